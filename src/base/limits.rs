@@ -1,0 +1,72 @@
+//! Every limit on the size, nesting and count of input. `docs/limits.md` lists them for users.
+
+use std::fmt::{self, Display};
+
+use super::{Error, Result};
+
+const MIB: u64 = 1024 * 1024;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Limit {
+    /// What is limited, as a noun phrase that fits "… is over the limit".
+    pub what: &'static str,
+    pub max: u64,
+    unit: Unit,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Unit {
+    Bytes,
+    Count,
+}
+
+impl Limit {
+    const fn mib(what: &'static str, mib: u64) -> Self {
+        Self { what, max: mib * MIB, unit: Unit::Bytes }
+    }
+
+    const fn count(what: &'static str, max: u64) -> Self {
+        Self { what, max, unit: Unit::Count }
+    }
+
+    pub fn check(self, amount: u64) -> Result<()> {
+        if amount > self.max { Err(self.exceeded()) } else { Ok(()) }
+    }
+
+    pub fn exceeded(self) -> Error {
+        Error::new(format_args!("{} is over the limit of {self}", self.what)).remedy(
+            "make it smaller or split it; charter judges nothing that it has not read whole",
+        )
+    }
+}
+
+impl Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.unit {
+            Unit::Bytes => write!(f, "{} MiB", self.max / MIB),
+            Unit::Count => write!(f, "{}", self.max),
+        }
+    }
+}
+
+macro_rules! limits {
+    ($($name:ident = $limit:expr;)*) => {
+        $(pub const $name: Limit = $limit;)*
+        pub const ALL: &[Limit] = &[$($name),*];
+    };
+}
+
+limits! {
+    YAML_FILE = Limit::mib("the size of a charter, flow or CI file", 1);
+    NESTING = Limit::count("the depth of nesting", 128);
+    CHANGED_FILES = Limit::count("the number of files in a change", 100_000);
+    CHANGED_TEXT = Limit::mib("the size of a changed text file", 64);
+    COMMITS = Limit::count("the number of commits in a change", 100_000);
+    REPORT = Limit::mib("the size of a report", 256);
+    LOG_RECORD = Limit::mib("the size of one log line, log document or Duo checkpoint", 128);
+    API_ANSWER = Limit::mib("the size of an answer from GitLab", 128);
+    API_PAGES = Limit::count("the number of pages in a list from GitLab", 1_000);
+    ARCHIVE = Limit::mib("the size of a job's artifact archive", 512);
+    ARCHIVE_ENTRIES = Limit::count("the number of files in an artifact archive", 200_000);
+    RECORD = Limit::mib("the size of a ledger record", 128);
+}

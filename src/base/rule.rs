@@ -1,0 +1,84 @@
+//! The rule ids. `docs/rules.md` has an entry for each.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, IntoStaticStr};
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+    EnumIter,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    BudgetCredits,
+    BudgetUsd,
+    BudgetCarbon,
+    BudgetRisk,
+    BudgetFiles,
+    BudgetLines,
+    SpendUnknown,
+    ProtectedPath,
+    OutsideAllowed,
+    SpecialFile,
+    EmptyChange,
+    InvalidCharter,
+    EvidenceMissing,
+    TestsFailed,
+    BlockingFinding,
+    Licence,
+    DynamicCode,
+    EncodedBlob,
+    DownloadAndRun,
+    InstallHook,
+    ProcessSpawn,
+    AppendedCode,
+    DisguisedFile,
+    HiddenText,
+    FlowPrivilege,
+    Suppression,
+    TestWeakened,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    Budget,
+    Path,
+    /// A broken charter would stall every later request, whoever broke it.
+    Charter,
+    Evidence,
+    Tripwire,
+    Silencing,
+}
+
+impl Rule {
+    pub fn family(self) -> Family {
+        use Rule::*;
+        match self {
+            BudgetCredits | BudgetUsd | BudgetCarbon | BudgetRisk | BudgetFiles | BudgetLines
+            | SpendUnknown => Family::Budget,
+            ProtectedPath | OutsideAllowed | SpecialFile | EmptyChange => Family::Path,
+            InvalidCharter => Family::Charter,
+            EvidenceMissing | TestsFailed | BlockingFinding | Licence => Family::Evidence,
+            DynamicCode | EncodedBlob | DownloadAndRun | InstallHook | ProcessSpawn
+            | AppendedCode | DisguisedFile | HiddenText | FlowPrivilege => Family::Tripwire,
+            Suppression | TestWeakened => Family::Silencing,
+        }
+    }
+
+    pub fn binds_humans(self) -> bool {
+        matches!(self.family(), Family::Tripwire | Family::Charter)
+    }
+}

@@ -1,0 +1,81 @@
+//! Names that both a charter and the readers of outside things use.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
+
+macro_rules! term {
+    ($(#[$meta:meta])* $name:ident { $($body:tt)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        #[derive(Display, EnumIter, EnumString, IntoStaticStr)]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+        pub enum $name { $($body)* }
+    };
+}
+
+term! {
+    /// A kind of report that a charter can require.
+    EvidenceKind { Junit, Sast, Secrets, Dependencies, Container, Sbom, Coverage }
+}
+
+term! {
+    /// A finding's severity, lightest first. One that the scanner did not rate is not harmless.
+    Severity { Info, Low, Unknown, Medium, High, Critical }
+}
+
+term! {
+    /// The nine stages of a receipt, in order.
+    Stage { Plan, Create, Verify, Secure, Package, Release, Configure, Monitor, Govern }
+}
+
+term! {
+    /// What a flow may be granted: GitLab's own privileges, then two powers that
+    /// `read_write_gitlab` would otherwise bring along unnoticed.
+    Privilege {
+        ReadOnlyFiles,
+        ReadWriteFiles,
+        ReadOnlyGitlab,
+        ReadWriteGitlab,
+        RunCommands,
+        UseGit,
+        RunMcpTools,
+        StartFlows,
+        UpdateMergeRequests,
+        DismissVulnerabilities,
+    }
+}
+
+/// A GitLab account's name. GitLab ignores its letter case, and people type it with an `@`.
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(from = "String")]
+pub struct Username(String);
+
+impl Username {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&str> for Username {
+    fn from(typed: &str) -> Self {
+        Self(typed.trim().trim_start_matches('@').to_ascii_lowercase())
+    }
+}
+
+impl From<String> for Username {
+    fn from(typed: String) -> Self {
+        typed.as_str().into()
+    }
+}
+
+impl fmt::Display for Username {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}

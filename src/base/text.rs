@@ -1,0 +1,88 @@
+//! Bytes to text, and small helpers for wording.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::limits::Limit;
+use super::{Context, Result};
+
+/// UTF-8, or UTF-16 with a byte order mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Reads to the end, but never more than one byte past the limit.
+pub fn read_limited(reader: impl Read, limit: Limit) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(limit.max + 1).read_to_end(&mut bytes).context("cannot read it")?;
+    limit.check(bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+pub fn read_file(path: &Path, limit: Limit) -> Result<Vec<u8>> {
+    File::open(path)
+        .context("cannot open it")
+        .map_err(|error| error.remedy("check the path and its permissions"))
+        .and_then(|file| read_limited(file, limit))
+        .map_err(|error| error.in_file(path.display()))
+}
+
+/// The candidate that `typed` is most likely a slip for.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&typed, &candidate.to_lowercase()), candidate))
+        .filter(|(likeness, _)| *likeness >= 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// "1 file", "2 files".
+pub fn count(n: u64, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// Makes text safe for one line of a terminal or log: control, bidirectional and invisible
+/// characters are spelled out instead of obeyed.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let unsafe_char = |c: char| c.is_control() || is_invisible(c);
+    if !text.contains(unsafe_char) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if unsafe_char(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// Characters that take no room, or that reorder the text around them.
+pub fn is_invisible(c: char) -> bool {
+    matches!(c,
+        '\u{ad}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{200b}'..='\u{200f}'
+        | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{3164}' | '\u{feff}' | '\u{ffa0}'
+        | '\u{e0000}'..='\u{e01ef}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn printable_spells_out_what_a_terminal_would_obey() {
+        assert_eq!(printable("a\x1b[2J\nb\u{202e}é"), "a\\u{1b}[2J\\nb\\u{202e}é");
+    }
+
+    #[test]
+    fn closest_suggests_only_a_near_miss() {
+        assert_eq!(closest("Budget", ["paths", "budgets"]), Some("budgets"));
+        assert_eq!(closest("zebra", ["paths", "budgets"]), None);
+    }
+}

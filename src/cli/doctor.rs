@@ -1,0 +1,11 @@
+//! `charter doctor`
+
+use super::Answer;
+use crate::base::{Error, Result};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> Result<Answer> {
+    Err(Error::new("`doctor` is not part of this build"))
+}

@@ -1,0 +1,1 @@
+//! After the merge: the next version and the canary.

@@ -1,0 +1,1 @@
+//! Test, security, SBOM and coverage reports, recognised by content.

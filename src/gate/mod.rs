@@ -1,0 +1,1 @@
+//! Plans what to do on GitLab as data, then applies the plan.

@@ -1,0 +1,1 @@
+//! Collects the facts that the judge needs, from a repository and from GitLab.

@@ -1,0 +1,1 @@
+//! Replays a repository's history through the judge.

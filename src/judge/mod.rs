@@ -1,0 +1,3 @@
+//! The one pure function from a charter and facts to a verdict.
+
+pub mod tripwires;

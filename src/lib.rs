@@ -1,0 +1,44 @@
+//! Autonomy with a budget for coding agents.
+//!
+//! Every command gathers facts, hands them to the pure [`judge`], and then prints or acts on the
+//! verdict. The modules are listed top row first; each imports only from rows below its own.
+//!
+//! This library serves the `charter` binary and its tests. It is not a stable interface.
+
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::print_stdout,
+        clippy::print_stderr
+    )
+)]
+
+pub mod cli;
+
+pub mod gate;
+pub mod setup;
+
+pub mod gather;
+pub mod render;
+
+pub mod delivery;
+pub mod history;
+pub mod receipt;
+
+pub mod judge;
+
+pub mod change;
+pub mod evidence;
+pub mod flows;
+pub mod gitlab;
+pub mod policy;
+pub mod spend;
+
+pub mod tables;
+
+pub mod base;

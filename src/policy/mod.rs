@@ -1,0 +1,1 @@
+//! `CHARTER.yml`, read and validated.

@@ -1,0 +1,1 @@
+//! The record of a run: its nine stages, the ledger that keeps it, and its signature.

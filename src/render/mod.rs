@@ -1,0 +1,1 @@
+//! Turns verdicts and receipts into text, Markdown, HTML and SARIF. All escaping is here.

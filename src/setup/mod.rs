@@ -1,0 +1,1 @@
+//! Fits charter to a project, and checks the settings it depends on.

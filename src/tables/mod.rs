@@ -1,0 +1,1 @@
+//! Dated figures embedded in the binary: prices, grids, model sizes and runners.

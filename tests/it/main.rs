@@ -1,0 +1,17 @@
+//! Runs the real binary on real repositories and over real HTTP. One module per area.
+
+mod change;
+mod check;
+mod cli;
+mod delivery;
+mod evidence;
+mod flows;
+mod gate;
+mod gitlab;
+mod history;
+mod receipt;
+mod setup;
+mod spend;
+mod standin;
+mod support;
+mod tripwires;
