@@ -1,1 +1,145 @@
 //! What a file is for and what language it is in, told from its path.
+
+mod language;
+
+pub use language::Language;
+use serde::{Deserialize, Serialize};
+
+use crate::base::RepoPath;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// Application or library code, and any file that nothing else explains.
+    Source,
+    /// Tests, their helpers and benchmarks.
+    Test,
+    /// Data that tests read.
+    Fixture,
+    /// Prose, and the examples that go with it.
+    Docs,
+    /// Vendored, minified or generated files, and snapshots.
+    Generated,
+    Lockfile,
+    /// Settings, manifests, CI and structured data.
+    Config,
+    /// Shell scripts, build scripts and developer tools: code that does not ship.
+    Script,
+    /// Images, fonts, media and archives.
+    Asset,
+}
+
+impl Role {
+    pub fn of(path: &RepoPath) -> Self {
+        let lower = path.as_str().to_ascii_lowercase();
+        let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
+        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+        let under = |names: &str| folders.split('/').any(|folder| listed(names, folder));
+        let language = Language::of(path, b"");
+
+        if listed(LOCKFILES, name) || matches!(extension, "lock" | "lockfile") {
+            Self::Lockfile
+        } else if listed(ASSETS, extension) {
+            Self::Asset
+        } else if under(GENERATED_FOLDERS) || ends_with_any(name, GENERATED_ENDINGS) {
+            Self::Generated
+        } else if under(FIXTURE_FOLDERS) {
+            Self::Fixture
+        } else if language.is_code() && named_as_test(path) {
+            Self::Test
+        } else if folders.split('/').any(is_test_folder) {
+            if language.is_code() { Self::Test } else { Self::Fixture }
+        } else if language == Language::Prose {
+            Self::Docs
+        } else if language.is_code() {
+            Self::of_code(language, folders, name, stem)
+        } else if name.starts_with('.')
+            || language != Language::Other
+            || listed(SETTINGS, extension)
+        {
+            if language == Language::Markup { Self::Source } else { Self::Config }
+        } else {
+            Self::Source
+        }
+    }
+
+    fn of_code(language: Language, folders: &str, name: &str, stem: &str) -> Self {
+        // Below `src`, `app` or `lib`, a folder called `tools` or `docs` is part of the product.
+        let outer = || folders.split('/').take_while(|folder| !listed(PRODUCT_FOLDERS, folder));
+        let under = |names: &str| outer().any(|folder| listed(names, folder));
+        let in_product = outer().count() < folders.split('/').count();
+        let configures = name.starts_with('.')
+            || ends_with_any(stem, ".config .conf")
+            || stem.contains(".config.")
+            || stem.starts_with("webpack.");
+        if configures && !in_product {
+            Self::Config
+        } else if language == Language::Shell
+            || (listed(BUILD_SCRIPTS, name) && !in_product)
+            || ends_with_any(name, ".gemspec .podspec .rake .gradle .gradle.kts")
+            || under(TOOL_FOLDERS)
+        {
+            Self::Script
+        } else if under(DOC_FOLDERS) && !in_product {
+            Self::Docs
+        } else {
+            Self::Source
+        }
+    }
+}
+
+/// Whether the file's own name follows a convention by which test runners find tests.
+pub fn named_as_test(path: &RepoPath) -> bool {
+    let name = path.file_name();
+    let Some((stem, extension)) = name.rsplit_once('.') else { return false };
+    match extension {
+        "go" => stem.ends_with("_test"),
+        "py" => {
+            stem.starts_with("test_") || stem.ends_with("_test") || listed("tests conftest", stem)
+        }
+        "rb" => ends_with_any(stem, "_test _spec") || stem.starts_with("test_"),
+        "rs" => listed("test tests", stem) || ends_with_any(stem, "_test _tests"),
+        "java" | "kt" | "groovy" | "scala" | "cs" | "php" | "swift" => {
+            ends_with_any(stem, "Test Tests TestCase")
+        }
+        "bats" => true,
+        _ => {
+            listed("test tests", stem)
+                || ends_with_any(stem, ".test .spec _test _spec -test -spec .cy .e2e .test-d")
+        }
+    }
+}
+
+fn is_test_folder(folder: &str) -> bool {
+    listed(TEST_FOLDERS, folder) || ends_with_any(folder, "-tests _tests -test _test .tests")
+}
+
+/// Whether `word` is one of the space-separated `list`.
+fn listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
+fn ends_with_any(word: &str, endings: &str) -> bool {
+    endings.split(' ').any(|ending| word.ends_with(ending))
+}
+
+const LOCKFILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum \
+    go.work.sum packages.lock.json package.resolved pylock.toml .terraform.lock.hcl";
+const ASSETS: &str = "png jpg jpeg gif webp avif ico icns bmp tif tiff heic svg woff woff2 ttf ttc \
+    otf eot mp3 mp4 m4a mov ogg wav webm flac pdf zip gz tgz bz2 xz zst 7z tar";
+const SETTINGS: &str = "ini cfg conf properties env xml mod hcl tf tfvars plist";
+const GENERATED_FOLDERS: &str =
+    "vendor vendored _vendor third_party third-party node_modules dist __snapshots__ __generated__";
+const GENERATED_ENDINGS: &str = ".min.js .min.mjs .min.css .js.map .css.map .snap .pb.go _pb2.py \
+    _pb2_grpc.py .gen.go _generated.go .gen.ts .generated.ts .generated.js";
+const FIXTURE_FOLDERS: &str =
+    "fixtures fixture __fixtures__ testdata test-data test_data test-fixtures cassettes snapshots";
+const TEST_FOLDERS: &str = "test tests __tests__ __mocks__ spec specs e2e cypress testing testsuite \
+    testutil testutils test-utils androidtest integrationtest testfixtures bench benches benchmark \
+    benchmarks fuzz";
+const PRODUCT_FOLDERS: &str = "src app lib pkg internal";
+const TOOL_FOLDERS: &str = "scripts script tools tooling hack ci xtask build buildsrc rakelib \
+    .github .gitlab .husky .ci .devcontainer";
+const DOC_FOLDERS: &str = "docs doc examples example _examples samples";
+const BUILD_SCRIPTS: &str = "build.rs setup.py noxfile.py fabfile.py magefile.go rakefile gemfile \
+    extconf.rb gulpfile.js gulpfile.mjs gulpfile.ts gruntfile.js jenkinsfile vagrantfile";
