@@ -1,55 +1,16 @@
 //! The rule ids. `docs/rules.md` has an entry for each.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, IntoStaticStr};
-
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    Display,
-    EnumIter,
-    IntoStaticStr,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Rule {
-    BudgetCredits,
-    BudgetUsd,
-    BudgetCarbon,
-    BudgetRisk,
-    BudgetFiles,
-    BudgetLines,
-    SpendUnknown,
-    ProtectedPath,
-    OutsideAllowed,
-    SpecialFile,
-    EmptyChange,
-    InvalidCharter,
-    EvidenceMissing,
-    TestsFailed,
-    BlockingFinding,
-    Licence,
-    DynamicCode,
-    EncodedBlob,
-    DownloadAndRun,
-    InstallHook,
-    ProcessSpawn,
-    AppendedCode,
-    DisguisedFile,
-    HiddenText,
-    FlowPrivilege,
-    Suppression,
-    TestWeakened,
+super::term! {
+    "kebab-case",
+    Rule {
+        BudgetCredits, BudgetUsd, BudgetCarbon, BudgetRisk, BudgetFiles, BudgetLines, SpendUnknown,
+        ProtectedPath, OutsideAllowed, SpecialFile, EmptyChange,
+        InvalidCharter,
+        EvidenceMissing, TestsFailed, BlockingFinding, Licence,
+        DynamicCode, EncodedBlob, DownloadAndRun, InstallHook, ProcessSpawn, AppendedCode,
+        DisguisedFile, HiddenText, FlowPrivilege,
+        Suppression, TestWeakened,
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,18 +4,31 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
+/// An enum of words that people type: read in any letter case, written in one.
 macro_rules! term {
     ($(#[$meta:meta])* $name:ident { $($body:tt)* }) => {
+        $crate::base::term! { "snake_case", $(#[$meta])* $name { $($body)* } }
+    };
+    ($case:literal, $(#[$meta:meta])* $name:ident { $($body:tt)* }) => {
         $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        #[derive(Display, EnumIter, EnumString, IntoStaticStr)]
-        #[serde(rename_all = "snake_case")]
-        #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, schemars::JsonSchema, strum::Display, strum::EnumIter)]
+        #[derive(strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
+        #[serde(rename_all = $case)]
+        #[strum(serialize_all = $case, ascii_case_insensitive)]
         pub enum $name { $($body)* }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                let word = <String as serde::Deserialize>::deserialize(from)?;
+                let known = <Self as strum::VariantNames>::VARIANTS;
+                word.parse().map_err(|_| serde::de::Error::unknown_variant(&word, known))
+            }
+        }
     };
 }
+pub(crate) use term;
 
 term! {
     /// A kind of report that a charter can require.

@@ -4,6 +4,7 @@ mod backtest;
 mod calibrate;
 mod canary;
 mod check;
+mod connect;
 mod doctor;
 mod estimate;
 mod flows;

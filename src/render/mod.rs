@@ -1,1 +1,13 @@
 //! Turns verdicts and receipts into text, Markdown, HTML and SARIF. All escaping is here.
+
+pub mod code_quality;
+pub mod cost;
+pub mod delivery;
+pub mod doctor;
+pub mod estimate;
+pub mod flows;
+pub mod history;
+pub mod if_manifest;
+pub mod inspect;
+pub mod sarif;
+pub mod terminal;

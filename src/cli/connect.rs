@@ -1,0 +1,1 @@
+//! The flags that say which GitLab and which project.
