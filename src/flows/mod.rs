@@ -1,1 +1,8 @@
-//! Duo flows and custom agents: their schema, their wiring and the privileges they need.
+//! GitLab Duo flows and custom agents: what they may do, and whether GitLab will accept them.
+
+mod document;
+mod node;
+mod powers;
+mod tools;
+
+pub use powers::{Mismatch, Need, Powers, powers};

@@ -1,0 +1,127 @@
+//! Tells a flow or a custom agent from any other file, by its content.
+
+use super::node::Node;
+use crate::base::{RepoPath, Result, yaml};
+
+const AGENT_KEYS: [&str; 8] = [
+    "name",
+    "description",
+    "public",
+    "system_prompt",
+    "user_prompt",
+    "tools",
+    "mcp_tools",
+    "mcp_servers",
+];
+
+/// No flow can name a tool or call a model without one of these words.
+const MARKS: [&str; 5] = ["toolset", "tool_name", "prompt_id", "system_prompt", "trigger"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Flow,
+    Agent,
+    /// The `trigger` and `steps` dialect that some guides show and GitLab does not accept.
+    Steps,
+}
+
+#[derive(Debug)]
+pub struct Document {
+    pub kind: Kind,
+    /// Without the `definition:` wrapper of a catalog entry.
+    pub root: Node,
+}
+
+impl Document {
+    /// `None` for a file that is something else; an error for one that is meant as a flow or an
+    /// agent and cannot be parsed.
+    pub fn recognise(path: &RepoPath, source: &str) -> Option<Result<Self>> {
+        let is_yaml = is_yaml(path);
+        let at_home = is_yaml && in_duo_folder(path);
+        // Escapes and tags can spell a key without its letters appearing.
+        let may_hide = is_yaml && (source.contains('\\') || source.contains("binary"));
+        if !at_home && !may_hide && !MARKS.iter().any(|mark| source.contains(mark)) {
+            return None;
+        }
+        match Self::parse(source) {
+            Ok(document) => (at_home || document.is_unmistakable()).then_some(Ok(document)),
+            Err(error) => (at_home || is_yaml && resembles_one(source)).then_some(Err(error)),
+        }
+    }
+
+    /// Takes the text for the kind that it is closest to.
+    pub fn parse(source: &str) -> Result<Self> {
+        let mut root: Node = yaml::parse(source)?;
+        if let Some((key, definition)) = root.entry("definition").filter(|_| !holds_tools(&root)) {
+            root = match definition.text() {
+                Some(text) => {
+                    let mut inner: Node = yaml::parse(text).map_err(|e| e.at(key.line, 1))?;
+                    inner.move_down(key.line);
+                    inner
+                }
+                None => definition.clone(),
+            };
+        }
+        let flow_has = |key| root.get("flow").is_some_and(|flow| flow.has(key));
+        let kind = if root.has("components") {
+            Kind::Flow
+        } else if flow_has("steps")
+            || flow_has("agents")
+            || root.has("trigger") && root.has("steps")
+        {
+            Kind::Steps
+        } else if holds_tools(&root) {
+            Kind::Agent
+        } else {
+            Kind::Flow
+        };
+        Ok(Self { kind, root })
+    }
+
+    /// Other formats have `components`, `steps` or `system_prompt` too: OpenAPI, Azure Pipelines,
+    /// many agent frameworks.
+    fn is_unmistakable(&self) -> bool {
+        let root = &self.root;
+        match self.kind {
+            Kind::Flow => {
+                root.has("components") && root.has("routers") && root.has("flow")
+                    || root.list("components").iter().any(|component| {
+                        ["toolset", "tool_name", "prompt_id"].iter().any(|key| component.has(key))
+                    })
+            }
+            Kind::Agent => {
+                let known = |key: &Node| key.text().is_some_and(|key| AGENT_KEYS.contains(&key));
+                root.has("system_prompt")
+                    && (root.has("public") || root.entries().iter().all(|(key, _)| known(key)))
+            }
+            Kind::Steps => root.get("trigger").is_some_and(|on| on.has("service_account")),
+        }
+    }
+}
+
+pub fn is_yaml(path: &RepoPath) -> bool {
+    matches!(path.extension().as_str(), "yml" | "yaml")
+}
+
+fn in_duo_folder(path: &RepoPath) -> bool {
+    let path = path.as_str().to_ascii_lowercase();
+    [".gitlab/duo/flows/", ".gitlab/duo/agents/"].iter().any(|folder| path.starts_with(folder))
+}
+
+fn holds_tools(root: &Node) -> bool {
+    ["components", "system_prompt", "tools", "mcp_tools", "mcp_servers"].iter().any(|k| root.has(k))
+}
+
+/// For YAML that does not parse, such as a Helm template, where only the words are left to go by.
+fn resembles_one(source: &str) -> bool {
+    let has_key = |key: &str| {
+        source.lines().any(|line| {
+            let line = line.trim_start_matches([' ', '\t', '-', '"', '\'']);
+            line.strip_prefix(key).is_some_and(|rest| rest.starts_with([':', '"', '\'', ' ']))
+        })
+    };
+    let types = ["AgentComponent", "DeterministicStepComponent", "OneOffComponent"];
+    source.contains("components") && types.iter().any(|name| source.contains(name))
+        || has_key("components") && (has_key("toolset") || has_key("tool_name"))
+        || has_key("system_prompt") && has_key("tools") && has_key("name")
+}
