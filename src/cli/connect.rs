@@ -1,1 +1,78 @@
-//! The flags that say which GitLab and which project.
+//! The flags and variables of every command that talks to GitLab.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::base::{Error, Result, env};
+use crate::gitlab::{GitLab, ProjectRef, Settings, Token, TokenKind};
+
+#[derive(Debug, clap::Args)]
+pub struct Connect {
+    /// The project's numeric id or path [default: the CI job's project]
+    #[arg(long, value_name = "P")]
+    pub project: Option<ProjectRef>,
+
+    /// GitLab's API, such as https://gitlab.example.com/api/v4 [default: $CI_API_V4_URL]
+    // Not parsed by clap, whose error would repeat a password in it.
+    #[arg(long, value_name = "URL")]
+    api_url: Option<String>,
+
+    /// Seconds to wait for one answer from GitLab
+    #[arg(long, value_name = "SECS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    api_timeout: u64,
+}
+
+impl Connect {
+    /// With `CHARTER_TOKEN`, and `CHARTER_DUO_TOKEN` for Duo if that is set.
+    pub fn gitlab(&self) -> Result<GitLab> {
+        let token = Token::from_env(TokenKind::Access)?.ok_or_else(|| {
+            Error::new("CHARTER_TOKEN is not set").remedy(
+                "set it to an access token with the `api` scope; \
+                 a protected variable reaches only pipelines of protected branches",
+            )
+        })?;
+        self.with(token)
+    }
+
+    /// For commands that `CI_JOB_TOKEN` is enough for. `CHARTER_TOKEN` comes first if it is set.
+    pub fn gitlab_as_job(&self) -> Result<GitLab> {
+        let token = match Token::from_env(TokenKind::Access)? {
+            Some(token) => token,
+            None => Token::from_env(TokenKind::Job)?.ok_or_else(|| {
+                Error::new("neither CI_JOB_TOKEN nor CHARTER_TOKEN is set")
+                    .remedy("run this in a GitLab CI job, or set CHARTER_TOKEN to an access token")
+            })?,
+        };
+        self.with(token)
+    }
+
+    /// `--project`, else the job's project. In a fork's pipeline that is the merge request's.
+    pub fn project_or_own(&self) -> Result<ProjectRef> {
+        if let Some(project) = &self.project {
+            return Ok(project.clone());
+        }
+        let own = env::var("CI_MERGE_REQUEST_PROJECT_ID").or_else(|| env::var("CI_PROJECT_ID"));
+        own.and_then(|id| id.parse().ok()).ok_or_else(|| {
+            Error::new("no project is named").remedy("give --project, or set CI_PROJECT_ID")
+        })
+    }
+
+    fn with(&self, token: Token) -> Result<GitLab> {
+        let flag = self.api_url.clone().filter(|url| !url.trim().is_empty());
+        let api_url = flag.or_else(|| env::var("CI_API_V4_URL")).ok_or_else(|| {
+            Error::new("GitLab's address is not known")
+                .remedy("give --api-url https://gitlab.example.com/api/v4, or set CI_API_V4_URL")
+        })?;
+        GitLab::new(Settings {
+            duo_token: Token::from_env(TokenKind::Duo)?,
+            ca_file: ca_file(),
+            timeout: Duration::from_secs(self.api_timeout),
+            ..Settings::new(api_url.parse()?, token)
+        })
+    }
+}
+
+/// The runner sets it when GitLab has a certificate authority of its own.
+pub fn ca_file() -> Option<PathBuf> {
+    env::var("CI_SERVER_TLS_CA_FILE").map(PathBuf::from)
+}

@@ -1,1 +1,52 @@
-//! A typed client for the parts of GitLab's API that charter uses.
+//! A typed client for the parts of GitLab that charter uses, one file per resource.
+//!
+//! Every call has a timeout and is tried a bounded number of times. A write that must not happen
+//! twice is looked up before it is sent again, or fails as [`Failure::AnswerLost`]. Lists are read
+//! to their last page. Values that a newer GitLab may add parse as `Unknown`, which is never
+//! success.
+
+mod approvals;
+mod artifacts;
+mod client;
+mod deployments;
+mod duo;
+mod error;
+mod http;
+mod ids;
+mod issues;
+mod jobs;
+mod labels;
+mod merge_requests;
+mod merging;
+mod notes;
+mod pipelines;
+mod projects;
+mod releases;
+mod repository;
+mod token;
+mod users;
+
+pub use approvals::{Approval, ApprovalRule};
+pub use artifacts::Archive;
+pub use client::{GitLab, GitRemote, Settings};
+pub use deployments::{Deployable, Deployment, Environment};
+pub use duo::{
+    CatalogItem, FlowStart, LinkKind, Session, SessionLink, SessionLinks, SessionStatus,
+};
+pub use error::{ApiError, Failure, Result};
+pub use http::{ApiUrl, http_client};
+pub use ids::{Iid, IssueId, JobId, MrId, Noteable, PipelineId, ProjectId, ProjectRef};
+pub use ids::{SessionId, UserId};
+pub use issues::Issue;
+pub use jobs::{Artifact, Job, JobPipeline, Runner};
+pub use merge_requests::{DiffRefs, MergeRequest, MergeStatus, MrFilter, MrState, Scope, Version};
+pub use merging::{MergeOutcome, Pin};
+pub use notes::{Note, Upserted};
+pub use pipelines::{Bridge, Pipeline, PipelineSource, PipelineSummary, PipelineTree, Status};
+pub use projects::{MergeMethod, Project, SquashOption, Trigger};
+pub use releases::{NewRelease, Release};
+pub use repository::{Branch, Commit, Tag};
+pub use token::{Token, TokenKind};
+pub use users::{Account, TokenInfo, User};
+
+pub type Time = chrono::DateTime<chrono::Utc>;

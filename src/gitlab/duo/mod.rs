@@ -1,0 +1,12 @@
+//! GitLab Duo: sessions and their checkpoints, the links to them, and starting a flow.
+//!
+//! Lack of access is an error for which `is_denied` holds, never an empty answer.
+
+mod flows;
+mod graphql;
+mod links;
+mod sessions;
+
+pub use flows::{CatalogItem, FlowStart};
+pub use links::{LinkKind, SessionLink, SessionLinks};
+pub use sessions::{Session, SessionStatus};

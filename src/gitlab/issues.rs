@@ -1,0 +1,41 @@
+//! Issues, and which ones a merge request closes.
+
+use serde::Deserialize;
+
+use super::{GitLab, Iid, IssueId, MrId, Noteable, ProjectId, Result};
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Issue {
+    /// Unique in the instance.
+    #[serde(rename = "id")]
+    pub(super) global_id: u64,
+    pub iid: Iid,
+    pub project_id: ProjectId,
+    pub title: String,
+    pub web_url: String,
+    #[serde(default)]
+    pub labels: Vec<String>,
+}
+
+impl Issue {
+    pub fn id(&self) -> IssueId {
+        IssueId { project: self.project_id, iid: self.iid }
+    }
+}
+
+impl GitLab {
+    pub fn issue(&self, id: IssueId) -> Result<Issue> {
+        self.get(Noteable::from(id).route()).send()
+    }
+
+    /// They may be in other projects. Empty unless the target is the default branch. Entries of an
+    /// external tracker are left out.
+    pub fn closes_issues(&self, id: MrId) -> Result<Vec<Issue>> {
+        let call = self.get(id.route("closes_issues"));
+        let entries: Vec<serde_json::Value> = call.clone().list()?;
+        let own = entries.into_iter().filter(|entry| entry["iid"].is_u64());
+        own.map(serde_json::from_value)
+            .collect::<Result<_, _>>()
+            .map_err(|cause| call.error(super::Failure::Unusable, cause))
+    }
+}

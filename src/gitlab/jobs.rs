@@ -1,0 +1,99 @@
+//! Jobs, and running one again.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+
+use super::{GitLab, JobId, PipelineId, ProjectId, Result, Status, Time, User};
+use crate::base::Oid;
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Job {
+    pub id: JobId,
+    pub name: String,
+    pub stage: String,
+    pub status: Status,
+    #[serde(default)]
+    pub allow_failure: bool,
+    pub web_url: String,
+    pub pipeline: JobPipeline,
+    /// Who started or retried it.
+    pub user: Option<User>,
+    /// Such as `pipeline_execution_policy`.
+    pub source: Option<String>,
+    /// In seconds.
+    pub duration: Option<f64>,
+    pub created_at: Option<Time>,
+    pub started_at: Option<Time>,
+    pub finished_at: Option<Time>,
+    #[serde(default)]
+    pub tag_list: Vec<String>,
+    pub runner: Option<Runner>,
+    #[serde(default)]
+    pub artifacts: Vec<Artifact>,
+    /// A later job of the same name has replaced it. Known only in a pipeline's list.
+    #[serde(skip)]
+    pub retried: bool,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct JobPipeline {
+    pub id: PipelineId,
+    pub project_id: ProjectId,
+    pub sha: Oid,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Runner {
+    pub id: u64,
+    pub description: Option<String>,
+    /// `instance_type`, `group_type` or `project_type`.
+    pub runner_type: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Artifact {
+    /// `archive`, `trace`, or a report's type such as `junit` or `sast`.
+    pub file_type: String,
+    pub size: Option<u64>,
+}
+
+impl Job {
+    /// Only the archive can be downloaded. A file that is only a report is not in it.
+    pub fn has_archive(&self) -> bool {
+        self.artifacts.iter().any(|artifact| artifact.file_type == "archive")
+    }
+}
+
+impl GitLab {
+    pub fn job(&self, project: ProjectId, id: JobId) -> Result<Job> {
+        self.get(project.route(format_args!("jobs/{id}"))).send()
+    }
+
+    /// Of this pipeline alone, oldest first, retried ones too.
+    pub fn jobs(&self, project: ProjectId, pipeline: PipelineId) -> Result<Vec<Job>> {
+        let call = self.get(project.route(format_args!("pipelines/{pipeline}/jobs")));
+        let mut jobs: Vec<Job> = call.query("include_retried", true).list()?;
+        jobs.sort_by_key(|job| job.id);
+        jobs.dedup_by_key(|job| job.id);
+        let mut later = HashSet::new();
+        for job in jobs.iter_mut().rev() {
+            job.retried = !later.insert(job.name.clone());
+        }
+        Ok(jobs)
+    }
+
+    /// Returns the job that replaces this one, whoever started it.
+    pub fn retry_job(&self, job: &Job) -> Result<Job> {
+        let JobPipeline { project_id, id: pipeline, .. } = job.pipeline;
+        let replacement = || {
+            let jobs = self.jobs(project_id, pipeline)?;
+            Ok(jobs.into_iter().rfind(|other| other.name == job.name && other.id > job.id))
+        };
+        let call = self.post(project_id.route(format_args!("jobs/{}/retry", job.id)));
+        match call.send_or_find(replacement) {
+            Err(error) if error.status() == Some(403) => replacement()?.ok_or(error),
+            retried => retried,
+        }
+    }
+}

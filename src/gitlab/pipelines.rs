@@ -1,0 +1,168 @@
+//! Pipelines, with their children.
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, GitLab, Job, JobId, MrId, PipelineId, ProjectId, Result, Time, User};
+use crate::base::Oid;
+
+/// Of a pipeline, job or deployment.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Created,
+    WaitingForResource,
+    WaitingForCallback,
+    Preparing,
+    Pending,
+    Running,
+    Scheduled,
+    Canceling,
+    Manual,
+    Blocked,
+    Success,
+    Failed,
+    Canceled,
+    Skipped,
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PipelineSource {
+    Push,
+    MergeRequestEvent,
+    ParentPipeline,
+    Schedule,
+    Trigger,
+    Web,
+    Api,
+    /// Made by posting a commit status: it ran nothing.
+    External,
+    DuoWorkflow,
+    #[serde(other)]
+    Unknown,
+}
+
+/// A pipeline as lists show it.
+#[derive(Debug, Clone, Deserialize)]
+pub struct PipelineSummary {
+    pub id: PipelineId,
+    /// For a fork's merge request, the fork.
+    pub project_id: ProjectId,
+    /// In a merged-results or train pipeline, the temporary merge commit.
+    pub sha: Oid,
+    #[serde(rename = "ref")]
+    pub git_ref: Option<String>,
+    pub status: Status,
+    pub source: Option<PipelineSource>,
+    pub web_url: String,
+    pub created_at: Option<Time>,
+    pub updated_at: Option<Time>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Pipeline {
+    #[serde(flatten)]
+    pub summary: PipelineSummary,
+    /// Who started it.
+    pub user: Option<User>,
+    pub finished_at: Option<Time>,
+}
+
+/// A job that starts another pipeline.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Bridge {
+    pub id: JobId,
+    pub name: String,
+    pub status: Status,
+    #[serde(default)]
+    pub allow_failure: bool,
+    pub downstream_pipeline: Option<PipelineSummary>,
+}
+
+/// All that one pipeline ran, in itself and in the pipelines that it started in its own project.
+#[derive(Debug, Clone, Default)]
+pub struct PipelineTree {
+    /// Retried ones too, oldest first within each pipeline.
+    pub jobs: Vec<Job>,
+    pub bridges: Vec<Bridge>,
+}
+
+impl Status {
+    pub fn is_success(self) -> bool {
+        self == Self::Success
+    }
+
+    /// It has ended. One that waits for a person (`Manual`) has not.
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Success | Self::Failed | Self::Canceled | Self::Skipped)
+    }
+}
+
+impl GitLab {
+    pub fn pipeline(&self, project: ProjectId, id: PipelineId) -> Result<Pipeline> {
+        self.get(project.route(format_args!("pipelines/{id}"))).send()
+    }
+
+    /// Newest first, for every commit that the request has had.
+    pub fn merge_request_pipelines(&self, id: MrId) -> Result<Vec<PipelineSummary>> {
+        self.get(id.route("pipelines")).list().map(newest_first)
+    }
+
+    /// Newest first, without child pipelines.
+    pub fn commit_pipelines(
+        &self,
+        project: ProjectId,
+        commit: &Oid,
+        git_ref: Option<&str>,
+    ) -> Result<Vec<PipelineSummary>> {
+        let call = self.get(project.route("pipelines")).query("sha", commit);
+        call.query_if("ref", git_ref).list().map(newest_first)
+    }
+
+    /// The branch's newest pipeline that `wanted` accepts.
+    pub fn latest_pipeline(
+        &self,
+        project: ProjectId,
+        branch: &str,
+        wanted: impl Fn(&PipelineSummary) -> bool,
+    ) -> Result<Option<PipelineSummary>> {
+        let call = self.get(project.route("pipelines")).query("ref", branch);
+        call.find(|pipeline| Some(pipeline).filter(&wanted))
+    }
+
+    pub fn pipeline_tree(&self, project: ProjectId, root: PipelineId) -> Result<PipelineTree> {
+        /// GitLab's own limit on a hierarchy of pipelines.
+        const MOST_PIPELINES: usize = 1_000;
+        let mut tree = PipelineTree::default();
+        let mut pipelines = vec![root];
+        let mut read = 0;
+        while let Some(&id) = pipelines.get(read) {
+            read += 1;
+            let call = self.get(project.route(format_args!("pipelines/{id}/bridges")));
+            if pipelines.len() > MOST_PIPELINES {
+                let why = format!("its children are over the limit of {MOST_PIPELINES}");
+                return Err(call.error(Failure::Unusable, why));
+            }
+            tree.jobs.extend(self.jobs(project, id)?);
+            let bridges: Vec<Bridge> = call.list()?;
+            for child in bridges.iter().filter_map(|bridge| bridge.downstream_pipeline.as_ref()) {
+                if child.project_id == project && !pipelines.contains(&child.id) {
+                    pipelines.push(child.id);
+                }
+            }
+            tree.bridges.extend(bridges);
+        }
+        Ok(tree)
+    }
+}
+
+fn newest_first(mut pipelines: Vec<PipelineSummary>) -> Vec<PipelineSummary> {
+    pipelines.sort_by_key(|pipeline| Reverse(pipeline.id));
+    pipelines.dedup_by_key(|pipeline| pipeline.id);
+    pipelines
+}
