@@ -63,13 +63,15 @@ pub struct Commit {
 }
 
 /// One file's bytes before and after, lent to a scanner while the change is read.
+///
+/// UTF-16 has become UTF-8 and a lone CR an LF, so splitting text at LF gives the hunks' lines.
 #[derive(Debug, Clone, Copy)]
 pub struct Content<'a> {
     /// Empty when the change adds the file.
     pub old: &'a [u8],
     /// Empty when the change deletes the file. Of a very large binary, only the start.
     pub new: &'a [u8],
-    /// In file order; none for a binary, a symlink or a submodule.
+    /// In file order; none if the file ends up as a binary, a symlink or a submodule.
     pub hunks: &'a [Hunk],
 }
 

@@ -1,0 +1,109 @@
+//! Tells text from binary, and finds the lines that differ. Only names and bytes have a say.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+use imara_diff::{Algorithm, Diff, InternedInput};
+
+use super::Hunk;
+use super::objects::Mode;
+use crate::base::{RepoPath, text};
+
+/// How much of a file git looks at for a NUL.
+pub const SNIFFED: u64 = 8000;
+
+/// Bytes that read as ASCII for this long are more than a chance run of UTF-16.
+const ASCII_RUN: usize = 16;
+
+/// Files that something runs or obeys, whatever bytes they hold.
+const TEXT_EXTENSIONS: &str = "astro bash bat c cc cfg cjs clj cmake cmd conf cpp cs csproj css cts cxx \
+    dart env erb ex exs fish gemspec go gradle graphql groovy h hcl hpp hs htm html ini java js json \
+    json5 jsonc jsp jsx ksh kt kts lock lua m md mdc mdx mjs mk mts nix php pl pm properties proto ps1 psd1 \
+    psm1 pth py pyi pyw r rake rb rs rst ru scala scss sh sql svelte svg swift tf toml ts tsx txt vbs \
+    vue xml yaml yml zig zsh";
+const TEXT_NAMES: &str = "codeowners containerfile dockerfile gemfile gnumakefile jenkinsfile justfile \
+    makefile procfile rakefile vagrantfile";
+
+/// `start` is the first [`SNIFFED`] bytes. A NUL makes a binary only of a file that nothing
+/// marks as text.
+pub fn is_binary(path: &RepoPath, mode: Mode, start: &[u8]) -> bool {
+    if !start.contains(&0) {
+        return false;
+    }
+    let name = path.file_name().to_ascii_lowercase();
+    let listed = |list: &str, word: &str| list.split(' ').any(|entry| entry == word);
+    let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
+    let is_text = start.starts_with(b"#!")
+        || has_utf16_mark(start)
+        || listed(TEXT_EXTENSIONS, &path.extension())
+        || listed(TEXT_NAMES, name.split('.').next().unwrap_or_default())
+        || (is_utf8 && (mode == Mode::Executable || name.starts_with('.')));
+    !is_text
+}
+
+fn has_utf16_mark(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff")
+}
+
+/// The bytes as a scanner can read them: wide text becomes UTF-8.
+pub fn readable(bytes: &[u8]) -> Cow<'_, [u8]> {
+    if has_utf16_mark(bytes) {
+        let mut decoded = text::decode(bytes).into_owned().into_bytes();
+        // A shell runs what follows a false mark as it stands, so that is shown too.
+        let runs = bytes.split(|byte| !matches!(byte, b' '..=b'~' | b'\t' | b'\n'));
+        for run in runs.filter(|run| run.len() >= ASCII_RUN) {
+            decoded.push(b'\n');
+            decoded.extend(run);
+        }
+        Cow::Owned(decoded)
+    } else if memchr::memchr_iter(0, bytes).count() > bytes.len() / 3 {
+        Cow::Owned(bytes.replace(b"\0", b""))
+    } else {
+        Cow::Borrowed(bytes)
+    }
+}
+
+/// With their endings. A lone CR ends a line too, as it does for Python, JavaScript and Java.
+pub fn lines(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let end = match memchr::memchr2(b'\n', b'\r', rest) {
+            Some(at) if rest[at..].starts_with(b"\r\n") => at + 2,
+            Some(at) => at + 1,
+            None => rest.len(),
+        };
+        let line = rest.split_off(..end)?;
+        (!line.is_empty()).then_some(line)
+    })
+}
+
+/// The same lines for a reader that splits at LF alone.
+pub fn without_lone_cr(mut bytes: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
+    let lone: Vec<_> =
+        memchr::memchr_iter(b'\r', &bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n')).collect();
+    for at in lone {
+        bytes.to_mut()[at] = b'\n';
+    }
+    bytes
+}
+
+/// One hunk that replaces every line.
+pub fn rewrite(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    let all = |bytes| 0..lines(bytes).count() as u32;
+    let hunk = Hunk { old: all(old), new: all(new) };
+    if old.is_empty() && new.is_empty() { Vec::new() } else { vec![hunk] }
+}
+
+/// By git's default algorithm, so the counts are the ones that people see elsewhere.
+pub fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    if old.is_empty() || new.is_empty() {
+        return rewrite(old, new);
+    }
+    let mut input = InternedInput::default();
+    let estimate = |bytes: &[u8]| (bytes.len() / 32) as u32;
+    input.reserve(estimate(old), estimate(new));
+    input.update_before(lines(old));
+    input.update_after(lines(new));
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_lines(&input);
+    diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect()
+}

@@ -1,0 +1,267 @@
+//! Finds the change to judge: its head, its target and where the two part.
+
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use super::fetch::{Source, refspec};
+use super::git::oid;
+use super::pipe::locked;
+use super::{Remote, Repo};
+use crate::base::{Error, Oid, Result};
+
+const ORIGIN: &str = "refs/remotes/origin/";
+const LOCAL: &str = "refs/heads/";
+const USUAL_NAMES: [&str; 5] = ["main", "master", "trunk", "develop", "default"];
+
+/// A change is the difference from `base` to `head`. Its charter is the one at `target`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Span {
+    pub target_name: String,
+    pub target: Oid,
+    pub base: Oid,
+    pub head: Oid,
+}
+
+impl Span {
+    /// There is no change, because the head is the target's own tip.
+    pub fn is_target_tip(&self) -> bool {
+        self.head == self.target
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Branch {
+    pub name: String,
+    pub tip: Oid,
+}
+
+/// What a GitLab CI job's variables say about the change. The default says nothing.
+#[derive(Debug, Clone, Default)]
+pub struct CiHints {
+    /// The merge request's target branch, else the project's default branch.
+    target_branch: Option<String>,
+    target_commit: Option<String>,
+    head: Option<String>,
+    /// The target project, in a pipeline whose `origin` is a fork of it.
+    upstream: Option<Remote>,
+}
+
+impl CiHints {
+    pub fn from_env() -> Self {
+        Self::from_variables(|name| std::env::var(name).ok())
+    }
+
+    pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Self {
+        let var = |name: &str| lookup(name).filter(|value| !value.is_empty());
+        let request = |name: &str| var(&format!("CI_MERGE_REQUEST_{name}"));
+        let in_train = request("EVENT_TYPE").is_some_and(|event| event == "merge_train");
+        let in_fork = request("PROJECT_ID").zip(var("CI_PROJECT_ID")).is_some_and(|(a, b)| a != b);
+        Self {
+            target_branch: request("TARGET_BRANCH_NAME").or_else(|| var("CI_DEFAULT_BRANCH")),
+            // In a train it may be the request ahead, which has not merged yet.
+            target_commit: request("TARGET_BRANCH_SHA").filter(|_| !in_train),
+            // With merged results, the pipeline's own commit is a temporary merge.
+            head: request("SOURCE_BRANCH_SHA").or_else(|| var("CI_COMMIT_SHA")),
+            upstream: in_fork.then(|| Remote {
+                url: format!("{}.git", request("PROJECT_URL").unwrap_or_default()),
+                token: var("CI_JOB_TOKEN"),
+                ca_file: var("CI_SERVER_TLS_CA_FILE").map(PathBuf::from),
+            }),
+        }
+    }
+}
+
+/// Some of the clone's refs, found by their full names so that no tag can stand in for a branch.
+struct Refs(Vec<Ref>);
+
+struct Ref {
+    name: String,
+    id: Oid,
+    /// The ref that a symbolic one points at.
+    points_at: String,
+}
+
+impl Refs {
+    fn get(&self, prefix: &str, name: &str) -> Option<&Ref> {
+        self.0.iter().find(|found| found.name.strip_prefix(prefix) == Some(name))
+    }
+
+    fn tip(&self, prefix: &str, name: &str) -> Option<Oid> {
+        self.get(prefix, name).map(|found| found.id.clone())
+    }
+}
+
+impl Repo {
+    /// Each end comes from its flag, else from CI, else from the clone itself.
+    pub fn locate(&self, target: Option<&str>, head: Option<&str>, ci: &CiHints) -> Result<Span> {
+        self.objects.warm(&self.git)?;
+        self.diffs.warm(&self.git)?;
+        if let Some(remote) = ci.upstream.clone() {
+            *locked(&self.source) = Source::Server { remote, user: "gitlab-ci-token" };
+        } else if ci.target_branch.is_some() {
+            *locked(&self.source) = Source::Origin { in_ci: true };
+        }
+        let head = self.find_head(head.or(ci.head.as_deref()).unwrap_or("HEAD"))?;
+        let ci_branch = ci.target_branch.as_deref();
+        let target = match target.or(ci_branch) {
+            Some(name) if Some(name) == ci_branch => self.ci_target(name, ci)?,
+            Some(name) => self.named_target(name, Some(&head))?,
+            None => self.default_target(Some(&head))?,
+        };
+        self.span(&target.name, target.tip, head)
+    }
+
+    pub fn span(&self, target_name: &str, target: Oid, head: Oid) -> Result<Span> {
+        let base = self.merge_base(&target, &head)?.ok_or_else(|| {
+            Error::new(format_args!(
+                "{} and `{target_name}` have no history in common",
+                head.short()
+            ))
+            .remedy("check the target, or rebase the change onto it")
+        })?;
+        Ok(Span { target_name: target_name.to_owned(), target, base, head })
+    }
+
+    /// The branch that `origin` names as its default, else the first with a usual name.
+    pub fn default_branch(&self) -> Result<Branch> {
+        self.default_target(None)
+    }
+
+    /// A branch by that name, else whatever commit git takes the name for.
+    pub fn branch(&self, name: &str) -> Result<Branch> {
+        self.named_target(name, None)
+    }
+
+    fn find_head(&self, rev: &str) -> Result<Oid> {
+        self.resolve(rev)?.ok_or_else(|| match rev {
+            "HEAD" => Error::new("the current branch has no commit yet")
+                .remedy("commit the change first; charter judges commits, not the work tree"),
+            _ => Error::new(format_args!("cannot find the commit `{rev}`"))
+                .remedy("check the name given to --head, or fetch the commit"),
+        })
+    }
+
+    fn ci_target(&self, name: &str, ci: &CiHints) -> Result<Branch> {
+        let branch = |tip| Branch { name: name.to_owned(), tip };
+        if let Some(tip) = self.resolve(ci.target_commit.as_deref().unwrap_or_default())? {
+            return Ok(branch(tip));
+        }
+        if ci.upstream.is_some() {
+            let fetched = self.fetch([&format!("{LOCAL}{name}")]);
+            return fetched.map(|[tip]| branch(tip)).map_err(|error| {
+                Error::new(format_args!(
+                    "this is a fork, and `{name}` is in another project: {error}"
+                ))
+                .remedy(
+                    "run the pipeline in the target project, or let the fork's job token read it",
+                )
+            });
+        }
+        let refs = self.refs(&[name])?;
+        let tracked = refs.tip(ORIGIN, name);
+        // A shallow job fetches only its own commit, so the branch is one that an older job left.
+        if let Some(tip) = tracked.clone().filter(|_| !self.is_shallow()) {
+            return Ok(branch(tip));
+        }
+        self.fetch_branch(name)
+            .or_else(|error| tracked.or(refs.tip(LOCAL, name)).ok_or(error))
+            .map(branch)
+    }
+
+    fn named_target(&self, name: &str, head: Option<&Oid>) -> Result<Branch> {
+        let mut tip = None;
+        if name != "HEAD" && name.parse::<Oid>().is_err() && !name.contains(['~', '^']) {
+            let refs = self.refs(&[name])?;
+            tip = refs.tip("refs/remotes/", name).or_else(|| self.freshest(&refs, name, head));
+        }
+        if tip.is_none() {
+            tip = self.resolve(name)?;
+        }
+        let tip = match tip {
+            Some(tip) => tip,
+            None if !self.is_shallow() => return Err(no_target(name, "")),
+            // Such as `HEAD~3`, behind the boundary.
+            None if name.contains(['~', '^']) => return Err(no_target(name, SHALLOW)),
+            None => self.fetch_branch(name.strip_prefix("origin/").unwrap_or(name))?,
+        };
+        Ok(Branch { name: name.to_owned(), tip })
+    }
+
+    fn default_target(&self, head: Option<&Oid>) -> Result<Branch> {
+        let mut refs = self.refs(&[&["HEAD"], &USUAL_NAMES[..]].concat())?;
+        let stated =
+            refs.get(ORIGIN, "HEAD").and_then(|found| found.points_at.strip_prefix(ORIGIN));
+        let stated = stated.map(str::to_owned);
+        if let Some(name) = stated.as_deref().filter(|name| !USUAL_NAMES.contains(name)) {
+            refs = self.refs(&[name])?;
+        }
+        let found = stated.as_deref().into_iter().chain(USUAL_NAMES).find_map(|name| {
+            Some(Branch { name: name.to_owned(), tip: self.freshest(&refs, name, head)? })
+        });
+        let fetched = || {
+            let [tip] = self.is_shallow().then(|| self.fetch(["HEAD"]))?.ok()?;
+            Some(Branch { name: "origin/HEAD".to_owned(), tip })
+        };
+        found.or_else(fetched).ok_or_else(|| {
+            let shallow = if self.is_shallow() { SHALLOW } else { "" };
+            Error::new(format_args!("cannot tell which branch is the default{shallow}")).remedy(
+                "fetch it and name it with --target; in GitLab CI, set `GIT_DEPTH: 0` on the job",
+            )
+        })
+    }
+
+    /// The branch as `origin` has it, unless the local one is further on and is not the very
+    /// thing to be judged.
+    fn freshest(&self, refs: &Refs, name: &str, head: Option<&Oid>) -> Option<Oid> {
+        match (refs.tip(ORIGIN, name), refs.tip(LOCAL, name)) {
+            (Some(tracked), Some(local)) if tracked != local && Some(&local) != head => {
+                let behind = self.git.ids(&[
+                    "rev-list",
+                    "-1",
+                    tracked.as_str(),
+                    "--not",
+                    local.as_str(),
+                    "--",
+                ]);
+                Some(if behind.is_ok_and(|commits| commits.is_empty()) { local } else { tracked })
+            }
+            (tracked, local) => tracked.or(local),
+        }
+    }
+
+    fn fetch_branch(&self, name: &str) -> Result<Oid> {
+        let tracking = format!("{ORIGIN}{name}");
+        let shallow = if self.is_shallow() { SHALLOW } else { "" };
+        self.fetch_refs([refspec(&format!("{LOCAL}{name}"), &tracking)?])
+            .map_err(|error| no_target(name, &format!("{shallow}: {error}")))?;
+        self.resolve(&tracking)?.ok_or_else(|| no_target(name, shallow))
+    }
+
+    fn refs(&self, names: &[&str]) -> Result<Refs> {
+        let patterns = names.iter().flat_map(|name| {
+            [ORIGIN, LOCAL, "refs/remotes/"].map(|prefix| format!("{prefix}{name}"))
+        });
+        let format = "--format=%(refname) %(objectname) %(symref)";
+        let listed =
+            super::git::run(self.git.reader().args(["for-each-ref", format]).args(patterns))?;
+        let parse = |line: &[u8]| {
+            let mut words = line.split_str(" ");
+            let name = words.next()?.to_str_lossy().into();
+            let id = oid(words.next()?).ok()?;
+            Some(Ref { name, id, points_at: words.next()?.to_str_lossy().into() })
+        };
+        Ok(Refs(listed.lines().filter_map(parse).collect()))
+    }
+}
+
+const SHALLOW: &str = " in this shallow clone";
+
+fn no_target(name: &str, detail: &str) -> Error {
+    let error = Error::new(format_args!("cannot find the target `{name}`{detail}"));
+    error.remedy(if detail.is_empty() {
+        "check the name given to --target, or fetch the branch"
+    } else {
+        "fetch the branch with its history (`git fetch --unshallow`); in GitLab CI, set `GIT_DEPTH: 0` on the job"
+    })
+}

@@ -1,0 +1,143 @@
+//! Git's objects, as `cat-file --batch` gives them.
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+
+use bstr::ByteSlice;
+
+use super::Commit;
+use super::git::oid;
+use super::pipe::{Pipe, stopped};
+use crate::base::{Error, Oid, RepoPath, Result};
+
+pub const CAT_FILE: &[&str] = &["cat-file", "--batch"];
+
+const USAGE_TRAILER: &str = "Charter-Usage";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    File,
+    Executable,
+    Symlink,
+    Submodule,
+    Folder,
+}
+
+impl Mode {
+    /// None for the zeros that stand for the absent side of a diff.
+    pub fn parse(octal: &[u8]) -> Option<Self> {
+        let bits = u32::from_str_radix(octal.to_str().ok()?, 8).ok().filter(|bits| *bits != 0)?;
+        Some(match bits & 0o170_000 {
+            0o040_000 => Self::Folder,
+            0o120_000 => Self::Symlink,
+            0o100_000 if bits & 0o100 == 0 => Self::File,
+            0o100_000 => Self::Executable,
+            _ => Self::Submodule,
+        })
+    }
+
+    pub fn is_regular(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
+    }
+}
+
+/// What a tree holds under one name.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    pub mode: Mode,
+    pub id: Oid,
+}
+
+pub type Tree = HashMap<RepoPath, Entry>;
+
+/// An object whose bytes are next in the pipe.
+pub struct Incoming<'a> {
+    pipe: &'a mut Pipe,
+    pub id: Oid,
+    pub size: u64,
+    pub bytes: Vec<u8>,
+}
+
+impl<'a> Incoming<'a> {
+    /// The answer to the oldest open request; none if there is no such object.
+    pub fn next(pipe: &'a mut Pipe) -> Result<Option<Self>> {
+        let header = pipe.until(b'\n')?;
+        let mut words = header.split_str(" ");
+        let id = words.next();
+        let size = words.last().and_then(|size| size.to_str().ok()?.parse().ok());
+        let Some((id, size)) = id.zip(size) else { return Ok(None) };
+        Ok(Some(Self { pipe, id: oid(id)?, size, bytes: Vec::new() }))
+    }
+
+    pub fn request(pipe: &'a mut Pipe, name: &str) -> Result<Option<Self>> {
+        pipe.ask(&format!("{name}\n"))?;
+        Self::next(pipe)
+    }
+
+    /// Reads on until `bytes` holds the first `length` bytes, or all there are.
+    pub fn fill(&mut self, length: u64) -> Result<()> {
+        let have = self.bytes.len();
+        self.bytes.resize(have.max(length.min(self.size) as usize), 0);
+        self.pipe.answers.read_exact(&mut self.bytes[have..]).map_err(stopped)
+    }
+
+    /// The first `length` bytes. The rest is passed over.
+    pub fn finish(mut self, length: u64) -> Result<Vec<u8>> {
+        self.fill(length)?;
+        let mut rest = (&mut self.pipe.answers).take(self.size - self.bytes.len() as u64);
+        io::copy(&mut rest, &mut io::sink()).map_err(stopped)?;
+        self.pipe.until(b'\n')?;
+        Ok(self.bytes)
+    }
+}
+
+pub fn missing(id: &Oid) -> Error {
+    Error::new(format_args!("the object {id} is not in this repository"))
+        .remedy("fetch it, or clone the repository again without --depth and --filter")
+}
+
+pub fn parse_tree(id: &Oid, mut bytes: &[u8]) -> Result<Tree> {
+    let mut tree = Tree::new();
+    while !bytes.is_empty() {
+        let mut next = || {
+            let (mode, rest) = bytes.split_once_str(" ")?;
+            let (name, rest) = rest.split_once_str("\0")?;
+            let (raw, rest) = rest.split_at_checked(id.as_str().len() / 2)?;
+            bytes = rest;
+            let entry = Entry { mode: Mode::parse(mode)?, id: hex::encode(raw).parse().ok()? };
+            Some((RepoPath::from_bytes(name), entry))
+        };
+        let (name, entry) =
+            next().ok_or_else(|| Error::new(format_args!("the tree {id} is damaged")))?;
+        tree.entry(name).or_insert(entry);
+    }
+    Ok(tree)
+}
+
+/// From the object itself, so no mail map, note, graft or shallow boundary has a say.
+pub fn parse_commit(id: Oid, bytes: &[u8]) -> Commit {
+    let text = bytes.to_str_lossy();
+    let (headers, message) = text.split_once("\n\n").unwrap_or((&text, ""));
+    let person = |role: &str| {
+        let line = headers.split('\n').find_map(|line| line.strip_prefix(role))?;
+        line.split_once('<')?.1.split_once('>')
+    };
+    let (author_email, _) = person("author ").unwrap_or_default();
+    let (committer_email, date) = person("committer ").unwrap_or_default();
+    // Git reads parents only from the lines that follow the tree.
+    let parents =
+        headers.split('\n').skip(1).map_while(|line| line.strip_prefix("parent ")?.parse().ok());
+    // A squash leaves the trailers of its commits in mid-message, so every line is looked at.
+    let usage_links = (message.lines().filter_map(|line| line.split_once(':')))
+        .filter(|(key, _)| key.trim().eq_ignore_ascii_case(USAGE_TRAILER))
+        .map(|(_, link)| link.trim().to_owned());
+    Commit {
+        id,
+        parents: parents.collect(),
+        author_email: author_email.to_owned(),
+        committer_email: committer_email.to_owned(),
+        committed_at: date.split_whitespace().next().and_then(|at| at.parse().ok()).unwrap_or(0),
+        subject: message.trim_start().lines().next().unwrap_or_default().trim_end().to_owned(),
+        usage_links: usage_links.collect(),
+    }
+}

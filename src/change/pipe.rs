@@ -1,0 +1,94 @@
+//! Git processes that stay alive and answer one request after another.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::git::{Git, cannot_start};
+use crate::base::{Error, Result};
+
+#[derive(Debug)]
+pub struct Pipe {
+    child: Child,
+    requests: ChildStdin,
+    pub answers: BufReader<ChildStdout>,
+}
+
+impl Pipe {
+    fn start(git: &Git, args: &[&str]) -> Result<Self> {
+        let mut command = git.reader();
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().map_err(cannot_start)?;
+        let (requests, answers) = (child.stdin.take().zip(child.stdout.take()))
+            .ok_or_else(|| Error::new("cannot talk to git"))?;
+        Ok(Self { child, requests, answers: BufReader::with_capacity(1 << 16, answers) })
+    }
+
+    /// At most 4 KiB may wait for an answer: more could fill the pipe and block both ends.
+    pub fn ask(&mut self, lines: &str) -> Result<()> {
+        self.requests.write_all(lines.as_bytes()).map_err(stopped)
+    }
+
+    /// The answer up to `end`, without it.
+    pub fn until(&mut self, end: u8) -> Result<Vec<u8>> {
+        let mut field = Vec::new();
+        self.answers.read_until(end, &mut field).map_err(stopped)?;
+        field
+            .pop_if(|last| *last == end)
+            .ok_or_else(|| stopped(io::ErrorKind::UnexpectedEof.into()))?;
+        Ok(field)
+    }
+
+    pub fn peek(&mut self) -> Result<Option<u8>> {
+        Ok(self.answers.fill_buf().map_err(stopped)?.first().copied())
+    }
+}
+
+impl Drop for Pipe {
+    fn drop(&mut self) {
+        // It only reads, so there is nothing for it to finish.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub fn stopped(cause: io::Error) -> Error {
+    Error::new(format_args!("git stopped while reading the repository: {cause}"))
+        .remedy("check the repository with `git fsck`, or clone it again")
+}
+
+/// Idle processes of one kind: one for each thread that has needed one at the same time.
+#[derive(Debug)]
+pub struct Pool {
+    args: &'static [&'static str],
+    idle: Mutex<Vec<Pipe>>,
+}
+
+impl Pool {
+    pub fn new(args: &'static [&'static str]) -> Self {
+        Self { args, idle: Mutex::default() }
+    }
+
+    /// Starts a process ahead of need, so that its start overlaps other work.
+    pub fn warm(&self, git: &Git) -> Result<()> {
+        self.with(git, |_| Ok(()))
+    }
+
+    /// After an error the process may be in mid-answer, so it is not used again.
+    pub fn with<T>(&self, git: &Git, talk: impl FnOnce(&mut Pipe) -> Result<T>) -> Result<T> {
+        let idle = locked(&self.idle).pop();
+        let mut pipe = idle.map_or_else(|| Pipe::start(git, self.args), Ok)?;
+        let answer = talk(&mut pipe)?;
+        locked(&self.idle).push(pipe);
+        Ok(answer)
+    }
+
+    /// Ends the processes, which remember what the repository lacked.
+    pub fn reset(&self) {
+        locked(&self.idle).clear();
+    }
+}
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,155 @@
+//! A repository, and the files in its commits.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use bstr::ByteSlice;
+use tempfile::TempDir;
+
+use super::Commit;
+use super::fetch::Source;
+use super::git::Git;
+use super::objects::{self, Entry, Incoming, Mode, Tree, missing};
+use super::pairs::DIFF_TREE;
+use super::pipe::{Pool, locked};
+use crate::base::limits::{self, Limit};
+use crate::base::{Error, Oid, RepoPath, Result};
+
+/// The cache of trees starts again when it holds this many entries.
+const CACHED_ENTRIES: usize = 200_000;
+
+/// Reads a repository through git's plumbing. Threads may share it.
+#[derive(Debug)]
+pub struct Repo {
+    pub(super) git: Git,
+    pub(super) objects: Pool,
+    pub(super) diffs: Pool,
+    /// Where to get what the clone lacks. Held for the length of a fetch.
+    pub(super) source: Mutex<Source>,
+    trees: Mutex<TreeCache>,
+    /// Last, so that the processes end before their folder goes.
+    pub(super) scratch: Option<TempDir>,
+}
+
+#[derive(Debug, Default)]
+struct TreeCache {
+    trees: HashMap<Oid, Arc<Tree>>,
+    entries: usize,
+}
+
+impl Repo {
+    /// `dir` is a work tree, a folder in one, or a bare repository.
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self {
+            git: Git::discover(dir.as_ref())?,
+            objects: Pool::new(objects::CAT_FILE),
+            diffs: Pool::new(DIFF_TREE),
+            source: Mutex::new(Source::Origin { in_ci: false }),
+            trees: Mutex::default(),
+            scratch: None,
+        })
+    }
+
+    /// The top of the work tree, or the repository itself if it is bare.
+    pub fn root(&self) -> &Path {
+        &self.git.root
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.git.is_shallow()
+    }
+
+    /// The commit that `rev` names, in any of git's spellings.
+    pub fn resolve(&self, rev: &str) -> Result<Option<Oid>> {
+        if rev.is_empty() || rev.len() > 2048 || rev.contains(char::is_control) {
+            return Ok(None);
+        }
+        let found = self.object(&format!("{rev}^{{commit}}"), limits::CHANGED_TEXT);
+        // The long-lived process has no voice; a second one says why git gave up.
+        let explain = |error| {
+            let again =
+                self.git.run(&["rev-parse", "--verify", "--quiet", "--end-of-options", rev]);
+            again.err().unwrap_or(error)
+        };
+        Ok(found.map_err(explain)?.map(|(id, _)| id))
+    }
+
+    pub fn commit(&self, id: &Oid) -> Result<Commit> {
+        let found = self.object(&format!("{id}^{{commit}}"), limits::CHANGED_TEXT)?;
+        found.map(|(id, bytes)| objects::parse_commit(id, &bytes)).ok_or_else(|| missing(id))
+    }
+
+    /// None if the commit has nothing at `path`.
+    pub fn read_file(&self, at: &Oid, path: &RepoPath, limit: Limit) -> Result<Option<Vec<u8>>> {
+        let read = |entry: Entry| {
+            let kind = match entry.mode {
+                Mode::File | Mode::Executable => return self.blob(&entry.id, limit),
+                Mode::Symlink => "a symbolic link",
+                Mode::Submodule => "a submodule",
+                Mode::Folder => "a folder",
+            };
+            Err(Error::new(format_args!("it is {kind}, not a file"))
+                .remedy("commit an ordinary file in its place"))
+        };
+        self.entry(at, path)?.map(read).transpose().map_err(|error| error.in_file(path))
+    }
+
+    /// Whether anything but a folder is at `path`. Folders are read once and remembered.
+    pub fn has_file(&self, at: &Oid, path: &RepoPath) -> Result<bool> {
+        Ok(self.entry(at, path)?.is_some_and(|entry| entry.mode != Mode::Folder))
+    }
+
+    pub fn list_files(&self, at: &Oid) -> Result<Vec<RepoPath>> {
+        let names =
+            self.git.run(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", at.as_str()])?;
+        Ok(names
+            .split_str("\0")
+            .filter(|name| !name.is_empty())
+            .map(RepoPath::from_bytes)
+            .collect())
+    }
+
+    pub(super) fn entry(&self, at: &Oid, path: &RepoPath) -> Result<Option<Entry>> {
+        let mut entry = Entry { mode: Mode::Folder, id: at.clone() };
+        for name in path.as_str().split('/') {
+            if entry.mode != Mode::Folder {
+                return Ok(None);
+            }
+            match self.tree(&entry.id)?.get(&name.into()) {
+                Some(inner) => entry = inner.clone(),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(entry))
+    }
+
+    pub(super) fn blob(&self, id: &Oid, limit: Limit) -> Result<Vec<u8>> {
+        self.fetch_contents([id])?;
+        self.object(id.as_str(), limit)?.map(|(_, bytes)| bytes).ok_or_else(|| missing(id))
+    }
+
+    fn tree(&self, id: &Oid) -> Result<Arc<Tree>> {
+        if let Some(tree) = locked(&self.trees).trees.get(id) {
+            return Ok(Arc::clone(tree));
+        }
+        let found = self.object(&format!("{id}^{{tree}}"), limits::CHANGED_TEXT)?;
+        let (_, bytes) = found.ok_or_else(|| missing(id))?;
+        let tree = Arc::new(objects::parse_tree(id, &bytes)?);
+        let mut cache = locked(&self.trees);
+        if cache.entries > CACHED_ENTRIES {
+            *cache = TreeCache::default();
+        }
+        cache.entries += tree.len();
+        cache.trees.insert(id.clone(), Arc::clone(&tree));
+        Ok(tree)
+    }
+
+    fn object(&self, name: &str, limit: Limit) -> Result<Option<(Oid, Vec<u8>)>> {
+        self.objects.with(&self.git, |pipe| {
+            let Some(object) = Incoming::request(pipe, name)? else { return Ok(None) };
+            limit.check(object.size)?;
+            Ok(Some((object.id.clone(), object.finish(limit.max)?)))
+        })
+    }
+}
