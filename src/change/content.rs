@@ -7,6 +7,7 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::Hunk;
 use super::objects::Mode;
+use super::role::{Language, Role};
 use crate::base::{RepoPath, text};
 
 /// How much of a file git looks at for a NUL.
@@ -15,14 +16,8 @@ pub const SNIFFED: u64 = 8000;
 /// Bytes that read as ASCII for this long are more than a chance run of UTF-16.
 const ASCII_RUN: usize = 16;
 
-/// Files that something runs or obeys, whatever bytes they hold.
-const TEXT_EXTENSIONS: &str = "astro bash bat c cc cfg cjs clj cmake cmd conf cpp cs csproj css cts cxx \
-    dart env erb ex exs fish gemspec go gradle graphql groovy h hcl hpp hs htm html ini java js json \
-    json5 jsonc jsp jsx ksh kt kts lock lua m md mdc mdx mjs mk mts nix php pl pm properties proto ps1 psd1 \
-    psm1 pth py pyi pyw r rake rb rs rst ru scala scss sh sql svelte svg swift tf toml ts tsx txt vbs \
-    vue xml yaml yml zig zsh";
-const TEXT_NAMES: &str = "codeowners containerfile dockerfile gemfile gnumakefile jenkinsfile justfile \
-    makefile procfile rakefile vagrantfile";
+/// Source in languages that [`Language`] has no name for.
+const UNSCANNED_SOURCE: &str = "clj cmake css cxx graphql hs jsp nix pm proto r scss sql vbs";
 
 /// `start` is the first [`SNIFFED`] bytes. A NUL makes a binary only of a file that nothing
 /// marks as text.
@@ -30,14 +25,13 @@ pub fn is_binary(path: &RepoPath, mode: Mode, start: &[u8]) -> bool {
     if !start.contains(&0) {
         return false;
     }
-    let name = path.file_name().to_ascii_lowercase();
-    let listed = |list: &str, word: &str| list.split(' ').any(|entry| entry == word);
     let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
-    let is_text = start.starts_with(b"#!")
+    let is_obeyed = mode == Mode::Executable
+        || Role::of(path) == Role::Config
+        || UNSCANNED_SOURCE.split(' ').any(|extension| extension == path.extension());
+    let is_text = Language::of(path, start) != Language::Other
         || has_utf16_mark(start)
-        || listed(TEXT_EXTENSIONS, &path.extension())
-        || listed(TEXT_NAMES, name.split('.').next().unwrap_or_default())
-        || (is_utf8 && (mode == Mode::Executable || name.starts_with('.')));
+        || (is_obeyed && is_utf8);
     !is_text
 }
 
