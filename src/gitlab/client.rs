@@ -5,9 +5,6 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-
 use super::http::Transport;
 use super::{Account, ApiUrl, Project, Token};
 use crate::base::Result;
@@ -41,9 +38,9 @@ pub struct GitLab {
 /// Where git fetches a project from.
 pub struct GitRemote {
     pub url: String,
-    /// Holds the token: hand it to git in `GIT_CONFIG_KEY_n` and `GIT_CONFIG_VALUE_n`, never as
-    /// an argument or in a file.
-    pub config: Vec<(String, String)>,
+    /// Hand it to git in the environment, never as an argument or in a file.
+    pub token: String,
+    pub ca_file: Option<PathBuf>,
 }
 
 impl GitLab {
@@ -57,23 +54,14 @@ impl GitLab {
         &self.settings.api_url
     }
 
-    /// The address is built from the API's, and git is told to follow no redirect, so the token
-    /// goes to no other host whatever the project says of itself.
+    /// The address is built from the API's, so the token goes to no other host whatever the
+    /// project says of itself.
     pub fn git_remote(&self, project: &Project) -> GitRemote {
-        let url = self.api_url().repository(&project.path_with_namespace);
-        let login = STANDARD.encode(self.settings.token.git_login());
-        let mut config = vec![
-            (format!("http.{url}.extraHeader"), format!("Authorization: Basic {login}")),
-            ("http.followRedirects".into(), "false".into()),
-            ("http.lowSpeedLimit".into(), "1".into()),
-            ("http.lowSpeedTime".into(), self.settings.timeout.as_secs().max(1).to_string()),
-            ("credential.helper".into(), String::new()),
-        ];
-        if let Some(file) = &self.settings.ca_file {
-            let file = std::path::absolute(file).unwrap_or_else(|_| file.clone());
-            config.push(("http.sslCAInfo".into(), file.display().to_string()));
+        GitRemote {
+            url: self.api_url().repository(&project.path_with_namespace),
+            token: self.settings.token.reveal(),
+            ca_file: self.settings.ca_file.as_ref().and_then(|file| std::path::absolute(file).ok()),
         }
-        GitRemote { url, config }
     }
 }
 

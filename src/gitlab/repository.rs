@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::error::found;
 use super::http::segment;
-use super::{GitLab, ProjectId, Result};
+use super::{GitLab, ProjectId, Result, Time};
 use crate::base::Oid;
 use crate::base::limits::Limit;
 
@@ -15,6 +15,7 @@ pub struct Commit {
     pub parent_ids: Vec<Oid>,
     #[serde(default)]
     pub message: String,
+    pub committed_date: Option<Time>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -66,10 +66,8 @@ impl Token {
         (HeaderName::from_static(name), self.secret.clone())
     }
 
-    /// `user:password` for git over HTTP.
-    pub(super) fn git_login(&self) -> Vec<u8> {
-        let user = if self.kind == TokenKind::Job { "gitlab-ci-token:" } else { "oauth2:" };
-        [user.as_bytes(), self.secret.as_bytes()].concat()
+    pub(super) fn reveal(&self) -> String {
+        String::from_utf8_lossy(self.secret.as_bytes()).into_owned()
     }
 
     /// GitLab's shortest tokens have 20 characters. A much shorter one is no secret, and could be
