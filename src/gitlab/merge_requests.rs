@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::{GitLab, Iid, MrId, Noteable, PipelineSummary, ProjectId, ProjectRef};
+use super::{GitLab, Iid, MrId, Noteable, Pipeline, ProjectId, ProjectRef};
 use super::{Result, Time, User};
 use crate::base::Oid;
 
@@ -43,7 +43,7 @@ pub struct MergeRequest {
     /// Never in lists.
     pub diff_refs: Option<DiffRefs>,
     /// Never in lists. It may belong to an older commit, or to a merged result.
-    pub head_pipeline: Option<PipelineSummary>,
+    pub head_pipeline: Option<Pipeline>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -154,6 +154,18 @@ impl GitLab {
     /// Newest first.
     pub fn merge_request_versions(&self, id: MrId) -> Result<Vec<Version>> {
         self.get(id.route("versions")).list()
+    }
+
+    /// The author's and the committer's email of each of its commits.
+    pub fn merge_request_emails(&self, id: MrId) -> Result<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Emails {
+            author_email: Option<String>,
+            committer_email: Option<String>,
+        }
+        let commits: Vec<Emails> = self.get(id.route("commits")).list()?;
+        let emails = commits.into_iter().flat_map(|by| [by.author_email, by.committer_email]);
+        Ok(emails.map(Option::unwrap_or_default).collect())
     }
 
     /// Every request, in any state and into any branch, that merged, squashed or merely contains

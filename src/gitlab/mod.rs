@@ -34,7 +34,7 @@ pub use duo::{
     CatalogItem, FlowStart, LinkKind, Session, SessionLink, SessionLinks, SessionStatus,
 };
 pub use error::{ApiError, Failure, Result};
-pub use http::{ApiUrl, http_client};
+pub use http::{ApiUrl, http_client, root_cause};
 pub use ids::{Iid, IssueId, JobId, MrId, Noteable, PipelineId, ProjectId, ProjectRef};
 pub use ids::{SessionId, UserId};
 pub use issues::Issue;

@@ -1,5 +1,7 @@
 //! Notes, and keeping exactly one of ours for each purpose.
 
+use std::hash::{BuildHasher, RandomState};
+
 use serde::Deserialize;
 use serde_json::json;
 
@@ -50,37 +52,73 @@ impl GitLab {
         text: &str,
     ) -> Result<Upserted> {
         let on = on.into();
-        let route = format!("{}/notes", on.route());
         let body = stored_form(marker, text);
         let mut ours = self.own_notes(on, marker)?;
         let mut changed = ours.is_empty();
         if changed {
-            let create = self.post(&route).json(json!({ "body": body }));
-            let created = create.send_or_find(|| Ok(self.own_notes(on, marker)?.pop()))?;
-            // Another run may have created one at the same moment.
-            ours = self.own_notes(on, marker)?;
-            ours.retain(|note| note.id != created.id);
-            ours.push(created);
+            ours = self.create_note(on, marker, &body, |_| true)?;
         }
         // Every run keeps the oldest, so that two of them never delete each other's.
-        ours.sort_by_key(|note| note.id);
         let mut note = ours.remove(0);
         if note.body.trim_end() != body {
-            let edit = self.put(format_args!("{route}/{}", note.id));
+            let edit = self.put(format_args!("{}/notes/{}", on.route(), note.id));
             note = edit.json(json!({ "body": body })).send()?;
             changed = true;
         }
         for duplicate in ours {
-            found(self.delete(format_args!("{route}/{}", duplicate.id)).run())?;
+            self.delete_note(on, &duplicate)?;
             changed = true;
         }
         Ok(Upserted { note, changed })
+    }
+
+    /// A lock that is taken once: of all the calls with this marker, from any number of runs, only
+    /// the one whose note is the oldest gets `true`.
+    pub fn claim_note(&self, on: impl Into<Noteable>, marker: &str, text: &str) -> Result<bool> {
+        let on = on.into();
+        if !self.own_notes(on, marker)?.is_empty() {
+            return Ok(false);
+        }
+        // It tells our note, when its answer is lost, from that of another run.
+        let nonce = format!("<!-- {:016x} -->", RandomState::new().hash_one(std::process::id()));
+        let body = format!("{}\n\n{nonce}", stored_form(marker, text));
+        let is_this_calls = |note: &Note| note.body.contains(&nonce);
+        let notes = self.create_note(on, marker, &body, is_this_calls)?;
+        for late in notes.iter().skip(1).filter(|note| is_this_calls(note)) {
+            self.delete_note(on, late)?;
+        }
+        Ok(notes.first().is_some_and(is_this_calls))
+    }
+
+    /// Returns our notes with this marker, oldest first and never none. There are several when
+    /// another run has created one at the same moment.
+    fn create_note(
+        &self,
+        on: Noteable,
+        marker: &str,
+        body: &str,
+        will_do: impl Fn(&Note) -> bool,
+    ) -> Result<Vec<Note>> {
+        let create = self.post(format_args!("{}/notes", on.route())).json(json!({ "body": body }));
+        let created =
+            create.send_or_find(|| Ok(self.own_notes(on, marker)?.into_iter().find(&will_do)))?;
+        let mut ours = self.own_notes(on, marker)?;
+        if let Err(place) = ours.binary_search_by_key(&created.id, |note| note.id) {
+            ours.insert(place, created);
+        }
+        Ok(ours)
+    }
+
+    fn delete_note(&self, on: Noteable, note: &Note) -> Result<()> {
+        found(self.delete(format_args!("{}/notes/{}", on.route(), note.id)).run()).map(drop)
     }
 
     fn own_notes(&self, on: Noteable, marker: &str) -> Result<Vec<Note>> {
         let own = self.current_user()?.id;
         let mut notes = self.notes(on)?;
         notes.retain(|note| note.is_marked(marker, own));
+        notes.sort_by_key(|note| note.id);
+        notes.dedup_by_key(|note| note.id);
         Ok(notes)
     }
 }

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, GitLab, Job, JobId, MrId, PipelineId, ProjectId, Result, Time, User};
+use super::{Failure, GitLab, Job, JobId, MergeRequest, PipelineId, ProjectId, Result};
+use super::{Time, TokenKind, User};
 use crate::base::Oid;
 
 /// Of a pipeline, job or deployment.
@@ -109,8 +110,40 @@ impl GitLab {
     }
 
     /// Newest first, for every commit that the request has had.
-    pub fn merge_request_pipelines(&self, id: MrId) -> Result<Vec<PipelineSummary>> {
-        self.get(id.route("pipelines")).list().map(newest_first)
+    pub fn merge_request_pipelines(&self, request: &MergeRequest) -> Result<Vec<PipelineSummary>> {
+        let pipelines = match self.settings.token.kind() {
+            TokenKind::Job => self.pipelines_by_ref(request)?,
+            _ => self.get(request.id().route("pipelines")).list()?,
+        };
+        Ok(newest_first(pipelines))
+    }
+
+    /// A job token cannot ask a merge request for its pipelines. Where it cannot list the
+    /// project's either, only the head pipeline is known.
+    fn pipelines_by_ref(&self, request: &MergeRequest) -> Result<Vec<PipelineSummary>> {
+        let of_ref = |name: &str| -> Result<Vec<PipelineSummary>> {
+            match self.get(request.project_id.route("pipelines")).query("ref", name).list() {
+                Err(error) if error.is_denied() => Ok(Vec::new()),
+                pipelines => pipelines,
+            }
+        };
+        // The branch's name may have served other requests before this one, or since.
+        let is_of_this_request = |pipeline: &PipelineSummary| {
+            let while_open =
+                |at| request.created_at <= at && request.merged_at.is_none_or(|end| at <= end);
+            pipeline.source != Some(PipelineSource::MergeRequestEvent)
+                && (request.sha.as_ref() == Some(&pipeline.sha)
+                    || pipeline.created_at.is_some_and(while_open))
+        };
+        let mut pipelines = Vec::from_iter(request.head_pipeline.clone().map(|head| head.summary));
+        for end in ["head", "merge", "train"] {
+            pipelines.extend(of_ref(&format!("refs/merge-requests/{}/{end}", request.iid))?);
+        }
+        if !request.is_fork() {
+            pipelines
+                .extend(of_ref(&request.source_branch)?.into_iter().filter(is_of_this_request));
+        }
+        Ok(pipelines)
     }
 
     /// Newest first, without child pipelines.

@@ -190,6 +190,6 @@ fn complaint(body: &[u8]) -> Option<String> {
     (!words.is_empty()).then(|| words.join(": "))
 }
 
-fn root_cause(error: &dyn std::error::Error) -> String {
+pub fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }

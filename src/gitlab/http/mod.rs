@@ -10,4 +10,4 @@ pub use address::ApiUrl;
 pub(super) use address::segment;
 pub(super) use call::Call;
 pub(super) use exchange::Transport;
-pub use exchange::http_client;
+pub use exchange::{http_client, root_cause};
