@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 
 use super::fetch::{Source, refspec};
 use super::git::oid;
@@ -15,7 +16,7 @@ const LOCAL: &str = "refs/heads/";
 const USUAL_NAMES: [&str; 5] = ["main", "master", "trunk", "develop", "default"];
 
 /// A change is the difference from `base` to `head`. Its charter is the one at `target`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     pub target_name: String,
     pub target: Oid,
