@@ -80,7 +80,7 @@ impl Repo {
     }
 }
 
-fn run(git: &mut Command) -> String {
+pub(crate) fn run(git: &mut Command) -> String {
     let output = git.output().expect("git starts");
     assert!(output.status.success(), "{git:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).trim().to_owned()

@@ -1,0 +1,129 @@
+//! Routes each request, once it is known who is asking and whether they may.
+
+mod auth;
+mod call;
+mod ci;
+mod delivery;
+mod flows;
+mod git;
+mod graphql;
+mod merge_requests;
+mod query;
+mod repository;
+mod settings;
+mod topics;
+mod views;
+
+use percent_encoding::percent_decode_str;
+use serde_json::json;
+
+pub use ci::from_cdn;
+
+use crate::handles::Shared;
+use crate::net::message::{Request, Response};
+use crate::world::World;
+use crate::world::settings::Role;
+use call::{Answer, Call, forbidden, no_route, not_found};
+
+pub fn answer(shared: &Shared, prefix: &str, request: &Request) -> Response {
+    let Some(path) = request.path.strip_prefix(prefix) else { return no_route() };
+    let answer = if let Some((project, service)) = path.split_once(".git/") {
+        git::answer(shared, request, project.trim_start_matches('/'), service)
+    } else if request.method == "GET" {
+        shared.with(|world| api(world, request, path))
+    } else {
+        shared.change(|world| api(world, request, path))
+    };
+    answer.unwrap_or_else(|refusal| refusal)
+}
+
+fn api(world: &mut World, request: &Request, path: &str) -> Answer {
+    let segments = path.split('/').skip(1).map(|each| percent_decode_str(each).decode_utf8_lossy());
+    let segments: Vec<_> = segments.collect();
+    let segments: Vec<&str> = segments.iter().map(AsRef::as_ref).collect();
+    let token = auth::identify(world, request, &segments)?;
+    let mut call = Call { world, request, params: request.params(), token, project: 0 };
+    match segments.as_slice() {
+        ["api", "graphql"] => graphql::answer(&call),
+        ["api", "v4", "projects", name, route @ ..] => in_project(&mut call, name, route),
+        ["api", "v4", "ai", "duo_workflows", "workflows", route @ ..] => {
+            flows::route(&mut call, route)
+        }
+        ["api", "v4", "groups", group, route @ ..] => in_group(&mut call, group, route),
+        ["api", "v4", route @ ..] => settings::instance_route(&call, route),
+        _ => Err(no_route()),
+    }
+}
+
+fn in_project(call: &mut Call, name: &str, route: &[&str]) -> Answer {
+    let Some(project) = call.world.find_project(name) else { return Err(moved(call, name)) };
+    call.project = project.id;
+    if let ("POST", ["trigger", "pipeline"]) = (call.method(), route) {
+        return ci::trigger(call);
+    }
+    if call.method() != "GET" || route.contains(&"notes") {
+        call.user()?;
+    }
+    auth::admit(call.world, call.token.as_ref(), call.project)?;
+    match route {
+        ["merge_requests" | "issues", _, "notes" | "resource_label_events", ..]
+        | ["issues", ..] => topics::route(call, route),
+        ["merge_requests" | "merge_trains", ..] => merge_requests::route(call, route),
+        ["pipelines" | "jobs", ..] => ci::route(call, route),
+        ["repository", route @ ..] => repository::route(call, route),
+        ["releases" | "deployments" | "environments" | "registry", ..] => {
+            delivery::route(call, route)
+        }
+        _ => settings::project_route(call, route),
+    }
+}
+
+fn moved(call: &Call, name: &str) -> Response {
+    let mut projects = call.world.projects.rows.iter();
+    match projects.find(|project| project.settings.former_path.as_deref() == Some(name)) {
+        None => not_found("Project"),
+        Some(_) if call.method() != "GET" => Response::error(405, "405 Method Not Allowed"),
+        Some(project) => {
+            let rest = call.request.path.split("/projects/").nth(1).unwrap_or_default();
+            let rest = rest.find('/').map_or("", |at| &rest[at..]);
+            let (url, query) = (&call.world.url, &call.request.query);
+            Response::redirect(301, &format!("{url}/api/v4/projects/{}{rest}?{query}", project.id))
+        }
+    }
+}
+
+fn in_group(call: &mut Call, name: &str, route: &[&str]) -> Answer {
+    let user = call.user().map_err(|_| not_found("Group"))?;
+    let world = &*call.world;
+    let groups =
+        world.projects.rows.iter().flat_map(|project| {
+            project.path.match_indices('/').map(|(end, _)| &project.path[..end])
+        });
+    let mut groups =
+        groups.filter(|path| *path == name || views::group_id(path).to_string() == name);
+    let path = groups.next().ok_or_else(|| not_found("Group"))?;
+    let inside = format!("{path}/");
+    let projects = world.projects.rows.iter().filter(|project| project.path.starts_with(&inside));
+    let projects: Vec<_> =
+        projects.filter(|each| world.role(each.id, &user) > Role::None).collect();
+    match (call.method(), route) {
+        ("GET", []) => call::ok(json!({"id": views::group_id(path), "full_path": path})),
+        ("GET", ["merge_requests"]) => {
+            merge_requests::list(call, projects.iter().flat_map(|each| &each.requests).copied())
+        }
+        ("GET", ["projects"]) => {
+            let listed = projects.iter().filter(|project| {
+                let nested = project.path[inside.len()..].contains('/');
+                (!nested || call.flag("include_subgroups"))
+                    && call.allows("archived", &project.settings.archived.to_string())
+            });
+            call.page(listed, |project| views::project(world, project.id))
+        }
+        ("GET", ["variables"]) if world.user(&user).role < Role::Owner => Err(forbidden()),
+        ("GET", ["variables"]) => call.page(
+            projects.iter().flat_map(|each| &each.settings.group_variables),
+            settings::variable,
+        ),
+        _ => Err(no_route()),
+    }
+}

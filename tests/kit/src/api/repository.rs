@@ -1,0 +1,109 @@
+//! Branches, tags, commits and files.
+
+use serde_json::{Value, json};
+
+use super::call::*;
+use super::views;
+use crate::net::message::{Response, wildcard};
+use crate::world::settings::Role;
+
+pub fn route(call: &mut Call, route: &[&str]) -> Answer {
+    if let ("POST", ["tags"]) = (call.method(), route) {
+        return create_tag(call);
+    }
+    let project = &call.world.projects[call.project];
+    let git = &project.git;
+    let commit = |name: &str| {
+        let name = if name == "HEAD" { &project.settings.default_branch } else { name };
+        git.resolve(name).ok_or_else(|| not_found("Commit"))
+    };
+    let searched = |(name, _): &(&str, &str)| {
+        call.text("search").is_none_or(|search| {
+            let start = search.strip_prefix('^').map_or(format!("*{search}"), str::to_owned);
+            wildcard(&start.strip_suffix('$').map_or(format!("{start}*"), str::to_owned), name)
+        })
+    };
+    match (call.method(), route) {
+        ("GET", ["branches"]) => call
+            .page(git.refs_under("refs/heads/").filter(searched), |(name, id)| {
+                branch(call, name, id)
+            }),
+        ("GET", ["branches", name]) => {
+            ok(branch(call, name, git.branch(name).ok_or_else(|| not_found("Branch"))?))
+        }
+        ("GET", ["tags"]) => {
+            let mut tags: Vec<_> = git.refs_under("refs/tags/").filter(searched).collect();
+            tags.sort_by_key(|(_, id)| git.get(id).seconds);
+            call.page(call.sorted(tags, "desc"), |(name, id)| tag(call, name, id))
+        }
+        ("GET", ["tags", name]) => {
+            ok(tag(call, name, git.tag(name).ok_or_else(|| not_found("Tag"))?))
+        }
+        ("GET", ["files", path, "raw"]) => {
+            let commit = commit(&call.text("ref").unwrap_or("HEAD".to_owned()))?;
+            let bytes = git.read(&commit, path).ok_or_else(|| not_found("File"))?;
+            Ok(Response::new(200, "text/plain", bytes).header("x-gitlab-commit-id", commit))
+        }
+        ("GET", ["commits", name]) => ok(views::commit(call.world, call.project, &commit(name)?)),
+        ("GET", ["commits", name, "merge_requests"]) => requests_of(call, &commit(name)?),
+        ("GET", ["commits", name, "refs"]) => {
+            let commit = commit(name)?;
+            let kinds = [("branch", "refs/heads/"), ("tag", "refs/tags/")].into_iter();
+            let kinds =
+                kinds.filter(|(kind, _)| call.allows("type", kind) || call.allows("type", "all"));
+            let refs = kinds
+                .flat_map(|(kind, prefix)| git.refs_under(prefix).map(move |each| (kind, each)));
+            let holding = refs.filter(|(_, (_, tip))| git.contains(tip, &commit));
+            call.page(holding, |(kind, (name, _))| json!({"type": kind, "name": name}))
+        }
+        _ => Err(no_route()),
+    }
+}
+
+/// Those that hold the commit, or made it as their merge or squash commit.
+fn requests_of(call: &Call, commit: &str) -> Answer {
+    let project = &call.world.projects[call.project];
+    let requests = project.requests.iter().filter(|&&id| {
+        let (request, git) = (&call.world.requests[id], &project.git);
+        let mut made =
+            request.merged.iter().flat_map(|each| [&each.merge_commit, &each.squash_commit]);
+        let holds = || {
+            git.contains(request.sha(), commit) && !git.contains(&request.version().base, commit)
+        };
+        call.allows("state", request.topic.state)
+            && (made.any(|id| id.as_deref() == Some(commit)) || holds())
+    });
+    call.page(requests, |&id| views::listed_request(call.world, id))
+}
+
+fn create_tag(call: &mut Call) -> Answer {
+    call.user_with(Role::Developer)?;
+    let (name, target) = (call.required("tag_name")?, call.required("ref")?);
+    let git = &mut call.world.projects[call.project].git;
+    if git.tag(&name).is_some() {
+        return Err(Response::error(400, format!("Tag {name} already exists")));
+    }
+    let id = git
+        .resolve(&target)
+        .ok_or_else(|| Response::error(400, format!("Target {target} is invalid")))?;
+    git.set_ref(&format!("refs/tags/{name}"), &id);
+    created(tag(call, &name, &id))
+}
+
+fn branch(call: &Call, name: &str, id: &str) -> Value {
+    let settings = &call.world.projects[call.project].settings;
+    json!({
+        "name": name, "commit": views::commit(call.world, call.project, id),
+        "default": name == settings.default_branch,
+        "protected": settings.protected_branches.iter().any(|rule| wildcard(&rule.name, name)),
+    })
+}
+
+fn tag(call: &Call, name: &str, id: &str) -> Value {
+    let release = call.world.projects[call.project].releases.iter().find(|each| each.tag == name);
+    json!({
+        "name": name, "target": id, "commit": views::commit(call.world, call.project, id),
+        "release": release.map(|each| json!({"tag_name": name, "description": each.description})),
+        "message": "", "protected": false,
+    })
+}

@@ -1,0 +1,221 @@
+//! The running instance.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::Shared;
+use super::project::Project;
+use crate::api;
+use crate::fixtures::cast::*;
+use crate::fixtures::commit::Commit;
+use crate::net::faults::{Fault, Script, Wire};
+use crate::net::listener::Listener;
+use crate::net::message::{Exchange, Request};
+use crate::net::tls;
+use crate::world::World;
+use crate::world::records::{MergeAttempt, QuickAction, Token, User};
+use crate::world::settings::{Role, Server};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Such as `/gitlab`.
+    pub prefix: &'static str,
+    /// Serves HTTPS, under the authority in [`GitLab::ca_file`].
+    pub tls: bool,
+}
+
+/// A GitLab on loopback, which stops when this is dropped.
+pub struct GitLab {
+    world: Shared,
+    wire: Arc<Wire>,
+    cdn: Arc<Wire>,
+    _listeners: [Listener; 2],
+    dir: TempDir,
+}
+
+impl GitLab {
+    pub fn start() -> Self {
+        Self::start_with(Options::default())
+    }
+
+    pub fn start_with(options: Options) -> Self {
+        let dir = TempDir::new().expect("a temporary folder");
+        let tls = options.tls.then(|| {
+            let (config, authority) = tls::private_authority().expect("a certificate is made");
+            std::fs::write(dir.path().join("ca.pem"), authority).expect("the authority is saved");
+            config
+        });
+        let scheme = if options.tls { "https" } else { "http" };
+        let (main, second) = (Listener::bind(), Listener::bind());
+        let url = format!("{scheme}://{}{}", main.address(), options.prefix);
+        let cdn_url = format!("{scheme}://{}", second.address());
+
+        let mut world = World::new(url, cdn_url, dir.path().to_owned());
+        world.add_user(OWNER, Role::Owner, false);
+        world.add_user(DEVELOPER, Role::Developer, false);
+        world.add_user(BUILDER, Role::Developer, true);
+        world.add_user(MEDIC, Role::Developer, true);
+        world.add_user(GATE, Role::Maintainer, true);
+        world.add_token(GATE_TOKEN, GATE, &["api"], None);
+        world.add_token(DUO_TOKEN, DEVELOPER, &["api"], None);
+        let world = Shared::new(world);
+
+        let (wire, cdn) = (Arc::<Wire>::default(), Arc::<Wire>::default());
+        let (state, line) = (world.clone(), wire.clone());
+        let answer = move |request: &Request| api::answer(&state, options.prefix, request);
+        main.serve(tls.clone(), Arc::new(move |request| line.carry(request, &answer)));
+        let (state, line) = (world.clone(), cdn.clone());
+        let answer = move |request: &Request| state.with(|world| api::from_cdn(world, request));
+        second.serve(tls, Arc::new(move |request| line.carry(request, &answer)));
+        Self { world, wire, cdn, _listeners: [main, second], dir }
+    }
+
+    pub fn url(&self) -> String {
+        self.world.with(|world| world.url.clone())
+    }
+
+    pub fn api_url(&self) -> String {
+        format!("{}/api/v4", self.url())
+    }
+
+    /// The second host, on another port of loopback.
+    pub fn cdn_url(&self) -> String {
+        self.world.with(|world| world.cdn_url.clone())
+    }
+
+    pub fn ca_file(&self) -> PathBuf {
+        self.dir.path().join("ca.pem")
+    }
+
+    /// The variables of the gate's job: the API's address, both tokens and any authority.
+    pub fn env(&self) -> Vec<(&'static str, String)> {
+        let mut env = vec![
+            ("CI_API_V4_URL", self.api_url()),
+            ("CHARTER_TOKEN", GATE_TOKEN.to_owned()),
+            ("CHARTER_DUO_TOKEN", DUO_TOKEN.to_owned()),
+        ];
+        if self.ca_file().exists() {
+            env.push(("CI_SERVER_TLS_CA_FILE", self.ca_file().display().to_string()));
+        }
+        env
+    }
+
+    /// A project with [`CHARTER`] and a small app on `main`.
+    pub fn project(&self, path: &str) -> Project {
+        self.project_with(path, &[("CHARTER.yml", CHARTER)])
+    }
+
+    /// A project with `files` and a small app on `main`.
+    pub fn project_with(&self, path: &str, files: &[(&str, &str)]) -> Project {
+        let start = Commit::new("chore: start")
+            .file("README.md", "# Shop\n")
+            .file("app/cart.py", "def total(prices):\n    return sum(prices)\n");
+        let project = self.empty_project(path);
+        project.commit("main", files.iter().fold(start, |all, (path, text)| all.file(path, text)));
+        project
+    }
+
+    /// A project with no commit yet.
+    pub fn empty_project(&self, path: &str) -> Project {
+        Project { world: self.world.clone(), id: self.world.with(|world| world.add_project(path)) }
+    }
+
+    pub fn server(&self, edit: impl FnOnce(&mut Server)) {
+        self.world.change(|world| edit(&mut world.server));
+    }
+
+    /// Moves the instance's clock on.
+    pub fn advance(&self, time: Duration) {
+        let time = chrono::TimeDelta::from_std(time).expect("a sensible duration");
+        self.world.with(|world| world.clock_offset += time);
+    }
+
+    /// Adds a person, whose email is `username@example.com`.
+    pub fn person(&self, username: &str, role: Role) {
+        self.world.with(|world| world.add_user(username, role, false));
+    }
+
+    pub fn bot(&self, username: &str, role: Role) {
+        self.world.with(|world| world.add_user(username, role, true));
+    }
+
+    pub fn user(&self, username: &str) -> User {
+        self.world.with(|world| world.user(username).clone())
+    }
+
+    pub fn edit_user(&self, username: &str, edit: impl FnOnce(&mut User)) {
+        let id = self.user(username).id;
+        self.world.with(|world| edit(&mut world.users[id]));
+    }
+
+    /// A new access token, with scopes such as `api` and `read_api`.
+    pub fn token(&self, username: &str, scopes: &[&str]) -> String {
+        self.world.with(|world| {
+            let secret = format!("standin-token-{}", world.serial());
+            world.add_token(&secret, username, scopes, None);
+            secret
+        })
+    }
+
+    pub fn edit_token(&self, secret: &str, edit: impl FnOnce(&mut Token)) {
+        self.world.with(|world| {
+            edit(world.tokens.iter_mut().find(|token| token.secret == secret).expect("the token"));
+        });
+    }
+
+    /// Scripts requests by method and path: `PUT */merge`, `*/notes*`, `POST */graphql`, `*`.
+    pub fn on(&self, pattern: &str) -> Script<'_> {
+        Script::new(&self.wire, pattern)
+    }
+
+    pub fn on_cdn(&self, pattern: &str) -> Script<'_> {
+        Script::new(&self.cdn, pattern)
+    }
+
+    /// Sees each request before it takes effect, and may give it a fault.
+    pub fn intercept(&self, interceptor: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
+        self.wire.intercept(interceptor);
+    }
+
+    /// Removes every script.
+    pub fn heal(&self) {
+        self.wire.heal();
+        self.cdn.heal();
+    }
+
+    pub fn requests(&self) -> Vec<Exchange> {
+        self.wire.log.lock().unwrap().clone()
+    }
+
+    /// Returns the log and empties it.
+    pub fn take_requests(&self) -> Vec<Exchange> {
+        std::mem::take(&mut self.wire.log.lock().unwrap())
+    }
+
+    pub fn count(&self, pattern: &str) -> usize {
+        self.wire.log.lock().unwrap().iter().filter(|each| each.request.matches(pattern)).count()
+    }
+
+    /// The requests that could change something, as `METHOD path`.
+    pub fn writes(&self) -> Vec<String> {
+        let reads = ["GET *", "HEAD *", "*/api/graphql", "*/git-upload-pack"];
+        let requests = self.requests().into_iter().map(|each| each.request);
+        let writes = requests.filter(|request| !reads.iter().any(|read| request.matches(read)));
+        writes.map(|request| format!("{} {}", request.method, request.path)).collect()
+    }
+
+    pub fn cdn_requests(&self) -> Vec<Exchange> {
+        self.cdn.log.lock().unwrap().clone()
+    }
+
+    pub fn merge_attempts(&self) -> Vec<MergeAttempt> {
+        self.world.with(|world| world.merge_attempts.clone())
+    }
+
+    pub fn quick_actions(&self) -> Vec<QuickAction> {
+        self.world.with(|world| world.quick_actions.clone())
+    }
+}
