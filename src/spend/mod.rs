@@ -1,11 +1,28 @@
 //! What a run cost: model calls counted from logs, priced, and turned into carbon.
+//!
+//! A [`Meter`] reads logs and sessions into a [`Usage`]. A [`Run`] adds the CI jobs and the table
+//! rows that they need. [`cost`] is a pure function of that and the charter.
 
 pub mod carbon;
 mod cost;
+mod duo;
+mod formats;
+mod log;
+mod meter;
+mod outline;
 mod price;
+mod read;
+mod records;
+mod sheet;
+mod summary;
+mod tally;
 mod usage;
 
 pub use carbon::Carbon;
 pub use cost::{Cost, Line, Run, Unknown, cost};
+pub use duo::DuoSession;
+pub use meter::Meter;
 pub use price::RateSource;
+pub use read::may_be_log;
+pub use summary::{Summary, summarise};
 pub use usage::{Batch, Billing, CiJob, Origin, Service, Source, Speed, Standing, Tokens, Usage};

@@ -1,0 +1,121 @@
+//! GitLab Duo checkpoints in a file: plain, compressed, a list, or inside an answer of the API.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+use super::{Format, Reader, damaged, open, parse};
+use crate::base::{Error, Result};
+use crate::spend::DuoSession;
+use crate::spend::log::Log;
+
+pub const FORMAT: Format = Format {
+    kind: "duo-checkpoint",
+    recognises: |record| {
+        let keys =
+            ["channel_values", "latestCheckpoint", "duoWorkflowWorkflows", "duoWorkflowEvents"];
+        record.is_packed
+            || keys.iter().chain(&CHECKPOINT_KEYS[1..]).any(|key| record.has_at_any_depth(key))
+            || record.has("checkpoint") && (record.has("thread_ts") || record.has("threadTs"))
+    },
+    cues: &["{"],
+    open: open::<Duo>,
+};
+
+const CHECKPOINT_KEYS: [&str; 3] = ["checkpoint", "compressedCheckpoint", "compressed_checkpoint"];
+
+/// Deeper than any answer of the API puts a checkpoint.
+const DEEPEST: usize = 16;
+
+type Object<'a> = BTreeMap<String, &'a RawValue>;
+
+#[derive(Default)]
+struct Duo {
+    /// The checkpoints that no session in the file claims.
+    loose: Vec<DuoSession>,
+}
+
+fn text(object: &Object<'_>, key: &str) -> Option<String> {
+    serde_json::from_str(object.get(key)?.get()).ok()
+}
+
+/// Gathers every checkpoint under `json` into `found`, and every session into the log.
+fn walk(json: &[u8], depth: usize, found: &mut Vec<DuoSession>, log: &mut Log) -> Result<()> {
+    if depth > DEEPEST {
+        return Err(damaged("it is nested deeper than any answer from GitLab"));
+    }
+    let object: Object<'_> = match json.first() {
+        Some(b'{') => parse(json)?,
+        Some(b'[') => {
+            let items: Vec<&RawValue> = parse(json)?;
+            return items.iter().try_for_each(|item| inner(item, false, depth, found, log));
+        }
+        Some(b'"') => return checkpoint(parse::<String>(json)?.as_bytes(), found),
+        _ => return checkpoint(json, found),
+    };
+    if object.contains_key("channel_values") {
+        return checkpoint(json, found);
+    }
+    if object.get("errors").is_some_and(|errors| depth == 0 && errors.get().contains('{')) {
+        log.gaps.push(Error::new("GitLab's answer has errors").remedy("ask for the session again"));
+    }
+    let is_session = object.contains_key("latestCheckpoint");
+    let mut own = Vec::new();
+    for (key, value) in &object {
+        let is_checkpoint = CHECKPOINT_KEYS.contains(&key.as_str());
+        inner(value, is_checkpoint, depth, if is_session { &mut own } else { found }, log)?;
+    }
+    if is_session {
+        let mut session = own.into_iter().fold(DuoSession::default(), DuoSession::merged);
+        session.describe(text(&object, "id").as_deref(), text(&object, "status").as_deref());
+        log.duo.push(session);
+    }
+    Ok(())
+}
+
+fn inner(
+    value: &RawValue,
+    is_checkpoint: bool,
+    depth: usize,
+    found: &mut Vec<DuoSession>,
+    log: &mut Log,
+) -> Result<()> {
+    match value.get().as_bytes() {
+        json @ [b'{' | b'[', ..] => walk(json, depth + 1, found, log),
+        json @ [b'"', ..] if is_checkpoint => walk(json, depth + 1, found, log),
+        _ => Ok(()),
+    }
+}
+
+fn checkpoint(bytes: &[u8], found: &mut Vec<DuoSession>) -> Result<()> {
+    let mut session = DuoSession::default();
+    session.add(bytes)?;
+    append(found, session);
+    Ok(())
+}
+
+/// Checkpoints that follow each other are of one session, unless they say otherwise.
+fn append(sessions: &mut Vec<DuoSession>, next: DuoSession) {
+    match sessions.pop_if(|last| !last.is_other_than(&next)) {
+        Some(last) => sessions.push(last.merged(next)),
+        None => sessions.push(next),
+    }
+}
+
+impl Reader for Duo {
+    fn record(&mut self, json: &[u8], log: &mut Log) -> Result<bool> {
+        let mut found = Vec::new();
+        walk(json, 0, &mut found, log)?;
+        let any = !found.is_empty();
+        found.into_iter().for_each(|session| append(&mut self.loose, session));
+        Ok(any)
+    }
+
+    fn finish(&mut self, log: &mut Log) {
+        log.duo.append(&mut self.loose);
+        if log.duo.is_empty() {
+            let remedy = "GitLab answers so when the token has no Duo access; use a person's token";
+            log.gaps.push(Error::new("it holds no checkpoint").remedy(remedy));
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Gemini CLI's `--output-format json`: totals by model.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{Format, Reader, damaged, open, parse};
+use crate::base::Result;
+use crate::spend::log::{Id, Log, Total};
+use crate::spend::{Service, Tokens};
+
+pub const FORMAT: Format = Format {
+    kind: "gemini-json",
+    recognises: |record| {
+        record.has("response") && (record.has("stats") || record.has("session_id"))
+            || record.has("stats") && record.has_at_any_depth("totalRequests")
+    },
+    cues: &["\"response\"", "\"stats\""],
+    open: open::<GeminiJson>,
+};
+
+#[derive(Deserialize)]
+struct Output {
+    response: Option<String>,
+    stats: Option<Stats>,
+}
+
+#[derive(Deserialize)]
+struct Stats {
+    models: BTreeMap<String, Model>,
+}
+
+#[derive(Deserialize)]
+struct Model {
+    api: Option<Api>,
+    tokens: Counts,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Api {
+    total_requests: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Counts {
+    /// Cached tokens included.
+    prompt: u64,
+    cached: Option<u64>,
+    candidates: u64,
+    thoughts: Option<u64>,
+    tool: Option<u64>,
+}
+
+#[derive(Default)]
+struct GeminiJson;
+
+/// Whether totals carry over into a resumed session is not documented, so each output counts as a
+/// run of its own, and only a copy of one is left out.
+pub fn run_id(json: &[u8]) -> Id {
+    Id::of(json.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>())
+}
+
+impl Reader for GeminiJson {
+    fn record(&mut self, json: &[u8], log: &mut Log) -> Result<bool> {
+        let stats = match parse(json)? {
+            Output { stats: Some(stats), .. } => stats,
+            Output { response: Some(_), .. } => return Err(damaged("a response has no `stats`")),
+            Output { .. } => return Ok(false),
+        };
+        let session = run_id(json);
+        for (name, Model { api, tokens: counts }) in stats.models {
+            let output = counts.candidates.saturating_add(counts.thoughts.unwrap_or(0));
+            let tokens = Tokens::from_prompt(counts.prompt, 0, counts.cached.unwrap_or(0), output)
+                .plus(Tokens { input: counts.tool.unwrap_or(0), ..Tokens::default() });
+            let model = log.model(Some(&name), Service::default());
+            let calls = api.and_then(|api| api.total_requests);
+            log.totals.push(Total { session, model, all_models: false, calls, tokens });
+        }
+        Ok(true)
+    }
+}

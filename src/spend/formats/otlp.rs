@@ -1,0 +1,135 @@
+//! OpenTelemetry spans with GenAI attributes, as OTLP/JSON or as Tempo exports them.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Format, Reader, damaged, open, parse};
+use crate::base::Result;
+use crate::spend::log::{self, Id, Log};
+use crate::spend::{Service, Tokens};
+
+pub const FORMAT: Format = Format {
+    kind: "otlp-json",
+    recognises: |record| {
+        record.has("resourceSpans")
+            || record.has("batches")
+                && ["scopeSpans", "instrumentationLibrarySpans", "resource"]
+                    .iter()
+                    .any(|key| record.has_at_any_depth(key))
+    },
+    cues: &["Spans\""],
+    open: open::<Otlp>,
+};
+
+#[derive(Deserialize)]
+struct Export {
+    #[serde(rename = "resourceSpans", alias = "batches")]
+    resources: Option<Vec<Resource>>,
+}
+
+#[derive(Deserialize)]
+struct Resource {
+    #[serde(default, rename = "scopeSpans", alias = "instrumentationLibrarySpans")]
+    scopes: Vec<Scope>,
+}
+
+#[derive(Deserialize)]
+struct Scope {
+    #[serde(default)]
+    spans: Vec<Span>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Span {
+    trace_id: String,
+    span_id: String,
+    parent_span_id: Option<String>,
+    #[serde(default)]
+    attributes: Vec<Attribute>,
+    status: Option<Status>,
+}
+
+#[derive(Deserialize)]
+struct Status {
+    /// A number or a name, by exporter.
+    #[serde(default)]
+    code: Value,
+}
+
+#[derive(Deserialize)]
+struct Attribute {
+    key: String,
+    value: Option<Scalar>,
+}
+
+#[derive(Deserialize)]
+struct Scalar {
+    #[serde(rename = "stringValue", alias = "intValue", alias = "doubleValue")]
+    value: Option<Value>,
+}
+
+impl Span {
+    /// The first of `names`, each under `gen_ai.`, that the span has.
+    fn get(&self, names: &[&str]) -> Option<&Value> {
+        names.iter().find_map(|name| {
+            let named =
+                |attribute: &&Attribute| attribute.key.strip_prefix("gen_ai.") == Some(name);
+            self.attributes.iter().find(named)?.value.as_ref()?.value.as_ref()
+        })
+    }
+
+    fn count(&self, names: &[&str]) -> Result<u64> {
+        let Some(value) = self.get(names) else { return Ok(0) };
+        let whole = value.as_f64().filter(|n| *n >= 0.0 && n.fract() == 0.0).map(|n| n as u64);
+        (value.as_u64().or(whole).or_else(|| value.as_str()?.parse().ok()))
+            .ok_or_else(|| damaged("a token count is not a whole number"))
+    }
+
+    fn tokens(&self) -> Result<Tokens> {
+        Ok(Tokens::from_prompt(
+            self.count(&["usage.input_tokens", "usage.prompt_tokens"])?,
+            self.count(&[
+                "usage.cache_creation.input_tokens",
+                "usage.cache_creation_input_tokens",
+            ])?,
+            self.count(&["usage.cache_read.input_tokens", "usage.cache_read_input_tokens"])?,
+            self.count(&["usage.output_tokens", "usage.completion_tokens"])?,
+        ))
+    }
+
+    fn failed(&self) -> bool {
+        self.status.as_ref().is_some_and(|s| s.code == 2 || s.code == "STATUS_CODE_ERROR")
+    }
+}
+
+#[derive(Default)]
+struct Otlp;
+
+impl Reader for Otlp {
+    fn record(&mut self, json: &[u8], log: &mut Log) -> Result<bool> {
+        let Export { resources: Some(resources) } = parse(json)? else { return Ok(false) };
+        for span in resources.iter().flat_map(|r| &r.scopes).flat_map(|scope| &scope.spans) {
+            let id = Id::of((&span.trace_id, &span.span_id));
+            if let Some(parent) = span.parent_span_id.as_ref().filter(|id| !id.is_empty()) {
+                log.parents.push((id, Id::of((&span.trace_id, parent))));
+            }
+            let operation = span.get(&["operation.name"]).and_then(Value::as_str);
+            let is_call =
+                matches!(operation, Some("chat" | "text_completion" | "generate_content"));
+            let tokens = span.tokens()?;
+            if tokens.total() > 0 || is_call && !span.failed() {
+                let name = span.get(&["response.model", "request.model"]).and_then(Value::as_str);
+                let model = log.model(name, Service::default());
+                let is_sum = matches!(operation, Some("invoke_agent" | "invoke_workflow"));
+                log.spans.push(log::Span { id, model, calls: (!is_sum).then_some(1), tokens });
+            }
+        }
+        Ok(true)
+    }
+
+    fn finish(&mut self, log: &mut Log) {
+        // The trace of a program that is not instrumented for models says nothing of their use.
+        log.is_only_context = log.spans.is_empty();
+    }
+}

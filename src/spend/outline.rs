@@ -1,0 +1,112 @@
+//! The keys of a JSON record, by which its format is recognised even when it is cut off.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+
+/// A report keyed by file name could otherwise fill memory.
+const MOST_NESTED_KEYS: usize = 10_000;
+
+#[derive(Default)]
+pub struct Outline {
+    keys: HashSet<String>,
+    nested_keys: HashSet<String>,
+    kind: String,
+    /// The record is a string that starts like base64 of zlib.
+    pub is_packed: bool,
+}
+
+impl Outline {
+    /// Of an object, or of all the objects in an array.
+    pub fn of(json: &[u8]) -> Self {
+        let unquoted = json.strip_prefix(b"\"").unwrap_or(json);
+        let mut outline = Self { is_packed: is_packed(unquoted), ..Self::default() };
+        let walk = Walk { outline: &mut outline, depth: 0, is_kind: false };
+        // What came before a fault is kept. The fault itself is for the format's reader to find.
+        let _ = walk.deserialize(&mut serde_json::Deserializer::from_slice(json));
+        outline
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.keys.contains(key)
+    }
+
+    pub fn has_at_any_depth(&self, key: &str) -> bool {
+        self.has(key) || self.nested_keys.contains(key)
+    }
+
+    /// The value of `type`.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.keys.is_empty()
+    }
+}
+
+/// Each zlib level has its own first two bytes.
+pub fn is_packed(text: &[u8]) -> bool {
+    let base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/\\".contains(byte);
+    matches!(text, [b'e', b'J' | b'N' | b'A' | b'F', ..])
+        && text.get(..40).is_some_and(|start| start.iter().all(base64))
+}
+
+struct Walk<'a> {
+    outline: &'a mut Outline,
+    depth: usize,
+    is_kind: bool,
+}
+
+impl<'de> DeserializeSeed<'de> for Walk<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        if self.outline.nested_keys.len() >= MOST_NESTED_KEYS && self.depth > 0 && !self.is_kind {
+            return deserializer.deserialize_ignored_any(self);
+        }
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! pass_over {
+    ($($method:ident($($value:ty)?))*) => {
+        $(fn $method<E: Error>(self $(, _: $value)?) -> Result<(), E> { Ok(()) })*
+    };
+}
+
+impl<'de> Visitor<'de> for Walk<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    pass_over!(visit_unit() visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64));
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<(), E> {
+        if self.is_kind && self.outline.kind.is_empty() {
+            text.clone_into(&mut self.outline.kind);
+        }
+        self.outline.is_packed |= self.depth == 0 && is_packed(text.as_bytes());
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let Self { outline, depth, .. } = self;
+        while items.next_element_seed(Walk { outline, depth, is_kind: false })?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        let Self { outline, depth, .. } = self;
+        while let Some(key) = entries.next_key::<String>()? {
+            let is_kind = depth == 0 && key == "type";
+            let keys = if depth == 0 { &mut outline.keys } else { &mut outline.nested_keys };
+            keys.insert(key);
+            entries.next_value_seed(Walk { outline, depth: depth + 1, is_kind })?;
+        }
+        Ok(())
+    }
+}

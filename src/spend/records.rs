@@ -1,0 +1,113 @@
+//! Cuts a stream into JSON records: one a line or over many, with plain text between them.
+
+use std::io::{BufRead, Read};
+
+use super::outline::is_packed;
+use crate::base::{Context, Result, limits};
+
+pub struct Records<R> {
+    input: R,
+    buffer: Vec<u8>,
+    lines: u64,
+}
+
+pub struct Record<'a> {
+    pub bytes: &'a [u8],
+    pub line: u64,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// From `{` to `}` on a line that ends. It is taken for whole without being parsed.
+    Line,
+    /// Starts like JSON, but may be cut off.
+    Json,
+    /// Base64 of zlib.
+    Packed,
+    /// A warning or the like.
+    Text,
+}
+
+impl<R: BufRead> Records<R> {
+    pub fn new(input: R) -> Self {
+        Self { input, buffer: Vec::new(), lines: 0 }
+    }
+
+    /// What had been read when [`Self::next`] failed.
+    pub fn partial(&self) -> &[u8] {
+        self.buffer.trim_ascii()
+    }
+
+    pub fn next(&mut self) -> Result<Option<Record<'_>>> {
+        self.buffer.clear();
+        while self.buffer.trim_ascii().is_empty() {
+            self.buffer.clear();
+            if !self.append_line()? {
+                return Ok(None);
+            }
+        }
+        let line = self.lines;
+        let form = match self.buffer.trim_ascii() {
+            [b'{', b'"', .., b'}'] if self.buffer.ends_with(b"\n") => Form::Line,
+            [b'{', rest @ ..] if starts_with_any(rest, b"\"") => Form::Json,
+            [b'[', rest @ ..] if starts_with_any(rest, b"{\"") => Form::Json,
+            [b'"', rest @ ..] if is_packed(rest) => Form::Json,
+            text if is_packed(text) => Form::Packed,
+            _ => Form::Text,
+        };
+        match form {
+            Form::Json => self.append_until_closed()?,
+            Form::Packed => {
+                let mut start = 0;
+                while is_wrapped(self.buffer[start..].trim_ascii()) {
+                    start = self.buffer.len();
+                    self.append_line()?;
+                }
+            }
+            Form::Line | Form::Text => {}
+        }
+        Ok(Some(Record { bytes: self.buffer.trim_ascii(), line, form }))
+    }
+
+    fn append_line(&mut self) -> Result<bool> {
+        let room = (limits::LOG_RECORD.max + 1).saturating_sub(self.buffer.len() as u64);
+        let read = self.input.by_ref().take(room).read_until(b'\n', &mut self.buffer);
+        let read = read.context("cannot read it")?;
+        self.lines += 1;
+        limits::LOG_RECORD.check(self.buffer.len() as u64).map_err(|e| e.at_line(self.lines))?;
+        Ok(read > 0)
+    }
+
+    /// Stops early at a line that ends inside a string, since no later line can mend it.
+    fn append_until_closed(&mut self) -> Result<()> {
+        let (mut scanned, mut depth) = (0, 0_i64);
+        loop {
+            let (mut in_string, mut escaped) = (false, false);
+            for byte in &self.buffer[scanned..] {
+                match byte {
+                    _ if escaped => escaped = false,
+                    b'\\' => escaped = true,
+                    b'"' => in_string = !in_string,
+                    b'{' | b'[' if !in_string => depth += 1,
+                    b'}' | b']' if !in_string => depth -= 1,
+                    _ => {}
+                }
+            }
+            scanned = self.buffer.len();
+            if in_string || depth <= 0 || !self.append_line()? {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// Also true of nothing: the rest may be on the next line.
+fn starts_with_any(text: &[u8], bytes: &[u8]) -> bool {
+    text.trim_ascii_start().first().is_none_or(|first| bytes.contains(first))
+}
+
+/// A full line of base64, at the widths that Ruby, OpenSSL and coreutils wrap it to.
+fn is_wrapped(line: &[u8]) -> bool {
+    matches!(line.len(), 60 | 64 | 76) && !line.ends_with(b"=")
+}

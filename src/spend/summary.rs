@@ -1,0 +1,88 @@
+//! What one log holds, for `charter inspect`.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+use std::io::Read;
+
+use serde::Serialize;
+
+use super::read::read_log;
+use super::usage::{sum_calls, sum_tokens};
+use super::{Meter, Origin, Standing};
+use crate::base::Result;
+use crate::base::text::count;
+use crate::tables::ModelName;
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    pub kind: &'static str,
+    pub calls: Option<u64>,
+    pub input_tokens: Option<u64>,
+    pub cache_write_tokens: Option<u64>,
+    pub cache_read_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub models: BTreeSet<ModelName>,
+    pub provisional: bool,
+    pub notes: Vec<String>,
+    /// Why the figures may be too low. With any entry, a verdict takes the spend as unknown.
+    pub unknown: Vec<String>,
+}
+
+/// `None` for a file that is not a usage log.
+pub fn summarise(name: &str, input: impl Read) -> Result<Option<Summary>> {
+    let Some(log) = read_log(name, input)? else { return Ok(None) };
+    let kind = log.kind;
+    let mut meter = Meter::default();
+    if !meter.take(&Origin::named(name), Standing::Reported, Ok(Some(log))) {
+        return Ok(None);
+    }
+    let sources = meter.finish().sources;
+    let batches = || sources.iter().flat_map(|source| &source.batches);
+    let unknown: Vec<_> =
+        sources.iter().flat_map(|source| &source.gaps).map(|gap| gap.problem.clone()).collect();
+    let nothing_known = !unknown.is_empty() && batches().next().is_none();
+    let mut notes: Vec<_> = sources.iter().flat_map(|source| source.notes.clone()).collect();
+    let metered: Vec<_> = batches().map(|batch| batch.tokens).filter(Option::is_some).collect();
+    let lacking = metered.len() < batches().count();
+    if lacking && !metered.is_empty() {
+        notes.push("some calls have no token counts".to_owned());
+    }
+    let tokens = (!nothing_known && !(lacking && metered.is_empty())).then(|| sum_tokens(metered));
+    let tokens = tokens.flatten();
+    Ok(Some(Summary {
+        kind,
+        calls: sum_calls(batches().map(|batch| batch.calls)).filter(|_| !nothing_known),
+        input_tokens: tokens.map(|tokens| tokens.input),
+        cache_write_tokens: tokens.map(|tokens| tokens.written()),
+        cache_read_tokens: tokens.map(|tokens| tokens.cache_read),
+        output_tokens: tokens.map(|tokens| tokens.output),
+        models: batches().map(|batch| batch.model.clone()).collect(),
+        provisional: sources.iter().any(|source| source.provisional),
+        notes,
+        unknown,
+    }))
+}
+
+/// One line, without the kind.
+impl Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.calls.map_or("calls not counted".into(), |calls| count(calls, "call")))?;
+        if !self.models.is_empty() {
+            let models: Vec<_> = self.models.iter().map(ModelName::as_str).collect();
+            write!(f, " ({})", models.join(", "))?;
+        }
+        if let (Some(input), Some(written), Some(read), Some(output)) =
+            (self.input_tokens, self.cache_write_tokens, self.cache_read_tokens, self.output_tokens)
+        {
+            write!(
+                f,
+                "; tokens: {input} input, {written} cache write, {read} cache read, {output} output"
+            )?;
+        }
+        if self.provisional {
+            f.write_str("; still running")?;
+        }
+        self.unknown.iter().try_for_each(|problem| write!(f, "; incomplete: {problem}"))?;
+        self.notes.iter().try_for_each(|note| write!(f, "; {note}"))
+    }
+}
