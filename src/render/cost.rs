@@ -1,1 +1,108 @@
-//! cost
+//! The terminal block that explains a run's spend and carbon.
+
+use rust_decimal::Decimal;
+
+use super::terminal::{CAUTION, FAINT, STRONG, paint, table};
+use crate::base::text::{count, printable};
+use crate::spend::{Carbon, Cost, Line, RateSource};
+
+/// Empty when nothing was used. What is unknown is left to the verdict's breaches and notes.
+pub fn explain(cost: &Cost) -> String {
+    let carbon = cost.carbon.iter().filter(|carbon| !carbon.parts.is_empty()).map(carbon);
+    let blocks: Vec<_> = spend(cost).into_iter().chain(carbon).collect();
+    blocks.join("\n")
+}
+
+fn spend(cost: &Cost) -> Option<String> {
+    if cost.lines.is_empty() {
+        return None;
+    }
+    let basis = format!(
+        "an estimate at list price, 1 credit = ${}, tables of {}",
+        cost.usd_per_credit,
+        printable(&cost.tables)
+    );
+    let mut out = format!("{}  {}\n", paint(STRONG, "Spend"), paint(FAINT, basis));
+    out += &table(&cost.lines.iter().map(line).collect::<Vec<_>>());
+    if cost.provisional {
+        out += &format!("  {}\n", paint(CAUTION, "provisional: a session is still running"));
+    }
+    for note in &cost.notes {
+        out += &format!("  {}\n", paint(FAINT, printable(note)));
+    }
+    Some(out)
+}
+
+fn line(line: &Line) -> Vec<String> {
+    let calls = line.calls.filter(|calls| *calls > 0).map(|calls| count(calls, "call"));
+    let tokens = line.tokens.map(|tokens| format!("{} tokens", thousands(tokens.total())));
+    let rate = match line.rate {
+        Some(RateSource::Charter) => " at the charter's rate",
+        Some(RateSource::Fallback) => " at the fallback rate",
+        Some(RateSource::List) | None => "",
+    };
+    let price = line.credits.map_or_else(
+        || paint(CAUTION, "no price"),
+        |credits| format!("{}{rate}", self::credits(credits)),
+    );
+    let source = format!("{}, {}", printable(&line.source.label), line.standing.describe());
+    let used: Vec<_> = calls.into_iter().chain(tokens).collect();
+    vec![line.model.to_string(), used.join(", "), price, paint(FAINT, source)]
+}
+
+fn carbon(carbon: &Carbon) -> String {
+    let mut out = format!(
+        "{}  about {} gCO2e, between {} and {}\n",
+        paint(STRONG, "Carbon"),
+        rough(carbon.g),
+        rough(carbon.low_g),
+        rough(carbon.high_g)
+    );
+    let terms = carbon.terms.named().into_iter().filter(|(_, g)| *g > 0.0);
+    let terms: Vec<_> = terms.map(|(name, g)| format!("{name} {} g", rough(g))).collect();
+    if let Some(driver) = &carbon.driver {
+        out += &format!("  {}\n  largest part: {}\n", terms.join(", "), printable(driver));
+    }
+    let coefficients = carbon.coefficients.iter().map(|coefficient| {
+        let standing = coefficient.standing.to_string();
+        [&coefficient.name, &coefficient.value, &standing, &coefficient.source]
+            .map(|cell| paint(FAINT, printable(cell)))
+            .to_vec()
+    });
+    out + &table(&coefficients.collect::<Vec<_>>())
+}
+
+fn credits(credits: Decimal) -> String {
+    let shown = credits.round_dp(4).normalize();
+    match shown {
+        _ if shown.is_zero() && !credits.is_zero() => "under 0.0001 credits".to_owned(),
+        _ if shown == Decimal::ONE => "1 credit".to_owned(),
+        _ => format!("{shown} credits"),
+    }
+}
+
+fn thousands(n: u64) -> String {
+    match n {
+        0..1000 => n.to_string(),
+        _ => format!("{},{:03}", thousands(n / 1000), n % 1000),
+    }
+}
+
+/// Two significant digits, which is more than the method can vouch for.
+pub fn rough(value: f64) -> String {
+    format!("{value:.1e}").parse().unwrap_or(value).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_as_people_write_them() {
+        assert_eq!(
+            [21.55, 0.3277, 1234.0, 9.99, 0.0].map(rough),
+            ["22", "0.33", "1200", "10", "0"]
+        );
+        assert_eq!([0, 999, 1_002_030].map(thousands), ["0", "999", "1,002,030"]);
+    }
+}
