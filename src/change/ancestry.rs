@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::git::oid;
 use super::{Commit, Repo};
-use crate::base::{Oid, Result, limits};
+use crate::base::{Oid, RepoPath, Result, limits};
 
 /// A line of commits up to this long is followed without starting another process.
 const SHORT_LINE: usize = 16;
@@ -38,6 +38,13 @@ impl Repo {
                 self.commits_above(&[], head)
             }
         }
+    }
+
+    /// Every commit in the history of `tip` that changed the file, newest first.
+    pub fn file_history(&self, tip: &Oid, path: &RepoPath) -> Result<Vec<Oid>> {
+        let (tip, path) = (tip.as_str(), format!(":(top,literal){}", path.as_str()));
+        self.deepen_while(|| self.cuts(&[tip]))?;
+        self.git.ids(&["rev-list", "--full-history", "--date-order", tip, "--", &path])
     }
 
     /// The newest `count` commits on the first-parent line of `tip`, as far as the clone has them.

@@ -98,11 +98,7 @@ impl Repo {
     pub fn locate(&self, target: Option<&str>, head: Option<&str>, ci: &CiHints) -> Result<Span> {
         self.objects.warm(&self.git)?;
         self.diffs.warm(&self.git)?;
-        if let Some(remote) = ci.upstream.clone() {
-            *locked(&self.source) = Source::Server { remote, user: "gitlab-ci-token" };
-        } else if ci.target_branch.is_some() {
-            *locked(&self.source) = Source::Origin { in_ci: true };
-        }
+        self.use_ci(ci);
         let head = self.find_head(head.or(ci.head.as_deref()).unwrap_or("HEAD"))?;
         let ci_branch = ci.target_branch.as_deref();
         let target = match target.or(ci_branch) {
@@ -111,6 +107,15 @@ impl Repo {
             None => self.default_target(Some(&head))?,
         };
         self.span(&target.name, target.tip, head)
+    }
+
+    /// Fetches as a CI job must: from the target project, in a checkout that root may own.
+    pub fn use_ci(&self, ci: &CiHints) {
+        if let Some(remote) = ci.upstream.clone() {
+            *locked(&self.source) = Source::Server { remote, user: "gitlab-ci-token" };
+        } else if ci.target_branch.is_some() {
+            *locked(&self.source) = Source::Origin { in_ci: true };
+        }
     }
 
     pub fn span(&self, target_name: &str, target: Oid, head: Oid) -> Result<Span> {

@@ -44,15 +44,27 @@ impl Pair {
 }
 
 impl Repo {
+    /// In a partial clone, gets in one request the content that these diffs will need.
+    pub fn fetch_diffs<'a>(
+        &self,
+        diffs: impl IntoIterator<Item = (&'a Oid, &'a Oid)>,
+    ) -> Result<()> {
+        if !self.git.is_partial() {
+            return Ok(());
+        }
+        let plain = Pool::new(WITHOUT_RENAMES);
+        let mut pairs = Vec::new();
+        for (base, head) in diffs {
+            pairs.extend(plain.with(&self.git, |pipe| diff(pipe, base, head))?);
+        }
+        self.fetch_contents(pairs.iter().flat_map(Pair::blobs))
+    }
+
     /// With the content of each in the clone.
     pub(super) fn pairs(&self, base: &Oid, head: &Oid) -> Result<Vec<Pair>> {
         // Git says nothing about a commit that it lacks, which would read as an empty change.
         let (base, head) = (self.commit(base)?.id, self.commit(head)?.id);
-        if self.git.is_partial() {
-            let plain =
-                Pool::new(WITHOUT_RENAMES).with(&self.git, |pipe| diff(pipe, &base, &head))?;
-            self.fetch_contents(plain.iter().flat_map(Pair::blobs))?;
-        }
+        self.fetch_diffs([(&base, &head)])?;
         self.diffs.with(&self.git, |pipe| diff(pipe, &base, &head))
     }
 

@@ -76,8 +76,12 @@ impl Repo {
     }
 
     pub fn commit(&self, id: &Oid) -> Result<Commit> {
-        let found = self.object(&format!("{id}^{{commit}}"), limits::CHANGED_TEXT)?;
-        found.map(|(id, bytes)| objects::parse_commit(id, &bytes)).ok_or_else(|| missing(id))
+        self.commit_object(id).map(|(id, bytes)| objects::parse_commit(id, &bytes))
+    }
+
+    pub fn message(&self, id: &Oid) -> Result<String> {
+        let (_, bytes) = self.commit_object(id)?;
+        Ok(bytes.split_once_str("\n\n").unwrap_or_default().1.to_str_lossy().into())
     }
 
     /// None if the commit has nothing at `path`.
@@ -127,6 +131,10 @@ impl Repo {
     pub(super) fn blob(&self, id: &Oid, limit: Limit) -> Result<Vec<u8>> {
         self.fetch_contents([id])?;
         self.object(id.as_str(), limit)?.map(|(_, bytes)| bytes).ok_or_else(|| missing(id))
+    }
+
+    fn commit_object(&self, id: &Oid) -> Result<(Oid, Vec<u8>)> {
+        self.object(&format!("{id}^{{commit}}"), limits::CHANGED_TEXT)?.ok_or_else(|| missing(id))
     }
 
     fn tree(&self, id: &Oid) -> Result<Arc<Tree>> {
