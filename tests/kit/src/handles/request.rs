@@ -265,6 +265,12 @@ impl MergeRequest {
         self.landed().expect("it is merged")
     }
 
+    /// Merges on a laptop and pushes to the target, which GitLab then records as a merge.
+    pub fn merge_by_push(&self, username: &str) -> String {
+        self.world.change(|world| world.merge_by_push(self.id, username));
+        self.landed().expect("it is merged")
+    }
+
     /// A fork's commits are kept with the target's, under a ref that no clone fetches.
     fn source_ref(&self, world: &World) -> String {
         let request = &world.requests[self.id];

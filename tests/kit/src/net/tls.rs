@@ -17,10 +17,11 @@ pub fn private_authority() -> Result<(Arc<ServerConfig>, String), Box<dyn std::e
     let names = ["127.0.0.1".to_owned(), "localhost".to_owned()];
     let certificate = CertificateParams::new(names)?.signed_by(&key, &authority)?;
     let key = PrivatePkcs8KeyDer::from(key.serialize_der());
-    let config =
-        ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_single_cert(vec![certificate.der().clone()], key.into())?;
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback can spare")]
+    let provider = rustls::crypto::ring::default_provider();
+    let config = ServerConfig::builder_with_provider(Arc::new(provider))
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(vec![certificate.der().clone()], key.into())?;
     Ok((Arc::new(config), authority.pem()))
 }

@@ -55,10 +55,28 @@ impl World {
             }
             if request.source_branch == branch && request.source_project == project {
                 self.refresh(id, commit, user);
-            } else if request.target_branch == branch && fast_forward {
-                self.disarm(id, user);
+            } else if request.target_branch == branch {
+                let arrived = request.sha() != request.version().base
+                    && self.git_of(id).contains(commit, request.sha());
+                if arrived {
+                    let merge_commit = (commit != request.sha()).then(|| commit.to_owned());
+                    self.mark_merged(id, user, merge_commit, None);
+                } else if fast_forward {
+                    self.disarm(id, user);
+                }
             }
         }
+    }
+
+    pub fn merge_by_push(&mut self, id: u64, user: &str) {
+        let (target, email) = (self.target_tip(id), self.user(user).email.clone());
+        let request = self.requests[id].clone();
+        let git = &mut self.projects[request.topic.project].git;
+        let files = git.merge(&target, request.sha()).expect("the merge has no conflict");
+        let message = format!("Merge branch '{}'", request.source_branch);
+        let commit =
+            git.commit(files, vec![target, request.sha().to_owned()], &message, (&email, &email));
+        self.move_branch(request.topic.project, &request.target_branch, &commit, user);
     }
 
     /// Takes in what a real `git push` wrote to the repository on disk.

@@ -236,7 +236,7 @@ impl World {
 
     /// Merges whatever the checks say.
     pub fn merge(&mut self, id: u64, user: &str) {
-        let (target, at) = (self.target_tip(id), self.now());
+        let target = self.target_tip(id);
         let request = self.requests[id].clone();
         let (topic, head) = (&request.topic, request.sha());
         let (merger, author) =
@@ -264,13 +264,24 @@ impl World {
             git.commit(files, vec![target, source], &message, (&merger, &merger))
         });
 
-        let record = &mut self.requests[id];
-        let automatic = record.auto_merge.take().is_some();
-        record.merged =
-            Some(Merged { user: user.to_owned(), at, automatic, merge_commit, squash_commit });
-        (record.topic.state, record.topic.updated_at) = ("merged", at);
-        let landed = record.landed().expect("it is merged").to_owned();
+        self.mark_merged(id, user, merge_commit, squash_commit);
+        let landed = self.requests[id].landed().expect("it is merged").to_owned();
         self.move_branch(topic.project, &request.target_branch, &landed, user);
+    }
+
+    pub fn mark_merged(
+        &mut self,
+        id: u64,
+        user: &str,
+        merge_commit: Option<String>,
+        squash_commit: Option<String>,
+    ) {
+        let at = self.now();
+        let request = &mut self.requests[id];
+        let automatic = request.auto_merge.take().is_some();
+        request.merged =
+            Some(Merged { user: user.to_owned(), at, automatic, merge_commit, squash_commit });
+        (request.topic.state, request.topic.updated_at) = ("merged", at);
         for issue in self.closed_by(id).to_vec() {
             self.set_state(issue, "closed", user);
         }
