@@ -165,7 +165,8 @@ fn the_token_follows_no_redirect_and_stays_out_of_errors_and_files() {
 
 #[test]
 fn the_history_of_a_file_reaches_past_a_shallow_boundary() {
-    let job = job_checkout(&server().0, "--depth=1");
+    let (server, _) = server();
+    let job = job_checkout(&server, "--depth=1");
     let repo = change::Repo::open(job.path()).unwrap();
     let commits = repo.file_history(&repo.resolve("HEAD").unwrap().unwrap(), &"mine".into());
     let messages: Vec<_> = commits.unwrap().iter().map(|id| repo.message(id).unwrap()).collect();
