@@ -21,7 +21,7 @@ fn tool_glab_reads_a_merge_request_and_its_notes() {
             .env("GITLAB_TOKEN", GATE_TOKEN);
         glab.envs([("GLAB_CHECK_UPDATE", "false"), ("GLAB_SEND_TELEMETRY", "false")]);
         let output = glab.args(args).output().unwrap();
-        assert!(output.status.success(), "{output:?}\n{:#?}", gitlab.requests());
+        assert!(output.status.success(), "{output:?}\n{:?}", gitlab.requests().last());
         String::from_utf8(output.stdout).unwrap()
     };
     glab(&["config", "set", "api_protocol", "http", "--host", &host]);

@@ -77,7 +77,7 @@ fn deployment(call: &Call, deployment: &Deployment) -> Value {
         "id": deployment.id, "iid": deployment.id % 1_000, "status": deployment.status,
         "sha": deployment.sha, "ref": deployment.git_ref,
         "created_at": views::time(deployment.at), "updated_at": views::time(deployment.at),
-        "environment": environment(call, &deployment.environment),
+        "environment": {"name": deployment.environment},
         "user": views::user(call.world, &deployment.user),
         "deployable": deployment.job.map(|job| views::job(call.world, job)),
     })

@@ -66,7 +66,7 @@ fn in_project(call: &mut Call, name: &str, route: &[&str]) -> Answer {
     }
     auth::admit(call.world, call.token.as_ref(), call.project)?;
     match route {
-        ["merge_requests" | "issues", _, "notes" | "resource_label_events", ..]
+        ["merge_requests" | "issues", _, "notes" | "discussions" | "resource_label_events", ..]
         | ["issues", ..] => topics::route(call, route),
         ["merge_requests" | "merge_trains", ..] => merge_requests::route(call, route),
         ["pipelines" | "jobs", ..] => ci::route(call, route),

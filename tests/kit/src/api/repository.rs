@@ -92,9 +92,10 @@ fn create_tag(call: &mut Call) -> Answer {
 
 fn branch(call: &Call, name: &str, id: &str) -> Value {
     let settings = &call.world.projects[call.project].settings;
+    let can_push = call.user().is_ok_and(|user| call.world.may_push_to(call.project, name, &user));
     json!({
         "name": name, "commit": views::commit(call.world, call.project, id),
-        "default": name == settings.default_branch,
+        "default": name == settings.default_branch, "can_push": can_push,
         "protected": settings.protected_branches.iter().any(|rule| wildcard(&rule.name, name)),
     })
 }

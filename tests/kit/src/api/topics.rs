@@ -19,6 +19,13 @@ pub fn route(call: &mut Call, route: &[&str]) -> Answer {
         ("GET", []) => ok(views::issue(call.world, id)),
         ("PUT", []) => update(call, id).and_then(|()| ok(views::issue(call.world, id))),
         ("GET", ["notes"]) => notes(call, id),
+        ("GET", ["discussions"]) => {
+            let topic = call.world.topic(id);
+            call.page(topic.notes.iter().filter(|note| !note.hidden), |note| {
+                let notes = [views::note(call.world, topic, note)];
+                json!({"id": format!("{:040x}", note.id), "individual_note": true, "notes": notes})
+            })
+        }
         ("POST", ["notes"]) => match call.world.add_note(id, &call.user()?, &body(call)?) {
             Some(note) => created(note_view(call, id, note)?),
             None => Ok(Response::json(202, &json!({"commands_changes": {}, "summary": []}))),

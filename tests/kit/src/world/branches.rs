@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::World;
 use super::records::{DiffVersion, RequestRecord};
-use super::settings::{MergeMethod, Role};
+use super::settings::{MergeMethod, ProtectedBranch, Role};
 use super::store::{Files, Store};
 use crate::fixtures::commit::Commit;
 use crate::net::message::wildcard;
@@ -120,15 +120,29 @@ impl World {
         self.reset_approvals(id);
     }
 
+    pub fn may_push_to(&self, project: u64, branch: &str, user: &str) -> bool {
+        self.is_allowed(project, branch, user, |rule| rule.push)
+    }
+
     pub fn may_merge_into(&self, project: u64, branch: &str, user: &str) -> bool {
+        self.may_push_to(project, branch, user)
+            || self.is_allowed(project, branch, user, |rule| rule.merge)
+    }
+
+    /// Of several rules for one branch, the most generous counts.
+    fn is_allowed(
+        &self,
+        project: u64,
+        branch: &str,
+        user: &str,
+        needs: fn(&ProtectedBranch) -> Role,
+    ) -> bool {
         let role = self.role(project, user);
         let rules = self.projects[project].settings.protected_branches.iter();
-        let mut rules = rules.filter(|rule| wildcard(&rule.name, branch)).peekable();
-        match rules.peek() {
+        let mut needed = rules.filter(|rule| wildcard(&rule.name, branch)).map(needs).peekable();
+        match needed.peek() {
             None => role >= Role::Developer,
-            Some(_) => rules
-                .flat_map(|rule| [rule.merge, rule.push])
-                .any(|needed| needed != Role::None && role >= needed),
+            Some(_) => needed.any(|needed| needed != Role::None && role >= needed),
         }
     }
 
