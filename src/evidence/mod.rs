@@ -1,1 +1,20 @@
-//! Test, security, SBOM and coverage reports, recognised by content.
+//! Test, security, licence and coverage reports, recognised by content and set against a change.
+//!
+//! [`read`] turns one file into a [`Reading`]; [`Evidence::place`] turns readings into what the
+//! judge sees.
+
+mod formats;
+pub mod licence;
+mod locate;
+mod lockfile;
+mod model;
+mod paths;
+mod place;
+mod redact;
+mod report;
+
+pub use formats::{HEAD, may_be_report, read};
+pub use model::{Coverage, Evidence, Finding, Licensed, Package, Summary, Tests};
+pub use paths::read_paths;
+pub use place::Tree;
+pub use report::{Body, Component, Measured, Reading, Report, Reported, WrittenPath};

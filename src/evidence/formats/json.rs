@@ -1,0 +1,137 @@
+//! What the JSON formats share: one borrowing pass, lenient scalars, errors that quote nothing.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use memchr::memmem;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::error::Category;
+use serde_json::value::RawValue;
+
+use super::{cut_off, malformed};
+use crate::base::{Error, Result, limits};
+
+pub fn may_start(head: &str) -> bool {
+    head.starts_with('{')
+}
+
+/// Parses a document whose format is known by the top-level `key`. `None` if the key is not there;
+/// a file that does not even spell it is not parsed at all.
+pub fn parse<'a, T: Deserialize<'a>>(text: &'a str, key: &str) -> Result<Option<T>> {
+    if memmem::find(text.as_bytes(), format!("\"{key}\"").as_bytes()).is_none() {
+        return Ok(None);
+    }
+    match serde_json::from_str(text) {
+        Ok(document) => Ok(Some(document)),
+        Err(error) if has_key(text, key) => Err(explain(&error)),
+        Err(_) => Ok(None),
+    }
+}
+
+pub fn ends_early(text: &str) -> Option<Error> {
+    serde_json::from_str::<IgnoredAny>(text)
+        .err()
+        .filter(|error| error.is_eof())
+        .map(|e| explain(&e))
+}
+
+fn explain(error: &serde_json::Error) -> Error {
+    let (line, column) = (error.line() as u64, error.column() as u64);
+    match error.classify() {
+        Category::Eof => cut_off(line),
+        Category::Data => malformed("a key is repeated, or its value has the wrong type", line),
+        _ if error.to_string().starts_with("recursion limit") => limits::NESTING.exceeded(),
+        _ => malformed("this is not valid JSON", line),
+    }
+    .at(line, column)
+}
+
+/// Whether a broken document gets as far as `key`. Other tools use the same words for a count or
+/// a table (`npm audit` has `"vulnerabilities": {...}`), so such a value does not count.
+fn has_key(text: &str, key: &str) -> bool {
+    struct Search<'a>(&'a str, &'a mut bool);
+
+    impl<'de> Visitor<'de> for Search<'_> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
+            while let Some(key) = map.next_key::<String>()? {
+                *self.1 = key == self.0;
+                let value = map.next_value::<&RawValue>()?.get();
+                if *self.1 {
+                    *self.1 = value.starts_with(['[', '"', 'n']);
+                    break;
+                }
+            }
+            Ok(())
+        }
+    }
+
+    let mut found = false;
+    let _ = serde_json::Deserializer::from_str(text).deserialize_map(Search(key, &mut found));
+    found
+}
+
+/// A value that is decoded only if it is used. Producers differ on whether a number is quoted.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(transparent)]
+pub struct Scalar<'a>(#[serde(borrow)] Option<&'a RawValue>);
+
+impl<'a> Scalar<'a> {
+    /// A string's content, or a number or boolean as written. A blank string is no value.
+    pub fn text(self) -> Option<Cow<'a, str>> {
+        let raw = self.0?.get();
+        let text = match raw.strip_prefix('"').and_then(|raw| raw.strip_suffix('"')) {
+            Some(plain) if !plain.contains('\\') => Cow::Borrowed(plain),
+            Some(_) => Cow::Owned(serde_json::from_str(raw).ok()?),
+            None if raw.starts_with(['{', '[']) => return None,
+            None => Cow::Borrowed(raw),
+        };
+        Some(text).filter(|text| !text.trim().is_empty())
+    }
+
+    pub fn is(self, word: &str) -> bool {
+        self.text().is_some_and(|text| text.trim().eq_ignore_ascii_case(word))
+    }
+
+    pub fn parse<T: std::str::FromStr>(self) -> Option<T> {
+        self.text()?.trim().parse().ok()
+    }
+
+    pub fn line(self) -> Option<u32> {
+        self.parse().filter(|line| *line > 0)
+    }
+}
+
+/// For a field whose `null` means the same as its absence.
+pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+/// For a field whose `null` differs from its absence.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+/// Declares the parts of a document that are read. Any of them may be absent or `null`.
+macro_rules! objects {
+    ($case:literal; $($name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)* })*) => {$(
+        #[derive(Default, serde::Deserialize)]
+        #[serde(default, rename_all = $case)]
+        pub struct $name<'a> {$(
+            #[serde(borrow, deserialize_with = "crate::evidence::formats::json::or_default")]
+            $(#[$meta])*
+            pub $field: $type,
+        )*}
+    )*};
+}
+pub(super) use objects;

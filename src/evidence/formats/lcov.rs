@@ -1,0 +1,53 @@
+//! LCOV tracefiles. `DA` is the only record that measures a line.
+
+use std::sync::Arc;
+
+use super::lines::{self, Lines};
+use super::{Format, cut_off, malformed};
+use crate::base::Result;
+use crate::evidence::Report;
+
+pub const FORMAT: Format = Format {
+    name: "lcov",
+    owns_name: |name| name.ends_with(".lcov") || name.ends_with("lcov.info"),
+    may_start: |head| {
+        let mut records =
+            head.lines().map(str::trim).filter(|l| !l.is_empty() && !l.starts_with('#'));
+        !head.starts_with(['<', '{'])
+            && records
+                .next()
+                .is_some_and(|first| first.starts_with("TN:") || first.starts_with("SF:"))
+    },
+    read,
+};
+
+fn read(_: &str, text: &str) -> Result<Option<Report>> {
+    let mut files = Lines::default();
+    let mut file = None;
+    let (mut whole, mut last) = (false, 1);
+    for (number, line) in (1..).zip(text.lines()) {
+        last = number;
+        match line.trim().split_once(':') {
+            Some(("TN", _)) => whole = false,
+            Some(("SF", _)) if file.is_some() => return Err(cut_off(number)),
+            Some(("SF", path)) => (file, whole) = (Some(files.of(path.trim())), false),
+            Some(("DA", fields)) => {
+                let mut fields = fields.split(',');
+                let record = fields.next().zip(fields.next());
+                match (&mut file, record.and_then(|(line, hits)| lines::record(line, hits))) {
+                    (Some(file), Some(record)) => file.push(record),
+                    (Some(_), None) if text.lines().count() as u64 == number => break,
+                    _ => {
+                        return Err(malformed(
+                            "expected `DA:line,hits` after an `SF:` line",
+                            number,
+                        ));
+                    }
+                }
+            }
+            _ if line.trim_start().starts_with("end_of_record") => (file, whole) = (None, true),
+            _ => {}
+        }
+    }
+    if whole { Ok(Some(files.into_report(&Arc::default()))) } else { Err(cut_off(last)) }
+}

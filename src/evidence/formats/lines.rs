@@ -1,0 +1,30 @@
+//! What the coverage formats share: a file and a line may each be recorded many times.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::base::EvidenceKind;
+use crate::evidence::report::merge_lines;
+use crate::evidence::{Body, Measured, Report, WrittenPath};
+
+#[derive(Default)]
+pub struct Lines(BTreeMap<String, Vec<(u32, bool)>>);
+
+impl Lines {
+    pub fn of(&mut self, file: &str) -> &mut Vec<(u32, bool)> {
+        self.0.entry(file.to_owned()).or_default()
+    }
+
+    pub fn into_report(self, bases: &Arc<[String]>) -> Report {
+        let files = self.0.into_iter().map(|(path, mut lines)| {
+            merge_lines(&mut lines);
+            Measured { path: WrittenPath { path, bases: bases.clone() }, lines }
+        });
+        Report::new([EvidenceKind::Coverage], Body::Coverage(files.collect()))
+    }
+}
+
+/// A line's number and whether it ran. Hits overflow every integer type, or come as `1e+21`.
+pub fn record(line: &str, hits: &str) -> Option<(u32, bool)> {
+    Some((line.trim().parse().ok()?, hits.trim().parse::<f64>().ok()? > 0.0))
+}

@@ -1,0 +1,104 @@
+//! One report as its producer wrote it, before anything is placed in a repository.
+
+use super::{Package, Summary, Tests};
+use crate::base::{Error, EvidenceKind, Severity};
+
+#[derive(Debug, Clone)]
+pub enum Reading {
+    Report(Box<Report>),
+    /// Some other file, which a walk over a folder or an archive skips.
+    NotAReport,
+    Unreadable(Error),
+}
+
+#[derive(Debug, Clone)]
+pub struct Report {
+    pub source: String,
+    pub format: &'static str,
+    pub kinds: Vec<EvidenceKind>,
+    /// Why it is not the whole story, such as a scan that did not finish.
+    pub defect: Option<String>,
+    /// Oddities that change no count.
+    pub warnings: Vec<String>,
+    pub body: Body,
+}
+
+#[derive(Debug, Clone)]
+pub enum Body {
+    Tests(Tests),
+    Scan { findings: Vec<Reported>, suppressed: u64 },
+    Components(Vec<Component>),
+    Coverage(Vec<Measured>),
+}
+
+/// A finding, with its path as the scanner wrote it.
+#[derive(Debug, Clone)]
+pub struct Reported {
+    pub kind: EvidenceKind,
+    pub severity: Severity,
+    pub title: String,
+    pub path: Option<WrittenPath>,
+    pub line: Option<u32>,
+    pub package: Option<Package>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct WrittenPath {
+    pub path: String,
+    /// The folders that the report says a relative path may start from.
+    pub bases: std::sync::Arc<[String]>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Component {
+    /// `name@version`.
+    pub name: String,
+    /// All of them apply.
+    pub licences: Vec<String>,
+    /// False for an entry that only describes what was scanned, such as a lockfile.
+    pub needs_licence: bool,
+}
+
+/// One file of a coverage report.
+#[derive(Debug, Clone)]
+pub struct Measured {
+    pub path: WrittenPath,
+    /// Each measured line once, in order, and whether it ran.
+    pub lines: Vec<(u32, bool)>,
+}
+
+impl Report {
+    /// [`super::read`] fills in the source and the format.
+    pub(super) fn new(kinds: impl IntoIterator<Item = EvidenceKind>, body: Body) -> Self {
+        let mut kinds = Vec::from_iter(kinds);
+        kinds.sort_unstable();
+        kinds.dedup();
+        Self { source: String::new(), format: "", kinds, defect: None, warnings: Vec::new(), body }
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary {
+            source: self.source.clone(),
+            format: self.format.to_owned(),
+            kinds: self.kinds.clone(),
+            defect: self.defect.clone(),
+            empty: match &self.body {
+                Body::Tests(tests) => tests.total == tests.skipped,
+                Body::Coverage(files) => files.iter().all(|file| file.lines.is_empty()),
+                Body::Scan { .. } | Body::Components(_) => false,
+            },
+        }
+    }
+}
+
+impl WrittenPath {
+    pub(super) fn new(path: impl Into<String>) -> Self {
+        Self { path: path.into(), bases: Default::default() }
+    }
+}
+
+/// Leaves each line once: it ran if any record says so.
+pub(super) fn merge_lines(lines: &mut Vec<(u32, bool)>) {
+    lines.sort_unstable_by_key(|&(line, ran)| (line, !ran));
+    lines.dedup_by_key(|(line, _)| *line);
+}
