@@ -1,9 +1,8 @@
-//! Tells text from binary, and finds the lines that differ. Only names and bytes have a say.
+//! Tells text from binary, and splits text into lines. Only names and bytes have a say.
 
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
-use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::Hunk;
 use super::objects::Mode;
@@ -85,19 +84,4 @@ pub fn rewrite(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     let all = |bytes| 0..lines(bytes).count() as u32;
     let hunk = Hunk { old: all(old), new: all(new) };
     if old.is_empty() && new.is_empty() { Vec::new() } else { vec![hunk] }
-}
-
-/// By git's default algorithm, so the counts are the ones that people see elsewhere.
-pub fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
-    if old.is_empty() || new.is_empty() {
-        return rewrite(old, new);
-    }
-    let mut input = InternedInput::default();
-    let estimate = |bytes: &[u8]| (bytes.len() / 32) as u32;
-    input.reserve(estimate(old), estimate(new));
-    input.update_before(lines(old));
-    input.update_after(lines(new));
-    let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_lines(&input);
-    diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect()
 }

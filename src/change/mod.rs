@@ -1,5 +1,6 @@
 //! A change, read from git as data: never checked out, never run.
 
+mod align;
 mod ancestry;
 mod content;
 mod digest;

@@ -8,7 +8,7 @@ use super::digest::{self, FileDigest};
 use super::objects::{Entry, Incoming, Mode, missing};
 use super::pairs::Pair;
 use super::pipe::Pipe;
-use super::{Change, ChangedFile, Content, FileKind, Hunk, Repo, Span, Status, content};
+use super::{Change, ChangedFile, Content, FileKind, Hunk, Repo, Span, Status, align, content};
 use crate::base::{Oid, RepoPath, Result, limits};
 
 /// Files asked of git at once. Their ids fit the smallest pipe.
@@ -101,7 +101,7 @@ fn read_pair<T>(
     let after = content::readable(&new.bytes);
     let is_recoded = [&before, &after].map(|side| matches!(side, Cow::Owned(_)));
     let hunks = if is_recoded[0] == is_recoded[1] {
-        content::hunks(&before, &after)
+        align::hunks(&before, &after)
     } else {
         content::rewrite(&before, &after)
     };

@@ -1,0 +1,166 @@
+//! Decides which lines two versions of a file share, so that the counts are the ones git shows.
+//!
+//! Before it searches, git sets aside lines that are unlikely to match. `imara-diff` does so by a
+//! slightly different test, which miscounts about one commit in twenty-five, and whose time is
+//! quadratic in a long stretch of repeated lines. So it is given only the lines that git keeps.
+
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, InternedInput, Token};
+
+use super::Hunk;
+use super::content::{lines, rewrite};
+
+/// A line is frequent from about the square root of the file's length, and at most from here.
+const ALWAYS_FREQUENT: usize = 1024;
+
+/// How far git looks to each side of a frequent line.
+const REACH: usize = 100;
+
+/// When the squares of the stretches of frequent lines add up to more than this, the files are
+/// matched piece by piece: that may count more lines, but never hides one.
+const STRETCH_BUDGET: usize = 1 << 28;
+const PIECE: usize = 512;
+
+/// How often the other version has a line.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Matches {
+    None,
+    Few,
+    Many,
+}
+
+pub fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    if old.is_empty() || new.is_empty() {
+        return rewrite(old, new);
+    }
+    let mut input = InternedInput::default();
+    input.reserve((old.len() / 64) as u32, (new.len() / 64) as u32);
+    input.update_before(lines(old));
+    input.update_after(lines(new));
+
+    // A `Diff` can only be computed. With each shared line numbered alike on both sides, and the
+    // others unlike any, it comes out as decided here.
+    let (mut before, mut after) =
+        (vec![Token(0); input.before.len()], vec![Token(1); input.after.len()]);
+    let mut next = 2;
+    shared(&input, |old, new| {
+        (before[old], after[new]) = (Token(next), Token(next));
+        next += 1;
+    });
+    let mut diff = Diff::default();
+    diff.compute_with(Algorithm::Myers, &before, &after, next);
+    diff.postprocess_lines(&input);
+    diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect()
+}
+
+/// Tells `pair` the old and the new index of each shared line.
+fn shared(input: &InternedInput<&[u8]>, mut pair: impl FnMut(usize, usize)) {
+    let (old, new) = (&input.before[..], &input.after[..]);
+    let tokens = input.interner.num_tokens();
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let tail =
+        old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
+    (0..head).for_each(|n| pair(n, n));
+    (0..tail).for_each(|n| pair(old_end + n, new_end + n));
+
+    let (old_kept, old_cost) = worth_matching(old, head..old_end, new, tokens);
+    let (new_kept, new_cost) = worth_matching(new, head..new_end, old, tokens);
+    let longest = old_kept.len().max(new_kept.len()).max(1);
+    let piece = if old_cost.max(new_cost) > STRETCH_BUDGET { PIECE } else { longest };
+    let mut diff = Diff::default();
+    for (old_piece, new_piece) in old_kept.chunks(piece).zip(new_kept.chunks(piece)) {
+        let pick =
+            |file: &[Token], piece: &[usize]| piece.iter().map(|n| file[*n]).collect::<Vec<_>>();
+        diff.compute_with(Algorithm::Myers, &pick(old, old_piece), &pick(new, new_piece), tokens);
+        let olds = (0..).zip(old_piece).filter(|(n, _)| !diff.is_removed(*n));
+        let news = (0..).zip(new_piece).filter(|(n, _)| !diff.is_added(*n));
+        olds.zip(news).for_each(|((_, old), (_, new))| pair(*old, *new));
+    }
+}
+
+/// The lines of `middle` that git keeps, and the cost of their stretches of frequent lines.
+fn worth_matching(
+    file: &[Token],
+    middle: Range<usize>,
+    other: &[Token],
+    tokens: u32,
+) -> (Vec<usize>, usize) {
+    let mut counts = vec![0_u32; tokens as usize];
+    other.iter().for_each(|token| counts[token.0 as usize] += 1);
+    let frequent = (2_usize << (file.len().max(1).ilog2() / 2)).min(ALWAYS_FREQUENT);
+    let classify = |token: &Token| match counts[token.0 as usize] as usize {
+        0 => Matches::None,
+        count if count < frequent => Matches::Few,
+        _ => Matches::Many,
+    };
+    let matches: Vec<_> = file[middle.clone()].iter().map(classify).collect();
+    let is_kept = |n: &usize| match matches[*n] {
+        Matches::None => false,
+        Matches::Few => true,
+        Matches::Many => !is_stray(&matches, *n),
+    };
+    let kept: Vec<_> = (0..matches.len()).filter(is_kept).map(|n| middle.start + n).collect();
+    // The library's own idea of frequent goes by the length of what it is given.
+    let rare =
+        |n: &usize| (counts[file[*n].0 as usize] as usize) < (kept.len().isqrt() / 2).min(frequent);
+    let cost = kept
+        .split(rare)
+        .map(|stretch| stretch.len().saturating_pow(2))
+        .fold(0, usize::saturating_add);
+    (kept, cost)
+}
+
+/// Whether a frequent line, such as a blank one, lies among lines that are mostly new.
+fn is_stray(matches: &[Matches], at: usize) -> bool {
+    fn tally<'a>(side: impl Iterator<Item = &'a Matches>) -> Option<(usize, usize)> {
+        let run = side.take(REACH).take_while(|line| **line != Matches::Few);
+        let (unmatched, all) = run.fold((0, 1), |(unmatched, all), line| {
+            (unmatched + usize::from(*line == Matches::None), all + 1)
+        });
+        (unmatched > 0).then_some((unmatched, all - unmatched))
+    }
+    tally(matches[..at].iter().rev())
+        .and_then(|above| Some((above, tally(matches[at + 1..].iter())?)))
+        .is_some_and(|(above, below)| above.0 + below.0 > 3 * (above.1 + below.1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_rebuilds(old: &[u8], new: &[u8]) {
+        let (old_lines, new_lines): (Vec<_>, Vec<_>) = (lines(old).collect(), lines(new).collect());
+        let (mut rebuilt, mut done) = (Vec::new(), 0);
+        for hunk in hunks(old, new) {
+            rebuilt.extend(old_lines[done..hunk.old.start as usize].concat());
+            rebuilt.extend(new_lines[hunk.new.start as usize..hunk.new.end as usize].concat());
+            done = hunk.old.end as usize;
+        }
+        rebuilt.extend(old_lines[done..].concat());
+        assert!(rebuilt == new);
+    }
+
+    #[test]
+    fn the_hunks_turn_any_old_file_into_the_new_one() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for round in 0..2000 {
+            let alphabet = &b"\n\n\n\rab cdefghijk"[..4 + round % 13];
+            let mut file = || {
+                (0..random.usize(..200))
+                    .map(|_| alphabet[random.usize(..alphabet.len())])
+                    .collect::<Vec<_>>()
+            };
+            assert_rebuilds(&file(), &file());
+        }
+    }
+
+    #[test]
+    fn a_long_stretch_of_repeated_lines_is_matched_in_pieces() {
+        let body = b"0\n1\n1\n".repeat(10_000);
+        let new = [b"1\n", &body[..], b"2\n"].concat();
+        assert_rebuilds(&body, &new);
+        assert!(hunks(&body, &new).iter().map(|hunk| hunk.new.len()).sum::<usize>() < 100);
+    }
+}
