@@ -39,6 +39,14 @@ impl Rule {
         }
     }
 
+    /// It needs the meter, which only the gate can read in full.
+    pub fn is_about_spend(self) -> bool {
+        matches!(
+            self,
+            Self::BudgetCredits | Self::BudgetUsd | Self::BudgetCarbon | Self::SpendUnknown
+        )
+    }
+
     pub fn binds_humans(self) -> bool {
         matches!(self.family(), Family::Tripwire | Family::Charter)
     }

@@ -70,6 +70,11 @@ term! {
 pub struct Username(String);
 
 impl Username {
+    /// Whether GitLab could have an account of this name.
+    pub fn is_well_formed(&self) -> bool {
+        !self.0.is_empty() && self.0.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -1,1 +1,31 @@
 //! `CHARTER.yml`, read and validated.
+
+mod agents;
+mod budgets;
+mod charter;
+mod delivery;
+mod evidence;
+mod flows;
+mod paths;
+mod pattern;
+mod protected;
+mod risk;
+mod stages;
+mod syntax;
+mod unused;
+mod validate;
+
+pub use agents::{Agent, Metering};
+pub use budgets::{Budgets, Ceiling};
+pub use charter::{Charter, Mode, Policy};
+pub use delivery::{Canary, Guard};
+pub use evidence::{Licences, Requirement};
+pub use flows::{Chronicle, Flow, Repair};
+pub use paths::{Exemption, Lifted, Paths};
+pub use pattern::{NamePattern, Pattern, Patterns};
+pub use protected::{built_in_protection, is_charter};
+pub use risk::Risk;
+pub use stages::Stages;
+pub use syntax::At;
+
+pub const FILE_NAME: &str = "CHARTER.yml";

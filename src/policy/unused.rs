@@ -1,0 +1,58 @@
+//! Entries of a valid charter that do nothing, so that a charter does not silently rot.
+
+use super::{At, Pattern, Policy, built_in_protection};
+use crate::base::{Error, RepoPath};
+
+impl Policy {
+    /// Each pattern that matches none of the repository's `files`, in line order.
+    pub fn unused_patterns(&self, files: &[RepoPath]) -> Vec<Error> {
+        let paths = &self.paths;
+        let mut exact: Vec<&At<Pattern>> = paths.allow.iter().flat_map(|allow| &allow.0).collect();
+        exact.extend(&paths.uncounted.0);
+        exact.extend(paths.unprotect.iter().map(|lifted| &lifted.path));
+        exact.extend(self.exempt.iter().flat_map(|exemption| &exemption.paths.0));
+        for agent in &self.agents {
+            exact.extend(agent.paths.iter().flat_map(|paths| &paths.0).chain(&agent.unprotect.0));
+        }
+        let conditions =
+            self.evidence.require.iter().flatten().flat_map(|required| &required.when_changed);
+        let any_case = (paths.protect.0.iter().chain(conditions.flat_map(|paths| &paths.0)))
+            .map(|pattern| (&pattern.value, pattern.line))
+            .chain(self.risk.sensitive.iter().map(|(pattern, points)| (pattern, points.line)));
+
+        let mut unused: Vec<(&Pattern, u64)> =
+            (exact.into_iter())
+                .filter(|pattern| !files.iter().any(|file| pattern.matches(file)))
+                .map(|pattern| (&pattern.value, pattern.line))
+                .chain(any_case.filter(|(pattern, _)| {
+                    !files.iter().any(|file| pattern.matches_any_case(file))
+                }))
+                .collect();
+        unused.sort_by_key(|(_, line)| *line);
+        let unused = unused.into_iter().map(|(pattern, line)| {
+            Error::new(format_args!("`{pattern}` matches no file"))
+                .at_line(line)
+                .remedy("correct it, or remove it if the files are gone")
+        });
+        unused.chain(self.needless_lifts(files)).collect()
+    }
+
+    fn needless_lifts(&self, files: &[RepoPath]) -> impl Iterator<Item = Error> {
+        // A YAML file may be protected as a CI include or a flow, which only a change shows.
+        let may_be_protected = |file: &RepoPath| {
+            built_in_protection(file).is_some()
+                || matches!(file.extension().as_str(), "yml" | "yaml")
+        };
+        self.paths.unprotect.iter().filter_map(move |lifted| {
+            let mut matched = files.iter().filter(|file| lifted.path.matches(file)).peekable();
+            (matched.peek().is_some() && !matched.any(may_be_protected)).then(|| {
+                Error::new(format_args!(
+                    "`{}` matches nothing that is protected by default",
+                    *lifted.path
+                ))
+                .at_line(lifted.path.line)
+                .remedy("remove this entry")
+            })
+        })
+    }
+}
