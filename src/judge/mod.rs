@@ -1,3 +1,32 @@
 //! The one pure function from a charter and facts to a verdict.
 
+mod acceptance;
+mod actor;
+mod breach;
+mod budget;
+mod case;
+mod examine;
+mod facts;
+pub mod risk;
+mod rules;
+mod totals;
 pub mod tripwires;
+mod verdict;
+
+pub use acceptance::{Acceptance, Digest, Lapse};
+pub use actor::{Actor, Origin, Push, Start};
+pub use breach::{Breach, CharterLine};
+pub use budget::{Budget, BudgetState};
+pub use examine::{Examination, Examined, examine};
+pub use facts::{Facts, Spend};
+pub use totals::{CarbonTotals, EvidenceTotals, FindingTotals, Size, SpendTotals};
+pub use verdict::{ChangeTotals, Outcome, Verdict};
+
+use crate::policy::Charter;
+use case::Case;
+
+pub fn judge(charter: &Charter, facts: &Facts) -> Verdict {
+    let case = Case::new(charter, facts);
+    let breaches = rules::breaches(&case);
+    Verdict::new(case, breaches)
+}

@@ -1,0 +1,124 @@
+//! Who made a change. It takes proof to be spared the rules, and proof to be merged.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{RepoPath, Username, term};
+use crate::policy::Policy;
+
+term! {
+    Actor { Human, Agent, Unknown }
+}
+
+/// GitLab's word on where a change came from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    pub fork: bool,
+    /// Who started each of the request's pipelines.
+    pub starts: Vec<Start>,
+    /// What each account pushed, when several did. A file that no push names is every starter's.
+    pub pushes: Vec<Push>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Start {
+    /// `None` when GitLab names nobody.
+    pub by: Option<Username>,
+    /// Whether GitLab calls the account a bot; `None` where it cannot be asked.
+    pub bot: Option<bool>,
+    pub of_head: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Push {
+    pub by: Username,
+    pub paths: BTreeSet<RepoPath>,
+}
+
+impl Origin {
+    /// One pipeline, of the head commit.
+    pub fn started_by(account: Username) -> Self {
+        Self {
+            starts: vec![Start { by: Some(account), bot: None, of_head: true }],
+            ..Self::default()
+        }
+    }
+
+    /// Every account that started a pipeline, once each.
+    pub fn starters(&self) -> BTreeSet<&Username> {
+        self.starts.iter().filter_map(|start| start.by.as_ref()).collect()
+    }
+
+    /// The accounts that answer for a change to this path.
+    pub(super) fn authors_of(&self, path: &RepoPath) -> BTreeSet<&Username> {
+        let pushers: BTreeSet<_> = self
+            .pushes
+            .iter()
+            .filter(|push| push.paths.contains(path))
+            .map(|push| &push.by)
+            .collect();
+        if pushers.is_empty() { self.starters() } else { pushers }
+    }
+}
+
+impl Actor {
+    /// The actor, and the reason in a few words. `emails` are every author's and committer's.
+    pub fn of<'a>(
+        policy: &Policy,
+        origin: &Origin,
+        emails: impl Iterator<Item = &'a str>,
+    ) -> (Self, String) {
+        let is_agent =
+            |start: &Start| start.by.as_ref().is_some_and(|name| policy.agent(name).is_some());
+        let is_owner = |start: &Start| start.by.as_ref().is_some_and(|name| policy.is_owner(name));
+        let is_bot = |start: &Start| {
+            start.bot.unwrap_or_else(|| {
+                !is_owner(start) && start.by.as_ref().is_some_and(is_named_like_a_bot)
+            })
+        };
+        let name = |start: &Start| {
+            start.by.as_ref().map_or("an unnamed account", Username::as_str).to_owned()
+        };
+        let starts = || origin.starts.iter();
+
+        if let Some(agent) = starts().find(|start| start.of_head && is_agent(start)) {
+            return match starts().find(|start| !is_agent(start) && !is_owner(start)) {
+                _ if origin.fork => (Self::Unknown, "it comes from a fork".into()),
+                Some(other) => (
+                    Self::Unknown,
+                    format!(
+                        "{}, who is neither an agent nor an owner, started a pipeline",
+                        name(other)
+                    ),
+                ),
+                None => (Self::Agent, format!("{} started the pipeline", name(agent))),
+            };
+        }
+        let mut emails = emails.peekable();
+        let doubt = if let Some(agent) = starts().find(|start| is_agent(start)) {
+            format!(
+                "{} started an earlier pipeline, but no agent started one of the last commit",
+                name(agent)
+            )
+        } else if let Some(bot) = starts().find(|start| is_bot(start)) {
+            format!("the bot {} is not listed under `agents`", name(bot))
+        } else if emails.peek().is_none() {
+            "no commit or pipeline says who made it".into()
+        } else if let Some(email) = emails.find(|email| !policy.is_human_email(email)) {
+            format!("no listed agent started the pipeline, and <{email}> is not under `humans`")
+        } else {
+            return (Self::Human, "every commit is by somebody under `humans`".into());
+        };
+        (Self::Unknown, doubt)
+    }
+}
+
+/// The names that GitLab gives to tokens, service accounts and flows, and that people give to bots.
+fn is_named_like_a_bot(account: &Username) -> bool {
+    let name = account.as_str();
+    let flow =
+        (name.starts_with("ai-") || name.starts_with("duo-")) && name.matches('-').count() >= 2;
+    flow || name.starts_with("service_account")
+        || name.split(['-', '_', '.', '[', ']']).any(|word| word == "bot")
+}

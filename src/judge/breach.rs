@@ -1,0 +1,66 @@
+//! One crossing of one limit.
+
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{RepoPath, Rule};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Breach {
+    pub rule: Rule,
+    /// What happened. It leaves out the path and line, which renderers place themselves.
+    pub message: String,
+    pub path: Option<RepoPath>,
+    pub line: Option<u32>,
+    /// What was found. An acceptance covers it, so it holds no line number, job id or report name.
+    pub value: Option<String>,
+    pub limit: Option<String>,
+    /// `None` for a limit that is built in.
+    pub set_by: Option<CharterLine>,
+    /// What a person can do next.
+    pub remedy: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CharterLine {
+    pub line: u64,
+    pub text: String,
+}
+
+impl Breach {
+    pub(super) fn new(rule: Rule, message: impl Display, remedy: impl Display) -> Self {
+        Self {
+            rule,
+            message: message.to_string(),
+            path: None,
+            line: None,
+            value: None,
+            limit: None,
+            set_by: None,
+            remedy: remedy.to_string(),
+        }
+    }
+
+    pub(super) fn at(self, path: &RepoPath, line: Option<u32>) -> Self {
+        Self { path: Some(path.clone()), line, ..self }
+    }
+
+    pub(super) fn value(self, value: impl Display) -> Self {
+        Self { value: Some(value.to_string()), ..self }
+    }
+
+    pub(super) fn limit(self, limit: impl Display) -> Self {
+        Self { limit: Some(limit.to_string()), ..self }
+    }
+
+    pub(super) fn set_by(self, set_by: Option<CharterLine>) -> Self {
+        Self { set_by, ..self }
+    }
+
+    /// `path:line`, safe for a terminal.
+    pub fn place(&self) -> Option<String> {
+        let path = self.path.as_ref()?;
+        Some(self.line.map_or_else(|| path.to_string(), |line| format!("{path}:{line}")))
+    }
+}

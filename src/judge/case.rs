@@ -1,0 +1,88 @@
+//! A charter and facts, with what several rules need worked out once.
+
+use super::budget::{self, Budget};
+use super::risk::{self, Risk};
+use super::{Actor, CharterLine, Facts, Size, Spend};
+use crate::base::RepoPath;
+use crate::change::ChangedFile;
+use crate::policy::{Agent, Charter, Metering};
+use crate::spend::{self, Cost, Run, Usage};
+
+pub struct Case<'a> {
+    pub charter: &'a Charter,
+    pub facts: &'a Facts,
+    pub actor: Actor,
+    pub actor_reason: String,
+    /// The agents that worked on the change; none unless the actor is an agent.
+    pub agents: Vec<&'a Agent>,
+    pub size: Size,
+    pub risk: Risk,
+    /// `None` when spend is deferred.
+    pub cost: Option<Cost>,
+    pub budgets: Vec<Budget>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(charter: &'a Charter, facts: &'a Facts) -> Self {
+        let (actor, actor_reason) = Actor::of(charter, &facts.origin, facts.emails());
+        let agents: Vec<&Agent> = match actor {
+            Actor::Agent => {
+                facts.origin.starters().into_iter().filter_map(|name| charter.agent(name)).collect()
+            }
+            Actor::Human | Actor::Unknown => Vec::new(),
+        };
+        let counted: Vec<&ChangedFile> = facts
+            .change
+            .files
+            .iter()
+            .filter(|file| !file.paths().all(|path| charter.paths.uncounted.contains(path)))
+            .collect();
+        let calls_no_model =
+            !agents.is_empty() && agents.iter().all(|agent| agent.spend == Metering::None);
+        let cost = match &facts.spend {
+            Spend::Deferred => None,
+            Spend::Run(run) => Some(price(run, charter, calls_no_model)),
+        };
+        let mut case = Self {
+            charter,
+            facts,
+            actor,
+            actor_reason,
+            agents,
+            size: Size::of(&counted, facts.change.files.len()),
+            risk: risk::score(charter, facts, &counted),
+            cost,
+            budgets: Vec::new(),
+        };
+        case.budgets = budget::all(&case);
+        case
+    }
+
+    /// Whose settings a change to this path must satisfy; `None` stands for the charter's own.
+    pub fn authors_of(&self, path: &RepoPath) -> Vec<Option<&'a Agent>> {
+        match self.actor {
+            Actor::Agent => self
+                .facts
+                .origin
+                .authors_of(path)
+                .into_iter()
+                .map(|name| self.charter.agent(name))
+                .collect(),
+            Actor::Human | Actor::Unknown => vec![None],
+        }
+    }
+
+    pub fn charter_line(&self, line: u64) -> Option<CharterLine> {
+        Some(CharterLine { line, text: self.charter.line(line)?.trim().to_owned() })
+    }
+}
+
+/// `spend: none` excuses the lack of a log. It hides no use that was found.
+fn price(run: &Run, charter: &Charter, calls_no_model: bool) -> Cost {
+    let cost = |run: &Run| spend::cost(run, &charter.prices, &charter.carbon);
+    if calls_no_model && run.usage.sources.is_empty() {
+        cost(&Run { usage: Usage::none(), ..run.clone() })
+    } else {
+        cost(run)
+    }
+}

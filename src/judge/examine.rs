@@ -1,0 +1,58 @@
+//! The one look at a file's content. What it finds is kept; the content is not.
+
+use serde::{Deserialize, Serialize};
+
+use super::tripwires::{self, FileScan, Scan};
+use crate::base::{Error, RepoPath};
+use crate::change::{ChangedFile, Content, FileKind, Status};
+use crate::flows::{self, Powers};
+use crate::policy::{Charter, FILE_NAME};
+
+/// What one file shows. Collect them all into an [`Examination`].
+#[derive(Debug)]
+pub struct Examined {
+    scan: FileScan,
+    flow: Option<(RepoPath, Powers)>,
+    charter_problems: Vec<Error>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Examination {
+    pub scan: Scan,
+    /// The flows and custom agents that the change adds or edits.
+    pub flows: Vec<(RepoPath, Powers)>,
+    /// What is wrong with the charter as the change leaves it, if the change touches it.
+    pub charter_problems: Vec<Error>,
+}
+
+pub fn examine(file: &ChangedFile, content: Content<'_>) -> Examined {
+    let remains = file.status != Status::Deleted;
+    let powers = remains.then(|| flows::powers(&file.path, content.new)).flatten();
+    let charter_problems = match file.kind {
+        _ if !remains || file.path.as_str() != FILE_NAME => Vec::new(),
+        FileKind::Text | FileKind::Binary => {
+            Charter::parse(FILE_NAME, content.new).err().unwrap_or_default()
+        }
+        FileKind::Symlink | FileKind::Submodule => vec![
+            Error::new("it is not a plain file").remedy("commit the charter itself, not a link"),
+        ],
+    };
+    Examined {
+        scan: tripwires::scan(file, content),
+        flow: powers.map(|powers| (file.path.clone(), powers)),
+        charter_problems,
+    }
+}
+
+impl FromIterator<Examined> for Examination {
+    fn from_iter<I: IntoIterator<Item = Examined>>(files: I) -> Self {
+        let mut whole = Self::default();
+        let mut scans = Vec::new();
+        for file in files {
+            scans.push(file.scan);
+            whole.flows.extend(file.flow);
+            whole.charter_problems.extend(file.charter_problems);
+        }
+        Self { scan: tripwires::combine(scans), ..whole }
+    }
+}

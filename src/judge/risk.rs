@@ -1,0 +1,126 @@
+//! The risk score: a sum of named parts, from 0 to 100. `docs/risk.md` gives the reasons.
+
+use serde::{Deserialize, Serialize};
+
+use super::Facts;
+use crate::base::{Severity, term, text};
+use crate::change::role::Role;
+use crate::change::{ChangedFile, FileKind, Status};
+use crate::policy::Policy;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Risk {
+    pub score: u32,
+    /// Those that scored. They add up to the score.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    pub signal: Signal,
+    pub points: u32,
+    /// What earned the points.
+    pub detail: String,
+}
+
+term! {
+    Signal { Size, Spread, Binary, Sensitive, Findings, Untested, Uncovered }
+}
+
+const MOST: u32 = 100;
+
+/// `counted` is the change without its `paths.uncounted`.
+pub(super) fn score(policy: &Policy, facts: &Facts, counted: &[&ChangedFile]) -> Risk {
+    let mut parts = vec![
+        size(counted),
+        spread(counted),
+        binary(facts),
+        untested(facts, counted),
+        uncovered(facts),
+        findings(facts),
+    ];
+    parts.extend(sensitive(policy, facts));
+    let mut score = 0;
+    for part in &mut parts {
+        part.points = part.points.min(MOST - score);
+        score += part.points;
+    }
+    parts.retain(|part| part.points > 0);
+    Risk { score, parts }
+}
+
+fn part(signal: Signal, points: f64, detail: String) -> Part {
+    Part { signal, points: points.round() as u32, detail }
+}
+
+fn doublings(n: u64) -> f64 {
+    (n as f64 + 1.0).log2()
+}
+
+fn size(counted: &[&ChangedFile]) -> Part {
+    let added = counted.iter().fold(0, |sum, file| file.added.saturating_add(sum));
+    part(Signal::Size, 2.0 * doublings(added), format!("{} added", text::count(added, "line")))
+}
+
+fn spread(counted: &[&ChangedFile]) -> Part {
+    let files = counted.len() as u64;
+    part(Signal::Spread, 1.5 * doublings(files.saturating_sub(1)), text::count(files, "file"))
+}
+
+fn binary(facts: &Facts) -> Part {
+    let unread =
+        |file: &&ChangedFile| file.kind == FileKind::Binary && file.status != Status::Deleted;
+    let files = facts.change.files.iter().filter(unread).count() as u64;
+    part(Signal::Binary, 10.0 * doublings(files), text::count(files, "binary file"))
+}
+
+fn untested(facts: &Facts, counted: &[&ChangedFile]) -> Part {
+    let source = counted
+        .iter()
+        .any(|file| file.added + file.deleted > 0 && Role::of(&file.path) == Role::Source);
+    let points = if source && !facts.examination.scan.tests_changed { 10.0 } else { 0.0 };
+    part(Signal::Untested, points, "source changed, and no test did".into())
+}
+
+fn uncovered(facts: &Facts) -> Part {
+    let lines = facts
+        .evidence
+        .as_ref()
+        .and_then(|evidence| evidence.coverage)
+        .map_or(0, |coverage| coverage.uncovered);
+    part(
+        Signal::Uncovered,
+        2.0 * doublings(lines),
+        format!("{} that no test ran", text::count(lines, "added line")),
+    )
+}
+
+fn findings(facts: &Facts) -> Part {
+    let weight = |severity: Severity| match severity {
+        Severity::Critical => 40.0,
+        Severity::High => 20.0,
+        Severity::Medium | Severity::Unknown => 8.0,
+        Severity::Low => 2.0,
+        Severity::Info => 0.0,
+    };
+    let scored = || {
+        facts
+            .evidence
+            .iter()
+            .flat_map(|evidence| &evidence.findings)
+            .filter(|finding| !finding.inherited)
+    };
+    part(
+        Signal::Findings,
+        scored().map(|finding| weight(finding.severity)).sum(),
+        text::count(scored().count() as u64, "finding"),
+    )
+}
+
+fn sensitive(policy: &Policy, facts: &Facts) -> impl Iterator<Item = Part> {
+    let touched =
+        |pattern: &crate::policy::Pattern| facts.paths().any(|path| pattern.matches_any_case(path));
+    (policy.risk.sensitive.iter())
+        .filter(move |(pattern, _)| touched(pattern))
+        .map(|(pattern, points)| part(Signal::Sensitive, points.float(), pattern.to_string()))
+}

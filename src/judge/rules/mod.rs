@@ -1,0 +1,54 @@
+//! The rules, one file each. A rule says what it sees; whom it binds is decided here.
+
+mod blocking_finding;
+mod empty_change;
+mod evidence_missing;
+mod flow_privilege;
+mod invalid_charter;
+mod licence;
+mod outside_allowed;
+mod over_budget;
+mod protected_path;
+mod special_file;
+mod spend_unknown;
+mod tests_failed;
+mod tripped;
+
+use super::case::Case;
+use super::{Actor, Breach};
+
+const RULES: &[fn(&Case<'_>) -> Vec<Breach>] = &[
+    over_budget::check,
+    spend_unknown::check,
+    protected_path::check,
+    outside_allowed::check,
+    special_file::check,
+    empty_change::check,
+    invalid_charter::check,
+    evidence_missing::check,
+    tests_failed::check,
+    blocking_finding::check,
+    licence::check,
+    tripped::check,
+    flow_privilege::check,
+];
+
+/// Every breach, in the order of the rule ids.
+pub fn breaches(case: &Case<'_>) -> Vec<Breach> {
+    let binds = |breach: &Breach| case.actor != Actor::Human || breach.rule.binds_humans();
+    let mut breaches: Vec<Breach> = RULES
+        .iter()
+        .flat_map(|check| check(case))
+        .filter(|breach| binds(breach) && !is_exempt(case, breach))
+        .collect();
+    breaches.sort_by_key(|breach| breach.rule);
+    breaches
+}
+
+fn is_exempt(case: &Case<'_>, breach: &Breach) -> bool {
+    let Some(path) = &breach.path else { return false };
+    case.charter
+        .exempt
+        .iter()
+        .any(|exemption| *exemption.rule == breach.rule && exemption.paths.contains(path))
+}

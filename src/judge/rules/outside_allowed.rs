@@ -1,0 +1,33 @@
+//! `outside-allowed`
+
+use crate::base::{RepoPath, Rule};
+use crate::judge::Breach;
+use crate::judge::case::Case;
+use crate::policy::Agent;
+
+pub fn check(case: &Case<'_>) -> Vec<Breach> {
+    case.facts
+        .paths()
+        .filter_map(|path| {
+            case.authors_of(path).into_iter().find_map(|author| outside(case, author, path))
+        })
+        .collect()
+}
+
+fn outside(case: &Case<'_>, author: Option<&Agent>, path: &RepoPath) -> Option<Breach> {
+    let (allowed, whose) =
+        match author.and_then(|agent| Some((agent.paths.as_ref()?, &agent.username))) {
+            Some((paths, name)) => (paths, format!("the paths of {}", name.value)),
+            None => (case.charter.paths.allow.as_ref()?, "the allowed paths".to_owned()),
+        };
+    (!allowed.contains(path)).then(|| {
+        Breach::new(
+            Rule::OutsideAllowed,
+            format_args!("it is outside {whose}"),
+            "take this file out of the change, or have an owner allow its path",
+        )
+        .at(path, None)
+        .limit(&allowed.value)
+        .set_by(case.charter_line(allowed.line))
+    })
+}

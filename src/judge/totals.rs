@@ -1,0 +1,105 @@
+//! The headline figures of a verdict. What is not known is `None`.
+
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use super::budget::hundredths;
+use crate::base::EvidenceKind;
+use crate::change::ChangedFile;
+use crate::evidence::{Coverage, Evidence, Finding, Summary, Tests};
+use crate::spend::Cost;
+
+/// Of the files that count; `uncounted` is the number of those that do not.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Size {
+    pub files: u64,
+    pub added: u64,
+    pub deleted: u64,
+    pub uncounted: u64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EvidenceTotals {
+    pub tests: Option<Tests>,
+    pub findings: Option<FindingTotals>,
+    pub coverage: Option<Coverage>,
+    pub reports: Vec<Summary>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FindingTotals {
+    pub in_diff: u64,
+    pub outside_diff: u64,
+    pub unlocated: u64,
+    pub suppressed: u64,
+    /// The gravest of those in the diff or unlocated.
+    pub gravest: Vec<Finding>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpendTotals {
+    pub calls: Option<u64>,
+    pub credits: Option<Decimal>,
+    pub usd: Option<Decimal>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct CarbonTotals {
+    pub g: Option<f64>,
+    pub low_g: Option<f64>,
+    pub high_g: Option<f64>,
+}
+
+impl Size {
+    pub(super) fn of(counted: &[&ChangedFile], all: usize) -> Self {
+        let sum = |lines: fn(&ChangedFile) -> u64| {
+            counted.iter().fold(0, |sum, file| lines(file).saturating_add(sum))
+        };
+        Self {
+            files: counted.len() as u64,
+            added: sum(|file| file.added),
+            deleted: sum(|file| file.deleted),
+            uncounted: (all - counted.len()) as u64,
+        }
+    }
+}
+
+impl From<&Evidence> for EvidenceTotals {
+    fn from(evidence: &Evidence) -> Self {
+        const SHOWN: usize = 10;
+        use EvidenceKind::{Container, Dependencies, Sast, Secrets};
+        let scanned = [Sast, Secrets, Dependencies, Container]
+            .into_iter()
+            .any(|kind| evidence.reports_of(kind).next().is_some());
+        let findings = scanned.then(|| FindingTotals {
+            in_diff: evidence.in_diff().count() as u64,
+            outside_diff: evidence.outside_diff,
+            unlocated: evidence.unlocated().count() as u64,
+            suppressed: evidence.suppressed,
+            gravest: evidence.findings.iter().take(SHOWN).cloned().collect(),
+        });
+        Self {
+            tests: evidence.tests.clone(),
+            findings,
+            coverage: evidence.coverage,
+            reports: evidence.reports.clone(),
+        }
+    }
+}
+
+impl From<&Cost> for SpendTotals {
+    fn from(cost: &Cost) -> Self {
+        Self { calls: cost.calls, credits: cost.credits, usd: cost.usd }
+    }
+}
+
+impl From<&Cost> for CarbonTotals {
+    fn from(cost: &Cost) -> Self {
+        let grams = |figure: f64| Some(hundredths(figure).as_f64());
+        cost.carbon.as_ref().map_or_else(Self::default, |carbon| Self {
+            g: grams(carbon.g),
+            low_g: grams(carbon.low_g),
+            high_g: grams(carbon.high_g),
+        })
+    }
+}
