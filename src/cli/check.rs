@@ -1,11 +1,144 @@
 //! `charter check`
 
-use super::Answer;
-use crate::base::{Error, Result};
+use std::path::PathBuf;
+use std::thread;
 
+use chrono::Utc;
+use clap::ValueEnum;
+
+use super::source::{RepoArg, charter_file};
+use super::{Answer, output};
+use crate::base::{Error, Result, Rule, Username, env};
+use crate::change::{CiHints, Repo, Span};
+use crate::evidence;
+use crate::gather::{self, TargetCharter};
+use crate::judge::{Facts, Origin, Spend, Verdict, judge};
+use crate::policy::{Charter, FILE_NAME};
+use crate::render;
+use crate::spend::{Meter, Run};
+
+/// Judge a change against the charter on its target branch
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Example:\n  charter check --target main --report reports/ --started-by ai-builder-acme"
+)]
+pub struct Args {
+    /// The branch to merge into [default: the merge request's target, else the default branch]
+    #[arg(long, value_name = "REF")]
+    target: Option<String>,
+    /// The commit to judge [default: the merge request's head, else HEAD]
+    #[arg(long, value_name = "REF")]
+    head: Option<String>,
+    /// A test, security, SBOM or coverage report; a file, folder or glob
+    #[arg(long = "report", value_name = "PATH", num_args = 1..)]
+    reports: Vec<PathBuf>,
+    /// A Duo checkpoint or an agent's log; a file, folder or glob
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    usage: Vec<PathBuf>,
+    /// The GitLab account that started the pipeline [default: $GITLAB_USER_LOGIN]
+    #[arg(long, value_name = "USER")]
+    started_by: Option<String>,
+    /// Try this charter in place of the target's
+    #[arg(long, value_name = "FILE")]
+    charter: Option<PathBuf>,
+    /// Leave the spend and carbon budgets to the gate
+    #[arg(long, value_name = "WHAT")]
+    defer: Option<Deferred>,
+    /// How to print the verdict
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    repo: RepoArg,
+}
 
-pub fn run(_: Args) -> Result<Answer> {
-    Err(Error::new("`check` is not part of this build"))
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Deferred {
+    Spend,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+pub fn run(args: Args) -> Result<Answer> {
+    let (charter, facts) = gather_locally(&args)?;
+    let verdict = judge(&charter, &facts);
+    print(&args, &verdict)?;
+
+    // A team's first charter, or its repair, has to be able to land.
+    let breaks_charter = verdict.breaches.iter().any(|breach| breach.rule == Rule::InvalidCharter);
+    let only_advises =
+        charter.is_built_in() && env::var("CI_MERGE_REQUEST_IID").is_some() && !breaks_charter;
+    if only_advises && verdict.refuses() {
+        output::note("this job only advises until the target has a valid charter");
+    }
+    Ok(Answer::yes_if(!verdict.refuses() || only_advises))
+}
+
+fn gather_locally(args: &Args) -> Result<(Charter, Facts)> {
+    thread::scope(|scope| {
+        let reports = scope.spawn(|| evidence::read_paths(&args.reports));
+        let repo = args.repo.open()?;
+        let span =
+            repo.locate(args.target.as_deref(), args.head.as_deref(), &CiHints::from_env())?;
+        if span.is_target_tip() {
+            output::note(&format!(
+                "this is the tip of {} itself, so there is no change; to judge its last commit, run `charter check --target HEAD~1`",
+                span.target_name
+            ));
+        }
+        let mut facts = gather::change_facts(&repo, &span, env::var("CI_CONFIG_PATH").as_deref())?;
+        let charter = match &args.charter {
+            Some(path) => charter_file(path)?,
+            None => target_charter(&repo, &span, &facts)?,
+        };
+
+        let readings = reports.join().map_err(|_| Error::new("the reports could not be read"))?;
+        let checkout =
+            env::var("CI_PROJECT_DIR").map_or_else(|| repo.root().to_owned(), PathBuf::from);
+        facts.evidence =
+            Some(gather::place_reports(readings, &repo, &span, &facts.change, Some(&checkout))?);
+        if let Some(account) = args
+            .started_by
+            .clone()
+            .filter(|name| !name.is_empty())
+            .or_else(|| env::var("GITLAB_USER_LOGIN"))
+        {
+            facts.origin = Origin::started_by(Username::from(account));
+        }
+        if args.defer.is_none() {
+            let mut meter = Meter::default();
+            meter.read_paths(&args.usage);
+            let usage = meter.finish();
+            facts.spend = Spend::Run(
+                Run::new(usage, Vec::new(), Utc::now().date_naive(), &charter.carbon).into(),
+            );
+        }
+        Ok((charter, facts))
+    })
+}
+
+fn target_charter(repo: &Repo, span: &Span, facts: &Facts) -> Result<Charter> {
+    let edits_charter = facts.paths().any(|path| path.as_str() == FILE_NAME);
+    let why = match TargetCharter::read(repo, &span.target)? {
+        TargetCharter::Valid(charter) => return Ok(*charter),
+        TargetCharter::Invalid(error) if !edits_charter => return Err(error),
+        TargetCharter::Invalid(error) => {
+            format!("the charter on {} is invalid ({error})", span.target_name)
+        }
+        TargetCharter::Missing => format!("{} has no {FILE_NAME}", span.target_name),
+    };
+    output::note(&format!("{why}, so the built-in charter applies"));
+    Charter::built_in()
+}
+
+fn print(args: &Args, verdict: &Verdict) -> Result<()> {
+    match args.format {
+        Format::Text => output::print(&render::verdict::text(verdict)),
+        Format::Json => output::print_json(verdict),
+        Format::Markdown => output::print(&render::note::verdict(Some(verdict), None)?),
+    }
 }

@@ -1,0 +1,121 @@
+//! A verdict for a terminal.
+
+use super::summary::{self, BreachGroup};
+use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
+use crate::base::Family;
+use crate::base::text::printable;
+use crate::judge::{Acceptance, Actor, BudgetState, Outcome, Verdict};
+use crate::policy::Mode;
+
+pub fn text(verdict: &Verdict) -> String {
+    let mut blocks = vec![heading(verdict)];
+    if verdict.actor != Actor::Human {
+        blocks.push(budgets(verdict));
+        blocks.push(evidence(verdict));
+    }
+    blocks.extend(
+        summary::breach_groups(&verdict.breaches).iter().map(|group| breaches(verdict, group)),
+    );
+    blocks.push(acceptance(verdict));
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n")
+}
+
+fn heading(verdict: &Verdict) -> String {
+    let outcome = match verdict.outcome {
+        Outcome::Pass => paint(GOOD, "PASS"),
+        Outcome::Escalate => paint(BAD, "ESCALATE"),
+        Outcome::Accepted => paint(CAUTION, "ACCEPTED"),
+    };
+    let mut rows = Vec::new();
+    if let (Some(head), Some(target), Some(branch)) =
+        (&verdict.head, &verdict.target, &verdict.target_branch)
+    {
+        rows.push(("change", format!("{} into {branch} at {}", head.short(), target.short())));
+        let spared =
+            if verdict.actor == Actor::Human { ", so only the tripwires apply" } else { "" };
+        rows.push(("actor", format!("{}: {}{spared}", verdict.actor, verdict.actor_reason)));
+    }
+    let observing = if verdict.mode == Mode::Observe {
+        ", in observe mode: nothing fails and nothing is merged"
+    } else {
+        ""
+    };
+    rows.push(("charter", format!("{}{observing}", verdict.charter)));
+    format!("{outcome}  {}\n{}", printable(&summary::headline(verdict)), labelled(rows))
+}
+
+fn labelled(rows: Vec<(&str, String)>) -> String {
+    let rows: Vec<_> = rows
+        .iter()
+        .map(|(label, text)| {
+            vec![paint(FAINT, format_args!("{label:8}")), printable(text).into_owned()]
+        })
+        .collect();
+    table(&rows)
+}
+
+fn budgets(verdict: &Verdict) -> String {
+    let rows: Vec<_> = (summary::budget_rows(verdict).into_iter())
+        .map(|row| {
+            let state = match row.state {
+                BudgetState::Within => paint(GOOD, "ok"),
+                BudgetState::Over => paint(BAD, "OVER"),
+                BudgetState::Unknown => paint(BAD, "UNKNOWN"),
+                BudgetState::Unlimited | BudgetState::Deferred | BudgetState::NotApplied => {
+                    String::new()
+                }
+            };
+            let amount = format!("{} / {}", row.used, row.limit.as_deref().unwrap_or("no limit"));
+            vec![format!("{:8}", row.name), amount, state, paint(FAINT, row.detail)]
+        })
+        .collect();
+    table(&rows)
+}
+
+fn evidence(verdict: &Verdict) -> String {
+    let findings = summary::finding_rows(verdict)
+        .into_iter()
+        .map(|(place, what)| ("finding", format!("{place}  {what}")));
+    labelled(summary::evidence_rows(verdict).into_iter().chain(findings).collect())
+}
+
+fn breaches(verdict: &Verdict, group: &BreachGroup<'_>) -> String {
+    let mut out = paint(BAD, group.rule) + "\n";
+    for item in &group.items {
+        let place =
+            item.place.as_ref().map(|place| paint(STRONG, place) + ": ").unwrap_or_default();
+        out += &format!("  {place}{}\n", printable(item.message));
+    }
+    let limit = match group.set_by {
+        Some(set_by) => Some(format!("{}:{}  {}", verdict.charter, set_by.line, set_by.text)),
+        None => (group.rule.family() == Family::Budget)
+            .then(|| "the default; `budgets` in the charter changes it".to_owned()),
+    };
+    let remedy = group
+        .remedy
+        .lines()
+        .enumerate()
+        .map(|(index, line)| (if index == 0 { "next" } else { "" }, line.to_owned()));
+    out + &labelled(limit.map(|limit| ("set by", limit)).into_iter().chain(remedy).collect())
+}
+
+fn acceptance(verdict: &Verdict) -> String {
+    let accepted = verdict
+        .accepted
+        .iter()
+        .map(|accepted| format!("Accepted by {}: {}", accepted.by, accepted.reason));
+    let lapsed = verdict
+        .lapsed
+        .iter()
+        .map(|lapse| format!("The acceptance by {} has lapsed: {}.", lapse.by, lapse.cause));
+    accepted.chain(lapsed).map(|line| printable(&line).into_owned() + "\n").collect()
+}
+
+/// For a change that the gate will not comment on.
+pub fn how_to_accept(verdict: &Verdict) -> String {
+    format!(
+        "\nAn owner can accept it with a comment that is only this line:\n  {}\n",
+        Acceptance::line(&verdict.change.digest)
+    )
+}
