@@ -1,11 +1,267 @@
 //! `charter estimate`
 
-use super::Answer;
-use crate::base::{Error, Result};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use chrono::Utc;
+use clap::ValueEnum;
+
+use super::source::RepoArg;
+use super::{Answer, output};
+use crate::base::quantity::{Count, Seconds};
+use crate::base::{Error, RepoPath, Result, Rule, env, limits};
+use crate::change::role::Role;
+use crate::change::{Change, ChangedFile, FileKind, Status};
+use crate::judge::{self, Examination, Facts, Outcome, Spend, Verdict, judge};
+use crate::policy::Charter;
+use crate::render::estimate::Estimate;
+use crate::spend::{self, Batch, Billing, CiJob, Meter, Origin, Run, Service, Source, Standing};
+use crate::spend::{Tokens, Usage};
+use crate::{gather, render};
+
+/// Judge work that is not done yet, and show the room left in each budget
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Example:\n  charter estimate --calls 16 --model claude-sonnet-5.5 --files 3 --added 60"
+)]
+pub struct Args {
+    #[command(flatten, next_help_heading = "Model use and CI")]
+    work: Work,
+    #[command(flatten, next_help_heading = "The change")]
+    change: Outline,
+    /// Apply this agent's own budgets and paths
+    #[arg(long, value_name = "USER", help_heading = None::<&str>)]
+    started_by: Option<String>,
+    /// Try this charter in place of the default branch's
+    #[arg(long, value_name = "FILE", help_heading = None::<&str>)]
+    charter: Option<PathBuf>,
+    /// How to print the estimate
+    #[arg(long, default_value = "text", help_heading = None::<&str>)]
+    format: Format,
+    #[command(flatten, next_help_heading = None::<&str>)]
+    repo: RepoArg,
+}
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+struct Work {
+    /// Model calls to come
+    #[arg(long, value_name = "N")]
+    calls: Option<Count>,
+    /// The model that they go to
+    #[arg(long, value_name = "M", default_value = "claude-sonnet-5.5")]
+    model: String,
+    /// Uncached input tokens, over all the calls
+    #[arg(long, value_name = "N")]
+    input_tokens: Option<Count>,
+    /// Tokens written to the prompt cache
+    #[arg(long, value_name = "N")]
+    cache_write_tokens: Option<Count>,
+    /// Tokens read from the prompt cache
+    #[arg(long, value_name = "N")]
+    cache_read_tokens: Option<Count>,
+    /// Output tokens, reasoning included
+    #[arg(long, value_name = "N")]
+    output_tokens: Option<Count>,
+    /// Price per call, as GitLab Duo does, even though tokens are given
+    #[arg(long, requires = "calls")]
+    per_call: bool,
+    /// What is spent already: a Duo checkpoint or an agent's log; a file, folder or glob
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    usage: Vec<PathBuf>,
+    /// The time of all CI jobs together, such as 600 or 10m
+    #[arg(long, value_name = "S")]
+    ci_seconds: Option<Seconds>,
+    /// The tag of their runner [default: a small GitLab.com runner]
+    #[arg(long, value_name = "TAG", requires = "ci_seconds")]
+    runner: Option<String>,
+}
 
-pub fn run(_: Args) -> Result<Answer> {
-    Err(Error::new("`estimate` is not part of this build"))
+#[derive(Debug, clap::Args)]
+struct Outline {
+    /// Files changed; those that --path does not name are taken to be allowed and to include a test
+    #[arg(long, value_name = "N")]
+    files: Option<Count>,
+    /// Lines added
+    #[arg(long, value_name = "N", default_value = "0")]
+    added: Count,
+    /// Lines deleted
+    #[arg(long, value_name = "N", default_value = "0")]
+    deleted: Count,
+    /// A file that would change, or a folder in which one would, from the repository's root
+    #[arg(long = "path", value_name = "P", num_args = 1..)]
+    paths: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// An Impact Framework manifest of the carbon figure
+    IfManifest,
+}
+
+/// Starts the name of a file that the user only counted. No real name has a NUL.
+const UNNAMED: &str = "\0unnamed-";
+
+pub fn run(args: Args) -> Result<Answer> {
+    let charter = args.repo.current_charter(args.charter.as_deref())?;
+    let mut facts = args.change.facts(&charter, &args.repo)?;
+    if let Some(name) = args.started_by.as_deref().filter(|name| !name.is_empty()) {
+        if charter.agent(&name.into()).is_none() {
+            output::warn(&format!("{name} is not under `agents`, so the general limits apply"));
+        }
+        facts.origin = judge::Origin::started_by(name.into());
+    }
+    let run_of = |usage, jobs| Run::new(usage, jobs, Utc::now().date_naive(), &charter.carbon);
+    let cost_of = |run: &Run| spend::cost(run, &charter.prices, &charter.carbon);
+    let (usage, typical) = args.work.usage()?;
+    let run = run_of(usage, args.work.jobs());
+    facts.spend = Spend::Run(run.clone().into());
+
+    let verdict = without_guesses(judge(&charter, &facts));
+    let estimate = Estimate::new(verdict, &cost_of(&run_of(typical, Vec::new())));
+    match args.format {
+        Format::Text => output::print(&estimate.text()),
+        Format::Json => output::print_json(&estimate),
+        Format::IfManifest => output::print(&render::if_manifest::manifest(&run, &cost_of(&run))?),
+    }?;
+    Ok(Answer::yes_if(!estimate.verdict.refuses()))
+}
+
+/// Takes out the breaches that come only of what the user left unsaid.
+fn without_guesses(mut verdict: Verdict) -> Verdict {
+    verdict.breaches.retain(|breach| {
+        breach.rule != Rule::EmptyChange
+            && !breach.path.as_ref().is_some_and(|path| path.as_str().starts_with(UNNAMED))
+    });
+    if verdict.breaches.is_empty() {
+        verdict.outcome = Outcome::Pass;
+    }
+    verdict
+}
+
+impl Work {
+    /// All of the use, and the part of it that further calls would be like.
+    fn usage(&self) -> Result<(Usage, Usage)> {
+        let mut meter = Meter::default();
+        meter.read_paths(&self.usage);
+        let mut all = meter.finish();
+        let (calls, tokens) = (self.calls.map(Count::whole), self.tokens());
+        if calls.is_none() && tokens.is_none() && !self.usage.is_empty() {
+            return Ok((all.clone(), all));
+        }
+        let calls = calls.or(tokens.is_none().then_some(0));
+        if calls == Some(0) && tokens.is_some() {
+            let remedy = "leave --calls out, or give the number of calls that use the tokens";
+            return Err(Error::new("there are tokens, but no call to use them").remedy(remedy));
+        }
+        all.sources.push(self.planned(calls, tokens));
+        Ok((all, Usage { sources: vec![self.planned(calls.map(|calls| calls.max(1)), tokens)] }))
+    }
+
+    fn tokens(&self) -> Option<Tokens> {
+        let count = |given: Option<Count>| given.map_or(0, Count::whole);
+        let tokens = Tokens {
+            input: count(self.input_tokens),
+            cache_write: count(self.cache_write_tokens),
+            cache_write_1h: 0,
+            cache_read: count(self.cache_read_tokens),
+            output: count(self.output_tokens),
+        };
+        (tokens.total() > 0).then_some(tokens)
+    }
+
+    fn planned(&self, calls: Option<u64>, tokens: Option<Tokens>) -> Source {
+        let billing =
+            if tokens.is_none() || self.per_call { Billing::Calls } else { Billing::Tokens };
+        let mut source = Source::new(Origin::named("planned"), Standing::Estimated, billing);
+        if calls != Some(0) {
+            let mean = tokens.zip(calls).map(|(tokens, calls)| tokens.prompt().div_ceil(calls));
+            let (model, service) = (self.model.as_str().into(), Service::default());
+            source.batches.push(Batch {
+                model,
+                service,
+                calls,
+                tokens,
+                longest_prompt: mean.unwrap_or(0),
+            });
+        }
+        source
+    }
+
+    fn jobs(&self) -> Vec<CiJob> {
+        let tags: Vec<_> = self.runner.iter().cloned().collect();
+        let job =
+            |seconds: Seconds| CiJob { name: "planned".into(), seconds: seconds.float(), tags };
+        self.ci_seconds.map(job).into_iter().collect()
+    }
+}
+
+impl Outline {
+    fn facts(&self, charter: &Charter, repo: &RepoArg) -> Result<Facts> {
+        let opened = (!self.paths.is_empty()).then(|| repo.open().ok()).flatten();
+        let root = opened.as_ref().map_or(repo.dir.as_path(), |repo| repo.root());
+        let named: BTreeSet<RepoPath> =
+            self.paths.iter().map(|typed| repo_path(typed, root)).collect::<Result<_>>()?;
+        let (added, deleted) = (self.added.whole(), self.deleted.whole());
+        let least = (named.len() as u64).max((added + deleted).min(1));
+        let count = self.files.map_or(least, Count::whole);
+        limits::CHANGED_FILES.check(count)?;
+        if count < least {
+            let problem = format!("--files {count} is too few for the paths and lines given");
+            return Err(
+                Error::new(problem).remedy(format_args!("give {least} or more, or leave it out"))
+            );
+        }
+
+        let mut examination = Examination::default();
+        examination.scan.tests_changed =
+            count > named.len() as u64 || named.iter().any(|path| Role::of(path) == Role::Test);
+        let unnamed = (named.len() as u64..count).map(|n| format!("{UNNAMED}{n}").as_str().into());
+        let mut files: Vec<_> = named.into_iter().chain(unnamed).map(modified).collect();
+        let mut counted: Vec<_> =
+            files.iter_mut().filter(|file| !charter.paths.uncounted.contains(&file.path)).collect();
+        let parts = counted.len() as u64;
+        for (file, index) in counted.iter_mut().zip(0..) {
+            let share = |lines: u64| lines / parts + u64::from(index < lines % parts);
+            (file.added, file.deleted) = (share(added), share(deleted));
+        }
+
+        let change = Change { files, commits: Vec::new(), digest: String::new() };
+        let mut facts = Facts::of(None, change, examination);
+        if let Some(repo) = &opened
+            && let Ok(branch) = repo.default_branch()
+        {
+            facts.ci_files =
+                gather::ci_files(repo, &branch.tip, env::var("CI_CONFIG_PATH").as_deref())?;
+        }
+        Ok(facts)
+    }
+}
+
+/// A folder stands for a file in it, since a pattern such as `app/` matches only what is inside.
+fn repo_path(typed: &str, root: &Path) -> Result<RepoPath> {
+    let relative = Path::new(typed).strip_prefix(root).ok().and_then(Path::to_str).unwrap_or(typed);
+    let mut parts: Vec<_> =
+        relative.split(['/', '\\']).filter(|part| !["", "."].contains(part)).collect();
+    if parts.contains(&"..") {
+        let remedy = "write it from the repository's root, as in app/main.py";
+        return Err(Error::new(format_args!("the path `{typed}` has `..` in it")).remedy(remedy));
+    }
+    if parts.is_empty() || typed.ends_with(['/', '\\']) || root.join(parts.join("/")).is_dir() {
+        parts.push("…");
+    }
+    Ok(parts.join("/").as_str().into())
+}
+
+fn modified(path: RepoPath) -> ChangedFile {
+    ChangedFile {
+        path,
+        status: Status::Modified,
+        kind: FileKind::Text,
+        mode_changed: false,
+        added: 0,
+        deleted: 0,
+        added_lines: Vec::new(),
+    }
 }

@@ -1,1 +1,90 @@
-//! estimate
+//! A verdict on planned work, with the room that it leaves.
+
+use std::collections::BTreeMap;
+
+use rust_decimal::Decimal;
+use rust_decimal::prelude::ToPrimitive;
+use serde::Serialize;
+
+use super::terminal::{BAD, STRONG, paint, table};
+use crate::base::Rule;
+use crate::base::text::count;
+use crate::judge::{Budget, Verdict};
+use crate::spend::{Carbon, Cost};
+
+#[derive(Debug, Serialize)]
+pub struct Estimate {
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// By budget; `None` without a limit or a figure, and negative when overdrawn.
+    headroom: BTreeMap<String, Option<Amount>>,
+    /// `None` when no budget bounds them, or the cost of a call is not known.
+    more_calls: Option<u64>,
+    more_calls_limited_by: Option<String>,
+}
+
+/// As elsewhere in a verdict, money is a string and the rest are numbers.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+enum Amount {
+    Money(Decimal),
+    Whole(i64),
+    Grams(f64),
+}
+
+impl Estimate {
+    /// Further calls are taken to cost what the mean call of `typical` does.
+    pub fn new(verdict: Verdict, typical: &Cost) -> Self {
+        let headroom = verdict.budgets.iter().map(|budget| {
+            let amount = budget.headroom().and_then(|room| match budget.rule {
+                Rule::BudgetCredits | Rule::BudgetUsd => Some(Amount::Money(room.normalize())),
+                Rule::BudgetCarbon => Some(Amount::Grams(room.as_f64())),
+                _ => room.to_i64().map(Amount::Whole),
+            });
+            (budget.name.clone(), amount)
+        });
+        let limited = verdict.budgets.iter().filter(|b| b.is_spend() && b.limit.is_some());
+        let fits: Option<Vec<_>> = limited
+            .map(|budget| Some((calls_that_fit(budget, &verdict, typical)?, budget.name.clone())))
+            .collect();
+        let tightest = fits.into_iter().flatten().filter(|(calls, _)| *calls < u64::MAX).min();
+        let (more_calls, more_calls_limited_by) = tightest.unzip();
+        Self { headroom: headroom.collect(), more_calls, more_calls_limited_by, verdict }
+    }
+
+    pub fn text(&self) -> String {
+        let rows = self.verdict.budgets.iter().filter_map(|budget| {
+            let room = budget.headroom()?.round_dp(4).normalize();
+            let words = if room.is_sign_negative() {
+                paint(BAD, format_args!("{} over", room.abs()))
+            } else {
+                format!("{room} left")
+            };
+            Some(vec![format!("{:8}", budget.name), words])
+        });
+        let calls = self.more_calls.zip(self.more_calls_limited_by.as_ref()).map(|(calls, by)| {
+            let fit = if calls == 1 { "fits" } else { "fit" };
+            vec!["calls".into(), format!("{} {fit}, limited by {by}", count(calls, "more call"))]
+        });
+        let rows: Vec<_> = rows.chain(calls).collect();
+        let verdict = super::verdict::text(&self.verdict);
+        format!("{verdict}\n{}\n{}", paint(STRONG, "Headroom"), table(&rows))
+    }
+}
+
+/// The largest `u64` where calls are free.
+fn calls_that_fit(budget: &Budget, verdict: &Verdict, typical: &Cost) -> Option<u64> {
+    let calls = typical.calls.filter(|calls| *calls > 0)?;
+    let (room, spent) = match budget.rule {
+        Rule::BudgetCredits => (budget.headroom()?.as_f64(), typical.credits?.as_f64()),
+        Rule::BudgetUsd => (budget.headroom()?.as_f64(), typical.usd?.as_f64()),
+        _ => {
+            let used = verdict.cost.as_ref()?.carbon.as_ref()?.unrounded_g();
+            let room = budget.limit?.as_f64() + Carbon::ROUNDS_AWAY_G - used;
+            (room, typical.carbon.as_ref()?.unrounded_g())
+        }
+    };
+    // A call that lands exactly on the limit passes, whichever way the division rounded.
+    let fitting = room * calls as f64 / spent + 1e-7;
+    Some(if spent == 0.0 && room >= 0.0 { u64::MAX } else { fitting as u64 })
+}

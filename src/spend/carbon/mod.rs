@@ -82,6 +82,15 @@ pub enum Footing {
 }
 
 impl Carbon {
+    /// Anything less than this above a total is lost in its rounding.
+    pub const ROUNDS_AWAY_G: f64 = 0.005;
+
+    /// [`Self::gated_g`] before it is rounded.
+    pub fn unrounded_g(&self) -> f64 {
+        let high = self.gate_on == GateOn::High;
+        self.parts.iter().map(|part| if high { part.high_g } else { part.g() }).sum()
+    }
+
     /// The figure that the budget is compared with.
     pub fn gated_g(&self) -> f64 {
         match self.gate_on {
