@@ -125,12 +125,16 @@ pub fn note(world: &World, topic: &Topic, note: &Note) -> Value {
     })
 }
 
+fn status<'a>(world: &World, status: &'a str) -> &'a str {
+    if world.server.show_all_green { "success" } else { status }
+}
+
 /// As in lists, which lack `user` and `duration`.
 pub fn listed_pipeline(world: &World, id: u64) -> Value {
     let pipeline = &world.pipelines[id];
     json!({
         "id": id, "iid": id % 5_000, "project_id": pipeline.project, "sha": pipeline.sha,
-        "ref": pipeline.git_ref, "status": world.pipeline_status(id), "source": pipeline.source,
+        "ref": pipeline.git_ref, "status": status(world, world.pipeline_status(id)), "source": pipeline.source,
         "created_at": time(pipeline.created_at), "updated_at": time(pipeline.updated_at),
         "web_url": format!("{}/-/pipelines/{id}", world.web_url(pipeline.project)),
     })
@@ -169,7 +173,7 @@ pub fn job(world: &World, id: u64) -> Value {
     }
     let runner = json!({"id": 1, "description": job.runner, "runner_type": "instance_type", "is_shared": true});
     let view = json!({
-        "id": id, "name": job.name, "stage": job.stage, "status": job.status, "ref": pipeline.git_ref,
+        "id": id, "name": job.name, "stage": job.stage, "status": status(world, &job.status), "ref": pipeline.git_ref,
         "allow_failure": job.allow_failure, "tag_list": job.tags, "artifacts": artifacts,
         "source": job.source.as_ref().unwrap_or(&pipeline.source),
         "failure_reason": (job.status == "failed").then_some("script_failure"),

@@ -186,6 +186,11 @@ impl GitLab {
         self.cdn.heal();
     }
 
+    /// Returns once the requests that have arrived have had their effect.
+    pub fn wait_until_idle(&self) {
+        self.wire.wait_until_idle();
+    }
+
     pub fn requests(&self) -> Vec<Exchange> {
         self.wire.log.lock().unwrap().clone()
     }

@@ -1,6 +1,6 @@
 //! Scripted faults, and hooks that change the world in the middle of a run.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 
 use super::listener::Reply;
 use super::message::{Exchange, Request, Response};
@@ -17,6 +17,8 @@ pub enum Fault {
     LoseAnswer,
     /// No effect and no answer, until the client gives up.
     Hang,
+    /// This runs while the request waits and others are served. Then the request takes effect.
+    Before(Box<dyn FnOnce()>),
     /// The request takes effect, and this runs before the answer is sent.
     After(Box<dyn FnOnce()>),
 }
@@ -43,6 +45,8 @@ type Interceptor = Arc<Mutex<dyn FnMut(&Request) -> Option<Fault> + Send>>;
 pub(crate) struct Wire {
     interceptors: Mutex<Vec<Interceptor>>,
     pub log: Mutex<Vec<Exchange>>,
+    /// Each request holds this for reading while it is carried out.
+    busy: RwLock<()>,
 }
 
 impl Wire {
@@ -54,7 +58,12 @@ impl Wire {
         self.interceptors.lock().unwrap().clear();
     }
 
+    pub fn wait_until_idle(&self) {
+        drop(self.busy.write());
+    }
+
     pub fn carry(&self, request: Request, answer: impl Fn(&Request) -> Response) -> Reply {
+        let _busy = self.busy.read();
         // A copy, so that a hook can add scripts of its own.
         let interceptors = self.interceptors.lock().unwrap().clone();
         let reply = match interceptors.iter().find_map(|each| each.lock().unwrap()(&request)) {
@@ -69,6 +78,10 @@ impl Wire {
             Some(Fault::LoseAnswer) => {
                 answer(&request);
                 Reply::Close
+            }
+            Some(Fault::Before(hook)) => {
+                hook();
+                Reply::Send(answer(&request))
             }
             Some(Fault::After(hook)) => {
                 let response = answer(&request);

@@ -96,6 +96,11 @@ fn read_request(stream: &mut BufReader<impl Read + Write>) -> io::Result<Request
     let mut parsed = httparse::Request::new(&mut headers);
     parsed.parse(&head).map_err(io::Error::other)?;
     let target = parsed.path.unwrap_or("/");
+    // A client that takes this server for its proxy names another host. It is served all the same.
+    let target = target
+        .strip_prefix("http://")
+        .and_then(|rest| rest.get(rest.find('/')?..))
+        .unwrap_or(target);
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
     let headers = parsed.headers.iter().map(|header| {
         (header.name.to_ascii_lowercase(), String::from_utf8_lossy(header.value).into_owned())

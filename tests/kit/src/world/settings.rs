@@ -34,6 +34,8 @@ pub struct Server {
     pub documented_job_routes_only: bool,
     /// No real GitLab does this. It shows that a test notices a merge without a pin.
     pub ignore_pin: bool,
+    /// Nor this: every pipeline and job is shown as a success, which blinds a client's check.
+    pub show_all_green: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
