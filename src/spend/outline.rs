@@ -9,7 +9,8 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visi
 const MOST_NESTED_KEYS: usize = 10_000;
 
 #[derive(Default)]
-pub struct Outline {
+pub struct Outline<'a> {
+    json: &'a [u8],
     keys: HashSet<String>,
     nested_keys: HashSet<String>,
     kind: String,
@@ -17,11 +18,11 @@ pub struct Outline {
     pub is_packed: bool,
 }
 
-impl Outline {
+impl<'a> Outline<'a> {
     /// Of an object, or of all the objects in an array.
-    pub fn of(json: &[u8]) -> Self {
+    pub fn of(json: &'a [u8]) -> Self {
         let unquoted = json.strip_prefix(b"\"").unwrap_or(json);
-        let mut outline = Self { is_packed: is_packed(unquoted), ..Self::default() };
+        let mut outline = Self { json, is_packed: is_packed(unquoted), ..Self::default() };
         let walk = Walk { outline: &mut outline, depth: 0, is_kind: false };
         // What came before a fault is kept. The fault itself is for the format's reader to find.
         let _ = walk.deserialize(&mut serde_json::Deserializer::from_slice(json));
@@ -34,6 +35,11 @@ impl Outline {
 
     pub fn has_at_any_depth(&self, key: &str) -> bool {
         self.has(key) || self.nested_keys.contains(key)
+    }
+
+    /// Anywhere, inside strings too.
+    pub fn mentions(&self, text: &str) -> bool {
+        memchr::memmem::find(self.json, text.as_bytes()).is_some()
     }
 
     /// The value of `type`.
@@ -53,13 +59,13 @@ pub fn is_packed(text: &[u8]) -> bool {
         && text.get(..40).is_some_and(|start| start.iter().all(base64))
 }
 
-struct Walk<'a> {
-    outline: &'a mut Outline,
+struct Walk<'a, 'json> {
+    outline: &'a mut Outline<'json>,
     depth: usize,
     is_kind: bool,
 }
 
-impl<'de> DeserializeSeed<'de> for Walk<'_> {
+impl<'de> DeserializeSeed<'de> for Walk<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -76,7 +82,7 @@ macro_rules! pass_over {
     };
 }
 
-impl<'de> Visitor<'de> for Walk<'_> {
+impl<'de> Visitor<'de> for Walk<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -32,7 +32,7 @@ pub fn may_be_log(name: &str, first_bytes: &[u8]) -> bool {
     // A log that starts with a warning can be told only by its name.
     [".json", ".jsonl", ".ndjson", ".log", ".txt", ".out"].iter().any(|end| name.ends_with(end))
         || start.starts_with(['{', '['])
-        || is_packed(start.as_bytes())
+        || is_packed(start.trim_start_matches('"').as_bytes())
 }
 
 /// `None` for a file that is not a log, and an error for a log that cannot be read whole.

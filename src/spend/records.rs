@@ -19,7 +19,7 @@ pub struct Record<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
-    /// From `{` to `}` on a line that ends. It is taken for whole without being parsed.
+    /// From `{` to `}` on a line that is not the last. It is taken for whole without being parsed.
     Line,
     /// Starts like JSON, but may be cut off.
     Json,
@@ -48,8 +48,9 @@ impl<R: BufRead> Records<R> {
             }
         }
         let line = self.lines;
+        let is_last = self.input.fill_buf().context("cannot read it")?.is_empty();
         let form = match self.buffer.trim_ascii() {
-            [b'{', b'"', .., b'}'] if self.buffer.ends_with(b"\n") => Form::Line,
+            [b'{', b'"', .., b'}'] if !is_last => Form::Line,
             [b'{', rest @ ..] if starts_with_any(rest, b"\"") => Form::Json,
             [b'[', rest @ ..] if starts_with_any(rest, b"{\"") => Form::Json,
             [b'"', rest @ ..] if is_packed(rest) => Form::Json,

@@ -16,7 +16,7 @@ pub const FORMAT: Format = Format {
             ["channel_values", "latestCheckpoint", "duoWorkflowWorkflows", "duoWorkflowEvents"];
         record.is_packed
             || keys.iter().chain(&CHECKPOINT_KEYS[1..]).any(|key| record.has_at_any_depth(key))
-            || record.has("checkpoint") && (record.has("thread_ts") || record.has("threadTs"))
+            || record.has_at_any_depth("checkpoint") && record.mentions("channel_values")
     },
     cues: &["{"],
     open: open::<Duo>,

@@ -26,7 +26,8 @@ impl Desk {
     }
 
     fn under(settings: &str) -> Self {
-        let dir = TempDir::new().unwrap();
+        // `if-run` takes a dot anywhere in a path for the start of an extension.
+        let dir = TempDir::with_prefix("desk").unwrap();
         std::fs::write(dir.path().join("try.yml"), format!("version: 1\n{settings}\n")).unwrap();
         std::fs::create_dir(dir.path().join("logs")).unwrap();
         Self(dir)
