@@ -1,7 +1,7 @@
 //! Tells a flow or a custom agent from any other file, by its content.
 
 use super::node::Node;
-use crate::base::{RepoPath, Result, yaml};
+use crate::base::{RepoPath, Result};
 
 const AGENT_KEYS: [&str; 8] = [
     "name",
@@ -37,7 +37,7 @@ impl Document {
     /// agent and cannot be parsed.
     pub fn recognise(path: &RepoPath, source: &str) -> Option<Result<Self>> {
         let is_yaml = is_yaml(path);
-        let at_home = is_yaml && in_duo_folder(path);
+        let at_home = is_at_home(path);
         // Escapes and tags can spell a key without its letters appearing.
         let may_hide = is_yaml && (source.contains('\\') || source.contains("binary"));
         if !at_home && !may_hide && !MARKS.iter().any(|mark| source.contains(mark)) {
@@ -51,14 +51,10 @@ impl Document {
 
     /// Takes the text for the kind that it is closest to.
     pub fn parse(source: &str) -> Result<Self> {
-        let mut root: Node = yaml::parse(source)?;
+        let mut root = Node::parse(source, 0)?;
         if let Some((key, definition)) = root.entry("definition").filter(|_| !holds_tools(&root)) {
             root = match definition.text() {
-                Some(text) => {
-                    let mut inner: Node = yaml::parse(text).map_err(|e| e.at(key.line, 1))?;
-                    inner.move_down(key.line);
-                    inner
-                }
+                Some(text) => Node::parse(text, key.line).map_err(|error| error.at(key.line, 1))?,
                 None => definition.clone(),
             };
         }
@@ -99,13 +95,16 @@ impl Document {
     }
 }
 
-pub fn is_yaml(path: &RepoPath) -> bool {
+fn is_yaml(path: &RepoPath) -> bool {
     matches!(path.extension().as_str(), "yml" | "yaml")
 }
 
-fn in_duo_folder(path: &RepoPath) -> bool {
-    let path = path.as_str().to_ascii_lowercase();
-    [".gitlab/duo/flows/", ".gitlab/duo/agents/"].iter().any(|folder| path.starts_with(folder))
+/// Whether the place alone says that the file is a flow or an agent.
+pub fn is_at_home(path: &RepoPath) -> bool {
+    let is_in = |folder: &&str| {
+        path.as_str().get(..folder.len()).is_some_and(|start| start.eq_ignore_ascii_case(folder))
+    };
+    [".gitlab/duo/flows/", ".gitlab/duo/agents/"].iter().any(is_in) && is_yaml(path)
 }
 
 fn holds_tools(root: &Node) -> bool {

@@ -8,11 +8,14 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::Spanned;
 
+use crate::base::{self, yaml};
+
 #[derive(Debug, Clone)]
 pub struct Node {
     pub value: Value,
     pub line: u64,
     pub column: u64,
+    offset: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -27,6 +30,41 @@ pub enum Value {
 
 /// Each accessor gives nothing for a value of another type; the schema check reports those.
 impl Node {
+    /// `lines_above` places a document that was itself a string in a file.
+    pub fn parse(source: &str, lines_above: u64) -> base::Result<Self> {
+        let mut root: Self = yaml::parse(source)?;
+        root.settle(source, lines_above);
+        Ok(root)
+    }
+
+    /// Reads bare words as GitLab's YAML library does: `yes`, `no`, `on` and `off` are booleans
+    /// even as keys, and `y` and `n` never are.
+    fn settle(&mut self, source: &str, lines_above: u64) {
+        self.line += lines_above;
+        let typed = source.get(self.offset..).unwrap_or_default();
+        match &mut self.value {
+            Value::List(items) => items.iter_mut().for_each(|n| n.settle(source, lines_above)),
+            Value::Map(entries) => entries
+                .iter_mut()
+                .flat_map(|(key, value)| [key, value])
+                .for_each(|node| node.settle(source, lines_above)),
+            Value::Bool(_) => {
+                let word = typed.split(|c: char| !c.is_ascii_alphabetic()).next();
+                if let Some(letter) = word.filter(|word| word.len() == 1) {
+                    self.value = Value::Text(letter.into());
+                }
+            }
+            Value::Text(text) if text.len() <= 3 && typed.starts_with(text.as_str()) => {
+                match text.to_ascii_lowercase().as_str() {
+                    "yes" | "on" => self.value = Value::Bool(true),
+                    "no" | "off" => self.value = Value::Bool(false),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
     pub fn text(&self) -> Option<&str> {
         match &self.value {
             Value::Text(text) => Some(text),
@@ -64,24 +102,21 @@ impl Node {
         self.get(key).map_or(&[], Node::items)
     }
 
-    /// Places a tree that was parsed from a string at that string's lines in the file.
-    pub fn move_down(&mut self, lines: u64) {
-        self.line += lines;
-        match &mut self.value {
-            Value::List(items) => items.iter_mut().for_each(|item| item.move_down(lines)),
-            Value::Map(entries) => entries.iter_mut().for_each(|(key, value)| {
-                key.move_down(lines);
-                value.move_down(lines);
-            }),
-            _ => {}
-        }
+    /// The text under `key`, with the node that holds it.
+    pub fn word(&self, key: &str) -> Option<(&str, &Node)> {
+        self.get(key).and_then(|node| Some((node.text()?, node)))
+    }
+
+    pub fn is_set(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|node| matches!(node.value, Value::Bool(true)))
     }
 }
 
 impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Spanned { value, defined, .. } = Spanned::deserialize(deserializer)?;
-        Ok(Self { value, line: defined.line().max(1), column: defined.column().max(1) })
+        let offset = defined.span().byte_offset().map_or(usize::MAX, |offset| offset as usize);
+        Ok(Self { value, line: defined.line().max(1), column: defined.column().max(1), offset })
     }
 }
 

@@ -1,0 +1,73 @@
+//! What the lint has to say about one place in a file.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+use super::node::Node;
+use crate::base::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Check {
+    Syntax,
+    Dialect,
+    Size,
+    Schema,
+    Variables,
+    Routes,
+    Tools,
+    Privileges,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Level {
+    Error,
+    Warning,
+}
+
+/// Findings sort in the order of the file.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Finding {
+    pub line: u64,
+    pub column: u64,
+    pub level: Level,
+    pub check: Check,
+    pub message: String,
+    pub remedy: String,
+}
+
+impl Check {
+    pub(super) fn error(self, at: &Node, message: impl Display, remedy: impl Display) -> Finding {
+        self.error_at((at.line, at.column), message, remedy)
+    }
+
+    pub(super) fn error_at(
+        self,
+        (line, column): (u64, u64),
+        message: impl Display,
+        remedy: impl Display,
+    ) -> Finding {
+        let (message, remedy) = (message.to_string(), remedy.to_string());
+        Finding { line, column, level: Level::Error, check: self, message, remedy }
+    }
+
+    pub(super) fn warning(self, at: &Node, message: impl Display, remedy: impl Display) -> Finding {
+        Finding { level: Level::Warning, ..self.error(at, message, remedy) }
+    }
+}
+
+/// The likely name where `typed` looks like a slip, else the general advice.
+pub(super) fn suggest<'a>(
+    typed: &str,
+    known: impl IntoIterator<Item = &'a str>,
+    otherwise: impl Display,
+) -> String {
+    match text::closest(typed, known) {
+        Some(likely) => format!("did you mean `{likely}`?"),
+        None => otherwise.to_string(),
+    }
+}
