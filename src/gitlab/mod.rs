@@ -23,6 +23,7 @@ mod pipelines;
 mod projects;
 mod releases;
 mod repository;
+mod settings;
 mod token;
 mod users;
 
@@ -46,6 +47,7 @@ pub use pipelines::{Bridge, Pipeline, PipelineSource, PipelineSummary, PipelineT
 pub use projects::{MergeMethod, Project, SquashOption, Trigger};
 pub use releases::{NewRelease, Release};
 pub use repository::{Branch, Commit, Tag};
+pub use settings::{AccessLevel, BranchAccess, Member, ProtectedBranch, Variable};
 pub use token::{Token, TokenKind};
 pub use users::{Account, TokenInfo, User};
 

@@ -1,0 +1,47 @@
+# Runs an agent in CI and opens its merge request, so that the gate can meter it.
+#
+# The agent's log stays in this job, which is no part of the merge request's pipeline. The commit's
+# `Charter-Usage` trailer points the gate here, and the gate checks the job against GitLab.
+#
+# Start a pipeline on the default branch with TASK and TITLE set. AGENT_TOKEN is a protected, masked
+# variable: a token with the `write_repository` scope, of a Developer account that the charter lists
+# under `agents`.
+spec:
+  inputs:
+    image:
+      description: An image with the agent and git.
+    command:
+      description: >-
+        Does $TASK in the checkout and prints the usage log, such as
+        claude -p "$TASK" --output-format stream-json --verbose
+    stage:
+      default: .pre
+    email:
+      description: The agent's commit email. It must not match the charter's `humans`.
+      default: agent@agents.invalid
+---
+charter-agent:
+  stage: $[[ inputs.stage ]]
+  image: $[[ inputs.image ]]
+  rules:
+    - if: $TASK && $TITLE && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  variables:
+    AGENT_COMMAND: {value: "$[[ inputs.command ]]", expand: false}
+  script:
+    - mkdir -p charter-usage
+    - env -u AGENT_TOKEN sh -ec "$AGENT_COMMAND" > charter-usage/agent.jsonl
+    - git add --all -- . ':!charter-usage'
+    - >-
+      git -c user.name=Agent -c "user.email=$[[ inputs.email ]]"
+      commit --message "$TITLE" --message "Charter-Usage: $CI_JOB_URL"
+    - >-
+      git -c credential.helper=
+      -c 'credential.helper=!f() { echo username=oauth2; echo "password=$AGENT_TOKEN"; }; f'
+      push --push-option merge_request.create
+      "$CI_SERVER_URL/$CI_PROJECT_PATH.git" "HEAD:refs/heads/agent/$CI_JOB_ID"
+  artifacts:
+    when: always
+    paths: [charter-usage]
+    # The log holds the whole conversation.
+    access: developer
+    expire_in: 90 days
