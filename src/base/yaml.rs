@@ -40,9 +40,23 @@ pub fn explain(error: &YamlError) -> Error {
             Error::new("a value that starts with `*` is read as a YAML alias")
                 .remedy("put the value in quotes, as in \"*.snap\"")
         }
-        other => Error::new(message(other)).remedy(
+        YamlError::NullIntoString { .. } => {
+            Error::new("a value is missing").remedy("give one, or remove the key")
+        }
+        YamlError::Eof { .. } => {
+            Error::new("the file is empty or cut off").remedy("restore its content")
+        }
+        YamlError::Unexpected { expected: "sequence start", .. } => Error::new("expected a list")
+            .remedy("write `[a, b]`, or each entry on its own line after `- `"),
+        YamlError::Unexpected { expected: "mapping start", .. } => {
+            Error::new("expected keys and values")
+                .remedy("write `{key: value}`, or each `key: value` indented on its own line")
+        }
+        YamlError::InvalidScalar { ty: "boolean", .. } => Error::new("expected `true` or `false`"),
+        syntax @ YamlError::ExternalMessage { .. } => Error::new(message(syntax)).remedy(
             "indent with spaces, and put quotes around a value that starts with @, *, ! or %",
         ),
+        other => Error::new(message(other)),
     };
     match error.location().filter(|location| location.line() > 0) {
         Some(location) => explained.at(location.line(), location.column()),

@@ -6,12 +6,14 @@ use std::thread;
 use chrono::Utc;
 use clap::ValueEnum;
 
+use super::connect::Connect;
 use super::source::{RepoArg, charter_file};
 use super::{Answer, output};
-use crate::base::{Error, Result, Rule, Username, env};
+use crate::base::{Context, Error, Result, Rule, Username, env};
 use crate::change::{CiHints, Repo, Span};
 use crate::evidence;
 use crate::gather::{self, TargetCharter};
+use crate::gitlab::{MergeRequest, MrId};
 use crate::judge::{Facts, Origin, Spend, Verdict, judge};
 use crate::policy::{Charter, FILE_NAME};
 use crate::render;
@@ -61,24 +63,43 @@ enum Format {
     Text,
     Json,
     Markdown,
+    /// An Impact Framework manifest of the carbon figure
+    IfManifest,
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    let (charter, facts) = gather_locally(&args)?;
-    let verdict = judge(&charter, &facts);
-    print(&args, &verdict)?;
+    let (repo, charter, mut facts) = gather_locally(&args)?;
+    let mut verdict = judge(&charter, &facts);
+    let request = env::var("CI_MERGE_REQUEST_IID");
+    if let Some(iid) =
+        request.as_ref().filter(|_| verdict.refuses() && env::var("CI_JOB_TOKEN").is_some())
+    {
+        match ask_gitlab(&args, &repo, iid, &mut facts) {
+            Ok(()) => verdict = judge(&charter, &facts),
+            Err(error) => {
+                output::warn(&format!("judged without the request's notes or pipelines: {error}"))
+            }
+        }
+    }
+    print(&args, &verdict, &facts)?;
+    if matches!(args.format, Format::Text)
+        && request.is_some()
+        && verdict.refuses()
+        && !charter.owners.is_empty()
+    {
+        output::print(&render::verdict::how_to_accept(&verdict))?;
+    }
 
     // A team's first charter, or its repair, has to be able to land.
     let breaks_charter = verdict.breaches.iter().any(|breach| breach.rule == Rule::InvalidCharter);
-    let only_advises =
-        charter.is_built_in() && env::var("CI_MERGE_REQUEST_IID").is_some() && !breaks_charter;
+    let only_advises = charter.is_built_in() && request.is_some() && !breaks_charter;
     if only_advises && verdict.refuses() {
         output::note("this job only advises until the target has a valid charter");
     }
     Ok(Answer::yes_if(!verdict.refuses() || only_advises))
 }
 
-fn gather_locally(args: &Args) -> Result<(Charter, Facts)> {
+fn gather_locally(args: &Args) -> Result<(Repo, Charter, Facts)> {
     thread::scope(|scope| {
         let reports = scope.spawn(|| evidence::read_paths(&args.reports));
         let repo = args.repo.open()?;
@@ -117,8 +138,29 @@ fn gather_locally(args: &Args) -> Result<(Charter, Facts)> {
                 Run::new(usage, Vec::new(), Utc::now().date_naive(), &charter.carbon).into(),
             );
         }
-        Ok((charter, facts))
+        Ok((repo, charter, facts))
     })
+}
+
+/// A job knows only who started it, and after a retry that is the gate. Its token can read who
+/// pushed what, and whether an owner has accepted the change.
+fn ask_gitlab(args: &Args, repo: &Repo, iid: &str, facts: &mut Facts) -> Result<()> {
+    let connect = Connect::default();
+    let gitlab = connect.gitlab_as_job()?;
+    let id = MrId {
+        project: gitlab.project_id(&connect.project_or_own()?)?,
+        iid: iid.parse().context("CI_MERGE_REQUEST_IID")?,
+    };
+    facts.acceptances = gather::acceptances(&gitlab.notes(id)?, None);
+    if let (None, Some(span)) = (&args.started_by, facts.span.clone()) {
+        // The request may have moved on since this job's pipeline began.
+        let request = MergeRequest { sha: Some(span.head.clone()), ..gitlab.merge_request(id)? };
+        let pipelines = gather::request_pipelines(&gitlab, &request)?;
+        if pipelines.iter().any(|run| run.commit == request.sha) {
+            gather::add_origin(&gitlab, repo, &request, &span, &pipelines, facts)?;
+        }
+    }
+    Ok(())
 }
 
 fn target_charter(repo: &Repo, span: &Span, facts: &Facts) -> Result<Charter> {
@@ -135,10 +177,17 @@ fn target_charter(repo: &Repo, span: &Span, facts: &Facts) -> Result<Charter> {
     Charter::built_in()
 }
 
-fn print(args: &Args, verdict: &Verdict) -> Result<()> {
+fn print(args: &Args, verdict: &Verdict, facts: &Facts) -> Result<()> {
     match args.format {
         Format::Text => output::print(&render::verdict::text(verdict)),
         Format::Json => output::print_json(verdict),
+        Format::IfManifest => match (&facts.spend, &verdict.cost) {
+            (Spend::Run(run), Some(cost)) => {
+                output::print(&render::if_manifest::manifest(run, cost)?)
+            }
+            _ => Err(Error::new("there is no carbon figure when spend is deferred")
+                .remedy("leave out --defer")),
+        },
         Format::Markdown => output::print(&render::note::verdict(Some(verdict), None)?),
     }
 }

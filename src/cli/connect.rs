@@ -18,8 +18,17 @@ pub struct Connect {
     api_url: Option<String>,
 
     /// Seconds to wait for one answer from GitLab
-    #[arg(long, value_name = "SECS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    #[arg(long, value_name = "SECS", default_value_t = TIMEOUT_SECONDS, value_parser = clap::value_parser!(u64).range(1..=3600))]
     api_timeout: u64,
+}
+
+const TIMEOUT_SECONDS: u64 = 60;
+
+/// No flag given: all comes from the job's variables.
+impl Default for Connect {
+    fn default() -> Self {
+        Self { project: None, api_url: None, api_timeout: TIMEOUT_SECONDS }
+    }
 }
 
 impl Connect {

@@ -1,9 +1,24 @@
 //! Collects the facts that the judge needs, from a repository and from GitLab.
 
+mod artifacts;
 mod change;
 mod evidence;
+mod head_pipeline;
+mod origin;
+mod pipelines;
+mod run;
+mod sessions;
 mod target;
+mod usage_links;
+mod workspace;
 
+pub use artifacts::declared_reports;
 pub use change::{change_facts, ci_files};
 pub use evidence::place_reports;
+pub use head_pipeline::{CHECK_JOB, HeadPipeline, PipelineState};
+pub use origin::{acceptances, add_origin, is_bot};
+pub use pipelines::{RequestPipeline, request_pipelines};
+pub use run::{RunSources, RunTraces, add_run};
+pub use sessions::Sessions;
 pub use target::TargetCharter;
+pub use workspace::Workspace;

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::evidence::Evidence;
+use super::syntax::or_default;
 use super::{
     Agent, At, Budgets, Canary, Chronicle, Exemption, Flow, Guard, Licences, NamePattern, Paths,
     Repair, Risk, Stages, validate,
@@ -26,44 +27,44 @@ pub struct Policy {
     #[serde(default = "enforce")]
     pub mode: Mode,
     /// The commit emails of the team's own people; `*` stands for any text.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub humans: Vec<At<NamePattern>>,
     /// The GitLab accounts that are called in, and that may accept a breach.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub owners: Vec<At<Username>>,
     /// The accounts whose work may be merged.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub agents: Vec<Agent>,
     /// The branches, besides the default one, that the gate may merge into.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub branches: Vec<NamePattern>,
     /// Whether the gate approves a commit that passes.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub approve: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub budgets: Budgets,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub paths: Paths,
     /// Rules that do not apply to some paths.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub exempt: Vec<Exemption>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub risk: Risk,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub evidence: Evidence,
     pub licences: Option<Licences>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub prices: PriceSettings,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub carbon: CarbonSettings,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub canary: Canary,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub guard: Guard,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub stages: Stages,
     /// The team's Duo flows, by name.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub flows: BTreeMap<String, At<Flow>>,
     pub repair: Option<Repair>,
     pub chronicle: Option<Chronicle>,

@@ -54,6 +54,13 @@ pub fn stated<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     T::deserialize(from).map(Some)
 }
 
+/// For a section whose keys are all commented out.
+pub fn or_default<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(
+    from: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(from).map(Option::unwrap_or_default)
+}
+
 /// A list entry written either as a bare word or as a map.
 #[derive(JsonSchema)]
 #[serde(untagged)]

@@ -12,6 +12,9 @@ pub fn text(verdict: &Verdict) -> String {
     if verdict.actor != Actor::Human {
         blocks.push(budgets(verdict));
         blocks.push(evidence(verdict));
+        blocks.extend(
+            verdict.cost.iter().filter(|cost| !cost.lines.is_empty()).map(super::cost::explain),
+        );
     }
     blocks.extend(
         summary::breach_groups(&verdict.breaches).iter().map(|group| breaches(verdict, group)),

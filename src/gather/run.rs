@@ -1,0 +1,137 @@
+//! The reports and the spend of one run: all the work on one merge request.
+
+use chrono::NaiveDate;
+
+use super::artifacts::job_reports;
+use super::head_pipeline::{CHECK_JOB, HeadPipeline, WAKE_JOB};
+use super::pipelines::RequestPipeline;
+use super::sessions::{Sessions, meter_sessions};
+use super::usage_links::meter_linked_jobs;
+use super::{Workspace, place_reports};
+use crate::base::{Error, Result};
+use crate::change::Span;
+use crate::evidence::Reading;
+use crate::gitlab::{Issue, Job, MergeRequest};
+use crate::judge::{Facts, Spend};
+use crate::policy::{Charter, Metering};
+use crate::spend::{CiJob, Meter, Origin, Run, Source, Usage};
+
+/// Where GitLab keeps the traces of a run.
+pub struct RunSources<'a> {
+    pub request: &'a MergeRequest,
+    pub issues: &'a [Issue],
+    /// Every pipeline that the request has had.
+    pub pipelines: &'a [RequestPipeline],
+    pub head: Option<&'a HeadPipeline>,
+    /// Other jobs whose carbon belongs to the run, such as those after the merge.
+    pub more_jobs: &'a [Job],
+    /// The day whose prices apply.
+    pub date: NaiveDate,
+}
+
+/// What was met on the way, besides the facts.
+#[derive(Debug, Default)]
+pub struct RunTraces {
+    pub sessions: Sessions,
+    /// The sessions and agents' jobs that may yet spend more, in words.
+    pub unfinished: Vec<String>,
+}
+
+/// Fills in the evidence and the spend of `facts`, whose origin must be there already.
+pub fn add_run(
+    workspace: &Workspace<'_>,
+    charter: &Charter,
+    span: &Span,
+    sources: &RunSources<'_>,
+    facts: &mut Facts,
+) -> Result<RunTraces> {
+    let mut meter = Meter::default();
+    let readings = reports(workspace, charter, facts, sources.head, &mut meter)?;
+    facts.evidence = Some(place_reports(readings, &workspace.repo, span, &facts.change, None)?);
+
+    let sessions = meter_sessions(workspace, sources.request, sources.issues, &mut meter)?;
+    let linked_jobs = meter_linked_jobs(workspace, &facts.change.commits, &mut meter)?;
+    let running_sessions = sessions.found.iter().filter(|session| !session.status.is_finished());
+    let running_jobs = linked_jobs.iter().filter(|job| !job.status.is_finished());
+    let unfinished = (running_sessions.map(|session| format!("Duo session {}", session.id)))
+        .chain(running_jobs.map(|job| format!("the agent's job `{}`", job.name)))
+        .collect();
+
+    let mut usage = meter.finish();
+    usage.sources.extend(unmetered(charter, facts, &usage, &sessions));
+    let jobs = ci_jobs(workspace, sources, linked_jobs)?;
+    facts.spend = Spend::Run(Run::new(usage, jobs, sources.date, &charter.carbon).into());
+    Ok(RunTraces { sessions, unfinished })
+}
+
+fn reports(
+    workspace: &Workspace<'_>,
+    charter: &Charter,
+    facts: &Facts,
+    head: Option<&HeadPipeline>,
+    meter: &mut Meter,
+) -> Result<Vec<Reading>> {
+    let required: Vec<_> =
+        charter.evidence.required(facts.paths()).iter().map(|required| required.kind).collect();
+    let mut readings = Vec::new();
+    for job in head.into_iter().flat_map(HeadPipeline::jobs).filter(|job| job.name != CHECK_JOB) {
+        readings.extend(job_reports(workspace.gitlab, job, &required, meter)?);
+    }
+    Ok(readings)
+}
+
+/// One agent's log must not cover for another's. GitLab does not say which account a session ran
+/// as, so the test is that there are as many sessions and logs as agents.
+fn unmetered(
+    charter: &Charter,
+    facts: &Facts,
+    usage: &Usage,
+    sessions: &Sessions,
+) -> Option<Source> {
+    let starters = facts.origin.starters();
+    let agents = starters
+        .iter()
+        .filter_map(|name| charter.agent(name))
+        .filter(|agent| agent.spend == Metering::Metered)
+        .count();
+    let mut origins: Vec<&Origin> = usage.sources.iter().map(|source| &source.origin).collect();
+    origins.dedup();
+    // Without the links, a session that the description names could hide those that it does not.
+    let only_the_agents_word = sessions.denied.is_some() && sessions.count > 0;
+    let problem = match &sessions.denied {
+        _ if origins.len() >= agents && !only_the_agents_word => return None,
+        Some(denied) => denied.clone(),
+        None if origins.is_empty() => return None,
+        None => Error::new(format_args!("{agents} agents worked on it, and not all of them left a session or a log"))
+            .remedy("give each agent's log with a `Charter-Usage: <job URL>` commit trailer, or declare `spend: none` for it"),
+    };
+    Some(Source::unknown(Origin::named("the run"), problem))
+}
+
+/// Every attempt of every job, in earlier and child pipelines too.
+fn ci_jobs(
+    workspace: &Workspace<'_>,
+    sources: &RunSources<'_>,
+    mut jobs: Vec<Job>,
+) -> Result<Vec<CiJob>> {
+    for run in sources.pipelines {
+        let pipeline = &run.pipeline.summary;
+        match sources.head.filter(|head| head.summary.id == pipeline.id) {
+            Some(head) => jobs.extend_from_slice(&head.tree.jobs),
+            None => {
+                jobs.extend(workspace.gitlab.pipeline_tree(pipeline.project_id, pipeline.id)?.jobs)
+            }
+        }
+    }
+    jobs.extend_from_slice(sources.more_jobs);
+    jobs.sort_by_key(|job| job.id);
+    jobs.dedup_by_key(|job| job.id);
+    // The waking job is still running when the gate looks, and would make the figure move.
+    jobs.retain(|job| job.name != WAKE_JOB || job.status.is_finished());
+    Ok(jobs
+        .into_iter()
+        .filter_map(|job| {
+            Some(CiJob { seconds: job.duration?, name: job.name, tags: job.tag_list })
+        })
+        .collect())
+}

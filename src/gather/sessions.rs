@@ -1,0 +1,119 @@
+//! The Duo sessions of a run, found by GitLab's own links.
+
+use std::collections::BTreeSet;
+
+use super::Workspace;
+use crate::base::{Error, Result};
+use crate::gitlab::{ApiError, Issue, LinkKind, MergeRequest, Session, SessionId};
+use crate::spend::{DuoSession, Meter, Origin};
+
+#[derive(Debug, Default)]
+pub struct Sessions {
+    pub found: Vec<Session>,
+    /// Why the links could not be read. Not every team has Duo, so this alone is no fault.
+    pub denied: Option<Error>,
+    /// How many GitLab linked or the description named, readable or not.
+    pub count: usize,
+}
+
+/// Counts every session of the request into the meter.
+pub fn meter_sessions(
+    workspace: &Workspace<'_>,
+    request: &MergeRequest,
+    issues: &[Issue],
+    meter: &mut Meter,
+) -> Result<Sessions> {
+    let (linked, denied) = match linked(workspace, request, issues) {
+        Ok(linked) => (linked, None),
+        Err(error) if error.is_denied() => (BTreeSet::new(), Some(error.into())),
+        Err(error) => return Err(error.into()),
+    };
+    let mut sessions = Sessions { denied, ..Sessions::default() };
+    for id in linked.union(&named_in(request.description.as_deref().unwrap_or_default())) {
+        let origin = Origin::named(format_args!("Duo session {id}"));
+        let session = match workspace.gitlab.session(*id) {
+            // The description is the agent's word: a session elsewhere is not this run's.
+            Ok(session)
+                if !linked.contains(id) && session.project() != Some(request.project_id) =>
+            {
+                continue;
+            }
+            Ok(session) => session,
+            Err(error) if error.is_denied() => {
+                meter.add_unknown(&origin, error.into());
+                sessions.count += 1;
+                continue;
+            }
+            Err(error) => return Err(error.into()),
+        };
+        let origin =
+            Origin { url: session.web_url.clone(), agent: session.agent_name.clone(), ..origin };
+        match count(workspace, &session) {
+            Ok(counted) => meter.add_session(&origin, counted, !session.status.is_finished()),
+            Err(Fault::Unknown(why)) => meter.add_unknown(&origin, why),
+            Err(Fault::GitLab(error)) => return Err(error.into()),
+        }
+        sessions.count += 1;
+        sessions.found.push(session);
+    }
+    Ok(sessions)
+}
+
+/// An issue's sessions count only when GitLab does not say which one opened the request, since
+/// the issue may have had earlier runs.
+fn linked(
+    workspace: &Workspace<'_>,
+    request: &MergeRequest,
+    issues: &[Issue],
+) -> Result<BTreeSet<SessionId>, ApiError> {
+    let mut links = workspace.gitlab.merge_request_sessions(&workspace.project, request.iid)?.links;
+    if !links.iter().any(|link| link.kind == LinkKind::Created) {
+        for issue in issues {
+            // A session that only filed the issue did none of the work.
+            links.extend(
+                workspace
+                    .gitlab
+                    .issue_sessions(issue)?
+                    .links
+                    .into_iter()
+                    .filter(|link| link.kind != LinkKind::Created),
+            );
+        }
+    }
+    Ok(links.into_iter().map(|link| link.session).collect())
+}
+
+fn named_in(description: &str) -> BTreeSet<SessionId> {
+    (description.split("/-/automate/agent-sessions/").skip(1))
+        .filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
+        .collect()
+}
+
+enum Fault {
+    /// The session cannot be counted, now or later.
+    Unknown(Error),
+    GitLab(ApiError),
+}
+
+impl From<ApiError> for Fault {
+    fn from(error: ApiError) -> Self {
+        if error.is_denied() { Self::Unknown(error.into()) } else { Self::GitLab(error) }
+    }
+}
+
+fn count(workspace: &Workspace<'_>, session: &Session) -> Result<DuoSession, Fault> {
+    let mut counted = DuoSession::default();
+    if session.archived == Some(true) {
+        let error = Error::new("it is archived, and its checkpoints are gone");
+        return Err(Fault::Unknown(error.remedy("have an owner accept the change")));
+    }
+    if let Some(latest) = session.latest_checkpoint() {
+        counted.add(latest.as_bytes()).map_err(Fault::Unknown)?;
+        if counted.needs_older() {
+            workspace.gitlab.each_checkpoint(session.id, |older| {
+                counted.add(older.as_bytes()).map_err(Fault::Unknown)
+            })?;
+        }
+    }
+    Ok(counted)
+}
