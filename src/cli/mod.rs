@@ -16,6 +16,7 @@ mod output;
 mod receipt;
 mod registry;
 mod release;
+mod selection;
 mod source;
 mod spend;
 mod validate;

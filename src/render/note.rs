@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::markdown;
 use super::summary::{self, BreachGroup, BudgetRow};
-use crate::base::{Result, Username};
+use crate::base::{Error, Result, Username};
 use crate::judge::{Acceptance, Verdict};
 
 /// For templates that show a verdict. Each takes the fields of [`VerdictView`].
@@ -78,4 +78,19 @@ pub fn verdict(verdict: Option<&Verdict>, gate: Option<&GateWords>) -> Result<St
         &[VERDICT, PARTS[0], PARTS[1]],
         &Note { view: verdict.map(VerdictView::new), gate, accept_line },
     )
+}
+
+#[derive(Debug, Serialize)]
+pub struct RepairWords {
+    pub flow: String,
+    pub attempt: u64,
+    pub attempts: u64,
+    pub commit: String,
+    pub pipeline_url: String,
+    /// Why GitLab did not start the flow.
+    pub refusal: Option<Error>,
+}
+
+pub fn repair(words: &RepairWords) -> Result<String> {
+    markdown::render(&[("repair.md", include_str!("../../templates/repair.md.j2"))], words)
 }

@@ -1,0 +1,108 @@
+//! The writes that bring GitLab in line with a decision, as data. Pure.
+
+use serde::Serialize;
+
+use super::decide::Decision;
+use super::survey::{Situation, is_labelled};
+use crate::gitlab::{IssueId, Job, MrState};
+use crate::judge::Actor;
+
+#[derive(Debug, Clone, Serialize, strum::Display)]
+#[serde(into = "String")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Step {
+    CancelMerge,
+    WithdrawApproval,
+    Label,
+    Unlabel,
+    LabelIssue(IssueId),
+    UnlabelIssue(IssueId),
+    RetryCheck(Box<Job>),
+    StartRepair(u64),
+    Approve,
+    /// Replaces an escalation before a merge, after which the gate never comes back.
+    ClearNote,
+    Merge,
+    Note,
+}
+
+impl From<Step> for String {
+    fn from(step: Step) -> Self {
+        step.to_string()
+    }
+}
+
+/// What stops a merge comes first and the note last, so that wherever a run is killed, nothing
+/// refused is left armed and no note claims what was not done.
+pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
+    if situation.request.state != MrState::Opened {
+        return Vec::new();
+    }
+    let mut steps = Vec::from_iter(retractions(situation, decision));
+    if situation.observing {
+        return steps;
+    }
+    // A note is not started for something in passing, but one that is there must stay true.
+    let is_outdated = situation.own_note().is_some() && !steps.is_empty();
+    let is_human = situation.judged().is_some_and(|judged| judged.verdict.actor == Actor::Human);
+    let was_escalated = situation.own_note().is_some() && is_labelled(&situation.request.labels);
+    let passes = situation.judged().is_some();
+    match decision {
+        Decision::Escalate(_) => steps.extend(labels(situation, true).chain([Step::Note])),
+        Decision::Merge => {
+            steps.extend(
+                was_escalated
+                    .then_some(Step::ClearNote)
+                    .into_iter()
+                    .chain(labels(situation, false)),
+            );
+            steps.extend((approves(situation) && !situation.approved).then_some(Step::Approve));
+            steps.extend([Step::Merge, Step::Note]);
+        }
+        Decision::HandOver(_) | Decision::Hold(_) if passes => {
+            steps.extend(labels(situation, false).chain([Step::Note]))
+        }
+        Decision::Ignore(_) if is_human && was_escalated => {
+            steps.extend([Step::Note, Step::Unlabel])
+        }
+        Decision::RetryCheck(job) => steps.push(Step::RetryCheck(job.clone())),
+        Decision::StartRepair(attempt) => steps.push(Step::StartRepair(*attempt)),
+        _ => {}
+    }
+    if is_outdated && !steps.iter().any(|step| matches!(step, Step::Note)) {
+        steps.push(Step::Note);
+    }
+    steps
+}
+
+fn approves(situation: &Situation) -> bool {
+    situation.judged().is_some_and(|judged| judged.charter().approve)
+}
+
+fn retractions(situation: &Situation, decision: &Decision) -> impl Iterator<Item = Step> {
+    let merges = matches!(decision, Decision::Merge) && !situation.observing;
+    // A person's own auto-merge is theirs to keep, unless the change is refused.
+    let refuses =
+        matches!(decision, Decision::Escalate(_) | Decision::StartRepair(_) | Decision::Repairing)
+            && !situation.observing;
+    let cancel = !merges && (situation.is_armed_by_us() || refuses && situation.request.armed);
+    let withdraw = situation.approved && !(merges && approves(situation));
+    cancel
+        .then_some(Step::CancelMerge)
+        .into_iter()
+        .chain(withdraw.then_some(Step::WithdrawApproval))
+}
+
+fn labels(situation: &Situation, wanted: bool) -> impl Iterator<Item = Step> {
+    let issues = situation.judged().into_iter().flat_map(|judged| &judged.issues);
+    let on_issues =
+        issues.filter(move |issue| is_labelled(&issue.labels) != wanted).map(move |issue| {
+            if wanted { Step::LabelIssue(issue.id()) } else { Step::UnlabelIssue(issue.id()) }
+        });
+    let on_request = (is_labelled(&situation.request.labels) != wanted).then_some(if wanted {
+        Step::Label
+    } else {
+        Step::Unlabel
+    });
+    on_request.into_iter().chain(on_issues)
+}

@@ -1,0 +1,21 @@
+//! What must be true of the project that the gate's own job runs in.
+
+use crate::base::{Error, Result};
+use crate::gitlab::{GitLab, ProjectRef};
+
+/// Any merge request can read the trigger token. If a trigger may also set variables, it can
+/// point this job, with the merge token in it, at another server or another command.
+pub fn refuse_open_trigger(gitlab: &GitLab, gate_project: &ProjectRef) -> Result<()> {
+    let cannot_tell = |error| {
+        Error::new(format_args!("cannot tell whether the gate project is safe to run in: {error}"))
+            .remedy("give the account of CHARTER_TOKEN the Maintainer role in the gate project")
+    };
+    let project = gitlab.project(gate_project).map_err(cannot_tell)?;
+    if !project.allows_pipeline_variables()
+        || gitlab.triggers(project.id).map_err(cannot_tell)?.is_empty()
+    {
+        return Ok(());
+    }
+    Err(Error::new(format_args!("{} has a trigger token and allows pipeline variables", project.path_with_namespace))
+        .remedy("in Settings > CI/CD > Variables, set the minimum role to use pipeline variables to \"No one allowed\"; or delete the trigger token and run on a schedule"))
+}

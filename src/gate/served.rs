@@ -1,0 +1,90 @@
+//! Which merge requests one job of the gate project looks after.
+
+use std::collections::HashSet;
+
+use crate::base::{Error, Result};
+use crate::gitlab::{GitLab, MergeRequest, MrFilter, MrId, Project, ProjectRef, Scope};
+
+/// The projects and groups of a `--projects` file.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Served {
+    pub projects: Vec<ProjectRef>,
+    pub groups: Vec<ProjectRef>,
+}
+
+/// One of GitLab's `parallel:` jobs. A request always falls to the same one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Shard {
+    index: u64,
+    total: u64,
+}
+
+impl Served {
+    /// One id or path a line, `group/*` for all of a group, and `#` before a comment.
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut served = Self::default();
+        for (line, number) in text.lines().zip(1..) {
+            let entry = line.split('#').next().unwrap_or_default().trim();
+            let parse = |name: &str| {
+                name.parse().map_err(|error: Error| {
+                    error
+                        .at_line(number)
+                        .remedy("write one project a line, or `acme/*` for a group")
+                })
+            };
+            match entry.strip_suffix("/*") {
+                _ if entry.is_empty() => {}
+                Some(group) => served.groups.push(parse(group)?),
+                None => served.projects.push(parse(entry)?),
+            }
+        }
+        Ok(served)
+    }
+
+    pub fn includes(&self, project: &Project) -> bool {
+        let path = project.path_with_namespace.to_lowercase();
+        let is_it = |listed: &ProjectRef| {
+            *listed == project.id.into() || listed.to_string().to_lowercase() == path
+        };
+        let holds_it = |group: &ProjectRef| path.starts_with(&format!("{group}/").to_lowercase());
+        self.projects.iter().any(is_it) || self.groups.iter().any(holds_it)
+    }
+
+    /// Oldest first, with an error for each project or group that could not be listed.
+    pub fn requests(
+        &self,
+        gitlab: &GitLab,
+        filter: MrFilter<'_>,
+        shard: Shard,
+    ) -> (Vec<MergeRequest>, Vec<Error>) {
+        let of_projects = self.projects.iter().map(|project| {
+            gitlab.merge_requests(Scope::Project(gitlab.project_id(project)?), filter)
+        });
+        let of_groups =
+            self.groups.iter().map(|group| gitlab.merge_requests(Scope::Group(group), filter));
+        let (mut requests, mut errors) = (Vec::new(), Vec::new());
+        for listed in of_projects.chain(of_groups) {
+            match listed {
+                Ok(more) => requests.extend(more),
+                Err(error) => errors.push(error.into()),
+            }
+        }
+        let mut seen = HashSet::new();
+        requests.retain(|request| shard.owns(request.id()) && seen.insert(request.id()));
+        requests.sort_by_key(|request| (request.created_at, request.id()));
+        (requests, errors)
+    }
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 1, total: 1 };
+
+    /// `index` counts from 1, as `CI_NODE_INDEX` does.
+    pub fn new(index: u64, total: u64) -> Option<Self> {
+        (1..=total).contains(&index).then_some(Self { index, total })
+    }
+
+    pub fn owns(self, request: MrId) -> bool {
+        request.project.0.wrapping_add(request.iid.0) % self.total == self.index - 1
+    }
+}

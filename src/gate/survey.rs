@@ -1,0 +1,167 @@
+//! Reads all that a decision rests on. Nothing here writes.
+
+use chrono::Utc;
+
+use super::terms::Terms;
+use super::{LABEL, NOTE_MARKER};
+use crate::base::{Oid, Result};
+use crate::gather::{self, HeadPipeline, PipelineState, RunSources, RunTraces, Workspace};
+use crate::gitlab::{Issue, MergeRequest, MrId, MrState, Note, Time, UserId};
+use crate::judge::{Actor, Facts, Outcome, Verdict, judge};
+use crate::policy::{Charter, Mode};
+
+pub struct Situation {
+    pub request: MergeRequest,
+    pub notes: Vec<Note>,
+    /// The gate's own account.
+    pub own: UserId,
+    /// Whether the gate's approval stands on the request.
+    pub approved: bool,
+    /// The charter is in observe mode.
+    pub observing: bool,
+    pub now: Time,
+    pub standing: Standing,
+}
+
+pub enum Standing {
+    /// Not the gate's business, for this reason.
+    Aside(String),
+    Paused,
+    /// What must finish before there can be a verdict.
+    Unready(String),
+    Judged(Box<Judged>),
+}
+
+#[derive(Debug)]
+pub struct Judged {
+    pub(super) terms: Terms,
+    pub facts: Facts,
+    pub verdict: Verdict,
+    /// The rest is not read for a person's change, except a pipeline that an acceptance concerns.
+    pub issues: Vec<Issue>,
+    pub head: Option<HeadPipeline>,
+    pub traces: RunTraces,
+}
+
+impl Judged {
+    pub fn charter(&self) -> &Charter {
+        &self.terms.charter
+    }
+}
+
+impl Situation {
+    pub fn own_note(&self) -> Option<&Note> {
+        own_note(&self.notes, self.own)
+    }
+
+    pub fn judged(&self) -> Option<&Judged> {
+        match &self.standing {
+            Standing::Judged(judged) => Some(judged),
+            _ => None,
+        }
+    }
+
+    pub fn is_armed_by_us(&self) -> bool {
+        is_armed_by(&self.request, self.own)
+    }
+}
+
+pub fn own_note(notes: &[Note], own: UserId) -> Option<&Note> {
+    notes.iter().find(|note| note.is_marked(NOTE_MARKER, own))
+}
+
+/// Where GitLab does not say who armed it, it may have been us.
+pub fn is_armed_by(request: &MergeRequest, own: UserId) -> bool {
+    request.state == MrState::Opened
+        && request.armed
+        && request.merge_user.as_ref().is_none_or(|user| user.id == own)
+}
+
+pub fn is_labelled(labels: &[String]) -> bool {
+    labels.iter().any(|label| label == LABEL)
+}
+
+pub fn survey(workspace: &Workspace<'_>, id: MrId, paused: bool) -> Result<Situation> {
+    let gitlab = workspace.gitlab;
+    let own = gitlab.current_user()?.id;
+    let request = gitlab.merge_request(id)?;
+    let notes = gitlab.notes(id)?;
+    let (mut observing, mut approves) = (false, false);
+    let standing = match (request.state, &request.sha) {
+        (MrState::Locked, _) => Standing::Unready("GitLab to finish merging".into()),
+        (MrState::Merged | MrState::Closed | MrState::Unknown, _) => {
+            Standing::Aside(format!("It is {}", request.state))
+        }
+        _ if paused => Standing::Paused,
+        _ if request.draft => Standing::Aside("It is a draft".into()),
+        (_, None) => Standing::Unready("GitLab to read the branch".into()),
+        (_, Some(head)) => match Terms::read(workspace, &request.target_branch)? {
+            Ok(terms) => {
+                (observing, approves) =
+                    (terms.charter.mode == Mode::Observe, terms.charter.approve);
+                assess(workspace, &request, head, &notes, terms)?
+            }
+            Err(reason) => Standing::Aside(reason),
+        },
+    };
+    let may_have_approved = approves || request.armed || own_note(&notes, own).is_some();
+    let approved =
+        request.state == MrState::Opened && may_have_approved && gitlab.has_approved(id)?;
+    Ok(Situation { request, notes, own, approved, observing, now: Utc::now(), standing })
+}
+
+fn assess(
+    workspace: &Workspace<'_>,
+    request: &MergeRequest,
+    head: &Oid,
+    notes: &[Note],
+    terms: Terms,
+) -> Result<Standing> {
+    let Workspace { gitlab, repo, .. } = workspace;
+    workspace.fetch(head)?;
+    let span = repo.span(&request.target_branch, terms.target.clone(), head.clone())?;
+    let pipelines = gather::request_pipelines(gitlab, request)?;
+    let mut facts = gather::change_facts(repo, &span, workspace.ci_config())?;
+    gather::add_origin(gitlab, repo, request, &span, &pipelines, &mut facts)?;
+    facts.acceptances = gather::acceptances(notes, Some(gitlab.current_user()?.id));
+
+    if Actor::of(&terms.charter, &facts.origin, facts.emails()).0 == Actor::Human {
+        let verdict = judge(&terms.charter, &facts);
+        let head = if verdict.outcome == Outcome::Accepted {
+            HeadPipeline::read(gitlab, request, &pipelines)?
+        } else {
+            None
+        };
+        return Ok(Standing::Judged(
+            Judged {
+                terms,
+                facts,
+                verdict,
+                issues: Vec::new(),
+                head,
+                traces: RunTraces::default(),
+            }
+            .into(),
+        ));
+    }
+
+    // Until the pipeline is there and done, neither the actor nor the reports are known.
+    let Some(head) = HeadPipeline::read(gitlab, request, &pipelines)? else {
+        return Ok(Standing::Unready(format!("a pipeline of `{}`", span.head.short())));
+    };
+    if let PipelineState::Unfinished(what) = &head.state {
+        return Ok(Standing::Unready(what.clone()));
+    }
+    let issues = gitlab.closes_issues(request.id())?;
+    let sources = RunSources {
+        request,
+        issues: &issues,
+        pipelines: &pipelines,
+        head: Some(&head),
+        more_jobs: &[],
+        date: Utc::now().date_naive(),
+    };
+    let traces = gather::add_run(workspace, &terms.charter, &span, &sources, &mut facts)?;
+    let verdict = judge(&terms.charter, &facts);
+    Ok(Standing::Judged(Judged { terms, facts, verdict, issues, head: Some(head), traces }.into()))
+}

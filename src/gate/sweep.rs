@@ -1,0 +1,121 @@
+//! Many requests in one run.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use super::memo::Memo;
+use super::report::{Action, Report};
+use super::survey::{is_labelled, own_note};
+use super::terms::Terms;
+use super::{Gate, Options};
+use crate::base::Result;
+use crate::gather::{self, Workspace};
+use crate::gitlab::{GitLab, MergeRequest, Note, ProjectId, UserId};
+use crate::judge::{Actor, Origin, Start};
+
+/// Keeps what the requests of one project share. The terms that it remembers can go stale, so they
+/// only decide which requests are passed over; one that is not gets a whole run of the gate.
+pub struct Sweep<'a> {
+    gitlab: &'a GitLab,
+    options: Options,
+    gates: HashMap<ProjectId, Gate<'a>>,
+    terms: HashMap<(ProjectId, String), Option<Result<Terms, String>>>,
+    bots: HashMap<UserId, Option<bool>>,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(gitlab: &'a GitLab, options: Options) -> Self {
+        Self { gitlab, options, gates: HashMap::new(), terms: HashMap::new(), bots: HashMap::new() }
+    }
+
+    /// `recorded` is the memo in the ledger, which is all that an observing gate leaves.
+    pub fn visit(&mut self, listed: &MergeRequest, recorded: Option<&Memo>) -> Result<Report> {
+        let gate = match self.gates.entry(listed.project_id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Gate::new(
+                Workspace::open(self.gitlab, &listed.project_id.into())?,
+                self.options,
+            )),
+        };
+        let terms = (self.terms.entry((listed.project_id, listed.target_branch.clone())))
+            .or_insert_with(|| Terms::read(&gate.workspace, &listed.target_branch).ok());
+        let settled = match terms {
+            _ if self.options.paused && listed.armed => None,
+            _ if self.options.paused => {
+                Some((Action::Waiting, "`CHARTER_PAUSED` is set on the gate project".to_owned()))
+            }
+            Some(Err(reason)) if !listed.armed => Some((Action::Left, reason.clone())),
+            _ if listed.draft && !listed.armed => Some((Action::Left, "It is a draft".to_owned())),
+            // The whole run reports an error in its place, and takes back what is armed.
+            Some(Ok(terms)) => {
+                unchanged(self.gitlab, listed, terms, recorded, &mut self.bots).ok().flatten()
+            }
+            _ => None,
+        };
+        match settled {
+            Some((action, reason)) => {
+                Ok(Report::unjudged(&gate.workspace.project, listed.clone(), action, &reason))
+            }
+            None => gate.run(listed.iid),
+        }
+    }
+}
+
+/// Two requests to GitLab, and a third for what looks like a person's change.
+fn unchanged(
+    gitlab: &GitLab,
+    listed: &MergeRequest,
+    terms: &Terms,
+    recorded: Option<&Memo>,
+    bots: &mut HashMap<UserId, Option<bool>>,
+) -> Result<Option<(Action, String)>> {
+    let own = gitlab.current_user()?.id;
+    let request = gitlab.merge_request(listed.id())?;
+    let notes = gitlab.notes(listed.id())?;
+    if request.draft
+        || request.state != listed.state
+        || request.target_branch != listed.target_branch
+    {
+        return Ok(None);
+    }
+    let action = match (request.armed, is_labelled(&request.labels)) {
+        (true, _) => Action::Armed,
+        (false, true) => Action::Escalated,
+        (false, false) => Action::Left,
+    };
+    let memo = Memo::of(&request, &notes, own, terms, action);
+    if memo.is_noted(&notes, own) || recorded == Some(&memo) {
+        return Ok(Some((action, "Nothing has changed since its verdict".to_owned())));
+    }
+    let is_untouched =
+        !super::survey::is_armed_by(&request, own) && own_note(&notes, own).is_none();
+    let is_a_persons = is_untouched && is_by_people(gitlab, &request, &notes, terms, bots)?;
+    Ok(is_a_persons.then(|| (Action::Left, "It is a person's change".to_owned())))
+}
+
+/// It looks at the latest pipeline alone. Were an earlier one an agent's, the change would be of
+/// unknown make, which the gate would not merge either.
+fn is_by_people(
+    gitlab: &GitLab,
+    request: &MergeRequest,
+    notes: &[Note],
+    terms: &Terms,
+    bots: &mut HashMap<UserId, Option<bool>>,
+) -> Result<bool> {
+    let user = request.head_pipeline.as_ref().and_then(|pipeline| pipeline.user.as_ref());
+    if !gather::acceptances(notes, None).is_empty()
+        || user.is_some_and(|user| terms.charter.agent(&user.username).is_some())
+    {
+        return Ok(false);
+    }
+    let mut origin = Origin::default();
+    if let Some(user) = user {
+        origin.starts.push(Start {
+            by: Some(user.username.clone()),
+            bot: gather::is_bot(gitlab, user, bots)?,
+            of_head: true,
+        });
+    }
+    let emails = gitlab.merge_request_emails(request.id())?;
+    Ok(Actor::of(&terms.charter, &origin, emails.iter().map(String::as_str)).0 == Actor::Human)
+}

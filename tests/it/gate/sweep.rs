@@ -1,0 +1,87 @@
+use charter_testkit::*;
+
+use super::job;
+use crate::support::{Charter, Run};
+
+fn sweep(job: Charter, scope: &[&str]) -> Run {
+    job.run(&[&["gate", "--all", "--format", "json"], scope].concat())
+}
+
+fn actions(run: &Run) -> Vec<String> {
+    run.json()
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|report| report["action"].as_str().unwrap_or("error").to_owned())
+        .collect()
+}
+
+#[test]
+fn a_group_is_swept_oldest_first_and_one_bad_request_stops_nothing() {
+    let gitlab = GitLab::start();
+    let (shop, broken) = (gitlab.project("acme/shop"), gitlab.project("acme/broken"));
+    broken.set_charter("version: 2\n");
+    shop.change().file("infra/a.tf", "a\n").open();
+    broken.change().open();
+    shop.change().open();
+    assert_eq!(
+        actions(sweep(job(&gitlab), &["--group", "acme"]).exits(2)),
+        ["escalated", "error", "merged"]
+    );
+}
+
+#[test]
+fn an_unchanged_request_costs_at_most_three_requests_and_a_changed_one_is_judged() {
+    let gitlab = GitLab::start();
+    let project = gitlab.project("acme/shop");
+    let requests_of_a_second_sweep = || {
+        project.change().file("infra/a.tf", "a\n").open();
+        project.change().human().open();
+        project.change().ci(Ci::waking()).open();
+        sweep(job(&gitlab), &["--project", "acme/shop"]).exits(0);
+        gitlab.take_requests();
+        sweep(job(&gitlab), &["--project", "acme/shop"]).exits(0);
+        assert_eq!(gitlab.writes(), [""; 0]);
+        gitlab.take_requests().len()
+    };
+    let (three, six) = (requests_of_a_second_sweep(), requests_of_a_second_sweep());
+    assert_eq!(six - three, 2 + 3 + 2);
+
+    project.set_charter(&CHARTER.replace("lines: 400", "lines: 1"));
+    assert_eq!(
+        actions(&sweep(job(&gitlab), &["--project", "acme/shop"]))[..3],
+        ["escalated", "left", "escalated"]
+    );
+    assert_eq!(project.request(3).armed(), None);
+}
+
+#[test]
+fn parallel_jobs_share_the_requests_between_them() {
+    let gitlab = GitLab::start();
+    let project = gitlab.project("acme/shop");
+    (0..4).for_each(|_| drop(project.change().ci(Ci::waking()).open()));
+    for index in ["1", "2"] {
+        let node = job(&gitlab).env("CI_NODE_INDEX", index).env("CI_NODE_TOTAL", "2");
+        assert_eq!(actions(&sweep(node, &["--project", "acme/shop"])), ["armed", "armed"]);
+    }
+    assert_eq!(gitlab.merge_attempts().len(), 4);
+}
+
+#[test]
+fn only_listed_projects_are_served() {
+    let gitlab = GitLab::start();
+    let (shop, other) = (gitlab.project("acme/shop"), gitlab.project("acme/other"));
+    let (served, stranger) = (shop.change().open(), other.change().open());
+    let folder = tempfile::tempdir().unwrap();
+    let list = folder.path().join("projects.txt");
+    std::fs::write(&list, "\u{feff}# served\r\n\r\nAcme/Shop\r\n").unwrap();
+    let list = ["--projects", list.to_str().unwrap()];
+    assert!(
+        super::run(job(&gitlab), &other, &stranger, &list)
+            .exits(2)
+            .stderr
+            .contains("is not on this list")
+    );
+    sweep(job(&gitlab), &list).exits(0);
+    assert_eq!((served.state(), stranger.state()), ("merged", "opened"));
+}
