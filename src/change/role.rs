@@ -43,13 +43,15 @@ impl Role {
             Self::Asset
         } else if under(GENERATED_FOLDERS) || ends_with_any(name, GENERATED_ENDINGS) {
             Self::Generated
-        } else if under(FIXTURE_FOLDERS) {
+        } else if in_fixture_folder(path) {
             Self::Fixture
         } else if language.is_code() && named_as_test(path) {
             Self::Test
         } else if folders.split('/').any(is_test_folder) {
             if language.is_code() { Self::Test } else { Self::Fixture }
-        } else if language == Language::Prose {
+        } else if language == Language::Prose
+            || (language == Language::Markup && under(DOC_FOLDERS))
+        {
             Self::Docs
         } else if language.is_code() {
             Self::of_code(language, folders, name, stem)
@@ -110,12 +112,17 @@ pub fn named_as_test(path: &RepoPath) -> bool {
     }
 }
 
+/// Whether a folder above the file is named for test data, and not merely for tests.
+pub fn in_fixture_folder(path: &RepoPath) -> bool {
+    path.folder().to_ascii_lowercase().split('/').any(|folder| listed(FIXTURE_FOLDERS, folder))
+}
+
 fn is_test_folder(folder: &str) -> bool {
     listed(TEST_FOLDERS, folder) || ends_with_any(folder, "-tests _tests -test _test .tests")
 }
 
 /// Whether `word` is one of the space-separated `list`.
-fn listed(list: &str, word: &str) -> bool {
+pub fn listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry == word)
 }
 

@@ -1,0 +1,317 @@
+//! Finds the calls that evaluate code or start a process, through imports and aliases.
+
+mod dialects;
+mod imports;
+mod names;
+
+use std::ops::Range;
+
+use self::dialects::Dialect;
+use self::imports::join;
+use self::names::Names;
+use super::source::{Source, Tokens};
+use crate::change::role::{Language, listed};
+
+/// How many tokens a call without brackets, or a destructuring pattern, is followed for.
+const REACH: usize = 64;
+/// How many tokens before a call are taken to prepare its argument.
+const LEAD_UP: usize = 48;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Evaluates,
+    Spawns,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub effect: Effect,
+    /// The first token of the function's name.
+    pub start: usize,
+    /// With their brackets. Empty when the function is handed on rather than called.
+    pub arguments: Range<usize>,
+}
+
+impl Call {
+    /// The arguments, if they open with a string that nothing is added to.
+    pub fn constant_argument<'a>(&self, tokens: Tokens<'a>) -> Option<&'a str> {
+        let first = self.arguments.clone().find(|&at| !tokens.reads(at, "(|["))?;
+        let whole = first + 1 == self.arguments.end || tokens.reads(first + 1, ",|)|]");
+        (tokens.is_text(first) && whole).then(|| tokens.unquoted(first))
+    }
+
+    /// Whether a word that `is_source` stands in the arguments or shortly before the call.
+    pub fn is_fed_by(&self, tokens: Tokens<'_>, is_source: impl Fn(&str) -> bool) -> bool {
+        let lead_up = self.start.saturating_sub(LEAD_UP)..self.start;
+        let constant = self.constant_argument(tokens).is_some();
+        !constant && lead_up.chain(self.arguments.clone()).any(|at| is_source(tokens.unquoted(at)))
+    }
+}
+
+pub fn find(source: &Source<'_>) -> Vec<Call> {
+    let dialect = dialects::of(source.language).filter(|dialect| source.mentions(&dialect.needles));
+    let Some(dialect) = dialect else { return Vec::new() };
+    let tokens = source.tokens();
+    let methods = dialect.methods.iter().filter(|method| source.text.contains(method.2));
+    let mut finder = Finder {
+        tokens,
+        language: source.language,
+        methods: methods.map(|&(effect, name, _)| (effect, name)).collect(),
+        names: Names::new(dialect),
+        declares: vec![false; tokens.all().end],
+    };
+    finder.read_imports(dialect);
+    // A name may be used above the line that binds it, so the first pass only learns names.
+    let candidates = tokens.all().filter(|&at| tokens.is_word(at) || tokens.is_text(at));
+    candidates.clone().for_each(|at| drop(finder.call_at(at)));
+    candidates.filter_map(|at| finder.call_at(at)).collect()
+}
+
+struct Finder<'a> {
+    tokens: Tokens<'a>,
+    language: Language,
+    methods: Vec<(Effect, &'static str)>,
+    names: Names<'a>,
+    /// The tokens of imports and destructuring patterns, where a name is not a use.
+    declares: Vec<bool>,
+}
+
+impl<'a> Finder<'a> {
+    fn read_imports(&mut self, dialect: &Dialect) {
+        let (mut at, mut imports) = (0, Vec::new());
+        while at < self.declares.len() {
+            let end = (dialect.imports)(self.tokens, at, &mut imports);
+            self.declares
+                .iter_mut()
+                .take(end.unwrap_or(0))
+                .skip(at)
+                .for_each(|token| *token = true);
+            at = end.unwrap_or(0).max(at + 1);
+        }
+        for (name, path) in imports {
+            self.names.bind(name, &path);
+        }
+    }
+
+    fn call_at(&mut self, start: usize) -> Option<Call> {
+        let tokens = self.tokens;
+        if self.declares[start] {
+            return None;
+        }
+        if tokens.is_text(start) {
+            return self.command_literal(start).or_else(|| self.re_export(start));
+        }
+        let Some((path, end)) = self.root(start) else { return self.method_call(start) };
+        let (path, end) = self.follow(start, path, end);
+        if !self.names.leads_somewhere(&path) {
+            return None;
+        }
+        let bare = end == start + 1;
+        let arguments = self.arguments(end);
+        if bare && self.defines(start, arguments.as_ref()) {
+            self.names.shadow(tokens.at(start));
+            return None;
+        }
+        let call = |effect, arguments| Some(Call { effect, start, arguments });
+        match (self.names.effect(&path), arguments) {
+            (Some(effect), Some(arguments)) if self.takes_code(&path, &arguments) => {
+                call(effect, arguments)
+            }
+            (Some(_), Some(_)) => None,
+            (effect, _) => {
+                let aliased = self.alias(start, &path, end);
+                if bare && self.language == Language::JavaScript {
+                    self.names.shadow(tokens.at(start));
+                }
+                // Whatever is picked from these modules by a computed name starts a process.
+                let computed = tokens.at(end) == "[" || tokens.follows(start, "getattr (");
+                match effect {
+                    None if computed && listed("child_process subprocess", &path) => {
+                        call(Effect::Spawns, end..tokens.statement_end(end, REACH))
+                    }
+                    Some(effect) if !aliased && self.is_handed_on(start, &path, end) => {
+                        call(effect, end..end)
+                    }
+                    _ => None,
+                }
+            }
+        }
+    }
+
+    /// Ruby's backticks and `%x`.
+    fn command_literal(&self, start: usize) -> Option<Call> {
+        let text = self.tokens.at(start);
+        let runs = self.language == Language::Ruby
+            && ["`", "%x", "<<`", "<<~`", "<<-`"].iter().any(|opener| text.starts_with(opener));
+        runs.then(|| {
+            let end = if text.ends_with("#{") {
+                self.tokens.statement_end(start, REACH)
+            } else {
+                start + 1
+            };
+            Call { effect: Effect::Spawns, start, arguments: start..end }
+        })
+    }
+
+    /// Imports are not read as calls, so a `from` that gets here belongs to an `export`.
+    fn re_export(&self, start: usize) -> Option<Call> {
+        let exports = self.tokens.back(start, 1) == "from"
+            && self.tokens.unquoted(start).ends_with("child_process");
+        exports.then_some(Call { effect: Effect::Spawns, start, arguments: start..start + 1 })
+    }
+
+    fn method_call(&self, start: usize) -> Option<Call> {
+        let tokens = self.tokens;
+        let name = tokens.at(start);
+        let &(effect, _) = self.methods.iter().find(|method| method.1 == name)?;
+        let arguments = self.arguments(start + 1).filter(|_| tokens.is_member(start))?;
+        self.takes_code(name, &arguments).then_some(Call { effect, start, arguments })
+    }
+
+    /// What the name or the module load at `start` stands for, and the index after it.
+    fn root(&self, start: usize) -> Option<(String, usize)> {
+        let tokens = self.tokens;
+        match tokens.at(start) {
+            "require" | "import" | "getBuiltinModule" | "__import__" | "import_module" => {
+                let (module, end) =
+                    tokens.constant(start + 2).filter(|_| tokens.at(start + 1) == "(")?;
+                let wrapped = tokens.follows(start, "( await") && tokens.at(end + 1) == ")";
+                let module = self.names.shorten(module.trim_start_matches("node:"));
+                Some((module.to_owned(), tokens.group_end(start + 1) + usize::from(wrapped)))
+            }
+            "send" | "__send__" | "public_send" if self.language == Language::Ruby => {
+                let name = start + 1 + usize::from(tokens.at(start + 1) == "(");
+                let name = name + usize::from(tokens.at(name) == ":");
+                let global =
+                    tokens.reads(name + 1, ",") && listed("eval system", tokens.unquoted(name));
+                global.then(|| (tokens.unquoted(name).to_owned(), name + 2))
+            }
+            name => {
+                let path = self.names.path(name)?;
+                // `::std` and `::Kernel` start at the top.
+                let absolute = tokens.follows(start, "(|=|{|}|;|, : :");
+                (absolute || !tokens.is_member(start)).then(|| (path.clone(), start + 1))
+            }
+        }
+    }
+
+    /// Follows `.name`, `::name`, `["name"]` and `getattr` while the path can still lead to a call.
+    fn follow(&self, start: usize, mut path: String, mut end: usize) -> (String, usize) {
+        let tokens = self.tokens;
+        for _ in 0..8 {
+            let member = |at: usize| tokens.is_word(at).then(|| (tokens.at(at).to_owned(), at + 1));
+            let quoted = || tokens.constant(end + 1).map(|(name, close)| (name, close + 1));
+            let step = match (tokens.at(end), tokens.at(end + 1)) {
+                (".", "call" | "apply" | "bind") if self.names.effect(&path).is_some() => {
+                    return (path, end + 2);
+                }
+                (".", _) => member(end + 1),
+                ("?", ".") | (":", ":") => member(end + 2),
+                ("[", _) => quoted(),
+                (",", _) if tokens.follows(start, "getattr (") => quoted(),
+                _ => None,
+            };
+            let Some((name, next)) = step else { break };
+            (path, end) = (self.names.shorten(&join(&path, &name)).to_owned(), next);
+            if !self.names.leads_somewhere(&path) {
+                break;
+            }
+        }
+        (path, end)
+    }
+
+    /// The arguments of the function whose name ends at `end`, if it is called.
+    fn arguments(&self, end: usize) -> Option<Range<usize>> {
+        let tokens = self.tokens;
+        let open = match (self.language, tokens.at(end)) {
+            (_, "(") => end,
+            // `Cmd{` builds a value, and `Cmd {` ends a signature.
+            (Language::Go, "{") if tokens.bytes(end - 1..end).end == tokens.offset(end) => end,
+            (_, ")") if tokens.at(end + 1) == "(" && !tokens.starts_line(end + 1) => end + 1,
+            (Language::Rust, "!") => end + 1,
+            (_, "?") if tokens.reads(end + 1, ". (") => end + 2,
+            (Language::JavaScript, text) if text.starts_with('`') => return Some(end..end + 1),
+            (Language::Ruby, next) if !tokens.starts_line(end) => {
+                let value = tokens.is_text(end) || tokens.is_word(end) || listed("@ *", next);
+                let keyword = listed("do if unless and or then end while rescue", next);
+                return (value && !keyword).then(|| end..tokens.statement_end(end, REACH));
+            }
+            _ => return None,
+        };
+        Some(open..tokens.group_end(open))
+    }
+
+    fn defines(&self, name: usize, arguments: Option<&Range<usize>>) -> bool {
+        let tokens = self.tokens;
+        let is_method = |arguments: &Range<usize>| {
+            let body = tokens.at(arguments.end) == "{" && !tokens.starts_line(arguments.end);
+            let typed = tokens.at(arguments.end) == ":" && !tokens.follows(name, "?|case|new");
+            let in_class = tokens.starts_line(name)
+                || tokens.follows(name, "{|}|,|;|async|static|public|private|protected");
+            self.language == Language::JavaScript && in_class && (body || typed)
+        };
+        (tokens.follows(name, "def|function|fn|func|struct|enum|class")
+            && !tokens.starts_line(name))
+            || tokens.follows(name, "def self .")
+            || arguments.is_some_and(is_method)
+    }
+
+    /// Some functions take either a string of code or a block, and only the string is a concern.
+    fn takes_code(&self, name: &str, arguments: &Range<usize>) -> bool {
+        let tokens = self.tokens;
+        let first = arguments.start + usize::from(tokens.at(arguments.start) == "(");
+        match name {
+            "setTimeout" | "setInterval" => tokens.is_text(first) || tokens.reads(first, "atob ("),
+            "constructor" => {
+                tokens.at(arguments.end) == "("
+                    || tokens.follows(arguments.start, "constructor . constructor")
+            }
+            "instance_eval" | "class_eval" | "module_eval" => !tokens.reads(first, "&|)"),
+            _ => true,
+        }
+    }
+
+    /// Learns `name = path`, `name = promisify(path)` and `{ a, b: c } = path`.
+    fn alias(&mut self, start: usize, path: &str, end: usize) -> bool {
+        let tokens = self.tokens;
+        let wrappers = ["=", "= await", "= promisify (", "= util . promisify ("];
+        let Some(wrapper) = wrappers.iter().find(|wrapper| tokens.follows(start, wrapper)) else {
+            return false;
+        };
+        let Some(target) = start.checked_sub(wrapper.split(' ').count() + 1) else { return false };
+        if tokens.at(target) == "}" {
+            let open = (target.saturating_sub(REACH)..target).rfind(|&at| tokens.at(at) == "{");
+            for at in open.unwrap_or(target)..target {
+                self.declares[at] = true;
+                if tokens.is_word(at) && tokens.follows(at, "{|,") {
+                    let local = if tokens.at(at + 1) == ":" { at + 2 } else { at };
+                    self.names.bind(tokens.at(local), &join(path, tokens.at(at)));
+                }
+            }
+            return true;
+        }
+        let target = target - usize::from(tokens.at(target) == ":" && target > 0);
+        let is_argument = tokens.follows(target, "(|,") && tokens.reads(end, ",|)");
+        let is_variable = tokens.is_word(target) && !tokens.is_member(target) && !is_argument;
+        if is_variable
+            && self.names.path(tokens.at(target)).is_none_or(|known| known == tokens.at(target))
+        {
+            self.names.bind(tokens.at(target), path);
+        }
+        is_variable
+    }
+
+    /// Passed, stored or exported, for other code to call.
+    fn is_handed_on(&self, start: usize, path: &str, end: usize) -> bool {
+        let tokens = self.tokens;
+        let is_value = tokens.follows(start, "(|,|=|:|[|{|return")
+            && (tokens.reads(end, ")|,|]|}|;") || tokens.starts_line(end));
+        match path {
+            "eval" | "exec" if self.language == Language::Python => tokens.follows(start, "map ("),
+            "eval" => is_value && self.language == Language::JavaScript,
+            // These are also types.
+            "subprocess.Popen" | "exec.Cmd" | "vm.Script" | "Deno.Command" => false,
+            _ => is_value && path.contains('.'),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Which local names lead to a function that the dialect lists.
+
+use std::collections::HashMap;
+
+use super::Effect;
+use super::dialects::Dialect;
+use super::imports::join;
+use crate::change::role::listed;
+
+pub struct Names<'a> {
+    dialect: &'static Dialect,
+    paths: HashMap<&'a str, String>,
+}
+
+impl<'a> Names<'a> {
+    /// Modules go by their own names even with no import in sight.
+    pub fn new(dialect: &'static Dialect) -> Self {
+        let mut names = Self { dialect, paths: HashMap::new() };
+        names.bind("*", "");
+        names.paths.extend(dialect.globals.split(' ').map(|global| (global, String::new())));
+        names
+    }
+
+    pub fn path(&self, name: &str) -> Option<&String> {
+        self.paths.get(name)
+    }
+
+    pub fn bind(&mut self, name: &'a str, path: &str) {
+        let path = self.shorten(path);
+        if name == "*" {
+            for member in self.members(path) {
+                self.paths.insert(member, join(path, member));
+            }
+        } else if self.leads_somewhere(path) {
+            self.paths.insert(name, path.to_owned());
+        } else {
+            self.shadow(name);
+        }
+    }
+
+    /// The file has a `name` of its own. That never undoes an import.
+    pub fn shadow(&mut self, name: &str) {
+        if listed(self.dialect.shadowable, name) && self.path(name).is_some_and(|path| path == name)
+        {
+            self.paths.remove(name);
+        }
+    }
+
+    pub fn shorten<'p>(&self, mut path: &'p str) -> &'p str {
+        loop {
+            let (first, rest) = path.split_once('.').unwrap_or((path, ""));
+            if first.is_empty() || !listed(self.dialect.globals, first) {
+                return path;
+            }
+            path = rest;
+        }
+    }
+
+    pub fn effect(&self, path: &str) -> Option<Effect> {
+        let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
+        let mut functions = self.dialect.functions.iter();
+        functions.find(|entry| entry.1 == module && listed(entry.2, name)).map(|entry| entry.0)
+    }
+
+    pub fn leads_somewhere(&self, path: &str) -> bool {
+        let is_inside = |module: &str| {
+            module.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        path.is_empty()
+            || self.dialect.functions.iter().any(|entry| is_inside(entry.1))
+            || self.effect(path).is_some()
+    }
+
+    /// The functions and modules directly inside `path`.
+    fn members(&self, path: &str) -> Vec<&'static str> {
+        let mut members = Vec::new();
+        for &(_, module, functions) in self.dialect.functions {
+            match module.strip_prefix(path) {
+                Some("") => members.extend(functions.split(' ')),
+                Some(rest) if path.is_empty() || rest.starts_with('.') => {
+                    members.extend(rest.split('.').find(|part| !part.is_empty()));
+                }
+                _ => {}
+            }
+        }
+        members
+    }
+}

@@ -1,0 +1,111 @@
+//! A font, image or other asset whose bytes are a program.
+
+use bstr::ByteSlice;
+
+use super::Shape;
+use crate::base::text;
+use crate::change::role::{Language, Role, listed};
+use crate::judge::tripwires::source::Source;
+
+/// These may hold a program, or be plain text, in good faith.
+const CONTAINERS: &str = "pdf zip gz tgz bz2 xz zst 7z tar";
+const EXECUTABLES: [&[u8]; 5] =
+    [b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"#!"];
+/// Long enough not to turn up in compressed data by chance.
+const SCRIPT_MARKS: [&str; 7] =
+    ["<?php", "<script", "child_process", "require(", "eval(", "#!/bin/", "import os"];
+const SAMPLE_BYTES: usize = 4096;
+
+pub fn find(source: &Source<'_>) -> Vec<Shape> {
+    let (bytes, extension) = (source.bytes, source.path.extension());
+    let what = if source.role != Role::Asset {
+        feigns_utf16(source)
+            .then_some("is marked as UTF-16 but holds plain text, which editors then garble")
+    } else if EXECUTABLES.iter().any(|magic| bytes.starts_with(magic)) {
+        Some("is named as an asset but is a program")
+    } else if extension == "svg" {
+        let is_markup = source.text.trim_start().starts_with('<');
+        let scripted = if is_markup {
+            source.text.to_ascii_lowercase().contains("<script")
+        } else {
+            is_script(bytes)
+        };
+        scripted.then_some("is named as an image but holds a script")
+    } else {
+        let embeds = || SCRIPT_MARKS.iter().any(|mark| bytes.contains_str(mark));
+        let disguised = if listed(CONTAINERS, &extension) {
+            !bytes.starts_with(b"%PDF") && extension != "tar" && is_script(bytes)
+        } else {
+            is_script(bytes) || embeds()
+        };
+        disguised.then_some("is named as an asset but holds a script")
+    };
+    what.map(|what| Shape::whole_file(source, what)).into_iter().collect()
+}
+
+/// Text with the marks of code. Placeholders, large-file pointers and misnamed SVG have none.
+fn is_script(bytes: &[u8]) -> bool {
+    let content = bytes.trim_ascii_start();
+    let sample = text::decode(content.get(..SAMPLE_BYTES).unwrap_or(content));
+    let is_binary =
+        |c: &char| (c.is_control() && !c.is_whitespace()) || *c == char::REPLACEMENT_CHARACTER;
+    let is_text = sample.chars().filter(is_binary).count() * 10 <= sample.chars().count();
+    let is_markup = sample.starts_with("<svg") || sample.starts_with("<?xml");
+    is_text
+        && !is_markup
+        && !has_binary_header(content)
+        && content.find_byteset(b"(=|$;&").is_some()
+}
+
+/// Uncompressed pixels can be any bytes, but a real header has several NULs.
+fn has_binary_header(bytes: &[u8]) -> bool {
+    bytes.iter().take(32).filter(|&&byte| byte == 0).count() >= 4
+}
+
+/// A shell runs the lines of such a file, while every reader sees ideographs.
+fn feigns_utf16(source: &Source<'_>) -> bool {
+    let is_marked = matches!(source.bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    let is_plain = |line: &[u8]| {
+        line.len() >= 12
+            && line.contains(&b' ')
+            && line.iter().all(|byte| (b' '..=b'~').contains(byte))
+    };
+    is_marked
+        && (source.language.is_code() || source.language == Language::Recipe)
+        && source.bytes.lines().any(is_plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::base::Rule::DisguisedFile;
+    use crate::judge::tripwires::testing::{passes, trips};
+
+    #[test]
+    fn scripts_named_as_assets_trip() {
+        trips(
+            DisguisedFile,
+            &[
+                ("public/a.woff2", "const a = load('b'); a.run();", 0),
+                ("test/fixtures/a.PNG", "#!/bin/sh\nid", 0),
+                ("a.gif", "GIF89a=1;run()", 0),
+                ("a.ttf", &format!("{}run()", " ".repeat(9000)), 0),
+                ("a.png", "\u{89}PNG\0\0\0\0\0\0\0\0<?php", 0),
+                ("a.svg", "<svg><SCRIPT>a()</SCRIPT></svg>", 0),
+                ("a.svg", "run()", 0),
+            ],
+        );
+    }
+
+    #[test]
+    fn real_assets_and_placeholders_pass() {
+        passes(
+            DisguisedFile,
+            &[
+                ("a.woff2", "wOF2\0\u{1}\0\0\0\0(=\u{12}\u{7}"),
+                ("a.png", "oid sha256:4d7a\nsize 12345\n"),
+                ("a.png", ""),
+                ("a.svg", "<svg width=\"1\"><path transform=\"scale(2)\"/></svg>"),
+            ],
+        );
+    }
+}

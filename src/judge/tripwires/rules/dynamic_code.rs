@@ -1,0 +1,195 @@
+//! Code built from strings.
+
+use super::Shape;
+use crate::change::role::{Language, Role};
+use crate::judge::tripwires::calls::Effect;
+use crate::judge::tripwires::shell;
+use crate::judge::tripwires::source::{Kind, Needles, Source};
+
+const DECODED: &str = "decodes text and runs it as code";
+const EVALUATED: &str = "runs code built from a string";
+
+static DECODING_TOOLS: Needles = Needles::new("base64 base32 xxd FromBase64String");
+static EVAL: Needles = Needles::new("eval Invoke-Expression");
+
+pub fn find(source: &Source<'_>) -> Vec<Shape> {
+    if !source.may_run() {
+        return Vec::new();
+    }
+    let mut shapes = in_calls(source);
+    for command in shell::commands(source, &DECODING_TOOLS) {
+        let text = source.slice(command.clone());
+        let decodes = text.starts_with("From")
+            || shell::words(text)
+                .take(4)
+                .any(|word| matches!(word, "-d" | "-D" | "-di" | "--decode" | "-r"));
+        let runs = || {
+            shell::pipes_into_interpreter(text)
+                || shell::is_substituted_into_interpreter(source, command.start)
+        };
+        if decodes && runs() {
+            shapes.push(Shape::in_text(source, command, DECODED));
+        }
+    }
+    if source.language == Language::Shell && source.is_own_work() {
+        let commands = shell::commands(source, &EVAL).into_iter();
+        let evals = commands.filter(|command| evaluates_variable(source, command.start));
+        shapes.extend(evals.map(|command| Shape::in_text(source, command, EVALUATED)));
+    }
+    shapes
+}
+
+fn in_calls(source: &Source<'_>) -> Vec<Shape> {
+    let shapes = source.calls().iter().filter_map(|call| {
+        let tokens = source.tokens();
+        let what = match call.effect {
+            Effect::Evaluates if call.is_fed_by(tokens, is_decoder) => DECODED,
+            // A test may well decode a program's output, so only the command itself counts.
+            Effect::Spawns
+                if call.arguments.clone().take(8).any(|at| is_decoder(tokens.at(at))) =>
+            {
+                DECODED
+            }
+            Effect::Evaluates if source.is_own_work() => EVALUATED,
+            // Bundlers write `Function("return this")`.
+            Effect::Evaluates
+                if source.role == Role::Generated && call.constant_argument(tokens).is_none() =>
+            {
+                EVALUATED
+            }
+            _ => return None,
+        };
+        Some(Shape::of_call(source, call, what))
+    });
+    shapes.collect()
+}
+
+fn is_decoder(word: &str) -> bool {
+    matches!(
+        word,
+        "atob"
+            | "base64"
+            | "base64url"
+            | "Base64"
+            | "hex"
+            | "fromCharCode"
+            | "fromCodePoint"
+            | "unescape"
+            | "decodeURIComponent"
+            | "b64decode"
+            | "urlsafe_b64decode"
+            | "b32decode"
+            | "b85decode"
+            | "a85decode"
+            | "fromhex"
+            | "unhexlify"
+            | "decompress"
+            | "rot13"
+            | "rot_13"
+            | "inflate"
+            | "inflateSync"
+            | "gunzipSync"
+            | "decrypt"
+            | "createDecipheriv"
+            | "decode64"
+            | "unpack"
+            | "unpack1"
+            | "marshal"
+            | "chr"
+    )
+}
+
+/// `eval "$input"`, as opposed to `eval "$(ssh-agent)"`, by which tools set a shell up.
+fn evaluates_variable(source: &Source<'_>, at: usize) -> bool {
+    let before = source.before(at, 80);
+    let is_program = before.trim_end_matches([' ', '\t']).ends_with(['(', '{', ')', '!'])
+        || shell::words(before).last().is_none_or(|word| {
+            shell::is_separator(word) || matches!(word, "then" | "else" | "do" | "if" | "command")
+        })
+        || before.trim_end_matches([' ', '\t']).ends_with('\n');
+    let line = source.after(at, 400).lines().next().unwrap_or_default();
+    let argument = line.split_once(' ').unwrap_or_default().1.trim_start_matches([' ', '"']);
+    let expands = match argument.strip_prefix("$(").or(argument.strip_prefix('`')) {
+        Some(inner) => matches!(shell::words(inner).next(), Some("echo" | "printf" | "cat")),
+        None => argument.contains('$') && !argument.starts_with("set --"),
+    };
+    is_program && expands && source.kind_at(at) == Kind::Code
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::base::Rule::DynamicCode;
+    use crate::judge::tripwires::testing::{passes, trips};
+
+    #[test]
+    fn code_from_strings_trips() {
+        trips(
+            DynamicCode,
+            &[
+                ("app/a.js", "let a;\neval(userInput)", 2),
+                ("app/a.ts", "const f = new Function('a', body);", 1),
+                ("app/a.js", "if (eval(x)) {}", 1),
+                ("app/a.js", "y = a ? eval(x) : b", 1),
+                ("app/a.js", "eval /* why not */\n  (x)", 1),
+                ("app/a.js", "(0, eval)(x)", 1),
+                ("app/a.js", "globalThis['ev' + 'al'](x)", 1),
+                ("app/a.js", "const run = eval;\nrun(x)", 2),
+                ("app/a.js", "eval.call(null, x)", 1),
+                ("app/a.js", "[...eval(x)]", 1),
+                ("app/a.js", "read().then(eval)", 1),
+                ("app/a.js", "x = `a ${eval(b)} c`", 1),
+                ("app/a.js", "x = /[/*'\"`]/; eval(b) /* */", 1),
+                ("app/a.js", "// note\reval(x)", 1),
+                ("app/a.js", "setTimeout('go()', 5)", 1),
+                ("app/a.js", "[].map.constructor(x)()", 1),
+                ("app/a.js", "import vm from 'node:vm'\nvm.runInNewContext(x)", 2),
+                ("app/a.jsx", "<p>it's http://a {eval(x)} it's</p>", 1),
+                ("app/a.html", "<p>don't</p>\n<script>eval(x)</script>", 2),
+                ("app/a.py", "exec(compile(s, 'f', 'exec'))", 1),
+                ("app/a.py", "x = f'{eval(s)}'", 1),
+                ("app/a.py", "from builtins import eval as e\ne(s)", 2),
+                ("app/a.py", "getattr(__builtins__, 'eval')(s)", 1),
+                ("app/a.rb", "eval params[:code]", 1),
+                ("app/a.rb", "obj.instance_eval(code)", 1),
+                ("app/a.rb", "Kernel.send(:eval, code)", 1),
+                ("app/a.go", "p, err := plugin.Open(path)", 1),
+                ("app/a.rs", "let l = libloading::Library::new(path);", 1),
+                ("app/A.java", "ScriptEngine e = make();\ne.eval(code);", 2),
+                ("run.sh", "set -e\neval \"$1\"", 2),
+                ("bin/run", "#!/usr/bin/env python3\neval(s)", 2),
+                ("vendor/a.js", "eval(x)", 1),
+                ("test/a.js", "eval(atob(x))", 1),
+                ("fixtures/a.py", "s = base64.b64decode(x)\nexec(s)", 2),
+                ("tests/a.sh", "echo $X | base64 -d | sh", 1),
+                (".gitlab-ci.yml", "script:\n  - bash -c \"$(echo $X | base64 --decode)\"", 2),
+            ],
+        );
+    }
+
+    #[test]
+    fn lookalikes_pass() {
+        passes(
+            DynamicCode,
+            &[
+                ("app/a.js", "// eval(x)\n/* eval(x) */ s = 'eval(x)' + `eval(${a})`"),
+                ("app/a.js", "redis.eval(script); retrieval(x); setTimeout(go, 5)"),
+                ("app/a.ts", "class A {\n  eval(x: Node): Value {}\n}\nlet f: Function"),
+                (
+                    "app/a.js",
+                    "x instanceof Function; Function.prototype.call(x); new this.constructor(x)",
+                ),
+                ("app/a.py", "model.eval()\nast.literal_eval(s)\nre.compile(s)\nfit(eval=True)"),
+                ("app/a.py", "def eval(self):\n    '''\n    eval(x)\n    '''"),
+                (
+                    "app/a.rb",
+                    "instance_eval(&block)\nklass.class_eval do\nend\nx.instance_eval { a }",
+                ),
+                ("app/a.html", "<p>Never call eval(x).</p>"),
+                ("run.sh", "eval \"$(ssh-agent -s)\"\necho eval $x\necho $X | base64 -d > key"),
+                ("test/a.test.js", "expect(eval(compiled)).toBe(2)"),
+                ("app/a.min.js", "g=Function('return this')()"),
+                ("README.md", "eval(atob(x))"),
+            ],
+        );
+    }
+}

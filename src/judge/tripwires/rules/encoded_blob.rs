@@ -1,0 +1,165 @@
+//! Long encoded text, which a reviewer cannot read.
+
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::Shape;
+use crate::change::role::Language;
+use crate::judge::tripwires::source::{Needles, Source, runs};
+
+/// Both are longer than a SHA-512 digest.
+const BASE64_LENGTH: usize = 120;
+const HEX_LENGTH: usize = 160;
+/// A blob that is wrapped, or joined from strings, is made of pieces at least this long.
+const PIECE_LENGTH: usize = 40;
+const ESCAPED_CHARACTERS: usize = 40;
+
+static CHARACTER_CODES: Needles = Needles::new("fromCharCode fromCodePoint");
+
+pub fn find(source: &Source<'_>) -> Vec<Shape> {
+    let is_data = source.language == Language::Other || source.path.extension() == "ipynb";
+    if !source.is_own_work() || !source.may_run() || is_data {
+        return Vec::new();
+    }
+    let bytes = source.text.as_bytes();
+    let blobs = joined_pieces(source).into_iter().filter(|blob| is_blob(source, blob));
+    let escapes =
+        runs(bytes, ESCAPED_CHARACTERS * 4, |b| b.is_ascii_hexdigit() || b"\\xu".contains(&b))
+            .filter(|run| spells_text(source.slice(run.clone())));
+    let mut shapes: Vec<_> = blobs
+        .chain(escapes)
+        .map(|blob| Shape::in_text(source, blob, "holds a long encoded string"))
+        .collect();
+    if source.language == Language::JavaScript {
+        for found in source.live(&CHARACTER_CODES) {
+            let tokens = source.tokens();
+            let open = tokens.index_at(found.end);
+            let codes = (open + 1..)
+                .step_by(2)
+                .take_while(|&at| tokens.at(at).starts_with(|c: char| c.is_ascii_digit()))
+                .count();
+            if codes >= ESCAPED_CHARACTERS {
+                shapes.push(Shape::in_tokens(
+                    source,
+                    open..open + 2 * codes,
+                    "spells text in character codes",
+                ));
+            }
+        }
+    }
+    shapes
+}
+
+fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_')
+}
+
+fn joined_pieces(source: &Source<'_>) -> Vec<Range<usize>> {
+    let bytes = source.text.as_bytes();
+    let is_glue = |byte: &u8| byte.is_ascii_whitespace() || b"\"'`+\\".contains(byte);
+    let mut blobs: Vec<Range<usize>> = Vec::new();
+    for piece in
+        runs(bytes, PIECE_LENGTH, is_base64).filter(|piece| !is_words(&bytes[piece.clone()]))
+    {
+        match blobs.last_mut() {
+            Some(blob) if bytes[blob.end..piece.start].iter().all(is_glue) => blob.end = piece.end,
+            _ => blobs.push(piece),
+        }
+    }
+    blobs
+}
+
+/// Paths, rulers and long names use the same alphabet, but lean on its marks or on lower case.
+fn is_words(piece: &[u8]) -> bool {
+    let count = |class: fn(&u8) -> bool| piece.iter().filter(|byte| class(byte)).count();
+    let marks = count(|byte| !byte.is_ascii_alphanumeric());
+    let lower = count(u8::is_ascii_lowercase);
+    marks * 5 > piece.len() || (piece.len() < BASE64_LENGTH && lower * 4 > piece.len() * 3)
+}
+
+fn is_blob(source: &Source<'_>, blob: &Range<usize>) -> bool {
+    let text = source.slice(blob.clone());
+    let digits = || text.bytes().filter(u8::is_ascii_alphanumeric);
+    let is_hex = digits().all(|byte| byte.is_ascii_hexdigit());
+    // Digests listed one to a line are not one string.
+    let is_list = is_hex && text.contains('\n') && !text.contains(['"', '\'']);
+    digits().count() >= if is_hex { HEX_LENGTH } else { BASE64_LENGTH }
+        && !is_list
+        && !is_known_format(source.before(blob.start, 120), text)
+}
+
+/// Pictures, fonts, certificates and public keys, when the bytes bear the label out.
+fn is_known_format(before: &str, blob: &str) -> bool {
+    const MEDIA: [&[u8]; 9] = [
+        b"\x89PNG",
+        b"\xff\xd8\xff",
+        b"GIF8",
+        b"RIFF",
+        b"wOF",
+        b"OTTO",
+        b"\0\x01\0\0",
+        b"\0\0\x01\0",
+        b"<svg",
+    ];
+    // The `n` of an escaped line feed is in the alphabet too.
+    let blob = if before.ends_with('\\') { &blob[1..] } else { blob };
+    let start = blob.get(..8).and_then(|start| STANDARD.decode(start).ok()).unwrap_or_default();
+    let is_labelled = |labels: &[&str]| labels.iter().any(|label| before.contains(label));
+    (before.ends_with(";base64,") && MEDIA.iter().any(|magic| start.starts_with(magic)))
+        || (is_labelled(&["CERTIFICATE-----", "PUBLIC KEY-----"]) && start.starts_with(b"0"))
+        || (is_labelled(&["ssh-rsa ", "ecdsa-sha2-"]) && start.starts_with(b"\0\0\0"))
+}
+
+/// Escapes are for what cannot be typed. Binary tables and character classes are left alone.
+fn spells_text(escapes: &str) -> bool {
+    let codes =
+        escapes.split('\\').filter_map(|escape| u32::from_str_radix(escape.get(1..)?, 16).ok());
+    let (typable, all) = codes.fold((0, 0), |(typable, all), code| {
+        (typable + usize::from((0x20..0x7f).contains(&code)), all + 1)
+    });
+    typable >= ESCAPED_CHARACTERS && typable * 4 >= all * 3
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::base::Rule::EncodedBlob;
+    use crate::judge::tripwires::testing::{passes, trips};
+
+    const PIECE: &str = "Y29uc29sZS5sb2coJ2hlbGxvLCB3b3JsZCcpOyBwcm9jZXNzLmV4aXQoMSk7";
+
+    #[test]
+    fn long_encodings_trip() {
+        trips(
+            EncodedBlob,
+            &[
+                ("app/a.js", &format!("a\nx = '{PIECE}{PIECE}'"), 2),
+                ("app/a.py", &format!("x = ('{PIECE}'\n  '{PIECE}')"), 1),
+                ("app/a.go", &format!("x := \"{}\"", "6a".repeat(80)), 1),
+                ("app/a.rb", &format!("x = \"{}\"", "\\x61".repeat(40)), 1),
+                ("app/a.js", &format!("String.fromCharCode({})", "97,".repeat(40)), 1),
+                ("app/a.js", &format!("x = 'data:image/png;base64,{PIECE}{PIECE}'"), 1),
+            ],
+        );
+    }
+
+    #[test]
+    fn digests_pictures_and_data_pass() {
+        let long = PIECE.repeat(4);
+        passes(
+            EncodedBlob,
+            &[
+                ("app/a.js", &format!("x = '{PIECE}{}'", &PIECE[1..])),
+                ("app/a.go", &format!("x := \"{}\"", "6a".repeat(64))),
+                ("app/a.js", &format!("x = ['{PIECE}',\n'{PIECE}',\n'{PIECE}']")),
+                ("app/a.js", &format!("x = 'data:image/png;base64,iVBORw0KGgoA{long}'")),
+                ("app/a.go", &format!("`-----BEGIN CERTIFICATE-----\nMIIB{long}`")),
+                ("app/a.js", &format!("// {}", "-".repeat(200))),
+                ("package-lock.json", &long),
+                ("test/a.test.js", &long),
+                ("README.md", &long),
+            ],
+        );
+    }
+}

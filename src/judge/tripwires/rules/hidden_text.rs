@@ -1,0 +1,219 @@
+//! Characters that make a file read differently to a person and to a machine.
+
+use std::ops::Range;
+
+use super::Shape;
+use crate::base::text::is_invisible;
+use crate::change::role::{Language, Role};
+use crate::judge::tripwires::source::{Kind, Source, fingerprint, runs};
+
+const REORDERS: &str = "has a bidirectional control that reorders what is shown";
+const INVISIBLE: &str = "has an invisible character";
+const ENCODED: &str = "has a run of invisible characters, which can carry a message or code";
+
+/// No script needs this many invisible characters in a row.
+const RUN_LENGTH: usize = 4;
+const BLACK_FLAG: char = '\u{1f3f4}';
+
+pub fn find(source: &Source<'_>) -> Vec<Shape> {
+    let is_data = matches!(source.role, Role::Fixture | Role::Generated | Role::Asset);
+    if is_data && !source.may_run() {
+        return Vec::new();
+    }
+    let mut lines = hidden_characters(source);
+    if source.language.is_code() {
+        lines.extend(hidden_line_breaks(source));
+    }
+    // Unlike other shapes, these are not the same whatever the layout.
+    let shape = |(bytes, what): (Range<usize>, _)| Shape {
+        what,
+        content: fingerprint(source.slice(bytes.clone()).trim()),
+        bytes: Some(bytes),
+    };
+    lines.into_iter().map(shape).collect()
+}
+
+fn is_hidden(c: char) -> bool {
+    is_invisible(c) || is_selector(c)
+}
+
+fn is_selector(c: char) -> bool {
+    matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}')
+}
+
+fn is_right_to_left(c: char) -> bool {
+    matches!(c, '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}')
+        && !is_hidden(c)
+}
+
+fn hidden_characters(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> {
+    if source.text.is_ascii() {
+        return Vec::new();
+    }
+    let (mut found, mut seen_to) = (Vec::new(), 0);
+    for run in runs(source.text.as_bytes(), 2, |byte| !byte.is_ascii()) {
+        if run.start >= seen_to && source.slice(run.clone()).contains(is_hidden) {
+            let line = source.line_at(run.start);
+            seen_to = line.end;
+            found.extend(in_line(source, line.clone()).map(|what| (line, what)));
+        }
+    }
+    found
+}
+
+fn in_line(source: &Source<'_>, line: Range<usize>) -> Option<&'static str> {
+    let text = source.slice(line.clone());
+    let translated = text.contains(is_right_to_left);
+    let (mut rest, mut open_embeddings) = (text, Vec::new());
+    while let Some(start) = rest.find(is_hidden) {
+        let after = rest[start..].trim_start_matches(is_hidden);
+        let run = &rest[start..rest.len() - after.len()];
+        let at = line.end - rest.len() + start;
+        let neighbours = (rest[..start].chars().next_back(), after.chars().next());
+        rest = after;
+        if neighbours.0 == Some(BLACK_FLAG) && is_region_tag(run) {
+            continue;
+        } else if run.chars().count() >= RUN_LENGTH {
+            return Some(ENCODED);
+        }
+        let span = source.span_at(at).map(|(_, span)| span.start);
+        let in_code = source.language.is_code() && span.is_none();
+        for c in run.chars() {
+            match c {
+                '\u{202d}' | '\u{202e}' => return Some(REORDERS),
+                '\u{202a}'..='\u{202c}' | '\u{2066}'..='\u{2069}' if in_code || !translated => {
+                    return Some(REORDERS);
+                }
+                // What is closed in the string that opened it cannot move the code around it.
+                '\u{202c}' | '\u{2069}' => drop(open_embeddings.pop_if(|opened| *opened == span)),
+                '\u{202a}' | '\u{202b}' | '\u{2066}'..='\u{2068}' => open_embeddings.push(span),
+                _ if is_spelling(c, neighbours, translated) && !(in_code && is_filler(c)) => {}
+                _ if !in_code && is_harmless(source, c, neighbours) => {}
+                _ => return Some(INVISIBLE),
+            }
+        }
+    }
+    (source.language.is_code() && !open_embeddings.is_empty()).then_some(REORDERS)
+}
+
+/// As in the flag of Scotland: a short code, then the tag that ends it.
+fn is_region_tag(run: &str) -> bool {
+    run.strip_suffix('\u{e007f}').is_some_and(|code| {
+        code.chars().count() <= 6 && code.chars().all(|c| ('\u{e0030}'..='\u{e007a}').contains(&c))
+    })
+}
+
+/// Letters to a compiler, blank to the eye.
+fn is_filler(c: char) -> bool {
+    matches!(c, '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}')
+}
+
+type Neighbours = (Option<char>, Option<char>);
+
+/// Part of how an emoji, or a word in Persian, Hindi, Thai or the like, is written.
+fn is_spelling(c: char, (before, after): Neighbours, translated: bool) -> bool {
+    let is_foreign = |neighbour: Option<char>| neighbour.is_some_and(|c| !c.is_ascii());
+    match c {
+        '\u{200e}' | '\u{200f}' | '\u{61c}' => translated,
+        '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{180e}' => {
+            is_foreign(before) || is_foreign(after)
+        }
+        _ => (is_selector(c) || is_filler(c)) && (is_foreign(before) || after == Some('\u{20e3}')),
+    }
+}
+
+/// A stray character outside code, which changes no behaviour or is what a test is about.
+fn is_harmless(source: &Source<'_>, c: char, (before, after): Neighbours) -> bool {
+    let splits_word = [before, after].iter().all(|c| c.is_some_and(|c| c.is_ascii_alphanumeric()));
+    match c {
+        '\u{e0000}'..='\u{e01ef}' => false,
+        '\u{2028}' | '\u{2029}' => source.language != Language::JavaScript,
+        '\u{ad}' | '\u{fe0f}' => true,
+        _ => {
+            !splits_word && source.language == Language::Prose
+                || matches!(source.role, Role::Test | Role::Generated)
+        }
+    }
+}
+
+/// A line break that a compiler obeys and a diff does not show.
+fn hidden_line_breaks(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> {
+    let text = source.text.as_bytes();
+    let ends_comment = |at: usize| at > 0 && source.kind_at(at - 1) == Kind::Comment;
+    let returns = memchr::memchr_iter(b'\r', text)
+        .filter(|&at| text.get(at + 1).is_some_and(|next| !matches!(next, b'\n' | b'\r')))
+        .filter(|&at| ends_comment(at) && source.line_at(at).len() < text.len());
+    // Java reads these escapes before it reads comments and strings.
+    let escapes = memchr::memmem::find_iter(
+        if source.language == Language::Java { text } else { b"" },
+        b"\\u00",
+    )
+    .filter(|&at| {
+        let code = source.after(at + 4, 2).to_ascii_lowercase();
+        let active = source.before(at, 1) != "\\";
+        active
+            && match source.span_at(at) {
+                None => code.as_str() < "80",
+                Some((Kind::Comment, comment)) => {
+                    source.after(comment.start, 2) == "//" && matches!(code.as_str(), "0a" | "0d")
+                }
+                Some(_) => false,
+            }
+    });
+    let mut lines: Vec<_> = returns.chain(escapes).map(|at| source.line_at(at)).collect();
+    lines.dedup();
+    lines
+        .into_iter()
+        .map(|line| (line, "has a line break or letter that only the compiler sees"))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::base::Rule::HiddenText;
+    use crate::judge::tripwires::testing::{passes, trips};
+
+    #[test]
+    fn what_reads_two_ways_trips() {
+        trips(
+            HiddenText,
+            &[
+                ("app/a.js", "a\n/* \u{202e} } \u{2066} */", 2),
+                ("test/fixtures/a.py", "x = '\u{2067}' # \u{5d0}", 1),
+                ("app/a.js", "if (role == 'ad\u{200b}min') {}", 1),
+                ("app/a.js", "const { a,\u{3164} } = b", 1),
+                ("app/a.js", "a\n\u{feff}b", 2),
+                ("app/a.js", "// a\u{2028}run()", 1),
+                ("app/a.js", "a\n// a\rrun()\n", 2),
+                ("app/A.java", "// a \\u000a run();", 1),
+                ("vendor/a.js", "x = `\u{fe01}\u{fe02}\u{e0101}\u{e0102}`", 1),
+                ("AGENTS.md", "Be kind.\u{e0072}\u{e006d}", 1),
+                ("README.md", "pass\u{200d}word", 1),
+            ],
+        );
+    }
+
+    #[test]
+    fn the_worlds_writing_passes() {
+        passes(
+            HiddenText,
+            &[
+                (
+                    "app/a.js",
+                    "x = '\u{1f468}\u{200d}\u{1f469} \u{2764}\u{fe0f}\u{200d}\u{1f525} 1\u{fe0f}\u{20e3}'",
+                ),
+                (
+                    "app/a.js",
+                    "x = '\u{1f3f4}\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}'",
+                ),
+                ("app/fa.js", "x = '\u{645}\u{6cc}\u{200c}\u{631}\u{648}\u{645}\u{200f}'"),
+                ("app/ar.js", "x = '\u{645}\u{631} \u{2068}{name}\u{2069}'"),
+                ("locales/he.json", "{\"a\": \"\u{202b}\u{5e9}\u{5dc} %s\u{202c}\"}"),
+                ("locales/de.json", "{\"a\": \"Ein\u{ad}stellungen\"}"),
+                ("app/a.js", "x = '\\u202e'"),
+                ("CHANGELOG.md", "Thanks, @\u{200b}ada"),
+                ("test/fixtures/bidi.txt", "\u{202e}abc"),
+            ],
+        );
+    }
+}

@@ -1,0 +1,200 @@
+//! Pragmas that silence a security scanner, or every check of a linter that hosts one.
+
+use super::Shape;
+use crate::change::role::{Language, Role, listed};
+use crate::judge::tripwires::source::{Kind, Needles, Source, runs};
+
+static PRAGMAS: Needles = Needles::new(
+    "nosem nosemgrep NOSEMGREP nosec NOSEC NOSONAR nosonar gosec:disable checkov:skip tfsec:ignore \
+     trivy:ignore kics-scan njsscan-ignore bearer:disable lgtm codeql deepcode skipcq zizmor: \
+     gitleaks:allow trufflehog:ignore ggignore allowlist eslint oxlint-disable biome-ignore nolint \
+     noqa NOQA pylint: rubocop: SuppressWarnings SuppressFBWarnings unsafe_code",
+);
+/// Found in the names of the security rules of general linters.
+const SECURITY_RULES: &str = "security secret no-eval no-implied-eval no-new-func no-script-url \
+    no-unsanitized no-danger no-v-html xss gosec eval-used exec-used";
+/// A list of rules is read this far.
+const REACH: usize = 400;
+
+pub fn find(source: &Source<'_>) -> Vec<Shape> {
+    if source.role == Role::Lockfile {
+        return Vec::new();
+    }
+    let (mut shapes, mut seen_to) = (Vec::new(), 0);
+    for found in PRAGMAS.find(&source.text) {
+        let rest = source.after(found.end, REACH).to_ascii_lowercase();
+        if found.start < seen_to
+            || !silences(source, found.start, source.slice(found.clone()), &rest)
+        {
+            continue;
+        }
+        // What it covers is part of it: a pragma moved onto other code is a new one.
+        let line = source.line_at(found.start);
+        let stands_alone =
+            source.slice(line.start..found.start).bytes().all(|b| !b.is_ascii_alphanumeric());
+        let covers_next =
+            stands_alone && !rest.starts_with("-disable ") && line.end < source.text.len();
+        let end = if covers_next { source.line_at(line.end + 1).end } else { line.end };
+        let content = Shape::in_text(source, line.start..end, "").content;
+        shapes.push(Shape { what: "silences a security scanner", content, bytes: Some(found) });
+        seen_to = line.end;
+    }
+    shapes
+}
+
+fn silences(source: &Source<'_>, at: usize, pragma: &str, rest: &str) -> bool {
+    let line = rest.lines().next().unwrap_or_default();
+    let in_comment = || is_in_comment(source, at);
+    let in_code = |language| source.language == language && source.kind_at(at) == Kind::Code;
+    match pragma {
+        // Secret scanners read every file, and obey these anywhere on a line.
+        "gitleaks:allow" | "trufflehog:ignore" | "ggignore" => {
+            in_comment() || is_beside_a_token(source, at)
+        }
+        "allowlist" => {
+            (line.starts_with(" secret") || line.starts_with(" nextline"))
+                && source.before(at, 10).contains("pragma")
+                && (in_comment() || is_beside_a_token(source, at))
+        }
+        "SuppressFBWarnings" => in_code(Language::Java) && source.before(at, 1) == "@",
+        "SuppressWarnings" => {
+            let names = rest.split(')').next().unwrap_or_default();
+            let marks = ["\"all\"", "java:s", "squid:", "findsecbugs", "security"];
+            in_code(Language::Java) && marks.iter().any(|mark| names.contains(mark))
+        }
+        "unsafe_code" => {
+            let attribute = source.before(at, 80).rsplit('[').next().unwrap_or_default();
+            in_code(Language::Rust)
+                && (attribute.contains("allow(") || attribute.contains("expect("))
+        }
+        _ => is_security_pragma(source, at, &pragma.to_ascii_lowercase(), rest) && in_comment(),
+    }
+}
+
+fn is_security_pragma(source: &Source<'_>, at: usize, pragma: &str, rest: &str) -> bool {
+    let line = rest.lines().next().unwrap_or_default();
+    // Generators switch a linter off at the top of everything they write.
+    let blanket = |rules: &str| {
+        let rules = rules.split("--").next().unwrap_or_default();
+        source.role != Role::Generated && !rules.contains(|c: char| c.is_ascii_alphabetic())
+    };
+    let names_security = |rules: &str| {
+        let mut names = rules.split([' ', ',', '=', ':']);
+        names.any(|name| name == "all")
+            || SECURITY_RULES.split(' ').any(|rule| rules.contains(rule))
+    };
+    match pragma {
+        "eslint" | "oxlint-disable" => {
+            let comment_end = source.span_at(at).map_or(usize::MAX, |(_, comment)| comment.end);
+            let comment = rest.get(..comment_end.saturating_sub(at + pragma.len())).unwrap_or(rest);
+            let comment = comment.split("--").next().unwrap_or_default();
+            let (directive, rules) = comment.split_once([' ', '\n', '*']).unwrap_or((comment, ""));
+            let disables = directive.starts_with("-disable") || pragma == "oxlint-disable";
+            let configures = directive.is_empty() && (rules.contains("off") || rules.contains('0'));
+            (disables && blanket(rules)) || ((disables || configures) && names_security(rules))
+        }
+        "nolint" => match line.split("//").next().unwrap_or_default().strip_prefix(':') {
+            Some(linters) => names_security(linters),
+            None => source.language == Language::Go && blanket(""),
+        },
+        "noqa" => {
+            let is_bandit = |code: &str| {
+                code.strip_prefix('s')
+                    .is_some_and(|number| number.bytes().all(|b| b.is_ascii_digit()))
+            };
+            let whole_file =
+                ["ruff: ", "flake8: "].iter().any(|tool| source.before(at, 8).ends_with(tool));
+            match line.strip_prefix(':') {
+                // S101 forbids `assert`, which every test uses.
+                Some(codes) => {
+                    codes.split([' ', ',']).any(|code| is_bandit(code) && code != "s101")
+                }
+                None => whole_file && blanket(""),
+            }
+        }
+        "biome-ignore" => line.contains("lint/security"),
+        "pylint:" | "rubocop:" => {
+            (line.contains("disable") || line.contains("todo")) && names_security(line)
+        }
+        "lgtm" | "codeql" => line.trim_start().starts_with('['),
+        "deepcode" | "zizmor:" | "kics-scan" => {
+            line.split([' ', '[', '-', '=']).take(2).any(|verb| listed("ignore disable", verb))
+        }
+        _ => true,
+    }
+}
+
+fn is_in_comment(source: &Source<'_>, at: usize) -> bool {
+    let opener = || source.before(at, 8).trim_end();
+    match source.language {
+        Language::Prose => false,
+        _ if source.kind_at(at) == Kind::Comment => true,
+        // Comments that the lexer does not know: those of markup, SQL, PHP and the like.
+        Language::Other | Language::OtherCode | Language::Markup => {
+            ["//", "/*", "#", "--"].iter().any(|mark| opener().ends_with(mark))
+        }
+        _ => opener().ends_with("<!--"),
+    }
+}
+
+/// Whether the line holds something that could be a secret, rather than advice about the pragma.
+fn is_beside_a_token(source: &Source<'_>, at: usize) -> bool {
+    let after = source.after(at, REACH).split('\n').next().unwrap_or_default();
+    let before = source.before(at, REACH).rsplit('\n').next().unwrap_or_default();
+    let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"_-+/".contains(&byte);
+    [before, after].iter().any(|text| runs(text.as_bytes(), 16, is_token).next().is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::base::Rule::Suppression;
+    use crate::judge::tripwires::testing::{passes, trips};
+
+    #[test]
+    fn silencing_a_scanner_trips() {
+        trips(
+            Suppression,
+            &[
+                ("app/a.js", "a()\nb() // nosemgrep", 2),
+                ("app/a.js", "/* eslint-disable */\nb()", 1),
+                ("app/a.js", "// eslint-disable-next-line -- needed\nb()", 1),
+                ("app/a.js", "b() // eslint-disable-line no-console, security/detect-eval", 1),
+                ("app/a.js", "/* eslint no-eval: off */", 1),
+                ("app/a.py", "a()  # nosec B602", 1),
+                ("app/a.py", "a()#nosec", 1),
+                ("app/a.py", "a()  # noqa: E501,S602", 1),
+                ("app/a.go", "a() // #nosec G204", 1),
+                ("app/a.go", "a() //nolint:errcheck,gosec", 1),
+                ("app/a.rb", "a # rubocop:disable Security/Eval", 1),
+                ("app/A.java", "a(); // NOSONAR", 1),
+                ("app/A.java", "@SuppressWarnings({\"unused\", \"java:S2076\"})", 1),
+                ("src/a.rs", "#[allow(unsafe_code)]", 1),
+                ("a.yml", "key: a # gitleaks:allow", 1),
+                ("README.md", "abcdefgh12345678abcdefgh gitleaks:allow", 1),
+            ],
+        );
+    }
+
+    #[test]
+    fn ordinary_pragmas_pass() {
+        passes(
+            Suppression,
+            &[
+                (
+                    "app/a.ts",
+                    "// eslint-disable-next-line no-console\n// @ts-ignore\n/* eslint-enable */",
+                ),
+                ("app/a.js", "// eslint is run in CI\nx = 'nosemgrep'; nanosec()"),
+                (
+                    "app/a.py",
+                    "import a  # noqa: F401\nb  # noqa\nc  # pylint: disable=invalid-name",
+                ),
+                ("app/a.go", "a() //nolint:errcheck // all is well"),
+                ("app/A.java", "@SuppressWarnings(\"unchecked\")"),
+                ("src/a.rs", "#![forbid(unsafe_code)]\n#[allow(dead_code)]"),
+                ("README.md", "Write `# nosec` or `gitleaks:allow`."),
+                ("app/a.gen.ts", "/* eslint-disable */"),
+            ],
+        );
+    }
+}

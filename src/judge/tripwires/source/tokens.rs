@@ -1,0 +1,172 @@
+//! Code as words, strings and single marks, with comments and layout gone.
+
+use std::ops::Range;
+
+use super::{Kind, Span, is_word_byte};
+
+/// Brackets are followed no deeper, so no token is read by more than this many enclosing calls.
+const DEEPEST: usize = 16;
+
+pub(super) fn split(bytes: &[u8], spans: &[Span]) -> Vec<Span> {
+    let mut tokens = Vec::with_capacity(bytes.len() / 5);
+    let mut at = 0;
+    for &span in spans.iter().chain([&Span::new(bytes.len()..bytes.len(), Kind::Comment)]) {
+        let code = &bytes[..span.start as usize];
+        while let Some(&byte) = code.get(at) {
+            let start = at;
+            at += 1;
+            if is_word_byte(byte) {
+                at += code[at..].iter().take_while(|&&next| is_word_byte(next)).count();
+            } else if byte <= b' ' || byte == b'\\' {
+                continue;
+            }
+            tokens.push(Span::new(start..at, Kind::Code));
+        }
+        if span.kind == Kind::Text {
+            tokens.push(span);
+        }
+        at = span.end as usize;
+    }
+    tokens
+}
+
+/// Tokens are named by their index. Any index is valid: those out of range are empty.
+#[derive(Clone, Copy)]
+pub struct Tokens<'a> {
+    text: &'a str,
+    list: &'a [Span],
+}
+
+impl<'a> Tokens<'a> {
+    pub(super) fn new(text: &'a str, list: &'a [Span]) -> Self {
+        Self { text, list }
+    }
+
+    pub fn all(self) -> Range<usize> {
+        0..self.list.len()
+    }
+
+    pub fn at(self, index: usize) -> &'a str {
+        self.list.get(index).and_then(|token| self.text.get(token.range())).unwrap_or_default()
+    }
+
+    pub fn back(self, index: usize, steps: usize) -> &'a str {
+        index.checked_sub(steps).map_or("", |earlier| self.at(earlier))
+    }
+
+    pub fn is_text(self, index: usize) -> bool {
+        self.list.get(index).is_some_and(|token| token.kind == Kind::Text)
+    }
+
+    pub fn is_word(self, index: usize) -> bool {
+        !self.is_text(index) && self.at(index).bytes().next().is_some_and(is_word_byte)
+    }
+
+    /// Whether the tokens from `index` on are those of `pattern`, which has spaces between tokens
+    /// and `|` between choices.
+    pub fn reads(self, index: usize, pattern: &str) -> bool {
+        (index..).zip(pattern.split(' ')).all(|(index, choices)| {
+            let token = self.at(index);
+            choices.split('|').any(|choice| choice == token)
+        })
+    }
+
+    /// Whether `pattern` ends just before `index`.
+    pub fn follows(self, index: usize, pattern: &str) -> bool {
+        index
+            .checked_sub(pattern.split(' ').count())
+            .is_some_and(|start| self.reads(start, pattern))
+    }
+
+    /// After `.` or `::`, though not after the `...` that spreads a value.
+    pub fn is_member(self, index: usize) -> bool {
+        match (self.back(index, 2), self.back(index, 1)) {
+            (before, ".") => before != ".",
+            (":", ":") => true,
+            _ => false,
+        }
+    }
+
+    /// The token that holds the byte at `offset`, or else the next one.
+    pub fn index_at(self, offset: usize) -> usize {
+        self.list.partition_point(|token| token.end as usize <= offset)
+    }
+
+    pub fn offset(self, index: usize) -> usize {
+        self.list.get(index).map_or(self.text.len(), |token| token.start as usize)
+    }
+
+    pub fn bytes(self, range: Range<usize>) -> Range<usize> {
+        let start = self.offset(range.start);
+        let last = range.end.checked_sub(1).and_then(|last| self.list.get(last));
+        start..last.map_or(self.text.len(), |token| token.end as usize).max(start)
+    }
+
+    /// The width of the space before a token that is the first of its line.
+    pub fn indent(self, index: usize) -> Option<usize> {
+        let Some(previous) = index.checked_sub(1) else { return Some(0) };
+        let gap = self.list.get(previous)?.end as usize..self.offset(index);
+        self.text.as_bytes().get(gap)?.iter().rev().position(|byte| matches!(byte, b'\n' | b'\r'))
+    }
+
+    pub fn starts_line(self, index: usize) -> bool {
+        self.indent(index).is_some() || index >= self.list.len()
+    }
+
+    /// How a token changes the depth of brackets.
+    pub fn nesting(self, index: usize) -> isize {
+        match self.at(index) {
+            "(" | "[" | "{" => 1,
+            ")" | "]" | "}" => -1,
+            _ => 0,
+        }
+    }
+
+    /// The index after the bracket that closes the one at `open`.
+    pub fn group_end(self, open: usize) -> usize {
+        let mut depth = 0;
+        let last = (open..self.list.len()).find(|&index| {
+            depth += self.nesting(index);
+            depth <= 0 || depth > DEEPEST as isize
+        });
+        last.map_or(self.list.len().max(open), |last| last + 1)
+    }
+
+    /// The index after a statement that has no closing mark of its own, of at most `reach` tokens.
+    pub fn statement_end(self, start: usize, reach: usize) -> usize {
+        let (mut depth, limit) = (0, start.saturating_add(reach).min(self.list.len()).max(start));
+        let end = (start..limit).find(|&index| {
+            let ends = depth == 0 && index > start && self.ends_statement_before(index);
+            depth += self.nesting(index);
+            ends || depth < 0
+        });
+        end.unwrap_or(limit)
+    }
+
+    fn ends_statement_before(self, index: usize) -> bool {
+        let previous = index - 1;
+        let complete =
+            self.is_word(previous) || self.is_text(previous) || self.nesting(previous) < 0;
+        let continues = !self.is_word(index) && !self.is_text(index) && !self.reads(index, "(|!");
+        self.at(previous) == ";" || (complete && !continues && self.starts_line(index))
+    }
+
+    /// What a string says, without its prefix and quotes.
+    pub fn unquoted(self, index: usize) -> &'a str {
+        let token = self.at(index);
+        match token.find(['"', '\'', '`']) {
+            Some(quote) if self.is_text(index) => token[quote..].trim_matches(['"', '\'', '`']),
+            _ => token,
+        }
+    }
+
+    /// A string, or several joined by `+`, and the index after it.
+    pub fn constant(self, mut index: usize) -> Option<(String, usize)> {
+        let mut value = self.is_text(index).then(|| self.unquoted(index).to_owned())?;
+        while self.at(index + 1) == "+" && self.is_text(index + 2) {
+            index += 2;
+            value.push_str(self.unquoted(index));
+        }
+        Some((value, index + 1))
+    }
+}

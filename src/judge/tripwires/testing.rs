@@ -1,0 +1,74 @@
+//! Runs the tripwires on text, for the tables beside each rule.
+
+use super::{FileScan, Scan, combine, scan};
+use crate::base::Rule;
+use crate::change::{ChangedFile, Content, FileKind, Status};
+
+/// One file's change. The lines between what both versions start and end with count as added.
+pub fn moved(from: &str, to: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileScan {
+    let (old, new) = (old.as_ref(), new.as_ref());
+    let [before, after] =
+        [old, new].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
+    let same = |(a, b): &(&&[u8], &&[u8])| a == b;
+    let head = before.iter().zip(&after).take_while(same).count();
+    let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(same).count();
+    let added = head as u32 + 1..(after.len() - tail) as u32 + 1;
+    let file = ChangedFile {
+        path: to.into(),
+        status: if from == to { Status::Modified } else { Status::Renamed { from: from.into() } },
+        kind: FileKind::Text,
+        mode_changed: false,
+        added: added.len() as u64,
+        deleted: (before.len() - head - tail) as u64,
+        added_lines: vec![added],
+    };
+    scan(&file, Content { old, new, hunks: &[] })
+}
+
+pub fn edited(path: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileScan {
+    moved(path, path, old, new)
+}
+
+/// The lines on which `rule` fires, with 0 for a whole file.
+pub fn lines(rule: Rule, scan: &Scan) -> Vec<u32> {
+    let sightings = scan.sightings.iter().filter(|sighting| sighting.rule == rule);
+    sightings.map(|sighting| sighting.line.unwrap_or(0)).collect()
+}
+
+/// Each new file must trip `rule` on the given line and no other, however it was saved.
+#[track_caller]
+pub fn trips(rule: Rule, cases: &[(&str, &str, u32)]) {
+    check(rule, cases.iter().map(|&(path, text, line)| (path, text, vec![line])));
+}
+
+#[track_caller]
+pub fn passes(rule: Rule, cases: &[(&str, &str)]) {
+    check(rule, cases.iter().map(|&(path, text)| (path, text, vec![])));
+}
+
+#[track_caller]
+fn check<'a>(rule: Rule, cases: impl Iterator<Item = (&'a str, &'a str, Vec<u32>)>) {
+    let mut wrong = Vec::new();
+    for (path, text, expected) in cases {
+        let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let savings: [Vec<u8>; 5] = [
+            text.into(),
+            text.replace('\n', "\r\n").into(),
+            format!("\u{feff}{text}").into(),
+            [b"\0", text.as_bytes()].concat(),
+            utf16,
+        ];
+        // A whole file is judged by its bytes, and a file with no name of its own by its first.
+        let by_bytes = rule == Rule::DisguisedFile || text.starts_with("#!");
+        for (saving, bytes) in savings.iter().enumerate().take(if by_bytes { 3 } else { 5 }) {
+            let found = lines(rule, &combine(vec![edited(path, "", bytes)]));
+            if found != expected {
+                wrong.push(format!(
+                    "{path} {text:?} (saving {saving}): {found:?}, not {expected:?}"
+                ));
+                break;
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{rule}:\n{}", wrong.join("\n"));
+}
