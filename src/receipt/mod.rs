@@ -1,1 +1,10 @@
-//! The record of a run: its nine stages, the ledger that keeps it, and its signature.
+//! What a run leaves behind: its nine stages, its record, and the ledger of all records.
+
+mod file;
+mod ledger;
+mod record;
+mod stage;
+
+pub use ledger::{Entry, Ledger, Stored};
+pub use record::{CharterText, Ending, Link, Merge, Merger, Plan, Record, Run};
+pub use stage::{StageResult, State};

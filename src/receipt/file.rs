@@ -1,0 +1,133 @@
+//! A record as bytes: one JSON object, with one part on each line.
+//!
+//! The first line is fixed but for the SHA-256 of all that follows it, so no byte can change
+//! unnoticed. The checksum is of the bytes as written, never of a value serialised again, which a
+//! later release might spell differently.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Entry, Record};
+use crate::base::{Context, Error, Result, limits, text};
+
+const FORMAT: u64 = 1;
+
+/// Why some bytes are not a record.
+#[derive(Debug)]
+pub enum Fault {
+    /// They are not the bytes that were written.
+    Altered(Error),
+    /// This release cannot tell.
+    Unreadable(Error),
+}
+
+impl From<Fault> for Error {
+    fn from((Fault::Altered(error) | Fault::Unreadable(error)): Fault) -> Self {
+        error
+    }
+}
+
+fn first_line(rest: &[u8]) -> String {
+    format!("{{\"format\":{FORMAT},\"sha256\":\"{}\",\n", hex::encode(Sha256::digest(rest)))
+}
+
+pub fn encode(record: &Record) -> Result<Vec<u8>> {
+    fn json(part: &impl Serialize) -> Result<String> {
+        serde_json::to_string(part).context("cannot write the record")
+    }
+    let rest = format!(
+        "\"run\":{},\n\"verdict\":{},\n\"charter\":{},\n\"facts\":{}\n}}\n",
+        json(&record.run)?,
+        json(&record.verdict)?,
+        json(&record.charter)?,
+        json(&record.facts)?,
+    );
+    let bytes = [first_line(rest.as_bytes()), rest].concat().into_bytes();
+    limits::RECORD.check(bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Record, Fault> {
+    let mut parts = Parts::of(bytes)?;
+    let record = Record {
+        run: parts.next("run")?,
+        verdict: parts.next("verdict")?,
+        charter: parts.next("charter")?,
+        facts: parts.next("facts")?,
+    };
+    if parts.0 == b"}\n" { Ok(record) } else { Err(misshapen("it goes on after `facts`")) }
+}
+
+/// Checks every byte, and parses neither the charter nor the facts.
+pub fn decode_entry(bytes: &[u8]) -> Result<Entry, Fault> {
+    let mut parts = Parts::of(bytes)?;
+    Ok(Entry { run: parts.next("run")?, verdict: parts.next("verdict")? })
+}
+
+/// The lines that are still to be read.
+struct Parts<'a>(&'a [u8]);
+
+impl<'a> Parts<'a> {
+    fn of(bytes: &'a [u8]) -> Result<Self, Fault> {
+        let (first, rest) = split_line(bytes);
+        if first == first_line(rest).as_bytes() { Ok(Self(rest)) } else { Err(diagnose(bytes)) }
+    }
+
+    fn next<T: DeserializeOwned>(&mut self, key: &str) -> Result<T, Fault> {
+        let (line, rest) = split_line(self.0);
+        self.0 = rest;
+        let end = if rest.starts_with(b"}") { "\n" } else { ",\n" };
+        let value = line
+            .strip_prefix(format!("\"{key}\":").as_bytes())
+            .and_then(|value| value.strip_suffix(end.as_bytes()))
+            .ok_or_else(|| misshapen(&format!("`{key}` is not on its line")))?;
+        serde_json::from_slice(value).map_err(|cause| {
+            Fault::Unreadable(
+                Error::new(format_args!("cannot read the record's `{key}`: {cause}"))
+                    .remedy("use the release of charter that wrote it, or a later one"),
+            )
+        })
+    }
+}
+
+/// The first line with its line feed, and the rest.
+fn split_line(bytes: &[u8]) -> (&[u8], &[u8]) {
+    bytes.split_at(memchr::memchr(b'\n', bytes).map_or(bytes.len(), |end| end + 1))
+}
+
+const RESTORE: &str = "take the file, byte for byte, from the ledger's branch or its history";
+
+fn misshapen(how: &str) -> Fault {
+    let problem = format!("the record is not laid out as charter writes it: {how}");
+    Fault::Altered(Error::new(problem).remedy(RESTORE))
+}
+
+/// Names the likeliest reason why the first line does not fit the rest.
+fn diagnose(bytes: &[u8]) -> Fault {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u64,
+    }
+    let text = text::decode(bytes);
+    let problem = match serde_json::from_str::<Versioned>(&text) {
+        Ok(Versioned { format }) if format > FORMAT => {
+            return Fault::Unreadable(
+                Error::new(format_args!(
+                    "the record has format {format}, and this release reads up to format {FORMAT}"
+                ))
+                .remedy("upgrade charter"),
+            );
+        }
+        _ if bytes.is_empty() => "the file is empty",
+        Ok(_) if text.as_bytes() != bytes => {
+            "the record was altered: it was saved in another encoding or with a byte order mark"
+        }
+        Ok(_) if text.contains("\r\n") => {
+            "the record was altered: its line ends are CRLF, as git's `core.autocrlf` makes them"
+        }
+        Ok(_) => "the record was altered: its checksum does not match",
+        Err(_) => "the file is cut off, altered or not a record",
+    };
+    Fault::Altered(Error::new(problem).remedy(RESTORE))
+}

@@ -1,0 +1,133 @@
+//! All that is kept of one run. Records outlive releases: a field that is added here, or to the
+//! facts or the verdict, needs a default.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{StageResult, State};
+use crate::base::{Oid, RepoPath, Rule, Username, term};
+use crate::gitlab::{MrId, Time};
+use crate::judge::{Facts, Verdict};
+use crate::policy::Charter;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub run: Run,
+    pub verdict: Verdict,
+    pub charter: CharterText,
+    pub facts: Facts,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CharterText {
+    pub name: String,
+    pub text: String,
+}
+
+/// All the work on one merge request, and what became of it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    pub id: MrId,
+    /// Such as `acme/shop`.
+    pub project: String,
+    pub project_url: String,
+    pub title: String,
+    pub url: String,
+    /// The listed agents that started its pipelines.
+    pub agents: Vec<Username>,
+    pub issues: Vec<Link>,
+    pub opened_at: Time,
+    /// When it was merged or closed; while it is open, when its last pipeline ended.
+    pub ended_at: Time,
+    pub ending: Ending,
+    /// Present exactly when it was merged.
+    pub merge: Option<Merge>,
+    /// The rules that the gate has escalated it for, also if a later commit passed.
+    pub escalated_for: BTreeSet<Rule>,
+    /// All nine, in order.
+    pub stages: Vec<StageResult>,
+    pub plan: Option<Plan>,
+    /// The gate's note about each attempt at repair.
+    pub repairs: Vec<Link>,
+    /// What a reader should know besides the verdict, such as what changed after the gate asked.
+    pub remarks: Vec<String>,
+    /// A fingerprint of what was read, by which a sweep passes over a run that has not changed.
+    pub memo: Option<String>,
+}
+
+term! {
+    Ending {
+        Merged,
+        /// Still open, and waiting for a person.
+        Escalated,
+        /// Still open, under a charter that only observes.
+        Observed,
+        /// Closed without a merge.
+        Abandoned,
+        /// Still under way. It can be audited, but it is not in a ledger.
+        Open,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Merge {
+    /// What the merge left at the tip of its target.
+    pub commit: Oid,
+    pub by: Merger,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Merger {
+    Gate,
+    Account(Username),
+    /// GitLab names nobody.
+    Unknown,
+}
+
+/// Both halves come from GitLab, so a renderer escapes them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Link {
+    pub label: String,
+    pub url: String,
+}
+
+/// The agent's plan, held against what it then changed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    pub url: String,
+    pub as_planned: Vec<RepoPath>,
+    pub unplanned: Vec<RepoPath>,
+    /// Planned, and not changed.
+    pub untouched: Vec<RepoPath>,
+}
+
+impl From<&Charter> for CharterText {
+    fn from(charter: &Charter) -> Self {
+        Self { name: charter.name.clone(), text: charter.source.clone() }
+    }
+}
+
+impl Link {
+    pub fn new(label: impl ToString, url: impl ToString) -> Self {
+        Self { label: label.to_string(), url: url.to_string() }
+    }
+}
+
+impl Run {
+    /// Such as `acme/shop!7`.
+    pub fn name(&self) -> String {
+        format!("{}!{}", self.project, self.id.iid)
+    }
+
+    /// The gate merged it, and no owner had to accept anything.
+    pub fn is_unattended(&self, verdict: &Verdict) -> bool {
+        self.merge.as_ref().is_some_and(|merge| merge.by == Merger::Gate)
+            && verdict.accepted.is_none()
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.stages.iter().any(|stage| stage.state == State::Running)
+    }
+}
