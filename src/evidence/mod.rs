@@ -15,6 +15,6 @@ mod report;
 
 pub use formats::{HEAD, may_be_report, read};
 pub use model::{Coverage, Evidence, Finding, Licensed, Package, Summary, Tests};
-pub use paths::read_paths;
+pub use paths::{read_found, read_paths};
 pub use place::Tree;
 pub use report::{Body, Component, Measured, Reading, Report, Reported, WrittenPath};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::redact::short;
 use crate::base::{Error, EvidenceKind, RepoPath, Severity};
 
-/// How many failed tests, or components under one licence, are kept by name.
+/// How many failed tests are kept by name.
 pub(super) const NAMES_KEPT: usize = 5;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,8 +74,7 @@ pub struct Package {
 pub struct Licensed {
     /// Ids, expressions or free text, all of which apply; none if the components state none.
     pub licences: Vec<String>,
-    pub count: u64,
-    /// The first few, as `name@version`.
+    /// In order, as `name@version`.
     pub names: Vec<String>,
 }
 

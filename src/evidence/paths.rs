@@ -33,7 +33,8 @@ pub fn read_paths(paths: &[PathBuf]) -> Vec<Reading> {
     }
 }
 
-fn read_found(file: &Found) -> Result<Reading> {
+/// A file that only turned up in a search is read no further than its start if that rules it out.
+pub fn read_found(file: &Found) -> Result<Reading> {
     let source = file.path.to_string_lossy();
     if !file.named {
         let mut head = Vec::new();

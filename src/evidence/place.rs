@@ -7,7 +7,6 @@ use std::path::Path;
 
 use super::locate::{Locator, Spot};
 use super::lockfile::Lockfile;
-use super::model::NAMES_KEPT;
 use super::report::{Body, Component, Measured, Reading, Reported, merge_lines};
 use super::{Coverage, Evidence, Finding, Licensed, Package, redact};
 use crate::base::{RepoPath, Result};
@@ -120,10 +119,9 @@ fn by_licence(components: Vec<Component>) -> Vec<Licensed> {
     for component in components.into_iter().filter(|component| component.needs_licence) {
         groups.entry(component.licences).or_default().insert(component.name);
     }
-    let group = |(licences, names): (_, BTreeSet<_>)| Licensed {
+    let group = |(licences, names): (_, BTreeSet<String>)| Licensed {
         licences,
-        count: names.len() as u64,
-        names: names.into_iter().take(NAMES_KEPT).collect(),
+        names: Vec::from_iter(names),
     };
     groups.into_iter().map(group).collect()
 }

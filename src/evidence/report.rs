@@ -91,6 +91,12 @@ impl Report {
     }
 }
 
+impl From<Report> for Reading {
+    fn from(report: Report) -> Self {
+        Self::Report(Box::new(report))
+    }
+}
+
 impl WrittenPath {
     pub(super) fn new(path: impl Into<String>) -> Self {
         Self { path: path.into(), bases: Default::default() }

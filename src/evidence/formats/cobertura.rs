@@ -8,7 +8,7 @@ use super::lines::{self, Lines};
 use super::xml::{self, Document, Node};
 use super::{Format, malformed};
 use crate::base::Result;
-use crate::evidence::Report;
+use crate::evidence::Reading;
 
 pub const FORMAT: Format = Format {
     name: "cobertura",
@@ -20,7 +20,7 @@ pub const FORMAT: Format = Format {
 /// Each is tried for each file. Files under a later one are still placed by how their paths end.
 const MOST_SOURCES: usize = 256;
 
-fn read(_: &str, text: &str) -> Result<Option<Report>> {
+fn read(_: &str, text: &str) -> Result<Option<Reading>> {
     if xml::root(text).is_none() {
         return Ok(None);
     }
@@ -65,7 +65,7 @@ fn read(_: &str, text: &str) -> Result<Option<Report>> {
         }
     }
     let bases = sources.iter().map(|source| source.trim().to_owned()).filter(|s| !s.is_empty());
-    Ok(Some(files.into_report(&bases.take(MOST_SOURCES).collect::<Arc<_>>())))
+    Ok(Some(files.into_report(&bases.take(MOST_SOURCES).collect::<Arc<_>>()).into()))
 }
 
 fn line(tag: &BytesStart<'_>) -> Option<(u32, bool)> {

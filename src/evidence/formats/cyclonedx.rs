@@ -4,7 +4,7 @@ use super::Format;
 use super::json::{self, Scalar, objects};
 use crate::base::{EvidenceKind, Result};
 use crate::evidence::licence::LONGEST_EXPRESSION;
-use crate::evidence::{Body, Component, Report, redact};
+use crate::evidence::{Body, Component, Reading, Report, redact};
 
 pub const FORMAT: Format = Format {
     name: "cyclonedx",
@@ -28,7 +28,7 @@ objects! { "camelCase";
     Licence { id: Scalar<'a>, name: Scalar<'a>, }
 }
 
-fn read(_: &str, text: &str) -> Result<Option<Report>> {
+fn read(_: &str, text: &str) -> Result<Option<Reading>> {
     let bill = json::parse::<Bill<'_>>(text, "bomFormat")?;
     let Some(bill) = bill.filter(|bill| bill.bom_format.text().is_some()) else { return Ok(None) };
     let (mut components, mut waiting) = (Vec::new(), bill.components);
@@ -36,7 +36,7 @@ fn read(_: &str, text: &str) -> Result<Option<Report>> {
         components.push(entry.component());
         waiting.extend(entry.components);
     }
-    Ok(Some(Report::new([EvidenceKind::Sbom], Body::Components(components))))
+    Ok(Some(Report::new([EvidenceKind::Sbom], Body::Components(components)).into()))
 }
 
 impl Entry<'_> {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::Format;
 use super::json::{self, Scalar, objects};
 use crate::base::{EvidenceKind, Result, Severity};
-use crate::evidence::{Body, Package, Report, Reported, WrittenPath, redact};
+use crate::evidence::{Body, Package, Reading, Report, Reported, WrittenPath, redact};
 
 pub const FORMAT: Format = Format {
     name: "gitlab-security",
@@ -42,7 +42,7 @@ objects! { "snake_case";
     Named { name: Scalar<'a>, }
 }
 
-fn read(name: &str, text: &str) -> Result<Option<Report>> {
+fn read(name: &str, text: &str) -> Result<Option<Reading>> {
     let Some(Document { vulnerabilities: Some(listed), scan }) =
         json::parse(text, "vulnerabilities")?
     else {
@@ -63,7 +63,7 @@ fn read(name: &str, text: &str) -> Result<Option<Report>> {
             .warnings
             .push("`scan.type` names no kind of scan that a charter can require".to_owned());
     }
-    Ok(Some(report))
+    Ok(Some(report.into()))
 }
 
 /// Before schema 15 `scan` is optional, and only the file's name says what a clean scan looked for.

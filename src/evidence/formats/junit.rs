@@ -7,7 +7,7 @@ use super::Format;
 use super::xml::{self, Document, Node};
 use crate::base::{EvidenceKind, Result, text};
 use crate::evidence::model::NAMES_KEPT;
-use crate::evidence::{Body, Report, Tests, redact};
+use crate::evidence::{Body, Reading, Report, Tests, redact};
 
 pub const FORMAT: Format = Format {
     name: "junit",
@@ -26,7 +26,7 @@ struct Case<'a> {
     skipped: bool,
 }
 
-fn read(_: &str, text: &str) -> Result<Option<Report>> {
+fn read(_: &str, text: &str) -> Result<Option<Reading>> {
     if xml::root(text).is_none() {
         return Ok(None);
     }
@@ -60,7 +60,7 @@ fn read(_: &str, text: &str) -> Result<Option<Report>> {
         let tests = text::count(not_run, "test");
         report.warnings.push(format!("{tests} marked as not run, but not as skipped"));
     }
-    Ok(Some(report))
+    Ok(Some(report.into()))
 }
 
 impl Case<'_> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::lines::{self, Lines};
 use super::{Format, cut_off, malformed};
 use crate::base::Result;
-use crate::evidence::Report;
+use crate::evidence::Reading;
 
 pub const FORMAT: Format = Format {
     name: "lcov",
@@ -21,7 +21,7 @@ pub const FORMAT: Format = Format {
     read,
 };
 
-fn read(_: &str, text: &str) -> Result<Option<Report>> {
+fn read(_: &str, text: &str) -> Result<Option<Reading>> {
     let mut files = Lines::default();
     let mut file = None;
     let (mut whole, mut last) = (false, 1);
@@ -49,5 +49,5 @@ fn read(_: &str, text: &str) -> Result<Option<Report>> {
             _ => {}
         }
     }
-    if whole { Ok(Some(files.into_report(&Arc::default()))) } else { Err(cut_off(last)) }
+    if whole { Ok(Some(files.into_report(&Arc::default()).into())) } else { Err(cut_off(last)) }
 }

@@ -10,7 +10,7 @@ mod lines;
 mod sarif;
 mod xml;
 
-use super::{Reading, Report};
+use super::Reading;
 use crate::base::{Error, Result, limits, text};
 
 /// CycloneDX comes before GitLab, because a bill can have `vulnerabilities` too.
@@ -48,7 +48,7 @@ struct Format {
     /// Whether a file that starts like this may be one.
     may_start: fn(head: &str) -> bool,
     /// `None` for a file of another format, which must be cheap to tell.
-    read: fn(name: &str, text: &str) -> Result<Option<Report>>,
+    read: fn(name: &str, text: &str) -> Result<Option<Reading>>,
 }
 
 /// A cheap filter: false only if [`read`] would say "not a report". Give it [`HEAD`] bytes.
@@ -66,25 +66,28 @@ pub fn may_be_report(source: &str, first_bytes: &[u8]) -> bool {
 /// Reads one file. `source` is its path, or whatever tells a person where it came from, and ends
 /// in the file's name.
 pub fn read(source: &str, bytes: &[u8]) -> Reading {
-    match recognise(source, bytes) {
-        Ok(Some(report)) => Reading::Report(Box::new(report)),
-        Ok(None) => Reading::NotAReport,
-        Err(error) => Reading::Unreadable(error.in_file(source)),
-    }
+    recognise(source, bytes).unwrap_or_else(|error| Reading::Unreadable(error.in_file(source)))
 }
 
-fn recognise(source: &str, bytes: &[u8]) -> Result<Option<Report>> {
+fn recognise(source: &str, bytes: &[u8]) -> Result<Reading> {
     limits::REPORT.check(bytes.len() as u64)?;
     let (name, text) = (file_name(source), text::decode(bytes));
     for format in FORMATS.iter().filter(|format| (format.may_start)(text.trim_start())) {
-        if let Some(report) = (format.read)(name, &text)? {
-            return Ok(Some(Report { source: source.to_owned(), format: format.name, ..report }));
+        if let Some(mut reading) = (format.read)(name, &text)? {
+            if let Reading::Report(report) = &mut reading {
+                (report.source, report.format) = (source.to_owned(), format.name);
+            }
+            return Ok(reading);
         }
+    }
+    // `charter check --report . > charter.sarif` finds its own output, still empty.
+    if name.starts_with("charter") || name.contains("code-quality") {
+        return Ok(Reading::NotAReport);
     }
     if FORMATS.iter().any(|format| (format.owns_name)(name)) {
         return Err(unrecognised(&text));
     }
-    suggests_report(source).then(|| damage(&text)).flatten().map_or(Ok(None), Err)
+    suggests_report(source).then(|| damage(&text)).flatten().map_or(Ok(Reading::NotAReport), Err)
 }
 
 /// Why a file that ought to be a report is not one.

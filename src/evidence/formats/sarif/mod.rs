@@ -13,7 +13,7 @@ use self::schema::{ArtifactLocation, Log, Outcome, Rule, Run};
 use super::Format;
 use super::json::{self, Scalar};
 use crate::base::{Error, EvidenceKind, RepoPath, Result, Severity};
-use crate::evidence::{Body, Report, Reported, WrittenPath, redact};
+use crate::evidence::{Body, Reading, Report, Reported, WrittenPath, redact};
 
 pub const FORMAT: Format = Format {
     name: "sarif",
@@ -25,7 +25,7 @@ pub const FORMAT: Format = Format {
 /// Real chains have two or three links; this also ends one that goes round in a circle.
 const LONGEST_BASE_CHAIN: usize = 16;
 
-fn read(_: &str, text: &str) -> Result<Option<Report>> {
+fn read(_: &str, text: &str) -> Result<Option<Reading>> {
     let Some(Log { runs: Some(runs), version }) = json::parse(text, "runs")? else {
         return Ok(None);
     };
@@ -37,6 +37,10 @@ fn read(_: &str, text: &str) -> Result<Option<Report>> {
     }
     if version.text().is_some_and(|version| version.starts_with("1.")) {
         return Err(Error::new("this is SARIF 1").remedy("have the tool write SARIF 2.1.0"));
+    }
+    // A verdict is not evidence for the next one.
+    if !runs.is_empty() && runs.iter().all(|run| run.tool.driver.name.is("charter")) {
+        return Ok(Some(Reading::NotAReport));
     }
     let (mut findings, mut suppressed, mut kinds) = (Vec::new(), 0, Vec::new());
     for run in &runs {
@@ -53,7 +57,7 @@ fn read(_: &str, text: &str) -> Result<Option<Report>> {
     let mut report = Report::new(kinds, Body::Scan { findings, suppressed });
     let defect = if runs.is_empty() { Some("no tool ran") } else { runs.iter().find_map(defect) };
     report.defect = defect.map(str::to_owned);
-    Ok(Some(report))
+    Ok(Some(report.into()))
 }
 
 fn defect(run: &Run<'_>) -> Option<&'static str> {

@@ -1,0 +1,193 @@
+//! What is read from each format.
+
+use charter::base::EvidenceKind::*;
+use charter::base::Severity;
+use charter::evidence::{Body, Reported};
+use serde_json::{Value, json};
+
+use super::samples::{self, gitlab, report, sarif, sarif_run};
+use crate::support::charter;
+
+fn findings(text: &str) -> Vec<Reported> {
+    match report("scan", text).body {
+        Body::Scan { findings, .. } => findings,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn inspect_knows_each_format_by_content_and_skips_other_files() {
+    let dir = tempfile::tempdir().unwrap();
+    for (index, (_, text)) in samples::all().iter().enumerate() {
+        std::fs::write(dir.path().join(index.to_string()), text).unwrap();
+    }
+    std::fs::write(dir.path().join("package.json"), r#"{"name": "shop"}"#).unwrap();
+    assert_eq!(
+        charter(&dir).run(&["inspect", "."]).exits(0).stdout,
+        "./0\n  junit: 4 tests, 1 failed, 1 skipped; counts as junit\n\
+         ./1\n  cobertura: 1 of 3 lines covered; counts as coverage\n\
+         ./2\n  lcov: 2 of 3 lines covered; counts as coverage\n\
+         ./3\n  cyclonedx: 2 components; counts as sbom\n\
+         ./4\n  gitlab-security: 1 finding in 1 file, 1 high; counts as sast\n\
+         ./5\n  sarif: 1 finding in 1 file, 1 medium; counts as sast\n"
+    );
+    let json = charter(&dir).run(&["inspect", "5", "5", "--format", "json"]).exits(0).json();
+    assert_eq!(
+        json,
+        json!([{"file": "5", "kind": "sarif", "findings": 1, "by_severity": {"medium": 1},
+            "suppressed": 0, "files": ["app/my cart.js"], "counts_as": ["sast"], "defect": null,
+            "warnings": []}])
+    );
+    let refused = charter(&dir).run(&["inspect", "0", "package.json"]);
+    assert!(refused.exits(2).stderr.contains("package.json: this is neither"), "{refused:?}");
+    assert!(refused.stdout.contains("4 tests"));
+    charter(&dir).run(&["inspect", "*.xml"]).exits(2);
+}
+
+#[test]
+fn the_way_a_file_was_saved_changes_nothing() {
+    for (name, text) in samples::all() {
+        let clean = format!("{:?}", charter::evidence::read(name, text.as_bytes()));
+        let windows = format!("\u{feff}\r\n{}\r\n\r\n", text.replace('\n', "\r\n"));
+        let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for saved in [windows.as_bytes(), &utf16] {
+            assert!(charter::evidence::may_be_report("x", saved), "{name}");
+            assert_eq!(format!("{:?}", charter::evidence::read(name, saved)), clean);
+        }
+    }
+}
+
+#[test]
+fn a_suite_that_failed_to_load_is_a_defect() {
+    let text = r#"<testsuite><error/><testcase status="notrun"/></testsuite>"#;
+    let report = report("x", text);
+    assert!(report.defect.unwrap().starts_with("1 error outside any test"));
+    assert_eq!(report.warnings, ["1 test marked as not run, but not as skipped"]);
+}
+
+#[test]
+fn a_scan_counts_as_what_its_tool_looks_for() {
+    for (tool, kind) in [
+        ("Gitleaks", Secrets),
+        ("detect-secrets", Secrets),
+        ("osv-scanner", Dependencies),
+        ("Trivy", Dependencies),
+        ("Dockle", Container),
+        ("Semgrep OSS", Sast),
+        ("in-house", Sast),
+    ] {
+        assert_eq!(report("x", &sarif(tool, json!([]))).kinds, [kind], "{tool}");
+    }
+    let no_scan = r#"{"version": "2.0", "vulnerabilities": []}"#;
+    assert_eq!(report("gl-dependency-scanning-report.json", no_scan).kinds, [Dependencies]);
+    assert_eq!(report("x", no_scan).kinds, []);
+    assert_eq!(report("x", &gitlab("dast", json!([]))).kinds, []);
+    assert_eq!(
+        report("gl-secret-detection-report.json", &gitlab("sast", json!([]))).kinds,
+        [Secrets]
+    );
+    assert_eq!(
+        findings(&gitlab("sast", json!([{"category": "secret_detection"}])))[0].kind,
+        Secrets
+    );
+}
+
+#[test]
+fn an_unfinished_scan_is_a_defect() {
+    let tool = json!({"driver": {"name": "lint"}});
+    let invoked =
+        |how: Value| sarif_run(json!({"tool": tool, "results": [], "invocations": [how]}));
+    for text in [
+        gitlab("sast", json!([])).replace("success", "failure"),
+        gitlab("sast", Value::Null),
+        r#"{"version": "2.1.0", "runs": null}"#.to_owned(),
+        r#"{"version": "2.1.0", "runs": []}"#.to_owned(),
+        sarif("lint", Value::Null),
+        invoked(json!({"executionSuccessful": false})),
+        invoked(json!({"toolExecutionNotifications": [{"level": "error"}]})),
+        invoked(json!({"toolConfigurationNotifications": [{"level": "error"}]})),
+    ] {
+        assert!(report("x", &text).defect.is_some(), "{text}");
+    }
+    let warned = invoked(json!({"toolExecutionNotifications": [{"level": "warning"}]}));
+    assert_eq!(report("x", &warned).defect, None);
+}
+
+#[test]
+fn sarif_leaves_out_what_is_not_an_open_problem() {
+    let suppressed = |status: Value| json!({"suppressions": [{"status": status}]});
+    let results = json!([
+        {"kind": "pass"}, {"baselineState": "absent"}, suppressed(Value::Null), suppressed(json!("accepted")),
+        {"kind": "fail"}, {"suppressions": []}, suppressed(json!("rejected")), suppressed(json!("underReview")),
+    ]);
+    let Body::Scan { findings, suppressed } = report("x", &sarif("lint", results)).body else {
+        panic!()
+    };
+    assert_eq!((findings.len(), suppressed), (4, 2));
+}
+
+#[test]
+fn sarif_severity_comes_from_the_score_before_the_level() {
+    let scored =
+        |score: Value| json!({"level": "note", "properties": {"security-severity": score}});
+    let cases = [
+        (scored(json!("9.0")), Severity::Critical),
+        (scored(json!(8.9)), Severity::High),
+        (scored(json!("4")), Severity::Medium),
+        (scored(json!("HIGH")), Severity::High),
+        (scored(json!("0")), Severity::Low),
+        (json!({}), Severity::Medium),
+        (json!({"ruleId": "loud", "ruleIndex": -1}), Severity::High),
+        (json!({"ruleIndex": 0, "level": "none"}), Severity::Info),
+        (json!({"rule": {"index": 0, "toolComponent": {"index": 0}}}), Severity::Critical),
+    ];
+    let tool = json!({
+        "driver": {"name": "lint", "rules": [{"id": "loud", "defaultConfiguration": {"level": "error"}}]},
+        "extensions": [{"rules": [{"id": "grave", "properties": {"security-severity": "9.8"}}]}],
+    });
+    for (result, severity) in cases {
+        let text = sarif_run(json!({"tool": tool, "results": [result]}));
+        assert_eq!(findings(&text)[0].severity, severity, "{result}");
+    }
+}
+
+#[test]
+fn dependency_scanners_name_the_package_in_their_message() {
+    for (tool, message) in [
+        ("Trivy", "Package: @acme/pad\nInstalled Version: 1.3.0\nFixed Version: 1.4.0"),
+        ("osv-scanner", "Package '@acme/pad@1.3.0' is vulnerable to 'CVE-2020-0001'."),
+    ] {
+        let found = findings(&sarif(tool, json!([{"message": {"text": message}}])));
+        assert_eq!(found[0].package.as_ref().unwrap().to_string(), "@acme/pad 1.3.0");
+    }
+}
+
+#[test]
+fn no_reading_holds_a_secret() {
+    // The first is a password that only its place gives away; the second looks like a key.
+    let (plain, key) = ("hunter-two", "Zx81Qw93Er75Ty64Ui20");
+    let everywhere = json!({"name": plain, "message": plain, "description": plain, "cve": plain,
+        "raw_source_code_extract": plain, "identifiers": [{"name": format!("rule {key}")}]});
+    let quoted = json!({"ruleId": "rule", "message": {"text": plain},
+        "locations": [{"physicalLocation": {"region": {"snippet": {"text": plain}}}}]});
+    for text in [
+        gitlab("secret_detection", json!([everywhere])),
+        gitlab("sast", json!([{"message": format!("Possible hardcoded password: '{plain}'")}])),
+        gitlab("sast", json!([{"message": format!("Found {key}")}])),
+        gitlab("sast", json!([plain])),
+        gitlab("sast", json!([{"location": plain}])),
+        sarif("gitleaks", json!([quoted])),
+        sarif("lint", json!([quoted])),
+        format!(
+            r#"<testsuite><testcase name="in[{key}]"><failure message="{plain}">{plain}</failure></testcase></testsuite>"#
+        ),
+        format!("<testsuite><{plain}></testsuite>"),
+        format!("SF:a\nDA:{plain}\nend_of_record"),
+    ] {
+        let reading = format!("{:?}", charter::evidence::read("x", text.as_bytes()));
+        assert!(
+            reading != "NotAReport" && !reading.contains(plain) && !reading.contains(key),
+            "{reading}"
+        );
+    }
+}
