@@ -1,7 +1,7 @@
 //! From a path as a scanner wrote it to a file of the repository.
 
 use std::collections::HashMap;
-use std::iter::successors;
+use std::iter::{once, successors};
 
 use super::Tree;
 use super::report::WrittenPath;
@@ -105,9 +105,18 @@ impl<'a, T: Tree> Locator<'a, T> {
             return Ok(spot);
         }
 
-        // The scanner ran in a subfolder, or on a file system that ignores letter case.
-        let rest = self.inside_checkout(&alone).unwrap_or(&alone.path).to_lowercase();
-        Ok(self.endings().get(&rest).copied().flatten().map_or(Spot::Unknown, Spot::Changed))
+        Ok(self.resembling(&alone).map_or(Spot::Unknown, Spot::Changed))
+    }
+
+    /// The only changed file that ends like this path: the scanner ran in a subfolder, or on a file
+    /// system that ignores letter case. A shared name under different folders is not enough.
+    fn resembling(&mut self, path: &Tidy) -> Option<&'a RepoPath> {
+        let inside = self.inside_checkout(path);
+        let certain = path.absolute && inside.is_some();
+        let lower = inside.unwrap_or(&path.path).to_lowercase();
+        let endings = self.endings();
+        let shorter = own_endings(&lower).skip(1).filter(|rest| !certain && rest.contains('/'));
+        *once(&*lower).chain(shorter).find_map(|ending| endings.get(ending))?
     }
 
     fn inside_checkout<'p>(&self, path: &'p Tidy) -> Option<&'p str> {
@@ -118,18 +127,10 @@ impl<'a, T: Tree> Locator<'a, T> {
     }
 
     fn longest_ending(&mut self, path: &str) -> Result<Spot<'a>> {
-        let mut rest = path;
-        loop {
-            let spot = self.exactly(rest)?;
-            match rest.split_once('/') {
-                Some((folder, shorter))
-                    if spot == Spot::Unknown && !INSTALLED.contains(&folder) =>
-                {
-                    rest = shorter;
-                }
-                _ => return Ok(spot),
-            }
-        }
+        own_endings(path)
+            .map(|ending| self.exactly(ending))
+            .find(|spot| !matches!(spot, Ok(Spot::Unknown)))
+            .unwrap_or(Ok(Spot::Unknown))
     }
 
     fn exactly(&mut self, path: &str) -> Result<Spot<'a>> {
@@ -163,6 +164,14 @@ impl<'a, T: Tree> Locator<'a, T> {
             endings
         })
     }
+}
+
+/// The path, then ever shorter whole-segment endings of it that could be the repository's own.
+fn own_endings(path: &str) -> impl Iterator<Item = &str> {
+    successors(Some(path), |rest| {
+        let (folder, shorter) = rest.split_once('/')?;
+        (!INSTALLED.contains(&folder)).then_some(shorter)
+    })
 }
 
 impl Spot<'_> {

@@ -92,10 +92,10 @@ impl Side {
                     Some((earlier.map_or_else(|| owner.to_owned(), name), word))
                 }
                 Some(package) if is_version(word) => Some((name(package), word)),
+                Some(_) => None,
                 // pnpm before 8: `/name/1.2.3`.
-                _ => word
-                    .strip_prefix('/')
-                    .and_then(|path| path.rsplit_once('/'))
+                None => word
+                    .rsplit_once('/')
                     .filter(|(_, end)| is_version(end))
                     .map(|(package, end)| (name(package), end)),
             };
