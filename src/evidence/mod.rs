@@ -4,7 +4,6 @@
 //! judge sees.
 
 mod formats;
-pub mod licence;
 mod locate;
 mod lockfile;
 mod model;

@@ -1,10 +1,13 @@
 //! The `evidence` and `licences` sections.
 
+mod licence;
+
 use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 
+pub use self::licence::Licences;
 use super::syntax::{WordOr, stated};
 use super::{At, Patterns};
 use crate::base::{EvidenceKind, RepoPath};
@@ -64,12 +67,4 @@ impl JsonSchema for Requirement {
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         WordOr::<EvidenceKind, Conditional>::json_schema(generator)
     }
-}
-
-/// The licences that the components of an SBOM may have.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Licences {
-    /// SPDX ids.
-    pub allow: At<Vec<String>>,
 }

@@ -1,1 +1,82 @@
-//! code_quality
+//! The verdict as a GitLab Code Quality report, which shows each breach on its line.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::base::text::printable;
+use crate::base::{Family, RepoPath, Rule};
+use crate::judge::{Breach, Verdict};
+use crate::policy::FILE_NAME;
+
+#[derive(Debug, Serialize)]
+struct Issue {
+    description: String,
+    check_name: Rule,
+    fingerprint: String,
+    severity: &'static str,
+    location: Location,
+}
+
+#[derive(Debug, Serialize)]
+struct Location {
+    path: String,
+    lines: Lines,
+}
+
+#[derive(Debug, Serialize)]
+struct Lines {
+    begin: u64,
+}
+
+pub fn report(verdict: &Verdict) -> impl Serialize + use<> {
+    let issue = |Mark { rule, text, path, line, fingerprint }| Issue {
+        description: text,
+        check_name: rule,
+        fingerprint,
+        severity: match rule.family() {
+            _ if !verdict.refuses() => "info",
+            Family::Tripwire => "blocker",
+            _ => "critical",
+        },
+        location: Location {
+            path: path.as_str().replace('\0', "\\x"),
+            lines: Lines { begin: line },
+        },
+    };
+    marks(verdict).into_iter().map(issue).collect::<Vec<_>>()
+}
+
+/// A breach, pinned to a line.
+pub(super) struct Mark {
+    pub rule: Rule,
+    pub text: String,
+    pub path: RepoPath,
+    pub line: u64,
+    /// Distinct within a verdict, and the same when lines move or the change is rebased.
+    pub fingerprint: String,
+}
+
+/// A breach with no path points at the charter line that set the limit.
+pub(super) fn marks(verdict: &Verdict) -> Vec<Mark> {
+    let mut seen: HashMap<String, u64> = HashMap::new();
+    let mark = |breach: &Breach| {
+        let (path, line) = match &breach.path {
+            Some(path) => (path.clone(), breach.line.map(u64::from)),
+            None => (FILE_NAME.into(), breach.set_by.as_ref().map(|set_by| set_by.line)),
+        };
+        // A budget that is still over after another push is the same breach, whatever the amount.
+        let value = breach.value.as_deref().filter(|_| breach.rule.family() != Family::Budget);
+        let identity = format!("{}\n{}\n{}", breach.rule, path.as_str(), value.unwrap_or_default());
+        let nth = *seen.entry(identity.clone()).and_modify(|nth| *nth += 1).or_default();
+        Mark {
+            rule: breach.rule,
+            text: printable(&format!("{}; {}", breach.message, breach.remedy)).into_owned(),
+            path,
+            line: line.unwrap_or(1).max(1),
+            fingerprint: hex::encode(Sha256::digest(format!("{nth}\n{identity}"))),
+        }
+    };
+    verdict.breaches.iter().map(mark).collect()
+}

@@ -3,7 +3,6 @@
 use super::Format;
 use super::json::{self, Scalar, objects};
 use crate::base::{EvidenceKind, Result};
-use crate::evidence::licence::LONGEST_EXPRESSION;
 use crate::evidence::{Body, Component, Reading, Report, redact};
 
 pub const FORMAT: Format = Format {
@@ -12,6 +11,10 @@ pub const FORMAT: Format = Format {
     may_start: json::may_start,
     read,
 };
+
+/// Far longer than a real expression. Bills also put a licence's whole text in its name; cut short,
+/// it ends in `…` and so can never pass for an expression.
+const LONGEST_EXPRESSION: usize = 2000;
 
 objects! { "camelCase";
     Bill { bom_format: Scalar<'a>, components: Vec<Entry<'a>>, }

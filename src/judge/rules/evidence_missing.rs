@@ -1,6 +1,6 @@
 //! `evidence-missing`
 
-use crate::base::Rule;
+use crate::base::{EvidenceKind, Rule};
 use crate::evidence::Evidence;
 use crate::judge::Breach;
 use crate::judge::case::Case;
@@ -19,26 +19,38 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
             .value("unreadable")
     });
     let defective = evidence.reports.iter().filter_map(|report| {
-        let message =
-            format!("{} is not the whole story: {}", report.source, report.defect.as_ref()?);
+        let message = format!("{} is incomplete: {}", report.source, report.defect.as_ref()?);
         Some(
-            Breach::new(Rule::EvidenceMissing, message, "run the job that writes it again")
+            Breach::new(Rule::EvidenceMissing, message, "read the log of the job that wrote it")
                 .value("incomplete"),
         )
     });
     absent.chain(unreadable).chain(defective).collect()
 }
 
+/// A report with a defect is a breach by itself, and is not named a second time here.
 fn absent(evidence: &Evidence, required: &Requirement) -> Option<Breach> {
     let kind = required.kind;
-    let message = match evidence.reports_of(kind).next() {
-        _ if evidence.proves(kind) => return None,
-        Some(report) => format!("`{kind}` is required, and {} proves nothing", report.source),
-        None => format!("`{kind}` is required, and there is no such report"),
+    if evidence.reports_of(kind).any(|report| !report.empty || report.defect.is_some()) {
+        return None;
+    }
+    let (problem, remedy) = match evidence.reports_of(kind).next() {
+        Some(report) if kind == EvidenceKind::Junit => (
+            format!("{} holds no test that ran", report.source),
+            "check that the test runner finds the tests, and does not skip them all",
+        ),
+        Some(report) => (
+            format!("{} measures no line", report.source),
+            "check which files the coverage tool is set to include",
+        ),
+        None => (
+            "there is no such report".to_owned(),
+            "pass the report with --report; in CI, keep it under `artifacts:paths` with `when: always`",
+        ),
     };
     Some(Breach::new(
         Rule::EvidenceMissing,
-        message,
-        "pass the report with --report; in CI, keep it under `artifacts:paths` with `when: always`",
+        format_args!("`{kind}` is required, and {problem}"),
+        remedy,
     ))
 }

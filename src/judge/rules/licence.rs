@@ -1,32 +1,42 @@
 //! `licence`
 
+use super::tests_failed::some_of;
 use crate::base::Rule;
-use crate::evidence::licence::{Allowed, Standing};
+use crate::evidence::Licensed;
 use crate::judge::Breach;
 use crate::judge::case::Case;
+use crate::policy::Licences;
 
 pub fn check(case: &Case<'_>) -> Vec<Breach> {
     let (Some(licences), Some(evidence)) = (&case.charter.licences, &case.facts.evidence) else {
         return Vec::new();
     };
-    // An id that cannot be read allows nothing.
-    let allowed = Allowed::parse(&licences.allow.value).unwrap_or_default();
     (evidence.components.iter())
-        .filter(|group| allowed.judge(&group.licences) != Standing::Allowed)
-        .map(|group| {
-            let stated = if group.licences.is_empty() {
-                "no licence".to_owned()
-            } else {
-                group.licences.join(", ")
-            };
-            Breach::new(
-                Rule::Licence,
-                format_args!("{stated} is not allowed: {}", group.names.join(", ")),
-                "use another package, or have an owner allow the licence",
-            )
-            .value(stated)
-            .limit(licences.allow.join(", "))
-            .set_by(case.charter_line(licences.allow.line))
+        .filter_map(|group| refused(licences, group))
+        .map(|breach| {
+            breach.limit(licences.listed()).set_by(case.charter_line(licences.allow.line))
         })
         .collect()
 }
+
+fn refused(licences: &Licences, group: &Licensed) -> Option<Breach> {
+    let stated = group.licences.join(", ");
+    let (problem, remedy) = match licences.allows(&group.licences) {
+        Some(true) => return None,
+        Some(false) => (
+            format!("{stated} is not allowed"),
+            "use another package, or have an owner add to `licences.allow` or `licences.except`",
+        ),
+        None if stated.is_empty() => ("unknown licence (none is stated)".to_owned(), CLEAR_IT),
+        None => (format!("unknown licence ({stated})"), CLEAR_IT),
+    };
+    let names: Vec<&String> = group.names.iter().filter(|name| !licences.clears(name)).collect();
+    (!names.is_empty()).then(|| {
+        let names = some_of(&names, names.len() as u64);
+        Breach::new(Rule::Licence, format_args!("{problem}: {names}"), remedy)
+            .value(if stated.is_empty() { "unknown" } else { &stated })
+    })
+}
+
+const CLEAR_IT: &str =
+    "have an owner read the licence and list the package under `licences.except`";

@@ -4,5 +4,7 @@ mod corpus;
 mod damage;
 mod formats;
 mod lockfiles;
+mod outputs;
 mod placing;
+mod rules;
 mod samples;
