@@ -31,7 +31,7 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
 /// A report with a defect is a breach by itself, and is not named a second time here.
 fn absent(evidence: &Evidence, required: &Requirement) -> Option<Breach> {
     let kind = required.kind;
-    if evidence.reports_of(kind).any(|report| !report.empty || report.defect.is_some()) {
+    if evidence.proves(kind) || evidence.reports_of(kind).any(|report| report.defect.is_some()) {
         return None;
     }
     let (problem, remedy) = match evidence.reports_of(kind).next() {
