@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use crate::base::{Error, Oid, RepoPath, Result};
-use crate::change::{ChangedFile, Commit, Repo};
+use crate::change::{ChangedFile, Commit, Repo, Span};
 use crate::gitlab::{GitLab, MergeRequest, MrState, ProjectId};
 
 /// A pipeline can start before GitLab has finished recording the merge that caused it.
@@ -47,6 +47,33 @@ impl Mainline<'_> {
             }
         }
         Ok(arrival)
+    }
+
+    /// What a merged request put on the branch, however it got there: `target` is the branch's tip
+    /// before. Where no commit of the branch is the request's alone, as when it came in with
+    /// another request, this is its own diff.
+    pub fn landed(&self, request: &MergeRequest) -> Result<Span> {
+        let tip = request.landed_commit().ok_or_else(|| {
+            Error::new(format_args!("!{} is not merged", request.iid))
+                .remedy("run this again after the merge")
+        })?;
+        let [tip] = self.repo.fetch([tip.as_str()])?;
+        let is_own_head = request.sha.as_ref() == Some(&tip);
+        let before = match &self.repo.commit(&tip)?.parents[..] {
+            [before] if !is_own_head => Some(before.clone()),
+            [before, side] if !is_own_head && self.is_work_of(request, before, side)? => {
+                Some(before.clone())
+            }
+            _ => None,
+        };
+        Ok(match before {
+            Some(before) => self.span(before, tip),
+            None => self.span(self.base_of(request)?, self.head_of(request).unwrap_or(tip)),
+        })
+    }
+
+    pub fn span(&self, before: Oid, head: Oid) -> Span {
+        Span { target_name: self.branch.to_owned(), target: before.clone(), base: before, head }
     }
 
     /// The request's head, which a squash or a rebase leaves outside the branch. `None` if it can

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Guard;
 use crate::base::{Family, Oid, Result, Rule};
-use crate::change::{ChangedFile, Span};
+use crate::change::ChangedFile;
 use crate::delivery::guard::{Landing, Outcome, Route};
 use crate::delivery::landing::Mainline;
 use crate::gather::{add_origin, change_facts, request_pipelines};
@@ -21,12 +21,7 @@ impl Guard<'_> {
         charter: &Charter,
     ) -> Result<Landing> {
         let Mainline { repo, gitlab, branch, .. } = self.mainline;
-        let landed = Span {
-            target_name: branch.to_owned(),
-            target: before.clone(),
-            base: before.clone(),
-            head: tip.clone(),
-        };
+        let landed = self.mainline.span(before.clone(), tip.clone());
         let mut facts = change_facts(repo, &landed, self.ci_config)?;
         // GitLab writes merge and squash commits in the name of whoever merged, so only the
         // request's own commits say who did the work.
