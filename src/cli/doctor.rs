@@ -4,9 +4,10 @@ use super::Answer;
 use super::connect::Connect;
 use super::output::Format;
 use crate::base::{Error, Result};
+use crate::gate::Served;
 use crate::gitlab::ProjectRef;
 use crate::render::doctor::{Diagnosis, Status};
-use crate::setup::doctor;
+use crate::setup::doctor::{self, ListTest};
 
 /// Say which live settings would let an agent around the gate, or stall it
 ///
@@ -28,7 +29,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Answer> {
     let (project, gitlab) = (args.connect.project_or_own()?, args.connect.gitlab()?);
     let today = chrono::Utc::now().date_naive();
-    let diagnosis = doctor::examine(&gitlab, &project, args.gate_project, today)?;
+    let is_listed: ListTest = |list, project| Ok(Served::parse(list)?.includes(project));
+    let diagnosis = doctor::examine(&gitlab, &project, args.gate_project, is_listed, today)?;
     args.format.print(&diagnosis, Diagnosis::text)?;
     if diagnosis.count(Status::Bypass) + diagnosis.count(Status::Stall) > 0 {
         return Ok(Answer::No);

@@ -77,9 +77,9 @@ impl Linted {
         }
     }
 
-    fn unreadable(path: &RepoPath, error: Error) -> Self {
+    fn unreadable(path: &RepoPath, source: &str, error: Error) -> Self {
         let place = error.place.map(|place| (place.line.unwrap_or(1), place.column.unwrap_or(1)));
-        let remedy = error.remedy.unwrap_or_default();
+        let remedy = pasting_slip(source).map(str::to_owned).or(error.remedy).unwrap_or_default();
         let finding = Check::Syntax.error_at(place.unwrap_or((1, 1)), error.problem, remedy);
         Self::new(path, FileKind::Unreadable, vec![finding])
     }
@@ -128,7 +128,7 @@ impl Linted {
 fn lint_config(path: &RepoPath, source: &str) -> Linted {
     match Node::parse(source, 0) {
         Ok(root) => Linted::new(path, FileKind::AgentConfig, format::AGENT_CONFIG.check(&root)),
-        Err(error) => Linted::unreadable(path, error),
+        Err(error) => Linted::unreadable(path, source, error),
     }
 }
 
@@ -140,7 +140,7 @@ fn lint_document(
 ) -> Linted {
     let document = match document {
         Ok(document) => document,
-        Err(error) => return Linted { declared, ..Linted::unreadable(path, error) },
+        Err(error) => return Linted { declared, ..Linted::unreadable(path, source, error) },
     };
     let root = &document.root;
     let mut linted = match document.kind {
@@ -164,6 +164,15 @@ fn lint_document(
     linted.findings.sort();
     linted.findings.dedup();
     linted
+}
+
+/// Flows are often pasted from a page or a chat, and what that leaves behind is hard to see.
+fn pasting_slip(source: &str) -> Option<&'static str> {
+    if source.trim_start().starts_with("```") {
+        return Some("remove the Markdown fence (```) around the file");
+    }
+    let spaced = source.contains(":\u{a0}") || source.contains("\n\u{a0}");
+    spaced.then_some("replace the no-break spaces (U+00A0) with plain ones")
 }
 
 fn wrong_dialect(root: &Node) -> Finding {

@@ -26,6 +26,8 @@ pub fn check(root: &Node) -> Vec<Finding> {
     for ((name, _), component) in named() {
         if let Some(listener) = component.word("sends_response_to") {
             graph.add_edge(name, listener);
+            // A conversation may go round for ever: the person ends it.
+            graph.edges.push((name, "end"));
         }
         for subagent in subagents(component) {
             // A subagent has no router: it answers to its supervisor.

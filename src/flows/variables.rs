@@ -106,7 +106,7 @@ fn read_prompt<'a>(
         };
         match variables_of(text) {
             Ok(variables) => {
-                read.complete &= !["{% include", "{%- include"].iter().any(|i| text.contains(i));
+                read.complete &= !borrows_text(text);
                 for variable in variables {
                     let line = first_use(&variable, at.line, lines);
                     read.variables.entry(variable).or_insert(line);
@@ -136,6 +136,13 @@ fn variables_of(template: &str) -> Result<HashSet<String>, minijinja::Error> {
         let reader = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, read);
         let outcome = reader.ok().and_then(|reader| reader.join().ok());
         outcome.unwrap_or_else(|| Err(minijinja::ErrorKind::InvalidOperation.into()))
+    })
+}
+
+fn borrows_text(template: &str) -> bool {
+    template.split("{%").skip(1).any(|tag| {
+        let tag = tag.trim_start_matches(['-', '+', ' ']);
+        tag.starts_with("include") || tag.starts_with("extends")
     })
 }
 
@@ -193,7 +200,8 @@ fn check_source(root: &Node, source: &str, at: &Node) -> Option<Finding> {
     let (target, path) = source.split_once(':').unwrap_or((source, ""));
     let states = ["context", "conversation_history", "status", "ui_chat_log"];
     if !states.contains(&target) {
-        let remedy = "start it with `context:`, or add `literal: true` for a fixed value";
+        let remedy =
+            "write `context:goal` or `context:<component>.final_answer`, or add `literal: true`";
         return error(format!("`{source}` is not something that a flow holds"), remedy.into());
     }
     let mut path = path.split('.');

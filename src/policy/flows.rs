@@ -25,6 +25,16 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// Whether an enabled catalog item is this flow: by its id if the charter gives one, else by a
+    /// title such as "Charter Medic".
+    pub fn is(&self, name: &str, consumer_id: u64, title: &str) -> bool {
+        let mut words = title.split(|c: char| !c.is_alphanumeric()).chain([title]);
+        match self.consumer_id {
+            Some(id) => id == consumer_id,
+            None => words.any(|word| word.eq_ignore_ascii_case(name)),
+        }
+    }
+
     pub fn file(&self, name: &str) -> RepoPath {
         match &self.file {
             Some(file) => file.trim_start_matches("./").trim_start_matches('/').into(),

@@ -16,9 +16,9 @@ const MOST_HUMANS: usize = 30;
 const MACHINE_WORDS: &str = "bot bots ci agent ai duo renovate dependabot claude codex copilot \
     cursoragent devin gemini jenkins gitlab github actions automation noreply release root";
 
-/// Top-level folders that describe where the product runs, not the product.
-const OPERATIONS: &str = "ansible charts ci deploy deployment deployments helm infra infrastructure \
-    k8s kubernetes ops terraform tofu";
+/// Top-level folders that build the product or describe where it runs.
+const OPERATIONS: &str = "ansible build charts ci deploy deployment deployments helm infra \
+    infrastructure k8s kubernetes ops scripts terraform tofu";
 
 /// The extensions for which GitLab's stock SAST template makes a job.
 const SCANNED: &str = "c cc cjs cls cpp cs cxx ex go groovy h hpp java js jsx kt m mjs php py rb \
@@ -65,6 +65,8 @@ impl Fit {
         }
         if top.is_some_and(|top| is_listed(OPERATIONS, &top.to_ascii_lowercase())) {
             self.protect.insert(place);
+        } else if top.is_none() && is_licence(file.file_name()) {
+            self.protect.insert(format!("/{}", file.file_name()));
         } else if role == Role::Generated {
             self.uncounted.extend(generated_pattern(file));
         } else if role == Role::Lockfile && is_literal(file.file_name()) {
@@ -77,6 +79,11 @@ impl Fit {
             self.allow.insert(place);
         }
     }
+}
+
+fn is_licence(name: &str) -> bool {
+    let stem = name.split(['.', '-']).next().unwrap_or_default();
+    is_listed("copying licence license", &stem.to_ascii_lowercase()) && is_literal(name)
 }
 
 fn is_listed(words: &str, word: &str) -> bool {

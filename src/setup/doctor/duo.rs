@@ -3,7 +3,6 @@
 use super::{Finding, Subject, read_file};
 use crate::base::{Privilege, Result};
 use crate::flows;
-use crate::gitlab::CatalogItem;
 use crate::policy::Metering;
 
 /// GitLab begins the names of flows' service accounts with one of these.
@@ -33,15 +32,16 @@ pub fn flows(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     }
     let enabled = gitlab.catalog_items(project.id)?;
     for (name, flow) in &charter.flows {
-        let is_it = |item: &CatalogItem| match flow.consumer_id {
-            Some(id) => item.consumer_id == id,
-            None => item.name.eq_ignore_ascii_case(name),
-        };
-        if !enabled.iter().any(is_it) {
-            found.push(Finding::stall(
+        match enabled.iter().filter(|item| flow.is(name, item.consumer_id, &item.name)).count() {
+            0 => found.push(Finding::stall(
                 format!("the flow `{name}` is not enabled in this project"),
                 "enable it from the AI Catalog under that name, or correct its `consumer_id`",
-            ));
+            )),
+            1 => {}
+            _ => found.push(Finding::stall(
+                format!("several enabled flows are named `{name}`"),
+                "give its `consumer_id` in the charter",
+            )),
         }
         let path = flow.file(name);
         let file = read_file(gitlab, project, path.as_str())?;

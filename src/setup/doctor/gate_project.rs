@@ -97,12 +97,11 @@ fn examine(subject: &Subject<'_>, gate: &Project, found: &mut Vec<Finding>) -> R
 }
 
 fn unlisted(subject: &Subject<'_>, gate: &Project) -> Result<Option<Finding>> {
-    let Project { id, path_with_namespace: path, .. } = &subject.project;
     let list = read_file(subject.gitlab, gate, PROJECT_LIST)?.unwrap_or_default();
-    let names_it = |line: &str| {
-        let entry = line.split('#').next().unwrap_or_default().trim();
-        entry.eq_ignore_ascii_case(path) || entry == id.to_string()
-    };
-    let problem = format!("{PROJECT_LIST} does not list {path}");
-    Ok((!text::decode(&list).lines().any(names_it)).then(|| Finding::stall(problem, "add it")))
+    let is_served = (subject.is_listed)(&text::decode(&list), &subject.project);
+    let problem = format!("{PROJECT_LIST} does not list {}", subject.project.path_with_namespace);
+    Ok(match is_served.map_err(|error| error.in_file(PROJECT_LIST)) {
+        Ok(is_served) => (!is_served).then(|| Finding::stall(problem, "add it")),
+        Err(error) => Some(Finding::stall(&error, error.remedy.as_deref().unwrap_or_default())),
+    })
 }

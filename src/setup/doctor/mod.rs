@@ -22,8 +22,12 @@ struct Subject<'a> {
     /// The built-in one where the project has none that is valid.
     charter: Charter,
     gate_project: Option<ProjectRef>,
+    is_listed: ListTest,
     today: NaiveDate,
 }
+
+/// Whether the text of a `--projects` file takes in a project, as the gate itself reads it.
+pub type ListTest = fn(&str, &Project) -> Result<bool>;
 
 /// What a check says when it finds nothing, and the check. It adds to a list, so that an error
 /// half-way loses nothing that it found before.
@@ -46,12 +50,14 @@ pub fn examine(
     gitlab: &GitLab,
     project: &ProjectRef,
     gate_project: Option<ProjectRef>,
+    is_listed: ListTest,
     today: NaiveDate,
 ) -> Result<Diagnosis> {
     let project = gitlab.project(project)?;
     let default_branch = default_branch(&project)?.to_owned();
     let (charter, about_charter) = read_charter(gitlab, &project, &default_branch)?;
-    let subject = Subject { gitlab, project, default_branch, charter, gate_project, today };
+    let subject =
+        Subject { gitlab, project, default_branch, charter, gate_project, is_listed, today };
     let mut checks = vec![Checked { check: "charter", finding: about_charter }];
     for (check, all_well, run) in CHECKS {
         let mut found = Vec::new();

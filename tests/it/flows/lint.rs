@@ -77,6 +77,20 @@ fn the_schema_is_checked_at_every_level() {
 }
 
 #[test]
+fn what_pasting_leaves_behind_is_named() {
+    finds(&format!("```yaml\n{FLOW}```\n"), None, &[("1 error syntax", "Markdown fence")]);
+    finds(&edited("version: ", "version:\u{a0}"), None, &[("2 error syntax", "no-break")]);
+}
+
+#[test]
+fn a_conversation_with_a_person_needs_no_end() {
+    let ask = "  - {name: ask, type: HumanInputComponent, sends_response_to: reply, message_template: m}\nprompts:";
+    let looped =
+        edited("to: end}", "to: ask}\n  - {from: ask, to: reply}").replace("prompts:", ask);
+    finds(&looped, None, &[]);
+}
+
+#[test]
 fn bare_words_are_read_as_gitlab_reads_them() {
     finds(&FLOW.replace("request", "y"), None, &[]);
     finds(&edited("FINE: end", "\"NO\": end"), None, &[]);

@@ -13,7 +13,7 @@ impl Scene {
     fn new() -> Self {
         let gitlab = GitLab::start();
         let shop = gitlab.project("acme/shop");
-        let gate = gitlab.project_with("acme/gate", &[("projects.txt", "# ours\nAcme/Shop\n")]);
+        let gate = gitlab.project_with("acme/gate", &[("projects.txt", "# ours\nAcme/*\n")]);
         shop.change().open();
         shop.settings(|s| {
             s.variables.push(Variable {

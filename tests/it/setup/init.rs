@@ -38,6 +38,7 @@ fn the_charter_fits_the_repository() {
         ".hidden/x.py",
         "package-lock.json",
         "AGENTS.md",
+        "LICENSE.txt",
     ] {
         repo.write(path, "x\n");
     }
@@ -69,7 +70,7 @@ fn the_charter_fits_the_repository() {
         "agents": [{"username": "ai-builder-acme"}],
         "paths": {
             "allow": ["/*.go", "/app/", "/docs/", "/tests/"],
-            "protect": ["/infra/"],
+            "protect": ["/LICENSE.txt", "/infra/"],
             "uncounted": uncounted,
         },
         "evidence": {"require": ["sast", "secrets"]},

@@ -1,6 +1,11 @@
 //! `init`, `doctor` and the CI templates.
 
+mod delivery;
 mod doctor;
 mod init;
+mod ledger;
+mod pipelines;
+mod runner;
+mod schema;
 
 const IMAGE: &str = "registry.example.com/team/charter:2";
