@@ -53,15 +53,15 @@ charter-estimate:
       allow_failure: true
   variables:
     GIT_DEPTH: "0"
-    CALLS: "16"
-    MODEL: claude-sonnet-5.5
-    CI_SECONDS: "600"
-    FILES: "3"
-    ADDED: "60"
+    ESTIMATE_CALLS: "16"
+    ESTIMATE_MODEL: claude-sonnet-5.5
+    ESTIMATE_CI_SECONDS: "600"
+    ESTIMATE_FILES: "3"
+    ESTIMATE_ADDED: "60"
   script:
     - >-
-      charter estimate --calls "$CALLS" --model "$MODEL" --ci-seconds "$CI_SECONDS"
-      --files "$FILES" --added "$ADDED"
+      charter estimate --calls "$ESTIMATE_CALLS" --model "$ESTIMATE_MODEL"
+      --ci-seconds "$ESTIMATE_CI_SECONDS" --files "$ESTIMATE_FILES" --added "$ESTIMATE_ADDED"
 
 # Tells the gate two numbers: this project, and the merge request or 0.
 charter-wake:

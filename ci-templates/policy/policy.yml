@@ -14,4 +14,11 @@ pipeline_execution_policy:
           ref: main
     variables_override:
       allowed: false
-      exceptions: [CHARTER_GATE_PROJECT, CHARTER_TRIGGER_TOKEN, CALLS, MODEL, CI_SECONDS, FILES, ADDED]
+      exceptions:
+        - CHARTER_GATE_PROJECT
+        - CHARTER_TRIGGER_TOKEN
+        - ESTIMATE_CALLS
+        - ESTIMATE_MODEL
+        - ESTIMATE_CI_SECONDS
+        - ESTIMATE_FILES
+        - ESTIMATE_ADDED
