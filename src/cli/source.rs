@@ -20,13 +20,18 @@ impl RepoArg {
         Repo::open(&self.dir)
     }
 
+    /// `None` in a folder that is no repository. A `--repo` that was given must be one.
+    pub fn open_if_any(&self) -> Result<Option<Repo>> {
+        if self.dir == Path::new(".") { Ok(self.open().ok()) } else { self.open().map(Some) }
+    }
+
     /// For a command that judges no particular change: the given file, else the default branch's
     /// charter, else the work tree's, else the built-in one.
     pub fn current_charter(&self, given: Option<&Path>) -> Result<Charter> {
         if let Some(path) = given {
             return charter_file(path);
         }
-        let repo = self.open().ok();
+        let repo = self.open_if_any()?;
         if let Some(repo) = &repo
             && let Ok(branch) = repo.default_branch()
             && let Some(charter) = TargetCharter::read(repo, &branch.tip)?.into_option()?

@@ -40,7 +40,7 @@ pub fn run(args: Args) -> Result<Answer> {
     if args.schema {
         return output::print_json(&schemars::schema_for!(Policy)).map(|()| Answer::Yes);
     }
-    let repo = args.repo.open().ok();
+    let repo = args.repo.open_if_any()?;
     let (file, path) = match args.file {
         Some(path) => (path.display().to_string(), path),
         None => (
