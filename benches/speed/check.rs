@@ -1,0 +1,97 @@
+//! A whole `check`: beside its peers, as its input grows, and in a very large repository.
+
+use std::process::{Command, Output};
+
+use charter_testkit::Repo;
+use serde_json::Value;
+
+use crate::inputs::{HUGE, LARGE, MEDIUM, SMALL, Size, repository};
+use crate::timing::{CHARTER, command, is_installed, median_ms, peak_mb, shown};
+
+const REPORTS: [&str; 2] = ["junit.xml", "gl-sast-report.json"];
+
+fn check(repo: &Repo) -> Command {
+    command(
+        CHARTER,
+        repo.path(),
+        &["check", "--started-by", "agent", "--format", "json", "--report", REPORTS[0], REPORTS[1]],
+    )
+}
+
+/// The time counts only if the verdict shows that everything was read.
+fn time_check(repo: &Repo, size: Size) -> (f64, Option<f64>) {
+    let (ms, output) = median_ms(&mut check(repo));
+    let verdict: Value = serde_json::from_slice(&output.stdout).expect("a verdict");
+    assert_eq!(verdict["outcome"], "pass", "{}", verdict["breaches"][0]);
+    assert_eq!(
+        [&verdict["change"]["added"], &verdict["evidence"]["tests"]["total"]],
+        [size.added, size.tests]
+    );
+    assert_eq!(verdict["evidence"]["findings"]["outside_diff"], size.findings / 10 * 9);
+    (ms, peak_mb(&check(repo)))
+}
+
+fn time_peer(program: &str, repo: &Repo, args: &[&str], expected: &[String]) -> Option<f64> {
+    let said = |output: &Output| {
+        String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned()
+    };
+    let (ms, output) =
+        is_installed(program).then(|| median_ms(&mut command(program, repo.path(), args)))?;
+    assert!(
+        expected.iter().all(|words| said(&output).contains(words)),
+        "{program}: {}",
+        said(&output)
+    );
+    Some(ms)
+}
+
+pub fn beside_peers() {
+    println!(
+        "| Input | charter | Peak memory | Danger | conftest | `git diff` | Danger / charter | conftest / charter |\n|---|--:|--:|--:|--:|--:|--:|--:|"
+    );
+    for size in [SMALL, MEDIUM, LARGE] {
+        let repo = repository(size, size.files * 2, 0);
+        repo.write("dangerfile.js", include_str!("peers/dangerfile.js"))
+            .write("policy/reports.rego", include_str!("peers/reports.rego"));
+        let counted = [format!("{} tests", size.tests), format!("{} findings", size.findings)];
+        let (charter, memory) = time_check(&repo, size);
+        let danger = (size.files < LARGE.files)
+            .then(|| {
+                time_peer(
+                    "danger",
+                    &repo,
+                    &["local", "--base", "main"],
+                    &[&counted[..], &[format!("{} added", size.added)]].concat(),
+                )
+            })
+            .flatten();
+        let conftest =
+            time_peer("conftest", &repo, &["test", "--no-color", REPORTS[0], REPORTS[1]], &counted);
+        let git = time_peer("git", &repo, &["diff", "main...work"], &[]);
+        let times = [
+            (Some(charter), " ms"),
+            (memory, " MB"),
+            (danger, " ms"),
+            (conftest, " ms"),
+            (git, " ms"),
+        ];
+        let ratios = [danger, conftest].map(|peer| (peer.map(|ms| ms / charter), "×"));
+        let cells: Vec<String> =
+            times.into_iter().chain(ratios).map(|(figure, unit)| shown(figure, unit)).collect();
+        println!("| {} | {} |", size.name, cells.join(" | "));
+    }
+}
+
+pub fn growth() {
+    println!("| Input | Time | Peak memory |\n|---|--:|--:|");
+    for size in [LARGE, HUGE] {
+        let (ms, memory) = time_check(&repository(size, size.files * 2, 0), size);
+        println!("| {} | {} | {} |", size.name, shown(Some(ms), " ms"), shown(memory, " MB"));
+    }
+}
+
+pub fn monorepo() {
+    let repo = repository(SMALL, 100_000, 10_000);
+    let (ms, memory) = time_check(&repo, SMALL);
+    println!("check: {}, {}", shown(Some(ms), " ms"), shown(memory, " MB"));
+}
