@@ -4,6 +4,7 @@ mod backtest;
 mod calibrate;
 mod canary;
 mod check;
+mod completions;
 mod connect;
 mod doctor;
 mod estimate;
@@ -34,7 +35,7 @@ use crate::base::Result;
 /// Exit codes: 0 fine, 1 the answer is no, 2 could not answer.
 #[derive(Debug, Parser)]
 #[command(name = "charter", version)]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -89,6 +90,7 @@ commands! {
     Init => init,
     Validate => validate,
     Doctor => doctor,
+    Completions => completions,
 }
 
 pub fn main() -> ExitCode {

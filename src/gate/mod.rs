@@ -4,7 +4,6 @@
 //! keeps no state of its own, so a round that is cut short anywhere is finished by the next one.
 
 mod apply;
-pub mod asked;
 mod decide;
 mod flow;
 mod memo;

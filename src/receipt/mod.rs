@@ -6,5 +6,5 @@ mod record;
 mod stage;
 
 pub use ledger::{Entry, Ledger, Stored};
-pub use record::{CharterText, Ending, LaterWork, Link, Merge, Merger, Plan, Record, Run};
+pub use record::{CharterText, Ending, Link, Merge, Merger, Plan, Record, Run};
 pub use stage::{StageResult, State};

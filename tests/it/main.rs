@@ -2,13 +2,13 @@
 
 mod change;
 mod check;
-mod cli;
 mod delivery;
 mod evidence;
 mod flows;
 mod gate;
 mod gitlab;
 mod history;
+mod project;
 mod receipt;
 mod setup;
 mod spend;
