@@ -1,11 +1,133 @@
 //! `charter backtest`
 
-use super::Answer;
-use crate::base::{Error, Result};
+use std::path::PathBuf;
 
+use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressFinish};
+
+use super::source::{RepoArg, charter_file};
+use super::{Answer, output};
+use crate::base::quantity::Count;
+use crate::base::{Error, Result, Username, env, text};
+use crate::change::Repo;
+use crate::history::{self, Blame, Labelling, Replay};
+use crate::judge::Origin;
+use crate::policy::Charter;
+use crate::{gather, render};
+
+/// Replay history as if an agent had made each change
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  charter backtest --last 500 --compare proposed.yml")]
+pub struct Args {
+    /// How many changes to replay
+    #[arg(long, value_name = "N", default_value = "500")]
+    last: Count,
+    #[command(flatten)]
+    history: History,
+    /// A second charter; lists the changes whose verdict differs
+    #[arg(long, value_name = "FILE")]
+    compare: Option<PathBuf>,
+    /// Apply this agent's own paths and budgets
+    #[arg(long, value_name = "USER")]
+    agent: Option<String>,
+    /// Do not look for the changes that went wrong
+    #[arg(long)]
+    no_outcomes: bool,
+    /// How to print the result
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
 
-pub fn run(_: Args) -> Result<Answer> {
-    Err(Error::new("`backtest` is not part of this build"))
+/// What `backtest` and `calibrate` both replay.
+#[derive(Debug, clap::Args)]
+pub struct History {
+    /// The charter to try [default: the current one, else the built-in one]
+    #[arg(long, value_name = "FILE")]
+    pub charter: Option<PathBuf>,
+    /// The branch to replay [default: the default branch]
+    #[arg(long, value_name = "REF")]
+    target: Option<String>,
+    /// A change this close to the newest is too recent to have been fixed
+    #[arg(long, value_name = "DAYS", default_value = "30")]
+    settle_days: u32,
+    #[command(flatten)]
+    pub repo: RepoArg,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+}
+
+pub fn run(args: Args) -> Result<Answer> {
+    let repo = args.history.repo.open()?;
+    let charter = args.history.charter()?;
+    let other = args.compare.as_deref().map(charter_file).transpose()?;
+    let mut replay = args.history.replay(&repo, args.last)?;
+    replay.labelling = replay.labelling.filter(|_| !args.no_outcomes);
+    if let Some(agent) = args.agent.map(Username::from) {
+        if let Some(lacking) =
+            [&charter].into_iter().chain(&other).find(|c| c.agent(&agent).is_none())
+        {
+            return Err(Error::new(format_args!("`{agent}` is not an agent in {}", lacking.name))
+                .remedy("name an account that is listed under `agents`"));
+        }
+        replay.origin = Origin::started_by(agent);
+    }
+
+    let test =
+        with_progress(&replay, |tick| history::backtest(&replay, &charter, other.as_ref(), tick))?;
+    warn_of_unread(
+        test.changes.iter().filter_map(|row| Some((row.commit.short(), row.error.as_ref()?))),
+    );
+    match args.format {
+        Format::Text => output::print(&render::history::backtest(&test)),
+        Format::Json => output::print_json(&test),
+        Format::Csv => output::print(&render::history::csv(&test)?),
+    }?;
+    Ok(Answer::Yes)
+}
+
+impl History {
+    pub fn charter(&self) -> Result<Charter> {
+        self.repo.current_charter(self.charter.as_deref())
+    }
+
+    pub fn replay<'a>(&self, repo: &'a Repo, last: Count) -> Result<Replay<'a>> {
+        if last.whole() == 0 {
+            return Err(Error::new("--last 0 leaves nothing to replay").remedy("give 1 or more"));
+        }
+        let branch = match &self.target {
+            Some(name) => repo.branch(name)?,
+            None => repo.default_branch()?,
+        };
+        let mut replay = Replay::new(repo, branch, last.whole())?;
+        if repo.is_shallow() && (replay.count() as u64) < last.whole() {
+            let changes = text::count(replay.count() as u64, "change");
+            output::warn(&format!(
+                "this shallow clone has only {changes}; `git fetch --unshallow` gets the rest"
+            ));
+        }
+        replay.ci_files =
+            gather::ci_files(repo, &replay.branch.tip, env::var("CI_CONFIG_PATH").as_deref())?;
+        replay.labelling = Some(Labelling { settle_days: self.settle_days, blame: Blame::Code });
+        Ok(replay)
+    }
+}
+
+/// The bar shows only on a terminal.
+pub fn with_progress<T>(replay: &Replay<'_>, work: impl FnOnce(&(dyn Fn() + Sync)) -> T) -> T {
+    let bar = ProgressBar::new(replay.count() as u64).with_finish(ProgressFinish::AndClear);
+    work(&|| bar.inc(1))
+}
+
+pub fn warn_of_unread<'a>(mut unread: impl Iterator<Item = (&'a str, impl std::fmt::Display)>) {
+    if let Some((commit, error)) = unread.next() {
+        let changes = text::count(1 + unread.count() as u64, "change");
+        output::warn(&format!(
+            "counted as stopped: {changes} that could not be read, such as {commit} ({error})"
+        ));
+    }
 }

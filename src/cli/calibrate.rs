@@ -1,11 +1,62 @@
 //! `charter calibrate`
 
-use super::Answer;
-use crate::base::{Error, Result};
+use std::path::Path;
 
+use clap::ValueEnum;
+
+use super::backtest::{History, warn_of_unread, with_progress};
+use super::{Answer, output};
+use crate::base::Result;
+use crate::base::quantity::{Count, Share};
+use crate::policy::FILE_NAME;
+use crate::{history, render};
+
+/// Propose limits and risk weights from history, as a diff to the charter
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  charter calibrate --merge 50%")]
+pub struct Args {
+    /// The share of all changes that should merge unattended
+    #[arg(long, value_name = "SHARE", default_value = "50%")]
+    merge: Share,
+    /// How many changes to learn from
+    #[arg(long, value_name = "N", default_value = "1500")]
+    last: Count,
+    #[command(flatten)]
+    history: History,
+    /// How to print the proposal
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
 
-pub fn run(_: Args) -> Result<Answer> {
-    Err(Error::new("`calibrate` is not part of this build"))
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// The patch alone, for `git apply`
+    Diff,
+}
+
+pub fn run(args: Args) -> Result<Answer> {
+    let repo = args.history.repo.open()?;
+    let charter = args.history.charter()?;
+    let replay = args.history.replay(&repo, args.last)?;
+    let changes = with_progress(&replay, |tick| replay.run(|facts| facts, tick))?;
+    warn_of_unread(
+        changes
+            .iter()
+            .filter_map(|change| Some((change.commit.short(), change.kept.as_ref().err()?))),
+    );
+    // `git apply` reads the paths of a patch from the top of the work tree.
+    let on_disk = args.history.charter.as_ref().and_then(|path| path.canonicalize().ok());
+    let file = on_disk
+        .as_ref()
+        .map_or(Path::new(FILE_NAME), |path| path.strip_prefix(repo.root()).unwrap_or(path));
+    let result =
+        history::calibrate(&changes, &charter, &file.to_string_lossy(), args.merge.float(), &[])?;
+    match args.format {
+        Format::Text => output::print(&render::history::calibration(&result)),
+        Format::Json => output::print_json(&result),
+        Format::Diff => output::print(&result.diff),
+    }?;
+    Ok(Answer::Yes)
 }

@@ -1,1 +1,17 @@
-//! Replays a repository's history through the judge.
+//! Replays a branch's history through the judge, to choose limits from evidence.
+
+mod backtest;
+mod calibrate;
+mod hotspots;
+mod intent;
+mod limits;
+mod outcomes;
+mod patch;
+mod replay;
+pub mod stats;
+
+pub use backtest::{Backtest, Comparison, Outcomes, Row, backtest};
+pub use calibrate::{Calibration, Performance, calibrate};
+pub use limits::Overrun;
+pub use outcomes::{Blame, Fate, Labelling, Mishap, WentWrong};
+pub use replay::{Replay, Replayed};
