@@ -1,11 +1,68 @@
 //! `charter guard`
 
 use super::Answer;
-use crate::base::{Error, Result};
+use super::connect::Connect;
+use super::output::{self, Format};
+use super::source::RepoArg;
+use super::version::{commit_name, commit_named};
+use crate::base::{Error, Result, env};
+use crate::change::CiHints;
+use crate::delivery::guard::Outcome;
+use crate::delivery::landing::Mainline;
+use crate::gather::Guard;
+use crate::render::delivery;
 
+/// Stop a deployment of anything that went around the gate
+///
+/// Every commit since the last deployment must have come through a merged merge request, inside
+/// the paths, size and tripwires of the charter before it. CI_JOB_TOKEN is enough.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  charter guard --environment production")]
+pub struct Args {
+    /// The environment whose last deployment counts [default: those of the production tier]
+    #[arg(long, value_name = "NAME")]
+    environment: Option<String>,
 
-pub fn run(_: Args) -> Result<Answer> {
-    Err(Error::new("`guard` is not part of this build"))
+    /// The commit to be deployed [default: $CI_COMMIT_SHA, else HEAD]
+    #[arg(long, value_name = "REF")]
+    commit: Option<String>,
+
+    /// The branch that it is on [default: $CI_COMMIT_BRANCH, else the default branch]
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+
+    #[command(flatten)]
+    repo: RepoArg,
+
+    #[command(flatten)]
+    connect: Connect,
+
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(args: Args) -> Result<Answer> {
+    if args.commit.is_none() && env::var("CI_MERGE_REQUEST_IID").is_some() {
+        return Err(Error::new("a merge request's pipeline has nothing merged to guard")
+            .remedy("run this job on the default branch; `charter check` judges a merge request"));
+    }
+    let given = |flag: Option<String>| flag.filter(|text| !text.trim().is_empty());
+    let repo = &args.repo.open()?;
+    repo.use_ci(&CiHints::from_env());
+    let head = commit_named(repo, &commit_name(args.commit.as_deref()))?;
+    let in_ci = || env::var("CI_COMMIT_BRANCH").or_else(|| env::var("CI_DEFAULT_BRANCH"));
+    let branch = &match given(args.branch).or_else(in_ci) {
+        Some(name) => name,
+        None => repo.default_branch()?.name,
+    };
+    let gitlab = &args.connect.gitlab_as_job()?;
+    let project = gitlab.project_id(&args.connect.project_or_own()?)?;
+
+    let ci_config = env::var("CI_CONFIG_PATH");
+    let guard = Guard::new(Mainline { repo, gitlab, project, branch }, &head, ci_config.as_deref());
+    let report = guard.run(given(args.environment).as_deref())?;
+    report.warnings.iter().for_each(|warning| output::warn(warning));
+    args.format.print(&report, delivery::guard)?;
+    Ok(Answer::yes_if(report.outcome != Outcome::Refused))
 }

@@ -1,11 +1,35 @@
 //! `charter release`
 
 use super::Answer;
-use crate::base::{Error, Result};
+use super::output::Format;
+use super::version::Subject;
+use crate::base::{Error, Result, env};
+use crate::render::delivery;
 
+/// Create the tag and the GitLab release of a merged commit, once
+///
+/// CI_JOB_TOKEN is enough. Run again, it finds the release that it made.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  charter release --dry-run")]
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
 
-pub fn run(_: Args) -> Result<Answer> {
-    Err(Error::new("`release` is not part of this build"))
+    /// Say what would be released, and create nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(Args { subject, dry_run, format }: Args) -> Result<Answer> {
+    if !dry_run && env::var("CI_MERGE_REQUEST_IID").is_some() {
+        return Err(Error::new("a merge request's pipeline has nothing merged to release")
+            .remedy("run this job on the default branch, or add --dry-run"));
+    }
+    let released = subject.on_gitlab(|commit| commit.release(dry_run, delivery::release_notes))?;
+    format.print(&released, delivery::released)?;
+    Ok(Answer::Yes)
 }

@@ -1,11 +1,108 @@
 //! `charter version`
 
 use super::Answer;
-use crate::base::{Error, Result};
+use super::connect::Connect;
+use super::output::{self, Format};
+use super::source::RepoArg;
+use crate::base::text::printable;
+use crate::base::{Error, Oid, Result, env};
+use crate::change::Repo;
+use crate::delivery::release::Candidate;
+use crate::delivery::version::{Next, Versions, tag_prefix};
 
+/// Print the tag of the next version, or nothing if no release is needed
+///
+/// The tags come from GitLab in a CI job or with --project, and otherwise from the repository.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  charter version --title 'feat: add wish lists'")]
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
 
-pub fn run(_: Args) -> Result<Answer> {
-    Err(Error::new("`version` is not part of this build"))
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+/// What `version` and `release` are asked about.
+#[derive(Debug, clap::Args)]
+pub struct Subject {
+    /// A conventional title [default: those of the requests merged since the last release]
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    title: Option<String>,
+
+    /// The commit to release [default: $CI_COMMIT_SHA, else HEAD]
+    #[arg(long, value_name = "REF")]
+    commit: Option<String>,
+
+    /// What version tags start with [default: as the last one does, else `v`]
+    #[arg(long, value_name = "TEXT", value_parser = tag_prefix)]
+    tag_prefix: Option<String>,
+
+    #[command(flatten)]
+    repo: RepoArg,
+
+    #[command(flatten)]
+    connect: Connect,
+}
+
+pub fn run(Args { subject, format }: Args) -> Result<Answer> {
+    let is_in_ci = env::var("CI_API_V4_URL").is_some() && env::var("CI_PROJECT_ID").is_some();
+    let next = if is_in_ci || subject.connect.project.is_some() {
+        subject.on_gitlab(|candidate| Ok(candidate.plan()?.next))?
+    } else {
+        subject.next_from_clone()?
+    };
+    if format == Format::Text && next.tag.is_none() {
+        output::note(&format!("no release: {}", next.reason));
+    }
+    format.print(&next, |next| {
+        next.tag.iter().map(|tag| format!("{}\n", printable(tag))).collect()
+    })?;
+    Ok(Answer::Yes)
+}
+
+impl Subject {
+    pub fn on_gitlab<T>(&self, work: impl FnOnce(Candidate) -> Result<T>) -> Result<T> {
+        let gitlab = &self.connect.gitlab_as_job()?;
+        let project = gitlab.project_id(&self.connect.project_or_own()?)?;
+        let name = commit_name(self.commit.as_deref());
+        let commit = &match name.parse() {
+            Ok(id) => id,
+            Err(_) => commit_named(&self.repo.open()?, &name)?,
+        };
+        let (title, tag_prefix) = (self.title(), self.tag_prefix.as_deref());
+        work(Candidate { gitlab, project, commit, title, tag_prefix })
+    }
+
+    fn next_from_clone(&self) -> Result<Next> {
+        let repo = self.repo.open()?;
+        if repo.is_shallow() {
+            return Err(Error::new("a shallow clone may lack the tag of the last version")
+                .remedy("run `git fetch --unshallow --tags`, or ask GitLab with --project"));
+        }
+        let tags = repo.tags(None)?.into_iter().map(|tag| (tag.name, tag.commit));
+        let versions = Versions::new(tags, self.tag_prefix.as_deref());
+        let title = self.title().ok_or_else(|| {
+            Error::new("without GitLab, the merge request's title is not known")
+                .remedy("give it with --title")
+        })?;
+        versions.next(&[title.to_owned()])
+    }
+
+    /// `--title "$UNSET"` gives no title.
+    fn title(&self) -> Option<&str> {
+        self.title.as_deref().filter(|title| !title.trim().is_empty())
+    }
+}
+
+pub fn commit_name(flag: Option<&str>) -> String {
+    flag.map(str::to_owned).or_else(|| env::var("CI_COMMIT_SHA")).unwrap_or_else(|| "HEAD".into())
+}
+
+pub fn commit_named(repo: &Repo, name: &str) -> Result<Oid> {
+    repo.resolve(name)?.ok_or_else(|| {
+        Error::new(format_args!("`{name}` is not a commit of this repository"))
+            .remedy("name one with --commit, or another repository with --repo")
+    })
 }

@@ -3,6 +3,7 @@
 mod artifacts;
 mod change;
 mod evidence;
+mod guard;
 mod head_pipeline;
 mod origin;
 mod pipelines;
@@ -15,6 +16,7 @@ mod workspace;
 pub use artifacts::declared_reports;
 pub use change::{change_facts, ci_files};
 pub use evidence::place_reports;
+pub use guard::Guard;
 pub use head_pipeline::{CHECK_JOB, HeadPipeline, PipelineState};
 pub use origin::{acceptances, add_origin, is_bot};
 pub use pipelines::{RequestPipeline, request_pipelines};

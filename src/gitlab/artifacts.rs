@@ -14,6 +14,8 @@ const INFLATION: u64 = 4;
 #[derive(Debug)]
 pub struct Archive {
     zip: ZipArchive<Cursor<Vec<u8>>>,
+    /// How much may still be unpacked. An archive's own word on its sizes is not trusted.
+    allowance: u64,
 }
 
 impl GitLab {
@@ -32,7 +34,7 @@ impl Archive {
             return Err(Error::new("the artifacts hold two files of one name")
                 .remedy("run the job again, so that there is no doubt which one counts"));
         }
-        Ok(Self { zip })
+        Ok(Self { zip, allowance: limits::ARCHIVE.max * INFLATION })
     }
 
     /// Hands each regular file to `visit` with its name, unpacked only as far as it is read.
@@ -41,17 +43,16 @@ impl Archive {
         &mut self,
         mut visit: impl FnMut(&str, &mut dyn Read) -> base::Result<()>,
     ) -> base::Result<()> {
-        let mut allowance = limits::ARCHIVE.max * INFLATION;
         for index in 0..self.zip.len() {
             let file = self.zip.by_index(index).context("cannot read the artifacts")?;
             if !file.is_file() {
                 continue;
             }
             let name = String::from_utf8_lossy(file.name_raw()).into_owned();
-            let mut content = file.take(allowance);
+            let mut content = file.take(self.allowance);
             let visited = visit(&name, &mut content);
-            allowance = content.limit();
-            if allowance == 0 {
+            self.allowance = content.limit();
+            if self.allowance == 0 {
                 return Err(Error::new(format_args!(
                     "the artifacts unpack to more than {INFLATION} times {}",
                     limits::ARCHIVE
@@ -62,5 +63,32 @@ impl Archive {
             visited?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{self, Write};
+
+    use zip::ZipWriter;
+    use zip::write::SimpleFileOptions;
+
+    use super::*;
+
+    #[test]
+    fn a_bomb_is_refused_even_by_a_visitor_that_takes_the_cut_for_the_end() {
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        for name in ["a", "b", "c"] {
+            zip.start_file(name, SimpleFileOptions::default()).unwrap();
+            zip.write_all(&[0; 600]).unwrap();
+        }
+        let archive = Archive::open(zip.finish().unwrap().into_inner()).unwrap();
+        let mut read = 0;
+        let visited = Archive { allowance: 1_000, ..archive }.visit(|_, content| {
+            read += io::copy(content, &mut io::sink()).unwrap();
+            Ok(())
+        });
+        assert!(visited.unwrap_err().to_string().starts_with("b: the artifacts unpack to more"));
+        assert_eq!(read, 1_000);
     }
 }

@@ -146,6 +146,14 @@ impl GitLab {
         Ok(pipelines)
     }
 
+    /// Older servers do not let a job token.
+    pub fn can_list_pipelines(&self, project: ProjectId) -> Result<bool> {
+        match self.get(project.route("pipelines")).query("per_page", 1).run() {
+            Err(error) if error.is_denied() => Ok(false),
+            listed => listed.map(|()| true),
+        }
+    }
+
     /// Newest first, without child pipelines.
     pub fn commit_pipelines(
         &self,

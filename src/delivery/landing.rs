@@ -1,0 +1,216 @@
+//! How the commit at a branch's tip got there.
+
+use std::collections::BTreeSet;
+use std::thread;
+use std::time::Duration;
+
+use crate::base::{Error, Oid, RepoPath, Result};
+use crate::change::{ChangedFile, Commit, Repo, Span};
+use crate::gitlab::{GitLab, MergeRequest, MrState, ProjectId};
+
+/// A pipeline can start before GitLab has finished recording the merge that caused it.
+const RECORDING_PAUSES: [u64; 6] = [100, 400, 1_500, 3_000, 10_000, 15_000];
+
+/// GitLab records a merge within this many seconds of making its commit.
+const MERGE_SECONDS: i64 = 60;
+
+/// A branch, as a checkout and GitLab each know it.
+#[derive(Debug, Clone, Copy)]
+pub struct Mainline<'a> {
+    pub repo: &'a Repo,
+    pub gitlab: &'a GitLab,
+    pub project: ProjectId,
+    pub branch: &'a str,
+}
+
+#[derive(Debug, Clone)]
+pub enum Arrival {
+    /// GitLab merged the request, which moved the branch from `before`.
+    Merged {
+        request: MergeRequest,
+        before: Oid,
+    },
+    /// Somebody pushed the request's commits, and GitLab then marked it merged.
+    MergedLocally(MergeRequest),
+    Pushed,
+}
+
+impl Mainline<'_> {
+    pub fn arrival(&self, tip: &Commit) -> Result<Arrival> {
+        let mut arrival = Arrival::Pushed;
+        for request in self.merged_requests(&tip.id)? {
+            if let Some((request, before)) = self.merged_by_gitlab(&request, tip)? {
+                return Ok(Arrival::Merged { request, before });
+            }
+            if request.merge_commit_sha.as_ref() == Some(&tip.id) {
+                arrival = Arrival::MergedLocally(request);
+            }
+        }
+        Ok(arrival)
+    }
+
+    /// What a merged request put on the branch, however it got there: `target` is the branch's tip
+    /// before. Where no commit of the branch is the request's alone, as when it came in with
+    /// another request, this is its own diff.
+    pub fn landed(&self, request: &MergeRequest) -> Result<Span> {
+        let tip = request.landed_commit().ok_or_else(|| {
+            Error::new(format_args!("!{} is not merged", request.iid))
+                .remedy("run this again after the merge")
+        })?;
+        let [tip] = self.repo.fetch([tip.as_str()])?;
+        let is_own_head = request.sha.as_ref() == Some(&tip);
+        let before = match &self.repo.commit(&tip)?.parents[..] {
+            [before] if !is_own_head => Some(before.clone()),
+            [before, side] if !is_own_head && self.is_work_of(request, before, side)? => {
+                Some(before.clone())
+            }
+            _ => None,
+        };
+        Ok(match before {
+            Some(before) => self.span(before, tip),
+            None => self.span(self.base_of(request)?, self.head_of(request).unwrap_or(tip)),
+        })
+    }
+
+    pub fn span(&self, before: Oid, head: Oid) -> Span {
+        Span { target_name: self.branch.to_owned(), target: before.clone(), base: before, head }
+    }
+
+    /// The request's head, which a squash or a rebase leaves outside the branch. `None` if it can
+    /// no longer be fetched.
+    pub fn head_of(&self, request: &MergeRequest) -> Option<Oid> {
+        let head = request.sha.as_ref()?;
+        let by_ref = format!("refs/merge-requests/{}/head", request.iid);
+        let mut fetched = [head.as_str(), &by_ref].into_iter().map(|name| self.repo.fetch([name]));
+        fetched.any(|found| found.is_ok_and(|[commit]| commit == *head)).then(|| head.clone())
+    }
+
+    fn merged_requests(&self, commit: &Oid) -> Result<Vec<MergeRequest>> {
+        let mut pauses = RECORDING_PAUSES.into_iter();
+        loop {
+            let mut requests = self.gitlab.merge_requests_of(self.project, commit)?;
+            requests.retain(|r| r.project_id == self.project && r.target_branch == self.branch);
+            let Some(locked) = requests.iter().find(|r| r.state == MrState::Locked) else {
+                requests.retain(|request| request.state == MrState::Merged);
+                return Ok(requests);
+            };
+            let pause = pauses.next().ok_or_else(|| {
+                Error::new(format_args!("GitLab is still merging !{}", locked.iid))
+                    .remedy("run this again when it has finished")
+            })?;
+            thread::sleep(Duration::from_millis(pause));
+        }
+    }
+
+    /// The request in full and the branch's tip before it, if GitLab's merge of it ended in `tip`.
+    fn merged_by_gitlab(
+        &self,
+        listed: &MergeRequest,
+        tip: &Commit,
+    ) -> Result<Option<(MergeRequest, Oid)>> {
+        let request = self.gitlab.merge_request(listed.id())?;
+        let before = match (&request.merge_commit_sha, &request.squash_commit_sha, &tip.parents[..])
+        {
+            // GitLab's own fast-forward has no merge commit; a pushed one is recorded as its own.
+            (Some(merge), _, [before, side])
+                if *merge == tip.id && request.sha.as_ref() != Some(merge) =>
+            {
+                let is_gitlabs = self.is_worded_by_gitlab(&request, tip)?
+                    && self.is_work_of(&request, before, side)?
+                    && !self.has_stowaway(before, side, &tip.id)?;
+                is_gitlabs.then(|| before.clone())
+            }
+            (None, Some(squash), [before]) if *squash == tip.id => Some(before.clone()),
+            (None, None, _) if request.sha.as_ref() == Some(&tip.id) => {
+                Some(self.base_of(&request)?)
+            }
+            (None, None, _) => self.below_rebased(&request, tip)?,
+            _ => None,
+        };
+        Ok(before.map(|before| (request, before)))
+    }
+
+    /// GitLab records a pushed merge commit exactly as it records its own, so only the commit can
+    /// tell them apart. A project's own template may leave out everything but the title.
+    fn is_worded_by_gitlab(&self, request: &MergeRequest, merge: &Commit) -> Result<bool> {
+        let message = self.repo.message(&merge.id)?;
+        let has_number_after = |sign: &str| {
+            let reference = format!("{sign}{}", request.iid);
+            message
+                .split(&reference)
+                .skip(1)
+                .any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        // Git's own wording has no quotes around the second name.
+        let heading = format!("Merge branch '{}' into '{}'", request.source_branch, self.branch);
+        let is_prompt = request.merged_at.is_some_and(|at| {
+            at.timestamp().saturating_sub(merge.committed_at).saturating_abs() <= MERGE_SECONDS
+        });
+        Ok(has_number_after("!")
+            || has_number_after("/merge_requests/")
+            || message.starts_with(&heading)
+            || (is_prompt
+                && !message.starts_with("Merge ")
+                && message.contains(request.title.trim())))
+    }
+
+    /// Whether the side of a merge is the request: as it was, squashed, or rebased by GitLab.
+    fn is_work_of(&self, request: &MergeRequest, before: &Oid, side: &Oid) -> Result<bool> {
+        Ok([&request.sha, &request.squash_commit_sha].into_iter().flatten().any(|id| id == side)
+            || self.below_rebased(request, &self.repo.commit(side)?)?.as_ref() == Some(before))
+    }
+
+    /// Whether a merge commit changes a file that neither of its sides accounts for. Where the
+    /// branch has not moved, GitLab's merge is the side as it is.
+    fn has_stowaway(&self, before: &Oid, side: &Oid, merge: &Oid) -> Result<bool> {
+        let Some(base) = self.repo.merge_base(before, side)? else { return Ok(false) };
+        let files =
+            |from, to| self.repo.read_diff(from, to, |_, _| ()).map(|(change, _)| change.files);
+        let paths = |files: &[ChangedFile]| -> BTreeSet<RepoPath> {
+            files.iter().flat_map(ChangedFile::paths).cloned().collect()
+        };
+        let beyond_side = paths(&files(side, merge)?);
+        if beyond_side.is_empty() {
+            return Ok(false);
+        }
+        let mut expected = paths(&files(&base, before)?);
+        // An edit on the branch follows a file that the request has renamed.
+        for file in files(&base, side)? {
+            if file.paths().any(|path| expected.contains(path)) {
+                expected.insert(file.path);
+            }
+        }
+        Ok(!beyond_side.is_subset(&expected))
+    }
+
+    fn base_of(&self, request: &MergeRequest) -> Result<Oid> {
+        let base = request.diff_refs.as_ref().and_then(|refs| refs.base_sha.as_ref());
+        let base = base.filter(|base| request.sha.as_ref() != Some(base)).ok_or_else(|| {
+            Error::new(format_args!("GitLab does not say where !{} began", request.iid))
+                .remedy("review it, and name its last commit as `guard.baseline` in the charter")
+        })?;
+        let [base] = self.repo.fetch([base.as_str()])?;
+        Ok(base)
+    }
+
+    /// Trains and automatic rebasing land copies of the request's commits, and GitLab names none of
+    /// them. Gives the commit below the copies that end in `tip`.
+    fn below_rebased(&self, request: &MergeRequest, tip: &Commit) -> Result<Option<Oid>> {
+        let Some(head) = self.head_of(request) else { return Ok(None) };
+        if self.repo.is_ancestor(&tip.id, &head)? {
+            // The request merely contains it.
+            return Ok(None);
+        }
+        let mut originals = self.repo.commits(Some(&tip.id), &head)?;
+        let mut copy = tip.clone();
+        while let [parent] = &copy.parents[..]
+            && let Some(at) = originals.iter().position(|original| {
+                (&original.author_email, &original.subject) == (&copy.author_email, &copy.subject)
+            })
+        {
+            originals.remove(at);
+            copy = self.repo.commit(parent)?;
+        }
+        Ok((copy.id != tip.id).then_some(copy.id))
+    }
+}

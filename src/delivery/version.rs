@@ -1,0 +1,182 @@
+//! The next semantic version, from conventional titles and the tags that exist.
+
+use semver::Version;
+use serde::Serialize;
+
+use crate::base::{Error, Oid, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Bump {
+    None,
+    Patch,
+    Minor,
+    Major,
+}
+
+/// A tag that names a version of this project.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct VersionTag {
+    pub name: String,
+    pub commit: Oid,
+    prefix: String,
+    version: Version,
+}
+
+/// The project's version tags, lowest first.
+#[derive(Debug, Clone)]
+pub struct Versions {
+    tags: Vec<VersionTag>,
+    prefix: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Next {
+    /// `None` when no release is needed.
+    pub tag: Option<String>,
+    pub version: Option<String>,
+    /// The tag of the highest version so far.
+    pub previous: Option<String>,
+    pub bump: Bump,
+    pub reason: String,
+}
+
+impl Bump {
+    /// `None` if the message's first line is not a conventional title.
+    pub fn of(message: &str) -> Option<Self> {
+        let mut lines = message.trim_start_matches('\u{feff}').trim_start().lines();
+        let title = without_draft_mark(lines.next()?.trim());
+        // What GitLab's Revert button and `git revert` write.
+        if title.starts_with("Revert \"") {
+            return Some(Self::Patch);
+        }
+        let commit = git_conventional::Commit::parse(title).ok()?;
+        let is_breaking_footer = |line: &str| {
+            line.starts_with("BREAKING CHANGE: ") || line.starts_with("BREAKING-CHANGE: ")
+        };
+        Some(match commit.type_().to_ascii_lowercase().as_str() {
+            _ if commit.breaking() || lines.any(is_breaking_footer) => Self::Major,
+            "feat" => Self::Minor,
+            "fix" | "perf" | "revert" => Self::Patch,
+            _ => Self::None,
+        })
+    }
+
+    /// Before 1.0.0 a breaking change raises the minor number: declaring 1.0.0 is for people.
+    fn applied_to(self, last: &Version) -> Option<Version> {
+        Some(match self {
+            Self::Major if last.major > 0 => Version::new(last.major.checked_add(1)?, 0, 0),
+            Self::Major | Self::Minor => Version::new(last.major, last.minor.checked_add(1)?, 0),
+            Self::Patch | Self::None => {
+                Version::new(last.major, last.minor, last.patch.checked_add(1)?)
+            }
+        })
+    }
+}
+
+fn without_draft_mark(title: &str) -> &str {
+    let rest = ["draft:", "[draft]", "(draft)"].into_iter().find_map(|mark| {
+        let (start, rest) = title.split_at_checked(mark.len())?;
+        start.eq_ignore_ascii_case(mark).then_some(rest)
+    });
+    rest.map_or(title, str::trim_start)
+}
+
+impl VersionTag {
+    fn is_stable(&self) -> bool {
+        self.version.pre.is_empty()
+    }
+}
+
+impl Versions {
+    /// With no `prefix`, tags may start with `v` or with the number. Any other tag is foreign.
+    pub fn new(tags: impl IntoIterator<Item = (String, Oid)>, prefix: Option<&str>) -> Self {
+        let prefixes = prefix.map_or(vec!["v", "V", ""], |prefix| vec![prefix]);
+        let read = |(name, commit): (String, Oid)| {
+            let (prefix, version) = prefixes.iter().find_map(|prefix| {
+                Some((prefix.to_string(), Version::parse(name.strip_prefix(prefix)?).ok()?))
+            })?;
+            Some(VersionTag { name, commit, prefix, version })
+        };
+        let mut tags: Vec<VersionTag> = tags.into_iter().filter_map(read).collect();
+        tags.sort_by(|a, b| (&a.version, &a.prefix).cmp(&(&b.version, &b.prefix)));
+        Self { tags, prefix: prefix.map(str::to_owned) }
+    }
+
+    /// The highest version that is not a pre-release.
+    pub fn latest(&self) -> Option<&VersionTag> {
+        self.tags.iter().rfind(|tag| tag.is_stable())
+    }
+
+    pub fn of_commit(&self, commit: &Oid) -> Option<&VersionTag> {
+        self.tags.iter().rfind(|tag| tag.is_stable() && tag.commit == *commit)
+    }
+
+    /// The largest bump among the messages decides.
+    pub fn next(&self, messages: &[String]) -> Result<Next> {
+        let decisive =
+            messages.iter().map(|message| (Bump::of(message), message)).max_by_key(|m| m.0);
+        let (bump, message) = decisive.map_or((None, ""), |(bump, text)| (bump, text.as_str()));
+        let title = message.trim().lines().next().unwrap_or_default();
+        let bump = match bump {
+            None => {
+                return Ok(self.unchanged(format!(
+                    "`{title}` is not a conventional title such as `fix: round the total`"
+                )));
+            }
+            Some(Bump::None) => {
+                return Ok(
+                    self.unchanged(format!("`{title}` is no feature, fix or breaking change"))
+                );
+            }
+            Some(bump) => bump,
+        };
+        let previous = self.latest().or(self.tags.last());
+        let version = match previous {
+            None => Version::new(0, 1, 0),
+            Some(last) if last.is_stable() => bump.applied_to(&last.version).ok_or_else(|| {
+                Error::new(format_args!("no version follows {}", last.name))
+                    .remedy("delete that tag, or choose other tags with --tag-prefix")
+            })?,
+            // There are only pre-releases: the version that they lead up to is the first.
+            Some(VersionTag { version: pre, .. }) => Version::new(pre.major, pre.minor, pre.patch),
+        };
+        let prefix = self.prefix.as_deref().or(previous.map(|tag| &*tag.prefix)).unwrap_or("v");
+        Ok(Next {
+            tag: Some(format!("{prefix}{version}")),
+            version: Some(version.to_string()),
+            previous: previous.map(|tag| tag.name.clone()),
+            bump,
+            reason: format!("`{title}` is a {bump} change"),
+        })
+    }
+
+    /// What a commit that has its tag already is released as.
+    pub fn kept(&self, tag: &VersionTag) -> Next {
+        let below =
+            self.tags.iter().rfind(|other| other.is_stable() && other.version < tag.version);
+        Next {
+            tag: Some(tag.name.clone()),
+            version: Some(tag.version.to_string()),
+            previous: below.map(|tag| tag.name.clone()),
+            bump: Bump::None,
+            reason: format!("{} has this tag already", tag.commit.short()),
+        }
+    }
+
+    pub fn unchanged(&self, reason: String) -> Next {
+        let previous = self.latest().map(|tag| tag.name.clone());
+        Next { tag: None, version: None, previous, bump: Bump::None, reason }
+    }
+}
+
+/// For `--tag-prefix`.
+pub fn tag_prefix(typed: &str) -> Result<String> {
+    let is_plain = typed.chars().all(|c| c.is_ascii_alphanumeric() || "-_./@".contains(c));
+    if is_plain && !typed.starts_with(['-', '.', '/']) && !typed.contains("..") {
+        Ok(typed.to_owned())
+    } else {
+        Err(Error::new("expected the start of a tag's name, such as `v` or `api/v`"))
+    }
+}

@@ -1,0 +1,83 @@
+use charter::gitlab::{ApiUrl, Failure, Token, TokenKind};
+use charter_testkit::{self as kit, DUO_TOKEN, GATE_TOKEN, Response};
+use serde_json::json;
+
+use super::{Scene, shown};
+use crate::support::charter;
+
+#[test]
+fn a_token_that_the_server_repeats_is_hidden() {
+    let Scene { server, client, id, request, .. } = Scene::new();
+    let padding = "x".repeat(390);
+    for answer in [
+        Response::error(400, format!("bad {GATE_TOKEN} or {DUO_TOKEN}")),
+        Response::new(403, "text/plain", format!("{padding}{GATE_TOKEN}")),
+        Response::json(200, &json!({"iid": GATE_TOKEN})),
+        Response::redirect(302, &format!("{}/?token={GATE_TOKEN}", server.cdn_url())),
+    ] {
+        server.on("*").answer(answer);
+        let error = client.merge_request(id).unwrap_err();
+        assert!(!format!("{error:?}").contains("standin-"), "{error:?}");
+    }
+    request.comment(kit::OWNER, &format!("pasted {GATE_TOKEN}"));
+    assert_eq!(client.notes(id).unwrap().last().unwrap().body, "pasted [hidden]");
+    assert!(!format!("{client:?}").contains("standin-"));
+}
+
+#[test]
+fn neither_a_redirect_nor_a_link_leads_to_another_host() {
+    let Scene { server, client, id, request, .. } = Scene::new();
+    server.on("*").answer(Response::redirect(302, &format!("{}/api/v4/user", server.cdn_url())));
+    assert!(shown(client.merge_request(id).unwrap_err()).contains("redirects to"));
+
+    request.comment(kit::OWNER, "on the first real page");
+    let link = format!("<{}/notes?page=1>; rel=\"next\"", server.cdn_url());
+    server.on("*").answer(Response::json(200, &json!([])).header("link", link));
+    assert!(client.notes(id).unwrap().iter().any(|note| note.body == "on the first real page"));
+    assert!(server.cdn_requests().is_empty());
+}
+
+#[test]
+fn a_write_follows_no_redirect() {
+    let Scene { server, client, id, .. } = Scene::new();
+    server.on("PUT *").answer(Response::redirect(307, &format!("{}/user", server.api_url())));
+    assert_eq!(client.set_labels(id, &["a"], &[]).unwrap_err().failure, Failure::Unusable);
+    assert_eq!(server.requests().len(), 1);
+}
+
+#[test]
+fn a_pasted_token_is_trimmed_and_a_broken_one_is_not_quoted() {
+    let scene = Scene::new();
+    let client = scene.client_with(TokenKind::Access, &format!("\u{feff} {GATE_TOKEN}\r\n"));
+    assert_eq!(client.current_user().unwrap().username.as_str(), kit::GATE);
+    let error = Token::new(TokenKind::Duo, "secret\nsecond").unwrap_err().to_string();
+    assert!(error.contains("CHARTER_DUO_TOKEN") && !error.contains("secret"), "{error}");
+}
+
+#[test]
+fn the_address_may_be_typed_in_several_ways_but_holds_no_password() {
+    for typed in ["https://example.com/lab", " https://EXAMPLE.com/lab/api/v4/\n"] {
+        assert_eq!(typed.parse::<ApiUrl>().unwrap().to_string(), "https://example.com/lab/api/v4");
+    }
+    for typed in ["https://a:secret@example.com", "https://example.com?t=secret", "secret"] {
+        assert!(!typed.parse::<ApiUrl>().unwrap_err().to_string().contains("secret"));
+    }
+}
+
+#[test]
+fn requests_go_through_the_proxy_unless_it_is_waived() {
+    let (server, proxy) = (kit::GitLab::start(), kit::GitLab::start());
+    let project = server.project("acme/shop");
+    proxy.on("*").always().answer(Response::new(407, "text/plain", ""));
+    let dir = tempfile::tempdir().unwrap();
+    let version = |no_proxy: &str| {
+        (charter(&dir).env("CHARTER_TOKEN", GATE_TOKEN).env("CI_API_V4_URL", server.api_url()))
+            .env("HTTP_PROXY", proxy.url())
+            .env("NO_PROXY", no_proxy)
+            .env("CI_COMMIT_SHA", project.tip("main"))
+            .run(&["version", "--project", "acme/shop", "--title", "fix: a"])
+    };
+    assert!(version("").exits(2).stderr.contains("proxy's user"));
+    assert!(server.requests().is_empty());
+    assert_eq!(version("127.0.0.1").exits(0).stdout, "v0.1.0\n");
+}
