@@ -2,9 +2,11 @@
 
 mod artifacts;
 mod change;
+mod charters;
 mod evidence;
 mod guard;
 mod head_pipeline;
+mod landed;
 mod origin;
 mod pipelines;
 mod run;
@@ -15,9 +17,11 @@ mod workspace;
 
 pub use artifacts::declared_reports;
 pub use change::{change_facts, ci_files};
+pub use charters::Charters;
 pub use evidence::place_reports;
 pub use guard::Guard;
 pub use head_pipeline::{CHECK_JOB, HeadPipeline, PipelineState};
+pub use landed::Landed;
 pub use origin::{acceptances, add_origin, is_bot};
 pub use pipelines::{RequestPipeline, request_pipelines};
 pub use run::{RunSources, RunTraces, add_run};

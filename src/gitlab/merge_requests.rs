@@ -40,6 +40,7 @@ pub struct MergeRequest {
     pub created_at: Time,
     pub updated_at: Time,
     pub merged_at: Option<Time>,
+    pub closed_at: Option<Time>,
     /// Never in lists.
     pub diff_refs: Option<DiffRefs>,
     /// Never in lists. It may belong to an older commit, or to a merged result.

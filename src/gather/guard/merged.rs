@@ -7,7 +7,7 @@ use crate::base::{Family, Oid, Result, Rule};
 use crate::change::ChangedFile;
 use crate::delivery::guard::{Landing, Outcome, Route};
 use crate::delivery::landing::Mainline;
-use crate::gather::{add_origin, change_facts, request_pipelines};
+use crate::gather::Landed;
 use crate::gitlab::MergeRequest;
 use crate::judge::{Actor, Facts, Origin, Push, Verdict, judge};
 use crate::policy::Charter;
@@ -20,47 +20,19 @@ impl Guard<'_> {
         tip: &Oid,
         charter: &Charter,
     ) -> Result<Landing> {
-        let Mainline { repo, gitlab, branch, .. } = self.mainline;
-        let landed = self.mainline.span(before.clone(), tip.clone());
-        let mut facts = change_facts(repo, &landed, self.ci_config)?;
-        // GitLab writes merge and squash commits in the name of whoever merged, so only the
-        // request's own commits say who did the work.
-        let proposed = (self.mainline.head_of(request))
-            .map(|head| repo.span(branch, before.clone(), head))
-            .transpose()?;
-        match &proposed {
-            Some(span) => facts.change.commits = repo.commits(Some(before), &span.head)?,
-            None => facts
-                .change
-                .commits
-                .retain(|commit| Some(&commit.id) != request.merge_commit_sha.as_ref()),
-        }
-        let pipelines = request_pipelines(gitlab, request)?;
-        add_origin(
-            gitlab,
-            repo,
-            request,
-            proposed.as_ref().unwrap_or(&landed),
-            &pipelines,
-            &mut facts,
-        )?;
-
-        let mut verdict = guarded(charter, &facts);
+        let Mainline { repo, gitlab, .. } = self.mainline;
+        let span = self.mainline.span(before.clone(), tip.clone());
+        let mut landed = Landed::read(self.mainline, request, span, self.ci_config)?;
+        let mut verdict = guarded(charter, &landed.facts);
         if !verdict.breaches.is_empty() {
             if verdict.actor == Actor::Agent && !gitlab.can_list_pipelines(request.project_id)? {
-                self.credit_earlier_commits(charter, &mut facts)?;
+                self.credit_earlier_commits(charter, &mut landed.facts)?;
             }
-            facts.acceptances = self.acceptances(request)?;
-            verdict = guarded(charter, &facts);
+            landed.facts.acceptances = self.acceptances(request)?;
+            verdict = guarded(charter, &landed.facts);
         }
-        if let (Some(_), Some(span)) = (&verdict.lapsed, proposed) {
-            // The owner accepted the request's own diff, which reads differently once it is merged
-            // with other changes to the same lines' surroundings.
-            let own = change_facts(repo, &span, self.ci_config)?;
-            if is_within(&facts.change.files, &own.change.files) {
-                facts.change.digest = own.change.digest;
-                verdict = guarded(charter, &facts);
-            }
+        if verdict.lapsed.is_some() && landed.adopt_proposed_digest(repo)? {
+            verdict = guarded(charter, &landed.facts);
         }
 
         let mut landing = Landing::clean(Route::Merged, tip.clone(), request.title.clone());
@@ -109,13 +81,4 @@ fn guarded(charter: &Charter, facts: &Facts) -> Verdict {
         rule => matches!(rule.family(), Family::Path | Family::Tripwire),
     });
     verdict
-}
-
-/// Whether what landed adds no file and no lines to what was proposed. Both are ordered by path.
-fn is_within(landed: &[ChangedFile], proposed: &[ChangedFile]) -> bool {
-    landed.iter().all(|file| {
-        let same = proposed.binary_search_by(|other| other.path.cmp(&file.path)).ok();
-        same.and_then(|at| proposed.get(at))
-            .is_some_and(|same| file.added <= same.added && file.deleted <= same.deleted)
-    })
 }

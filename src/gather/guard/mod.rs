@@ -1,13 +1,12 @@
 //! Walks a branch back to its last deployment, and judges every move on the way.
 
-mod charters;
 mod merged;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use self::charters::Charters;
+use super::Charters;
 use crate::base::{Error, Oid, Result};
 use crate::change::Commit;
 use crate::delivery::deployed::Deployed;

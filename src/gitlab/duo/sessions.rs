@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::graphql::global_id;
-use crate::gitlab::{ApiError, GitLab, ProjectId, Result, SessionId};
+use crate::gitlab::{ApiError, GitLab, ProjectId, Result, SessionId, Time};
 
 const SESSION: &str = "query($id: AiDuoWorkflowsWorkflowID!) {
   currentUser { username bot }
   duoWorkflowWorkflows(workflowId: $id) { nodes {
-    id status projectId agentName webUrl archived latestCheckpoint { compressedCheckpoint } } } }";
+    id status projectId agentName webUrl archived createdAt
+    latestCheckpoint { compressedCheckpoint } } } }";
 
 /// Five is the most that GitLab gives on a page.
 const CHECKPOINTS: &str = "query($id: AiDuoWorkflowsWorkflowID!, $after: String) {
@@ -27,6 +28,7 @@ pub struct Session {
     /// The flow's name in the catalog.
     pub agent_name: Option<String>,
     pub web_url: Option<String>,
+    pub created_at: Option<Time>,
     /// Its checkpoints have expired.
     pub archived: Option<bool>,
     latest_checkpoint: Option<Checkpoint>,
