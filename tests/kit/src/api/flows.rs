@@ -27,8 +27,7 @@ fn start(call: &mut Call, user: &str) -> Answer {
     let project = world.find_project(&call.required("project_id")?);
     let project = project.ok_or_else(|| not_found("Project"))?;
     let consumer = call.number("ai_catalog_item_consumer_id").ok_or_else(forbidden)?;
-    let Some((_, flow, account)) = project.flows.iter().find(|(id, ..)| *id == consumer).cloned()
-    else {
+    let Some((_, flow, _)) = project.flows.iter().find(|(id, ..)| *id == consumer).cloned() else {
         let mut all = world.projects.rows.iter().flat_map(|project| &project.flows);
         return Err(if all.any(|(id, ..)| *id == consumer) { forbidden() } else { missing() });
     };
@@ -48,11 +47,7 @@ fn start(call: &mut Call, user: &str) -> Answer {
     (record.request, record.issue) = (request, issue);
     (record.goal, record.params) = (goal, Some(call.params.clone()));
     let id = record.id;
-    let url = call.world.session_url(id);
-    if let Some(topic) = request.or(issue) {
-        let text = format!("started session [{id}]({url}) triggered by @{user}");
-        call.world.system_note(topic, &account, &text);
-    }
+    call.world.announce_session(id, "started");
     created(view(call.world, id))
 }
 

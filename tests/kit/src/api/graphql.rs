@@ -187,7 +187,7 @@ impl Resolver<'_> {
                 self.connection(field, links.collect())
             }
             "duoWorkflows" if version >= Version::V18 => {
-                self.sessions(field, |each| source_request(each) == Some(id))
+                self.sessions(field, |each| each.source_request() == Some(id))
             }
             _ => None,
         }
@@ -212,7 +212,7 @@ impl Resolver<'_> {
             "latestCheckpoint" => {
                 or_null(session.checkpoints.len().checked_sub(1).map(|last| Node::Event(id, last)))
             }
-            "mergeRequest" => or_null(source_request(record).map(Node::Topic)),
+            "mergeRequest" => or_null(record.source_request().map(Node::Topic)),
             "workItem" => or_null(record.issue.map(Node::Topic)),
             _ => None,
         }
@@ -258,11 +258,6 @@ impl Resolver<'_> {
     fn has_duo(&self, project: u64) -> bool {
         self.call.user().is_ok_and(|user| has_duo(self.world, project, &user))
     }
-}
-
-/// The merge request that a session was started on, as opposed to one that it opened.
-fn source_request(record: &SessionRecord) -> Option<u64> {
-    record.request.filter(|_| record.session.link == Link::Source)
 }
 
 fn page(field: &Field, nodes: Vec<Node>, default: usize, limit: usize) -> Node {

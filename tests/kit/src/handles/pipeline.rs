@@ -130,5 +130,6 @@ impl DuoSession {
             session.checkpoints.push(latest.calls(&session.flow.to_lowercase(), calls, SONNET));
             session.status = "finished".to_owned();
         });
+        self.world.with(|world| world.announce_session(self.id, "completed"));
     }
 }

@@ -99,7 +99,9 @@ impl Issue {
             };
             let record = world.add_session(project, DEVELOPER, session);
             (record.request, record.issue) = (request, issue);
-            record.id
+            let id = record.id;
+            world.announce_session(id, "started");
+            id
         });
         DuoSession { world: self.world.clone(), id }
     }

@@ -59,8 +59,8 @@ impl World {
                 let arrived = request.sha() != request.version().base
                     && self.git_of(id).contains(commit, request.sha());
                 if arrived {
-                    let merge_commit = (commit != request.sha()).then(|| commit.to_owned());
-                    self.mark_merged(id, user, merge_commit, None);
+                    // Only a fast-forward that GitLab makes itself leaves the merge commit empty.
+                    self.mark_merged(id, user, Some(commit.to_owned()), None);
                 } else if fast_forward {
                     self.disarm(id, user);
                 }

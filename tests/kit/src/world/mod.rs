@@ -252,6 +252,15 @@ impl World {
         &mut self.sessions[id]
     }
 
+    /// Leaves a system note on whatever the session was started on.
+    pub fn announce_session(&mut self, id: u64, verb: &str) {
+        let record = &self.sessions[id];
+        if let Some(topic) = record.source_request().or(record.issue) {
+            let text = format!("{verb} session [{id}]({})", self.session_url(id));
+            self.system_note(topic, &record.user.clone(), &text);
+        }
+    }
+
     pub fn session_url(&self, id: u64) -> String {
         format!("{}/-/automate/agent-sessions/{id}", self.web_url(self.sessions[id].project))
     }

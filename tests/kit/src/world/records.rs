@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::settings::Role;
 use crate::fixtures::ci::Job;
-use crate::fixtures::duo::Session;
+use crate::fixtures::duo::{Link, Session};
 
 pub type Time = DateTime<Utc>;
 
@@ -209,6 +209,13 @@ pub struct SessionRecord {
     pub created_at: Time,
     pub updated_at: Time,
     pub session: Session,
+}
+
+impl SessionRecord {
+    /// The merge request that it was started on, as opposed to one that it opened.
+    pub fn source_request(&self) -> Option<u64> {
+        self.request.filter(|_| self.session.link == Link::Source)
+    }
 }
 
 /// A call to merge or to join the train, with the state of things at that moment.
