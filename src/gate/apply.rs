@@ -26,7 +26,10 @@ pub fn apply(
     for step in steps {
         let as_expected = match (step, judged) {
             (Step::CancelMerge, _) => gitlab.cancel_merge(id)?.state == MrState::Opened,
-            (Step::Approve, Some((_, head))) => gitlab.approve(id, head)?,
+            // An approval can be all that someone else's auto-merge is waiting for.
+            (Step::Approve, Some((judged, head))) => {
+                confirm(workspace, situation, judged)?.is_some() && gitlab.approve(id, head)?
+            }
             (Step::Merge, Some((judged, head))) => {
                 merge(workspace, situation, judged, head, ending)?
             }
@@ -64,6 +67,21 @@ fn unless_denied(labelled: gitlab::Result<()>) -> gitlab::Result<bool> {
     labelled.or_else(|error| if error.is_denied() { Ok(()) } else { Err(error) }).map(|()| true)
 }
 
+/// Reads again what the verdict rests on, and gives the request if none of it has changed.
+fn confirm(
+    workspace: &Workspace<'_>,
+    situation: &Situation,
+    judged: &Judged,
+) -> Result<Option<MergeRequest>> {
+    let gitlab = workspace.gitlab;
+    let jobs_hold = judged.head.as_ref().map_or(Ok(false), |head| head.still_holds(gitlab))?;
+    if !(jobs_hold && judged.terms.still_hold(workspace)?) {
+        return Ok(None);
+    }
+    let latest = gitlab.merge_request(situation.request.id())?;
+    Ok(is_as_judged(&latest, &situation.request).then_some(latest))
+}
+
 /// The guarantee is kept here: the last things read before asking are the charter's commit and the
 /// request itself, and the request names the judged commit.
 fn merge(
@@ -75,13 +93,7 @@ fn merge(
 ) -> Result<bool> {
     let Workspace { gitlab, project, .. } = workspace;
     let id = situation.request.id();
-    if !judged.terms.still_hold(workspace)? {
-        return Ok(false);
-    }
-    let latest = gitlab.merge_request(id)?;
-    if !is_as_judged(&latest, &situation.request) {
-        return Ok(false);
-    }
+    let Some(latest) = confirm(workspace, situation, judged)? else { return Ok(false) };
     let pin = Pin {
         sha: head,
         squash: latest.squash || project.squash_option == Some(SquashOption::Always),

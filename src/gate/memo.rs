@@ -9,7 +9,7 @@ use super::survey::{Situation, own_note};
 use super::terms::Terms;
 use crate::base::Rule;
 use crate::gather;
-use crate::gitlab::{MergeRequest, Note, UserId};
+use crate::gitlab::{MergeRequest, MergeStatus, Note, UserId};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Memo(String);
@@ -30,7 +30,11 @@ impl Memo {
         // GitLab writes a system note when a Duo session starts or ends.
         let sessions =
             notes.iter().filter(|note| note.system && note.body.contains("session")).count();
-        let held = action == Action::Armed && terms.target_is_red;
+        let held = match action {
+            Action::Armed => terms.target_is_red,
+            Action::Waiting => is_stuck(request, terms),
+            _ => false,
+        };
         let grounds = (
             (env!("CARGO_PKG_VERSION"), action),
             (
@@ -48,8 +52,12 @@ impl Memo {
     /// `None` where the answer may change without a trace on the request.
     pub(super) fn after(situation: &Situation, action: Action) -> Option<Self> {
         let judged = situation.judged()?;
-        let is_settled = matches!(action, Action::Armed | Action::Escalated | Action::Left)
-            && judged.traces.unfinished.is_empty();
+        let is_lasting = match action {
+            Action::Armed | Action::Escalated | Action::Left => true,
+            Action::Waiting => is_stuck(&situation.request, &judged.terms),
+            Action::Merged | Action::Repairing => false,
+        };
+        let is_settled = is_lasting && judged.traces.unfinished.is_empty();
         let lacks_access = judged.traces.sessions.denied.is_some()
             && judged.verdict.breaches.iter().any(|breach| breach.rule == Rule::SpendUnknown);
         (is_settled && !lacks_access).then(|| {
@@ -70,4 +78,10 @@ impl Memo {
     pub(super) fn line(&self) -> String {
         format!("\n<!-- charter:memo {} -->\n", self.0)
     }
+}
+
+/// Nothing can merge it until someone pushes, to it or to its target.
+fn is_stuck(request: &MergeRequest, terms: &Terms) -> bool {
+    let status = request.detailed_merge_status.as_ref().map(MergeStatus::as_str);
+    terms.target_is_red || matches!(status, Some("conflict" | "need_rebase"))
 }

@@ -31,7 +31,7 @@ use std::time::{Duration, Instant};
 
 use crate::base::Result;
 use crate::gather::Workspace;
-use crate::gitlab::{Iid, MrId};
+use crate::gitlab::{Iid, MrId, MrState};
 use decide::Decision;
 
 pub const LABEL: &str = "charter::escalated";
@@ -60,12 +60,13 @@ impl<'a> Gate<'a> {
         Self { workspace, options }
     }
 
-    /// An error means that the gate cannot vouch for the request, so it takes back its arming.
+    /// An error means that the gate cannot vouch for the request, so it takes back its arming
+    /// and its approval.
     pub fn run(&self, iid: Iid) -> Result<Report> {
         let id = MrId { project: self.workspace.project.id, iid };
         self.rounds(id).inspect_err(|_| {
             // The first error is the one to report, and the next run tries this again.
-            let _ = self.disarm(id);
+            let _ = self.retract(id);
         })
     }
 
@@ -103,12 +104,17 @@ impl<'a> Gate<'a> {
         }
     }
 
-    fn disarm(&self, id: MrId) -> Result<()> {
+    fn retract(&self, id: MrId) -> Result<()> {
+        if self.options.dry_run {
+            return Ok(());
+        }
         let gitlab = self.workspace.gitlab;
-        if !self.options.dry_run
-            && survey::is_armed_by(&gitlab.merge_request(id)?, gitlab.current_user()?.id)
-        {
-            gitlab.cancel_merge(id)?;
+        let mut request = gitlab.merge_request(id)?;
+        if survey::is_armed_by(&request, gitlab.current_user()?.id) {
+            request = gitlab.cancel_merge(id)?;
+        }
+        if request.state == MrState::Opened && gitlab.has_approved(id)? {
+            gitlab.unapprove(id)?;
         }
         Ok(())
     }

@@ -86,7 +86,7 @@ pub fn survey(workspace: &Workspace<'_>, id: MrId, paused: bool) -> Result<Situa
     let own = gitlab.current_user()?.id;
     let request = gitlab.merge_request(id)?;
     let notes = gitlab.notes(id)?;
-    let (mut observing, mut approves) = (false, false);
+    let mut observing = false;
     let standing = match (request.state, &request.sha) {
         (MrState::Locked, _) => Standing::Unready("GitLab to finish merging".into()),
         (MrState::Merged | MrState::Closed | MrState::Unknown, _) => {
@@ -97,16 +97,13 @@ pub fn survey(workspace: &Workspace<'_>, id: MrId, paused: bool) -> Result<Situa
         (_, None) => Standing::Unready("GitLab to read the branch".into()),
         (_, Some(head)) => match Terms::read(workspace, &request.target_branch)? {
             Ok(terms) => {
-                (observing, approves) =
-                    (terms.charter.mode == Mode::Observe, terms.charter.approve);
+                observing = terms.charter.mode == Mode::Observe;
                 assess(workspace, &request, head, &notes, terms)?
             }
             Err(reason) => Standing::Aside(reason),
         },
     };
-    let may_have_approved = approves || request.armed || own_note(&notes, own).is_some();
-    let approved =
-        request.state == MrState::Opened && may_have_approved && gitlab.has_approved(id)?;
+    let approved = request.state == MrState::Opened && gitlab.has_approved(id)?;
     Ok(Situation { request, notes, own, approved, observing, now: Utc::now(), standing })
 }
 

@@ -39,18 +39,25 @@ impl<'a> Sweep<'a> {
         };
         let terms = (self.terms.entry((listed.project_id, listed.target_branch.clone())))
             .or_insert_with(|| Terms::read(&gate.workspace, &listed.target_branch).ok());
-        let settled = match terms {
-            _ if self.options.paused && listed.armed => None,
+        let aside = match terms {
             _ if self.options.paused => {
                 Some((Action::Waiting, "`CHARTER_PAUSED` is set on the gate project".to_owned()))
             }
-            Some(Err(reason)) if !listed.armed => Some((Action::Left, reason.clone())),
-            _ if listed.draft && !listed.armed => Some((Action::Left, "It is a draft".to_owned())),
-            // The whole run reports an error in its place, and takes back what is armed.
-            Some(Ok(terms)) => {
+            Some(Err(reason)) => Some((Action::Left, reason.clone())),
+            _ if listed.draft => Some((Action::Left, "It is a draft".to_owned())),
+            _ => None,
+        };
+        // On any error the whole run reports it in its place, and takes back what the gate gave.
+        let settled = match (aside, terms) {
+            (Some(aside), _) => {
+                let is_clear =
+                    !listed.armed && matches!(self.gitlab.has_approved(listed.id()), Ok(false));
+                is_clear.then_some(aside)
+            }
+            (None, Some(Ok(terms))) => {
                 unchanged(self.gitlab, listed, terms, recorded, &mut self.bots).ok().flatten()
             }
-            _ => None,
+            (None, _) => None,
         };
         match settled {
             Some((action, reason)) => {
@@ -78,13 +85,16 @@ fn unchanged(
     {
         return Ok(None);
     }
-    let action = match (request.armed, is_labelled(&request.labels)) {
-        (true, _) => Action::Armed,
-        (false, true) => Action::Escalated,
-        (false, false) => Action::Left,
+    let actions: &[Action] = match (request.armed, is_labelled(&request.labels)) {
+        (true, _) => &[Action::Armed],
+        (false, true) => &[Action::Escalated],
+        (false, false) => &[Action::Left, Action::Waiting],
     };
-    let memo = Memo::of(&request, &notes, own, terms, action);
-    if memo.is_noted(&notes, own) || recorded == Some(&memo) {
+    let is_recalled = |action: &&Action| {
+        let memo = Memo::of(&request, &notes, own, terms, **action);
+        memo.is_noted(&notes, own) || recorded == Some(&memo)
+    };
+    if let Some(&action) = actions.iter().find(is_recalled) {
         return Ok(Some((action, "Nothing has changed since its verdict".to_owned())));
     }
     let is_untouched =

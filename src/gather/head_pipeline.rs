@@ -2,7 +2,7 @@
 
 use super::pipelines::{RequestPipeline, is_train};
 use crate::base::Result;
-use crate::gitlab::{GitLab, Job, MergeRequest, PipelineSummary, PipelineTree, Status};
+use crate::gitlab::{GitLab, Job, JobId, MergeRequest, PipelineSummary, PipelineTree, Status};
 
 /// The job that calls the gate. It cannot be waited for: it may be waiting for the gate.
 pub const WAKE_JOB: &str = "charter-wake";
@@ -58,6 +58,19 @@ impl HeadPipeline {
             state(summary.status, &tree)
         };
         Ok(Some(Self { summary, tree, state }))
+    }
+
+    /// Whether it is still green with the same jobs. A retry changes the status of a pipeline that
+    /// has ended, but in one that is running only the list of jobs shows it.
+    pub fn still_holds(&self, gitlab: &GitLab) -> Result<bool> {
+        if self.summary.status.is_finished() && self.tree.bridges.is_empty() {
+            return Ok(true);
+        }
+        let tree = gitlab.pipeline_tree(self.summary.project_id, self.summary.id)?;
+        let tries = |tree: &PipelineTree| -> Vec<JobId> {
+            tree.jobs.iter().filter(|job| job.name != WAKE_JOB).map(|job| job.id).collect()
+        };
+        Ok(tries(&tree) == tries(&self.tree) && state(self.summary.status, &tree) == self.state)
     }
 
     /// The latest attempt of each job.

@@ -36,7 +36,9 @@ pub fn request_pipelines(gitlab: &GitLab, request: &MergeRequest) -> Result<Vec<
     };
     let mut pipelines = Vec::new();
     for listed in gitlab.merge_request_pipelines(request)?.into_iter().rev().filter(tests_code) {
-        let pipeline = match gitlab.pipeline(listed.project_id, listed.id) {
+        let known = request.head_pipeline.clone().filter(|head| head.summary.id == listed.id);
+        let pipeline = match known.map_or_else(|| gitlab.pipeline(listed.project_id, listed.id), Ok)
+        {
             // A fork's pipeline may be closed to us, and a fork is never merged.
             Err(error) if error.is_denied() && listed.project_id != request.project_id => continue,
             pipeline => pipeline?,
