@@ -2,8 +2,12 @@
 
 mod acceptance;
 mod metering;
+mod races;
 mod repair;
+mod rig;
+mod simulation;
 mod sweep;
+mod traps;
 mod verdicts;
 
 use charter_testkit::{GitLab, MergeRequest, Project};
