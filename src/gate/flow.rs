@@ -54,7 +54,8 @@ fn consumer_id(
     flow: &str,
     request: &MergeRequest,
 ) -> Result<Result<u64>> {
-    if let Some(id) = policy.flows.get(flow).and_then(|declared| declared.consumer_id) {
+    let declared = policy.flows.get(flow);
+    if let Some(id) = declared.and_then(|declared| declared.consumer_id) {
         return Ok(Ok(id));
     }
     let enabled = match gitlab.catalog_items(request.project_id) {
@@ -62,10 +63,7 @@ fn consumer_id(
         enabled => enabled?,
     };
     let mut named = enabled.iter().filter(|item| {
-        item.name
-            .split(|c: char| !c.is_alphanumeric())
-            .chain([item.name.as_str()])
-            .any(|word| word.eq_ignore_ascii_case(flow))
+        declared.is_some_and(|declared| declared.is(flow, item.consumer_id, &item.name))
     });
     Ok(match (named.next(), named.next()) {
         (Some(only), None) => Ok(only.consumer_id),
