@@ -16,7 +16,14 @@ pub struct Deployed {
 impl Mainline<'_> {
     /// Looks in `environment`, else in every environment of the production tier.
     pub fn deployed(&self, head: &Oid, environment: Option<&str>) -> Result<Deployed> {
-        let environments = self.gitlab.environments(self.project)?;
+        let environments = match self.gitlab.environments(self.project) {
+            // A project can switch them off. With no deployment, more is judged and never less.
+            Err(error) if error.status() == Some(403) => {
+                let warning = Some(format!("no deployment counts, because {error}"));
+                return Ok(Deployed { warning, ..Deployed::default() });
+            }
+            environments => environments?,
+        };
         let counted = environments.iter().filter(|candidate| match environment {
             Some(name) => candidate.name == name,
             None => candidate.tier.as_deref().unwrap_or(&candidate.name) == "production",
