@@ -24,8 +24,7 @@ pub struct Log {
     pub kind: &'static str,
     /// The records came as one JSON array.
     pub is_array: bool,
-    /// It may link the spans of other files, but is no evidence of how much was used.
-    pub is_only_context: bool,
+
     pub models: HashMap<Id, (ModelName, Service)>,
     pub calls: Vec<Call>,
     pub totals: Vec<Total>,
@@ -77,6 +76,13 @@ pub struct Span {
 }
 
 impl Log {
+    /// A trace with no model in it, say, may link the spans of other files, but does not show that
+    /// nothing was spent.
+    pub fn tells_of_use(&self) -> bool {
+        let figures = self.calls.len() + self.totals.len() + self.spans.len() + self.duo.len();
+        figures + self.itemised.len() + self.unfinished.len() + self.gaps.len() > 0
+    }
+
     pub fn model(&mut self, written: Option<&str>, service: Service) -> Id {
         let id = Id::of((written, service));
         let name = || written.map_or_else(ModelName::unnamed, ModelName::from);

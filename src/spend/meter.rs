@@ -98,7 +98,7 @@ impl Meter {
                 return true;
             }
         };
-        if log.is_only_context {
+        if !log.tells_of_use() {
             self.tally.add(log, 0);
             return false;
         }

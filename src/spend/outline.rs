@@ -14,15 +14,14 @@ pub struct Outline<'a> {
     keys: HashSet<String>,
     nested_keys: HashSet<String>,
     kind: String,
-    /// The record is a string that starts like base64 of zlib.
-    pub is_packed: bool,
+    /// The record itself, or the first of a list, if that is a string.
+    string: Option<String>,
 }
 
 impl<'a> Outline<'a> {
     /// Of an object, or of all the objects in an array.
     pub fn of(json: &'a [u8]) -> Self {
-        let unquoted = json.strip_prefix(b"\"").unwrap_or(json);
-        let mut outline = Self { json, is_packed: is_packed(unquoted), ..Self::default() };
+        let mut outline = Self { json, ..Self::default() };
         let walk = Walk { outline: &mut outline, depth: 0, is_kind: false };
         // What came before a fault is kept. The fault itself is for the format's reader to find.
         let _ = walk.deserialize(&mut serde_json::Deserializer::from_slice(json));
@@ -31,6 +30,17 @@ impl<'a> Outline<'a> {
 
     pub fn has(&self, key: &str) -> bool {
         self.keys.contains(key)
+    }
+
+    pub fn has_only(&self, keys: &[&str]) -> bool {
+        self.keys.iter().all(|key| keys.contains(&key.as_str()))
+    }
+
+    /// For a record that is not an object: its text, without quotes.
+    pub fn text(&self) -> &[u8] {
+        self.string
+            .as_ref()
+            .map_or(self.json.strip_prefix(b"\"").unwrap_or(self.json), String::as_bytes)
     }
 
     pub fn has_at_any_depth(&self, key: &str) -> bool {
@@ -50,13 +60,6 @@ impl<'a> Outline<'a> {
     pub fn is_empty(&self) -> bool {
         self.keys.is_empty()
     }
-}
-
-/// Each zlib level has its own first two bytes.
-pub fn is_packed(text: &[u8]) -> bool {
-    let base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/\\".contains(byte);
-    matches!(text, [b'e', b'J' | b'N' | b'A' | b'F', ..])
-        && text.get(..40).is_some_and(|start| start.iter().all(base64))
 }
 
 struct Walk<'a, 'json> {
@@ -95,7 +98,9 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
         if self.is_kind && self.outline.kind.is_empty() {
             text.clone_into(&mut self.outline.kind);
         }
-        self.outline.is_packed |= self.depth == 0 && is_packed(text.as_bytes());
+        if self.depth == 0 {
+            self.outline.string.get_or_insert_with(|| text.to_owned());
+        }
         Ok(())
     }
 

@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 
 use super::formats::{self, Format, Reader, parse};
 use super::log::Log;
-use super::outline::{Outline, is_packed};
-use super::records::{Form, Record, Records};
+use super::outline::Outline;
+use super::records::{Form, Record, Records, is_packed};
 use crate::base::{Context, Error, Result, text};
 
 const BUFFER: usize = 64 * 1024;
@@ -114,7 +114,9 @@ fn read_records(records: &mut Records<impl BufRead>, is_json_lines: bool) -> Res
 fn check_whole(record: &Record<'_>) -> Result<()> {
     let whole = match record.form {
         Form::Line | Form::Json => parse::<IgnoredAny>(record.bytes).map(drop),
-        Form::Text if memchr::memmem::find(record.bytes, TOKEN_CUE.as_bytes()).is_some() => {
+        Form::Text | Form::Packed
+            if memchr::memmem::find(record.bytes, TOKEN_CUE.as_bytes()).is_some() =>
+        {
             Err(formats::damaged("token counts in a line that is not JSON"))
         }
         Form::Text | Form::Packed => Ok(()),
@@ -145,6 +147,9 @@ impl Feed {
     fn take(&mut self, record: &Record<'_>) -> Result<()> {
         let taken = match (record.form, record.bytes) {
             (Form::Text, _) => return check_whole(record),
+            (Form::Packed, text) if formats::recognise(&Outline::of(text)).is_none() => {
+                return check_whole(record);
+            }
             (Form::Line, json) if !self.cues.iter().any(|cue| cue.find(json).is_some()) => Ok(()),
             (Form::Json, json @ [b'[', ..]) => {
                 self.log.is_array = true;

@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, Read};
 
-use super::outline::is_packed;
 use crate::base::{Context, Result, limits};
 
 pub struct Records<R> {
@@ -111,4 +110,11 @@ fn starts_with_any(text: &[u8], bytes: &[u8]) -> bool {
 /// A full line of base64, at the widths that Ruby, OpenSSL and coreutils wrap it to.
 fn is_wrapped(line: &[u8]) -> bool {
     matches!(line.len(), 60 | 64 | 76) && !line.ends_with(b"=")
+}
+
+/// Whether text starts like base64 of zlib. Each level of compression has its own second letter.
+pub fn is_packed(text: &[u8]) -> bool {
+    let base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/\\".contains(byte);
+    matches!(text, [b'e', b'J' | b'N' | b'A' | b'F', ..])
+        && text.get(..40).is_some_and(|start| start.iter().all(base64))
 }

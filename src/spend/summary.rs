@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::read::read_log;
 use super::usage::{sum_calls, sum_tokens};
 use super::{Meter, Origin, Standing};
-use crate::base::Result;
 use crate::base::text::count;
+use crate::base::{Error, Result};
 use crate::tables::ModelName;
 
 #[derive(Debug, Serialize)]
@@ -33,8 +33,9 @@ pub fn summarise(name: &str, input: impl Read) -> Result<Option<Summary>> {
     let Some(log) = read_log(name, input)? else { return Ok(None) };
     let kind = log.kind;
     let mut meter = Meter::default();
-    if !meter.take(&Origin::named(name), Standing::Reported, Ok(Some(log))) {
-        return Ok(None);
+    let origin = Origin::named(name);
+    if !meter.take(&origin, Standing::Reported, Ok(Some(log))) {
+        meter.add_unknown(&origin, Error::new("it records no use of a model"));
     }
     let sources = meter.finish().sources;
     let batches = || sources.iter().flat_map(|source| &source.batches);

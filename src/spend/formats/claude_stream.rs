@@ -158,6 +158,8 @@ impl Reader for Stream {
         for (&id, session) in &self.sessions {
             if session.awaits_result {
                 log.stops_short(id, "the session has no result with token counts");
+            } else if session.totals.is_empty() {
+                log.notes.push("the result has no token counts, so output is a lower bound");
             }
             for (name, total) in &session.totals {
                 let written = name.as_ref().map(ModelName::as_str).or(session.model.as_deref());

@@ -13,8 +13,10 @@ use crate::spend::outline::Outline;
 pub const FORMAT: Format = Format {
     kind: "claude-transcript",
     recognises: |record| {
-        record.has("parentUuid")
-            || record.has("sessionId") && matches!(record.kind(), "assistant" | "user" | "progress")
+        let has_any = |keys: &[&str]| keys.iter().any(|key| record.has(key));
+        record.has("parentUuid") && has_any(&["sessionId", "isSidechain"])
+            || matches!(record.kind(), "assistant" | "progress")
+                && has_any(&["sessionId", "parentUuid"])
     },
     cues: &["\"assistant\""],
     open: open::<Transcript>,

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Format, Reader, Typed, open, parse};
+use super::{Format, Reader, Typed, damaged, open, parse};
 use crate::base::Result;
 use crate::spend::log::{Call, Id, Log};
 use crate::spend::{Service, Speed, Tokens};
@@ -18,7 +18,14 @@ pub const FORMAT: Format = Format {
             || record.has("payload")
                 && matches!(record.kind(), "event_msg" | "turn_context" | "token_usage_record")
     },
-    cues: &["\"session_meta\"", "\"turn_context\"", "\"thread_settings_applied\"", "\"compacted\""],
+    cues: &[
+        "\"session_meta\"",
+        "\"turn_context\"",
+        "\"thread_settings_applied\"",
+        "\"compacted\"",
+        "\"assistant\"",
+        "\"function_call\"",
+    ],
     open: open::<Rollout>,
 };
 
@@ -57,6 +64,7 @@ struct Payload {
     #[serde(default)]
     source: Value,
     model: Option<String>,
+    role: Option<String>,
     info: Option<Info>,
     thread_settings: Option<Settings>,
     response_id: Option<String>,
@@ -81,6 +89,7 @@ struct Rollout {
     model: Option<String>,
     service: Service,
     total: Tokens,
+    has_replies: bool,
     /// These mirror the token events, except for some compactions.
     usage_records: BTreeMap<Id, Call>,
     compactions: HashSet<Id>,
@@ -123,7 +132,8 @@ impl Reader for Rollout {
     fn record(&mut self, json: &[u8], log: &mut Log) -> Result<bool> {
         let Line { kind, payload: Some(payload) } = parse(json)? else { return Ok(false) };
         let payload = payload.get().as_bytes();
-        let kind = if kind == "event_msg" { parse::<Typed>(payload)?.kind } else { kind };
+        let wraps = matches!(kind.as_str(), "event_msg" | "response_item");
+        let kind = if wraps { parse::<Typed>(payload)?.kind } else { kind };
         let payload = || parse::<Payload>(payload);
         match kind.as_str() {
             "session_meta" => self.meta(&payload()?, log),
@@ -137,6 +147,8 @@ impl Reader for Rollout {
                     _ => Speed::Standard,
                 };
             }
+            "function_call" => self.has_replies = true,
+            "message" => self.has_replies |= payload()?.role.as_deref() == Some("assistant"),
             "token_usage_record" => {
                 let Payload { response_id, usage, .. } = payload()?;
                 let id = Id::of(response_id);
@@ -158,5 +170,8 @@ impl Reader for Rollout {
             covered.is_empty()
                 || self.compactions.contains(&record.id) && !covered.contains(&record.tokens)
         }));
+        if self.has_replies && log.calls.is_empty() {
+            log.gaps.push(damaged("it has replies, but no token counts"));
+        }
     }
 }

@@ -1,20 +1,26 @@
 //! GitLab Duo checkpoints in a file: plain, compressed, a list, or inside an answer of the API.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use flate2::read::ZlibDecoder;
 use serde_json::value::RawValue;
 
 use super::{Format, Reader, damaged, open, parse};
 use crate::base::{Error, Result};
 use crate::spend::DuoSession;
 use crate::spend::log::Log;
+use crate::spend::outline::Outline;
+use crate::spend::records::is_packed;
 
 pub const FORMAT: Format = Format {
     kind: "duo-checkpoint",
     recognises: |record| {
         let keys =
             ["channel_values", "latestCheckpoint", "duoWorkflowWorkflows", "duoWorkflowEvents"];
-        record.is_packed
+        starts_like_checkpoint(record.text())
             || keys.iter().chain(&CHECKPOINT_KEYS[1..]).any(|key| record.has_at_any_depth(key))
             || record.has_at_any_depth("checkpoint") && record.mentions("channel_values")
     },
@@ -28,6 +34,22 @@ const CHECKPOINT_KEYS: [&str; 3] = ["checkpoint", "compressedCheckpoint", "compr
 const DEEPEST: usize = 16;
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
+
+/// A certificate or an image in a job's output can look like base64 of zlib, so the start is unpacked.
+fn starts_like_checkpoint(text: &[u8]) -> bool {
+    const ENOUGH: usize = 4096;
+    if !is_packed(text) {
+        return false;
+    }
+    let base64: Vec<u8> =
+        text.iter().copied().filter(|b| !b.is_ascii_whitespace()).take(ENOUGH).collect();
+    let zlib = BASE64_STANDARD.decode(&base64[..base64.len() / 4 * 4]).unwrap_or_default();
+    let mut start = Vec::new();
+    // Only the start is there, so it ends in an error.
+    let _ = ZlibDecoder::new(&zlib[..]).take(ENOUGH as u64).read_to_end(&mut start);
+    let start = Outline::of(&start);
+    ["v", "channel_values", "channel_versions"].iter().any(|key| start.has(key))
+}
 
 #[derive(Default)]
 struct Duo {

@@ -12,8 +12,12 @@ use crate::spend::{Service, Tokens};
 pub const FORMAT: Format = Format {
     kind: "gemini-json",
     recognises: |record| {
-        record.has("response") && (record.has("stats") || record.has("session_id"))
-            || record.has("stats") && record.has_at_any_depth("totalRequests")
+        let is_named = record.has("stats") || record.has("session_id");
+        record.has("response")
+            && is_named
+            && record.has_only(&["response", "session_id", "stats", "error"])
+            || record.has("stats")
+                && ["models", "totalRequests"].iter().all(|key| record.has_at_any_depth(key))
     },
     cues: &["\"response\"", "\"stats\""],
     open: open::<GeminiJson>,
@@ -63,11 +67,15 @@ pub fn run_id(json: &[u8]) -> Id {
 
 impl Reader for GeminiJson {
     fn record(&mut self, json: &[u8], log: &mut Log) -> Result<bool> {
-        let stats = match parse(json)? {
-            Output { stats: Some(stats), .. } => stats,
-            Output { response: Some(_), .. } => return Err(damaged("a response has no `stats`")),
-            Output { .. } => return Ok(false),
-        };
+        let Output { response, stats } = parse(json)?;
+        let used = stats
+            .iter()
+            .flat_map(|stats| stats.models.values())
+            .any(|model| model.tokens.prompt > 0);
+        if response.is_some_and(|text| !text.is_empty()) && !used {
+            return Err(damaged("a response has no token counts"));
+        }
+        let Some(stats) = stats else { return Ok(false) };
         let session = run_id(json);
         for (name, Model { api, tokens: counts }) in stats.models {
             let output = counts.candidates.saturating_add(counts.thoughts.unwrap_or(0));

@@ -55,7 +55,7 @@ impl Reader for GeminiStream {
                 self.finish(log);
                 self.open = Some((run_id(json), event.model));
             }
-            ("result", Some(stats)) => {
+            ("result", Some(stats)) if stats.total_tokens > 0 => {
                 let (start, asked_for) = self.open.take().unwrap_or_default();
                 let session = Id::of((start, run_id(json)));
                 let by_model =

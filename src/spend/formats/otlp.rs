@@ -127,9 +127,4 @@ impl Reader for Otlp {
         }
         Ok(true)
     }
-
-    fn finish(&mut self, log: &mut Log) {
-        // The trace of a program that is not instrumented for models says nothing of their use.
-        log.is_only_context = log.spans.is_empty();
-    }
 }

@@ -113,3 +113,10 @@ fn the_rollout_stands_in_for_the_exec_output_of_its_thread() {
     let desk = desk.log("r.jsonl", &rollout(json!({"id": "t"}), &[(1, 1), (2, 1)]));
     assert_eq!(desk.counted(), (Some(2), [80, 0, 120, 40]));
 }
+
+#[test]
+fn a_rollout_with_replies_and_no_counts_is_not_free() {
+    let mut log = rollout(json!({"id": "t"}), &[]);
+    log.push(json!({"type": "response_item", "payload": {"type": "message", "role": "assistant"}}));
+    Desk::new().log("r.jsonl", &log).is_unknown("no token counts");
+}

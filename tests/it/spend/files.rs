@@ -114,6 +114,10 @@ fn other_files_in_a_folder_are_passed_over() {
         .file("tsconfig.json", "{\n  \"a\": 1, // a comment\n}")
         .file("mocha.json", r#"{"stats": {"tests": 3}}"#)
         .file("history.jsonl", "{\"display\": \"hi\", \"sessionId\": \"s\"}\n")
+        .file("tree.json", r#"[{"uuid": 2, "parentUuid": 1}]"#)
+        .file("events.jsonl", r#"{"type": "user", "session_id": "s"}"#)
+        .file("load.json", r#"{"stats": {"totalRequests": 9}, "response": "OK", "p95": 3}"#)
+        .file("job.log", format!("-----BEGIN CERTIFICATE-----\neJ{}\n", "Ab9+".repeat(20)))
         .file("empty.jsonl", "")
         .file("logo.png", [0x89, b'P', b'N', b'G', 0]);
     desk.is_unknown("no usage log");

@@ -34,3 +34,12 @@ fn a_stream_counts_thoughts_and_is_unknown_without_its_result() {
     assert_eq!(Desk::new().log("out.jsonl", &stream()).counted(), (None, [40, 0, 60, 27]));
     Desk::new().log("out.jsonl", &stream()[..1]).is_unknown("no result");
 }
+
+#[test]
+fn a_response_without_counts_is_not_free() {
+    let bare = json!({"response": "Done", "stats": {"models": {}}});
+    Desk::new()
+        .log("a.json", &[output("One")])
+        .log("b.json", &[bare])
+        .is_unknown("no token counts");
+}
