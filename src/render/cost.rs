@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 
 use super::terminal::{CAUTION, FAINT, STRONG, paint, table};
 use crate::base::text::{count, printable};
-use crate::spend::{Carbon, Cost, Line, RateSource};
+use crate::spend::{Billing, Carbon, Cost, Line, RateSource};
 
 /// Empty when nothing was used. What is unknown is left to the verdict's breaches and notes.
 pub fn explain(cost: &Cost) -> String {
@@ -41,10 +41,11 @@ fn line(line: &Line) -> Vec<String> {
         Some(RateSource::Fallback) => " at the fallback rate",
         Some(RateSource::List) | None => "",
     };
-    let price = line.credits.map_or_else(
-        || paint(CAUTION, "no price"),
-        |credits| format!("{}{rate}", self::credits(credits)),
-    );
+    let price = match line.billing {
+        Billing::Calls => line.credits.map(credits),
+        Billing::Tokens => line.usd.map(|usd| format!("${}", short(usd))),
+    };
+    let price = price.map_or_else(|| paint(CAUTION, "no price"), |price| price + rate);
     let source = format!("{}, {}", printable(&line.source.label), line.standing.describe());
     let used: Vec<_> = calls.into_iter().chain(tokens).collect();
     vec![line.model.to_string(), used.join(", "), price, paint(FAINT, source)]
@@ -73,12 +74,12 @@ fn carbon(carbon: &Carbon) -> String {
 }
 
 fn credits(credits: Decimal) -> String {
-    let shown = credits.round_dp(4).normalize();
-    match shown {
-        _ if shown.is_zero() && !credits.is_zero() => "under 0.0001 credits".to_owned(),
-        _ if shown == Decimal::ONE => "1 credit".to_owned(),
-        _ => format!("{shown} credits"),
-    }
+    format!("{} credit{}", short(credits), if credits == Decimal::ONE { "" } else { "s" })
+}
+
+/// Four places, unless that would show a cost as none.
+fn short(amount: Decimal) -> Decimal {
+    Some(amount.round_dp(4).normalize()).filter(|short| !short.is_zero()).unwrap_or(amount)
 }
 
 fn thousands(n: u64) -> String {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::carbon::{self, Carbon};
 use super::price::{self, Bill, RateSource};
 use super::usage::{sum_calls, sum_tokens};
-use super::{Batch, CiJob, Origin, Source, Standing, Tokens, Usage};
+use super::{Batch, Billing, CiJob, Origin, Source, Standing, Tokens, Usage};
 use crate::base::Error;
 use crate::tables::{CarbonSettings, ModelName, PriceSettings, Tables};
 
@@ -56,6 +56,7 @@ pub struct Cost {
 pub struct Line {
     pub source: Origin,
     pub standing: Standing,
+    pub billing: Billing,
     pub model: ModelName,
     pub calls: Option<u64>,
     pub tokens: Option<Tokens>,
@@ -119,6 +120,7 @@ pub fn cost(run: &Run, prices: &PriceSettings, carbon: &CarbonSettings) -> Cost 
             lines.push(Line {
                 source: source.origin.clone(),
                 standing: source.standing,
+                billing: source.billing,
                 model: model.clone(),
                 calls: sum_calls(batches.iter().map(|batch| batch.calls)),
                 tokens: sum_tokens(batches.iter().map(|batch| batch.tokens)),

@@ -14,6 +14,7 @@ pub struct Outline<'a> {
     keys: HashSet<String>,
     nested_keys: HashSet<String>,
     kind: String,
+    is_damaged: bool,
     /// The record itself, or the first of a list, if that is a string.
     string: Option<String>,
 }
@@ -24,7 +25,8 @@ impl<'a> Outline<'a> {
         let mut outline = Self { json, ..Self::default() };
         let walk = Walk { outline: &mut outline, depth: 0, is_kind: false };
         // What came before a fault is kept. The fault itself is for the format's reader to find.
-        let _ = walk.deserialize(&mut serde_json::Deserializer::from_slice(json));
+        let walked = walk.deserialize(&mut serde_json::Deserializer::from_slice(json));
+        outline.is_damaged = walked.is_err() && !outline.is_empty();
         outline
     }
 
@@ -43,8 +45,11 @@ impl<'a> Outline<'a> {
             .map_or(self.json.strip_prefix(b"\"").unwrap_or(self.json), String::as_bytes)
     }
 
+    /// Past a fault, a key can only be looked for as text.
     pub fn has_at_any_depth(&self, key: &str) -> bool {
-        self.has(key) || self.nested_keys.contains(key)
+        self.has(key)
+            || self.nested_keys.contains(key)
+            || self.is_damaged && self.mentions(&format!("\"{key}\""))
     }
 
     /// Anywhere, inside strings too.

@@ -35,6 +35,13 @@ struct Event<'a> {
     model_usage: Option<BTreeMap<String, ModelUsage>>,
 }
 
+impl Event<'_> {
+    /// Whatever a later version calls the record.
+    fn is_reply(&self) -> bool {
+        self.message.as_ref().is_some_and(Message::has_usage)
+    }
+}
+
 #[derive(Deserialize)]
 struct System {
     subtype: Option<String>,
@@ -133,7 +140,9 @@ impl Reader for Stream {
                     (session.model, session.awaits_result) = (system.model, true);
                 }
             }
-            "assistant" => {
+            kind if kind == "assistant"
+                || parse::<Event<'_>>(json).is_ok_and(|event| event.is_reply()) =>
+            {
                 let event: Event<'_> = parse(json)?;
                 let (id, session) = self.session(event.session_id, json);
                 (session.awaits_result, session.has_replies) = (true, true);

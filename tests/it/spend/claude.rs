@@ -138,3 +138,9 @@ fn a_stream_without_its_result_is_unknown_until_the_transcript_is_given() {
         (Some(1), [10, 100, 1000, 30])
     );
 }
+
+#[test]
+fn a_message_with_usage_counts_whatever_its_record_is_called() {
+    let stream = [init("s"), with(streamed("s", "a"), "/type", "reply"), result("s", 1, 30)];
+    assert_eq!(Desk::new().log("out.jsonl", &stream).counted().0, Some(1));
+}

@@ -199,3 +199,9 @@ fn an_agents_file_can_add_to_a_measured_session_but_not_change_it() {
         ]
     );
 }
+
+#[test]
+fn a_checkpoint_damaged_before_its_history_is_not_passed_over() {
+    let damaged = checkpoint(5..9).to_string().replacen('{', r#"{"score": NaN,"#, 1);
+    Desk::new().log("a.json", &[checkpoint(0..1)]).file("b.json", damaged).is_unknown("b.json:1");
+}
