@@ -25,6 +25,21 @@ const FIRST_DEPTH: &str = "--depth=32";
 const DEEPER: [&str; 4] = ["--deepen=64", "--deepen=512", "--deepen=4096", "--unshallow"];
 const NO_CONTENT: &str = "--filter=blob:none";
 
+/// How git tells of a fault that may pass, and the pauses before it is tried again.
+const PASSING: [&str; 9] = [
+    "error: 429",
+    "error: 50",
+    "HTTP 429",
+    "HTTP 50",
+    "Empty reply",
+    "Connection reset",
+    "transfer closed",
+    "unexpected disconnect",
+    "early EOF",
+];
+const PAUSES: [Duration; 3] =
+    [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(4)];
+
 /// What a person's own `git fetch` needs in order to reach `origin`.
 const TRANSPORT_VARIABLES: &[&str] =
     &["GIT_SSH", "GIT_SSL", "GIT_CONFIG_", "GIT_ASKPASS", "GIT_PROXY_SSL", "GIT_ALLOW_PROTOCOL"];
@@ -147,23 +162,35 @@ impl Repo {
 
     /// Fetches full ref names (`refs/heads/main`) and commit ids, and gives the commit of each.
     pub fn fetch<const N: usize>(&self, wanted: [&str; N]) -> Result<[Oid; N]> {
-        let mut names = wanted.map(str::to_owned);
-        let mut refspecs = BTreeSet::new();
-        for name in &mut names {
-            if name.parse::<Oid>().is_ok() && self.resolve(name)?.is_some() {
-                continue;
-            }
-            let local = format!("refs/charter/{}", hex::encode(Sha256::digest(&name)));
-            refspecs.insert(refspec(name, &local)?);
-            *name = local;
-        }
-        self.fetch_refs(refspecs)?;
+        let names = self.fetch_names(wanted)?;
         let mut commits = Vec::new();
         for (name, wanted) in names.iter().zip(wanted) {
             let not_a_commit = || Error::new(format_args!("`{wanted}` is not a commit"));
             commits.push(self.resolve(name)?.ok_or_else(not_a_commit)?);
         }
         commits.try_into().map_err(|_| Error::new("git fetched too few commits"))
+    }
+
+    /// Gets many commits in one request, ahead of [`Repo::fetch`]. If it fails, as it does when the
+    /// server lacks one of them, each is fetched when it is asked for.
+    pub fn prefetch<'a>(&self, commits: impl IntoIterator<Item = &'a Oid>) {
+        let _ = self.fetch_names(commits.into_iter().map(Oid::as_str));
+    }
+
+    /// Gives the name that each has here.
+    fn fetch_names<'a>(&self, wanted: impl IntoIterator<Item = &'a str>) -> Result<Vec<String>> {
+        let (mut names, mut refspecs) = (Vec::new(), BTreeSet::new());
+        for name in wanted {
+            if name.parse::<Oid>().is_ok() && self.resolve(name)?.is_some() {
+                names.push(name.to_owned());
+            } else {
+                let local = format!("refs/charter/{}", hex::encode(Sha256::digest(name)));
+                refspecs.insert(refspec(name, &local)?);
+                names.push(local);
+            }
+        }
+        self.fetch_refs(refspecs)?;
+        Ok(names)
     }
 
     pub(super) fn fetch_refs(&self, refspecs: impl IntoIterator<Item = String>) -> Result<()> {
@@ -237,7 +264,17 @@ impl Repo {
             git.args(["-c", "remote.charter.promisor=true"]);
             git.args(["-c", "remote.charter.partialCloneFilter=blob:none"]);
         }
-        let fetched = run_in_time(git.args(FETCH).args(option).arg(source.name()), request);
+        git.args(FETCH).args(option).arg(source.name());
+        let mut fetched = run_in_time(&mut git, request.clone());
+        for pause in PAUSES {
+            if fetched
+                .as_ref()
+                .is_err_and(|error| PASSING.iter().any(|words| error.problem.contains(words)))
+            {
+                thread::sleep(pause);
+                fetched = run_in_time(&mut git, request.clone());
+            }
+        }
         self.objects.reset();
         self.diffs.reset();
         fetched.map_err(|error| Error { problem: source.redact(error.problem), ..error })
