@@ -53,32 +53,57 @@ fn part(signal: Signal, points: f64, detail: String) -> Part {
     Part { signal, points: points.round() as u32, detail }
 }
 
-fn doublings(n: u64) -> f64 {
-    (n as f64 + 1.0).log2()
+fn doublings(n: f64) -> f64 {
+    (n + 1.0).log2()
+}
+
+/// How much of a source line one added line counts for, in tenths.
+fn tenths(role: Role) -> u64 {
+    match role {
+        Role::Source => 10,
+        Role::Script | Role::Config => 5,
+        Role::Test
+        | Role::Fixture
+        | Role::Docs
+        | Role::Generated
+        | Role::Lockfile
+        | Role::Asset => 1,
+    }
 }
 
 fn size(counted: &[&ChangedFile]) -> Part {
-    let added = counted.iter().fold(0, |sum, file| file.added.saturating_add(sum));
-    part(Signal::Size, 2.0 * doublings(added), format!("{} added", text::count(added, "line")))
+    let total = |weight: &dyn Fn(&ChangedFile) -> u64| {
+        counted
+            .iter()
+            .map(|file| file.added.saturating_mul(weight(file)))
+            .fold(0, u64::saturating_add)
+    };
+    let added = total(&|_| 1);
+    let weighted = total(&|file| tenths(Role::of(&file.path))) as f64 / 10.0;
+    let mut detail = format!("{} added", text::count(added, "line"));
+    if weighted < added as f64 {
+        detail += &format!(", worth {weighted} of source");
+    }
+    part(Signal::Size, 2.5 * doublings(weighted), detail)
 }
 
 fn spread(counted: &[&ChangedFile]) -> Part {
     let files = counted.len() as u64;
-    part(Signal::Spread, 1.5 * doublings(files.saturating_sub(1)), text::count(files, "file"))
+    part(Signal::Spread, doublings(files.saturating_sub(1) as f64), text::count(files, "file"))
 }
 
 fn binary(facts: &Facts) -> Part {
     let unread =
         |file: &&ChangedFile| file.kind == FileKind::Binary && file.status != Status::Deleted;
     let files = facts.change.files.iter().filter(unread).count() as u64;
-    part(Signal::Binary, 10.0 * doublings(files), text::count(files, "binary file"))
+    part(Signal::Binary, 10.0 * doublings(files as f64), text::count(files, "binary file"))
 }
 
 fn untested(facts: &Facts, counted: &[&ChangedFile]) -> Part {
     let source = counted
         .iter()
         .any(|file| file.added + file.deleted > 0 && Role::of(&file.path) == Role::Source);
-    let points = if source && !facts.examination.scan.tests_changed { 10.0 } else { 0.0 };
+    let points = if source && !facts.examination.scan.tests_changed { 4.0 } else { 0.0 };
     part(Signal::Untested, points, "source changed, and no test did".into())
 }
 
@@ -90,7 +115,7 @@ fn uncovered(facts: &Facts) -> Part {
         .map_or(0, |coverage| coverage.uncovered);
     part(
         Signal::Uncovered,
-        2.0 * doublings(lines),
+        2.0 * doublings(lines as f64),
         format!("{} that no test ran", text::count(lines, "added line")),
     )
 }

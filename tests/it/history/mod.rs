@@ -3,6 +3,7 @@
 mod backtest;
 mod calibrate;
 mod outcomes;
+mod risk;
 
 use std::io::Write;
 use std::process::Stdio;
