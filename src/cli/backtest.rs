@@ -1,5 +1,6 @@
 //! `charter backtest`
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
@@ -8,11 +9,12 @@ use indicatif::{ProgressBar, ProgressFinish};
 use super::source::{RepoArg, charter_file};
 use super::{Answer, output};
 use crate::base::quantity::Count;
-use crate::base::{Error, Result, Username, env, text};
+use crate::base::{Error, Oid, Result, Username, env, text};
 use crate::change::Repo;
-use crate::history::{self, Blame, Labelling, Replay};
-use crate::judge::Origin;
+use crate::history::{self, Blame, Labelling, Overrun, Replay};
+use crate::judge::{BudgetState, Origin};
 use crate::policy::Charter;
+use crate::receipt::{Ending, Entry, Ledger, Run};
 use crate::{gather, render};
 
 /// Replay history as if an agent had made each change
@@ -47,6 +49,9 @@ pub struct History {
     /// The branch to replay [default: the default branch]
     #[arg(long, value_name = "REF")]
     target: Option<String>,
+    /// A ledger, for the spend, reports and escalations that git does not hold
+    #[arg(long, value_name = "DIR")]
+    ledger: Option<PathBuf>,
     /// A change this close to the newest is too recent to have been fixed
     #[arg(long, value_name = "DAYS", default_value = "30")]
     settle_days: u32,
@@ -104,8 +109,8 @@ impl History {
             None => repo.default_branch()?,
         };
         let mut replay = Replay::new(repo, branch, last.whole())?;
-        if repo.is_shallow() && (replay.count() as u64) < last.whole() {
-            let changes = text::count(replay.count() as u64, "change");
+        if repo.is_shallow() && (replay.commits().len() as u64) < last.whole() {
+            let changes = text::count(replay.commits().len() as u64, "change");
             output::warn(&format!(
                 "this shallow clone has only {changes}; `git fetch --unshallow` gets the rest"
             ));
@@ -113,13 +118,53 @@ impl History {
         replay.ci_files =
             gather::ci_files(repo, &replay.branch.tip, env::var("CI_CONFIG_PATH").as_deref())?;
         replay.labelling = Some(Labelling { settle_days: self.settle_days, blame: Blame::Code });
+        if let Some(folder) = &self.ledger {
+            add_ledger(&mut replay, &Ledger::at(folder))?;
+        }
         Ok(replay)
     }
 }
 
+/// A ledger may serve many projects. This repository is the one whose merges it has.
+fn add_ledger(replay: &mut Replay<'_>, ledger: &Ledger) -> Result<()> {
+    let entries: Vec<Entry> = ledger.entries()?.into_iter().collect::<Result<_>>()?;
+    let commits: HashSet<Oid> = replay.commits().iter().cloned().collect();
+    let mut projects = HashSet::new();
+    for Entry { run, .. } in &entries {
+        let Some(merge) = run.merge.as_ref().filter(|merge| commits.contains(&merge.commit)) else {
+            continue;
+        };
+        projects.insert(run.id.project);
+        let facts =
+            ledger.record(run.id)?.map(|record| (record.facts.spend, record.facts.evidence));
+        replay.recorded.extend(facts.map(|facts| (merge.commit.clone(), facts)));
+    }
+    if projects.is_empty() {
+        output::warn("the ledger has no record of any of these changes");
+    }
+    let is_decided = |run: &Run| matches!(run.ending, Ending::Merged | Ending::Abandoned);
+    let decided = entries
+        .iter()
+        .filter(|entry| projects.contains(&entry.run.id.project) && is_decided(&entry.run));
+    replay.overruns = decided.flat_map(overruns).collect();
+    Ok(())
+}
+
+fn overruns(Entry { run, verdict }: &Entry) -> impl Iterator<Item = Overrun> {
+    verdict.budgets.iter().filter(|budget| run.escalated_for.contains(&budget.rule)).map(|budget| {
+        let is_over = budget.state == BudgetState::Over;
+        Overrun {
+            rule: budget.rule,
+            used: budget.used.filter(|_| is_over),
+            accepted: is_over && run.merge.is_some(),
+            landed: run.merge.as_ref().map(|merge| merge.commit.clone()),
+        }
+    })
+}
+
 /// The bar shows only on a terminal.
 pub fn with_progress<T>(replay: &Replay<'_>, work: impl FnOnce(&(dyn Fn() + Sync)) -> T) -> T {
-    let bar = ProgressBar::new(replay.count() as u64).with_finish(ProgressFinish::AndClear);
+    let bar = ProgressBar::new(replay.commits().len() as u64).with_finish(ProgressFinish::AndClear);
     work(&|| bar.inc(1))
 }
 

@@ -51,8 +51,13 @@ pub fn run(args: Args) -> Result<Answer> {
     let file = on_disk
         .as_ref()
         .map_or(Path::new(FILE_NAME), |path| path.strip_prefix(repo.root()).unwrap_or(path));
-    let result =
-        history::calibrate(&changes, &charter, &file.to_string_lossy(), args.merge.float(), &[])?;
+    let result = history::calibrate(
+        &changes,
+        &charter,
+        &file.to_string_lossy(),
+        args.merge.float(),
+        &replay.overruns,
+    )?;
     match args.format {
         Format::Text => output::print(&render::history::calibration(&result)),
         Format::Json => output::print_json(&result),

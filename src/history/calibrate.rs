@@ -49,6 +49,8 @@ pub struct Calibration {
     pub proposals: Vec<Proposal>,
     /// What stays as it is, and why.
     pub kept: Vec<String>,
+    /// The whole charter, with the proposals in it.
+    pub source: String,
     /// Empty when nothing is proposed.
     pub diff: String,
 }
@@ -135,6 +137,7 @@ pub fn calibrate(
         } else {
             String::new()
         },
+        source: draft.charter.source,
         proposals: draft.proposals,
         kept,
     })
@@ -188,7 +191,7 @@ impl<'a> Draft<'a> {
                 ceiling.and_then(|at| accepted_limit(rule, at.limit, overruns, went_wrong))
             {
                 let reason = format!(
-                    "owners accepted {rate} of its overruns, and none is known to have gone wrong"
+                    "{rate} of the runs over it were merged as they were, and none is known to have gone wrong"
                 );
                 self.propose(&["budgets", key], limit, reason)?;
                 self.rejudge();

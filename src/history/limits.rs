@@ -17,7 +17,9 @@ const STRETCHES: [u64; 4] = [2, 3, 4, 6];
 #[derive(Debug, Clone)]
 pub struct Overrun {
     pub rule: Rule,
-    pub used: Decimal,
+    /// None if the run was then brought within the budget.
+    pub used: Option<Decimal>,
+    /// It was merged as it was.
     pub accepted: bool,
     pub landed: Option<Oid>,
 }
@@ -71,13 +73,15 @@ pub fn accepted_limit(
     overruns: &[Overrun],
     went_wrong: impl Fn(&Oid) -> bool,
 ) -> Option<(Decimal, Rate)> {
-    let over = || overruns.iter().filter(|run| run.rule == rule && run.used > limit);
+    let over = || {
+        overruns.iter().filter(|run| run.rule == rule && run.used.is_none_or(|used| used > limit))
+    };
     let rate: Rate = over().map(|run| run.accepted).collect();
     let accepted = || over().filter(|run| run.accepted);
     let is_needless = rate.of >= FEWEST_OVERRUNS
         && rate.share() >= Some(NEARLY_ALWAYS)
         && !accepted().filter_map(|run| run.landed.as_ref()).any(went_wrong);
-    let mut used: Vec<_> = accepted().map(|run| run.used).collect();
+    let mut used: Vec<_> = accepted().filter_map(|run| run.used).collect();
     used.sort_unstable();
     used.get(used.len() / 2).filter(|_| is_needless).map(|median| (median.ceil(), rate))
 }

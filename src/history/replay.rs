@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
+use super::Overrun;
 use super::intent::Intent;
 use super::outcomes::{Edit, Fate, Labelling, Tracker};
 use crate::base::{Error, Oid, Result};
@@ -31,6 +32,8 @@ pub struct Replay<'a> {
     pub origin: Origin,
     /// The spend and reports of landed commits, where a ledger has them.
     pub recorded: HashMap<Oid, (Spend, Option<Evidence>)>,
+    /// What became of the runs that a budget sent to a person, where a ledger tells.
+    pub overruns: Vec<Overrun>,
     pub labelling: Option<Labelling>,
 }
 
@@ -58,12 +61,13 @@ impl<'a> Replay<'a> {
             return Err(Error::new(format_args!("`{name}` has no change after its first commit"))
                 .remedy(remedy));
         }
-        let (ci_files, origin, recorded) = Default::default();
-        Ok(Self { repo, branch, line, ci_files, origin, recorded, labelling: None })
+        let (ci_files, origin, recorded, overruns) = Default::default();
+        Ok(Self { repo, branch, line, ci_files, origin, recorded, overruns, labelling: None })
     }
 
-    pub fn count(&self) -> usize {
-        self.line.len() - 1
+    /// Oldest first.
+    pub fn commits(&self) -> &[Oid] {
+        &self.line[1..]
     }
 
     /// Oldest first. Only what `keep` makes of the facts stays in memory; `tick` counts changes.
@@ -72,7 +76,7 @@ impl<'a> Replay<'a> {
         keep: impl Fn(Facts) -> T + Sync,
         tick: impl Fn() + Sync,
     ) -> Result<Vec<Replayed<T>>> {
-        let steps: Vec<_> = self.line.iter().zip(&self.line[1..]).collect();
+        let steps: Vec<_> = self.line.iter().zip(self.commits()).collect();
         let mut tracker = self.labelling.map(Tracker::new);
         let mut changes = Vec::with_capacity(steps.len());
         let unread = AtomicUsize::new(0);
