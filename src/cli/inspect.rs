@@ -57,6 +57,9 @@ fn read(Found { path, named }: Found) -> Result<Option<Entry>> {
     match (file.and_then(|file| spend::summarise(&name, file)), as_report) {
         (Ok(Some(usage)), _) => Ok(Some(Entry::usage(name, usage))),
         (_, Some(error)) | (Err(error), None) => Err(error),
+        (Ok(None), None) if named && found.path.metadata().is_ok_and(|file| file.len() == 0) => {
+            Err(Error::new("the file is empty").in_file(name).remedy("run the tool that writes it again"))
+        }
         (Ok(None), None) if named => {
             Err(Error::new("this is neither a report nor a usage log that charter reads")
                 .in_file(name)

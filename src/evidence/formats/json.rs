@@ -47,10 +47,14 @@ fn explain(error: &serde_json::Error) -> Error {
     .at(line, column)
 }
 
-/// Whether a broken document gets as far as `key`. Other tools use the same words for a count or
-/// a table (`npm audit` has `"vulnerabilities": {...}`), so such a value does not count.
+/// Other tools use the same keys for a count or a table: `npm audit` has `"vulnerabilities": {...}`.
+fn is_ours(value: &str) -> bool {
+    value.trim_start().starts_with(['[', '"', 'n'])
+}
+
+/// Whether a document that could not be parsed has `key` at its top.
 fn has_key(text: &str, key: &str) -> bool {
-    struct Search<'a>(&'a str, &'a mut bool);
+    struct Search<'a>(&'a str, &'a mut Option<bool>);
 
     impl<'de> Visitor<'de> for Search<'_> {
         type Value = ();
@@ -61,10 +65,10 @@ fn has_key(text: &str, key: &str) -> bool {
 
         fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
             while let Some(key) = map.next_key::<String>()? {
-                *self.1 = key == self.0;
+                *self.1 = (key == self.0).then_some(true);
                 let value = map.next_value::<&RawValue>()?.get();
-                if *self.1 {
-                    *self.1 = value.starts_with(['[', '"', 'n']);
+                if self.1.is_some() {
+                    *self.1 = Some(is_ours(value));
                     break;
                 }
             }
@@ -72,9 +76,16 @@ fn has_key(text: &str, key: &str) -> bool {
         }
     }
 
-    let mut found = false;
-    let _ = serde_json::Deserializer::from_str(text).deserialize_map(Search(key, &mut found));
-    found
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let mut seen = None;
+    let searched = parser.deserialize_map(Search(key, &mut seen));
+    // Broken before the key: all that is left to go by is how the key is followed.
+    seen.unwrap_or_else(|| {
+        let quoted = format!("\"{key}\"");
+        let mut values = text.split(&quoted).skip(1);
+        searched.is_err()
+            && values.any(|rest| rest.trim_start().strip_prefix(':').is_some_and(is_ours))
+    })
 }
 
 /// A value that is decoded only if it is used. Producers differ on whether a number is quoted.

@@ -60,6 +60,7 @@ pub fn may_be_report(source: &str, first_bytes: &[u8]) -> bool {
     named
         || blank_so_far
         || suggests_report(source)
+        || after_other_output(source, head).is_some()
         || FORMATS.iter().any(|format| (format.may_start)(head))
 }
 
@@ -79,6 +80,11 @@ fn recognise(source: &str, bytes: &[u8]) -> Result<Reading> {
             }
             return Ok(reading);
         }
+    }
+    if let Some(rest) = after_other_output(name, &text)
+        && !matches!(read(source, rest.as_bytes()), Reading::NotAReport)
+    {
+        return Err(malformed("other text comes before the report", 1));
     }
     // `charter check --report . > charter.sarif` finds its own output, still empty.
     if name.starts_with("charter") || name.contains("code-quality") {
@@ -107,6 +113,17 @@ fn damage(text: &str) -> Option<Error> {
         Some('<') => xml::ends_early(text),
         Some(_) => None,
     }
+}
+
+/// Where the document starts in a file such as `npm run scan > scan.json` leaves.
+fn after_other_output<'a>(name: &str, text: &'a str) -> Option<&'a str> {
+    let opening = match name.rsplit_once('.')?.1 {
+        "xml" => "\n<",
+        "json" | "sarif" => "\n{",
+        _ => return None,
+    };
+    let text = Some(text.trim_start()).filter(|text| !text.starts_with(['<', '{']))?;
+    text.get(text.find(opening)? + 1..)
 }
 
 fn file_name(source: &str) -> &str {

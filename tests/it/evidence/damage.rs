@@ -40,10 +40,22 @@ fn a_file_with_a_reports_name_must_be_one() {
 }
 
 #[test]
+fn a_report_spoiled_before_its_telling_key_is_not_skipped() {
+    let scan = samples::gitlab("sast", serde_json::json!([]));
+    for (name, text) in [("a.json", &*scan), ("a.xml", samples::JUNIT)] {
+        let banner = format!("[INFO] scanning\r\n\r\n{text}");
+        assert_eq!(problem(name, &banner), format!("{name}:1: other text comes before the report"));
+    }
+    let comma = scan.replace("\"sast\"", "\"sast\",");
+    assert!(problem("x", &comma).ends_with("this is not valid JSON"));
+}
+
+#[test]
 fn other_files_are_skipped() {
     for (name, text) in [
         ("package.json", r#"{"name": "shop", "optimizer": {"runs": 200}}"#),
         ("audit-report.json", r#"{"vulnerabilities": {"left-pad": {}}}"#),
+        ("events.json", "{}\n{\"runs\": []}"),
         ("bench.json", r#"{"runs": 5}"#),
         ("tsconfig.json", "{ // \"runs\"\n}"),
         ("gl-code-quality-report.json", ""),
