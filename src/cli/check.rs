@@ -63,6 +63,8 @@ enum Format {
     Text,
     Json,
     Markdown,
+    Sarif,
+    CodeQuality,
     /// An Impact Framework manifest of the carbon figure
     IfManifest,
 }
@@ -181,6 +183,8 @@ fn print(args: &Args, verdict: &Verdict, facts: &Facts) -> Result<()> {
     match args.format {
         Format::Text => output::print(&render::verdict::text(verdict)),
         Format::Json => output::print_json(verdict),
+        Format::Sarif => output::print_json(&render::sarif::report(verdict)),
+        Format::CodeQuality => output::print_json(&render::code_quality::report(verdict)),
         Format::IfManifest => match (&facts.spend, &verdict.cost) {
             (Spend::Run(run), Some(cost)) => {
                 output::print(&render::if_manifest::manifest(run, cost)?)

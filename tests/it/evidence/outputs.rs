@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use charter::render::{code_quality, sarif};
 use charter_testkit::Repo;
 use serde_json::{Value, json};
 
@@ -22,8 +21,7 @@ fn rendered(line: u32) -> (Value, Value) {
 }
 
 fn render(repo: &Repo, reports: &[(&str, &str)]) -> (Value, Value) {
-    let verdict = serde_json::from_value(check(repo, reports, "json").json()).unwrap();
-    (json!(code_quality::report(&verdict)), json!(sarif::report(&verdict)))
+    (check(repo, reports, "code-quality").json(), check(repo, reports, "sarif").json())
 }
 
 #[test]

@@ -150,7 +150,7 @@ fn a_secret_blocks_at_any_severity_and_is_never_printed() {
         secret[key] = json!("hunter-two");
     }
     let scan = gitlab("secret_detection", json!([secret]));
-    for format in ["text", "json", "markdown"] {
+    for format in ["text", "json", "markdown", "sarif", "code-quality"] {
         let run = check(&repo, &[("a", &scan)], format);
         assert!(run.exits(1).stdout.contains("a secret"), "{run:?}");
         assert!(!format!("{run:?}").contains("hunter"), "{run:?}");
