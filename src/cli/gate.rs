@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
-
 use super::Answer;
 use super::output::{self, Format};
+use super::receipt::ledger::LedgerArgs;
+use super::receipt::sweep::{Line, sweep_over};
 use super::selection::Selection;
 use crate::base::quantity::Seconds;
-use crate::base::text::{count, printable};
-use crate::base::{Error, Result, env};
-use crate::gate::{Action, Gate, Options, Report, Sweep};
+use crate::base::text::printable;
+use crate::base::{Result, env};
+use crate::gate::{Action, Gate, Options, Report, Sweep, record};
 use crate::gitlab::{GitLab, Iid, MrFilter, MrId, MrState};
+use crate::receipt::Ledger;
 use crate::render;
 
 /// Judge a merge request from GitLab's own records, then set auto-merge or escalate
@@ -31,6 +32,8 @@ pub struct Args {
     all: bool,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    ledger: LedgerArgs,
     /// How long to wait for jobs and sessions to finish [default: 60, or 0 with --all]
     #[arg(long, value_name = "SECS")]
     wait: Option<Seconds>,
@@ -42,13 +45,6 @@ pub struct Args {
     format: Format,
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Swept {
-    Done(Box<Report>),
-    Failed { url: Option<String>, error: Error },
-}
-
 pub fn run(args: Args) -> Result<Answer> {
     let is_off =
         |value: String| ["0", "false", "no", "off"].contains(&value.to_lowercase().as_str());
@@ -57,14 +53,21 @@ pub fn run(args: Args) -> Result<Answer> {
         dry_run: args.dry_run,
         paused: env::var("CHARTER_PAUSED").is_some_and(|value| !is_off(value)),
     };
+    let ledger = args.ledger.open()?;
     let gitlab = args.selection.gitlab()?;
     match args.mr {
-        Some(iid) => one(&args, &gitlab, iid, options),
-        None => sweep(&args, &gitlab, options),
+        Some(iid) => one(&args, &gitlab, iid, options, ledger.as_ref()),
+        None => sweep(&args, &gitlab, options, ledger.as_ref()),
     }
 }
 
-fn one(args: &Args, gitlab: &GitLab, iid: Iid, options: Options) -> Result<Answer> {
+fn one(
+    args: &Args,
+    gitlab: &GitLab,
+    iid: Iid,
+    options: Options,
+    ledger: Option<&Ledger>,
+) -> Result<Answer> {
     let workspace = args.selection.workspace(gitlab)?;
     if !args.selection.shard()?.owns(MrId { project: workspace.project.id, iid }) {
         output::note(&format!("!{iid} falls to another of the parallel jobs"));
@@ -75,42 +78,31 @@ fn one(args: &Args, gitlab: &GitLab, iid: Iid, options: Options) -> Result<Answe
         let verdict = report.verdict.iter().map(|verdict| render::verdict::text(verdict) + "\n");
         verdict.chain([line(report)]).collect()
     })?;
+    ledger.map_or(Ok(()), |ledger| record(gitlab, ledger, &report))?;
     Ok(Answer::yes_if(report.action != Action::Escalated))
 }
 
 /// Escalations are a sweep's ordinary work, so only a request that could not be judged fails it.
-fn sweep(args: &Args, gitlab: &GitLab, options: Options) -> Result<Answer> {
+fn sweep(
+    args: &Args,
+    gitlab: &GitLab,
+    options: Options,
+    ledger: Option<&Ledger>,
+) -> Result<Answer> {
     let open = MrFilter { state: Some(MrState::Opened), ..MrFilter::default() };
-    let (requests, unlisted) =
-        args.selection.swept(gitlab)?.requests(gitlab, open, args.selection.shard()?);
+    let due = args.selection.swept(gitlab)?.requests(gitlab, open, args.selection.shard()?);
     let mut sweep = Sweep::new(gitlab, options);
-    let visited = requests.iter().map(|request| match sweep.visit(request, None) {
-        Ok(report) => Swept::Done(Report { judged: None, notes: Vec::new(), ..report }.into()),
-        Err(error) => Swept::Failed { url: Some(request.web_url.clone()), error },
-    });
-    let mut results = Vec::new();
-    for result in
-        unlisted.into_iter().map(|error| Swept::Failed { url: None, error }).chain(visited)
-    {
-        match &result {
-            Swept::Done(report) if args.format == Format::Text => output::print(&line(report))?,
-            Swept::Done(_) => {}
-            Swept::Failed { url: Some(url), error } => output::error(&Error {
-                problem: format!("{url}: {error}"),
-                place: None,
-                ..error.clone()
-            }),
-            Swept::Failed { url: None, error } => output::error(error),
-        }
-        results.push(result);
-    }
-    args.format
-        .print(&results, |_| format!("{}\n", count(requests.len() as u64, "open merge request")))?;
-    match results.iter().filter(|result| matches!(result, Swept::Failed { .. })).count() {
-        0 => Ok(Answer::Yes),
-        failed => Err(Error::new(format_args!("the sweep met {}", count(failed as u64, "error")))
-            .remedy("each is shown above; the other requests were handled")),
-    }
+    let line: Line<Report> = &|report| Ok(line(report));
+    sweep_over(
+        due,
+        "open merge request",
+        (args.format == Format::Text).then_some(line),
+        |request| {
+            let report = sweep.visit(request, ledger)?;
+            ledger.map_or(Ok(()), |ledger| record(gitlab, ledger, &report))?;
+            Ok(Report { judged: None, notes: Vec::new(), ..report })
+        },
+    )
 }
 
 fn line(report: &Report) -> String {

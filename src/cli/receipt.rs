@@ -1,11 +1,156 @@
 //! `charter receipt`
 
+pub(super) mod ledger;
+pub(super) mod sweep;
+
+use std::time::Duration;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use clap::ValueEnum;
+
+use self::ledger::LedgerArgs;
+use self::sweep::{Line, sweep_over};
 use super::Answer;
+use super::output;
+use super::selection::Selection;
+use crate::base::text::printable;
 use crate::base::{Error, Result};
+use crate::gate::receipt::{Options, Receipt, ReceiptSweep, Receipts};
+use crate::gather::Workspace;
+use crate::gitlab::{GitLab, Iid, MrId};
+use crate::render;
+use crate::render::receipt::Detail;
 
+/// Audit a run in nine stages, keep one note about it and record it in the ledger
+///
+/// A merged request is judged as it landed, under the charter as it stood before the merge. The
+/// token comes from CHARTER_TOKEN.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Example:\n  charter receipt --project acme/shop --mr 7 --ledger ledger --sign-key gate_key",
+    group = clap::ArgGroup::new("which").required(true).args(["mr", "commit", "all"])
+)]
+pub struct Args {
+    /// The merge request's number; it may still be open
+    #[arg(long, value_name = "N")]
+    mr: Option<Iid>,
+    /// The merge request that landed this commit
+    #[arg(long, value_name = "SHA")]
+    commit: Option<String>,
+    /// Every request that was merged or closed lately, and those whose stages were still running
+    #[arg(long)]
+    all: bool,
+    /// With --all: how far back to look, such as 12h or 30d
+    #[arg(long, value_name = "TIME", default_value = "3d", conflicts_with_all = ["mr", "commit"], value_parser = humantime::parse_duration)]
+    since: Duration,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    ledger: LedgerArgs,
+    /// Show the receipt, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// How to print the result
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
 
-pub fn run(_: Args) -> Result<Answer> {
-    Err(Error::new("`receipt` is not part of this build"))
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// The note
+    Markdown,
+}
+
+/// A receipt reports, and decides nothing: whatever it says, the exit code is 0.
+pub fn run(args: Args) -> Result<Answer> {
+    let ledger = args.ledger.open()?;
+    let options = Options { ledger: ledger.as_ref(), dry_run: args.dry_run };
+    let gitlab = args.selection.gitlab()?;
+    if args.all {
+        return sweep(&args, &gitlab, options);
+    }
+    let workspace = args.selection.workspace(&gitlab)?;
+    let iid = match args.mr {
+        Some(iid) => iid,
+        None => landed_by(&workspace, args.commit.as_deref().unwrap_or_default().trim())?,
+    };
+    if !args.selection.shard()?.owns(MrId { project: workspace.project.id, iid }) {
+        output::note(&format!("!{iid} falls to another of the parallel jobs"));
+        return Ok(Answer::Yes);
+    }
+    let receipt = Receipts::new(workspace, options).issue(iid).inspect(warn)?;
+    match (args.format, receipt.run.as_ref().zip(receipt.verdict.as_ref())) {
+        (Format::Json, _) => output::print_json(&receipt)?,
+        (Format::Markdown, _) => output::print(&markdown(&receipt)?)?,
+        (Format::Text, Some((run, verdict))) => {
+            output::print(&format!(
+                "{}\n{}",
+                render::receipt::text(run, verdict),
+                written(&receipt)
+            ))?;
+        }
+        (Format::Text, None) => output::print(&line(&receipt))?,
+    }
+    Ok(Answer::Yes)
+}
+
+fn sweep(args: &Args, gitlab: &GitLab, options: Options<'_>) -> Result<Answer> {
+    let since =
+        TimeDelta::from_std(args.since).ok().and_then(|back| Utc::now().checked_sub_signed(back));
+    let since = since.unwrap_or_default().max(DateTime::UNIX_EPOCH);
+    let mut sweep = ReceiptSweep::new(gitlab, options);
+    let due = sweep.due(&args.selection.swept(gitlab)?, args.selection.shard()?, since);
+    let line: Option<Line<Receipt>> = match args.format {
+        Format::Text => Some(&|receipt| Ok(line(receipt))),
+        Format::Markdown => Some(&markdown),
+        Format::Json => None,
+    };
+    sweep_over(due, "merged or closed request", line, |request| sweep.visit(request).inspect(warn))
+}
+
+/// Of the merged requests that hold the commit: the one that ended in it, else the first.
+fn landed_by(workspace: &Workspace<'_>, name: &str) -> Result<Iid> {
+    let (gitlab, project) = (workspace.gitlab, workspace.project.id);
+    let commit = gitlab.commit(project, name)?.id;
+    let requests = gitlab.merge_requests_of(project, &commit)?;
+    let merged =
+        requests.iter().filter(|it| it.project_id == project && it.landed_commit().is_some());
+    let found = merged.min_by_key(|it| (it.landed_commit() != Some(&commit), it.merged_at));
+    found.map(|request| request.iid).ok_or_else(|| {
+        Error::new(format_args!("no merged merge request landed {}", commit.short()))
+            .remedy("give `--mr` for one that is open; `charter guard` judges a direct push")
+    })
+}
+
+fn warn(receipt: &Receipt) {
+    for warning in &receipt.warnings {
+        output::warn(&format!("{}!{}: {warning}", receipt.project, receipt.mr));
+    }
+}
+
+fn markdown(receipt: &Receipt) -> Result<String> {
+    let Some((run, verdict)) = receipt.run.as_ref().zip(receipt.verdict.as_ref()) else {
+        output::note(line(receipt).trim_end());
+        return Ok(String::new());
+    };
+    Ok(render::receipt::note(run, verdict, Detail::Whole)? + "\n")
+}
+
+fn line(receipt: &Receipt) -> String {
+    let audited = receipt.run.as_ref().zip(receipt.verdict.as_ref());
+    let headline = audited.map(|(run, verdict)| render::receipt::headline(run, verdict));
+    let words: Vec<&str> = headline.iter().chain(&receipt.reason).map(String::as_str).collect();
+    format!(
+        "{}\n",
+        printable(&format!("{}!{}: {}.", receipt.project, receipt.mr, words.join(". ")))
+    )
+}
+
+fn written(receipt: &Receipt) -> String {
+    let lines = (receipt.reason.iter().map(|reason| format!("{reason}.")))
+        .chain(receipt.notes.iter().map(|url| format!("Note: {url}")))
+        .chain(receipt.record.iter().map(|path| format!("Record: {}", path.display())));
+    lines.map(|line| format!("{}\n", printable(&line))).collect()
 }

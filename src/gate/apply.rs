@@ -195,6 +195,7 @@ fn write_note(gitlab: &GitLab, situation: &Situation, ending: &Ending) -> Result
         owners: called_in.map(|owner| owner.value.clone()).collect(),
     };
     let mut text = note::verdict(judged.map(|judged| &judged.verdict), Some(&words))?;
+    text.extend(judged.and_then(|judged| super::asked::line(judged, ending.action)));
     text.extend(Memo::after(situation, ending.action).map(|memo| memo.line()));
     gitlab.upsert_note(situation.request.id(), NOTE_MARKER, &text)?;
     Ok(())

@@ -4,11 +4,14 @@
 //! keeps no state of its own, so a round that is cut short anywhere is finished by the next one.
 
 mod apply;
+mod asked;
 mod decide;
 mod flow;
 mod memo;
 mod plan;
 mod premises;
+pub mod receipt;
+mod recording;
 mod repair;
 mod report;
 mod served;
@@ -20,6 +23,7 @@ pub use flow::{Once, start_once};
 pub use memo::Memo;
 pub use plan::Step;
 pub use premises::refuse_open_trigger;
+pub use recording::record;
 pub use repair::repair_notes;
 pub use report::{Action, Report};
 pub use served::{Served, Shard};

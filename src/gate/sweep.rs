@@ -12,6 +12,7 @@ use crate::base::Result;
 use crate::gather::{self, Workspace};
 use crate::gitlab::{GitLab, MergeRequest, Note, ProjectId, UserId};
 use crate::judge::{Actor, Origin, Start};
+use crate::receipt::Ledger;
 
 /// Keeps what the requests of one project share. The terms that it remembers can go stale, so they
 /// only decide which requests are passed over; one that is not gets a whole run of the gate.
@@ -28,8 +29,8 @@ impl<'a> Sweep<'a> {
         Self { gitlab, options, gates: HashMap::new(), terms: HashMap::new(), bots: HashMap::new() }
     }
 
-    /// `recorded` is the memo in the ledger, which is all that an observing gate leaves.
-    pub fn visit(&mut self, listed: &MergeRequest, recorded: Option<&Memo>) -> Result<Report> {
+    /// The memo in the `ledger` is all that an observing gate leaves.
+    pub fn visit(&mut self, listed: &MergeRequest, ledger: Option<&Ledger>) -> Result<Report> {
         let gate = match self.gates.entry(listed.project_id) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(Gate::new(
@@ -55,7 +56,7 @@ impl<'a> Sweep<'a> {
                 is_clear.then_some(aside)
             }
             (None, Some(Ok(terms))) => {
-                unchanged(self.gitlab, listed, terms, recorded, &mut self.bots).ok().flatten()
+                unchanged(self.gitlab, listed, terms, ledger, &mut self.bots).ok().flatten()
             }
             (None, _) => None,
         };
@@ -73,7 +74,7 @@ fn unchanged(
     gitlab: &GitLab,
     listed: &MergeRequest,
     terms: &Terms,
-    recorded: Option<&Memo>,
+    ledger: Option<&Ledger>,
     bots: &mut HashMap<UserId, Option<bool>>,
 ) -> Result<Option<(Action, String)>> {
     let own = gitlab.current_user()?.id;
@@ -90,9 +91,16 @@ fn unchanged(
         (false, true) => &[Action::Escalated],
         (false, false) => &[Action::Left, Action::Waiting],
     };
+    let recorded = ledger.and_then(|ledger| super::recording::memo(ledger, listed.id()));
     let is_recalled = |action: &&Action| {
         let memo = Memo::of(&request, &notes, own, terms, **action);
-        memo.is_noted(&notes, own) || recorded == Some(&memo)
+        let (is_noted, is_recorded) =
+            (memo.is_noted(&notes, own), recorded.as_ref() == Some(&memo));
+        match action {
+            // A job may have died between the note and the record.
+            Action::Escalated => is_noted && (is_recorded || ledger.is_none()),
+            _ => is_noted || is_recorded,
+        }
     };
     if let Some(&action) = actions.iter().find(is_recalled) {
         return Ok(Some((action, "Nothing has changed since its verdict".to_owned())));

@@ -17,3 +17,18 @@ pub struct Stages {
     /// The jobs that prove a stage, where their names are not the common ones.
     pub jobs: BTreeMap<Stage, Vec<NamePattern>>,
 }
+
+impl Stages {
+    /// The stages under which the charter names this job.
+    pub fn proved_by(&self, job: &str) -> impl Iterator<Item = Stage> {
+        // `parallel:` adds ` 1/4` or `: [a, b]` to the name that people know.
+        let is_share = |(_, share): &(&str, &str)| {
+            share.contains('/') && share.chars().all(|c| c.is_ascii_digit() || c == '/')
+        };
+        let defined = job.split_once(": [").or_else(|| job.rsplit_once(' ').filter(is_share));
+        let defined = defined.map_or(job, |(name, _)| name);
+        let names_it =
+            move |pattern: &NamePattern| pattern.matches(job) || pattern.matches(defined);
+        self.jobs.iter().filter(move |(_, jobs)| jobs.iter().any(names_it)).map(|(stage, _)| *stage)
+    }
+}

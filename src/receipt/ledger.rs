@@ -10,13 +10,14 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Ending, Record, Run, file};
+use super::{Ending, Record, Run, SigningKey, file, signature};
 use crate::base::{Context, Error, Result, limits, term, text};
 use crate::gitlab::{Iid, MrId, ProjectId};
 use crate::judge::Verdict;
 
 pub struct Ledger {
     root: PathBuf,
+    key: Option<SigningKey>,
 }
 
 /// A record without its charter and facts, which are most of it.
@@ -38,7 +39,19 @@ term! {
 impl Ledger {
     /// The folder is made when the first record is stored.
     pub fn at(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into() }
+        Self { root: root.into(), key: None }
+    }
+
+    #[must_use]
+    pub fn signed_with(self, key: Option<SigningKey>) -> Self {
+        Self { key, ..self }
+    }
+
+    /// Whether there is a key, and the run's record does not have its signature.
+    pub fn lacks_signature(&self, id: MrId) -> Result<bool> {
+        let (path, Some(key)) = (self.path(id), &self.key) else { return Ok(false) };
+        let wanted = key.sign(&read_if_present(&path)?.unwrap_or_default())?;
+        Ok(read_if_present(&signature::path_beside(&path))? != Some(wanted.into_bytes()))
     }
 
     pub fn path(&self, id: MrId) -> PathBuf {
@@ -58,10 +71,14 @@ impl Ledger {
         Ok(ids)
     }
 
-    pub fn ids_of(&self, project: ProjectId) -> Result<Vec<MrId>> {
+    fn ids_of(&self, project: ProjectId) -> Result<Vec<MrId>> {
         let folder = self.folder(project);
         let iids = if folder.is_dir() { numbered(&folder, ".json")? } else { Vec::new() };
         Ok(iids.into_iter().map(|iid| MrId { project, iid: Iid(iid) }).collect())
+    }
+
+    pub fn exists(&self) -> bool {
+        self.root.exists()
     }
 
     /// In the order of [`Self::ids`], with an error in the place of each that cannot be read.
@@ -103,11 +120,23 @@ impl Ledger {
         if self.entry(id)?.is_some_and(|old| is_merged(&old.run)) && !is_merged(&record.run) {
             return Ok(Stored::Outdated);
         }
-        if read_if_present(&path)?.is_some_and(|old| old == bytes) {
-            return Ok(Stored::Unchanged);
+        let beside = signature::path_beside(&path);
+        let mut stored = Stored::Unchanged;
+        if read_if_present(&path)?.is_none_or(|old| old != bytes) {
+            // First, so that a job killed at any point leaves no signature of other bytes.
+            if beside.exists() {
+                fs::remove_file(&beside).map_err(|cause| cannot_write(&beside, &cause))?;
+            }
+            replace(&path, &bytes)?;
+            stored = Stored::Written;
         }
-        replace(&path, &bytes)?;
-        Ok(Stored::Written)
+        if let Some(key) = &self.key
+            && self.lacks_signature(id)?
+        {
+            replace(&beside, key.sign(&bytes)?.as_bytes())?;
+            stored = Stored::Written;
+        }
+        Ok(stored)
     }
 
     /// Held until it is dropped or the process ends.
@@ -137,7 +166,7 @@ fn numbered(folder: &Path, suffix: &str) -> Result<Vec<u64>> {
     Ok(numbers)
 }
 
-fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+pub(super) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     match File::open(path) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
         opened => opened

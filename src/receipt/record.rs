@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{StageResult, State};
 use crate::base::{Oid, RepoPath, Rule, Username, term};
-use crate::gitlab::{MrId, Time};
-use crate::judge::{Facts, Verdict};
+use crate::gitlab::{JobId, MrId, Time};
+use crate::judge::{Acceptance, Facts, Outcome, Spend, Verdict, judge};
 use crate::policy::Charter;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -52,6 +52,12 @@ pub struct Run {
     pub repairs: Vec<Link>,
     /// What a reader should know besides the verdict, such as what changed after the gate asked.
     pub remarks: Vec<String>,
+    /// Where the charter was read.
+    pub charter_commit: Option<Oid>,
+    /// The jobs whose reports are the evidence.
+    pub tested_by: Vec<JobId>,
+    /// The release of charter that judged it.
+    pub judged_by: String,
     /// A fingerprint of what was read, by which a sweep passes over a run that has not changed.
     pub memo: Option<String>,
 }
@@ -75,6 +81,19 @@ pub struct Merge {
     /// What the merge left at the tip of its target.
     pub commit: Oid,
     pub by: Merger,
+    /// Of the run without its later work, which nobody who merged could know of.
+    pub outcome: Outcome,
+    pub accepted: Option<Acceptance>,
+    pub later: LaterWork,
+}
+
+/// The part of a run's spend that came after the merge.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaterWork {
+    /// The labels of these sources of usage.
+    pub sessions: Vec<String>,
+    /// This many jobs, from the end of the list.
+    pub jobs: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,6 +128,18 @@ impl From<&Charter> for CharterText {
     }
 }
 
+impl LaterWork {
+    /// The verdict as it stood at the merge.
+    pub fn verdict_without(&self, charter: &Charter, facts: &Facts) -> Verdict {
+        let mut facts = facts.clone();
+        if let Spend::Run(run) = &mut facts.spend {
+            run.usage.sources.retain(|source| !self.sessions.contains(&source.origin.label));
+            run.jobs.truncate(run.jobs.len().saturating_sub(self.jobs));
+        }
+        judge(charter, &facts)
+    }
+}
+
 impl Link {
     pub fn new(label: impl ToString, url: impl ToString) -> Self {
         Self { label: label.to_string(), url: url.to_string() }
@@ -124,7 +155,12 @@ impl Run {
     /// The gate merged it, and no owner had to accept anything.
     pub fn is_unattended(&self, verdict: &Verdict) -> bool {
         self.merge.as_ref().is_some_and(|merge| merge.by == Merger::Gate)
-            && verdict.accepted.is_none()
+            && self.acceptance(verdict).is_none()
+    }
+
+    /// Later work can make an acceptance lapse that held at the merge.
+    pub fn acceptance<'a>(&'a self, verdict: &'a Verdict) -> Option<&'a Acceptance> {
+        self.merge.as_ref().and_then(|merge| merge.accepted.as_ref()).or(verdict.accepted.as_ref())
     }
 
     pub fn is_running(&self) -> bool {

@@ -12,6 +12,7 @@ pub mod inspect;
 pub mod markdown;
 pub mod note;
 pub mod problems;
+pub mod receipt;
 pub mod sarif;
 pub mod summary;
 pub mod terminal;

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Link;
 use crate::base::{Stage, term};
+use crate::receipt::Link;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StageResult {

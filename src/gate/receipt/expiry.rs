@@ -1,0 +1,109 @@
+//! Artifacts and checkpoints expire. What an earlier receipt read of them stays true.
+
+use crate::gitlab::JobId;
+use crate::judge::{Facts, Spend};
+use crate::policy::Charter;
+use crate::receipt::{LaterWork, Record};
+use crate::spend::{Run, Source, Usage};
+
+const SEEN_START: &str = "<!-- charter:seen ";
+
+/// Puts back into `facts` what the `earlier` record has and GitLab no longer does.
+pub fn restore(
+    facts: &mut Facts,
+    later: &mut LaterWork,
+    tested_by: &[JobId],
+    charter: &Charter,
+    earlier: &Record,
+) {
+    // A job's artifacts never change, so if no job is new, a report that is missing has expired.
+    let has_same_jobs =
+        !tested_by.is_empty() && tested_by.iter().all(|job| earlier.run.tested_by.contains(job));
+    if has_same_jobs && reports(facts) < reports(&earlier.facts) {
+        facts.evidence.clone_from(&earlier.facts.evidence);
+    }
+    let merge = earlier.run.merge.as_ref();
+    if let Some(merge) = merge {
+        facts.origin.clone_from(&earlier.facts.origin);
+        // Deleting or editing the note afterwards does not undo what it allowed.
+        let gone = merge.accepted.clone().filter(|accepted| !facts.acceptances.contains(accepted));
+        facts.acceptances.splice(..0, gone);
+        let mut sessions = merge.later.sessions.clone();
+        sessions
+            .extend(later.sessions.drain(..).filter(|label| !merge.later.sessions.contains(label)));
+        later.sessions = sessions;
+    }
+    if let (Spend::Run(now), Spend::Run(then)) = (&mut facts.spend, &earlier.facts.spend) {
+        if let Some(usage) = restored_usage(&now.usage, &then.usage, merge.is_some()) {
+            **now = Run::new(usage, std::mem::take(&mut now.jobs), now.date, &charter.carbon);
+        }
+        if merge.is_some() && now.usage == then.usage {
+            now.tables.clone_from(&then.tables);
+        }
+    }
+}
+
+/// `None` if nothing was lost. Once a merge has its record, a new gap is only the echo of a loss.
+fn restored_usage(now: &Usage, then: &Usage, is_merged: bool) -> Option<Usage> {
+    let is_same = |a: &Source, b: &Source| {
+        a.origin.label == b.origin.label || a.origin.url.is_some() && a.origin.url == b.origin.url
+    };
+    let counted_now =
+        |old: &Source| now.sources.iter().any(|new| is_counted(new) && is_same(new, old));
+    let lost: Vec<&Source> = then
+        .sources
+        .iter()
+        .filter(|old| is_counted(old) && !old.provisional && !counted_now(old))
+        .collect();
+    if lost.is_empty() {
+        return None;
+    }
+    let was_there = |new: &Source| then.sources.iter().any(|old| is_same(new, old));
+    let kept = now.sources.iter().filter(|new| {
+        is_counted(new)
+            || !lost.iter().any(|old| is_same(new, old)) && (!is_merged || was_there(new))
+    });
+    let mut sources: Vec<Source> = kept.chain(lost.iter().copied()).cloned().collect();
+    sources.sort_by_key(|new| {
+        then.sources.iter().position(|old| is_same(new, old)).unwrap_or(usize::MAX)
+    });
+    Some(Usage { sources })
+}
+
+fn is_counted(source: &Source) -> bool {
+    source.gaps.is_empty()
+}
+
+fn reports(facts: &Facts) -> usize {
+    facts.evidence.as_ref().map_or(0, |evidence| evidence.reports.len())
+}
+
+/// How much the receipt of a merge had to go on. A note keeps it, for want of a ledger.
+#[derive(Debug, Clone, Copy)]
+pub struct Seen([usize; 3]);
+
+impl Seen {
+    pub fn of(record: &Record) -> Option<Self> {
+        let (Some(_), Spend::Run(run)) = (&record.run.merge, &record.facts.spend) else {
+            return None;
+        };
+        let counted = run.usage.sources.iter().filter(|source| is_counted(source)).count();
+        Some(Self([reports(&record.facts), counted, run.jobs.len()]))
+    }
+
+    pub fn in_note(body: &str) -> Option<Self> {
+        let line = body.lines().find_map(|line| line.strip_prefix(SEEN_START))?;
+        let mut numbers = line.split(' ').map(|number| number.parse().ok());
+        Some(Self([numbers.next()??, numbers.next()??, numbers.next()??]))
+    }
+
+    pub fn line(self) -> String {
+        let Self([reports, sources, jobs]) = self;
+        format!("\n{SEEN_START}{reports} {sources} {jobs} -->\n")
+    }
+
+    /// Whether `record` knows less of anything, or does not know of the merge.
+    pub fn exceeds(self, record: &Record) -> bool {
+        Self::of(record).is_none_or(|now| self.0.iter().zip(now.0).any(|(then, now)| *then > now))
+    }
+}
