@@ -107,13 +107,14 @@ impl Side {
 
 /// Range signs stay in the words, so that `>=1.0` and `^1.0` are never taken for a pin.
 fn words(line: &str) -> Vec<&str> {
-    let markup = line.starts_with('<');
+    let (markup, yarn) = (line.starts_with('<'), line.contains("@npm:"));
     line.split(|c: char| {
         c.is_whitespace() || "\"',(){}[]=:;@\\".contains(c) || (markup && "<>".contains(c))
     })
-    // Yarn writes `name@npm:1.2.3`; in `node_modules/@scope/name` the `@` has split the folder off.
-    .filter(|word| !word.is_empty() && !(*word == "npm" && line.contains("@npm:")))
-    .filter(|word| !word.ends_with("node_modules/") && *word != "/")
+    // Yarn writes `name@npm:1.2.3`.
+    .filter(|word| !(yarn && *word == "npm"))
+    // What is left before the `@` of a scoped name is not part of it.
+    .filter(|word| !matches!(*word, "" | "/") && !word.ends_with("node_modules/"))
     .collect()
 }
 
