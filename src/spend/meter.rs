@@ -18,9 +18,6 @@ use crate::base::{Context, Error, Result};
 /// Files read side by side before their calls are matched up, which bounds what waits in memory.
 const FILES_AT_ONCE: usize = 256;
 
-/// Past this many faults in one source, more would only lengthen a note.
-const MOST_GAPS: usize = 10;
-
 #[derive(Default)]
 pub struct Meter {
     sheets: Vec<Sheet>,
@@ -77,9 +74,7 @@ impl Meter {
     pub fn finish(mut self) -> Usage {
         self.add_sessions();
         self.tally.finish(&mut self.sheets);
-        let mut sources: Vec<_> = self.sheets.into_iter().map(Sheet::finish).collect();
-        sources.iter_mut().for_each(|source| source.gaps.truncate(MOST_GAPS));
-        Usage { sources }
+        Usage { sources: self.sheets.into_iter().map(Sheet::finish).collect() }
     }
 
     /// A checkpoint is GitLab's own record, but it has that standing only where a person vouches

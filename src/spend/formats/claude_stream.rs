@@ -93,6 +93,8 @@ struct Stream {
     sessions: BTreeMap<Id, Session>,
     current: Option<Id>,
     more_than_a_result: bool,
+    /// The price row of each alias that a gateway uses.
+    canonical: BTreeMap<ModelName, ModelName>,
 }
 
 impl Stream {
@@ -103,15 +105,14 @@ impl Stream {
         (id, self.sessions.entry(id).or_default())
     }
 
-    fn result(&mut self, result: Event<'_>, json: &[u8], log: &mut Log) {
-        let (_, session) = self.session(result.session_id, json);
+    fn result(&mut self, result: Event<'_>, json: &[u8]) {
         let usage = result.usage.unwrap_or_default();
         let mut totals: BTreeMap<Option<ModelName>, Tokens> = BTreeMap::new();
         for (written, used) in result.model_usage.iter().flatten() {
             let alias = ModelName::from(written.as_str());
             let name = used.canonical_model.as_deref().map_or(alias.clone(), ModelName::from);
-            for (model, _) in log.models.values_mut().filter(|(model, _)| *model == alias) {
-                model.clone_from(&name);
+            if name != alias {
+                self.canonical.insert(alias, name.clone());
             }
             let total = totals.entry(Some(name)).or_default();
             *total = total.plus(used.tokens(usage.tokens()));
@@ -120,6 +121,7 @@ impl Stream {
         if totals.is_empty() && usage.tokens().total() > 0 {
             totals.insert(None, usage.tokens());
         }
+        let (_, session) = self.session(result.session_id, json);
         session.awaits_result = totals.is_empty() && !session.has_replies;
         session.service = session.service.max(usage.service());
         for (model, tokens) in totals {
@@ -152,7 +154,7 @@ impl Reader for Stream {
                     session.model = session.model.take().or(message.model);
                 }
             }
-            "result" => self.result(parse(json)?, json, log),
+            "result" => self.result(parse(json)?, json),
             _ => return Ok(false),
         }
         Ok(true)
@@ -163,6 +165,11 @@ impl Reader for Stream {
             log.kind = "claude-execution-file";
         } else if !self.more_than_a_result {
             log.kind = "claude-result";
+        }
+        for (model, _) in log.models.values_mut() {
+            if let Some(name) = self.canonical.get(model) {
+                model.clone_from(name);
+            }
         }
         for (&id, session) in &self.sessions {
             if session.awaits_result {

@@ -144,3 +144,12 @@ fn a_message_with_usage_counts_whatever_its_record_is_called() {
     let stream = [init("s"), with(streamed("s", "a"), "/type", "reply"), result("s", 1, 30)];
     assert_eq!(Desk::new().log("out.jsonl", &stream).counted().0, Some(1));
 }
+
+#[test]
+fn a_gateways_alias_is_priced_as_the_model_behind_it() {
+    let used = result("s", 2, 70)["modelUsage"]["claude-sonnet-4-6"].take();
+    let used = json!({"team-default": with(used, "/canonicalModel", "claude-sonnet-4-6")});
+    let reply = with(streamed("s", "a"), "/message/model", "team-default");
+    let stream = [init("s"), reply, with(result("s", 2, 70), "/modelUsage", used)];
+    assert_eq!(Desk::new().log("out.jsonl", &stream).cost()["usd"], "0.00246");
+}

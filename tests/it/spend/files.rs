@@ -134,6 +134,14 @@ fn a_path_that_gives_no_log_is_unknown_beside_one_that_does() {
     assert_eq!(desk.estimate("--usage logs logs/*.jsonl logs/s.jsonl")["spend"]["calls"], 1);
 }
 
+#[test]
+fn a_log_of_countless_models_is_refused() {
+    let call = |n| with(claude::reply("s", &format!("{n}"), 1), "/message/model", format!("m{n}"));
+    Desk::new()
+        .log("s.jsonl", &(0..201).map(call).collect::<Vec<_>>())
+        .is_unknown("more than 200 models");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
