@@ -48,7 +48,7 @@ pub fn summarise(name: &str, input: impl Read) -> Result<Option<Summary>> {
     if lacking && !metered.is_empty() {
         notes.push("some calls have no token counts".to_owned());
     }
-    let tokens = (!nothing_known && !(lacking && metered.is_empty())).then(|| sum_tokens(metered));
+    let tokens = (!(nothing_known || lacking && metered.is_empty())).then(|| sum_tokens(metered));
     let tokens = tokens.flatten();
     Ok(Some(Summary {
         kind,
