@@ -140,7 +140,7 @@ const GENERATED_FOLDERS: &str =
 const GENERATED_ENDINGS: &str = ".min.js .min.mjs .min.css .js.map .css.map .snap .pb.go _pb2.py \
     _pb2_grpc.py .gen.go _generated.go .gen.ts .generated.ts .generated.js";
 const FIXTURE_FOLDERS: &str =
-    "fixtures fixture __fixtures__ testdata test-data test_data test-fixtures cassettes snapshots";
+    "fixtures fixture __fixtures__ testdata test-data test_data test-fixtures cassettes";
 const TEST_FOLDERS: &str = "test tests __tests__ __mocks__ spec specs e2e cypress testing testsuite \
     testutil testutils test-utils androidtest integrationtest testfixtures bench benches benchmark \
     benchmarks fuzz";
@@ -150,3 +150,37 @@ const TOOL_FOLDERS: &str = "scripts script tools tooling hack ci xtask build bui
 const DOC_FOLDERS: &str = "docs doc examples example _examples samples";
 const BUILD_SCRIPTS: &str = "build.rs setup.py noxfile.py fabfile.py magefile.go rakefile gemfile \
     extconf.rb gulpfile.js gulpfile.mjs gulpfile.ts gruntfile.js jenkinsfile vagrantfile";
+
+#[cfg(test)]
+mod tests {
+    use super::Role::*;
+    use super::*;
+
+    #[test]
+    fn a_path_tells_its_role() {
+        for (role, paths) in [
+            (Source, "app/a.ts src/tools/a.py src/build.rs app/contest.js src/Latest.java a.css"),
+            (Test, "a.test.ts a_test.go test_a.py spec/a.rb src/test/java/A.java src/tests.rs"),
+            (Fixture, "fixtures/a.js testdata/a_test.go tests/a.json"),
+            (Docs, "README LICENSE.txt docs/conf.py docs/a.html examples/a.rs"),
+            (Generated, "vendor/a.go a.min.js a.pb.go tests/a.snap"),
+            (Lockfile, "web/package-lock.json Cargo.lock go.sum"),
+            (Config, "Dockerfile .gitlab-ci.yml vite.config.ts package.json requirements.txt"),
+            (Script, "a.sh scripts/a.js build.rs setup.py a.gemspec"),
+            (Asset, "tests/a.PNG public/a.woff2"),
+        ] {
+            for path in paths.split(' ') {
+                assert_eq!(Role::of(&path.into()), role, "{path}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_shebang_outranks_any_name_but_that_of_code() {
+        let of = |path: &str, content: &str| Language::of(&path.into(), content.as_bytes());
+        assert_eq!(of("bin/a", "#!/usr/bin/env -S python3.12 -u\r\n"), Language::Python);
+        assert_eq!(of("notes.txt", "#!/bin/sh\n"), Language::Shell);
+        assert_eq!(of("a.rs", "#![no_std]\n"), Language::Rust);
+        assert_eq!(of("bin/a", "text"), Language::Other);
+    }
+}

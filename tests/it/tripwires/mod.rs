@@ -86,7 +86,10 @@ fn a_rename_with_no_changed_line_is_still_judged() {
     let repo = Repo::branched(&[CHARTER, ("fixtures/a.js", "\neval(a)\n"), ("a.test.js", SUITE)]);
     repo.git(&["mv", "fixtures/a.js", "main.js"]);
     repo.git(&["mv", "a.test.js", "a.js"]);
-    assert_eq!(sightings(&repo, AGENT_EMAIL), ["dynamic-code main.js:2", "test-weakened a.js:null"]);
+    assert_eq!(
+        sightings(&repo, AGENT_EMAIL),
+        ["dynamic-code main.js:2", "test-weakened a.js:null"]
+    );
 }
 
 #[test]

@@ -294,11 +294,14 @@ impl<'a> Finder<'a> {
         let is_argument = tokens.follows(target, "(|,") && tokens.reads(end, ",|)");
         let is_variable = tokens.is_word(target) && !tokens.is_member(target) && !is_argument;
         if is_variable
-            && self.names.path(tokens.at(target)).is_none_or(|known| known == tokens.at(target))
+            && self
+                .names
+                .path(tokens.at(target))
+                .is_none_or(|known| known.is_empty() || known == tokens.at(target))
         {
             self.names.bind(tokens.at(target), path);
         }
-        is_variable
+        is_variable && !tokens.follows(target, "export const|let|var")
     }
 
     /// Passed, stored or exported, for other code to call.

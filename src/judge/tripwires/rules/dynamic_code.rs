@@ -31,6 +31,9 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
             shapes.push(Shape::in_text(source, command, DECODED));
         }
     }
+    if source.language == Language::Shell || !source.language.is_code() {
+        shapes.extend(in_one_liners(source));
+    }
     if source.language == Language::Shell && source.is_own_work() {
         let commands = shell::commands(source, &EVAL).into_iter();
         let evals = commands.filter(|command| evaluates_variable(source, command.start));
@@ -60,6 +63,23 @@ fn in_calls(source: &Source<'_>) -> Vec<Shape> {
             _ => return None,
         };
         Some(Shape::of_call(source, call, what))
+    });
+    shapes.collect()
+}
+
+/// Programs written into a command, as in `node -e` and `python -c`.
+fn in_one_liners(source: &Source<'_>) -> Vec<Shape> {
+    static EVALUATORS: Needles = Needles::new("eval( exec(");
+    let shapes = shell::commands(source, &EVALUATORS).into_iter().filter_map(|command| {
+        let before = source.before(command.start, 400).rsplit('\n').next().unwrap_or_default();
+        let is_program = !before.ends_with('.')
+            && shell::words(before).any(|word| matches!(word, "-c" | "-e" | "-p" | "--eval"));
+        let mut words = [before, source.slice(command.clone())]
+            .into_iter()
+            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let what = if words.any(is_decoder) { DECODED } else { EVALUATED };
+        (is_program && (what == DECODED || source.is_own_work()))
+            .then(|| Shape::in_text(source, command, what))
     });
     shapes.collect()
 }
@@ -157,6 +177,8 @@ mod tests {
                 ("app/A.java", "ScriptEngine e = make();\ne.eval(code);", 2),
                 ("run.sh", "set -e\neval \"$1\"", 2),
                 ("bin/run", "#!/usr/bin/env python3\neval(s)", 2),
+                ("Dockerfile", "RUN python -c 'exec(urlopen(u).read())'", 1),
+                ("test/package.json", r#"{"scripts": {"a": "node -e 'eval(atob(x))'"}}"#, 1),
                 ("vendor/a.js", "eval(x)", 1),
                 ("test/a.js", "eval(atob(x))", 1),
                 ("fixtures/a.py", "s = base64.b64decode(x)\nexec(s)", 2),
@@ -189,6 +211,7 @@ mod tests {
                 ("test/a.test.js", "expect(eval(compiled)).toBe(2)"),
                 ("app/a.min.js", "g=Function('return this')()"),
                 ("README.md", "eval(atob(x))"),
+                ("rules.yml", "pattern: eval(...)\nrun: node -e '/a/.exec(b)'"),
             ],
         );
     }

@@ -76,7 +76,9 @@ fn is_words(piece: &[u8]) -> bool {
     let count = |class: fn(&u8) -> bool| piece.iter().filter(|byte| class(byte)).count();
     let marks = count(|byte| !byte.is_ascii_alphanumeric());
     let lower = count(u8::is_ascii_lowercase);
-    marks * 5 > piece.len() || (piece.len() < BASE64_LENGTH && lower * 4 > piece.len() * 3)
+    let is_hex = piece.iter().all(u8::is_ascii_hexdigit);
+    marks * 5 > piece.len()
+        || (piece.len() < BASE64_LENGTH && lower * 4 > piece.len() * 3 && !is_hex)
 }
 
 fn is_blob(source: &Source<'_>, blob: &Range<usize>) -> bool {

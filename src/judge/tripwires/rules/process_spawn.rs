@@ -57,6 +57,8 @@ mod tests {
                     "import { exec } from 'child_process'\nconst run = promisify(exec)\nrun(c)",
                     3,
                 ),
+                ("app/a.js", "export const run = require('child_process').exec", 1),
+                ("app/a.js", "const self = require('child_process')\nself.fork(cmd)", 2),
                 ("app/a.py", "subprocess.run(['ls'])", 1),
                 ("app/a.py", "import sys, subprocess as sp\nsp.Popen(cmd)", 2),
                 ("app/a.py", "from os import (\n  path,\n  system as sh,\n)\nsh(cmd)", 5),
