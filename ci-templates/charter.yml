@@ -40,7 +40,7 @@ charter-check:
   script:
     # The artifacts are what git does not track. A report that is committed is no evidence.
     - reports=$(mktemp -d)
-    - git ls-files --others -z | xargs -0 -r cp -P --parents -t "$reports" --
+    - git ls-files --others -z | xargs -0 -r cp -RP --parents -t "$reports" --
     - charter check --defer spend --report "$reports"
 
 # Play it with other values to ask "what if".

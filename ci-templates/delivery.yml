@@ -50,6 +50,7 @@ spec:
       type: boolean
       default: true
 ---
+# A job sets CHARTER_JOB_INPUT to the input that it cannot do without.
 .charter-delivery:
   stage: $[[ inputs.stage ]]
   image: $[[ inputs.image ]]
@@ -57,9 +58,9 @@ spec:
     default: [tags]
   interruptible: false
   variables:
-    CHARTER_JOB_INPUT: "true"
+    CHARTER_JOB_INPUT: none needed
   rules:
-    - if: $CHARTER_JOB_INPUT == "" || $CHARTER_JOB_INPUT == null || $CHARTER_JOB_INPUT == "false"
+    - if: $CHARTER_JOB_INPUT == "" || $CHARTER_JOB_INPUT == null
       when: never
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE != "schedule"
 
@@ -115,8 +116,10 @@ charter-tofu-validate:
 charter-release:
   extends: [.charter-delivery, .charter-built]
   resource_group: release
-  variables:
-    CHARTER_JOB_INPUT: "$[[ inputs.release ]]"
+  rules:
+    - if: '"$[[ inputs.release ]]" == "false"'
+      when: never
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE != "schedule"
   script:
     - charter release
 

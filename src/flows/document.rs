@@ -15,7 +15,10 @@ const AGENT_KEYS: [&str; 8] = [
 ];
 
 /// No flow can name a tool or call a model without one of these words.
-const MARKS: [&str; 5] = ["toolset", "tool_name", "prompt_id", "system_prompt", "trigger"];
+const MARKS: [&str; 5] = ["toolset", "tool_name", "prompt_id", "system_prompt", "service_account"];
+
+/// Escapes and tags can spell a key without its letters appearing.
+const DISGUISES: [&str; 7] = ["\\x", "\\u", "\\U", "\\\n", "\\\r", "!binary", ":binary"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -37,15 +40,15 @@ impl Document {
     /// agent and cannot be parsed.
     pub fn recognise(path: &RepoPath, source: &str) -> Option<Result<Self>> {
         let is_yaml = is_yaml(path);
+        let is_data = is_yaml || path.extension() == "json";
         let at_home = is_at_home(path);
-        // Escapes and tags can spell a key without its letters appearing.
-        let may_hide = is_yaml && (source.contains('\\') || source.contains("binary"));
+        let may_hide = is_yaml && DISGUISES.iter().any(|disguise| source.contains(disguise));
         if !at_home && !may_hide && !MARKS.iter().any(|mark| source.contains(mark)) {
             return None;
         }
         match Self::parse(source) {
             Ok(document) => (at_home || document.is_unmistakable()).then_some(Ok(document)),
-            Err(error) => (at_home || is_yaml && resembles_one(source)).then_some(Err(error)),
+            Err(error) => (at_home || is_data && resembles_one(source)).then_some(Err(error)),
         }
     }
 

@@ -77,6 +77,11 @@ fn a_flow_whose_tools_cannot_be_told_never_passes() {
         ("ai/flow.yml", format!("{FLOW}include: [{{agent: 7}}]\n")),
         ("ai/flow.yml", format!("{FLOW}#{}", "x".repeat(2 << 20))),
         ("ai/agent.yml", "system_prompt: Help.\ntools: [41]\n".into()),
+        (
+            "ai/flow.json",
+            r#"{"components": [], "components": [{"type": "AgentComponent", "toolset": []}]}"#
+                .into(),
+        ),
         (".gitlab/duo/flows/x.yml", "{".into()),
     ] {
         let powers = of(path, &text).unwrap();

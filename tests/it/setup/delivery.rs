@@ -97,6 +97,19 @@ fn tool_nothing_is_built_after_a_direct_push_or_a_failed_test() {
 
 #[test]
 #[ignore = "needs gitlab-ci-local"]
+fn tool_a_canary_with_no_address_is_never_promoted() {
+    let shop = Shop::with(&["deploy_canary", "deploy"]);
+    let runner = shop.merge("docs/new.md");
+    let ci = shop.project.read("main", ".gitlab-ci.yml").unwrap();
+    let address = format!("canary_url: {}/health", shop.canary.url());
+    runner.checkout.write(".gitlab-ci.yml", ci.replace(&address, "release: false"));
+    runner
+        .run()
+        .has("charter-start-canary=PASS charter-canary=FAIL charter-deploy=- charter-release=-");
+}
+
+#[test]
+#[ignore = "needs gitlab-ci-local"]
 fn tool_a_schedule_runs_only_the_heartbeat() {
     let shop = Shop::new();
     serve(&shop.production, 200);
