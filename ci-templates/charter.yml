@@ -41,7 +41,16 @@ charter-check:
     # The artifacts are what git does not track. A report that is committed is no evidence.
     - reports=$(mktemp -d)
     - git ls-files --others -z | xargs -0 -r cp -RP --parents -t "$reports" --
+    # The first run marks the breaches in the merge request's diff; the second one decides.
+    - >-
+      charter check --defer spend --report "$reports" --format code-quality
+      > charter-code-quality.json 2> /dev/null || true
     - charter check --defer spend --report "$reports"
+  artifacts:
+    when: always
+    paths: [charter-code-quality.json]
+    reports:
+      codequality: charter-code-quality.json
 
 # Play it with other values to ask "what if".
 charter-estimate:

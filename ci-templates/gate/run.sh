@@ -50,9 +50,7 @@ run_command() {
     0) set -- "$@" --all ;;
     *) set -- "$@" --mr "$WOKEN_FOR_MERGE_REQUEST" ;;
   esac
-  if [ "$command" = receipt ] && [ -n "${CHARTER_SIGN_KEY:-}" ]; then
-    set -- "$@" --sign-key "$CHARTER_SIGN_KEY"
-  fi
+  [ -z "${CHARTER_SIGN_KEY:-}" ] || set -- "$@" --sign-key "$CHARTER_SIGN_KEY"
   status=0
   charter "$command" "$@" || status=$?
   # An escalation is the gate at work, not a failed job.

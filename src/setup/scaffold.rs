@@ -7,7 +7,8 @@ use super::ci_file::{self, CiFile};
 use super::fit::Fit;
 use crate::base::{Error, Privilege, Result, Username};
 use crate::change::Repo;
-use crate::{flows, policy};
+use crate::flows;
+use crate::policy;
 
 macro_rules! shipped {
     ($path:literal) => {

@@ -31,13 +31,15 @@ struct Group {
     gitlab: GitLab,
     shop: Project,
     gate: Project,
+    keys: tempfile::TempDir,
 }
 
 impl Group {
     /// With the project's set-up on the branch `set-up`, not merged yet.
     fn before_the_charter() -> Self {
         let gitlab = GitLab::start();
-        let shop = gitlab.project_with("acme/shop", &[(".gitlab-ci.yml", OWN_CI)]);
+        let shop = gitlab
+            .project_with("acme/shop", &[(".gitlab-ci.yml", OWN_CI), ("tests/test_cart.py", "")]);
         let repo = shop.checkout("main");
         let args =
             ["init", "--image", IMAGE, "--owner", OWNER, "--agent", BUILDER, "--format=json"];
@@ -54,7 +56,11 @@ impl Group {
         repo.write("projects.txt", "acme/shop\n").commit("Add the gate");
         gate.push_from(&repo, "main");
         gate.settings(|settings| settings.triggers.push(TRIGGER_TOKEN.into()));
-        Self { gitlab, shop, gate }
+        let keys = tempfile::tempdir().unwrap();
+        let mut keygen = std::process::Command::new("ssh-keygen");
+        keygen.args(["-q", "-t", "ed25519", "-N", "", "-f", "key"]).current_dir(&keys);
+        assert!(keygen.status().unwrap().success());
+        Self { gitlab, shop, gate, keys }
     }
 
     fn new() -> Self {
@@ -94,7 +100,8 @@ impl Group {
     }
 
     fn in_gate(&self) -> Runner {
-        let runner = Runner::new(&self.gitlab, &self.gate, "main");
+        let runner = Runner::new(&self.gitlab, &self.gate, "main")
+            .variable("CHARTER_SIGN_KEY", self.keys.path().join("key").display());
         self.gitlab
             .env()
             .into_iter()
@@ -115,8 +122,12 @@ impl Group {
         finished
     }
 
-    fn ledger(&self) -> String {
-        self.gate.checkout("ledger").git(&["ls-files"])
+    fn verify_record(&self, request: &MergeRequest) {
+        let public = std::fs::read_to_string(self.keys.path().join("key.pub")).unwrap();
+        let ledger = self.gate.checkout("ledger");
+        ledger.write("signers", format!("gate@example.com {public}"));
+        let record = format!("{}/{}.json", self.shop.id, request.iid);
+        charter(ledger.path()).run(&["verify", &record, "--allowed-signers", "signers"]).exits(0);
     }
 }
 
@@ -137,7 +148,7 @@ fn tool_a_change_inside_the_charter_is_merged_and_gets_its_receipt() {
     assert_eq!(group.last_wake(), json!({"project": group.shop.id, "merge_request": 0}));
     group.answer_wake().has("charter-receipt=PASS charter-registry=PASS");
     assert_eq!(request.issue().notes_by(GATE).len(), 1);
-    assert!(group.ledger().contains(".json"));
+    group.verify_record(&request);
 }
 
 #[test]
@@ -191,6 +202,8 @@ fn tool_a_red_pipeline_is_still_checked_and_still_wakes_the_gate() {
         .says("tests-failed")
         .never_says("evidence-missing")
         .never_says("planted");
+    let marks = runner.artifact("charter-check", "charter-code-quality.json").unwrap();
+    assert!(String::from_utf8(marks).unwrap().contains("tests-failed"));
 }
 
 #[test]

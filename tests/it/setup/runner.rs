@@ -101,7 +101,7 @@ impl Finished {
     fn result(&self, job: &str) -> Option<&str> {
         let mut results = self.log.lines().filter_map(|line| line.trim().split_once(' '));
         let is_result = |word: &str| ["PASS", "FAIL", "WARN"].contains(&word);
-        let names_job = |rest: &str| rest.split_whitespace().next() == Some(job);
+        let names_job = |rest: &str| rest.trim_start().split([' ', ':']).next() == Some(job);
         results.find(|(word, rest)| is_result(word) && names_job(rest)).map(|(word, _)| word)
     }
 
