@@ -63,7 +63,9 @@ pub fn find(source: &Source<'_>) -> Vec<Call> {
     finder.read_imports(dialect);
     // A name may be used above the line that binds it, so the first pass only learns names.
     let candidates = tokens.all().filter(|&at| tokens.is_word(at) || tokens.is_text(at));
-    candidates.clone().for_each(|at| drop(finder.call_at(at)));
+    for at in candidates.clone() {
+        finder.call_at(at);
+    }
     candidates.filter_map(|at| finder.call_at(at)).collect()
 }
 
