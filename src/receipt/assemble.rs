@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::stages::{self, Grounds, plan};
 use super::trail::note_url;
 use super::{Ending, LaterWork, Link, Merge, Merger, Record, Run, State, Trail};
-use crate::base::Oid;
+use crate::base::{Oid, Stage};
 use crate::gitlab::{Issue, JobId, MergeRequest, Note, Status, UserId};
 use crate::judge::{BudgetState, Facts, Verdict, judge};
 use crate::policy::Charter;
@@ -126,9 +126,14 @@ impl Dossier<'_> {
         let Some(earlier) = self.earlier.filter(|earlier| earlier.run.merge.is_some()) else {
             return;
         };
+        let has_same_jobs = run.tested_by == earlier.run.tested_by;
         for (now, then) in run.stages.iter_mut().zip(&earlier.run.stages) {
-            if now.state == State::NoEvidence && matches!(then.state, State::Passed | State::Failed)
-            {
+            let is_lost = now.state == State::NoEvidence && matches!(then.state, State::Passed | State::Failed);
+            let has_lost_links = has_same_jobs
+                && matches!(now.stage, Stage::Verify | Stage::Secure)
+                && (now.state, &now.summary) == (then.state, &then.summary)
+                && now.proof.len() <= then.proof.len();
+            if is_lost || has_lost_links {
                 now.clone_from(then);
             }
         }

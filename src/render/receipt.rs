@@ -26,13 +26,28 @@ pub enum Detail {
     Figures,
 }
 
-/// The state that stands for the whole run: its worst stage's, else the verdict's.
+/// The state that stands for the whole run: its worst stage's, else its ending's or its verdict's.
 pub fn overall(run: &Run) -> State {
     let govern = run.stages.iter().find(|row| row.stage == Stage::Govern);
-    [State::Failed, State::Running]
-        .into_iter()
-        .find(|state| run.stages.iter().any(|row| row.state == *state))
-        .unwrap_or(govern.map_or(State::NoEvidence, |row| row.state))
+    match run.ending {
+        _ if run.stages.iter().any(|row| row.state == State::Failed) => State::Failed,
+        _ if run.is_running() => State::Running,
+        Ending::Open | Ending::Escalated => State::Running,
+        Ending::Abandoned => State::Skipped,
+        Ending::Merged | Ending::Observed => govern.map_or(State::NoEvidence, |row| row.state),
+    }
+}
+
+/// The cost and the stages in one line.
+fn gist(run: &Run, verdict: &Verdict) -> String {
+    let cost = match (verdict.spend.usd.map(|usd| usd.round_dp(2)), verdict.carbon.g) {
+        (Some(usd), Some(grams)) => format!("It cost about {usd:.2} dollars and {} gCO2e", rough(grams)),
+        (Some(usd), None) => format!("It cost about {usd:.2} dollars"),
+        (None, _) => "Its cost is not known".to_owned(),
+    };
+    let used = run.stages.iter().filter(|row| row.state != State::NotUsed);
+    let passed = used.clone().filter(|row| row.state == State::Passed).count();
+    format!("{cost}; {passed} of {} passed", count(used.count() as u64, "stage"))
 }
 
 /// How the run ended and how it stands, in a few words. Not escaped.
@@ -88,6 +103,7 @@ pub fn note(run: &Run, verdict: &Verdict, detail: Detail) -> Result<String> {
         run: &'a Run,
         whole: bool,
         title: String,
+        gist: String,
         overall: State,
         accepted: Option<&'a Acceptance>,
         observing: bool,
@@ -103,6 +119,7 @@ pub fn note(run: &Run, verdict: &Verdict, detail: Detail) -> Result<String> {
         run,
         whole: detail == Detail::Whole,
         title: headline(run, verdict),
+        gist: gist(run, verdict),
         overall: overall(run),
         accepted: run.acceptance(verdict),
         observing: verdict.mode == Mode::Observe,

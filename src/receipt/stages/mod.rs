@@ -1,25 +1,26 @@
 //! The nine stages of a run, each with its result and proof. Pure.
 
+mod govern;
 mod jobs;
 pub(super) mod plan;
+mod reports;
 mod result;
 mod steps;
+mod tally;
 
 use strum::IntoEnumIterator;
 
 pub use result::{StageResult, State};
-use steps::{Progress, Step};
+use tally::Tally;
 
-use super::{Ending, Link, Merger, Run, Trail};
+use super::{Ending, Link, Run, Trail};
 use crate::base::text::count;
-use crate::base::{EvidenceKind, Rule, Stage};
-use crate::judge::{Facts, Outcome, Verdict};
-use crate::policy::{Charter, Mode};
+use crate::base::Stage;
+use crate::judge::{Facts, Verdict};
+use crate::policy::Charter;
 
-/// The release job of `ci-templates/`, which passes when a title needs no release.
-const RELEASE_JOB: &str = "charter-release";
 /// How many links one stage keeps.
-const MOST_PROOF: usize = 4;
+const MOST_PROOF: usize = 3;
 
 pub struct Grounds<'a> {
     /// Whole but for its stages.
@@ -41,12 +42,12 @@ pub fn results(grounds: &Grounds<'_>) -> Vec<StageResult> {
     let set = &grounds.charter.stages;
     let steps = steps::all(grounds.trail, set, &grounds.run.project_url);
     let result = |stage| {
-        let steps: Vec<&Step> = steps.iter().filter(|step| step.stage == stage).collect();
-        let jobs = grounds.by_steps(stage, &steps);
+        let tally = Tally::of(stage, &steps);
+        let jobs = tally.result().unwrap_or_else(|| grounds.nothing(stage));
         let mut result = match stage {
             Stage::Plan => grounds.plan().map_or(jobs.clone(), |own| own.unless_worse(jobs)),
             Stage::Create => grounds.create().unless_worse(jobs),
-            Stage::Verify | Stage::Secure => grounds.with_reports(jobs),
+            Stage::Verify | Stage::Secure => tally.with_forgiven(grounds.with_reports(jobs)),
             Stage::Govern => grounds.govern().unless_worse(jobs),
             _ => jobs,
         };
@@ -80,67 +81,6 @@ impl StageResult {
 }
 
 impl Grounds<'_> {
-    fn by_steps(&self, stage: Stage, steps: &[&Step]) -> StageResult {
-        let checks = matches!(stage, Stage::Verify | Stage::Secure);
-        let mut steps = steps.to_vec();
-        // What ran for the landed commit says more than a trial before the merge.
-        if !checks && steps.iter().any(|step| step.after_merge) {
-            steps.retain(|step| step.after_merge);
-        }
-        steps.sort_by_key(|step| step.progress);
-        let any_passed = steps.iter().any(|step| step.progress == Progress::Passed);
-        let is_outweighed = |step: &Step| match step.progress {
-            Progress::Failed => any_passed && checks && step.optional,
-            Progress::Running | Progress::Passed => false,
-            _ => any_passed && (step.optional || checks && step.after_merge),
-        };
-        let Some(first) = steps.iter().find(|step| !is_outweighed(step)) else {
-            return self.nothing(stage);
-        };
-        let alike: Vec<&Step> =
-            steps.iter().copied().filter(|step| step.progress == first.progress).collect();
-        let mut state = match first.progress {
-            Progress::Failed => State::Failed,
-            Progress::Running => State::Running,
-            Progress::Passed => State::Passed,
-            _ => State::Skipped,
-        };
-        let subject = match (alike.len(), first.link.label.contains('`')) {
-            (1, true) => first.link.label.clone(),
-            (1, false) => format!("`{}`", first.link.label),
-            (many, _) => count(many as u64, "job"),
-        };
-        let mut summary = format!("{subject} {}", first.progress.words());
-        if state == State::Passed {
-            let delivery = &self.trail.delivery;
-            let deployed: Vec<&str> = (alike.iter())
-                .filter_map(|step| step.link.label.strip_prefix("deployment to "))
-                .collect();
-            match (stage, delivery.releases.first()) {
-                (Stage::Release, Some(release)) => {
-                    summary = format!("released `{}`", release.tag_name)
-                }
-                (Stage::Release, None)
-                    if alike.iter().all(|step| step.link.label == RELEASE_JOB) =>
-                {
-                    (state, summary) = (State::Skipped, "the change needed no release".to_owned());
-                }
-                (Stage::Configure, _) if !deployed.is_empty() => {
-                    summary = format!("deployed to {}", deployed.join(", "));
-                }
-                _ => {}
-            }
-        }
-        let mut proof: Vec<Link> = alike.iter().map(|step| step.link.clone()).collect();
-        if let Some(forgiven) = steps.first().filter(|step| step.progress == Progress::Failed)
-            && state != State::Failed
-        {
-            summary += &format!("; the optional `{}` failed", forgiven.link.label);
-            proof.insert(0, forgiven.link.clone());
-        }
-        StageResult::new(stage, state, summary, proof)
-    }
-
     fn nothing(&self, stage: Stage) -> StageResult {
         let follows_merge = (Stage::Package..=Stage::Monitor).contains(&stage);
         let (state, summary) = match self.run.ending {
@@ -191,116 +131,5 @@ impl Grounds<'_> {
         let state =
             if self.facts.change.files.is_empty() { State::NoEvidence } else { State::Passed };
         StageResult::new(Stage::Create, state, summary, proof)
-    }
-
-    /// A green job proves nothing where its report is bad, or is required and missing.
-    fn with_reports(&self, mut result: StageResult) -> StageResult {
-        let is_verify = result.stage == Stage::Verify;
-        let is_ours =
-            |kind| matches!(kind, EvidenceKind::Junit | EvidenceKind::Coverage) == is_verify;
-        let totals = &self.verdict.evidence;
-        let breaks = |rule| self.verdict.breaches.iter().any(|breach| breach.rule == rule);
-        let (is_bad, reported) = match (is_verify, &totals.tests, &totals.findings) {
-            (true, Some(tests), _) if tests.failed > 0 => {
-                (true, Some(format!("{} of {} failed", tests.failed, count(tests.total, "test"))))
-            }
-            (true, Some(tests), _) => {
-                let passed = count(tests.total.saturating_sub(tests.skipped), "test");
-                let skipped = (tests.skipped > 0).then(|| format!(", {} skipped", tests.skipped));
-                (false, Some(format!("{passed} passed{}", skipped.unwrap_or_default())))
-            }
-            (false, ..) if breaks(Rule::Licence) => {
-                (true, Some("a licence is not allowed".to_owned()))
-            }
-            (false, _, Some(found)) => {
-                let words = match found.in_diff.saturating_add(found.unlocated) {
-                    0 => "no finding in the changed files".to_owned(),
-                    n if found.unlocated > 0 => {
-                        format!("{} that may be in the changed files", count(n, "finding"))
-                    }
-                    n => format!("{} in the changed files", count(n, "finding")),
-                };
-                (breaks(Rule::BlockingFinding), Some(words))
-            }
-            _ => (false, None),
-        };
-        let evidence = self.facts.evidence.as_ref();
-        let missing = (self.charter.evidence.required(self.facts.paths()).into_iter())
-            .map(|required| required.kind)
-            .find(|kind| {
-                is_ours(*kind) && !evidence.is_some_and(|evidence| evidence.proves(*kind))
-            });
-        let is_proved = evidence.is_some_and(|evidence| {
-            EvidenceKind::iter().any(|kind| is_ours(kind) && evidence.proves(kind))
-        });
-        let by_jobs_alone = matches!(result.state, State::Failed | State::Running);
-        match (reported, missing) {
-            (Some(words), _) if is_bad => (result.state, result.summary) = (State::Failed, words),
-            _ if by_jobs_alone => {}
-            (_, Some(kind)) => {
-                result.state = State::NoEvidence;
-                result.summary = format!("no whole `{kind}` report, which the charter requires");
-            }
-            (Some(_), None) if !is_proved => {
-                (result.state, result.summary) =
-                    (State::NoEvidence, "its report proves nothing".into());
-            }
-            (Some(words), None) if result.state != State::Skipped => {
-                let aside = result.summary.split_once("; ").map(|(_, aside)| format!("; {aside}"));
-                (result.state, result.summary) =
-                    (State::Passed, words + &aside.unwrap_or_default());
-            }
-            _ => {}
-        }
-        if result.proof.is_empty() && is_proved {
-            let tested = self.trail.tested.iter();
-            result.proof.extend(tested.map(|ran| Link::new("pipeline", &ran.pipeline.web_url)));
-        }
-        result
-    }
-
-    fn govern(&self) -> StageResult {
-        let verdict = self.verdict;
-        let mut rules: Vec<Rule> = verdict.breaches.iter().map(|breach| breach.rule).collect();
-        rules.dedup();
-        let names: Vec<String> = rules.iter().map(|rule| format!("`{rule}`")).collect();
-        let is_a_gap = |rule: &Rule| matches!(rule, Rule::EvidenceMissing | Rule::SpendUnknown);
-        let by_gate = self.run.merge.as_ref().is_some_and(|merge| merge.by == Merger::Gate);
-        // Reports and checkpoints expire, which is no fault of a run that was never refused for them.
-        let only_gaps = match self.run.ending {
-            _ if by_gate && verdict.lapsed.is_some() => rules.iter().any(is_a_gap),
-            Ending::Merged | Ending::Abandoned => {
-                rules.iter().all(|rule| is_a_gap(rule) && !self.run.escalated_for.contains(rule))
-            }
-            _ => false,
-        };
-        let (state, summary) = match (verdict.outcome, &verdict.accepted) {
-            _ if self.is_astray => {
-                (State::Failed, "merged into a branch that the charter does not list".to_owned())
-            }
-            _ if self.is_provisional && rules.iter().all(is_a_gap) => {
-                (State::Running, "not all of its work has finished".to_owned())
-            }
-            (Outcome::Pass, _) => (State::Passed, "inside the charter".to_owned()),
-            (_, Some(accepted)) => {
-                (State::Passed, format!("{} accepted by `{}`", names.join(", "), accepted.by))
-            }
-            _ if only_gaps => {
-                (State::NoEvidence, format!("cannot be confirmed: {}", names.join(", ")))
-            }
-            _ if verdict.mode == Mode::Observe => {
-                (State::Failed, format!("would have been escalated: {}", names.join(", ")))
-            }
-            _ => (State::Failed, format!("outside the charter: {}", names.join(", "))),
-        };
-        let mut proof = Vec::from_iter(self.decision.clone());
-        proof.extend(verdict.accepted.iter().map(|accepted| {
-            Link::new("acceptance", format_args!("{}#note_{}", self.run.url, accepted.note_id))
-        }));
-        proof.extend(self.run.charter_commit.iter().map(|commit| {
-            let (project, file) = (&self.run.project_url, &self.charter.name);
-            Link::new("charter", format_args!("{project}/-/blob/{commit}/{file}"))
-        }));
-        StageResult::new(Stage::Govern, state, summary, proof)
     }
 }

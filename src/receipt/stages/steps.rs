@@ -11,11 +11,20 @@ use crate::receipt::{Link, Ran, Trail};
 #[derive(Debug, Clone)]
 pub struct Step {
     pub stage: Stage,
+    pub kind: Kind,
+    /// Its label is the name of the job, the tag or the environment.
     pub link: Link,
     pub progress: Progress,
     /// Its pipeline does not depend on it.
     pub optional: bool,
     pub after_merge: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Job,
+    Release,
+    Deployment,
 }
 
 /// Most pressing first.
@@ -63,26 +72,22 @@ impl Progress {
 }
 
 pub fn all(trail: &Trail, set: &Stages, project_url: &str) -> Vec<Step> {
-    let delivered =
-        |stage, link, progress| Step { stage, link, progress, optional: false, after_merge: true };
+    let delivered = |stage, kind, link, progress| Step { stage, kind, link, progress, optional: false, after_merge: true };
     let mut steps = Vec::new();
     for release in &trail.delivery.releases {
         let url = release.web_url().map_or(format!("{project_url}/-/releases"), str::to_owned);
-        steps.push(delivered(Stage::Release, Link::new(&release.tag_name, url), Progress::Passed));
+        let link = Link::new(&release.tag_name, url);
+        steps.push(delivered(Stage::Release, Kind::Release, link, Progress::Passed));
     }
     let mut environments = HashSet::new();
     for deployment in &trail.delivery.deployments {
         let name = &deployment.environment.name;
         if environments.insert(name) {
             let job = deployment.deployable.as_ref().and_then(|job| job.web_url.clone());
-            let link = Link::new(
-                format_args!("deployment to `{name}`"),
-                job.unwrap_or_else(|| format!("{project_url}/-/environments")),
-            );
-            steps.push(delivered(Stage::Configure, link, Progress::of(deployment.status)));
+            let link = Link::new(name, job.unwrap_or_else(|| format!("{project_url}/-/environments")));
+            steps.push(delivered(Stage::Configure, Kind::Deployment, link, Progress::of(deployment.status)));
         }
     }
-    // A deployment stands for the job that made it, which also knows when it is not yet due.
     let mut jobs = Vec::new();
     let mut run_again = HashSet::new();
     for ran in &trail.delivery.pipelines {
@@ -92,16 +97,17 @@ pub fn all(trail: &Trail, set: &Stages, project_url: &str) -> Vec<Step> {
         jobs.extend(own);
     }
     jobs.extend(trail.tested.iter().flat_map(|ran| of_pipeline(ran, false, set)));
-    for job in jobs {
-        match steps.iter_mut().find(|step| step.stage == job.stage && step.link.url == job.link.url)
-        {
-            Some(same) if job.progress != Progress::Passed => {
-                *same = Step { link: same.link.clone(), ..job }
+    // A deployment stands for the job that makes it, which knows better whether it is under way.
+    for deployment in steps.iter_mut().filter(|step| step.kind == Kind::Deployment) {
+        let makes_it = |job: &mut Step| job.stage == deployment.stage && job.link.url == deployment.link.url;
+        for job in jobs.extract_if(.., makes_it).collect::<Vec<_>>() {
+            deployment.optional = job.optional;
+            if job.progress != Progress::Passed {
+                deployment.progress = job.progress;
             }
-            Some(_) => {}
-            None => steps.push(job),
         }
     }
+    steps.extend(jobs);
     steps
 }
 
@@ -123,6 +129,7 @@ fn of_pipeline(ran: &Ran, after_merge: bool, set: &Stages) -> Vec<Step> {
     for (name, url, status, optional, reports) in jobs.chain(bridges) {
         steps.extend(stages_of(name, &reports, after_merge, set).into_iter().map(|stage| Step {
             stage,
+            kind: Kind::Job,
             link: Link::new(name, &url),
             progress: Progress::in_pipeline(status, &ran.pipeline),
             optional,

@@ -1,0 +1,55 @@
+//! The last stage: whether the run kept to its charter.
+
+use super::{Grounds, StageResult, State};
+use crate::base::{Rule, Stage};
+use crate::judge::Outcome;
+use crate::policy::Mode;
+use crate::receipt::{Ending, Link, Merger};
+
+impl Grounds<'_> {
+    pub(super) fn govern(&self) -> StageResult {
+        let verdict = self.verdict;
+        let mut rules: Vec<Rule> = verdict.breaches.iter().map(|breach| breach.rule).collect();
+        rules.sort_unstable();
+        rules.dedup();
+        let names: Vec<String> = rules.iter().map(|rule| format!("`{rule}`")).collect();
+        let is_a_gap = |rule: &Rule| matches!(rule, Rule::EvidenceMissing | Rule::SpendUnknown);
+        let by_gate = self.run.merge.as_ref().is_some_and(|merge| merge.by == Merger::Gate);
+        // Reports and checkpoints expire, which is no fault of a run never refused for them.
+        let only_gaps = match self.run.ending {
+            _ if by_gate && verdict.lapsed.is_some() => rules.iter().any(is_a_gap),
+            Ending::Merged | Ending::Abandoned => {
+                rules.iter().all(|rule| is_a_gap(rule) && !self.run.escalated_for.contains(rule))
+            }
+            _ => false,
+        };
+        let (state, summary) = match (verdict.outcome, &verdict.accepted) {
+            _ if self.is_astray => {
+                (State::Failed, "merged into a branch that the charter does not list".to_owned())
+            }
+            _ if self.is_provisional && rules.iter().all(is_a_gap) => {
+                (State::Running, "not all of its work has finished".to_owned())
+            }
+            (Outcome::Pass, _) => (State::Passed, "inside the charter".to_owned()),
+            (_, Some(accepted)) => {
+                (State::Passed, format!("{} accepted by `{}`", names.join(", "), accepted.by))
+            }
+            _ if only_gaps => {
+                (State::NoEvidence, format!("cannot be confirmed: {}", names.join(", ")))
+            }
+            _ if verdict.mode == Mode::Observe => {
+                (State::Failed, format!("would have been escalated: {}", names.join(", ")))
+            }
+            _ => (State::Failed, format!("outside the charter: {}", names.join(", "))),
+        };
+        let mut proof = Vec::from_iter(self.decision.clone());
+        proof.extend(verdict.accepted.iter().map(|accepted| {
+            Link::new("acceptance", format_args!("{}#note_{}", self.run.url, accepted.note_id))
+        }));
+        proof.extend(self.run.charter_commit.iter().map(|commit| {
+            let (project, file) = (&self.run.project_url, &self.charter.name);
+            Link::new("charter", format_args!("{project}/-/blob/{commit}/{file}"))
+        }));
+        StageResult::new(Stage::Govern, state, summary, proof)
+    }
+}

@@ -1,0 +1,84 @@
+//! What the steps of one stage add up to.
+
+use super::steps::{Kind, Progress, Step};
+use super::{StageResult, State};
+use crate::base::Stage;
+use crate::base::text::count;
+
+/// The release job of `ci-templates/`, which passes when a title needs no release.
+const RELEASE_JOB: &str = "charter-release";
+
+pub struct Tally<'a> {
+    stage: Stage,
+    /// Those that count and have come least far. They are alike in that.
+    deciding: Vec<&'a Step>,
+    /// An optional check that failed beside others that passed.
+    forgiven: Option<&'a Step>,
+}
+
+impl<'a> Tally<'a> {
+    pub fn of(stage: Stage, all: &'a [Step]) -> Self {
+        let mut steps: Vec<&Step> = all.iter().filter(|step| step.stage == stage).collect();
+        let checks = matches!(stage, Stage::Verify | Stage::Secure);
+        // What ran for the landed commit says more than a trial before the merge.
+        if !checks && steps.iter().any(|step| step.after_merge) {
+            steps.retain(|step| step.after_merge);
+        }
+        // A valid configuration does not make up for a deployment that nobody started.
+        let is_done = steps.iter().any(|step| {
+            step.progress == Progress::Passed && (stage != Stage::Configure || step.kind == Kind::Deployment)
+        });
+        let (outweighed, mut deciding): (Vec<&Step>, Vec<&Step>) =
+            steps.into_iter().partition(|step| match step.progress {
+                Progress::Failed => is_done && checks && step.optional,
+                Progress::Running | Progress::Passed => false,
+                _ => is_done && (step.optional || checks && step.after_merge),
+            });
+        let least = deciding.iter().map(|step| step.progress).min();
+        deciding.retain(|step| Some(step.progress) == least);
+        let forgiven = outweighed.into_iter().find(|step| step.progress == Progress::Failed);
+        Self { stage, deciding, forgiven }
+    }
+
+    /// `None` where the stage has no step.
+    pub fn result(&self) -> Option<StageResult> {
+        let first = self.deciding.first()?;
+        let name = &first.link.label;
+        let words = first.progress.words();
+        let (state, summary) = match (first.progress, first.kind, self.deciding.len()) {
+            (Progress::Passed, Kind::Release, _) => (State::Passed, format!("released `{name}`")),
+            (Progress::Passed, Kind::Deployment, _) => {
+                let deployed = self.deciding.iter().filter(|step| step.kind == Kind::Deployment);
+                let names: Vec<&str> = deployed.map(|step| step.link.label.as_str()).collect();
+                (State::Passed, format!("deployed to `{}`", names.join("`, `")))
+            }
+            (Progress::Passed, Kind::Job, 1) if name == RELEASE_JOB => {
+                (State::Skipped, "the change needed no release".to_owned())
+            }
+            (progress, Kind::Deployment, 1) => (progress.into(), format!("deployment to `{name}` {words}")),
+            (progress, _, 1) => (progress.into(), format!("`{name}` {words}")),
+            (progress, _, many) => (progress.into(), format!("{} {words}", count(many as u64, "job"))),
+        };
+        let proof = self.deciding.iter().map(|step| step.link.clone()).collect();
+        Some(StageResult::new(self.stage, state, summary, proof))
+    }
+
+    pub fn with_forgiven(&self, mut result: StageResult) -> StageResult {
+        if let Some(step) = self.forgiven.filter(|_| result.state != State::Failed) {
+            result.summary += &format!("; the optional `{}` failed", step.link.label);
+            result.proof.insert(0, step.link.clone());
+        }
+        result
+    }
+}
+
+impl From<Progress> for State {
+    fn from(progress: Progress) -> Self {
+        match progress {
+            Progress::Failed => Self::Failed,
+            Progress::Running => Self::Running,
+            Progress::Passed => Self::Passed,
+            Progress::Waiting | Progress::Cancelled | Progress::Skipped => Self::Skipped,
+        }
+    }
+}
