@@ -128,7 +128,8 @@ impl Dossier<'_> {
         };
         let has_same_jobs = run.tested_by == earlier.run.tested_by;
         for (now, then) in run.stages.iter_mut().zip(&earlier.run.stages) {
-            let is_lost = now.state == State::NoEvidence && matches!(then.state, State::Passed | State::Failed);
+            let is_lost = now.state == State::NoEvidence
+                && matches!(then.state, State::Passed | State::Failed);
             let has_lost_links = has_same_jobs
                 && matches!(now.stage, Stage::Verify | Stage::Secure)
                 && (now.state, &now.summary) == (then.state, &then.summary)

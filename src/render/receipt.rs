@@ -41,7 +41,9 @@ pub fn overall(run: &Run) -> State {
 /// The cost and the stages in one line.
 fn gist(run: &Run, verdict: &Verdict) -> String {
     let cost = match (verdict.spend.usd.map(|usd| usd.round_dp(2)), verdict.carbon.g) {
-        (Some(usd), Some(grams)) => format!("It cost about {usd:.2} dollars and {} gCO2e", rough(grams)),
+        (Some(usd), Some(grams)) => {
+            format!("It cost about {usd:.2} dollars and {} gCO2e", rough(grams))
+        }
         (Some(usd), None) => format!("It cost about {usd:.2} dollars"),
         (None, _) => "Its cost is not known".to_owned(),
     };

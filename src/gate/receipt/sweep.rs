@@ -81,17 +81,20 @@ impl<'a> ReceiptSweep<'a> {
         let by_gate = listed.merge_user.as_ref().is_some_and(|user| user.id == own);
         let entry =
             self.options.ledger.map(|ledger| ledger.entry(listed.id())).transpose()?.flatten();
-        let is_default = receipts.workspace.project.default_branch.as_ref() == Some(&listed.target_branch);
+        let is_default =
+            receipts.workspace.project.default_branch.as_ref() == Some(&listed.target_branch);
         let is_served = |charter: &Charter| {
-            is_default || charter.branches.iter().any(|it| it.matches_exact_case(&listed.target_branch))
+            is_default
+                || charter.branches.iter().any(|it| it.matches_exact_case(&listed.target_branch))
         };
         let passed_over = match (entry, &*home) {
             (Some(entry), _) => (receipts.is_unchanged(listed, &entry.run)?)
                 .then(|| "Nothing has changed since its receipt".to_owned()),
             _ if by_gate => None,
-            (None, TargetCharter::Valid(charter)) if !is_served(charter) => {
-                Some(format!("The charter does not list `{}` under `branches`", listed.target_branch))
-            }
+            (None, TargetCharter::Valid(charter)) if !is_served(charter) => Some(format!(
+                "The charter does not list `{}` under `branches`",
+                listed.target_branch
+            )),
             (None, TargetCharter::Valid(charter)) => {
                 is_by_people(&receipts.workspace, listed, charter)?
                     .then(|| super::A_PERSONS.to_owned())

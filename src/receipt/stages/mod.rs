@@ -14,8 +14,8 @@ pub use result::{StageResult, State};
 use tally::Tally;
 
 use super::{Ending, Link, Run, Trail};
-use crate::base::text::count;
 use crate::base::Stage;
+use crate::base::text::count;
 use crate::judge::{Facts, Verdict};
 use crate::policy::Charter;
 
@@ -55,7 +55,7 @@ pub fn results(grounds: &Grounds<'_>) -> Vec<StageResult> {
         // No setting hides a failure, or the verdict.
         if set.not_used.contains(&stage) && result.state != State::Failed && stage != Stage::Govern
         {
-            result = StageResult::new(stage, State::NotUsed, "as the charter says", Vec::new());
+            result = StageResult::new(stage, State::NotUsed, "", Vec::new());
         }
         result
     };

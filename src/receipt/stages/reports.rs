@@ -18,7 +18,8 @@ impl Grounds<'_> {
             self.facts.evidence.as_ref().is_some_and(|evidence| evidence.proves(*kind))
         };
         let required = self.charter.evidence.required(self.facts.paths());
-        let missing = required.iter().map(|it| it.kind).filter(is_ours).find(|kind| !is_proved(kind));
+        let missing =
+            required.iter().map(|it| it.kind).filter(is_ours).find(|kind| !is_proved(kind));
         let has_proof = EvidenceKind::iter().filter(is_ours).any(|kind| is_proved(&kind));
         let reported = if is_verify { self.tests() } else { self.findings() };
         let (state, summary) = match (reported, missing) {
@@ -47,7 +48,9 @@ impl Grounds<'_> {
         Some(match (tests.failed, tests.skipped) {
             (0, 0) => (State::Passed, format!("{passed} passed")),
             (0, skipped) => (State::Passed, format!("{passed} passed, {skipped} skipped")),
-            (failed, _) => (State::Failed, format!("{failed} of {} failed", count(tests.total, "test"))),
+            (failed, _) => {
+                (State::Failed, format!("{failed} of {} failed", count(tests.total, "test")))
+            }
         })
     }
 

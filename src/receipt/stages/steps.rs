@@ -72,7 +72,14 @@ impl Progress {
 }
 
 pub fn all(trail: &Trail, set: &Stages, project_url: &str) -> Vec<Step> {
-    let delivered = |stage, kind, link, progress| Step { stage, kind, link, progress, optional: false, after_merge: true };
+    let delivered = |stage, kind, link, progress| Step {
+        stage,
+        kind,
+        link,
+        progress,
+        optional: false,
+        after_merge: true,
+    };
     let mut steps = Vec::new();
     for release in &trail.delivery.releases {
         let url = release.web_url().map_or(format!("{project_url}/-/releases"), str::to_owned);
@@ -84,8 +91,14 @@ pub fn all(trail: &Trail, set: &Stages, project_url: &str) -> Vec<Step> {
         let name = &deployment.environment.name;
         if environments.insert(name) {
             let job = deployment.deployable.as_ref().and_then(|job| job.web_url.clone());
-            let link = Link::new(name, job.unwrap_or_else(|| format!("{project_url}/-/environments")));
-            steps.push(delivered(Stage::Configure, Kind::Deployment, link, Progress::of(deployment.status)));
+            let link =
+                Link::new(name, job.unwrap_or_else(|| format!("{project_url}/-/environments")));
+            steps.push(delivered(
+                Stage::Configure,
+                Kind::Deployment,
+                link,
+                Progress::of(deployment.status),
+            ));
         }
     }
     let mut jobs = Vec::new();
@@ -99,7 +112,8 @@ pub fn all(trail: &Trail, set: &Stages, project_url: &str) -> Vec<Step> {
     jobs.extend(trail.tested.iter().flat_map(|ran| of_pipeline(ran, false, set)));
     // A deployment stands for the job that makes it, which knows better whether it is under way.
     for deployment in steps.iter_mut().filter(|step| step.kind == Kind::Deployment) {
-        let makes_it = |job: &mut Step| job.stage == deployment.stage && job.link.url == deployment.link.url;
+        let makes_it =
+            |job: &mut Step| job.stage == deployment.stage && job.link.url == deployment.link.url;
         for job in jobs.extract_if(.., makes_it).collect::<Vec<_>>() {
             deployment.optional = job.optional;
             if job.progress != Progress::Passed {

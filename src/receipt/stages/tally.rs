@@ -26,7 +26,8 @@ impl<'a> Tally<'a> {
         }
         // A valid configuration does not make up for a deployment that nobody started.
         let is_done = steps.iter().any(|step| {
-            step.progress == Progress::Passed && (stage != Stage::Configure || step.kind == Kind::Deployment)
+            step.progress == Progress::Passed
+                && (stage != Stage::Configure || step.kind == Kind::Deployment)
         });
         let (outweighed, mut deciding): (Vec<&Step>, Vec<&Step>) =
             steps.into_iter().partition(|step| match step.progress {
@@ -55,9 +56,13 @@ impl<'a> Tally<'a> {
             (Progress::Passed, Kind::Job, 1) if name == RELEASE_JOB => {
                 (State::Skipped, "the change needed no release".to_owned())
             }
-            (progress, Kind::Deployment, 1) => (progress.into(), format!("deployment to `{name}` {words}")),
+            (progress, Kind::Deployment, 1) => {
+                (progress.into(), format!("deployment to `{name}` {words}"))
+            }
             (progress, _, 1) => (progress.into(), format!("`{name}` {words}")),
-            (progress, _, many) => (progress.into(), format!("{} {words}", count(many as u64, "job"))),
+            (progress, _, many) => {
+                (progress.into(), format!("{} {words}", count(many as u64, "job")))
+            }
         };
         let proof = self.deciding.iter().map(|step| step.link.clone()).collect();
         Some(StageResult::new(self.stage, state, summary, proof))

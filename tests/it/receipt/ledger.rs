@@ -21,7 +21,10 @@ fn the_gate_records_an_escalation_once() {
     assert!(!shop.path(&request).exists());
     shop.gate(&request);
     let first = shop.record(&request);
-    assert_eq!((&first["run"]["ending"], &first["run"]["escalated_for"]), (&json!("escalated"), &json!(["outside-allowed"])));
+    assert_eq!(
+        (&first["run"]["ending"], &first["run"]["escalated_for"]),
+        (&json!("escalated"), &json!(["outside-allowed"]))
+    );
     shop.gate(&request);
     shop.receipt(&request);
     shop.sweep("gate", &[]);
@@ -41,7 +44,9 @@ fn a_sweep_makes_up_for_a_record_that_was_lost() {
 
 #[test]
 fn observe_mode_records_cheaply_and_never_comments() {
-    let shop = Shop::under("mode: observe\nflows: {chronicler: {consumer_id: 1}}\nchronicle: {flow: chronicler}\n");
+    let shop = Shop::under(
+        "mode: observe\nflows: {chronicler: {consumer_id: 1}}\nchronicle: {flow: chronicler}\n",
+    );
     let cost = || {
         shop.sweep("gate", &[]);
         api_requests(&shop);
@@ -56,7 +61,10 @@ fn observe_mode_records_cheaply_and_never_comments() {
     assert_eq!(shop.record(&fine)["run"]["ending"], "observed");
 
     wide.merge(OWNER);
-    assert_eq!(stage(&shop.receipt(&wide), "govern"), "failed: would have been escalated: `outside-allowed`");
+    assert_eq!(
+        stage(&shop.receipt(&wide), "govern"),
+        "failed: would have been escalated: `outside-allowed`"
+    );
     assert_eq!(shop.record(&wide)["run"]["ending"], "merged");
     assert!(wide.notes().is_empty() && wide.issue().notes().is_empty());
 }
@@ -79,7 +87,8 @@ fn writers_at_once_lose_no_record_and_never_undo_a_merge() {
             });
         }
     });
-    let endings: Vec<_> = ledger.entries().unwrap().into_iter().map(|it| it.unwrap().run.ending).collect();
+    let endings: Vec<_> =
+        ledger.entries().unwrap().into_iter().map(|it| it.unwrap().run.ending).collect();
     assert_eq!(endings, [Ending::Merged; 25]);
     assert_eq!(ledger.store(&merged).unwrap(), Stored::Unchanged);
     assert_eq!(fs::read_dir(ledger.path(merged.run.id).parent().unwrap()).unwrap().count(), 25);

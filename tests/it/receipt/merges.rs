@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use charter_testkit::{CHARTER, Ci, Commit, GATE, Job, MEDIC, MergeMethod, MergeRequest, OWNER, Session};
+use charter_testkit::{
+    CHARTER, Ci, Commit, GATE, Job, MEDIC, MergeMethod, MergeRequest, OWNER, Session,
+};
 use serde_json::json;
 
 use super::{Shop, note, stage};
@@ -17,7 +19,9 @@ pub fn accept(shop: &Shop, request: &MergeRequest, reason: &str) -> u64 {
 #[test]
 fn every_way_to_merge_gives_the_requests_own_change() {
     use MergeMethod::{FastForward, MergeCommit};
-    for (method, squash) in [(MergeCommit, false), (MergeCommit, true), (FastForward, false), (FastForward, true)] {
+    for (method, squash) in
+        [(MergeCommit, false), (MergeCommit, true), (FastForward, false), (FastForward, true)]
+    {
         let shop = Shop::new();
         shop.project.settings(|settings| settings.merge_method = method);
         let request = shop.project.change().open();
@@ -30,11 +34,21 @@ fn every_way_to_merge_gives_the_requests_own_change() {
         shop.gate(&request);
         shop.project.set_charter(&CHARTER.replace("files: 12", "files: 1"));
 
-        let receipt = shop.job("receipt", &["--commit", &request.landed().unwrap(), "--ledger", "ledger", "--format", "json"]);
+        let receipt = shop.job(
+            "receipt",
+            &["--commit", &request.landed().unwrap(), "--ledger", "ledger", "--format", "json"],
+        );
         let receipt = receipt.exits(0).json();
         let verdict = &receipt["verdict"];
-        assert_eq!((&verdict["change"]["files"], &verdict["actor"]), (&json!(3), &json!("agent")), "{method:?} {squash}");
-        assert_eq!((&verdict["outcome"], &receipt["run"]["merge"]["by"]), (&json!("pass"), &json!("gate")));
+        assert_eq!(
+            (&verdict["change"]["files"], &verdict["actor"]),
+            (&json!(3), &json!("agent")),
+            "{method:?} {squash}"
+        );
+        assert_eq!(
+            (&verdict["outcome"], &receipt["run"]["merge"]["by"]),
+            (&json!("pass"), &json!("gate"))
+        );
         assert_eq!(receipt["run"]["remarks"], json!([]));
         let clone = shop.project.checkout("main");
         let verified = shop.verify(&request, &["--repo", clone.path().to_str().unwrap()]);
@@ -105,14 +119,20 @@ fn it_reports_a_merge_under_a_charter_that_was_deleted_meanwhile() {
 #[test]
 fn it_reports_a_merge_into_another_target() {
     let shop = Shop::new();
-    shop.project.commit("stable", Commit::new("own rules").file("CHARTER.yml", "version: 1\nmode: observe\n"));
+    shop.project.commit(
+        "stable",
+        Commit::new("own rules").file("CHARTER.yml", "version: 1\nmode: observe\n"),
+    );
     let request = shop.project.change().ci(Ci::waking()).open();
     shop.gate(&request);
     request.retarget("stable");
     request.merge(GATE);
     for _ in 0..2 {
         let receipt = shop.receipt(&request);
-        assert_eq!(stage(&receipt, "govern"), "failed: merged into a branch that the charter does not list");
+        assert_eq!(
+            stage(&receipt, "govern"),
+            "failed: merged into a branch that the charter does not list"
+        );
         assert_eq!(
             receipt["run"]["remarks"],
             json!(["The gate asked to merge it into `main`, and it was merged into `stable`"])
@@ -122,7 +142,9 @@ fn it_reports_a_merge_into_another_target() {
 
 #[test]
 fn work_after_the_merge_is_counted_and_breaks_no_acceptance() {
-    let shop = Shop::with_charter(&CHARTER.replace("credits: 25", "credits: 4").replace("usd: 25", "usd: 6"));
+    let shop = Shop::with_charter(
+        &CHARTER.replace("credits: 25", "credits: 4").replace("usd: 25", "usd: 6"),
+    );
     let request = shop.project.change().open();
     accept(&shop, &request, "one credit over");
     shop.gate(&request);
@@ -137,7 +159,10 @@ fn work_after_the_merge_is_counted_and_breaks_no_acceptance() {
     let receipt = shop.receipt(&request);
     assert_eq!(receipt["verdict"]["spend"]["credits"], "10");
     assert_eq!(stage(&receipt, "govern"), "passed: `budget-credits` accepted by `ada`");
-    assert_eq!(receipt["run"]["remarks"], json!(["Work after the merge took it over its `usd` budget"]));
+    assert_eq!(
+        receipt["run"]["remarks"],
+        json!(["Work after the merge took it over its `usd` budget"])
+    );
     shop.verify(&request, &[]).exits(0);
 }
 
@@ -149,7 +174,10 @@ fn prices_are_those_of_the_day_of_the_merge() {
     request.merge(OWNER);
     shop.receipt(&request);
     let record = shop.record(&request);
-    assert_eq!(record["facts"]["spend"]["run"]["date"], record["run"]["ended_at"].as_str().unwrap()[..10]);
+    assert_eq!(
+        record["facts"]["spend"]["run"]["date"],
+        record["run"]["ended_at"].as_str().unwrap()[..10]
+    );
 }
 
 #[test]

@@ -64,7 +64,8 @@ impl Shop {
 
     #[track_caller]
     fn sweep(&self, command: &str, more: &[&str]) -> Vec<Value> {
-        let run = self.job(command, &[&["--all", "--ledger", "ledger", "--format", "json"], more].concat());
+        let run = self
+            .job(command, &[&["--all", "--ledger", "ledger", "--format", "json"], more].concat());
         run.exits(0).json().as_array().unwrap().clone()
     }
 

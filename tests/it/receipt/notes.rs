@@ -33,7 +33,10 @@ fn a_dry_run_shows_the_receipt_and_writes_nothing() {
     let request = shop.merged();
     shop.gitlab.take_requests();
     let run = shop.job("receipt", &["--mr", "1", "--ledger", "ledger", "--dry-run"]);
-    assert!(run.exits(0).stdout.starts_with("Merged automatically, inside the charter\n"), "{run:?}");
+    assert!(
+        run.exits(0).stdout.starts_with("Merged automatically, inside the charter\n"),
+        "{run:?}"
+    );
     assert_eq!(shop.gitlab.writes(), [""; 0]);
     assert!(!shop.path(&request).parent().unwrap().exists());
 }
@@ -50,10 +53,14 @@ fn each_issue_has_one_note_for_each_request() {
         shop.gate(request);
         shop.receipt(request);
     }
-    let counts = [&shared, &second, &foreign, &first].map(|topic| receipts(topic.notes_by(GATE)).len());
+    let counts =
+        [&shared, &second, &foreign, &first].map(|topic| receipts(topic.notes_by(GATE)).len());
     assert_eq!(counts, [2, 1, 1, 0]);
     let abroad = &foreign.notes_by(GATE)[0].body;
-    assert!(abroad.contains("| ✅ | Govern | passed |") && !abroad.contains("discount"), "{abroad}");
+    assert!(
+        abroad.contains("| ✅ | Govern | passed |") && !abroad.contains("discount"),
+        "{abroad}"
+    );
 }
 
 #[test]
@@ -96,7 +103,10 @@ fn hostile_note() -> String {
 
 #[track_caller]
 fn assert_stays_text(html: &str) {
-    let bare: String = html.split("<code>").map(|part| part.split_once("</code>").map_or(part, |it| it.1)).collect();
+    let bare: String = html
+        .split("<code>")
+        .map(|part| part.split_once("</code>").map_or(part, |it| it.1))
+        .collect();
     for markup in ["@all", "<img", "href=\"https://example.com", "#1", "<b>"] {
         assert!(!bare.contains(markup), "{markup} in {html}");
     }

@@ -46,7 +46,8 @@ fn a_signature_binds_the_bytes_and_the_signer() {
     assert!(shop.verify(&request, &TRUST).exits(1).stdout.contains("not an allowed signer"));
     shop.verify(&request, &[]).exits(0);
 
-    let retitled = String::from_utf8(shop.bytes(&request)).unwrap().replace("a discount", "a refund");
+    let retitled =
+        String::from_utf8(shop.bytes(&request)).unwrap().replace("a discount", "a refund");
     fs::write(shop.path(&request), with_new_checksum(&retitled)).unwrap();
     assert!(shop.verify(&request, &[]).exits(1).stdout.contains("not of these bytes"));
 }
@@ -133,11 +134,15 @@ fn tool_ssh_keygen_accepts_our_signatures_and_we_accept_its() {
         };
         let succeeds = |command: &mut Command| command.output().unwrap().status.success();
         let accepts = || {
-            let mut check = keygen(&["-Y", "verify", "-f", "signers", "-I", "gate", "-n", "charter", "-s"]);
+            let mut check =
+                keygen(&["-Y", "verify", "-f", "signers", "-I", "gate", "-n", "charter", "-s"]);
             succeeds(check.arg(&signature).stdin(File::open(&record).unwrap()))
         };
         assert!(succeeds(&mut keygen(&["-t", kind, "-N", "", "-f", "key"])));
-        shop.write("signers", format!("gate {}", fs::read_to_string(shop.dir.path().join("key.pub")).unwrap()));
+        shop.write(
+            "signers",
+            format!("gate {}", fs::read_to_string(shop.dir.path().join("key.pub")).unwrap()),
+        );
         shop.sign(&request).exits(0);
         assert!(accepts(), "{kind}");
 
@@ -149,7 +154,10 @@ fn tool_ssh_keygen_accepts_our_signatures_and_we_accept_its() {
         fs::write(&record, [shop.bytes(&request), b" ".to_vec()].concat()).unwrap();
         assert!(!accepts());
 
-        for (name, args, says) in [("rsa", ["-t", "rsa", "-N", ""], "ssh-rsa"), ("locked", ["-t", kind, "-N", "sesame"], "passphrase")] {
+        for (name, args, says) in [
+            ("rsa", ["-t", "rsa", "-N", ""], "ssh-rsa"),
+            ("locked", ["-t", kind, "-N", "sesame"], "passphrase"),
+        ] {
             assert!(succeeds(keygen(&args).args(["-f", name])));
             let run = shop.on("receipt", &request, &["--ledger", "ledger", "--sign-key", name]);
             assert!(run.exits(2).stderr.contains(says), "{run:?}");

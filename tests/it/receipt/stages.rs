@@ -64,11 +64,15 @@ fn a_running_stage_says_so_and_a_failed_canary_then_shows() {
     let request = shop.merged();
     let waiting = |name| Job::new(name).status("created");
     let ci = delivery().job(Job::new("charter-canary").status("running"));
-    let pipeline =
-        shop.project.run("main", ci.job(waiting("charter-deploy")).job(waiting("charter-production-check")));
+    let pipeline = shop
+        .project
+        .run("main", ci.job(waiting("charter-deploy")).job(waiting("charter-production-check")));
     let receipt = shop.receipt(&request);
     assert_eq!(stage(&receipt, "monitor"), "running: 2 jobs still running");
-    assert!(note(&request).contains("⏳ Merged automatically, inside the charter; 2 stages still running"));
+    assert!(
+        note(&request)
+            .contains("⏳ Merged automatically, inside the charter; 2 stages still running")
+    );
 
     pipeline.set_job("charter-canary", "failed");
     pipeline.set_job("charter-deploy", "skipped");
@@ -78,12 +82,13 @@ fn a_running_stage_says_so_and_a_failed_canary_then_shows() {
     assert_eq!(stage(&receipt, "configure"), "skipped: `charter-deploy` not run");
     assert_eq!(stage(&receipt, "release"), "skipped: the change needed no release");
     assert!(note(&request).contains("❌ Merged automatically, inside the charter; Monitor failed"));
- std::fs::write("/tmp/receipt-out/whole.md", note(&request)).unwrap(); //TMP
 }
 
 #[test]
 fn the_charter_maps_other_names_and_hides_no_failure() {
-    let shop = Shop::under("stages: {not_used: [monitor], jobs: {package: [bake], configure: [\"ship-*\"]}}\n");
+    let shop = Shop::under(
+        "stages: {not_used: [monitor], jobs: {package: [bake], configure: [\"ship-*\"]}}\n",
+    );
     let request = shop.merged();
     let smoke = Job::new("smoke").status("failed").allow_failure();
     shop.project.run("main", Ci::of([Job::new("bake 1/2"), Job::new("ship-test-eu"), smoke]));
@@ -97,8 +102,12 @@ fn the_charter_maps_other_names_and_hides_no_failure() {
 fn only_the_latest_attempt_for_the_landed_commit_counts() {
     let shop = Shop::new();
     let request = shop.merged();
-    shop.project.run("main", Ci::of([Job::new("build").status("failed"), Job::new("helm").status("failed")]));
-    shop.project.run("main", Ci::of([Job::new("build")]).child("infra", Ci::of([Job::new("helm")])));
+    shop.project.run(
+        "main",
+        Ci::of([Job::new("build").status("failed"), Job::new("helm").status("failed")]),
+    );
+    shop.project
+        .run("main", Ci::of([Job::new("build")]).child("infra", Ci::of([Job::new("helm")])));
     shop.project.run("main", Ci::of([Job::new("heartbeat").status("failed")]).source("schedule"));
     shop.merged();
     shop.project.release("v2.0.0", "main");
@@ -112,9 +121,13 @@ fn only_the_latest_attempt_for_the_landed_commit_counts() {
 fn a_deployment_that_waits_for_a_person_is_not_ticked() {
     let shop = Shop::new();
     let request = shop.merged();
-    let ci = Ci::of([Job::new("tofu-validate"), Job::new("deploy").status("manual").allow_failure()]);
+    let ci =
+        Ci::of([Job::new("tofu-validate"), Job::new("deploy").status("manual").allow_failure()]);
     shop.project.run("main", ci);
-    assert_eq!(stage(&shop.receipt(&request), "configure"), "skipped: `deploy` waiting for a person");
+    assert_eq!(
+        stage(&shop.receipt(&request), "configure"),
+        "skipped: `deploy` waiting for a person"
+    );
 }
 
 #[test]
@@ -130,10 +143,14 @@ fn a_red_pipeline_shows_whatever_its_jobs_are_called() {
 fn a_green_job_does_not_outweigh_its_report() {
     let shop = Shop::new();
     let lying = Job::tests(Junit::passing(38).failing(2)).status("success");
-    let request = shop.project.change().ci(Ci::of([lying, Job::scan(Scan::sast()).reports_only()])).open();
+    let request =
+        shop.project.change().ci(Ci::of([lying, Job::scan(Scan::sast()).reports_only()])).open();
     let receipt = shop.receipt(&request);
     assert_eq!(stage(&receipt, "verify"), "failed: 2 of 40 tests failed");
-    assert_eq!(stage(&receipt, "secure"), "no_evidence: no whole `sast` report, which the charter requires");
+    assert_eq!(
+        stage(&receipt, "secure"),
+        "no_evidence: no whole `sast` report, which the charter requires"
+    );
 }
 
 #[test]
@@ -156,5 +173,8 @@ fn a_plan_counts_only_from_a_listed_agent_and_for_its_own_run() {
     assert_eq!(stage(&shop.receipt(&request), "plan"), "passed: 2 files as planned");
 
     issue.edit_comment(own, OWNER, &plan(&["app/"]));
-    assert_eq!(shop.receipt(&request)["run"]["remarks"], json!(["The plan was edited after the agent posted it"]));
+    assert_eq!(
+        shop.receipt(&request)["run"]["remarks"],
+        json!(["The plan was edited after the agent posted it"])
+    );
 }

@@ -88,7 +88,8 @@ fn shards_share_the_listed_projects_and_one_bad_request_stops_no_other() {
     let codes = ["1", "2"].map(|index| {
         let mut job = charter(&shop.dir).env("CI_NODE_INDEX", index).env("CI_NODE_TOTAL", "2");
         job.command.envs(shop.gitlab.env());
-        let run = job.run(&["receipt", "--all", "--projects", "projects.txt", "--ledger", "ledger"]);
+        let run =
+            job.run(&["receipt", "--all", "--projects", "projects.txt", "--ledger", "ledger"]);
         (run.code.unwrap(), run.stdout.matches("Merged automatically").count())
     });
     assert!(codes.contains(&(2, 1)) && codes.contains(&(0, 2)), "{codes:?}");

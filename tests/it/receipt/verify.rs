@@ -45,11 +45,11 @@ fn a_record_with_something_in_every_part_verifies() {
     shop.project.release("v0.2.0", "main");
     shop.receipt(&request);
     let record = String::from_utf8(shop.bytes(&request)).unwrap();
-    let record = with_new_checksum(&record.replace(&shop.gitlab.url(), "https://gitlab.example.com"));
+    let record =
+        with_new_checksum(&record.replace(&shop.gitlab.url(), "https://gitlab.example.com"));
     verify_bytes(&record).exits(0);
     if let Some(file) = std::env::var_os("CHARTER_NEW_FIXTURE") {
         fs::write(file, record).unwrap();
- fs::write("/tmp/receipt-out/accepted.md", super::note(&request)).unwrap(); //TMP
     }
 }
 
@@ -73,8 +73,10 @@ fn any_altered_byte_fails() {
 
 #[test]
 fn a_file_that_was_saved_again_is_false_and_says_why() {
-    let utf16: Vec<u8> = format!("\u{feff}{FORMAT_1}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let pretty = serde_json::to_vec_pretty(&serde_json::from_str::<serde_json::Value>(FORMAT_1).unwrap());
+    let utf16: Vec<u8> =
+        format!("\u{feff}{FORMAT_1}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let pretty =
+        serde_json::to_vec_pretty(&serde_json::from_str::<serde_json::Value>(FORMAT_1).unwrap());
     for (bytes, says) in [
         (utf16, "another encoding"),
         (format!("\u{feff}{FORMAT_1}").into(), "byte order mark"),
@@ -93,8 +95,14 @@ fn a_file_that_was_saved_again_is_false_and_says_why() {
 fn what_it_cannot_answer_is_not_called_false() {
     let later = verify_bytes("{\"format\":2,\"anything\":[]}");
     assert!(later.exits(2).stderr.contains("the record has format 2"), "{later:?}");
-    let by = format!("\"judged_by\":\"{}\"", serde_json::from_str::<serde_json::Value>(FORMAT_1).unwrap()["run"]["judged_by"].as_str().unwrap());
-    let other_rules = FORMAT_1.replace(&by, "\"judged_by\":\"0.0.1\"").replacen("\"calls\":16", "\"calls\":1", 1);
+    let by = format!(
+        "\"judged_by\":\"{}\"",
+        serde_json::from_str::<serde_json::Value>(FORMAT_1).unwrap()["run"]["judged_by"]
+            .as_str()
+            .unwrap()
+    );
+    let other_rules =
+        FORMAT_1.replace(&by, "\"judged_by\":\"0.0.1\"").replacen("\"calls\":16", "\"calls\":1", 1);
     let other = verify_bytes(with_new_checksum(&other_rules));
     assert!(other.exits(2).stderr.contains("verify it with charter 0.0.1"), "{other:?}");
 }
@@ -102,7 +110,8 @@ fn what_it_cannot_answer_is_not_called_false() {
 #[test]
 fn a_new_checksum_does_not_make_a_false_record_true() {
     let shop = Shop::new();
-    let request = shop.project.change().file("app/a.py", "a = 1\n").file("infra/main.tf", "x\n").open();
+    let request =
+        shop.project.change().file("app/a.py", "a = 1\n").file("infra/main.tf", "x\n").open();
     request.merge("ada");
     shop.receipt(&request);
     let ledger = Ledger::at(shop.dir.path().join("ledger"));
@@ -115,7 +124,10 @@ fn a_new_checksum_does_not_make_a_false_record_true() {
     let forgeries: [(&dyn Fn(&mut Record), &str); 5] = [
         (&|record| record.verdict.breaches.clear(), "another verdict: breaches"),
         (&|record| record.verdict.spend.credits = None, "another verdict: spend"),
-        (&|record| record.run.merge.as_mut().unwrap().outcome = charter::judge::Outcome::Pass, "the merge"),
+        (
+            &|record| record.run.merge.as_mut().unwrap().outcome = charter::judge::Outcome::Pass,
+            "the merge",
+        ),
         (
             &|record| {
                 record.charter.text = record.charter.text.replace("docs/", "infra/");
@@ -147,7 +159,8 @@ fn it_uses_the_recorded_prices_and_asks_gitlab_nothing() {
     shop.receipt(&request);
     shop.gitlab.take_requests();
     let unrelated = charter_testkit::Repo::new();
-    let run = shop.verify(&request, &["--repo", unrelated.path().to_str().unwrap(), "--format", "json"]);
+    let run =
+        shop.verify(&request, &["--repo", unrelated.path().to_str().unwrap(), "--format", "json"]);
     let report = run.exits(0).json();
     assert_eq!(report["checks"][3]["result"], "skipped");
     assert_eq!(report["verdict"], shop.record(&request)["verdict"]);
