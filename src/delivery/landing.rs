@@ -160,8 +160,7 @@ impl Mainline<'_> {
             || self.below_rebased(request, &self.repo.commit(side)?)?.as_ref() == Some(before))
     }
 
-    /// Whether a merge commit changes a file that neither of its sides accounts for. Where the
-    /// branch has not moved, GitLab's merge is the side as it is.
+    /// Whether a merge commit changes a file that neither of its sides accounts for.
     fn has_stowaway(&self, before: &Oid, side: &Oid, merge: &Oid) -> Result<bool> {
         let Some(base) = self.repo.merge_base(before, side)? else { return Ok(false) };
         let files =
@@ -169,8 +168,8 @@ impl Mainline<'_> {
         let paths = |files: &[ChangedFile]| -> BTreeSet<RepoPath> {
             files.iter().flat_map(ChangedFile::paths).cloned().collect()
         };
-        let beyond_side = paths(&files(side, merge)?);
-        if beyond_side.is_empty() {
+        let unlike_both = &paths(&files(side, merge)?) & &paths(&files(before, merge)?);
+        if unlike_both.is_empty() {
             return Ok(false);
         }
         let mut expected = paths(&files(&base, before)?);
@@ -180,7 +179,7 @@ impl Mainline<'_> {
                 expected.insert(file.path);
             }
         }
-        Ok(!beyond_side.is_subset(&expected))
+        Ok(!unlike_both.is_subset(&expected))
     }
 
     fn base_of(&self, request: &MergeRequest) -> Result<Oid> {
