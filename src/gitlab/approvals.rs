@@ -3,14 +3,13 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{GitLab, MrId, Result, Time, User};
+use super::{GitLab, MrId, Result, User};
 use crate::base::Oid;
 
 /// It names no commit, and on the Free tier it survives a push.
 #[derive(Debug, Clone, Deserialize)]
 pub struct Approval {
     pub user: User,
-    pub approved_at: Option<Time>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

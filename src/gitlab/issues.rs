@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{GitLab, Iid, IssueId, MrId, Noteable, ProjectId, Result};
+use super::{GitLab, Iid, IssueId, MrId, ProjectId, Result};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Issue {
@@ -24,10 +24,6 @@ impl Issue {
 }
 
 impl GitLab {
-    pub fn issue(&self, id: IssueId) -> Result<Issue> {
-        self.get(Noteable::from(id).route()).send()
-    }
-
     /// They may be in other projects. Empty unless the target is the default branch. Entries of an
     /// external tracker are left out.
     pub fn closes_issues(&self, id: MrId) -> Result<Vec<Issue>> {

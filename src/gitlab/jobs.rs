@@ -19,8 +19,6 @@ pub struct Job {
     pub pipeline: JobPipeline,
     /// Who started or retried it.
     pub user: Option<User>,
-    /// Such as `pipeline_execution_policy`.
-    pub source: Option<String>,
     /// In seconds.
     pub duration: Option<f64>,
     pub created_at: Option<Time>,
@@ -28,7 +26,6 @@ pub struct Job {
     pub finished_at: Option<Time>,
     #[serde(default)]
     pub tag_list: Vec<String>,
-    pub runner: Option<Runner>,
     #[serde(default)]
     pub artifacts: Vec<Artifact>,
     /// A later job of the same name has replaced it. Known only in a pipeline's list.
@@ -41,14 +38,6 @@ pub struct JobPipeline {
     pub id: PipelineId,
     pub project_id: ProjectId,
     pub sha: Oid,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct Runner {
-    pub id: u64,
-    pub description: Option<String>,
-    /// `instance_type`, `group_type` or `project_type`.
-    pub runner_type: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -68,17 +68,6 @@ pub struct MergeStatus(String);
 pub struct DiffRefs {
     /// The merge base.
     pub base_sha: Option<Oid>,
-    /// The target's tip when the latest version was made.
-    pub start_sha: Option<Oid>,
-}
-
-/// The merge request as one push left it.
-#[derive(Debug, Clone, Deserialize)]
-pub struct Version {
-    pub head_commit_sha: Option<Oid>,
-    pub base_commit_sha: Option<Oid>,
-    pub start_commit_sha: Option<Oid>,
-    pub created_at: Time,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -150,11 +139,6 @@ impl GitLab {
         let mut seen = HashSet::new();
         requests.retain(|request| seen.insert(request.id()));
         Ok(requests)
-    }
-
-    /// Newest first.
-    pub fn merge_request_versions(&self, id: MrId) -> Result<Vec<Version>> {
-        self.get(id.route("versions")).list()
     }
 
     /// The author's and the committer's email of each of its commits.

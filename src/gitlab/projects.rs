@@ -18,7 +18,6 @@ pub struct Project {
     pub archived: bool,
     /// Empty or `None` for `.gitlab-ci.yml`.
     pub ci_config_path: Option<String>,
-    pub merge_method: Option<MergeMethod>,
     pub squash_option: Option<SquashOption>,
     pub merge_trains_enabled: Option<bool>,
     /// Merged results pipelines.
@@ -28,17 +27,6 @@ pub struct Project {
     pub allow_merge_on_skipped_pipeline: Option<bool>,
     pub ci_pipeline_variables_minimum_override_role: Option<String>,
     pub restrict_user_defined_variables: Option<bool>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum MergeMethod {
-    Merge,
-    RebaseMerge,
-    #[serde(rename = "ff")]
-    FastForward,
-    #[serde(other)]
-    Unknown,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]

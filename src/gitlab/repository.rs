@@ -24,9 +24,6 @@ pub struct Branch {
     pub commit: Commit,
     #[serde(default)]
     pub protected: bool,
-    /// Whether the token's account may push to it.
-    #[serde(default)]
-    pub can_push: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]
