@@ -1,8 +1,10 @@
 //! A whole `check`: beside its peers, as its input grows, and in a very large repository.
 
 use std::process::{Command, Output};
+use std::time::Instant;
 
-use charter_testkit::Repo;
+use charter::change::{self, Remote};
+use charter_testkit::{GATE_TOKEN, GitLab, Repo};
 use serde_json::Value;
 
 use crate::inputs::{HUGE, LARGE, MEDIUM, SMALL, Size, repository};
@@ -94,4 +96,36 @@ pub fn monorepo() {
     let repo = repository(SMALL, 100_000, 10_000);
     let (ms, memory) = time_check(&repo, SMALL);
     println!("check: {}, {}", shown(Some(ms), " ms"), shown(memory, " MB"));
+    println!("the gate's fetch: {}", shown(Some(time_fetch(&repo)), " ms"));
+}
+
+/// From an empty folder to the change's facts, over the stand-in's git server. Its API cannot hold
+/// a repository of this size, so this calls what the gate calls.
+fn time_fetch(source: &Repo) -> f64 {
+    let gitlab = GitLab::start();
+    let project = gitlab.project("acme/large");
+    source.git(&[
+        "push",
+        "--quiet",
+        &project.git_dir(),
+        "main:refs/kept/main",
+        "work:refs/kept/work",
+    ]);
+    let [target, head] = ["main", "work"].map(|branch| source.git(&["rev-parse", branch]));
+    let once = |_| {
+        let started = Instant::now();
+        let remote =
+            Remote { url: project.git_url(), token: Some(GATE_TOKEN.into()), ca_file: None };
+        let repo = change::Repo::scratch(remote).expect("a scratch repository");
+        let [target] = repo.fetch([&target]).expect("the target");
+        charter::gather::TargetCharter::read(&repo, &target).expect("the charter");
+        let [head] = repo.fetch([&head]).expect("the head");
+        let span = repo.span("main", target, head).expect("a merge base");
+        let facts = charter::gather::change_facts(&repo, &span, None).expect("the change");
+        assert_eq!(facts.change.files.len(), SMALL.files);
+        started.elapsed()
+    };
+    let mut times: Vec<_> = (0..5).map(once).collect();
+    times.sort();
+    times[2].as_secs_f64() * 1000.0
 }

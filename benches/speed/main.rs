@@ -6,12 +6,17 @@
 //! shown when GNU `time` is.
 
 mod check;
+mod commands;
 mod inputs;
 mod timing;
 
 fn main() {
-    let parts: [(&str, fn()); 3] =
-        [("peers", check::beside_peers), ("growth", check::growth), ("monorepo", check::monorepo)];
+    let parts: [(&str, fn()); 4] = [
+        ("peers", check::beside_peers),
+        ("growth", check::growth),
+        ("monorepo", check::monorepo),
+        ("commands", commands::all),
+    ];
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, part) in parts {

@@ -1,0 +1,130 @@
+//! The other commands, each on a small and a large input. `spend`, `registry`, `gate --all`,
+//! `backtest` and logs have benchmarks of their own.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use charter_testkit::{Ci, GATE, GitLab, Job, Repo, Response};
+use fastrand::Rng;
+
+use crate::inputs::{self, LARGE, SMALL, Size, repository};
+use crate::timing::{CHARTER, command, median_ms, shown};
+
+/// The command, what it was given, and its time.
+type Row = (&'static str, String, f64);
+
+pub fn all() {
+    let small = [offline(SMALL, 20, 200), online(SMALL, 1, 100)].concat();
+    let large = [offline(LARGE, 100_000, 2_000), online(LARGE, 100, 10_000)].concat();
+    println!("| Command | Small input | Time | Large input | Time |\n|---|---|--:|---|--:|");
+    for ((name, small, small_ms), (_, large, large_ms)) in small.into_iter().zip(large) {
+        println!(
+            "| `{name}` | {small} | {} | {large} | {} |",
+            shown(Some(small_ms), " ms"),
+            shown(Some(large_ms), " ms")
+        );
+    }
+}
+
+fn charter(dir: &Path, words: &str) -> Command {
+    command(CHARTER, dir, &words.split(' ').collect::<Vec<_>>())
+}
+
+fn answered(mut command: Command) -> f64 {
+    let (ms, output) = median_ms(&mut command);
+    assert!(matches!(output.status.code(), Some(0 | 1)), "{command:?}: {output:?}");
+    ms
+}
+
+fn offline(size: Size, existing: usize, history: usize) -> Vec<Row> {
+    let repo = repository(size, existing, history);
+    let time = |words: &str| answered(charter(repo.path(), words));
+    for index in 0..size.files / 6 {
+        repo.write(format!("flows/{index}.yml"), include_str!("../../flows/builder.yml"));
+        repo.git(&["tag", &format!("v1.{index}.0"), &format!("main~{}", size.files / 6 - index)]);
+    }
+    // It writes files, so only a first run does its work.
+    let started = Instant::now();
+    let init = charter(repo.path(), "init --image registry.example.com/charter:1")
+        .output()
+        .expect("charter starts");
+    let init_ms = started.elapsed().as_secs_f64() * 1000.0;
+    assert_ne!(init.status.code(), Some(2), "{init:?}");
+    repo.write("CHARTER.yml", inputs::CHARTER);
+    let (files, last) = (format!("{existing} files"), history / 2);
+    vec![
+        (
+            "estimate",
+            format!("{} files", size.files),
+            time(&format!(
+                "estimate --calls 16 --model claude-sonnet-5.5 --files {} --added {}",
+                size.files, size.added
+            )),
+        ),
+        (
+            "inspect",
+            format!("{} tests, {} findings", size.tests, size.findings),
+            time("inspect junit.xml gl-sast-report.json"),
+        ),
+        ("validate", files.clone(), time("validate")),
+        ("init", files.clone(), init_ms),
+        ("flows lint", format!("{} flows", size.files / 6), time("flows lint flows")),
+        ("version", format!("{} tags", size.files / 6), time("version --title fix:it")),
+        (
+            "calibrate",
+            format!("{last} changes, {files}"),
+            time(&format!("calibrate --last {last}")),
+        ),
+    ]
+}
+
+/// The stand-in shares the machine, so its work is in these times.
+fn online(size: Size, merges: usize, requests: usize) -> Vec<Row> {
+    let gitlab = GitLab::start();
+    let (project, busy, folder) =
+        (gitlab.project("acme/shop"), gitlab.project("acme/busy"), Repo::new());
+    let time = |words: &str| {
+        let mut command = charter(folder.path(), words);
+        command.envs(gitlab.env());
+        answered(command)
+    };
+    let mut rng = Rng::with_seed(1);
+    let change = (0..size.files).fold(project.change(), |change, index| {
+        change.file(&inputs::path(index), inputs::code(&mut rng, index, size.added / size.files))
+    });
+    let tests = Job::new("test").report("junit", "junit.xml", inputs::junit(size));
+    let request = change
+        .ci(Ci::of([tests.report("sast", "gl-sast-report.json", inputs::sast(size, 1))]))
+        .open();
+    let gate = time("gate --project acme/shop --mr 1 --dry-run");
+    request.merge(GATE);
+    let receipt = time("receipt --project acme/shop --mr 1 --dry-run");
+    time("receipt --project acme/shop --mr 1 --ledger ledger");
+
+    (0..merges).for_each(|_| drop(busy.change().open().merge(GATE)));
+    let checkout = busy.checkout("main");
+    let in_job = |words: &str| {
+        let mut command = charter(checkout.path(), words);
+        command.env("CI_API_V4_URL", gitlab.api_url()).env("CI_JOB_TOKEN", busy.job_token());
+        command
+            .env("CI_PROJECT_ID", busy.id.to_string())
+            .env("CI_COMMIT_BRANCH", "main")
+            .env("CI_COMMIT_SHA", busy.tip("main"));
+        answered(command)
+    };
+    gitlab.on("GET */health").always().answer(Response::json(200, &"up".into()));
+    vec![
+        ("gate", size.name.to_owned(), gate),
+        ("receipt", size.name.to_owned(), receipt),
+        ("verify", size.name.to_owned(), time(&format!("verify ledger/{}/1.json", project.id))),
+        ("doctor", "one project".to_owned(), time("doctor --project acme/shop")),
+        ("guard", format!("{merges} merges"), in_job("guard")),
+        ("release", format!("{merges} merges"), in_job("release --dry-run")),
+        (
+            "canary",
+            format!("{requests} requests"),
+            time(&format!("canary {}/health --requests {requests}", gitlab.url())),
+        ),
+    ]
+}
