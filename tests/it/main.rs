@@ -10,6 +10,7 @@ mod gitlab;
 mod history;
 mod project;
 mod receipt;
+mod registry;
 mod setup;
 mod spend;
 mod standin;

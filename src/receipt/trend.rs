@@ -1,0 +1,117 @@
+//! Spend and carbon over time, beside what the charters allowed.
+
+use std::collections::BTreeMap;
+use std::iter::successors;
+
+use chrono::{Datelike, Days, Months, NaiveDate, Weekday};
+use rust_decimal::Decimal;
+
+use super::accounts::plus;
+use super::{Entry, Sums};
+use crate::base::{Rule, term};
+use crate::judge::BudgetState;
+
+/// The shortest step is taken that covers the ledger in this many.
+const MOST_STEPS: usize = 36;
+
+term! {
+    Step { Day, Week, Month, Year }
+}
+
+pub struct Trend {
+    pub step: Step,
+    /// By first day, with the empty ones between.
+    pub steps: BTreeMap<NaiveDate, Uses>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Uses {
+    pub usd: Use,
+    pub carbon_g: Use,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Use {
+    /// The limits of the runs that `budgeted` is of, added up.
+    pub budget: Decimal,
+    pub budgeted: Decimal,
+    /// By runs with no limit, and the known part of those whose whole is not known.
+    pub other: Decimal,
+    pub unknown_runs: u64,
+}
+
+impl Trend {
+    pub fn new(runs: &[(&Entry, Sums)]) -> Self {
+        let day = |entry: &Entry| entry.run.ended_at.date_naive();
+        let days = || runs.iter().map(|(entry, _)| day(entry));
+        let (first, last) = (days().min(), days().max());
+        let starts = |step: Step| {
+            successors(first.map(|first| step.start(first)), move |start| step.after(*start))
+                .take_while(move |start| Some(*start) <= last)
+        };
+        let fits = |step: &Step| starts(*step).nth(MOST_STEPS).is_none();
+        let step =
+            [Step::Day, Step::Week, Step::Month].into_iter().find(fits).unwrap_or(Step::Year);
+
+        let mut steps: BTreeMap<_, _> =
+            starts(step).take(MOST_STEPS).map(|start| (start, Uses::default())).collect();
+        for (entry, sums) in runs {
+            let uses = steps.entry(step.start(day(entry))).or_default();
+            uses.usd.add(sums.usd.known(), usd_limit(entry), sums.spend_unknown_runs);
+            let carbon_limit = limit(entry, Rule::BudgetCarbon);
+            uses.carbon_g.add(sums.carbon_g, carbon_limit, sums.carbon_unknown_runs);
+        }
+        Self { step, steps }
+    }
+}
+
+impl Step {
+    fn start(self, day: NaiveDate) -> NaiveDate {
+        let start = match self {
+            Self::Day => Some(day),
+            Self::Week => day.week(Weekday::Mon).checked_first_day(),
+            Self::Month => day.with_day(1),
+            Self::Year => day.with_ordinal(1),
+        };
+        start.unwrap_or(day)
+    }
+
+    fn after(self, start: NaiveDate) -> Option<NaiveDate> {
+        match self {
+            Self::Day => start.checked_add_days(Days::new(1)),
+            Self::Week => start.checked_add_days(Days::new(7)),
+            Self::Month => start.checked_add_months(Months::new(1)),
+            Self::Year => start.checked_add_months(Months::new(12)),
+        }
+    }
+}
+
+impl Use {
+    pub fn used(self) -> Decimal {
+        plus(self.budgeted, self.other)
+    }
+
+    /// A run of unknown cost brings no budget, which would look like room left over.
+    fn add(&mut self, used: Decimal, limit: Option<Decimal>, unknown_runs: u64) {
+        self.unknown_runs += unknown_runs;
+        match limit.filter(|_| unknown_runs == 0) {
+            Some(limit) => {
+                self.budget = plus(self.budget, limit);
+                self.budgeted = plus(self.budgeted, used);
+            }
+            None => self.other = plus(self.other, used),
+        }
+    }
+}
+
+fn limit(entry: &Entry, rule: Rule) -> Option<Decimal> {
+    let budget = entry.verdict.budgets.iter().find(|budget| budget.rule == rule)?;
+    budget.limit.filter(|_| budget.state != BudgetState::NotApplied)
+}
+
+/// Credits and dollars limit the same spend, so the tighter one counts.
+fn usd_limit(entry: &Entry) -> Option<Decimal> {
+    let credits = limit(entry, Rule::BudgetCredits).zip(entry.verdict.cost.as_ref());
+    let credits = credits.map(|(credits, cost)| credits.saturating_mul(cost.usd_per_credit));
+    credits.into_iter().chain(limit(entry, Rule::BudgetUsd)).min()
+}

@@ -1,0 +1,119 @@
+//! The site's folder, which may hold other people's files too. Each of ours says so in its first
+//! line, so there is no list of them to lose.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+use crate::base::{Context, Error, Result};
+use crate::gitlab::MrId;
+
+const MARK: &str = "Made by `charter registry`, which may replace or delete this file.";
+/// Of `runs/<project>/<request>.html`.
+const DEEPEST: usize = 3;
+
+pub struct Folder<'a>(pub &'a Path);
+
+/// Counted from 1.
+pub fn list_page(number: usize) -> String {
+    if number == 1 { "index.html".to_owned() } else { format!("page-{number}.html") }
+}
+
+pub fn receipt_page(id: MrId) -> String {
+    format!("runs/{}/{}.html", id.project, id.iid)
+}
+
+/// Whether it is the name of a page that a smaller ledger would not have.
+fn is_numbered_page(name: &str) -> bool {
+    let is_number = |digits: &str| digits.parse::<u64>().is_ok();
+    name.strip_suffix(".html").is_some_and(|name| {
+        let run = name.strip_prefix("runs/").and_then(|run| run.split_once('/'));
+        name.strip_prefix("page-").is_some_and(is_number)
+            || run.is_some_and(|(project, request)| is_number(project) && is_number(request))
+    })
+}
+
+fn first_line(name: &str) -> String {
+    match name.rsplit('.').next() {
+        Some("css" | "js") => format!("/* {MARK} */\n"),
+        _ => format!("<!-- {MARK} -->\n"),
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Holder {
+    Nobody,
+    /// A job was killed just after it made the file, or somebody else made it.
+    Empty,
+    Charter,
+    Other,
+}
+
+impl Folder<'_> {
+    /// Fails unless the name is free or ours, and says whether the file exists.
+    pub fn own(&self, name: &str) -> Result<bool> {
+        match self.holder(name).map_err(|cause| self.cannot_write(name, &cause))? {
+            Holder::Nobody => Ok(false),
+            Holder::Empty | Holder::Charter => Ok(true),
+            Holder::Other => {
+                Err(Error::new("the site needs this name, and charter did not make the file")
+                    .in_file(self.0.join(name).display())
+                    .remedy("give `--out` a folder of its own, such as `public/charter`"))
+            }
+        }
+    }
+
+    pub fn write(&self, name: &str, content: &str) -> Result<()> {
+        let (path, exists) = (self.0.join(name), self.own(name)?);
+        let open = || File::options().write(true).truncate(true).create_new(!exists).open(&path);
+        let file = open().or_else(|cause| match (cause.kind(), path.parent()) {
+            (ErrorKind::NotFound, Some(parent)) => fs::create_dir_all(parent).and_then(|()| open()),
+            _ => Err(cause),
+        });
+        file.and_then(|mut file| file.write_all((first_line(name) + content).as_bytes()))
+            .map_err(|cause| self.cannot_write(name, &cause))
+    }
+
+    /// A record that was taken out of the ledger must not stay on the site.
+    pub fn remove_pages_but(&self, wanted: &HashSet<&str>) -> Result<()> {
+        let walk = WalkDir::new(self.0).max_depth(DEEPEST).into_iter();
+        for found in walk.filter_entry(|found| {
+            found.depth() != 1 || !found.file_type().is_dir() || found.file_name() == "runs"
+        }) {
+            let found = found.context("cannot search the site's folder")?;
+            let inside = found.path().strip_prefix(self.0).unwrap_or(found.path());
+            let name = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            let is_stale = !wanted.contains(name.as_str()) && is_numbered_page(&name);
+            if is_stale && self.holder(&name).is_ok_and(|holder| holder == Holder::Charter) {
+                fs::remove_file(found.path()).map_err(|cause| self.cannot_write(&name, &cause))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn holder(&self, name: &str) -> io::Result<Holder> {
+        let path = self.0.join(name);
+        match path.symlink_metadata() {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Holder::Nobody),
+            Ok(found) if !found.is_file() => return Ok(Holder::Other),
+            found => found?,
+        };
+        let (mark, mut start) = (first_line(name), Vec::new());
+        let mark = mark.trim_end().as_bytes();
+        File::open(path)?.take(mark.len() as u64).read_to_end(&mut start)?;
+        Ok(match start {
+            start if start.is_empty() => Holder::Empty,
+            start if start == mark => Holder::Charter,
+            _ => Holder::Other,
+        })
+    }
+
+    fn cannot_write(&self, name: &str, cause: &io::Error) -> Error {
+        Error::new(format_args!("cannot write the site: {cause}"))
+            .in_file(self.0.join(name).display())
+            .remedy("give `--out` a folder that this job may write to")
+    }
+}

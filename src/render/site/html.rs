@@ -1,0 +1,127 @@
+//! HTML from `templates/site/`, in which every value stays text.
+
+use std::fmt::{self, Display};
+
+use minijinja::value::{Serde, Value};
+use minijinja::{Environment, UndefinedBehavior};
+use rust_decimal::{Decimal, RoundingStrategy};
+use serde::Serialize;
+
+use crate::base::text::printable;
+use crate::base::{Context, Result};
+
+const SOURCES: [(&str, &str); 5] = [
+    ("base.html", include_str!("../../../templates/site/base.html.j2")),
+    ("list.html", include_str!("../../../templates/site/list.html.j2")),
+    ("overview.html", include_str!("../../../templates/site/overview.html.j2")),
+    ("receipt.html", include_str!("../../../templates/site/receipt.html.j2")),
+    ("badge.svg", include_str!("../../../templates/site/badge.svg.j2")),
+];
+
+pub struct Templates(Environment<'static>);
+
+impl Templates {
+    /// A value is escaped unless a filter has made HTML of it: `prose`, or `link(url)` on a label.
+    pub fn new() -> Result<Self> {
+        let mut environment = Environment::new();
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        let syntax = minijinja::syntax::SyntaxConfig::builder()
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .keep_trailing_newline(true)
+            .build();
+        environment.set_syntax(syntax.context("cannot set up the templates")?);
+        environment.set_formatter(|out, _, value| {
+            Ok(match value.as_str() {
+                Some(html) if value.is_safe() => out.write_str(html),
+                Some(text) => write!(out, "{}", Escaped(text)),
+                None => write!(out, "{}", Escaped(&value.to_string())),
+            }?)
+        });
+        environment.add_filter("prose", |text: &str| Value::from_safe_string(prose(text)));
+        environment.add_filter("link", |label: &str, url: Option<&str>| {
+            Value::from_safe_string(link(label, url.unwrap_or_default()))
+        });
+        for (name, source) in SOURCES {
+            environment.add_template(name, source).context(name)?;
+        }
+        Ok(Self(environment))
+    }
+
+    pub fn render(&self, name: &str, context: &impl Serialize) -> Result<String> {
+        self.0.get_template(name).and_then(|template| template.render(Serde(context))).context(name)
+    }
+}
+
+/// Fit for an element and for a quoted attribute.
+struct Escaped<'a>(&'a str);
+
+impl Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&quick_xml::escape::escape(printable(self.0)))
+    }
+}
+
+/// What a sentence has in backticks is code.
+fn prose(text: &str) -> String {
+    let stretch = |(index, text)| match index % 2 {
+        0 => Escaped(text).to_string(),
+        _ => format!("<code>{}</code>", Escaped(text)),
+    };
+    text.split('`').enumerate().map(stretch).collect()
+}
+
+fn link(label: &str, url: &str) -> String {
+    match url::Url::parse(url) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => {
+            format!("<a href=\"{}\">{}</a>", Escaped(url.as_str()), prose(label))
+        }
+        _ => prose(label),
+    }
+}
+
+/// Rounded to `places`, with its thousands marked.
+pub fn figure(value: Decimal, places: u32) -> String {
+    let mut value = value.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero);
+    value.rescale(places);
+    let mut text = value.to_string();
+    let whole = text.find('.').unwrap_or(text.len());
+    (1..whole).rev().skip(2).step_by(3).for_each(|at| text.insert(at, ','));
+    text
+}
+
+pub fn dollars(value: Decimal) -> String {
+    format!("${}", figure(value, 2))
+}
+
+pub fn grams(value: Decimal) -> String {
+    match value {
+        _ if value >= Decimal::ONE_THOUSAND => {
+            format!("{} kg", figure(value / Decimal::ONE_THOUSAND, 1))
+        }
+        _ => format!("{} g", figure(value, if value < Decimal::TEN { 1 } else { 0 })),
+    }
+}
+
+/// A sum that lacks the unknown part of some runs.
+pub fn at_least(known: Decimal, unknown_runs: u64, show: fn(Decimal) -> String) -> String {
+    match unknown_runs {
+        0 => show(known),
+        _ if known.is_zero() => "unknown".to_owned(),
+        _ => format!("≥ {}", show(known)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rust_decimal::dec;
+
+    use super::*;
+
+    #[test]
+    fn figures_read_as_people_write_them() {
+        let amounts = [dec!(0), dec!(5.3125), dec!(999.995), dec!(1234567)];
+        assert_eq!(amounts.map(dollars), ["$0.00", "$5.31", "$1,000.00", "$1,234,567.00"]);
+        assert_eq!([dec!(0.33), dec!(21.55), dec!(2160)].map(grams), ["0.3 g", "22 g", "2.2 kg"]);
+    }
+}

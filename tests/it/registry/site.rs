@@ -1,0 +1,144 @@
+use std::collections::BTreeMap;
+use std::fs;
+
+use charter::receipt::Link;
+use regex::Regex;
+use walkdir::WalkDir;
+
+use super::*;
+
+fn files(office: &Office) -> BTreeMap<PathBuf, String> {
+    let found = WalkDir::new(office.path("site")).into_iter().map(|it| it.unwrap().into_path());
+    found
+        .filter(|path| path.is_file())
+        .map(|it| (it.clone(), fs::read_to_string(it).unwrap()))
+        .collect()
+}
+
+#[track_caller]
+fn shows(page: &str, texts: &[&str]) {
+    for text in texts {
+        assert!(page.contains(text), "no `{text}` in:\n{page}");
+    }
+}
+
+#[test]
+fn the_index_and_the_receipts_say_it_all_without_a_script() {
+    let office = Office::with_samples();
+    assert_eq!(office.registry().exits(0).json()["unattended"], 1);
+    let index = office.read("site/index.html");
+    shows(&index, &[">33%<", "≥ $33.13", "unknown for 1 run", "<code>spend-unknown</code>"]);
+    // The run of unknown cost brings no budget.
+    shows(&index, &["<title>2 Nov: ≥ $33.13, budget $50.00</title>"]);
+    shows(&office.read("site/badge.svg"), &["merged unattended: 33%"]);
+    shows(&office.read("site/runs/1/1.html"), &["Merged automatically", "40 tests passed"]);
+    shows(&office.read("site/runs/1/2.html"), &["<b>28.125</b> of 25", "budget-credits"]);
+}
+
+#[test]
+fn the_charts_take_longer_steps_as_the_ledger_grows() {
+    let mut office = Office::with_samples();
+    for (year_and_month, step) in
+        [("2026-12", "day"), ("2027-03", "week"), ("2028-01", "month"), ("2040-01", "year")]
+    {
+        office.add(&SAMPLES.merged, ended(&format!("{year_and_month}-01T00:00:00Z")));
+        office.registry().exits(0);
+        shows(&office.read("site/index.html"), &[&format!("Figures by {step}")]);
+    }
+}
+
+#[test]
+fn links_lead_to_every_receipt_and_nothing_is_loaded_from_outside() {
+    let mut office = Office::new();
+    (0..101).for_each(|_| _ = office.add(&SAMPLES.merged, |_| {}));
+    office.registry().exits(0);
+    let reference = Regex::new(r#"<(\w+) [^>]*?(?:href|src)="([^"]*)""#).unwrap();
+    let (mut waiting, mut reached) = (vec![office.path("site/index.html")], Vec::new());
+    while let Some(path) = waiting.pop().map(|path| path.canonicalize().unwrap()) {
+        if reached.contains(&path) {
+            continue;
+        }
+        for found in reference.captures_iter(&fs::read_to_string(&path).unwrap()) {
+            match (&found[1], &found[2]) {
+                ("a", to) if to.starts_with("http://") || to.starts_with('#') => {}
+                ("link", "data:,") => {}
+                (_, to) => waiting.push(path.with_file_name("").join(to)),
+            }
+        }
+        reached.push(path);
+    }
+    // Only the script asks for `runs.js`.
+    assert_eq!(reached.len(), files(&office).len() - 1);
+    assert_eq!(office.read("site/index.html").matches("href=\"runs/").count(), 100);
+}
+
+#[test]
+fn what_users_wrote_stays_text() {
+    const MARKUP: &str = "\"'><blink>`<blink>`\u{202e}";
+    let mut office = Office::new();
+    office.add(&SAMPLES.escalated, |Record { run, verdict, .. }| {
+        (run.title, run.project, run.url) = (MARKUP.into(), MARKUP.into(), "javascript:x".into());
+        run.agents = vec![MARKUP.into()];
+        run.remarks = vec![MARKUP.into()];
+        run.issues = vec![Link::new(MARKUP, format!("https://example.com/?{MARKUP}"))];
+        run.stages[0].summary = MARKUP.into();
+        run.stages[0].proof = vec![Link::new(MARKUP, " JavaScript:x")];
+        verdict.breaches[0].message = MARKUP.into();
+    });
+    office.registry().exits(0);
+    for page in ["site/index.html", "site/runs/1/1.html"].map(|name| office.read(name)) {
+        shows(&page, &["&quot;&apos;&gt;&lt;blink&gt;"]);
+        for obeyed in ["<blink", "javascript:", "\u{202e}"] {
+            assert!(!page.to_lowercase().contains(obeyed), "{obeyed} in:\n{page}");
+        }
+    }
+}
+
+#[test]
+fn a_second_run_gives_the_same_bytes() {
+    let office = Office::with_samples();
+    office.registry().exits(0);
+    let first = files(&office);
+    // As a job that was killed leaves it.
+    office.write("site/index.html", "");
+    office.registry().exits(0);
+    assert_eq!(files(&office), first);
+}
+
+#[test]
+fn it_removes_its_own_stale_pages_and_no_other_file() {
+    let office = Office::with_samples();
+    office.registry().exits(0);
+    let others = ["site/CNAME", "site/page-7.html", "site/runs/1/9.html", "site/runs/1/kept.html"];
+    others.iter().for_each(|name| office.write(name, "mine"));
+    office.write("site/runs/1/kept.html", &office.read("site/runs/1/2.html"));
+    fs::remove_file(office.path("ledger/1/2.json")).unwrap();
+    office.registry().exits(0);
+    assert!(!office.path("site/runs/1/2.html").exists());
+    assert!(others.iter().all(|name| office.path(name).exists()));
+}
+
+#[test]
+fn a_folder_with_another_site_is_left_as_it_is() {
+    let office = Office::with_samples();
+    office.write("site/index.html", "our handbook");
+    shows(&office.registry().exits(2).stderr, &["site/index.html", "a folder of its own"]);
+    assert_eq!(files(&office).into_values().collect::<Vec<_>>(), ["our handbook"]);
+}
+
+#[test]
+fn a_record_that_cannot_be_read_shows_on_the_index_and_the_badge() {
+    let office = Office::with_samples();
+    office.write("ledger/1/2.json", "");
+    office.registry().exits(2);
+    shows(&office.read("site/index.html"), &["totals leave out 1 record", "1/2.json"]);
+    shows(&office.read("site/badge.svg"), &["incomplete"]);
+}
+
+#[test]
+fn an_empty_ledger_gives_a_site_that_says_so() {
+    let office = Office::new();
+    office.registry().exits(0);
+    shows(&office.read("site/index.html"), &["No run has been recorded yet"]);
+    shows(&office.read("site/badge.svg"), &["no runs"]);
+}
