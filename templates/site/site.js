@@ -10,7 +10,8 @@
  * @property {string} ended
  * @property {string} fate
  * @property {string} result
- * @property {string} trouble
+ * @property {string} failures
+ * @property {string} rules
  * @property {number} risk
  * @property {string} spend
  * @property {string} carbon
@@ -43,7 +44,8 @@ function allRuns() {
  * @returns {boolean}
  */
 function matches(run, words) {
-  const text = `${run.title} ${run.about} ${run.result} ${run.trouble} ${run.ended}`.toLowerCase();
+  const { title, about, result, failures, rules, ended } = run;
+  const text = [title, about, result, failures, rules, ended].join(" ").toLowerCase();
   return words.every((word) => text.includes(word));
 }
 

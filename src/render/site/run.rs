@@ -48,8 +48,10 @@ pub struct Row {
     ended: String,
     fate: Fate,
     result: &'static str,
-    /// The stages that failed, and the rules that it was escalated for.
-    trouble: String,
+    /// The stages that failed.
+    failures: String,
+    /// Those that it was escalated for.
+    rules: String,
     risk: u64,
     spend: String,
     carbon: String,
@@ -65,9 +67,9 @@ impl Row {
         // An escalation is a failure of Govern, and its rules say more.
         let failed =
             failed.filter(|row| row.stage != Stage::Govern || run.escalated_for.is_empty());
-        let trouble: Vec<_> = (failed.map(|row| format!("{} failed", stage_name(row.stage))))
-            .chain(run.escalated_for.iter().map(ToString::to_string))
-            .collect();
+        let failures: Vec<_> =
+            failed.map(|row| format!("{} failed", stage_name(row.stage))).collect();
+        let rules: Vec<&str> = run.escalated_for.iter().map(Into::into).collect();
         Self {
             page: receipt_page(run.id),
             title: printable(&run.title).into(),
@@ -75,7 +77,8 @@ impl Row {
             ended: run.ended_at.format("%Y-%m-%d").to_string(),
             fate,
             result: fate.words(),
-            trouble: trouble.join(", "),
+            failures: failures.join(", "),
+            rules: rules.join(", "),
             risk: entry.verdict.risk.score.into(),
             spend: at_least(sums.usd.known(), sums.spend_unknown_runs, dollars),
             carbon: at_least(sums.carbon_g, sums.carbon_unknown_runs, grams),
