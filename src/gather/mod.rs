@@ -16,7 +16,7 @@ mod trail;
 mod usage_links;
 mod workspace;
 
-pub use artifacts::declared_reports;
+pub use artifacts::{declared_reports, job_reports};
 pub use change::{change_facts, ci_files};
 pub use charters::Charters;
 pub use evidence::place_reports;

@@ -28,8 +28,8 @@ pub struct CiFile {
     pub unkept: BTreeSet<(String, EvidenceKind)>,
 }
 
-/// The evidence that a key of `artifacts:reports`, or a job's artifact type, stands for.
-pub fn report_kind(report_type: &str) -> Option<EvidenceKind> {
+/// The evidence that a key of `artifacts:reports` stands for.
+fn report_kind(report_type: &str) -> Option<EvidenceKind> {
     Some(match report_type {
         "junit" => EvidenceKind::Junit,
         "sast" => EvidenceKind::Sast,
@@ -37,7 +37,7 @@ pub fn report_kind(report_type: &str) -> Option<EvidenceKind> {
         "dependency_scanning" => EvidenceKind::Dependencies,
         "container_scanning" => EvidenceKind::Container,
         "cyclonedx" => EvidenceKind::Sbom,
-        "coverage_report" | "cobertura" | "jacoco" => EvidenceKind::Coverage,
+        "coverage_report" => EvidenceKind::Coverage,
         _ => return None,
     })
 }

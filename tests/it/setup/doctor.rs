@@ -206,7 +206,7 @@ fn a_report_that_cannot_be_downloaded_is_a_stall() {
     scene.gitlab.advance(std::time::Duration::from_secs(60));
     scene.shop.change().ci(Ci::of([Job::tests(Junit::passing(3)).reports_only()])).open();
     scene.finds(&[
-        ("stall reports", "`test` does not keep its junit"),
+        ("stall reports", "job test: its `junit` report is not among"),
         ("stall reports", "a sast report"),
     ]);
 }
