@@ -188,6 +188,8 @@ fn tool_the_request_that_adds_the_charter_is_not_blocked() {
     request.run(Ci::green());
     group.answer_wake();
     assert_eq!((request.state(), request.notes().len()), ("opened", 0));
+    // A new gate's first scheduled run finds no ledger yet.
+    group.in_gate().run().has("charter-gate=PASS charter-receipt=PASS charter-registry=PASS");
 }
 
 #[test]
