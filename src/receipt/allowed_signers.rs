@@ -16,17 +16,21 @@ impl AllowedSigners {
     /// Keeps the keys that may sign records today.
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = text::read_file(path, limits::YAML_FILE)?;
-        let mut signers = Vec::new();
-        for (line, number) in text::decode(&bytes).lines().map(str::trim).zip(1..) {
-            if !line.is_empty() && !line.starts_with('#') {
-                signers.extend(parse(line, Utc::now()).map_err(|error| {
-                    error.in_file(path.display()).at_line(number).remedy(
-                        "write a name and then the public key, as in `gate@example.com ssh-ed25519 AAAA…`",
-                    )
-                })?);
-            }
+        let in_place = |error: Error| {
+            error
+                .in_file(path.display())
+                .remedy("write a name and then its key, as in `gate@example.com ssh-ed25519 AAAA…`")
+        };
+        let listed = (text::decode(&bytes).lines().map(str::trim).zip(1..))
+            .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
+            .map(|(line, number)| {
+                parse(line, Utc::now()).map_err(|error| in_place(error.at_line(number)))
+            })
+            .collect::<Result<Vec<_>>>()?;
+        if listed.is_empty() {
+            return Err(in_place(Error::new("it lists no key")));
         }
-        Ok(Self(signers))
+        Ok(Self(listed.into_iter().flatten().collect()))
     }
 
     pub fn principals_of(&self, key: &PublicKey) -> Option<&str> {
@@ -38,17 +42,16 @@ impl AllowedSigners {
 /// `None` for a key whose options keep it from signing records at this time.
 fn parse(line: &str, now: Time) -> Result<Option<(String, PublicKey)>> {
     let is_key_type = |word: &str| {
-        !word.contains('=')
-            && word.starts_with("ssh-") | word.starts_with("ecdsa-") | word.starts_with("sk-")
+        ["ssh-", "ecdsa-", "sk-"].iter().any(|family| word.starts_with(family))
             && Algorithm::new(word).is_ok()
     };
     let (principals, options, key) = match fields(line, char::is_whitespace)[..] {
-        [first, ..] if is_key_type(first) => {
-            return Err(Error::new("the key has no name before it"));
-        }
         [principals, kind, key, ..] if is_key_type(kind) => (principals, "", [kind, key]),
         [principals, options, kind, key, ..] if is_key_type(kind) => {
             (principals, options, [kind, key])
+        }
+        [first, ..] if is_key_type(first) => {
+            return Err(Error::new("the key has no name before it"));
         }
         _ => return Err(Error::new("no public key follows the name")),
     };

@@ -95,6 +95,7 @@ fn allowed_signers_options_are_honoured() {
         ("gate valid-before=\"soon\"", 2),
         ("gate namespace=\"charter\"", 2),
         ("", 2),
+        ("# gate", 2),
     ] {
         shop.write("signers", format!("{before_key} {public} a comment\r\n"));
         assert_eq!(shop.verify(&request, &TRUST).code, Some(code), "{before_key}");
