@@ -1,7 +1,7 @@
 //! Artifacts and checkpoints expire. What an earlier receipt read of them stays true.
 
 use crate::gitlab::JobId;
-use crate::judge::{Facts, Spend};
+use crate::judge::{Facts, Outcome, Spend};
 use crate::policy::Charter;
 use crate::receipt::{LaterWork, Record};
 use crate::spend::{Run, Source, Usage};
@@ -16,12 +16,6 @@ pub fn restore(
     charter: &Charter,
     earlier: &Record,
 ) {
-    // A job's artifacts never change, so if no job is new, a report that is missing has expired.
-    let has_same_jobs =
-        !tested_by.is_empty() && tested_by.iter().all(|job| earlier.run.tested_by.contains(job));
-    if has_same_jobs && reports(facts) < reports(&earlier.facts) {
-        facts.evidence.clone_from(&earlier.facts.evidence);
-    }
     let merge = earlier.run.merge.as_ref();
     if let Some(merge) = merge {
         facts.origin.clone_from(&earlier.facts.origin);
@@ -33,13 +27,31 @@ pub fn restore(
             .extend(later.sessions.drain(..).filter(|label| !merge.later.sessions.contains(label)));
         later.sessions = sessions;
     }
-    if let (Spend::Run(now), Spend::Run(then)) = (&mut facts.spend, &earlier.facts.spend) {
-        if let Some(usage) = restored_usage(&now.usage, &then.usage, merge.is_some()) {
-            **now = Run::new(usage, std::mem::take(&mut now.jobs), now.date, &charter.carbon);
-        }
-        if merge.is_some() && now.usage == then.usage {
-            now.tables.clone_from(&then.tables);
-        }
+    // A job's artifacts never change, so if no job is new, a report that is missing has expired.
+    let has_same_jobs =
+        !tested_by.is_empty() && tested_by.iter().all(|job| earlier.run.tested_by.contains(job));
+    if has_same_jobs && reports(facts) < reports(&earlier.facts) {
+        let evidence = earlier.facts.evidence.clone();
+        adopt(Facts { evidence, ..facts.clone() }, facts, later, charter);
+    }
+    let (Spend::Run(now), Spend::Run(then)) = (&facts.spend, &earlier.facts.spend) else { return };
+    let mut run = match restored_usage(&now.usage, &then.usage, merge.is_some()) {
+        Some(usage) => Run::new(usage, now.jobs.clone(), now.date, &charter.carbon),
+        None => Run::clone(now),
+    };
+    if merge.is_some() && run.usage == then.usage {
+        run.tables.clone_from(&then.tables);
+    }
+    if run != **now {
+        adopt(Facts { spend: Spend::Run(run.into()), ..facts.clone() }, facts, later, charter);
+    }
+}
+
+/// An owner who answered after the loss accepted the gap too. Filling it would undo their word.
+fn adopt(fuller: Facts, facts: &mut Facts, later: &LaterWork, charter: &Charter) {
+    let outcome = |facts: &Facts| later.verdict_without(charter, facts).outcome;
+    if outcome(facts) != Outcome::Accepted || outcome(&fuller) != Outcome::Escalate {
+        *facts = fuller;
     }
 }
 

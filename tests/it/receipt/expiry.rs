@@ -87,3 +87,16 @@ fn an_old_report_does_not_cover_for_a_new_pipeline() {
     request.merge(OWNER);
     assert!(stage(&shop.receipt(&request), "secure").starts_with("no_evidence"));
 }
+
+#[test]
+fn an_acceptance_of_what_had_expired_holds_on_the_receipt() {
+    let shop = Shop::new();
+    let request = shop.project.change().file("infra/main.tf", "x\n").open();
+    shop.gate(&request);
+    expire(&request);
+    super::merges::accept(&shop, &request, "the reports were green last month");
+    assert_eq!(shop.gate(&request)["action"], "merged");
+    for _ in 0..2 {
+        assert_eq!(shop.receipt(&request)["run"]["merge"]["outcome"], "accepted");
+    }
+}

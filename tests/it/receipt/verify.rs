@@ -121,7 +121,8 @@ fn a_new_checksum_does_not_make_a_false_record_true() {
         record.verdict = charter::judge::judge(&charter.unwrap(), &record.facts);
         record.run.merge.as_mut().unwrap().outcome = record.verdict.outcome;
     };
-    let forgeries: [(&dyn Fn(&mut Record), &str); 5] = [
+    type Forge<'a> = &'a dyn Fn(&mut Record);
+    let forgeries: [(Forge, &str); 5] = [
         (&|record| record.verdict.breaches.clear(), "another verdict: breaches"),
         (&|record| record.verdict.spend.credits = None, "another verdict: spend"),
         (
