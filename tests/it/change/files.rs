@@ -203,3 +203,24 @@ fn criss_cross_merges_hide_no_undoing() {
         assert_eq!((paths(&change), change.commits.len()), (vec![undone], 2));
     }
 }
+
+#[test]
+fn no_variable_of_git_alters_a_check() {
+    let (repo, decoy) = (Repo::branched(&[]), Repo::branched(&[]));
+    repo.write("a.js", "eval(input)\n").commit("add");
+    let check = |variables: &[(&str, &str)]| {
+        let mut charter = crate::support::charter(repo.path());
+        charter.command.envs(variables.iter().copied());
+        charter.run(&["check", "--format", "json"]).exits(1).json()
+    };
+    let elsewhere = decoy.path().join(".git");
+    let elsewhere = elsewhere.to_str().unwrap();
+    let variables = [
+        "GIT_DIR",
+        "GIT_COMMON_DIR",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_NAMESPACE",
+        "GIT_CONFIG_PARAMETERS",
+    ];
+    assert_eq!(check(&variables.map(|name| (name, elsewhere))), check(&[]));
+}

@@ -2,6 +2,7 @@
 
 mod backtest;
 mod calibrate;
+mod ledger;
 mod outcomes;
 mod risk;
 
