@@ -25,13 +25,15 @@ const ENVIRONMENT: [(&str, &str); 9] = [
     ("LC_ALL", "C"),
 ];
 
-const SETTINGS: [&str; 6] = [
+const SETTINGS: [&str; 7] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=",
     "core.useReplaceRefs=false",
     "core.attributesFile=/dev/null",
     "core.bigFileThreshold=512m",
     "attr.tree=",
+    // A long replay fills this cache in every process, and a larger one makes it no faster.
+    "core.deltaBaseCacheLimit=32m",
 ];
 
 /// Where a repository is on disk.
