@@ -19,10 +19,13 @@ use timing::{CHARTER, command, median_ms, peak_mb, shown};
 
 const HISTORY: u64 = 1500;
 
+/// Gives the cells of one row of a table.
+type Measure = fn(&Path, &Repo) -> Result<String>;
+
 fn main() -> Result<()> {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
     let Some((part, dirs)) = words.split_first() else { return Ok(()) };
-    let (header, row): (&str, fn(&Path, &Repo) -> Result<String>) = match part.as_str() {
+    let (header, row): (&str, Measure) = match part.as_str() {
         "speed" => {
             ("`git log -p` | `backtest` | Ratio | With outcomes | Peak, 250 | Peak, 1,000", speed)
         }
