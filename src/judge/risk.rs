@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::Facts;
-use crate::base::{Severity, term, text};
+use crate::base::{EvidenceKind, Severity, term, text};
 use crate::change::role::Role;
 use crate::change::{ChangedFile, FileKind, Status};
+use crate::evidence::Finding;
 use crate::policy::Policy;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +29,9 @@ term! {
 }
 
 const MOST: u32 = 100;
+
+/// Over the default limit by itself: with no place in the change, nothing else stops such a finding.
+const GRAVE: f64 = 50.0;
 
 /// `counted` is the change without its `paths.uncounted`.
 pub(super) fn score(policy: &Policy, facts: &Facts, counted: &[&ChangedFile]) -> Risk {
@@ -121,8 +125,9 @@ fn uncovered(facts: &Facts) -> Part {
 }
 
 fn findings(facts: &Facts) -> Part {
-    let weight = |severity: Severity| match severity {
-        Severity::Critical => 40.0,
+    let weight = |finding: &Finding| match finding.severity {
+        _ if finding.kind == EvidenceKind::Secrets => GRAVE,
+        Severity::Critical => GRAVE,
         Severity::High => 20.0,
         Severity::Medium | Severity::Unknown => 8.0,
         Severity::Low => 2.0,
@@ -137,7 +142,7 @@ fn findings(facts: &Facts) -> Part {
     };
     part(
         Signal::Findings,
-        scored().map(|finding| weight(finding.severity)).sum(),
+        scored().map(weight).sum(),
         text::count(scored().count() as u64, "finding"),
     )
 }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use chrono::DateTime;
 
+use super::spreadsheet;
 use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
+use crate::base::Result;
 use crate::base::text::{count, printable};
-use crate::base::{Context, Result};
 use crate::history::stats::Rate;
 use crate::history::{Backtest, Calibration, Comparison, Outcomes, Performance, Row};
 
@@ -199,7 +200,6 @@ fn differences(comparison: &Comparison, test: &Backtest) -> String {
 
 /// One row a change.
 pub fn csv(test: &Backtest) -> Result<String> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
     let mut header = vec![
         "commit",
         "outcome",
@@ -215,16 +215,13 @@ pub fn csv(test: &Backtest) -> Result<String> {
         "title",
     ];
     header.extend(test.comparison.as_ref().map(|_| "compared_outcome"));
-    writer.write_record(header).context("cannot write CSV")?;
+    let mut records = vec![header.into_iter().map(String::from).collect()];
     let compared: Option<HashMap<_, _>> = (test.comparison.as_ref()).map(|other| {
         other.differences.iter().map(|row| (&row.commit, row.ruling.outcome)).collect()
     });
     for row in &test.changes {
         let ruling = &row.ruling;
         let mishap = row.fate.as_ref().and_then(|fate| fate.went_wrong.as_ref());
-        let title = printable(&row.title);
-        // A spreadsheet runs a cell that starts like a formula.
-        let guard = if title.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
         let mut record = vec![
             row.commit.to_string(),
             ruling.outcome.to_string(),
@@ -237,16 +234,16 @@ pub fn csv(test: &Backtest) -> Result<String> {
             cell(row.fate.as_ref().map(|fate| fate.settled)),
             cell(mishap.map(|mishap| mishap.how)),
             cell(mishap.map(|mishap| &mishap.by)),
-            format!("{guard}{title}"),
+            spreadsheet::text(&row.title),
         ];
         record.extend(
             compared
                 .as_ref()
                 .map(|other| other.get(&row.commit).unwrap_or(&ruling.outcome).to_string()),
         );
-        writer.write_record(record).context("cannot write CSV")?;
+        records.push(record);
     }
-    String::from_utf8(writer.into_inner().context("cannot write CSV")?).context("cannot write CSV")
+    spreadsheet::csv(records)
 }
 
 fn cell(value: Option<impl ToString>) -> String {

@@ -45,6 +45,20 @@ fn lines_weigh_by_the_kind_of_their_file() {
     assert_eq!(NAMES.map(size), [17, 9, 9, 14, 14, 9]);
 }
 
+#[test]
+fn a_secret_with_no_place_is_over_the_default_limit_whatever_its_severity() {
+    let repo = charter_testkit::Repo::branched(&[]);
+    repo.write("README.md", "hello\n").commit("docs");
+    repo.write(
+        "secrets.json",
+        r#"{"version": "15.0.0", "scan": {"type": "secret_detection", "status": "success"},
+            "vulnerabilities": [{"id": "1", "name": "Key", "severity": "Low", "location": {"file": "gone.env"}}]}"#,
+    );
+    let check = ["check", "--report", "secrets.json", "--format", "json"];
+    let verdict = crate::support::charter(repo.path()).run(&check).exits(1).json();
+    assert_eq!(verdict["risk"]["score"], 50);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(8), failure_persistence: None, ..Default::default() })]
 
