@@ -175,6 +175,7 @@ fn titles_paths_and_findings_stay_text_in_a_note() {
     rig.expect_breach(&request, "blocking-finding");
     request.merge(OWNER);
     rig.receipt(&request);
+    assert_eq!(request.issue().notes_by(GATE).len(), 1);
 
     assert_eq!(rig.gitlab.quick_actions(), []);
     let notes = [request.notes_by(GATE), request.issue().notes_by(GATE)].concat();
@@ -247,6 +248,20 @@ fn a_request_may_close_no_issue_or_several() {
     request.edit(|record| record.closes_external.push("SHOP-7".into()));
     rig.expect_breach(&request, "outside-allowed");
     assert_eq!(issues.map(|issue| issue.labels()), [[LABEL], [LABEL]]);
+}
+
+#[test]
+fn a_commit_may_be_in_two_requests_and_have_no_merge_commit() {
+    let rig = Rig::new();
+    rig.project.settings(|settings| settings.merge_method = MergeMethod::FastForward);
+    let abandoned = rig.project.change().branch("work").open();
+    abandoned.close();
+    let request = rig.project.change().branch("work").open();
+    rig.expect(&request, "merged");
+
+    let receipt = ["receipt", "--project", "acme/shop", "--commit", &request.sha()];
+    rig.charter().run(&receipt).exits(0);
+    assert_eq!([&abandoned, &request].map(|each| each.issue().notes_by(GATE).len()), [0, 1]);
 }
 
 #[test]

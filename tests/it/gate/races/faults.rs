@@ -24,6 +24,13 @@ fn one_failure_of_each_request_is_ridden_out() {
 }
 
 #[test]
+fn a_failed_fetch_is_tried_again() {
+    let rig = Rig::new();
+    rig.gitlab.on("POST */git-upload-pack").fail(503);
+    rig.expect(&rig.project.change().open(), "merged");
+}
+
+#[test]
 fn an_outage_is_an_error_and_no_verdict() {
     let rig = Rig::new();
     for route in
