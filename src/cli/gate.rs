@@ -91,7 +91,7 @@ fn sweep(
 ) -> Result<Answer> {
     let open = MrFilter { state: Some(MrState::Opened), ..MrFilter::default() };
     let due = args.selection.swept(gitlab)?.requests(gitlab, open, args.selection.shard()?);
-    let mut sweep = Sweep::new(gitlab, options);
+    let mut sweep = Sweep::new(gitlab, options, &due.0);
     let line: Line<Report> = &|report| Ok(line(report));
     sweep_over(
         due,

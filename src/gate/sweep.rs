@@ -8,36 +8,59 @@ use super::report::{Action, Report};
 use super::survey::{is_labelled, own_note};
 use super::terms::Terms;
 use super::{Gate, Options};
-use crate::base::Result;
+use crate::base::{Oid, Result};
 use crate::gather::{self, Workspace};
-use crate::gitlab::{GitLab, MergeRequest, Note, ProjectId, UserId};
+use crate::gitlab::{GitLab, MergeRequest, MrId, Note, ProjectId, UserId};
 use crate::judge::{Actor, Origin, Start};
 use crate::receipt::Ledger;
+
+/// Each fetch leaves a pack that slows every later git command, so a scratch repository serves
+/// this many runs of the gate and is then replaced.
+const RUNS_PER_WORKSPACE: usize = 50;
 
 /// Keeps what the requests of one project share. The terms that it remembers can go stale, so they
 /// only decide which requests are passed over; one that is not gets a whole run of the gate.
 pub struct Sweep<'a> {
     gitlab: &'a GitLab,
     options: Options,
-    gates: HashMap<ProjectId, Gate<'a>>,
+    /// Each with the number of its runs.
+    gates: HashMap<ProjectId, (Gate<'a>, usize)>,
+    /// The head of every request of the sweep, in order.
+    heads: Vec<(MrId, Option<Oid>)>,
     terms: HashMap<(ProjectId, String), Option<Result<Terms, String>>>,
     bots: HashMap<UserId, Option<bool>>,
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(gitlab: &'a GitLab, options: Options) -> Self {
-        Self { gitlab, options, gates: HashMap::new(), terms: HashMap::new(), bots: HashMap::new() }
+    pub fn new(gitlab: &'a GitLab, options: Options, due: &[MergeRequest]) -> Self {
+        let heads = due.iter().map(|request| (request.id(), request.sha.clone())).collect();
+        Self {
+            gitlab,
+            options,
+            heads,
+            gates: HashMap::new(),
+            terms: HashMap::new(),
+            bots: HashMap::new(),
+        }
     }
 
     /// The memo in the `ledger` is all that an observing gate leaves.
     pub fn visit(&mut self, listed: &MergeRequest, ledger: Option<&Ledger>) -> Result<Report> {
-        let gate = match self.gates.entry(listed.project_id) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Gate::new(
-                Workspace::open(self.gitlab, &listed.project_id.into())?,
-                self.options,
-            )),
+        let open = || -> Result<_> {
+            let workspace = Workspace::open(self.gitlab, &listed.project_id.into())?;
+            Ok((Gate::new(workspace, self.options), 0))
         };
+        let (gate, runs) = match self.gates.entry(listed.project_id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(open()?),
+        };
+        if *runs == RUNS_PER_WORKSPACE {
+            (*gate, *runs) = open()?;
+            // With so many judged, the next ones will probably be, and one fetch gets them all.
+            let next = self.heads.iter().skip_while(|(id, _)| *id != listed.id());
+            let next = next.filter(|(id, _)| id.project == listed.project_id);
+            gate.workspace.repo.prefetch(next.take(RUNS_PER_WORKSPACE).flat_map(|(_, head)| head));
+        }
         let terms = (self.terms.entry((listed.project_id, listed.target_branch.clone())))
             .or_insert_with(|| Terms::read(&gate.workspace, &listed.target_branch).ok());
         let aside = match terms {
@@ -64,7 +87,10 @@ impl<'a> Sweep<'a> {
             Some((action, reason)) => {
                 Ok(Report::unjudged(&gate.workspace.project, listed.clone(), action, &reason))
             }
-            None => gate.run(listed.iid),
+            None => {
+                *runs += 1;
+                gate.run(listed.iid)
+            }
         }
     }
 }
