@@ -30,6 +30,9 @@ impl Memo {
         // GitLab writes a system note when a Duo session starts or ends.
         let sessions =
             notes.iter().filter(|note| note.system && note.body.contains("session")).count();
+        // Which issues it closes depends on a target that may have changed and changed back.
+        let retargets =
+            notes.iter().filter(|note| note.system && note.body.contains("target branch")).count();
         let held = match action {
             Action::Armed => terms.target_is_red,
             Action::Waiting => is_stuck(request, terms),
@@ -41,7 +44,7 @@ impl Memo {
                 &request.sha,
                 &request.target_branch,
                 pipeline,
-                sessions,
+                (sessions, retargets),
                 gather::acceptances(notes, Some(own)),
             ),
             (&terms.charter.source, &terms.ci_files, terms.pipelines_must_succeed, held),

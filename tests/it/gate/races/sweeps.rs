@@ -109,3 +109,15 @@ fn a_sweep_notices_what_leaves_updated_at_alone() {
         assert_eq!(request.state(), "merged", "{name}: {run:#?}");
     }
 }
+
+#[test]
+fn a_retarget_away_and_back_does_not_leave_the_issue_unlabelled() {
+    let rig = Rig::new();
+    let request = rig.breaching().open();
+    let moved = request.clone();
+    rig.gitlab.on("GET */closes_issues").before(move || moved.retarget("side"));
+    rig.sweep();
+    request.retarget("main");
+    rig.sweep();
+    assert_eq!(request.issue().labels(), [LABEL]);
+}
