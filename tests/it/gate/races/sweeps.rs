@@ -54,8 +54,9 @@ fn an_unchanged_request_costs_three_requests_at_most_and_no_write() {
 
 #[test]
 fn a_sweep_notices_what_leaves_updated_at_alone() {
+    type Open = fn(&Rig) -> Change;
     type Mend = fn(&Rig, &MergeRequest);
-    let cases: [(&str, fn(&Rig) -> Change, Mend); 6] = [
+    let cases: [(&str, Open, Mend); 6] = [
         (
             "target mended",
             |rig| {
