@@ -64,6 +64,7 @@ limits! {
     COMMITS = Limit::count("the number of commits in a change", 100_000);
     REPORT = Limit::mib("the size of a report", 256);
     LOG_RECORD = Limit::mib("the size of one log line, log document or Duo checkpoint", 128);
+    MODELS = Limit::count("the number of models in one source of usage", 200);
     API_ANSWER = Limit::mib("the size of an answer from GitLab", 128);
     API_PAGES = Limit::count("the number of pages in a list from GitLab", 1_000);
     ARCHIVE = Limit::mib("the size of a job's artifact archive", 512);

@@ -34,8 +34,9 @@ impl Role {
         let lower = path.as_str().to_ascii_lowercase();
         let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        let under = |names: &str| folders.split('/').any(|folder| listed(names, folder));
         let language = Language::of(path, b"");
+        let telling = || telling_folders(folders, language.is_code());
+        let under = |names: &str| telling().any(|folder| listed(names, folder));
 
         if listed(LOCKFILES, name) || matches!(extension, "lock" | "lockfile") {
             Self::Lockfile
@@ -43,11 +44,11 @@ impl Role {
             Self::Asset
         } else if under(GENERATED_FOLDERS) || ends_with_any(name, GENERATED_ENDINGS) {
             Self::Generated
-        } else if in_fixture_folder(path) {
+        } else if under(FIXTURE_FOLDERS) || ends_with_any(name, FIXTURE_ENDINGS) {
             Self::Fixture
         } else if language.is_code() && named_as_test(path) {
             Self::Test
-        } else if folders.split('/').any(is_test_folder) {
+        } else if telling().any(is_test_folder) {
             if language.is_code() { Self::Test } else { Self::Fixture }
         } else if language == Language::Prose
             || (language == Language::Markup && under(DOC_FOLDERS))
@@ -88,6 +89,22 @@ impl Role {
             Self::Source
         }
     }
+}
+
+/// The folders that say what a file is for. Inside the product, code under `vendor` or `fixtures`
+/// may well be about sellers or football, unless a folder of tests is above it.
+fn telling_folders(folders: &str, is_code: bool) -> impl Iterator<Item = &str> {
+    let (mut in_product, mut in_tests) = (false, false);
+    folders.split('/').filter(move |folder| {
+        let is_doubtful = is_code && in_product && !in_tests && is_also_a_subject(folder);
+        in_product |= listed(PRODUCT_FOLDERS, folder);
+        in_tests |= !is_doubtful && is_test_folder(folder);
+        !is_doubtful
+    })
+}
+
+fn is_also_a_subject(folder: &str) -> bool {
+    listed(SUBJECT_FOLDERS, folder) || ends_with_any(folder, "-test _test -tests _tests")
 }
 
 /// Whether the file's own name follows a convention by which test runners find tests.
@@ -141,9 +158,12 @@ const GENERATED_ENDINGS: &str = ".min.js .min.mjs .min.css .js.map .css.map .sna
     _pb2_grpc.py .gen.go _generated.go .gen.ts .generated.ts .generated.js";
 const FIXTURE_FOLDERS: &str =
     "fixtures fixture __fixtures__ testdata test-data test_data test-fixtures cassettes";
+const FIXTURE_ENDINGS: &str = ".test.json .fixture.json .fixtures.json";
 const TEST_FOLDERS: &str = "test tests __tests__ __mocks__ spec specs e2e cypress testing testsuite \
     testutil testutils test-utils androidtest integrationtest testfixtures bench benches benchmark \
     benchmarks fuzz";
+const SUBJECT_FOLDERS: &str =
+    "vendor dist fixtures fixture cassettes spec specs testing bench benches benchmark benchmarks";
 const PRODUCT_FOLDERS: &str = "src app lib pkg internal";
 const TOOL_FOLDERS: &str = "scripts script tools tooling hack ci xtask build buildsrc rakelib \
     .github .gitlab .husky .ci .devcontainer";
@@ -161,7 +181,10 @@ mod tests {
         for (role, paths) in [
             (Source, "app/a.ts src/tools/a.py src/build.rs app/contest.js src/Latest.java a.css"),
             (Test, "a.test.ts a_test.go test_a.py spec/a.rb src/test/java/A.java src/tests.rs"),
-            (Fixture, "fixtures/a.js testdata/a_test.go tests/a.json"),
+            (Source, "app/vendor/a.ts src/fixtures/a.ts src/spec/a.js app/ab-test/a.js"),
+            (Test, "lib/a/spec/a_spec.rb src/__tests__/a.js src/testing/a.test.js"),
+            (Fixture, "fixtures/a.js testdata/a_test.go tests/a.json src/a.test.json"),
+            (Fixture, "app/fixtures/a.json src/test/fixtures/a.js"),
             (Docs, "README LICENSE.txt docs/conf.py docs/a.html examples/a.rs"),
             (Generated, "vendor/a.go a.min.js a.pb.go tests/a.snap"),
             (Lockfile, "web/package-lock.json Cargo.lock go.sum"),

@@ -64,6 +64,8 @@ enum Format {
     Json,
     Markdown,
     Sarif,
+    /// A GitLab Code Quality report
+    #[value(alias = "codequality")]
     CodeQuality,
     /// An Impact Framework manifest of the carbon figure
     IfManifest,

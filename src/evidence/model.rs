@@ -29,7 +29,7 @@ pub struct Evidence {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
     pub source: String,
-    /// `junit`, `gitlab-security`, `sarif`, `cyclonedx`, `cobertura` or `lcov`.
+    /// `junit`, `gitlab-security`, `sarif`, `snyk`, `cyclonedx`, `cobertura` or `lcov`.
     pub format: String,
     /// What it is evidence of.
     pub kinds: Vec<EvidenceKind>,

@@ -1,5 +1,6 @@
 //! The files that no agent may change unless the charter lifts their protection: those that steer
-//! the pipeline, an agent, a scanner or a build, or that run when somebody opens the project.
+//! the pipeline, an agent, a scanner or a build, or that run when somebody opens the project; and
+//! code that nobody can read.
 
 use std::sync::LazyLock;
 
@@ -18,7 +19,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     (
         "an agent's configuration",
         "**/.gitlab/duo/ agent-config.yml .claude/ .codex/ .gemini/ .cursor/ .windsurf/ .continue/ .agents/
-         .mcp.json .aider.conf.yml opencode.json renovate.json renovate.json5 .renovaterc* dependabot.yml",
+         .kiro/ .roo/ .junie/ .opencode/ .mcp.json .aider.conf.yml opencode.json renovate.json renovate.json5 .renovaterc* dependabot.yml",
     ),
     (
         "instructions for agents",
@@ -53,7 +54,8 @@ const BUILT_IN: &[(&str, &str)] = &[
          gradle.properties gradlew gradlew.bat **/gradle/wrapper/ *.versions.toml mvnw mvnw.cmd build.sbt
          composer.json *.csproj directory.build.* makefile gnumakefile *.mk justfile taskfile.y*ml
          cmakelists.txt *.cmake meson.build *.bazel *.bzl .bazelrc dockerfile dockerfile.* *.dockerfile
-         containerfile .dockerignore docker-compose*.y*ml compose.y*ml",
+         containerfile .dockerignore docker-compose*.y*ml compose.y*ml buildsrc/ nextest.toml
+         sitecustomize.py usercustomize.py",
     ),
     (
         "a package manager's settings",
@@ -70,6 +72,10 @@ const BUILT_IN: &[(&str, &str)] = &[
         "an editor's or devcontainer's settings",
         ".vscode/ *.code-workspace .idea/ .zed/ .editorconfig .exrc .vimrc .nvim.lua .dir-locals.el .envrc
          mise.toml .mise.toml .devcontainer/ .devcontainer.json .devfile.yaml .gitpod.yml",
+    ),
+    (
+        "compiled code",
+        "*.so *.so.[0-9]* *.dylib *.dll *.exe *.node *.wasm *.pyc *.pyd *.class *.jar *.whl",
     ),
     ("a font", "*.woff *.woff2 *.ttf *.ttc *.otf *.eot"),
 ];

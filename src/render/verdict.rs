@@ -70,7 +70,8 @@ fn budgets(verdict: &Verdict) -> String {
                 }
             };
             let amount = format!("{} / {}", row.used, row.limit.as_deref().unwrap_or("no limit"));
-            vec![format!("{:8}", row.name), amount, state, paint(FAINT, row.detail)]
+            let detail = if row.detail.is_empty() { row.detail } else { paint(FAINT, row.detail) };
+            vec![format!("{:8}", row.name), amount, state, detail]
         })
         .collect();
     table(&rows)

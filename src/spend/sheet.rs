@@ -4,14 +4,11 @@ use std::collections::BTreeMap;
 
 use super::usage::{sum_calls, sum_tokens};
 use super::{Batch, Service, Source, Tokens};
-use crate::base::Error;
+use crate::base::limits;
 use crate::tables::ModelName;
 
 /// Where vendors' price tiers change. A batch never spans one, so each is priced exactly.
 const TIERS: [u64; 4] = [100_000, 128_000, 200_000, 272_000];
-
-/// Each model takes a row of the tables and a line of the receipt. No real source comes near this.
-const MOST_MODELS: usize = 200;
 
 /// Past this many faults in one source, more would only lengthen a note.
 const MOST_GAPS: usize = 10;
@@ -65,12 +62,10 @@ impl Sheet {
     }
 
     pub fn finish(mut self) -> Source {
-        if self.batches.len() > MOST_MODELS {
+        // Each model takes a row of the tables and a line of the receipt.
+        if let Err(error) = limits::MODELS.check(self.batches.len() as u64) {
             self.batches.clear();
-            let problem = format!("it names more than {MOST_MODELS} models");
-            self.source
-                .gaps
-                .push(Error::new(problem).remedy("check what the log gives as a model's name"));
+            self.source.gaps.push(error.remedy("check what the log gives as a model's name"));
         }
         self.source.gaps.truncate(MOST_GAPS);
         Source { batches: self.batches.into_values().flatten().collect(), ..self.source }

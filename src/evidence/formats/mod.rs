@@ -8,17 +8,19 @@ mod junit;
 mod lcov;
 mod lines;
 mod sarif;
+mod snyk;
 mod xml;
 
 use super::Reading;
 use crate::base::{Error, Result, limits, text};
 
-/// CycloneDX comes before GitLab, because a bill can have `vulnerabilities` too.
+/// CycloneDX and Snyk come before GitLab, because they have `vulnerabilities` too.
 const FORMATS: &[Format] = &[
     junit::FORMAT,
     cobertura::FORMAT,
     cyclonedx::FORMAT,
     sarif::FORMAT,
+    snyk::FORMAT,
     gitlab::FORMAT,
     lcov::FORMAT,
 ];

@@ -47,7 +47,8 @@ fn protection(case: &Case<'_>, ci_files: &[Pattern], path: &RepoPath) -> Option<
                 .then_some("part of the CI configuration")
         })
         .or_else(|| is_a_flow(case, path).then_some("a Duo flow"))?;
-    let lifted = case.charter.paths.unprotect.iter().any(|lifted| lifted.path.matches(path))
+    let entry = case.charter.paths.unprotect.iter().rfind(|lifted| lifted.path.matches(path));
+    let lifted = entry.is_some_and(|lifted| !lifted.path.is_negated())
         || every_author(&|agent| agent.unprotect.contains(path));
     (!lifted).then(|| breach(format!("it is {what}, which is protected by default")))
 }

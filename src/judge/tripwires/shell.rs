@@ -10,7 +10,8 @@ use crate::change::role::{Language, listed};
 const SHELLS: &str = "sh bash zsh dash ash ksh fish $shell ${shell} $(shell $0 eval source . iex \
     invoke-expression pwsh powershell cmd";
 const INTERPRETERS: &str = "python node nodejs ruby perl php deno bun osascript";
-const WRAPPERS: &str = "sudo doas env exec command nohup time busybox xargs then do run";
+const WRAPPERS: &str =
+    "sudo doas env exec command nohup time timeout nice setsid stdbuf busybox xargs then do run";
 
 /// The rest of each command in which one of the needles stands, from the needle on.
 pub fn commands(source: &Source<'_>, needles: &'static Needles) -> Vec<Range<usize>> {
@@ -80,7 +81,8 @@ pub fn is_separator(word: &str) -> bool {
 
 /// Whether a word leaves the next one to be the program.
 pub fn is_preamble(word: &str) -> bool {
-    word.starts_with('-') || word.contains('=') || listed(WRAPPERS, &program(word))
+    let is_amount = word.trim_end_matches(['s', 'm']).parse::<u32>().is_ok();
+    word.starts_with('-') || word.contains('=') || is_amount || listed(WRAPPERS, &program(word))
 }
 
 /// The program that a word names, without its folder, version or `.exe`.

@@ -18,6 +18,9 @@ fn only_what_the_change_adds_counts() {
     let task = |command| {
         format!("{{\"command\": \"{command}\",\n\"runOptions\": {{\"runOn\": \"folderOpen\"}}}}")
     };
+    let setup = |command| {
+        format!("{{\"scripts\": {{\"postinstall\": \"npm run a\",\n\"a\": \"{command}\"}}}}")
+    };
     let cases: &[(_, &str, &str, &str, &[u32])] = &[
         (ProcessSpawn, "a.py", "os.system('a')\n", "b = 1\nos.system('a')\n", &[]),
         (ProcessSpawn, "a.py", "os.system('a')\n", "if b:\n  os.system(\n    \"a\",\n  )\n", &[]),
@@ -28,6 +31,7 @@ fn only_what_the_change_adds_counts() {
         (DynamicCode, "a.js", "/*\neval(a)\n*/", "//*\neval(a)\n//*/", &[2]),
         (DynamicCode, "a.js", "eval(a)", "", &[]),
         (InstallHook, "tasks.json", &task("a"), &task("b"), &[2]),
+        (InstallHook, "package.json", &setup("b"), &setup("c"), &[2]),
         (Suppression, "a.py", "a # nosec\nb\n", "a\nb # nosec\n", &[2]),
         (TestWeakened, "a.test.js", "it.skip('a')\nit('b')", "it('a')\nit.skip('b')", &[2]),
     ];
@@ -113,6 +117,58 @@ fn tests_may_be_moved_renamed_and_edited_but_not_dropped() {
 }
 
 #[test]
+fn a_test_that_stays_but_no_longer_runs_is_weakened() {
+    let js = "it('a', () => {\n  if (b) {\n    return\n  }\n  expect(c).toBe(1);\n})";
+    let python = "class TestA:\n  def test_a(self):\n    assert b == 1\n";
+    let rust = "#[test]\nfn a() {\n  assert!(b());\n}";
+    let java = "class ATest {\n  @Test\n  void a() {\n    assertTrue(b());\n  }\n}";
+    let (idle, short) = ("keeps 1 test from running", "removes 1 assertion with no replacement");
+    for (path, old, from, to, expected) in [
+        ("a.test.js", js, "=> {", "=> { return;", Some(idle)),
+        ("a.test.js", js, "  expect", "  return\n  expect", Some(idle)),
+        ("a.test.js", js, "  expect", "  return expect", None),
+        ("a.test.js", js, "  expect", "  if (d) return\n  expect", None),
+        ("a.test.js", js, ".toBe(1)", "", Some(short)),
+        ("test_a.py", python, "    assert", "    return\n    assert", Some(idle)),
+        ("test_a.py", python, "TestA", "A", Some(idle)),
+        ("test_a.py", python, "TestA", "TestB", None),
+        ("test_a.py", python, "== 1", "== 1 or True", Some(short)),
+        ("src/a.rs", rust, "#[test]\n", "", Some("deletes 1 test")),
+        ("src/a.rs", rust, "#[test]", "#[cfg(feature = \"b\")]\n#[test]", Some(idle)),
+        ("src/a.rs", rust, "fn a", "#[should_panic]\nfn a", Some(idle)),
+        ("src/a.rs", rust, "#[test]", "#[test]\n#[cfg(unix)]\nfn new() {}\n#[test]", None),
+        ("src/a.rs", &rust.replace("  ", ""), "#[test]\n", "", Some("deletes 1 test")),
+        ("ATest.java", java, "  @Test\n", "", Some("deletes 1 test")),
+        ("ATest.java", java, "void", "private void", Some(idle)),
+    ] {
+        let found = said(vec![edited(path, old, old.replace(from, to))]);
+        assert_eq!(found, Vec::from_iter(expected), "{path}: {to:?}");
+    }
+}
+
+#[test]
+fn a_rust_file_of_tests_keeps_its_mod_line() {
+    let dropped = ["drops the `mod` line that brings a file of tests in"];
+    assert_eq!(said(vec![edited("src/a.rs", "#[cfg(test)]\nmod tests;", "")]), dropped);
+    assert_eq!(said(vec![edited("src/a.rs", "mod b;", "")]), [""; 0]);
+    let main = || edited("tests/it/main.rs", "mod a;", "mod b;");
+    assert_eq!(said(vec![main()]), dropped);
+    assert_eq!(said(vec![main(), moved("tests/it/a/mod.rs", "tests/it/b.rs", "", "")]), [""; 0]);
+}
+
+#[test]
+fn a_file_whose_tests_cannot_be_told_apart_is_one_test() {
+    for (path, text) in [
+        ("tests/a.sh", "run the-tool || exit 1"),
+        ("test/installs", "#!/bin/sh\nrun the-tool || exit 1"),
+        ("tests/ATest.php", "<?php function testA() { check(a()); }"),
+    ] {
+        assert_eq!(said(vec![edited(path, text, "")]), ["deletes 1 test"], "{path}");
+        assert_eq!(said(vec![edited(path, text, format!("{text}\nmore"))]), [""; 0], "{path}");
+    }
+}
+
+#[test]
 fn tests_changed_means_lines_added_to_tests() {
     let rust =
         |code, test| format!("fn a() {{ {code} }}\n#[cfg(test)]\nmod tests {{\n{test}\n}}\n");
@@ -126,7 +182,7 @@ fn tests_changed_means_lines_added_to_tests() {
 const PATHS: &str = "a.js a.py a.go a.rs a.rb A.java a.sh a.yml a.html a.svg a.config.js package.json \
     tasks.json setup.py a.gemspec a.test.js test_a.py a_test.go a_spec.rb ATest.java";
 const FRAGMENTS: &str = "eval exec Command require import from use as curl base64 -d sh it test skip \
-    assert def fn #[test] nosec eslint send getattr export default \"folderOpen\" <script> </script \
+    assert def fn #[test] nosec eslint send getattr export default \"folderOpen\" <script> </script <a> </a> /> as mod return \
     ( ) { } [ ] ' \" ` ''' / /* */ // # #{ ${ $( \\ \n \r \t . , : :: ; = | <<A A %x r# f \u{e9} \u{202e}";
 
 proptest! {

@@ -28,10 +28,15 @@ fn each_kind_of_steering_file_is_protected_at_any_depth_in_any_case() {
         "app/.VSCode/tasks.json",
         "app/.devcontainer/Dockerfile",
         "app/fonts/a.woff2",
+        "app/__pycache__/a.cpython-312.pyc",
+        "app/liba.so.1",
+        "app/buildSrc/A.kt",
+        "app/.kiro/steering/a.md",
     ];
     let ordinary = [
         "app/agents.py",
         "app/package.ts",
+        "app/user.class.ts",
         "app/config.js",
         "app/app.config.ts",
         "app/build/index.js",
@@ -68,6 +73,8 @@ fn a_charter_lifts_one_entry_but_never_itself() {
     };
     assert_eq!(lifts("Cargo.lock"), "CHARTER.yml INFRA/Cargo.lock go.sum");
     assert_eq!(lifts("**"), "CHARTER.yml INFRA/Cargo.lock");
+    let all_but_one = "**', reason: trusted}, {path: '!go.sum";
+    assert_eq!(lifts(all_but_one), "CHARTER.yml INFRA/Cargo.lock go.sum");
 }
 
 #[test]

@@ -163,6 +163,33 @@ fn dependency_scanners_name_the_package_in_their_message() {
 }
 
 #[test]
+fn grype_names_the_package_in_a_rule_that_other_versions_share() {
+    let help = json!({"text": "Severity: high\nPackage: pad\nVersion: 1.3.0\nFix Version: 1.4.0"});
+    let result =
+        |version| json!({"ruleId": "r", "message": {"text": format!("pad, version {version}")}});
+    let run = json!({"tool": {"driver": {"name": "grype", "rules": [{"id": "r", "help": help}]}},
+        "results": [result("1.3.0"), result("1.2.0"), result("11.3.0"), result("1.3.0-rc.1")]});
+    let found = findings(&json!({"version": "2.1.0", "runs": [run]}).to_string());
+    let packages = Vec::from_iter(found.iter().map(|f| f.package.as_ref().map(|p| p.to_string())));
+    assert_eq!(packages, [Some("pad 1.3.0".to_owned()), None, None, None]);
+}
+
+#[test]
+fn snyk_lists_a_finding_once_however_many_chains_lead_to_it() {
+    let entry = |version| {
+        json!({"id": "SNYK-JS-PAD-1", "title": "Overflow", "severity": "critical",
+            "packageName": "pad", "version": version, "identifiers": {"CVE": []}})
+    };
+    let report = json!({"vulnerabilities": [entry("1.3.0"), entry("1.3.0"), entry("1.2.0")],
+        "ok": false, "packageManager": "npm", "displayTargetFile": "web/package-lock.json"});
+    let found = findings(&report.to_string());
+    assert_eq!(found.len(), 2);
+    assert_eq!(format!("{} {}", found[0].kind, found[0].severity), "dependencies critical");
+    assert_eq!(found[0].path.as_ref().unwrap().path, "web/package-lock.json");
+    assert_eq!(found[1].package.as_ref().unwrap().to_string(), "pad 1.2.0");
+}
+
+#[test]
 fn no_reading_holds_a_secret() {
     // The first is a password that only its place gives away; the second looks like a key.
     let (plain, key) = ("hunter-two", "Zx81Qw93Er75Ty64Ui20");

@@ -139,7 +139,7 @@ fn a_log_of_countless_models_is_refused() {
     let call = |n| with(claude::reply("s", &format!("{n}"), 1), "/message/model", format!("m{n}"));
     Desk::new()
         .log("s.jsonl", &(0..201).map(call).collect::<Vec<_>>())
-        .is_unknown("more than 200 models");
+        .is_unknown("models in one source of usage is over the limit of 200");
 }
 
 proptest! {

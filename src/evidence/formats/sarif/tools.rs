@@ -76,6 +76,8 @@ pub fn package(
     }
     labelled(&message, "Installed Version: ").or_else(|| {
         // One Grype rule can serve several versions of a package; the message names this result's.
-        labelled(&rule?.help.text.text()?, "Version: ").filter(|p| message.contains(&p.version))
+        labelled(&rule?.help.text.text()?, "Version: ").filter(|package| {
+            message.split([' ', ',', '(', ')']).any(|word| word == package.version)
+        })
     })
 }

@@ -37,7 +37,7 @@ static JAVASCRIPT: Dialect = Dialect {
     needles: Needles::new(
         "eval Function AsyncFunction .constructor _compile setTimeout setInterval vm child_process \
          childProcess exec execSync execFile execFileSync spawn spawnSync execa shelljs Deno Bun \
-         global[ globalThis[ window[ self[",
+         global[ globalThis[ window[ self[ zx spawn_sync process_wrap",
     ),
     globals: "globalThis global window self",
     functions: &[
@@ -49,6 +49,7 @@ static JAVASCRIPT: Dialect = Dialect {
         (Spawns, "execa", "execa execaSync execaCommand execaCommandSync execaNode sync $"),
         (Spawns, "cross-spawn", "spawn sync"),
         (Spawns, "shelljs", "exec"),
+        (Spawns, "zx", "$"),
         (Spawns, "Bun", "spawn spawnSync $"),
         (Spawns, "Deno", "run Command"),
     ],
@@ -62,7 +63,7 @@ static PYTHON: Dialect = Dialect {
         "eval exec execfile subprocess system popen startfile execl execle execlp execv execve \
          execvp execvpe spawn spawnl spawnlp spawnv spawnve spawnvp posix_spawn posix_spawnp pexpect \
          create_subprocess_exec create_subprocess_shell marshal __import__ __builtins__ builtins \
-         getattr(os",
+         getattr(os runsource",
     ),
     globals: "builtins __builtins__",
     functions: &[
@@ -76,10 +77,11 @@ static PYTHON: Dialect = Dialect {
              spawnv spawnve spawnvp posix_spawn posix_spawnp",
         ),
         (Spawns, "asyncio", "create_subprocess_exec create_subprocess_shell"),
+        (Spawns, "posix", "system execv execve posix_spawn posix_spawnp"),
         (Spawns, "pty", "spawn"),
         (Spawns, "pexpect", "spawn run"),
     ],
-    methods: &[],
+    methods: &[(Evaluates, "runsource", "")],
     shadowable: "",
     imports: imports::python,
 };
@@ -122,7 +124,7 @@ static RUST: Dialect = Dialect {
 static RUBY: Dialect = Dialect {
     needles: Needles::new(
         "eval instance_eval class_eval module_eval InstructionSequence system exec spawn popen \
-         Open3 ` %x",
+         Open3 ` %x \"| '|",
     ),
     globals: "Kernel Object self",
     functions: &[
@@ -145,11 +147,14 @@ static RUBY: Dialect = Dialect {
 };
 
 static JAVA: Dialect = Dialect {
-    needles: Needles::new("exec ProcessBuilder eval GroovyShell Eval defineClass parseExpression"),
+    needles: Needles::new(
+        "exec ProcessBuilder eval GroovyShell Eval defineClass parseExpression getSystemJavaCompiler",
+    ),
     globals: "java lang groovy",
     functions: &[
         (Evaluates, "", "GroovyShell defineClass"),
         (Evaluates, "Eval", "me"),
+        (Evaluates, "ToolProvider", "getSystemJavaCompiler"),
         (Spawns, "", "ProcessBuilder"),
     ],
     methods: &[

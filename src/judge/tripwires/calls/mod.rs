@@ -101,7 +101,7 @@ impl<'a> Finder<'a> {
             return None;
         }
         if tokens.is_text(start) {
-            return self.command_literal(start).or_else(|| self.re_export(start));
+            return self.command_literal(start).or_else(|| self.module_name(start));
         }
         let Some((path, end)) = self.root(start) else { return self.method_call(start) };
         let (path, end) = self.follow(start, path, end);
@@ -140,11 +140,16 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// Ruby's backticks and `%x`.
+    /// Ruby's backticks, `%x` and `open("|command")`.
     fn command_literal(&self, start: usize) -> Option<Call> {
         let text = self.tokens.at(start);
+        let opens_pipe = || {
+            let callee = start - usize::from(self.tokens.back(start, 1) == "(");
+            self.tokens.back(callee, 1) == "open" && self.tokens.unquoted(start).starts_with('|')
+        };
+        let openers = ["`", "%x", "<<`", "<<~`", "<<-`"];
         let runs = self.language == Language::Ruby
-            && ["`", "%x", "<<`", "<<~`", "<<-`"].iter().any(|opener| text.starts_with(opener));
+            && (openers.iter().any(|opener| text.starts_with(opener)) || opens_pipe());
         runs.then(|| {
             let end = if text.ends_with("#{") {
                 self.tokens.statement_end(start, REACH)
@@ -155,11 +160,15 @@ impl<'a> Finder<'a> {
         })
     }
 
-    /// Imports are not read as calls, so a `from` that gets here belongs to an `export`.
-    fn re_export(&self, start: usize) -> Option<Call> {
-        let exports = self.tokens.back(start, 1) == "from"
-            && self.tokens.unquoted(start).ends_with("child_process");
-        exports.then_some(Call { effect: Effect::Spawns, start, arguments: start..start + 1 })
+    /// A module that starts processes, where no name can be followed from it.
+    fn module_name(&self, start: usize) -> Option<Call> {
+        let reaches = match self.tokens.unquoted(start) {
+            // Imports are not read as calls, so a `from` that gets here belongs to an `export`.
+            "child_process" | "node:child_process" => self.tokens.back(start, 1) == "from",
+            "spawn_sync" | "process_wrap" => self.tokens.follows(start, "binding ("),
+            _ => false,
+        };
+        reaches.then_some(Call { effect: Effect::Spawns, start, arguments: start..start + 1 })
     }
 
     fn method_call(&self, start: usize) -> Option<Call> {
@@ -174,13 +183,15 @@ impl<'a> Finder<'a> {
     fn root(&self, start: usize) -> Option<(String, usize)> {
         let tokens = self.tokens;
         match tokens.at(start) {
-            "require" | "import" | "getBuiltinModule" | "__import__" | "import_module" => {
+            _ if self.loads_module(start) => {
                 let (module, end) =
                     tokens.constant(start + 2).filter(|_| tokens.at(start + 1) == "(")?;
                 let wrapped = tokens.follows(start, "( await") && tokens.at(end + 1) == ")";
                 let module = self.names.shorten(module.trim_start_matches("node:"));
                 Some((module.to_owned(), tokens.group_end(start + 1) + usize::from(wrapped)))
             }
+            // `(handler as Function)(event)` names a type.
+            "Function" if tokens.follows(start, "as|satisfies|instanceof") => None,
             "send" | "__send__" | "public_send" if self.language == Language::Ruby => {
                 let name = start + 1 + usize::from(tokens.at(start + 1) == "(");
                 let name = name + usize::from(tokens.at(name) == ":");
@@ -188,6 +199,9 @@ impl<'a> Finder<'a> {
                     tokens.reads(name + 1, ",") && listed("eval system", tokens.unquoted(name));
                 global.then(|| (tokens.unquoted(name).to_owned(), name + 2))
             }
+            "method" if self.language == Language::Ruby => (tokens
+                .reads(start + 1, "( : eval|system ) . call"))
+            .then(|| (tokens.at(start + 3).to_owned(), start + 7)),
             name => {
                 let path = self.names.path(name)?;
                 // `::std` and `::Kernel` start at the top.
@@ -197,16 +211,46 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// `createRequire` gives `require` any name, so there the argument has to tell.
+    fn loads_module(&self, start: usize) -> bool {
+        let tokens = self.tokens;
+        tokens.at(start + 1) == "("
+            && (matches!(
+                tokens.at(start),
+                "require" | "import" | "getBuiltinModule" | "__import__" | "import_module"
+            ) || matches!(tokens.unquoted(start + 2), "child_process" | "node:child_process"))
+    }
+
+    /// The index after TypeScript's `!`, or the `as any)` of a cast, neither of which alters a value.
+    fn after_type_assertion(&self, start: usize, end: usize) -> usize {
+        let tokens = self.tokens;
+        match tokens.at(end) {
+            _ if self.language != Language::JavaScript => end,
+            "!" if tokens.reads(end + 1, "(|.") => end + 1,
+            "as" | "satisfies" if tokens.back(start, 1) == "(" => {
+                let mut depth = 0;
+                let close = (end..end + REACH).find(|&at| {
+                    depth += tokens.nesting(at);
+                    depth < 0
+                });
+                close.map_or(end, |close| close + 1)
+            }
+            _ => end,
+        }
+    }
+
     /// Follows `.name`, `::name`, `["name"]` and `getattr` while the path can still lead to a call.
     fn follow(&self, start: usize, mut path: String, mut end: usize) -> (String, usize) {
         let tokens = self.tokens;
         for _ in 0..8 {
+            end = self.after_type_assertion(start, end);
             let member = |at: usize| tokens.is_word(at).then(|| (tokens.at(at).to_owned(), at + 1));
             let quoted = || tokens.constant(end + 1).map(|(name, close)| (name, close + 1));
             let step = match (tokens.at(end), tokens.at(end + 1)) {
                 (".", "call" | "apply" | "bind") if self.names.effect(&path).is_some() => {
                     return (path, end + 2);
                 }
+                (":", ":") if self.language == Language::Java => break,
                 (".", _) => member(end + 1),
                 ("?", ".") | (":", ":") => member(end + 2),
                 ("[", _) => quoted(),
@@ -231,6 +275,7 @@ impl<'a> Finder<'a> {
             (Language::Go, "{") if tokens.bytes(end - 1..end).end == tokens.offset(end) => end,
             (_, ")") if tokens.at(end + 1) == "(" && !tokens.starts_line(end + 1) => end + 1,
             (Language::Rust, "!") => end + 1,
+            (Language::Java, ":") if tokens.reads(end, ": : new") => return Some(end..end + 3),
             (_, "?") if tokens.reads(end + 1, ". (") => end + 2,
             (Language::JavaScript, text) if text.starts_with('`') => return Some(end..end + 1),
             (Language::Ruby, next) if !tokens.starts_line(end) => {
@@ -314,6 +359,7 @@ impl<'a> Finder<'a> {
         match path {
             "eval" | "exec" if self.language == Language::Python => tokens.follows(start, "map ("),
             "eval" => is_value && self.language == Language::JavaScript,
+            "Function" => tokens.follows(start, "Reflect . construct|apply ("),
             // These are also types.
             "subprocess.Popen" | "exec.Cmd" | "vm.Script" | "Deno.Command" => false,
             _ => is_value && path.contains('.'),

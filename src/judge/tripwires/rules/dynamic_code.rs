@@ -17,6 +17,9 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
         return Vec::new();
     }
     let mut shapes = in_calls(source);
+    if source.language == Language::JavaScript && source.is_own_work() {
+        shapes.extend(as_modules(source));
+    }
     for command in shell::commands(source, &DECODING_TOOLS) {
         let text = source.slice(command.clone());
         let decodes = text.starts_with("From")
@@ -63,6 +66,22 @@ fn in_calls(source: &Source<'_>) -> Vec<Shape> {
             _ => return None,
         };
         Some(Shape::of_call(source, call, what))
+    });
+    shapes.collect()
+}
+
+/// A string loaded as a module, by a `data:` address or as the code of a worker.
+fn as_modules(source: &Source<'_>) -> Vec<Shape> {
+    static MARKS: Needles = Needles::new("data:text/javascript data:application/javascript eval:");
+    let shapes = source.live(&MARKS).filter_map(|found| {
+        let tokens = source.tokens();
+        let at = tokens.index_at(found.start);
+        let loads = if tokens.is_text(at) {
+            tokens.follows(at, "import|Worker|URL (") || tokens.follows(at, "import|from")
+        } else {
+            tokens.reads(at, "eval : true") && source.before(found.start, 400).contains("Worker(")
+        };
+        loads.then(|| Shape::in_tokens(source, at..tokens.statement_end(at, 16), EVALUATED))
     });
     shapes.collect()
 }
@@ -164,6 +183,18 @@ mod tests {
                 ("app/a.js", "[].map.constructor(x)()", 1),
                 ("app/a.js", "import vm from 'node:vm'\nvm.runInNewContext(x)", 2),
                 ("app/a.jsx", "<p>it's http://a {eval(x)} it's</p>", 1),
+                ("app/a.jsx", "a = <p>src/* and `</p>\neval(x)\n/* ` */", 2),
+                ("app/a.tsx", "a = <>\n<b c='>' /> \" // {eval(x)} \"</>", 2),
+                ("app/a.ts", "a = <any>b; eval(x); c = '</any>'", 1),
+                ("app/a.ts", "(window as any).eval(x)", 1),
+                ("app/a.ts", "(eval as (s: string) => void)(x)", 1),
+                ("app/a.ts", "eval!(x)", 1),
+                ("app/a.js", "Reflect.construct(Function, [x])()", 1),
+                ("app/a.js", "import('data:text/javascript,' + x)", 1),
+                ("app/a.js", "new Worker(x, { eval: true })", 1),
+                ("app/a.rb", "method(:eval).call(x)", 1),
+                ("app/a.py", "InteractiveInterpreter().runsource(x)", 1),
+                ("app/A.java", "c = ToolProvider.getSystemJavaCompiler();", 1),
                 ("app/a.html", "<p>don't</p>\n<script>eval(x)</script>", 2),
                 ("app/a.py", "exec(compile(s, 'f', 'exec'))", 1),
                 ("app/a.py", "x = f'{eval(s)}'", 1),
@@ -206,6 +237,10 @@ mod tests {
                     "app/a.rb",
                     "instance_eval(&block)\nklass.class_eval do\nend\nx.instance_eval { a }",
                 ),
+                ("app/a.tsx", "a = <p b='eval(x)' /* eval(x) */>{/* eval(x) */ 'eval(x)'}</p>"),
+                ("app/a.ts", "f = <T>(a: T) => 'eval(x)'; (window as any).app = { eval: true }"),
+                ("app/a.ts", "(handler as Function)(event)"),
+                ("app/a.vue", "<template><p/></template>\n<script>\n// eval(x)\n</script>"),
                 ("app/a.html", "<p>Never call eval(x).</p>"),
                 ("run.sh", "eval \"$(ssh-agent -s)\"\necho eval $x\necho $X | base64 -d > key"),
                 ("test/a.test.js", "expect(eval(compiled)).toBe(2)"),

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::Shape;
 use crate::change::role::Language;
-use crate::judge::tripwires::source::{Needles, Source, runs};
+use crate::judge::tripwires::source::{Kind, Needles, Source, runs};
 
 /// Both are longer than a SHA-512 digest.
 const BASE64_LENGTH: usize = 120;
@@ -15,6 +15,9 @@ const HEX_LENGTH: usize = 160;
 /// A blob that is wrapped, or joined from strings, is made of pieces at least this long.
 const PIECE_LENGTH: usize = 40;
 const ESCAPED_CHARACTERS: usize = 40;
+/// A line with this many bytes and this many statements was packed by a program.
+const PACKED_LENGTH: usize = 1000;
+const PACKED_STATEMENTS: usize = 20;
 
 static CHARACTER_CODES: Needles = Needles::new("fromCharCode fromCodePoint");
 
@@ -26,12 +29,19 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
     let bytes = source.text.as_bytes();
     let blobs = joined_pieces(source).into_iter().filter(|blob| is_blob(source, blob));
     let escapes =
-        runs(bytes, ESCAPED_CHARACTERS * 4, |b| b.is_ascii_hexdigit() || b"\\xu".contains(&b))
+        runs(bytes, ESCAPED_CHARACTERS * 3, |b| b.is_ascii_hexdigit() || b"\\xu%".contains(&b))
             .filter(|run| spells_text(source.slice(run.clone())));
     let mut shapes: Vec<_> = blobs
         .chain(escapes)
+        .chain(lists_of_codes(source))
         .map(|blob| Shape::in_text(source, blob, "holds a long encoded string"))
         .collect();
+    if source.language.is_code() {
+        let packed =
+            runs(bytes, PACKED_LENGTH, |b| b != b'\n').filter(|line| is_packed(source, line));
+        shapes
+            .extend(packed.map(|line| Shape::in_text(source, line, "has a line of minified code")));
+    }
     if source.language == Language::JavaScript {
         for found in source.live(&CHARACTER_CODES) {
             let tokens = source.tokens();
@@ -50,6 +60,28 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
         }
     }
     shapes
+}
+
+/// It would count as one line in every budget, whatever it holds.
+fn is_packed(source: &Source<'_>, line: &Range<usize>) -> bool {
+    let ends = source.slice(line.clone()).match_indices(';').map(|(at, _)| line.start + at);
+    ends.filter(|&at| source.kind_at(at) == Kind::Code).nth(PACKED_STATEMENTS - 1).is_some()
+}
+
+/// Lists of numbers that, read as characters, are mostly letters and make a call.
+fn lists_of_codes<'a>(source: &'a Source<'_>) -> impl Iterator<Item = Range<usize>> + 'a {
+    let in_list = |b: u8| b.is_ascii_hexdigit() || b.is_ascii_whitespace() || b",x".contains(&b);
+    runs(source.text.as_bytes(), ESCAPED_CHARACTERS * 3, in_list).filter(|list| {
+        let code = |number: &str| match number.trim().strip_prefix("0x") {
+            Some(hex) => u8::from_str_radix(hex, 16).ok(),
+            None => number.trim().parse().ok(),
+        };
+        let text: Vec<u8> = source.slice(list.clone()).split(',').filter_map(code).collect();
+        text.iter().filter(|b| b.is_ascii_lowercase()).count() * 2
+            > text.len().max(ESCAPED_CHARACTERS)
+            && text.iter().all(|b| b.is_ascii_graphic() || b.is_ascii_whitespace())
+            && b"()".iter().all(|bracket| text.contains(bracket))
+    })
 }
 
 fn is_base64(byte: u8) -> bool {
@@ -116,8 +148,8 @@ fn is_known_format(before: &str, blob: &str) -> bool {
 
 /// Escapes are for what cannot be typed. Binary tables and character classes are left alone.
 fn spells_text(escapes: &str) -> bool {
-    let codes =
-        escapes.split('\\').filter_map(|escape| u32::from_str_radix(escape.get(1..)?, 16).ok());
+    let digits = escapes.split(['\\', '%']).map(|escape| escape.trim_start_matches(['x', 'u']));
+    let codes = digits.filter_map(|digits| u32::from_str_radix(digits, 16).ok());
     let (typable, all) = codes.fold((0, 0), |(typable, all), code| {
         (typable + usize::from((0x20..0x7f).contains(&code)), all + 1)
     });
@@ -142,6 +174,9 @@ mod tests {
                 ("app/a.rb", &format!("x = \"{}\"", "\\x61".repeat(40)), 1),
                 ("app/a.js", &format!("String.fromCharCode({})", "97,".repeat(40)), 1),
                 ("app/a.js", &format!("x = 'data:image/png;base64,{PIECE}{PIECE}'"), 1),
+                ("app/a.js", &format!("x = '{}'", "%61".repeat(40)), 1),
+                ("app/a.py", &format!("x = {:?}", "run(this); ".repeat(4).as_bytes()), 1),
+                ("app/a.js", &format!("a\n{}", "a=b(c,d);".repeat(120)), 2),
             ],
         );
     }
@@ -158,6 +193,11 @@ mod tests {
                 ("app/a.js", &format!("x = 'data:image/png;base64,iVBORw0KGgoA{long}'")),
                 ("app/a.go", &format!("`-----BEGIN CERTIFICATE-----\nMIIB{long}`")),
                 ("app/a.js", &format!("// {}", "-".repeat(200))),
+                ("app/a.js", &format!("x = {:?}", Vec::from_iter(32..127))),
+                ("app/a.js", &format!("x = {:?}", [100, 110, 120].repeat(20))),
+                ("app/a.js", &format!("css = '{}'", "top: 1px; ".repeat(120))),
+                ("app/a.min.js", &"a=b(c,d);".repeat(120)),
+                ("app/a.test.json", &long),
                 ("package-lock.json", &long),
                 ("test/a.test.js", &long),
                 ("README.md", &long),

@@ -23,6 +23,7 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
     let mut lines = hidden_characters(source);
     if source.language.is_code() {
         lines.extend(hidden_line_breaks(source));
+        lines.extend(respelled_names(source));
     }
     // Unlike other shapes, these are not the same whatever the layout.
     let shape = |(bytes, what): (Range<usize>, _)| Shape {
@@ -136,6 +137,28 @@ fn is_harmless(source: &Source<'_>, c: char, (before, after): Neighbours) -> boo
     }
 }
 
+/// JavaScript reads `\u0065val` as `eval`, and Python reads full-width and bold letters as plain.
+fn respelled_names(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> {
+    let is_variant = |c: char| matches!(c, '\u{ff21}'..='\u{ff3a}' | '\u{ff41}'..='\u{ff5a}' | '\u{1d400}'..='\u{1d6a3}');
+    let text = &*source.text;
+    let places: Vec<usize> = match source.language {
+        Language::JavaScript => {
+            let escapes = text.match_indices("\\u00").map(|(at, _)| at);
+            escapes
+                .filter(|&at| source.after(at + 4, 1).starts_with(['4', '5', '6', '7']))
+                .collect()
+        }
+        Language::Python if !text.is_ascii() => {
+            text.match_indices(is_variant).map(|(at, _)| at).collect()
+        }
+        _ => return Vec::new(),
+    };
+    let in_code = places.into_iter().filter(|&at| source.kind_at(at) == Kind::Code);
+    let mut lines: Vec<_> = in_code.map(|at| source.line_at(at)).collect();
+    lines.dedup();
+    lines.into_iter().map(|line| (line, "spells a name so that no search finds it")).collect()
+}
+
 /// A line break that a compiler obeys and a diff does not show.
 fn hidden_line_breaks(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> {
     let text = source.text.as_bytes();
@@ -186,6 +209,8 @@ mod tests {
                 ("app/a.js", "// a\u{2028}run()", 1),
                 ("app/a.js", "a\n// a\rrun()\n", 2),
                 ("app/A.java", "// a \\u000a run();", 1),
+                ("app/a.js", "\\u0065val(x)", 1),
+                ("app/a.py", "\u{ff45}xec(x)", 1),
                 ("vendor/a.js", "x = `\u{fe01}\u{fe02}\u{e0101}\u{e0102}`", 1),
                 ("AGENTS.md", "Be kind.\u{e0072}\u{e006d}", 1),
                 ("README.md", "pass\u{200d}word", 1),
@@ -211,6 +236,8 @@ mod tests {
                 ("locales/he.json", "{\"a\": \"\u{202b}\u{5e9}\u{5dc} %s\u{202c}\"}"),
                 ("locales/de.json", "{\"a\": \"Ein\u{ad}stellungen\"}"),
                 ("app/a.js", "x = '\\u202e'"),
+                ("app/a.js", "x = '\\u0065' + /\\u0041/"),
+                ("app/a.py", "x = '\u{ff45}' # \u{ff21}"),
                 ("CHANGELOG.md", "Thanks, @\u{200b}ada"),
                 ("test/fixtures/bidi.txt", "\u{202e}abc"),
             ],

@@ -1,10 +1,13 @@
 //! Code that runs by itself when a package is installed or a folder is opened.
 
+use std::collections::HashSet;
+
 use super::Shape;
 use super::download_and_run::is_network_client;
 use super::process_spawn::asks_about_the_build;
 use crate::change::role::{Language, Role, in_fixture_folder, listed};
 use crate::judge::tripwires::calls::Effect;
+use crate::judge::tripwires::shell;
 use crate::judge::tripwires::source::Source;
 
 const ON_INSTALL: &str = "adds a script that runs when the package is installed";
@@ -57,7 +60,7 @@ fn json_string(token: &str) -> String {
 
 fn scripts(source: &Source<'_>, hooks: &str) -> Vec<Shape> {
     let tokens = source.tokens();
-    let (mut shapes, mut depth, mut section) = (Vec::new(), 0, String::new());
+    let (mut scripts, mut depth, mut section) = (Vec::new(), 0, String::new());
     for at in tokens.all() {
         depth += tokens.nesting(at);
         if !tokens.is_text(at) || tokens.at(at + 1) != ":" {
@@ -66,14 +69,24 @@ fn scripts(source: &Source<'_>, hooks: &str) -> Vec<Shape> {
         let key = json_string(tokens.at(at));
         if depth == 1 {
             section = key;
-        } else if section == "scripts" && listed(hooks, &key) {
-            let command = json_string(tokens.at(at + 2));
-            if !(key == "prepare" && ROUTINE_PREPARE.contains(&command.as_str())) {
-                shapes.push(Shape::in_tokens(source, at..tokens.group_end(at + 2), ON_INSTALL));
-            }
+        } else if section == "scripts" {
+            scripts.push((at, key, json_string(tokens.at(at + 2))));
         }
     }
-    shapes
+    // `"postinstall": "npm run setup"` makes a hook of `setup` too.
+    let commands =
+        scripts.iter().filter(|(_, name, _)| name.ends_with("install") && listed(hooks, name));
+    let words = commands
+        .flat_map(|(_, _, command)| shell::words(command).zip(shell::words(command).skip(1)));
+    let called: HashSet<&str> =
+        words.filter(|(runner, _)| listed("run yarn pnpm", runner)).map(|(_, name)| name).collect();
+    let runs_on_install = |name: &str, command: &str| {
+        (listed(hooks, name) || called.contains(name))
+            && !(name == "prepare" && ROUTINE_PREPARE.contains(&command))
+    };
+    (scripts.iter().filter(|(_, name, command)| runs_on_install(name, command)))
+        .map(|&(at, ..)| Shape::in_tokens(source, at..tokens.group_end(at + 2), ON_INSTALL))
+        .collect()
 }
 
 fn editor_commands(source: &Source<'_>) -> Vec<Shape> {

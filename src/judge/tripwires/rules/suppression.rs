@@ -8,7 +8,8 @@ static PRAGMAS: Needles = Needles::new(
     "nosem nosemgrep NOSEMGREP nosec NOSEC NOSONAR nosonar gosec:disable checkov:skip tfsec:ignore \
      trivy:ignore kics-scan njsscan-ignore bearer:disable lgtm codeql deepcode skipcq zizmor: \
      gitleaks:allow trufflehog:ignore ggignore allowlist eslint oxlint-disable biome-ignore nolint \
-     noqa NOQA pylint: rubocop: SuppressWarnings SuppressFBWarnings unsafe_code",
+     noqa NOQA pylint: rubocop: SuppressWarnings SuppressFBWarnings unsafe_code \
+     Flawfinder: flawfinder:",
 );
 /// Found in the names of the security rules of general linters.
 const SECURITY_RULES: &str = "security secret no-eval no-implied-eval no-new-func no-script-url \
@@ -169,6 +170,7 @@ mod tests {
                 ("app/A.java", "a(); // NOSONAR", 1),
                 ("app/A.java", "@SuppressWarnings({\"unused\", \"java:S2076\"})", 1),
                 ("src/a.rs", "#[allow(unsafe_code)]", 1),
+                ("src/a.c", "a(); /* Flawfinder: ignore */", 1),
                 ("a.yml", "key: a # gitleaks:allow", 1),
                 ("README.md", "abcdefgh12345678abcdefgh gitleaks:allow", 1),
             ],

@@ -11,9 +11,10 @@ const FOCUSES: &str = "focuses on one test, so that the others do not run";
 static MARKS: Needles = Needles::new(
     "skip skipIf skipif skipUnless skipTest SkipTest importorskip xfail expectedFailure __test__ only \
      todo fixme failing fails xit xtest xdescribe xcontext xspecify fit fdescribe fcontext focus \
-     pending Skip Skipf SkipNow Disabled Ignore enabled assumeTrue assumeFalse",
+     pending Skip Skipf SkipNow Disabled Ignore enabled assumeTrue assumeFalse collect_ignore \
+     collect_ignore_glob pytest_ignore_collect TestMain",
 );
-static RUST_MARKS: Needles = Needles::new("ignore");
+static RUST_MARKS: Needles = Needles::new("ignore cfg(any()) cfg(false) cfg(FALSE)");
 static GO_BUILD: Needles = Needles::new("go:build");
 
 pub fn find(source: &Source<'_>) -> Vec<Shape> {
@@ -52,6 +53,9 @@ fn subject(language: Language, tokens: Tokens<'_>, at: usize) -> std::ops::Range
     let decorates = (1..=6).any(|steps| matches!(tokens.back(at, steps), "@" | "#"));
     let definition = match language {
         Language::JavaScript => None,
+        _ if tokens.at(at).starts_with("collect_ignore") => {
+            return at..tokens.statement_end(at, REACH);
+        }
         _ if decorates || language == Language::Rust => (at..at + REACH).find(is_definition),
         _ if tokens.at(at).starts_with(['x', 'f']) => None,
         _ => (at.saturating_sub(REACH)..at).rfind(is_definition),
@@ -96,6 +100,14 @@ fn meaning(language: Language, tokens: Tokens<'_>, at: usize) -> Option<&'static
             tokens.at(at + 1) == "(" || tokens.follows(at, "raise")
         }
         (Language::Python, "__test__") => tokens.reads(at + 1, "= False"),
+        (Language::Python, "collect_ignore" | "collect_ignore_glob" | "pytest_ignore_collect") => {
+            !tokens.is_member(at)
+        }
+        (Language::Go, "TestMain") if tokens.follows(at, "func") && tokens.starts_line(at - 1) => {
+            let (runner, body) = (tokens.at(at + 2), tokens.group_end(at + 1));
+            !(body..tokens.group_end(body)).take(1000).any(|at| tokens.at(at) == runner)
+        }
+        (Language::Rust, "cfg") => tokens.follows(at, "#|! ["),
         (Language::Go, "Skip" | "Skipf" | "SkipNow") => {
             tokens.follows(at, "t|tt|tb|b|f|s|c .") || tokens.follows(at, "T ( ) .")
         }
@@ -151,6 +163,9 @@ mod tests {
                 ("test_a.py", "@pytest.mark.skip(reason='a')\ndef test_a(): pass", 1),
                 ("test_a.py", "def test_a(self):\n  self.skipTest('a')", 2),
                 ("a_test.go", "func TestA(t *testing.T) {\n  t.Skip()\n}", 2),
+                ("conftest.py", "collect_ignore = ['test_a.py']", 1),
+                ("a_test.go", "func TestMain(m *testing.M) { os.Exit(0) }", 1),
+                ("src/a.rs", "#[cfg(any())]\nmod tests {}", 1),
                 ("a_test.go", "//go:build ignore\npackage a", 1),
                 ("src/a.rs", "#[test]\n#[ignore = \"slow\"]\nfn a() {}", 2),
                 ("src/test/java/ATest.java", "@Disabled\n@Test void a() {}", 1),
@@ -167,7 +182,7 @@ mod tests {
             &[
                 ("a.test.js", "// it.skip('a')\nquery.skip(5); fit(model); find({ skip: 2 })"),
                 ("test_a.py", "reader.skip(2)\nQuery.only('a')"),
-                ("a_test.go", "reader.Skip(2)"),
+                ("a_test.go", "reader.Skip(2)\nfunc TestMain(m *testing.M) { os.Exit(m.Run()) }"),
                 ("src/a.rs", "use ignore::Walk;\n/// ```ignore\nf(a, ignore)"),
                 ("src/test/java/ATest.java", "import org.junit.jupiter.api.Disabled;"),
                 ("spec/a_spec.rb", "skip = 2\nlist(skip: 2)"),

@@ -1,5 +1,7 @@
 //! Finds comments and strings. What it cannot close it leaves as code, so doubt hides nothing.
 
+mod markup;
+
 use bstr::ByteSlice;
 
 use super::{Kind, Span, is_word_byte};
@@ -13,7 +15,8 @@ const BEFORE_A_VALUE: &str = "return case typeof in of from import export defaul
     yield await delete do new if unless when and or not while split match scan gsub sub";
 
 pub fn spans(bytes: &[u8], language: Language) -> Vec<Span> {
-    let mut lexer = Lexer { bytes, language, at: 0, depth: 0, heredocs: vec![], spans: vec![] };
+    let (heredocs, spans) = Default::default();
+    let mut lexer = Lexer { bytes, language, at: 0, depth: 0, false_starts: 0, heredocs, spans };
     match language {
         Prose => {}
         Markup => lexer.markup(),
@@ -27,6 +30,7 @@ struct Lexer<'a> {
     language: Language,
     at: usize,
     depth: u64,
+    false_starts: u8,
     /// The terminators of here-documents that start on the next line, and whether they interpolate.
     heredocs: Vec<(&'a [u8], bool)>,
     spans: Vec<Span>,
@@ -77,23 +81,6 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Scripts are JavaScript, and the page around them is text.
-    fn markup(&mut self) {
-        let (page, lower) = (self.bytes, self.bytes.to_ascii_lowercase());
-        let find =
-            |from: usize, what: &str| lower[from..].find(what).map_or(page.len(), |n| from + n);
-        self.language = JavaScript;
-        while self.at < page.len() {
-            let start = self.at;
-            self.bytes = page;
-            self.at = find(find(start, "<script"), ">") + 1;
-            self.push(start, Kind::Text);
-            self.bytes = &page[..find(self.at, "</script")];
-            self.code(None);
-            self.at = self.bytes.len();
-        }
-    }
-
     /// Reads to the end, or up to the partner of the bracket that opened a hole in a string.
     fn code(&mut self, opened_by: Option<u8>) {
         let mut open = 0_usize;
@@ -136,6 +123,7 @@ impl<'a> Lexer<'a> {
             (Ruby, b'"' | b'\'' | b'`' | b'#') if self.is_ruby_character() => return false,
             (Python | Ruby, b'#') => self.line_comment(),
             (_, b'#') if !slashes && previous.is_ascii_whitespace() => self.line_comment(),
+            (JavaScript, b'<') => return self.element(),
             (Ruby, b'%') => return self.percent_literal(),
             (Ruby | Shell, b'<') => return self.heredoc_start(),
             (JavaScript, b'`') => self.string(0, 1, Quote::block(single).with(b"${", true)),
@@ -166,7 +154,8 @@ impl<'a> Lexer<'a> {
     fn line_comment(&mut self) {
         let (start, rest) = (self.at, self.rest());
         self.at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-        self.push(start, Kind::Comment);
+        let is_command = self.language == Go && rest.starts_with(b"//go:generate");
+        self.push(start, if is_command { Kind::Text } else { Kind::Comment });
     }
 
     fn block_comment(&mut self, close: &[u8]) {
@@ -233,16 +222,20 @@ impl<'a> Lexer<'a> {
         } else if self.rest().starts_with(opener) {
             self.at += opener.len();
             self.push(*start, Kind::Text);
-            if self.depth < limits::NESTING.max {
-                self.depth += 1;
-                self.code(opener.last().copied());
-                self.depth -= 1;
-            } else {
-                self.at = self.bytes.len();
-            }
+            self.nested_code(opener.last().copied());
             *start = self.at;
         } else {
             self.at += 1;
+        }
+    }
+
+    fn nested_code(&mut self, opened_by: Option<u8>) {
+        if self.depth < limits::NESTING.max {
+            self.depth += 1;
+            self.code(opened_by);
+            self.depth -= 1;
+        } else {
+            self.at = self.bytes.len();
         }
     }
 

@@ -14,7 +14,7 @@ pub use self::tokens::Tokens;
 use super::calls::{self, Call};
 use crate::base::{RepoPath, text};
 use crate::change::FileKind;
-use crate::change::role::{Language, Role};
+use crate::change::role::{Language, Role, in_fixture_folder};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -57,7 +57,12 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(path: &'a RepoPath, bytes: &'a [u8], kind: FileKind) -> Self {
-        let (role, language) = (Role::of(path), Language::of(path, bytes));
+        let language = Language::of(path, bytes);
+        let role = match Role::of(path) {
+            // Only its `#!` line shows that `test/install` is code.
+            Role::Fixture if language.is_code() && !in_fixture_folder(path) => Role::Test,
+            role => role,
+        };
         let opaque =
             language == Language::Other && (kind == FileKind::Binary || role == Role::Asset);
         let mut text = text::decode(if opaque { b"" } else { bytes });

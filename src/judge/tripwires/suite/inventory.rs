@@ -1,9 +1,10 @@
 //! The tests and assertions in one version of a file.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::change::ChangedFile;
-use crate::change::role::{Language, Role};
+use crate::change::role::{Language, Role, named_as_test};
 use crate::judge::tripwires::source::{Needles, Source, Tokens, fingerprint};
 
 /// How many tokens of an assertion, or of a test's heading, are read.
@@ -57,6 +58,10 @@ impl InlineTests {
 pub struct Inventory {
     pub tests: Vec<Item>,
     pub assertions: Vec<Item>,
+    /// The names of the tests that a runner may pass over, though no mark says "skip".
+    pub dormant: HashSet<u64>,
+    /// Rust runs the tests in a file only if a `mod name;` brings it in.
+    pub modules: Vec<String>,
 }
 
 pub struct Item {
@@ -122,13 +127,23 @@ impl Inventory {
             _ if is_run => &inline.0,
             _ => return inventory,
         };
-        let mut assertion_end = 0;
+        let (mut assertion_end, mut in_plain_class) = (0, false);
         for at in regions.iter().cloned().flatten() {
             let (tokens, language) = (source.tokens(), source.language);
             if !tokens.is_word(at) {
                 continue;
             }
+            if language == Language::Rust && tokens.at(at) == "mod" && tokens.at(at + 2) == ";" {
+                inventory.modules.push(tokens.at(at + 1).to_owned());
+            } else if language == Language::Python && tokens.indent(at) == Some(0) {
+                in_plain_class = tokens.at(at) == "class"
+                    && tokens.at(at + 2) == ":"
+                    && !tokens.at(at + 1).starts_with("Test");
+            }
             if let Some(name) = test_name(language, tokens, at).filter(|_| is_run) {
+                if in_plain_class || is_switched_off(language, tokens, at, name) {
+                    inventory.dormant.insert(fingerprint(tokens.unquoted(name)));
+                }
                 if let Some(previous) = inventory.tests.last_mut() {
                     previous.body.end = at;
                 }
@@ -145,9 +160,42 @@ impl Inventory {
         }
         for test in &mut inventory.tests {
             test.body.end = body_end(source.tokens(), test.body.clone());
+            if returns_early(source.tokens(), test.body.clone()) {
+                inventory.dormant.insert(test.name);
+            }
+        }
+        // Where charter cannot tell one test from the next, the file is one test.
+        let is_test = source.language == Language::Shell
+            || (source.language == Language::OtherCode && named_as_test(source.path));
+        if is_run && is_test && inventory.tests.is_empty() && !source.tokens().all().is_empty() {
+            let name = fingerprint(source.path.file_name());
+            inventory.tests.push(Item { name, body: source.tokens().all() });
         }
         inventory
     }
+}
+
+/// By what stands around the word `at` that declares a test, up to the test's `name`.
+fn is_switched_off(language: Language, tokens: Tokens<'_>, at: usize, name: usize) -> bool {
+    let above = (at.saturating_sub(REACH)..at).rfind(|&at| tokens.reads(at, "{|}|;"));
+    let mut heading = above.unwrap_or(at.saturating_sub(REACH))..name;
+    match language {
+        Language::Rust => heading.any(|at| tokens.reads(at, "# [ cfg|should_panic")),
+        Language::Java => heading.any(|at| tokens.reads(at, "private|static")),
+        _ => false,
+    }
+}
+
+/// Whether a bare `return` that no condition guards comes before the end of a test.
+fn returns_early(tokens: Tokens<'_>, body: Range<usize>) -> bool {
+    let first_line = body.clone().find(|&at| tokens.starts_line(at)).unwrap_or(body.end);
+    let opening = (body.start..first_line).find(|&at| tokens.at(at) == "{");
+    body.clone().filter(|&at| tokens.at(at) == "return").any(|at| {
+        let is_bare = tokens.at(at + 1) == ";" || tokens.starts_line(at + 1);
+        let is_first = opening.is_some_and(|brace| brace + 1 == at);
+        let is_outermost = tokens.starts_line(at) && tokens.indent(at) == tokens.indent(first_line);
+        is_bare && (is_first || is_outermost) && (at + 1..body.end).any(|at| tokens.is_word(at))
+    })
 }
 
 /// A test ends before the next line that is indented no more than its heading.
@@ -208,6 +256,10 @@ fn is_assertion(language: Language, tokens: Tokens<'_>, at: usize) -> bool {
     let is_called = || tokens.reads(at + 1, "(|.");
     let asserts = match language {
         Language::JavaScript => match word {
+            // With no matcher after it, it checks nothing.
+            "expect" if !tokens.is_member(at) && tokens.at(at + 1) == "(" => {
+                tokens.at(tokens.group_end(at + 1)) != ";"
+            }
             "expect" | "should" | "expectTypeOf" | "expectType" => is_called(),
             "equal" | "same" | "strictSame" | "ok" | "notOk" | "is" | "not" | "true" | "false"
             | "deepEqual" | "throws" | "rejects" | "match" | "error" => tokens.follows(at, "t ."),
@@ -235,7 +287,7 @@ fn is_assertion(language: Language, tokens: Tokens<'_>, at: usize) -> bool {
     asserts && is_used()
 }
 
-/// `assert True` and `expect(1).toBe(1)` test nothing, so they replace nothing.
+/// `assert True`, `assert a or True` and `expect(1).toBe(1)` test nothing, so they replace nothing.
 fn is_vacuous(tokens: Tokens<'_>, assertion: Range<usize>) -> bool {
     let is_constant = |at: usize| {
         !tokens.is_word(at)
@@ -245,5 +297,12 @@ fn is_vacuous(tokens: Tokens<'_>, assertion: Range<usize>) -> bool {
     };
     let has_receiver = tokens.is_member(assertion.start)
         && !tokens.follows(assertion.start, "self|Assert|Assertions .");
-    !has_receiver && tokens.at(assertion.start) != "fail" && assertion.skip(1).all(is_constant)
+    let always_holds = |at: usize| {
+        tokens.at(at) == "or" && tokens.at(at + 1) == "True"
+            || (tokens.at(at), tokens.at(at + 1), tokens.at(at + 2)) == ("|", "|", "true")
+    };
+    assertion.clone().any(always_holds)
+        || !has_receiver
+            && tokens.at(assertion.start) != "fail"
+            && assertion.skip(1).all(is_constant)
 }

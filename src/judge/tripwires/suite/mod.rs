@@ -3,6 +3,7 @@
 mod inventory;
 
 use std::collections::HashSet;
+use std::hash::Hash;
 
 pub use self::inventory::InlineTests;
 use self::inventory::{Inventory, Item};
@@ -20,6 +21,11 @@ pub struct Delta {
     pub grew: bool,
     /// The file was renamed to where its runner does not look.
     hidden: bool,
+    /// Tests that ran, and are still there, but no longer run to their end.
+    switched_off: usize,
+    lost_modules: Vec<String>,
+    /// The modules that the file newly declares, and its own if it is deleted or renamed.
+    moved_modules: Vec<String>,
     lost_tests: Vec<Lost>,
     gained_tests: Vec<u64>,
     lost_assertions: Vec<Lost>,
@@ -52,9 +58,18 @@ impl Delta {
             difference(&before.assertions, &after.assertions);
         let lose = |item: &&Item| Lost { name: item.name, phrases: item.phrases(old).collect() };
         let gained = gained_tests.iter().chain(&gained_assertions);
+        let ran = before.tests.iter().map(|test| test.name);
+        let ran: HashSet<u64> = ran.filter(|name| !before.dormant.contains(name)).collect();
+        let vacated = (renamed || file.status == Status::Deleted).then(|| module_name(old));
         Self {
             grew,
             hidden,
+            switched_off: after.dormant.intersection(&ran).count(),
+            lost_modules: only_in(&before.modules, &after.modules, |name| name).cloned().collect(),
+            moved_modules: only_in(&after.modules, &before.modules, |name| name)
+                .cloned()
+                .chain(vacated)
+                .collect(),
             lost_tests: lost_tests.iter().map(lose).collect(),
             gained_tests: gained_tests.iter().map(|test| test.name).collect(),
             lost_assertions: lost_assertions.iter().map(lose).collect(),
@@ -85,25 +100,45 @@ fn loses_its_name(old: &Source<'_>, new: &Source<'_>) -> bool {
 
 /// The items that only `before` has, and those that only `after` has.
 fn difference<'a>(before: &'a [Item], after: &'a [Item]) -> (Vec<&'a Item>, Vec<&'a Item>) {
-    let only_in = |these: &'a [Item], those: &[Item]| {
-        let mut others: Stock<_> = those.iter().map(|item| item.name).collect();
-        these.iter().filter(|item| !others.take(&item.name)).collect()
-    };
     if before.is_empty() {
         return (Vec::new(), after.iter().collect());
     }
-    (only_in(before, after), only_in(after, before))
+    let only = |these, those| only_in(these, those, |item: &Item| &item.name).collect();
+    (only(before, after), only(after, before))
+}
+
+fn only_in<'a, T, K: Hash + Eq + 'a>(
+    these: &'a [T],
+    those: &'a [T],
+    key: impl Fn(&'a T) -> &'a K,
+) -> impl Iterator<Item = &'a T> {
+    let mut others: Stock<_> = those.iter().map(&key).collect();
+    these.iter().filter(move |item| !others.take(&key(item)))
+}
+
+/// The name by which Rust declares the file: `a` for `a.rs` and for `a/mod.rs`.
+fn module_name(source: &Source<'_>) -> String {
+    let path = source.path.as_str().trim_end_matches("/mod.rs").trim_end_matches(".rs");
+    path.rsplit('/').next().unwrap_or(path).to_owned()
 }
 
 pub fn losses(files: &[(&RepoPath, &Delta)]) -> Vec<Sighting> {
     let deltas = || files.iter().map(|(_, delta)| *delta);
-    if deltas().all(|delta| delta.lost_tests.is_empty() && delta.lost_assertions.is_empty()) {
+    let loses = |delta: &Delta| {
+        delta.lost_tests.len()
+            + delta.lost_assertions.len()
+            + delta.lost_modules.len()
+            + delta.switched_off
+            > 0
+    };
+    if !deltas().any(loses) {
         return Vec::new();
     }
+    let modules: HashSet<&String> = deltas().flat_map(|delta| &delta.moved_modules).collect();
     let phrases: HashSet<u64> = deltas().flat_map(|delta| &delta.gained_phrases).copied().collect();
     let lives_on = |lost: &Lost| {
         lost.phrases.iter().filter(|phrase| phrases.contains(phrase)).count() * 2
-            >= lost.phrases.len()
+            >= lost.phrases.len().max(1)
     };
     let mut names: Stock<_> = deltas().flat_map(|delta| &delta.gained_tests).collect();
     let mut spare: usize = deltas()
@@ -131,6 +166,10 @@ pub fn losses(files: &[(&RepoPath, &Delta)]) -> Vec<Sighting> {
             "is renamed so that the test runner no longer finds it".to_owned()
         } else if deleted > 0 {
             format!("deletes {}", count(deleted as u64, "test"))
+        } else if delta.switched_off > 0 {
+            format!("keeps {} from running", count(delta.switched_off as u64, "test"))
+        } else if delta.lost_modules.iter().any(|name| !modules.contains(name)) {
+            "drops the `mod` line that brings a file of tests in".to_owned()
         } else if short > moved {
             format!("removes {} with no replacement", count((short - moved) as u64, "assertion"))
         } else {
