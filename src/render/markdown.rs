@@ -40,8 +40,8 @@ pub fn render(
     environment.add_filter("link", |label: Value, url: String| {
         Value::from_safe_string(link(&escaped(&label), &url))
     });
-    for (name, source) in templates {
-        environment.add_template(*name, *source).context(name)?;
+    for &(name, source) in templates {
+        environment.add_template(name, source).context(name)?;
     }
     let name = templates.first().map_or("", |(name, _)| name);
     environment
