@@ -45,6 +45,7 @@ pub fn verify(
     let bytes = text::read_file(path, limits::RECORD)?;
     let check = |name, (result, detail)| Check { name, result, detail };
     let signed = check("signature", signed(path, &bytes, signers)?);
+    let is_vouched_for = signers.is_some() && signed.result == Passed;
     let record = match file::decode(&bytes) {
         Ok(record) => record,
         Err(Fault::Unreadable(error)) if signed.result != Failed => {
@@ -64,20 +65,29 @@ pub fn verify(
     ];
     let failed: Vec<&Check> = checks.iter().filter(|check| check.result == Failed).collect();
     // Rules are refined between releases, and an honest record must not be called false for that.
+    // One that a trusted key has signed is honest, whichever build wrote it.
     if let [only] = failed[..]
         && only.name == "verdict"
-        && !is_by_this_release(&record)
+        && (!is_by_this_release(&record) || is_vouched_for)
     {
         let release = &record.run.judged_by;
-        return Err(Error::new(format_args!("charter {release} wrote it, and {}", only.detail))
+        return Err(Error::new(&only.detail)
             .in_file(path.display())
-            .remedy(format_args!("verify it with charter {release}")));
+            .remedy(format_args!("verify it with charter {release}, as built for the gate")));
     }
     Ok(Report { valid: failed.is_empty(), run: Some(record.run.name()), checks, verdict })
 }
 
 fn is_by_this_release(record: &Record) -> bool {
     record.run.judged_by == env!("CARGO_PKG_VERSION")
+}
+
+/// The innocent cause of a difference. The weights, lists and rules are built in, not recorded.
+fn or_other_rules(difference: &str, record: &Record) -> (Finding, String) {
+    let release = &record.run.judged_by;
+    let writer = if is_by_this_release(record) { "a build of charter" } else { "charter" };
+    let cause = "may have had other built-in risk weights, protected paths or rules";
+    (Failed, format!("{difference}; {writer} {release} wrote it, and {cause}"))
 }
 
 fn signed(
@@ -110,7 +120,9 @@ fn signed(
 fn judged_again(record: &Record) -> (Option<Verdict>, (Finding, String)) {
     let charter = match Charter::load(&record.charter.name, record.charter.text.as_bytes()) {
         Ok(charter) => charter,
-        Err(why) => return (None, (Failed, format!("its charter is not valid: {why}"))),
+        Err(why) => {
+            return (None, or_other_rules(&format!("its charter is not valid: {why}"), record));
+        }
     };
     let verdict = judge(&charter, &record.facts);
     let mut differing: Vec<&str> =
@@ -125,9 +137,9 @@ fn judged_again(record: &Record) -> (Option<Verdict>, (Finding, String)) {
     }
     let finding = match differing[..] {
         [] => (Passed, format!("its facts and charter give `{}` again", verdict.outcome)),
-        _ => (
-            Failed,
-            format!("its facts and charter now give another verdict: {}", differing.join(", ")),
+        _ => or_other_rules(
+            &format!("its facts and charter now give another verdict: {}", differing.join(", ")),
+            record,
         ),
     };
     (Some(verdict), finding)
@@ -187,7 +199,10 @@ fn compared(record: &Record, repo: Option<&Repo>) -> Result<(Finding, String)> {
     // An acceptance names the request's own diff, whose digest the record then keeps.
     let has_own_digest = record.facts.acceptances.is_empty();
     let difference = if is_other(charter) {
-        format!("the charter at {} is not the recorded one", charter_commit.short())
+        return Ok((
+            Failed,
+            format!("the charter at {} is not the recorded one", charter_commit.short()),
+        ));
     } else if change.files != record.facts.change.files
         || has_own_digest && change.digest != record.facts.change.digest
     {
@@ -199,5 +214,5 @@ fn compared(record: &Record, repo: Option<&Repo>) -> Result<(Finding, String)> {
     } else {
         return Ok((Passed, format!("the charter and the change of {} match", span.head.short())));
     };
-    Ok((Failed, difference))
+    Ok(or_other_rules(&difference, record))
 }

@@ -22,7 +22,7 @@ use super::recording::store;
 use crate::base::{Error, Result};
 use crate::gather::{self, Deliveries, DeliveryOutline, Workspace};
 use crate::gitlab::{Iid, MergeRequest, MrId, MrState, Note};
-use crate::judge::{Actor, Verdict};
+use crate::judge::{Actor, Outcome, Verdict};
 use crate::policy::Mode;
 use crate::receipt::{Ending, Ledger, Record, Run};
 use audit::Audit;
@@ -85,9 +85,9 @@ impl<'a> Receipts<'a> {
         };
         let mut receipt = Receipt { reason: None, ..self.none(&request, String::new()) };
         if let Some(earlier) = &earlier
-            && Seen::of(earlier).is_some_and(|seen| seen.exceeds(&audit.record))
+            && let Some(reason) = reason_to_stand(earlier, &audit.record)
         {
-            (receipt.reason, audit.record) = (Some(OUTDONE.to_owned()), earlier.clone());
+            (receipt.reason, audit.record) = (Some(reason.to_owned()), earlier.clone());
         } else if let Some(reason) =
             self.reason_to_keep_still(&request, &notes, &audit, earlier.as_ref())?
         {
@@ -187,6 +187,19 @@ impl<'a> Receipts<'a> {
             run: None,
             verdict: None,
         }
+    }
+}
+
+/// A merge is not judged again on less evidence, or by rules that did not exist at the time.
+fn reason_to_stand(earlier: &Record, now: &Record) -> Option<&'static str> {
+    let outcome = |record: &Record| record.run.merge.as_ref().map(|merge| merge.outcome);
+    if Seen::of(earlier).is_some_and(|seen| seen.exceeds(now)) {
+        Some(OUTDONE)
+    } else {
+        (earlier.run.judged_by != now.run.judged_by
+            && outcome(earlier).is_some_and(|then| then != Outcome::Escalate)
+            && outcome(now) == Some(Outcome::Escalate))
+        .then_some("Another release of charter found the merge sound, so that receipt stands")
     }
 }
 

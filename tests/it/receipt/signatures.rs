@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::process::Command;
 
+use charter::receipt::{Ledger, SigningKey};
 use charter_testkit::MergeRequest;
 use ssh_key::private::Ed25519Keypair;
 use ssh_key::{LineEnding, PrivateKey};
@@ -30,6 +31,22 @@ impl Shop {
     fn sign(&self, request: &MergeRequest) -> Run {
         self.on("receipt", request, &["--ledger", "ledger", "--sign-key", "key"])
     }
+}
+
+#[test]
+fn a_verdict_that_another_build_gave_is_not_called_false_without_that_cause() {
+    let shop = Shop::new();
+    let request = shop.merged();
+    shop.make_key(1);
+    shop.receipt(&request);
+    let key = SigningKey::read(&shop.dir.path().join("key")).unwrap();
+    let ledger = Ledger::at(shop.dir.path().join("ledger")).signed_with(Some(key));
+    let mut record = ledger.record(ledger.ids().unwrap()[0]).unwrap().unwrap();
+    record.verdict.risk.score += 1;
+    ledger.store(&record).unwrap();
+    let cause = "other built-in risk weights";
+    assert!(shop.verify(&request, &TRUST).exits(2).stderr.contains(cause));
+    assert!(shop.verify(&request, &[]).exits(1).stdout.contains(cause));
 }
 
 #[test]

@@ -171,3 +171,18 @@ fn it_uses_the_recorded_prices_and_asks_gitlab_nothing() {
     assert_ne!(retired, FORMAT_1);
     verify_bytes(with_new_checksum(&retired)).exits(0);
 }
+
+#[test]
+fn a_later_release_does_not_turn_a_sound_merge_into_a_breach() {
+    let shop = Shop::new();
+    let request = shop.project.change().file("infra/main.tf", "x\n").open();
+    request.merge("ada");
+    shop.receipt(&request);
+    let ledger = Ledger::at(shop.dir.path().join("ledger"));
+    let mut record = ledger.record(ledger.ids().unwrap()[0]).unwrap().unwrap();
+    record.run.judged_by = "0.0.1".into();
+    record.run.merge.as_mut().unwrap().outcome = charter::judge::Outcome::Pass;
+    ledger.store(&record).unwrap();
+    shop.receipt(&request);
+    assert_eq!(shop.record(&request)["run"]["merge"]["outcome"], "pass");
+}
