@@ -25,6 +25,8 @@ charter-agent:
   image: $[[ inputs.image ]]
   rules:
     - if: $TASK && $TITLE && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  # A task that fails must not turn the default branch red, which would hold every merge.
+  allow_failure: true
   variables:
     AGENT_COMMAND: {value: "$[[ inputs.command ]]", expand: false}
   script:

@@ -156,5 +156,11 @@ pub fn pipelines(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> 
             format!("turn off \"Skipped pipelines are considered successful\" {MERGE_CHECKS}"),
         ));
     }
+    if project.ci_pipeline_variables_minimum_override_role.as_deref() == Some("developer") {
+        found.push(Finding::note(
+            "an agent can set its pipeline's variables, and so narrow what a scanner reads",
+            "raise \"Minimum role to use pipeline variables\" in Settings > CI/CD > Variables",
+        ));
+    }
     Ok(())
 }

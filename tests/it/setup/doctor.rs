@@ -235,3 +235,13 @@ fn duo_needs_a_persons_token_and_enabled_flows() {
     scene.shop.set_charter(&format!("{CHARTER}flows:\n  medic: {{account: {MEDIC}}}\n"));
     scene.finds(&[]);
 }
+
+#[test]
+fn an_agent_that_can_set_pipeline_variables_is_noted() {
+    let scene = Scene::new();
+    let is_noted =
+        || scene.run(&[], "json").exits(0).stdout.contains("narrow what a scanner reads");
+    assert!(!is_noted());
+    scene.shop.settings(|s| s.pipeline_variables_role = "developer");
+    assert!(is_noted());
+}
