@@ -48,7 +48,9 @@ pub fn apply(
             (Step::UnlabelIssue(issue), _) => {
                 unless_denied(gitlab.set_labels(*issue, &[], &[LABEL]))?
             }
-            (Step::RetryCheck(job), _) => gitlab.retry_job(job).map(|_| true)?,
+            (Step::RetryCheck(job) | Step::RetryWake(job), _) => {
+                gitlab.retry_job(job).map(|_| true)?
+            }
             (Step::ClearNote, _) => {
                 write_note(gitlab, situation, &Ending::waiting("It may merge now"))
                     .map(|()| true)?
@@ -185,14 +187,10 @@ fn hold(gitlab: &GitLab, request: &MergeRequest) -> Result<Option<String>> {
 
 fn write_note(gitlab: &GitLab, situation: &Situation, ending: &Ending) -> Result<()> {
     let judged = situation.judged();
-    let called_in = judged
-        .filter(|_| ending.action == Action::Escalated)
-        .into_iter()
-        .flat_map(|judged| &judged.charter().owners);
     let words = GateWords {
         title: ending.action.title().to_owned(),
         reason: ending.reason.clone(),
-        owners: called_in.map(|owner| owner.value.clone()).collect(),
+        owners: if ending.calls_owners { situation.owners.clone() } else { Vec::new() },
     };
     let mut text = note::verdict(judged.map(|judged| &judged.verdict), Some(&words))?;
     text.extend(judged.and_then(|judged| super::asked::line(judged, ending.action)));

@@ -3,7 +3,7 @@
 use super::repair::{self, Prospect};
 use super::report::{Action, Ending};
 use super::survey::{Judged, Situation, Standing};
-use crate::gather::{CHECK_JOB, PipelineState};
+use crate::gather::{self, CHECK_JOB, PipelineState};
 use crate::gitlab::{Job, MrState, Status};
 use crate::judge::{Actor, Outcome};
 use crate::render::summary::headline;
@@ -15,11 +15,13 @@ pub enum Decision {
     Ignore(String),
     /// Something is still running.
     Wait(String),
+    /// It has waited so long that people must hear of it.
+    Overdue(String),
     /// It passes, and only a person can merge it.
     HandOver(String),
     /// It passes, and the gate may merge it later.
     Hold(String),
-    /// An acceptance came after `charter-check` had failed.
+    /// What made `charter-check` fail has since been accepted, or is gone.
     RetryCheck(Box<Job>),
     /// The number of the attempt to start.
     StartRepair(u64),
@@ -32,8 +34,16 @@ pub fn decide(situation: &Situation) -> Decision {
     match &situation.standing {
         Standing::Aside(reason) => Decision::Ignore(reason.clone()),
         Standing::Paused => Decision::Hold("`CHARTER_PAUSED` is set on the gate project".into()),
-        Standing::Unready(what) => Decision::Wait(format!("Waiting for {what}")),
+        Standing::Unready(what) => wait(situation, what),
         Standing::Judged(judged) => decide_judged(situation, judged),
+    }
+}
+
+fn wait(situation: &Situation, what: &str) -> Decision {
+    if situation.idle {
+        Decision::Overdue(format!("It has waited more than a day for {what}"))
+    } else {
+        Decision::Wait(format!("Waiting for {what}"))
     }
 }
 
@@ -46,20 +56,21 @@ fn decide_judged(situation: &Situation, judged: &Judged) -> Decision {
         return Decision::Ignore("It is a person's change".into());
     }
     let prospect = repair::prospect(situation, judged);
-    if prospect == Prospect::UnderWay {
+    if prospect == Prospect::UnderWay && !situation.idle {
         return Decision::Repairing;
     }
     if !traces.unfinished.is_empty() {
-        return Decision::Wait(format!(
-            "Waiting for {}, which may yet spend more",
-            traces.unfinished.join(", ")
-        ));
+        return wait(
+            situation,
+            &format!("{}, which may yet spend more", traces.unfinished.join(", ")),
+        );
     }
     if let Some(refusal) = refusal(judged) {
         return match prospect {
             Prospect::Start(attempt) => Decision::StartRepair(attempt),
             Prospect::Exhausted(why) => Decision::Escalate(format!("{refusal}. {why}")),
-            Prospect::None | Prospect::UnderWay => Decision::Escalate(refusal),
+            Prospect::UnderWay => Decision::Repairing,
+            Prospect::None => Decision::Escalate(refusal + &voided(situation, judged)),
         };
     }
     let missing = terms.charter.missing_for_merging();
@@ -103,17 +114,43 @@ fn refusal(judged: &Judged) -> Option<String> {
     }
 }
 
-/// Once only: an attempt that we started, or that began after the note, has already seen it.
+/// A sentence for an owner whose line would fit, were its note untouched; else nothing.
+fn voided(situation: &Situation, judged: &Judged) -> String {
+    let verdict = &judged.verdict;
+    let said = gather::voided_acceptances(&situation.notes).into_iter().find(|said| {
+        verdict.outcome == Outcome::Escalate
+            && said.digest == verdict.change.digest
+            && judged.charter().is_owner(&said.by)
+    });
+    said.map_or_else(String::new, |said| format!(
+        ". The line by `{}` does not count, since it was edited, reacted to or replied to; post it again",
+        said.by
+    ))
+}
+
+/// Once for each acceptance, and once for an agent's change that passes. The job then runs under
+/// the gate's account, so nothing that the gate would not vouch for is run.
 fn check_to_retry<'a>(situation: &Situation, judged: &'a Judged) -> Option<&'a Job> {
-    let accepted = judged.verdict.accepted.as_ref()?;
-    let note = situation.notes.iter().find(|note| note.id == accepted.note_id)?;
-    let job =
-        judged.head.as_ref()?.jobs().find(|job| {
-            job.name == CHECK_JOB && job.status == Status::Failed && !job.allow_failure
-        })?;
-    let has_seen_it = job.user.as_ref().is_some_and(|user| user.id == situation.own)
-        || job.started_at.is_some_and(|started| started > note.created_at);
-    (!has_seen_it).then_some(job)
+    let (verdict, head) = (&judged.verdict, judged.head.as_ref()?);
+    let job = head.jobs().find(|job| {
+        job.name == CHECK_JOB
+            && job.status == Status::Failed
+            && !job.allow_failure
+            && job.pipeline.project_id == situation.request.project_id
+    })?;
+    let is_ours = job.user.as_ref().is_some_and(|user| user.id == situation.own);
+    let is_due = match &verdict.accepted {
+        Some(accepted) => {
+            let note = situation.notes.iter().find(|note| note.id == accepted.note_id)?;
+            job.started_at.or(job.created_at).map_or(!is_ours, |began| began < note.created_at)
+        }
+        None => {
+            (verdict.outcome, verdict.actor) == (Outcome::Pass, Actor::Agent)
+                && head.state == PipelineState::Red(vec![CHECK_JOB.to_owned()])
+                && !is_ours
+        }
+    };
+    is_due.then_some(job)
 }
 
 impl Decision {
@@ -126,10 +163,12 @@ impl Decision {
                 (Action::Merged, reason.clone())
             }
             Self::Ignore(reason) | Self::HandOver(reason) => (Action::Left, reason.clone()),
-            Self::Wait(reason) | Self::Hold(reason) => (Action::Waiting, reason.clone()),
+            Self::Wait(reason) | Self::Overdue(reason) | Self::Hold(reason) => {
+                (Action::Waiting, reason.clone())
+            }
             Self::RetryCheck(_) => (
                 if is_human { Action::Left } else { Action::Waiting },
-                format!("An owner accepted it, so `{CHECK_JOB}` runs again"),
+                format!("What made `{CHECK_JOB}` fail is accepted or gone, so it runs again"),
             ),
             Self::StartRepair(_) | Self::Repairing => {
                 (Action::Repairing, "The pipeline failed, and a flow is repairing it".to_owned())
@@ -141,15 +180,19 @@ impl Decision {
         };
         let may_change_soon =
             action == Action::Waiting && matches!(self, Self::Wait(_) | Self::RetryCheck(_));
-        if situation.observing && !matches!(self, Self::Ignore(_) | Self::Wait(_)) {
+        if situation.observing
+            && !matches!(self, Self::Ignore(_) | Self::Wait(_) | Self::Overdue(_))
+        {
             let would = if action == Action::Armed { "It would have merged" } else { &reason };
             return Ending {
                 action: Action::Left,
                 reason: format!("The charter only observes. {would}"),
                 would_have: Some(action),
                 may_change_soon: false,
+                calls_owners: false,
             };
         }
-        Ending { action, reason, would_have: None, may_change_soon }
+        let calls_owners = matches!(self, Self::Escalate(_) | Self::Overdue(_));
+        Ending { action, reason, would_have: None, may_change_soon, calls_owners }
     }
 }

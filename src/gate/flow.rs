@@ -38,8 +38,7 @@ pub fn start_once(
         project: request.project_id,
         consumer_id,
         goal,
-        merge_request: Some(request.iid),
-        issue: None,
+        merge_request: request.iid,
         source_branch,
     };
     Ok(match gitlab.start_flow(start) {

@@ -8,7 +8,7 @@ use super::report::Action;
 use super::survey::{Situation, own_note};
 use super::terms::Terms;
 use crate::base::Rule;
-use crate::gather;
+use crate::gather::{self, HeadPipeline};
 use crate::gitlab::{MergeRequest, MergeStatus, Note, UserId};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,7 +45,7 @@ impl Memo {
                 &request.target_branch,
                 pipeline,
                 (sessions, retargets),
-                gather::acceptances(notes, Some(own)),
+                (gather::acceptances(notes, Some(own)), gather::voided_acceptances(notes)),
             ),
             (&terms.charter.source, &terms.ci_files, terms.pipelines_must_succeed, held),
         );
@@ -60,7 +60,9 @@ impl Memo {
             Action::Waiting => is_stuck(&situation.request, &judged.terms),
             Action::Merged | Action::Repairing => false,
         };
-        let is_settled = is_lasting && judged.traces.unfinished.is_empty();
+        let is_settled = is_lasting
+            && judged.traces.unfinished.is_empty()
+            && !judged.head.as_ref().is_some_and(HeadPipeline::is_held_by_twin);
         let lacks_access = judged.traces.sessions.denied.is_some()
             && judged.verdict.breaches.iter().any(|breach| breach.rule == Rule::SpendUnknown);
         (is_settled && !lacks_access).then(|| {

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::decide::Decision;
 use super::survey::{Situation, is_labelled};
-use crate::gitlab::{IssueId, Job, MrState};
+use crate::gather::WAKE_JOB;
+use crate::gitlab::{IssueId, Job, MrState, Status};
 use crate::judge::Actor;
 
 #[derive(Debug, Clone, Serialize, strum::Display)]
@@ -18,6 +19,8 @@ pub enum Step {
     LabelIssue(IssueId),
     UnlabelIssue(IssueId),
     RetryCheck(Box<Job>),
+    /// GitLab does not run it again by itself, and the merge would wait for the schedule.
+    RetryWake(Box<Job>),
     StartRepair(u64),
     Approve,
     /// Replaces an escalation before a merge, after which the gate never comes back.
@@ -65,7 +68,15 @@ pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
         Decision::Ignore(_) if is_human && was_escalated => {
             steps.extend([Step::Note, Step::Unlabel])
         }
-        Decision::RetryCheck(job) => steps.push(Step::RetryCheck(job.clone())),
+        Decision::Overdue(_) => steps.push(Step::Note),
+        Decision::RetryCheck(job) => {
+            steps.push(Step::RetryCheck(job.clone()));
+            steps.extend(
+                wake_job(situation)
+                    .filter(|_| !is_human)
+                    .map(|job| Step::RetryWake(job.clone().into())),
+            );
+        }
         Decision::StartRepair(attempt) => steps.push(Step::StartRepair(*attempt)),
         _ => {}
     }
@@ -73,6 +84,11 @@ pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
         steps.push(Step::Note);
     }
     steps
+}
+
+fn wake_job(situation: &Situation) -> Option<&Job> {
+    let mut jobs = situation.judged()?.head.as_ref()?.jobs();
+    jobs.find(|job| job.name == WAKE_JOB && matches!(job.status, Status::Success | Status::Failed))
 }
 
 fn approves(situation: &Situation) -> bool {

@@ -12,7 +12,7 @@ pub fn refuse_open_trigger(gitlab: &GitLab, gate_project: &ProjectRef) -> Result
     };
     let project = gitlab.project(gate_project).map_err(cannot_tell)?;
     if !project.allows_pipeline_variables()
-        || gitlab.triggers(project.id).map_err(cannot_tell)?.is_empty()
+        || !gitlab.has_trigger_token(project.id).map_err(cannot_tell)?
     {
         return Ok(());
     }

@@ -20,6 +20,7 @@ pub struct Ending {
     pub would_have: Option<Action>,
     /// Worth waiting for within this run.
     pub may_change_soon: bool,
+    pub calls_owners: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -66,6 +67,7 @@ impl Ending {
             reason: reason.to_owned(),
             would_have: None,
             may_change_soon: false,
+            calls_owners: false,
         }
     }
 }

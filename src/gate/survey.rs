@@ -1,14 +1,17 @@
 //! Reads all that a decision rests on. Nothing here writes.
 
-use chrono::Utc;
+use chrono::{TimeDelta, Utc};
 
 use super::terms::Terms;
 use super::{LABEL, NOTE_MARKER};
-use crate::base::{Oid, Result};
+use crate::base::{Oid, Result, Username};
 use crate::gather::{self, HeadPipeline, PipelineState, RunSources, RunTraces, Workspace};
 use crate::gitlab::{Issue, MergeRequest, MrId, MrState, Note, Time, UserId};
 use crate::judge::{Actor, Facts, Outcome, Verdict, judge};
 use crate::policy::{Charter, Mode};
+
+/// A manual job, or a session that asks a question, can wait for ever.
+const PATIENCE: TimeDelta = TimeDelta::days(1);
 
 pub struct Situation {
     pub request: MergeRequest,
@@ -19,6 +22,9 @@ pub struct Situation {
     pub approved: bool,
     /// The charter is in observe mode.
     pub observing: bool,
+    pub owners: Vec<Username>,
+    /// It is an agent's, and nothing has happened to it for [`PATIENCE`].
+    pub idle: bool,
     pub now: Time,
     pub standing: Standing,
 }
@@ -86,7 +92,7 @@ pub fn survey(workspace: &Workspace<'_>, id: MrId, paused: bool) -> Result<Situa
     let own = gitlab.current_user()?.id;
     let request = gitlab.merge_request(id)?;
     let notes = gitlab.notes(id)?;
-    let mut observing = false;
+    let (mut observing, mut owners, mut idle) = (false, Vec::new(), false);
     let standing = match (request.state, &request.sha) {
         (MrState::Locked, _) => Standing::Unready("GitLab to finish merging".into()),
         (MrState::Merged | MrState::Closed | MrState::Unknown, _) => {
@@ -98,13 +104,39 @@ pub fn survey(workspace: &Workspace<'_>, id: MrId, paused: bool) -> Result<Situa
         (_, Some(head)) => match Terms::read(workspace, &request.target_branch)? {
             Ok(terms) => {
                 observing = terms.charter.mode == Mode::Observe;
+                owners.extend(terms.charter.owners.iter().map(|owner| owner.value.clone()));
+                idle = is_an_agents(&request, &terms.charter)
+                    && Utc::now() - last_activity(&request, &notes, own) > PATIENCE;
                 assess(workspace, &request, head, &notes, terms)?
             }
             Err(reason) => Standing::Aside(reason),
         },
     };
     let approved = request.state == MrState::Opened && gitlab.has_approved(id)?;
-    Ok(Situation { request, notes, own, approved, observing, now: Utc::now(), standing })
+    Ok(Situation {
+        request,
+        notes,
+        own,
+        approved,
+        observing,
+        owners,
+        idle,
+        now: Utc::now(),
+        standing,
+    })
+}
+
+/// No proof, but enough to tell whom a wait concerns.
+fn is_an_agents(request: &MergeRequest, charter: &Charter) -> bool {
+    let starter = request.head_pipeline.as_ref().and_then(|pipeline| pipeline.user.as_ref());
+    starter.into_iter().chain(&request.author).any(|user| charter.agent(&user.username).is_some())
+}
+
+/// Not `updated_at`, which the gate's own note moves. A push and a session leave system notes.
+fn last_activity(request: &MergeRequest, notes: &[Note], own: UserId) -> Time {
+    let noted = notes.iter().filter(|note| note.system && note.author.id != own);
+    let tested = request.head_pipeline.as_ref().and_then(|pipeline| pipeline.summary.updated_at);
+    noted.map(|note| note.created_at).chain(tested).fold(request.created_at, Time::max)
 }
 
 fn assess(

@@ -69,13 +69,13 @@ impl Terms {
     }
 }
 
-/// By the latest pipeline that ran to its end. A schedule or a posted status runs other jobs than
-/// a push does, so neither turns the branch red, nor green again.
+/// By the latest pipeline that ran to its end. A schedule, a security policy or a posted status
+/// runs other jobs than a push does, so none of them turns the branch red, or green again.
 fn is_red(workspace: &Workspace<'_>, branch: &str) -> Result<bool> {
-    use PipelineSource::{DuoWorkflow, External, Schedule};
+    use PipelineSource::{Api, Push, Trigger, Web};
     let decides = |pipeline: &PipelineSummary| {
         matches!(pipeline.status, Status::Success | Status::Failed | Status::Manual)
-            && !matches!(pipeline.source, Some(Schedule | External | DuoWorkflow))
+            && matches!(pipeline.source, None | Some(Push | Web | Api | Trigger))
     };
     let latest = workspace.gitlab.latest_pipeline(workspace.project.id, branch, decides)?;
     Ok(latest.is_some_and(|pipeline| pipeline.status == Status::Failed))

@@ -23,7 +23,7 @@ pub use evidence::place_reports;
 pub use guard::Guard;
 pub use head_pipeline::{CHECK_JOB, HeadPipeline, PipelineState, WAKE_JOB};
 pub use landed::Landed;
-pub use origin::{acceptances, add_origin, is_bot};
+pub use origin::{acceptances, add_origin, is_bot, voided_acceptances};
 pub use pipelines::{RequestPipeline, request_pipelines};
 pub use run::{RunSources, RunTraces, add_run};
 pub use sessions::Sessions;

@@ -83,8 +83,16 @@ fn pushes(
 
 /// `gate` is the gate's own account, where it is known: nothing that it writes accepts anything.
 pub fn acceptances(notes: &[Note], gate: Option<UserId>) -> Vec<Acceptance> {
-    (notes.iter())
-        .filter(|note| !note.system && !note.is_edited() && Some(note.author.id) != gate)
+    lines(notes.iter().filter(|note| !note.is_edited() && Some(note.author.id) != gate))
+}
+
+/// The lines that count for nothing, because their notes have changed since they were posted.
+pub fn voided_acceptances(notes: &[Note]) -> Vec<Acceptance> {
+    lines(notes.iter().filter(|note| note.is_edited()))
+}
+
+fn lines<'a>(notes: impl Iterator<Item = &'a Note>) -> Vec<Acceptance> {
+    (notes.filter(|note| !note.system))
         .filter_map(|note| Acceptance::parse(&note.body, note.author.username.clone(), note.id))
         .collect()
 }

@@ -8,7 +8,7 @@ use super::pipelines::RequestPipeline;
 use super::sessions::{Sessions, meter_sessions};
 use super::usage_links::meter_linked_jobs;
 use super::{Workspace, place_reports};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, Username};
 use crate::change::Span;
 use crate::evidence::Reading;
 use crate::gitlab::{Issue, Job, MergeRequest};
@@ -81,29 +81,38 @@ fn reports(
 }
 
 /// One agent's log must not cover for another's. GitLab does not say which account a session ran
-/// as, so the test is that there are as many sessions and logs as agents.
+/// as, so the test is that there are as many sessions and logs as agents, and that one of them can
+/// have opened the request: a review or a repair that was started on it later did not.
 fn unmetered(
     charter: &Charter,
     facts: &Facts,
     usage: &Usage,
     sessions: &Sessions,
 ) -> Option<Source> {
-    let starters = facts.origin.starters();
-    let agents = starters
-        .iter()
-        .filter_map(|name| charter.agent(name))
-        .filter(|agent| agent.spend == Metering::Metered)
-        .count();
+    let is_metered =
+        |name: &Username| charter.agent(name).is_some_and(|agent| agent.spend == Metering::Metered);
+    let agents = facts.origin.starters().into_iter().filter(|name| is_metered(name)).count();
+    let opener = facts.origin.starts.first().and_then(|start| start.by.as_ref());
+    let opener = opener.filter(|name| is_metered(name));
     let mut origins: Vec<&Origin> = usage.sources.iter().map(|source| &source.origin).collect();
     origins.dedup();
     // Without the links, a session that the description names could hide those that it does not.
     let only_the_agents_word = sessions.denied.is_some() && sessions.count > 0;
-    let problem = match &sessions.denied {
-        _ if origins.len() >= agents && !only_the_agents_word => return None,
-        Some(denied) => denied.clone(),
-        None if origins.is_empty() => return None,
-        None => Error::new(format_args!("{agents} agents worked on it, and not all of them left a session or a log"))
-            .remedy("give each agent's log with a `Charter-Usage: <job URL>` commit trailer, or declare `spend: none` for it"),
+    let unmetered_opener = opener.filter(|_| origins.len() <= sessions.joined);
+    let is_covered = origins.len() >= agents && unmetered_opener.is_none();
+    let gap = |what: std::fmt::Arguments<'_>| {
+        Error::new(what).remedy("give each agent's log with a `Charter-Usage: <job URL>` commit trailer, or declare `spend: none` for it")
+    };
+    let problem = match (&sessions.denied, unmetered_opener) {
+        _ if is_covered && !only_the_agents_word => return None,
+        (Some(denied), _) => denied.clone(),
+        _ if origins.is_empty() => return None,
+        (None, Some(opener)) => {
+            gap(format_args!("`{opener}` began the work, and no session or log accounts for that"))
+        }
+        (None, None) => gap(format_args!(
+            "{agents} agents worked on it, and not all of them left a session or a log"
+        )),
     };
     Some(Source::unknown(Origin::named("the run"), problem))
 }

@@ -14,6 +14,8 @@ pub struct Sessions {
     pub denied: Option<Error>,
     /// How many GitLab linked or the description named, readable or not.
     pub count: usize,
+    /// How many of those were only started on the request, and so did not write its first commit.
+    pub joined: usize,
 }
 
 /// Counts every session of the request into the meter.
@@ -23,12 +25,12 @@ pub fn meter_sessions(
     issues: &[Issue],
     meter: &mut Meter,
 ) -> Result<Sessions> {
-    let (linked, denied) = match linked(workspace, request, issues) {
+    let (Links { all: linked, joined }, denied) = match linked(workspace, request, issues) {
         Ok(linked) => (linked, None),
-        Err(error) if error.is_denied() => (BTreeSet::new(), Some(error.into())),
+        Err(error) if error.is_denied() => (Links::default(), Some(error.into())),
         Err(error) => return Err(error.into()),
     };
-    let mut sessions = Sessions { denied, ..Sessions::default() };
+    let mut sessions = Sessions { denied, joined, ..Sessions::default() };
     for id in linked.union(&named_in(request.description.as_deref().unwrap_or_default())) {
         let origin = Origin::named(format_args!("Duo session {id}"));
         let session = match workspace.gitlab.session(*id) {
@@ -59,28 +61,35 @@ pub fn meter_sessions(
     Ok(sessions)
 }
 
+#[derive(Default)]
+struct Links {
+    all: BTreeSet<SessionId>,
+    /// See [`Sessions::joined`].
+    joined: usize,
+}
+
 /// An issue's sessions count only when GitLab does not say which one opened the request, since
 /// the issue may have had earlier runs.
 fn linked(
     workspace: &Workspace<'_>,
     request: &MergeRequest,
     issues: &[Issue],
-) -> Result<BTreeSet<SessionId>, ApiError> {
-    let mut links = workspace.gitlab.merge_request_sessions(&workspace.project, request.iid)?.links;
-    if !links.iter().any(|link| link.kind == LinkKind::Created) {
+) -> Result<Links, ApiError> {
+    let own = workspace.gitlab.merge_request_sessions(&workspace.project, request.iid)?;
+    let created = own.iter().filter(|link| link.kind == LinkKind::Created);
+    let mut all: BTreeSet<_> = created.map(|link| link.session).collect();
+    if all.is_empty() {
         for issue in issues {
+            let links = workspace.gitlab.issue_sessions(issue)?.into_iter();
             // A session that only filed the issue did none of the work.
-            links.extend(
-                workspace
-                    .gitlab
-                    .issue_sessions(issue)?
-                    .links
-                    .into_iter()
-                    .filter(|link| link.kind != LinkKind::Created),
+            all.extend(
+                links.filter(|link| link.kind != LinkKind::Created).map(|link| link.session),
             );
         }
     }
-    Ok(links.into_iter().map(|link| link.session).collect())
+    let openers = all.len();
+    all.extend(own.iter().map(|link| link.session));
+    Ok(Links { joined: all.len() - openers, all })
 }
 
 fn named_in(description: &str) -> BTreeSet<SessionId> {

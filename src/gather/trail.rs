@@ -60,7 +60,7 @@ impl Deliveries {
             sha == commit
                 && (name == request.target_branch || releases.iter().any(|it| it.tag_name == name))
         };
-        let mut pipelines = gitlab.commit_pipelines(request.project_id, commit, None)?;
+        let mut pipelines = gitlab.commit_pipelines(request.project_id, commit)?;
         pipelines.retain(|pipeline| {
             use PipelineSource::{DuoWorkflow, External, MergeRequestEvent, Schedule};
             pipeline.git_ref.as_ref().is_some_and(|name| is_delivering(&pipeline.sha, name))

@@ -6,12 +6,6 @@ use serde_json::json;
 use super::{GitLab, MrId, Result, User};
 use crate::base::Oid;
 
-/// It names no commit, and on the Free tier it survives a push.
-#[derive(Debug, Clone, Deserialize)]
-pub struct Approval {
-    pub user: User,
-}
-
 #[derive(Debug, Clone, Deserialize)]
 pub struct ApprovalRule {
     pub name: String,
@@ -21,14 +15,6 @@ pub struct ApprovalRule {
 }
 
 impl GitLab {
-    pub fn approvals(&self, id: MrId) -> Result<Vec<Approval>> {
-        #[derive(Deserialize)]
-        struct Approvals {
-            approved_by: Vec<Approval>,
-        }
-        Ok(self.get(id.route("approvals")).send::<Approvals>()?.approved_by)
-    }
-
     /// For naming what holds a merge. Empty on a tier that has no rules.
     pub fn approval_state(&self, id: MrId) -> Result<Vec<ApprovalRule>> {
         #[derive(Deserialize)]
@@ -61,8 +47,18 @@ impl GitLab {
         }
     }
 
+    /// An approval names no commit, and on the Free tier it survives a push.
     pub fn has_approved(&self, id: MrId) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Approvals {
+            approved_by: Vec<Approval>,
+        }
+        #[derive(Deserialize)]
+        struct Approval {
+            user: Option<User>,
+        }
         let own = self.current_user()?.id;
-        Ok(self.approvals(id)?.iter().any(|approval| approval.user.id == own))
+        let Approvals { approved_by } = self.get(id.route("approvals")).send()?;
+        Ok(approved_by.into_iter().filter_map(|approval| approval.user).any(|user| user.id == own))
     }
 }

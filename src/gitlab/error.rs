@@ -19,6 +19,8 @@ pub enum Failure {
     Unusable,
     /// GitLab answered as if all were well, but withheld the data or skipped the change.
     Withheld,
+    /// The server is too old for the query, or its edition lacks the feature.
+    Unsupported,
 }
 
 #[derive(Debug, Clone)]
@@ -44,7 +46,10 @@ impl ApiError {
     /// The thing is missing or not for this token. GitLab seldom says which, and asking again
     /// changes neither.
     pub fn is_denied(&self) -> bool {
-        matches!(self.failure, Failure::Status(401 | 403 | 404) | Failure::Withheld)
+        matches!(
+            self.failure,
+            Failure::Status(401 | 403 | 404) | Failure::Withheld | Failure::Unsupported
+        )
     }
 
     fn remedy(&self) -> String {
@@ -81,6 +86,7 @@ impl ApiError {
             Failure::Unreachable => {
                 "check --api-url (CI_API_V4_URL), HTTPS_PROXY, NO_PROXY and --api-timeout".into()
             }
+            Failure::Unsupported => "use a version and edition of GitLab that has it".into(),
             Failure::AnswerLost => "run this again; it looks first at what has happened".into(),
             Failure::Unusable if says("over the limit") => {
                 "make it smaller; charter judges nothing that it has not read whole".into()
@@ -101,6 +107,7 @@ impl Display for ApiError {
             Failure::AnswerLost => write!(f, "GitLab's answer to {call} was lost: {detail}"),
             Failure::Unusable => write!(f, "cannot use GitLab's answer to {call}: {detail}"),
             Failure::Withheld => write!(f, "GitLab did not allow {call}: {detail}"),
+            Failure::Unsupported => write!(f, "this GitLab does not support {call}: {detail}"),
         }
     }
 }

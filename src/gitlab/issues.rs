@@ -11,7 +11,6 @@ pub struct Issue {
     pub(super) global_id: u64,
     pub iid: Iid,
     pub project_id: ProjectId,
-    pub title: String,
     pub web_url: String,
     #[serde(default)]
     pub labels: Vec<String>,
@@ -25,11 +24,13 @@ impl Issue {
 
 impl GitLab {
     /// They may be in other projects. Empty unless the target is the default branch. Entries of an
-    /// external tracker are left out.
+    /// external tracker, and a group's own work items, are left out.
     pub fn closes_issues(&self, id: MrId) -> Result<Vec<Issue>> {
         let call = self.get(id.route("closes_issues"));
         let entries: Vec<serde_json::Value> = call.clone().list()?;
-        let own = entries.into_iter().filter(|entry| entry["iid"].is_u64());
+        let own = entries
+            .into_iter()
+            .filter(|entry| entry["iid"].is_u64() && entry["project_id"].is_u64());
         own.map(serde_json::from_value)
             .collect::<Result<_, _>>()
             .map_err(|cause| call.error(super::Failure::Unusable, cause))

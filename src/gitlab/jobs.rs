@@ -5,13 +5,11 @@ use std::collections::HashSet;
 use serde::Deserialize;
 
 use super::{GitLab, JobId, PipelineId, ProjectId, Result, Status, Time, User};
-use crate::base::Oid;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Job {
     pub id: JobId,
     pub name: String,
-    pub stage: String,
     pub status: Status,
     #[serde(default)]
     pub allow_failure: bool,
@@ -37,7 +35,6 @@ pub struct Job {
 pub struct JobPipeline {
     pub id: PipelineId,
     pub project_id: ProjectId,
-    pub sha: Oid,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -74,7 +71,7 @@ impl GitLab {
 
     /// Returns the job that replaces this one, whoever started it.
     pub fn retry_job(&self, job: &Job) -> Result<Job> {
-        let JobPipeline { project_id, id: pipeline, .. } = job.pipeline;
+        let JobPipeline { project_id, id: pipeline } = job.pipeline;
         let replacement = || {
             let jobs = self.jobs(project_id, pipeline)?;
             Ok(jobs.into_iter().rfind(|other| other.name == job.name && other.id > job.id))

@@ -27,13 +27,11 @@ mod settings;
 mod token;
 mod users;
 
-pub use approvals::{Approval, ApprovalRule};
+pub use approvals::ApprovalRule;
 pub use artifacts::Archive;
 pub use client::{GitLab, GitRemote, Settings};
 pub use deployments::{Deployable, Deployment, Environment};
-pub use duo::{
-    CatalogItem, FlowStart, LinkKind, Session, SessionLink, SessionLinks, SessionStatus,
-};
+pub use duo::{CatalogItem, FlowStart, LinkKind, Session, SessionLink, SessionStatus};
 pub use error::{ApiError, Failure, Result};
 pub use http::{ApiUrl, http_client, root_cause};
 pub use ids::{Iid, IssueId, JobId, MrId, Noteable, PipelineId, ProjectId, ProjectRef};
@@ -42,9 +40,9 @@ pub use issues::Issue;
 pub use jobs::{Artifact, Job, JobPipeline};
 pub use merge_requests::{DiffRefs, MergeRequest, MergeStatus, MrFilter, MrState, Scope};
 pub use merging::{MergeOutcome, Pin};
-pub use notes::{Note, Upserted};
+pub use notes::Note;
 pub use pipelines::{Bridge, Pipeline, PipelineSource, PipelineSummary, PipelineTree, Status};
-pub use projects::{Project, SquashOption, Trigger};
+pub use projects::{Project, SquashOption};
 pub use releases::{NewRelease, Release};
 pub use repository::{Branch, Commit, Tag};
 pub use settings::{AccessLevel, BranchAccess, Member, ProtectedBranch, Variable};

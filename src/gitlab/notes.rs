@@ -19,14 +19,8 @@ pub struct Note {
     pub updated_at: Time,
 }
 
-#[derive(Debug, Clone)]
-pub struct Upserted {
-    pub note: Note,
-    /// Whether anything had to be written.
-    pub changed: bool,
-}
-
 impl Note {
+    /// A reaction, a reply or resolving its thread counts too: the API has one time for them all.
     pub fn is_edited(&self) -> bool {
         self.updated_at != self.created_at
     }
@@ -45,17 +39,11 @@ impl GitLab {
     }
 
     /// Leaves exactly one note of ours that has the line `marker` first and then says `text`.
-    pub fn upsert_note(
-        &self,
-        on: impl Into<Noteable>,
-        marker: &str,
-        text: &str,
-    ) -> Result<Upserted> {
+    pub fn upsert_note(&self, on: impl Into<Noteable>, marker: &str, text: &str) -> Result<Note> {
         let on = on.into();
         let body = stored_form(marker, text);
         let mut ours = self.own_notes(on, marker)?;
-        let mut changed = ours.is_empty();
-        if changed {
+        if ours.is_empty() {
             ours = self.create_note(on, marker, &body, |_| true)?;
         }
         // Every run keeps the oldest, so that two of them never delete each other's.
@@ -63,13 +51,11 @@ impl GitLab {
         if note.body.trim_end() != body {
             let edit = self.put(format_args!("{}/notes/{}", on.route(), note.id));
             note = edit.json(json!({ "body": body })).send()?;
-            changed = true;
         }
         for duplicate in ours {
             self.delete_note(on, &duplicate)?;
-            changed = true;
         }
-        Ok(Upserted { note, changed })
+        Ok(note)
     }
 
     /// A lock that is taken once: of all the calls with this marker, from any number of runs, only

@@ -71,7 +71,6 @@ pub struct Pipeline {
     pub summary: PipelineSummary,
     /// Who started it.
     pub user: Option<User>,
-    pub finished_at: Option<Time>,
 }
 
 /// A job that starts another pipeline.
@@ -159,10 +158,8 @@ impl GitLab {
         &self,
         project: ProjectId,
         commit: &Oid,
-        git_ref: Option<&str>,
     ) -> Result<Vec<PipelineSummary>> {
-        let call = self.get(project.route("pipelines")).query("sha", commit);
-        call.query_if("ref", git_ref).list().map(newest_first)
+        self.get(project.route("pipelines")).query("sha", commit).list().map(newest_first)
     }
 
     /// The branch's newest pipeline that `wanted` accepts.

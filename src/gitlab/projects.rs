@@ -1,6 +1,7 @@
 //! Projects and their settings.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{GitLab, ProjectId, ProjectRef, Result};
 
@@ -14,8 +15,6 @@ pub struct Project {
     pub web_url: String,
     /// `None` while the repository is empty.
     pub default_branch: Option<String>,
-    #[serde(default)]
-    pub archived: bool,
     /// Empty or `None` for `.gitlab-ci.yml`.
     pub ci_config_path: Option<String>,
     pub squash_option: Option<SquashOption>,
@@ -38,13 +37,6 @@ pub enum SquashOption {
     DefaultOff,
     #[serde(other)]
     Unknown,
-}
-
-/// A pipeline trigger. Its token is never read.
-#[derive(Debug, Clone, Deserialize)]
-pub struct Trigger {
-    pub id: u64,
-    pub description: Option<String>,
 }
 
 impl Project {
@@ -74,7 +66,8 @@ impl GitLab {
         }
     }
 
-    pub fn triggers(&self, project: ProjectId) -> Result<Vec<Trigger>> {
-        self.get(project.route("triggers")).needs(MAINTAINER).list()
+    pub fn has_trigger_token(&self, project: ProjectId) -> Result<bool> {
+        let call = self.get(project.route("triggers")).needs(MAINTAINER);
+        Ok(call.find(|_: IgnoredAny| Some(()))?.is_some())
     }
 }

@@ -20,10 +20,7 @@ pub struct Commit {
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Branch {
-    pub name: String,
     pub commit: Commit,
-    #[serde(default)]
-    pub protected: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -64,10 +64,13 @@ impl Part {
     }
 
     /// `guard` sees no reports and cannot always tell who pushed what, so it compares the change.
+    /// A job that leaves spend to the gate sees other reports than the gate does: one file of each
+    /// name, and nothing of a scanner that failed. So it leaves those to the gate too.
     fn can_be_told_from(self, facts: &Facts) -> bool {
         match self {
             Self::Change => true,
-            Self::Diff | Self::Reports => facts.evidence.is_some(),
+            Self::Diff => facts.evidence.is_some(),
+            Self::Reports => facts.evidence.is_some() && Self::Spend.can_be_told_from(facts),
             Self::Spend => matches!(facts.spend, Spend::Run(_)),
         }
     }

@@ -50,7 +50,7 @@ pub fn notes(
         Ok(text)
     };
     let post = |on: Noteable, page: &str, text: &str| {
-        gitlab.upsert_note(on, &marker, text).map(|kept| format!("{page}#note_{}", kept.note.id))
+        gitlab.upsert_note(on, &marker, text).map(|note| format!("{page}#note_{}", note.id))
     };
     let mut posted = Vec::new();
     let mut is_shut_out = audit.issues.is_empty();

@@ -26,8 +26,7 @@ pub struct FlowStart<'a> {
     pub project: ProjectId,
     pub consumer_id: u64,
     pub goal: &'a str,
-    pub merge_request: Option<Iid>,
-    pub issue: Option<Iid>,
+    pub merge_request: Iid,
     /// GitLab silently takes the default branch if this one is missing.
     pub source_branch: Option<&'a str>,
 }
@@ -64,11 +63,9 @@ impl GitLab {
             "start_workflow": true,
             "goal": start.goal.chars().take(LONGEST_GOAL).collect::<String>(),
             "merge_request_id": start.merge_request,
-            "issue_id": start.issue,
-            "source_branch": start.source_branch,
         });
-        if let Some(fields) = body.as_object_mut() {
-            fields.retain(|_, value| !value.is_null());
+        if let Some(branch) = start.source_branch {
+            body["source_branch"] = branch.into();
         }
         let call = self.post("ai/duo_workflows/workflows").for_duo().json(body);
         Ok(call.send_at_most_once::<Started>()?.id)

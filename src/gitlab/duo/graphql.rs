@@ -41,6 +41,15 @@ struct PageInfo {
     end_cursor: Option<String>,
 }
 
+impl Complaint {
+    /// The query names a field, type or argument that the server does not have.
+    fn is_about_schema(&self) -> bool {
+        ["doesn't exist on type", "isn't a defined input type", "doesn't accept argument"]
+            .iter()
+            .any(|words| self.message.contains(words))
+    }
+}
+
 impl GitLab {
     /// `text` must also ask for `currentUser { username bot }`, which shows whether an empty
     /// answer is one.
@@ -96,6 +105,9 @@ impl Query<'_> {
     fn page<T: DeserializeOwned>(&self, at: &str, is_first: bool) -> Result<Connection<T>> {
         let body = json!({ "query": self.text, "variables": self.variables });
         let Envelope { mut data, errors } = self.call.clone().json(body).send()?;
+        if let Some(Complaint { message }) = errors.iter().find(|error| error.is_about_schema()) {
+            return Err(self.call.error(Failure::Unsupported, message));
+        }
         if let Some(Complaint { message }) = errors.first() {
             let lower = message.to_lowercase();
             let is_denial = ["permission", "not found", "access", "authoriz", "forbidden"]
@@ -117,11 +129,6 @@ impl Query<'_> {
         }
         Ok(connection)
     }
-}
-
-/// The server is too old to have a field that was asked for.
-pub fn is_unknown_field(error: &ApiError) -> bool {
-    error.detail.contains("doesn't exist on type")
 }
 
 /// The number at the end of `gid://gitlab/Project/5`.

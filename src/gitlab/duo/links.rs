@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::graphql::{Query, global_id, is_unknown_field};
-use crate::gitlab::{GitLab, Iid, Issue, Project, Result, SessionId};
+use super::graphql::{Query, global_id};
+use crate::gitlab::{Failure, GitLab, Iid, Issue, Note, Project, Result, SessionId};
 
 const OF_MERGE_REQUEST: &str = "query($project: ID!, $iid: String!, $after: String) {
   currentUser { username bot }
@@ -21,14 +21,6 @@ const OF_ISSUE: &str = "query($id: WorkItemID!, $after: String) {
   currentUser { username bot }
   workItem(id: $id) { duoWorkflowLinks(after: $after) {
     nodes { linkType workflow { id } } pageInfo { hasNextPage endCursor } } } }";
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct SessionLinks {
-    pub links: Vec<SessionLink>,
-    /// `false` on an older server, which does not link the session that opened a merge request,
-    /// nor any to an issue.
-    pub complete: bool,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct SessionLink {
@@ -61,7 +53,8 @@ struct Workflow {
 }
 
 impl GitLab {
-    pub fn merge_request_sessions(&self, project: &Project, iid: Iid) -> Result<SessionLinks> {
+    /// An older server links only those that were started on it, and one without Duo none.
+    pub fn merge_request_sessions(&self, project: &Project, iid: Iid) -> Result<Vec<SessionLink>> {
         let subject = format!("the Duo sessions of {}!{iid}", project.path_with_namespace);
         let variables = json!({ "project": project.path_with_namespace, "iid": iid.to_string() });
         let query = self.query(&subject, OF_MERGE_REQUEST, variables.clone());
@@ -70,30 +63,40 @@ impl GitLab {
         }
         let mut older = self.query(&subject, OF_MERGE_REQUEST_ON_OLDER_SERVERS, variables);
         let started_on_it: Vec<Workflow> = match older.nodes("/project/mergeRequest/duoWorkflows") {
-            Err(error) if is_unknown_field(&error) => Vec::new(),
+            Err(error) if error.failure == Failure::Unsupported => Vec::new(),
             workflows => workflows?,
         };
         let link = |Workflow { id }| SessionLink { session: id, kind: LinkKind::Source };
-        Ok(SessionLinks { links: started_on_it.into_iter().map(link).collect(), complete: false })
+        Ok(started_on_it.into_iter().map(link).collect())
     }
 
-    pub fn issue_sessions(&self, issue: &Issue) -> Result<SessionLinks> {
+    /// An older server links none to an issue, but announces each in a system note.
+    pub fn issue_sessions(&self, issue: &Issue) -> Result<Vec<SessionLink>> {
         let subject = format!("the Duo sessions of issue #{}", issue.iid);
         let variables = json!({ "id": format!("gid://gitlab/WorkItem/{}", issue.global_id) });
         let query = self.query(&subject, OF_ISSUE, variables);
-        Ok(links(query, "/workItem/duoWorkflowLinks")?.unwrap_or_default())
+        match links(query, "/workItem/duoWorkflowLinks")? {
+            Some(links) => Ok(links),
+            None => Ok(self.notes(issue.id())?.iter().filter_map(announced).collect()),
+        }
     }
 }
 
+/// Other system notes quote what users wrote, but never at their start.
+fn announced(note: &Note) -> Option<SessionLink> {
+    let rest = note.body.strip_prefix("started session [").filter(|_| note.system)?;
+    Some(SessionLink { session: rest.split_once(']')?.0.parse().ok()?, kind: LinkKind::Source })
+}
+
 /// `None` if the server has no such links yet.
-fn links(mut query: Query, at: &str) -> Result<Option<SessionLinks>> {
+fn links(mut query: Query, at: &str) -> Result<Option<Vec<SessionLink>>> {
     let nodes: Vec<Link> = match query.nodes(at) {
-        Err(error) if is_unknown_field(&error) => return Ok(None),
+        Err(error) if error.failure == Failure::Unsupported => return Ok(None),
         nodes => nodes?,
     };
     let links = nodes.into_iter().map(|Link { link_type, workflow }| {
         let workflow = workflow.ok_or_else(|| query.withheld("a linked session is hidden"))?;
         Ok(SessionLink { session: workflow.id, kind: link_type })
     });
-    Ok(Some(SessionLinks { links: links.collect::<Result<_>>()?, complete: true }))
+    links.collect::<Result<_>>().map(Some)
 }

@@ -8,5 +8,5 @@ mod links;
 mod sessions;
 
 pub use flows::{CatalogItem, FlowStart};
-pub use links::{LinkKind, SessionLink, SessionLinks};
+pub use links::{LinkKind, SessionLink};
 pub use sessions::{Session, SessionStatus};

@@ -4,13 +4,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::graphql::global_id;
-use crate::gitlab::{ApiError, GitLab, ProjectId, Result, SessionId, Time};
+use crate::gitlab::{ApiError, Failure, GitLab, ProjectId, Result, SessionId, Time};
 
 const SESSION: &str = "query($id: AiDuoWorkflowsWorkflowID!) {
   currentUser { username bot }
   duoWorkflowWorkflows(workflowId: $id) { nodes {
     id status projectId agentName webUrl archived createdAt
     latestCheckpoint { compressedCheckpoint } } } }";
+
+/// Only what counting needs: one field that a server lacks fails the whole query.
+const SESSION_ON_OLDER_SERVERS: &str = "query($id: AiDuoWorkflowsWorkflowID!) {
+  currentUser { username bot }
+  duoWorkflowWorkflows(workflowId: $id) { nodes {
+    id status projectId createdAt latestCheckpoint { compressedCheckpoint } } } }";
 
 /// Five is the most that GitLab gives on a page.
 const CHECKPOINTS: &str = "query($id: AiDuoWorkflowsWorkflowID!, $after: String) {
@@ -80,7 +86,16 @@ impl SessionStatus {
 
 impl GitLab {
     pub fn session(&self, id: SessionId) -> Result<Session> {
-        let mut query = self.query(&format!("Duo session {id}"), SESSION, variables(id));
+        match self.session_by(SESSION, id) {
+            Err(error) if error.failure == Failure::Unsupported => {
+                self.session_by(SESSION_ON_OLDER_SERVERS, id)
+            }
+            session => session,
+        }
+    }
+
+    fn session_by(&self, text: &str, id: SessionId) -> Result<Session> {
+        let mut query = self.query(&format!("Duo session {id}"), text, variables(id));
         let sessions: Vec<Session> = query.nodes("/duoWorkflowWorkflows")?;
         let session = sessions.into_iter().find(|session| session.id == id);
         session.ok_or_else(|| query.withheld("it is missing or hidden"))

@@ -3,6 +3,7 @@
 use super::{Finding, Subject, read_file};
 use crate::base::{Privilege, Result};
 use crate::flows;
+use crate::gitlab::Failure;
 use crate::policy::Metering;
 
 /// GitLab begins the names of flows' service accounts with one of these.
@@ -16,6 +17,10 @@ pub fn access(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
         return Ok(());
     }
     match gitlab.catalog_items(project.id) {
+        Err(error) if error.failure == Failure::Unsupported => found.push(Finding::stall(
+            "this GitLab has no Duo flows, so an agent that leaves no log has unknown spend",
+            "give each agent's log with a `Charter-Usage` trailer, and name no flow in the charter",
+        )),
         Err(error) if error.is_denied() => found.push(Finding::stall(
             format!("Duo's sessions cannot be read, so spend would be unknown: {}", error.detail),
             "set CHARTER_DUO_TOKEN, here and in the gate project, to a token of a person with Duo",

@@ -56,7 +56,7 @@ fn examine(subject: &Subject<'_>, gate: &Project, found: &mut Vec<Finding>) -> R
     }
     found.extend(agents.iter().filter_map(too_high));
 
-    let is_woken = !gitlab.triggers(gate.id)?.is_empty();
+    let is_woken = gitlab.has_trigger_token(gate.id)?;
     if gate.allows_pipeline_variables() {
         let fix = format!(
             "set \"Minimum role to use pipeline variables\" to \"No one allowed\" {VARIABLES}"

@@ -1,6 +1,7 @@
 //! `charter gate` against the stand-in GitLab.
 
 mod acceptance;
+mod lifecycle;
 mod metering;
 mod races;
 mod repair;

@@ -14,10 +14,9 @@ fn sessions_are_found_by_gitlabs_links() {
     let scene = Scene::new();
     let (client, builder) = (&scene.client, SessionId(scene.request.sessions()[0].id));
     let found = client.merge_request_sessions(&scene.settings_on_gitlab(), scene.id.iid).unwrap();
-    assert!(found.complete);
-    assert_eq!((found.links[0].session, found.links[0].kind), (builder, LinkKind::Created));
+    assert_eq!((found[0].session, found[0].kind), (builder, LinkKind::Created));
     let issue = &client.closes_issues(scene.id).unwrap()[0];
-    assert_eq!(client.issue_sessions(issue).unwrap().links[0].session, builder);
+    assert_eq!(client.issue_sessions(issue).unwrap()[0].session, builder);
 
     let session = client.session(builder).unwrap();
     assert!(session.status.is_finished() && session.latest_checkpoint().is_some());
@@ -25,14 +24,13 @@ fn sessions_are_found_by_gitlabs_links() {
 }
 
 #[test]
-fn an_older_server_says_that_its_links_are_not_all() {
+fn an_older_server_links_fewer_sessions() {
     let scene = Scene::new();
     scene.request.add_session(Session::finished(2).link(Link::Source));
     for (version, count) in [(kit::Version::V18, 1), (kit::Version::V17, 0)] {
         scene.server.server(|server| server.version = version);
         let found = scene.client.merge_request_sessions(&scene.settings_on_gitlab(), scene.id.iid);
-        let found = found.unwrap();
-        assert_eq!((found.complete, found.links.len()), (false, count));
+        assert_eq!(found.unwrap().len(), count);
     }
 }
 
@@ -47,7 +45,7 @@ fn no_access_is_not_no_session() {
     assert!(scene.client.session(SessionId(404)).unwrap_err().is_denied());
 
     let bare = charter::gitlab::Iid(scene.project.change().no_session().open().iid);
-    assert!(scene.client.merge_request_sessions(&project, bare).unwrap().links.is_empty());
+    assert!(scene.client.merge_request_sessions(&project, bare).unwrap().is_empty());
 }
 
 #[test]
@@ -77,8 +75,7 @@ fn a_flow_whose_answer_was_lost_is_not_started_again() {
         project: id.project,
         consumer_id: item.consumer_id,
         goal: "repair",
-        merge_request: Some(id.iid),
-        issue: None,
+        merge_request: id.iid,
         source_branch: None,
     };
     server.on("POST */workflows").fail_for(429, 0);

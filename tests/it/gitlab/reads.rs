@@ -19,10 +19,10 @@ fn a_short_or_empty_page_is_not_the_last() {
 #[test]
 fn a_full_page_without_headers_is_not_the_last() {
     let Scene { server, client, id, .. } = Scene::new();
-    let page = |count| Response::json(200, &json!(vec![json!({"id": 1}); count]));
+    let page = |count| Response::json(200, &json!(vec![json!({"name": "review"}); count]));
     server.on("*").answer(page(100));
     server.on("*").containing("page=2").answer(page(3));
-    assert_eq!(client.triggers(id.project).unwrap().len(), 103);
+    assert_eq!(client.environments(id.project).unwrap().len(), 103);
 }
 
 #[test]

@@ -113,8 +113,8 @@ fn one_note_is_kept_and_touched_only_when_it_differs() {
     scene.request.comment(kit::DEVELOPER, &format!("{MARKER}\n\nforged"));
     let upsert = |text| scene.client.upsert_note(scene.id, MARKER, text).unwrap();
     let first = upsert("one\r\n");
-    assert!(first.changed && !upsert("one\n\n").changed);
-    assert_eq!(upsert("two").note.id, first.note.id);
+    upsert("one\n\n");
+    assert_eq!(upsert("two").id, first.id);
     assert_eq!(scene.own_notes(), [format!("{MARKER}\n\ntwo")]);
     assert_eq!(scene.server.writes().len(), 2);
 }
@@ -124,8 +124,9 @@ fn a_note_runs_no_quick_action() {
     let Scene { server, client, id, .. } = Scene::new();
     for text in ["/close", "a\n\r/approve\n/label ~x"] {
         client.upsert_note(id, MARKER, text).unwrap();
-        assert!(!client.upsert_note(id, MARKER, text).unwrap().changed);
+        client.upsert_note(id, MARKER, text).unwrap();
     }
+    assert_eq!(server.writes().len(), 2);
     assert!(server.quick_actions().is_empty());
 }
 

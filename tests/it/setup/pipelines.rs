@@ -167,7 +167,7 @@ fn tool_a_breach_is_escalated_and_merged_once_an_owner_accepts_it() {
     let digest = note.split_once("charter accept ").unwrap().1.split_whitespace().next().unwrap();
     request.comment(OWNER, &format!("charter accept {digest} these notes belong here"));
     group.in_gate().run().has("charter-gate=PASS");
-    assert_eq!(group.gitlab.count("POST */retry"), 1);
+    assert_eq!(group.gitlab.count("POST */retry"), 2);
 
     group
         .runner_for(&request, GATE)

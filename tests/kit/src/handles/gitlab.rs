@@ -133,6 +133,15 @@ impl GitLab {
         self.world.with(|world| world.clock_offset += time);
     }
 
+    /// Sets the instance's clock back, so that what happens next is that old.
+    pub fn rewind(&self, time: Duration) {
+        let time = chrono::TimeDelta::from_std(time).expect("a sensible duration");
+        self.world.with(|world| {
+            world.clock_offset -= time;
+            world.last_time -= time;
+        });
+    }
+
     /// Adds a person, whose email is `username@example.com`.
     pub fn person(&self, username: &str, role: Role) {
         self.world.with(|world| world.add_user(username, role, false));

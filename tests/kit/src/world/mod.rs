@@ -87,7 +87,7 @@ pub struct World {
     pub quick_actions: Vec<QuickAction>,
     /// How far the instance's clock is from the machine's.
     pub clock_offset: TimeDelta,
-    last_time: Time,
+    pub last_time: Time,
     last_serial: u64,
     dir: PathBuf,
 }
