@@ -82,7 +82,14 @@ pub fn prose(text: &str) -> String {
     }
     let written: String =
         runs.iter().map(|(is_code, run)| if *is_code { span(run) } else { run.clone() }).collect();
-    written.trim().to_owned()
+    let written = written.trim();
+    let after_number = written.trim_start_matches(|c: char| c.is_ascii_digit());
+    // At the start of a line, `1. ` would open a list.
+    if after_number != written && (after_number == "." || after_number.starts_with(". ")) {
+        written.replacen('.', "\\.", 1)
+    } else {
+        written.to_owned()
+    }
 }
 
 /// A word that neither Markdown nor GitLab makes anything of.
@@ -178,6 +185,11 @@ mod tests {
             "see `www.example.com` and `deadbeef1`."
         );
         assert_eq!(prose("a\n/merge"), "`a\\n/merge`");
+    }
+
+    #[test]
+    fn a_number_opens_no_list() {
+        assert_eq!(["1. a", "12.", "1.5 a"].map(prose), ["1\\. a", "12\\.", "1.5 a"]);
     }
 
     #[test]
