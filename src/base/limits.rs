@@ -58,16 +58,25 @@ macro_rules! limits {
 
 limits! {
     YAML_FILE = Limit::mib("the size of a charter, flow or CI file", 1);
+    YAML_VALUES = Limit::count("the number of values in a YAML file with its aliases expanded", 50_000);
+    YAML_TEXT = Limit::mib("the text of a YAML file with its aliases expanded", 4);
     NESTING = Limit::count("the depth of nesting", 128);
     CHANGED_FILES = Limit::count("the number of files in a change", 100_000);
-    CHANGED_TEXT = Limit::mib("the size of a changed text file", 64);
+    CHANGED_TEXT = Limit::mib("the size of a changed text file", 32);
+    CHANGED_CODE = Limit::mib("the size of a changed file of code or settings", 16);
+    CHANGED_LINES = Limit::count("the number of lines in a changed file", 2_000_000);
     COMMITS = Limit::count("the number of commits in a change", 100_000);
-    REPORT = Limit::mib("the size of a report", 256);
+    REPORT = Limit::mib("the size of a report", 128);
+    REPORT_ENTRIES = Limit::count("the number of objects or files read from a report", 1_000_000);
+    LOG = Limit::mib("the size of a log", 2048);
+    LOG_LINES = Limit::count("the number of lines in a log", 2_000_000);
+    LOG_ENTRIES = Limit::count("the number of calls and spans in a log", 500_000);
     LOG_RECORD = Limit::mib("the size of one log line, log document or Duo checkpoint", 128);
     MODELS = Limit::count("the number of models in one source of usage", 200);
+    LOG_VALUES = Limit::count("the number of values in one log line, log document or Duo checkpoint", 1_000_000);
     API_ANSWER = Limit::mib("the size of an answer from GitLab", 128);
     API_PAGES = Limit::count("the number of pages in a list from GitLab", 1_000);
-    ARCHIVE = Limit::mib("the size of a job's artifact archive", 512);
+    ARCHIVE = Limit::mib("the size of a job's artifact archive", 256);
     ARCHIVE_ENTRIES = Limit::count("the number of files in an artifact archive", 200_000);
     RECORD = Limit::mib("the size of a ledger record", 128);
 }

@@ -10,6 +10,7 @@ pub mod quantity;
 mod rule;
 mod terms;
 pub mod text;
+pub mod threads;
 pub mod yaml;
 
 pub use error::{Context, Error, Place, Result};

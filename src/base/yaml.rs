@@ -1,6 +1,7 @@
 //! YAML into typed values, with errors that point at the line and name the likely key.
 
 use serde::de::DeserializeOwned;
+use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error as YamlError, RenderOptions, SnippetMode, UserMessageFormatter};
 
 use super::{Error, Result, limits, text};
@@ -10,7 +11,11 @@ pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T> {
     limits::YAML_FILE.check(source.len() as u64)?;
     let options = serde_saphyr::options! {
         with_snippet: false,
-        budget: serde_saphyr::budget! { max_depth: limits::NESTING.max as usize },
+        budget: serde_saphyr::budget! {
+            max_depth: limits::NESTING.max as usize,
+            max_nodes: limits::YAML_VALUES.max as usize,
+            max_total_scalar_bytes: limits::YAML_TEXT.max as usize,
+        },
     };
     serde_saphyr::from_str_with_options(source, options).map_err(|error| explain(&error))
 }
@@ -53,6 +58,14 @@ pub fn explain(error: &YamlError) -> Error {
                 .remedy("write `{key: value}`, or each `key: value` indented on its own line")
         }
         YamlError::InvalidScalar { ty: "boolean", .. } => Error::new("expected `true` or `false`"),
+        YamlError::Budget { breach: BudgetBreach::Depth { .. }, .. } => limits::NESTING.exceeded(),
+        YamlError::Budget { breach: BudgetBreach::Nodes { .. }, .. } => {
+            limits::YAML_VALUES.exceeded()
+        }
+        YamlError::Budget { breach: BudgetBreach::ScalarBytes { .. }, .. } => {
+            limits::YAML_TEXT.exceeded()
+        }
+        deep if message(deep).starts_with("recursion limit") => limits::NESTING.exceeded(),
         syntax @ YamlError::ExternalMessage { .. } => Error::new(message(syntax)).remedy(
             "indent with spaces, and put quotes around a value that starts with @, *, ! or %",
         ),

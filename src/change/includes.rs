@@ -15,8 +15,8 @@ const OWN_PROJECT: [&str; 2] = ["$CI_PROJECT_PATH", "${CI_PROJECT_PATH}"];
 /// Everything that `config` includes at the commit, at any depth, whether or not it exists, as
 /// `.gitignore` patterns that start with `/`. A variable stands for anything.
 ///
-/// Of a file that is not valid YAML, every YAML file that it mentions counts as included: that
-/// protects too much rather than too little, and leaves room for the change that repairs it.
+/// Of a file that is too large or not valid YAML, every YAML file that it mentions counts as
+/// included: that protects too much rather than too little, and leaves room for a repair.
 pub fn ci_includes(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>> {
     let mut patterns = BTreeSet::new();
     let mut seen = HashSet::from([config.clone()]);
@@ -31,8 +31,8 @@ pub fn ci_includes(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<Strin
         let bytes =
             repo.blob(&entry.id, limits::CHANGED_TEXT).map_err(|error| error.in_file(&path))?;
         let source = text::decode(&bytes);
-        let parsed =
-            entry.mode.is_regular().then(|| Document::parse(&source)?.includes()).flatten();
+        let is_parsed = entry.mode.is_regular() && source.len() as u64 <= limits::YAML_FILE.max;
+        let parsed = is_parsed.then(|| Document::parse(&source)?.includes()).flatten();
         for written in parsed.unwrap_or_else(|| mentions(&source)) {
             for include in Include::parse(&written) {
                 if patterns.insert(format!("/{}", include.pattern())) {

@@ -8,8 +8,9 @@ use super::digest::{self, FileDigest};
 use super::objects::{Entry, Incoming, Mode, missing};
 use super::pairs::Pair;
 use super::pipe::Pipe;
+use super::role::{Language, Role};
 use super::{Change, ChangedFile, Content, FileKind, Hunk, Repo, Span, Status, align, content};
-use crate::base::{Oid, RepoPath, Result, limits};
+use crate::base::{Error, Oid, RepoPath, Result, limits};
 
 /// Files asked of git at once. Their ids fit the smallest pipe.
 const BATCH: usize = 24;
@@ -128,11 +129,28 @@ fn read_side(pipe: &mut Pipe, path: &RepoPath, entry: &Option<Entry>) -> Result<
     let mut blob = Incoming::next(pipe)?.ok_or_else(|| missing(id).in_file(path))?;
     blob.fill(content::SNIFFED)?;
     let is_binary = content::is_binary(path, *mode, &blob.bytes);
-    if !is_binary {
-        limits::CHANGED_TEXT.check(blob.size).map_err(|error| error.in_file(path))?;
+    if is_binary {
+        return Ok(Side { bytes: blob.finish(BINARY_START)?, is_binary });
     }
-    let length = if is_binary { BINARY_START } else { blob.size };
-    Ok(Side { bytes: blob.finish(length)?, is_binary })
+    let (size, in_file) = (blob.size, |error: Error| error.in_file(path));
+    if size > limits::CHANGED_CODE.max && is_lexed(path, &blob.bytes) {
+        return Err(in_file(limits::CHANGED_CODE.exceeded()));
+    }
+    limits::CHANGED_TEXT.check(size).map_err(in_file)?;
+    let bytes = blob.finish(size)?;
+    let most_lines = limits::CHANGED_LINES.max;
+    if size > most_lines && content::lines(&bytes).nth(most_lines as usize).is_some() {
+        return Err(in_file(limits::CHANGED_LINES.exceeded()));
+    }
+    Ok(Side { bytes, is_binary })
+}
+
+/// Tokens take up to twelve times the room of their text.
+fn is_lexed(path: &RepoPath, start: &[u8]) -> bool {
+    let language = Language::of(path, start);
+    language.is_code()
+        || language == Language::Recipe
+        || matches!(Role::of(path), Role::Source | Role::Config | Role::Script)
 }
 
 fn describe(pair: &Pair, content: FileKind, hunks: &[Hunk]) -> ChangedFile {

@@ -47,6 +47,12 @@ pub fn run(args: Args) -> Result<Answer> {
 /// `None` for a file that only turned up in a search, and is neither a report nor a log.
 fn read(Found { path, named }: Found) -> Result<Option<Entry>> {
     let name = path.to_string_lossy().into_owned();
+    // It is read once as a report and again as a log, and a pipe would lose its start.
+    if !path.is_file() {
+        return Err(Error::new("this is not a plain file")
+            .in_file(name)
+            .remedy("save it to a file, and inspect that"));
+    }
     let found = Found { path, named: false };
     let as_report = match evidence::read_found(&found).unwrap_or_else(Reading::Unreadable) {
         Reading::Report(report) => return Ok(Some(Entry::report(*report))),

@@ -28,7 +28,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::base::Result;
+use crate::base::{Result, threads};
 
 /// Autonomy with a budget for coding agents.
 ///
@@ -94,6 +94,7 @@ commands! {
 }
 
 pub fn main() -> ExitCode {
+    threads::fit_to_address_space();
     match Cli::parse().command.run() {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),

@@ -167,6 +167,7 @@ fn visit_record(fields: &[Field], node: &Node, subject: &str, found: &mut Vec<Fi
         fields.iter().filter(move |field| wanted(field.presence)).map(|field| field.key)
     };
     let accepted: Vec<_> = keys(|presence| !matches!(presence, Presence::Refused(_))).collect();
+    let absent: Vec<_> = accepted.iter().copied().filter(|key| !node.has(key)).collect();
     let mut misspelt = HashSet::new();
     for (key, value) in node.entries() {
         let name = quoted(key);
@@ -177,7 +178,7 @@ fn visit_record(fields: &[Field], node: &Node, subject: &str, found: &mut Vec<Fi
                 continue;
             }
             None => {
-                let absent = accepted.iter().copied().filter(|key| !node.has(key));
+                let absent = absent.iter().copied();
                 let typed = key.text().unwrap_or_default();
                 misspelt.extend(crate::base::text::closest(typed, absent.clone()));
                 suggest(typed, absent, format!("use only: {}", accepted.join(", ")))

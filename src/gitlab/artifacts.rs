@@ -9,7 +9,7 @@ use super::{GitLab, Job, Result};
 use crate::base::{self, Context, Error, limits};
 
 /// All that is unpacked from one archive may be this many times the largest archive.
-const INFLATION: u64 = 4;
+const INFLATION: u64 = 8;
 
 #[derive(Debug)]
 pub struct Archive {

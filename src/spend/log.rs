@@ -79,8 +79,16 @@ impl Log {
     /// A trace with no model in it, say, may link the spans of other files, but does not show that
     /// nothing was spent.
     pub fn tells_of_use(&self) -> bool {
-        let figures = self.calls.len() + self.totals.len() + self.spans.len() + self.duo.len();
-        figures + self.itemised.len() + self.unfinished.len() + self.gaps.len() > 0
+        self.figures() + self.itemised.len() + self.unfinished.len() + self.gaps.len() > 0
+    }
+
+    /// How much it holds, for the limit on that.
+    pub fn entries(&self) -> usize {
+        self.figures().max(self.parents.len())
+    }
+
+    fn figures(&self) -> usize {
+        self.calls.len() + self.totals.len() + self.spans.len() + self.duo.len()
     }
 
     pub fn model(&mut self, written: Option<&str>, service: Service) -> Id {

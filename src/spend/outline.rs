@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 /// A report keyed by file name could otherwise fill memory.
-const MOST_NESTED_KEYS: usize = 10_000;
+const MOST_KEYS: usize = 10_000;
 
 #[derive(Default)]
 pub struct Outline<'a> {
@@ -77,7 +77,7 @@ impl<'de> DeserializeSeed<'de> for Walk<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        if self.outline.nested_keys.len() >= MOST_NESTED_KEYS && self.depth > 0 && !self.is_kind {
+        if self.outline.nested_keys.len() >= MOST_KEYS && self.depth > 0 && !self.is_kind {
             return deserializer.deserialize_ignored_any(self);
         }
         deserializer.deserialize_any(self)
@@ -120,7 +120,9 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
         while let Some(key) = entries.next_key::<String>()? {
             let is_kind = depth == 0 && key == "type";
             let keys = if depth == 0 { &mut outline.keys } else { &mut outline.nested_keys };
-            keys.insert(key);
+            if keys.len() < MOST_KEYS {
+                keys.insert(key);
+            }
             entries.next_value_seed(Walk { outline, depth: depth + 1, is_kind })?;
         }
         Ok(())

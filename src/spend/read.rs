@@ -12,7 +12,7 @@ use super::formats::{self, Format, Reader, parse};
 use super::log::Log;
 use super::outline::Outline;
 use super::records::{Form, Record, Records, is_packed};
-use crate::base::{Context, Error, Result, text};
+use crate::base::{Context, Error, Result, limits, text};
 
 const BUFFER: usize = 64 * 1024;
 const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
@@ -164,7 +164,7 @@ impl Feed {
 
     fn pass_on(&mut self, json: &[u8]) -> Result<()> {
         if self.reader.record(json, &mut self.log)? {
-            return Ok(());
+            return limits::LOG_ENTRIES.check(self.log.entries() as u64);
         }
         match formats::recognise(&Outline::of(json)) {
             Some(other) if other.kind != self.format.kind => {

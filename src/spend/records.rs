@@ -8,6 +8,7 @@ pub struct Records<R> {
     input: R,
     buffer: Vec<u8>,
     lines: u64,
+    bytes: u64,
 }
 
 pub struct Record<'a> {
@@ -30,7 +31,7 @@ pub enum Form {
 
 impl<R: BufRead> Records<R> {
     pub fn new(input: R) -> Self {
-        Self { input, buffer: Vec::new(), lines: 0 }
+        Self { input, buffer: Vec::new(), lines: 0, bytes: 0 }
     }
 
     /// What had been read when [`Self::next`] failed.
@@ -67,6 +68,9 @@ impl<R: BufRead> Records<R> {
             }
             Form::Line | Form::Text => {}
         }
+        if matches!(form, Form::Line | Form::Json) {
+            check_values(&self.buffer).map_err(|error| error.at_line(line))?;
+        }
         Ok(Some(Record { bytes: self.buffer.trim_ascii(), line, form }))
     }
 
@@ -75,6 +79,9 @@ impl<R: BufRead> Records<R> {
         let read = self.input.by_ref().take(room).read_until(b'\n', &mut self.buffer);
         let read = read.context("cannot read it")?;
         self.lines += 1;
+        self.bytes += read as u64;
+        limits::LOG.check(self.bytes)?;
+        limits::LOG_LINES.check(self.lines - u64::from(read == 0))?;
         limits::LOG_RECORD.check(self.buffer.len() as u64).map_err(|e| e.at_line(self.lines))?;
         Ok(read > 0)
     }
@@ -83,23 +90,41 @@ impl<R: BufRead> Records<R> {
     fn append_until_closed(&mut self) -> Result<()> {
         let (mut scanned, mut depth) = (0, 0_i64);
         loop {
-            let (mut in_string, mut escaped) = (false, false);
-            for byte in &self.buffer[scanned..] {
-                match byte {
-                    _ if escaped => escaped = false,
-                    b'\\' => escaped = true,
-                    b'"' => in_string = !in_string,
-                    b'{' | b'[' if !in_string => depth += 1,
-                    b'}' | b']' if !in_string => depth -= 1,
-                    _ => {}
-                }
-            }
+            let in_string = outside_strings(&self.buffer[scanned..], |byte| match byte {
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            });
             scanned = self.buffer.len();
             if in_string || depth <= 0 || !self.append_line()? {
                 return Ok(());
             }
         }
     }
+}
+
+/// A value of two bytes can take hundreds once it is parsed.
+pub fn check_values(json: &[u8]) -> Result<()> {
+    let mut values = 0;
+    if json.len() as u64 > limits::LOG_VALUES.max {
+        outside_strings(json, |byte| values += u64::from(matches!(byte, b',' | b'{' | b'[')));
+    }
+    limits::LOG_VALUES.check(values)
+}
+
+/// Visits the bytes that are in no string, and tells whether the text ends inside one.
+fn outside_strings(json: &[u8], mut visit: impl FnMut(u8)) -> bool {
+    let (mut in_string, mut escaped) = (false, false);
+    for &byte in json {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = true,
+            b'"' => in_string = !in_string,
+            _ if !in_string => visit(byte),
+            _ => {}
+        }
+    }
+    in_string
 }
 
 /// Also true of nothing: the rest may be on the next line.

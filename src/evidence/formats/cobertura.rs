@@ -43,7 +43,7 @@ fn read(_: &str, text: &str) -> Result<Option<Reading>> {
                     let file = xml::attribute(&tag, "filename");
                     class = Some((
                         depth,
-                        files.of(&file.ok_or_else(|| refuse("a class has no `filename`"))?),
+                        files.of(&file.ok_or_else(|| refuse("a class has no `filename`"))?)?,
                     ));
                 }
                 ("line", Some((class_depth, lines))) if depth == *class_depth + 2 => {

@@ -1,6 +1,7 @@
 //! What the JSON formats share: one borrowing pass, lenient scalars, errors that quote nothing.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt;
 
 use memchr::memmem;
@@ -12,6 +13,16 @@ use serde_json::value::RawValue;
 use super::{cut_off, malformed};
 use crate::base::{Error, Result, limits};
 
+thread_local! {
+    /// Read so far from this thread's document. `{}` is two bytes there, and hundreds in memory.
+    static OBJECTS: Cell<u64> = const { Cell::new(0) };
+}
+
+pub fn count_object<E: serde::de::Error>() -> Result<(), E> {
+    OBJECTS.set(OBJECTS.get() + 1);
+    limits::REPORT_ENTRIES.check(OBJECTS.get()).map_err(E::custom)
+}
+
 pub fn may_start(head: &str) -> bool {
     head.starts_with('{')
 }
@@ -22,7 +33,10 @@ pub fn parse<'a, T: Deserialize<'a>>(text: &'a str, key: &str) -> Result<Option<
     if memmem::find(text.as_bytes(), format!("\"{key}\"").as_bytes()).is_none() {
         return Ok(None);
     }
-    match serde_json::from_str(text) {
+    OBJECTS.set(0);
+    let parsed = serde_json::from_str(text);
+    limits::REPORT_ENTRIES.check(OBJECTS.get())?;
+    match parsed {
         Ok(document) => Ok(Some(document)),
         Err(error) if has_key(text, key) => Err(explain(&error)),
         Err(_) => Ok(None),
@@ -119,6 +133,16 @@ impl<'a> Scalar<'a> {
     }
 }
 
+/// A scalar in a list, where it counts as an object does.
+pub struct Listed<'a>(pub Scalar<'a>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Listed<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        count_object()?;
+        Scalar::deserialize(deserializer).map(Self)
+    }
+}
+
 /// For a field whose `null` means the same as its absence.
 pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
@@ -137,12 +161,19 @@ pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 macro_rules! objects {
     ($case:literal; $($name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)* })*) => {$(
         #[derive(Default, serde::Deserialize)]
-        #[serde(default, rename_all = $case)]
+        #[serde(default, remote = "Self", rename_all = $case)]
         pub struct $name<'a> {$(
             #[serde(borrow, deserialize_with = "crate::evidence::formats::json::or_default")]
             $(#[$meta])*
             pub $field: $type,
         )*}
+
+        impl<'de: 'a, 'a> serde::Deserialize<'de> for $name<'a> {
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
+                crate::evidence::formats::json::count_object()?;
+                Self::deserialize(input)
+            }
+        }
     )*};
 }
 pub(super) use objects;

@@ -30,7 +30,7 @@ fn read(_: &str, text: &str) -> Result<Option<Reading>> {
         match line.trim().split_once(':') {
             Some(("TN", _)) => whole = false,
             Some(("SF", _)) if file.is_some() => return Err(cut_off(number)),
-            Some(("SF", path)) => (file, whole) = (Some(files.of(path.trim())), false),
+            Some(("SF", path)) => (file, whole) = (Some(files.of(path.trim())?), false),
             Some(("DA", fields)) => {
                 let mut fields = fields.split(',');
                 let record = fields.next().zip(fields.next());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::base::EvidenceKind;
+use crate::base::{EvidenceKind, Result, limits};
 use crate::evidence::report::merge_lines;
 use crate::evidence::{Body, Measured, Report, WrittenPath};
 
@@ -11,8 +11,9 @@ use crate::evidence::{Body, Measured, Report, WrittenPath};
 pub struct Lines(BTreeMap<String, Vec<(u32, bool)>>);
 
 impl Lines {
-    pub fn of(&mut self, file: &str) -> &mut Vec<(u32, bool)> {
-        self.0.entry(file.to_owned()).or_default()
+    pub fn of(&mut self, file: &str) -> Result<&mut Vec<(u32, bool)>> {
+        limits::REPORT_ENTRIES.check(self.0.len() as u64)?;
+        Ok(self.0.entry(file.to_owned()).or_default())
     }
 
     pub fn into_report(self, bases: &Arc<[String]>) -> Report {

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use self::checkpoint::{Checkpoint, State, unpack};
 use super::formats::parse;
 use super::log::Id;
+use super::records::check_values;
 use super::sheet::Sheet;
 use super::{Service, Standing, Tokens};
 use crate::base::{Error, Result};
@@ -64,6 +65,7 @@ impl DuoSession {
     /// Takes a checkpoint as JSON, or as base64 of zlib. Give the latest first.
     pub fn add(&mut self, checkpoint: &[u8]) -> Result<()> {
         let json = unpack(checkpoint)?;
+        check_values(&json)?;
         // A line within a checkpoint is no place that a person could look at.
         let parsed = parse::<Checkpoint<'_>>(&json).map_err(|error| Error { place: None, ..error });
         let added = Self::of(&parsed?.channel_values)?;

@@ -25,6 +25,9 @@ pub const FORMAT: Format = Format {
 /// Real chains have two or three links; this also ends one that goes round in a circle.
 const LONGEST_BASE_CHAIN: usize = 16;
 
+/// Each result that refers to a path keeps a copy. One with a longer path counts as unlocated.
+const LONGEST_URI: usize = 1024;
+
 fn read(_: &str, text: &str) -> Result<Option<Reading>> {
     let Some(Log { runs: Some(runs), version }) = json::parse(text, "runs")? else {
         return Ok(None);
@@ -163,7 +166,8 @@ fn base(run: &Run<'_>, id: &str) -> Option<String> {
 }
 
 fn decoded(uri: Scalar<'_>) -> Option<String> {
-    let bytes: Vec<u8> = percent_decode_str(&uri.text()?).collect();
+    let uri = uri.text().filter(|uri| uri.len() <= LONGEST_URI)?;
+    let bytes: Vec<u8> = percent_decode_str(&uri).collect();
     Some(RepoPath::from_bytes(&bytes).as_str().to_owned())
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use crate::evidence::formats::json::{self, Scalar, objects};
+use crate::evidence::formats::json::{self, Listed, Scalar, objects};
 
 #[derive(Deserialize)]
 pub struct Log<'a> {
@@ -39,7 +39,7 @@ objects! { "camelCase";
     Properties {
         #[serde(rename = "security-severity")]
         security_severity: Scalar<'a>,
-        tags: Vec<Scalar<'a>>,
+        tags: Vec<Listed<'a>>,
     }
     Invocation {
         execution_successful: Scalar<'a>,

@@ -46,7 +46,7 @@ pub fn kind_of_result(
     id: Option<&str>,
     rule: Option<&Rule<'_>>,
 ) -> EvidenceKind {
-    let tagged = |tag| rule.is_some_and(|rule| rule.properties.tags.iter().any(|t| t.is(tag)));
+    let tagged = |tag| rule.is_some_and(|rule| rule.properties.tags.iter().any(|t| t.0.is(tag)));
     if tagged("secret") || id.is_some_and(|id| id.contains("generic.secrets.")) {
         Secrets
     } else if tagged("misconfiguration") && scan != Secrets {
