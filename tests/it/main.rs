@@ -8,6 +8,8 @@ mod flows;
 mod gate;
 mod gitlab;
 mod history;
+mod install;
+mod limits;
 mod project;
 mod receipt;
 mod registry;
