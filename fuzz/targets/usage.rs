@@ -1,0 +1,20 @@
+//! An agent's log or a Duo checkpoint is counted, priced and judged.
+#![no_main]
+
+use charter::spend::{DuoSession, Meter, Origin};
+use charter_fuzz::{CHARTER, add_spend, judge_and_print, named, small_change};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let Some((name, bytes)) = named(input) else { return };
+    let (mut meter, mut session) = (Meter::default(), DuoSession::default());
+    let is_log = meter.read(&Origin::named("a job"), name.as_str(), bytes);
+    let is_checkpoint = session.add(bytes).is_ok();
+    if is_checkpoint {
+        meter.add_session(&Origin::named("a session"), session, false);
+    }
+    if is_log || is_checkpoint {
+        let mut facts = small_change();
+        add_spend(&mut facts, meter, &CHARTER);
+        judge_and_print(&CHARTER, &facts);
+    }
+});
