@@ -77,7 +77,7 @@ fn a_pipe_that_nobody_writes_to_is_not_waited_for_in_a_folder_or_by_inspect() {
 fn large_lists_of_tiny_entries_fit_or_are_refused() {
     let most = REPORT_ENTRIES.max;
     assert_names(&with_report("a.sarif", sarif(most)), 1, REPORT_ENTRIES);
-    assert!(with_report("a.sarif", sarif(most - 1)).exits(0).stdout.contains("999999"));
+    assert!(with_report("a.sarif", sarif(most - 1)).exits(1).stdout.contains("999999"));
     let files: String = (0..most + 2).map(|n| format!("SF:{n}\nend_of_record\n")).collect();
     assert_names(&with_report("lcov.info", files), 1, REPORT_ENTRIES);
 }
