@@ -132,7 +132,7 @@ fn is_an_agents(request: &MergeRequest, charter: &Charter) -> bool {
     starter.into_iter().chain(&request.author).any(|user| charter.agent(&user.username).is_some())
 }
 
-/// Not `updated_at`, which the gate's own note moves. A push and a session leave system notes.
+/// A push and a session leave system notes. The request's own time moves with the gate's note.
 fn last_activity(request: &MergeRequest, notes: &[Note], own: UserId) -> Time {
     let noted = notes.iter().filter(|note| note.system && note.author.id != own);
     let tested = request.head_pipeline.as_ref().and_then(|pipeline| pipeline.summary.updated_at);

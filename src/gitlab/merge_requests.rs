@@ -38,7 +38,6 @@ pub struct MergeRequest {
     pub squash_commit_sha: Option<Oid>,
     pub detailed_merge_status: Option<MergeStatus>,
     pub created_at: Time,
-    pub updated_at: Time,
     pub merged_at: Option<Time>,
     pub closed_at: Option<Time>,
     /// Never in lists.

@@ -36,7 +36,6 @@ pub enum Status {
 pub enum PipelineSource {
     Push,
     MergeRequestEvent,
-    ParentPipeline,
     Schedule,
     Trigger,
     Web,
