@@ -68,6 +68,7 @@ limits! {
     COMMITS = Limit::count("the number of commits in a change", 100_000);
     REPORT = Limit::mib("the size of a report", 128);
     REPORT_ENTRIES = Limit::count("the number of objects or files read from a report", 1_000_000);
+    SARIF_REFERENCES = Limit::mib("the size of a SARIF report's rules and paths, counted for each result", 1024);
     LOG = Limit::mib("the size of a log", 2048);
     LOG_LINES = Limit::count("the number of lines in a log", 2_000_000);
     LOG_ENTRIES = Limit::count("the number of calls and spans in a log", 500_000);

@@ -120,6 +120,11 @@ impl<'a> Scalar<'a> {
         Some(text).filter(|text| !text.trim().is_empty())
     }
 
+    /// In bytes, as it is written.
+    pub fn size(self) -> u64 {
+        self.0.map_or(0, |raw| raw.get().len() as u64)
+    }
+
     pub fn is(self, word: &str) -> bool {
         self.text().is_some_and(|text| text.trim().eq_ignore_ascii_case(word))
     }

@@ -1,6 +1,6 @@
 //! Input around the limits, under a cap of 1 GB on the address space.
 //!
-//! The tests named `large_*` take a minute or two, and are ignored by default.
+//! The tests named `large_*` are slow, and are ignored by default.
 #![cfg(target_os = "linux")]
 
 mod archives;

@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use charter::base::limits::{NESTING, REPORT, REPORT_ENTRIES};
+use charter::base::limits::{NESTING, REPORT, REPORT_ENTRIES, SARIF_REFERENCES};
 
 use super::{assert_names, capped, check, nested, small_change};
 use crate::support::Run;
@@ -58,6 +58,17 @@ fn entities_are_not_expanded() {
     );
     let run = with_report("a.xml", report);
     assert!(run.exits(1).stdout.contains("tests-failed") && run.stdout.len() < 2000);
+}
+
+#[test]
+fn a_long_rule_is_not_read_again_for_countless_results() {
+    let rules = format!(
+        r#"{{"driver": {{"rules": [{{"help": {{"text": "{}"}}}}]}}}}"#,
+        "a".repeat(1 << 20)
+    );
+    let results = vec![r#"{"ruleIndex": 0}"#; 2000].join(",");
+    let report = format!(r#"{{"runs": [{{"tool": {rules}, "results": [{results}]}}]}}"#);
+    assert_names(&with_report("a.sarif", report), 1, SARIF_REFERENCES);
 }
 
 #[test]

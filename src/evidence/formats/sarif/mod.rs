@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 use self::schema::{ArtifactLocation, Log, Outcome, Rule, Run};
 use super::Format;
 use super::json::{self, Scalar};
-use crate::base::{Error, EvidenceKind, RepoPath, Result, Severity};
+use crate::base::{Error, EvidenceKind, RepoPath, Result, Severity, limits};
 use crate::evidence::{Body, Reading, Report, Reported, WrittenPath, redact};
 
 pub const FORMAT: Format = Format {
@@ -46,6 +46,7 @@ fn read(_: &str, text: &str) -> Result<Option<Reading>> {
         return Ok(Some(Reading::NotAReport));
     }
     let (mut findings, mut suppressed, mut kinds) = (Vec::new(), 0, Vec::new());
+    let mut referred = 0;
     for run in &runs {
         let mut scan = Scan::new(run);
         kinds.push(scan.kind);
@@ -54,8 +55,10 @@ fn read(_: &str, text: &str) -> Result<Option<Reading>> {
                 suppressed += 1;
             } else {
                 findings.push(scan.finding(result));
+                limits::SARIF_REFERENCES.check(referred + scan.referred)?;
             }
         }
+        referred += scan.referred;
     }
     let mut report = Report::new(kinds, Body::Scan { findings, suppressed });
     let defect = if runs.is_empty() { Some("no tool ran") } else { runs.iter().find_map(defect) };
@@ -91,12 +94,23 @@ impl Outcome<'_> {
     }
 }
 
+impl Rule<'_> {
+    fn size(&self) -> u64 {
+        let words = [self.id, self.name, self.short_description.text, self.help.text];
+        let ratings = [self.default_configuration.level, self.properties.security_severity];
+        let tags = self.properties.tags.iter().map(|tag| tag.0);
+        words.into_iter().chain(ratings).chain(tags).map(|part| part.size() + 1).sum()
+    }
+}
+
 /// One run, with what its results refer to looked up once.
 struct Scan<'r, 'a> {
     run: &'r Run<'a>,
     kind: EvidenceKind,
     rules: HashMap<Cow<'a, str>, &'r Rule<'a>>,
     bases: HashMap<Cow<'a, str>, Arc<[String]>>,
+    /// The bytes of rules and paths read so far, which are read again for each result.
+    referred: u64,
 }
 
 impl<'r, 'a> Scan<'r, 'a> {
@@ -108,6 +122,7 @@ impl<'r, 'a> Scan<'r, 'a> {
             kind: tools::kind_of_scan(run),
             rules: rules.filter_map(|rule| Some((rule.id.text()?, rule))).collect(),
             bases: HashMap::new(),
+            referred: 0,
         }
     }
 
@@ -115,6 +130,7 @@ impl<'r, 'a> Scan<'r, 'a> {
         let stated_id = result.rule_id.text().or(result.rule.id.text());
         let rule =
             self.indexed_rule(result).or_else(|| self.rules.get(stated_id.as_ref()?).copied());
+        self.referred += rule.map_or(0, Rule::size);
         let id = stated_id.or_else(|| rule?.id.text());
         let kind = tools::kind_of_result(self.kind, id.as_deref(), rule);
         let words = rule.and_then(|rule| rule.short_description.text.text().or(rule.name.text()));
@@ -142,6 +158,7 @@ impl<'r, 'a> Scan<'r, 'a> {
             Some(_) => location,
             None => &self.run.artifacts.get(location.index.parse::<usize>()?)?.location,
         };
+        self.referred += location.uri.size() + location.uri_base_id.size();
         let run = self.run;
         let bases = location.uri_base_id.text().map(|id| {
             self.bases
