@@ -9,15 +9,18 @@ use indicatif::{ProgressBar, ProgressFinish};
 use super::source::{RepoArg, charter_file};
 use super::{Answer, output};
 use crate::base::quantity::Count;
-use crate::base::{Error, Oid, Result, Username, env, text};
+use crate::base::{Error, Oid, Result, Username, env, limits, text};
 use crate::change::Repo;
 use crate::history::{self, Blame, Labelling, Overrun, Replay};
 use crate::judge::{BudgetState, Origin};
-use crate::policy::Charter;
+use crate::policy::{Charter, FILE_NAME};
 use crate::receipt::{Ending, Entry, Ledger, Run};
 use crate::{gather, render};
 
 /// Replay history as if an agent had made each change
+///
+/// Shows the share that would have merged unattended, what stopped the rest, and what each risk
+/// limit would have caught. It needs no charter and no GitLab.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  charter backtest --last 500 --compare proposed.yml")]
 pub struct Args {
@@ -43,7 +46,7 @@ pub struct Args {
 /// What `backtest` and `calibrate` both replay.
 #[derive(Debug, clap::Args)]
 pub struct History {
-    /// The charter to try [default: the current one, else the built-in one]
+    /// The charter to try [default: the default branch's, else the work tree's, else the built-in one]
     #[arg(long, value_name = "FILE")]
     pub charter: Option<PathBuf>,
     /// The branch to replay [default: the default branch]
@@ -68,7 +71,7 @@ enum Format {
 
 pub fn run(args: Args) -> Result<Answer> {
     let repo = args.history.repo.open()?;
-    let charter = args.history.charter()?;
+    let charter = args.history.charter(&repo)?;
     let other = args.compare.as_deref().map(charter_file).transpose()?;
     let mut replay = args.history.replay(&repo, args.last)?;
     replay.labelling = replay.labelling.filter(|_| !args.no_outcomes);
@@ -96,8 +99,18 @@ pub fn run(args: Args) -> Result<Answer> {
 }
 
 impl History {
-    pub fn charter(&self) -> Result<Charter> {
-        self.repo.current_charter(self.charter.as_deref())
+    pub fn charter(&self, repo: &Repo) -> Result<Charter> {
+        let charter = self.repo.current_charter(self.charter.as_deref())?;
+        // Or an edit would seem to have made no difference.
+        if self.charter.is_none()
+            && let Ok(bytes) = text::read_file(&repo.root().join(FILE_NAME), limits::YAML_FILE)
+            && text::decode(&bytes).lines().ne(charter.source.lines())
+        {
+            output::warn(&format!(
+                "this is the default branch's charter; to try the edited one in the work tree, add `--charter {FILE_NAME}`"
+            ));
+        }
+        Ok(charter)
     }
 
     pub fn replay<'a>(&self, repo: &'a Repo, last: Count) -> Result<Replay<'a>> {

@@ -6,12 +6,14 @@ use clap::ValueEnum;
 
 use super::backtest::{History, warn_of_unread, with_progress};
 use super::{Answer, output};
-use crate::base::Result;
 use crate::base::quantity::{Count, Share};
+use crate::base::{Result, limits, text};
 use crate::policy::FILE_NAME;
 use crate::{history, render};
 
 /// Propose limits and risk weights from history, as a diff to the charter
+///
+/// It fits on the older changes, reports on the newer ones, and never edits the charter.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  charter calibrate --merge 50%")]
 pub struct Args {
@@ -38,7 +40,7 @@ enum Format {
 
 pub fn run(args: Args) -> Result<Answer> {
     let repo = args.history.repo.open()?;
-    let charter = args.history.charter()?;
+    let charter = args.history.charter(&repo)?;
     let replay = args.history.replay(&repo, args.last)?;
     let changes = with_progress(&replay, |tick| replay.run(|facts| facts, tick))?;
     warn_of_unread(
@@ -58,6 +60,13 @@ pub fn run(args: Args) -> Result<Answer> {
         args.merge.float(),
         &replay.overruns,
     )?;
+    let saved = text::read_file(&repo.root().join(file), limits::YAML_FILE).unwrap_or_default();
+    if !result.diff.is_empty() && text::decode(&saved).as_bytes() != saved {
+        output::warn(&format!(
+            "`git apply` may refuse the diff until {} is saved as UTF-8 with no byte order mark",
+            file.display()
+        ));
+    }
     match args.format {
         Format::Text => output::print(&render::history::calibration(&result)),
         Format::Json => output::print_json(&result),

@@ -46,6 +46,8 @@ pub struct Calibration {
     /// On the newer changes, as is `proposed`.
     pub current: Performance,
     pub proposed: Option<Performance>,
+    /// The changes whose reports were judged. Only a ledger knows them.
+    pub reports_replayed: Rate,
     pub proposals: Vec<Proposal>,
     /// What stays as it is, and why.
     pub kept: Vec<String>,
@@ -132,6 +134,9 @@ pub fn calibrate(
         tested_on: history.len() - split,
         current,
         proposed: changed.then(|| draft.performance()),
+        reports_replayed: (history.iter())
+            .map(|change| change.kept.as_ref().is_ok_and(|facts| facts.evidence.is_some()))
+            .collect(),
         diff: if changed {
             patch::unified(file, old, &draft.charter.source)
         } else {
@@ -256,7 +261,7 @@ impl<'a> Draft<'a> {
             lines: limit(Rule::BudgetLines),
         };
         let Some(fitted) = now.reaching(target, self.older()) else {
-            return Ok(Err(self.out_of_reach()));
+            return Ok(Err(self.out_of_reach(now)));
         };
         let [before, after] = [now, fitted].map(|limits| limits.merged(self.newer()));
         let miss = |rate: Rate| (rate.share().unwrap_or_default() - target).abs();
@@ -284,13 +289,13 @@ impl<'a> Draft<'a> {
         Ok(Ok(draft))
     }
 
-    fn out_of_reach(&self) -> String {
-        let most = Limits::NONE.merged(self.older());
+    fn out_of_reach(&self, now: Limits) -> String {
+        let most = now.loosest().merged(self.older());
         let stops = stops(self.older(), &BTreeMap::new());
         let busiest = stops.iter().find(|stop| !is_tuned(stop.rule));
         let cause = busiest.map(|stop| format!(", and `{}` stops {}", stop.rule, stop.changes));
         format!(
-            "the target is out of reach: with no limit on risk or size, {most} of the older changes merge{}",
+            "the target is out of reach: at most {most} of the older changes can merge{}; ask for less with --merge",
             cause.unwrap_or_default()
         )
     }

@@ -5,6 +5,7 @@ use rust_decimal::Decimal;
 use super::Row;
 use super::stats::Rate;
 use crate::base::{Oid, Rule};
+use crate::judge::risk::GRAVE;
 
 /// Fewer escalations than this over one budget say nothing about it.
 const FEWEST_OVERRUNS: u64 = 5;
@@ -32,8 +33,6 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub const NONE: Self = Self { risk: u64::MAX, files: u64::MAX, lines: u64::MAX };
-
     pub fn merged(self, changes: &[Row]) -> Rate {
         let merges = |Row { ruling, .. }: &Row| {
             let lines = ruling.added.zip(ruling.deleted).map(|(added, deleted)| added + deleted);
@@ -51,12 +50,22 @@ impl Limits {
     /// The lowest risk limit that merges the share, with the size budgets stretched no further
     /// than that needs.
     pub fn reaching(self, share: f64, changes: &[Row]) -> Option<Self> {
-        let candidates = STRETCHES.into_iter().flat_map(|halves| {
+        self.candidates().find(|limits| limits.merged(changes).share() >= Some(share))
+    }
+
+    /// The most that [`Self::reaching`] would ever allow.
+    pub fn loosest(self) -> Self {
+        self.candidates().last().unwrap_or(self)
+    }
+
+    /// Git holds no findings, so history cannot speak for a limit that would let a secret through.
+    fn candidates(self) -> impl Iterator<Item = Self> {
+        let highest = self.risk.clamp(GRAVE as u64 - 1, 100);
+        STRETCHES.into_iter().flat_map(move |halves| {
             let [files, lines] =
                 [self.files, self.lines].map(|limit| limit.saturating_mul(halves) / 2);
-            (0..=100).map(move |risk| Self { risk, files, lines })
-        });
-        candidates.into_iter().find(|limits| limits.merged(changes).share() >= Some(share))
+            (0..=highest).map(move |risk| Self { risk, files, lines })
+        })
     }
 }
 

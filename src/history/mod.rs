@@ -13,5 +13,5 @@ pub mod stats;
 pub use backtest::{Backtest, Comparison, Outcomes, Row, backtest};
 pub use calibrate::{Calibration, Performance, calibrate};
 pub use limits::Overrun;
-pub use outcomes::{Blame, Fate, Labelling, Mishap, WentWrong};
+pub use outcomes::{Blame, Fate, Labelling};
 pub use replay::{Replay, Replayed};

@@ -31,7 +31,7 @@ term! {
 const MOST: u32 = 100;
 
 /// Over the default limit by itself: with no place in the change, nothing else stops such a finding.
-const GRAVE: f64 = 50.0;
+pub const GRAVE: f64 = 50.0;
 
 /// `counted` is the change without its `paths.uncounted`.
 pub(super) fn score(policy: &Policy, facts: &Facts, counted: &[&ChangedFile]) -> Risk {

@@ -288,7 +288,15 @@ pub fn calibration(result: &Calibration) -> String {
         );
     }
     if result.diff.is_empty() {
-        return out + "\nNothing to change.\n";
+        return out
+            + "\nNothing to change. `charter backtest` shows what each risk limit would do, and the\n\
+               paths behind the other rules.\n";
+    }
+    if result.reports_replayed.count < result.reports_replayed.of {
+        out += &format!(
+            "\n{} reports. Findings and uncovered lines add to the risk, so fewer changes may merge.\n",
+            paint(CAUTION, "Not replayed:")
+        );
     }
     out.push('\n');
     for line in result.diff.lines() {

@@ -150,3 +150,16 @@ fn a_change_that_cannot_be_read_is_stopped_and_many_are_an_error() {
     assert!(run.stderr.contains("1 change that could not be read"), "{run:?}");
     charter(repo.path()).run(&["backtest"]).exits(2);
 }
+
+#[test]
+fn an_edit_that_is_not_being_tried_is_pointed_out() {
+    let repo = history([("a", file("CHARTER.yml", "version: 1\n")), ("b", file("a.js", "a\n"))]);
+    let is_told = |args: &[&str]| {
+        charter(repo.path()).run(args).exits(0).stderr.contains("add `--charter CHARTER.yml`")
+    };
+    repo.write("CHARTER.yml", "version: 1\r\n");
+    assert!(!is_told(&["backtest"]));
+    repo.write("CHARTER.yml", "version: 1\nbudgets: {risk: 1}\n");
+    assert!(is_told(&["backtest"]) && is_told(&["calibrate"]));
+    assert!(!is_told(&["backtest", "--charter", "CHARTER.yml"]));
+}

@@ -64,9 +64,13 @@ fn thin_data_and_a_target_out_of_reach_keep_the_charter() {
 
     repo.write("CHARTER.yml", "version: 1\npaths: {allow: [pay/]}\n");
     let text = charter(repo.path()).run(&["calibrate"]).stdout;
-    for expected in
-        ["outcomes are too thin", "out of reach", "`outside-allowed`", "Nothing to change"]
-    {
+    for expected in [
+        "outcomes are too thin",
+        "out of reach",
+        "`outside-allowed`",
+        "--merge",
+        "Nothing to change",
+    ] {
         assert!(text.contains(expected), "{expected}: {text}");
     }
 }
@@ -78,4 +82,28 @@ fn with_no_charter_the_diff_makes_one() {
     repo.write("patch", calibrate(&repo, &[])["diff"].as_str().unwrap());
     repo.git(&["apply", "patch"]);
     charter(repo.path()).run(&["validate", "CHARTER.yml"]).exits(0);
+}
+
+#[test]
+fn no_target_raises_the_risk_limit_to_where_a_secret_would_pass() {
+    let repo = project(|_| false);
+    let weighing = |points: u32| {
+        let charter = format!("{CHARTER}risk:\n  sensitive: {{view/: {points}}}\n");
+        repo.write("CHARTER.yml", charter);
+        calibrate(&repo, &["--merge", "100%"])
+    };
+    assert_eq!(keys(&weighing(22)), ["budgets.risk"]);
+    let result = weighing(35);
+    assert!(keys(&result).is_empty(), "{result}");
+    assert!(result["kept"][1].as_str().unwrap().contains("out of reach"), "{result}");
+}
+
+#[test]
+fn it_says_what_would_keep_a_proposal_from_working() {
+    let repo = project(|_| false);
+    let plain = charter(repo.path()).run(&["calibrate"]);
+    assert!(plain.stdout.contains("Not replayed: reports") && !plain.stderr.contains("warning"));
+    repo.write("CHARTER.yml", format!("\u{feff}{CHARTER}"));
+    let marked = charter(repo.path()).run(&["calibrate"]);
+    assert!(marked.stderr.contains("byte order mark"), "{}", marked.stderr);
 }
