@@ -2,9 +2,13 @@
 //!
 //! `cargo bench --bench registry [-- COUNT]`
 
+#[allow(dead_code)]
+#[path = "speed/timing.rs"]
+mod timing;
+
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Command;
 use std::time::Instant;
 
 use charter::gitlab::{Iid, MrId, ProjectId};
@@ -12,10 +16,10 @@ use charter::receipt::{Ledger, Record};
 use charter_testkit::{GitLab, Session};
 use chrono::TimeDelta;
 use rayon::prelude::*;
+use timing::{CHARTER, command, median_ms};
 
 const PROJECTS: u64 = 20;
 const MINUTES_IN_A_YEAR: u64 = 365 * 24 * 60;
-const REPEATS: usize = 5;
 
 fn main() {
     let count: u64 = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(10_000);
@@ -37,12 +41,20 @@ fn main() {
         ledger.store(&record).expect("the record is stored");
     });
 
-    println!("{count} records in {}; median of {REPEATS} runs", dir.display());
-    time("registry, new folder", &dir, |n| format!("registry ledger --out site-{n}"));
-    time("registry, again", &dir, |n| format!("registry ledger --out site-{n}"));
-    time("spend", &dir, |_| "spend ledger".to_owned());
+    println!("{count} records in {}", dir.display());
+    let registry = "registry ledger --out site";
+    // Only a first run has every page to write.
+    let started = Instant::now();
+    let first = charter(&dir, registry).output().expect("charter starts");
+    assert!(first.status.success(), "{first:?}");
+    println!("{:<22}{:>6} ms, once", "registry, new folder", started.elapsed().as_millis());
+    for (name, line) in [("registry, again", registry), ("spend", "spend ledger")] {
+        let (ms, output) = median_ms(&mut charter(&dir, line));
+        assert!(output.status.success(), "{output:?}");
+        println!("{name:<22}{ms:>6.0} ms, median");
+    }
     for name in ["index.html", "runs.js"] {
-        let file = fs::metadata(dir.join("site-0").join(name)).expect("the site is there");
+        let file = fs::metadata(dir.join("site").join(name)).expect("the site is there");
         println!("{name:<22}{:>6} kB", file.len() / 1000);
     }
 }
@@ -54,26 +66,13 @@ fn samples(dir: &Path) -> [Record; 2] {
         let iid = project.change().session(Session::finished(calls)).open().iid;
         for command in ["gate", "receipt"] {
             let line = format!("{command} --project acme/shop --mr {iid} --ledger samples");
-            charter(dir, &gitlab.env(), &line);
+            charter(dir, &line).envs(gitlab.env()).output().expect("charter starts");
         }
         let id = MrId { project: ProjectId(project.id), iid: Iid(iid) };
         Ledger::at(dir.join("samples")).record(id).ok().flatten().expect("the run is recorded")
     })
 }
 
-fn time(name: &str, dir: &Path, line: impl Fn(usize) -> String) {
-    let mut seconds: [f64; REPEATS] = std::array::from_fn(|n| {
-        let started = Instant::now();
-        let output = charter(dir, &[], &line(n));
-        assert!(output.status.success(), "{output:?}");
-        started.elapsed().as_secs_f64()
-    });
-    seconds.sort_by(f64::total_cmp);
-    println!("{name:<22}{:>6.2} s", seconds[REPEATS / 2]);
-}
-
-fn charter(dir: &Path, variables: &[(&str, String)], line: &str) -> Output {
-    let mut charter = Command::new(env!("CARGO_BIN_EXE_charter"));
-    charter.current_dir(dir).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-    charter.envs(variables.iter().cloned()).args(line.split(' ')).output().expect("charter starts")
+fn charter(dir: &Path, line: &str) -> Command {
+    command(CHARTER, dir, &line.split(' ').collect::<Vec<_>>())
 }

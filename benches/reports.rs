@@ -1,13 +1,14 @@
-//! Times the reading of a large report of each format, from bytes in memory.
+//! Times `charter inspect` on a large report of each format.
 //!
 //!     cargo bench --bench reports
 
-use std::time::{Duration, Instant};
+#[allow(dead_code)]
+#[path = "speed/timing.rs"]
+mod timing;
 
-use charter::evidence::{Reading, read};
 use serde_json::{Value, json};
+use timing::{CHARTER, command, median_ms};
 
-const RUNS: usize = 9;
 const ADVICE: &str = "Input from a request reaches a query without being escaped. Use a prepared \
     statement, and pass each value as a parameter.\nSee the rule's page for \"examples\".";
 
@@ -24,15 +25,11 @@ fn main() {
 }
 
 fn time(name: &str, text: &str) {
-    let once = |_| {
-        let start = Instant::now();
-        assert!(matches!(read("report", text.as_bytes()), Reading::Report(_)));
-        start.elapsed()
-    };
-    let mut times: Vec<Duration> = (0..RUNS).map(once).collect();
-    times.sort();
-    let (megabytes, fastest, median) = (text.len() as f64 / 1e6, times[0], times[RUNS / 2]);
-    println!("{name:32} {megabytes:6.1} MB   median {median:8.1?}   fastest {fastest:8.1?}");
+    let dir = tempfile::tempdir().expect("a folder is made");
+    std::fs::write(dir.path().join("report"), text).expect("the report is saved");
+    let (ms, output) = median_ms(&mut command(CHARTER, dir.path(), &["inspect", "report"]));
+    assert!(output.status.success(), "{output:?}");
+    println!("{name:32} {:6.1} MB {ms:8.1} ms", text.len() as f64 / 1e6);
 }
 
 fn repeat(count: usize, line: impl Fn(usize) -> String) -> String {

@@ -3,11 +3,17 @@
 //!
 //! `cargo bench --bench sweep [-- COUNT]`
 
+#[allow(dead_code)]
+#[path = "speed/timing.rs"]
+mod timing;
+
 use std::collections::BTreeMap;
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Stdio;
 use std::time::Instant;
 
 use charter_testkit::{Ci, Exchange, GitLab};
+use timing::{CHARTER, command};
 
 fn main() {
     let count: usize = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(1_000);
@@ -40,9 +46,9 @@ fn main() {
 }
 
 fn sweep(gitlab: &GitLab) -> f64 {
-    let mut gate = Command::new(env!("CARGO_BIN_EXE_charter"));
-    gate.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs(gitlab.env());
-    gate.args(["gate", "--project", "acme/shop", "--all"]);
+    let dir = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let mut gate = command(CHARTER, dir, &["gate", "--project", "acme/shop", "--all"]);
+    gate.envs(gitlab.env());
     let started = Instant::now();
     let output = gate.stdout(Stdio::null()).output().expect("charter starts");
     let complaint = String::from_utf8_lossy(&output.stderr);
