@@ -132,7 +132,9 @@ fn the_books(stage: &Stage) {
 
     heading("Open the site in a browser");
     stage::quote(&stage.folder.join("site").join("index.html").display().to_string());
-    say("Next, on a branch of your own: cargo install --path . && charter check");
+    say(
+        "Next: `cargo install --locked --path .`, then `charter backtest` in a repository of yours.",
+    );
 }
 
 /// The job `charter-check`, with the reports of the jobs before it.
@@ -165,7 +167,7 @@ impl Stage {
     fn propose(&self, title: &str, files: &[(&str, &str)], calls: usize) -> MergeRequest {
         let issue = self.project.issue(title);
         let planned: String = files.iter().map(|(path, _)| format!("- `{path}`\n")).collect();
-        issue.comment(BUILDER, &format!("<!-- charter:plan -->\n## Plan\n\n{planned}"));
+        issue.comment(BUILDER, &format!("<!-- charter:plan -->\n## Charter plan\n\n{planned}"));
         let change = self.project.change().title(title).closes(&[&issue]);
         let with_file = |change: Change, (path, text): &(&str, &str)| change.file(path, text);
         let change = files.iter().fold(change, with_file);

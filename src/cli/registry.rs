@@ -16,7 +16,7 @@ use crate::render::site;
 #[command(after_help = "Example:\n  charter registry ledger --out public")]
 pub struct Args {
     /// The ledger's folder
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "LEDGER")]
     ledger: PathBuf,
     /// The folder for the site; GitLab Pages serves `public`
     #[arg(long, value_name = "DIR")]

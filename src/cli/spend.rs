@@ -21,7 +21,7 @@ use crate::render::statement;
 )]
 pub struct Args {
     /// The ledger's folder
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "LEDGER")]
     ledger: PathBuf,
     /// What to group by: any of project, agent, model and month, with commas between
     #[arg(long, value_name = "WHAT", value_delimiter = ',', default_value = "project,agent,model", value_parser = dimension)]
