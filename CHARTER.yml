@@ -17,6 +17,11 @@ exempt:
 risk:
   sensitive: { "/src/change/": 15, "/src/gather/": 15, "/src/render/markdown.rs": 15 }
 
+flows:
+  builder-with-tests:
+    file: flows/builder-with-tests.yml
+    privileges: [read_write_files, read_write_gitlab, run_commands]
+
 evidence:
   require:
     - { kind: junit, when_changed: ["/src/", "/tests/"] }

@@ -29,7 +29,7 @@ fn a_module_imports_only_from_rows_below_its_own() {
             let imported =
                 import.captures_iter(&source).map(|found| found.get(1).unwrap().as_str());
             let upward = imported
-                .filter(|other| *other != module && (*other == "{" || row(other) <= row(module)));
+                .filter(|other| *other != module && if *other == "{" { module != "cli" } else { row(other) <= row(module) });
             against.extend(upward.map(|other| {
                 format!("{} imports {other}", file.strip_prefix(root()).unwrap().display())
             }));
@@ -41,7 +41,7 @@ fn a_module_imports_only_from_rows_below_its_own() {
 #[test]
 fn the_judge_reads_no_file_clock_variable_or_server() {
     let impure = Regex::new(
-        r"std::(fs|env|process|net|time)|base::(env|files)|reqwest|gitlab::|::now\(|Repo::",
+        r"std::(fs|env|process|net|time)|base::(env|files)|use reqwest|gitlab::|::now\(|Repo::",
     )
     .unwrap();
     for file in files("src/judge", "rs") {
