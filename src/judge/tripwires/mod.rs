@@ -79,9 +79,13 @@ pub fn scan(file: &ChangedFile, content: Content<'_>) -> FileScan {
         let identity = |source: &Source<'_>, shape: &Shape| {
             (rule, source.role, fingerprint((shape.what, shape.content)))
         };
-        let mut before: Stock<_> = find(&old).iter().map(|shape| identity(&old, shape)).collect();
         let mut after: Vec<_> =
             find(&new).into_iter().map(|shape| (shape.place(&new, file), shape)).collect();
+        // The old version only excuses shapes: those of this file, and those moved out of it.
+        if after.is_empty() && file.deleted == 0 {
+            continue;
+        }
+        let mut before: Stock<_> = find(&old).iter().map(|shape| identity(&old, shape)).collect();
         // Of several equal shapes, the old ones are those on lines that the change left alone.
         after.sort_by_key(|&(line, _)| line.is_some_and(|line| file.adds_line(line)));
         for (line, shape) in after {
