@@ -13,8 +13,9 @@ use crate::setup::doctor::{self, ListTest};
 ///
 /// Run it with the gate's own CHARTER_TOKEN. It changes nothing.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  charter doctor --project acme/shop --gate-project acme/gate \
-                        --api-url https://gitlab.example.com/api/v4")]
+#[command(
+    after_help = "Example:\n  charter doctor --project acme/shop --api-url https://gitlab.example.com/api/v4"
+)]
 pub struct Args {
     #[command(flatten)]
     connect: Connect,

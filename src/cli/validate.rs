@@ -48,7 +48,10 @@ pub fn run(args: Args) -> Result<Answer> {
             repo.as_ref().map_or(args.repo.dir.as_path(), Repo::root).join(FILE_NAME),
         ),
     };
-    let bytes = text::read_file(&path, limits::YAML_FILE)?;
+    let bytes = text::read_file(&path, limits::YAML_FILE).map_err(|error| match path.exists() {
+        true => error,
+        false => error.remedy("check the path, or run `charter init` to write a first charter"),
+    })?;
     let (errors, warnings) = match Charter::parse(&file, &bytes) {
         Ok(charter) => (Vec::new(), warnings(&charter, repo.as_ref())?),
         Err(errors) => (errors, Vec::new()),

@@ -42,12 +42,12 @@ pub fn text(files: &[Linted]) -> String {
 /// Only the privileges that some flow needs or is granted get a column.
 fn privileges(files: &[Linted]) -> String {
     let flows: Vec<_> = files.iter().filter(|file| file.kind != FileKind::AgentConfig).collect();
-    if flows.is_empty() {
-        return String::new();
-    }
     let columns: Vec<_> = Privilege::iter()
         .filter(|&privilege| flows.iter().any(|flow| standing(flow, privilege).is_some()))
         .collect();
+    if columns.is_empty() {
+        return String::new();
+    }
     let titles = ["flow".to_owned()].into_iter().chain(columns.iter().map(Privilege::to_string));
     let mut rows = vec![titles.map(|title| paint(STRONG, title)).collect::<Vec<_>>()];
     for flow in flows {

@@ -155,11 +155,6 @@ impl GitLab {
         self.world.with(|world| world.user(username).clone())
     }
 
-    pub fn edit_user(&self, username: &str, edit: impl FnOnce(&mut User)) {
-        let id = self.user(username).id;
-        self.world.with(|world| edit(&mut world.users[id]));
-    }
-
     /// A new access token, with scopes such as `api` and `read_api`.
     pub fn token(&self, username: &str, scopes: &[&str]) -> String {
         self.world.with(|world| {
@@ -178,10 +173,6 @@ impl GitLab {
     /// Scripts requests by method and path: `PUT */merge`, `*/notes*`, `POST */graphql`, `*`.
     pub fn on(&self, pattern: &str) -> Script<'_> {
         Script::new(&self.wire, pattern)
-    }
-
-    pub fn on_cdn(&self, pattern: &str) -> Script<'_> {
-        Script::new(&self.cdn, pattern)
     }
 
     /// Sees each request before it takes effect, and may give it a fault.
