@@ -100,7 +100,7 @@ fn sweep(
         |request| {
             let report = sweep.visit(request, ledger)?;
             ledger.map_or(Ok(()), |ledger| record(gitlab, ledger, &report))?;
-            Ok(Report { judged: None, notes: Vec::new(), ..report })
+            Ok(Report { judged: None, ..report })
         },
     )
 }

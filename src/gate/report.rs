@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::survey::{Judged, Situation, Standing};
 use super::{Memo, Step};
 use crate::base::term;
-use crate::gitlab::{Iid, MergeRequest, Note, Project};
+use crate::gitlab::{Iid, MergeRequest, Project};
 use crate::judge::Verdict;
 
 term! {
@@ -39,8 +39,6 @@ pub struct Report {
     /// The rest is for the ledger.
     #[serde(skip)]
     pub request: MergeRequest,
-    #[serde(skip)]
-    pub notes: Vec<Note>,
     #[serde(skip)]
     pub judged: Option<Box<Judged>>,
     #[serde(skip)]
@@ -91,7 +89,6 @@ impl Report {
             steps,
             dry_run,
             verdict: judged.as_ref().map(|judged| judged.verdict.clone()),
-            notes: situation.notes,
             judged,
             memo,
             ..Self::unjudged(project, situation.request, ending.action, &ending.reason)
@@ -114,7 +111,6 @@ impl Report {
             dry_run: false,
             verdict: None,
             request,
-            notes: Vec::new(),
             judged: None,
             memo: None,
         }

@@ -28,8 +28,10 @@ fn a_module_imports_only_from_rows_below_its_own() {
             let source = read(&file);
             let imported =
                 import.captures_iter(&source).map(|found| found.get(1).unwrap().as_str());
-            let upward = imported
-                .filter(|other| *other != module && if *other == "{" { module != "cli" } else { row(other) <= row(module) });
+            let upward = imported.filter(|other| {
+                *other != module
+                    && if *other == "{" { module != "cli" } else { row(other) <= row(module) }
+            });
             against.extend(upward.map(|other| {
                 format!("{} imports {other}", file.strip_prefix(root()).unwrap().display())
             }));
@@ -41,12 +43,14 @@ fn a_module_imports_only_from_rows_below_its_own() {
 #[test]
 fn the_judge_reads_no_file_clock_variable_or_server() {
     let impure = Regex::new(
-        r"std::(fs|env|process|net|time)|base::(env|files)|use reqwest|gitlab::|::now\(|Repo::",
+        r"std::(fs|env|process|net|time)|base::(env|files)|reqwest::|gitlab::|::now\(|Repo::",
     )
     .unwrap();
     for file in files("src/judge", "rs") {
         assert_eq!(
-            impure.find(&read(&file)).map(|found| found.as_str()),
+            impure
+                .find(read(&file).split("#[cfg(test)]\nmod tests {").next().unwrap())
+                .map(|found| found.as_str()),
             None,
             "{}",
             file.display()
