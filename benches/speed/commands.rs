@@ -118,7 +118,11 @@ fn online(size: Size, merges: usize, requests: usize) -> Vec<Row> {
         ("gate", size.name.to_owned(), gate),
         ("receipt", size.name.to_owned(), receipt),
         ("verify", size.name.to_owned(), time(&format!("verify ledger/{}/1.json", project.id))),
-        ("doctor", "one project".to_owned(), time("doctor --project acme/shop")),
+        (
+            "doctor",
+            size.name.to_owned(),
+            time("doctor --project acme/shop --gate-project acme/busy"),
+        ),
         ("guard", format!("{merges} merges"), in_job("guard")),
         ("release", format!("{merges} merges"), in_job("release --dry-run")),
         (

@@ -96,7 +96,7 @@ fn decide_judged(situation: &Situation, judged: &Judged) -> Decision {
 /// Why it cannot merge as it is. No acceptance turns a pipeline green.
 fn refusal(judged: &Judged) -> Option<String> {
     let breaches = (judged.verdict.outcome == Outcome::Escalate)
-        .then(|| format!("Not merged: {}", headline(&judged.verdict)));
+        .then(|| format!("It has {}", headline(&judged.verdict)));
     let failed = |jobs: &[String]| match jobs {
         [] => "The pipeline did not succeed".to_owned(),
         _ => format!("The pipeline failed in `{}`", jobs.join("`, `")),
