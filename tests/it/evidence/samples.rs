@@ -17,7 +17,7 @@ pub const JUNIT: &str = r#"<?xml version="1.0"?>
 </testsuites>"#;
 
 pub const COBERTURA: &str = r#"<coverage lines-valid="99">
-<sources><source> /work/shop </source></sources>
+<sources><source> /builds/shop </source></sources>
 <packages><package><classes>
   <class filename="app/cart.js">
     <methods><method><lines><line number="9" hits="1"/></lines></method></methods>
