@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish};
 
+use super::output::TableFormat;
 use super::source::{RepoArg, charter_file};
 use super::{Answer, output};
 use crate::base::quantity::Count;
@@ -40,7 +40,7 @@ pub struct Args {
     no_outcomes: bool,
     /// How to print the result
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: TableFormat,
 }
 
 /// What `backtest` and `calibrate` both replay.
@@ -60,13 +60,6 @@ pub struct History {
     settle_days: u32,
     #[command(flatten)]
     pub repo: RepoArg,
-}
-
-#[derive(Debug, Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Csv,
 }
 
 pub fn run(args: Args) -> Result<Answer> {
@@ -91,9 +84,9 @@ pub fn run(args: Args) -> Result<Answer> {
         test.changes.iter().filter_map(|row| Some((row.commit.short(), row.error.as_ref()?))),
     );
     match args.format {
-        Format::Text => output::print(&render::history::backtest(&test)),
-        Format::Json => output::print_json(&test),
-        Format::Csv => output::print(&render::history::csv(&test)?),
+        TableFormat::Text => output::print(&render::history::backtest(&test)),
+        TableFormat::Json => output::print_json(&test),
+        TableFormat::Csv => output::print(&render::history::csv(&test)?),
     }?;
     Ok(Answer::Yes)
 }

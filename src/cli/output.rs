@@ -16,6 +16,14 @@ pub enum Format {
     Json,
 }
 
+/// For a result that is rows of figures.
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum TableFormat {
+    Text,
+    Json,
+    Csv,
+}
+
 impl Format {
     pub fn print<T: Serialize>(self, value: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
         match self {

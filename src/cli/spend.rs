@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use chrono::{Months, NaiveDate};
-use clap::ValueEnum;
 use strum::VariantNames;
 
+use super::output::TableFormat;
 use super::{Answer, output};
 use crate::base::{Error, Result};
 use crate::receipt::{Books, Dimension, Ledger, Period, Statement};
@@ -37,14 +37,7 @@ pub struct Args {
     until: Option<NaiveDate>,
     /// How to print the sums
     #[arg(long, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Debug, Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Csv,
+    format: TableFormat,
 }
 
 pub fn run(args: Args) -> Result<Answer> {
@@ -63,9 +56,9 @@ pub fn run(args: Args) -> Result<Answer> {
     with_books(&args.ledger, |books| {
         let sums = Statement::new(books, &by, period);
         match args.format {
-            Format::Text => output::print(&statement::text(&sums)),
-            Format::Json => output::print_json(&sums),
-            Format::Csv => output::print(&statement::csv(&sums)?),
+            TableFormat::Text => output::print(&statement::text(&sums)),
+            TableFormat::Json => output::print_json(&sums),
+            TableFormat::Csv => output::print(&statement::csv(&sums)?),
         }
     })
 }
