@@ -1,7 +1,7 @@
 //! From what was read to what should become of the request. Pure.
 
 use super::repair::{self, Prospect};
-use super::report::{Action, Ending};
+use super::report::{A_PERSONS, Action, Ending, PAUSED};
 use super::survey::{Judged, Situation, Standing};
 use crate::gather::{self, CHECK_JOB, PipelineState};
 use crate::gitlab::{Job, MrState, Status};
@@ -33,7 +33,7 @@ pub enum Decision {
 pub fn decide(situation: &Situation) -> Decision {
     match &situation.standing {
         Standing::Aside(reason) => Decision::Ignore(reason.clone()),
-        Standing::Paused => Decision::Hold("`CHARTER_PAUSED` is set on the gate project".into()),
+        Standing::Paused => Decision::Hold(PAUSED.into()),
         Standing::Unready(what) => wait(situation, what),
         Standing::Judged(judged) => decide_judged(situation, judged),
     }
@@ -53,7 +53,7 @@ fn decide_judged(situation: &Situation, judged: &Judged) -> Decision {
         return Decision::RetryCheck(job.clone().into());
     }
     if verdict.actor == Actor::Human {
-        return Decision::Ignore("It is a person's change".into());
+        return Decision::Ignore(A_PERSONS.into());
     }
     let prospect = repair::prospect(situation, judged);
     if prospect == Prospect::UnderWay && !situation.idle {
@@ -156,8 +156,6 @@ fn check_to_retry<'a>(situation: &Situation, judged: &'a Judged) -> Option<&'a J
 impl Decision {
     /// What the round ends in if every step goes as planned.
     pub fn ending(&self, situation: &Situation) -> Ending {
-        let is_human =
-            situation.judged().is_some_and(|judged| judged.verdict.actor == Actor::Human);
         let (action, reason) = match self {
             Self::Ignore(reason) if situation.request.state == MrState::Merged => {
                 (Action::Merged, reason.clone())
@@ -167,7 +165,7 @@ impl Decision {
                 (Action::Waiting, reason.clone())
             }
             Self::RetryCheck(_) => (
-                if is_human { Action::Left } else { Action::Waiting },
+                if situation.is_a_persons() { Action::Left } else { Action::Waiting },
                 format!("What made `{CHECK_JOB}` fail is accepted or gone, so it runs again"),
             ),
             Self::StartRepair(_) | Self::Repairing => {

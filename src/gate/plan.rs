@@ -6,7 +6,6 @@ use super::decide::Decision;
 use super::survey::{Situation, is_labelled};
 use crate::gather::WAKE_JOB;
 use crate::gitlab::{IssueId, Job, MrState, Status};
-use crate::judge::Actor;
 
 #[derive(Debug, Clone, Serialize, strum::Display)]
 #[serde(into = "String")]
@@ -47,7 +46,7 @@ pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
     }
     // A note is not started for something in passing, but one that is there must stay true.
     let is_outdated = situation.own_note().is_some() && !steps.is_empty();
-    let is_human = situation.judged().is_some_and(|judged| judged.verdict.actor == Actor::Human);
+
     let was_escalated = situation.own_note().is_some() && is_labelled(&situation.request.labels);
     let passes = situation.judged().is_some();
     match decision {
@@ -65,7 +64,7 @@ pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
         Decision::HandOver(_) | Decision::Hold(_) if passes => {
             steps.extend(labels(situation, false).chain([Step::Note]))
         }
-        Decision::Ignore(_) if is_human && was_escalated => {
+        Decision::Ignore(_) if situation.is_a_persons() && was_escalated => {
             steps.extend([Step::Note, Step::Unlabel])
         }
         Decision::Overdue(_) => steps.push(Step::Note),
@@ -73,7 +72,7 @@ pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
             steps.push(Step::RetryCheck(job.clone()));
             steps.extend(
                 wake_job(situation)
-                    .filter(|_| !is_human)
+                    .filter(|_| !situation.is_a_persons())
                     .map(|job| Step::RetryWake(job.clone().into())),
             );
         }

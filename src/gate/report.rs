@@ -8,6 +8,11 @@ use crate::base::term;
 use crate::gitlab::{Iid, MergeRequest, Project};
 use crate::judge::Verdict;
 
+// Reasons that a sweep gives without a whole run, in the same words as one.
+pub(super) const PAUSED: &str = "`CHARTER_PAUSED` is set on the gate project";
+pub(super) const A_DRAFT: &str = "It is a draft";
+pub(super) const A_PERSONS: &str = "It is a person's change";
+
 term! {
     Action { Armed, Merged, Escalated, Repairing, Waiting, Left }
 }

@@ -2,6 +2,7 @@
 
 use chrono::{TimeDelta, Utc};
 
+use super::report::A_DRAFT;
 use super::terms::Terms;
 use super::{LABEL, NOTE_MARKER};
 use crate::base::{Oid, Result, Username};
@@ -67,6 +68,10 @@ impl Situation {
         }
     }
 
+    pub fn is_a_persons(&self) -> bool {
+        self.judged().is_some_and(|judged| judged.verdict.actor == Actor::Human)
+    }
+
     pub fn is_armed_by_us(&self) -> bool {
         is_armed_by(&self.request, self.own)
     }
@@ -99,7 +104,7 @@ pub fn survey(workspace: &Workspace<'_>, id: MrId, paused: bool) -> Result<Situa
             Standing::Aside(format!("It is {}", request.state))
         }
         _ if paused => Standing::Paused,
-        _ if request.draft => Standing::Aside("It is a draft".into()),
+        _ if request.draft => Standing::Aside(A_DRAFT.into()),
         (_, None) => Standing::Unready("GitLab to read the branch".into()),
         (_, Some(head)) => match Terms::read(workspace, &request.target_branch)? {
             Ok(terms) => {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::memo::Memo;
-use super::report::{Action, Report};
+use super::report::{A_DRAFT, A_PERSONS, Action, PAUSED, Report};
 use super::survey::{is_labelled, own_note};
 use super::terms::Terms;
 use super::{Gate, Options};
@@ -64,11 +64,9 @@ impl<'a> Sweep<'a> {
         let terms = (self.terms.entry((listed.project_id, listed.target_branch.clone())))
             .or_insert_with(|| Terms::read(&gate.workspace, &listed.target_branch).ok());
         let aside = match terms {
-            _ if self.options.paused => {
-                Some((Action::Waiting, "`CHARTER_PAUSED` is set on the gate project".to_owned()))
-            }
+            _ if self.options.paused => Some((Action::Waiting, PAUSED.to_owned())),
             Some(Err(reason)) => Some((Action::Left, reason.clone())),
-            _ if listed.draft => Some((Action::Left, "It is a draft".to_owned())),
+            _ if listed.draft => Some((Action::Left, A_DRAFT.to_owned())),
             _ => None,
         };
         // On any error the whole run reports it in its place, and takes back what the gate gave.
@@ -134,7 +132,7 @@ fn unchanged(
     let is_untouched =
         !super::survey::is_armed_by(&request, own) && own_note(&notes, own).is_none();
     let is_a_persons = is_untouched && is_by_people(gitlab, &request, &notes, terms, bots)?;
-    Ok(is_a_persons.then(|| (Action::Left, "It is a person's change".to_owned())))
+    Ok(is_a_persons.then(|| (Action::Left, A_PERSONS.to_owned())))
 }
 
 /// It looks at the latest pipeline alone. Were an earlier one an agent's, the change would be of
