@@ -32,6 +32,8 @@ pub mod receipt;
 
 pub mod judge;
 
+pub mod content;
+
 pub mod change;
 pub mod evidence;
 pub mod flows;

@@ -88,10 +88,11 @@ impl Tree for Checkout<'_> {
         self.0.files.iter().any(|file| file.path == *path && file.adds_line(line))
     }
 
-    fn before_and_after(&self, _: &RepoPath) -> charter::base::Result<(Vec<u8>, Vec<u8>)> {
-        let lockfile = |version| {
-            format!(r#"{{"packages": {{"node_modules/lodash": {{"version": "{version}"}}}}}}"#)
-        };
-        Ok((lockfile("4.17.4").into(), lockfile("4.17.21").into()))
+    fn already_held(
+        &self,
+        _: &RepoPath,
+        package: &charter::evidence::Package,
+    ) -> charter::base::Result<bool> {
+        Ok(package.version == "4.17.4")
     }
 }

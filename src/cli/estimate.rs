@@ -191,8 +191,12 @@ impl Work {
 
     fn jobs(&self) -> Vec<CiJob> {
         let tags: Vec<_> = self.runner.iter().cloned().collect();
-        let job =
-            |seconds: Seconds| CiJob { name: "planned".into(), seconds: seconds.float(), tags };
+        let job = |seconds: Seconds| CiJob {
+            id: None,
+            name: "planned".into(),
+            seconds: seconds.float(),
+            tags,
+        };
         self.ci_seconds.map(job).into_iter().collect()
     }
 }

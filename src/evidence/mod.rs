@@ -5,7 +5,6 @@
 
 mod formats;
 mod locate;
-mod lockfile;
 mod model;
 mod paths;
 mod place;

@@ -1,12 +1,10 @@
 //! Sets the reports against one change.
 
 use std::cmp::Reverse;
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::locate::{Locator, Spot};
-use super::lockfile::Lockfile;
 use super::report::{Body, Component, Measured, Reading, Reported, merge_lines};
 use super::{Coverage, Evidence, Finding, Licensed, Package, redact};
 use crate::base::{RepoPath, Result};
@@ -25,9 +23,8 @@ pub trait Tree {
 
     fn adds_line(&self, path: &RepoPath, line: u32) -> bool;
 
-    /// A changed file's bytes before and after; empty on a side where it does not exist. Asked only
-    /// about files with a dependency finding, to tell which versions the change adds.
-    fn before_and_after(&self, path: &RepoPath) -> Result<(Vec<u8>, Vec<u8>)>;
+    /// Whether a changed lockfile or manifest resolved to this version before the change.
+    fn already_held(&self, path: &RepoPath, package: &Package) -> Result<bool>;
 }
 
 impl Evidence {
@@ -66,7 +63,6 @@ impl Evidence {
         locator: &mut Locator<'_, T>,
         tree: &T,
     ) -> Result<()> {
-        let mut lockfiles = HashMap::new();
         for Reported { kind, severity, title, path: written, line, package } in findings {
             let spot = written.as_ref().map_or(Ok(Spot::Unknown), |path| locator.locate(path))?;
             let path = match spot {
@@ -78,7 +74,7 @@ impl Evidence {
                 }
             };
             let inherited = match path.zip(package.as_ref()) {
-                Some((path, package)) => is_inherited(package, path, &mut lockfiles, tree)?,
+                Some((path, package)) => tree.already_held(path, package)?,
                 None => false,
             };
             self.findings.push(Finding {
@@ -95,22 +91,6 @@ impl Evidence {
         self.findings.sort_by_key(|finding| Reverse(finding.severity));
         Ok(())
     }
-}
-
-fn is_inherited<'a>(
-    package: &Package,
-    path: &'a RepoPath,
-    lockfiles: &mut HashMap<&'a RepoPath, Lockfile>,
-    tree: &impl Tree,
-) -> Result<bool> {
-    let lockfile = match lockfiles.entry(path) {
-        Entry::Occupied(known) => known.into_mut(),
-        Entry::Vacant(new) => {
-            let (before, after) = tree.before_and_after(path)?;
-            new.insert(Lockfile::new(path, &before, &after))
-        }
-    };
-    Ok(lockfile.already_held(package))
 }
 
 /// A component that several bills list counts once.

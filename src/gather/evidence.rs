@@ -1,10 +1,14 @@
 //! Sets reports against the repository and the change.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use crate::base::{Oid, RepoPath, Result, limits};
-use crate::change::{Change, ChangedFile, Repo, Span};
-use crate::evidence::{Evidence, Reading, Tree};
+use crate::change::{Change, ChangedFile, Repo, Span, Status};
+use crate::content::dependencies::Lockfile;
+use crate::evidence::{Evidence, Package, Reading, Tree};
 
 /// `checkout` is the folder in which the scanners saw the repository, if it is known.
 pub fn place_reports(
@@ -14,7 +18,10 @@ pub fn place_reports(
     change: &Change,
     checkout: Option<&Path>,
 ) -> Result<Evidence> {
-    Evidence::place(readings, &ChangedTree { repo, span, change, checkout })
+    Evidence::place(
+        readings,
+        &ChangedTree { repo, span, change, checkout, lockfiles: RefCell::default() },
+    )
 }
 
 struct ChangedTree<'a> {
@@ -22,6 +29,7 @@ struct ChangedTree<'a> {
     span: &'a Span,
     change: &'a Change,
     checkout: Option<&'a Path>,
+    lockfiles: RefCell<HashMap<RepoPath, Lockfile>>,
 }
 
 impl ChangedTree<'_> {
@@ -52,8 +60,19 @@ impl Tree for ChangedTree<'_> {
         self.file(path).is_some_and(|file| file.adds_line(line))
     }
 
-    fn before_and_after(&self, path: &RepoPath) -> Result<(Vec<u8>, Vec<u8>)> {
-        let old_path = self.file(path).and_then(|file| file.paths().last()).unwrap_or(path);
-        Ok((self.bytes(&self.span.base, old_path)?, self.bytes(&self.span.head, path)?))
+    fn already_held(&self, path: &RepoPath, package: &Package) -> Result<bool> {
+        let mut lockfiles = self.lockfiles.borrow_mut();
+        let lockfile = match lockfiles.entry(path.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let old_path = match self.file(path).map(|file| &file.status) {
+                    Some(Status::Renamed { from }) => from,
+                    _ => path,
+                };
+                let before = self.bytes(&self.span.base, old_path)?;
+                new.insert(Lockfile::new(path, &before, &self.bytes(&self.span.head, path)?))
+            }
+        };
+        Ok(lockfile.already_held(package))
     }
 }

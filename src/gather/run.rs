@@ -140,7 +140,12 @@ fn ci_jobs(
     Ok(jobs
         .into_iter()
         .filter_map(|job| {
-            Some(CiJob { seconds: job.duration?, name: job.name, tags: job.tag_list })
+            Some(CiJob {
+                id: Some(job.id.0),
+                seconds: job.duration?,
+                name: job.name,
+                tags: job.tag_list,
+            })
         })
         .collect())
 }

@@ -105,6 +105,9 @@ pub struct Tokens {
 /// One attempt of one CI job.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CiJob {
+    /// The host's id. An estimate has none, and neither has a record of release 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<u64>,
     pub name: String,
     pub seconds: f64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

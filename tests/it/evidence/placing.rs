@@ -63,8 +63,9 @@ impl Tree for Shop {
         line > 1
     }
 
-    fn before_and_after(&self, _: &RepoPath) -> Result<(Vec<u8>, Vec<u8>)> {
-        Ok((self.sides.0.clone().into(), self.sides.1.clone().into()))
+    fn already_held(&self, path: &RepoPath, package: &charter::evidence::Package) -> Result<bool> {
+        let (before, after) = (self.sides.0.as_bytes(), self.sides.1.as_bytes());
+        Ok(charter::content::dependencies::Lockfile::new(path, before, after).already_held(package))
     }
 }
 

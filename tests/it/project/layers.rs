@@ -3,12 +3,13 @@ use regex::Regex;
 use super::{files, read, root};
 
 /// As in `docs/architecture.md`, top row first.
-const ROWS: [&[&str]; 8] = [
+const ROWS: [&[&str]; 9] = [
     &["cli"],
     &["gate", "setup"],
     &["gather", "render"],
     &["receipt", "history", "delivery"],
     &["judge"],
+    &["content"],
     &["policy", "change", "evidence", "spend", "flows", "gitlab"],
     &["tables"],
     &["base"],

@@ -143,6 +143,9 @@ fn artifact(job: &Job, path: &str) -> Answer {
     if !job.has_ended() || job.expired || job.archive.is_empty() {
         return Err(missing());
     }
+    if job.locked {
+        return Err(forbidden());
+    }
     if !path.is_empty() {
         let (_, bytes) = job.archive.iter().find(|(name, _)| name == path).ok_or_else(missing)?;
         return Ok(Response::new(200, "application/octet-stream", bytes.clone()));
@@ -151,6 +154,11 @@ fn artifact(job: &Job, path: &str) -> Answer {
     for (name, bytes) in &job.archive {
         archive.start_file(name, SimpleFileOptions::default()).expect("each path appears once");
         archive.write_all(bytes).expect("memory takes writes");
+    }
+    for (name, target) in &job.links {
+        archive
+            .add_symlink(name, target, SimpleFileOptions::default())
+            .expect("memory takes writes");
     }
     let bytes = archive.finish().expect("memory takes writes").into_inner();
     Ok(Response::new(200, "application/zip", bytes))

@@ -171,10 +171,17 @@ pub fn job(world: &World, id: u64) -> Value {
             _ => file(kind, name, Some("raw"), 512),
         }));
     }
+    let has_uploaded = ended && !(job.archive.is_empty() && job.reports.is_empty());
+    let expires = has_uploaded.then_some(if job.expired {
+        "2020-01-01T00:00:00.000Z"
+    } else {
+        "2100-01-01T00:00:00.000Z"
+    });
     let runner = json!({"id": 1, "description": job.runner, "runner_type": "instance_type", "is_shared": true});
     let view = json!({
         "id": id, "name": job.name, "stage": job.stage, "status": status(world, &job.status), "ref": pipeline.git_ref,
         "allow_failure": job.allow_failure, "tag_list": job.tags, "artifacts": artifacts,
+        "artifacts_expire_at": expires,
         "source": job.source.as_ref().unwrap_or(&pipeline.source),
         "failure_reason": (job.status == "failed").then_some("script_failure"),
         "duration": started.then_some(job.seconds), "queued_duration": started.then_some(0.5),

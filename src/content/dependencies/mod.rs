@@ -7,13 +7,13 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::Package;
 use crate::base::{RepoPath, text};
+use crate::evidence::Package;
 
 const NAME_KEYS: [&str; 3] = ["name", "artifactid", "identity"];
 const VERSION_KEYS: [&str; 2] = ["version", "resolved"];
 
-pub(super) struct Lockfile {
+pub struct Lockfile {
     before: Side,
     after: Side,
     /// Scanners write a Maven package as `group/artifact`; its files name the two apart.

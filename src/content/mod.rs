@@ -1,0 +1,3 @@
+//! What the content of a change shows.
+
+pub mod dependencies;
