@@ -1,11 +1,11 @@
 //! A dependency's finding belongs to a change only if the change adds that version.
 
-use super::placing::Shop;
-use super::samples::vulnerable_package;
+use charter::content::dependencies::Lockfile;
+use charter::evidence::Package;
 
 fn inherited(file: &str, package: &str, version: &str, before: &str, after: &str) -> bool {
-    let report = vulnerable_package(file, package, version);
-    Shop::changing(&[file], before, after).place(&[&report]).findings[0].inherited
+    let package = Package { name: package.into(), version: version.into() };
+    Lockfile::new(&file.into(), before.as_bytes(), after.as_bytes()).already_held(&package)
 }
 
 /// A file, the name that scanners give its package, and an entry with NAME and VERSION to fill in.
