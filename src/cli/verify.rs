@@ -10,7 +10,7 @@ use crate::receipt::AllowedSigners;
 use crate::receipt::verify::verify;
 use crate::render;
 
-/// Check a record of the ledger: its bytes, its signature, its verdict and the repository
+/// Check a record of the ledger: its bytes, its signature, its sums, its verdict and the repository
 ///
 /// It asks GitLab nothing. Exit code 1 means that the record is false.
 #[derive(Debug, clap::Args)]

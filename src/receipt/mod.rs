@@ -2,6 +2,7 @@
 
 mod accounts;
 mod allowed_signers;
+mod arithmetic;
 mod assemble;
 mod books;
 mod file;

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{StageResult, State};
-use crate::base::{Oid, RepoPath, Rule, Username, term};
+use crate::base::{Oid, RepoPath, Result, Rule, Username, term};
 use crate::gitlab::{JobId, MrId, Time};
 use crate::judge::{Acceptance, Facts, Outcome, Spend, Verdict, judge};
 use crate::policy::Charter;
@@ -122,6 +122,13 @@ pub struct Plan {
     pub untouched: Vec<RepoPath>,
 }
 
+impl CharterText {
+    /// It can fail for a charter that an earlier release accepted.
+    pub fn load(&self) -> Result<Charter> {
+        Charter::load(&self.name, self.text.as_bytes())
+    }
+}
+
 impl From<&Charter> for CharterText {
     fn from(charter: &Charter) -> Self {
         Self { name: charter.name.clone(), text: charter.source.clone() }
@@ -129,6 +136,10 @@ impl From<&Charter> for CharterText {
 }
 
 impl LaterWork {
+    pub fn is_empty(&self) -> bool {
+        self.sessions.is_empty() && self.jobs == 0
+    }
+
     /// The verdict as it stood at the merge.
     pub fn verdict_without(&self, charter: &Charter, facts: &Facts) -> Verdict {
         let mut facts = facts.clone();

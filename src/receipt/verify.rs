@@ -1,18 +1,19 @@
-//! Whether a record is true: its bytes, its signature, its verdict and the repository. Offline.
+//! Whether a record is true: its bytes, its signature, its sums, its verdict and the repository. Offline.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use semver::Version;
 use serde::Serialize;
 use serde_json::{Value, json};
 use ssh_key::HashAlg;
 
 use super::file::{self, Fault};
 use super::ledger::read_if_present;
-use super::{AllowedSigners, Record, signature};
+use super::{AllowedSigners, Record, arithmetic, signature};
 use crate::base::{Error, Result, limits, term, text};
-use crate::change::Repo;
-use crate::judge::{Examination, Verdict, examine, judge};
-use crate::policy::Charter;
+use crate::change::{ChangedFile, Repo};
+use crate::judge::{Examination, Outcome, Spend, Verdict, examine, judge};
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -20,7 +21,7 @@ pub struct Report {
     /// Such as `acme/shop!7`; `None` if the file cannot be believed so far.
     pub run: Option<String>,
     pub checks: Vec<Check>,
-    /// As judged again.
+    /// As judged again; `None` if other rules wrote the record.
     pub verdict: Option<Verdict>,
 }
 
@@ -56,38 +57,71 @@ pub fn verify(
             return Ok(Report { valid: false, run: None, checks, verdict: None });
         }
     };
-    let (verdict, judged) = judged_again(&record);
+    let has_other_rules = has_other_rules(&record, is_vouched_for);
+    let release = &record.run.judged_by;
+    let (verdict, judged) = match has_other_rules {
+        true => (None, (Skipped, format!("charter {release} judged it, by its own rules"))),
+        false => judged_again(&record),
+    };
+    let is_signed = signed.result == Passed;
     let checks = vec![
         check("checksum", (Passed, "every byte is as it was written".to_owned())),
         signed,
         check("verdict", judged),
-        check("repository", compared(&record, repo)?),
+        check("repository", compared(&record, repo, has_other_rules)?),
+        check("arithmetic", summed(&record)),
     ];
     let failed: Vec<&Check> = checks.iter().filter(|check| check.result == Failed).collect();
-    // Rules are refined between releases, and an honest record must not be called false for that.
-    // One that a trusted key has signed is honest, whichever build wrote it.
-    if let [only] = failed[..]
-        && only.name == "verdict"
-        && (!is_by_this_release(&record) || is_vouched_for)
-    {
-        let release = &record.run.judged_by;
-        return Err(Error::new(&only.detail)
+    let doubt = match failed[..] {
+        // A record that a trusted key has signed is honest, whichever build wrote it.
+        [only] if only.name == "verdict" && is_vouched_for => Some(only.detail.clone()),
+        // Anybody can write another release's number into a record to escape being judged.
+        [] if has_other_rules && !is_signed && is_too_lenient(&record) => Some(format!(
+            "it is not signed, and passes a change that this release escalates; \
+             either charter {release} had other rules, or the record is false"
+        )),
+        _ => None,
+    };
+    match doubt {
+        Some(doubt) => Err(Error::new(doubt)
             .in_file(path.display())
-            .remedy(format_args!("verify it with charter {release}, as built for the gate")));
+            .remedy(format_args!("verify it with charter {release}, as built for the gate"))),
+        None => {
+            Ok(Report { valid: failed.is_empty(), run: Some(record.run.name()), checks, verdict })
+        }
     }
-    Ok(Report { valid: failed.is_empty(), run: Some(record.run.name()), checks, verdict })
 }
 
-fn is_by_this_release(record: &Record) -> bool {
-    record.run.judged_by == env!("CARGO_PKG_VERSION")
+/// Whether to believe that another release judged it. Unless a trusted key says so, the claim must
+/// be possible: release 0.1.0 kept no job ids.
+fn has_other_rules(record: &Record, is_vouched_for: bool) -> bool {
+    let release = &record.run.judged_by;
+    let has_job_ids = match &record.facts.spend {
+        Spend::Run(run) => run.jobs.iter().any(|job| job.id.is_some()),
+        Spend::Deferred => false,
+    };
+    let is_possible = Version::parse(release)
+        .is_ok_and(|release| !has_job_ids || release >= Version::new(0, 2, 0));
+    release != env!("CARGO_PKG_VERSION") && (is_vouched_for || is_possible)
+}
+
+fn is_too_lenient(record: &Record) -> bool {
+    let Ok(charter) = record.charter.load() else { return false };
+    record.verdict.outcome == Outcome::Pass
+        && judge(&charter, &record.facts).outcome == Outcome::Escalate
 }
 
 /// The innocent cause of a difference. The weights, lists and rules are built in, not recorded.
-fn or_other_rules(difference: &str, record: &Record) -> (Finding, String) {
-    let release = &record.run.judged_by;
-    let writer = if is_by_this_release(record) { "a build of charter" } else { "charter" };
+fn or_other_build(difference: &str) -> (Finding, String) {
     let cause = "may have had other built-in risk weights, protected paths or rules";
-    (Failed, format!("{difference}; {writer} {release} wrote it, and {cause}"))
+    (Failed, format!("{difference}; if it is honest, the build that wrote it {cause}"))
+}
+
+fn summed(record: &Record) -> (Finding, String) {
+    match &arithmetic::faults(record)[..] {
+        [] => (Passed, "its sums, budgets and outcome agree with each other".to_owned()),
+        faults => (Failed, faults.join("; ")),
+    }
 }
 
 fn signed(
@@ -118,10 +152,10 @@ fn signed(
 }
 
 fn judged_again(record: &Record) -> (Option<Verdict>, (Finding, String)) {
-    let charter = match Charter::load(&record.charter.name, record.charter.text.as_bytes()) {
+    let charter = match record.charter.load() {
         Ok(charter) => charter,
         Err(why) => {
-            return (None, or_other_rules(&format!("its charter is not valid: {why}"), record));
+            return (None, or_other_build(&format!("its charter is not valid: {why}")));
         }
     };
     let verdict = judge(&charter, &record.facts);
@@ -137,10 +171,10 @@ fn judged_again(record: &Record) -> (Option<Verdict>, (Finding, String)) {
     }
     let finding = match differing[..] {
         [] => (Passed, format!("its facts and charter give `{}` again", verdict.outcome)),
-        _ => or_other_rules(
-            &format!("its facts and charter now give another verdict: {}", differing.join(", ")),
-            record,
-        ),
+        _ => or_other_build(&format!(
+            "its facts and charter give another verdict: {}",
+            differing.join(", ")
+        )),
     };
     (Some(verdict), finding)
 }
@@ -173,7 +207,11 @@ fn substance(verdict: &Verdict) -> [(&'static str, Value); 10] {
     ]
 }
 
-fn compared(record: &Record, repo: Option<&Repo>) -> Result<(Finding, String)> {
+fn compared(
+    record: &Record,
+    repo: Option<&Repo>,
+    has_other_rules: bool,
+) -> Result<(Finding, String)> {
     let (Some(repo), Some(span)) = (repo, &record.facts.span) else {
         return Ok((Skipped, "there is no repository here; name a clone with `--repo`".to_owned()));
     };
@@ -189,30 +227,47 @@ fn compared(record: &Record, repo: Option<&Repo>) -> Result<(Finding, String)> {
     }
     let charter =
         repo.read_file(charter_commit, &record.charter.name.as_str().into(), limits::YAML_FILE)?;
+    if is_other(charter) {
+        let at = charter_commit.short();
+        return Ok((Failed, format!("the charter at {at} is not the recorded one")));
+    }
+    let recorded = &record.facts.change;
+    let has_files = |files: &[ChangedFile]| match has_other_rules {
+        true => is_alike(files, &recorded.files),
+        false => files == recorded.files,
+    };
     let (change, examined) = repo.read_diff(&span.base, &span.head, examine)?;
-    let (change, examined) = match change.files == record.facts.change.files {
+    let (change, examined) = match has_files(&change.files) {
         true => (change, examined),
         // Only a head with several merge bases reads otherwise, which takes history to tell.
         false => repo.read_change(span, examine)?,
     };
     let seen = |examination: &Examination| json!(examination);
     // An acceptance names the request's own diff, whose digest the record then keeps.
-    let has_own_digest = record.facts.acceptances.is_empty();
-    let difference = if is_other(charter) {
-        return Ok((
-            Failed,
-            format!("the charter at {} is not the recorded one", charter_commit.short()),
-        ));
-    } else if change.files != record.facts.change.files
-        || has_own_digest && change.digest != record.facts.change.digest
-    {
-        format!("{} changes other files or lines than the record says", span.head.short())
-    } else if is_by_this_release(record)
-        && seen(&examined.into_iter().collect()) != seen(&record.facts.examination)
-    {
-        format!("the content of {} is not what the record says was seen", span.head.short())
+    let has_own_digest = record.facts.acceptances.is_empty() && !has_other_rules;
+    let head = span.head.short();
+    Ok(if !has_files(&change.files) || has_own_digest && change.digest != recorded.digest {
+        (Failed, format!("{head} changes other files or lines than the record says"))
+    } else if has_other_rules {
+        let skipped = "file kinds, the digest and the tripwires depend on rules, and were skipped";
+        (Passed, format!("the charter and the changed files of {head} match; {skipped}"))
+    } else if seen(&examined.into_iter().collect()) != seen(&record.facts.examination) {
+        or_other_build(&format!("the content of {head} is not what the record says was seen"))
     } else {
-        return Ok((Passed, format!("the charter and the change of {} match", span.head.short())));
+        (Passed, format!("the charter and the change of {head} match"))
+    })
+}
+
+/// The same paths, and the same numbers of lines in each file that both take for the same kind.
+fn is_alike(files: &[ChangedFile], recorded: &[ChangedFile]) -> bool {
+    let [paths, recorded_paths] = [files, recorded]
+        .map(|files| BTreeSet::from_iter(files.iter().flat_map(ChangedFile::paths)));
+    let has_other_lines = |old: &ChangedFile| {
+        let new = files.binary_search_by(|file| file.path.cmp(&old.path)).map(|at| &files[at]);
+        new.is_ok_and(|new| {
+            (new.kind, &new.status) == (old.kind, &old.status)
+                && (new.added, new.deleted) != (old.added, old.deleted)
+        })
     };
-    Ok(or_other_rules(&difference, record))
+    paths == recorded_paths && !recorded.iter().any(has_other_lines)
 }

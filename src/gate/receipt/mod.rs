@@ -81,7 +81,10 @@ impl<'a> Receipts<'a> {
             Search { workspace: &self.workspace, request: &request, earlier: earlier.as_ref() };
         let mut audit = match audit::audit(&search, &notes, outline)? {
             Ok(audit) => audit,
-            Err(reason) => return Ok(self.none(&request, reason)),
+            Err(reason) => {
+                let (run, verdict) = earlier.map(|it| (it.run, it.verdict)).unzip();
+                return Ok(Receipt { run, verdict, ..self.none(&request, reason) });
+            }
         };
         let mut receipt = Receipt { reason: None, ..self.none(&request, String::new()) };
         if let Some(earlier) = &earlier

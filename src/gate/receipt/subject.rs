@@ -77,7 +77,7 @@ impl Search<'_> {
             && let Some(target) = &earlier.verdict.target
         {
             self.workspace.fetch(target)?;
-            return Ok(Ok((Law::recorded(earlier)?, target.clone())));
+            return Ok(Law::recorded(earlier).map(|law| (law, target.clone())));
         }
         let terms = Terms::read(self.workspace, &self.request.target_branch)?;
         Ok(terms.map(|Terms { charter, target, .. }| {
@@ -87,7 +87,7 @@ impl Search<'_> {
 
     fn law_of_merge(&self, span: &Span) -> Found<Law> {
         if let Some(earlier) = self.earlier.filter(|earlier| earlier.run.merge.is_some()) {
-            return Law::recorded(earlier).map(Ok);
+            return Ok(Law::recorded(earlier));
         }
         let Workspace { gitlab, repo, project } = self.workspace;
         let own = gitlab.current_user()?.id;
@@ -122,10 +122,12 @@ impl Search<'_> {
 }
 
 impl Law {
-    fn recorded(record: &Record) -> Result<Self> {
+    fn recorded(record: &Record) -> Result<Self, String> {
         let commit = record.run.charter_commit.clone();
         Ok(Self {
-            charter: Charter::load(&record.charter.name, record.charter.text.as_bytes())?,
+            charter: record.charter.load().map_err(|why| {
+                format!("This release refuses the recorded charter ({why}), so that receipt stands")
+            })?,
             is_astray: commit.is_some() && commit != record.verdict.target,
             commit,
         })

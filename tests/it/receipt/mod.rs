@@ -4,6 +4,7 @@ mod expiry;
 mod ledger;
 mod merges;
 mod notes;
+mod release_0_1;
 mod signatures;
 mod stages;
 mod sweep;

@@ -42,7 +42,7 @@ fn a_verdict_that_another_build_gave_is_not_called_false_without_that_cause() {
     let key = SigningKey::read(&shop.dir.path().join("key")).unwrap();
     let ledger = Ledger::at(shop.dir.path().join("ledger")).signed_with(Some(key));
     let mut record = ledger.record(ledger.ids().unwrap()[0]).unwrap().unwrap();
-    record.verdict.risk.score += 1;
+    record.facts.examination.scan.tests_changed ^= true;
     ledger.store(&record).unwrap();
     let cause = "other built-in risk weights";
     assert!(shop.verify(&request, &TRUST).exits(2).stderr.contains(cause));

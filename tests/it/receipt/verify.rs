@@ -95,16 +95,6 @@ fn a_file_that_was_saved_again_is_false_and_says_why() {
 fn what_it_cannot_answer_is_not_called_false() {
     let later = verify_bytes("{\"format\":2,\"anything\":[]}");
     assert!(later.exits(2).stderr.contains("the record has format 2"), "{later:?}");
-    let by = format!(
-        "\"judged_by\":\"{}\"",
-        serde_json::from_str::<serde_json::Value>(FORMAT_1).unwrap()["run"]["judged_by"]
-            .as_str()
-            .unwrap()
-    );
-    let other_rules =
-        FORMAT_1.replace(&by, "\"judged_by\":\"0.0.1\"").replacen("\"calls\":16", "\"calls\":1", 1);
-    let other = verify_bytes(with_new_checksum(&other_rules));
-    assert!(other.exits(2).stderr.contains("verify it with charter 0.0.1"), "{other:?}");
 }
 
 #[test]
@@ -167,8 +157,9 @@ fn it_uses_the_recorded_prices_and_asks_gitlab_nothing() {
     assert_eq!(report["verdict"], shop.record(&request)["verdict"]);
     assert!(shop.gitlab.requests().is_empty());
 
-    let retired = FORMAT_1.replace("claude-sonnet-5", "claude-retired-5");
-    assert_ne!(retired, FORMAT_1);
+    let record = String::from_utf8(shop.bytes(&request)).unwrap();
+    let retired = record.replace("claude-sonnet-5", "claude-retired-5");
+    assert_ne!(retired, record);
     verify_bytes(with_new_checksum(&retired)).exits(0);
 }
 
