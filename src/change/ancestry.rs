@@ -44,7 +44,8 @@ impl Repo {
     pub fn file_history(&self, tip: &Oid, path: &RepoPath) -> Result<Vec<Oid>> {
         let (tip, path) = (tip.as_str(), format!(":(top,literal){}", path.as_str()));
         self.deepen_while(|| self.cuts(&[tip]))?;
-        self.git.ids(&["rev-list", "--full-history", "--date-order", tip, "--", &path])
+        let list = ["rev-list", "--full-history", "--date-order", tip, "--", &path];
+        self.with_trees_in([tip], || self.git.ids(&list))
     }
 
     /// The newest `count` commits on the first-parent line of `tip`, as far as the clone has them.

@@ -15,15 +15,13 @@ use sha2::{Digest, Sha256};
 
 use super::Repo;
 use super::git::{self, Git};
-use super::objects::missing;
-use super::pipe::{Pool, locked};
+use super::pipe::locked;
 use crate::base::{Context, Error, Oid, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 const STALL_SECONDS: &str = "60";
 const FIRST_DEPTH: &str = "--depth=32";
 const DEEPER: [&str; 4] = ["--deepen=64", "--deepen=512", "--deepen=4096", "--unshallow"];
-const NO_CONTENT: &str = "--filter=blob:none";
 
 /// How git tells of a fault that may pass, and the pauses before it is tried again.
 const PASSING: [&str; 9] = [
@@ -223,30 +221,7 @@ impl Repo {
         Ok(())
     }
 
-    /// In a partial clone, gets in one request those of the blobs that it lacks.
-    pub(super) fn fetch_contents<'a>(
-        &self,
-        blobs: impl IntoIterator<Item = &'a Oid>,
-    ) -> Result<()> {
-        if !self.git.is_partial() {
-            return Ok(());
-        }
-        let probe = Pool::new(&["cat-file", "--batch-check"]);
-        let lacks = |id: &&Oid| {
-            let answer = probe.with(&self.git, |pipe| {
-                pipe.ask(&format!("{id}\n"))?;
-                pipe.until(b'\n')
-            });
-            // Some versions of git stop instead of saying "missing".
-            !answer.is_ok_and(|line| !line.ends_with(b"missing"))
-        };
-        let absent: BTreeSet<_> = blobs.into_iter().filter(lacks).collect();
-        let no_haves = ["-c", "fetch.negotiationAlgorithm=noop"];
-        self.run_fetch(&no_haves, Some(NO_CONTENT), absent.iter().map(ToString::to_string))?;
-        absent.into_iter().find(lacks).map_or(Ok(()), |id| Err(missing(id)))
-    }
-
-    fn run_fetch(
+    pub(super) fn run_fetch(
         &self,
         settings: &[&str],
         option: Option<&str>,
@@ -275,8 +250,9 @@ impl Repo {
                 fetched = run_in_time(&mut git, request.clone());
             }
         }
-        self.objects.reset();
-        self.diffs.reset();
+        for pool in [&self.objects, &self.sizes, &self.diffs, &self.renames] {
+            pool.reset();
+        }
         fetched.map_err(|error| Error { problem: source.redact(error.problem), ..error })
     }
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use bstr::ByteSlice;
 
-use crate::base::{Context, Error, Oid, Result};
+use crate::base::{Context, Error, Oid, Result, limits};
 
 /// Git takes a file that does not exist for an empty one.
 const NO_FILE: &str = "/nonexistent/charter";
@@ -25,12 +25,15 @@ const ENVIRONMENT: [(&str, &str); 9] = [
     ("LC_ALL", "C"),
 ];
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 9] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=",
     "core.useReplaceRefs=false",
     "core.attributesFile=/dev/null",
-    "core.bigFileThreshold=512m",
+    // Git streams a file past this size, and maps no more of a pack than these two allow.
+    "core.bigFileThreshold=32m",
+    "core.packedGitWindowSize=32m",
+    "core.packedGitLimit=128m",
     "attr.tree=",
     // A long replay fills this cache in every process, and a larger one makes it no faster.
     "core.deltaBaseCacheLimit=32m",
@@ -77,6 +80,13 @@ impl Git {
     pub fn is_partial(&self) -> bool {
         let packs = fs::read_dir(self.common_dir.join("objects/pack")).into_iter().flatten();
         packs.flatten().any(|pack| pack.path().extension().is_some_and(|end| end == "promisor"))
+    }
+
+    /// The object's own file, if it has one that is too large to hold.
+    pub fn large_loose_file(&self, id: &Oid) -> Option<PathBuf> {
+        let (folder, name) = id.as_str().split_at_checked(2)?;
+        let path = self.common_dir.join("objects").join(folder).join(name);
+        (path.metadata().ok()?.len() > limits::CHANGED_TEXT.max).then_some(path)
     }
 
     /// Git in this repository, with no work tree, no network and none of the machine's settings.

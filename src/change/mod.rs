@@ -2,6 +2,7 @@
 
 mod align;
 mod ancestry;
+mod blobs;
 mod content;
 mod digest;
 mod fetch;
@@ -11,10 +12,12 @@ mod locate;
 mod model;
 mod objects;
 mod pairs;
+mod partial;
 mod pipe;
 mod read;
 mod repo;
 pub mod role;
+mod touched;
 
 pub use ancestry::Tag;
 pub use fetch::Remote;

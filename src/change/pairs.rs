@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::Repo;
 use super::git::oid;
 use super::objects::{Entry, Mode};
-use super::pipe::{Pipe, Pool};
+use super::pipe::Pipe;
 use crate::base::{Error, Oid, RepoPath, Result, limits};
 
 macro_rules! diff_tree {
@@ -17,10 +17,12 @@ macro_rules! diff_tree {
     };
 }
 
+/// Reads no file content.
+pub const EXACT_RENAMES: &[&str] = diff_tree!("-M100%");
+
 /// Git's own defaults. Past the limit, only exact renames and moves that keep the name are found;
 /// the others count as a deletion and an addition, which is never less.
-pub const DIFF_TREE: &[&str] = diff_tree!("-M50%", "-l1000");
-const WITHOUT_RENAMES: &[&str] = diff_tree!("--no-renames");
+pub const SIMILAR_RENAMES: &[&str] = diff_tree!("-M50%", "-l1000");
 
 /// A file before and after. At least one side is there.
 #[derive(Debug)]
@@ -38,7 +40,7 @@ impl Pair {
         sides.filter(|side| side.mode != Mode::Submodule).map(|side| &side.id)
     }
 
-    fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
         std::iter::once(&self.path).chain(&self.renamed_from)
     }
 }
@@ -52,20 +54,51 @@ impl Repo {
         if !self.git.is_partial() {
             return Ok(());
         }
-        let plain = Pool::new(WITHOUT_RENAMES);
-        let mut pairs = Vec::new();
-        for (base, head) in diffs {
-            pairs.extend(plain.with(&self.git, |pipe| diff(pipe, base, head))?);
-        }
-        self.fetch_contents(pairs.iter().flat_map(Pair::blobs))
+        let diffs: Vec<_> = diffs.into_iter().collect();
+        let list = || diffs.iter().map(|(base, head)| self.exact_pairs(base, head)).collect();
+        let ends = diffs.iter().flat_map(|&(base, head)| [base, head]);
+        let lists: Vec<_> = self.with_trees(ends, list)?;
+        self.fetch_contents(lists.iter().flatten().flat_map(Pair::blobs))
     }
 
     /// With the content of each in the clone.
     pub(super) fn pairs(&self, base: &Oid, head: &Oid) -> Result<Vec<Pair>> {
+        let mut pairs = self.with_trees([base, head], || self.exact_pairs(base, head))?;
+        self.fetch_contents(pairs.iter().flat_map(Pair::blobs))?;
+        if self.may_hold_edited_renames(&pairs)? {
+            pairs.clear();
+            self.renames.with(&self.git, |pipe| diff(pipe, base, head, |pair| pairs.push(pair)))?;
+        }
+        Ok(pairs)
+    }
+
+    /// Needs the folders of both commits, and no content. Only exact renames are paired.
+    pub(super) fn each_pair(&self, base: &Oid, head: &Oid, take: impl FnMut(Pair)) -> Result<()> {
         // Git says nothing about a commit that it lacks, which would read as an empty change.
         let (base, head) = (self.commit(base)?.id, self.commit(head)?.id);
-        self.fetch_diffs([(&base, &head)])?;
-        self.diffs.with(&self.git, |pipe| diff(pipe, &base, &head))
+        self.diffs.with(&self.git, |pipe| diff(pipe, &base, &head, take))
+    }
+
+    fn exact_pairs(&self, base: &Oid, head: &Oid) -> Result<Vec<Pair>> {
+        let mut pairs = Vec::new();
+        self.each_pair(base, head, |pair| pairs.push(pair))?;
+        limits::CHANGED_FILES.check(pairs.len() as u64)?;
+        Ok(pairs)
+    }
+
+    /// Git compares deleted and added files in memory, so it is not asked if one is too large.
+    fn may_hold_edited_renames(&self, pairs: &[Pair]) -> Result<bool> {
+        let added = || pairs.iter().filter(|pair| pair.old.is_none());
+        let deleted = || pairs.iter().filter(|pair| pair.new.is_none());
+        if added().next().is_none() || deleted().next().is_none() {
+            return Ok(false);
+        }
+        for id in added().chain(deleted()).flat_map(Pair::blobs) {
+            if self.size_of(id)? > Some(limits::CHANGED_TEXT.max) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// After criss-cross merges no one base shows all that a merge would do: the head may undo
@@ -105,11 +138,10 @@ impl Repo {
     }
 }
 
-fn diff(pipe: &mut Pipe, base: &Oid, head: &Oid) -> Result<Vec<Pair>> {
+fn diff(pipe: &mut Pipe, base: &Oid, head: &Oid, mut take: impl FnMut(Pair)) -> Result<()> {
     // Git echoes a line that names no commit, which marks the end of its answer.
     pipe.ask(&format!("{head} {base}\nstop\n"))?;
     let garbled = || Error::new("cannot read git's list of changed files");
-    let mut pairs = Vec::new();
     while pipe.peek()? == Some(b':') {
         let header = pipe.until(0)?;
         let fields: Vec<_> = header[1..].split_str(" ").collect();
@@ -122,8 +154,7 @@ fn diff(pipe: &mut Pipe, base: &Oid, head: &Oid) -> Result<Vec<Pair>> {
         let mut path = || pipe.until(0).map(|name| RepoPath::from_bytes(&name));
         let renamed_from = status.starts_with(b"R").then(&mut path).transpose()?;
         let (old, new) = (side(old_mode, old_id)?, side(new_mode, new_id)?);
-        pairs.push(Pair { path: path()?, renamed_from, old, new });
-        limits::CHANGED_FILES.check(pairs.len() as u64)?;
+        take(Pair { path: path()?, renamed_from, old, new });
     }
-    if pipe.until(b'\n')? == b"stop" { Ok(pairs) } else { Err(garbled()) }
+    if pipe.until(b'\n')? == b"stop" { Ok(()) } else { Err(garbled()) }
 }

@@ -76,11 +76,20 @@ impl Pool {
 
     /// After an error the process may be in mid-answer, so it is not used again.
     pub fn with<T>(&self, git: &Git, talk: impl FnOnce(&mut Pipe) -> Result<T>) -> Result<T> {
-        let idle = locked(&self.idle).pop();
-        let mut pipe = idle.map_or_else(|| Pipe::start(git, self.args), Ok)?;
+        let mut pipe = self.take(git)?;
         let answer = talk(&mut pipe)?;
-        locked(&self.idle).push(pipe);
+        self.give_back(pipe);
         Ok(answer)
+    }
+
+    pub fn take(&self, git: &Git) -> Result<Pipe> {
+        let idle = locked(&self.idle).pop();
+        idle.map_or_else(|| Pipe::start(git, self.args), Ok)
+    }
+
+    /// Only for a process that has answered all that it was asked.
+    pub fn give_back(&self, pipe: Pipe) {
+        locked(&self.idle).push(pipe);
     }
 
     /// Ends the processes, which remember what the repository lacked.

@@ -4,22 +4,19 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
+use super::blobs::{self, Blob, Blobs};
 use super::digest::{self, FileDigest};
-use super::objects::{Entry, Incoming, Mode, missing};
+use super::objects::{Entry, Mode};
 use super::pairs::Pair;
-use super::pipe::Pipe;
 use super::role::{Language, Role};
 use super::{Change, ChangedFile, Content, FileKind, Hunk, Repo, Span, Status, align, content};
 use crate::base::{Error, Oid, RepoPath, Result, limits};
 
-/// Files asked of git at once. Their ids fit the smallest pipe.
+/// Files that one thread reads in a row.
 const BATCH: usize = 24;
 
 /// Up to this many files, one thread is done before a second could start.
 const SMALL_CHANGE: usize = 4 * BATCH;
-
-/// How much of a binary a scanner is lent.
-const BINARY_START: u64 = 1 << 20;
 
 /// One side of a file. Empty where the file is absent.
 #[derive(Default)]
@@ -60,6 +57,23 @@ impl Repo {
         self.read_pairs(self.pairs(base, head)?, &scan)
     }
 
+    /// One file from one commit to another; none if it is the same in both.
+    pub(super) fn read_path(
+        &self,
+        base: &Oid,
+        head: &Oid,
+        path: &RepoPath,
+    ) -> Result<Option<ChangedFile>> {
+        let side = |at| Ok(self.entry(at, path)?.filter(|entry| entry.mode != Mode::Folder));
+        let [old, new]: [Result<_>; 2] = [base, head].map(side);
+        let pair = Pair { path: path.clone(), renamed_from: None, old: old?, new: new? };
+        if pair.old == pair.new {
+            return Ok(None);
+        }
+        self.fetch_contents(pair.blobs())?;
+        Ok(self.read_pairs(vec![pair], &|_, _| ())?.0.files.pop())
+    }
+
     fn read_pairs<T: Send>(
         &self,
         mut pairs: Vec<Pair>,
@@ -67,11 +81,8 @@ impl Repo {
     ) -> Result<(Change, Vec<T>)> {
         pairs.sort_by(|a, b| a.path.cmp(&b.path));
         let read_batch = |batch: &[Pair]| {
-            self.objects.with(&self.git, |pipe| {
-                let blobs = batch.iter().flat_map(Pair::blobs);
-                pipe.ask(&blobs.flat_map(|id| [id.as_str(), "\n"]).collect::<String>())?;
-                batch.iter().map(|pair| read_pair(pipe, pair, scan)).collect()
-            })
+            let mut blobs = Blobs::new(self, batch.iter().flat_map(Pair::blobs));
+            batch.iter().map(|pair| read_pair(&mut blobs, pair, scan)).collect()
         };
         let batches: Vec<Vec<_>> = if pairs.len() <= SMALL_CHANGE {
             pairs.chunks(BATCH).map(read_batch).collect::<Result<_>>()?
@@ -85,12 +96,12 @@ impl Repo {
 }
 
 fn read_pair<T>(
-    pipe: &mut Pipe,
+    blobs: &mut Blobs,
     pair: &Pair,
     scan: impl Fn(&ChangedFile, Content) -> T,
 ) -> Result<(ChangedFile, FileDigest, T)> {
-    let old = read_side(pipe, pair.renamed_from.as_ref().unwrap_or(&pair.path), &pair.old)?;
-    let new = read_side(pipe, &pair.path, &pair.new)?;
+    let old = read_side(blobs, pair.renamed_from.as_ref().unwrap_or(&pair.path), &pair.old)?;
+    let new = read_side(blobs, &pair.path, &pair.new)?;
     if new.is_binary || (old.is_binary && pair.new.is_none()) {
         let file = describe(pair, FileKind::Binary, &[]);
         let scanned = scan(&file, Content { old: &old.bytes, new: &new.bytes, hunks: &[] });
@@ -121,23 +132,23 @@ fn read_pair<T>(
     Ok((file, digest, scanned))
 }
 
-fn read_side(pipe: &mut Pipe, path: &RepoPath, entry: &Option<Entry>) -> Result<Side> {
+fn read_side(blobs: &mut Blobs, path: &RepoPath, entry: &Option<Entry>) -> Result<Side> {
     let Some(Entry { mode, id }) = entry else { return Ok(Side::default()) };
     if *mode == Mode::Submodule {
         return Ok(Side { bytes: format!("Subproject commit {id}\n").into(), is_binary: false });
     }
-    let mut blob = Incoming::next(pipe)?.ok_or_else(|| missing(id).in_file(path))?;
-    blob.fill(content::SNIFFED)?;
-    let is_binary = content::is_binary(path, *mode, &blob.bytes);
+    let in_file = |error: Error| error.in_file(path);
+    let Blob { size, mut bytes } = blobs.read(id).map_err(in_file)?;
+    let is_binary =
+        content::is_binary(path, *mode, &bytes[..bytes.len().min(content::SNIFFED as usize)]);
     if is_binary {
-        return Ok(Side { bytes: blob.finish(BINARY_START)?, is_binary });
+        bytes.truncate(blobs::START as usize);
+        return Ok(Side { bytes, is_binary });
     }
-    let (size, in_file) = (blob.size, |error: Error| error.in_file(path));
-    if size > limits::CHANGED_CODE.max && is_lexed(path, &blob.bytes) {
+    if size > limits::CHANGED_CODE.max && is_lexed(path, &bytes) {
         return Err(in_file(limits::CHANGED_CODE.exceeded()));
     }
     limits::CHANGED_TEXT.check(size).map_err(in_file)?;
-    let bytes = blob.finish(size)?;
     let most_lines = limits::CHANGED_LINES.max;
     if size > most_lines && content::lines(&bytes).nth(most_lines as usize).is_some() {
         return Err(in_file(limits::CHANGED_LINES.exceeded()));

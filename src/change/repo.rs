@@ -11,7 +11,7 @@ use super::Commit;
 use super::fetch::Source;
 use super::git::Git;
 use super::objects::{self, Entry, Incoming, Mode, Tree, missing};
-use super::pairs::DIFF_TREE;
+use super::pairs::{EXACT_RENAMES, SIMILAR_RENAMES};
 use super::pipe::{Pool, locked};
 use crate::base::limits::{self, Limit};
 use crate::base::{Error, Oid, RepoPath, Result};
@@ -24,7 +24,9 @@ const CACHED_ENTRIES: usize = 200_000;
 pub struct Repo {
     pub(super) git: Git,
     pub(super) objects: Pool,
+    pub(super) sizes: Pool,
     pub(super) diffs: Pool,
+    pub(super) renames: Pool,
     /// Where to get what the clone lacks. Held for the length of a fetch.
     pub(super) source: Mutex<Source>,
     trees: Mutex<TreeCache>,
@@ -44,7 +46,9 @@ impl Repo {
         Ok(Self {
             git: Git::discover(dir.as_ref())?,
             objects: Pool::new(objects::CAT_FILE),
-            diffs: Pool::new(DIFF_TREE),
+            sizes: Pool::new(&["cat-file", "--batch-check"]),
+            diffs: Pool::new(EXACT_RENAMES),
+            renames: Pool::new(SIMILAR_RENAMES),
             source: Mutex::new(Source::Origin { in_ci: false }),
             trees: Mutex::default(),
             scratch: None,
@@ -105,8 +109,8 @@ impl Repo {
     }
 
     pub fn list_files(&self, at: &Oid) -> Result<Vec<RepoPath>> {
-        let names =
-            self.git.run(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", at.as_str()])?;
+        let list = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", at.as_str()];
+        let names = self.with_trees([at], || self.git.run(&list))?;
         Ok(names
             .split_str("\0")
             .filter(|name| !name.is_empty())
@@ -115,6 +119,10 @@ impl Repo {
     }
 
     pub(super) fn entry(&self, at: &Oid, path: &RepoPath) -> Result<Option<Entry>> {
+        self.with_trees([at], || self.walk_to(at, path))
+    }
+
+    fn walk_to(&self, at: &Oid, path: &RepoPath) -> Result<Option<Entry>> {
         let mut entry = Entry { mode: Mode::Folder, id: at.clone() };
         for name in path.as_str().split('/') {
             if entry.mode != Mode::Folder {

@@ -5,6 +5,8 @@ mod files;
 mod includes;
 mod locate;
 mod shallow;
+mod touched;
+mod treeless;
 
 use charter::change::{Change, CiHints, Repo};
 

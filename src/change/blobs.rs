@@ -1,0 +1,114 @@
+//! Reads the content of files, of any size, in bounded memory: charter's and git's alike.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+
+use bstr::ByteSlice;
+use flate2::read::ZlibDecoder;
+
+use super::Repo;
+use super::objects::{Incoming, missing};
+use super::pipe::{Pipe, stopped};
+use crate::base::{Context, Oid, Result, limits};
+
+/// Blobs asked of git at once. Their ids fit the smallest pipe.
+const ASKED_AT_ONCE: usize = 48;
+
+/// How much is read of a blob that is too large to hold.
+pub const START: u64 = 1 << 20;
+
+/// A blob that is too large to hold has only its [`START`], or nothing if git cannot unpack it
+/// in the memory that it has.
+#[derive(Debug, Default)]
+pub struct Blob {
+    pub size: u64,
+    pub bytes: Vec<u8>,
+}
+
+/// Gives blobs in the order in which they were named, and keeps git working ahead.
+pub struct Blobs<'a> {
+    repo: &'a Repo,
+    waiting: VecDeque<&'a Oid>,
+    pipe: Option<Pipe>,
+    /// How many of `waiting`, from the front, git has been asked for.
+    asked: usize,
+}
+
+impl<'a> Blobs<'a> {
+    pub fn new(repo: &'a Repo, ids: impl IntoIterator<Item = &'a Oid>) -> Self {
+        Self { repo, waiting: ids.into_iter().collect(), pipe: None, asked: 0 }
+    }
+
+    /// `id` is the next of those that were named.
+    pub fn read(&mut self, id: &Oid) -> Result<Blob> {
+        if self.asked == 0
+            && let Some((size, content)) = self.repo.large_loose(id)?
+        {
+            self.waiting.pop_front();
+            return Blob::read(size, content);
+        }
+        let mut pipe =
+            self.pipe.take().map_or_else(|| self.repo.objects.take(&self.repo.git), Ok)?;
+        if self.asked == 0 {
+            let next = self.waiting.iter().take(ASKED_AT_ONCE);
+            let next = next.take_while(|id| self.repo.git.large_loose_file(id).is_none());
+            let lines: Vec<_> = next.map(|id| format!("{id}\n")).collect();
+            pipe.ask(&lines.concat())?;
+            self.asked = lines.len();
+        }
+        self.waiting.pop_front();
+        let asked = std::mem::take(&mut self.asked);
+        let incoming = Incoming::next(&mut pipe)?.ok_or_else(|| missing(id))?;
+        let size = incoming.size;
+        if size > limits::CHANGED_TEXT.max {
+            // Ending this process is quicker than waiting for the rest.
+            return Ok(Blob::read(size, &mut pipe.answers).unwrap_or(Blob { size, bytes: vec![] }));
+        }
+        let bytes = incoming.finish(size)?;
+        self.asked = asked.saturating_sub(1);
+        match self.asked {
+            0 => self.repo.objects.give_back(pipe),
+            _ => self.pipe = Some(pipe),
+        }
+        Ok(Blob { size, bytes })
+    }
+}
+
+impl Blob {
+    fn read(size: u64, mut content: impl Read) -> Result<Self> {
+        let length = if size > limits::CHANGED_TEXT.max { START } else { size };
+        let mut bytes = vec![0; length as usize];
+        content.read_exact(&mut bytes).map_err(stopped)?;
+        Ok(Self { size, bytes })
+    }
+}
+
+impl Repo {
+    /// None if the clone lacks the object.
+    pub(super) fn size_of(&self, id: &Oid) -> Result<Option<u64>> {
+        if let Some((size, _)) = self.large_loose(id)? {
+            return Ok(Some(size));
+        }
+        self.sizes.with(&self.git, |pipe| {
+            pipe.ask(&format!("{id}\n"))?;
+            Ok(last_number(&pipe.until(b'\n')?))
+        })
+    }
+
+    /// The size and content of a large object that has a file to itself. Git maps such a file
+    /// into memory whole, even to tell its size.
+    fn large_loose(&self, id: &Oid) -> Result<Option<(u64, impl BufRead + use<>)>> {
+        let Some(path) = self.git.large_loose_file(id) else { return Ok(None) };
+        let attempt = format!("cannot read {}", path.display());
+        let mut content = BufReader::new(ZlibDecoder::new(File::open(&path).context(&attempt)?));
+        let mut header = Vec::new();
+        (&mut content).take(32).read_until(0, &mut header).context(&attempt)?;
+        let size = header.strip_suffix(b"\0").and_then(last_number);
+        Ok(Some((size.ok_or("it is damaged").context(&attempt)?, content)))
+    }
+}
+
+fn last_number(words: &[u8]) -> Option<u64> {
+    words.rsplit_str(" ").next()?.to_str().ok()?.parse().ok()
+}

@@ -1,0 +1,63 @@
+//! Gets the folders and files that a partial clone lacks, in as few requests as it can.
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+
+use super::Repo;
+use super::git::oid;
+use super::objects::missing;
+use crate::base::{Oid, Result};
+
+const NO_CONTENT: &str = "--filter=blob:none";
+const LIST_MISSING: [&str; 5] = ["rev-list", "--objects", "--quiet", "--missing=print", NO_CONTENT];
+
+impl Repo {
+    /// Runs `read`, which needs the folders of these commits. If a treeless clone makes it fail,
+    /// they are fetched and it runs again, so other clones pay nothing.
+    pub(super) fn with_trees<'a, T>(
+        &self,
+        commits: impl IntoIterator<Item = &'a Oid>,
+        read: impl Fn() -> Result<T>,
+    ) -> Result<T> {
+        self.with_trees_in(commits.into_iter().map(Oid::as_str).chain(["--no-walk"]), read)
+    }
+
+    /// As [`Repo::with_trees`], for the commits that `rev-list` finds in `range`.
+    pub(super) fn with_trees_in<'a, T>(
+        &self,
+        range: impl IntoIterator<Item = &'a str>,
+        read: impl Fn() -> Result<T>,
+    ) -> Result<T> {
+        let first = read();
+        if first.is_ok() || !self.git.is_partial() {
+            return first;
+        }
+        let args: Vec<_> = LIST_MISSING.into_iter().chain(range).chain(["--"]).collect();
+        let listed = self.git.run(&args)?;
+        let absent = listed.lines().filter_map(|line| line.strip_prefix(b"?")).map(oid);
+        self.fetch_objects(&absent.collect::<Result<Vec<_>>>()?)?;
+        read()
+    }
+
+    /// In a partial clone, gets in one request those of the blobs that it lacks.
+    pub(super) fn fetch_contents<'a>(
+        &self,
+        blobs: impl IntoIterator<Item = &'a Oid>,
+    ) -> Result<()> {
+        if !self.git.is_partial() {
+            return Ok(());
+        }
+        // Some versions of git stop instead of saying "missing".
+        let lacks = |id: &&Oid| !self.size_of(id).is_ok_and(|size| size.is_some());
+        let absent: BTreeSet<_> = blobs.into_iter().filter(lacks).collect();
+        self.fetch_objects(absent.iter().copied())?;
+        absent.into_iter().find(lacks).map_or(Ok(()), |id| Err(missing(id)))
+    }
+
+    /// A tree comes with the trees below it, and with none of their files.
+    fn fetch_objects<'a>(&self, ids: impl IntoIterator<Item = &'a Oid>) -> Result<()> {
+        let no_haves = ["-c", "fetch.negotiationAlgorithm=noop"];
+        self.run_fetch(&no_haves, Some(NO_CONTENT), ids.into_iter().map(Oid::to_string))
+    }
+}
