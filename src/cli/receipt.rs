@@ -15,7 +15,7 @@ use super::output;
 use super::selection::Selection;
 use crate::base::text::printable;
 use crate::base::{Error, Result};
-use crate::gate::receipt::{Options, Receipt, ReceiptSweep, Receipts};
+use crate::gate::receipt::{Options, Receipt, ReceiptSweep, Receipts, landed_commit};
 use crate::gather::Workspace;
 use crate::gitlab::{GitLab, Iid, MrId};
 use crate::render;
@@ -114,11 +114,15 @@ fn sweep(args: &Args, gitlab: &GitLab, options: Options<'_>) -> Result<Answer> {
 fn landed_by(workspace: &Workspace<'_>, name: &str) -> Result<Iid> {
     let (gitlab, project) = (workspace.gitlab, workspace.project.id);
     let commit = gitlab.commit(project, name)?.id;
-    let requests = gitlab.merge_requests_of(project, &commit)?;
-    let merged =
-        requests.iter().filter(|it| it.project_id == project && it.landed_commit().is_some());
-    let found = merged.min_by_key(|it| (it.landed_commit() != Some(&commit), it.merged_at));
-    found.map(|request| request.iid).ok_or_else(|| {
+    let mut merged = Vec::new();
+    for request in gitlab.merge_requests_of(project, &commit)? {
+        if request.project_id == project
+            && let Some(landed) = landed_commit(workspace, &request)?
+        {
+            merged.push((landed != commit, request.merged_at, request.iid));
+        }
+    }
+    merged.into_iter().min().map(|(.., iid)| iid).ok_or_else(|| {
         Error::new(format_args!("no merged merge request landed {}", commit.short()))
             .remedy("give `--mr` for one that is open; `charter guard` judges a direct push")
     })

@@ -49,17 +49,48 @@ impl Mainline<'_> {
         Ok(arrival)
     }
 
-    /// What a merged request put on the branch, however it got there: `target` is the branch's tip
-    /// before. Where no commit of the branch is the request's alone, as when it came in with
-    /// another request, this is its own diff.
-    pub fn landed(&self, request: &MergeRequest) -> Result<Span> {
-        let tip = request.landed_commit().ok_or_else(|| {
-            Error::new(format_args!("!{} is not merged", request.iid))
-                .remedy("run this again after the merge")
-        })?;
+    /// The commit that a request's merge left at the branch's tip; `None` if it is not merged.
+    ///
+    /// After a fast-forward GitLab names the request's head, even where a train or an automatic
+    /// rebase landed a copy of it. That copy is found on the branch, and GitLab confirms it.
+    pub fn landed_commit(&self, request: &MergeRequest) -> Result<Option<Oid>> {
+        let Some(named) = request.landed_commit() else { return Ok(None) };
+        let copy = if is_fast_forward(request) { self.rebased_copy(request)? } else { None };
+        Ok(Some(copy.unwrap_or_else(|| named.clone())))
+    }
+
+    fn rebased_copy(&self, request: &MergeRequest) -> Result<Option<Oid>> {
+        let tip = match self.gitlab.branch(self.project, self.branch) {
+            Err(error) if error.status() == Some(404) => return Ok(None),
+            branch => branch?.commit.id,
+        };
+        let Some(head) = self.head_of(request) else { return Ok(None) };
+        let [tip] = self.repo.fetch([tip.as_str()])?;
+        let originals = self.repo.commits(Some(&tip), &head)?;
+        if originals.is_empty() {
+            return Ok(None);
+        }
+        for commit in self.repo.commits(Some(&head), &tip)? {
+            if originals.iter().any(|original| may_be_copy(&commit, original))
+                && self.merged_requests(&commit.id)?.iter().any(|it| it.iid == request.iid)
+            {
+                return Ok(Some(commit.id));
+            }
+        }
+        Ok(None)
+    }
+
+    /// What a merged request put on the branch, up to its [`Self::landed_commit`]: `target` is the
+    /// branch's tip before. Where no commit of the branch is the request's alone, as when it came
+    /// in with another request, this is its own diff.
+    pub fn landed(&self, request: &MergeRequest, tip: &Oid) -> Result<Span> {
         let [tip] = self.repo.fetch([tip.as_str()])?;
         let is_own_head = request.sha.as_ref() == Some(&tip);
-        let before = match &self.repo.commit(&tip)?.parents[..] {
+        let commit = self.repo.commit(&tip)?;
+        let before = match &commit.parents[..] {
+            _ if !is_own_head && is_fast_forward(request) => {
+                self.below_rebased(request, &commit)?
+            }
             [before] if !is_own_head => Some(before.clone()),
             [before, side] if !is_own_head && self.is_work_of(request, before, side)? => {
                 Some(before.clone())
@@ -203,13 +234,21 @@ impl Mainline<'_> {
         let mut originals = self.repo.commits(Some(&tip.id), &head)?;
         let mut copy = tip.clone();
         while let [parent] = &copy.parents[..]
-            && let Some(at) = originals.iter().position(|original| {
-                (&original.author_email, &original.subject) == (&copy.author_email, &copy.subject)
-            })
+            && let Some(at) = originals.iter().position(|original| may_be_copy(&copy, original))
         {
             originals.remove(at);
             copy = self.repo.commit(parent)?;
         }
         Ok((copy.id != tip.id).then_some(copy.id))
     }
+}
+
+/// Of a merged request: it has neither a merge commit nor a squash commit.
+fn is_fast_forward(request: &MergeRequest) -> bool {
+    request.merge_commit_sha.is_none() && request.squash_commit_sha.is_none()
+}
+
+/// A rebase keeps these two.
+fn may_be_copy(commit: &Commit, original: &Commit) -> bool {
+    (&commit.author_email, &commit.subject) == (&original.author_email, &original.subject)
 }

@@ -6,12 +6,11 @@ use crate::base::Result;
 use crate::gather;
 use crate::gitlab::{GitLab, MrId};
 use crate::judge::Actor;
-use crate::receipt::{Dossier, Ending, LaterWork, Ledger, Ran, Record, Trail};
+use crate::receipt::{Dossier, Ending, LaterWork, Ledger, Ran, Record, Stored, Trail};
 
 /// A record that cannot be read counts as none: it must not keep the gate from its work.
 pub(super) fn memo(ledger: &Ledger, id: MrId) -> Option<Memo> {
-    let entry = ledger.entry(id).ok()?.filter(|_| ledger.lacks_signature(id) == Ok(false))?;
-    serde_json::from_value(entry.run.memo.into()).ok()
+    serde_json::from_value(ledger.settled_run(id).ok()??.memo.into()).ok()
 }
 
 pub fn record(gitlab: &GitLab, ledger: &Ledger, report: &Report) -> Result<()> {
@@ -25,11 +24,12 @@ pub fn record(gitlab: &GitLab, ledger: &Ledger, report: &Report) -> Result<()> {
     let (request, own) = (&report.request, gitlab.current_user()?.id);
     // The report has the notes from before the gate wrote its own.
     let notes = gitlab.notes(request.id())?;
-    let earlier = ledger.record(request.id())?;
+    let earlier = ledger.earlier(request.id())?.trusted;
     let mut dossier = Dossier {
         project: &report.project,
         request,
         ending,
+        landed: None,
         charter: judged.charter(),
         charter_commit: Some(judged.terms.target.clone()),
         facts: judged.facts.clone(),
@@ -62,17 +62,17 @@ pub fn record(gitlab: &GitLab, ledger: &Ledger, report: &Report) -> Result<()> {
     }
     let mut record = dossier.into_record();
     record.run.memo = serde_json::json!(report.memo).as_str().map(str::to_owned);
-    store(ledger, &record, earlier.as_ref())
+    store(ledger, &record, earlier.as_ref()).map(drop)
 }
 
 /// Facts hold the day on which they were read, which alone is no reason to rewrite a record.
-pub(super) fn store(ledger: &Ledger, record: &Record, earlier: Option<&Record>) -> Result<()> {
+pub(super) fn store(ledger: &Ledger, record: &Record, earlier: Option<&Record>) -> Result<Stored> {
     let is_same = earlier.is_some_and(|earlier| {
         (&earlier.run, &earlier.verdict, &earlier.charter)
             == (&record.run, &record.verdict, &record.charter)
     });
-    if !is_same || ledger.lacks_signature(record.run.id)? {
-        ledger.store(record)?;
+    if is_same && ledger.settled_run(record.run.id)?.is_some() {
+        return Ok(Stored::Unchanged);
     }
-    Ok(())
+    ledger.store(record)
 }

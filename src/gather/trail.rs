@@ -50,8 +50,13 @@ pub struct DeliveryOutline {
 
 impl Deliveries {
     /// Empty for a request that is not merged.
-    pub fn of(&mut self, gitlab: &GitLab, request: &MergeRequest) -> Result<DeliveryOutline> {
-        let Some(commit) = request.landed_commit() else { return Ok(DeliveryOutline::default()) };
+    pub fn of(
+        &mut self,
+        gitlab: &GitLab,
+        request: &MergeRequest,
+        landed: Option<&Oid>,
+    ) -> Result<DeliveryOutline> {
+        let Some(commit) = landed else { return Ok(DeliveryOutline::default()) };
         self.read_back_to(gitlab, request)?;
         let releases: Vec<Release> =
             self.releases.iter().filter(|release| release.is_of(commit)).cloned().collect();

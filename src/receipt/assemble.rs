@@ -15,6 +15,8 @@ pub struct Dossier<'a> {
     pub project: &'a str,
     pub request: &'a MergeRequest,
     pub ending: Ending,
+    /// What the merge left at the tip of its target.
+    pub landed: Option<Oid>,
     pub charter: &'a Charter,
     pub charter_commit: Option<Oid>,
     pub facts: Facts,
@@ -85,8 +87,8 @@ impl Dossier<'_> {
             opened_at: request.created_at,
             ended_at: over_at.or(tested_at.max()).unwrap_or(request.created_at),
             ending: self.ending,
-            merge: request.landed_commit().map(|commit| Merge {
-                commit: commit.clone(),
+            merge: self.landed.clone().map(|commit| Merge {
+                commit,
                 by: self.merger(),
                 outcome: at_merge.outcome,
                 accepted: at_merge.accepted.clone(),

@@ -9,8 +9,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
-use super::{Ending, Record, Run, SigningKey, file, signature};
+use super::signature::{self, Signed};
+use super::{AllowedSigners, Ending, Record, Run, SigningKey, file};
 use crate::base::{Context, Error, Result, limits, term, text};
 use crate::gitlab::{Iid, MrId, ProjectId};
 use crate::judge::Verdict;
@@ -18,6 +20,17 @@ use crate::judge::Verdict;
 pub struct Ledger {
     root: PathBuf,
     key: Option<SigningKey>,
+    /// Keys whose records are trusted like those of `key`, such as the one that it replaced.
+    former_keys: Option<AllowedSigners>,
+    warn: fn(&str),
+}
+
+/// A run's record, and whether a new one may build on it.
+#[derive(Default)]
+pub struct Earlier {
+    pub trusted: Option<Record>,
+    /// It has no signature, or one by an unknown key. It may be true, but nothing shows that.
+    pub unproven: Option<Record>,
 }
 
 /// A record without its charter and facts, which are most of it.
@@ -33,13 +46,15 @@ term! {
         Unchanged,
         /// The ledger knows that the request was merged, and the new record does not.
         Outdated,
+        /// The record is signed, and there is no key to sign the new one.
+        Refused,
     }
 }
 
 impl Ledger {
     /// The folder is made when the first record is stored.
     pub fn at(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), key: None }
+        Self { root: root.into(), key: None, former_keys: None, warn: |_| {} }
     }
 
     #[must_use]
@@ -47,11 +62,14 @@ impl Ledger {
         Self { key, ..self }
     }
 
-    /// Whether there is a key, and the run's record does not have its signature.
-    pub fn lacks_signature(&self, id: MrId) -> Result<bool> {
-        let (path, Some(key)) = (self.path(id), &self.key) else { return Ok(false) };
-        let wanted = key.sign(&read_if_present(&path)?.unwrap_or_default())?;
-        Ok(read_if_present(&signature::path_beside(&path))? != Some(wanted.into_bytes()))
+    #[must_use]
+    pub fn trusting(self, former_keys: Option<AllowedSigners>) -> Self {
+        Self { former_keys, ..self }
+    }
+
+    #[must_use]
+    pub fn warning_by(self, warn: fn(&str)) -> Self {
+        Self { warn, ..self }
     }
 
     pub fn path(&self, id: MrId) -> PathBuf {
@@ -86,57 +104,125 @@ impl Ledger {
         Ok(self.ids()?.into_par_iter().filter_map(|id| self.entry(id).transpose()).collect())
     }
 
+    /// Whoever signed it, as is [`Self::record`].
     pub fn entry(&self, id: MrId) -> Result<Option<Entry>> {
-        self.read(id, file::decode_entry, |entry| &entry.run)
+        read_if_present(&self.path(id))?.map(|bytes| self.entry_in(id, &bytes)).transpose()
     }
 
     pub fn record(&self, id: MrId) -> Result<Option<Record>> {
-        self.read(id, file::decode, |record| &record.run)
+        read_if_present(&self.path(id))?.map(|bytes| self.record_in(id, &bytes)).transpose()
     }
 
-    fn read<T>(
+    pub fn earlier(&self, id: MrId) -> Result<Earlier> {
+        let Some((bytes, signed)) = self.read_signed(id)? else { return Ok(Earlier::default()) };
+        let record = Some(self.record_in(id, &bytes)?);
+        if self.trusts(&signed) {
+            return Ok(Earlier { trusted: record, unproven: None });
+        }
+        let (why, unproven) = match &signed {
+            Signed::No => ("it is not signed", record),
+            Signed::By(_) => ("its key is neither `--sign-key` nor in `--allowed-signers`", record),
+            Signed::Broken(why) => (why.problem.as_str(), None),
+        };
+        (self.warn)(&format!("{}: {why}, so nothing is taken from it", self.path(id).display()));
+        Ok(Earlier { trusted: None, unproven })
+    }
+
+    /// The run, if its record is signed as [`Self::store`] would leave it.
+    pub fn settled_run(&self, id: MrId) -> Result<Option<Run>> {
+        let Some((bytes, signed)) = self.read_signed(id)? else { return Ok(None) };
+        let run = self.entry_in(id, &bytes)?.run;
+        let is_settled = match &self.key {
+            Some(_) => self.is_own(&signed) && !signature::pending_path(&self.path(id)).exists(),
+            None => self.trusts(&signed),
+        };
+        Ok(is_settled.then_some(run))
+    }
+
+    fn read_signed(&self, id: MrId) -> Result<Option<(Vec<u8>, Signed)>> {
+        let path = self.path(id);
+        let _lock = path.exists().then(|| self.lock(id.project)).transpose()?;
+        let with_signature = |bytes: Vec<u8>| Signed::read(&path, &bytes).map(|it| (bytes, it));
+        read_if_present(&path)?.map(with_signature).transpose()
+    }
+
+    fn is_own(&self, signed: &Signed) -> bool {
+        matches!((&self.key, signed), (Some(key), Signed::By(signer)) if key.is_pair_of(signer))
+    }
+
+    /// With a key, a missing signature earns no trust: a forger can delete one.
+    fn trusts(&self, signed: &Signed) -> bool {
+        match signed {
+            Signed::Broken(_) => false,
+            _ if self.key.is_none() || self.is_own(signed) => true,
+            Signed::By(key) => self.former_keys.iter().any(|it| it.principals_of(key).is_some()),
+            Signed::No => false,
+        }
+    }
+
+    fn entry_in(&self, id: MrId, bytes: &[u8]) -> Result<Entry> {
+        self.checked(id, file::decode_entry(bytes), |entry| &entry.run)
+    }
+
+    fn record_in(&self, id: MrId, bytes: &[u8]) -> Result<Record> {
+        self.checked(id, file::decode(bytes), |record| &record.run)
+    }
+
+    fn checked<T>(
         &self,
         id: MrId,
-        decode: fn(&[u8]) -> Result<T, file::Fault>,
+        decoded: Result<T, file::Fault>,
         run: fn(&T) -> &Run,
-    ) -> Result<Option<T>> {
+    ) -> Result<T> {
         let path = self.path(id);
-        let Some(bytes) = read_if_present(&path)? else { return Ok(None) };
-        let value = decode(&bytes).map_err(|fault| Error::from(fault).in_file(path.display()))?;
+        let value = decoded.map_err(|fault| Error::from(fault).in_file(path.display()))?;
         match run(&value) {
-            run if run.id == id => Ok(Some(value)),
+            run if run.id == id => Ok(value),
             run => Err(Error::new(format_args!("it is the record of {}", run.name()))
                 .in_file(path.display())
                 .remedy(format_args!("move it to {}", self.path(run.id).display()))),
         }
     }
 
-    /// Replaces the run's record in one step. A file that cannot be read is never replaced.
+    /// Replaces the run's record in one step. A file that cannot be read is never replaced, and
+    /// one that is not trusted is set aside first.
     pub fn store(&self, record: &Record) -> Result<Stored> {
         let (id, bytes) = (record.run.id, file::encode(record)?);
         let path = self.path(id);
         let _lock = self.lock(id.project)?;
-        let is_merged = |run: &Run| run.ending == Ending::Merged;
-        if self.entry(id)?.is_some_and(|old| is_merged(&old.run)) && !is_merged(&record.run) {
-            return Ok(Stored::Outdated);
-        }
-        let beside = signature::path_beside(&path);
-        let mut stored = Stored::Unchanged;
-        if read_if_present(&path)?.is_none_or(|old| old != bytes) {
-            // First, so that a job killed at any point leaves no signature of other bytes.
-            if beside.exists() {
-                fs::remove_file(&beside).map_err(|cause| cannot_write(&beside, &cause))?;
+        if let Some(old) = read_if_present(&path)? {
+            let was_merged = self.entry_in(id, &old)?.run.ending == Ending::Merged;
+            settle_signature(&path, &old)?;
+            let signed = Signed::read(&path, &old)?;
+            if !self.trusts(&signed) {
+                if old != bytes {
+                    set_aside(&path, id.iid, &old)?;
+                }
+            } else if was_merged && record.run.ending != Ending::Merged {
+                return Ok(Stored::Outdated);
+            } else if old == bytes && (self.key.is_none() || self.is_own(&signed)) {
+                return Ok(Stored::Unchanged);
+            } else if self.key.is_none() && matches!(signed, Signed::By(_)) {
+                let remedy = "give `--sign-key`, or delete its `.sig` file";
+                (self.warn)(&format!(
+                    "{} is signed, so it was not updated; {remedy}",
+                    path.display()
+                ));
+                return Ok(Stored::Refused);
             }
-            replace(&path, &bytes)?;
-            stored = Stored::Written;
         }
-        if let Some(key) = &self.key
-            && self.lacks_signature(id)?
-        {
-            replace(&beside, key.sign(&bytes)?.as_bytes())?;
-            stored = Stored::Written;
+        match &self.key {
+            Some(key) => {
+                replace(&signature::pending_path(&path), key.sign(&bytes)?.as_bytes())?;
+                replace(&path, &bytes)?;
+                settle_signature(&path, &bytes)?;
+            }
+            None => {
+                replace(&path, &bytes)?;
+                remove(&signature::path_beside(&path))?;
+            }
         }
-        Ok(stored)
+        Ok(Stored::Written)
     }
 
     /// Held until it is dropped or the process ends.
@@ -174,6 +260,32 @@ pub(super) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
             .and_then(|file| text::read_limited(file, limits::RECORD))
             .map(Some)
             .map_err(|error| error.in_file(path.display())),
+    }
+}
+
+/// Puts a pending signature in its place if it is of this record, and otherwise drops it.
+fn settle_signature(path: &Path, record: &[u8]) -> Result<()> {
+    let (pending, beside) = (signature::pending_path(path), signature::path_beside(path));
+    match Signed::in_file(&pending, record)? {
+        Signed::By(_) => fs::rename(&pending, &beside).map_err(|why| cannot_write(&beside, &why)),
+        _ => remove(&pending),
+    }
+}
+
+/// Copies the record and its signature to a folder that no command reads.
+fn set_aside(path: &Path, iid: Iid, record: &[u8]) -> Result<()> {
+    let folder = path.with_file_name("untrusted");
+    fs::create_dir_all(&folder).map_err(|cause| cannot_write(&folder, &cause))?;
+    let copy = folder.join(format!("{iid}-{}.json", hex::encode(&Sha256::digest(record)[..8])));
+    replace(&copy, record)?;
+    let signature = read_if_present(&signature::path_beside(path))?;
+    signature.map_or(Ok(()), |signature| replace(&signature::path_beside(&copy), &signature))
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(cannot_write(path, &cause)),
+        _ => Ok(()),
     }
 }
 

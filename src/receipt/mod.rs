@@ -18,7 +18,7 @@ pub use accounts::{Account, Amount, Dimension, Statement, Sums};
 pub use allowed_signers::AllowedSigners;
 pub use assemble::Dossier;
 pub use books::{Books, Period, Unreadable};
-pub use ledger::{Entry, Ledger, Stored};
+pub use ledger::{Earlier, Entry, Ledger, Stored};
 pub use record::{CharterText, Ending, LaterWork, Link, Merge, Merger, Plan, Record, Run};
 pub use signature::SigningKey;
 pub use stages::{StageResult, State};

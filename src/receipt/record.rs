@@ -92,8 +92,10 @@ pub struct Merge {
 pub struct LaterWork {
     /// The labels of these sources of usage.
     pub sessions: Vec<String>,
-    /// This many jobs, from the end of the list.
+    /// How many jobs. A record of release 0.1.0 has this without their ids.
     pub jobs: usize,
+    #[serde(default)]
+    pub job_ids: BTreeSet<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -145,7 +147,7 @@ impl LaterWork {
         let mut facts = facts.clone();
         if let Spend::Run(run) = &mut facts.spend {
             run.usage.sources.retain(|source| !self.sessions.contains(&source.origin.label));
-            run.jobs.truncate(run.jobs.len().saturating_sub(self.jobs));
+            run.jobs.retain(|job| job.id.is_none_or(|id| !self.job_ids.contains(&id)));
         }
         judge(charter, &facts)
     }

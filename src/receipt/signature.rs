@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ssh_key::{HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 
+use super::ledger::read_if_present;
 use crate::base::{Context, Error, Result, limits, text};
 
 pub const NAMESPACE: &str = "charter";
@@ -35,6 +36,10 @@ impl SigningKey {
         key.map_err(|error| error.in_file(name).remedy(REMEDY))
     }
 
+    pub fn is_pair_of(&self, public: &PublicKey) -> bool {
+        self.0.public_key().key_data() == public.key_data()
+    }
+
     /// Both algorithms are deterministic, so the same record gets the same signature.
     pub fn sign(&self, record: &[u8]) -> Result<String> {
         (self.0.sign(NAMESPACE, HashAlg::Sha512, record))
@@ -47,8 +52,41 @@ pub fn path_beside(record: &Path) -> PathBuf {
     record.with_added_extension("sig")
 }
 
+/// Two files cannot be replaced in one step. So a new signature waits here while the record is
+/// replaced, and whenever the writer is stopped, one of the two fits the record.
+pub fn pending_path(record: &Path) -> PathBuf {
+    path_beside(record).with_added_extension("new")
+}
+
+/// What is beside a record.
+pub enum Signed {
+    No,
+    By(PublicKey),
+    /// A signature that is not of these bytes.
+    Broken(Error),
+}
+
+impl Signed {
+    pub fn read(path: &Path, record: &[u8]) -> Result<Self> {
+        let settled = Self::in_file(&path_beside(path), record)?;
+        if matches!(settled, Self::By(_)) {
+            return Ok(settled);
+        }
+        Ok(match Self::in_file(&pending_path(path), record)? {
+            pending @ Self::By(_) => pending,
+            _ => settled,
+        })
+    }
+
+    pub fn in_file(signature: &Path, record: &[u8]) -> Result<Self> {
+        let read =
+            |signature: Vec<u8>| signer(record, &signature).map_or_else(Self::Broken, Self::By);
+        Ok(read_if_present(signature)?.map_or(Self::No, read))
+    }
+}
+
 /// The key that made the signature, if it is one of these very bytes.
-pub fn signer(record: &[u8], signature: &[u8]) -> Result<PublicKey> {
+fn signer(record: &[u8], signature: &[u8]) -> Result<PublicKey> {
     let signature = SshSig::from_pem(armour(signature))
         .map_err(|_| Error::new("its `.sig` file is not an SSH signature"))?;
     let key = PublicKey::from(signature.public_key().clone());

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use ssh_key::HashAlg;
 
 use super::file::{self, Fault};
-use super::ledger::read_if_present;
-use super::{AllowedSigners, Record, arithmetic, signature};
+use super::signature::Signed;
+use super::{AllowedSigners, Record, arithmetic};
 use crate::base::{Error, Result, limits, term, text};
 use crate::change::{ChangedFile, Repo};
 use crate::judge::{Examination, Outcome, Spend, Verdict, examine, judge};
@@ -129,16 +129,16 @@ fn signed(
     bytes: &[u8],
     signers: Option<&AllowedSigners>,
 ) -> Result<(Finding, String)> {
-    let Some(signature) = read_if_present(&signature::path_beside(path))? else {
-        let result = if signers.is_some() { Failed } else { Skipped };
-        return Ok((
-            result,
-            "no `.sig` file is beside it, so anybody may have written it".to_owned(),
-        ));
-    };
-    let key = match signature::signer(bytes, &signature) {
-        Ok(key) => key,
-        Err(why) => return Ok((Failed, why.problem)),
+    let key = match Signed::read(path, bytes)? {
+        Signed::By(key) => key,
+        Signed::Broken(why) => return Ok((Failed, why.problem)),
+        Signed::No => {
+            let result = if signers.is_some() { Failed } else { Skipped };
+            return Ok((
+                result,
+                "no `.sig` file is beside it, so anybody may have written it".into(),
+            ));
+        }
     };
     let print = key.fingerprint(HashAlg::Sha256);
     Ok(match signers.map(|signers| signers.principals_of(&key)) {

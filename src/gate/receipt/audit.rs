@@ -23,7 +23,7 @@ pub struct Audit {
 }
 
 pub fn audit(search: &Search<'_>, notes: &[Note], outline: DeliveryOutline) -> Found<Audit> {
-    let &Search { workspace, request, earlier } = search;
+    let &Search { workspace, request, earlier, .. } = search;
     let Workspace { gitlab, project, .. } = workspace;
     let own = gitlab.current_user()?.id;
     let Subject { law, span, pipelines, mut facts } =
@@ -56,8 +56,11 @@ pub fn audit(search: &Search<'_>, notes: &[Note], outline: DeliveryOutline) -> F
             request.merged_at.zip(session.created_at).is_some_and(|(end, at)| at > end)
         });
     let still_later = later_sessions.iter().filter(|session| !session.status.is_finished()).count();
-    let mut later =
-        LaterWork { sessions: count_later(&later_sessions, &mut facts), jobs: later_jobs.len() };
+    let mut later = LaterWork {
+        sessions: count_later(&later_sessions, &mut facts),
+        jobs: later_jobs.len(),
+        job_ids: later_jobs.iter().map(|job| job.id.0).collect(),
+    };
     let plans = gather::plan_notes(gitlab, request, notes, &issues)?;
     let trail = Trail { issues: issues.clone(), plans, sessions, tested, delivery };
     if let Some(earlier) = earlier {
@@ -93,6 +96,7 @@ pub fn audit(search: &Search<'_>, notes: &[Note], outline: DeliveryOutline) -> F
             _ if was_escalated => Ending::Escalated,
             _ => Ending::Open,
         },
+        landed: search.landed.clone(),
         charter: &charter,
         charter_commit: law.commit,
         facts,

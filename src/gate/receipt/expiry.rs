@@ -1,5 +1,8 @@
 //! Artifacts and checkpoints expire. What an earlier receipt read of them stays true.
 
+use std::collections::HashSet;
+
+use crate::evidence::Evidence;
 use crate::gitlab::JobId;
 use crate::judge::{Facts, Outcome, Spend};
 use crate::policy::Charter;
@@ -27,10 +30,13 @@ pub fn restore(
             .extend(later.sessions.drain(..).filter(|label| !merge.later.sessions.contains(label)));
         later.sessions = sessions;
     }
-    // A job's artifacts never change, so if no job is new, a report that is missing has expired.
+    // A job's artifacts never change, so if no job is new, they can only have expired or been locked.
     let has_same_jobs =
         !tested_by.is_empty() && tested_by.iter().all(|job| earlier.run.tested_by.contains(job));
-    if has_same_jobs && reports(facts) < reports(&earlier.facts) {
+    if has_same_jobs
+        && let Some(then) = &earlier.facts.evidence
+        && facts.evidence.as_ref().is_none_or(|now| has_lost(now, then))
+    {
         let evidence = earlier.facts.evidence.clone();
         adopt(Facts { evidence, ..facts.clone() }, facts, later, charter);
     }
@@ -45,6 +51,23 @@ pub fn restore(
     if run != **now {
         adopt(Facts { spend: Spend::Run(run.into()), ..facts.clone() }, facts, later, charter);
     }
+}
+
+/// Whether the reading `now` lacks anything that it had `then`, whatever else it has gained.
+fn has_lost(now: &Evidence, then: &Evidence) -> bool {
+    let inherited = |it: &Evidence| it.findings.iter().filter(|finding| finding.inherited).count();
+    let sources: HashSet<&str> = now.reports.iter().map(|report| report.source.as_str()).collect();
+    then.reports.iter().any(|report| !sources.contains(report.source.as_str()))
+        || now.unreadable.iter().any(|input| !then.unreadable.contains(input))
+        // Only the target's reports show that a finding is old, and they expire too.
+        || inherited(now) < inherited(then)
+}
+
+/// Whether `old` tells of the same end of the run as `new`, with more reports or more usage.
+pub fn knows_more(old: &Record, new: &Record) -> bool {
+    let (then, now) = (&old.facts, &new.facts);
+    (old.run.ending, old.run.ended_at) == (new.run.ending, new.run.ended_at)
+        && (reports(then) > reports(now) || counted_sources(then) > counted_sources(now))
 }
 
 /// An owner who answered after the loss accepted the gap too. Filling it would undo their word.
@@ -86,6 +109,11 @@ fn is_counted(source: &Source) -> bool {
     source.gaps.is_empty()
 }
 
+fn counted_sources(facts: &Facts) -> usize {
+    let Spend::Run(run) = &facts.spend else { return 0 };
+    run.usage.sources.iter().filter(|source| is_counted(source)).count()
+}
+
 fn reports(facts: &Facts) -> usize {
     facts.evidence.as_ref().map_or(0, |evidence| evidence.reports.len())
 }
@@ -99,8 +127,7 @@ impl Seen {
         let (Some(_), Spend::Run(run)) = (&record.run.merge, &record.facts.spend) else {
             return None;
         };
-        let counted = run.usage.sources.iter().filter(|source| is_counted(source)).count();
-        Some(Self([reports(&record.facts), counted, run.jobs.len()]))
+        Some(Self([reports(&record.facts), counted_sources(&record.facts), run.jobs.len()]))
     }
 
     pub fn in_note(body: &str) -> Option<Self> {

@@ -19,18 +19,21 @@ pub use sweep::ReceiptSweep;
 
 use super::Once;
 use super::recording::store;
-use crate::base::{Error, Result};
+use crate::base::{Error, Oid, Result};
+use crate::delivery::landing::Mainline;
 use crate::gather::{self, Deliveries, DeliveryOutline, Workspace};
 use crate::gitlab::{Iid, MergeRequest, MrId, MrState, Note};
 use crate::judge::{Actor, Outcome, Verdict};
 use crate::policy::Mode;
-use crate::receipt::{Ending, Ledger, Record, Run};
+use crate::receipt::{Earlier, Ending, Ledger, Record, Run, Stored};
 use audit::Audit;
 use expiry::Seen;
 use subject::Search;
 
 const A_PERSONS: &str = "It is a person's change, so it gets no note and no record";
 const OUTDONE: &str = "Some of what an earlier receipt read has expired, so that receipt stands";
+const UNPROVEN: &str = "Some of what its record holds has expired, and no trusted key has signed \
+                        that record, so it is left as it is";
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -73,12 +76,24 @@ impl<'a> Receipts<'a> {
             return Err(Error::new(format_args!("GitLab is still merging !{iid}"))
                 .remedy("run this again when it has finished"));
         }
-        let earlier = self.options.ledger.map(|ledger| ledger.record(id)).transpose()?.flatten();
+        let Earlier { trusted: earlier, unproven } =
+            self.options.ledger.map(|ledger| ledger.earlier(id)).transpose()?.unwrap_or_default();
         let notes = gitlab.notes(id)?;
-        let outline = self.deliveries.of(gitlab, &request)?;
+        let landed = match earlier.as_ref().and_then(|earlier| earlier.run.merge.as_ref()) {
+            // A rebased copy is found on its branch, which may be gone by now.
+            Some(merge) if request.landed_commit().is_some_and(|named| *named != merge.commit) => {
+                Some(merge.commit.clone())
+            }
+            _ => landed_commit(&self.workspace, &request)?,
+        };
+        let outline = self.deliveries.of(gitlab, &request, landed.as_ref())?;
         let memo = memo(&request, &notes, &outline);
-        let search =
-            Search { workspace: &self.workspace, request: &request, earlier: earlier.as_ref() };
+        let search = Search {
+            workspace: &self.workspace,
+            request: &request,
+            landed,
+            earlier: earlier.as_ref(),
+        };
         let mut audit = match audit::audit(&search, &notes, outline)? {
             Ok(audit) => audit,
             Err(reason) => {
@@ -91,6 +106,8 @@ impl<'a> Receipts<'a> {
             && let Some(reason) = reason_to_stand(earlier, &audit.record)
         {
             (receipt.reason, audit.record) = (Some(reason.to_owned()), earlier.clone());
+        } else if unproven.is_some_and(|old| expiry::knows_more(&old, &audit.record)) {
+            receipt.reason = Some(UNPROVEN.to_owned());
         } else if let Some(reason) =
             self.reason_to_keep_still(&request, &notes, &audit, earlier.as_ref())?
         {
@@ -163,20 +180,16 @@ impl<'a> Receipts<'a> {
             Ending::Open => false,
         };
         let Some(ledger) = self.options.ledger.filter(|_| is_due) else { return Ok(None) };
-        store(ledger, record, earlier)?;
-        Ok(Some(ledger.path(record.run.id)))
+        let is_kept = store(ledger, record, earlier)? != Stored::Refused;
+        Ok(is_kept.then(|| ledger.path(record.run.id)))
     }
 
     /// Two requests to GitLab, once the project's releases and deployments are known.
-    fn is_unchanged(&mut self, listed: &MergeRequest, recorded: &Run) -> Result<bool> {
-        let (gitlab, Some(ledger)) = (self.workspace.gitlab, self.options.ledger) else {
-            return Ok(false);
-        };
-        if recorded.memo.is_none() || ledger.lacks_signature(listed.id())? {
-            return Ok(false);
-        }
-        let now = memo(listed, &gitlab.notes(listed.id())?, &self.deliveries.of(gitlab, listed)?);
-        Ok(recorded.memo == Some(now))
+    fn is_unchanged(&mut self, listed: &MergeRequest, recorded: Option<Run>) -> Result<bool> {
+        let Some(Run { memo: Some(then), merge, .. }) = recorded else { return Ok(false) };
+        let gitlab = self.workspace.gitlab;
+        let outline = self.deliveries.of(gitlab, listed, merge.as_ref().map(|it| &it.commit))?;
+        Ok(then == memo(listed, &gitlab.notes(listed.id())?, &outline))
     }
 
     fn none(&self, request: &MergeRequest, reason: String) -> Receipt {
@@ -191,6 +204,13 @@ impl<'a> Receipts<'a> {
             verdict: None,
         }
     }
+}
+
+/// `None` for a request that is not merged.
+pub fn landed_commit(workspace: &Workspace<'_>, request: &MergeRequest) -> Result<Option<Oid>> {
+    let Workspace { gitlab, repo, project } = workspace;
+    Mainline { repo, gitlab, project: project.id, branch: &request.target_branch }
+        .landed_commit(request)
 }
 
 /// A merge is not judged again on less evidence, or by rules that did not exist at the time.

@@ -32,6 +32,8 @@ pub type Found<T> = Result<Result<T, String>>;
 pub struct Search<'a> {
     pub workspace: &'a Workspace<'a>,
     pub request: &'a MergeRequest,
+    /// Present exactly when it was merged.
+    pub landed: Option<Oid>,
     pub earlier: Option<&'a Record>,
 }
 
@@ -41,8 +43,8 @@ impl Search<'_> {
         let (request, ci_config) = (self.request, self.workspace.ci_config());
         let branch = &request.target_branch;
         let mainline = Mainline { repo, gitlab, project: project.id, branch };
-        if request.state == MrState::Merged {
-            let span = mainline.landed(request)?;
+        if let Some(tip) = &self.landed {
+            let span = mainline.landed(request, tip)?;
             let law = match self.law_of_merge(&span)? {
                 Ok(law) => law,
                 Err(why) => return Ok(Err(why)),

@@ -79,17 +79,17 @@ impl<'a> ReceiptSweep<'a> {
         };
         let own = self.gitlab.current_user()?.id;
         let by_gate = listed.merge_user.as_ref().is_some_and(|user| user.id == own);
-        let entry =
-            self.options.ledger.map(|ledger| ledger.entry(listed.id())).transpose()?.flatten();
+        let ledger = self.options.ledger.filter(|ledger| ledger.path(listed.id()).exists());
         let is_default =
             receipts.workspace.project.default_branch.as_ref() == Some(&listed.target_branch);
         let is_served = |charter: &Charter| {
             is_default
                 || charter.branches.iter().any(|it| it.matches_exact_case(&listed.target_branch))
         };
-        let passed_over = match (entry, &*home) {
-            (Some(entry), _) => (receipts.is_unchanged(listed, &entry.run)?)
-                .then(|| "Nothing has changed since its receipt".to_owned()),
+        let passed_over = match (ledger, &*home) {
+            (Some(ledger), _) => (receipts
+                .is_unchanged(listed, ledger.settled_run(listed.id())?)?)
+            .then(|| "Nothing has changed since its receipt".to_owned()),
             _ if by_gate => None,
             (None, TargetCharter::Valid(charter)) if !is_served(charter) => Some(format!(
                 "The charter does not list `{}` under `branches`",

@@ -1,10 +1,11 @@
 //! Artifacts and checkpoints expire, and no false alarm follows.
 
+use charter::receipt::Ledger;
 use charter_testkit::{Ci, Job, Junit, MergeRequest, OWNER};
 
 use super::{Shop, note, stage, states};
 
-fn expire(request: &MergeRequest) {
+pub fn expire(request: &MergeRequest) {
     for job in request.pipeline().jobs() {
         request.pipeline().edit_job(&job.job.name, |job| job.expired = true);
     }
@@ -99,4 +100,31 @@ fn an_acceptance_of_what_had_expired_holds_on_the_receipt() {
     for _ in 0..2 {
         assert_eq!(shop.receipt(&request)["run"]["merge"]["outcome"], "accepted");
     }
+}
+
+#[test]
+fn what_was_read_stands_against_any_loss_and_yields_only_to_a_fuller_reading() {
+    let shop = Shop::new();
+    let extra = |text: &str| Ci::green().job(Job::new("extra").report("junit", "extra.xml", text));
+    let request =
+        shop.project.change().ci(extra("<testsuite><testcase name='a'/></testsuite>")).open();
+    shop.gate(&request);
+    let good = shop.receipt(&request)["verdict"].clone();
+    let ledger = Ledger::at(shop.dir.path().join("ledger"));
+    let honest = ledger.record(ledger.ids().unwrap()[0]).unwrap().unwrap();
+
+    // An earlier reading lacked a report, which can be read today.
+    let mut poorer = honest.clone();
+    poorer.facts.evidence.as_mut().unwrap().reports.pop();
+    ledger.store(&poorer).unwrap();
+    shop.project.release("v1.0.0", "main");
+    assert_eq!(shop.receipt(&request)["verdict"], good);
+
+    // As many reports as the record has, and one input that cannot be read.
+    let mut earlier = honest;
+    earlier.facts.evidence.as_mut().unwrap().reports.retain(|it| !it.source.contains("extra"));
+    ledger.store(&earlier).unwrap();
+    let broken = Job::new("extra").report("junit", "extra.xml", "<testsuite><testcase");
+    request.pipeline().edit_job("extra", |job| *job = broken);
+    assert_eq!(shop.receipt(&request)["verdict"]["outcome"], "pass");
 }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use charter_testkit::{
-    CHARTER, Ci, Commit, GATE, Job, MEDIC, MergeMethod, MergeRequest, OWNER, Session,
+    CHARTER, Ci, Commit, GATE, Job, MEDIC, MergeMethod, MergeRequest, Merged, OWNER, Response,
+    Session,
 };
 use serde_json::json;
 
@@ -54,6 +55,63 @@ fn every_way_to_merge_gives_the_requests_own_change() {
         let verified = shop.verify(&request, &["--repo", clone.path().to_str().unwrap()]);
         assert!(verified.exits(0).stdout.contains("repository  passed"), "{verified:?}");
     }
+}
+
+#[test]
+fn the_copy_that_gitlab_rebased_is_the_commit_that_landed() {
+    let shop = Shop::new();
+    let request = shop.project.change().open();
+    request.push(Commit::new("docs: explain").file("docs/cart.md", "Discounts\n"));
+    request.run(Ci::green());
+    let before = shop.project.commit("main", Commit::new("other").file("infra/main.tf", "x\n"));
+    let repo = shop.project.checkout("main");
+    repo.git(&["cherry-pick", &format!("..origin/{}", request.source_branch())]);
+    let copy = shop.project.push_from(&repo, "main");
+    request.edit(|record| {
+        let (user, at) = (GATE.into(), record.topic.updated_at);
+        record.topic.state = "merged";
+        record.merged =
+            Some(Merged { user, at, automatic: true, merge_commit: None, squash_commit: None });
+    });
+    // GitLab finds the request by the copy, but has no field that names it.
+    let listed = json!([{
+        "iid": request.iid, "project_id": shop.project.id, "title": "", "web_url": "",
+        "state": "merged", "draft": false, "labels": [], "source_branch": "a", "sha": request.sha(),
+        "target_branch": "main", "merge_when_pipeline_succeeds": false,
+        "created_at": "2026-01-01T00:00:00Z", "updated_at": "2026-01-01T00:00:00Z",
+    }]);
+    let route = format!("GET */commits/{copy}/merge_requests");
+    shop.gitlab.on(&route).always().answer(Response::json(200, &listed));
+    shop.project.run("main", super::delivery());
+    shop.project.release("v1.0.0", "main");
+    // Another commit of the same author and subject is no copy of this request's.
+    repo.write("docs/more.md", "More\n").git(&["add", "docs"]);
+    repo.git(&["commit", "--quiet", "--reuse-message", &copy]);
+    shop.project.push_from(&repo, "main");
+
+    let run = shop.job("receipt", &["--commit", &copy, "--ledger", "ledger", "--format", "json"]);
+    let receipt = run.exits(0).json();
+    assert_eq!(receipt["run"]["merge"]["commit"], copy);
+    let verdict = &receipt["verdict"];
+    assert_eq!((&verdict["target"], &verdict["head"]), (&json!(before), &json!(copy)));
+    assert_eq!(verdict["change"]["files"], 3);
+    assert_eq!(stage(&receipt, "release"), "passed: released `v1.0.0`");
+    assert!(stage(&receipt, "monitor").starts_with("passed"));
+    assert_eq!(shop.sweep("receipt", &[])[0]["reason"], "Nothing has changed since its receipt");
+    shop.verify(&request, &["--repo", &shop.project.git_dir()]).exits(0);
+}
+
+#[test]
+fn a_long_job_before_the_merge_is_not_taken_for_later_work() {
+    let shop = Shop::new();
+    let ci = Ci::green().job(Job::new("charter-wake")).job(Job::new("e2e").seconds(9e6));
+    let request = shop.project.change().ci(ci).open();
+    request.merge(OWNER);
+    let receipt = shop.receipt(&request);
+    assert_eq!(stage(&receipt, "govern"), "failed: outside the charter: `budget-carbon`");
+    let wake = request.pipeline().job("charter-wake").id;
+    assert_eq!(receipt["run"]["merge"]["later"]["job_ids"], json!([wake]));
+    shop.verify(&request, &[]).exits(0);
 }
 
 #[test]

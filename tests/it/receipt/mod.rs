@@ -8,6 +8,7 @@ mod release_0_1;
 mod signatures;
 mod stages;
 mod sweep;
+mod trust;
 mod verify;
 
 use std::path::PathBuf;

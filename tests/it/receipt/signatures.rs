@@ -12,15 +12,15 @@ use super::Shop;
 use super::verify::with_new_checksum;
 use crate::support::Run;
 
-const TRUST: [&str; 2] = ["--allowed-signers", "signers"];
+pub const TRUST: [&str; 2] = ["--allowed-signers", "signers"];
 
 impl Shop {
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::write(self.dir.path().join(name), content).unwrap();
     }
 
     /// Writes `key`, and `signers` that allows it. Gives the public key.
-    fn make_key(&self, seed: u8) -> String {
+    pub fn make_key(&self, seed: u8) -> String {
         let key = PrivateKey::from(Ed25519Keypair::from_seed(&[seed; 32]));
         let public = key.public_key().to_openssh().unwrap();
         self.write("key", key.to_openssh(LineEnding::LF).unwrap());
@@ -28,7 +28,7 @@ impl Shop {
         public
     }
 
-    fn sign(&self, request: &MergeRequest) -> Run {
+    pub fn sign(&self, request: &MergeRequest) -> Run {
         self.on("receipt", request, &["--ledger", "ledger", "--sign-key", "key"])
     }
 }
@@ -67,23 +67,6 @@ fn a_signature_binds_the_bytes_and_the_signer() {
         String::from_utf8(shop.bytes(&request)).unwrap().replace("a discount", "a refund");
     fs::write(shop.path(&request), with_new_checksum(&retitled)).unwrap();
     assert!(shop.verify(&request, &[]).exits(1).stdout.contains("not of these bytes"));
-}
-
-#[test]
-fn a_rewritten_record_never_keeps_a_stale_signature() {
-    let shop = Shop::new();
-    let request = shop.merged();
-    shop.make_key(1);
-    shop.sign(&request).exits(0);
-    shop.receipt(&request);
-    shop.verify(&request, &TRUST).exits(0);
-
-    shop.project.release("v1.0.0", "main");
-    shop.receipt(&request);
-    assert!(!shop.path(&request).with_added_extension("sig").exists());
-    shop.project.deploy("main", "production", "success");
-    shop.sign(&request).exits(0);
-    shop.verify(&request, &TRUST).exits(0);
 }
 
 #[test]
