@@ -51,8 +51,7 @@ impl Terms {
         Ok(Ok(Self {
             ci_files: gather::ci_files(&workspace.repo, &target, workspace.ci_config())?,
             target_is_red: is_red(workspace, branch)?,
-            pipelines_must_succeed: workspace.project.only_allow_merge_if_pipeline_succeeds
-                == Some(true),
+            pipelines_must_succeed: workspace.gitlab.pipelines_must_succeed(&workspace.project)?,
             charter,
             target,
             tips,
