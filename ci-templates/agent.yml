@@ -3,9 +3,11 @@
 # The agent's log stays in this job, which is no part of the merge request's pipeline. The commit's
 # `Charter-Usage` trailer points the gate here, and the gate checks the job against GitLab.
 #
-# Start a pipeline on the default branch with TASK and TITLE set. AGENT_TOKEN is a protected, masked
-# variable: a token with the `write_repository` scope, of a Developer account that the charter lists
-# under `agents`.
+# It runs on the default branch when it has a task and a title: as inputs, which the project's CI
+# file passes on from the pipeline's own, or as the variables TASK and TITLE.
+#
+# AGENT_TOKEN is a protected, masked variable: a token with the `write_repository` scope, of a
+# Developer account that the charter lists under `agents`.
 spec:
   inputs:
     image:
@@ -14,33 +16,45 @@ spec:
       description: >-
         Does $TASK in the checkout and prints the usage log, such as
         claude -p "$TASK" --output-format stream-json --verbose
+    task:
+      description: What the agent is to do. The command gets it as $TASK.
+      default: ""
+    title:
+      description: The title of the commit and of the merge request.
+      default: ""
     stage:
       default: .pre
     email:
-      description: The agent's commit email. It must not match the charter's `humans`.
+      description: >-
+        The agent's commit email. It must not match the charter's `humans`. Under push rules that
+        check emails, give one of the agent's account.
       default: agent@agents.invalid
 ---
 charter-agent:
   stage: $[[ inputs.stage ]]
   image: $[[ inputs.image ]]
   rules:
-    - if: $TASK && $TITLE && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+    - if: ($AGENT_TASK || $TASK) && ($AGENT_TITLE || $TITLE) && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   # A task that fails must not turn the default branch red, which would hold every merge.
   allow_failure: true
   variables:
     AGENT_COMMAND: {value: "$[[ inputs.command ]]", expand: false}
+    AGENT_TASK: {value: "$[[ inputs.task ]]", expand: false}
+    AGENT_TITLE: {value: "$[[ inputs.title ]]", expand: false}
   script:
+    - export TASK="${AGENT_TASK:-$TASK}" TITLE="${AGENT_TITLE:-$TITLE}"
     - mkdir -p charter-usage
     - env -u AGENT_TOKEN sh -ec "$AGENT_COMMAND" > charter-usage/agent.jsonl
     - git add --all -- . ':!charter-usage'
     - >-
       git -c user.name=Agent -c "user.email=$[[ inputs.email ]]"
       commit --message "$TITLE" --message "Charter-Usage: $CI_JOB_URL"
+    - url="$CI_SERVER_URL/$CI_PROJECT_PATH.git"
+    # The runner's `insteadOf` rule puts the job token into this address; `pushInsteadOf` outranks it.
     - >-
-      git -c credential.helper=
+      git -c "url.$url.pushInsteadOf=$url" -c credential.helper=
       -c 'credential.helper=!f() { echo username=oauth2; echo "password=$AGENT_TOKEN"; }; f'
-      push --push-option merge_request.create
-      "$CI_SERVER_URL/$CI_PROJECT_PATH.git" "HEAD:refs/heads/agent/$CI_JOB_ID"
+      push --push-option merge_request.create "$url" "HEAD:refs/heads/agent/$CI_JOB_ID"
   artifacts:
     when: always
     paths: [charter-usage]

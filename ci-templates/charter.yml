@@ -20,6 +20,12 @@ spec:
       description: The gate project's default branch.
       default: main
       regex: ^[A-Za-z0-9._/-]+$
+    job_inputs:
+      description: >-
+        Lets you play charter-estimate with job inputs, where pipeline variables are forbidden. It
+        needs GitLab 18.10 and Runner 18.9.
+      type: boolean
+      default: false
 ---
 .charter-job:
   stage: $[[ inputs.stage ]]
@@ -54,7 +60,7 @@ charter-check:
 
 # Play it with other values to ask "what if".
 charter-estimate:
-  extends: .charter-job
+  extends: [.charter-job, ".charter-job-inputs-$[[ inputs.job_inputs ]]"]
   needs: []
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
@@ -62,6 +68,23 @@ charter-estimate:
       allow_failure: true
   variables:
     GIT_DEPTH: "0"
+
+# GitLab before 18.10 refuses a job that has `inputs`, but not a hidden job that nothing extends.
+.charter-job-inputs-true:
+  inputs:
+    calls: {type: number, default: 16}
+    model: {default: claude-sonnet-5.5, regex: "^[A-Za-z0-9._:/@ -]+$"}
+    ci_seconds: {type: number, default: 600}
+    files: {type: number, default: 3}
+    added: {type: number, default: 60}
+  script:
+    - >-
+      charter estimate --calls "${{ job.inputs.calls }}" --model "${{ job.inputs.model }}"
+      --ci-seconds "${{ job.inputs.ci_seconds }}" --files "${{ job.inputs.files }}"
+      --added "${{ job.inputs.added }}"
+
+.charter-job-inputs-false:
+  variables:
     ESTIMATE_CALLS: "16"
     ESTIMATE_MODEL: claude-sonnet-5.5
     ESTIMATE_CI_SECONDS: "600"

@@ -1,9 +1,10 @@
 # The gate project's jobs. Its CI/CD variables, all protected:
 #
-#   CHARTER_TOKEN      the merge token (masked)
-#   CHARTER_DUO_TOKEN  a person's token, to read and start Duo sessions (masked; optional)
-#   CHARTER_SIGN_KEY   a private SSH key that signs the records (type File; optional)
-#   CHARTER_PAUSED     set it to stop all merging and cancel what is armed
+#   CHARTER_TOKEN            the merge token (masked)
+#   CHARTER_DUO_TOKEN        a person's token, to read and start Duo sessions (masked; optional)
+#   CHARTER_SIGN_KEY         a private SSH key that signs the records (type File; optional)
+#   CHARTER_ALLOWED_SIGNERS  the keys that signed records before that one (type File; optional)
+#   CHARTER_PAUSED           set it to stop all merging and cancel what is armed
 spec:
   inputs:
     image:
@@ -18,12 +19,22 @@ spec:
         first check who can see this project's Pages.
       type: boolean
       default: false
+    email:
+      description: >-
+        The email of the ledger's commits. The default is the private commit email of the token's
+        account.
+      default: ""
 ---
-stages: [gate, receipt, registry]
+stages: [gate, registry]
 
 default:
   image: $[[ inputs.image ]]
   interruptible: false
+  artifacts:
+    when: always
+    paths: [public]
+    access: developer
+    expire_in: 1 week
 
 # A merge request always falls to the same shard, and each shard runs one job at a time.
 charter-gate:
@@ -31,27 +42,20 @@ charter-gate:
   parallel: $[[ inputs.shards ]]
   resource_group: gate-$CI_NODE_INDEX
   script:
-    - sh run.sh gate
+    - >-
+      charter gate-job --project "$WOKEN_FOR_PROJECT" --mr "$WOKEN_FOR_MERGE_REQUEST"
+      --email "$[[ inputs.email ]]"
 
-charter-receipt:
-  stage: receipt
-  resource_group: receipt
-  rules:
-    - if: $WOKEN_FOR_MERGE_REQUEST == "0"
-      when: always
-  script:
-    - sh run.sh receipt
-
+# Pages needs a job of its own, which costs minutes, so it runs only to publish.
 charter-registry:
   stage: registry
   resource_group: registry
+  dependencies: []
+  variables:
+    PUBLISH: "$[[ inputs.publish ]]"
   rules:
-    - if: $WOKEN_FOR_MERGE_REQUEST == "0"
+    - if: $PUBLISH == "true" && $WOKEN_FOR_MERGE_REQUEST == "0"
       when: always
   script:
-    - sh run.sh registry
-  pages: $[[ inputs.publish ]]
-  artifacts:
-    paths: [public]
-    access: developer
-    expire_in: 1 week
+    - charter gate-job --site-only
+  pages: true

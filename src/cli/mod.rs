@@ -10,6 +10,7 @@ mod doctor;
 mod estimate;
 mod flows;
 mod gate;
+mod gate_job;
 mod guard;
 mod init;
 mod inspect;
@@ -77,6 +78,7 @@ commands! {
     Inspect => inspect,
     Gate => gate,
     Receipt => receipt,
+    GateJob => gate_job,
     Guard => guard,
     Version => version,
     Release => release,

@@ -42,6 +42,13 @@ fn report_kind(report_type: &str) -> Option<EvidenceKind> {
     })
 }
 
+/// The file after its header, as lenient as GitLab about repeated keys. Null if it does not parse.
+pub fn parse(source: &str) -> Value {
+    let options = serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins };
+    let documents = serde_saphyr::from_str_multiple_with_options(source, options);
+    documents.ok().and_then(|mut documents: Vec<Value>| documents.pop()).unwrap_or_default()
+}
+
 impl CiFile {
     /// Reads the working tree's CI file, and the committed files that it includes.
     pub fn read(repo: &Repo, head: Option<&Oid>, files: &[RepoPath]) -> Result<Self> {
@@ -80,12 +87,8 @@ impl CiFile {
         own.filter(|_| !self.stages.iter().any(|stage| stage == "test")).map_or("test", |s| s)
     }
 
-    /// As lenient as GitLab about repeated keys. A file that does not parse tells nothing.
     fn add(&mut self, source: &str) {
-        let options = serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins };
-        let documents: Vec<Value> =
-            serde_saphyr::from_str_multiple_with_options(source, options).unwrap_or_default();
-        let Some(Value::Object(top)) = documents.last() else { return };
+        let Value::Object(top) = parse(source) else { return };
         self.has_workflow |= top.contains_key("workflow");
         if let Some(include) = top.get("include").map(Value::to_string) {
             self.has_include = true;

@@ -102,7 +102,6 @@ impl Scaffold {
         scaffold.files = vec![
             (ci_file::NAME, pipeline),
             ("jobs.yml", shipped!("ci-templates/gate/jobs.yml").into()),
-            ("run.sh", shipped!("ci-templates/gate/run.sh").into()),
             ("projects.txt", shipped!("ci-templates/gate/projects.txt").into()),
         ];
         scaffold.step("List the projects to serve in projects.txt, and push these files.");
@@ -110,7 +109,7 @@ impl Scaffold {
             "In Settings > CI/CD > Variables, let no one use pipeline variables, and add \
              CHARTER_TOKEN, protected and masked.",
         );
-        scaffold.step("Add a pipeline schedule, and a trigger token for `charter-wake`.");
+        scaffold.step("Add a pipeline schedule, such as `17 */6 * * *`, and a trigger token for `charter-wake`.");
         scaffold.step("Run `charter doctor` on each project.");
         Ok(scaffold)
     }

@@ -4,6 +4,7 @@ mod access;
 mod approvals;
 mod duo;
 mod gate_project;
+mod image;
 mod reports;
 mod secrets;
 
@@ -33,7 +34,7 @@ pub type ListTest = fn(&str, &Project) -> Result<bool>;
 /// half-way loses nothing that it found before.
 type Check = (&'static str, &'static str, fn(&Subject<'_>, &mut Vec<Finding>) -> Result<()>);
 
-const CHECKS: [Check; 10] = [
+const CHECKS: [Check; 11] = [
     ("branch-protection", "only Maintainers merge, and nobody pushes", access::branches),
     ("roles", "no agent is more than a Developer", access::roles),
     ("pipelines-must-succeed", "a merge waits for a green pipeline", access::pipelines),
@@ -41,6 +42,7 @@ const CHECKS: [Check; 10] = [
     ("token-exposure", "no token is among the project's variables", secrets::exposure),
     ("gate-project", "it is closed to agents, and has a schedule", gate_project::check),
     ("approval-rules", "no rule holds a merge that the gate has armed", approvals::check),
+    ("image", "no agent needs rights in another project to pull charter's image", image::check),
     ("reports", "a recent pipeline kept every required report", reports::check),
     ("duo", "Duo's sessions can be read, or no agent needs them", duo::access),
     ("flows", "every flow in the charter is enabled, and its account listed", duo::flows),

@@ -245,3 +245,26 @@ fn an_agent_that_can_set_pipeline_variables_is_noted() {
     scene.shop.settings(|s| s.pipeline_variables_role = "developer");
     assert!(is_noted());
 }
+
+#[test]
+fn it_says_when_an_agent_may_be_unable_to_pull_the_image() {
+    let scene = Scene::new();
+    let images = scene.gitlab.project_with("acme/images", &[]);
+    images.set_role(BUILDER, Role::None);
+    let doubts = |image: &str| {
+        let ci = format!(
+            "include:\n  - local: .gitlab/ci/charter.yml\n    inputs: {{image: '{image}'}}\n"
+        );
+        scene.shop.commit("main", Commit::new("ci: set the image").file(".gitlab-ci.yml", ci));
+        let checks = scene.run(&[], "json").exits(0).json()["checks"].as_array().unwrap().clone();
+        let doubts = checks.iter().filter(|it| it["check"] == "image" && it["status"] == "note");
+        doubts.filter(|it| it["message"].as_str().unwrap().contains(BUILDER)).count()
+    };
+    assert_eq!(doubts("registry.example.com:5050/acme/images/charter:1"), 1);
+    assert_eq!(doubts("$CI_REGISTRY/elsewhere/hidden:1"), 1);
+    assert_eq!(doubts("registry.example.com/acme/shop/charter:1"), 0);
+    assert_eq!(doubts("$CI_REGISTRY_IMAGE/tools/charter:1"), 0);
+    assert_eq!(doubts("images.example.com/library/charter:1"), 0);
+    images.set_role(BUILDER, Role::Reporter);
+    assert_eq!(doubts("registry.example.com/acme/images:1"), 0);
+}

@@ -1,86 +1,155 @@
-//! The gate project's `run.sh`, with a script in charter's place that writes what each test needs.
-#![cfg(unix)]
+//! `charter gate-job`, and the `ledger` branch that it keeps.
 
-use std::os::unix::fs::PermissionsExt;
-use std::process::{Child, Command, Stdio};
+use std::fs;
+use std::process::{Command, Stdio};
 
 use charter_testkit::*;
+use tempfile::TempDir;
 
-struct Job {
-    shell: Child,
-    _folder: tempfile::TempDir,
+use crate::support::{Charter, Run, charter};
+
+struct Group {
+    gitlab: GitLab,
+    shop: Project,
+    gate: Project,
+    checkout: TempDir,
 }
 
-/// In `body`, `$4` is the ledger's folder.
-fn start(gitlab: &GitLab, merge_request: &str, body: &str) -> Job {
-    let folder = tempfile::tempdir().unwrap();
-    let script = folder.path().join("charter");
-    std::fs::write(&script, format!("#!/bin/sh\nshift\n{body}\n")).unwrap();
-    std::fs::set_permissions(&script, PermissionsExt::from_mode(0o755)).unwrap();
-    let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
-    let shell = Command::new("sh")
-        .args([concat!(env!("CARGO_MANIFEST_DIR"), "/ci-templates/gate/run.sh"), "gate"])
-        .current_dir(&folder)
-        .env_clear()
-        .envs([
-            ("PATH", &*path),
-            ("CI_SERVER_URL", &gitlab.url()),
-            ("CI_PROJECT_PATH", "acme/gate"),
-        ])
-        .envs([("CI_JOB_ID", "1"), ("CHARTER_TOKEN", GATE_TOKEN), ("GIT_CONFIG_NOSYSTEM", "1")])
-        .envs([("WOKEN_FOR_PROJECT", "0"), ("WOKEN_FOR_MERGE_REQUEST", merge_request)])
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    Job { shell, _folder: folder }
-}
+impl Group {
+    fn new() -> Self {
+        let gitlab = GitLab::start();
+        let (shop, gate) = (gitlab.project("acme/shop"), gitlab.project_with("acme/gate", &[]));
+        let checkout = TempDir::new().unwrap();
+        fs::write(checkout.path().join("projects.txt"), "acme/shop\n").unwrap();
+        Self { gitlab, shop, gate, checkout }
+    }
 
-impl Job {
-    #[track_caller]
-    fn exits(self, code: i32) {
-        let output = self.shell.wait_with_output().unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(code) && !said.contains(GATE_TOKEN), "{said}");
+    fn job(&self) -> Charter {
+        let mut job = charter(&self.checkout).env("CI_PROJECT_ID", self.gate.id.to_string());
+        job.command.envs(self.gitlab.env()).env("CI_JOB_ID", "1").arg("gate-job");
+        job
+    }
+
+    fn wake_args(&self, request: &MergeRequest) -> [String; 2] {
+        [format!("--project={}", self.shop.id), format!("--mr={}", request.iid)]
+    }
+
+    fn wake(&self, request: &MergeRequest) -> Run {
+        let [project, request] = self.wake_args(request);
+        self.job().run(&[&project, &request])
+    }
+
+    fn breaching(&self) -> MergeRequest {
+        self.shop.change().file("infra/main.tf", "x\n").open()
+    }
+
+    fn record(&self, request: &MergeRequest) -> serde_json::Value {
+        let path = format!("{}/{}.json", self.shop.id, request.iid);
+        serde_json::from_str(&self.gate.read("ledger", &path).expect(&path)).unwrap()
     }
 }
 
-fn gate() -> (GitLab, Project) {
-    let gitlab = GitLab::start();
-    let project = gitlab.project_with("acme/gate", &[]);
-    (gitlab, project)
+#[test]
+fn one_job_merges_writes_receipts_and_builds_the_site() {
+    let group = Group::new();
+    let (fine, wide) = (group.shop.change().open(), group.breaching());
+    group.job().run(&[]).exits(0);
+    assert_eq!(group.record(&fine)["run"]["ending"], "merged");
+    assert_eq!(group.record(&wide)["run"]["ending"], "escalated");
+    let site = group.checkout.path().join("public");
+    assert!(site.join("index.html").exists());
+
+    let tip = group.gate.tip("ledger");
+    group.job().run(&[]).exits(0);
+    assert_eq!(group.gate.tip("ledger"), tip);
+
+    fs::remove_dir_all(&site).unwrap();
+    let waiting = group.shop.change().file("app/b.py", "b = 1\n").open();
+    group.job().run(&["--site-only"]).exits(0);
+    assert!(site.join("index.html").exists() && waiting.state() == "opened");
 }
 
 #[test]
-fn concurrent_jobs_lose_no_record() {
-    let (gitlab, project) = gate();
-    // Each writes a record of its own, and all add to one more.
-    let job = |n| start(&gitlab, "0", &format!(r#"echo {n} > "$4/{n}"; echo {n} >> "$4/all""#));
-    ["a", "b", "c", "d"].map(job).into_iter().for_each(|job| job.exits(0));
-    let files = project.checkout("ledger").git(&["ls-files"]);
-    assert_eq!(files.split_whitespace().collect::<Vec<_>>(), ["a", "all", "b", "c", "d"]);
-    let mut shared: Vec<_> = project.read("ledger", "all").unwrap().chars().collect();
-    shared.sort();
-    assert_eq!(String::from_iter(shared), "\n\n\n\nabcd");
+fn the_commits_have_an_email_of_the_gates_account() {
+    let group = Group::new();
+    group.wake(&group.breaching()).exits(0);
+    let emails = |count| group.gate.checkout("ledger").git(&["log", count, "--format=%ae %ce"]);
+    let private = format!("{}-{GATE}@users.noreply.127.0.0.1", group.gitlab.user(GATE).id);
+    assert_eq!(Vec::from_iter(emails("-9").split_whitespace()), [private.as_str(); 4]);
+    group.breaching();
+    group.job().run(&["--email", "gate@example.com"]).exits(0);
+    assert_eq!(emails("-1").trim(), "gate@example.com gate@example.com");
 }
 
 #[test]
-fn an_escalation_is_no_failure_and_a_failure_keeps_its_records() {
-    let (gitlab, project) = gate();
-    start(&gitlab, "7", r#"echo "$5 $6" > "$4/first"; exit 1"#).exits(0);
-    start(&gitlab, "0", r#"echo "$5" > "$4/second"; exit 2"#).exits(2);
-    let read = |name| project.read("ledger", name).unwrap();
-    assert_eq!([read("first"), read("second")], ["--mr 7\n", "--all\n"]);
-    let tip = project.tip("ledger");
-    start(&gitlab, "0", "true").exits(0);
-    assert_eq!(project.tip("ledger"), tip);
+fn jobs_at_once_lose_no_record() {
+    let group = Group::new();
+    let requests = [(); 3].map(|()| group.breaching());
+    let jobs = requests.each_ref().map(|request| {
+        group.job().command.args(group.wake_args(request)).stdout(Stdio::null()).spawn().unwrap()
+    });
+    assert!(jobs.into_iter().all(|mut job| job.wait().unwrap().success()));
+    requests.iter().for_each(|it| assert_eq!(group.record(it)["run"]["ending"], "escalated"));
+}
+
+#[test]
+fn a_job_runs_again_on_a_record_that_another_job_changed() {
+    let group = Group::new();
+    let request = group.breaching();
+    group.wake(&request).exits(0);
+    request.close();
+    group.job().run(&[]).exits(0);
+    let theirs = group.gate.tip("ledger");
+    let before = group.gate.checkout("ledger").git(&["rev-parse", "HEAD^"]);
+    group.gate.branch("theirs", &theirs);
+    group.gate.branch("ledger", before.trim());
+    request.reopen();
+    request.merge(OWNER);
+    let gate = group.gate.clone();
+    group.gitlab.on("GET */closes_issues").nth(1).before(move || gate.branch("ledger", "theirs"));
+    group.job().run(&[]).exits(0);
+    assert_eq!(group.record(&request)["run"]["ending"], "merged");
+    assert_eq!(group.gate.checkout("ledger").git(&["rev-parse", "HEAD^"]).trim(), theirs);
+}
+
+#[test]
+fn a_step_that_fails_keeps_its_records_and_fails_the_job() {
+    let group = Group::new();
+    fs::write(group.checkout.path().join("projects.txt"), "acme/gone\nacme/shop\n").unwrap();
+    let request = group.shop.change().open();
+    group.job().run(&[]).exits(2);
+    assert_eq!(group.record(&request)["run"]["ending"], "merged");
 }
 
 #[test]
 fn a_job_fails_on_an_input_that_is_no_number_and_on_a_ledger_it_cannot_push() {
-    let (gitlab, _project) = gate();
+    let group = Group::new();
     for input in ["", "-1", "1.5", "1 --dry-run"] {
-        start(&gitlab, input, "true").exits(2);
+        group.job().run(&["--mr", input]).exits(2);
     }
-    gitlab.on("POST */git-receive-pack").always().fail(403);
-    start(&gitlab, "0", r#"echo > "$4/record""#).exits(2);
+    group.gitlab.on("POST */git-receive-pack").always().fail(403);
+    let run = group.wake(&group.breaching());
+    assert!(run.exits(2).stderr.contains("push to the branch `ledger`"), "{run:?}");
+    assert!(!run.stderr.contains(GATE_TOKEN));
+}
+
+#[test]
+#[cfg(unix)]
+fn the_script_of_release_0_1_shares_the_branch() {
+    let group = Group::new();
+    let (first, second) = (group.breaching(), group.shop.change().open());
+    group.wake(&first).exits(0);
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/setup/fixtures/run-0.1.0.sh");
+    for command in ["gate", "receipt", "registry"] {
+        let mut shell = Command::new("sh");
+        shell.args([script, command]).current_dir(&group.checkout).env_clear();
+        shell.envs(group.gitlab.env()).env("PATH", super::runner::path_with_charter());
+        shell.env("CI_SERVER_URL", group.gitlab.url()).env("CI_PROJECT_PATH", "acme/gate");
+        shell.envs([("CI_JOB_ID", "1"), ("GIT_CONFIG_NOSYSTEM", "1")]);
+        shell.envs([("WOKEN_FOR_PROJECT", "0"), ("WOKEN_FOR_MERGE_REQUEST", "0")]);
+        let output = shell.output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+    assert_eq!(group.record(&first)["run"]["ending"], "escalated");
+    assert_eq!(group.record(&second)["run"]["ending"], "merged");
 }

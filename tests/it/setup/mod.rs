@@ -1,5 +1,6 @@
 //! `init`, `doctor` and the CI templates.
 
+mod agent;
 mod delivery;
 mod doctor;
 mod init;

@@ -141,12 +141,13 @@ fn tool_a_change_inside_the_charter_is_merged_and_gets_its_receipt() {
         .never_says(TRIGGER_TOKEN)
         .never_says("charter-check > the team");
     assert_eq!(group.last_wake(), json!({"project": group.shop.id, "merge_request": request.iid}));
-    group.answer_wake().has("charter-receipt=-");
+    group.answer_wake();
+    assert!(request.issue().notes_by(GATE).is_empty());
     assert_eq!(request.state(), "merged");
 
     group.in_shop("main").run().has("unit=PASS charter-check=- charter-wake=PASS");
     assert_eq!(group.last_wake(), json!({"project": group.shop.id, "merge_request": 0}));
-    group.answer_wake().has("charter-receipt=PASS charter-registry=PASS");
+    group.answer_wake().has("charter-registry=-");
     assert_eq!(request.issue().notes_by(GATE).len(), 1);
     group.verify_record(&request);
 }
@@ -189,7 +190,11 @@ fn tool_the_request_that_adds_the_charter_is_not_blocked() {
     group.answer_wake();
     assert_eq!((request.state(), request.notes().len()), ("opened", 0));
     // A new gate's first scheduled run finds no ledger yet.
-    group.in_gate().run().has("charter-gate=PASS charter-receipt=PASS charter-registry=PASS");
+    let runner = group.in_gate();
+    let ci = std::fs::read_to_string(runner.checkout.path().join(".gitlab-ci.yml")).unwrap();
+    runner.checkout.write(".gitlab-ci.yml", format!("{ci}      publish: true\n"));
+    runner.run().has("charter-gate=PASS charter-registry=PASS");
+    assert!(runner.artifact("charter-registry", "public/index.html").is_some());
 }
 
 #[test]
@@ -235,6 +240,7 @@ fn tool_the_gate_takes_only_numbers() {
 fn tool_the_agent_job_points_its_commit_at_its_log() {
     let gitlab = GitLab::start();
     let ci = "include:\n  - local: agent.yml\n    inputs:\n      image: any\n      stage: build\n      \
+              task: write it down\n      title: 'docs: add the task'\n      \
               command: echo \"$TASK\" > docs/task.md; echo \"log, token=$AGENT_TOKEN.\"\n";
     let template = include_str!("../../../ci-templates/agent.yml");
     let shop = gitlab.project_with(
@@ -244,8 +250,6 @@ fn tool_the_agent_job_points_its_commit_at_its_log() {
     let allow = ["config", "receive.advertisePushOptions", "true"];
     assert!(git_command(shop.git_dir().as_ref()).args(allow).status().unwrap().success());
     let runner = Runner::new(&gitlab, &shop, "main")
-        .variable("TASK", "write it down")
-        .variable("TITLE", "docs: add the task")
         .variable("CI_JOB_ID", 77)
         .variable("CI_JOB_URL", "https://gitlab.example.com/acme/shop/-/jobs/77")
         .variable("AGENT_TOKEN", gitlab.token(BUILDER, &["api"]));

@@ -56,5 +56,7 @@ fn tool_every_template_passes_gitlabs_ci_schema() {
             passes(&document).unwrap_or_else(|report| panic!("{file:?}: {report}"));
         }
     }
+    let jobs = documents(include_str!("../../../ci-templates/charter.yml")).remove(1);
+    passes(&json!({"estimate": jobs[".charter-job-inputs-true"]})).unwrap();
     assert!(passes(&json!({"job": {"script": "a", "when": "sometimes"}})).is_err());
 }

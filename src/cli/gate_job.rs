@@ -1,0 +1,107 @@
+//! `charter gate-job`
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+
+use super::connect::Connect;
+use super::{Answer, Cli, output};
+use crate::base::{Error, Result, env};
+use crate::gitlab::{GitLab, Project};
+use crate::receipt::{Committer, LedgerBranch};
+
+/// Be the gate project's whole CI job: the gate, receipts and the site, on its `ledger` branch
+///
+/// It runs `gate`, and for a sweep `receipt` and `registry` too, and pushes the records to the CI
+/// job's own project. CHARTER_SIGN_KEY names the key that signs them. Only an error fails the job.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  charter gate-job --project 42 --mr 7")]
+pub struct Args {
+    /// The id of a project on the list, or 0 for all of them
+    #[arg(long, value_name = "ID", default_value_t = 0)]
+    project: u64,
+    /// The merge request's number, or 0 for a sweep
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    mr: u64,
+    /// The projects to serve: one id, path or `group/*` a line
+    #[arg(long, value_name = "FILE", default_value = "projects.txt")]
+    projects: PathBuf,
+    /// The folder for the site
+    #[arg(long, value_name = "DIR", default_value = "public")]
+    site: PathBuf,
+    /// Only build the site
+    #[arg(long, conflicts_with_all = ["project", "mr"])]
+    site_only: bool,
+    /// The email of the ledger's commits [default: the private commit email of the token's account]
+    #[arg(long, value_name = "EMAIL")]
+    email: Option<String>,
+}
+
+pub fn run(args: Args) -> Result<Answer> {
+    let gitlab = Connect::default().gitlab()?;
+    let own = env::var("CI_PROJECT_ID").ok_or_else(|| {
+        Error::new("CI_PROJECT_ID is not set").remedy("run this in a CI job of the gate project")
+    })?;
+    let own = gitlab.project(&own.parse()?)?;
+    let committer = committer(&gitlab, &own, args.email.as_deref())?;
+    let mut branch = LedgerBranch::check_out(gitlab.git_remote(&own), committer)?;
+
+    let commands: &[&str] = match args.mr {
+        _ if args.site_only => &[],
+        0 => &["gate", "receipt"],
+        _ => &["gate"],
+    };
+    let job = env::var("CI_JOB_ID").unwrap_or_default();
+    let mut is_fine = true;
+    // A step that fails keeps the records that it wrote, and stops no other step.
+    for command in commands {
+        let message = format!("Record {command} job {job}");
+        let pushed = branch.update(&message, |ledger| succeeds(args.words(command, ledger)));
+        is_fine &= pushed.inspect_err(output::error).unwrap_or(false);
+    }
+    if args.mr == 0 {
+        let site = flag("--out", &args.site);
+        is_fine &= succeeds(vec!["registry".into(), branch.folder().into(), site]);
+    }
+    is_fine.then_some(Answer::Yes).ok_or_else(|| Error::new("a step failed; its error is above"))
+}
+
+impl Args {
+    fn words(&self, command: &str, ledger: &Path) -> Vec<OsString> {
+        let which = if self.mr == 0 { "--all".into() } else { flag("--mr", self.mr.to_string()) };
+        let mut words = vec![
+            command.into(),
+            which,
+            flag("--projects", &self.projects),
+            flag("--ledger", ledger),
+        ];
+        words.extend((self.project != 0).then(|| flag("--project", self.project.to_string())));
+        words.extend(env::var("CHARTER_SIGN_KEY").map(|key| flag("--sign-key", key)));
+        words
+    }
+}
+
+fn flag(name: &str, value: impl Into<OsString>) -> OsString {
+    OsString::from_iter([name.into(), "=".into(), value.into()] as [OsString; 3])
+}
+
+/// Runs another of charter's commands. An escalation is the gate at work, not a failure.
+fn succeeds(words: Vec<OsString>) -> bool {
+    let parsed = Cli::try_parse_from(["charter".into()].into_iter().chain(words));
+    let answer = parsed.map_err(Error::new).and_then(|cli| cli.command.run());
+    answer.inspect_err(output::error).is_ok()
+}
+
+/// Push rules can demand an email of the account that pushes. Every account has a private one.
+fn committer(gitlab: &GitLab, own: &Project, email: Option<&str>) -> Result<Committer> {
+    let account = gitlab.current_user()?;
+    let url = reqwest::Url::parse(&own.web_url).ok();
+    let host = url.as_ref().and_then(|url| url.host_str()).unwrap_or_default();
+    let private = || format!("{}-{}@users.noreply.{host}", account.id, account.username);
+    let email = email.map(str::trim).filter(|email| !email.is_empty());
+    Ok(Committer {
+        name: account.username.to_string(),
+        email: email.map_or_else(private, Into::into),
+    })
+}

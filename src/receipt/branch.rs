@@ -1,0 +1,136 @@
+//! The ledger's folder as a branch of the gate project. The branch shares no history with the
+//! others and has no CI file, so nothing can be run from it.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use crate::base::{Context, Error, Result};
+use crate::gitlab::GitRemote;
+
+const BRANCH: &str = "refs/heads/ledger";
+
+/// The seconds before each new try at a push that failed though the branch had not moved.
+const PAUSES: [u64; 2] = [1, 2];
+
+const SETTINGS: [&str; 7] = [
+    "core.symlinks=false",
+    "maintenance.auto=false",
+    "http.followRedirects=false",
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=60",
+    "credential.helper=",
+    // It reads the environment, so the token is in no argument and no file.
+    r#"credential.helper=!f() { echo username=oauth2; echo "password=$CHARTER_TOKEN"; }; f"#,
+];
+
+pub struct Committer {
+    pub name: String,
+    pub email: String,
+}
+
+pub struct LedgerBranch {
+    folder: TempDir,
+    remote: GitRemote,
+    committer: Committer,
+    /// The newest commit that the server is known to have, or else an empty first commit.
+    tip: String,
+}
+
+impl LedgerBranch {
+    /// Into a temporary folder, which is empty if there is no such branch yet.
+    pub fn check_out(remote: GitRemote, committer: Committer) -> Result<Self> {
+        let folder = TempDir::with_prefix("charter-").context("cannot make a temporary folder")?;
+        let mut branch = Self { folder, remote, committer, tip: String::new() };
+        branch.git(&["init", "--quiet", "--template=", "--initial-branch=ledger"])?;
+        // Two versions of one record are never merged line by line.
+        let info = branch.folder().join(".git/info");
+        (fs::create_dir_all(&info).and_then(|()| fs::write(info.join("attributes"), "* binary\n")))
+            .context("cannot write to a temporary folder")?;
+        branch.git(&["commit", "--allow-empty", "--message", "Start the ledger [skip ci]"])?;
+        branch.tip = branch.git(&["rev-parse", "HEAD"])?;
+        branch.fetch()?;
+        branch.git(&["reset", "--quiet", "--hard", &branch.tip])?;
+        Ok(branch)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Pushes what `write` does to the folder, and gives its result. Where another job has changed
+    /// the same record meanwhile, `write` runs again on that job's version.
+    pub fn update<T>(&mut self, message: &str, mut write: impl FnMut(&Path) -> T) -> Result<T> {
+        let mut result = self.commit(message, &mut write)?;
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            let (base, head) = (self.tip.clone(), self.git(&["rev-parse", "HEAD"])?);
+            if head == base {
+                return Ok(result);
+            }
+            let refspec = format!("HEAD:{BRANCH}");
+            let Err(refusal) = self.git(&["push", "--quiet", &self.remote.url, &refspec]) else {
+                self.tip = head;
+                return Ok(result);
+            };
+            self.fetch()?;
+            if self.tip == base {
+                let remedy = "let the token's account push to the branch `ledger`; \
+                              if a push rule refuses its email, set the input `email`";
+                let pause = pauses.next().ok_or_else(|| refusal.remedy(remedy))?;
+                thread::sleep(Duration::from_secs(pause));
+            } else if self.git(&["rebase", "--quiet", "--onto", &self.tip, &base]).is_err() {
+                self.git(&["rebase", "--abort"])?;
+                result = self.commit(message, &mut write)?;
+            }
+        }
+    }
+
+    fn commit<T>(&self, message: &str, write: impl FnOnce(&Path) -> T) -> Result<T> {
+        self.git(&["reset", "--quiet", "--hard", &self.tip])?;
+        let result = write(self.folder());
+        self.git(&["add", "--all", "--force"])?;
+        if !self.git(&["status", "--porcelain"])?.is_empty() {
+            self.git(&["commit", "--quiet", "--message", &format!("{message} [skip ci]")])?;
+        }
+        Ok(result)
+    }
+
+    fn fetch(&mut self) -> Result<()> {
+        if !self.git(&["ls-remote", &self.remote.url, BRANCH])?.is_empty() {
+            self.git(&["fetch", "--quiet", "--no-tags", "--depth=1", &self.remote.url, BRANCH])?;
+            self.tip = self.git(&["rev-parse", "FETCH_HEAD"])?;
+        }
+        Ok(())
+    }
+
+    /// None of the machine's settings apply: a runner's would put the job token into the address.
+    fn git(&self, args: &[&str]) -> Result<String> {
+        let Self { remote, committer, .. } = self;
+        let mut git = Command::new("git");
+        for (name, _) in std::env::vars_os() {
+            if name.to_string_lossy().starts_with("GIT_") && name != "GIT_EXEC_PATH" {
+                git.env_remove(name);
+            }
+        }
+        git.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null")])
+            .envs([("GIT_TERMINAL_PROMPT", "0"), ("CHARTER_TOKEN", &remote.token)])
+            .envs(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(|it| (it, &committer.name)))
+            .envs(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"].map(|it| (it, &committer.email)))
+            .envs(remote.ca_file.iter().map(|file| ("GIT_SSL_CAINFO", file)));
+        git.args(SETTINGS.into_iter().flat_map(|setting| ["-c", setting])).args(args);
+        let output = git.current_dir(self.folder()).stdin(Stdio::null()).output();
+        let output = output.context("cannot start git")?;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
+        }
+        // A server may repeat what it was sent.
+        let said = String::from_utf8_lossy(&output.stderr).replace(&remote.token, "***");
+        let said = Vec::from_iter(said.split_whitespace()).join(" ");
+        Err(Error::new(format_args!("git failed on the branch `ledger`: {said}")))
+    }
+}
