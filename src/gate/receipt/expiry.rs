@@ -59,7 +59,8 @@ fn has_lost(now: &Evidence, then: &Evidence) -> bool {
     let sources: HashSet<&str> = now.reports.iter().map(|report| report.source.as_str()).collect();
     then.reports.iter().any(|report| !sources.contains(report.source.as_str()))
         || now.unreadable.iter().any(|input| !then.unreadable.contains(input))
-        // Only the target's reports show that a finding is old, and they expire too.
+        // Only the target's reports show which findings are old, and they expire too.
+        || now.outside_diff > then.outside_diff
         || inherited(now) < inherited(then)
 }
 

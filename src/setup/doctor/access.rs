@@ -141,11 +141,11 @@ pub fn too_high(agent: &Member) -> Option<Finding> {
 
 pub fn pipelines(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     let project = &subject.project;
-    let must_succeed = project.only_allow_merge_if_pipeline_succeeds.ok_or_else(|| {
+    project.only_allow_merge_if_pipeline_succeeds.ok_or_else(|| {
         Error::new("GitLab does not show the setting to this token")
             .remedy("make the account of CHARTER_TOKEN a Maintainer")
     })?;
-    if !must_succeed {
+    if !subject.gitlab.pipelines_must_succeed(project)? {
         found.push(Finding::bypass(
             "a merge request can be merged with a red pipeline, or with none",
             format!("turn on \"Pipelines must succeed\" {MERGE_CHECKS}"),

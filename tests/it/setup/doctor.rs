@@ -268,3 +268,14 @@ fn it_says_when_an_agent_may_be_unable_to_pull_the_image() {
     images.set_role(BUILDER, Role::Reporter);
     assert_eq!(doubts("registry.example.com/acme/images:1"), 0);
 }
+
+#[test]
+fn pipelines_must_succeed_counts_when_a_group_sets_it() {
+    let scene = Scene::new();
+    scene.shop.settings(|settings| settings.pipelines_must_succeed = false);
+    scene.finds(&[("bypass pipelines-must-succeed", "red pipeline")]);
+    let group =
+        serde_json::json!({"full_path": "acme", "only_allow_merge_if_pipeline_succeeds": true});
+    scene.gitlab.on("GET */groups/acme").always().answer(Response::json(200, &group));
+    scene.finds(&[]);
+}
