@@ -1,5 +1,7 @@
 //! `charter version`
 
+use std::collections::HashSet;
+
 use super::Answer;
 use super::connect::Connect;
 use super::output::{self, Format};
@@ -72,7 +74,16 @@ impl Subject {
             Err(_) => commit_named(&self.repo.open()?, &name)?,
         };
         let (title, tag_prefix) = (self.title(), self.tag_prefix.as_deref());
-        work(Candidate { gitlab, project, commit, title, tag_prefix })
+        let target = self.ci_branch("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
+        work(Candidate {
+            gitlab,
+            project,
+            commit,
+            title,
+            tag_prefix,
+            target_branch: target.as_deref(),
+            is_on_default_branch: self.is_on_default_branch(),
+        })
     }
 
     fn next_from_clone(&self) -> Result<Next> {
@@ -87,7 +98,26 @@ impl Subject {
             Error::new("without GitLab, the merge request's title is not known")
                 .remedy("give it with --title")
         })?;
+        let own = match repo.resolve("HEAD")? {
+            // A repository without a commit has no history to look in.
+            None if self.commit.is_none() => Vec::new(),
+            _ => repo.tags(Some(&commit_named(&repo, &commit_name(self.commit.as_deref()))?))?,
+        };
+        let own: HashSet<_> = own.into_iter().map(|tag| tag.name).collect();
+        let versions = versions.on_line(self.is_on_default_branch(), |tag| own.contains(&tag.name));
         versions.next(&[title.to_owned()])
+    }
+
+    /// The job's variables say nothing about another commit than its own.
+    fn ci_branch(&self, variable: &str) -> Option<String> {
+        env::var(variable)
+            .filter(|_| self.commit.is_none() || self.commit == env::var("CI_COMMIT_SHA"))
+    }
+
+    fn is_on_default_branch(&self) -> bool {
+        let target = self.ci_branch("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
+        let branch = target.or_else(|| self.ci_branch("CI_COMMIT_BRANCH"));
+        branch.is_some() && branch == env::var("CI_DEFAULT_BRANCH")
     }
 
     /// `--title "$UNSET"` gives no title.

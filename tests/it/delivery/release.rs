@@ -102,3 +102,54 @@ fn nothing_is_released_from_a_merge_requests_pipeline_or_on_unread_tags() {
     shop.run(&commit, &["release"]).exits(2);
     assert!(shop.gitlab.writes().is_empty());
 }
+
+#[test]
+fn a_footer_in_a_requests_description_counts_unless_it_is_quoted() {
+    let shop = Shop::released_as("v1.2.3");
+    for (description, expected) in [
+        ("<details>\n\nBREAKING CHANGE: theirs\n\n</details>", "created v1.2.4"),
+        ("BREAKING CHANGE: ours", "created v2.0.0"),
+    ] {
+        shop.gitlab.advance(Duration::from_secs(60));
+        let request = shop.project.change().title("fix: a").description(description).open();
+        assert_eq!(shop.release(&request.merge(OWNER)), expected);
+    }
+}
+
+#[test]
+fn a_maintenance_branch_is_released_on_its_own_line() {
+    let shop = Shop::released_as("v1.0.0");
+    shop.project.branch("1.0.x", "v1.0.0");
+    let backport = |title: &str| {
+        shop.gitlab.advance(Duration::from_secs(60));
+        shop.project.change().title(title).target("1.0.x").open().merge(OWNER)
+    };
+    let earlier = backport("fix: a");
+    assert_eq!(shop.release(&shop.merge("feat: b")), "created v1.1.0");
+    assert_eq!(shop.release(&earlier), "created v1.0.1");
+    let (old, newer) = (backport("fix: c"), backport("fix: d"));
+    assert_eq!(shop.release(&newer), "created v1.0.2");
+    assert_eq!(shop.release(&old), "skipped -");
+    assert_eq!(
+        shop.release(&shop.project.commit("1.0.x", Commit::new("fix: e"))),
+        "created v1.0.3"
+    );
+    assert_eq!(shop.release(&shop.merge("fix: f")), "created v1.1.1");
+
+    let writes = shop.gitlab.writes().len();
+    let refused = shop.run(&backport("feat: g"), &["release"]);
+    assert!(refused.exits(2).stderr.contains("another branch has released v1.1.1"));
+    assert_eq!(shop.gitlab.writes().len(), writes);
+}
+
+#[test]
+fn the_default_branch_goes_on_after_a_version_that_a_hotfix_took() {
+    let shop = Shop::released_as("v1.0.0");
+    for (branch, tag) in [("hotfix", "v1.0.1"), ("next", "v2.0.0")] {
+        shop.project.branch(branch, "v1.0.0");
+        shop.project.release(tag, &shop.project.commit(branch, Commit::new(tag)));
+    }
+    let commit = shop.merge("fix: a");
+    let on_main = job(shop.dir.path(), &shop.gitlab, &shop.project, &commit);
+    assert_eq!(on_main.env("CI_DEFAULT_BRANCH", "main").run(&["version"]).stdout, "v1.0.2\n");
+}

@@ -80,3 +80,69 @@ fn tags_that_may_be_missing_or_cannot_be_raised_are_errors() {
     let run = charter(repo.path().join("shallow")).run(&["version", "--title", "fix: a"]);
     assert!(run.exits(2).stderr.contains("shallow clone"));
 }
+
+#[test]
+fn a_footer_counts_unless_it_is_only_quoted() {
+    let repo = tagged("v1.2.3");
+    let version = |description: &str| {
+        next(&repo, &format!("fix: a\n\n{}", description.replace('%', "BREAKING CHANGE:")))
+    };
+    let renovate = "This MR contains the following updates:\n\n### Release Notes\n\n<details>\n\n\
+                    </details>\n\n% b\n\n```\n\n</details>\n\n### Configuration";
+    for quoted in [
+        "> % b",
+        "> a\n% b",
+        ">>>\na\n\n% b\n>>>",
+        "```text\n% b\n```",
+        "````\n```\n% b\n````",
+        "~~~\n\n% b\n~~~",
+        "    % b",
+        "<DETAILS open>\n<details>a</details>\n\n% b\n\n</details>",
+        "<details>\n<summary>Release notes</summary>\n<blockquote>\n% b\n</blockquote>\n</details>",
+        "Notes: <details>\n\n% b\n\n</details>",
+        "<!-- If it breaks, write\n\n% what\n-->",
+        "Hint <!--\n% what -->",
+        "% <!-- what breaks -->\n\n## Tests",
+        "% <describe it>",
+        "% None.",
+        "% N/A",
+        "%\n\nCloses #1",
+        renovate,
+    ] {
+        assert_eq!(version(quoted), "v1.2.4", "{quoted}");
+        assert_eq!(version(&quoted.replace('\n', "\r\n")), "v1.2.4", "{quoted}");
+        assert_eq!(version(&format!("{quoted}\n\n% c")), "v2.0.0", "{quoted}");
+    }
+    assert_eq!(version("<details>\n\nCut off\n\n% b"), "v1.2.4");
+    for real in [
+        "- a\n% b",
+        "%\n`list` takes a struct",
+        "% `list`",
+        "% no more lists",
+        "Style `<details>` and <details>.\n\n% b",
+        "<details>a</details>\n% b",
+        "<!-- <details> -->\nBREAKING-CHANGE: b",
+        "### Release Notes\n\n% b",
+    ] {
+        assert_eq!(version(real), "v2.0.0", "{real}");
+    }
+}
+
+#[test]
+fn a_maintenance_branch_stays_on_its_own_line() {
+    let repo = tagged("v1.0.0");
+    for tag in ["v1.2.0", "v2.0.0"] {
+        repo.git(&["tag", tag, &repo.commit(tag)]);
+    }
+    repo.git(&["checkout", "--quiet", "-b", "1.0.x", "v1.0.0"]);
+    repo.commit("backport");
+    assert_eq!(next(&repo, "fix: a"), "v1.0.1");
+    let run = |args: &[&str]| charter(repo.path()).run(&[&["version", "--title"], args].concat());
+    assert!(run(&["feat: a"]).exits(2).stderr.contains("another branch has released v1.2.0"));
+    run(&["feat!: a"]).exits(2);
+    assert_eq!(run(&["feat: a", "--commit", "v1.2.0"]).stdout, "v1.3.0\n");
+
+    repo.git(&["checkout", "--quiet", "--orphan", "apart"]);
+    repo.commit("unrelated");
+    assert!(run(&["fix: a"]).exits(2).stderr.contains("no version tag is in this branch"));
+}

@@ -1,5 +1,7 @@
 //! The next semantic version, from conventional titles and the tags that exist.
 
+mod footer;
+
 use semver::Version;
 use serde::Serialize;
 
@@ -21,14 +23,18 @@ pub struct VersionTag {
     pub name: String,
     pub commit: Oid,
     prefix: String,
-    version: Version,
+    pub(super) version: Version,
 }
 
 /// The project's version tags, lowest first.
 #[derive(Debug, Clone)]
 pub struct Versions {
     tags: Vec<VersionTag>,
+    /// The stable versions of other branches. Their numbers are taken.
+    elsewhere: Vec<VersionTag>,
     prefix: Option<String>,
+    /// The default branch goes on after a version that is taken; any other is refused.
+    is_default_branch: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -36,7 +42,7 @@ pub struct Next {
     /// `None` when no release is needed.
     pub tag: Option<String>,
     pub version: Option<String>,
-    /// The tag of the highest version so far.
+    /// The tag of the highest version on this line so far.
     pub previous: Option<String>,
     pub bump: Bump,
     pub reason: String,
@@ -45,18 +51,16 @@ pub struct Next {
 impl Bump {
     /// `None` if the message's first line is not a conventional title.
     pub fn of(message: &str) -> Option<Self> {
-        let mut lines = message.trim_start_matches('\u{feff}').trim_start().lines();
-        let title = without_draft_mark(lines.next()?.trim());
+        let message = message.trim_start_matches('\u{feff}').trim_start();
+        let (title, description) = message.split_once('\n').unwrap_or((message, ""));
+        let title = without_draft_mark(title.trim());
         // What GitLab's Revert button and `git revert` write.
         if title.starts_with("Revert \"") {
             return Some(Self::Patch);
         }
         let commit = git_conventional::Commit::parse(title).ok()?;
-        let is_breaking_footer = |line: &str| {
-            line.starts_with("BREAKING CHANGE: ") || line.starts_with("BREAKING-CHANGE: ")
-        };
         Some(match commit.type_().to_ascii_lowercase().as_str() {
-            _ if commit.breaking() || lines.any(is_breaking_footer) => Self::Major,
+            _ if commit.breaking() || footer::declares_breaking_change(description) => Self::Major,
             "feat" => Self::Minor,
             "fix" | "perf" | "revert" => Self::Patch,
             _ => Self::None,
@@ -87,6 +91,24 @@ impl VersionTag {
     fn is_stable(&self) -> bool {
         self.version.pre.is_empty()
     }
+
+    fn raised_by(&self, bump: Bump) -> Result<Version> {
+        bump.applied_to(&self.version).ok_or_else(|| {
+            Error::new(format_args!("no version follows {}", self.name))
+                .remedy("delete that tag, or choose other tags with --tag-prefix")
+        })
+    }
+
+    /// Whether a release of `next` would repeat this one, or come below it in the same series.
+    fn has_taken(&self, next: &Version) -> bool {
+        let own = &self.version;
+        own >= next
+            && match (next.minor, next.patch) {
+                (0, 0) => true,
+                (_, 0) => own.major == next.major,
+                _ => (own.major, own.minor) == (next.major, next.minor),
+            }
+    }
 }
 
 impl Versions {
@@ -101,7 +123,20 @@ impl Versions {
         };
         let mut tags: Vec<VersionTag> = tags.into_iter().filter_map(read).collect();
         tags.sort_by(|a, b| (&a.version, &a.prefix).cmp(&(&b.version, &b.prefix)));
-        Self { tags, prefix: prefix.map(str::to_owned) }
+        let prefix = prefix.map(str::to_owned);
+        Self { tags, elsewhere: Vec::new(), prefix, is_default_branch: false }
+    }
+
+    /// Counts on from the tags of one branch alone.
+    pub fn on_line(self, is_default_branch: bool, is_own: impl Fn(&VersionTag) -> bool) -> Self {
+        let (tags, elsewhere) =
+            self.tags.into_iter().partition(|tag| !tag.is_stable() || is_own(tag));
+        Self { tags, elsewhere, is_default_branch, ..self }
+    }
+
+    /// The stable versions that are higher than this one.
+    pub fn above(&self, tag: &VersionTag) -> impl Iterator<Item = &VersionTag> {
+        self.tags.iter().filter(move |other| other.is_stable() && other.version > tag.version)
     }
 
     /// The highest version that is not a pre-release.
@@ -132,13 +167,10 @@ impl Versions {
             }
             Some(bump) => bump,
         };
-        let previous = self.latest().or(self.tags.last());
+        let previous = self.base(bump)?;
         let version = match previous {
             None => Version::new(0, 1, 0),
-            Some(last) if last.is_stable() => bump.applied_to(&last.version).ok_or_else(|| {
-                Error::new(format_args!("no version follows {}", last.name))
-                    .remedy("delete that tag, or choose other tags with --tag-prefix")
-            })?,
+            Some(last) if last.is_stable() => last.raised_by(bump)?,
             // There are only pre-releases: the version that they lead up to is the first.
             Some(VersionTag { version: pre, .. }) => Version::new(pre.major, pre.minor, pre.patch),
         };
@@ -150,6 +182,29 @@ impl Versions {
             bump,
             reason: format!("`{title}` is a {bump} change"),
         })
+    }
+
+    /// The tag to count on from.
+    fn base(&self, bump: Bump) -> Result<Option<&VersionTag>> {
+        let (rival, problem) = match (self.latest(), self.elsewhere.last()) {
+            (own, None) => return Ok(own.or(self.tags.last())),
+            (None, Some(rival)) => (rival, "no version tag is in this branch's history".to_owned()),
+            (Some(own), Some(_)) => {
+                let next = own.raised_by(bump)?;
+                let Some(rival) = self.elsewhere.iter().rfind(|tag| tag.has_taken(&next)) else {
+                    return Ok(Some(own));
+                };
+                (rival, format!("a {bump} change after {} would be {next}", own.name))
+            }
+        };
+        if self.is_default_branch {
+            return Ok(Some(rival));
+        }
+        Err(Error::new(format_args!("{problem}, but another branch has released {}", rival.name))
+            .remedy(
+                "on a maintenance branch, release only fixes or tag this commit by hand; \
+                 on any other, merge or rebase onto that release",
+            ))
     }
 
     /// What a commit that has its tag already is released as.

@@ -1,5 +1,7 @@
 //! Gives a commit its tag and release, once.
 
+mod line;
+
 use serde::Serialize;
 
 use super::version::{Next, VersionTag, Versions};
@@ -18,6 +20,9 @@ pub struct Candidate<'a> {
     /// Takes the place of the titles of what was merged since the last release.
     pub title: Option<&'a str>,
     pub tag_prefix: Option<&'a str>,
+    /// Where a commit that is not merged yet is meant to go.
+    pub target_branch: Option<&'a str>,
+    pub is_on_default_branch: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -51,13 +56,17 @@ impl Candidate<'_> {
     /// The same before and after the release, so every job of a pipeline gets the same version.
     pub fn plan(&self) -> Result<Plan> {
         let tags = self.gitlab.tags(self.project)?.into_iter();
-        let tags = tags.filter_map(|tag| Some((tag.name, tag.commit?.id)));
+        let tags: Vec<_> = tags.filter_map(|tag| Some((tag.name, tag.commit?))).collect();
+        let dates = tags.iter().map(|(_, at)| (at.id.clone(), at.committed_date)).collect();
+        let tags = tags.into_iter().map(|(name, commit)| (name, commit.id));
         let versions = Versions::new(tags, self.tag_prefix);
         let own = self.request_that_landed(self.commit)?;
         if let Some(tag) = versions.of_commit(self.commit) {
             let changes = own.map(Entry::from).into_iter().collect();
             return Ok(Plan { next: versions.kept(tag), changes });
         }
+        let branch = own.as_ref().map(|own| own.target_branch.as_str()).or(self.target_branch);
+        let versions = self.own_line(versions, branch, &dates)?;
         let requests = match (own, versions.latest()) {
             (Some(own), Some(latest)) => match self.merged_since(latest, own)? {
                 Some(requests) => requests,
