@@ -271,6 +271,7 @@ fn entries_keep_their_source_and_checksums() {
         ("Cargo.lock", "[[package]]\n…", "name = 'a'\nversion = '1'\nsource = 'URL'\nchecksum = 'sha1'"),
         ("uv.lock", "[[package]]\n…", "name = 'a'\nsource = {registry = 'URL'}\nwheels = [{hash = 'sha1'}]"),
         ("poetry.lock", "[[package]]\n…", "name = 'a'\nfiles = [{hash = 'sha1'}]\n[package.source]\ntype = 'legacy'\nurl = 'URL'"),
+        ("Pipfile.lock", "…", r#"{"default": {"a": {"file": "URL", "index": "pypi", "hashes": ["sha1"]}}}"#),
         ("requirements.txt", "…", "a @ URL --hash=sha1"),
         ("Gemfile.lock", GEMS, "    a (1.0)\n\nCHECKSUMS\n  a (1.0) sha1"),
     ];

@@ -14,8 +14,10 @@ use crate::content::dependencies::{Dependency, Listing, Source, Version};
 struct Location {
     #[serde(rename = "type")]
     kind: Option<String>,
-    #[serde(alias = "registry", alias = "index", alias = "file")]
+    #[serde(alias = "registry", alias = "file")]
     url: Option<String>,
+    /// Pipenv's name for a registry.
+    index: Option<String>,
     git: Option<String>,
     #[serde(alias = "directory", alias = "virtual")]
     path: Option<String>,
@@ -37,7 +39,8 @@ impl Location {
             Some("directory" | "file") => self.url.map(Source::Path),
             _ => (self.git.map(at_commit))
                 .or(self.path.or(editable).map(Source::Path))
-                .or(self.url.as_deref().map(Source::at)),
+                .or(self.url.as_deref().map(Source::at))
+                .or(self.index.map(Source::Registry)),
         }
     }
 }
