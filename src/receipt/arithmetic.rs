@@ -21,7 +21,7 @@ const MOST_MONEY: Decimal = dec!(1_000_000_000_000_000);
 /// What is wrong when the check fails, and the check.
 type Check = (&'static str, fn(&Record) -> bool);
 
-const CHECKS: [Check; 10] = [
+const CHECKS: [Check; 11] = [
     ("the commits are not those of the facts", commits),
     ("the size is not that of the changed files", size),
     ("the test counts are not those of the reports", tests),
@@ -30,6 +30,7 @@ const CHECKS: [Check; 10] = [
     ("the lines of the cost do not add up to the spend", spend),
     ("the parts of the carbon do not add up to it", carbon),
     ("a budget does not fit its figure, its limit or the breaches", budgets),
+    ("a limit is not the charter's", limits),
     ("the outcome does not fit the breaches", outcome),
     ("the merge does not fit the verdict", merge),
 ];
@@ -152,6 +153,16 @@ fn budgets(Record { verdict, .. }: &Record) -> bool {
                 && has_true_state(budget)
                 && is_breached == (budget.state == BudgetState::Over)
         })
+    })
+}
+
+/// Where the charter states a limit, the budget has that one or an agent's own.
+fn limits(Record { verdict, charter, .. }: &Record) -> bool {
+    let Ok(charter) = charter.load() else { return true };
+    verdict.budgets.iter().all(|budget| {
+        let Some(general) = charter.budgets.stated(budget.rule) else { return true };
+        let own = charter.agents.iter().filter_map(|agent| agent.budgets.stated(budget.rule));
+        own.chain([general]).any(|stated| budget.limit == Some(stated.limit))
     })
 }
 

@@ -4,16 +4,16 @@
 //! that moves keeps its records.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use super::disk::{cannot_write, read_if_present, remove, replace};
 use super::signature::{self, Signed};
 use super::{AllowedSigners, Ending, Record, Run, SigningKey, file};
-use crate::base::{Context, Error, Result, limits, term, text};
+use crate::base::{Context, Error, Result, term};
 use crate::gitlab::{Iid, MrId, ProjectId};
 use crate::judge::Verdict;
 
@@ -252,17 +252,6 @@ fn numbered(folder: &Path, suffix: &str) -> Result<Vec<u64>> {
     Ok(numbers)
 }
 
-pub(super) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
-    match File::open(path) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        opened => opened
-            .context("cannot open it")
-            .and_then(|file| text::read_limited(file, limits::RECORD))
-            .map(Some)
-            .map_err(|error| error.in_file(path.display())),
-    }
-}
-
 /// Puts a pending signature in its place if it is of this record, and otherwise drops it.
 fn settle_signature(path: &Path, record: &[u8]) -> Result<()> {
     let (pending, beside) = (signature::pending_path(path), signature::path_beside(path));
@@ -280,26 +269,4 @@ fn set_aside(path: &Path, iid: Iid, record: &[u8]) -> Result<()> {
     replace(&copy, record)?;
     let signature = read_if_present(&signature::path_beside(path))?;
     signature.map_or(Ok(()), |signature| replace(&signature::path_beside(&copy), &signature))
-}
-
-fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(cannot_write(path, &cause)),
-        _ => Ok(()),
-    }
-}
-
-/// Under the lock one draft will do, and the next write clears what a killed job left.
-fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let draft = path.with_file_name(".draft");
-    File::create(&draft)
-        .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
-        .and_then(|()| fs::rename(&draft, path))
-        .map_err(|cause| cannot_write(path, &cause))
-}
-
-fn cannot_write(path: &Path, cause: &std::io::Error) -> Error {
-    Error::new(format_args!("cannot write to the ledger: {cause}"))
-        .in_file(path.display())
-        .remedy("give `--ledger` a folder that this job may write to")
 }

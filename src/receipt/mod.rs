@@ -6,6 +6,7 @@ mod arithmetic;
 mod assemble;
 mod books;
 mod branch;
+mod disk;
 mod file;
 mod ledger;
 mod record;

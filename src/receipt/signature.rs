@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ssh_key::{HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 
-use super::ledger::read_if_present;
+use super::disk::read_if_present;
 use crate::base::{Context, Error, Result, limits, text};
 
 pub const NAMESPACE: &str = "charter";

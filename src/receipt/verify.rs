@@ -59,7 +59,12 @@ pub fn verify(
     };
     let has_other_rules = has_other_rules(&record, is_vouched_for);
     let release = &record.run.judged_by;
+    let is_doubtful = has_other_rules && !is_vouched_for && is_too_lenient(&record);
     let (verdict, judged) = match has_other_rules {
+        true if is_doubtful => {
+            let doubt = "passed it and this release would not, so check who signed it";
+            (None, (Skipped, format!("it says that charter {release} {doubt}")))
+        }
         true => (None, (Skipped, format!("charter {release} judged it, by its own rules"))),
         false => judged_again(&record),
     };
@@ -76,7 +81,7 @@ pub fn verify(
         // A record that a trusted key has signed is honest, whichever build wrote it.
         [only] if only.name == "verdict" && is_vouched_for => Some(only.detail.clone()),
         // Anybody can write another release's number into a record to escape being judged.
-        [] if has_other_rules && !is_signed && is_too_lenient(&record) => Some(format!(
+        [] if is_doubtful && !is_signed => Some(format!(
             "it is not signed, and passes a change that this release escalates; \
              either charter {release} had other rules, or the record is false"
         )),

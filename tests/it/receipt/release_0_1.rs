@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use charter::receipt::Ledger;
+use charter::receipt::{Ledger, SigningKey};
 use charter_testkit::git_command;
 use serde_json::{Value, json};
 
@@ -99,6 +99,7 @@ fn a_record_whose_sums_were_edited_is_false() {
         (1, "/verdict/cost/carbon/parts/0/wh", json!(0.0), "carbon"),
         (3, "/verdict/budgets/5/state", json!("within"), "budget"),
         (3, "/verdict/budgets/5/limit", json!("4000"), "budget"),
+        (1, "/verdict/budgets/5/limit", json!("4000"), "the charter's"),
         (1, "/verdict/budgets/0/used", json!("1"), "budget"),
         (4, "/verdict/outcome", json!("pass"), "outcome"),
         (4, "/verdict/breaches", json!([]), "outcome"),
@@ -148,6 +149,18 @@ fn naming_another_release_does_not_get_a_forgery_verified() {
         let lie = forged(record, &edits);
         verify_unsigned(&lie, &[]).exits(code);
         verify_unsigned(&lie, &["--allowed-signers", signers.to_str().unwrap()]).exits(1);
+
+        shop.make_key(66);
+        let key = SigningKey::read(&shop.dir.path().join("key")).unwrap();
+        fs::write(shop.path(&request), &lie).unwrap();
+        fs::write(
+            shop.path(&request).with_added_extension("sig"),
+            key.sign(lie.as_bytes()).unwrap(),
+        )
+        .unwrap();
+        shop.verify(&request, &["--allowed-signers", signers.to_str().unwrap()]).exits(1);
+        let run = shop.verify(&request, &[]);
+        assert!(run.code == Some(1) || run.stdout.contains("check who signed it"), "{run:?}");
     }
 }
 

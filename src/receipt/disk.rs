@@ -1,0 +1,40 @@
+//! Reading and replacing the ledger's files.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use crate::base::{Context, Error, Result, limits, text};
+
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match File::open(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        opened => opened
+            .context("cannot open it")
+            .and_then(|file| text::read_limited(file, limits::RECORD))
+            .map(Some)
+            .map_err(|error| error.in_file(path.display())),
+    }
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(cannot_write(path, &cause)),
+        _ => Ok(()),
+    }
+}
+
+/// Under the lock one draft will do, and the next write clears what a killed job left.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let draft = path.with_file_name(".draft");
+    File::create(&draft)
+        .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
+        .and_then(|()| fs::rename(&draft, path))
+        .map_err(|cause| cannot_write(path, &cause))
+}
+
+pub fn cannot_write(path: &Path, cause: &std::io::Error) -> Error {
+    Error::new(format_args!("cannot write to the ledger: {cause}"))
+        .in_file(path.display())
+        .remedy("give `--ledger` a folder that this job may write to")
+}
