@@ -33,6 +33,7 @@ pub mod receipt;
 pub mod judge;
 
 pub mod content;
+pub mod inputs;
 
 pub mod change;
 pub mod evidence;

@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 
 use charter::base::RepoPath;
 use charter::change::{Change, ChangedFile, FileKind, Status};
-use charter::evidence::{self, Evidence, Reading, Tree};
+use charter::evidence::{Body, Evidence, Licensed, Locator};
+use charter::inputs::{File, Intake, Reports, Sorter, Wanted};
 use charter::judge::{Examination, Facts, Origin, Spend, Verdict, judge};
 use charter::policy::Charter;
 use charter::render;
-use charter::spend::{Meter, Run};
+use charter::spend::{self, Meter, Run, Standing};
 
 pub static CHARTER: LazyLock<Charter> = LazyLock::new(|| {
     Charter::load("CHARTER.yml", include_bytes!("../../CHARTER.example.yml")).unwrap()
@@ -45,11 +46,40 @@ pub fn small_change() -> Facts {
     facts_of(paths.map(|path| edit(path.into())).into(), Examination::default())
 }
 
-pub fn add_report(facts: &mut Facts, name: &str, bytes: &[u8]) {
-    let reading = evidence::read(name, bytes);
-    let is_skipped = !evidence::may_be_report(name, bytes);
-    assert!(!is_skipped || matches!(reading, Reading::NotAReport), "the quick test skips a report");
-    facts.evidence = Some(Evidence::place([reading], &Checkout(&facts.change)).unwrap());
+/// Takes a file in as the gate does, and gives the reports in it and the meter.
+pub fn take_in(name: &str, mut bytes: &[u8], charter: &Charter) -> (Reports, Meter) {
+    let mut intake = Intake::new(true, true);
+    let sorted = Sorter::new(true).sort(File::called(name, Wanted::Either), &mut bytes);
+    intake.take(sorted, &spend::Origin::named("a job"), Standing::Reported);
+    let (reports, meter) = intake.finish(charter);
+    (reports, meter.unwrap())
+}
+
+/// Locates every path, and gives the judge what needs no repository.
+pub fn add_reports(facts: &mut Facts, reports: Reports) {
+    let exists = |path: &RepoPath| {
+        let is_plain = path.as_str().split('/').all(|name| !matches!(name, "" | "." | ".."));
+        assert!(is_plain && !path.as_str().contains(char::is_control), "git is asked for {path:?}");
+        Ok(path.folder() == "src")
+    };
+    let changed = facts.change.files.iter().map(|file| &file.path);
+    let mut locator = Locator::new(changed, Some(Path::new("/builds/acme/shop")), &exists);
+    let mut evidence = Evidence { unreadable: reports.unreadable, fates: reports.fates, ..Evidence::default() };
+    for report in reports.of_change {
+        locator.turn_to(&report);
+        for path in report.findings().iter().flat_map(|finding| &finding.path) {
+            locator.locate(path).unwrap();
+        }
+        evidence.reports.push(report.summary());
+        match report.body {
+            Body::Tests(tests) => evidence.tests.get_or_insert_default().add(tests),
+            Body::Components(all) => evidence.components.extend(
+                all.into_iter().map(|it| Licensed { licences: it.licences, names: vec![it.name] }),
+            ),
+            Body::Scan { .. } | Body::Coverage(_) => {}
+        }
+    }
+    facts.evidence = Some(evidence);
 }
 
 pub fn add_spend(facts: &mut Facts, meter: Meter, charter: &Charter) {
@@ -65,34 +95,4 @@ pub fn judge_and_print(charter: &Charter, facts: &Facts) -> Verdict {
     let json = serde_json::to_string(&verdict).unwrap();
     assert_eq!(serde_json::to_string(&judge(charter, &stored)).unwrap(), json);
     serde_json::from_str(&json).expect("a stored verdict can be read")
-}
-
-struct Checkout<'a>(&'a Change);
-
-impl Tree for Checkout<'_> {
-    fn checkout(&self) -> Option<&Path> {
-        Some(Path::new("/builds/acme/shop"))
-    }
-
-    fn changed_paths(&self) -> impl Iterator<Item = &RepoPath> {
-        self.0.files.iter().map(|file| &file.path)
-    }
-
-    fn exists(&self, path: &RepoPath) -> charter::base::Result<bool> {
-        let is_plain = path.as_str().split('/').all(|name| !matches!(name, "" | "." | ".."));
-        assert!(is_plain && !path.as_str().contains(char::is_control), "git is asked for {path:?}");
-        Ok(path.folder() == "src" || self.changed_paths().any(|changed| changed == path))
-    }
-
-    fn adds_line(&self, path: &RepoPath, line: u32) -> bool {
-        self.0.files.iter().any(|file| file.path == *path && file.adds_line(line))
-    }
-
-    fn already_held(
-        &self,
-        _: &RepoPath,
-        package: &charter::evidence::Package,
-    ) -> charter::base::Result<bool> {
-        Ok(package.version == "4.17.4")
-    }
 }

@@ -2,9 +2,9 @@
 #![no_main]
 
 use charter::policy::Charter;
-use charter::spend::{Meter, Origin};
+use charter::spend::{Meter, Origin, Standing, read_log};
 use charter::{base, render};
-use charter_fuzz::{add_report, add_spend, judge_and_print, named, small_change};
+use charter_fuzz::{add_reports, add_spend, judge_and_print, named, small_change, take_in};
 
 const BILL: &str = r#"{"bomFormat": "CycloneDX", "components": [
     {"name": "a", "version": "1", "licenses": [{"expression": "MIT OR GPL-2.0-or-later"}]}]}"#;
@@ -19,10 +19,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         Ok(charter) => {
             let (mut facts, mut meter) = (small_change(), Meter::default());
             for log in [LOG, CHECKPOINT] {
-                assert!(meter.read(&Origin::named("a job"), "log.json", log.as_bytes()));
+                let log = read_log("log.json", log.as_bytes()).unwrap().unwrap();
+                assert!(meter.add_log(&Origin::named("a job"), Standing::Reported, log));
             }
             add_spend(&mut facts, meter, &charter);
-            add_report(&mut facts, "app.cdx.json", BILL.as_bytes());
+            add_reports(&mut facts, take_in("app.cdx.json", BILL.as_bytes(), &charter).0);
             render::note::verdict(Some(&judge_and_print(&charter, &facts)), None).unwrap();
         }
         Err(problems) => {

@@ -1,13 +1,13 @@
 //! An agent's log or a Duo checkpoint is counted, priced and judged.
 #![no_main]
 
-use charter::spend::{DuoSession, Meter, Origin};
-use charter_fuzz::{CHARTER, add_spend, judge_and_print, named, small_change};
+use charter::spend::{DuoSession, Origin};
+use charter_fuzz::{CHARTER, add_spend, judge_and_print, named, small_change, take_in};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((name, bytes)) = named(input) else { return };
-    let (mut meter, mut session) = (Meter::default(), DuoSession::default());
-    let is_log = meter.read(&Origin::named("a job"), name.as_str(), bytes);
+    let (reports, mut meter) = take_in(name.as_str(), bytes, &CHARTER);
+    let (is_log, mut session) = (!reports.fates.read.is_empty(), DuoSession::default());
     let is_checkpoint = session.add(bytes).is_ok();
     if is_checkpoint {
         meter.add_session(&Origin::named("a session"), session, false);

@@ -69,6 +69,7 @@ limits! {
     REPORT = Limit::mib("the size of a report", 128);
     REPORT_ENTRIES = Limit::count("the number of objects or files read from a report", 1_000_000);
     SARIF_REFERENCES = Limit::mib("the size of a SARIF report's rules and paths, counted for each result", 1024);
+    GO_LINES = Limit::count("the number of lines that a Go cover profile spans", 20_000_000);
     LOG = Limit::mib("the size of a log", 2048);
     LOG_LINES = Limit::count("the number of lines in a log", 2_000_000);
     LOG_ENTRIES = Limit::count("the number of calls and spans in a log", 500_000);
@@ -77,7 +78,9 @@ limits! {
     LOG_VALUES = Limit::count("the number of values in one log line, log document or Duo checkpoint", 1_000_000);
     API_ANSWER = Limit::mib("the size of an answer from GitLab", 128);
     API_PAGES = Limit::count("the number of pages in a list from GitLab", 1_000);
-    ARCHIVE = Limit::mib("the size of a job's artifact archive", 256);
-    ARCHIVE_ENTRIES = Limit::count("the number of files in an artifact archive", 200_000);
+    ARCHIVE = Limit::mib("the size of a zip or of a job's artifact archive", 2048);
+    UNPACKED = Limit::mib("all that is unpacked from one file or archive", 8192);
+    PACKING = Limit::count("the depth of archives and compression inside each other", 8);
+    ARCHIVE_ENTRIES = Limit::count("the number of files in an archive", 200_000);
     RECORD = Limit::mib("the size of a ledger record", 128);
 }

@@ -35,6 +35,12 @@ term! {
     EvidenceKind { Junit, Sast, Secrets, Dependencies, Container, Sbom, Coverage }
 }
 
+impl EvidenceKind {
+    pub fn is_scan(self) -> bool {
+        matches!(self, Self::Sast | Self::Secrets | Self::Dependencies | Self::Container)
+    }
+}
+
 term! {
     /// A finding's severity, lightest first. One that the scanner did not rate is not harmless.
     Severity { Info, Low, Unknown, Medium, High, Critical }

@@ -11,13 +11,13 @@ use super::source::{RepoArg, charter_file};
 use super::{Answer, output};
 use crate::base::{Context, Error, Result, Rule, Username, env};
 use crate::change::{CiHints, Repo, Span};
-use crate::evidence;
-use crate::gather::{self, TargetCharter};
+use crate::gather::{self, TargetCharter, Tested};
 use crate::gitlab::{MergeRequest, MrId};
+use crate::inputs::{Intake, Paths};
 use crate::judge::{Facts, Origin, Spend, Verdict, judge};
 use crate::policy::{Charter, FILE_NAME};
 use crate::render;
-use crate::spend::{Meter, Run};
+use crate::spend::Run;
 
 /// Judge a change against the charter on its target branch
 #[derive(Debug, clap::Args)]
@@ -34,6 +34,9 @@ pub struct Args {
     /// A test, security, SBOM or coverage report; a file, folder or glob
     #[arg(long = "report", value_name = "PATH", num_args = 1..)]
     reports: Vec<PathBuf>,
+    /// The target's own reports, so that only what is new is blamed; a file, folder or glob
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    baseline: Vec<PathBuf>,
     /// A Duo checkpoint or an agent's log; a file, folder or glob
     #[arg(long, value_name = "PATH", num_args = 1..)]
     usage: Vec<PathBuf>,
@@ -72,13 +75,14 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    let (repo, charter, mut facts) = gather_locally(&args)?;
+    let repo = args.repo.open()?;
+    let (charter, mut facts) = gather_locally(&args, &repo)?;
     let mut verdict = judge(&charter, &facts);
     let request = env::var("CI_MERGE_REQUEST_IID");
     if let Some(iid) =
         request.as_ref().filter(|_| verdict.refuses() && env::var("CI_JOB_TOKEN").is_some())
     {
-        match ask_gitlab(&args, &repo, iid, &mut facts) {
+        match ask_gitlab(&args, &repo, &charter, iid, &mut facts) {
             Ok(()) => verdict = judge(&charter, &facts),
             Err(error) => {
                 output::warn(&format!("judged without the request's notes or pipelines: {error}"))
@@ -103,10 +107,9 @@ pub fn run(args: Args) -> Result<Answer> {
     Ok(Answer::yes_if(!verdict.refuses() || only_advises))
 }
 
-fn gather_locally(args: &Args) -> Result<(Repo, Charter, Facts)> {
+fn gather_locally(args: &Args, repo: &Repo) -> Result<(Charter, Facts)> {
     thread::scope(|scope| {
-        let reports = scope.spawn(|| evidence::read_paths(&args.reports));
-        let repo = args.repo.open()?;
+        let inputs = scope.spawn(|| read_inputs(args, repo));
         let span =
             repo.locate(args.target.as_deref(), args.head.as_deref(), &CiHints::from_env())?;
         if span.is_target_tip() {
@@ -115,17 +118,15 @@ fn gather_locally(args: &Args) -> Result<(Repo, Charter, Facts)> {
                 span.target_name
             ));
         }
-        let mut facts = gather::change_facts(&repo, &span, env::var("CI_CONFIG_PATH").as_deref())?;
+        let mut facts = gather::change_facts(repo, &span, env::var("CI_CONFIG_PATH").as_deref())?;
         let charter = match &args.charter {
             Some(path) => charter_file(path)?,
-            None => target_charter(&repo, &span, &facts)?,
+            None => target_charter(repo, &span, &facts)?,
         };
 
-        let readings = reports.join().map_err(|_| Error::new("the reports could not be read"))?;
-        let checkout =
-            env::var("CI_PROJECT_DIR").map_or_else(|| repo.root().to_owned(), PathBuf::from);
-        facts.evidence =
-            Some(gather::place_reports(readings, &repo, &span, &facts.change, Some(&checkout))?);
+        let intake = inputs.join().map_err(|_| Error::new("the reports could not be read"))?;
+        let (reports, meter) = intake.finish(&charter);
+        facts.evidence = Some(gather::place_reports(reports, &tested(repo, &span, &facts)?)?);
         if let Some(account) = args
             .started_by
             .clone()
@@ -134,21 +135,42 @@ fn gather_locally(args: &Args) -> Result<(Repo, Charter, Facts)> {
         {
             facts.origin = Origin::started_by(Username::from(account));
         }
-        if args.defer.is_none() {
-            let mut meter = Meter::default();
-            meter.read_paths(&args.usage);
-            let usage = meter.finish();
-            facts.spend = Spend::Run(
-                Run::new(usage, Vec::new(), Utc::now().date_naive(), &charter.carbon).into(),
-            );
+        if let Some(meter) = meter {
+            let today = Utc::now().date_naive();
+            facts.spend =
+                Spend::Run(Run::new(meter.finish(), Vec::new(), today, &charter.carbon).into());
         }
-        Ok((repo, charter, facts))
+        Ok((charter, facts))
     })
 }
 
+fn read_inputs(args: &Args, repo: &Repo) -> Intake {
+    let meters = args.defer.is_none();
+    let logs = if meters { &args.usage[..] } else { &[] };
+    Paths { reports: &args.reports, logs, baseline: &args.baseline, root: Some(repo.root()) }
+        .read(meters)
+}
+
+fn tested<'a>(repo: &'a Repo, span: &Span, facts: &'a Facts) -> Result<Tested<'a>> {
+    let is_merged_result = env::var("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")
+        .is_some_and(|head| head == span.head.as_str());
+    let ran_on =
+        env::var("CI_COMMIT_SHA").filter(|_| is_merged_result).map(|id| id.parse()).transpose()?;
+    let mut tested = Tested::new(repo, span, &facts.change, ran_on.as_ref())?;
+    tested.checkout =
+        Some(env::var("CI_PROJECT_DIR").map_or_else(|| repo.root().to_owned(), PathBuf::from));
+    Ok(tested)
+}
+
 /// A job knows only who started it, and after a retry that is the gate. Its token can read who
-/// pushed what, and whether an owner has accepted the change.
-fn ask_gitlab(args: &Args, repo: &Repo, iid: &str, facts: &mut Facts) -> Result<()> {
+/// pushed what, whether an owner has accepted the change, and the target's own reports.
+fn ask_gitlab(
+    args: &Args,
+    repo: &Repo,
+    charter: &Charter,
+    iid: &str,
+    facts: &mut Facts,
+) -> Result<()> {
     let connect = Connect::default();
     let gitlab = connect.gitlab_as_job()?;
     let id = MrId {
@@ -163,6 +185,13 @@ fn ask_gitlab(args: &Args, repo: &Repo, iid: &str, facts: &mut Facts) -> Result<
         if pipelines.iter().any(|run| run.commit == request.sha) {
             gather::add_origin(&gitlab, repo, &request, &span, &pipelines, facts)?;
         }
+    }
+    let has_findings = facts.evidence.iter().any(|it| it.new_findings().next().is_some());
+    if let Some(span) = facts.span.as_ref().filter(|_| has_findings && args.baseline.is_empty()) {
+        let (mut intake, mut tested) = (read_inputs(args, repo), tested(repo, span, facts)?);
+        tested.baseline =
+            gather::read_baseline(&gitlab, id.project, &tested.span, |_| true, &mut intake)?;
+        facts.evidence = Some(gather::place_reports(intake.finish(charter).0, &tested)?);
     }
     Ok(())
 }

@@ -12,10 +12,11 @@ use crate::base::quantity::{Count, Seconds};
 use crate::base::{Error, RepoPath, Result, Rule, env, limits};
 use crate::change::role::Role;
 use crate::change::{Change, ChangedFile, FileKind, Status};
+use crate::inputs::Paths;
 use crate::judge::{self, Examination, Facts, Outcome, Spend, Verdict, judge};
 use crate::policy::Charter;
 use crate::render::estimate::Estimate;
-use crate::spend::{self, Batch, Billing, CiJob, Meter, Origin, Run, Service, Source, Standing};
+use crate::spend::{self, Batch, Billing, CiJob, Origin, Run, Service, Source, Standing};
 use crate::spend::{Tokens, Usage};
 use crate::{gather, render};
 
@@ -114,7 +115,7 @@ pub fn run(args: Args) -> Result<Answer> {
     }
     let run_of = |usage, jobs| Run::new(usage, jobs, Utc::now().date_naive(), &charter.carbon);
     let cost_of = |run: &Run| spend::cost(run, &charter.prices, &charter.carbon);
-    let (usage, typical) = args.work.usage()?;
+    let (usage, typical) = args.work.usage(&charter)?;
     let run = run_of(usage, args.work.jobs());
     facts.spend = Spend::Run(run.clone().into());
 
@@ -142,10 +143,9 @@ fn without_guesses(mut verdict: Verdict) -> Verdict {
 
 impl Work {
     /// All of the use, and the part of it that further calls would be like.
-    fn usage(&self) -> Result<(Usage, Usage)> {
-        let mut meter = Meter::default();
-        meter.read_paths(&self.usage);
-        let mut all = meter.finish();
+    fn usage(&self, charter: &Charter) -> Result<(Usage, Usage)> {
+        let intake = Paths { logs: &self.usage, ..Paths::default() }.read(true);
+        let mut all = intake.finish(charter).1.unwrap_or_default().finish();
         let (calls, tokens) = (self.calls.map(Count::whole), self.tokens());
         if calls.is_none() && tokens.is_none() && !self.usage.is_empty() {
             return Ok((all.clone(), all));

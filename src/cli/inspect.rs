@@ -1,13 +1,11 @@
 //! `charter inspect`
 
-use std::fs::File;
 use std::path::PathBuf;
 
 use super::Answer;
 use super::output::{self, Format};
-use crate::base::files::{self, Found};
-use crate::base::{Context, Error, Result};
-use crate::evidence::{self, Reading};
+use crate::base::{Error, Result};
+use crate::inputs::{Content, sort_paths};
 use crate::render::inspect::{self, Entry};
 use crate::spend;
 
@@ -25,10 +23,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Answer> {
     let (mut entries, mut errors) = (Vec::new(), Vec::new());
-    for file in files::expand(&args.paths) {
-        match file.and_then(read) {
-            Ok(entry) => entries.extend(entry),
-            Err(error) => errors.push(error),
+    for (file, content) in sort_paths(&args.paths) {
+        match content {
+            Content::Report(report) => entries.push(Entry::report(file.source, *report)),
+            Content::Log(log) => {
+                let summary = spend::summarise(&file.source, *log);
+                entries.push(Entry::usage(file.source, summary));
+            }
+            Content::UnreadableReport(error) | Content::UnreadableLog(error) => errors.push(error),
+            Content::Ignored(_) => {}
         }
     }
     if !entries.is_empty() {
@@ -37,40 +40,9 @@ pub fn run(args: Args) -> Result<Answer> {
     let last = errors.pop().or_else(|| {
         entries.is_empty().then(|| {
             Error::new("no report or usage log is there")
-                .remedy("check the path, or name a file to learn why it is skipped")
+                .remedy("check the path, or name a file to learn why it is ignored")
         })
     });
     errors.iter().for_each(output::error);
     last.map_or(Ok(Answer::Yes), Err)
-}
-
-/// `None` for a file that only turned up in a search, and is neither a report nor a log.
-fn read(Found { path, named }: Found) -> Result<Option<Entry>> {
-    let name = path.to_string_lossy().into_owned();
-    // It is read once as a report and again as a log, and a pipe would lose its start.
-    if !path.is_file() {
-        return Err(Error::new("this is not a plain file")
-            .in_file(name)
-            .remedy("save it to a file, and inspect that"));
-    }
-    let found = Found { path, named: false };
-    let as_report = match evidence::read_found(&found).unwrap_or_else(Reading::Unreadable) {
-        Reading::Report(report) => return Ok(Some(Entry::report(*report))),
-        Reading::Unreadable(error) => Some(error),
-        Reading::NotAReport => None,
-    };
-    let file = File::open(&found.path).context("cannot open it").map_err(|e| e.in_file(&name));
-    match (file.and_then(|file| spend::summarise(&name, file)), as_report) {
-        (Ok(Some(usage)), _) => Ok(Some(Entry::usage(name, usage))),
-        (_, Some(error)) | (Err(error), None) => Err(error),
-        (Ok(None), None) if named && found.path.metadata().is_ok_and(|file| file.len() == 0) => {
-            Err(Error::new("the file is empty").in_file(name).remedy("run the tool that writes it again"))
-        }
-        (Ok(None), None) if named => {
-            Err(Error::new("this is neither a report nor a usage log that charter reads")
-                .in_file(name)
-                .remedy("give JUnit, GitLab security, SARIF, CycloneDX, Cobertura or LCOV, or an agent's own log"))
-        }
-        (Ok(None), None) => Ok(None),
-    }
 }

@@ -1,10 +1,11 @@
-//! From a path as a scanner wrote it to a file of the repository.
+//! From a path as a scanner wrote it to the files of the repository that it may mean.
 
 use std::collections::HashMap;
-use std::iter::{once, successors};
+use std::iter::successors;
+use std::path::Path;
+use std::rc::Rc;
 
-use super::Tree;
-use super::report::WrittenPath;
+use super::report::{Report, WrittenPath};
 use crate::base::{RepoPath, Result};
 
 /// Linux's `PATH_MAX`: no scanner opened anything longer.
@@ -13,156 +14,185 @@ const LONGEST_PATH: usize = 4096;
 /// What lies under these is installed, and is not the repository's file of the same name.
 const INSTALLED: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "vendor"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Spot<'a> {
-    Changed(&'a RepoPath),
-    Untouched,
-    Unknown,
+/// The files that a path may mean. With none, it is unlocated.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Spot<'a> {
+    /// The likeliest first.
+    pub changed: Vec<&'a RepoPath>,
+    pub untouched: Option<RepoPath>,
 }
 
-pub(super) struct Locator<'a, T> {
-    tree: &'a T,
+pub struct Locator<'a> {
+    /// Whether the head has a file, not a folder, at a path. Asked once for each path, and only
+    /// about relative paths with no `.`, `..` or control character.
+    exists: &'a dyn Fn(&RepoPath) -> Result<bool>,
     checkout: Option<Tidy>,
     changed: HashMap<&'a str, &'a RepoPath>,
-    /// Every whole-segment ending of a changed path, in lower case; `None` where several share it.
-    endings: Option<HashMap<String, Option<&'a RepoPath>>>,
+    /// The changed files by every whole-segment ending of their paths, in lower case.
+    endings: Option<HashMap<String, Vec<&'a RepoPath>>>,
     untouched: HashMap<String, bool>,
-    located: HashMap<WrittenPath, Spot<'a>>,
+    /// The folders above the report that is being placed, the deepest first, without the root.
+    folders: Vec<String>,
+    located: HashMap<WrittenPath, Rc<Spot<'a>>>,
 }
 
-impl<'a, T: Tree> Locator<'a, T> {
-    pub fn new(tree: &'a T) -> Self {
+impl<'a> Locator<'a> {
+    /// `checkout` is the folder in which the scanners saw the repository, if it is known.
+    pub fn new(
+        changed: impl Iterator<Item = &'a RepoPath>,
+        checkout: Option<&Path>,
+        exists: &'a dyn Fn(&RepoPath) -> Result<bool>,
+    ) -> Self {
         Self {
-            tree,
-            checkout: tree.checkout().map(|folder| Tidy::new(&folder.to_string_lossy())),
-            changed: tree.changed_paths().map(|path| (path.as_str(), path)).collect(),
+            exists,
+            checkout: checkout.map(|folder| Tidy::new(&folder.to_string_lossy())),
+            changed: changed.map(|path| (path.as_str(), path)).collect(),
             endings: None,
             untouched: HashMap::new(),
+            folders: Vec::new(),
             located: HashMap::new(),
         }
     }
 
-    pub fn locate(&mut self, written: &WrittenPath) -> Result<Spot<'a>> {
-        if let Some(spot) = self.located.get(written) {
-            return Ok(*spot);
+    /// The paths that follow are this report's.
+    pub fn turn_to(&mut self, report: &Report) {
+        let path = Tidy::new(&report.path).path;
+        let above = successors(Some(&*path), |rest| Some(rest.rsplit_once('/')?.0)).skip(1);
+        let folders: Vec<String> = above.map(str::to_owned).collect();
+        if folders != self.folders {
+            self.folders = folders;
+            self.located.clear();
         }
-        let spot = self.search(written)?;
-        self.located.insert(written.clone(), spot);
+    }
+
+    pub fn locate(&mut self, written: &WrittenPath) -> Result<Rc<Spot<'a>>> {
+        if let Some(spot) = self.located.get(written) {
+            return Ok(Rc::clone(spot));
+        }
+        let spot = Rc::new(self.search(written)?);
+        self.located.insert(written.clone(), Rc::clone(&spot));
         Ok(spot)
     }
 
-    /// Asks the repository nothing about a file whose name no changed file has.
-    pub fn changed_file(&mut self, written: &WrittenPath) -> Result<Option<&'a RepoPath>> {
-        let name = written.path.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
-        if !self.endings().contains_key(&name) {
-            return Ok(None);
-        }
-        Ok(match self.locate(written)? {
-            Spot::Changed(path) => Some(path),
-            Spot::Untouched | Spot::Unknown => None,
-        })
+    /// Whether some changed file has its name. If none has, there is no need to locate it.
+    pub fn may_be_changed(&mut self, written: &WrittenPath) -> bool {
+        let name = written.path.rsplit(['/', '\\']).next().unwrap_or_default();
+        !self.ending_like(name).is_empty()
     }
 
     fn search(&mut self, written: &WrittenPath) -> Result<Spot<'a>> {
+        let mut spot = Spot::default();
         if written.path.len() > LONGEST_PATH {
-            return Ok(Spot::Unknown);
+            return Ok(spot);
         }
         // Before any tidying, because git allows a backslash in a name.
-        if written.bases.is_empty()
-            && let Some(path) = self.changed.get(written.path.as_str())
-        {
-            return Ok(Spot::Changed(path));
+        if written.path.contains('\\') && self.changed.contains_key(written.path.as_str()) {
+            return self.exactly(&written.path);
         }
         let alone = Tidy::new(&written.path);
-        let bases = written.bases.iter().filter(|base| base.len() <= LONGEST_PATH);
+        let bases =
+            written.bases.iter().filter(|base| base.len() <= LONGEST_PATH && !alone.absolute);
         let mut whole: Vec<Tidy> =
             bases.map(|base| Tidy::new(&format!("{base}/{}", written.path))).collect();
-        if alone.absolute || whole.is_empty() {
-            whole = vec![alone.clone()];
+        if whole.is_empty() {
+            whole.push(alone.clone());
         }
 
-        let mut spot = Spot::Unknown;
-        for path in &whole {
-            if let Some(inside) = self.inside_checkout(path) {
-                spot = spot.or(self.exactly(inside)?);
+        // Under the checkout there is no doubt, unless the file system ignores letter case.
+        let inside: Vec<&str> =
+            whole.iter().filter_map(|path| self.inside_checkout(path)).collect();
+        for path in &inside {
+            spot.add(self.exactly(path)?);
+            if spot.is_unlocated() {
+                let same =
+                    self.ending_like(path).iter().filter(|it| it.as_str().len() == path.len());
+                spot.changed.extend(same);
             }
         }
-        if spot != Spot::Unknown {
+        if !spot.is_unlocated() || alone.absolute && !inside.is_empty() {
             return Ok(spot);
         }
 
-        // The scanner saw the repository somewhere else, as it does in a container.
-        if !alone.absolute {
-            spot = self.exactly(&alone.path)?;
-        }
-        for path in &whole {
-            // Under the checkout there is no doubt: the file is not in the repository.
-            if !(path.absolute && self.inside_checkout(path).is_some()) {
-                spot = spot.or(self.longest_ending(&path.path)?);
+        // The scanner ran in a subfolder, or saw the repository somewhere else, as in a container.
+        let mut endings: Vec<&str> =
+            whole.iter().flat_map(|path| own_endings(&path.path)).collect();
+        endings.sort_by_key(|ending| std::cmp::Reverse(ending.matches('/').count()));
+        endings.push(&alone.path);
+        for alike in endings.chunk_by(|a, b| a.matches('/').count() == b.matches('/').count()) {
+            for ending in alike {
+                spot.add(self.beside_report(ending)?);
+            }
+            if spot.is_unlocated() {
+                for ending in alike {
+                    spot.add(self.anywhere(ending, !alone.absolute && *ending == alone.path)?);
+                }
+            }
+            if !spot.is_unlocated() {
+                break;
             }
         }
-        if spot != Spot::Unknown {
-            return Ok(spot);
-        }
-
-        Ok(self.resembling(&alone).map_or(Spot::Unknown, Spot::Changed))
+        Ok(spot)
     }
 
-    /// The only changed file that ends like this path: the scanner ran in a subfolder, or on a file
-    /// system that ignores letter case. A shared name under different folders is not enough.
-    fn resembling(&mut self, path: &Tidy) -> Option<&'a RepoPath> {
-        let inside = self.inside_checkout(path);
-        let certain = path.absolute && inside.is_some();
-        let lower = inside.unwrap_or(&path.path).to_lowercase();
-        let endings = self.endings();
-        let shorter = own_endings(&lower).skip(1).filter(|rest| !certain && rest.contains('/'));
-        *once(&*lower).chain(shorter).find_map(|ending| endings.get(ending))?
+    /// Tools write their report inside the folder that they ran in.
+    fn beside_report(&mut self, path: &str) -> Result<Spot<'a>> {
+        for index in 0..self.folders.len() {
+            let spot = self.exactly(&Tidy::new(&format!("{}/{path}", self.folders[index])).path)?;
+            if !spot.is_unlocated() {
+                return Ok(spot);
+            }
+        }
+        Ok(Spot::default())
+    }
+
+    /// The file at that path from the root, and every changed file that ends like it. A report at
+    /// the root settles nothing, since a scan of any folder can be saved there.
+    fn anywhere(&mut self, path: &str, is_as_written: bool) -> Result<Spot<'a>> {
+        let mut spot = self.exactly(path)?;
+        // A shared name under different folders is not enough to find a file by.
+        if is_as_written || path.contains('/') || !spot.is_unlocated() {
+            spot.add(Spot { changed: self.ending_like(path).to_vec(), untouched: None });
+        }
+        Ok(spot)
     }
 
     fn inside_checkout<'p>(&self, path: &'p Tidy) -> Option<&'p str> {
-        if !path.absolute {
-            return Some(&path.path);
-        }
-        path.path.strip_prefix(&self.checkout.as_ref()?.path)?.strip_prefix('/')
-    }
-
-    fn longest_ending(&mut self, path: &str) -> Result<Spot<'a>> {
-        own_endings(path)
-            .map(|ending| self.exactly(ending))
-            .find(|spot| !matches!(spot, Ok(Spot::Unknown)))
-            .unwrap_or(Ok(Spot::Unknown))
+        let checkout = self.checkout.as_ref().filter(|_| path.absolute)?;
+        path.path.strip_prefix(&checkout.path)?.strip_prefix('/')
     }
 
     fn exactly(&mut self, path: &str) -> Result<Spot<'a>> {
         if let Some(path) = self.changed.get(path) {
-            return Ok(Spot::Changed(path));
+            return Ok(Spot { changed: vec![path], untouched: None });
         }
         if matches!(path.split('/').next(), Some("" | "..")) || path.contains(char::is_control) {
-            return Ok(Spot::Unknown);
+            return Ok(Spot::default());
         }
         let exists = match self.untouched.get(path) {
             Some(exists) => *exists,
             None => {
-                let exists = self.tree.exists(&path.into())?;
+                let exists = (self.exists)(&path.into())?;
                 self.untouched.insert(path.to_owned(), exists);
                 exists
             }
         };
-        Ok(if exists { Spot::Untouched } else { Spot::Unknown })
+        Ok(Spot { changed: Vec::new(), untouched: exists.then(|| path.into()) })
     }
 
-    fn endings(&mut self) -> &HashMap<String, Option<&'a RepoPath>> {
-        self.endings.get_or_insert_with(|| {
-            let mut endings = HashMap::new();
-            for &path in self.changed.values() {
+    fn ending_like(&mut self, ending: &str) -> &[&'a RepoPath] {
+        let endings = self.endings.get_or_insert_with(|| {
+            let mut paths = Vec::from_iter(self.changed.values().copied());
+            paths.sort_unstable();
+            let mut endings: HashMap<_, Vec<_>> = HashMap::new();
+            for path in paths {
                 let lower = path.as_str().to_lowercase();
                 for ending in successors(Some(&*lower), |rest| Some(rest.split_once('/')?.1)) {
-                    let only = endings.entry(ending.to_owned()).and_modify(|only| *only = None);
-                    only.or_insert(Some(path));
+                    endings.entry(ending.to_owned()).or_default().push(path);
                 }
             }
             endings
-        })
+        });
+        endings.get(&ending.to_lowercase()).map_or(&[], Vec::as_slice)
     }
 }
 
@@ -175,12 +205,23 @@ fn own_endings(path: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Spot<'_> {
-    /// Of two readings of one path, the one that lets less through.
-    fn or(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Changed(_), _) | (_, Self::Unknown) => self,
-            _ => other,
-        }
+    pub fn is_unlocated(&self) -> bool {
+        self.changed.is_empty() && self.untouched.is_none()
+    }
+
+    /// It can mean only one file.
+    pub fn is_settled(&self) -> bool {
+        self.files().count() == 1
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &RepoPath> {
+        self.changed.iter().copied().chain(&self.untouched)
+    }
+
+    fn add(&mut self, other: Self) {
+        let known = self.changed.clone();
+        self.changed.extend(other.changed.into_iter().filter(|path| !known.contains(path)));
+        self.untouched = self.untouched.take().or(other.untouched);
     }
 }
 

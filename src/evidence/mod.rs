@@ -1,18 +1,20 @@
-//! Test, security, licence and coverage reports, recognised by content and set against a change.
+//! Test, security, licence and coverage reports, recognised by content.
 //!
-//! [`read`] turns one file into a [`Reading`]; [`Evidence::place`] turns readings into what the
-//! judge sees.
+//! [`read`] turns one file into a [`Report`]. [`Evidence`] is what the reports say about a change.
 
+mod fates;
 mod formats;
 mod locate;
 mod model;
-mod paths;
-mod place;
-mod redact;
+pub mod redact;
 mod report;
 
-pub use formats::{HEAD, may_be_report, read};
-pub use model::{Coverage, Evidence, Finding, Licensed, Package, Summary, Tests};
-pub use paths::{read_found, read_paths};
-pub use place::Tree;
-pub use report::{Body, Component, Measured, Reading, Report, Reported, WrittenPath};
+pub use fates::{Fates, IgnoredFiles, ReadFile};
+pub use formats::{USE_A_KNOWN_FORMAT, ends_early, may_be_report, not_a_report, read};
+pub use locate::{Locator, Spot};
+pub use model::{
+    Coverage, Evidence, Finding, Licensed, LostTests, Package, Summary, TestNames, Tests,
+};
+pub use report::{
+    Body, Component, Measured, Reading, Report, Reported, TestCase, WrittenPath, merge_lines,
+};

@@ -1,23 +1,33 @@
 //! What the reports say about one change. It holds no secret text, so a receipt can store it.
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::redact::short;
+use super::{Fates, TestCase};
 use crate::base::{Error, EvidenceKind, RepoPath, Severity};
 
-/// How many failed tests are kept by name.
-pub(super) const NAMES_KEPT: usize = 5;
+/// How many tests are kept by name.
+const NAMES_KEPT: usize = 5;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
     pub reports: Vec<Summary>,
     pub unreadable: Vec<Error>,
-    /// The sum of every JUnit report; `None` without one.
+    #[serde(default)]
+    pub fates: Fates,
+    /// The sum of every test report; `None` without one.
     pub tests: Option<Tests>,
-    /// Those in a changed file and those that could not be placed, gravest first.
+    /// Tests that ran on the target and do not run for the change, for each job.
+    #[serde(default)]
+    pub lost_tests: Vec<LostTests>,
+    /// Those that count against the change, and the inherited ones in changed files. Gravest first.
     pub findings: Vec<Finding>,
-    /// Findings in files that the change leaves alone.
+    /// Findings in files or on lines that the change leaves alone, where there is no baseline.
     pub outside_diff: u64,
+    /// The inherited findings that are not in `findings`.
+    #[serde(default)]
+    pub inherited_elsewhere: u64,
     /// Results that a scanner found and was told to overlook.
     pub suppressed: u64,
     pub components: Vec<Licensed>,
@@ -29,7 +39,7 @@ pub struct Evidence {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
     pub source: String,
-    /// `junit`, `gitlab-security`, `sarif`, `snyk`, `cyclonedx`, `cobertura` or `lcov`.
+    /// Such as `junit`, `sarif` or `lcov`.
     pub format: String,
     /// What it is evidence of.
     pub kinds: Vec<EvidenceKind>,
@@ -46,6 +56,27 @@ pub struct Tests {
     pub skipped: u64,
     /// The names of the first few that failed.
     pub failures: Vec<String>,
+    /// Of the names of all that failed; see [`TestNames::fingerprint`].
+    #[serde(default)]
+    pub fingerprint: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LostTests {
+    /// A report of the job that lost them.
+    pub report: RepoPath,
+    /// Skipped, as opposed to gone.
+    pub skipped: bool,
+    pub tests: TestNames,
+}
+
+/// Any number of tests, in little room.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestNames {
+    pub count: u64,
+    pub first: Vec<String>,
+    /// Tells one set of tests from another, in whatever order and however many reports they come.
+    pub fingerprint: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,13 +84,13 @@ pub struct Finding {
     pub kind: EvidenceKind,
     pub severity: Severity,
     pub title: String,
-    /// The changed file that it is in; `None` when it is unlocated.
+    /// The file that it is in; `None` when it is unlocated.
     pub path: Option<RepoPath>,
     /// For an unlocated finding, the path as the scanner wrote it.
     pub written_path: Option<String>,
     pub line: Option<u32>,
     pub package: Option<Package>,
-    /// It is about a version of a package that the file held before the change.
+    /// The target has it too, or the file held that version of the package before the change.
     pub inherited: bool,
 }
 
@@ -86,12 +117,9 @@ pub struct Coverage {
 }
 
 impl Evidence {
-    pub fn in_diff(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.path.is_some())
-    }
-
-    pub fn unlocated(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.path.is_none())
+    /// Those that count against the change.
+    pub fn new_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.inherited)
     }
 
     pub fn reports_of(&self, kind: EvidenceKind) -> impl Iterator<Item = &Summary> {
@@ -105,13 +133,34 @@ impl Evidence {
 }
 
 impl Tests {
-    pub(super) fn add(&mut self, more: Self) {
+    pub fn add(&mut self, more: Self) {
         self.total += more.total;
         self.failed += more.failed;
         self.skipped += more.skipped;
         self.failures.extend(more.failures);
         self.failures.truncate(NAMES_KEPT);
+        self.fingerprint = self.fingerprint.wrapping_add(more.fingerprint);
     }
+
+    pub(super) fn add_failure(&mut self, test: &TestCase) {
+        self.failed += 1;
+        note(test, &mut self.failures, &mut self.fingerprint);
+    }
+}
+
+impl TestNames {
+    pub fn add(&mut self, test: &TestCase) {
+        self.count += 1;
+        note(test, &mut self.first, &mut self.fingerprint);
+    }
+}
+
+fn note(test: &TestCase, first: &mut Vec<String>, fingerprint: &mut u32) {
+    // Four bytes of a hash give no credential away, and tell apart tests that masking makes alike.
+    let hash = Sha256::new().chain_update(&test.class).chain_update([0]).chain_update(&test.name);
+    let [a, b, c, d, ..]: [u8; 32] = hash.finalize().into();
+    *fingerprint = fingerprint.wrapping_add(u32::from_le_bytes([a, b, c, d]));
+    first.extend((first.len() < NAMES_KEPT).then(|| test.label()));
 }
 
 impl Package {

@@ -8,6 +8,15 @@ const LONGEST: usize = 160;
 /// The shortest run of letters and digits that is taken for a key.
 const KEY_LENGTH: usize = 16;
 
+const MASK: &str = "***";
+
+/// How the tokens of well-known services start. Their `-` and `_` break up a run of letters.
+const TOKEN_PREFIXES: &str = "glpat- gldt- glrt- glcbt- glptt- gloas- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ \
+    sk- sk_live_ sk_test_ rk_live_ whsec_ xoxb- xoxp- xoxa- xapp- AKIA ASIA AIza ya29. npm_ pypi- hf_ \
+    SG. dop_v1_ shpat_ hvs. eyJ";
+
+const VALUE_FOLLOWS: [&str; 4] = ["bearer", "basic", "password", "passphrase"];
+
 const CREDENTIAL_WORDS: [&str; 9] = [
     "secret",
     "passw",
@@ -34,14 +43,82 @@ pub(super) fn title(kind: EvidenceKind, words: Option<&str>, rule: Option<&str>)
     label(words.filter(safe).or(rule).unwrap_or("unnamed rule"))
 }
 
+/// A test's parameters are part of its name, and nothing tells a password from another value. So
+/// in a test that is about credentials, all of them are masked.
+pub(super) fn test_name(name: &str) -> String {
+    // Far more than is shown, so that the cut cannot hide what marks a credential.
+    let line: String =
+        name.trim().lines().next().unwrap_or_default().chars().take(8 * LONGEST).collect();
+    let line = line.as_str();
+    let parameters =
+        line.find(['[', '(', '{', '"', '\'', '`']).filter(|_| speaks_of_credentials(line));
+    let (line, masked) = parameters.map_or((line, ""), |at| (&line[..=at], MASK));
+    let mut words = Vec::new();
+    let mut is_value = false;
+    for word in line.split(' ') {
+        let lower = word.to_lowercase();
+        let is_key = speaks_of_credentials(word);
+        words.push(if is_value && !is_key && !matches!(word, "" | "=" | ":") {
+            MASK.into()
+        } else {
+            masked_word(word)
+        });
+        // As in `password: hunter2`, `--token abc`, `Bearer abc` and `with password hunter2`.
+        is_value = is_key && (word.ends_with([':', '=']) || word.starts_with('-'))
+            || VALUE_FOLLOWS.contains(&lower.as_str())
+            || is_value && matches!(word, "" | "=" | ":");
+    }
+    label(&(words.join(" ") + masked))
+}
+
+fn speaks_of_credentials(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let more = [
+        "login", "log_in", "log in", "logs in", "signin", "sign_in", "sign in", "auth", "pwd",
+        "dsn", "cookie",
+    ];
+    CREDENTIAL_WORDS.iter().chain(&more).any(|word| *word != "://" && lower.contains(word))
+}
+
+/// Masks from where a credential starts to the end of the word, or of a URL's user and password.
+fn masked_word(word: &str) -> String {
+    let mut word = word.to_owned();
+    if let Some((start, end)) =
+        word.find("://").zip(word.rfind('@')).filter(|(start, end)| start < end)
+    {
+        word.replace_range(start + "://".len()..end, MASK);
+    }
+    let starts_name = |at: &usize| !word[..*at].ends_with(|c: char| c.is_ascii_alphanumeric());
+    let tokens = TOKEN_PREFIXES.split(' ').flat_map(|prefix| word.match_indices(prefix));
+    let token = tokens
+        .map(|(at, _)| at)
+        .filter(|at| starts_name(at) && word.len() - at >= KEY_LENGTH)
+        .min();
+    let is_sign = |at: &usize| {
+        !word[*at..].starts_with("::")
+            && !word[..*at].ends_with(':')
+            && !word[*at..].starts_with("://")
+    };
+    let signs = word.match_indices(['=', ':']).map(|(at, _)| at).filter(is_sign);
+    let after_key = |at: &usize| {
+        let key = word[..*at].rsplit(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).next();
+        key.is_some_and(|key| speaks_of_credentials(key) || ["pass", "sig"].contains(&key))
+    };
+    let value = signs.filter(after_key).map(|at| at + 1).find(|at| *at < word.len());
+    if let Some(at) = token.into_iter().chain(value).min() {
+        word.replace_range(at.., MASK);
+    }
+    word
+}
+
 /// One short line, without anything that looks like a key.
-pub(super) fn label(text: &str) -> String {
+fn label(text: &str) -> String {
     let line = text.trim().lines().next().unwrap_or_default();
     let mut label = String::new();
     for piece in line.split_inclusive(|c: char| !c.is_ascii_alphanumeric()) {
         let run = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
         match piece.strip_prefix(run).filter(|_| looks_like_key(run)) {
-            Some(separator) => label.extend(["***", separator]),
+            Some(separator) => label.extend([MASK, separator]),
             None => label.push_str(piece),
         }
     }
@@ -58,7 +135,7 @@ fn looks_like_key(run: &str) -> bool {
             || !run.contains(|c: char| c.is_ascii_lowercase()))
 }
 
-pub(super) fn short(text: &str) -> String {
+pub fn short(text: &str) -> String {
     match text.char_indices().nth(LONGEST).and_then(|(cut, _)| text.get(..cut)) {
         Some(start) => format!("{start}…"),
         None => text.to_owned(),

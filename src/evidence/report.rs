@@ -1,26 +1,44 @@
 //! One report as its producer wrote it, before anything is placed in a repository.
 
-use super::{Package, Summary, Tests};
-use crate::base::{Error, EvidenceKind, Severity};
+use super::{Package, Summary, Tests, redact};
+use crate::base::{Error, EvidenceKind, Oid, Severity};
 
 #[derive(Debug, Clone)]
 pub enum Reading {
     Report(Box<Report>),
-    /// Some other file, which a walk over a folder or an archive skips.
+    /// charter's own SARIF.
+    Verdict,
     NotAReport,
     Unreadable(Error),
 }
 
 #[derive(Debug, Clone)]
 pub struct Report {
+    /// Tells a person where it is.
     pub source: String,
+    /// From the repository's root, as far as that is known.
+    pub path: String,
+    /// The job that wrote it. On disk, its path below the folder that was searched.
+    pub job: String,
     pub format: &'static str,
+    /// The scanner's own name for itself; may be empty.
+    pub tool: String,
     pub kinds: Vec<EvidenceKind>,
     /// Why it is not the whole story, such as a scan that did not finish.
     pub defect: Option<String>,
     /// Oddities that change no count.
     pub warnings: Vec<String>,
     pub body: Body,
+    /// Every test of a test report, where a baseline needs them.
+    pub cases: Option<Vec<TestCase>>,
+}
+
+/// Its names are as written, so they may hold a credential; only [`Self::label`] is for showing.
+#[derive(Debug, Clone)]
+pub struct TestCase {
+    pub class: String,
+    pub name: String,
+    pub ran: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -39,6 +57,9 @@ pub struct Reported {
     pub title: String,
     pub path: Option<WrittenPath>,
     pub line: Option<u32>,
+    pub end_line: Option<u32>,
+    /// Where a scan of the history found it.
+    pub commit: Option<Box<Oid>>,
     pub package: Option<Package>,
 }
 
@@ -68,12 +89,24 @@ pub struct Measured {
 }
 
 impl Report {
-    /// [`super::read`] fills in the source and the format.
+    /// Whoever reads the file fills in its format and where it came from.
     pub(super) fn new(kinds: impl IntoIterator<Item = EvidenceKind>, body: Body) -> Self {
         let mut kinds = Vec::from_iter(kinds);
         kinds.sort_unstable();
         kinds.dedup();
-        Self { source: String::new(), format: "", kinds, defect: None, warnings: Vec::new(), body }
+        let (source, path, job, format, tool, defect, warnings, cases) = Default::default();
+        Self { source, path, job, format, tool, kinds, defect, warnings, body, cases }
+    }
+
+    pub fn is_scan(&self) -> bool {
+        matches!(self.body, Body::Scan { .. })
+    }
+
+    pub fn findings(&self) -> &[Reported] {
+        match &self.body {
+            Body::Scan { findings, .. } => findings,
+            _ => &[],
+        }
     }
 
     pub fn summary(&self) -> Summary {
@@ -91,6 +124,16 @@ impl Report {
     }
 }
 
+impl TestCase {
+    pub fn label(&self) -> String {
+        let name = if self.name.trim().is_empty() { "unnamed test" } else { &self.name };
+        match name.contains(&self.class) {
+            true => redact::test_name(name),
+            false => redact::test_name(&format!("{} {name}", self.class)),
+        }
+    }
+}
+
 impl From<Report> for Reading {
     fn from(report: Report) -> Self {
         Self::Report(Box::new(report))
@@ -104,7 +147,7 @@ impl WrittenPath {
 }
 
 /// Leaves each line once: it ran if any record says so.
-pub(super) fn merge_lines(lines: &mut Vec<(u32, bool)>) {
+pub fn merge_lines(lines: &mut Vec<(u32, bool)>) {
     lines.sort_unstable_by_key(|&(line, ran)| (line, !ran));
     lines.dedup_by_key(|(line, _)| *line);
 }

@@ -1,93 +1,100 @@
 //! Reports and agents' logs, read from jobs' artifact archives.
 
-use std::io::Read;
+use crate::base::{Context, Error, EvidenceKind, Oid, Result};
+use crate::change::Span;
+use crate::gitlab::{Failure, GitLab, Job, PipelineSource, ProjectId, Status};
+use crate::inputs::{Content, File, Intake, Sorted, Sorter, Wanted};
+use crate::spend::{self, Standing};
 
-use crate::base::{Context, Error, EvidenceKind, Result, limits, text};
-use crate::evidence::{self, Reading};
-use crate::gitlab::{Archive, Failure, GitLab, Job, Status};
-use crate::spend::{self, Meter};
-
-/// A larger archive is a build's output, and is opened only if its job declares a report.
-const LARGEST_UNDECLARED: u64 = 64 * 1024 * 1024;
-
-/// GitLab's report types, and a word in the names of the stock jobs that write them.
-const REPORT_TYPES: [(&str, EvidenceKind, Option<&str>); 7] = [
-    ("junit", EvidenceKind::Junit, None),
-    ("sast", EvidenceKind::Sast, Some("sast")),
-    ("secret_detection", EvidenceKind::Secrets, Some("secret_detection")),
-    ("dependency_scanning", EvidenceKind::Dependencies, Some("dependency_scanning")),
-    ("container_scanning", EvidenceKind::Container, Some("container_scanning")),
-    ("cyclonedx", EvidenceKind::Sbom, None),
-    ("cobertura", EvidenceKind::Coverage, None),
+/// GitLab's report types, and whether its stock jobs have the type in their names.
+const REPORT_TYPES: [(&str, EvidenceKind, bool); 9] = [
+    ("junit", EvidenceKind::Junit, false),
+    ("sast", EvidenceKind::Sast, true),
+    ("secret_detection", EvidenceKind::Secrets, true),
+    ("dependency_scanning", EvidenceKind::Dependencies, true),
+    ("container_scanning", EvidenceKind::Container, true),
+    ("cluster_image_scanning", EvidenceKind::Container, true),
+    ("cyclonedx", EvidenceKind::Sbom, false),
+    ("cobertura", EvidenceKind::Coverage, false),
+    ("jacoco", EvidenceKind::Coverage, false),
 ];
+
+/// Scans that a charter cannot require, and whose findings count all the same.
+const OTHER_SCANS: [&str; 4] = ["dast", "api_fuzzing", "coverage_fuzzing", "sarif"];
 
 /// The kinds of report that the job uploaded to GitLab, whether or not it keeps them as files.
 pub fn declared_reports(job: &Job) -> impl Iterator<Item = EvidenceKind> {
-    let declared =
-        |file_type: &str| job.artifacts.iter().any(|artifact| artifact.file_type == file_type);
     REPORT_TYPES
         .into_iter()
-        .filter(move |(file_type, ..)| declared(file_type))
+        .filter(|(file_type, ..)| job.declares(file_type))
         .map(|(_, kind, _)| kind)
 }
 
-/// A job's reports; its logs go to the meter. A `required` kind that the job owes and does not
-/// deliver is unreadable, so that another job's clean report cannot stand in for it.
-pub fn job_reports(
+/// Takes in a job's reports and logs. A report that the job owes and does not deliver is
+/// unreadable, so that another job's clean report cannot stand in for it. Coverage and a bill of
+/// materials are owed only if they are `required`.
+pub fn read_job(
     gitlab: &GitLab,
     job: &Job,
     required: &[EvidenceKind],
-    meter: &mut Meter,
-) -> Result<Vec<Reading>> {
-    let is_small = job
-        .artifacts
-        .iter()
-        .all(|artifact| artifact.size.is_none_or(|size| size <= LARGEST_UNDECLARED));
-    let mut readings = Vec::new();
-    if job.has_archive() && (is_small || declared_reports(job).next().is_some()) {
-        let origin = log_origin(job);
-        let outcome = visit(gitlab, job, |name, head, content| {
-            let may_be_log = spend::may_be_log(name, head);
-            if !evidence::may_be_report(name, head) {
-                if may_be_log {
-                    meter.read(&origin, name, content);
-                }
-                return;
-            }
-            let source = format!("{}/{name}", job.name);
-            match text::read_limited(content, limits::REPORT)
-                .map(|bytes| (evidence::read(&source, &bytes), bytes))
-            {
-                Ok((Reading::NotAReport, bytes)) if may_be_log => {
-                    meter.read(&origin, name, bytes.as_slice());
-                }
-                Ok((reading, _)) => readings.push(reading),
-                Err(error) => readings.push(Reading::Unreadable(error.in_file(source))),
-            }
-        })?;
-        readings.extend(outcome.err().map(Reading::Unreadable));
-    }
-    let undelivered: Vec<Error> =
-        required.iter().filter_map(|kind| undelivered(job, *kind, &readings)).collect();
-    readings.extend(undelivered.into_iter().map(Reading::Unreadable));
-    Ok(readings)
+    intake: &mut Intake,
+) -> Result<()> {
+    let mut sorted = sort_job(gitlab, job, Wanted::Reports, intake.lists_tests)?;
+    let missing = undelivered(job, required, &sorted);
+    sorted.extend(missing.into_iter().map(|error| unreadable(job, Wanted::Reports, error)));
+    intake.take(sorted, &log_origin(job), Standing::Reported);
+    Ok(())
 }
 
-/// Feeds the job's logs to the meter, and records it as unknown if it has none.
-pub fn job_logs(gitlab: &GitLab, job: &Job, meter: &mut Meter) -> Result<()> {
-    let origin = log_origin(job);
-    let mut found = false;
-    let outcome = visit(gitlab, job, |name, head, content| {
-        found |= spend::may_be_log(name, head) && meter.read(&origin, name, content)
-    })?;
-    let no_log = || {
-        Error::new("its artifacts hold no agent's log")
-            .remedy("keep the log under `artifacts:paths`, with `when: always`")
-    };
-    if let Some(problem) = outcome.err().or_else(|| (!found).then(no_log)) {
-        meter.add_unknown(&origin, problem);
+/// Takes in the job's logs, and records its spend as unknown if it has none. Its reports are not
+/// of the change's last commit.
+pub fn read_job_logs(gitlab: &GitLab, job: &Job, intake: &mut Intake) -> Result<()> {
+    let (origin, mut sorted) = (log_origin(job), sort_job(gitlab, job, Wanted::Logs, false)?);
+    for (_, content) in &mut sorted {
+        if let Content::Report(_) | Content::UnreadableReport(_) = content {
+            *content = Content::Ignored("it is a report from before the last commit");
+        }
+    }
+    if !intake.take(sorted, &origin, Standing::Reported) {
+        let problem = Error::new("its artifacts hold no agent's log")
+            .remedy("keep the log under `artifacts:paths`, with `when: always`");
+        intake.add_unknown_usage(&origin, problem);
     }
     Ok(())
+}
+
+/// Takes in the target's reports of the commit that the change starts from, or else of its tip, and
+/// says which commit that was. Only jobs that are `wanted` are downloaded.
+pub fn read_baseline(
+    gitlab: &GitLab,
+    project: ProjectId,
+    span: &Span,
+    wanted: impl Fn(&str) -> bool,
+    intake: &mut Intake,
+) -> Result<Option<Oid>> {
+    use PipelineSource::{Api, Push, Trigger, Web};
+    let branch = span.target_name.as_str();
+    for commit in
+        [&span.base].into_iter().chain(Some(&span.target).filter(|tip| **tip != span.base))
+    {
+        // A pipeline of another ref could be anybody's, and a schedule runs other jobs.
+        let pipeline = gitlab.commit_pipelines(project, commit)?.into_iter().find(|pipeline| {
+            pipeline.git_ref.as_deref() == Some(branch)
+                && matches!(pipeline.source, None | Some(Push | Web | Api | Trigger))
+        });
+        let Some(pipeline) = pipeline else { continue };
+        for job in gitlab.pipeline_tree(project, pipeline.id)?.jobs {
+            if !job.retried && job.has_archive() && wanted(job.family()) {
+                let mut sorted = sort_job(gitlab, &job, Wanted::Reports, intake.lists_tests)?;
+                sorted
+                    .iter_mut()
+                    .for_each(|(file, _)| file.source.insert_str(0, &format!("{branch}: ")));
+                intake.take_baseline(sorted, false);
+            }
+        }
+        return Ok(Some(commit.clone()));
+    }
+    Ok(None)
 }
 
 fn log_origin(job: &Job) -> spend::Origin {
@@ -98,54 +105,78 @@ fn log_origin(job: &Job) -> spend::Origin {
     }
 }
 
-fn undelivered(job: &Job, kind: EvidenceKind, readings: &[Reading]) -> Option<Error> {
-    let delivered = readings.iter().any(|reading| match reading {
-        Reading::Report(report) => report.summary().kinds.contains(&kind),
-        Reading::Unreadable(_) => true,
-        Reading::NotAReport => false,
-    });
-    let name = job.name.replace('-', "_");
-    let is_scanner = REPORT_TYPES
-        .iter()
-        .any(|(_, of, word)| *of == kind && word.is_some_and(|word| name.contains(word)));
-    let error = if delivered {
-        return None;
-    } else if declared_reports(job).any(|declared| declared == kind) {
-        Error::new(format_args!(
-            "its `{kind}` report is not among its artifacts, or they have expired"
-        ))
-        .remedy(
-            "list the file under `artifacts:paths` too, with `when: always`, and run the job again",
-        )
-    } else if is_scanner && matches!(job.status, Status::Failed | Status::Canceled) {
-        Error::new(format_args!("it ended without a `{kind}` report"))
-            .remedy("read its log, and run it again")
-    } else {
-        return None;
+fn undelivered(job: &Job, required: &[EvidenceKind], sorted: &Sorted) -> Vec<Error> {
+    let delivers = |kind: Option<EvidenceKind>| {
+        sorted.iter().any(|(_, content)| match content {
+            // A scan that does not say what it looked for may be the declared one.
+            Content::Report(report) => kind.map_or(report.is_scan(), |kind| {
+                report.kinds.contains(&kind) || report.kinds.is_empty() && kind.is_scan()
+            }),
+            Content::UnreadableReport(_) => true,
+            _ => false,
+        })
     };
-    Some(error.in_file(format_args!("job {}", job.name)))
+    let has_failed = matches!(job.status, Status::Failed | Status::Canceled);
+    let is_owed = |kind: EvidenceKind| {
+        kind == EvidenceKind::Junit || kind.is_scan() || required.contains(&kind)
+    };
+    let known = REPORT_TYPES.into_iter().filter(|(_, kind, _)| is_owed(*kind));
+    let types = known.map(|(file_type, kind, is_stock)| (file_type, Some(kind), is_stock));
+    let name = job.name.replace('-', "_");
+    (types.chain(OTHER_SCANS.map(|file_type| (file_type, None, false))))
+        .filter(|(_, kind, _)| !delivers(*kind))
+        .filter_map(|(file_type, kind, is_stock)| {
+            let kind = kind.map_or(file_type, Into::into);
+            if job.declares(file_type) {
+                let remedy = "list the file under `artifacts:paths` too, with `when: always`, and run the job again";
+                Some(Error::new(format_args!("its `{kind}` report is not among its artifacts")).remedy(remedy))
+            } else {
+                // `disaster-recovery` is no scanner.
+                let is_scanner = is_stock && format!("_{name}_").replace([' ', ':'], "_").contains(&format!("_{file_type}_"));
+                let error = || Error::new(format_args!("it ended without a `{kind}` report"));
+                (is_scanner && has_failed).then(|| error().remedy("read its log, and run it again"))
+            }
+        })
+        .collect()
 }
 
-/// Hands over each file's name, first bytes and whole content. The outer error is GitLab's, and
-/// means "ask again"; the inner one is the archive's own, and counts against the change.
-fn visit(
-    gitlab: &GitLab,
-    job: &Job,
-    mut take: impl FnMut(&str, &[u8], &mut dyn Read),
-) -> Result<Result<()>> {
-    let bytes = match gitlab.artifacts(job) {
-        Ok(Some(bytes)) => Ok(bytes),
-        Ok(None) => return Ok(Ok(())),
-        Err(error) if error.failure == Failure::Unusable => Err(Error::from(error)),
+/// Stands for the job's whole archive.
+fn archive(job: &Job, wanted: Wanted) -> File {
+    let (source, job) = (job.name.clone(), job.family().to_owned());
+    File { source, path: String::new(), job, wanted, named: false }
+}
+
+fn unreadable(job: &Job, wanted: Wanted, error: Error) -> (File, Content) {
+    let error = error.in_file(format_args!("job {}", job.name));
+    let content = match wanted {
+        Wanted::Logs => Content::UnreadableLog(error),
+        Wanted::Reports | Wanted::Either => Content::UnreadableReport(error),
+    };
+    // `evidence.ignore` names such a job as if it were a file.
+    (File { path: job.family().to_owned(), ..archive(job, wanted) }, content)
+}
+
+/// An error is GitLab's, and means "ask again". An archive that asking again would not make
+/// readable is an unreadable input.
+fn sort_job(gitlab: &GitLab, job: &Job, wanted: Wanted, lists_tests: bool) -> Result<Sorted> {
+    let expired = || {
+        Error::new("its artifacts have expired, and a report or a log may have been among them")
+            .remedy("run the job again, and give it a longer `artifacts:expire_in`")
+    };
+    if !job.has_archive() {
+        let error = job.has_lost_artifacts().then(expired);
+        return Ok(Vec::from_iter(error.map(|error| unreadable(job, wanted, error))));
+    }
+    let zip = tempfile::tempfile().context("cannot make a temporary file")?;
+    let sorted = match gitlab.artifacts(job, &zip) {
+        Ok(true) => Sorter::new(lists_tests).sort_zip(&archive(job, wanted), &zip),
+        Ok(false) => Err(expired()),
+        Err(error) if error.status() == Some(403) => {
+            Err(Error::new("its artifacts may not be downloaded, and a report or a log may be among them")
+                .remedy("set the job's `artifacts:access` to `developer` or `maintainer`, or list it under `evidence.ignore` in the charter"))
+        }
+        Err(error) if error.failure == Failure::Unusable => Err(error.into()),
         Err(error) => return Err(error.into()),
     };
-    let visited = bytes.and_then(Archive::open).and_then(|mut archive| {
-        archive.visit(|name, content| {
-            let mut head = Vec::new();
-            content.take(evidence::HEAD as u64).read_to_end(&mut head).context(name)?;
-            take(name, &head, &mut head.as_slice().chain(content));
-            Ok(())
-        })
-    });
-    Ok(visited.map_err(|error| error.in_file(format_args!("job {}", job.name))))
+    Ok(sorted.unwrap_or_else(|error| vec![unreadable(job, wanted, error)]))
 }

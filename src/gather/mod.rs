@@ -16,10 +16,10 @@ mod trail;
 mod usage_links;
 mod workspace;
 
-pub use artifacts::{declared_reports, job_reports};
+pub use artifacts::{declared_reports, read_baseline, read_job};
 pub use change::{change_facts, ci_files};
 pub use charters::Charters;
-pub use evidence::place_reports;
+pub use evidence::{Tested, place_reports};
 pub use guard::Guard;
 pub use head_pipeline::{CHECK_JOB, HeadPipeline, PipelineState, WAKE_JOB};
 pub use landed::Landed;

@@ -2,19 +2,19 @@
 
 use chrono::NaiveDate;
 
-use super::artifacts::job_reports;
+use super::artifacts::{read_baseline, read_job};
 use super::head_pipeline::{CHECK_JOB, HeadPipeline, WAKE_JOB};
 use super::pipelines::RequestPipeline;
 use super::sessions::{Sessions, meter_sessions};
 use super::usage_links::meter_linked_jobs;
-use super::{Workspace, place_reports};
+use super::{Tested, Workspace, place_reports};
 use crate::base::{Error, Result, Username};
 use crate::change::Span;
-use crate::evidence::Reading;
 use crate::gitlab::{Issue, Job, MergeRequest};
+use crate::inputs::Intake;
 use crate::judge::{Facts, Spend};
 use crate::policy::{Charter, Metering};
-use crate::spend::{CiJob, Meter, Origin, Run, Source, Usage};
+use crate::spend::{CiJob, Origin, Run, Source, Usage};
 
 /// Where GitLab keeps the traces of a run.
 pub struct RunSources<'a> {
@@ -45,12 +45,29 @@ pub fn add_run(
     sources: &RunSources<'_>,
     facts: &mut Facts,
 ) -> Result<RunTraces> {
-    let mut meter = Meter::default();
-    let readings = reports(workspace, charter, facts, sources.head, &mut meter)?;
-    facts.evidence = Some(place_reports(readings, &workspace.repo, span, &facts.change, None)?);
+    let Workspace { gitlab, repo, project } = workspace;
+    let mut intake = Intake::new(true, true);
+    let required: Vec<_> =
+        charter.evidence.required(facts.paths()).iter().map(|required| required.kind).collect();
+    let jobs = sources.head.into_iter().flat_map(HeadPipeline::jobs);
+    for job in jobs.filter(|job| job.name != CHECK_JOB) {
+        read_job(gitlab, job, &required, &mut intake)?;
+    }
+    let linked_jobs = meter_linked_jobs(workspace, &facts.change.commits, &mut intake)?;
 
+    let mut tested =
+        Tested::new(repo, span, &facts.change, sources.head.map(|head| &head.summary.sha))?;
+    tested.names_jobs = true;
+    let compared = intake.jobs_to_compare();
+    if !compared.is_empty() {
+        let wanted = |job: &str| compared.contains(job);
+        tested.baseline = read_baseline(gitlab, project.id, &tested.span, wanted, &mut intake)?;
+    }
+    let (reports, meter) = intake.finish(charter);
+    facts.evidence = Some(place_reports(reports, &tested)?);
+
+    let mut meter = meter.unwrap_or_default();
     let sessions = meter_sessions(workspace, sources.request, sources.issues, &mut meter)?;
-    let linked_jobs = meter_linked_jobs(workspace, &facts.change.commits, &mut meter)?;
     let running_sessions = sessions.found.iter().filter(|session| !session.status.is_finished());
     let running_jobs = linked_jobs.iter().filter(|job| !job.status.is_finished());
     let unfinished = (running_sessions.map(|session| format!("Duo session {}", session.id)))
@@ -62,22 +79,6 @@ pub fn add_run(
     let jobs = ci_jobs(workspace, sources, linked_jobs)?;
     facts.spend = Spend::Run(Run::new(usage, jobs, sources.date, &charter.carbon).into());
     Ok(RunTraces { sessions, unfinished })
-}
-
-fn reports(
-    workspace: &Workspace<'_>,
-    charter: &Charter,
-    facts: &Facts,
-    head: Option<&HeadPipeline>,
-    meter: &mut Meter,
-) -> Result<Vec<Reading>> {
-    let required: Vec<_> =
-        charter.evidence.required(facts.paths()).iter().map(|required| required.kind).collect();
-    let mut readings = Vec::new();
-    for job in head.into_iter().flat_map(HeadPipeline::jobs).filter(|job| job.name != CHECK_JOB) {
-        readings.extend(job_reports(workspace.gitlab, job, &required, meter)?);
-    }
-    Ok(readings)
 }
 
 /// One agent's log must not cover for another's. GitLab does not say which account a session ran

@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 
 use super::Workspace;
-use super::artifacts::job_logs;
+use super::artifacts::read_job_logs;
 use crate::base::{Error, Result};
 use crate::change::Commit;
 use crate::gitlab::{Job, JobId};
-use crate::spend::{Meter, Origin};
+use crate::inputs::Intake;
+use crate::spend::Origin;
 
 /// Feeds each finished job's logs to the meter, and gives every job that was found.
 pub fn meter_linked_jobs(
     workspace: &Workspace<'_>,
     commits: &[Commit],
-    meter: &mut Meter,
+    intake: &mut Intake,
 ) -> Result<Vec<Job>> {
     let links: BTreeSet<&str> =
         commits.iter().flat_map(|commit| &commit.usage_links).map(|link| link.trim()).collect();
@@ -23,11 +24,13 @@ pub fn meter_linked_jobs(
             Ok(job) if jobs.iter().any(|known| known.id == job.id) => {}
             Ok(job) => {
                 if job.status.is_finished() {
-                    job_logs(workspace.gitlab, &job, meter)?;
+                    read_job_logs(workspace.gitlab, &job, intake)?;
                 }
                 jobs.push(job);
             }
-            Err(problem) => meter.add_unknown(&Origin::named("a Charter-Usage trailer"), problem),
+            Err(problem) => {
+                intake.add_unknown_usage(&Origin::named("a Charter-Usage trailer"), problem)
+            }
         }
     }
     Ok(jobs)

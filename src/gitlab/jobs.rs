@@ -26,6 +26,7 @@ pub struct Job {
     pub tag_list: Vec<String>,
     #[serde(default)]
     pub artifacts: Vec<Artifact>,
+    pub artifacts_expire_at: Option<Time>,
     /// A later job of the same name has replaced it. Known only in a pipeline's list.
     #[serde(skip)]
     pub retried: bool,
@@ -41,13 +42,34 @@ pub struct JobPipeline {
 pub struct Artifact {
     /// `archive`, `trace`, or a report's type such as `junit` or `sast`.
     pub file_type: String,
-    pub size: Option<u64>,
 }
 
 impl Job {
     /// Only the archive can be downloaded. A file that is only a report is not in it.
     pub fn has_archive(&self) -> bool {
-        self.artifacts.iter().any(|artifact| artifact.file_type == "archive")
+        self.declares("archive")
+    }
+
+    pub fn declares(&self, file_type: &str) -> bool {
+        self.artifacts.iter().any(|artifact| artifact.file_type == file_type)
+    }
+
+    /// It uploaded something, and all that GitLab still lists is its log.
+    pub fn has_lost_artifacts(&self) -> bool {
+        self.artifacts_expire_at.is_some()
+            && self.artifacts.iter().all(|it| it.file_type == "trace")
+    }
+
+    /// Its name without the ` 2/4` of a parallel job.
+    pub fn family(&self) -> &str {
+        let is_share = |word: &str| {
+            word.split_once('/')
+                .is_some_and(|(n, of)| n.parse::<u32>().and(of.parse::<u32>()).is_ok())
+        };
+        self.name
+            .rsplit_once(' ')
+            .filter(|(_, last)| is_share(last))
+            .map_or(&self.name, |(name, _)| name)
     }
 }
 

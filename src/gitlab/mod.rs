@@ -29,7 +29,6 @@ mod token;
 mod users;
 
 pub use approvals::ApprovalRule;
-pub use artifacts::Archive;
 pub use client::{GitLab, GitRemote, Settings};
 pub use deployments::{Deployable, Deployment, Environment};
 pub use duo::{CatalogItem, FlowStart, LinkKind, Session, SessionLink, SessionStatus};

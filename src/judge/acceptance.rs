@@ -120,7 +120,8 @@ impl Digest {
 fn identity(breach: &Breach) -> String {
     let value = breach.value.as_deref().filter(|_| breach.rule != Rule::BudgetCarbon);
     let path = breach.path.as_ref().map(|path| path.as_str());
-    let fields = [Some(breach.rule.into()), path, value, breach.limit.as_deref()];
+    let fields =
+        [Some(breach.rule.into()), path, value, breach.limit.as_deref(), breach.cause.as_deref()];
     fields
         .into_iter()
         .map(Option::unwrap_or_default)

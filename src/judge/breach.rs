@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::base::{RepoPath, Rule};
 
@@ -15,6 +16,10 @@ pub struct Breach {
     pub line: Option<u32>,
     /// What was found. An acceptance covers it, so it holds no line number, job id or report name.
     pub value: Option<String>,
+    /// Where `value` is only a count or a word: what tells this breach from another like it, so that
+    /// an acceptance of one does not cover the other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
     pub limit: Option<String>,
     /// `None` for a limit that is built in.
     pub set_by: Option<CharterLine>,
@@ -36,6 +41,7 @@ impl Breach {
             path: None,
             line: None,
             value: None,
+            cause: None,
             limit: None,
             set_by: None,
             remedy: remedy.to_string(),
@@ -48,6 +54,10 @@ impl Breach {
 
     pub(super) fn value(self, value: impl Display) -> Self {
         Self { value: Some(value.to_string()), ..self }
+    }
+
+    pub(super) fn cause(self, cause: impl Display) -> Self {
+        Self { cause: Some(hex::encode(&Sha256::digest(cause.to_string())[..8])), ..self }
     }
 
     pub(super) fn limit(self, limit: impl Display) -> Self {

@@ -7,6 +7,7 @@ mod budget;
 mod case;
 mod examine;
 mod facts;
+mod inputs;
 pub mod risk;
 mod rules;
 mod totals;
@@ -19,6 +20,7 @@ pub use breach::{Breach, CharterLine};
 pub use budget::{Budget, BudgetState};
 pub use examine::{Examination, Examined, examine};
 pub use facts::{Facts, Spend};
+pub use inputs::Inputs;
 pub use totals::{CarbonTotals, EvidenceTotals, FindingTotals, Size, SpendTotals};
 pub use verdict::{ChangeTotals, Outcome, Verdict};
 

@@ -6,7 +6,7 @@ use super::Facts;
 use crate::base::{EvidenceKind, Severity, term, text};
 use crate::change::role::Role;
 use crate::change::{ChangedFile, FileKind, Status};
-use crate::evidence::Finding;
+use crate::evidence::{Evidence, Finding};
 use crate::policy::Policy;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -133,13 +133,7 @@ fn findings(facts: &Facts) -> Part {
         Severity::Low => 2.0,
         Severity::Info => 0.0,
     };
-    let scored = || {
-        facts
-            .evidence
-            .iter()
-            .flat_map(|evidence| &evidence.findings)
-            .filter(|finding| !finding.inherited)
-    };
+    let scored = || facts.evidence.iter().flat_map(Evidence::new_findings);
     part(
         Signal::Findings,
         scored().map(weight).sum(),

@@ -4,7 +4,6 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 use super::budget::hundredths;
-use crate::base::EvidenceKind;
 use crate::change::ChangedFile;
 use crate::evidence::{Coverage, Evidence, Finding, Summary, Tests};
 use crate::spend::Cost;
@@ -31,6 +30,8 @@ pub struct FindingTotals {
     pub in_diff: u64,
     pub outside_diff: u64,
     pub unlocated: u64,
+    #[serde(default)]
+    pub inherited: u64,
     pub suppressed: u64,
     /// The gravest of those in the diff or unlocated.
     pub gravest: Vec<Finding>,
@@ -67,14 +68,17 @@ impl Size {
 impl From<&Evidence> for EvidenceTotals {
     fn from(evidence: &Evidence) -> Self {
         const SHOWN: usize = 10;
-        use EvidenceKind::{Container, Dependencies, Sast, Secrets};
-        let scanned = [Sast, Secrets, Dependencies, Container]
-            .into_iter()
-            .any(|kind| evidence.reports_of(kind).next().is_some());
-        let findings = scanned.then(|| FindingTotals {
-            in_diff: evidence.in_diff().count() as u64,
+        let scanned =
+            evidence.reports.iter().flat_map(|report| &report.kinds).any(|kind| kind.is_scan());
+        let count = |inherited: bool, located: bool| {
+            let alike = |it: &&Finding| (it.inherited, it.path.is_some()) == (inherited, located);
+            evidence.findings.iter().filter(alike).count() as u64
+        };
+        let findings = (scanned || !evidence.findings.is_empty()).then(|| FindingTotals {
+            in_diff: count(false, true),
             outside_diff: evidence.outside_diff,
-            unlocated: evidence.unlocated().count() as u64,
+            unlocated: count(false, false),
+            inherited: count(true, true) + evidence.inherited_elsewhere,
             suppressed: evidence.suppressed,
             gravest: evidence.findings.iter().take(SHOWN).cloned().collect(),
         });

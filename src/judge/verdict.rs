@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::case::Case;
 use super::risk::Risk;
 use super::{
-    Acceptance, Actor, Breach, Budget, CarbonTotals, Digest, EvidenceTotals, Lapse, Size,
+    Acceptance, Actor, Breach, Budget, CarbonTotals, Digest, EvidenceTotals, Inputs, Lapse, Size,
     SpendTotals, acceptance,
 };
 use crate::base::{Oid, term};
@@ -29,6 +29,8 @@ pub struct Verdict {
     pub mode: Mode,
     pub change: ChangeTotals,
     pub risk: Risk,
+    #[serde(default)]
+    pub inputs: Inputs,
     pub evidence: EvidenceTotals,
     pub spend: SpendTotals,
     pub carbon: CarbonTotals,
@@ -75,6 +77,7 @@ impl Verdict {
             mode: charter.mode,
             change: ChangeTotals { size: case.size, digest },
             risk: case.risk,
+            inputs: Inputs::of(facts),
             evidence: facts.evidence.as_ref().map(Into::into).unwrap_or_default(),
             spend: cost.as_ref().map(Into::into).unwrap_or_default(),
             carbon: cost.as_ref().map(Into::into).unwrap_or_default(),

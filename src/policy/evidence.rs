@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 
 pub use self::licence::Licences;
-use super::syntax::{WordOr, stated};
+use super::syntax::{Reason, WordOr, stated};
 use super::{At, Patterns};
 use crate::base::{EvidenceKind, RepoPath};
 
@@ -18,6 +18,16 @@ use crate::base::{EvidenceKind, RepoPath};
 pub struct Evidence {
     #[serde(deserialize_with = "stated")]
     pub require: Option<Vec<At<Requirement>>>,
+    /// Files among the reports and artifacts that are no evidence, such as test data.
+    pub ignore: Vec<Ignored>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+pub struct Ignored {
+    pub paths: Patterns,
+    pub reason: Reason,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -46,6 +56,11 @@ impl From<WordOr<EvidenceKind, Conditional>> for Requirement {
 }
 
 impl Evidence {
+    pub fn reason_to_ignore(&self, path: &str) -> Option<&str> {
+        let entry = self.ignore.iter().find(|entry| entry.paths.contains(&path.into()))?;
+        Some(&entry.reason.0)
+    }
+
     /// What a change to these paths must come with.
     pub fn required<'a>(&self, paths: impl Iterator<Item = &'a RepoPath>) -> Vec<&At<Requirement>> {
         let paths: Vec<&RepoPath> = paths.collect();

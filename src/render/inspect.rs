@@ -55,11 +55,11 @@ enum Figures {
 }
 
 impl Entry {
-    pub fn report(report: Report) -> Self {
-        let Report { source, format, kinds, defect, warnings, body } = report;
+    pub fn report(file: String, report: Report) -> Self {
+        let Report { format, kinds, defect, warnings, body, .. } = report;
         let figures = Figures::of(body);
         Self {
-            file: source,
+            file,
             content: Content::Report { kind: format, figures, counts_as: kinds, defect, warnings },
         }
     }

@@ -101,15 +101,28 @@ pub fn evidence_rows(verdict: &Verdict) -> Vec<(&'static str, String)> {
         )
     });
     let findings = evidence.findings.as_ref().map(|found| {
-        let rare = [(found.unlocated, "unlocated"), (found.suppressed, "suppressed")];
+        let rare = [
+            (found.inherited, "inherited"),
+            (found.unlocated, "unlocated"),
+            (found.suppressed, "suppressed"),
+        ];
         let rare: String =
             rare.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!(", {n} {what}")).collect();
-        format!("{} in changed files, {} outside the diff{rare}", found.in_diff, found.outside_diff)
+        format!("{} in the change, {} outside the diff{rare}", found.in_diff, found.outside_diff)
     });
     let coverage = evidence.coverage.map(|lines| {
         format!("{} of {} not run by a test", lines.uncovered, count(lines.measured, "added line"))
     });
-    [("tests", tests), ("findings", findings), ("coverage", coverage)]
+    let inputs = &verdict.inputs;
+    let ignored: u64 = inputs.ignored.iter().map(|files| files.count).sum();
+    let files = (ignored > 0 || !inputs.unreadable.is_empty()).then(|| {
+        format!(
+            "{} read, {ignored} ignored, {} unreadable",
+            inputs.read.len(),
+            inputs.unreadable.len()
+        )
+    });
+    [("tests", tests), ("findings", findings), ("coverage", coverage), ("inputs", files)]
         .into_iter()
         .filter_map(|(label, text)| Some((label, text?)))
         .collect()

@@ -1,22 +1,12 @@
 //! Takes in every log and session of a run, and gives its [`Usage`].
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
-use std::path::PathBuf;
-
-use rayon::prelude::*;
 
 use super::log::{Id, Log};
-use super::read::{may_be_log, read_log};
 use super::sheet::Sheet;
 use super::tally::Tally;
 use super::{Billing, DuoSession, Origin, Source, Standing, Usage};
-use crate::base::files::{self, Found};
-use crate::base::{Context, Error, Result};
-
-/// Files read side by side before their calls are matched up, which bounds what waits in memory.
-const FILES_AT_ONCE: usize = 256;
+use crate::base::Error;
 
 #[derive(Default)]
 pub struct Meter {
@@ -28,37 +18,6 @@ pub struct Meter {
 }
 
 impl Meter {
-    /// Each path is a file, folder or glob, and a source of its own. One that gives no log is
-    /// unknown.
-    pub fn read_paths(&mut self, paths: &[PathBuf]) {
-        for path in paths {
-            let origin = Origin::named(path.display());
-            let mut any = false;
-            for files in files::expand(std::slice::from_ref(path)).chunks(FILES_AT_ONCE) {
-                let read = |file: &Result<Found>| read_file(file.as_ref().map_err(Error::clone)?);
-                // Starting the threads takes longer than one small log does.
-                let logs: Vec<_> = match files {
-                    [file] => vec![read(file)],
-                    _ => files.par_iter().with_max_len(1).map(read).collect(),
-                };
-                for log in logs {
-                    any |= self.take(&origin, Standing::Measured, log);
-                }
-            }
-            if !any {
-                let remedy = "give a Duo checkpoint, or a log of Claude Code, Codex, Gemini CLI or \
-                              OpenTelemetry GenAI spans; `charter inspect` shows what is read";
-                self.add_unknown(&origin, Error::new("no usage log is there").remedy(remedy));
-            }
-        }
-    }
-
-    /// Reads a file that the agent's job left. False if it is not a log; one that is, but cannot be
-    /// read whole, makes the source unknown.
-    pub fn read(&mut self, origin: &Origin, name: &str, input: impl Read) -> bool {
-        self.take(origin, Standing::Reported, read_log(name, input))
-    }
-
     pub fn add_unknown(&mut self, origin: &Origin, why: Error) {
         let sheet = self.sheet(origin, Standing::Reported, Billing::Tokens);
         self.sheets[sheet].source.gaps.push(why);
@@ -77,22 +36,9 @@ impl Meter {
         Usage { sources: self.sheets.into_iter().map(Sheet::finish).collect() }
     }
 
-    /// A checkpoint is GitLab's own record, but it has that standing only where a person vouches
-    /// for the file.
-    pub(super) fn take(
-        &mut self,
-        origin: &Origin,
-        checkpoints: Standing,
-        log: Result<Option<Log>>,
-    ) -> bool {
-        let mut log = match log {
-            Ok(Some(log)) => log,
-            Ok(None) => return false,
-            Err(why) => {
-                self.add_unknown(origin, why);
-                return true;
-            }
-        };
+    /// False if the log tells of no use of a model. A checkpoint is GitLab's own record, but it has
+    /// that standing only where a person vouches for the file.
+    pub fn add_log(&mut self, origin: &Origin, checkpoints: Standing, mut log: Log) -> bool {
         if !log.tells_of_use() {
             self.tally.add(log, 0);
             return false;
@@ -163,13 +109,4 @@ fn unite(files: Vec<(DuoSession, usize)>) -> impl Iterator<Item = (DuoSession, u
         sessions.push(Some((session, sheet)));
     }
     sessions.into_iter().flatten()
-}
-
-fn read_file(file: &Found) -> Result<Option<Log>> {
-    let name = file.path.to_string_lossy();
-    let cannot = |error: Error| error.in_file(&name).remedy("check the file's permissions");
-    let mut input =
-        BufReader::new(File::open(&file.path).context("cannot open it").map_err(cannot)?);
-    let start = input.fill_buf().context("cannot read it").map_err(cannot)?;
-    if file.named || may_be_log(&name, start) { read_log(&name, input) } else { Ok(None) }
 }

@@ -1,45 +1,33 @@
 //! Reads one file: finds its format by content, and feeds that format's reader.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::memmem::Finder;
-use ruzstd::decoding::StreamingDecoder;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::formats::{self, Format, Reader, parse};
 use super::log::Log;
 use super::outline::Outline;
-use super::records::{Form, Record, Records, is_packed};
-use crate::base::{Context, Error, Result, limits, text};
+use super::records::{Form, Record, Records};
+use crate::base::{Error, Result, limits};
 
 const BUFFER: usize = 64 * 1024;
-const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
-/// A file whose first so many records show no known format is not a log.
+/// A file whose first so many records show no known format is in none of them.
 const RECORDS_TO_RECOGNISE: usize = 10_000;
 
 /// Ends the name of a token count in every format.
 const TOKEN_CUE: &str = "okens\"";
 
-/// A quick test that spares reading most files of a folder or an archive.
-pub fn may_be_log(name: &str, first_bytes: &[u8]) -> bool {
-    let name = name.to_ascii_lowercase();
-    let name = name.strip_suffix(".zst").unwrap_or(&name);
-    let start = text::decode(first_bytes);
-    let start = start.trim_start();
-    // A log that starts with a warning can be told only by its name.
-    [".json", ".jsonl", ".ndjson", ".log", ".txt", ".out"].iter().any(|end| name.ends_with(end))
-        || start.starts_with(['{', '['])
-        || is_packed(start.trim_start_matches('"').as_bytes())
-}
-
 /// `None` for a file that is not a log, and an error for a log that cannot be read whole.
 pub fn read_log(name: &str, input: impl Read) -> Result<Option<Log>> {
     let in_file = |error: Error| error.in_file(name);
-    let mut records = Records::new(decoded(input).map_err(in_file)?);
-    let is_json_lines = name.to_ascii_lowercase().contains(".jsonl");
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let mut records = Records::new(BufReader::with_capacity(BUFFER, text));
+    let is_json_lines =
+        name.rsplit('/').next().is_some_and(|name| name.to_lowercase().contains(".jsonl"));
     let Some(mut log) = read_records(&mut records, is_json_lines).map_err(in_file)? else {
         return Ok(None);
     };
@@ -48,38 +36,6 @@ pub fn read_log(name: &str, input: impl Read) -> Result<Option<Log>> {
         *error = in_file(error.clone());
     }
     Ok(Some(log))
-}
-
-fn decoded<'a>(input: impl Read + 'a) -> Result<impl BufRead + 'a> {
-    let mut input = input;
-    let mut magic = Vec::new();
-    input.by_ref().take(4).read_to_end(&mut magic).context("cannot read it")?;
-    let is_zstd = magic == ZSTD_MAGIC;
-    let input = io::Cursor::new(magic).chain(input);
-    let plain: Box<dyn Read + 'a> = if is_zstd {
-        Box::new(Zstd(Some(StreamingDecoder::new(BufReader::new(input)).context("bad zstd")?)))
-    } else {
-        Box::new(input)
-    };
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
-    Ok(BufReader::with_capacity(BUFFER, text))
-}
-
-/// The library's decoder stops after one frame, and a file that was appended to has several.
-struct Zstd<R: BufRead>(Option<StreamingDecoder<R, ruzstd::decoding::FrameDecoder>>);
-
-impl<R: BufRead> Read for Zstd<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(frame) = &mut self.0 {
-            let read = frame.read(buffer)?;
-            if read > 0 || buffer.is_empty() || frame.get_mut().fill_buf()?.is_empty() {
-                return Ok(read);
-            }
-            let next = self.0.take().map(|done| StreamingDecoder::new(done.into_inner()));
-            self.0 = next.transpose().map_err(io::Error::other)?;
-        }
-        Ok(0)
-    }
 }
 
 fn read_records(records: &mut Records<impl BufRead>, is_json_lines: bool) -> Result<Option<Log>> {

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
-use std::io::Read;
 
 use serde::Serialize;
 
-use super::read::read_log;
 use super::usage::{sum_calls, sum_tokens};
-use super::{Meter, Origin, Standing};
+use super::{Log, Meter, Origin, Standing};
+use crate::base::Error;
 use crate::base::text::count;
-use crate::base::{Error, Result};
 use crate::tables::ModelName;
 
 #[derive(Debug, Serialize)]
@@ -28,13 +26,11 @@ pub struct Summary {
     pub unknown: Vec<String>,
 }
 
-/// `None` for a file that is not a usage log.
-pub fn summarise(name: &str, input: impl Read) -> Result<Option<Summary>> {
-    let Some(log) = read_log(name, input)? else { return Ok(None) };
+pub fn summarise(name: &str, log: Log) -> Summary {
     let kind = log.kind;
     let mut meter = Meter::default();
     let origin = Origin::named(name);
-    if !meter.take(&origin, Standing::Reported, Ok(Some(log))) {
+    if !meter.add_log(&origin, Standing::Reported, log) {
         meter.add_unknown(&origin, Error::new("it records no use of a model"));
     }
     let sources = meter.finish().sources;
@@ -50,7 +46,7 @@ pub fn summarise(name: &str, input: impl Read) -> Result<Option<Summary>> {
     }
     let tokens = (!(nothing_known || lacking && metered.is_empty())).then(|| sum_tokens(metered));
     let tokens = tokens.flatten();
-    Ok(Some(Summary {
+    Summary {
         kind,
         calls: sum_calls(batches().map(|batch| batch.calls)).filter(|_| !nothing_known),
         input_tokens: tokens.map(|tokens| tokens.input),
@@ -61,7 +57,7 @@ pub fn summarise(name: &str, input: impl Read) -> Result<Option<Summary>> {
         provisional: sources.iter().any(|source| source.provisional),
         notes,
         unknown,
-    }))
+    }
 }
 
 /// One line, without the kind.

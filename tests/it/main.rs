@@ -8,6 +8,7 @@ mod flows;
 mod gate;
 mod gitlab;
 mod history;
+mod inputs;
 mod install;
 mod limits;
 mod project;

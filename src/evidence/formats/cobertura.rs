@@ -6,7 +6,7 @@ use quick_xml::events::BytesStart;
 
 use super::lines::{self, Lines};
 use super::xml::{self, Document, Node};
-use super::{Format, malformed};
+use super::{File, Format, malformed};
 use crate::base::Result;
 use crate::evidence::Reading;
 
@@ -20,7 +20,7 @@ pub const FORMAT: Format = Format {
 /// Each is tried for each file. Files under a later one are still placed by how their paths end.
 const MOST_SOURCES: usize = 256;
 
-fn read(_: &str, text: &str) -> Result<Option<Reading>> {
+fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     if xml::root(text).is_none() {
         return Ok(None);
     }

@@ -1,78 +1,116 @@
-//! CycloneDX JSON, 1.2 to 1.7.
+//! CycloneDX 1.2 to 1.7, as JSON or XML.
 
-use super::Format;
+use super::bill::{self, Entry};
 use super::json::{self, Scalar, objects};
-use crate::base::{EvidenceKind, Result};
-use crate::evidence::{Body, Component, Reading, Report, redact};
+use super::xml::{self, Document, Node};
+use super::{File, Format};
+use crate::base::{Result, limits};
+use crate::evidence::Reading;
 
-pub const FORMAT: Format = Format {
+pub const JSON: Format = Format {
     name: "cyclonedx",
     owns_name: |name| name.ends_with(".cdx.json"),
     may_start: json::may_start,
-    read,
+    read: read_json,
 };
 
-/// Far longer than a real expression. Bills also put a licence's whole text in its name; cut short,
-/// it ends in `…` and so can never pass for an expression.
-const LONGEST_EXPRESSION: usize = 2000;
+pub const XML: Format = Format {
+    name: "cyclonedx",
+    owns_name: |name| name.ends_with(".cdx.xml"),
+    may_start: |head| xml::may_start(head, &["bom"]),
+    read: read_xml,
+};
+
+const NOT_STATED: &str = "NOASSERTION";
 
 objects! { "camelCase";
-    Bill { bom_format: Scalar<'a>, components: Vec<Entry<'a>>, }
-    Entry {
+    Bill { bom_format: Scalar<'a>, components: Vec<Listed<'a>>, }
+    Listed {
         r#type: Scalar<'a>,
         group: Scalar<'a>,
         name: Scalar<'a>,
         version: Scalar<'a>,
         purl: Scalar<'a>,
         licenses: Vec<Choice<'a>>,
-        components: Vec<Entry<'a>>,
+        evidence: Found<'a>,
+        components: Vec<Listed<'a>>,
     }
+    Found { licenses: Vec<Choice<'a>>, }
     Choice { license: Licence<'a>, expression: Scalar<'a>, }
     Licence { id: Scalar<'a>, name: Scalar<'a>, }
 }
 
-fn read(_: &str, text: &str) -> Result<Option<Reading>> {
-    let bill = json::parse::<Bill<'_>>(text, "bomFormat")?;
+fn read_json(file: File<'_>) -> Result<Option<Reading>> {
+    let bill = json::parse::<Bill<'_>>(file.text, "bomFormat")?;
     let Some(bill) = bill.filter(|bill| bill.bom_format.text().is_some()) else { return Ok(None) };
-    let (mut components, mut waiting) = (Vec::new(), bill.components);
-    while let Some(entry) = waiting.pop() {
-        components.push(entry.component());
-        waiting.extend(entry.components);
-    }
-    Ok(Some(Report::new([EvidenceKind::Sbom], Body::Components(components)).into()))
+    let mut waiting = bill.components;
+    Ok(Some(bill::report(std::iter::from_fn(|| {
+        let listed = waiting.pop()?;
+        let licence = |choice: &Choice<'_>| {
+            let stated = choice.expression.text().or(choice.license.id.text());
+            stated.or(choice.license.name.text()).unwrap_or(NOT_STATED.into()).into_owned()
+        };
+        let entry = Entry {
+            kind: listed.r#type.string(),
+            group: listed.group.string(),
+            name: listed.name.string(),
+            version: listed.version.string(),
+            has_purl: listed.purl.text().is_some(),
+            licences: listed
+                .licenses
+                .iter()
+                .chain(&listed.evidence.licenses)
+                .map(licence)
+                .collect(),
+        };
+        waiting.extend(listed.components);
+        Some(entry)
+    }))))
 }
 
-impl Entry<'_> {
-    fn component(&self) -> Component {
-        let mut licences: Vec<String> = self.licenses.iter().map(Choice::text).collect();
-        licences.sort_unstable();
-        licences.dedup();
-        let group = self.group.text().map(|group| format!("{group}/")).unwrap_or_default();
-        let name = self.name.text().unwrap_or("unnamed".into());
-        let version = self.version.text().map(|version| format!("@{version}")).unwrap_or_default();
-        Component {
-            name: redact::short(&format!("{group}{name}{version}")),
-            needs_licence: !licences.is_empty() || !self.is_scanned_thing(),
-            licences,
+fn read_xml(file: File<'_>) -> Result<Option<Reading>> {
+    if xml::root(file.text).is_none() {
+        return Ok(None);
+    }
+    // The elements that are open, and the entries of those that are components.
+    let (mut path, mut open): (Vec<String>, Vec<(usize, Entry)>) = Default::default();
+    let (mut entries, mut text) = (Vec::new(), String::new());
+    for node in Document::new(file.text) {
+        match node?.1 {
+            Node::Open(tag) => {
+                path.push(xml::name(&tag).to_owned());
+                text.clear();
+                let is_listed = |pair: &[String]| pair == ["components", "component"];
+                if path.len() > 1 && path[1..].chunks(2).all(is_listed) {
+                    let kind = xml::attribute(&tag, "type").unwrap_or_default().into_owned();
+                    open.push((path.len(), Entry { kind, ..Entry::default() }));
+                }
+            }
+            Node::Text(piece) => text.push_str(&piece),
+            Node::Close => {
+                if let Some((_, entry)) = open.pop_if(|(depth, _)| *depth == path.len()) {
+                    entries.push(entry);
+                    limits::REPORT_ENTRIES.check(entries.len() as u64)?;
+                } else if let Some((depth, entry)) = open.last_mut() {
+                    let inside: Vec<&str> = path.iter().skip(*depth).map(String::as_str).collect();
+                    set(entry, &inside, text.trim().to_owned());
+                }
+                path.pop();
+            }
         }
     }
-
-    /// Syft lists the files that it read, and Trivy each lockfile and the image's system.
-    fn is_scanned_thing(&self) -> bool {
-        let unversioned = self.version.text().is_none();
-        self.purl.text().is_none()
-            && (self.r#type.is("file")
-                || self.r#type.is("operating-system")
-                || (self.r#type.is("application") && unversioned))
-    }
+    Ok(Some(bill::report(entries)))
 }
 
-impl Choice<'_> {
-    fn text(&self) -> String {
-        match self.expression.text().or(self.license.id.text()).or(self.license.name.text()) {
-            Some(text) if text.len() > LONGEST_EXPRESSION => redact::short(&text),
-            Some(text) => text.trim().to_owned(),
-            None => "NOASSERTION".to_owned(),
+fn set(entry: &mut Entry, element: &[&str], value: String) {
+    match element.strip_prefix(&["evidence"]).filter(|rest| rest.len() > 1).unwrap_or(element) {
+        ["group"] => entry.group = value,
+        ["name"] => entry.name = value,
+        ["version"] => entry.version = value,
+        ["purl"] => entry.has_purl = true,
+        ["licenses", "expression"] | ["licenses", "license", "id" | "name"] => {
+            entry.licences.push(value)
         }
+        _ => {}
     }
 }

@@ -3,8 +3,8 @@
 
 use serde::Deserialize;
 
-use super::Format;
 use super::json::{self, Scalar, objects};
+use super::{File, Format};
 use crate::base::{EvidenceKind, Result, Severity};
 use crate::evidence::{Body, Package, Reading, Report, Reported, WrittenPath, redact};
 
@@ -27,7 +27,7 @@ struct Document<'a> {
 }
 
 objects! { "snake_case";
-    Scan { r#type: Scalar<'a>, status: Scalar<'a>, }
+    Scan { r#type: Scalar<'a>, status: Scalar<'a>, scanner: Named<'a>, }
     Vulnerability {
         category: Scalar<'a>,
         name: Scalar<'a>,
@@ -37,12 +37,19 @@ objects! { "snake_case";
         location: Location<'a>,
     }
     Identifier { name: Scalar<'a>, value: Scalar<'a>, }
-    Location { file: Scalar<'a>, start_line: Scalar<'a>, dependency: Dependency<'a>, }
+    Location {
+        file: Scalar<'a>,
+        start_line: Scalar<'a>,
+        end_line: Scalar<'a>,
+        commit: Commit<'a>,
+        dependency: Dependency<'a>,
+    }
+    Commit { sha: Scalar<'a>, }
     Dependency { package: Named<'a>, version: Scalar<'a>, }
     Named { name: Scalar<'a>, }
 }
 
-fn read(name: &str, text: &str) -> Result<Option<Reading>> {
+fn read(File { name, text, .. }: File<'_>) -> Result<Option<Reading>> {
     let Some(Document { vulnerabilities: Some(listed), scan }) =
         json::parse(text, "vulnerabilities")?
     else {
@@ -53,6 +60,7 @@ fn read(name: &str, text: &str) -> Result<Option<Reading>> {
     let findings = entries.iter().map(|entry| entry.finding(scanned)).collect();
     let kinds = entries.iter().filter_map(Vulnerability::stated_kind).chain(scanned);
     let mut report = Report::new(kinds, Body::Scan { findings, suppressed: 0 });
+    report.tool = scan.scanner.name.string();
     if scan.status.text().is_some() && !scan.status.is("success") {
         report.defect = Some("the scan failed".to_owned());
     } else if listed.is_none() {
@@ -110,6 +118,8 @@ impl Vulnerability<'_> {
             title: redact::title(kind, words.as_deref(), rule.as_deref()),
             path: self.location.file.text().map(WrittenPath::new),
             line: self.location.start_line.line(),
+            end_line: self.location.end_line.line(),
+            commit: self.location.commit.sha.parse().map(Box::new),
             package: package.and_then(|(name, version)| Package::of(kind, &name, &version)),
         }
     }

@@ -44,8 +44,8 @@ pub fn parse<'a, T: Deserialize<'a>>(text: &'a str, key: &str) -> Result<Option<
 }
 
 pub fn ends_early(text: &str) -> Option<Error> {
-    serde_json::from_str::<IgnoredAny>(text)
-        .err()
+    (serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>())
+        .find_map(Result::err)
         .filter(|error| error.is_eof())
         .map(|e| explain(&e))
 }
@@ -118,6 +118,11 @@ impl<'a> Scalar<'a> {
             None => Cow::Borrowed(raw),
         };
         Some(text).filter(|text| !text.trim().is_empty())
+    }
+
+    /// Empty where there is no value.
+    pub fn string(self) -> String {
+        self.text().unwrap_or_default().into_owned()
     }
 
     /// In bytes, as it is written.

@@ -3,11 +3,11 @@
 
 use quick_xml::events::BytesStart;
 
-use super::Format;
+use super::test_run::{Ending, TestRun, ending};
 use super::xml::{self, Document, Node};
-use crate::base::{EvidenceKind, Result, text};
-use crate::evidence::model::NAMES_KEPT;
-use crate::evidence::{Body, Reading, Report, Tests, redact};
+use super::{File, Format};
+use crate::base::{Result, text};
+use crate::evidence::Reading;
 
 pub const FORMAT: Format = Format {
     name: "junit",
@@ -26,17 +26,20 @@ struct Case<'a> {
     skipped: bool,
 }
 
-fn read(_: &str, text: &str) -> Result<Option<Reading>> {
+fn read(File { text, lists_tests, .. }: File<'_>) -> Result<Option<Reading>> {
     if xml::root(text).is_none() {
         return Ok(None);
     }
-    let mut tests = Tests::default();
+    let mut run = TestRun::new(lists_tests);
     let mut open: Vec<Case<'_>> = Vec::new();
-    let (mut suite_errors, mut not_run) = (0, 0);
+    let (mut suite_errors, mut has_cases, mut claims_failures) = (0, false, false);
     for node in Document::new(text) {
         match node? {
             (depth, Node::Open(tag)) => match (xml::name(&tag), open.last_mut()) {
                 ("testcase", _) => open.push(Case { tag, depth, failed: false, skipped: false }),
+                ("testsuites" | "testsuite", _) if !has_cases => {
+                    claims_failures |= counts_failures(&tag)
+                }
                 ("failure" | "error", None) => suite_errors += 1,
                 ("failure" | "error", Some(case)) if depth == case.depth + 1 => case.failed = true,
                 ("skipped", Some(case)) if depth == case.depth + 1 => case.skipped = true,
@@ -44,47 +47,46 @@ fn read(_: &str, text: &str) -> Result<Option<Reading>> {
             },
             (depth, Node::Close) => {
                 if let Some(case) = open.pop_if(|case| case.depth == depth) {
-                    not_run += u64::from(case.says_not_run());
-                    case.count_in(&mut tests);
+                    has_cases = true;
+                    run.count(case.ending(), || case.class_and_name())?;
                 }
             }
             (_, Node::Text(_)) => {}
         }
     }
-    let mut report = Report::new([EvidenceKind::Junit], Body::Tests(tests));
+    let mut report = run.finish(claims_failures && !has_cases);
     if suite_errors > 0 {
         let errors = text::count(suite_errors, "error");
         report.defect = Some(format!("{errors} outside any test, as when a suite fails to load"));
     }
-    if not_run > 0 {
-        let tests = text::count(not_run, "test");
-        report.warnings.push(format!("{tests} marked as not run, but not as skipped"));
-    }
     Ok(Some(report.into()))
 }
 
+fn counts_failures(suite: &BytesStart<'_>) -> bool {
+    let count = |key| xml::attribute(suite, key)?.trim().parse::<u64>().ok();
+    ["failures", "errors"].into_iter().any(|key| count(key) > Some(0))
+}
+
 impl Case<'_> {
-    fn count_in(&self, tests: &mut Tests) {
-        tests.total += 1;
-        tests.failed += u64::from(self.failed);
-        tests.skipped += u64::from(self.skipped && !self.failed);
-        if self.failed && tests.failures.len() < NAMES_KEPT {
-            tests.failures.push(self.name());
+    /// GoogleTest, CTest and Behave say it in `status`, with or without a child element.
+    fn ending(&self) -> Ending {
+        let stated = || {
+            let may_have_status = self.tag.attributes_raw().contains("status");
+            let status = may_have_status.then(|| xml::attribute(&self.tag, "status")).flatten()?;
+            // Some tools put a number or a tag there, which says nothing.
+            let is_failure =
+                status.to_lowercase().starts_with("fail") || status.eq_ignore_ascii_case("error");
+            Some(ending(&status)).filter(|ending| *ending != Ending::Failed || is_failure)
+        };
+        match stated() {
+            _ if self.failed => Ending::Failed,
+            Some(Ending::Passed) | None if self.skipped => Ending::Skipped,
+            stated => stated.unwrap_or(Ending::Passed),
         }
     }
 
-    /// GoogleTest and CTest mark a disabled test this way.
-    fn says_not_run(&self) -> bool {
-        !self.skipped
-            && self.tag.attributes_raw().contains("status")
-            && xml::attribute(&self.tag, "status").is_some_and(|s| s == "notrun" || s == "disabled")
-    }
-
-    fn name(&self) -> String {
-        let name = xml::attribute(&self.tag, "name").unwrap_or("unnamed test".into());
-        match xml::attribute(&self.tag, "classname").filter(|class| !name.contains(&**class)) {
-            Some(class) => redact::label(&format!("{class} {name}")),
-            None => redact::label(&name),
-        }
+    fn class_and_name(&self) -> (String, String) {
+        let attribute = |key| xml::attribute(&self.tag, key).unwrap_or_default().into_owned();
+        (attribute("classname"), attribute("name"))
     }
 }

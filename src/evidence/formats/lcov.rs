@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::lines::{self, Lines};
-use super::{Format, cut_off, malformed};
+use super::{File, Format, cut_off, malformed};
 use crate::base::Result;
 use crate::evidence::Reading;
 
@@ -21,7 +21,7 @@ pub const FORMAT: Format = Format {
     read,
 };
 
-fn read(_: &str, text: &str) -> Result<Option<Reading>> {
+fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     let mut files = Lines::default();
     let mut file = None;
     let (mut whole, mut last) = (false, 1);

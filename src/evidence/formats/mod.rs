@@ -1,47 +1,45 @@
 //! One file per format. To add one, write its `FORMAT` and list it in [`FORMATS`].
 
+mod bill;
 mod cobertura;
 mod cyclonedx;
+mod dotnet;
 mod gitlab;
+mod go_cover;
+mod jacoco;
 mod json;
 mod junit;
 mod lcov;
 mod lines;
 mod sarif;
 mod snyk;
+mod spdx;
+mod test_run;
 mod xml;
 
 use super::Reading;
-use crate::base::{Error, Result, limits, text};
+use crate::base::{Error, Result, text};
 
 /// CycloneDX and Snyk come before GitLab, because they have `vulnerabilities` too.
 const FORMATS: &[Format] = &[
     junit::FORMAT,
+    dotnet::TRX,
+    dotnet::NUNIT,
     cobertura::FORMAT,
-    cyclonedx::FORMAT,
+    jacoco::FORMAT,
+    cyclonedx::XML,
+    cyclonedx::JSON,
     sarif::FORMAT,
     snyk::FORMAT,
     gitlab::FORMAT,
+    spdx::FORMAT,
     lcov::FORMAT,
+    go_cover::FORMAT,
 ];
 
-/// How many of a file's first bytes [`may_be_report`] wants.
-pub const HEAD: usize = 8192;
-
-/// In an XML or JSON file's name, these make it a damaged report if it is empty or cut off.
-const REPORT_WORDS: [&str; 11] = [
-    "report",
-    "result",
-    "junit",
-    "xunit",
-    "rspec",
-    "coverage",
-    "bom",
-    "sast",
-    "scan",
-    "secret-detection",
-    "tests",
-];
+pub const USE_A_KNOWN_FORMAT: &str = "have the tool write JUnit XML, TRX or NUnit XML for tests, \
+    SARIF 2.1 or a GitLab security report for a scan, CycloneDX or SPDX JSON for a bill of \
+    materials, and Cobertura, JaCoCo, LCOV or a Go profile for coverage";
 
 struct Format {
     name: &'static str,
@@ -50,70 +48,67 @@ struct Format {
     /// Whether a file that starts like this may be one.
     may_start: fn(head: &str) -> bool,
     /// `None` for a file of another format, which must be cheap to tell.
-    read: fn(name: &str, text: &str) -> Result<Option<Reading>>,
+    read: fn(File<'_>) -> Result<Option<Reading>>,
 }
 
-/// A cheap filter: false only if [`read`] would say "not a report". Give it [`HEAD`] bytes.
-pub fn may_be_report(source: &str, first_bytes: &[u8]) -> bool {
-    let head = text::decode(first_bytes.get(..HEAD).unwrap_or(first_bytes));
-    let head = head.trim_start();
-    let named = FORMATS.iter().any(|format| (format.owns_name)(file_name(source)));
-    let blank_so_far = head.is_empty() && first_bytes.len() >= HEAD;
-    named
-        || blank_so_far
-        || suggests_report(source)
-        || after_other_output(source, head).is_some()
+#[derive(Clone, Copy)]
+struct File<'a> {
+    name: &'a str,
+    text: &'a str,
+    /// Whether a test report keeps the name of every test.
+    lists_tests: bool,
+}
+
+/// A cheap filter: false only if [`read`] would say "not a report". `head` is the first text.
+pub fn may_be_report(name: &str, head: &str) -> bool {
+    is_a_reports_name(name)
+        || after_other_output(name, head).is_some()
         || FORMATS.iter().any(|format| (format.may_start)(head))
 }
 
-/// Reads one file. `source` is its path, or whatever tells a person where it came from, and ends
-/// in the file's name.
-pub fn read(source: &str, bytes: &[u8]) -> Reading {
-    recognise(source, bytes).unwrap_or_else(|error| Reading::Unreadable(error.in_file(source)))
+/// Reads one file. An error does not name the file.
+pub fn read(name: &str, bytes: &[u8], lists_tests: bool) -> Reading {
+    recognise(File { name, text: &text::decode(bytes), lists_tests })
+        .unwrap_or_else(Reading::Unreadable)
 }
 
-fn recognise(source: &str, bytes: &[u8]) -> Result<Reading> {
-    limits::REPORT.check(bytes.len() as u64)?;
-    let (name, text) = (file_name(source), text::decode(bytes));
+fn recognise(file: File<'_>) -> Result<Reading> {
+    let File { name, text, .. } = file;
     for format in FORMATS.iter().filter(|format| (format.may_start)(text.trim_start())) {
-        if let Some(mut reading) = (format.read)(name, &text)? {
+        if let Some(mut reading) = (format.read)(file)? {
             if let Reading::Report(report) = &mut reading {
-                (report.source, report.format) = (source.to_owned(), format.name);
+                report.format = format.name;
             }
             return Ok(reading);
         }
     }
-    if let Some(rest) = after_other_output(name, &text)
-        && !matches!(read(source, rest.as_bytes()), Reading::NotAReport)
+    if let Some(rest) = after_other_output(name, text)
+        && !matches!(recognise(File { text: rest, ..file }), Ok(Reading::NotAReport))
     {
         return Err(malformed("other text comes before the report", 1));
     }
-    // `charter check --report . > charter.sarif` finds its own output, still empty.
-    if name.starts_with("charter") || name.contains("code-quality") {
-        return Ok(Reading::NotAReport);
+    match text.trim_start() {
+        _ if !is_a_reports_name(name) => Ok(Reading::NotAReport),
+        "" => Err(Error::new("the report is empty").remedy(RUN_AGAIN)),
+        _ => Err(ends_early(text).unwrap_or_else(not_a_report)),
     }
-    if FORMATS.iter().any(|format| (format.owns_name)(name)) {
-        return Err(unrecognised(&text));
-    }
-    suggests_report(source).then(|| damage(&text)).flatten().map_or(Ok(Reading::NotAReport), Err)
 }
 
-/// Why a file that ought to be a report is not one.
-pub(super) fn unrecognised(text: &str) -> Error {
-    damage(text).unwrap_or_else(|| {
-        Error::new("this is not a report that charter reads").remedy(
-            "have the tool write JUnit XML, a GitLab security report, SARIF 2.1, CycloneDX JSON, \
-             Cobertura XML or LCOV",
-        )
-    })
+/// `charter check --report . > charter.sarif` finds its own output, still empty.
+fn is_a_reports_name(name: &str) -> bool {
+    !name.starts_with("charter") && FORMATS.iter().any(|format| (format.owns_name)(name))
 }
 
-fn damage(text: &str) -> Option<Error> {
-    match text.trim_start().chars().next() {
-        None => Some(Error::new("the report is empty").remedy(RUN_AGAIN)),
-        Some('{') => json::ends_early(text),
-        Some('<') => xml::ends_early(text),
-        Some(_) => None,
+pub fn not_a_report() -> Error {
+    Error::new("this is not a report that charter reads").remedy(USE_A_KNOWN_FORMAT)
+}
+
+/// The error for JSON or XML of any kind that stops before its end.
+pub fn ends_early(text: &str) -> Option<Error> {
+    match text.trim_start().chars().next()? {
+        '{' | '[' => json::ends_early(text),
+        '<' => xml::ends_early(text),
+        _ => None,
     }
 }
 
@@ -126,21 +121,6 @@ fn after_other_output<'a>(name: &str, text: &'a str) -> Option<&'a str> {
     };
     let text = Some(text.trim_start()).filter(|text| !text.starts_with(['<', '{']))?;
     text.get(text.find(opening)? + 1..)
-}
-
-fn file_name(source: &str) -> &str {
-    source.rsplit(['/', '\\', ' ']).next().unwrap_or(source)
-}
-
-/// By its own name, or by that of its folder, as in `test-results/unit.xml`.
-fn suggests_report(source: &str) -> bool {
-    let lower = source.to_lowercase();
-    let mut segments = lower.rsplit(['/', '\\']);
-    let (name, folder) = (segments.next().unwrap_or_default(), segments.next().unwrap_or_default());
-    (name.ends_with(".xml") || name.ends_with(".json"))
-        && (REPORT_WORDS.iter().any(|word| name.contains(word))
-            || folder.ends_with("reports")
-            || folder.ends_with("results"))
 }
 
 const RUN_AGAIN: &str = "check that the tool which writes it ran to its end, and run it again";

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::Format;
 use super::json::{self, Scalar, objects};
+use super::{File, Format};
 use crate::base::{EvidenceKind, Result, Severity};
 use crate::evidence::{Body, Package, Reading, Report, Reported, WrittenPath, redact};
 
@@ -26,7 +26,7 @@ objects! { "camelCase";
     }
 }
 
-fn read(_: &str, text: &str) -> Result<Option<Reading>> {
+fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     // A damaged one is left to GitLab's format, which has the same key and names the fault.
     let Ok(Some(Document {
         ok,
@@ -55,6 +55,8 @@ fn read(_: &str, text: &str) -> Result<Option<Reading>> {
             title: redact::title(kind, entry.title.text().as_deref(), entry.id.text().as_deref()),
             path: display_target_file.text().map(WrittenPath::new),
             line: None,
+            end_line: None,
+            commit: None,
             package: package.and_then(|(name, version)| Package::of(kind, &name, &version)),
         }
     });

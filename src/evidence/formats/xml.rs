@@ -32,7 +32,10 @@ pub fn root(text: &str) -> Option<String> {
 }
 
 pub fn ends_early(text: &str) -> Option<Error> {
-    Document::new(text).find_map(Result::err)
+    let error = Document::new(text).find_map(Result::err)?;
+    // HTML leaves elements open, and other text can start with `<` too.
+    let is_xml = root(text).is_none_or(|root| !root.eq_ignore_ascii_case("html"));
+    (is_xml && error.problem == cut_off(0).problem).then_some(error)
 }
 
 pub enum Node<'a> {

@@ -55,13 +55,11 @@ pub fn restore(
 
 /// Whether the reading `now` lacks anything that it had `then`, whatever else it has gained.
 fn has_lost(now: &Evidence, then: &Evidence) -> bool {
-    let inherited = |it: &Evidence| it.findings.iter().filter(|finding| finding.inherited).count();
+    let baseline = |it: &Evidence| it.fates.read.iter().filter(|file| file.baseline).count();
     let sources: HashSet<&str> = now.reports.iter().map(|report| report.source.as_str()).collect();
     then.reports.iter().any(|report| !sources.contains(report.source.as_str()))
         || now.unreadable.iter().any(|input| !then.unreadable.contains(input))
-        // Only the target's reports show which findings are old, and they expire too.
-        || now.outside_diff > then.outside_diff
-        || inherited(now) < inherited(then)
+        || baseline(now) < baseline(then)
 }
 
 /// Whether `old` tells of the same end of the run as `new`, with more reports or more usage.

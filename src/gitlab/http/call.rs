@@ -1,6 +1,7 @@
 //! A request, described before it is sent.
 
 use std::fmt::Display;
+use std::fs::File;
 
 use reqwest::Method;
 use serde_json::Value;
@@ -19,6 +20,8 @@ pub struct Call<'a> {
     pub(super) limit: Limit,
     /// A file and not JSON, which GitLab may hand over to a storage host.
     pub(super) is_download: bool,
+    /// Takes the answer's body in place of memory.
+    pub(super) file: Option<&'a File>,
     name: String,
     needs: &'static str,
 }
@@ -58,13 +61,18 @@ impl GitLab {
             body: None,
             limit: limits::API_ANSWER,
             is_download: false,
+            file: None,
             name,
             needs: "at least the Developer role in the project",
         }
     }
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    pub fn saved_in(self, file: &'a File) -> Self {
+        Self { file: Some(file), ..self }
+    }
+
     pub fn query(mut self, key: &str, value: impl Display) -> Self {
         self.url.query_pairs_mut().append_pair(key, &value.to_string());
         self

@@ -1,6 +1,6 @@
 //! One request and its answer, redirects included.
 
-use std::io::Read;
+use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -150,8 +150,13 @@ impl Call<'_> {
         let check = |size: u64| self.limit.check(size).map_err(|error| self.unusable(error));
         check(response.content_length().unwrap_or(0))?;
         let mut body = Vec::new();
-        let read = response.take(self.limit.max + 1).read_to_end(&mut body);
-        check(body.len() as u64)?;
+        let read = match self.file.filter(|_| status.is_success()) {
+            // An attempt that broke off has left its part.
+            Some(mut file) => (file.set_len(0).and_then(|()| file.rewind()))
+                .and_then(|()| io::copy(&mut response.take(self.limit.max + 1), &mut file)),
+            None => io::copy(&mut response.take(limits::API_ANSWER.max + 1), &mut body),
+        };
+        check(*read.as_ref().unwrap_or(&0))?;
         if !status.is_success() {
             let retry = match status.as_u16() {
                 429 => Retry::Always,

@@ -17,11 +17,17 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
         let remedy = error.remedy.as_deref().unwrap_or("run the job that writes it again");
         Breach::new(Rule::EvidenceMissing, format_args!("a report cannot be read: {error}"), remedy)
             .value("unreadable")
+            .cause(format_args!(
+                "{} {}",
+                error.place.as_ref().map_or("", |it| &it.file),
+                error.problem
+            ))
     });
     let defective = evidence.reports.iter().filter_map(|report| {
         let message = format!("{} is incomplete: {}", report.source, report.defect.as_ref()?);
         Some(
-            Breach::new(Rule::EvidenceMissing, message, "read the log of the job that wrote it")
+            Breach::new(Rule::EvidenceMissing, &message, "read the log of the job that wrote it")
+                .cause(message)
                 .value("incomplete"),
         )
     });

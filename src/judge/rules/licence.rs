@@ -32,8 +32,9 @@ fn refused(licences: &Licences, group: &Licensed) -> Option<Breach> {
     };
     let names: Vec<&String> = group.names.iter().filter(|name| !licences.clears(name)).collect();
     (!names.is_empty()).then(|| {
-        let names = some_of(&names, names.len() as u64);
-        Breach::new(Rule::Licence, format_args!("{problem}: {names}"), remedy)
+        let some = some_of(&names, names.len() as u64);
+        Breach::new(Rule::Licence, format_args!("{problem}: {some}"), remedy)
+            .cause(format_args!("{names:?}"))
             .value(if stated.is_empty() { "unknown" } else { &stated })
     })
 }

@@ -6,6 +6,7 @@ mod evidence_missing;
 mod flow_privilege;
 mod invalid_charter;
 mod licence;
+mod lost_tests;
 mod outside_allowed;
 mod over_budget;
 mod protected_path;
@@ -30,6 +31,7 @@ const RULES: &[fn(&Case<'_>) -> Vec<Breach>] = &[
     blocking_finding::check,
     licence::check,
     tripped::check,
+    lost_tests::check,
     flow_privilege::check,
 ];
 

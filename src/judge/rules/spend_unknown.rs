@@ -2,22 +2,33 @@
 
 use crate::base::Rule;
 use crate::judge::case::Case;
+use crate::judge::inputs::unreadable_logs;
 use crate::judge::{Breach, BudgetState};
 
 pub fn check(case: &Case<'_>) -> Vec<Breach> {
+    let Some(cost) = &case.cost else { return Vec::new() };
     let limited = |state: BudgetState| {
         matches!(state, BudgetState::Unknown | BudgetState::Within | BudgetState::Over)
     };
     let budget = case.budgets.iter().find(|budget| budget.is_spend() && limited(budget.state));
-    let (Some(budget), Some(cost)) = (budget, &case.cost) else { return Vec::new() };
+    let unreadable: Vec<String> = unreadable_logs(case.facts).map(ToString::to_string).collect();
+    // No budget is held against a figure that is unknown. So an acceptance of the gap must lapse
+    // when the part that is known grows.
+    let known: Vec<_> = cost
+        .lines
+        .iter()
+        .map(|line| (line.model.as_str(), line.calls, line.tokens.map(|it| it.total())))
+        .collect();
     (cost.unknown.iter())
+        .filter(|unknown| budget.is_some() || unreadable.contains(&unknown.problem))
         .map(|unknown| {
             let remedy = match &unknown.charter_lines {
                 Some(lines) => format!("{}:\n{lines}", unknown.remedy),
                 None => unknown.remedy.clone(),
             };
             Breach::new(Rule::SpendUnknown, &unknown.problem, remedy)
-                .set_by(budget.line.and_then(|line| case.charter_line(line)))
+                .cause(format_args!("{} {known:?}", unknown.problem))
+                .set_by(budget.and_then(|budget| case.charter_line(budget.line?)))
         })
         .collect()
 }

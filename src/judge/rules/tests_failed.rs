@@ -12,6 +12,7 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
         let message = format!("{} of {total} failed: {names}", tests.failed);
         Breach::new(Rule::TestsFailed, message, "fix the code, and leave the tests as they are")
             .value(tests.failed)
+            .cause(tests.fingerprint)
             .limit(0)
     });
     breach.into_iter().collect()

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use super::{Finding, Subject};
 use crate::base::Result;
-use crate::evidence::Reading;
-use crate::gather::{declared_reports, job_reports};
+use crate::gather::{declared_reports, read_job};
 use crate::gitlab::PipelineSummary;
-use crate::spend::Meter;
+use crate::inputs::Intake;
 
 const RECENT_REQUESTS: usize = 10;
 
@@ -28,15 +27,13 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     let mut produced = BTreeSet::new();
     for job in &jobs {
         produced.extend(declared_reports(job));
-        for reading in job_reports(gitlab, job, &kinds, &mut Meter::default())? {
-            match reading {
-                Reading::Report(report) => produced.extend(report.kinds),
-                Reading::Unreadable(error) => {
-                    let problem = format!("{error} ({})", job.web_url);
-                    found.push(Finding::stall(problem, error.remedy.unwrap_or_default()));
-                }
-                Reading::NotAReport => {}
-            }
+        let mut intake = Intake::new(false, false);
+        read_job(gitlab, job, &kinds, &mut intake)?;
+        let (reports, _) = intake.finish(charter);
+        produced.extend(reports.of_change.into_iter().flat_map(|report| report.kinds));
+        for error in reports.unreadable {
+            let problem = format!("{error} ({})", job.web_url);
+            found.push(Finding::stall(problem, error.remedy.unwrap_or_default()));
         }
     }
     for needed in required.iter().filter(|needed| !produced.contains(&needed.kind)) {

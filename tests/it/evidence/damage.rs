@@ -1,17 +1,18 @@
-//! A damaged report is unreadable; a file that never was one is skipped.
+//! A damaged report is unreadable; a file that never was one is ignored.
 
 use charter::evidence::{Reading, may_be_report, read};
+use charter::inputs::Content;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::samples;
+use crate::inputs::content;
 
 #[track_caller]
 fn problem(name: &str, text: &str) -> String {
-    assert!(may_be_report(name, text.as_bytes()), "{name}: {text}");
-    match read(name, text.as_bytes()) {
-        Reading::Unreadable(error) if error.remedy.is_some() => error.to_string(),
-        other => panic!("{name}: {text}: {other:?}"),
+    match content(name, text) {
+        Content::UnreadableReport(error) if error.remedy.is_some() => error.to_string(),
+        _ => panic!("{name}: {text}"),
     }
 }
 
@@ -36,7 +37,7 @@ fn a_cut_off_report_is_known_by_its_start_under_any_name() {
 fn a_file_with_a_reports_name_must_be_one() {
     assert!(problem("gl-sast-report.json", "{}").contains("not a report"));
     assert!(problem("junit.xml", "<html>Sign in</html>").contains("not a report"));
-    assert!(problem("test-results/unit.xml", " \n").ends_with("the report is empty"));
+    assert!(problem("test-results/unit.xml", " \n").ends_with("the file is empty"));
 }
 
 #[test]
@@ -51,24 +52,10 @@ fn a_report_spoiled_before_its_telling_key_is_not_skipped() {
 }
 
 #[test]
-fn other_files_are_skipped() {
-    for (name, text) in [
-        ("package.json", r#"{"name": "shop", "optimizer": {"runs": 200}}"#),
-        ("audit-report.json", r#"{"vulnerabilities": {"left-pad": {}}}"#),
-        ("events.json", "{}\n{\"runs\": []}"),
-        ("bench.json", r#"{"runs": 5}"#),
-        ("tsconfig.json", "{ // \"runs\"\n}"),
-        ("gl-code-quality-report.json", ""),
-        ("charter.sarif", ""),
-        ("verdict.sarif", &samples::sarif("charter", serde_json::json!([{}]))),
-        ("coverage.xml", "<coverage><project/></coverage>"),
-        ("coverage.xml", "<report name=\"jacoco\"/>"),
-        ("reports/index.html", "<!DOCTYPE html><html><br>"),
-        ("reports/.gitkeep", ""),
-        ("job.log", "starting\nSF:a\n"),
-    ] {
-        assert!(matches!(read(name, text.as_bytes()), Reading::NotAReport), "{name}");
-    }
+fn charters_own_verdict_is_no_evidence() {
+    let verdict =
+        samples::sarif("charter", serde_json::json!([samples::result_at(serde_json::json!({}))]));
+    assert!(matches!(content("verdict.sarif", verdict), Content::Ignored(_)));
 }
 
 #[test]
@@ -102,6 +89,6 @@ proptest! {
         for (at, byte) in edits {
             *at.get_mut(&mut bytes) = byte;
         }
-        prop_assert!(matches!(read("x", &bytes), Reading::NotAReport) || may_be_report("x", &bytes));
+        prop_assert!(matches!(read("x", &bytes, false), Reading::NotAReport) || may_be_report("x", charter::base::text::decode(&bytes).trim_start()));
     }
 }

@@ -3,9 +3,11 @@
 use charter::base::EvidenceKind::*;
 use charter::base::Severity;
 use charter::evidence::{Body, Reported};
+use charter::inputs::Content;
 use serde_json::{Value, json};
 
 use super::samples::{self, gitlab, report, sarif, sarif_run};
+use crate::inputs::content;
 use crate::support::charter;
 
 fn findings(text: &str) -> Vec<Reported> {
@@ -47,12 +49,12 @@ fn inspect_knows_each_format_by_content_and_skips_other_files() {
 #[test]
 fn the_way_a_file_was_saved_changes_nothing() {
     for (name, text) in samples::all() {
-        let clean = format!("{:?}", charter::evidence::read(name, text.as_bytes()));
+        let clean = format!("{:?}", charter::evidence::read(name, text.as_bytes(), true));
         let windows = format!("\u{feff}\r\n{}\r\n\r\n", text.replace('\n', "\r\n"));
         let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for saved in [windows.as_bytes(), &utf16] {
-            assert!(charter::evidence::may_be_report("x", saved), "{name}");
-            assert_eq!(format!("{:?}", charter::evidence::read(name, saved)), clean);
+            assert!(matches!(content("x", saved), Content::Report(_)), "{name}");
+            assert_eq!(format!("{:?}", charter::evidence::read(name, saved, true)), clean);
         }
     }
 }
@@ -62,7 +64,6 @@ fn a_suite_that_failed_to_load_is_a_defect() {
     let text = r#"<testsuite><error/><testcase status="notrun"/></testsuite>"#;
     let report = report("x", text);
     assert!(report.defect.unwrap().starts_with("1 error outside any test"));
-    assert_eq!(report.warnings, ["1 test marked as not run, but not as skipped"]);
 }
 
 #[test]
@@ -211,10 +212,98 @@ fn no_reading_holds_a_secret() {
         format!("<testsuite><{plain}></testsuite>"),
         format!("SF:a\nDA:{plain}\nend_of_record"),
     ] {
-        let reading = format!("{:?}", charter::evidence::read("x", text.as_bytes()));
+        let reading = format!("{:?}", charter::evidence::read("x", text.as_bytes(), false));
         assert!(
             reading != "NotAReport" && !reading.contains(plain) && !reading.contains(key),
             "{reading}"
         );
+    }
+}
+
+fn inspected(text: &str) -> String {
+    let dir = tempfile::tempdir().unwrap();
+    std::fs::write(dir.path().join("x"), text).unwrap();
+    let shown = charter(&dir).run(&["inspect", "x"]).exits(0).stdout.clone();
+    shown.lines().skip(1).map(str::trim).collect::<Vec<_>>().join(" / ")
+}
+
+#[test]
+fn dotnet_java_and_go_reports_are_read() {
+    let nunit_2 = r#"<test-results><test-suite><results><test-case name="a" executed="True" success="False"/>
+        <test-case name="b" executed="False"/><test-case name="c" result="Success"/></results></test-suite></test-results>"#;
+    for (text, expected) in [
+        (samples::TRX, "trx: 3 tests, 1 failed, 1 skipped; counts as junit"),
+        (samples::NUNIT, "nunit: 3 tests, 1 failed, 1 skipped; counts as junit"),
+        (nunit_2, "nunit: 3 tests, 1 failed, 1 skipped; counts as junit"),
+        (samples::JACOCO, "jacoco: 1 of 2 lines covered; counts as coverage"),
+        (samples::GO_COVER, "go-cover: 2 of 3 lines covered; counts as coverage"),
+        (&samples::GO_COVER.repeat(2), "go-cover: 2 of 3 lines covered; counts as coverage"),
+    ] {
+        assert_eq!(inspected(text), expected);
+    }
+    // The test host crashed, or a fixture's teardown failed.
+    for text in [
+        samples::TRX.replace("Timeout", "Passed"),
+        samples::NUNIT.replace(r#"result="Failed"><f"#, r#"result="Passed"><f"#),
+    ] {
+        assert!(inspected(&text).contains("incomplete: it says that the run failed"), "{text}");
+    }
+}
+
+#[test]
+fn a_bill_is_read_from_cyclonedx_xml_and_from_spdx() {
+    let xml = r#"<bom><metadata><component><name>shop</name></component></metadata><components>
+        <component type="library"><author><name>Ada</name></author><name>pad</name><version>1.0</version>
+          <licenses><license><id>MIT</id></license></licenses>
+          <evidence><licenses><expression>ISC</expression></licenses></evidence></component>
+        </components></bom>"#;
+    let package = json!({"name": "pad", "versionInfo": "1.0", "licenseConcluded": "NOASSERTION", "licenseDeclared": "MIT"});
+    let spdx = json!({"spdxVersion": "SPDX-2.3", "packages": [package]}).to_string();
+    for (text, licences) in [(xml, &["ISC", "MIT"][..]), (&spdx, &["MIT"])] {
+        let Body::Components(found) = report("x", text).body else { panic!() };
+        assert_eq!((found.len(), &*found[0].name), (1, "pad@1.0"));
+        assert_eq!(found[0].licences, licences);
+    }
+}
+
+#[test]
+fn a_linters_error_is_no_grave_finding_unless_its_rule_is_about_security() {
+    for (tool, rule, severity) in [
+        ("ESLint", "no-unused-vars", Severity::Low),
+        ("ruff", "SIM102", Severity::Low),
+        ("ruff", "S602", Severity::High),
+        ("ESLint", "security/detect-child-process", Severity::High),
+        ("golangci-lint", "gosec", Severity::High),
+        ("Bandit", "B602", Severity::High),
+    ] {
+        let text = sarif(tool, json!([{"ruleId": rule, "level": "error"}]));
+        assert_eq!(findings(&text)[0].severity, severity, "{rule}");
+    }
+}
+
+#[test]
+fn a_credential_in_a_failed_tests_name_is_masked() {
+    for (name, shown) in [
+        ("test_connect[postgres://ada:hunter-two@db/shop]", "test_connect[postgres://***@db/shop]"),
+        ("test_login[ada-hunter-two]", "test_login[***"),
+        ("Db.Opens(user: 'ada', password: 'hunter two')", "Db.Opens(***"),
+        ("TestOpen/Server=db;Password=hunter-two;", "TestOpen/Server=db;Password=***"),
+        (
+            "GET /cart?page=2&amp;access_token=hunter-two is 200",
+            "GET /cart?page=2&access_token=*** is 200",
+        ),
+        ("sends Authorization: Bearer hunter-two once", "sends Authorization: *** *** once"),
+        ("runs with --token hunter-two", "runs with --token ***"),
+        ("TestClone/glpat-hunter-two_hunter-two", "TestClone/***"),
+        ("test_total[2-3]", "test_total[2-3]"),
+        (
+            "auth::token::expires after task-list-is-emptied",
+            "auth::token::expires after task-list-is-emptied",
+        ),
+    ] {
+        let text =
+            format!(r#"<testsuite><testcase name="{name}"><failure/></testcase></testsuite>"#);
+        let Body::Tests(tests) = report("x", &text).body else { panic!() };
+        assert_eq!(tests.failures, [shown]);
     }
 }

@@ -1,5 +1,6 @@
 //! Reports: reading each format, placing findings, and the rules that judge them.
 
+mod baseline;
 mod corpus;
 mod damage;
 mod formats;
@@ -7,4 +8,4 @@ mod lockfiles;
 mod outputs;
 mod placing;
 mod rules;
-mod samples;
+pub mod samples;

@@ -1,76 +1,70 @@
 //! From the path that a scanner wrote to a file of the repository.
 
-use std::cell::RefCell;
-use std::path::Path;
+use std::sync::LazyLock;
 
-use charter::base::{RepoPath, Result};
-use charter::evidence::{Coverage, Evidence, Tree, read};
+use charter::base::RepoPath;
+use charter::change::{CiHints, Repo};
+use charter::evidence::{Coverage, Evidence, Report};
+use charter::gather::{Tested, place_reports};
+use charter::inputs::Reports;
 use serde_json::{Value, json};
 
-use super::samples::{self, gitlab, result_at, sarif_run, vulnerability};
+use super::samples::{self, gitlab, result_at, sarif_run, vulnerability, vulnerable_package};
 
-pub struct Shop {
-    changed: Vec<RepoPath>,
-    sides: (String, String),
-    asked: RefCell<Vec<RepoPath>>,
-}
+const UNTOUCHED: [&str; 6] = [
+    "app/old.js",
+    "lib/index.js",
+    "lib/app/cart.js",
+    "menu.js",
+    "z/twin.js",
+    "billing/src/main/java/com/acme/Cart.java",
+];
 
-const UNTOUCHED: [&str; 3] = ["app/old.js", "lib/index.js", "lib/app/cart.js"];
+/// Each gains lines 2 and 3.
+const CHANGED: [&str; 9] = [
+    "app/cart.js",
+    "index.js",
+    "app/caf é+.js",
+    "a\\b.js",
+    "web/ui/menu.js",
+    "x/twin.js",
+    "y/twin.js",
+    "orders/src/main/java/com/acme/Cart.java",
+    "svc/cart/cart.go",
+];
 
-impl Shop {
-    fn new() -> Self {
-        let changed = [
-            "app/cart.js",
-            "index.js",
-            "app/caf é+.js",
-            "a\\b.js",
-            "web/ui/menu.js",
-            "x/twin.js",
-            "y/twin.js",
-        ];
-        Self::changing(&changed, "", "")
-    }
-
-    pub fn changing(paths: &[&str], before: &str, after: &str) -> Self {
-        let changed = paths.iter().map(|path| (*path).into()).collect();
-        Self { changed, sides: (before.into(), after.into()), asked: RefCell::default() }
-    }
-
-    pub fn place(&self, reports: &[&str]) -> Evidence {
-        let readings = reports.iter().map(|text| read("x", text.as_bytes()));
-        let evidence = Evidence::place(readings, self).unwrap();
-        assert_eq!(evidence.reports.len(), reports.len(), "{evidence:?}");
-        evidence
-    }
-}
-
-impl Tree for Shop {
-    fn checkout(&self) -> Option<&Path> {
-        Some(Path::new("/builds/acme/shop"))
-    }
-
-    fn changed_paths(&self) -> impl Iterator<Item = &RepoPath> {
-        self.changed.iter()
-    }
-
-    fn exists(&self, path: &RepoPath) -> Result<bool> {
-        assert!(!self.asked.borrow().contains(path), "asked twice about {path}");
-        self.asked.borrow_mut().push(path.clone());
-        Ok(UNTOUCHED.contains(&path.as_str()))
-    }
-
-    fn adds_line(&self, _: &RepoPath, line: u32) -> bool {
-        line > 1
-    }
-
-    fn already_held(&self, path: &RepoPath, package: &charter::evidence::Package) -> Result<bool> {
-        let (before, after) = (self.sides.0.as_bytes(), self.sides.1.as_bytes());
-        Ok(charter::content::dependencies::Lockfile::new(path, before, after).already_held(package))
-    }
+/// Each report comes with its own path.
+fn place(reports: &[(&str, &str)]) -> Evidence {
+    static SHOP: LazyLock<charter_testkit::Repo> = LazyLock::new(|| {
+        let files = UNTOUCHED.iter().chain(&CHANGED).map(|path| (*path, "1\n"));
+        let pins = [("requirements.txt", "old==1.0\n"), ("api/requirements.txt", "")];
+        let repo = charter_testkit::Repo::branched(&Vec::from_iter(files.chain(pins)));
+        CHANGED.iter().fold(&repo, |repo, path| repo.write(path, "1\n2\n3\n"));
+        repo.write("api/requirements.txt", "new==1.0\n").commit("feat: count");
+        repo
+    });
+    let repo = Repo::open(SHOP.path()).unwrap();
+    let span = repo.locate(None, None, &CiHints::default()).unwrap();
+    let (change, _) = repo.read_change(&span, |_, _| ()).unwrap();
+    let mut tested = Tested::new(&repo, &span, &change, None).unwrap();
+    tested.checkout = Some("/builds/acme/shop".into());
+    let at = |(path, text): &(&str, &str)| Report {
+        path: path.to_string(),
+        ..samples::report("x", text)
+    };
+    place_reports(
+        Reports { of_change: reports.iter().map(at).collect(), ..Reports::default() },
+        &tested,
+    )
+    .unwrap()
 }
 
 fn spot(report: &str) -> String {
-    let evidence = Shop::new().place(&[report]);
+    spot_from("x", report)
+}
+
+fn spot_from(path: &str, report: &str) -> String {
+    let evidence = place(&[(path, report)]);
     match (&evidence.findings[..], evidence.outside_diff) {
         ([], 1) => "outside".to_owned(),
         ([one], 0) => one.path.as_ref().map_or("unlocated", RepoPath::as_str).to_owned(),
@@ -101,15 +95,15 @@ fn a_path_is_placed_however_it_is_written() {
         ("/builds/acme/shop/lib/app/cart.js", "outside"),
         ("/builds/acme/shop/dist/index.js", "unlocated"),
         ("node_modules/pad/index.js", "unlocated"),
-        ("/src/other/menu.js", "unlocated"),
-        ("twin.js", "unlocated"),
+        ("/src/other/cart.js", "unlocated"),
+        ("twin.js", "x/twin.js"),
         ("gone.js", "unlocated"),
         ("app", "unlocated"),
         (".", "unlocated"),
         ("", "unlocated"),
     ] {
         assert_eq!(
-            spot(&gitlab("sast", json!([vulnerability("Low", written)]))),
+            spot(&gitlab("sast", json!([vulnerability("Critical", written)]))),
             expected,
             "{written}"
         );
@@ -143,9 +137,9 @@ fn sarif_paths_are_decoded_and_follow_their_bases() {
 }
 
 #[test]
-fn reports_of_one_kind_all_count_and_each_path_is_looked_up_once() {
+fn reports_of_one_kind_all_count() {
     let scan = gitlab("sast", json!(vec![vulnerability("Low", "/src/app/old.js"); 50]));
-    let evidence = Shop::new().place(&[&scan, &scan, samples::JUNIT, samples::JUNIT]);
+    let evidence = place(&[&*scan, &scan, samples::JUNIT, samples::JUNIT].map(|text| ("x", text)));
     let tests = evidence.tests.unwrap();
     assert_eq!((evidence.outside_diff, tests.total, tests.failed), (100, 8, 2));
     assert_eq!(tests.failures[0], "cart adds & rounds");
@@ -153,11 +147,52 @@ fn reports_of_one_kind_all_count_and_each_path_is_looked_up_once() {
 
 #[test]
 fn an_added_line_is_covered_if_any_report_ran_it() {
-    let covered = |reports: &[&str]| Shop::new().place(reports).coverage;
+    let covered =
+        |reports: &[&str]| place(&Vec::from_iter(reports.iter().map(|text| ("x", *text)))).coverage;
     assert_eq!(covered(&[]), None);
     assert_eq!(covered(&[samples::COBERTURA]), Some(Coverage { measured: 2, uncovered: 2 }));
     assert_eq!(
         covered(&[samples::COBERTURA, samples::LCOV]),
         Some(Coverage { measured: 2, uncovered: 1 })
     );
+}
+
+#[test]
+fn a_path_that_could_mean_several_files_is_settled_by_the_reports_place_or_against_the_change() {
+    for (report, written, expected) in [
+        ("y/reports/scan.json", "twin.js", "y/twin.js"),
+        ("y/scan.json", "/src/twin.js", "y/twin.js"),
+        ("z/scan.json", "twin.js", "outside"),
+        ("lib/scan.json", "index.js", "outside"),
+        ("lib/scan.json", "../index.js", "index.js"),
+        ("scan.json", "menu.js", "web/ui/menu.js"),
+        ("reports/scan.json", "/src/menu.js", "web/ui/menu.js"),
+        ("scan.json", "/builds/acme/shop/menu.js", "outside"),
+    ] {
+        let scan = gitlab("sast", json!([vulnerability("Critical", written)]));
+        assert_eq!(spot_from(report, &scan), expected, "{written} in {report}");
+    }
+}
+
+#[test]
+fn the_lockfile_that_has_the_package_settles_its_path() {
+    for (package, expected) in
+        [("old", "outside"), ("new", "api/requirements.txt"), ("other", "api/requirements.txt")]
+    {
+        assert_eq!(spot(&vulnerable_package("requirements.txt", package, "1.0")), expected);
+    }
+}
+
+#[test]
+fn coverage_is_of_the_file_beside_its_report() {
+    let covered =
+        |reports: &[(&str, &str)]| place(reports).coverage.map(|it| (it.measured, it.uncovered));
+    let lcov = |hits| format!("SF:twin.js\nDA:2,{hits}\nend_of_record\n");
+    let (missed, ran) = (lcov(0), lcov(1));
+    assert_eq!(covered(&[("x/lcov.info", &missed), ("z/lcov.info", &ran)]), Some((1, 1)));
+    assert_eq!(covered(&[("x/lcov.info", &missed), ("lcov.info", &ran)]), Some((2, 1)));
+    assert_eq!(covered(&[("orders/target/jacoco.xml", samples::JACOCO)]), Some((1, 1)));
+    assert_eq!(covered(&[("jacoco.xml", samples::JACOCO)]), Some((1, 1)));
+    assert_eq!(covered(&[("billing/target/jacoco.xml", samples::JACOCO)]), Some((0, 0)));
+    assert_eq!(covered(&[("svc/cover.out", samples::GO_COVER)]), Some((2, 1)));
 }

@@ -230,3 +230,25 @@ fn a_mistyped_licence_id_is_an_error_at_its_line() {
         "{said}"
     );
 }
+
+#[test]
+fn a_classifier_or_found_licence_is_judged_like_a_stated_one() {
+    let repo = change("licences: {allow: [MIT, Apache-2.0]}");
+    let classifier =
+        |name| json!({"license": {"name": format!("License :: OSI Approved :: {name}")}});
+    let (apache, gpl) = (
+        classifier("Apache Software License"),
+        classifier("GNU General Public License v3 (GPLv3)"),
+    );
+    let id = json!({"license": {"id": "Apache-2.0"}});
+    passes(&repo, &[("a", &bill("pad", json!([id, apache])))]);
+    passes(&repo, &[("a", &bill("pad", json!([classifier("MIT License")])))]);
+    trips(&repo, &[("a", &bill("pad", json!([apache])))], "licence", "unknown licence");
+    trips(&repo, &[("a", &bill("pad", json!([id, gpl])))], "licence", "GPL-3.0 is not allowed");
+    let found = |id| {
+        let component = json!({"name": "pad", "evidence": {"licenses": [{"license": {"id": id}}]}});
+        json!({"bomFormat": "CycloneDX", "components": [component]}).to_string()
+    };
+    passes(&repo, &[("a", &found("MIT"))]);
+    trips(&repo, &[("a", &found("GPL-3.0"))], "licence", "is not allowed");
+}

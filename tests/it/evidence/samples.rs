@@ -16,6 +16,24 @@ pub const JUNIT: &str = r#"<?xml version="1.0"?>
   </testsuite></testsuite>
 </testsuites>"#;
 
+pub const TRX: &str = r#"<TestRun xmlns="http://microsoft.com/schemas/VisualStudio/TeamTest/2010"><Results>
+  <UnitTestResult testName="Cart.Adds" outcome="Passed"/>
+  <UnitTestResult testName="Cart.Later" outcome="NotExecuted"/>
+  <UnitTestResult testName="Cart.Rounds" outcome="Timeout"/>
+</Results><ResultSummary outcome="Failed"/></TestRun>"#;
+
+pub const NUNIT: &str = r#"<test-run result="Failed"><test-suite result="Failed">
+  <test-case name="Adds" fullname="Cart.Adds" result="Passed"/>
+  <test-case name="Later" fullname="Cart.Later" result="Skipped" label="Ignored"/>
+  <test-case name="Rounds" fullname="Cart.Rounds" result="Failed"><failure/></test-case>
+</test-suite></test-run>"#;
+
+pub const JACOCO: &str = r#"<report name="shop"><package name="com/acme"><sourcefile name="Cart.java">
+  <line nr="1" mi="1" ci="2"/><line nr="2" mi="3" ci="0"/>
+</sourcefile></package></report>"#;
+
+pub const GO_COVER: &str = "mode: set\nexample.com/shop/cart/cart.go:1.9,2.4 1 1\nexample.com/shop/cart/cart.go:2.4,3.2 1 0\n";
+
 pub const COBERTURA: &str = r#"<coverage lines-valid="99">
 <sources><source> /builds/shop </source></sources>
 <packages><package><classes>
@@ -85,7 +103,7 @@ pub fn all() -> [(&'static str, String); 6] {
 
 #[track_caller]
 pub fn report(name: &str, text: &str) -> Report {
-    match read(name, text.as_bytes()) {
+    match read(name, text.as_bytes(), false) {
         Reading::Report(report) => *report,
         other => panic!("{name}: {other:?}"),
     }

@@ -35,3 +35,23 @@ fn large_report_in_a_small_archive_is_refused() {
     zip.write_all(&vec![b' '; REPORT.max as usize]).unwrap();
     assert_names(&gate_with(Some(zip.finish().unwrap().into_inner())), 1, REPORT);
 }
+
+#[test]
+#[ignore = "slow"]
+fn large_log_in_an_archive_has_the_logs_limit() {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file("agent.json", SimpleFileOptions::default().compression_level(Some(1))).unwrap();
+    let filler = format!("{{\"type\":\"user\",\"text\":\"{}\"}}\n", "a".repeat(1 << 20));
+    (0..=REPORT.max >> 20).for_each(|_| zip.write_all(filler.as_bytes()).unwrap());
+    zip.write_all(crate::inputs::log("dear", 10).as_bytes()).unwrap();
+    let report = gate_with(Some(zip.finish().unwrap().into_inner())).json();
+    assert!(gate::rules(&report).contains(&"budget-usd"), "{report}");
+}
+
+#[test]
+fn a_damaged_archive_is_unreadable() {
+    let zip = crate::inputs::zip("junit.xml", crate::inputs::PASSING);
+    assert!(
+        gate_with(Some(zip[..zip.len() / 2].to_vec())).exits(1).stdout.contains("not a whole zip")
+    );
+}

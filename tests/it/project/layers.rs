@@ -9,7 +9,7 @@ const ROWS: [&[&str]; 9] = [
     &["gather", "render"],
     &["receipt", "history", "delivery"],
     &["judge"],
-    &["content"],
+    &["content", "inputs"],
     &["policy", "change", "evidence", "spend", "flows", "gitlab"],
     &["tables"],
     &["base"],

@@ -184,7 +184,11 @@ fn older_checkpoints_are_asked_for_only_when_the_latest_is_short() {
 fn an_agents_file_can_add_to_a_measured_session_but_not_change_it() {
     let cheaper = checkpoint(0..5).to_string().replace("claude-sonnet-5-5", "gpt-5-mini");
     let mut meter = Meter::default();
-    assert!(meter.read(&Origin::named("job"), "c.json", cheaper.as_bytes()));
+    assert!(meter.add_log(
+        &Origin::named("job"),
+        charter::spend::Standing::Reported,
+        charter::spend::read_log("c.json", cheaper.as_bytes()).unwrap().unwrap()
+    ));
     meter.add_session(&Origin::named("session"), session(&checkpoint(0..3)), false);
     let sources = meter.finish().sources;
     let seen: Vec<_> = sources

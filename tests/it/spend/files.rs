@@ -1,6 +1,7 @@
 //! What holds for every format.
 
-use charter::spend::summarise;
+use charter::base::Result;
+use charter::spend::{self, Summary};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -22,6 +23,10 @@ fn samples() -> Vec<(&'static str, String)> {
         ("otlp-json", lines(&[otlp::export(&[otlp::span("a", "", "chat", 100)])])),
         ("duo-checkpoint", format!("{:#}\n", duo::checkpoint(0..2))),
     ]
+}
+
+fn summarise(name: &str, bytes: &[u8]) -> Result<Option<Summary>> {
+    Ok(spend::read_log(name, bytes)?.map(|log| spend::summarise(name, log)))
 }
 
 fn summary(bytes: &[u8]) -> Value {
@@ -118,7 +123,7 @@ fn other_files_in_a_folder_are_passed_over() {
         .file("events.jsonl", r#"{"type": "user", "session_id": "s"}"#)
         .file("load.json", r#"{"stats": {"totalRequests": 9}, "response": "OK", "p95": 3}"#)
         .file("job.log", format!("-----BEGIN CERTIFICATE-----\neJ{}\n", "Ab9+".repeat(20)))
-        .file("empty.jsonl", "")
+        .file("stderr.log", "")
         .file("logo.png", [0x89, b'P', b'N', b'G', 0]);
     desk.is_unknown("no usage log");
     assert_eq!(desk.log("s.jsonl", &[claude::reply("s", "a", 1)]).counted().0, Some(1));

@@ -127,8 +127,20 @@ fn no_source_is_unknown_and_a_declared_none_is_zero() {
 fn a_stored_run_is_priced_from_its_own_tables() {
     let carbon: CarbonSettings = serde_json::from_value(json!({"model_grid": "FRA"})).unwrap();
     let mut meter = Meter::default();
-    meter.read(&Origin::named("a"), "a", duo::checkpoint(0..16).to_string().as_bytes());
-    meter.read(&Origin::named("b"), "b", lines(&[claude::reply("s", "a", 1)]).as_bytes());
+    meter.add_log(
+        &Origin::named("a"),
+        charter::spend::Standing::Reported,
+        charter::spend::read_log("a", duo::checkpoint(0..16).to_string().as_bytes())
+            .unwrap()
+            .unwrap(),
+    );
+    meter.add_log(
+        &Origin::named("b"),
+        charter::spend::Standing::Reported,
+        charter::spend::read_log("b", lines(&[claude::reply("s", "a", 1)]).as_bytes())
+            .unwrap()
+            .unwrap(),
+    );
     let run = Run::new(meter.finish(), Vec::new(), Default::default(), &carbon);
     let priced = |stored: &str| {
         cost(&serde_json::from_str(stored).unwrap(), &PriceSettings::default(), &carbon)

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use percent_encoding::percent_decode_str;
 
 use self::schema::{ArtifactLocation, Log, Outcome, Rule, Run};
-use super::Format;
 use super::json::{self, Scalar};
+use super::{File, Format};
 use crate::base::{Error, EvidenceKind, RepoPath, Result, Severity, limits};
 use crate::evidence::{Body, Reading, Report, Reported, WrittenPath, redact};
 
@@ -28,7 +28,7 @@ const LONGEST_BASE_CHAIN: usize = 16;
 /// Each result that refers to a path keeps a copy. One with a longer path counts as unlocated.
 const LONGEST_URI: usize = 1024;
 
-fn read(_: &str, text: &str) -> Result<Option<Reading>> {
+fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     let Some(Log { runs: Some(runs), version }) = json::parse(text, "runs")? else {
         return Ok(None);
     };
@@ -43,7 +43,7 @@ fn read(_: &str, text: &str) -> Result<Option<Reading>> {
     }
     // A verdict is not evidence for the next one.
     if !runs.is_empty() && runs.iter().all(|run| run.tool.driver.name.is("charter")) {
-        return Ok(Some(Reading::NotAReport));
+        return Ok(Some(Reading::Verdict));
     }
     let (mut findings, mut suppressed, mut kinds) = (Vec::new(), 0, Vec::new());
     let mut referred = 0;
@@ -62,6 +62,7 @@ fn read(_: &str, text: &str) -> Result<Option<Reading>> {
     }
     let mut report = Report::new(kinds, Body::Scan { findings, suppressed });
     let defect = if runs.is_empty() { Some("no tool ran") } else { runs.iter().find_map(defect) };
+    report.tool = runs.first().map(|run| run.tool.driver.name.string()).unwrap_or_default();
     report.defect = defect.map(str::to_owned);
     Ok(Some(report.into()))
 }
@@ -107,6 +108,7 @@ impl Rule<'_> {
 struct Scan<'r, 'a> {
     run: &'r Run<'a>,
     kind: EvidenceKind,
+    is_linter: bool,
     rules: HashMap<Cow<'a, str>, &'r Rule<'a>>,
     bases: HashMap<Cow<'a, str>, Arc<[String]>>,
     /// The bytes of rules and paths read so far, which are read again for each result.
@@ -120,6 +122,7 @@ impl<'r, 'a> Scan<'r, 'a> {
         Self {
             run,
             kind: tools::kind_of_scan(run),
+            is_linter: tools::is_linter(run),
             rules: rules.filter_map(|rule| Some((rule.id.text()?, rule))).collect(),
             bases: HashMap::new(),
             referred: 0,
@@ -134,13 +137,16 @@ impl<'r, 'a> Scan<'r, 'a> {
         let id = stated_id.or_else(|| rule?.id.text());
         let kind = tools::kind_of_result(self.kind, id.as_deref(), rule);
         let words = rule.and_then(|rule| rule.short_description.text.text().or(rule.name.text()));
+        let is_style = self.is_linter && !tools::is_about_security(id.as_deref(), rule);
         let location = result.locations.first().map(|location| &location.physical_location);
         Reported {
             kind,
-            severity: severity(kind, result, rule),
+            severity: severity(kind, result, rule, is_style),
             title: redact::title(kind, words.as_deref(), id.as_deref()),
             path: location.and_then(|location| self.path(&location.artifact_location)),
             line: location.and_then(|location| location.region.start_line.line()),
+            end_line: location.and_then(|location| location.region.end_line.line()),
+            commit: result.partial_fingerprints.commit_sha.parse().map(Box::new),
             package: tools::package(kind, result, rule),
         }
     }
@@ -188,13 +194,21 @@ fn decoded(uri: Scalar<'_>) -> Option<String> {
     Some(RepoPath::from_bytes(&bytes).as_str().to_owned())
 }
 
-fn severity(kind: EvidenceKind, result: &Outcome<'_>, rule: Option<&Rule<'_>>) -> Severity {
+/// `is_style` says that the level is a linter's, and tells nothing about security.
+fn severity(
+    kind: EvidenceKind,
+    result: &Outcome<'_>,
+    rule: Option<&Rule<'_>>,
+    is_style: bool,
+) -> Severity {
     let rated = scored(result.properties.security_severity)
         .or_else(|| scored(rule?.properties.security_severity));
     let level = result.level.text().or_else(|| rule?.default_configuration.level.text());
     rated.unwrap_or_else(|| match level.map(|level| level.to_lowercase()).as_deref() {
         // Gitleaks rates nothing.
         None if kind == EvidenceKind::Secrets => Severity::Critical,
+        Some("error") if is_style => Severity::Low,
+        _ if is_style => Severity::Info,
         None | Some("warning") => Severity::Medium,
         Some("error") => Severity::High,
         Some("note") => Severity::Low,

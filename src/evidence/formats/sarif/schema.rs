@@ -58,12 +58,14 @@ objects! { "camelCase";
         rule: RuleReference<'a>,
         message: Message<'a>,
         locations: Vec<Location<'a>>,
+        partial_fingerprints: Fingerprints<'a>,
         properties: Properties<'a>,
     }
+    Fingerprints { commit_sha: Scalar<'a>, }
     Suppression { status: Scalar<'a>, }
     RuleReference { id: Scalar<'a>, index: Scalar<'a>, tool_component: Indexed<'a>, }
     Indexed { index: Scalar<'a>, }
     Location { physical_location: PhysicalLocation<'a>, }
     PhysicalLocation { artifact_location: ArtifactLocation<'a>, region: Region<'a>, }
-    Region { start_line: Scalar<'a>, }
+    Region { start_line: Scalar<'a>, end_line: Scalar<'a>, }
 }

@@ -30,9 +30,42 @@ const TOOLS: [(&str, EvidenceKind); 22] = [
     ("retirejs", Dependencies),
 ];
 
-pub fn kind_of_scan(run: &Run<'_>) -> EvidenceKind {
-    let mut name = run.tool.driver.name.text().unwrap_or_default().to_lowercase();
+/// Linters, type checkers and compilers, by a part of the name as above. An unknown tool may be a
+/// security scanner, so its levels stand.
+const LINTERS: &str = "eslint oxlint biome stylelint tslint markdownlint yamllint actionlint \
+    ruff pylint flake8 mypy pyright clippy golangci staticcheck revive rubocop shellcheck hadolint \
+    tflint checkstyle pmd detekt ktlint swiftlint phpstan phpcs sqlfluff spectral clangtidy \
+    compiler resharper inspectcode psscriptanalyzer";
+
+fn tool_name(run: &Run<'_>) -> String {
+    let mut name = run.tool.driver.name.string().to_lowercase();
     name.retain(|c| c.is_ascii_alphanumeric());
+    name
+}
+
+pub fn is_linter(run: &Run<'_>) -> bool {
+    let name = tool_name(run);
+    kind_of_scan(run) == Sast && LINTERS.split(' ').any(|part| name.contains(part))
+}
+
+/// A linter's rule that a security plug-in brings: by its id or tags, or by its number in Ruff
+/// (`S602`), gosec (`G204`) and .NET (`CA5351`).
+pub fn is_about_security(id: Option<&str>, rule: Option<&Rule<'_>>) -> bool {
+    const WORDS: [&str; 7] = ["secur", "secret", "gosec", "cwe", "owasp", "unsanitized", "eval"];
+    let says_so = |text: &str| WORDS.iter().any(|word| text.to_lowercase().contains(word));
+    let is_numbered = |id: &str| {
+        ["S", "G", "CA3", "CA5", "SCS0"]
+            .iter()
+            .filter_map(|series| id.strip_prefix(series))
+            .any(|number| number.len() == 3 && number.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    let mut tags =
+        rule.iter().flat_map(|rule| &rule.properties.tags).filter_map(|tag| tag.0.text());
+    id.is_some_and(|id| says_so(id) || is_numbered(id)) || tags.any(|tag| says_so(&tag))
+}
+
+pub fn kind_of_scan(run: &Run<'_>) -> EvidenceKind {
+    let name = tool_name(run);
     match TOOLS.iter().find(|(part, _)| name.contains(part)) {
         Some((_, Dependencies)) if run.properties.image_name.text().is_some() => Container,
         Some((_, kind)) => *kind,

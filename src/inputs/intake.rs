@@ -1,0 +1,134 @@
+//! Collects what the inputs of one run hold, and the fate of each.
+
+use std::collections::HashSet;
+
+use super::file::File;
+use super::sort::{Content, Sorted};
+use crate::base::Error;
+use crate::evidence::{Fates, Report};
+use crate::policy::Policy;
+use crate::spend::{Meter, Origin, Standing};
+
+#[derive(Default)]
+pub struct Intake {
+    /// `None` when spend is left to the gate.
+    pub meter: Option<Meter>,
+    /// Whether test reports keep the name of every test, to compare with a baseline.
+    pub lists_tests: bool,
+    fates: Fates,
+    /// What the charter may yet set aside. A log that was read is not here: that spend is real.
+    pending: Vec<(File, Pending)>,
+}
+
+enum Pending {
+    Report(Box<Report>),
+    Baseline(Box<Report>),
+    UnreadableReport(Error),
+    UnreadableLog(Origin, Error),
+}
+
+/// The reports of one run, before they are set against the change.
+#[derive(Default)]
+pub struct Reports {
+    pub of_change: Vec<Report>,
+    pub of_target: Vec<Report>,
+    /// Reports, and files that may be reports. An unreadable log goes to the meter.
+    pub unreadable: Vec<Error>,
+    pub fates: Fates,
+}
+
+impl Intake {
+    pub fn new(meters: bool, lists_tests: bool) -> Self {
+        Self { meter: meters.then(Meter::default), lists_tests, ..Self::default() }
+    }
+
+    /// Says whether a log was among them, readable or not. `checkpoints` is the standing of a Duo
+    /// checkpoint: GitLab's own record, but only where a person vouches for the file.
+    pub fn take(&mut self, sorted: Sorted, origin: &Origin, checkpoints: Standing) -> bool {
+        let mut has_log = false;
+        for (file, content) in sorted {
+            match (content, &mut self.meter) {
+                (Content::Ignored(why), _) => self.fates.ignore(file.source, why),
+                (Content::Report(report), _) => self.pending.push((file, Pending::Report(report))),
+                (Content::UnreadableReport(error), _) => {
+                    self.pending.push((file, Pending::UnreadableReport(error)));
+                }
+                (Content::Log(_) | Content::UnreadableLog(_), None) => {
+                    self.fates.ignore(file.source, "it is a log, and spend is left to the gate");
+                }
+                (Content::Log(log), Some(meter)) => {
+                    self.fates.read(&file.source, log.kind, false);
+                    has_log |= meter.add_log(origin, checkpoints, *log);
+                }
+                (Content::UnreadableLog(error), Some(_)) => {
+                    self.pending.push((file, Pending::UnreadableLog(origin.clone(), error)));
+                    has_log = true;
+                }
+            }
+        }
+        has_log
+    }
+
+    /// One that cannot be read is a breach only if the user gave it. A change is not to blame for
+    /// what its target's pipeline left, and is then judged without it.
+    pub fn take_baseline(&mut self, sorted: Sorted, is_given: bool) {
+        for (file, content) in sorted {
+            match content {
+                Content::Report(report) => self.pending.push((file, Pending::Baseline(report))),
+                Content::UnreadableReport(error) if is_given => {
+                    self.pending.push((file, Pending::UnreadableReport(error)));
+                }
+                Content::UnreadableReport(_) => {
+                    self.fates.ignore(file.source, "it is the target's, and cannot be read");
+                }
+                _ => self.fates.ignore(file.source, "it is the target's, and is not a report"),
+            }
+        }
+    }
+
+    /// The jobs whose reports a baseline could say something about.
+    pub fn jobs_to_compare(&self) -> HashSet<String> {
+        let compares = |pending: &Pending| match pending {
+            Pending::Report(report) => report.cases.is_some() || !report.findings().is_empty(),
+            _ => false,
+        };
+        self.pending
+            .iter()
+            .filter(|(_, it)| compares(it))
+            .map(|(file, _)| file.job.clone())
+            .collect()
+    }
+
+    pub fn add_unknown_usage(&mut self, origin: &Origin, why: Error) {
+        if let Some(meter) = &mut self.meter {
+            meter.add_unknown(origin, why);
+        }
+    }
+
+    /// Sets aside what the charter lists under `evidence.ignore`.
+    pub fn finish(mut self, policy: &Policy) -> (Reports, Option<Meter>) {
+        let mut reports = Reports { fates: std::mem::take(&mut self.fates), ..Reports::default() };
+        for (File { source, path, job, .. }, pending) in std::mem::take(&mut self.pending) {
+            if let Some(why) = policy.evidence.reason_to_ignore(&path) {
+                reports.fates.ignore(source, why);
+                continue;
+            }
+            let (report, is_baseline) = match pending {
+                Pending::Report(report) => (report, false),
+                Pending::Baseline(report) => (report, true),
+                Pending::UnreadableReport(error) => {
+                    reports.unreadable.push(error);
+                    continue;
+                }
+                Pending::UnreadableLog(origin, error) => {
+                    self.add_unknown_usage(&origin, error);
+                    continue;
+                }
+            };
+            reports.fates.read(&source, report.format, is_baseline);
+            let side = if is_baseline { &mut reports.of_target } else { &mut reports.of_change };
+            side.push(Report { source, path, job, ..*report });
+        }
+        (reports, self.meter)
+    }
+}

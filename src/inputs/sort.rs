@@ -1,0 +1,143 @@
+//! Tells what one file is, by its content first and its name last.
+
+use std::cell::Cell;
+use std::io::{self, Read};
+
+use super::doubt;
+use super::file::{File, Wanted};
+use super::signs::Watched;
+use super::unpack::{self, Packing};
+use crate::base::{Context, Error, Result, limits, text};
+use crate::evidence::{self, Reading, Report};
+use crate::spend::{self, Log};
+
+/// Enough to know a format by.
+const HEAD: u64 = 16 * 1024;
+
+/// A tar shows what it is only in the middle of its first block.
+const TAR_BLOCK: usize = 512;
+
+pub enum Content {
+    Report(Box<Report>),
+    Log(Box<Log>),
+    /// Why.
+    Ignored(&'static str),
+    UnreadableReport(Error),
+    UnreadableLog(Error),
+}
+
+pub type Sorted = Vec<(File, Content)>;
+
+/// Sorts one file, and all that is packed in it.
+pub struct Sorter {
+    /// Whether a test report keeps the name of every test, which a baseline needs.
+    lists_tests: bool,
+    /// The bytes unpacked so far. An archive's own word on its sizes is not trusted.
+    pub(super) unpacked: Cell<u64>,
+    pub(super) depth: Cell<u64>,
+}
+
+impl Sorter {
+    pub fn new(lists_tests: bool) -> Self {
+        Self { lists_tests, unpacked: Cell::new(0), depth: Cell::new(0) }
+    }
+
+    pub fn sort(&self, file: File, input: &mut dyn Read) -> Sorted {
+        self.try_sort(&file, input).unwrap_or_else(|error| {
+            let content = doubt::unreadable(&file, error);
+            vec![(file, content)]
+        })
+    }
+
+    fn try_sort(&self, file: &File, input: &mut dyn Read) -> Result<Sorted> {
+        let mut head = Vec::new();
+        fill(&mut head, input, HEAD)?;
+        let content = match Packing::of(&head) {
+            Some(_) if file.is_package() => Content::Ignored("it is a built package"),
+            Some(packing) => {
+                return unpack::unpack(self, file, packing, &mut head.as_slice().chain(input));
+            }
+            None if file.has_extension("zip tar tgz")
+                && head.len() < TAR_BLOCK
+                && !doubt::is_in_unread_compression(&head) =>
+            {
+                return Err(
+                    Error::new("the archive is empty or cut off").remedy(unpack::WRITE_AGAIN)
+                );
+            }
+            None if is_binary(&head) && !file.named => doubt::of_binary(file, &head),
+            None => self.text(file, head, input)?,
+        };
+        Ok(vec![(file.clone(), content)])
+    }
+
+    fn text(&self, file: &File, mut bytes: Vec<u8>, input: &mut dyn Read) -> Result<Content> {
+        let is_whole = (bytes.len() as u64) < HEAD;
+        let start = text::decode(&bytes).trim_start().to_owned();
+        let is_document = start.starts_with(['{', '[', '<']);
+        let may_be_report = evidence::may_be_report(file.name(), &start);
+        if start.is_empty() && is_whole && !may_be_report {
+            return Ok(doubt::of_empty(file));
+        }
+        if file.is_code_or_page() && !may_be_report && !start.starts_with(['{', '[']) {
+            return Ok(Content::Ignored("it is code or a page"));
+        }
+        // A log can be far larger than memory, so one that shows itself at once is streamed.
+        let starts_as_log = || !matches!(spend::read_log(&file.source, &bytes[..]), Ok(None));
+        if !is_whole && !start.starts_with('<') && starts_as_log() {
+            let log = read_log(file, bytes.as_slice().chain(input));
+            return Ok(log.unwrap_or(Content::Ignored("it holds no use of a model")));
+        }
+
+        let mut cut = None;
+        let must_be_report = file.named && file.wanted == Wanted::Reports;
+        if may_be_report || must_be_report || is_document || start.is_empty() {
+            fill(&mut bytes, input, limits::REPORT.max + 1)?;
+            let fits = limits::REPORT.check(bytes.len() as u64);
+            let shown = if fits.is_ok() { &bytes[..] } else { start.as_bytes() };
+            match (evidence::read(file.name(), shown, self.lists_tests), fits) {
+                (Reading::NotAReport, Ok(())) if !file.is_code_or_page() => {
+                    cut = evidence::ends_early(&text::decode(&bytes));
+                }
+                (Reading::NotAReport, Ok(())) => {}
+                (Reading::NotAReport, Err(_)) if !must_be_report => {}
+                (Reading::Verdict, _) => return Ok(Content::Ignored(doubt::OWN_OUTPUT)),
+                (Reading::Report(report), Ok(())) => return Ok(Content::Report(report)),
+                (Reading::Unreadable(error), Ok(())) | (_, Err(error)) => {
+                    return Ok(Content::UnreadableReport(error.in_file(&file.source)));
+                }
+            }
+        }
+
+        let mut watched = Watched::new(bytes.as_slice().chain(input).take(limits::LOG.max + 1));
+        if let Some(log) = read_log(file, &mut watched) {
+            return Ok(log);
+        }
+        // A failure is kept in `watched`.
+        let _ = io::copy(&mut watched, &mut io::sink());
+        watched.finish().map(|signs| doubt::of_text(file, &start, cut, signs))
+    }
+}
+
+fn read_log(file: &File, input: impl Read) -> Option<Content> {
+    match spend::read_log(&file.source, input) {
+        Ok(log) => log.map(|log| Content::Log(log.into())),
+        Err(error) => Some(Content::UnreadableLog(error)),
+    }
+}
+
+/// Reads on until `bytes` has `length` bytes, or all there are.
+fn fill(bytes: &mut Vec<u8>, input: &mut dyn Read, length: u64) -> Result<()> {
+    let more = length.saturating_sub(bytes.len() as u64);
+    let read = input.take(more).read_to_end(bytes).context("cannot read it");
+    read.map(drop).map_err(|error| error.remedy(unpack::WRITE_AGAIN))
+}
+
+/// A console's log can hold a stray NUL, and must still be searched.
+fn is_binary(head: &[u8]) -> bool {
+    let start = text::decode(head);
+    let is_odd =
+        |c: &char| matches!(*c, '\0'..='\x06' | '\x0e'..='\x1a' | '\x1c'..='\x1f' | '\u{fffd}');
+    doubt::is_in_unread_compression(head) && head.iter().any(|byte| !byte.is_ascii())
+        || start.chars().filter(is_odd).count() > start.len() / 16
+}
