@@ -37,7 +37,7 @@ pub struct Policy {
     pub agents: Vec<Agent>,
     /// The branches, besides the default one, that the gate may merge into.
     #[serde(default, deserialize_with = "or_default")]
-    pub branches: Vec<NamePattern>,
+    pub branches: Vec<At<NamePattern>>,
     /// Whether the gate approves a commit that passes.
     #[serde(default, deserialize_with = "or_default")]
     pub approve: bool,
@@ -94,7 +94,7 @@ impl Charter {
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Vec<Error>> {
         let source = text::decode(bytes).into_owned();
         let problems = match yaml::parse::<Policy>(&source) {
-            Ok(policy) => match validate::problems(&policy) {
+            Ok(policy) => match validate::problems(&policy, &source) {
                 problems if problems.is_empty() => {
                     return Ok(Self { policy, name: name.to_owned(), source });
                 }

@@ -6,6 +6,7 @@ mod charter;
 mod delivery;
 mod evidence;
 mod flows;
+mod mistyped;
 mod paths;
 mod pattern;
 mod protected;

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::At;
+use super::mistyped::{Kind, mistake};
 use crate::base::RepoPath;
 
 /// One line of a `.gitignore`.
@@ -16,8 +17,8 @@ use crate::base::RepoPath;
 #[schemars(inline, with = "String")]
 pub struct Pattern {
     text: String,
-    exact: gix_glob::Pattern,
-    lowered: gix_glob::Pattern,
+    exact: Vec<gix_glob::Pattern>,
+    lowered: Vec<gix_glob::Pattern>,
 }
 
 /// A list of patterns. The last one that matches a file, or a folder above it, decides.
@@ -33,29 +34,41 @@ pub struct Patterns(pub Vec<At<Pattern>>);
 pub struct NamePattern(String);
 
 impl Pattern {
-    /// As git reads it, without the checks that a typed pattern gets.
+    /// Without the checks that a typed pattern gets.
     pub fn parse(text: &str) -> Option<Self> {
-        let glob = |text: &str| {
-            gix_glob::Pattern::from_bytes(text.as_bytes()).filter(|glob| !glob.text.is_empty())
-        };
         Some(Self {
-            exact: glob(text)?,
-            lowered: glob(&text.to_lowercase())?,
+            exact: readings(text)?,
+            lowered: readings(&text.to_lowercase())?,
             text: text.to_owned(),
         })
     }
 
     pub fn matches(&self, path: &RepoPath) -> bool {
-        covers(&self.exact, path.as_str())
+        self.exact.iter().any(|glob| covers(glob, path.as_str()))
     }
 
     pub fn matches_any_case(&self, path: &RepoPath) -> bool {
-        covers(&self.lowered, &path.as_str().to_lowercase())
+        let path = path.as_str().to_lowercase();
+        self.lowered.iter().any(|glob| covers(glob, &path))
     }
 
     pub fn is_negated(&self) -> bool {
-        self.exact.is_negative()
+        self.exact.iter().any(gix_glob::Pattern::is_negative)
     }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+}
+
+/// Git's reading, and one in which brackets are text: `app/[id]/` is a real folder in many web
+/// projects, and to git it means only `app/i/` and `app/d/`.
+fn readings(text: &str) -> Option<Vec<gix_glob::Pattern>> {
+    let glob = |text: &str| {
+        gix_glob::Pattern::from_bytes(text.as_bytes()).filter(|glob| !glob.text.is_empty())
+    };
+    let literal = text.contains('[').then(|| text.replace("\\[", "[").replace('[', "\\["));
+    Some([glob(text)?].into_iter().chain(literal.as_deref().and_then(glob)).collect())
 }
 
 /// Whether the pattern matches the file or one of the folders above it.
@@ -82,6 +95,9 @@ impl TryFrom<String> for Pattern {
 
     fn try_from(typed: String) -> Result<Self, String> {
         let text = typed.trim();
+        if let Some(mistake) = mistake(Kind::Path, text) {
+            return Err(mistake);
+        }
         let body = text.trim_start_matches('!');
         let windows_separator = body.ends_with('\\')
             || body.split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric));
@@ -93,8 +109,6 @@ impl TryFrom<String> for Pattern {
             )
         } else if windows_separator {
             Some("with `/` between folders")
-        } else if body.contains('{') && body.contains(',') {
-            Some("for each choice, since braces mean nothing in .gitignore")
         } else if body.starts_with('#') {
             Some("that does not start with `#`")
         } else {

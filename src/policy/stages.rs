@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::NamePattern;
+use super::{At, NamePattern};
 use crate::base::Stage;
 
 /// How the receipt finds the proof of each stage.
@@ -15,7 +15,7 @@ pub struct Stages {
     /// Stages that the team does not have.
     pub not_used: Vec<Stage>,
     /// The jobs that prove a stage, where their names are not the common ones.
-    pub jobs: BTreeMap<Stage, Vec<NamePattern>>,
+    pub jobs: BTreeMap<Stage, Vec<At<NamePattern>>>,
 }
 
 impl Stages {
@@ -28,7 +28,7 @@ impl Stages {
         let defined = job.split_once(": [").or_else(|| job.rsplit_once(' ').filter(is_share));
         let defined = defined.map_or(job, |(name, _)| name);
         let names_it =
-            move |pattern: &NamePattern| pattern.matches(job) || pattern.matches(defined);
+            move |pattern: &At<NamePattern>| pattern.matches(job) || pattern.matches(defined);
         self.jobs.iter().filter(move |(_, jobs)| jobs.iter().any(names_it)).map(|(stage, _)| *stage)
     }
 }

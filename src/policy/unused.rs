@@ -6,6 +6,22 @@ use crate::base::{Error, RepoPath};
 impl Policy {
     /// Each pattern that matches none of the repository's `files`, in line order.
     pub fn unused_patterns(&self, files: &[RepoPath]) -> Vec<Error> {
+        let exact =
+            self.exact_patterns().filter(|(it, _)| !files.iter().any(|file| it.matches(file)));
+        let any_case = (self.any_case_patterns())
+            .filter(|(it, _)| !files.iter().any(|file| it.matches_any_case(file)));
+        let mut unused: Vec<_> = exact.chain(any_case).collect();
+        unused.sort_by_key(|(_, line)| *line);
+        let unused = unused.into_iter().map(|(pattern, line)| {
+            Error::new(format_args!("`{pattern}` matches no file"))
+                .at_line(line)
+                .remedy("correct it, or remove it if the files are gone")
+        });
+        unused.chain(self.needless_lifts(files)).collect()
+    }
+
+    /// The path patterns in which letter case counts, each with its line.
+    pub(super) fn exact_patterns(&self) -> impl Iterator<Item = (&Pattern, u64)> {
         let paths = &self.paths;
         let mut exact: Vec<&At<Pattern>> = paths.allow.iter().flat_map(|allow| &allow.0).collect();
         exact.extend(&paths.uncounted.0);
@@ -14,27 +30,16 @@ impl Policy {
         for agent in &self.agents {
             exact.extend(agent.paths.iter().flat_map(|paths| &paths.0).chain(&agent.unprotect.0));
         }
+        exact.into_iter().map(|pattern| (&pattern.value, pattern.line))
+    }
+
+    /// All other path patterns.
+    pub(super) fn any_case_patterns(&self) -> impl Iterator<Item = (&Pattern, u64)> {
         let conditions =
             self.evidence.require.iter().flatten().flat_map(|required| &required.when_changed);
-        let any_case = (paths.protect.0.iter().chain(conditions.flat_map(|paths| &paths.0)))
+        (self.paths.protect.0.iter().chain(conditions.flat_map(|paths| &paths.0)))
             .map(|pattern| (&pattern.value, pattern.line))
-            .chain(self.risk.sensitive.iter().map(|(pattern, points)| (pattern, points.line)));
-
-        let mut unused: Vec<(&Pattern, u64)> =
-            (exact.into_iter())
-                .filter(|pattern| !files.iter().any(|file| pattern.matches(file)))
-                .map(|pattern| (&pattern.value, pattern.line))
-                .chain(any_case.filter(|(pattern, _)| {
-                    !files.iter().any(|file| pattern.matches_any_case(file))
-                }))
-                .collect();
-        unused.sort_by_key(|(_, line)| *line);
-        let unused = unused.into_iter().map(|(pattern, line)| {
-            Error::new(format_args!("`{pattern}` matches no file"))
-                .at_line(line)
-                .remedy("correct it, or remove it if the files are gone")
-        });
-        unused.chain(self.needless_lifts(files)).collect()
+            .chain(self.risk.sensitive.iter().map(|(pattern, points)| (pattern, points.line)))
     }
 
     fn needless_lifts(&self, files: &[RepoPath]) -> impl Iterator<Item = Error> {

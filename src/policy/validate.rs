@@ -1,12 +1,14 @@
 //! What a well-formed charter can still get wrong.
 
-use super::{At, Pattern, Policy, is_charter};
+use super::mistyped::{Kind, is_folded, mistake};
+use super::{At, NamePattern, Pattern, Policy, is_charter};
 use crate::base::{Error, Family, Rule, Username, text};
 
 /// In line order.
-pub fn problems(policy: &Policy) -> Vec<Error> {
-    let checks = [version, humans, accounts, lifted_charter, exemptions, conditions, flow_names];
+pub fn problems(policy: &Policy, source: &str) -> Vec<Error> {
+    let checks = [version, names, accounts, lifted_charter, exemptions, conditions, flow_names];
     let mut problems: Vec<Error> = checks.iter().flat_map(|check| check(policy)).collect();
+    problems.extend(folded_patterns(policy, source));
     problems.sort_by_key(|problem| problem.place.as_ref().map(|place| place.line));
     problems
 }
@@ -20,20 +22,41 @@ fn version(policy: &Policy) -> Vec<Error> {
     unknown.into_iter().collect()
 }
 
-fn humans(policy: &Policy) -> Vec<Error> {
-    let never_matches = |text: &str| {
+fn name_patterns(policy: &Policy) -> impl Iterator<Item = (Kind, &At<NamePattern>)> {
+    let packages = policy.licences.iter().flat_map(|licences| &licences.except);
+    (policy.humans.iter().map(|pattern| (Kind::Email, pattern)))
+        .chain(policy.branches.iter().map(|pattern| (Kind::Branch, pattern)))
+        .chain(packages.map(|cleared| (Kind::Package, &cleared.package)))
+        .chain(policy.stages.jobs.values().flatten().map(|pattern| (Kind::Job, pattern)))
+}
+
+fn names(policy: &Policy) -> Vec<Error> {
+    let is_no_email = |text: &str| {
         text.starts_with('@') || !text.contains(['@', '*']) || text.contains(['<', ','])
     };
-    policy
-        .humans
-        .iter()
-        .filter(|pattern| never_matches(pattern.as_str().trim()))
-        .map(|pattern| {
-            Error::new(format_args!("`{}` can match no commit email", pattern.as_str()))
-                .at_line(pattern.line)
-                .remedy(
-                    "write \"ada@example.com\" for one person, or \"*@example.com\" for a domain",
-                )
+    let problem = |kind: Kind, text: &str| match kind {
+        Kind::Email if is_no_email(text) => {
+            Some(Error::new(format_args!("`{text}` can match no commit email")).remedy(
+                "write \"ada@example.com\" for one person, or \"*@example.com\" for a domain",
+            ))
+        }
+        _ => mistake(kind, text).map(Error::new),
+    };
+    name_patterns(policy)
+        .filter_map(|(kind, it)| Some(problem(kind, it.as_str().trim())?.at_line(it.line)))
+        .collect()
+}
+
+/// Only paths and jobs may have spaces; in other names, any space is an error already.
+fn folded_patterns(policy: &Policy, source: &str) -> Vec<Error> {
+    let paths = policy.exact_patterns().chain(policy.any_case_patterns());
+    let jobs = policy.stages.jobs.values().flatten().map(|job| (job.as_str(), job.line));
+    (paths.map(|(pattern, line)| (pattern.as_str(), line)).chain(jobs))
+        .filter(|(text, _)| is_folded(text, source))
+        .map(|(text, line)| {
+            Error::new(format_args!("YAML joins several lines into the one pattern `{text}`"))
+                .at_line(line)
+                .remedy("start each entry with `- `, one below the other; inside `[ ]`, put commas between them")
         })
         .collect()
 }

@@ -28,7 +28,7 @@ pub struct Licences {
 #[schemars(inline)]
 pub struct Cleared {
     /// `name` or `name@version`; `*` stands for any text.
-    pub package: NamePattern,
+    pub package: At<NamePattern>,
     pub reason: Reason,
 }
 
