@@ -31,12 +31,14 @@ pub fn edit(path: RepoPath) -> ChangedFile {
         added: 40,
         deleted: 2,
         added_lines: vec![1..21, 30..50],
+        lands_at: Vec::new(),
+        too_large: None,
     }
 }
 
 /// An agent's change to these files.
 pub fn facts_of(files: Vec<ChangedFile>, examination: Examination) -> Facts {
-    let change = Change { files, commits: Vec::new(), digest: "0".repeat(64) };
+    let change = Change { files, commits: Vec::new(), digest: "0".repeat(64), too_large: None };
     let origin = Origin::started_by("ai-builder-acme".to_owned().into());
     Facts { origin, ..Facts::of(None, change, examination) }
 }

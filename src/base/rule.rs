@@ -8,7 +8,7 @@ super::term! {
         InvalidCharter,
         EvidenceMissing, TestsFailed, BlockingFinding, Licence,
         DynamicCode, EncodedBlob, DownloadAndRun, InstallHook, ProcessSpawn, AppendedCode,
-        DisguisedFile, HiddenText, FlowPrivilege,
+        DisguisedFile, HiddenText, FlowPrivilege, TooLarge,
         Suppression, TestWeakened,
     }
 }
@@ -34,7 +34,9 @@ impl Rule {
             InvalidCharter => Family::Charter,
             EvidenceMissing | TestsFailed | BlockingFinding | Licence => Family::Evidence,
             DynamicCode | EncodedBlob | DownloadAndRun | InstallHook | ProcessSpawn
-            | AppendedCode | DisguisedFile | HiddenText | FlowPrivilege => Family::Tripwire,
+            | AppendedCode | DisguisedFile | HiddenText | FlowPrivilege | TooLarge => {
+                Family::Tripwire
+            }
             Suppression | TestWeakened => Family::Silencing,
         }
     }

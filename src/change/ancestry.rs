@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::git::oid;
 use super::{Commit, Repo};
-use crate::base::{Oid, RepoPath, Result, limits};
+use crate::base::{Oid, RepoPath, Result};
 
 /// A line of commits up to this long is followed without starting another process.
 const SHORT_LINE: usize = 16;
@@ -31,13 +31,11 @@ impl Repo {
 
     /// The commits that `head` has and `since` lacks, newest first; with no `since`, all of them.
     pub fn commits(&self, since: Option<&Oid>, head: &Oid) -> Result<Vec<Commit>> {
-        match since {
-            Some(since) => self.commits_above(&self.merge_bases(since, head)?, head),
-            None => {
-                self.deepen_while(|| self.cuts(&[head.as_str()]))?;
-                self.commits_above(&[], head)
-            }
-        }
+        let bases = match since {
+            Some(since) => self.merge_bases(since, head)?,
+            None => self.deepen_while(|| self.cuts(&[head.as_str()])).map(|()| Vec::new())?,
+        };
+        self.commits_above(&bases, head, i32::MAX as u64)
     }
 
     /// Every commit in the history of `tip` that changed the file, newest first.
@@ -79,18 +77,22 @@ impl Repo {
         self.git.ids(&["merge-base", "--all", target.as_str(), head.as_str()])
     }
 
-    pub(super) fn commits_above(&self, bases: &[Oid], head: &Oid) -> Result<Vec<Commit>> {
+    /// The newest `most` of them.
+    pub(super) fn commits_above(
+        &self,
+        bases: &[Oid],
+        head: &Oid,
+        most: u64,
+    ) -> Result<Vec<Commit>> {
         if let [base] = bases
             && let Some(line) = self.short_line(base, head)?
         {
             return Ok(line);
         }
-        let count = format!("--max-count={}", limits::COMMITS.max + 1);
+        let count = format!("--max-count={most}");
         let mut args = vec!["rev-list", "--date-order", &count, head.as_str(), "--not"];
         args.extend(bases.iter().map(Oid::as_str).chain(["--"]));
-        let ids = self.git.ids(&args)?;
-        limits::COMMITS.check(ids.len() as u64)?;
-        ids.iter().map(|id| self.commit(id)).collect()
+        self.git.ids(&args)?.iter().map(|id| self.commit(id)).collect()
     }
 
     /// The commits above `base`, if a few plain ones lead straight from it to `head`.

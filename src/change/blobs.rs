@@ -96,6 +96,21 @@ impl Repo {
         })
     }
 
+    /// Lends the whole content as a stream.
+    pub(super) fn stream<T>(
+        &self,
+        id: &Oid,
+        read: impl FnOnce(&mut dyn BufRead) -> Result<T>,
+    ) -> Result<T> {
+        if let Some((_, mut content)) = self.large_loose(id)? {
+            return read(&mut content);
+        }
+        self.objects.with(&self.git, |pipe| {
+            let blob = Incoming::request(pipe, id.as_str())?.ok_or_else(|| missing(id))?;
+            blob.lend(|content| read(content))
+        })
+    }
+
     /// The size and content of a large object that has a file to itself. Git maps such a file
     /// into memory whole, even to tell its size.
     fn large_loose(&self, id: &Oid) -> Result<Option<(u64, impl BufRead + use<>)>> {

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use super::Hunk;
 use super::objects::Mode;
 use super::role::{Language, Role};
+use super::{Hunk, is_lfs_pointer};
 use crate::base::{RepoPath, text};
 
 /// How much of a file git looks at for a NUL.
-pub const SNIFFED: u64 = 8000;
+const SNIFFED: usize = 8000;
 
 /// Bytes that read as ASCII for this long are more than a chance run of UTF-16.
 const ASCII_RUN: usize = 16;
@@ -18,9 +18,13 @@ const ASCII_RUN: usize = 16;
 /// Source in languages that [`Language`] has no name for.
 const UNSCANNED_SOURCE: &str = "clj cmake css cxx graphql hs jsp nix pm proto r scss sql vbs";
 
-/// `start` is the first [`SNIFFED`] bytes. A NUL makes a binary only of a file that nothing
+/// An LFS pointer is a binary under any name. A NUL makes a binary only of a file that nothing
 /// marks as text.
-pub fn is_binary(path: &RepoPath, mode: Mode, start: &[u8]) -> bool {
+pub fn is_binary(path: &RepoPath, mode: Mode, content: &[u8]) -> bool {
+    let start = &content[..content.len().min(SNIFFED)];
+    if mode.is_regular() && is_lfs_pointer(start) {
+        return true;
+    }
     if !start.contains(&0) {
         return false;
     }

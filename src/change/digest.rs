@@ -6,7 +6,8 @@ use memchr::memmem;
 use sha2::{Digest, Sha256};
 
 use super::pairs::Pair;
-use super::{Hunk, content};
+use super::{ChangedFile, Hunk, content};
+use crate::base::RepoPath;
 
 /// Lines of context to try on each side of a hunk. Git merges cleanly only when the nearest line
 /// is untouched, so the first is the one that always survives a rebase.
@@ -17,8 +18,20 @@ const SEARCH_BUDGET: usize = 1 << 28;
 
 pub type FileDigest = [u8; 32];
 
-pub fn of_change(files: impl Iterator<Item = FileDigest>) -> String {
-    hex::encode(files.fold(Sha256::new(), Sha256::chain_update).finalize())
+/// `rest` stands for the files that were too many to list.
+pub fn of_change<'a>(
+    files: impl Iterator<Item = (&'a ChangedFile, &'a FileDigest)>,
+    rest: Option<&'a FileDigest>,
+) -> String {
+    let mut files: Vec<_> = files.collect();
+    files.sort_by_key(|(file, _)| landed(&file.path, &file.lands_at));
+    let digests = files.into_iter().map(|(_, digest)| digest).chain(rest);
+    hex::encode(digests.fold(Sha256::new(), Sha256::chain_update).finalize())
+}
+
+/// A file counts under the name at which it lands, as it does after a rebase or the merge.
+fn landed<'a>(path: &'a RepoPath, lands_at: &'a [RepoPath]) -> &'a [RepoPath] {
+    if lands_at.is_empty() { std::slice::from_ref(path) } else { lands_at }
 }
 
 /// For a file whose lines do not tell all of its bytes.
@@ -54,7 +67,13 @@ struct Fields(Sha256);
 impl Fields {
     fn of(pair: &Pair, form: &str) -> Self {
         let mut fields = Self(Sha256::new());
-        fields.add(form).add(pair.path.as_str());
+        let mut paths: Vec<_> = landed(&pair.path, &pair.lands_at).iter().collect();
+        if pair.renamed_from.is_some() && !pair.lands_at.is_empty() {
+            // The change and the target may each have chosen a new name.
+            paths.push(&pair.path);
+        }
+        // No path has two slashes in a row.
+        fields.add(form).add(Vec::from_iter(paths.into_iter().map(RepoPath::as_str)).join("//"));
         fields.add(pair.renamed_from.as_ref().map_or("", |from| from.as_str()));
         let modes =
             [&pair.old, &pair.new].map(|side| side.as_ref().map_or(0, |s| s.mode as u8 + 1));

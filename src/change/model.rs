@@ -4,16 +4,21 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::limits::{self, Limit};
 use crate::base::{Oid, RepoPath};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     /// Ordered by path.
     pub files: Vec<ChangedFile>,
-    /// The commits that the head has and the target lacks, newest first.
+    /// The commits that the head has and the target lacks, newest first. Of too many, one more
+    /// than the limit.
     pub commits: Vec<Commit>,
     /// SHA-256, in hex, of the paths, modes and changed lines: the same after a clean rebase.
     pub digest: String,
+    /// There are too many files. Not all were read, and `files` may not name them all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub too_large: Option<TooLarge>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +33,41 @@ pub struct ChangedFile {
     pub deleted: u64,
     /// The numbers, from 1, of the lines that the change adds.
     pub added_lines: Vec<Range<u32>>,
+    /// Where a merge may take this part of the change, because the target has moved the file or
+    /// its folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lands_at: Vec<RepoPath>,
+    /// One of its versions was not read, so its lines are not all counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub too_large: Option<TooLarge>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TooLarge {
+    pub excess: Excess,
+    /// False if all that went unread was already there: it is deleted, moved or cut down.
+    pub hides_new_content: bool,
+}
+
+/// The limit that is passed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Excess {
+    Text,
+    Code,
+    Lines,
+    Files,
+}
+
+impl Excess {
+    pub fn limit(self) -> Limit {
+        match self {
+            Self::Text => limits::CHANGED_TEXT,
+            Self::Code => limits::CHANGED_CODE,
+            Self::Lines => limits::CHANGED_LINES,
+            Self::Files => limits::CHANGED_FILES,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +100,9 @@ pub struct Commit {
     pub subject: String,
     /// The values of its `Charter-Usage` trailers.
     pub usage_links: Vec<String>,
+    /// Only the start of its message was read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_too_large: bool,
 }
 
 /// One file's bytes before and after, lent to a scanner while the change is read.
@@ -75,6 +118,11 @@ pub struct Content<'a> {
     pub hunks: &'a [Hunk],
 }
 
+impl Content<'_> {
+    /// What is lent of a file that is not read.
+    pub const NONE: Self = Self { old: &[], new: &[], hunks: &[] };
+}
+
 /// Lines of the old file, counted from 0, and the lines of the new file that replace them.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Hunk {
@@ -83,13 +131,37 @@ pub struct Hunk {
 }
 
 impl ChangedFile {
-    /// The path, and for a rename the old one too.
+    /// A text file that is edited in place, with no lines counted yet.
+    pub fn modified(path: RepoPath) -> Self {
+        Self {
+            path,
+            status: Status::Modified,
+            kind: FileKind::Text,
+            mode_changed: false,
+            added: 0,
+            deleted: 0,
+            added_lines: Vec::new(),
+            lands_at: Vec::new(),
+            too_large: None,
+        }
+    }
+
+    /// The path, for a rename the old one too, and wherever else the file may land.
     pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
-        let old = match &self.status {
-            Status::Renamed { from } => Some(from),
-            _ => None,
-        };
-        std::iter::once(&self.path).chain(old)
+        let old = Some(self.old_path()).filter(|old| **old != self.path);
+        std::iter::once(&self.path).chain(old).chain(&self.lands_at)
+    }
+
+    pub fn old_path(&self) -> &RepoPath {
+        match &self.status {
+            Status::Renamed { from } => from,
+            _ => &self.path,
+        }
+    }
+
+    /// The name that the change's own commits use for one of [`Self::paths`].
+    pub fn own_name<'a>(&'a self, path: &'a RepoPath) -> &'a RepoPath {
+        if self.lands_at.contains(path) { &self.path } else { path }
     }
 
     pub fn adds_line(&self, line: u32) -> bool {

@@ -1,7 +1,8 @@
 //! Git's objects, as `cat-file --batch` gives them.
 
 use std::collections::HashMap;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
+use std::process::ChildStdout;
 
 use bstr::ByteSlice;
 
@@ -55,7 +56,6 @@ pub struct Incoming<'a> {
     pipe: &'a mut Pipe,
     pub id: Oid,
     pub size: u64,
-    pub bytes: Vec<u8>,
 }
 
 impl<'a> Incoming<'a> {
@@ -66,7 +66,7 @@ impl<'a> Incoming<'a> {
         let id = words.next();
         let size = words.last().and_then(|size| size.to_str().ok()?.parse().ok());
         let Some((id, size)) = id.zip(size) else { return Ok(None) };
-        Ok(Some(Self { pipe, id: oid(id)?, size, bytes: Vec::new() }))
+        Ok(Some(Self { pipe, id: oid(id)?, size }))
     }
 
     pub fn request(pipe: &'a mut Pipe, name: &str) -> Result<Option<Self>> {
@@ -74,48 +74,59 @@ impl<'a> Incoming<'a> {
         Self::next(pipe)
     }
 
-    /// Reads on until `bytes` holds the first `length` bytes, or all there are.
-    pub fn fill(&mut self, length: u64) -> Result<()> {
-        let have = self.bytes.len();
-        self.bytes.resize(have.max(length.min(self.size) as usize), 0);
-        self.pipe.answers.read_exact(&mut self.bytes[have..]).map_err(stopped)
+    /// The first `length` bytes. The rest is passed over.
+    pub fn finish(self, length: u64) -> Result<Vec<u8>> {
+        self.lend(|content| {
+            let mut bytes = vec![0; length.min(content.limit()) as usize];
+            content.read_exact(&mut bytes).map_err(stopped)?;
+            Ok(bytes)
+        })
     }
 
-    /// The first `length` bytes. The rest is passed over.
-    pub fn finish(mut self, length: u64) -> Result<Vec<u8>> {
-        self.fill(length)?;
-        let mut rest = (&mut self.pipe.answers).take(self.size - self.bytes.len() as u64);
-        io::copy(&mut rest, &mut io::sink()).map_err(stopped)?;
+    /// Lends the bytes as a stream, and passes over those that are left.
+    pub fn lend<T>(self, read: impl FnOnce(&mut Content<'_>) -> Result<T>) -> Result<T> {
+        let mut content = (&mut self.pipe.answers).take(self.size);
+        let answer = read(&mut content)?;
+        io::copy(&mut content, &mut io::sink()).map_err(stopped)?;
         self.pipe.until(b'\n')?;
-        Ok(self.bytes)
+        Ok(answer)
     }
 }
+
+type Content<'a> = io::Take<&'a mut BufReader<ChildStdout>>;
 
 pub fn missing(id: &Oid) -> Error {
     Error::new(format_args!("the object {id} is not in this repository"))
         .remedy("fetch it, or clone the repository again without --depth and --filter")
 }
 
-pub fn parse_tree(id: &Oid, mut bytes: &[u8]) -> Result<Tree> {
+/// The entries whose names are wanted.
+pub fn parse_tree(
+    id: &Oid,
+    mut bytes: impl BufRead,
+    wanted: impl Fn(&RepoPath) -> bool,
+) -> Result<Tree> {
     let mut tree = Tree::new();
-    while !bytes.is_empty() {
-        let mut next = || {
-            let (mode, rest) = bytes.split_once_str(" ")?;
-            let (name, rest) = rest.split_once_str("\0")?;
-            let (raw, rest) = rest.split_at_checked(id.as_str().len() / 2)?;
-            bytes = rest;
-            let entry = Entry { mode: Mode::parse(mode)?, id: hex::encode(raw).parse().ok()? };
+    let (mut heading, mut raw) = (Vec::new(), vec![0; id.as_str().len() / 2]);
+    while bytes.read_until(0, &mut heading).map_err(stopped)? > 0 {
+        let mut parse = || {
+            let (mode, name) = heading.strip_suffix(b"\0")?.split_once_str(" ")?;
+            bytes.read_exact(&mut raw).ok()?;
+            let entry = Entry { mode: Mode::parse(mode)?, id: hex::encode(&raw).parse().ok()? };
             Some((RepoPath::from_bytes(name), entry))
         };
         let (name, entry) =
-            next().ok_or_else(|| Error::new(format_args!("the tree {id} is damaged")))?;
-        tree.entry(name).or_insert(entry);
+            parse().ok_or_else(|| Error::new(format_args!("the tree {id} is damaged")))?;
+        if wanted(&name) {
+            tree.entry(name).or_insert(entry);
+        }
+        heading.clear();
     }
     Ok(tree)
 }
 
 /// From the object itself, so no mail map, note, graft or shallow boundary has a say.
-pub fn parse_commit(id: Oid, bytes: &[u8]) -> Commit {
+pub fn parse_commit(id: Oid, bytes: &[u8], is_too_large: bool) -> Commit {
     let text = bytes.to_str_lossy();
     let (headers, message) = text.split_once("\n\n").unwrap_or((&text, ""));
     let person = |role: &str| {
@@ -139,5 +150,6 @@ pub fn parse_commit(id: Oid, bytes: &[u8]) -> Commit {
         committed_at: date.split_whitespace().next().and_then(|at| at.parse().ok()).unwrap_or(0),
         subject: message.trim_start().lines().next().unwrap_or_default().trim_end().to_owned(),
         usage_links: usage_links.collect(),
+        is_too_large,
     }
 }

@@ -19,6 +19,9 @@ use crate::base::{Error, Oid, RepoPath, Result};
 /// The cache of trees starts again when it holds this many entries.
 const CACHED_ENTRIES: usize = 200_000;
 
+/// How much is read of a commit that is too large to hold.
+const COMMIT_START: u64 = 1 << 16;
+
 /// Reads a repository through git's plumbing. Threads may share it.
 #[derive(Debug)]
 pub struct Repo {
@@ -69,22 +72,25 @@ impl Repo {
         if rev.is_empty() || rev.len() > 2048 || rev.contains(char::is_control) {
             return Ok(None);
         }
-        let found = self.object(&format!("{rev}^{{commit}}"), limits::CHANGED_TEXT);
+        let found = self.find_commit(rev);
         // The long-lived process has no voice; a second one says why git gave up.
         let explain = |error| {
             let again =
                 self.git.run(&["rev-parse", "--verify", "--quiet", "--end-of-options", rev]);
             again.err().unwrap_or(error)
         };
-        Ok(found.map_err(explain)?.map(|(id, _)| id))
+        Ok(found.map_err(explain)?.map(|(id, ..)| id))
     }
 
     pub fn commit(&self, id: &Oid) -> Result<Commit> {
-        self.commit_object(id).map(|(id, bytes)| objects::parse_commit(id, &bytes))
+        let (id, bytes, is_too_large) =
+            self.find_commit(id.as_str())?.ok_or_else(|| missing(id))?;
+        Ok(objects::parse_commit(id, &bytes, is_too_large))
     }
 
+    /// Of one that is too large, the start.
     pub fn message(&self, id: &Oid) -> Result<String> {
-        let (_, bytes) = self.commit_object(id)?;
+        let (_, bytes, _) = self.find_commit(id.as_str())?.ok_or_else(|| missing(id))?;
         Ok(bytes.split_once_str("\n\n").unwrap_or_default().1.to_str_lossy().into())
     }
 
@@ -128,7 +134,8 @@ impl Repo {
             if entry.mode != Mode::Folder {
                 return Ok(None);
             }
-            match self.tree(&entry.id)?.get(&name.into()) {
+            let name = name.into();
+            match self.tree(&entry.id, &name)?.get(&name) {
                 Some(inner) => entry = inner.clone(),
                 None => return Ok(None),
             }
@@ -138,20 +145,33 @@ impl Repo {
 
     pub(super) fn blob(&self, id: &Oid, limit: Limit) -> Result<Vec<u8>> {
         self.fetch_contents([id])?;
-        self.object(id.as_str(), limit)?.map(|(_, bytes)| bytes).ok_or_else(|| missing(id))
+        let read = |blob: Incoming| limit.check(blob.size).and_then(|()| blob.finish(limit.max));
+        self.object(id.as_str(), read)?.ok_or_else(|| missing(id))
     }
 
-    fn commit_object(&self, id: &Oid) -> Result<(Oid, Vec<u8>)> {
-        self.object(&format!("{id}^{{commit}}"), limits::CHANGED_TEXT)?.ok_or_else(|| missing(id))
+    /// Its id, its bytes, and whether they are only the start of a commit that is too large.
+    fn find_commit(&self, rev: &str) -> Result<Option<(Oid, Vec<u8>, bool)>> {
+        self.object(&format!("{rev}^{{commit}}"), |commit| {
+            let is_too_large = commit.size > limits::CHANGED_TEXT.max;
+            let length = if is_too_large { COMMIT_START } else { commit.size };
+            Ok((commit.id.clone(), commit.finish(length)?, is_too_large))
+        })
     }
 
-    fn tree(&self, id: &Oid) -> Result<Arc<Tree>> {
+    /// Of a tree that is too large to hold, only the entry for `name`.
+    fn tree(&self, id: &Oid, name: &RepoPath) -> Result<Arc<Tree>> {
         if let Some(tree) = locked(&self.trees).trees.get(id) {
             return Ok(Arc::clone(tree));
         }
-        let found = self.object(&format!("{id}^{{tree}}"), limits::CHANGED_TEXT)?;
-        let (_, bytes) = found.ok_or_else(|| missing(id))?;
-        let tree = Arc::new(objects::parse_tree(id, &bytes)?);
+        let found = self.object(&format!("{id}^{{tree}}"), |tree| {
+            let is_whole = tree.size <= limits::CHANGED_TEXT.max;
+            let wanted = |other: &RepoPath| is_whole || other == name;
+            Ok((Arc::new(tree.lend(|bytes| objects::parse_tree(id, bytes, wanted))?), is_whole))
+        })?;
+        let (tree, is_whole) = found.ok_or_else(|| missing(id))?;
+        if !is_whole {
+            return Ok(tree);
+        }
         let mut cache = locked(&self.trees);
         if cache.entries > CACHED_ENTRIES {
             *cache = TreeCache::default();
@@ -161,11 +181,7 @@ impl Repo {
         Ok(tree)
     }
 
-    fn object(&self, name: &str, limit: Limit) -> Result<Option<(Oid, Vec<u8>)>> {
-        self.objects.with(&self.git, |pipe| {
-            let Some(object) = Incoming::request(pipe, name)? else { return Ok(None) };
-            limit.check(object.size)?;
-            Ok(Some((object.id.clone(), object.finish(limit.max)?)))
-        })
+    fn object<T>(&self, name: &str, read: impl FnOnce(Incoming) -> Result<T>) -> Result<Option<T>> {
+        self.objects.with(&self.git, |pipe| Incoming::request(pipe, name)?.map(read).transpose())
     }
 }

@@ -66,6 +66,11 @@ impl Role {
         }
     }
 
+    /// The product, its settings and its tooling, as opposed to tests, examples and copies.
+    pub fn is_own_work(self) -> bool {
+        matches!(self, Self::Source | Self::Config | Self::Script)
+    }
+
     fn of_code(language: Language, folders: &str, name: &str, stem: &str) -> Self {
         // Below `src`, `app` or `lib`, a folder called `tools` or `docs` is part of the product.
         let outer = || folders.split('/').take_while(|folder| !listed(PRODUCT_FOLDERS, folder));

@@ -11,7 +11,7 @@ use super::{Answer, output};
 use crate::base::quantity::{Count, Seconds};
 use crate::base::{Error, RepoPath, Result, Rule, env, limits};
 use crate::change::role::Role;
-use crate::change::{Change, ChangedFile, FileKind, Status};
+use crate::change::{Change, ChangedFile};
 use crate::inputs::Paths;
 use crate::judge::{self, Examination, Facts, Outcome, Spend, Verdict, judge};
 use crate::policy::Charter;
@@ -222,7 +222,8 @@ impl Outline {
         examination.scan.tests_changed =
             count > named.len() as u64 || named.iter().any(|path| Role::of(path) == Role::Test);
         let unnamed = (named.len() as u64..count).map(|n| format!("{UNNAMED}{n}").as_str().into());
-        let mut files: Vec<_> = named.into_iter().chain(unnamed).map(modified).collect();
+        let mut files: Vec<_> =
+            named.into_iter().chain(unnamed).map(ChangedFile::modified).collect();
         let mut counted: Vec<_> =
             files.iter_mut().filter(|file| !charter.paths.uncounted.contains(&file.path)).collect();
         let parts = counted.len() as u64;
@@ -231,7 +232,7 @@ impl Outline {
             (file.added, file.deleted) = (share(added), share(deleted));
         }
 
-        let change = Change { files, commits: Vec::new(), digest: String::new() };
+        let change = Change { files, ..Change::default() };
         let mut facts = Facts::of(None, change, examination);
         if let Some(repo) = &opened
             && let Ok(branch) = repo.default_branch()
@@ -256,16 +257,4 @@ fn repo_path(typed: &str, root: &Path) -> Result<RepoPath> {
         parts.push("…");
     }
     Ok(parts.join("/").as_str().into())
-}
-
-fn modified(path: RepoPath) -> ChangedFile {
-    ChangedFile {
-        path,
-        status: Status::Modified,
-        kind: FileKind::Text,
-        mode_changed: false,
-        added: 0,
-        deleted: 0,
-        added_lines: Vec::new(),
-    }
 }

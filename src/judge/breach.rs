@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::base::{RepoPath, Rule};
+use crate::change::ChangedFile;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Breach {
@@ -50,6 +51,18 @@ impl Breach {
 
     pub(super) fn at(self, path: &RepoPath, line: Option<u32>) -> Self {
         Self { path: Some(path.clone()), line, ..self }
+    }
+
+    /// At one of the file's paths. The diff does not show a path that the file only lands at, so
+    /// the message explains it.
+    pub(super) fn at_path_of(mut self, file: &ChangedFile, path: &RepoPath) -> Self {
+        if file.lands_at.contains(path) {
+            self.message = format!(
+                "the change to `{}` lands here, because of a move on the target, and {}",
+                file.path, self.message
+            );
+        }
+        self.at(path, None)
     }
 
     pub(super) fn value(self, value: impl Display) -> Self {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::tripwires::{self, FileScan, Scan};
-use crate::base::{Error, RepoPath};
+use crate::base::{Error, RepoPath, limits};
 use crate::change::{ChangedFile, Content, FileKind, Status};
 use crate::flows::{self, Powers};
 use crate::policy::{Charter, FILE_NAME};
@@ -27,9 +27,12 @@ pub struct Examination {
 
 pub fn examine(file: &ChangedFile, content: Content<'_>) -> Examined {
     let remains = file.status != Status::Deleted;
-    let powers = remains.then(|| flows::powers(&file.path, content.new)).flatten();
+    let is_read = !content.new.is_empty() || file.too_large.is_none();
+    let powers = (remains && is_read).then(|| flows::powers(&file.path, content.new)).flatten();
+    let is_charter = file.lands_at.iter().chain([&file.path]).any(|it| it.as_str() == FILE_NAME);
     let charter_problems = match file.kind {
-        _ if !remains || file.path.as_str() != FILE_NAME => Vec::new(),
+        _ if !remains || !is_charter => Vec::new(),
+        _ if !is_read => vec![limits::YAML_FILE.exceeded()],
         FileKind::Text | FileKind::Binary => {
             Charter::parse(FILE_NAME, content.new).err().unwrap_or_default()
         }

@@ -42,6 +42,11 @@ impl Language {
         matches!(self, JavaScript | Python | Go | Rust | Ruby | Java | Shell | OtherCode)
     }
 
+    /// Code, or a list of commands.
+    pub fn is_program(self) -> bool {
+        self.is_code() || self == Self::Recipe
+    }
+
     fn from_name(name: &str) -> Self {
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
         match extension {

@@ -13,10 +13,14 @@ mod protected_path;
 mod special_file;
 mod spend_unknown;
 mod tests_failed;
+mod too_large;
 mod tripped;
+
+use std::collections::HashMap;
 
 use super::case::Case;
 use super::{Actor, Breach};
+use crate::base::RepoPath;
 
 const RULES: &[fn(&Case<'_>) -> Vec<Breach>] = &[
     over_budget::check,
@@ -33,24 +37,32 @@ const RULES: &[fn(&Case<'_>) -> Vec<Breach>] = &[
     tripped::check,
     lost_tests::check,
     flow_privilege::check,
+    too_large::check,
 ];
 
 /// Every breach, in the order of the rule ids.
 pub fn breaches(case: &Case<'_>) -> Vec<Breach> {
     let binds = |breach: &Breach| case.actor != Actor::Human || breach.rule.binds_humans();
+    let moved = case.facts.change.files.iter().filter(|file| !file.lands_at.is_empty());
+    let landings: Landings = moved.map(|file| (&file.path, &file.lands_at[..])).collect();
     let mut breaches: Vec<Breach> = RULES
         .iter()
         .flat_map(|check| check(case))
-        .filter(|breach| binds(breach) && !is_exempt(case, breach))
+        .filter(|breach| binds(breach) && !is_exempt(case, breach, &landings))
         .collect();
     breaches.sort_by_key(|breach| breach.rule);
     breaches
 }
 
-fn is_exempt(case: &Case<'_>, breach: &Breach) -> bool {
+/// For each file that the target has moved, where it lands.
+type Landings<'a> = HashMap<&'a RepoPath, &'a [RepoPath]>;
+
+/// An exemption stays behind when the target moves a file away from it.
+fn is_exempt(case: &Case<'_>, breach: &Breach, landings: &Landings<'_>) -> bool {
     let Some(path) = &breach.path else { return false };
-    case.charter
-        .exempt
-        .iter()
-        .any(|exemption| *exemption.rule == breach.rule && exemption.paths.contains(path))
+    let lifted = |path: &RepoPath| {
+        (case.charter.exempt.iter())
+            .any(|exemption| *exemption.rule == breach.rule && exemption.paths.contains(path))
+    };
+    lifted(path) && landings.get(path).is_none_or(|paths| paths.iter().all(lifted))
 }

@@ -6,10 +6,11 @@ use crate::judge::case::Case;
 use crate::policy::Agent;
 
 pub fn check(case: &Case<'_>) -> Vec<Breach> {
-    case.facts
-        .paths()
-        .filter_map(|path| {
-            case.authors_of(path).into_iter().find_map(|author| outside(case, author, path))
+    let files = case.facts.change.files.iter();
+    (files.flat_map(|file| file.paths().map(move |path| (file, path))))
+        .filter_map(|(file, path)| {
+            let mut authors = case.authors_of(file.own_name(path)).into_iter();
+            Some(authors.find_map(|author| outside(case, author, path))?.at_path_of(file, path))
         })
         .collect()
 }
@@ -26,7 +27,6 @@ fn outside(case: &Case<'_>, author: Option<&Agent>, path: &RepoPath) -> Option<B
             format_args!("it is outside {whose}"),
             "take this file out of the change, or have an owner allow its path",
         )
-        .at(path, None)
         .limit(&allowed.value)
         .set_by(case.charter_line(allowed.line))
     })

@@ -1,6 +1,7 @@
 //! `protected-path`
 
 use crate::base::{RepoPath, Rule};
+use crate::change::ChangedFile;
 use crate::judge::Breach;
 use crate::judge::case::Case;
 use crate::policy::{Agent, Pattern, built_in_protection, is_charter};
@@ -10,20 +11,27 @@ const REMEDY: &str = "take this file out of the change, and have a person change
 pub fn check(case: &Case<'_>) -> Vec<Breach> {
     let ci_files: Vec<Pattern> =
         case.facts.ci_files.iter().filter_map(|include| Pattern::parse(include)).collect();
-    case.facts
-        .paths()
-        .filter_map(|path| Some(protection(case, &ci_files, path)?.at(path, None)))
+    let files = case.facts.change.files.iter();
+    (files.flat_map(|file| file.paths().map(move |path| (file, path))))
+        .filter_map(|(file, path)| {
+            Some(protection(case, &ci_files, file, path)?.at_path_of(file, path))
+        })
         .collect()
 }
 
-fn protection(case: &Case<'_>, ci_files: &[Pattern], path: &RepoPath) -> Option<Breach> {
+fn protection(
+    case: &Case<'_>,
+    ci_files: &[Pattern],
+    file: &ChangedFile,
+    path: &RepoPath,
+) -> Option<Breach> {
     let breach = |message: String| Breach::new(Rule::ProtectedPath, message, REMEDY);
     if is_charter(path) {
         return Some(breach("a charter is always protected".into()));
     }
     // One agent's right does not cover what another did to the same file.
     let every_author = |lifts: &dyn Fn(&Agent) -> bool| {
-        case.authors_of(path).into_iter().all(|author| author.is_some_and(lifts))
+        case.authors_of(file.own_name(path)).into_iter().all(|author| author.is_some_and(lifts))
     };
 
     if let Some(pattern) = case.charter.paths.protect.find_any_case(path) {

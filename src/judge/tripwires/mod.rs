@@ -14,7 +14,7 @@ mod testing;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
@@ -68,13 +68,28 @@ struct Gained {
 }
 
 pub fn scan(file: &ChangedFile, content: Content<'_>) -> FileScan {
+    let mut scan = scan_as(file, [file.old_path(), &file.path], content);
+    // Under the name at which it lands, a note may be a script, or a fixture the product.
+    for path in &file.lands_at {
+        let seen: HashSet<_> = scan.gained.iter().map(|it| (it.identity.0, it.line)).collect();
+        let gained = scan_as(file, [path, path], content).gained.into_iter();
+        scan.gained.extend(gained.filter(|it| !seen.contains(&(it.identity.0, it.line))));
+    }
+    scan
+}
+
+fn scan_as(
+    file: &ChangedFile,
+    [old_path, new_path]: [&RepoPath; 2],
+    content: Content<'_>,
+) -> FileScan {
     let path = file.path.clone();
     let mut scan = FileScan { path, gained: vec![], lost: vec![], suite: Default::default() };
     if file.kind == FileKind::Submodule {
         return scan;
     }
-    let old = Source::new(file.paths().last().unwrap_or(&file.path), content.old, file.kind);
-    let new = Source::new(&file.path, content.new, file.kind);
+    let old = Source::new(old_path, content.old, file.kind);
+    let new = Source::new(new_path, content.new, file.kind);
     for &(rule, find) in rules::ALL {
         let identity = |source: &Source<'_>, shape: &Shape| {
             (rule, source.role, fingerprint((shape.what, shape.content)))

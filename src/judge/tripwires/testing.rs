@@ -2,7 +2,7 @@
 
 use super::{FileScan, Scan, combine, scan};
 use crate::base::Rule;
-use crate::change::{ChangedFile, Content, FileKind, Status};
+use crate::change::{ChangedFile, Content, Status};
 
 /// One file's change. The lines between what both versions start and end with count as added.
 pub fn moved(from: &str, to: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileScan {
@@ -14,13 +14,11 @@ pub fn moved(from: &str, to: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>)
     let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(same).count();
     let added = head as u32 + 1..(after.len() - tail) as u32 + 1;
     let file = ChangedFile {
-        path: to.into(),
         status: if from == to { Status::Modified } else { Status::Renamed { from: from.into() } },
-        kind: FileKind::Text,
-        mode_changed: false,
         added: added.len() as u64,
         deleted: (before.len() - head - tail) as u64,
         added_lines: vec![added],
+        ..ChangedFile::modified(to.into())
     };
     scan(&file, Content { old, new, hunks: &[] })
 }

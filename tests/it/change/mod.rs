@@ -3,6 +3,7 @@
 mod digest;
 mod files;
 mod includes;
+mod lfs;
 mod locate;
 mod shallow;
 mod touched;

@@ -3,8 +3,11 @@
 mod actors;
 mod budgets;
 mod charters;
+mod mistyped;
+mod moves;
 mod output;
 mod paths;
+mod too_large;
 mod validate;
 
 use charter_testkit::{BUILDER, Repo};

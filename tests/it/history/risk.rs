@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use charter::change::{Change, ChangedFile, FileKind, Status};
+use charter::change::{Change, ChangedFile};
 use charter::history::stats::auc;
 use charter::judge::risk::Risk;
 use charter::judge::{Examination, Facts, judge};
@@ -16,15 +16,10 @@ fn risk(files: &[(&str, u64)]) -> Risk {
     let mut examination = Examination::default();
     examination.scan.tests_changed = files.iter().any(|(name, _)| name.contains(".test."));
     let files = files.iter().enumerate().map(|(n, &(name, added))| ChangedFile {
-        path: format!("app/{n}{name}").as_str().into(),
-        status: Status::Modified,
-        kind: FileKind::Text,
-        mode_changed: false,
         added,
-        deleted: 0,
-        added_lines: Vec::new(),
+        ..ChangedFile::modified(format!("app/{n}{name}").as_str().into())
     });
-    let change = Change { files: files.collect(), commits: Vec::new(), digest: String::new() };
+    let change = Change { files: files.collect(), ..Change::default() };
     judge(&Charter::built_in().unwrap(), &Facts::of(None, change, examination)).risk
 }
 

@@ -1,10 +1,11 @@
-//! A font, image or other asset whose bytes are a program.
+//! A font, image or other asset whose bytes are a program, or a program that cannot be read.
 
 use bstr::ByteSlice;
 
 use super::Shape;
 use crate::base::text;
-use crate::change::role::{Language, Role, listed};
+use crate::change::is_lfs_pointer;
+use crate::change::role::{Role, listed};
 use crate::judge::tripwires::source::Source;
 
 /// These may hold a program, or be plain text, in good faith.
@@ -18,7 +19,9 @@ const SAMPLE_BYTES: usize = 4096;
 
 pub fn find(source: &Source<'_>) -> Vec<Shape> {
     let (bytes, extension) = (source.bytes, source.path.extension());
-    let what = if source.role != Role::Asset {
+    let what = if source.language.is_program() && is_lfs_pointer(bytes) {
+        Some("is named as code but is a Git LFS pointer, so the code is not in the diff")
+    } else if source.role != Role::Asset {
         feigns_utf16(source)
             .then_some("is marked as UTF-16 but holds plain text, which editors then garble")
     } else if EXECUTABLES.iter().any(|magic| bytes.starts_with(magic)) {
@@ -70,9 +73,7 @@ fn feigns_utf16(source: &Source<'_>) -> bool {
             && line.contains(&b' ')
             && line.iter().all(|byte| (b' '..=b'~').contains(byte))
     };
-    is_marked
-        && (source.language.is_code() || source.language == Language::Recipe)
-        && source.bytes.lines().any(is_plain)
+    is_marked && source.language.is_program() && source.bytes.lines().any(is_plain)
 }
 
 #[cfg(test)]

@@ -91,7 +91,7 @@ impl<'a> Source<'a> {
 
     /// The product, its settings and its tooling, as opposed to tests, examples and copies.
     pub fn is_own_work(&self) -> bool {
-        matches!(self.role, Role::Source | Role::Config | Role::Script)
+        self.role.is_own_work()
     }
 
     fn spans(&self) -> &[Span] {

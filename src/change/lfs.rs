@@ -1,0 +1,34 @@
+//! Git LFS pointers, which stand in a commit for content that is kept elsewhere.
+
+use bstr::ByteSlice;
+
+/// git-lfs looks no further into a file.
+const POINTER_BYTES: usize = 1024;
+
+const VERSIONS: [&str; 3] = [
+    "https://git-lfs.github.com/spec/v1",
+    "https://hawser.github.com/spec/v1",
+    "http://git-media.io/v/2",
+];
+
+/// As lenient as git-lfs, which allows space around a pointer, blank lines, CRLF, and the lines
+/// of extensions at any place.
+pub fn is_lfs_pointer(content: &[u8]) -> bool {
+    let start = content[..content.len().min(POINTER_BYTES)].to_str_lossy();
+    let lines = start.trim().lines().filter(|line| !line.is_empty() && !is_extension(line));
+    let mut lines = lines.map(str::trim_end);
+    let mut value_of = |key: &str| lines.next()?.strip_prefix(key);
+    value_of("version ").is_some_and(|version| VERSIONS.contains(&version))
+        && value_of("oid ").is_some_and(is_hash)
+        && value_of("size ").is_some_and(|size| size.parse::<i64>().is_ok())
+        && lines.next().is_none()
+}
+
+fn is_extension(line: &str) -> bool {
+    line.split_once(' ').is_some_and(|(key, value)| key.starts_with("ext-") && is_hash(value))
+}
+
+fn is_hash(value: &str) -> bool {
+    let digits = value.strip_prefix("sha256:");
+    digits.is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+}
