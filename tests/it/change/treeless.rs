@@ -1,10 +1,13 @@
 //! Clones that lack folders as well as files.
 
+use std::path::{Path, PathBuf};
+
 use charter::change;
-use charter_testkit::Repo;
+use charter_testkit::{Ci, Commit, GitLab, Job, OWNER, Repo};
 use serde_json::Value;
 
 use super::numbered;
+use crate::gate::{gate, job};
 use crate::support::charter;
 
 const CLONES: [&[&str]; 4] = [
@@ -28,9 +31,9 @@ fn server() -> Repo {
     repo
 }
 
-fn clone(server: &Repo, options: &[&str]) -> (Repo, std::path::PathBuf) {
+fn clone(server: impl AsRef<Path>, options: &[&str]) -> (Repo, PathBuf) {
     let outer = Repo::new();
-    let url = format!("file://{}", server.path().display());
+    let url = format!("file://{}", server.as_ref().display());
     outer.git(&[&["clone", "-q"], options, &[&url, "clone"]].concat());
     let path = outer.path().join("clone");
     (outer, path)
@@ -40,7 +43,7 @@ fn clone(server: &Repo, options: &[&str]) -> (Repo, std::path::PathBuf) {
 fn check_and_backtest_say_what_they_say_in_a_full_clone() {
     let server = server();
     let answer = |options: &[&str], args: &[&str], code| -> Value {
-        let (_outer, path) = clone(&server, options);
+        let (_outer, path) = clone(server.path(), options);
         charter(path).run(&[args, &["--format", "json"]].concat()).exits(code).json()
     };
     for (args, code, clones) in [
@@ -58,7 +61,7 @@ fn check_and_backtest_say_what_they_say_in_a_full_clone() {
 fn history_and_lists_of_files_are_fetched_when_they_are_needed() {
     let server = server();
     for options in CLONES {
-        let (_outer, path) = clone(&server, options);
+        let (_outer, path) = clone(server.path(), options);
         let repo = change::Repo::open(path).unwrap();
         let [main, work] =
             ["origin/main", "origin/work"].map(|name| repo.resolve(name).unwrap().unwrap());
@@ -66,5 +69,40 @@ fn history_and_lists_of_files_are_fetched_when_they_are_needed() {
         let commits = repo.commits(Some(&main), &work).unwrap();
         assert_eq!(repo.paths_touched_by(&commits).unwrap().len(), 2);
         assert_eq!(repo.file_history(&main, &"app/lib/a.txt".into()).unwrap().len(), 2);
+    }
+}
+
+#[test]
+fn guard_and_verify_agree_with_the_gate_on_an_accepted_change_that_is_too_large() {
+    let gitlab = GitLab::start();
+    let project = gitlab.project("acme/shop");
+    project.commit("main", Commit::new("feat: add").file("app/a.txt", numbered(0..20)));
+    let change = project.change().file("app/a.txt", numbered(0..21));
+    let request = change.file("app/long.txt", "\n".repeat(2_000_001)).open();
+    project.commit("main", Commit::new("docs: more").file("docs/more.md", "more\n"));
+    project.run("main", Ci::of([Job::new("deploy")])).deploy("deploy", "production", "success");
+    let digest = &gate(&gitlab, &project, &request)["verdict"]["change"]["digest"];
+    request.comment(OWNER, &format!("charter accept {} I read it", digest.as_str().unwrap()));
+    assert_eq!(gate(&gitlab, &project, &request)["action"], "merged");
+
+    let ledger = tempfile::tempdir().unwrap();
+    let (iid, folder) = (request.iid.to_string(), ledger.path().to_str().unwrap());
+    let receipt = ["receipt", "--project", "acme/shop", "--mr", &iid, "--ledger", folder];
+    job(&gitlab).run(&receipt).exits(0);
+    let record = format!("{folder}/{}/{iid}.json", project.id);
+    Repo::new().git(&["-C", &project.git_dir(), "config", "uploadpack.allowFilter", "true"]);
+    for options in CLONES {
+        let (_outer, path) = clone(project.git_dir(), options);
+        let guard = (charter(&path).env("CI_API_V4_URL", gitlab.api_url()))
+            .env("CI_PROJECT_ID", project.id.to_string())
+            .env("CI_JOB_TOKEN", project.job_token())
+            .env("CI_COMMIT_SHA", project.tip("main"))
+            .env("CI_COMMIT_BRANCH", "main");
+        let report = guard.run(&["guard", "--format", "json"]).exits(0).json();
+        assert_eq!(report["landings"][0]["outcome"], "accepted", "{options:?}");
+
+        let (_outer, path) = clone(project.git_dir(), &options[..1]);
+        let run = charter(&path).run(&["verify", &record, "--repo", "."]);
+        assert!(run.exits(0).stdout.contains("match"), "{options:?}: {run:?}");
     }
 }
