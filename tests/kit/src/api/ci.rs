@@ -77,10 +77,12 @@ fn pipeline(call: &Call, id: u64, route: &[&str]) -> Answer {
             let jobs = jobs.filter(|job| !job.retried || call.flag("include_retried"));
             call.page(jobs, |job| views::job(world, job.id))
         }
+        ["bridges"] if world.server.hide_bridges => call.page([], |bridge| bridge),
         ["bridges" | "trigger_jobs"] => call.page(&pipeline.bridges, |(name, child)| {
             let bridge = child + 800_000;
             json!({
-                "id": bridge, "name": name, "stage": "test", "status": "success", "allow_failure": false,
+                "id": bridge, "name": name, "stage": "test", "status": "success",
+                "allow_failure": pipeline.optional_bridges.contains(name),
                 "web_url": format!("{}/-/jobs/{bridge}", world.web_url(pipeline.project)),
                 "pipeline": views::listed_pipeline(world, id), "user": views::user(world, &pipeline.user),
                 "downstream_pipeline": views::listed_pipeline(world, *child),

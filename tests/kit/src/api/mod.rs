@@ -18,6 +18,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::json;
 
 pub use ci::from_cdn;
+pub use views::group_id;
 
 use crate::handles::Shared;
 use crate::net::message::{Request, Response};
@@ -70,6 +71,11 @@ fn in_project(call: &mut Call, name: &str, route: &[&str]) -> Answer {
         | ["issues", ..] => topics::route(call, route),
         ["merge_requests" | "merge_trains", ..] => merge_requests::route(call, route),
         ["pipelines" | "jobs", ..] => ci::route(call, route),
+        ["events"] if call.method() == "GET" => {
+            let pushes = call.world.projects[call.project].pushes.iter().collect();
+            let view = |push| views::push_event(call.world, call.project, push);
+            call.page(call.sorted(pushes, "desc"), view)
+        }
         ["repository", route @ ..] => repository::route(call, route),
         ["releases" | "deployments" | "environments" | "registry", ..] => {
             delivery::route(call, route)
@@ -107,7 +113,14 @@ fn in_group(call: &mut Call, name: &str, route: &[&str]) -> Answer {
     let projects: Vec<_> =
         projects.filter(|each| world.role(each.id, &user) > Role::None).collect();
     match (call.method(), route) {
-        ("GET", []) => call::ok(json!({"id": views::group_id(path), "full_path": path})),
+        ("GET", []) => {
+            let binds = projects.iter().any(|each| each.settings.group_pipelines_must_succeed);
+            call::ok(json!({
+                "id": views::group_id(path), "full_path": path,
+                "only_allow_merge_if_pipeline_succeeds": binds && !path.contains('/'),
+                "allow_merge_on_skipped_pipeline": false,
+            }))
+        }
         ("GET", ["merge_requests"]) => {
             merge_requests::list(call, projects.iter().flat_map(|each| &each.requests).copied())
         }

@@ -19,6 +19,10 @@ pub fn route(call: &mut Call, route: &[&str]) -> Answer {
         ("GET", []) => ok(views::issue(call.world, id)),
         ("PUT", []) => update(call, id).and_then(|()| ok(views::issue(call.world, id))),
         ("GET", ["notes"]) => notes(call, id),
+        ("GET", ["related_merge_requests"]) => {
+            let related = call.world.requests.rows.iter().filter(|each| each.closes.contains(&id));
+            call.page(related, |each| views::listed_request(call.world, each.topic.id))
+        }
         ("GET", ["discussions"]) => {
             let topic = call.world.topic(id);
             call.page(topic.notes.iter().filter(|note| !note.hidden), |note| {

@@ -3,8 +3,9 @@
 use chrono::{DateTime, SecondsFormat, TimeDelta};
 use serde_json::{Value, json};
 
+use crate::fixtures::cast::BUILDER;
 use crate::world::World;
-use crate::world::records::{Note, Time, Topic};
+use crate::world::records::{Note, PushEvent, Time, Topic};
 use crate::world::settings::MergeMethod;
 
 pub fn time(time: Time) -> String {
@@ -109,7 +110,7 @@ pub fn request(world: &World, id: u64) -> Value {
     let more = json!({
         "diff_refs": (request.checked_status != Some("checking")).then_some(refs),
         "head_pipeline": request.head_pipeline.map(|id| pipeline(world, id)),
-        "changes_count": changes.to_string(), "merge_error": null,
+        "changes_count": changes.to_string(), "merge_error": request.merge_error,
     });
     with(listed_request(world, id), more)
 }
@@ -192,6 +193,25 @@ pub fn job(world: &World, id: u64) -> Value {
         "web_url": format!("{}/-/jobs/{id}", world.web_url(pipeline.project)),
     });
     with(view, json!(archive))
+}
+
+pub fn push_event(world: &World, project: u64, push: &PushEvent) -> Value {
+    let author = if world.server.hide_pushers { BUILDER } else { &push.user };
+    let (name, action) = match (&push.from, &push.to) {
+        (None, _) => ("pushed new", "created"),
+        (_, None) => ("deleted", "removed"),
+        _ => ("pushed to", "pushed"),
+    };
+    let named = Some(push).filter(|push| !push.collapsed);
+    json!({
+        "id": push.id, "project_id": project, "action_name": name, "created_at": time(push.at),
+        "author_id": world.user(author).id, "author": user(world, author), "author_username": author,
+        "push_data": {
+            "action": action, "ref_type": "branch", "ref": named.map(|push| &push.branch),
+            "commit_from": named.map(|push| &push.from), "commit_to": named.map(|push| &push.to),
+            "ref_count": push.collapsed.then_some(4),
+        },
+    })
 }
 
 pub fn commit(world: &World, project: u64, id: &str) -> Value {

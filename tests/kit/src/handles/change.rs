@@ -148,7 +148,7 @@ impl Change {
         let source_project = if self.fork {
             world.add_project(&format!("{DEVELOPER}/fork-{project}-{iid}"))
         } else {
-            world.projects[project].git.set_ref(&format!("refs/heads/{branch}"), &head);
+            world.push(project, &branch, Some(&head), self.commit.username());
             project
         };
         let new_issue = || vec![world.add_issue(project, "Offer a discount in the cart", OWNER)];

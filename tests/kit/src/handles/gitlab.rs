@@ -123,6 +123,10 @@ impl GitLab {
         Project { world: self.world.clone(), id: self.world.with(|world| world.add_project(path)) }
     }
 
+    pub fn group_id(&self, path: &str) -> u32 {
+        api::group_id(path)
+    }
+
     pub fn server(&self, edit: impl FnOnce(&mut Server)) {
         self.world.change(|world| edit(&mut world.server));
     }

@@ -77,6 +77,38 @@ impl Project {
         self.world.change(|world| world.move_branch(self.id, name, &commit, OWNER));
     }
 
+    pub fn delete_branch(&self, name: &str) {
+        self.world.with(|world| world.push(self.id, name, None, OWNER));
+    }
+
+    /// Makes the latest push one of many refs, of which GitLab records only who pushed.
+    pub fn collapse_last_push(&self) {
+        self.world.with(|world| {
+            world.projects[self.id].pushes.last_mut().expect("a push").collapsed = true;
+        });
+    }
+
+    /// Makes a branch at `from` with one more commit, in one push.
+    pub fn branch_off(&self, name: &str, from: &str, commit: Commit) -> String {
+        let parent = self.tip(from);
+        self.world.change(|world| {
+            let id = world.make_commit(self.id, Some(parent), &commit);
+            world.move_branch(self.id, name, &id, commit.username());
+            id
+        })
+    }
+
+    /// Pushes several commits to an existing branch at once, as the account of the last.
+    pub fn push_all(&self, branch: &str, commits: &[Commit]) -> String {
+        self.world.change(|world| {
+            let tip = commits.iter().fold(world.tip(self.id, branch), |parent, commit| {
+                world.make_commit(self.id, Some(parent), commit)
+            });
+            world.move_branch(self.id, branch, &tip, commits.last().expect("a commit").username());
+            tip
+        })
+    }
+
     pub fn tag(&self, name: &str, at: &str) {
         let (name, commit) = (format!("refs/tags/{name}"), self.tip(at));
         self.world.with(|world| world.projects[self.id].git.set_ref(&name, &commit));

@@ -191,7 +191,7 @@ impl MergeRequest {
             let commit = commit.or_by(&world.requests[self.id].pusher);
             let parent = self.source_tip(world);
             let head = world.make_commit(world.topic(self.id).project, Some(parent), &commit);
-            self.set_source(world, &head);
+            self.set_source(world, &head, commit.username());
             head
         })
     }
@@ -207,6 +207,11 @@ impl MergeRequest {
 
     /// Puts the same change on the target's tip as one commit, and returns its id.
     pub fn rebase(&self) -> String {
+        self.rebase_by(&self.record().pusher)
+    }
+
+    /// [`Self::rebase`] as a force push by `username`, which is also how GitLab records its button.
+    pub fn rebase_by(&self, username: &str) -> String {
         let head = self.world.with(|world| {
             let (old, target) = (self.source_tip(world), world.target_tip(self.id));
             let project = world.topic(self.id).project;
@@ -214,11 +219,25 @@ impl MergeRequest {
             let files = git.merge(&target, &old).expect("the rebase has no conflict");
             let old = git.get(&old).clone();
             let head = git.commit(files, vec![target], &old.message, (&old.author, &old.committer));
-            self.set_source(world, &head);
+            self.set_source(world, &head, username);
             head
         });
         self.catch_up();
         head
+    }
+
+    /// Merges the target into the source branch, and pushes that.
+    pub fn merge_target(&self, username: &str) {
+        self.world.with(|world| {
+            let (old, target) = (self.source_tip(world), world.target_tip(self.id));
+            let (project, email) =
+                (world.topic(self.id).project, world.user(username).email.clone());
+            let git = &mut world.projects[project].git;
+            let files = git.merge(&old, &target).expect("the merge has no conflict");
+            let head = git.commit(files, vec![old, target], "Merge the target", (&email, &email));
+            self.set_source(world, &head, username);
+        });
+        self.catch_up();
     }
 
     /// A branch that is new starts from the present target.
@@ -287,8 +306,11 @@ impl MergeRequest {
         tip.unwrap_or_else(|| world.requests[self.id].sha().to_owned())
     }
 
-    fn set_source(&self, world: &mut World, head: &str) {
+    fn set_source(&self, world: &mut World, head: &str, user: &str) {
         let (name, project) = (self.source_ref(world), world.topic(self.id).project);
-        world.projects[project].git.set_ref(&name, head);
+        match name.strip_prefix("refs/heads/") {
+            Some(branch) => world.push(project, branch, Some(head), user),
+            None => world.projects[project].git.set_ref(&name, head),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::World;
-use super::records::{DiffVersion, RequestRecord};
+use super::records::{DiffVersion, PushEvent, RequestRecord};
 use super::settings::{MergeMethod, ProtectedBranch, Role};
 use super::store::{Files, Store};
 use crate::fixtures::commit::Commit;
@@ -44,9 +44,24 @@ impl World {
         git.commit(files, Vec::from_iter(parent), &commit.message, (&author, &committer))
     }
 
+    /// Sets or deletes a branch, and records who did. No merge request notices.
+    pub fn push(&mut self, project: u64, branch: &str, commit: Option<&str>, user: &str) {
+        let (id, at, name) = (self.serial(), self.now(), format!("refs/heads/{branch}"));
+        let project = &mut self.projects[project];
+        let (from, to) = (project.git.branch(branch).cloned(), commit.map(str::to_owned));
+        match commit {
+            Some(commit) => project.git.set_ref(&name, commit),
+            None => project.git.delete_ref(&name),
+        }
+        if from != to {
+            let (user, branch) = (user.to_owned(), branch.to_owned());
+            project.pushes.push(PushEvent { id, user, branch, from, to, collapsed: false, at });
+        }
+    }
+
     /// Moves a branch, and lets the merge requests from it and into it notice.
     pub fn move_branch(&mut self, project: u64, branch: &str, commit: &str, user: &str) {
-        self.projects[project].git.set_ref(&format!("refs/heads/{branch}"), commit);
+        self.push(project, branch, Some(commit), user);
         let fast_forward = self.projects[project].settings.merge_method == MergeMethod::FastForward;
         for id in self.projects[project].requests.clone() {
             let request = &self.requests[id];
@@ -115,7 +130,8 @@ impl World {
         let old = std::mem::replace(&mut self.requests[id].target_branch, branch.to_owned());
         let head = self.requests[id].sha().to_owned();
         self.add_version(id, &head);
-        self.system_note(id, user, &format!("changed target branch from `{old}` to `{branch}`"));
+        let said = format!("changed target branch from `{old}` to `{branch}`");
+        self.system_note(id, user, &said).hidden = self.server.hide_retargets;
         self.disarm(id, user);
         self.reset_approvals(id);
     }
@@ -153,7 +169,7 @@ impl World {
         git.set_ref(&format!("refs/merge-requests/{}/head", request.topic.iid), head);
         let base = git.merge_base(&start, head);
         request.versions.push(DiffVersion { head: head.to_owned(), base, start, at });
-        request.checked_status = None;
+        (request.checked_status, request.merge_error) = (None, None);
         request.topic.updated_at = at;
     }
 

@@ -25,6 +25,9 @@ impl World {
         if matches!(outcome, MergeOutcome::Refused(_)) {
             return outcome;
         }
+        if outcome == MergeOutcome::Merged && self.push_rule_rejects(id) {
+            return MergeOutcome::Refused(422);
+        }
         self.requests[id].squash |= ask.squash;
         if outcome == MergeOutcome::Merged {
             self.merge(id, ask.user);
@@ -34,8 +37,22 @@ impl World {
             self.requests[id].auto_merge = Some(AutoMerge { user, sha, train });
             self.system_note(id, ask.user, "enabled an automatic merge");
             self.touch(id);
+            if train && !ask.auto_merge {
+                self.start_train(id, ask.user);
+            }
         }
         outcome
+    }
+
+    fn push_rule_rejects(&mut self, id: u64) -> bool {
+        self.requests[id].merge_error = self.settings_of(id).push_rule_refusal;
+        self.requests[id].merge_error.is_some()
+    }
+
+    fn start_train(&mut self, id: u64, user: &str) {
+        let jobs = self.pipeline_of_head(id).into_iter().flat_map(|id| self.current_jobs(id));
+        let jobs: Vec<Job> = jobs.map(|each| each.job.clone().status("running")).collect();
+        self.run_on_request(id, user, &Ci::of(jobs).train());
     }
 
     fn answer(&mut self, id: u64, ask: &Ask) -> MergeOutcome {
@@ -60,15 +77,18 @@ impl World {
 
     fn merge_table(&mut self, id: u64, ask: &Ask) -> MergeOutcome {
         use MergeOutcome::{Armed, Merged, Refused};
-        if self.obstacle(id).is_some() {
-            return Refused(405);
+        match self.obstacle(id) {
+            Some("conflict") if self.server.arms_conflicts && ask.auto_merge => return Armed,
+            Some(_) => return Refused(405),
+            None => {}
         }
         let modern = self.server.version == Version::V19;
-        let must_succeed = self.settings_of(id).pipelines_must_succeed;
+        let must_succeed = self.settings_of(id).needs_green_pipeline();
         let (pipeline, held) = (self.head_status(id), self.hold(id).is_some());
         let green = pipeline == Some("success");
         if self.joins_train(id, ask) {
-            return if ask.auto_merge || (green && !held) { Armed } else { Refused(405) };
+            let is_ready = (green || self.is_on_train(id)) && !held;
+            return if ask.auto_merge || is_ready { Armed } else { Refused(405) };
         }
         if !ask.auto_merge {
             return if held || (must_succeed && !green) { Refused(405) } else { Merged };
@@ -147,7 +167,7 @@ impl World {
 
     pub fn merge_status(&mut self, id: u64) -> &'static str {
         let needs_ci =
-            self.settings_of(id).pipelines_must_succeed || self.requests[id].auto_merge.is_some();
+            self.settings_of(id).needs_green_pipeline() || self.requests[id].auto_merge.is_some();
         let ci = match self.head_status(id) {
             Some("success") => None,
             Some("created" | "pending" | "running") => Some("ci_still_running"),
@@ -193,10 +213,24 @@ impl World {
     pub fn disarm(&mut self, id: u64, user: &str) -> bool {
         let was_armed = self.requests[id].auto_merge.take().is_some();
         if was_armed {
+            self.cancel_train_pipeline(id);
             self.system_note(id, user, "canceled the automatic merge");
             self.touch(id);
         }
         was_armed
+    }
+
+    /// It stays the head pipeline.
+    fn cancel_train_pipeline(&mut self, id: u64) {
+        let Some(pipeline) = self.pipeline_of_head(id).filter(|_| self.is_on_train(id)) else {
+            return;
+        };
+        for job in self.pipelines[pipeline].jobs.clone() {
+            if !self.jobs[job].job.has_ended() {
+                self.jobs[job].job.status = "canceled".to_owned();
+                self.pipelines[pipeline].updated_at = self.now();
+            }
+        }
     }
 
     /// GitLab's background work: carries out the automatic merges whose time has come.
@@ -204,14 +238,13 @@ impl World {
         let armed = self.requests.rows.iter().filter(|request| request.auto_merge.is_some());
         for id in armed.map(|request| request.topic.id).collect::<Vec<_>>() {
             let Some(armed) = self.requests[id].auto_merge.clone() else { continue };
-            let pipeline = self.pipeline_of_head(id);
             let on_train = armed.train && self.is_on_train(id);
             let ready = match self.head_status(id) {
-                Some("failed" | "canceled") if on_train => !self.disarm(id, &armed.user),
+                Some("failed") if on_train => !self.disarm(id, &armed.user),
                 Some(status) => status == "success",
                 None => {
                     let has_ci = !self.requests[id].pipelines.is_empty();
-                    !has_ci && !self.settings_of(id).pipelines_must_succeed
+                    !has_ci && !self.settings_of(id).needs_green_pipeline()
                 }
             };
             let waiting = self.requests[id].pipeline_being_created || self.hold(id).is_some();
@@ -219,10 +252,10 @@ impl World {
                 continue;
             }
             if armed.train && !on_train {
-                let jobs = pipeline.into_iter().flat_map(|id| self.current_jobs(id));
-                let jobs: Vec<Job> = jobs.map(|each| each.job.clone().status("running")).collect();
-                self.run_on_request(id, &armed.user, &Ci::of(jobs).train());
+                self.start_train(id, &armed.user);
             } else if self.settings_of(id).squash_option == "always" && !self.requests[id].squash {
+                self.disarm(id, &armed.user);
+            } else if self.push_rule_rejects(id) {
                 self.disarm(id, &armed.user);
             } else {
                 self.merge(id, &armed.user);

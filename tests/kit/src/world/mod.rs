@@ -62,6 +62,8 @@ pub struct ProjectRecord {
     pub requests: Vec<u64>,
     /// Ids, in the order of their iids.
     pub issues: Vec<u64>,
+    /// Oldest first.
+    pub pushes: Vec<PushEvent>,
     pub releases: Vec<Release>,
     pub deployments: Vec<Deployment>,
     /// Each container image's name and tags.
@@ -167,6 +169,7 @@ impl World {
             git: Store::new(self.dir.join(format!("{id}.git"))),
             requests: Vec::new(),
             issues: Vec::new(),
+            pushes: Vec::new(),
             releases: Vec::new(),
             deployments: Vec::new(),
             images: Vec::new(),

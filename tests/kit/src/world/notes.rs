@@ -19,6 +19,7 @@ impl World {
     /// Runs the quick actions and stores the rest, unless nothing is left.
     pub fn add_note(&mut self, topic: u64, user: &str, body: &str) -> Option<u64> {
         let body = self.run_quick_actions(topic, user, body);
+        self.notify(topic, "", &body);
         (!body.is_empty()).then(|| self.store_note(topic, user, &body).id)
     }
 
@@ -27,11 +28,23 @@ impl World {
         let (body, now) = (self.run_quick_actions(topic, user, body), self.now());
         let notes = &mut self.topic_mut(topic).notes;
         let note = notes.iter_mut().find(|each| each.id == note).expect("the note exists");
-        if note.body != body {
-            (note.body, note.updated_at) = (body, now);
+        let old = note.body.clone();
+        if old != body {
+            (note.body, note.updated_at) = (body.clone(), now);
         }
         notes.retain(|note| !note.body.is_empty());
+        self.notify(topic, &old, &body);
         self.touch_for_note(topic);
+    }
+
+    /// An edit notifies only those whom the note did not mention before.
+    fn notify(&mut self, topic: u64, old: &str, new: &str) {
+        let mentions = |body: &str| -> Vec<String> {
+            let names = body.split_whitespace().filter_map(|word| word.strip_prefix('@'));
+            names.map(str::to_owned).collect()
+        };
+        let fresh = mentions(new).into_iter().filter(|name| !mentions(old).contains(name));
+        self.topic_mut(topic).notified.extend(fresh);
     }
 
     pub fn system_note(&mut self, topic: u64, user: &str, body: &str) -> &mut Note {

@@ -18,7 +18,15 @@ impl World {
         }
         let place = PipelineRecord { source: "parent_pipeline".to_owned(), ..place };
         for (name, child) in &ci.children {
-            let child = self.add_pipeline(&place, child);
+            if child.optional {
+                self.pipelines[id].optional_bridges.push(name.clone());
+            }
+            let child = match child.project {
+                Some(other) => {
+                    self.run_on_ref(other, "main", &place.user, &child.clone().source("pipeline"))
+                }
+                None => self.add_pipeline(&place, child),
+            };
             self.pipelines[id].bridges.push((name.clone(), child));
         }
         id
@@ -112,6 +120,19 @@ impl World {
             .or(jobs.iter().any(active).then_some("running"))
             .or(["manual", "scheduled", "failed", "canceled"].into_iter().find(blocks))
             .unwrap_or("success")
+    }
+
+    /// Oldest first. Of the branch's pipelines, only those of a commit that was once the head.
+    pub fn pipelines_of(&self, request: u64) -> Vec<u64> {
+        let request = &self.requests[request];
+        let is_listed = |each: &&PipelineRecord| {
+            request.pipelines.contains(&each.id)
+                || each.project == request.source_project
+                    && each.git_ref == request.source_branch
+                    && each.source != "parent_pipeline"
+                    && request.versions.iter().any(|version| version.head == each.sha)
+        };
+        self.pipelines.rows.iter().filter(is_listed).map(|each| each.id).collect()
     }
 
     /// The head pipeline, unless it belongs to an older commit.

@@ -63,9 +63,24 @@ pub struct Topic {
     pub labels: Vec<String>,
     pub label_events: Vec<LabelEvent>,
     pub notes: Vec<Note>,
+    /// Each account that a mention notified, once for each time.
+    pub notified: Vec<String>,
     pub created_at: Time,
     pub updated_at: Time,
     pub closed_at: Option<Time>,
+}
+
+/// A push to a branch. With no `from` it made the branch, and with no `to` it deleted it.
+#[derive(Clone, Debug)]
+pub struct PushEvent {
+    pub id: u64,
+    pub user: String,
+    pub branch: String,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    /// It was one of many refs in one push, so GitLab names neither branch nor commits.
+    pub collapsed: bool,
+    pub at: Time,
 }
 
 #[derive(Clone, Debug)]
@@ -122,6 +137,8 @@ pub struct RequestRecord {
     pub checked_status: Option<&'static str>,
     pub auto_merge: Option<AutoMerge>,
     pub merged: Option<Merged>,
+    /// Why the last merge failed.
+    pub merge_error: Option<&'static str>,
 }
 
 impl RequestRecord {
@@ -154,6 +171,8 @@ pub struct PipelineRecord {
     pub jobs: Vec<u64>,
     /// Each trigger job's name and pipeline.
     pub bridges: Vec<(String, u64)>,
+    /// The trigger jobs that have `allow_failure`.
+    pub optional_bridges: Vec<String>,
     /// A status other than the one that follows from the jobs.
     pub status: Option<&'static str>,
     /// The parameters of the trigger that started it.

@@ -32,10 +32,20 @@ pub struct Server {
     pub throttle_touch: bool,
     /// Job tokens open only what the documentation lists, which leaves out pipelines and jobs.
     pub documented_job_routes_only: bool,
+    /// From 19.3, auto-merge can be set on a request that has conflicts.
+    pub arms_conflicts: bool,
     /// No real GitLab does this. It shows that a test notices a merge without a pin.
     pub ignore_pin: bool,
     /// Nor this: every pipeline and job is shown as a success, which blinds a client's check.
     pub show_all_green: bool,
+    /// Nor this: every push event names the Builder.
+    pub hide_pushers: bool,
+    /// Nor this: no pipeline shows a trigger job.
+    pub hide_bridges: bool,
+    /// Nor this: a change of target leaves no system note.
+    pub hide_retargets: bool,
+    /// Nor this: a merge request's list shows each branch pipeline as a success that never changed.
+    pub freeze_listed_branch_pipelines: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -112,6 +122,10 @@ pub struct Settings {
     pub public: bool,
     pub archived: bool,
     pub pipelines_must_succeed: bool,
+    /// The same setting on the top-level group. It binds the project, whose JSON does not show it.
+    pub group_pipelines_must_succeed: bool,
+    /// The message of a push rule that rejects every merge.
+    pub push_rule_refusal: Option<&'static str>,
     pub merge_method: MergeMethod,
     /// `never`, `always`, `default_on` or `default_off`.
     pub squash_option: &'static str,
@@ -141,6 +155,12 @@ pub struct Settings {
     pub extra: Map<String, Value>,
 }
 
+impl Settings {
+    pub(crate) fn needs_green_pipeline(&self) -> bool {
+        self.pipelines_must_succeed || self.group_pipelines_must_succeed
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -148,6 +168,8 @@ impl Default for Settings {
             public: false,
             archived: false,
             pipelines_must_succeed: true,
+            group_pipelines_must_succeed: false,
+            push_rule_refusal: None,
             merge_method: MergeMethod::MergeCommit,
             squash_option: "default_off",
             merge_trains: false,
