@@ -10,7 +10,7 @@ use super::selection::Selection;
 use crate::base::quantity::Seconds;
 use crate::base::text::printable;
 use crate::base::{Result, env};
-use crate::gate::{Action, Gate, Options, Report, Sweep, record};
+use crate::gate::{Action, Gate, Options, Report, Sweep, record, unlabel_issues_of_ended};
 use crate::gitlab::{GitLab, Iid, MrFilter, MrId, MrState};
 use crate::receipt::Ledger;
 use crate::render;
@@ -90,7 +90,13 @@ fn sweep(
     ledger: Option<&Ledger>,
 ) -> Result<Answer> {
     let open = MrFilter { state: Some(MrState::Opened), ..MrFilter::default() };
-    let due = args.selection.swept(gitlab)?.requests(gitlab, open, args.selection.shard()?);
+    let (served, shard) = (args.selection.swept(gitlab)?, args.selection.shard()?);
+    let mut due = served.requests(gitlab, open, shard);
+    if !options.dry_run {
+        let mut errors = unlabel_issues_of_ended(gitlab, &served, shard);
+        errors.retain(|error| !due.1.contains(error));
+        due.1.extend(errors);
+    }
     let mut sweep = Sweep::new(gitlab, options, &due.0);
     let line: Line<Report> = &|report| Ok(line(report));
     sweep_over(

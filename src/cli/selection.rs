@@ -33,7 +33,7 @@ impl Selection {
     /// The one project that is named, if it is served.
     pub fn workspace<'a>(&self, gitlab: &'a GitLab) -> Result<Workspace<'a>> {
         let workspace = Workspace::open(gitlab, &self.connect.project_or_own()?)?;
-        match (&self.projects, self.list()?) {
+        match (&self.projects, self.list(gitlab)?) {
             (Some(file), Some(served)) if !served.includes(&workspace.project) => Err(Error::new(
                 format_args!("the project {} is not on this list", workspace.project.id),
             )
@@ -45,8 +45,10 @@ impl Selection {
 
     /// What `--all` stands for.
     pub fn swept(&self, gitlab: &GitLab) -> Result<Served> {
-        match (&self.group, self.list()?) {
-            (Some(group), _) => Ok(Served { groups: vec![group.clone()], ..Served::default() }),
+        match (&self.group, self.list(gitlab)?) {
+            (Some(group), _) => {
+                Served { groups: vec![group.clone()], ..Served::default() }.with_group_paths(gitlab)
+            }
             (None, Some(served)) if self.connect.project.is_none() => Ok(served),
             _ => Ok(Served {
                 projects: vec![self.workspace(gitlab)?.project.id.into()],
@@ -72,11 +74,11 @@ impl Selection {
         })
     }
 
-    fn list(&self) -> Result<Option<Served>> {
+    fn list(&self, gitlab: &GitLab) -> Result<Option<Served>> {
         let Some(file) = &self.projects else { return Ok(None) };
         let bytes = text::read_file(file, limits::YAML_FILE)?;
-        Served::parse(&text::decode(&bytes))
-            .map(Some)
-            .map_err(|error| error.in_file(file.display()))
+        let served =
+            Served::parse(&text::decode(&bytes)).map_err(|error| error.in_file(file.display()))?;
+        served.with_group_paths(gitlab).map(Some)
     }
 }

@@ -2,15 +2,15 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
+use super::calls::Cause;
 use super::memo::Memo;
 use super::plan::Step;
 use super::report::{Action, Ending};
 use super::survey::{Judged, Situation};
-use super::{LABEL, NOTE_MARKER, repair};
+use super::{LABEL, issue_labels, note, repair};
 use crate::base::{Oid, Result};
-use crate::gather::Workspace;
-use crate::gitlab::{self, GitLab, MergeOutcome, MergeRequest, MrState, Pin, SquashOption, Status};
-use crate::render::note::{self, GateWords};
+use crate::gather::{self, Workspace};
+use crate::gitlab::{GitLab, MergeOutcome, MergeRequest, MrState, Pin, SquashOption, Status};
 
 /// Breaks off when GitLab turns out to differ from the situation, which must then be read again.
 /// `ending` is corrected to what GitLab answered.
@@ -41,32 +41,30 @@ pub fn apply(
             }
             (Step::WithdrawApproval, _) => gitlab.unapprove(id).map(|()| true)?,
             (Step::Label, _) => gitlab.set_labels(id, &[LABEL], &[]).map(|()| true)?,
-            (Step::Unlabel, _) => gitlab.set_labels(id, &[], &[LABEL]).map(|()| true)?,
+            (Step::Unlabel, _) => {
+                issue_labels::unlabel_all(gitlab, id)?;
+                gitlab.set_labels(id, &[], &[LABEL]).map(|()| true)?
+            }
             (Step::LabelIssue(issue), _) => {
-                unless_denied(gitlab.set_labels(*issue, &[LABEL], &[]))?
+                issue_labels::set(gitlab, *issue, true).map(|()| true)?
             }
             (Step::UnlabelIssue(issue), _) => {
-                unless_denied(gitlab.set_labels(*issue, &[], &[LABEL]))?
+                issue_labels::set(gitlab, *issue, false).map(|()| true)?
             }
             (Step::RetryCheck(job) | Step::RetryWake(job), _) => {
                 gitlab.retry_job(job).map(|_| true)?
             }
             (Step::ClearNote, _) => {
-                write_note(gitlab, situation, &Ending::waiting("It may merge now"))
+                note::write(gitlab, situation, &Ending::waiting("It may merge now"))
                     .map(|()| true)?
             }
-            (Step::Note, _) => write_note(gitlab, situation, ending).map(|()| true)?,
+            (Step::Note, _) => note::write(gitlab, situation, ending).map(|()| true)?,
         };
         if !as_expected {
             return Ok(Break(()));
         }
     }
     Ok(Continue(()))
-}
-
-/// An issue may be in a project where the gate has no role, which must not hold up the request.
-fn unless_denied(labelled: gitlab::Result<()>) -> gitlab::Result<bool> {
-    labelled.or_else(|error| if error.is_denied() { Ok(()) } else { Err(error) }).map(|()| true)
 }
 
 /// Reads again what the verdict rests on, and gives the request if none of it has changed.
@@ -76,8 +74,18 @@ fn confirm(
     judged: &Judged,
 ) -> Result<Option<MergeRequest>> {
     let gitlab = workspace.gitlab;
+    let (request, known) = (&situation.request, judged.pipelines.iter().rev());
+    let listed = gather::listed_pipelines(gitlab, request)?;
+    if !listed.iter().map(|it| it.id).eq(known.map(|it| it.id)) {
+        return Ok(None);
+    }
     let jobs_hold = judged.head.as_ref().map_or(Ok(false), |head| head.still_holds(gitlab))?;
-    if !(jobs_hold && judged.terms.still_hold(workspace)?) {
+    let acceptance_holds = match &judged.verdict.accepted {
+        Some(accepted) => gather::acceptances(&gitlab.notes(request.id())?, Some(situation.own))
+            .contains(accepted),
+        None => true,
+    };
+    if !(jobs_hold && acceptance_holds && judged.terms.still_hold(workspace)?) {
         return Ok(None);
     }
     let latest = gitlab.merge_request(situation.request.id())?;
@@ -104,13 +112,13 @@ fn merge(
         _ if latest.armed && Memo::recalls(situation, Action::Armed) => {
             MergeOutcome::Armed(latest.into())
         }
-        true => gitlab.join_train(id, pin)?,
+        true => gitlab.join_train(&latest, pin)?,
         false => gitlab.merge(id, pin)?,
     };
     match outcome {
         MergeOutcome::HeadMoved | MergeOutcome::AskAgain => return Ok(false),
         MergeOutcome::Merged(after) => {
-            ending.action = Action::Merged;
+            (ending.action, ending.call) = (Action::Merged, None);
             ending.reason = if after.target_branch == situation.request.target_branch {
                 "The judged commit is merged".to_owned()
             } else {
@@ -125,6 +133,14 @@ fn merge(
             gitlab.cancel_merge(id)?;
             return Ok(false);
         }
+        MergeOutcome::Armed(after) | MergeOutcome::Refused(after)
+            if merge_failure(&after).is_some() && after.sha.as_ref() == Some(head) =>
+        {
+            let error = after.merge_error.unwrap_or_default();
+            ending.action = if after.armed { Action::Armed } else { Action::Waiting };
+            ending.reason = format!("GitLab could not merge it: {}", error.trim_end_matches('.'));
+            ending.call = Some(Cause::MergeFailed);
+        }
         MergeOutcome::Armed(after) => {
             if let Some(hold) = hold(gitlab, &after)? {
                 ending.reason = format!("{}. {hold}", ending.reason);
@@ -134,9 +150,9 @@ fn merge(
             return Ok(false);
         }
         MergeOutcome::Refused(after) => {
-            *ending = Ending::waiting(
-                &hold(gitlab, &after)?.unwrap_or_else(|| "GitLab cannot merge it yet".to_owned()),
-            );
+            ending.action = Action::Waiting;
+            ending.reason =
+                hold(gitlab, &after)?.unwrap_or_else(|| "GitLab cannot merge it yet".to_owned());
             ending.may_change_soon =
                 after.detailed_merge_status.is_some_and(|status| status.is_transient());
         }
@@ -161,40 +177,25 @@ fn is_as_judged(now: &MergeRequest, then: &MergeRequest) -> bool {
 
 /// Which of GitLab's own checks keeps the request from merging.
 fn hold(gitlab: &GitLab, request: &MergeRequest) -> Result<Option<String>> {
-    let Some(status) =
-        request.detailed_merge_status.as_ref().filter(|status| !status.is_transient())
-    else {
-        return Ok(None);
-    };
-    let rules: Vec<String> = match status.as_str() {
-        "mergeable" | "ci_still_running" | "ci_must_pass" | "not_approved" => {
-            let open = gitlab
-                .approval_state(request.id())?
-                .into_iter()
-                .filter(|rule| !rule.approved && rule.approvals_required > 0);
-            open.map(|rule| rule.name).collect()
+    let hold = request.hold();
+    if hold.is_none_or(|hold| hold.as_str() == "not_approved") {
+        let rules = gitlab.approval_state(request.id())?.into_iter();
+        let open = rules.filter(|rule| !rule.approved && rule.approvals_required > 0);
+        let names: Vec<String> = open.map(|rule| rule.name).collect();
+        if !names.is_empty() {
+            return Ok(Some(format!(
+                "GitLab holds it for the approval rule `{}`",
+                names.join("`, `")
+            )));
         }
-        _ => Vec::new(),
-    };
-    Ok(match status.as_str() {
-        _ if !rules.is_empty() => {
-            Some(format!("GitLab holds it for the approval rule `{}`", rules.join("`, `")))
-        }
-        "mergeable" | "ci_still_running" | "ci_must_pass" => None,
-        other => Some(format!("GitLab holds it: `{other}`")),
-    })
+    }
+    Ok(hold.map(|hold| format!("GitLab holds it: `{hold}`")))
 }
 
-fn write_note(gitlab: &GitLab, situation: &Situation, ending: &Ending) -> Result<()> {
-    let judged = situation.judged();
-    let words = GateWords {
-        title: ending.action.title().to_owned(),
-        reason: ending.reason.clone(),
-        owners: if ending.calls_owners { situation.owners.clone() } else { Vec::new() },
-    };
-    let mut text = note::verdict(judged.map(|judged| &judged.verdict), Some(&words))?;
-    text.extend(judged.and_then(|judged| super::asked::line(judged, ending.action)));
-    text.extend(Memo::after(situation, ending.action).map(|memo| memo.line()));
-    gitlab.upsert_note(situation.request.id(), NOTE_MARKER, &text)?;
-    Ok(())
+/// GitLab keeps the error of an earlier attempt while a new one is under way.
+fn merge_failure(request: &MergeRequest) -> Option<&String> {
+    let head = request.head_pipeline.as_ref();
+    let is_under_way = request.state == MrState::Locked
+        || head.is_some_and(|pipeline| pipeline.summary.status.is_under_way());
+    request.merge_error.as_ref().filter(|error| !is_under_way && !error.is_empty())
 }

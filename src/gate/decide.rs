@@ -1,5 +1,6 @@
 //! From what was read to what should become of the request. Pure.
 
+use super::calls::Cause;
 use super::repair::{self, Prospect};
 use super::report::{A_PERSONS, Action, Ending, PAUSED};
 use super::survey::{Judged, Situation, Standing};
@@ -15,12 +16,14 @@ pub enum Decision {
     Ignore(String),
     /// Something is still running.
     Wait(String),
-    /// It has waited so long that people must hear of it.
-    Overdue(String),
+    /// Somebody must start a manual job.
+    Blocked(String),
     /// It passes, and only a person can merge it.
     HandOver(String),
     /// It passes, and the gate may merge it later.
     Hold(String),
+    /// It passes, and has a conflict or needs a rebase.
+    NeedsPush(String),
     /// What made `charter-check` fail has since been accepted, or is gone.
     RetryCheck(Box<Job>),
     /// The number of the attempt to start.
@@ -33,6 +36,10 @@ pub enum Decision {
 pub fn decide(situation: &Situation) -> Decision {
     match &situation.standing {
         Standing::Aside(reason) => Decision::Ignore(reason.clone()),
+        Standing::Ended(_) => Decision::Ignore(format!("It is {}", situation.request.state)),
+        Standing::Blocked(jobs) => {
+            Decision::Blocked(format!("Waiting for somebody to start {jobs}"))
+        }
         Standing::Paused => Decision::Hold(PAUSED.into()),
         Standing::Unready(what) => wait(situation, what),
         Standing::Judged(judged) => decide_judged(situation, judged),
@@ -41,7 +48,7 @@ pub fn decide(situation: &Situation) -> Decision {
 
 fn wait(situation: &Situation, what: &str) -> Decision {
     if situation.idle {
-        Decision::Overdue(format!("It has waited more than a day for {what}"))
+        Decision::Wait(format!("It has waited more than a day for {what}"))
     } else {
         Decision::Wait(format!("Waiting for {what}"))
     }
@@ -83,6 +90,11 @@ fn decide_judged(situation: &Situation, judged: &Judged) -> Decision {
         ))
     } else if !terms.pipelines_must_succeed {
         Decision::HandOver("The gate merges nothing until `Pipelines must succeed` is on in the project's merge request settings".into())
+    } else if let Some(hold) = situation.request.hold().filter(|_| situation.request.needs_push()) {
+        Decision::NeedsPush(format!(
+            "GitLab holds it: `{hold}`. Bring it up to date with `{}`",
+            situation.request.target_branch
+        ))
     } else if terms.target_is_red {
         Decision::Hold(format!(
             "Merges are held while the pipeline of `{}` is red",
@@ -111,6 +123,21 @@ fn refusal(judged: &Judged) -> Option<String> {
         (Some(breaches), _) => Some(breaches),
         (None, Some(PipelineState::Red(jobs))) => Some(failed(jobs)),
         (None, _) => Some(failed(&[])),
+    }
+}
+
+fn refused(Judged { verdict, facts, head, .. }: &Judged) -> Cause {
+    let unaccepted = verdict.breaches.iter().filter(|_| verdict.accepted.is_none());
+    let lapsed = verdict.lapsed.as_ref().and_then(|lapse| {
+        facts.acceptances.iter().rfind(|said| said.by == lapse.by).map(|said| said.note_id)
+    });
+    Cause::Refused {
+        breaches: unaccepted.map(|breach| (breach.rule, breach.path.clone())).collect(),
+        pipeline_failed: head.as_ref().is_some_and(|head| match &head.state {
+            PipelineState::Red(jobs) => jobs != &[CHECK_JOB],
+            _ => false,
+        }),
+        lapsed,
     }
 }
 
@@ -161,9 +188,10 @@ impl Decision {
                 (Action::Merged, reason.clone())
             }
             Self::Ignore(reason) | Self::HandOver(reason) => (Action::Left, reason.clone()),
-            Self::Wait(reason) | Self::Overdue(reason) | Self::Hold(reason) => {
-                (Action::Waiting, reason.clone())
-            }
+            Self::Wait(reason)
+            | Self::Blocked(reason)
+            | Self::NeedsPush(reason)
+            | Self::Hold(reason) => (Action::Waiting, reason.clone()),
             Self::RetryCheck(_) => (
                 if situation.is_a_persons() { Action::Left } else { Action::Waiting },
                 format!("What made `{CHECK_JOB}` fail is accepted or gone, so it runs again"),
@@ -176,10 +204,11 @@ impl Decision {
                 (Action::Armed, "Auto-merge is set for this commit and no other".to_owned())
             }
         };
-        let may_change_soon =
-            action == Action::Waiting && matches!(self, Self::Wait(_) | Self::RetryCheck(_));
+        let may_change_soon = action == Action::Waiting
+            && !situation.idle
+            && matches!(self, Self::Wait(_) | Self::RetryCheck(_));
         if situation.observing
-            && !matches!(self, Self::Ignore(_) | Self::Wait(_) | Self::Overdue(_))
+            && !matches!(self, Self::Ignore(_) | Self::Wait(_) | Self::Blocked(_))
         {
             let would = if action == Action::Armed { "It would have merged" } else { &reason };
             return Ending {
@@ -187,10 +216,21 @@ impl Decision {
                 reason: format!("The charter only observes. {would}"),
                 would_have: Some(action),
                 may_change_soon: false,
-                calls_owners: false,
+                call: None,
             };
         }
-        let calls_owners = matches!(self, Self::Escalate(_) | Self::Overdue(_));
-        Ending { action, reason, would_have: None, may_change_soon, calls_owners }
+        Ending { action, reason, would_have: None, may_change_soon, call: self.call(situation) }
+    }
+
+    fn call(&self, situation: &Situation) -> Option<Cause> {
+        match self {
+            Self::Escalate(_) => situation.judged().map(refused),
+            _ if !situation.concerns_agent => None,
+            Self::Blocked(_) => Some(Cause::ManualJob),
+            Self::NeedsPush(_) => Some(Cause::NeedsPush),
+            Self::HandOver(_) => Some(Cause::OnlyAPersonMerges),
+            Self::Wait(_) | Self::Hold(_) | Self::Merge => situation.idle.then_some(Cause::Overdue),
+            Self::Ignore(_) | Self::RetryCheck(_) | Self::StartRepair(_) | Self::Repairing => None,
+        }
     }
 }

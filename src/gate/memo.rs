@@ -1,92 +1,181 @@
-//! A fingerprint of what a verdict rested on, so that a sweep can pass over a request that has not
-//! changed. It only ever spares work: no merge is asked for on the strength of it.
+//! The one definition of "unchanged": a fingerprint of all that a verdict rested on. A sweep passes
+//! over a request whose fingerprint still fits. No merge is asked for on the strength of it.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::report::Action;
-use super::survey::{Situation, own_note};
+use super::survey::{Judged, Situation, is_idle, own_note};
 use super::terms::Terms;
-use crate::base::Rule;
-use crate::gather::{self, HeadPipeline};
-use crate::gitlab::{MergeRequest, MergeStatus, Note, UserId};
+use crate::base::{Oid, Result, Rule};
+use crate::gather::{self, HeadPipeline, Workspace};
+use crate::gitlab::{
+    Job, JobId, MergeRequest, Note, PipelineId, PipelineSummary, ProjectId, SessionId, Status,
+    Time, UserId,
+};
 
+const LINE_START: &str = "<!-- charter:memo ";
+
+/// A [`Fingerprint`] as JSON, which is how the note and the ledger keep it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Memo(String);
 
-impl Memo {
-    /// Of what two requests to GitLab show, the terms, and how the gate left things.
-    pub(super) fn of(
-        request: &MergeRequest,
-        notes: &[Note],
-        own: UserId,
-        terms: &Terms,
-        action: Action,
-    ) -> Self {
-        let pipeline = request
-            .head_pipeline
-            .as_ref()
-            .map(|head| (head.summary.id, head.summary.status, head.summary.updated_at));
-        // GitLab writes a system note when a Duo session starts or ends.
-        let sessions =
-            notes.iter().filter(|note| note.system && note.body.contains("session")).count();
-        // Which issues it closes depends on a target that may have changed and changed back.
-        let retargets =
-            notes.iter().filter(|note| note.system && note.body.contains("target branch")).count();
-        let held = match action {
-            Action::Armed => terms.target_is_red,
-            Action::Waiting => is_stuck(request, terms),
-            _ => false,
-        };
-        let grounds = (
-            (env!("CARGO_PKG_VERSION"), action),
-            (
-                &request.sha,
-                &request.target_branch,
-                pipeline,
-                (sessions, retargets),
-                (gather::acceptances(notes, Some(own)), gather::voided_acceptances(notes)),
-            ),
-            (&terms.charter.source, &terms.ci_files, terms.pipelines_must_succeed, held),
-        );
-        Self(hex::encode(&Sha256::digest(format!("{grounds:?}"))[..16]))
-    }
+/// A hash, and where to look for what the request's own records do not show.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Fingerprint {
+    hash: String,
+    /// The diff is the same while the target has `base` and none of `roots`.
+    pub base: Oid,
+    pub roots: Vec<Oid>,
+    downstream: Vec<(ProjectId, PipelineId)>,
+    /// In these pipelines a job can be retried with no change of status.
+    running: BTreeSet<(ProjectId, PipelineId)>,
+    sessions_through_issues: bool,
+}
 
-    /// `None` where the answer may change without a trace on the request.
+/// What a sweep and a whole run both have at hand.
+#[derive(Clone, Copy)]
+pub(super) struct Grounds<'a> {
+    pub request: &'a MergeRequest,
+    pub notes: &'a [Note],
+    pub own: UserId,
+    pub terms: &'a Terms,
+    /// How the gate left it.
+    pub action: Action,
+}
+
+struct Activity {
+    pipelines: BTreeMap<PipelineId, (Status, Option<Time>)>,
+    jobs: BTreeMap<JobId, Status>,
+    sessions: Option<BTreeSet<SessionId>>,
+}
+
+impl Memo {
+    /// `None` where the answer may change without a trace that the fingerprint covers.
     pub(super) fn after(situation: &Situation, action: Action) -> Option<Self> {
+        let Situation { request, notes, own, .. } = situation;
         let judged = situation.judged()?;
         let is_lasting = match action {
             Action::Armed | Action::Escalated | Action::Left => true,
-            Action::Waiting => is_stuck(&situation.request, &judged.terms),
+            Action::Waiting => judged.terms.target_is_red || request.needs_push(),
             Action::Merged | Action::Repairing => false,
         };
-        let is_settled = is_lasting
-            && judged.traces.unfinished.is_empty()
-            && !judged.head.as_ref().is_some_and(HeadPipeline::is_held_by_twin);
         let lacks_access = judged.traces.sessions.denied.is_some()
             && judged.verdict.breaches.iter().any(|breach| breach.rule == Rule::SpendUnknown);
-        (is_settled && !lacks_access).then(|| {
-            Self::of(&situation.request, &situation.notes, situation.own, &judged.terms, action)
-        })
+        // A push event can come late, and a push rule can be mended.
+        let may_clear = judged.facts.origin.unrecorded.is_some() || request.merge_error.is_some();
+        if !is_lasting || lacks_access || may_clear || !judged.traces.unfinished.is_empty() {
+            return None;
+        }
+        let grounds = Grounds { request, notes, own: *own, terms: &judged.terms, action };
+        serde_json::to_string(&Fingerprint::of(judged, grounds)?).ok().map(Self)
+    }
+
+    pub(super) fn noted(notes: &[Note], own: UserId) -> Option<Self> {
+        let line = own_note(notes, own)?.body.lines().next_back()?;
+        Some(Self(line.strip_prefix(LINE_START)?.trim_end().strip_suffix(" -->")?.to_owned()))
     }
 
     /// Whether the gate's note was written for this very situation and action.
     pub(super) fn recalls(situation: &Situation, action: Action) -> bool {
         Self::after(situation, action)
-            .is_some_and(|memo| memo.is_noted(&situation.notes, situation.own))
+            .is_some_and(|memo| Some(memo) == Self::noted(&situation.notes, situation.own))
     }
 
-    pub(super) fn is_noted(&self, notes: &[Note], own: UserId) -> bool {
-        own_note(notes, own).is_some_and(|note| note.body.trim_end().ends_with(self.line().trim()))
+    pub(super) fn fingerprint(&self) -> Option<Fingerprint> {
+        serde_json::from_str(&self.0).ok()
     }
 
     pub(super) fn line(&self) -> String {
-        format!("\n<!-- charter:memo {} -->\n", self.0)
+        format!("\n{LINE_START}{} -->\n", self.0)
     }
 }
 
-/// Nothing can merge it until someone pushes, to it or to its target.
-fn is_stuck(request: &MergeRequest, terms: &Terms) -> bool {
-    let status = request.detailed_merge_status.as_ref().map(MergeStatus::as_str);
-    terms.target_is_red || matches!(status, Some("conflict" | "need_rebase"))
+impl Fingerprint {
+    fn of(judged: &Judged, grounds: Grounds<'_>) -> Option<Self> {
+        let trees = || judged.head.iter().flat_map(HeadPipeline::trees);
+        let bridges = trees().flat_map(|tree| tree.all_bridges());
+        let downstream: Vec<_> = bridges.filter_map(|it| it.downstream_pipeline.as_ref()).collect();
+        let jobs = || trees().flat_map(|tree| &tree.jobs);
+        let place = |job: &Job| (job.pipeline.project_id, job.pipeline.id);
+        let running: BTreeSet<_> =
+            jobs().filter(|it| it.status.is_under_way()).map(place).collect();
+        let activity = Activity::new(
+            judged.pipelines.iter().chain(downstream.iter().copied()),
+            jobs().filter(|job| running.contains(&place(job))),
+            judged.traces.sessions.through_issues.clone(),
+        );
+        Some(Self {
+            hash: grounds.hash(&activity),
+            base: judged.facts.span.as_ref()?.base.clone(),
+            roots: gather::roots(&judged.facts.change.commits).into_iter().cloned().collect(),
+            downstream: downstream.iter().map(|it| (it.project_id, it.id)).collect(),
+            running,
+            sessions_through_issues: activity.sessions.is_some(),
+        })
+    }
+
+    /// Reads the same things again, and says which of `candidates` they fit.
+    pub fn fit<'a>(
+        &self,
+        workspace: &Workspace<'_>,
+        request: &MergeRequest,
+        mut candidates: impl Iterator<Item = Grounds<'a>>,
+    ) -> Result<Option<Action>> {
+        let gitlab = workspace.gitlab;
+        let (mut pipelines, mut jobs) = (gather::listed_pipelines(gitlab, request)?, Vec::new());
+        for &(project, id) in &self.downstream {
+            pipelines.push(gitlab.pipeline(project, id)?.summary);
+        }
+        for &(project, id) in &self.running {
+            jobs.extend(gitlab.jobs(project, id)?);
+        }
+        let sessions =
+            self.sessions_through_issues.then(|| gather::linked_sessions(workspace, request));
+        let activity = Activity::new(pipelines.iter(), jobs.iter(), sessions.transpose()?);
+        Ok(candidates.find(|grounds| grounds.hash(&activity) == self.hash).map(|it| it.action))
+    }
+}
+
+impl Activity {
+    fn new<'a>(
+        pipelines: impl Iterator<Item = &'a PipelineSummary>,
+        jobs: impl Iterator<Item = &'a Job>,
+        sessions: Option<BTreeSet<SessionId>>,
+    ) -> Self {
+        Self {
+            pipelines: pipelines.map(|it| (it.id, (it.status, it.updated_at))).collect(),
+            jobs: jobs.map(|job| (job.id, job.status)).collect(),
+            sessions,
+        }
+    }
+}
+
+impl Grounds<'_> {
+    fn hash(self, activity: &Activity) -> String {
+        let Self { request, notes, own, terms, action } = self;
+        let Activity { pipelines, jobs, sessions } = activity;
+        let head_pipeline = request.head_pipeline.as_ref().map(|head| head.summary.id);
+        // GitLab writes a system note for each push, retarget, approval and Duo session.
+        let last_event = (notes.iter())
+            .rfind(|note| note.system && (note.author.id != own || note.body.contains("session")))
+            .map(|note| note.id);
+        let holds = (action != Action::Escalated).then(|| {
+            (
+                terms.target_is_red,
+                request.hold(),
+                &request.merge_error,
+                is_idle(request, notes, own),
+            )
+        });
+        let grounds = (
+            (env!("CARGO_PKG_VERSION"), action, holds, pipelines, jobs, sessions),
+            (&request.sha, &request.target_branch, &request.description, head_pipeline, last_event),
+            (gather::acceptances(notes, Some(own)), gather::voided_acceptances(notes)),
+            (&terms.charter.source, &terms.ci_files, terms.pipelines_must_succeed),
+        );
+        hex::encode(&Sha256::digest(format!("{grounds:?}"))[..16])
+    }
 }

@@ -5,9 +5,12 @@
 
 mod apply;
 mod asked;
+mod calls;
 mod decide;
 mod flow;
+mod issue_labels;
 mod memo;
+mod note;
 mod plan;
 mod premises;
 pub mod receipt;
@@ -18,8 +21,10 @@ mod served;
 mod survey;
 mod sweep;
 mod terms;
+mod unchanged;
 
 pub use flow::{Once, start_once};
+pub use issue_labels::unlabel_issues_of_ended;
 pub use memo::Memo;
 pub use plan::Step;
 pub use premises::refuse_open_trigger;
@@ -33,7 +38,7 @@ pub use sweep::Sweep;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::gather::Workspace;
 use crate::gitlab::{Iid, MrId, MrState};
 use decide::Decision;
@@ -65,12 +70,12 @@ impl<'a> Gate<'a> {
     }
 
     /// An error means that the gate cannot vouch for the request, so it takes back its arming
-    /// and its approval.
+    /// and its approval, and says so on the request.
     pub fn run(&self, iid: Iid) -> Result<Report> {
         let id = MrId { project: self.workspace.project.id, iid };
-        self.rounds(id).inspect_err(|_| {
+        self.rounds(id).inspect_err(|error| {
             // The first error is the one to report, and the next run tries this again.
-            let _ = self.retract(id);
+            let _ = self.retract(id, error);
         })
     }
 
@@ -85,15 +90,19 @@ impl<'a> Gate<'a> {
                 ),
                 decision => decision,
             };
-            let steps = plan::plan(&situation, &decision);
+            let mut steps = plan::plan(&situation, &decision);
             let mut ending = decision.ending(&situation);
+            let left = self.options.wait.saturating_sub(started.elapsed());
+            if ending.may_change_soon && !left.is_zero() && matches!(steps[..], [Step::Note]) {
+                // A wait that this run may outlast is not worth a note.
+                steps.clear();
+            }
             if !self.options.dry_run
                 && apply::apply(&self.workspace, &situation, &steps, &mut ending)?.is_break()
             {
                 restarts += 1;
                 continue;
             }
-            let left = self.options.wait.saturating_sub(started.elapsed());
             if !ending.may_change_soon || self.options.dry_run || left.is_zero() {
                 return Ok(Report::new(
                     &self.workspace.project,
@@ -108,7 +117,7 @@ impl<'a> Gate<'a> {
         }
     }
 
-    fn retract(&self, id: MrId) -> Result<()> {
+    fn retract(&self, id: MrId, error: &Error) -> Result<()> {
         if self.options.dry_run {
             return Ok(());
         }
@@ -120,6 +129,6 @@ impl<'a> Gate<'a> {
         if request.state == MrState::Opened && gitlab.has_approved(id)? {
             gitlab.unapprove(id)?;
         }
-        Ok(())
+        note::write_error(&self.workspace, &request, error)
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::decide::Decision;
-use super::survey::{Situation, is_labelled};
+use super::survey::{Situation, Standing, is_labelled};
 use crate::gather::WAKE_JOB;
 use crate::gitlab::{IssueId, Job, MrState, Status};
 
@@ -37,6 +37,9 @@ impl From<Step> for String {
 /// What stops a merge comes first and the note last, so that wherever a run is killed, nothing
 /// refused is left armed and no note claims what was not done.
 pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
+    if let Standing::Ended(issues) = &situation.standing {
+        return issues.iter().copied().map(Step::UnlabelIssue).collect();
+    }
     if situation.request.state != MrState::Opened {
         return Vec::new();
     }
@@ -44,9 +47,6 @@ pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
     if situation.observing {
         return steps;
     }
-    // A note is not started for something in passing, but one that is there must stay true.
-    let is_outdated = situation.own_note().is_some() && !steps.is_empty();
-
     let was_escalated = situation.own_note().is_some() && is_labelled(&situation.request.labels);
     let passes = situation.judged().is_some();
     match decision {
@@ -61,13 +61,15 @@ pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
             steps.extend((approves(situation) && !situation.approved).then_some(Step::Approve));
             steps.extend([Step::Merge, Step::Note]);
         }
-        Decision::HandOver(_) | Decision::Hold(_) if passes => {
+        Decision::HandOver(_) | Decision::Hold(_) | Decision::NeedsPush(_) if passes => {
             steps.extend(labels(situation, false).chain([Step::Note]))
         }
         Decision::Ignore(_) if situation.is_a_persons() && was_escalated => {
             steps.extend([Step::Note, Step::Unlabel])
         }
-        Decision::Overdue(_) => steps.push(Step::Note),
+        Decision::Wait(_) | Decision::Blocked(_) if situation.concerns_agent => {
+            steps.push(Step::Note)
+        }
         Decision::RetryCheck(job) => {
             steps.push(Step::RetryCheck(job.clone()));
             steps.extend(
@@ -79,7 +81,8 @@ pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
         Decision::StartRepair(attempt) => steps.push(Step::StartRepair(*attempt)),
         _ => {}
     }
-    if is_outdated && !steps.iter().any(|step| matches!(step, Step::Note)) {
+    // A note that is there must stay true.
+    if situation.own_note().is_some() && !steps.iter().any(|step| matches!(step, Step::Note)) {
         steps.push(Step::Note);
     }
     steps

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::calls::Cause;
 use super::survey::{Judged, Situation, Standing};
 use super::{Memo, Step};
 use crate::base::term;
@@ -25,7 +26,8 @@ pub struct Ending {
     pub would_have: Option<Action>,
     /// Worth waiting for within this run.
     pub may_change_soon: bool,
-    pub calls_owners: bool,
+    /// Why the owners are called in, if they are.
+    pub call: Option<Cause>,
 }
 
 #[derive(Debug, Serialize)]
@@ -70,7 +72,7 @@ impl Ending {
             reason: reason.to_owned(),
             would_have: None,
             may_change_soon: false,
-            calls_owners: false,
+            call: None,
         }
     }
 }

@@ -41,12 +41,26 @@ impl Served {
         Ok(served)
     }
 
+    /// Names each group by its path, which is all that a project says of the groups above it.
+    pub fn with_group_paths(mut self, gitlab: &GitLab) -> Result<Self> {
+        for group in self.groups.iter_mut().filter(|group| matches!(group, ProjectRef::Id(_))) {
+            if let Some(found) = gitlab.group(group)? {
+                *group = ProjectRef::Path(found.full_path);
+            }
+        }
+        Ok(self)
+    }
+
+    /// A group that is named by its id counts only after [`Self::with_group_paths`].
     pub fn includes(&self, project: &Project) -> bool {
         let path = project.path_with_namespace.to_lowercase();
         let is_it = |listed: &ProjectRef| {
             *listed == project.id.into() || listed.to_string().to_lowercase() == path
         };
-        let holds_it = |group: &ProjectRef| path.starts_with(&format!("{group}/").to_lowercase());
+        let holds_it = |group: &ProjectRef| {
+            matches!(group, ProjectRef::Path(_))
+                && path.starts_with(&format!("{group}/").to_lowercase())
+        };
         self.projects.iter().any(is_it) || self.groups.iter().any(holds_it)
     }
 
@@ -57,11 +71,20 @@ impl Served {
         filter: MrFilter<'_>,
         shard: Shard,
     ) -> (Vec<MergeRequest>, Vec<Error>) {
-        let of_projects = self.projects.iter().map(|project| {
-            gitlab.merge_requests(Scope::Project(gitlab.project_id(project)?), filter)
-        });
-        let of_groups =
-            self.groups.iter().map(|group| gitlab.merge_requests(Scope::Group(group), filter));
+        self.labelled_requests(gitlab, filter, None, shard)
+    }
+
+    pub(super) fn labelled_requests(
+        &self,
+        gitlab: &GitLab,
+        filter: MrFilter<'_>,
+        label: Option<&str>,
+        shard: Shard,
+    ) -> (Vec<MergeRequest>, Vec<Error>) {
+        let list = |scope| gitlab.labelled_merge_requests(scope, filter, label);
+        let of_projects =
+            self.projects.iter().map(|project| list(Scope::Project(gitlab.project_id(project)?)));
+        let of_groups = self.groups.iter().map(|group| list(Scope::Group(group)));
         let (mut requests, mut errors) = (Vec::new(), Vec::new());
         for listed in of_projects.chain(of_groups) {
             match listed {

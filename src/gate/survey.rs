@@ -4,10 +4,15 @@ use chrono::{TimeDelta, Utc};
 
 use super::report::A_DRAFT;
 use super::terms::Terms;
-use super::{LABEL, NOTE_MARKER};
+use super::{LABEL, NOTE_MARKER, issue_labels};
 use crate::base::{Oid, Result, Username};
-use crate::gather::{self, HeadPipeline, PipelineState, RunSources, RunTraces, Workspace};
-use crate::gitlab::{Issue, MergeRequest, MrId, MrState, Note, Time, UserId};
+use crate::change::Span;
+use crate::gather::{
+    self, HeadPipeline, PipelineState, RequestPipeline, RunSources, RunTraces, Workspace,
+};
+use crate::gitlab::{
+    Issue, IssueId, MergeRequest, MrId, MrState, Note, PipelineSummary, Time, UserId,
+};
 use crate::judge::{Actor, Facts, Outcome, Verdict, judge};
 use crate::policy::{Charter, Mode};
 
@@ -24,6 +29,8 @@ pub struct Situation {
     /// The charter is in observe mode.
     pub observing: bool,
     pub owners: Vec<Username>,
+    /// An agent has had a hand in it. No proof, but enough to tell whom a wait concerns.
+    pub concerns_agent: bool,
     /// It is an agent's, and nothing has happened to it for [`PATIENCE`].
     pub idle: bool,
     pub now: Time,
@@ -33,9 +40,13 @@ pub struct Situation {
 pub enum Standing {
     /// Not the gate's business, for this reason.
     Aside(String),
+    /// Merged or closed; these issues still have the label for its sake.
+    Ended(Vec<IssueId>),
     Paused,
     /// What must finish before there can be a verdict.
     Unready(String),
+    /// The manual jobs that must run before there can be one.
+    Blocked(String),
     Judged(Box<Judged>),
 }
 
@@ -44,6 +55,8 @@ pub struct Judged {
     pub(super) terms: Terms,
     pub facts: Facts,
     pub verdict: Verdict,
+    /// As the request's list showed them, oldest first.
+    pub pipelines: Vec<PipelineSummary>,
     /// The rest is not read for a person's change, except a pipeline that an acceptance concerns.
     pub issues: Vec<Issue>,
     pub head: Option<HeadPipeline>,
@@ -97,12 +110,13 @@ pub fn survey(workspace: &Workspace<'_>, id: MrId, paused: bool) -> Result<Situa
     let own = gitlab.current_user()?.id;
     let request = gitlab.merge_request(id)?;
     let notes = gitlab.notes(id)?;
-    let (mut observing, mut owners, mut idle) = (false, Vec::new(), false);
+    let (mut observing, mut owners, mut concerns_agent) = (false, Vec::new(), false);
     let standing = match (request.state, &request.sha) {
         (MrState::Locked, _) => Standing::Unready("GitLab to finish merging".into()),
-        (MrState::Merged | MrState::Closed | MrState::Unknown, _) => {
-            Standing::Aside(format!("It is {}", request.state))
+        (MrState::Merged | MrState::Closed, _) => {
+            Standing::Ended(issue_labels::to_unlabel(gitlab, id)?)
         }
+        (MrState::Unknown, _) => Standing::Aside(format!("It is {}", request.state)),
         _ if paused => Standing::Paused,
         _ if request.draft => Standing::Aside(A_DRAFT.into()),
         (_, None) => Standing::Unready("GitLab to read the branch".into()),
@@ -110,55 +124,78 @@ pub fn survey(workspace: &Workspace<'_>, id: MrId, paused: bool) -> Result<Situa
             Ok(terms) => {
                 observing = terms.charter.mode == Mode::Observe;
                 owners.extend(terms.charter.owners.iter().map(|owner| owner.value.clone()));
-                idle = is_an_agents(&request, &terms.charter)
-                    && Utc::now() - last_activity(&request, &notes, own) > PATIENCE;
-                assess(workspace, &request, head, &notes, terms)?
+                let change = ChangeRead::new(workspace, &request, head, &notes, &terms)?;
+                let starters = change.facts.origin.starters();
+                concerns_agent = is_an_agents(&request, &terms.charter)
+                    || starters.into_iter().any(|name| terms.charter.agent(name).is_some());
+                assess(workspace, &request, change, terms)?
             }
             Err(reason) => Standing::Aside(reason),
         },
     };
     let approved = request.state == MrState::Opened && gitlab.has_approved(id)?;
     Ok(Situation {
+        idle: concerns_agent && is_idle(&request, &notes, own),
         request,
         notes,
         own,
         approved,
         observing,
         owners,
-        idle,
+        concerns_agent,
         now: Utc::now(),
         standing,
     })
 }
 
-/// No proof, but enough to tell whom a wait concerns.
-fn is_an_agents(request: &MergeRequest, charter: &Charter) -> bool {
+/// By the request's own record alone.
+pub fn is_an_agents(request: &MergeRequest, charter: &Charter) -> bool {
     let starter = request.head_pipeline.as_ref().and_then(|pipeline| pipeline.user.as_ref());
     starter.into_iter().chain(&request.author).any(|user| charter.agent(&user.username).is_some())
 }
 
 /// A push and a session leave system notes. The request's own time moves with the gate's note.
-fn last_activity(request: &MergeRequest, notes: &[Note], own: UserId) -> Time {
+pub fn is_idle(request: &MergeRequest, notes: &[Note], own: UserId) -> bool {
     let noted = notes.iter().filter(|note| note.system && note.author.id != own);
     let tested = request.head_pipeline.as_ref().and_then(|pipeline| pipeline.summary.updated_at);
-    noted.map(|note| note.created_at).chain(tested).fold(request.created_at, Time::max)
+    let last = noted.map(|note| note.created_at).chain(tested).fold(request.created_at, Time::max);
+    Utc::now() - last > PATIENCE
+}
+
+/// What can be read before the pipeline has ended.
+struct ChangeRead {
+    span: Span,
+    pipelines: Vec<RequestPipeline>,
+    facts: Facts,
+}
+
+impl ChangeRead {
+    fn new(
+        workspace: &Workspace<'_>,
+        request: &MergeRequest,
+        head: &Oid,
+        notes: &[Note],
+        terms: &Terms,
+    ) -> Result<Self> {
+        let Workspace { gitlab, repo, .. } = workspace;
+        workspace.fetch(head)?;
+        let span = repo.span(&request.target_branch, terms.target.clone(), head.clone())?;
+        let pipelines = gather::request_pipelines(gitlab, request)?;
+        let mut facts = gather::change_facts(repo, &span, workspace.ci_config())?;
+        gather::add_origin(gitlab, repo, request, &span, &pipelines, &mut facts)?;
+        facts.acceptances = gather::acceptances(notes, Some(gitlab.current_user()?.id));
+        Ok(Self { span, pipelines, facts })
+    }
 }
 
 fn assess(
     workspace: &Workspace<'_>,
     request: &MergeRequest,
-    head: &Oid,
-    notes: &[Note],
+    ChangeRead { span, pipelines, mut facts }: ChangeRead,
     terms: Terms,
 ) -> Result<Standing> {
-    let Workspace { gitlab, repo, .. } = workspace;
-    workspace.fetch(head)?;
-    let span = repo.span(&request.target_branch, terms.target.clone(), head.clone())?;
-    let pipelines = gather::request_pipelines(gitlab, request)?;
-    let mut facts = gather::change_facts(repo, &span, workspace.ci_config())?;
-    gather::add_origin(gitlab, repo, request, &span, &pipelines, &mut facts)?;
-    facts.acceptances = gather::acceptances(notes, Some(gitlab.current_user()?.id));
-
+    let gitlab = workspace.gitlab;
+    let listed = pipelines.iter().map(|run| run.listed.clone()).collect();
     if Actor::of(&terms.charter, &facts.origin, facts.emails()).0 == Actor::Human {
         let verdict = judge(&terms.charter, &facts);
         let head = if verdict.outcome == Outcome::Accepted {
@@ -171,6 +208,7 @@ fn assess(
                 terms,
                 facts,
                 verdict,
+                pipelines: listed,
                 issues: Vec::new(),
                 head,
                 traces: RunTraces::default(),
@@ -183,8 +221,10 @@ fn assess(
     let Some(head) = HeadPipeline::read(gitlab, request, &pipelines)? else {
         return Ok(Standing::Unready(format!("a pipeline of `{}`", span.head.short())));
     };
-    if let PipelineState::Unfinished(what) = &head.state {
-        return Ok(Standing::Unready(what.clone()));
+    match &head.state {
+        PipelineState::Unfinished(what) => return Ok(Standing::Unready(what.clone())),
+        PipelineState::Blocked(jobs) => return Ok(Standing::Blocked(jobs.clone())),
+        PipelineState::Green | PipelineState::Red(_) => {}
     }
     let issues = gitlab.closes_issues(request.id())?;
     let sources = RunSources {
@@ -197,5 +237,8 @@ fn assess(
     };
     let traces = gather::add_run(workspace, &terms.charter, &span, &sources, &mut facts)?;
     let verdict = judge(&terms.charter, &facts);
-    Ok(Standing::Judged(Judged { terms, facts, verdict, issues, head: Some(head), traces }.into()))
+    Ok(Standing::Judged(
+        Judged { terms, facts, verdict, pipelines: listed, issues, head: Some(head), traces }
+            .into(),
+    ))
 }

@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::memo::Memo;
-use super::report::{A_DRAFT, A_PERSONS, Action, PAUSED, Report};
-use super::survey::{is_labelled, own_note};
+use super::report::{A_DRAFT, Action, PAUSED, Report};
+use super::survey::own_note;
 use super::terms::Terms;
+use super::unchanged::Shortcut;
 use super::{Gate, Options};
 use crate::base::{Oid, Result};
-use crate::gather::{self, Workspace};
-use crate::gitlab::{GitLab, MergeRequest, MrId, Note, ProjectId, UserId};
-use crate::judge::{Actor, Origin, Start};
+use crate::gather::Workspace;
+use crate::gitlab::{GitLab, MergeRequest, MrId, ProjectId};
 use crate::receipt::Ledger;
 
 /// Each fetch leaves a pack that slows every later git command, so a scratch repository serves
@@ -28,7 +27,7 @@ pub struct Sweep<'a> {
     /// The head of every request of the sweep, in order.
     heads: Vec<(MrId, Option<Oid>)>,
     terms: HashMap<(ProjectId, String), Option<Result<Terms, String>>>,
-    bots: HashMap<UserId, Option<bool>>,
+    shortcuts: HashMap<ProjectId, Shortcut>,
 }
 
 impl<'a> Sweep<'a> {
@@ -40,7 +39,7 @@ impl<'a> Sweep<'a> {
             heads,
             gates: HashMap::new(),
             terms: HashMap::new(),
-            bots: HashMap::new(),
+            shortcuts: HashMap::new(),
         }
     }
 
@@ -72,12 +71,11 @@ impl<'a> Sweep<'a> {
         // On any error the whole run reports it in its place, and takes back what the gate gave.
         let settled = match (aside, terms) {
             (Some(aside), _) => {
-                let is_clear =
-                    !listed.armed && matches!(self.gitlab.has_approved(listed.id()), Ok(false));
-                is_clear.then_some(aside)
+                matches!(is_untouched(self.gitlab, listed), Ok(true)).then_some(aside)
             }
             (None, Some(Ok(terms))) => {
-                unchanged(self.gitlab, listed, terms, ledger, &mut self.bots).ok().flatten()
+                let shortcut = self.shortcuts.entry(listed.project_id).or_default();
+                shortcut.outcome(&gate.workspace, listed, terms, ledger).ok().flatten()
             }
             (None, _) => None,
         };
@@ -87,77 +85,19 @@ impl<'a> Sweep<'a> {
             }
             None => {
                 *runs += 1;
-                gate.run(listed.iid)
+                let report = gate.run(listed.iid)?;
+                if report.action == Action::Merged {
+                    self.terms.retain(|(project, _), _| *project != listed.project_id);
+                }
+                Ok(report)
             }
         }
     }
 }
 
-/// Two requests to GitLab, and a third for what looks like a person's change.
-fn unchanged(
-    gitlab: &GitLab,
-    listed: &MergeRequest,
-    terms: &Terms,
-    ledger: Option<&Ledger>,
-    bots: &mut HashMap<UserId, Option<bool>>,
-) -> Result<Option<(Action, String)>> {
-    let own = gitlab.current_user()?.id;
-    let request = gitlab.merge_request(listed.id())?;
-    let notes = gitlab.notes(listed.id())?;
-    if request.draft
-        || request.state != listed.state
-        || request.target_branch != listed.target_branch
-    {
-        return Ok(None);
-    }
-    let actions: &[Action] = match (request.armed, is_labelled(&request.labels)) {
-        (true, _) => &[Action::Armed],
-        (false, true) => &[Action::Escalated],
-        (false, false) => &[Action::Left, Action::Waiting],
-    };
-    let recorded = ledger.and_then(|ledger| super::recording::memo(ledger, listed.id()));
-    let is_recalled = |action: &&Action| {
-        let memo = Memo::of(&request, &notes, own, terms, **action);
-        let (is_noted, is_recorded) =
-            (memo.is_noted(&notes, own), recorded.as_ref() == Some(&memo));
-        match action {
-            // A job may have died between the note and the record.
-            Action::Escalated => is_noted && (is_recorded || ledger.is_none()),
-            _ => is_noted || is_recorded,
-        }
-    };
-    if let Some(&action) = actions.iter().find(is_recalled) {
-        return Ok(Some((action, "Nothing has changed since its verdict".to_owned())));
-    }
-    let is_untouched =
-        !super::survey::is_armed_by(&request, own) && own_note(&notes, own).is_none();
-    let is_a_persons = is_untouched && is_by_people(gitlab, &request, &notes, terms, bots)?;
-    Ok(is_a_persons.then(|| (Action::Left, A_PERSONS.to_owned())))
-}
-
-/// It looks at the latest pipeline alone. Were an earlier one an agent's, the change would be of
-/// unknown make, which the gate would not merge either.
-fn is_by_people(
-    gitlab: &GitLab,
-    request: &MergeRequest,
-    notes: &[Note],
-    terms: &Terms,
-    bots: &mut HashMap<UserId, Option<bool>>,
-) -> Result<bool> {
-    let user = request.head_pipeline.as_ref().and_then(|pipeline| pipeline.user.as_ref());
-    if !gather::acceptances(notes, None).is_empty()
-        || user.is_some_and(|user| terms.charter.agent(&user.username).is_some())
-    {
-        return Ok(false);
-    }
-    let mut origin = Origin::default();
-    if let Some(user) = user {
-        origin.starts.push(Start {
-            by: Some(user.username.clone()),
-            bot: gather::is_bot(gitlab, user, bots)?,
-            of_head: true,
-        });
-    }
-    let emails = gitlab.merge_request_emails(request.id())?;
-    Ok(Actor::of(&terms.charter, &origin, emails.iter().map(String::as_str)).0 == Actor::Human)
+/// Whether the gate has nothing on the request to take back or to correct.
+fn is_untouched(gitlab: &GitLab, request: &MergeRequest) -> Result<bool> {
+    Ok(!request.armed
+        && !gitlab.has_approved(request.id())?
+        && own_note(&gitlab.notes(request.id())?, gitlab.current_user()?.id).is_none())
 }

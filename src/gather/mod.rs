@@ -1,5 +1,6 @@
 //! Collects the facts that the judge needs, from a repository and from GitLab.
 
+mod acceptances;
 mod artifacts;
 mod change;
 mod charters;
@@ -8,7 +9,9 @@ mod guard;
 mod head_pipeline;
 mod landed;
 mod origin;
+mod pipeline_state;
 mod pipelines;
+mod pushers;
 mod run;
 mod sessions;
 mod target;
@@ -16,17 +19,20 @@ mod trail;
 mod usage_links;
 mod workspace;
 
+pub use acceptances::{acceptances, last_retarget, retarget_mark, voided_acceptances};
 pub use artifacts::{declared_reports, read_baseline, read_job};
 pub use change::{change_facts, ci_files};
 pub use charters::Charters;
 pub use evidence::{Tested, place_reports};
 pub use guard::Guard;
-pub use head_pipeline::{CHECK_JOB, HeadPipeline, PipelineState, WAKE_JOB};
+pub use head_pipeline::{CHECK_JOB, HeadPipeline, WAKE_JOB};
 pub use landed::Landed;
-pub use origin::{acceptances, add_origin, is_bot, voided_acceptances};
-pub use pipelines::{RequestPipeline, request_pipelines};
+pub use origin::{add_origin, is_bot};
+pub use pipeline_state::PipelineState;
+pub use pipelines::{RequestPipeline, listed_pipelines, request_pipelines};
+pub use pushers::{pushes_around, roots, source_pushes};
 pub use run::{RunSources, RunTraces, add_run};
-pub use sessions::Sessions;
+pub use sessions::{Sessions, linked_sessions};
 pub use target::TargetCharter;
 pub use trail::{Deliveries, DeliveryOutline, plan_notes};
 pub use workspace::Workspace;

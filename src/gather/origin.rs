@@ -1,12 +1,13 @@
-//! GitLab's word on who made a change, and on who accepted it.
+//! GitLab's word on who made a change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::pipelines::RequestPipeline;
-use crate::base::{Oid, Result};
+use super::pushers::PushSearch;
+use crate::base::{RepoPath, Result};
 use crate::change::{Commit, Repo, Span};
-use crate::gitlab::{GitLab, MergeRequest, Note, User, UserId};
-use crate::judge::{Acceptance, Facts, Origin, Push, Start};
+use crate::gitlab::{GitLab, MergeRequest, User, UserId};
+use crate::judge::{Facts, Origin, Push, Start};
 
 /// Fills in the origin of `facts`, whose change is `span`.
 pub fn add_origin(
@@ -28,10 +29,37 @@ pub fn add_origin(
             of_head: run.commit.is_some() && run.commit == request.sha,
         });
     }
-    facts.origin = Origin { fork: request.is_fork(), starts, pushes: Vec::new() };
-    if facts.origin.starters().len() > 1 {
-        facts.origin.pushes = pushes(repo, span, &facts.change.commits, pipelines)?;
+    let mut origin = Origin { fork: request.is_fork(), starts, ..Origin::default() };
+    let commits = &facts.change.commits;
+    // A fork is never merged. After a squash, the request's own commits may be gone.
+    if !origin.fork && commits.iter().any(|commit| Some(&commit.id) == request.sha.as_ref()) {
+        let search = PushSearch::new(gitlab, repo, request, span, commits, pipelines);
+        let has_events = gitlab.can_read_pushes();
+        let found = if has_events { search.by_events()? } else { search.by_pipelines() };
+        let pusher = |commit: &Commit| found.of_commit.get(&commit.id);
+        for user in commits.iter().rev().filter_map(pusher).chain(&found.replaced) {
+            if !origin.starters().contains(&user.username) {
+                let (by, bot) = (Some(user.username.clone()), is_bot(gitlab, user, &mut bots)?);
+                origin.pushers.push(Start { by, bot, of_head: false });
+            }
+        }
+        let uncovered = || commits.iter().filter(|commit| pusher(commit).is_none());
+        if has_events {
+            origin.unrecorded = uncovered().next_back().map(|commit| commit.id.clone());
+        }
+        if origin.starters().len() > 1 || !has_events && uncovered().next().is_some() {
+            let mut by_account = BTreeMap::<_, BTreeSet<_>>::new();
+            for commit in commits {
+                let paths = match pusher(commit) {
+                    Some(user) => by_account.entry(user.username.clone()).or_default(),
+                    None => &mut origin.unattributed,
+                };
+                paths.extend(own_paths(repo, commit)?);
+            }
+            origin.pushes = by_account.into_iter().map(|(by, paths)| Push { by, paths }).collect();
+        }
     }
+    facts.origin = origin;
     Ok(())
 }
 
@@ -52,47 +80,12 @@ pub fn is_bot(
     Ok(bot)
 }
 
-/// Whoever started a commit's first pipeline pushed what it adds to the commit before. After a
-/// force push, that makes the one who rewrote the commits answer for them all.
-fn pushes(
-    repo: &Repo,
-    span: &Span,
-    commits: &[Commit],
-    pipelines: &[RequestPipeline],
-) -> Result<Vec<Push>> {
-    let mut pushes = Vec::new();
-    let mut tested: Vec<&Oid> = Vec::new();
-    for run in pipelines {
-        let (Some(commit), Some(user)) = (&run.commit, &run.pipeline.user) else { continue };
-        if tested.contains(&commit) || !commits.iter().any(|own| own.id == *commit) {
-            continue;
-        }
-        let before = match tested.last() {
-            Some(&previous) if repo.is_ancestor(previous, commit)? => previous.clone(),
-            _ => repo.span(&span.target_name, span.target.clone(), commit.clone())?.base,
-        };
-        let (change, _) = repo.read_diff(&before, commit, |_, _| ())?;
-        pushes.push(Push {
-            by: user.username.clone(),
-            paths: change.files.iter().flat_map(|file| file.paths()).cloned().collect(),
-        });
-        tested.push(commit);
-    }
-    Ok(pushes)
-}
-
-/// `gate` is the gate's own account, where it is known: nothing that it writes accepts anything.
-pub fn acceptances(notes: &[Note], gate: Option<UserId>) -> Vec<Acceptance> {
-    lines(notes.iter().filter(|note| !note.is_edited() && Some(note.author.id) != gate))
-}
-
-/// The lines that count for nothing, because their notes have changed since they were posted.
-pub fn voided_acceptances(notes: &[Note]) -> Vec<Acceptance> {
-    lines(notes.iter().filter(|note| note.is_edited()))
-}
-
-fn lines<'a>(notes: impl Iterator<Item = &'a Note>) -> Vec<Acceptance> {
-    (notes.filter(|note| !note.system))
-        .filter_map(|note| Acceptance::parse(&note.body, note.author.username.clone(), note.id))
-        .collect()
+/// What the commit changed itself. For a merge, that is what differs from every parent.
+fn own_paths(repo: &Repo, commit: &Commit) -> Result<BTreeSet<RepoPath>> {
+    let differing = commit.parents.iter().map(|parent| {
+        let (change, _) = repo.read_diff(parent, &commit.id, |_, _| ())?;
+        Ok(change.files.iter().flat_map(|file| file.paths()).cloned().collect())
+    });
+    let differing: Vec<BTreeSet<_>> = differing.collect::<Result<_>>()?;
+    Ok(differing.into_iter().reduce(|all, one| &all & &one).unwrap_or_default())
 }

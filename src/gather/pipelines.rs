@@ -1,11 +1,13 @@
 //! A merge request's pipelines, and which commit each of them tested.
 
 use crate::base::{Oid, Result};
-use crate::gitlab::{GitLab, MergeRequest, Pipeline, PipelineSource, PipelineSummary};
+use crate::gitlab::{GitLab, MergeRequest, Pipeline, PipelineSummary};
 
 #[derive(Debug, Clone)]
 pub struct RequestPipeline {
     pub pipeline: Pipeline,
+    /// As the request's list showed it, which a sweep compares.
+    pub listed: PipelineSummary,
     /// The request's own commit, even where the pipeline ran on a merged result. `None` once that
     /// temporary commit is gone, and for a train, which holds other requests too.
     pub commit: Option<Oid>,
@@ -13,29 +15,21 @@ pub struct RequestPipeline {
 
 impl RequestPipeline {
     pub fn is_train(&self) -> bool {
-        is_train(&self.pipeline.summary)
+        self.listed.is_train()
     }
 }
 
-pub fn is_train(pipeline: &PipelineSummary) -> bool {
-    is_request_ref(pipeline, "/train")
+/// Newest first, without those that test nothing.
+pub fn listed_pipelines(gitlab: &GitLab, request: &MergeRequest) -> Result<Vec<PipelineSummary>> {
+    let mut listed = gitlab.merge_request_pipelines(request)?;
+    listed.retain(PipelineSummary::tests_code);
+    Ok(listed)
 }
 
-fn is_request_ref(pipeline: &PipelineSummary, ending: &str) -> bool {
-    pipeline
-        .git_ref
-        .as_deref()
-        .is_some_and(|name| name.starts_with("refs/merge-requests/") && name.ends_with(ending))
-}
-
-/// Oldest first. A commit status and a flow's own job make pipelines that test nothing, and those
-/// are left out.
+/// [`listed_pipelines`] in full, oldest first.
 pub fn request_pipelines(gitlab: &GitLab, request: &MergeRequest) -> Result<Vec<RequestPipeline>> {
-    let tests_code = |listed: &PipelineSummary| {
-        !matches!(listed.source, Some(PipelineSource::External | PipelineSource::DuoWorkflow))
-    };
     let mut pipelines = Vec::new();
-    for listed in gitlab.merge_request_pipelines(request)?.into_iter().rev().filter(tests_code) {
+    for listed in listed_pipelines(gitlab, request)?.into_iter().rev() {
         let known = request.head_pipeline.clone().filter(|head| head.summary.id == listed.id);
         let pipeline = match known.map_or_else(|| gitlab.pipeline(listed.project_id, listed.id), Ok)
         {
@@ -43,16 +37,20 @@ pub fn request_pipelines(gitlab: &GitLab, request: &MergeRequest) -> Result<Vec<
             Err(error) if error.is_denied() && listed.project_id != request.project_id => continue,
             pipeline => pipeline?,
         };
-        pipelines.push(RequestPipeline { commit: tested_commit(gitlab, &listed)?, pipeline });
+        pipelines.push(RequestPipeline {
+            commit: tested_commit(gitlab, &listed)?,
+            pipeline,
+            listed,
+        });
     }
     Ok(pipelines)
 }
 
 fn tested_commit(gitlab: &GitLab, pipeline: &PipelineSummary) -> Result<Option<Oid>> {
-    if is_train(pipeline) {
+    if pipeline.is_train() {
         return Ok(None);
     }
-    if !is_request_ref(pipeline, "/merge") {
+    if !pipeline.is_merged_result() {
         return Ok(Some(pipeline.sha.clone()));
     }
     match gitlab.commit(pipeline.project_id, pipeline.sha.as_str()) {

@@ -16,6 +16,17 @@ pub struct Sessions {
     pub count: usize,
     /// How many of those were only started on the request, and so did not write its first commit.
     pub joined: usize,
+    /// All that GitLab linked, if that took the links of its issues. Those can change with no
+    /// trace on the request.
+    pub through_issues: Option<BTreeSet<SessionId>>,
+}
+
+/// The sessions that GitLab links to the request now.
+pub fn linked_sessions(
+    workspace: &Workspace<'_>,
+    request: &MergeRequest,
+) -> Result<BTreeSet<SessionId>> {
+    Ok(linked(workspace, request, &workspace.gitlab.closes_issues(request.id())?)?.all)
 }
 
 /// Counts every session of the request into the meter.
@@ -25,12 +36,14 @@ pub fn meter_sessions(
     issues: &[Issue],
     meter: &mut Meter,
 ) -> Result<Sessions> {
-    let (Links { all: linked, joined }, denied) = match linked(workspace, request, issues) {
-        Ok(linked) => (linked, None),
-        Err(error) if error.is_denied() => (Links::default(), Some(error.into())),
-        Err(error) => return Err(error.into()),
-    };
-    let mut sessions = Sessions { denied, joined, ..Sessions::default() };
+    let (Links { all: linked, joined, asked_issues }, denied) =
+        match linked(workspace, request, issues) {
+            Ok(linked) => (linked, None),
+            Err(error) if error.is_denied() => (Links::default(), Some(error.into())),
+            Err(error) => return Err(error.into()),
+        };
+    let through_issues = asked_issues.then(|| linked.clone());
+    let mut sessions = Sessions { denied, joined, through_issues, ..Sessions::default() };
     for id in linked.union(&named_in(request.description.as_deref().unwrap_or_default())) {
         let origin = Origin::named(format_args!("Duo session {id}"));
         let session = match workspace.gitlab.session(*id) {
@@ -66,6 +79,7 @@ struct Links {
     all: BTreeSet<SessionId>,
     /// See [`Sessions::joined`].
     joined: usize,
+    asked_issues: bool,
 }
 
 /// An issue's sessions count only when GitLab does not say which one opened the request, since
@@ -78,7 +92,8 @@ fn linked(
     let own = workspace.gitlab.merge_request_sessions(&workspace.project, request.iid)?;
     let created = own.iter().filter(|link| link.kind == LinkKind::Created);
     let mut all: BTreeSet<_> = created.map(|link| link.session).collect();
-    if all.is_empty() {
+    let asked_issues = all.is_empty() && !issues.is_empty();
+    if asked_issues {
         for issue in issues {
             let links = workspace.gitlab.issue_sessions(issue)?.into_iter();
             // A session that only filed the issue did none of the work.
@@ -89,7 +104,7 @@ fn linked(
     }
     let openers = all.len();
     all.extend(own.iter().map(|link| link.session));
-    Ok(Links { joined: all.len() - openers, all })
+    Ok(Links { joined: all.len() - openers, all, asked_issues })
 }
 
 fn named_in(description: &str) -> BTreeSet<SessionId> {

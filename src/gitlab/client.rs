@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::http::Transport;
+use super::pushes::PushCache;
 use super::{Account, ApiUrl, Project, Token};
 use crate::base::Result;
 
@@ -33,6 +34,7 @@ pub struct GitLab {
     pub(super) settings: Settings,
     pub(super) transport: Transport,
     pub(super) own_account: OnceLock<Account>,
+    pub(super) push_cache: PushCache,
 }
 
 /// Where git fetches a project from.
@@ -47,7 +49,12 @@ impl GitLab {
     /// Sends nothing yet.
     pub fn new(settings: Settings) -> Result<Self> {
         let transport = Transport::new(&settings)?;
-        Ok(Self { settings, transport, own_account: OnceLock::new() })
+        Ok(Self {
+            settings,
+            transport,
+            own_account: OnceLock::new(),
+            push_cache: PushCache::default(),
+        })
     }
 
     pub fn api_url(&self) -> &ApiUrl {

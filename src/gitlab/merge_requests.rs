@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::{GitLab, Iid, MrId, Noteable, Pipeline, ProjectId, ProjectRef};
-use super::{Result, Time, User};
+use super::{Commit, GitLab, Iid, MrId, Noteable, Pipeline, ProjectId, ProjectRef};
+use super::{Result, Status, Time, User};
 use crate::base::Oid;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -37,6 +37,8 @@ pub struct MergeRequest {
     pub merge_commit_sha: Option<Oid>,
     pub squash_commit_sha: Option<Oid>,
     pub detailed_merge_status: Option<MergeStatus>,
+    /// Why the last merge failed, such as a push rule's message. Never in lists.
+    pub merge_error: Option<String>,
     pub created_at: Time,
     pub merged_at: Option<Time>,
     pub closed_at: Option<Time>,
@@ -88,8 +90,34 @@ impl MergeRequest {
         MrId { project: self.project_id, iid: self.iid }
     }
 
+    pub fn has_ended(&self) -> bool {
+        matches!(self.state, MrState::Merged | MrState::Closed)
+    }
+
     pub fn is_fork(&self) -> bool {
         self.source_project_id != Some(self.project_id)
+    }
+
+    /// Whether its head pipeline is of a train that it has been taken off.
+    pub fn has_left_train(&self) -> bool {
+        let head = self.head_pipeline.as_ref().map(|pipeline| &pipeline.summary);
+        !self.armed
+            && head.is_some_and(|head| {
+                head.is_train() && matches!(head.status, Status::Canceled | Status::Canceling)
+            })
+    }
+
+    /// Which of GitLab's own checks, other than the pipeline, keeps it from merging.
+    pub fn hold(&self) -> Option<&MergeStatus> {
+        self.detailed_merge_status.as_ref().filter(|status| {
+            !status.is_transient()
+                && !matches!(status.as_str(), "mergeable" | "ci_still_running" | "ci_must_pass")
+        })
+    }
+
+    /// Nothing can merge it until someone pushes, to it or to its target.
+    pub fn needs_push(&self) -> bool {
+        self.hold().is_some_and(|hold| matches!(hold.as_str(), "conflict" | "need_rebase"))
     }
 
     /// The commit that the merge left at the target's tip.
@@ -123,6 +151,16 @@ impl GitLab {
 
     /// Oldest first.
     pub fn merge_requests(&self, scope: Scope, filter: MrFilter) -> Result<Vec<MergeRequest>> {
+        self.labelled_merge_requests(scope, filter, None)
+    }
+
+    /// With a `label`, only those that have it.
+    pub fn labelled_merge_requests(
+        &self,
+        scope: Scope,
+        filter: MrFilter,
+        label: Option<&str>,
+    ) -> Result<Vec<MergeRequest>> {
         let route = match scope {
             Scope::Project(project) => project.route("merge_requests"),
             Scope::Group(group) => format!("groups/{}/merge_requests", group.segment()),
@@ -131,6 +169,7 @@ impl GitLab {
             .query_if("state", filter.state)
             .query_if("target_branch", filter.target_branch)
             .query_if("updated_after", filter.updated_after.map(|time| time.to_rfc3339()))
+            .query_if("labels", label)
             .query("order_by", "created_at")
             .query("sort", "asc")
             .list()?;
@@ -140,16 +179,14 @@ impl GitLab {
         Ok(requests)
     }
 
+    pub fn merge_request_commits(&self, id: MrId) -> Result<Vec<Commit>> {
+        self.get(id.route("commits")).list()
+    }
+
     /// The author's and the committer's email of each of its commits.
     pub fn merge_request_emails(&self, id: MrId) -> Result<Vec<String>> {
-        #[derive(Deserialize)]
-        struct Emails {
-            author_email: Option<String>,
-            committer_email: Option<String>,
-        }
-        let commits: Vec<Emails> = self.get(id.route("commits")).list()?;
-        let emails = commits.into_iter().flat_map(|by| [by.author_email, by.committer_email]);
-        Ok(emails.map(Option::unwrap_or_default).collect())
+        let commits = self.merge_request_commits(id)?;
+        Ok(commits.iter().flat_map(Commit::emails).map(str::to_owned).collect())
     }
 
     /// Every request, in any state and into any branch, that merged, squashed or merely contains

@@ -36,13 +36,15 @@ pub enum MergeOutcome {
 impl GitLab {
     /// Merges at once if GitLab's own checks allow, and otherwise arms auto-merge. Sent once.
     pub fn merge(&self, id: MrId, pin: Pin) -> Result<MergeOutcome> {
-        self.ask(self.put(id.route("merge")), id, pin)
+        self.ask(self.put(id.route("merge")), id, pin, true)
     }
 
     /// [`Self::merge`] for a project with merge trains, which older servers would go around.
-    pub fn join_train(&self, id: MrId, pin: Pin) -> Result<MergeOutcome> {
+    pub fn join_train(&self, request: &MergeRequest, pin: Pin) -> Result<MergeOutcome> {
+        let id = request.id();
         let route = id.project.route(format_args!("merge_trains/merge_requests/{}", id.iid));
-        self.ask(self.post(route), id, pin)
+        // Auto-merge would wait for ever for the pipeline that was cancelled when it left.
+        self.ask(self.post(route), id, pin, !request.has_left_train())
     }
 
     /// Also takes the request off its train. GitLab answers alike whether or not it cancelled, so
@@ -58,13 +60,13 @@ impl GitLab {
         Ok(request)
     }
 
-    fn ask(&self, call: Call, id: MrId, pin: Pin) -> Result<MergeOutcome> {
+    fn ask(&self, call: Call, id: MrId, pin: Pin, waits: bool) -> Result<MergeOutcome> {
         // A server that does not know a flag's name ignores it and merges at once.
         let mut body = json!({
             "sha": pin.sha,
-            "auto_merge": true,
-            "merge_when_pipeline_succeeds": true,
-            "when_pipeline_succeeds": true,
+            "auto_merge": waits,
+            "merge_when_pipeline_succeeds": waits,
+            "when_pipeline_succeeds": waits,
         });
         if pin.squash {
             body["squash"] = true.into();

@@ -25,6 +25,15 @@ impl Note {
         self.updated_at != self.created_at
     }
 
+    /// Whether GitLab says here that the request's target was changed, by hand or because the old
+    /// one was merged. System notes are stored in English.
+    pub fn is_retarget(&self) -> bool {
+        let starts = ["changed target branch", "changed automatically target branch"];
+        self.system
+            && (starts.iter().any(|start| self.body.starts_with(start))
+                || self.body.starts_with("deleted the `") && self.body.contains("now targets"))
+    }
+
     /// Anyone can post a marker, so it counts only together with the author.
     pub fn is_marked(&self, marker: &str, author: UserId) -> bool {
         !self.system && self.author.id == author && self.body.lines().next() == Some(marker)

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, GitLab, Job, JobId, MergeRequest, PipelineId, ProjectId, Result};
 use super::{Time, TokenKind, User};
-use crate::base::Oid;
+use crate::base::{Oid, Username};
 
 /// Of a pipeline, job or deployment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -81,6 +81,9 @@ pub struct Bridge {
     #[serde(default)]
     pub allow_failure: bool,
     pub downstream_pipeline: Option<PipelineSummary>,
+    /// The pipeline that it is a job of. Known only in a [`PipelineTree`].
+    #[serde(skip)]
+    pub parent: Option<PipelineId>,
 }
 
 /// All that one pipeline ran, in itself and in the pipelines that it started in its own project.
@@ -89,11 +92,52 @@ pub struct PipelineTree {
     /// Retried ones too, oldest first within each pipeline.
     pub jobs: Vec<Job>,
     pub bridges: Vec<Bridge>,
+    /// Those of the pipelines that it started in other projects, whose jobs are not read.
+    foreign_bridges: Vec<Bridge>,
+}
+
+impl PipelineTree {
+    /// In any project.
+    pub fn all_bridges(&self) -> impl Iterator<Item = &Bridge> {
+        self.bridges.iter().chain(&self.foreign_bridges)
+    }
+}
+
+impl PipelineSummary {
+    pub fn is_train(&self) -> bool {
+        self.is_on_request_ref("/train")
+    }
+
+    pub fn is_merged_result(&self) -> bool {
+        self.is_on_request_ref("/merge")
+    }
+
+    /// A commit status and a flow's own job make pipelines that test nothing.
+    pub fn tests_code(&self) -> bool {
+        !matches!(self.source, Some(PipelineSource::External | PipelineSource::DuoWorkflow))
+    }
+
+    /// Whether it ran on the request's source branch or on one of the request's own refs.
+    pub fn is_of(&self, request: &MergeRequest) -> bool {
+        let own = format!("refs/merge-requests/{}/", request.iid);
+        (self.git_ref.as_ref())
+            .is_some_and(|name| *name == request.source_branch || name.starts_with(&own))
+    }
+
+    fn is_on_request_ref(&self, ending: &str) -> bool {
+        (self.git_ref.as_ref())
+            .is_some_and(|name| name.starts_with("refs/merge-requests/") && name.ends_with(ending))
+    }
 }
 
 impl Status {
     pub fn is_success(self) -> bool {
         self == Self::Success
+    }
+
+    /// It has not ended, and does not wait for a person.
+    pub fn is_under_way(self) -> bool {
+        !self.is_finished() && self != Self::Manual
     }
 
     /// It has ended. One that waits for a person (`Manual`) has not.
@@ -144,12 +188,15 @@ impl GitLab {
         Ok(pipelines)
     }
 
-    /// Older servers do not let a job token.
-    pub fn can_list_pipelines(&self, project: ProjectId) -> Result<bool> {
-        match self.get(project.route("pipelines")).query("per_page", 1).run() {
-            Err(error) if error.is_denied() => Ok(false),
-            listed => listed.map(|()| true),
-        }
+    /// Without child pipelines.
+    pub fn pipelines_started_by(
+        &self,
+        project: ProjectId,
+        account: &Username,
+        since: Time,
+    ) -> Result<Vec<PipelineSummary>> {
+        let call = self.get(project.route("pipelines")).query("username", account);
+        call.query("updated_after", since.to_rfc3339()).list()
     }
 
     /// Newest first, without child pipelines.
@@ -176,23 +223,35 @@ impl GitLab {
         /// GitLab's own limit on a hierarchy of pipelines.
         const MOST_PIPELINES: usize = 1_000;
         let mut tree = PipelineTree::default();
-        let mut pipelines = vec![root];
+        // Each with its project, and whether it was reached without leaving the root's.
+        let mut pipelines = vec![(root, project, true)];
         let mut read = 0;
-        while let Some(&id) = pipelines.get(read) {
+        while let Some(&(id, home, is_own)) = pipelines.get(read) {
             read += 1;
-            let call = self.get(project.route(format_args!("pipelines/{id}/bridges")));
+            let call = self.get(home.route(format_args!("pipelines/{id}/bridges")));
             if pipelines.len() > MOST_PIPELINES {
                 let why = format!("its children are over the limit of {MOST_PIPELINES}");
                 return Err(call.error(Failure::Unusable, why));
             }
-            tree.jobs.extend(self.jobs(project, id)?);
-            let bridges: Vec<Bridge> = call.list()?;
+            if is_own {
+                tree.jobs.extend(self.jobs(home, id)?);
+            }
+            let bridges: Vec<Bridge> = match call.list() {
+                // Its status is known from the bridge that started it.
+                Err(error) if error.is_denied() && !is_own => Vec::new(),
+                bridges => bridges?,
+            };
             for child in bridges.iter().filter_map(|bridge| bridge.downstream_pipeline.as_ref()) {
-                if child.project_id == project && !pipelines.contains(&child.id) {
-                    pipelines.push(child.id);
+                if pipelines.iter().all(|(known, ..)| *known != child.id) {
+                    pipelines.push((
+                        child.id,
+                        child.project_id,
+                        is_own && child.project_id == home,
+                    ));
                 }
             }
-            tree.bridges.extend(bridges);
+            let list = if is_own { &mut tree.bridges } else { &mut tree.foreign_bridges };
+            list.extend(bridges.into_iter().map(|bridge| Bridge { parent: Some(id), ..bridge }));
         }
         Ok(tree)
     }

@@ -16,6 +16,16 @@ pub struct Commit {
     #[serde(default)]
     pub message: String,
     pub committed_date: Option<Time>,
+    author_email: Option<String>,
+    committer_email: Option<String>,
+}
+
+impl Commit {
+    /// The author's and the committer's; empty where there is none.
+    pub fn emails(&self) -> [&str; 2] {
+        [&self.author_email, &self.committer_email]
+            .map(|email| email.as_deref().unwrap_or_default())
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -38,6 +48,17 @@ impl GitLab {
 
     pub fn branch(&self, project: ProjectId, name: &str) -> Result<Branch> {
         self.get(project.route(format_args!("repository/branches/{}", segment(name)))).send()
+    }
+
+    /// The names of the branches whose history has the commit.
+    pub fn branches_with(&self, project: ProjectId, commit: &Oid) -> Result<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Ref {
+            name: String,
+        }
+        let call = self.get(project.route(format_args!("repository/commits/{commit}/refs")));
+        let refs: Vec<Ref> = call.query("type", "branch").list()?;
+        Ok(refs.into_iter().map(|branch| branch.name).collect())
     }
 
     pub fn tags(&self, project: ProjectId) -> Result<Vec<Tag>> {

@@ -17,6 +17,9 @@ pub struct Acceptance {
     pub digest: Digest,
     pub reason: String,
     pub note_id: u64,
+    /// It was given for a target that the request has since been moved away from.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub for_old_target: bool,
 }
 
 /// An owner's acceptance that no longer fits, and why.
@@ -147,6 +150,7 @@ impl Acceptance {
             digest,
             reason,
             note_id,
+            for_old_target: false,
         })
     }
 
@@ -166,12 +170,17 @@ pub(super) fn decide(
 ) -> Option<Result<Acceptance, Lapse>> {
     let by_owners =
         || facts.acceptances.iter().filter(|acceptance| policy.is_owner(&acceptance.by));
-    let difference = |acceptance: &Acceptance| acceptance.digest.first_difference(digest, facts);
+    let difference = |acceptance: &Acceptance| {
+        let moved =
+            "the target branch was changed, so post the line again if it holds for this one";
+        let in_digest = acceptance.digest.first_difference(digest, facts).map(Part::cause);
+        in_digest.or(acceptance.for_old_target.then_some(moved))
+    };
     if let Some(fits) = by_owners().find(|acceptance| difference(acceptance).is_none()) {
         return Some(Ok(fits.clone()));
     }
     let latest = by_owners().next_back()?;
-    Some(Err(Lapse { by: latest.by.clone(), cause: difference(latest)?.cause().to_owned() }))
+    Some(Err(Lapse { by: latest.by.clone(), cause: difference(latest)?.to_owned() }))
 }
 
 impl FromStr for Digest {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{RepoPath, Username, term};
+use crate::base::{Oid, RepoPath, Username, term};
 use crate::policy::Policy;
 
 term! {
@@ -19,6 +19,15 @@ pub struct Origin {
     pub starts: Vec<Start>,
     /// What each account pushed, when several did. A file that no push names is every starter's.
     pub pushes: Vec<Push>,
+    /// Those who pushed to it and started no pipeline.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pushers: Vec<Start>,
+    /// The oldest commit of which GitLab has recorded no push.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unrecorded: Option<Oid>,
+    /// The files of the commits whose pusher is not known, as where a job token is all there is.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unattributed: BTreeSet<RepoPath>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,9 +54,13 @@ impl Origin {
         }
     }
 
-    /// Every account that started a pipeline, once each.
+    /// Every account that started a pipeline or pushed, once each.
     pub fn starters(&self) -> BTreeSet<&Username> {
-        self.starts.iter().filter_map(|start| start.by.as_ref()).collect()
+        self.starts.iter().chain(&self.pushers).filter_map(|start| start.by.as_ref()).collect()
+    }
+
+    pub(super) fn is_unattributed(&self, path: &RepoPath) -> bool {
+        self.unattributed.contains(path) && !self.pushes.iter().any(|it| it.paths.contains(path))
     }
 
     /// The accounts that answer for a change to this path.
@@ -81,17 +94,22 @@ impl Actor {
             start.by.as_ref().map_or("an unnamed account", Username::as_str).to_owned()
         };
         let starts = || origin.starts.iter();
+        let pushers = || origin.pushers.iter();
 
         if let Some(agent) = starts().find(|start| start.of_head && is_agent(start)) {
-            return match starts().find(|start| !is_agent(start) && !is_owner(start)) {
-                _ if origin.fork => (Self::Unknown, "it comes from a fork".into()),
-                Some(other) => (
-                    Self::Unknown,
-                    format!(
-                        "{}, who is neither an agent nor an owner, started a pipeline",
-                        name(other)
-                    ),
-                ),
+            let is_other = |start: &&Start| !is_agent(start) && !is_owner(start);
+            let other = |start, did| {
+                format!("{}, who is neither an agent nor an owner, {did}", name(start))
+            };
+            let doubt = (origin.fork.then(|| "it comes from a fork".to_owned()))
+                .or_else(|| starts().find(is_other).map(|it| other(it, "started a pipeline")))
+                .or_else(|| pushers().find(is_other).map(|it| other(it, "pushed some of it")))
+                .or_else(|| {
+                    let commit = origin.unrecorded.as_ref()?.short();
+                    Some(format!("GitLab has recorded no push of commit {commit}"))
+                });
+            return match doubt {
+                Some(doubt) => (Self::Unknown, doubt),
                 None => (Self::Agent, format!("{} started the pipeline", name(agent))),
             };
         }
@@ -101,7 +119,12 @@ impl Actor {
                 "{} started an earlier pipeline, but no agent started one of the last commit",
                 name(agent)
             )
-        } else if let Some(bot) = starts().find(|start| is_bot(start)) {
+        } else if let Some(agent) = pushers().find(|start| is_agent(start)) {
+            format!(
+                "{} pushed some of it, but no agent started a pipeline of the last commit",
+                name(agent)
+            )
+        } else if let Some(bot) = starts().chain(pushers()).find(|start| is_bot(start)) {
             format!("the bot {} is not listed under `agents`", name(bot))
         } else if emails.peek().is_none() {
             "no commit or pipeline says who made it".into()

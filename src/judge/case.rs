@@ -61,6 +61,7 @@ impl<'a> Case<'a> {
     /// Whose settings a change to this path must satisfy; `None` stands for the charter's own.
     pub fn authors_of(&self, path: &RepoPath) -> Vec<Option<&'a Agent>> {
         match self.actor {
+            Actor::Agent if self.facts.origin.is_unattributed(path) => vec![self.best_author(path)],
             Actor::Agent => self
                 .facts
                 .origin
@@ -70,6 +71,22 @@ impl<'a> Case<'a> {
                 .collect(),
             Actor::Human | Actor::Unknown => vec![None],
         }
+    }
+
+    /// Where the pusher cannot be seen, a file is refused only if nobody may change it. The gate
+    /// sees the pusher, and holds each agent to its own paths.
+    fn best_author(&self, path: &RepoPath) -> Option<&'a Agent> {
+        let rights = |author: &Option<&Agent>| {
+            let own = author.and_then(|agent| agent.paths.as_ref());
+            let allowed = own.or(self.charter.paths.allow.as_ref());
+            (
+                allowed.is_none_or(|allowed| allowed.contains(path)),
+                author.is_some_and(|agent| agent.unprotect.contains(path)),
+            )
+        };
+        // Of equals the last is taken, so an agent that is known to have worked on it comes last.
+        let agents = self.charter.agents.iter().chain(self.agents.iter().copied());
+        [None].into_iter().chain(agents.map(Some)).max_by_key(rights).flatten()
     }
 
     pub fn charter_line(&self, line: u64) -> Option<CharterLine> {

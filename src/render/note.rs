@@ -94,3 +94,14 @@ pub struct RepairWords {
 pub fn repair(words: &RepairWords) -> Result<String> {
     markdown::render(&[("repair.md", include_str!("../../templates/repair.md.j2"))], words)
 }
+
+/// A short comment that calls the owners, where an edit of the note would notify nobody.
+pub fn call(gate: &GateWords, target: &str) -> Result<String> {
+    #[derive(Serialize)]
+    struct Call<'a> {
+        gate: &'a GateWords,
+        target: &'a str,
+    }
+    let template = ("call.md", include_str!("../../templates/call.md.j2"));
+    markdown::render(&[template], &Call { gate, target })
+}

@@ -2,6 +2,7 @@ use charter_testkit::*;
 use serde_json::Value;
 
 use super::gate;
+use super::rig::{Rig, acceptance};
 use crate::support::charter;
 
 struct Scene {
@@ -110,4 +111,41 @@ fn the_check_job_is_retried_once_and_turns_green_with_its_job_token() {
     assert_eq!(scene.gitlab.count("POST */retry"), 1);
     pipeline.set_job("charter-check", "success");
     assert_eq!(scene.gate()["action"], "merged");
+}
+
+/// Escalated on its way into `staging`, which the charter lists.
+fn escalated_for_staging() -> (Rig, MergeRequest) {
+    let rig = Rig::new();
+    rig.project.set_charter(&format!("{CHARTER}branches: [staging]\n"));
+    rig.project.branch("staging", "main");
+    let request = rig.breaching().target("staging").open();
+    rig.expect(&request, "escalated");
+    (rig, request)
+}
+
+#[test]
+fn a_line_that_was_offered_for_another_target_does_not_count() {
+    for is_posted_first in [true, false] {
+        let (rig, request) = escalated_for_staging();
+        let line = acceptance(&request);
+        if is_posted_first {
+            request.comment(OWNER, &line);
+        }
+        request.retarget("main");
+        if !is_posted_first {
+            request.comment(OWNER, &line);
+        }
+        let report = rig.expect(&request, "escalated").json();
+        assert!(report["verdict"]["lapsed"]["cause"].as_str().unwrap().contains("target branch"));
+        request.comment(OWNER, &acceptance(&request));
+        rig.expect(&request, "armed");
+    }
+}
+
+#[test]
+fn a_line_that_is_deleted_while_the_gate_is_judging_does_not_count() {
+    let (rig, request) = escalated_for_staging();
+    let (note, owner) = (request.comment(OWNER, &acceptance(&request)).unwrap(), request.clone());
+    rig.gitlab.on("GET */closes_issues").before(move || owner.delete_comment(note));
+    rig.expect_no_ask(&request);
 }

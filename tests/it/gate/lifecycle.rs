@@ -203,7 +203,7 @@ fn an_owner_is_told_that_a_touched_line_does_not_count() {
 fn a_day_of_waiting_calls_the_owners_to_an_agents_request() {
     const DAY: Duration = Duration::from_secs(25 * 60 * 60);
     let rig = Rig::new();
-    let blocked = || Ci::green().job(Job::new("sign-off").status("manual"));
+    let blocked = || Ci::green().job(Job::new("sign-off").status("pending"));
     rig.gitlab.rewind(DAY);
     let stuck = [
         (rig.project.change().ci(blocked()).open(), "`sign-off`"),
@@ -218,7 +218,7 @@ fn a_day_of_waiting_calls_the_owners_to_an_agents_request() {
         let note = request.notes_by(GATE).remove(0).body;
         assert!(note.contains("@ada") && note.contains(cause) && note.contains("a day"), "{note}");
     }
-    assert!(strangers.notes().is_empty() && fresh.notes().is_empty());
+    assert!(strangers.notes().is_empty() && fresh.topic().notified.is_empty());
     rig.gitlab.take_requests();
     rig.sweep();
     assert_eq!(rig.gitlab.writes(), [""; 0]);

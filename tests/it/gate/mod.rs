@@ -1,12 +1,16 @@
 //! `charter gate` against the stand-in GitLab.
 
 mod acceptance;
+mod downstream;
+mod issue_labels;
 mod lifecycle;
 mod metering;
+mod pushers;
 mod races;
 mod repair;
 mod rig;
 mod simulation;
+mod stalls;
 mod sweep;
 mod traps;
 mod verdicts;

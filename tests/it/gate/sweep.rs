@@ -31,7 +31,7 @@ fn a_group_is_swept_oldest_first_and_one_bad_request_stops_nothing() {
 }
 
 #[test]
-fn an_unchanged_request_costs_at_most_three_requests_and_a_changed_one_is_judged() {
+fn an_unchanged_request_costs_at_most_four_requests_and_a_changed_one_is_judged() {
     let gitlab = GitLab::start();
     let project = gitlab.project("acme/shop");
     let requests_of_a_second_sweep = || {
@@ -45,7 +45,7 @@ fn an_unchanged_request_costs_at_most_three_requests_and_a_changed_one_is_judged
         gitlab.take_requests().len()
     };
     let (three, six) = (requests_of_a_second_sweep(), requests_of_a_second_sweep());
-    assert_eq!(six - three, 2 + 3 + 2);
+    assert_eq!(six - three, 3 + 3 + 4);
 
     project.set_charter(&CHARTER.replace("lines: 400", "lines: 1"));
     assert_eq!(
@@ -84,4 +84,44 @@ fn only_listed_projects_are_served() {
     );
     sweep(job(&gitlab), &list).exits(0);
     assert_eq!((served.state(), stranger.state()), ("merged", "opened"));
+}
+
+#[test]
+fn a_group_named_by_its_id_is_served_by_one_request_as_by_a_sweep() {
+    let gitlab = GitLab::start();
+    let id = gitlab.group_id("acme");
+    let (inside, namesake) =
+        (gitlab.project("acme/web/shop"), gitlab.project(&format!("{id}/shop")));
+    let folder = tempfile::tempdir().unwrap();
+    let list = folder.path().join("projects.txt");
+    std::fs::write(&list, format!("{id}/*\n")).unwrap();
+    let list = ["--projects", list.to_str().unwrap()];
+    super::run(job(&gitlab), &inside, &inside.change().open(), &list).exits(0);
+    super::run(job(&gitlab), &namesake, &namesake.change().open(), &list).exits(2);
+}
+
+#[test]
+fn a_stacked_request_is_judged_again_once_its_base_has_merged() {
+    let gitlab = GitLab::start();
+    let project = gitlab.project("acme/shop");
+    let base = project.change().file("infra/a.tf", "a\n").open();
+    let on_top = Commit::new("feat: more").by(BUILDER).file("app/a.py", "a = 1\n");
+    project.branch_off("stacked", &base.source_branch(), on_top);
+    project.change().branch("stacked").open();
+    let swept = || actions(&sweep(job(&gitlab), &["--project", "acme/shop"]));
+    assert_eq!(swept(), ["escalated", "escalated"]);
+    base.merge(OWNER);
+    assert_eq!(swept(), ["merged"]);
+}
+
+#[test]
+fn a_new_session_on_the_issue_is_seen_where_the_issue_names_the_sessions() {
+    let gitlab = GitLab::start();
+    let project = gitlab.project("acme/shop");
+    let issue = project.change().no_session().ci(Ci::waking()).open().issue();
+    issue.add_session(Session::finished(3).link(Link::Source));
+    let swept = || actions(&sweep(job(&gitlab), &["--project", "acme/shop"]));
+    assert_eq!(swept(), ["armed"]);
+    issue.add_session(Session::finished(500).link(Link::Source));
+    assert_eq!(swept(), ["escalated"]);
 }

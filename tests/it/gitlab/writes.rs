@@ -79,7 +79,10 @@ fn a_request_joins_and_leaves_its_train() {
     assert!(client.project(&id.project.into()).unwrap().uses_trains());
     request.run(Ci::running());
     let pin = Pin { sha: &request.sha().parse().unwrap(), squash: true };
-    assert!(matches!(client.join_train(id, pin).unwrap(), MergeOutcome::Armed(_)));
+    assert!(matches!(
+        client.join_train(&client.merge_request(id).unwrap(), pin).unwrap(),
+        MergeOutcome::Armed(_)
+    ));
     client.cancel_merge(id).unwrap();
     assert_eq!(request.armed(), None);
 }

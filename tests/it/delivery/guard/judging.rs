@@ -93,3 +93,20 @@ fn an_acceptance_holds_when_the_merge_shifts_the_lines_around_the_change() {
     shop.merge_locally(&request, &["-m", "See merge request acme/shop!2"], |_| ());
     assert_eq!(shop.verdicts(), ["pass", "pass", "accepted outside-allowed"]);
 }
+
+#[test]
+fn an_acceptance_from_before_a_change_of_target_does_not_count() {
+    let shop = Shop::new();
+    shop.project.branch("staging", "main");
+    let request = shop.project.change().target("staging").file("infra/a.tf", "a = 1\n").open();
+    let proposal = shop.project.checkout(&request.source_branch());
+    let args = ["check", "--started-by", BUILDER, "--format", "json"];
+    let verdict = crate::support::charter(proposal.path()).run(&args).exits(1).json();
+    let line = format!("charter accept {} read it", verdict["change"]["digest"].as_str().unwrap());
+    request.comment(OWNER, &line);
+    request.retarget("main");
+    request.merge(OWNER);
+    assert_eq!(shop.verdicts(), ["refused outside-allowed"]);
+    request.comment(OWNER, &line);
+    assert_eq!(shop.verdicts(), ["accepted outside-allowed"]);
+}

@@ -1,0 +1,72 @@
+//! Child pipelines, those in other projects, and the second pipeline of the same commit.
+
+use charter_testkit::*;
+
+use super::rig::*;
+
+fn one(status: &str) -> Ci {
+    Ci::of([Job::new("e2e").status(status)])
+}
+
+#[test]
+fn each_downstream_pipeline_counts_by_its_own_state() {
+    let rig = Rig::new();
+    let other = rig.gitlab.project("acme/other").id;
+    for (child, action) in [
+        (one("success"), "merged"),
+        (one("created"), "waiting"),
+        (one("manual"), "waiting"),
+        (one("failed"), "escalated"),
+        (one("success").child("deeper", one("created")), "waiting"),
+        (one("failed").optional(), "merged"),
+        (one("manual").optional(), "merged"),
+        (one("running").optional(), "waiting"),
+        (one("success").child("deeper", one("failed")).optional(), "merged"),
+        (one("success").in_project(other), "merged"),
+        (one("running").in_project(other), "waiting"),
+        (one("failed").in_project(other), "escalated"),
+        (one("success").child("deeper", one("failed")).in_project(other), "escalated"),
+    ] {
+        let request = rig.project.change().ci(Ci::green().child("more", child.clone())).open();
+        assert_eq!(rig.gate(&request).json()["action"], action, "{child:?}");
+    }
+}
+
+#[test]
+fn a_child_that_failed_without_a_job_is_red() {
+    let rig = Rig::new();
+    let request = rig.project.change().ci(Ci::green().child("more", Ci::of([]))).open();
+    request.pipeline().child("more").edit(|child| child.status = Some("failed"));
+    rig.expect(&request, "escalated");
+}
+
+#[test]
+fn the_report_of_a_job_that_only_the_branch_pipeline_runs_is_read() {
+    let rig = Rig::new();
+    let request = rig.project.change().file("app/a.py", "pass\n").open();
+    let scan = Job::scan(Scan::sast().finding("Critical", "Injection", "app/a.py", 1));
+    rig.project.run(&request.source_branch(), Ci::of([scan.named("other-sast")]).by(BUILDER));
+    rig.expect_breach(&request, "blocking-finding");
+}
+
+#[test]
+fn a_sweep_cancels_the_merge_when_any_pipeline_of_the_commit_fails() {
+    type Pick = fn(&Rig, &MergeRequest) -> Pipeline;
+    let picks: [Pick; 3] = [
+        |rig, request| rig.project.run(&request.source_branch(), one("success").by(BUILDER)),
+        |_, request| request.pipeline().child("own"),
+        |_, request| request.pipeline().child("foreign"),
+    ];
+    for pick in picks {
+        let rig = Rig::new();
+        let foreign = one("success").in_project(rig.gitlab.project("acme/other").id);
+        let own = Ci::of([Job::new("build")]);
+        let ci = Ci::waking().child("own", own).child("foreign", foreign);
+        let request = rig.project.change().ci(ci).open();
+        let pipeline = pick(&rig, &request);
+        assert_eq!(rig.sweep().json()[0]["action"], "armed");
+        assert!(rig.sweep().json()[0]["verdict"].is_null());
+        pipeline.add_job(Job::new("e2e").status("failed"));
+        assert_held(&request, &rig.sweep());
+    }
+}
