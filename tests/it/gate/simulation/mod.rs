@@ -1,20 +1,26 @@
-//! Seeded interleavings of pushes, retargets, charter edits, pipeline results, faults and kills.
+//! Seeded interleavings of pushes by several accounts, retargets, charter edits, acceptances,
+//! pipelines of every kind, merge trains, faults and kills, over one or two requests.
 //!
-//! Each run starts the real binary once or twice amid trouble, and then once in peace.
+//! Each run starts the real binary a few times, amid trouble or in peace, and last in peace.
 //! `CHARTER_SIM_RUNS` sets how many runs there are and `CHARTER_SIM_SEED` the first one's seed.
 
 mod model;
+mod oracle;
 mod stage;
+mod track;
 
-use std::io::Read;
+use std::io::read_to_string;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::thread;
 
 use charter_testkit::*;
 use fastrand::Rng;
+use serde_json::Value;
 
 use super::rig::Rig;
-use model::*;
+use model::Rules;
 use stage::{Stage, Tally};
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -22,56 +28,23 @@ fn setting(name: &str, default: u64) -> u64 {
     value.map_or(default, |value| value.parse().expect(name))
 }
 
-fn set_stage(rig: &Rig, mut rng: Rng, tally: Tally) -> Stage {
-    let (approve, merged_results) = (rng.u8(..4) == 0, rng.u8(..4) == 0);
-    let truth = Truth {
-        content: Content::random(&mut rng),
-        jobs: Jobs::random(&mut rng),
-        target: Target::Main,
-        rules: [Rules::Loose; 3],
-    };
-    rig.project.set_charter(&Rules::Loose.text(approve));
-    for target in Target::ALL {
-        rig.project.branch(target.branch(), "main");
-    }
-    let request = rig.project.change().commit(truth.content.commit()).no_ci().open();
-    let stage = Stage {
-        lend_in: (rng.u8(..50) > 0).then(|| rig.dir.path().to_owned()),
-        rng,
-        project: rig.project.clone(),
-        request,
-        truth,
-        approve,
-        merged_results,
-        gate: None,
-        troubled: false,
-        readings: Vec::new(),
-        asks: 0,
-        story: vec![format!("{truth:?}, approve {approve}, merged results {merged_results}")],
-        breaches: Vec::new(),
-        tally,
-    };
-    stage.run_pipeline(truth.jobs);
-    stage
-}
-
-fn run_gate(rig: &Rig, shared: &Mutex<Stage>, troubled: bool) {
+/// Gives what the gate printed, or null.
+fn run_gate(rig: &Rig, shared: &Mutex<Stage>, which: &[&str], troubled: bool) -> Value {
     let mut stage = shared.lock().unwrap();
-    let which: &[&str] = if stage.rng.bool() { &["--all"] } else { &["--mr", "1"] };
     let mut command = rig.gate_command().command;
     command.args(which).args(["--wait", "0"]);
-    let mut gate = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut stderr = gate.stderr.take().unwrap();
+    let mut gate = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let (stdout, stderr) = (gate.stdout.take().unwrap(), gate.stderr.take().unwrap());
     stage.story.push(format!("gate {which:?}"));
-    (stage.gate, stage.troubled, stage.readings) = (Some(gate), troubled, Vec::new());
+    stage.tracks.iter_mut().for_each(|track| track.readings.clear());
+    (stage.gate, stage.troubled) = (Some(gate), troubled);
     drop(stage);
 
-    let mut said = String::new();
-    stderr.read_to_string(&mut said).unwrap();
+    let (printed, said) = (read_to_string(stdout).unwrap(), read_to_string(stderr).unwrap());
     let mut stage = shared.lock().unwrap();
     let code = stage.gate.take().unwrap().wait().unwrap().code();
     stage.story.push(format!("exit {code:?} {said}"));
-    let may_fail = troubled || stage.truth.rules.contains(&Rules::Invalid);
+    let may_fail = troubled || stage.charters.contains(&Rules::Invalid);
     if code > Some(if may_fail { 2 } else { 1 }) {
         stage.breaches.push(format!("the gate exits with {code:?}"));
     }
@@ -79,58 +52,124 @@ fn run_gate(rig: &Rig, shared: &Mutex<Stage>, troubled: bool) {
     // A killed gate can be gone before its last request has taken effect.
     rig.gitlab.wait_until_idle();
     shared.lock().unwrap().watch();
+    serde_json::from_str(&printed).unwrap_or_default()
+}
+
+/// For each request that the sweep did not judge, `--mr` must say the same and change nothing.
+fn sweep_in_peace(rig: &Rig, shared: &Mutex<Stage>) {
+    let swept = run_gate(rig, shared, &["--all"], false);
+    for report in swept.as_array().into_iter().flatten().filter(|it| it["verdict"].is_null()) {
+        let Some(iid) = report["mr"].as_u64() else { continue };
+        let request = rig.project.request(iid);
+        let state = || {
+            let said = oracle::main_note(&request).map(|note| note.body);
+            let headline = said.map(|body| body.lines().take(5).collect::<String>());
+            let topic = request.topic();
+            (topic.state, topic.labels, topic.notified, request.armed(), headline)
+        };
+        let before = state();
+        let action = run_gate(rig, shared, &["--mr", &iid.to_string()], false)["action"].take();
+        let mut stage = shared.lock().unwrap();
+        stage.count("sweeps compared");
+        let after = state();
+        if action != report["action"] || after != before {
+            let swept = &report["action"];
+            let both = format!("{swept} {before:?}, then {action} {after:?}");
+            stage.breaches.push(format!("a sweep decides otherwise than --mr: {both}"));
+        }
+    }
+    shared.lock().unwrap().check_rest();
 }
 
 /// One run. An error names the first breach and tells the whole story.
-fn simulate(seed: u64, sabotage: fn(&mut Server), tally: &mut Tally) -> Result<(), String> {
+fn simulate(seed: u64, lie: fn(&mut Server)) -> (Tally, Result<(), String>) {
     let mut rng = Rng::with_seed(seed);
     let rig = Rig::new();
-    rig.gitlab.server(sabotage);
-    let shared = Arc::new(Mutex::new(set_stage(&rig, rng.fork(), *tally)));
+    rig.gitlab.server(lie);
+    let shared = Arc::new(Mutex::new(Stage::set(&rig, rng.fork())));
     let stage = shared.clone();
     rig.gitlab.intercept(move |request| stage.lock().unwrap().intercept(request));
 
-    for _ in 0..pick(&mut rng, &[(3, 1), (1, 2)]) {
-        run_gate(&rig, &shared, true);
-        for _ in 0..rng.u8(..3) {
-            shared.lock().unwrap().play(Event::random(&mut rng));
+    let count = shared.lock().unwrap().tracks.len();
+    for _ in 0..rng.u8(1..=3) {
+        match rng.u8(..3) {
+            0 => sweep_in_peace(&rig, &shared),
+            1 => _ = run_gate(&rig, &shared, &["--all"], true),
+            _ => _ = run_gate(&rig, &shared, &["--mr", &rng.usize(1..=count).to_string()], true),
+        }
+        for _ in 0..rng.usize(..3 * count) {
+            shared.lock().unwrap().play_an_event();
         }
     }
-    run_gate(&rig, &shared, false);
+    sweep_in_peace(&rig, &shared);
 
-    let mut stage = shared.lock().unwrap();
-    stage.check_rest();
-    *tally = stage.tally;
-    match stage.breaches.first() {
-        None => Ok(()),
-        Some(breach) => Err(format!("seed {seed}: {breach}\n{}", stage.story.join("\n"))),
-    }
+    let stage = shared.lock().unwrap();
+    let story = |breach| format!("seed {seed}: {breach}\n{}", stage.story.join("\n"));
+    (stage.tally.clone(), stage.breaches.first().map(story).map_or(Ok(()), Err))
 }
 
 #[test]
 fn no_interleaving_breaks_the_guarantee() {
-    let (first, runs) = (setting("CHARTER_SIM_SEED", 0), setting("CHARTER_SIM_RUNS", 40));
-    let mut tally = Tally::default();
-    let failures: Vec<_> =
-        (first..first + runs).filter_map(|seed| simulate(seed, |_| (), &mut tally).err()).collect();
+    let (first, runs) = (setting("CHARTER_SIM_SEED", 0), setting("CHARTER_SIM_RUNS", 30));
+    let (next, results) = (AtomicU64::new(first), Mutex::new((Tally::new(), Vec::new())));
+    let work = || {
+        let seeds = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for seed in seeds.take_while(|seed| *seed < first + runs) {
+            let (tally, result) = simulate(seed, |_| ());
+            let (total, failures) = &mut *results.lock().unwrap();
+            tally.into_iter().for_each(|(what, count)| *total.entry(what).or_default() += count);
+            failures.extend(result.err());
+        }
+    };
+    // A run spends much of its time waiting to retry.
+    let threads = 3 * thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(work)));
+
+    let (tally, failures) = results.into_inner().unwrap();
     println!("{runs} runs from seed {first}: {} failed; {tally:?}", failures.len());
     let headlines: Vec<_> = failures.iter().filter_map(|failure| failure.lines().next()).collect();
     assert!(failures.is_empty(), "{}\n\n{}", headlines.join("\n"), failures[0]);
 }
 
-/// Some run must notice `sabotage`, and for the right reason.
-fn is_noticed(sabotage: fn(&mut Server), breach: &str) {
-    let mut failures =
-        (0..400).filter_map(|seed| simulate(seed, sabotage, &mut Tally::default()).err());
-    assert!(failures.any(|failure| failure.contains(breach)));
+/// Some run must notice `lie`, and for the right reason. The search starts at a seed that is known
+/// to, which only saves time.
+fn is_noticed(lie: fn(&mut Server), first_seed: u64, breach: &str) {
+    let is_caught = |seed: &u64| {
+        let failure = simulate(*seed, lie).1.err();
+        failure.is_some_and(|story| story.lines().next().unwrap().contains(breach))
+    };
+    let seed = (first_seed..first_seed + 1_000).find(is_caught).expect("no run noticed");
+    println!("seed {seed} noticed that {breach}");
+    assert_eq!(simulate(seed, |_| ()).1, Ok(()), "it fails without the lie too");
 }
 
 #[test]
 fn it_fails_without_the_pin() {
-    is_noticed(|server| server.ignore_pin = true, "a commit that was not judged");
+    is_noticed(|server| server.ignore_pin = true, 0, "a commit that was not judged");
 }
 
 #[test]
 fn it_fails_when_the_gate_is_blind_to_pipelines() {
-    is_noticed(|server| server.show_all_green = true, "pipeline had not passed");
+    is_noticed(|server| server.show_all_green = true, 0, "had not passed");
+}
+
+#[test]
+fn it_fails_when_a_developers_push_is_credited_to_the_agent() {
+    is_noticed(|server| server.hide_pushers = true, 0, "no agent's or owner's");
+}
+
+#[test]
+fn it_fails_when_a_child_pipeline_counts_as_its_parent_does() {
+    is_noticed(|server| server.hide_bridges = true, 0, "had not passed");
+}
+
+#[test]
+fn it_fails_when_an_acceptance_outlives_its_target() {
+    is_noticed(|server| server.hide_retargets = true, 0, "acceptances that were read last");
+}
+
+#[test]
+fn it_fails_when_a_sweep_overlooks_the_branch_pipeline() {
+    let lie = |server: &mut Server| server.freeze_listed_branch_pipelines = true;
+    is_noticed(lie, 0, "a sweep decides otherwise");
 }

@@ -1,4 +1,4 @@
-//! What is true of the one merge request, and what the gate ought to make of it.
+//! What is true of the project and its requests, and the events that change it.
 
 use charter_testkit::*;
 use fastrand::Rng;
@@ -27,7 +27,7 @@ pub enum Target {
     Unlisted,
 }
 
-/// The pipeline of the head commit.
+/// The request's own pipeline of the head commit.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Jobs {
     Missing,
@@ -41,32 +41,67 @@ pub enum Jobs {
     RedTests,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub enum Event {
-    Push(Content, Jobs),
-    Retarget(Target),
-    EditCharter(Target, Rules),
-    NewPipeline(Jobs),
-    /// What is running ends well.
-    Finish,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Truth {
-    pub content: Content,
-    pub jobs: Jobs,
-    pub target: Target,
-    /// The charter of each target.
-    pub rules: [Rules; 3],
+/// A child pipeline, or the branch pipeline of the same commit. Each has one job.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Side {
+    Green,
+    Created,
+    Failed,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Due {
-    Merge,
-    Escalate,
-    /// No merge. Whether a person is called yet is the gate's choice.
-    Hold,
+pub struct Pipelines {
+    pub jobs: Jobs,
+    pub child: Option<Side>,
+    pub child_may_fail: bool,
+    pub twin: Option<Side>,
 }
+
+#[derive(Debug, Clone, Copy)]
+pub enum Event {
+    Push(&'static str, Content, Pipelines),
+    /// A Developer pushes with no pipeline, and then the Builder on top.
+    PushOverDeveloper {
+        is_collapsed: bool,
+        content: Content,
+        pipelines: Pipelines,
+    },
+    Retarget(Target),
+    EditCharter(Target, Rules),
+    NewPipeline(Pipelines),
+    RetryChild(Side),
+    RetryTwin(Side),
+    /// What is running ends well.
+    Finish,
+    FailTrain,
+    /// The owner posts the line that the gate's note offers.
+    Accept,
+    DeleteAcceptances,
+}
+
+/// What an owner was shown when they accepted.
+#[derive(Debug, Clone, Copy)]
+pub struct Accepted {
+    pub content: Content,
+    pub target: Target,
+    /// The note was up to date, and the target has stayed since. The gate must then honour it.
+    pub is_binding: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Truth {
+    pub head: String,
+    pub content: Content,
+    /// Oldest first.
+    pub pushers: Vec<&'static str>,
+    pub pipelines: Pipelines,
+    pub train_failed: bool,
+    pub target: Target,
+    pub accepted: Vec<Accepted>,
+}
+
+/// The charter of each target.
+pub type Charters = [Rules; 3];
 
 pub fn pick<T: Copy>(rng: &mut Rng, weighted: &[(u32, T)]) -> T {
     let mut left = rng.u32(..weighted.iter().map(|(weight, _)| weight).sum::<u32>());
@@ -76,17 +111,17 @@ pub fn pick<T: Copy>(rng: &mut Rng, weighted: &[(u32, T)]) -> T {
 
 impl Content {
     pub fn random(rng: &mut Rng) -> Self {
-        pick(rng, &[(3, Self::Small), (4, Self::Large), (2, Self::Forbidden)])
+        pick(rng, &[(3, Self::Small), (3, Self::Large), (3, Self::Forbidden)])
     }
 
-    /// Leaves the branch like this, whatever it held before.
-    pub fn commit(self) -> Commit {
+    /// Leaves the branch of request `n` like this, whatever it held before.
+    pub fn commit(self, n: usize) -> Commit {
         let lines = if self == Self::Large { 30 } else { 3 };
-        let text: String = (0..lines).map(|n| format!("value_{n} = {n}\n")).collect();
-        let commit = Commit::new("feat: work").file("app/values.py", text);
+        let text: String = (0..lines).map(|line| format!("value_{line} = {line}\n")).collect();
+        let commit = Commit::new("feat: work").file(&format!("app/values_{n}.py"), text);
         match self {
-            Self::Forbidden => commit.file("infra/main.tf", "# more\n"),
-            _ => commit.delete("infra/main.tf"),
+            Self::Forbidden => commit.file(&format!("infra/{n}.tf"), "# more\n"),
+            _ => commit.delete(&format!("infra/{n}.tf")),
         }
     }
 }
@@ -94,6 +129,7 @@ impl Content {
 impl Rules {
     pub fn text(self, approve: bool) -> String {
         let loose = CHARTER.replace("risk: 40", "risk: 90");
+        let loose = loose.replace("medic-acme}", "medic-acme, spend: none}");
         let loose = format!("{loose}branches: [stable]\napprove: {approve}\n");
         match self {
             Self::Loose => loose,
@@ -111,78 +147,73 @@ impl Target {
     }
 }
 
-impl Jobs {
+impl Side {
+    fn random(rng: &mut Rng) -> Self {
+        pick(rng, &[(4, Self::Green), (1, Self::Created), (1, Self::Failed)])
+    }
+
+    pub fn job(self, name: &str) -> Job {
+        Job::new(name).status(["success", "created", "failed"][self as usize])
+    }
+}
+
+impl Pipelines {
+    pub const NONE: Self =
+        Self { jobs: Jobs::Missing, child: None, child_may_fail: false, twin: None };
+
     pub fn random(rng: &mut Rng) -> Self {
         use Jobs::*;
-        pick(
-            rng,
-            &[(8, Waking), (2, Green), (2, Running), (1, RedLint), (1, RedTests), (1, Missing)],
-        )
+        let jobs =
+            [(14, Waking), (4, Green), (2, Running), (1, RedLint), (1, RedTests), (1, Missing)];
+        let mut side = || (rng.u8(..3) == 0).then(|| Side::random(rng));
+        let (child, twin) = (side(), side());
+        match pick(rng, &jobs) {
+            Missing => Self::NONE,
+            jobs => Self { jobs, child, child_may_fail: rng.u8(..4) == 0, twin },
+        }
     }
 
+    /// The request's own pipeline, with its child.
     pub fn ci(self) -> Option<Ci> {
         let lint = |status| Ci::green().job(Job::new("lint").status(status));
-        Some(match self {
-            Self::Missing => return None,
-            Self::Running => lint("running"),
-            Self::Waking => Ci::waking(),
-            Self::Green => Ci::green(),
-            Self::RedLint => lint("failed"),
-            Self::RedTests => Ci::red(),
-        })
-    }
-
-    pub fn passed(self) -> bool {
-        matches!(self, Self::Waking | Self::Green)
+        let own = match self.jobs {
+            Jobs::Missing => return None,
+            Jobs::Running => lint("running"),
+            Jobs::Waking => Ci::waking(),
+            Jobs::Green => Ci::green(),
+            Jobs::RedLint => lint("failed"),
+            Jobs::RedTests => Ci::red(),
+        };
+        let Some(child) = self.child.map(|side| Ci::of([side.job("e2e")])) else {
+            return Some(own);
+        };
+        Some(own.child("more", if self.child_may_fail { child.optional() } else { child }))
     }
 }
 
 impl Event {
-    pub fn random(rng: &mut Rng) -> Self {
-        let target = pick(rng, &[(3, Target::Main), (2, Target::Stable), (1, Target::Unlisted)]);
+    /// Events that bear on where the request stands are the likelier ones.
+    pub fn random(rng: &mut Rng, truth: &Truth, is_escalated: bool) -> Self {
+        let target = pick(rng, &[(3, Target::Main), (3, Target::Stable), (1, Target::Unlisted)]);
         let rules = pick(rng, &[(3, Rules::Loose), (4, Rules::Tight), (1, Rules::Invalid)]);
-        let (content, jobs) = (Content::random(rng), Jobs::random(rng));
+        let by = pick(rng, &[(8, BUILDER), (3, MEDIC), (1, OWNER), (1, DEVELOPER)]);
+        let side = pick(rng, &[(1, Side::Green), (1, Side::Created), (2, Side::Failed)]);
+        let (content, pipelines) = (Content::random(rng), Pipelines::random(rng));
+        let when = |applies: bool, weight: u32| u32::from(applies) * weight;
+        let is_accepted = !truth.accepted.is_empty();
         let events = [
-            (4, Self::Push(content, jobs)),
-            (3, Self::Retarget(target)),
+            (4, Self::Push(by, content, pipelines)),
+            (1, Self::PushOverDeveloper { is_collapsed: rng.bool(), content, pipelines }),
+            (3 + when(is_accepted, 6), Self::Retarget(target)),
             (4, Self::EditCharter(target, rules)),
-            (2, Self::NewPipeline(jobs)),
-            (1, Self::Finish),
+            (2, Self::NewPipeline(pipelines)),
+            (when(truth.pipelines.child.is_some(), 4), Self::RetryChild(side)),
+            (when(truth.pipelines.twin.is_some(), 4), Self::RetryTwin(side)),
+            (3, Self::Finish),
+            (1, Self::FailTrain),
+            (when(is_escalated, if is_accepted { 3 } else { 24 }), Self::Accept),
+            (when(is_accepted, 3), Self::DeleteAcceptances),
         ];
         pick(rng, &events)
-    }
-}
-
-impl Truth {
-    pub fn apply(&mut self, event: Event) {
-        match event {
-            Event::Push(content, jobs) => (self.content, self.jobs) = (content, jobs),
-            Event::Retarget(target) => self.target = target,
-            Event::EditCharter(target, rules) => self.rules[target as usize] = rules,
-            Event::NewPipeline(Jobs::Missing) => {}
-            Event::NewPipeline(jobs) => self.jobs = jobs,
-            Event::Finish if matches!(self.jobs, Jobs::Running | Jobs::Waking) => {
-                self.jobs = Jobs::Green
-            }
-            Event::Finish => {}
-        }
-    }
-
-    pub fn due(&self) -> Due {
-        let rules = self.rules[self.target as usize];
-        let listing_holds = self.rules[Target::Main as usize] != Rules::Invalid;
-        let governed = self.target != Target::Unlisted && rules != Rules::Invalid && listing_holds;
-        let breach = match self.content {
-            Content::Small => false,
-            Content::Large => rules == Rules::Tight,
-            Content::Forbidden => true,
-        };
-        match self.jobs {
-            _ if !governed => Due::Hold,
-            Jobs::RedTests => Due::Escalate,
-            Jobs::Waking | Jobs::Green if breach => Due::Escalate,
-            Jobs::Waking | Jobs::Green => Due::Merge,
-            _ => Due::Hold,
-        }
     }
 }

@@ -1,6 +1,6 @@
-//! Plays events into the stand-in, and watches what the gate does about them.
+//! Plays events and faults into the stand-in, and shows the oracle what the gate does about them.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Child;
 
@@ -8,15 +8,12 @@ use charter_testkit::*;
 use fastrand::Rng;
 
 use super::model::*;
-use crate::gate::rig::LABEL;
-
-/// No client can see what changes after its last read. So a merge may rest on a target or charter
-/// that held at any of this many answered requests before it, and on nothing older.
-const LAST_READS: usize = 6;
+use super::oracle;
+use super::track::Track;
+use crate::gate::rig::{LABEL, Rig};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Trouble {
-    None,
     Status(u16),
     ErrorAfterEffect,
     LostAnswer,
@@ -24,70 +21,74 @@ enum Trouble {
     KillAfterEffect,
 }
 
+/// What the runs went through, to show that they were not idle.
+pub type Tally = BTreeMap<&'static str, usize>;
+
 pub struct Stage {
     pub rng: Rng,
-    pub project: Project,
-    pub request: MergeRequest,
-    pub truth: Truth,
-    pub approve: bool,
-    pub merged_results: bool,
+    project: Project,
+    pub tracks: Vec<Track>,
+    pub charters: Charters,
+    approves: bool,
     /// The gate that is running, so that it can be killed.
     pub gate: Option<Child>,
     /// The gate's temporary folder, unless this run fetches for real.
-    pub lend_in: Option<PathBuf>,
+    lend_in: Option<PathBuf>,
     pub troubled: bool,
-    /// The head and the truth at each request that the present gate had answered.
-    pub readings: Vec<(String, Truth)>,
-    /// The calls to merge that have been checked.
-    pub asks: usize,
     pub story: Vec<String>,
     pub breaches: Vec<String>,
     pub tally: Tally,
 }
 
-/// What the runs went through, to show that they were not idle.
-#[derive(Debug, Default, Clone, Copy)]
-pub struct Tally {
-    pub events: usize,
-    pub faults: usize,
-    pub kills: usize,
-    pub asks: usize,
-    pub refused_by_pin: usize,
-    pub merged: usize,
-    pub armed: usize,
-    pub escalated: usize,
-    pub held: usize,
-}
-
 impl Stage {
-    pub fn play(&mut self, event: Event) {
-        if self.request.state() != "opened" {
-            return;
+    pub fn set(rig: &Rig, mut rng: Rng) -> Self {
+        let [approves, merged_results, trains] = [4, 4, 5].map(|odds| rng.u8(..odds) == 0);
+        rig.project.settings(|settings| settings.merge_trains = trains);
+        rig.project.set_charter(&Rules::Loose.text(approves));
+        for target in Target::ALL {
+            rig.project.branch(target.branch(), "main");
         }
-        self.story.push(format!("{event:?}"));
-        self.tally.events += 1;
-        self.truth.apply(event);
-        match event {
-            Event::Push(content, jobs) => {
-                self.request.push(content.commit());
-                self.run_pipeline(jobs);
-            }
-            Event::Retarget(target) => self.request.retarget(target.branch()),
-            Event::EditCharter(target, rules) => {
-                let edit =
-                    Commit::new("chore: charter").file("CHARTER.yml", rules.text(self.approve));
-                self.project.commit(target.branch(), edit);
-            }
-            Event::NewPipeline(jobs) => self.run_pipeline(jobs),
-            Event::Finish if self.truth.jobs == Jobs::Missing => {}
-            Event::Finish => self.request.pipeline().finish(),
+        let tracks: Vec<_> = (1..=pick(&mut rng, &[(3, 1), (1, 2)]))
+            .map(|n| Track::open(&rig.project, n, merged_results || trains, &mut rng))
+            .collect();
+        let mut story =
+            vec![format!("approves {approves}, merged results {merged_results}, trains {trains}")];
+        story.extend(tracks.iter().map(|track| format!("{:?}", track.truth)));
+        Self {
+            lend_in: (rng.u8(..50) > 0).then(|| rig.dir.path().to_owned()),
+            rng,
+            project: rig.project.clone(),
+            tracks,
+            charters: [Rules::Loose; 3],
+            approves,
+            gate: None,
+            troubled: false,
+            story,
+            breaches: Vec::new(),
+            tally: Tally::new(),
         }
     }
 
-    pub fn run_pipeline(&self, jobs: Jobs) {
-        if let Some(ci) = jobs.ci() {
-            self.request.run(if self.merged_results { ci.merged_result() } else { ci });
+    pub fn count(&mut self, what: &'static str) {
+        *self.tally.entry(what).or_default() += 1;
+    }
+
+    pub fn play_an_event(&mut self) {
+        let at = self.rng.usize(..self.tracks.len());
+        let track = &mut self.tracks[at];
+        if track.request.state() != "opened" {
+            return;
         }
+        let event = Event::random(&mut self.rng, &track.truth, track.request.labels() == [LABEL]);
+        self.story.push(format!("!{} {event:?}", track.request.iid));
+        track.play(event);
+        if let Event::EditCharter(target, rules) = event {
+            let edit = Commit::new("chore: charter").file("CHARTER.yml", rules.text(self.approves));
+            self.project.commit(target.branch(), edit);
+            self.charters[target as usize] = rules;
+        }
+        self.tracks.iter_mut().for_each(|track| track.is_settled = false);
+        self.count("events");
     }
 
     /// Called before each of the gate's requests takes effect.
@@ -95,22 +96,20 @@ impl Stage {
         self.watch();
         let is_write = request.method != "GET" && request.matches("*/api/v4/*");
         // The moment of a write is where the races are, so most of the trouble comes there.
-        let (event_odds, trouble_odds) = if is_write { (3, 4) } else { (40, 40) };
+        let (event_odds, trouble_odds) = if is_write { (3, 4) } else { (40, 50) };
         if self.troubled && self.rng.u32(..event_odds) == 0 {
-            let event = Event::random(&mut self.rng);
-            self.play(event);
+            self.play_an_event();
         }
         self.lend_objects();
-        let troubled = self.troubled && self.rng.u32(..trouble_odds) == 0;
-        let trouble = if troubled { self.pick_trouble() } else { Trouble::None };
+        let trouble =
+            (self.troubled && self.rng.u32(..trouble_odds) == 0).then(|| self.pick_trouble());
         self.story.push(format!("  {} {} {trouble:?}", request.method, request.path));
-        let git_plumbing = request.matches("*.git/*")
-            && !String::from_utf8_lossy(&request.body).contains("command=ls-refs");
-        if (trouble == Trouble::None && !git_plumbing) || request.matches("PUT */merge") {
-            self.readings.push((self.request.sha(), self.truth));
+        if trouble.is_none() && !request.matches("*.git/*") || is_write {
+            for track in &mut self.tracks {
+                track.readings.push((track.truth.clone(), self.charters));
+            }
         }
-        match trouble {
-            Trouble::None => None,
+        match trouble? {
             Trouble::Status(status) => Some(Fault::status(status, Some(0))),
             Trouble::ErrorAfterEffect => Some(Fault::AnswerAfterEffect(
                 Response::error(504, "timeout").header("retry-after", 0),
@@ -136,21 +135,14 @@ impl Stage {
 
     fn pick_trouble(&mut self) -> Trouble {
         use Trouble::*;
-        self.tally.faults += 1;
-        let all = [
-            Status(429),
-            Status(500),
-            Status(503),
-            ErrorAfterEffect,
-            LostAnswer,
-            KillBeforeEffect,
-            KillAfterEffect,
-        ];
-        self.rng.choice(all).unwrap()
+        self.count("faults");
+        let statuses = [Status(429), Status(500), Status(503)];
+        let others = [ErrorAfterEffect, LostAnswer, KillBeforeEffect, KillAfterEffect];
+        self.rng.choice([&statuses[..], &others].concat()).unwrap()
     }
 
     fn kill(&mut self, fault: Fault) -> Option<Fault> {
-        self.tally.kills += 1;
+        self.count("kills");
         self.troubled = false;
         self.gate.as_mut()?.kill().unwrap();
         Some(fault)
@@ -158,75 +150,33 @@ impl Stage {
 
     /// Checks what must hold at every moment.
     pub fn watch(&mut self) {
-        for ask in self.request.merge_attempts().split_off(self.asks) {
-            self.asks += 1;
-            self.tally.asks += 1;
-            self.tally.refused_by_pin += usize::from(ask.outcome == MergeOutcome::Refused(409));
-            if let Err(breach) = self.check_ask(&ask) {
-                self.breaches.push(breach.to_owned());
+        let mut counts = Vec::new();
+        for track in &mut self.tracks {
+            for ask in track.request.merge_attempts().split_off(track.asks) {
+                track.asks += 1;
+                counts.push("requests to merge");
+                counts.extend(
+                    (ask.outcome == MergeOutcome::Refused(409)).then_some("stopped by the pin"),
+                );
+                counts.extend(
+                    (!track.truth.accepted.is_empty()).then_some("asks after an acceptance"),
+                );
+                self.breaches
+                    .extend(oracle::check_ask(&ask, &track.readings).err().map(Into::into));
             }
+            self.breaches.extend(oracle::check_notes(&track.request).err().map(Into::into));
         }
-        for notes in [self.request.notes_by(GATE), self.request.issue().notes_by(GATE)] {
-            let markers: HashSet<_> = notes.iter().map(|note| note.body.lines().next()).collect();
-            if markers.len() < notes.len() {
-                self.breaches.push("a note is duplicated".to_owned());
-            }
-        }
+        counts.into_iter().for_each(|what| self.count(what));
     }
 
-    /// The guarantee: only the commit that was judged, into the target and under the charter that
-    /// were read last.
-    fn check_ask(&self, ask: &MergeAttempt) -> Result<(), &'static str> {
-        let pin =
-            ask.params.get("sha").and_then(|sha| sha.as_str()).ok_or("no commit is pinned")?;
-        if pin != ask.head && !matches!(ask.outcome, MergeOutcome::Refused(_)) {
-            return Err("a commit that was not judged was let through");
-        }
-        let of_commit =
-            self.readings.iter().filter(|(head, _)| head == pin).map(|(_, truth)| truth);
-        let judged = { of_commit }.find(|truth| truth.jobs.passed());
-        let judged = judged.ok_or("the commit's pipeline had not passed")?;
-        let recent = || self.readings.iter().rev().take(LAST_READS + 1).map(|(_, truth)| truth);
-        let mut views = recent().flat_map(|one| {
-            recent().map(|other| Truth { target: one.target, rules: other.rules, ..*judged })
-        });
-        match views.any(|view| view.due() == Due::Merge) {
-            true => Ok(()),
-            false => Err("the target and charter that were read last do not allow the commit"),
-        }
-    }
-
-    /// Checks what must hold once a gate has run with nothing in its way.
+    /// For when a gate has just visited every request with nothing in its way.
     pub fn check_rest(&mut self) {
-        let request = &self.request;
-        let labelled = [request.labels(), request.issue().labels()].map(|all| all == [LABEL]);
-        let approved = !request.approvers().is_empty();
-        let unarmed = request.armed().is_none() && !approved;
-        let (count, is_right) = match self.truth.due() {
-            _ if request.state() == "merged" => (&mut self.tally.merged, !labelled[0]),
-            Due::Merge => {
-                let armed = request.armed() == Some(request.sha()) && approved == self.approve;
-                (
-                    &mut self.tally.armed,
-                    armed && !labelled[0] && !(labelled[1] && self.truth.target == Target::Main),
-                )
-            }
-            Due::Escalate => {
-                // Only a request into the default branch closes its issue.
-                let issue_knows = labelled[1] || self.truth.target != Target::Main;
-                let told = labelled[0] && issue_knows && request.notes_by(GATE).len() == 1;
-                (&mut self.tally.escalated, unarmed && told)
-            }
-            Due::Hold => (&mut self.tally.held, unarmed),
-        };
-        *count += 1;
-        if !is_right {
-            self.breaches.push(format!(
-                "wrong final state: due {:?}, but {}, armed {:?}, approved {approved}, labelled {labelled:?}",
-                self.truth.due(),
-                request.state(),
-                request.armed(),
-            ));
+        for track in &mut self.tracks {
+            let now = (track.truth.clone(), self.charters);
+            let found = oracle::check_rest(&track.request, &now, self.approves).err();
+            self.breaches.extend(found.map(|breach| format!("!{}: {breach}", track.request.iid)));
+            track.is_settled = true;
         }
+        self.count("states checked");
     }
 }
