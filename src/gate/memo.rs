@@ -117,25 +117,36 @@ impl Fingerprint {
         })
     }
 
-    /// Reads the same things again, and says which of `candidates` they fit.
-    pub fn fit<'a>(
+    /// Reads the same things again, and says which of `candidates` they fit. `newest` are the
+    /// project's newest pipelines: where they show just those that were judged, that spares a call.
+    pub fn fit(
         &self,
         workspace: &Workspace<'_>,
         request: &MergeRequest,
-        mut candidates: impl Iterator<Item = Grounds<'a>>,
+        newest: &[PipelineSummary],
+        candidates: &[Grounds<'_>],
     ) -> Result<Option<Action>> {
         let gitlab = workspace.gitlab;
-        let (mut pipelines, mut jobs) = (gather::listed_pipelines(gitlab, request)?, Vec::new());
+        let (mut downstream, mut jobs) = (Vec::new(), Vec::new());
         for &(project, id) in &self.downstream {
-            pipelines.push(gitlab.pipeline(project, id)?.summary);
+            downstream.push(gitlab.pipeline(project, id)?.summary);
         }
         for &(project, id) in &self.running {
             jobs.extend(gitlab.jobs(project, id)?);
         }
         let sessions =
             self.sessions_through_issues.then(|| gather::linked_sessions(workspace, request));
-        let activity = Activity::new(pipelines.iter(), jobs.iter(), sessions.transpose()?);
-        Ok(candidates.find(|grounds| grounds.hash(&activity) == self.hash).map(|it| it.action))
+        let sessions = sessions.transpose()?;
+        let fit = |own: Vec<PipelineSummary>| {
+            let activity =
+                Activity::new(own.iter().chain(&downstream), jobs.iter(), sessions.clone());
+            candidates.iter().find(|it| it.hash(&activity) == self.hash).map(|it| it.action)
+        };
+        let own = newest.iter().filter(|it| it.tests_code() && it.is_of(request));
+        match fit(own.cloned().collect()).filter(|_| !request.is_fork()) {
+            None => Ok(fit(gather::listed_pipelines(gitlab, request)?)),
+            found => Ok(found),
+        }
     }
 }
 

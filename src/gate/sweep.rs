@@ -74,7 +74,10 @@ impl<'a> Sweep<'a> {
                 matches!(is_untouched(self.gitlab, listed), Ok(true)).then_some(aside)
             }
             (None, Some(Ok(terms))) => {
-                let shortcut = self.shortcuts.entry(listed.project_id).or_default();
+                let shortcut = self.shortcuts.entry(listed.project_id).or_insert_with(|| {
+                    let own = self.heads.iter().filter(|(id, _)| id.project == listed.project_id);
+                    Shortcut::new(own.count())
+                });
                 shortcut.outcome(&gate.workspace, listed, terms, ledger).ok().flatten()
             }
             (None, _) => None,

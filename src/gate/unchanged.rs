@@ -19,9 +19,15 @@ use crate::receipt::Ledger;
 /// A branch's pipeline can be older than its request.
 const BRANCH_AGE: TimeDelta = TimeDelta::days(1);
 
+/// A fifth of a page, so that the project's list never costs much more than it spares.
+const PIPELINES_PER_REQUEST: usize = 20;
+
 /// What is read once for all of them.
 #[derive(Default)]
 pub struct Shortcut {
+    /// How many the sweep has in the project.
+    requests: usize,
+    newest_pipelines: Option<Vec<PipelineSummary>>,
     bots: HashMap<UserId, Option<bool>>,
     pushes: Arc<[PushEvent]>,
     /// Back to the first request that asked, which in a sweep is the oldest.
@@ -31,6 +37,10 @@ pub struct Shortcut {
 }
 
 impl Shortcut {
+    pub fn new(requests: usize) -> Self {
+        Self { requests, ..Self::default() }
+    }
+
     /// What a whole run would say, if it would have nothing to do.
     pub fn outcome(
         &mut self,
@@ -62,9 +72,16 @@ impl Shortcut {
         let is_observed = terms.charter.mode == Mode::Observe;
         let memo = if is_observed { recorded } else { noted };
         if let Some(fingerprint) = memo.and_then(|memo| memo.fingerprint()) {
-            let candidates =
-                actions.iter().map(|&action| Grounds { request, notes, own, terms, action });
-            let Some(action) = fingerprint.fit(workspace, request, candidates)? else {
+            let candidates: Vec<_> = actions
+                .iter()
+                .map(|&action| Grounds { request, notes, own, terms, action })
+                .collect();
+            if self.newest_pipelines.is_none() {
+                let count = self.requests * PIPELINES_PER_REQUEST;
+                self.newest_pipelines = Some(gitlab.newest_pipelines(request.project_id, count)?);
+            }
+            let newest = self.newest_pipelines.as_deref().unwrap_or_default();
+            let Some(action) = fingerprint.fit(workspace, request, newest, &candidates)? else {
                 return Ok(None);
             };
             let is_same = self.has_same_base(workspace, &fingerprint, &terms.target)?;

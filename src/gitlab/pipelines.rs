@@ -188,6 +188,20 @@ impl GitLab {
         Ok(pipelines)
     }
 
+    /// At most `count`, newest first, without child pipelines.
+    pub fn newest_pipelines(
+        &self,
+        project: ProjectId,
+        count: usize,
+    ) -> Result<Vec<PipelineSummary>> {
+        let mut newest = Vec::new();
+        self.get(project.route("pipelines")).find(|pipeline| {
+            newest.push(pipeline);
+            (newest.len() >= count).then_some(())
+        })?;
+        Ok(newest)
+    }
+
     /// Without child pipelines.
     pub fn pipelines_started_by(
         &self,

@@ -209,7 +209,8 @@ fn a_day_of_waiting_calls_the_owners_to_an_agents_request() {
         (rig.project.change().ci(blocked()).open(), "`sign-off`"),
         (rig.project.change().session(Session::finished(1).status("input_required")).open(), "Duo"),
     ];
-    let strangers = rig.project.change().ci(blocked().by(DEVELOPER)).open();
+    rig.gitlab.bot("other-bot", Role::Developer);
+    let strangers = rig.project.change().by("other-bot").ci(blocked()).open();
     rig.gitlab.advance(DAY);
     let fresh = rig.project.change().ci(blocked()).open();
 

@@ -31,7 +31,7 @@ fn a_group_is_swept_oldest_first_and_one_bad_request_stops_nothing() {
 }
 
 #[test]
-fn an_unchanged_request_costs_at_most_four_requests_and_a_changed_one_is_judged() {
+fn an_unchanged_request_costs_at_most_three_requests_and_a_changed_one_is_judged() {
     let gitlab = GitLab::start();
     let project = gitlab.project("acme/shop");
     let requests_of_a_second_sweep = || {
@@ -45,7 +45,7 @@ fn an_unchanged_request_costs_at_most_four_requests_and_a_changed_one_is_judged(
         gitlab.take_requests().len()
     };
     let (three, six) = (requests_of_a_second_sweep(), requests_of_a_second_sweep());
-    assert_eq!(six - three, 3 + 3 + 4);
+    assert_eq!(six - three, 2 + 3 + 3);
 
     project.set_charter(&CHARTER.replace("lines: 400", "lines: 1"));
     assert_eq!(

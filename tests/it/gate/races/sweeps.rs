@@ -31,7 +31,7 @@ fn parallel_jobs_share_the_requests_out() {
 }
 
 #[test]
-fn an_unchanged_request_costs_four_requests_at_most_and_no_write() {
+fn an_unchanged_request_costs_three_requests_at_most_and_no_write() {
     let cost = |each: usize| {
         let rig = Rig::new();
         for _ in 0..each {
@@ -49,7 +49,7 @@ fn an_unchanged_request_costs_four_requests_at_most_and_no_write() {
         rig.gitlab.requests().len()
     };
     let five_more = cost(2) - cost(1);
-    assert!(five_more <= 5 * 4, "{five_more}");
+    assert!(five_more <= 5 * 3, "{five_more}");
 }
 
 #[test]

@@ -97,9 +97,7 @@ fn simulate(seed: u64, lie: fn(&mut Server)) -> (Tally, Result<(), String>) {
             1 => _ = run_gate(&rig, &shared, &["--all"], true),
             _ => _ = run_gate(&rig, &shared, &["--mr", &rng.usize(1..=count).to_string()], true),
         }
-        for _ in 0..rng.usize(..3 * count) {
-            shared.lock().unwrap().play_an_event();
-        }
+        shared.lock().unwrap().play_events();
     }
     sweep_in_peace(&rig, &shared);
 

@@ -193,7 +193,7 @@ impl Pipelines {
 
 impl Event {
     /// Events that bear on where the request stands are the likelier ones.
-    pub fn random(rng: &mut Rng, truth: &Truth, is_escalated: bool) -> Self {
+    pub fn random(rng: &mut Rng, truth: &Truth) -> Self {
         let target = pick(rng, &[(3, Target::Main), (3, Target::Stable), (1, Target::Unlisted)]);
         let rules = pick(rng, &[(3, Rules::Loose), (4, Rules::Tight), (1, Rules::Invalid)]);
         let by = pick(rng, &[(8, BUILDER), (3, MEDIC), (1, OWNER), (1, DEVELOPER)]);
@@ -211,7 +211,7 @@ impl Event {
             (when(truth.pipelines.twin.is_some(), 4), Self::RetryTwin(side)),
             (3, Self::Finish),
             (1, Self::FailTrain),
-            (when(is_escalated, if is_accepted { 3 } else { 24 }), Self::Accept),
+            (2, Self::Accept),
             (when(is_accepted, 3), Self::DeleteAcceptances),
         ];
         pick(rng, &events)

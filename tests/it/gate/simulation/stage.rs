@@ -73,13 +73,27 @@ impl Stage {
         *self.tally.entry(what).or_default() += 1;
     }
 
-    pub fn play_an_event(&mut self) {
+    /// Between two runs of the gate. An owner often answers an escalation before all else.
+    pub fn play_events(&mut self) {
+        for at in 0..self.tracks.len() {
+            if self.tracks[at].request.labels() == [LABEL] && self.rng.u8(..3) > 0 {
+                self.play(at, Event::Accept);
+            }
+        }
+        (0..self.rng.usize(..3 * self.tracks.len())).for_each(|_| self.play_an_event());
+    }
+
+    fn play_an_event(&mut self) {
         let at = self.rng.usize(..self.tracks.len());
+        let event = Event::random(&mut self.rng, &self.tracks[at].truth);
+        self.play(at, event);
+    }
+
+    fn play(&mut self, at: usize, event: Event) {
         let track = &mut self.tracks[at];
         if track.request.state() != "opened" {
             return;
         }
-        let event = Event::random(&mut self.rng, &track.truth, track.request.labels() == [LABEL]);
         self.story.push(format!("!{} {event:?}", track.request.iid));
         track.play(event);
         if let Event::EditCharter(target, rules) = event {

@@ -62,9 +62,7 @@ fn pipelines(call: &Call) -> Answer {
             && (call.text("scope").as_deref() != Some("finished")
                 || matches!(world.pipeline_status(pipeline.id), "success" | "failed" | "canceled"))
     });
-    call.page(call.sorted(pipelines.collect(), "desc"), |each| {
-        views::listed_pipeline(world, each.id)
-    })
+    call.page(call.sorted(pipelines.collect(), "desc"), |each| views::pipeline_row(world, each.id))
 }
 
 fn pipeline(call: &Call, id: u64, route: &[&str]) -> Answer {

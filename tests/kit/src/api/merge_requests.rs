@@ -69,12 +69,9 @@ fn read(call: &mut Call, id: u64, route: &[&str]) -> Answer {
             call.page(own.chain(external), |issue| issue)
         }
         ["related_issues"] => call.page(&request.closes, |&issue| views::issue(world, issue)),
-        ["pipelines"] => call.page(world.pipelines_of(id).into_iter().rev(), |id| {
-            let is_frozen =
-                world.server.freeze_listed_branch_pipelines && world.pipelines[id].source == "push";
-            let frozen = is_frozen.then(|| json!({"status": "success", "updated_at": null}));
-            views::with(views::listed_pipeline(world, id), json!(frozen))
-        }),
+        ["pipelines"] => {
+            call.page(world.pipelines_of(id).into_iter().rev(), |id| views::pipeline_row(world, id))
+        }
         ["commits"] => call.page(git.between(&request.version().base, request.sha()), |commit| {
             views::commit(world, call.project, commit)
         }),

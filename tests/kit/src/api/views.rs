@@ -141,6 +141,14 @@ pub fn listed_pipeline(world: &World, id: u64) -> Value {
     })
 }
 
+/// In the list of a project or a merge request.
+pub fn pipeline_row(world: &World, id: u64) -> Value {
+    let is_frozen =
+        world.server.freeze_listed_branch_pipelines && world.pipelines[id].source == "push";
+    let frozen = is_frozen.then(|| json!({"status": "success", "updated_at": null}));
+    with(listed_pipeline(world, id), json!(frozen))
+}
+
 pub fn pipeline(world: &World, id: u64) -> Value {
     let pipeline = &world.pipelines[id];
     let ended = matches!(world.pipeline_status(id), "success" | "failed" | "canceled");

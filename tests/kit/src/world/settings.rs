@@ -44,7 +44,7 @@ pub struct Server {
     pub hide_bridges: bool,
     /// Nor this: a change of target leaves no system note.
     pub hide_retargets: bool,
-    /// Nor this: a merge request's list shows each branch pipeline as a success that never changed.
+    /// Nor this: lists show each branch pipeline as a success that never changed.
     pub freeze_listed_branch_pipelines: bool,
 }
 
