@@ -107,9 +107,10 @@ impl Fingerprint {
             jobs().filter(|job| running.contains(&place(job))),
             judged.traces.sessions.through_issues.clone(),
         );
+        let base = judged.facts.span.as_ref()?.base.clone();
         Some(Self {
-            hash: grounds.hash(&activity),
-            base: judged.facts.span.as_ref()?.base.clone(),
+            hash: grounds.hash(&base, &activity),
+            base,
             roots: gather::roots(&judged.facts.change.commits).into_iter().cloned().collect(),
             downstream: downstream.iter().map(|it| (it.project_id, it.id)).collect(),
             running,
@@ -140,7 +141,10 @@ impl Fingerprint {
         let fit = |own: Vec<PipelineSummary>| {
             let activity =
                 Activity::new(own.iter().chain(&downstream), jobs.iter(), sessions.clone());
-            candidates.iter().find(|it| it.hash(&activity) == self.hash).map(|it| it.action)
+            candidates
+                .iter()
+                .find(|it| it.hash(&self.base, &activity) == self.hash)
+                .map(|it| it.action)
         };
         let own = newest.iter().filter(|it| it.tests_code() && it.is_of(request));
         match fit(own.cloned().collect()).filter(|_| !request.is_fork()) {
@@ -165,9 +169,11 @@ impl Activity {
 }
 
 impl Grounds<'_> {
-    fn hash(self, activity: &Activity) -> String {
+    fn hash(self, base: &Oid, activity: &Activity) -> String {
         let Self { request, notes, own, terms, action } = self;
         let Activity { pipelines, jobs, sessions } = activity;
+        let baseline = terms.baseline_pipelines(base).into_iter();
+        let baseline: Vec<_> = baseline.map(|it| (it.id, it.status, it.updated_at)).collect();
         let head_pipeline = request.head_pipeline.as_ref().map(|head| head.summary.id);
         // GitLab writes a system note for each push, retarget, approval and Duo session.
         let last_event = (notes.iter())
@@ -185,7 +191,7 @@ impl Grounds<'_> {
             (env!("CARGO_PKG_VERSION"), action, holds, pipelines, jobs, sessions),
             (&request.sha, &request.target_branch, &request.description, head_pipeline, last_event),
             (gather::acceptances(notes, Some(own)), gather::voided_acceptances(notes)),
-            (&terms.charter.source, &terms.ci_files, terms.pipelines_must_succeed),
+            (&terms.charter.source, &terms.ci_files, terms.pipelines_must_succeed, baseline),
         );
         hex::encode(&Sha256::digest(format!("{grounds:?}"))[..16])
     }

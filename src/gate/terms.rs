@@ -5,6 +5,9 @@ use crate::gather::{self, TargetCharter, Workspace};
 use crate::gitlab::{PipelineSource, PipelineSummary, Status};
 use crate::policy::{Charter, FILE_NAME, Mode};
 
+/// One page of them.
+const NEWEST_PIPELINES: usize = 100;
+
 #[derive(Debug, Clone)]
 pub struct Terms {
     pub charter: Charter,
@@ -13,6 +16,8 @@ pub struct Terms {
     pub tips: Vec<(String, Oid)>,
     pub ci_files: Vec<String>,
     pub target_is_red: bool,
+    /// The target's newest.
+    pipelines: Vec<PipelineSummary>,
     /// Unless GitLab insists on a green pipeline, it merges at once when it sees none.
     pub pipelines_must_succeed: bool,
 }
@@ -48,14 +53,31 @@ impl Terms {
         let Some((target, charter)) = found else {
             return Ok(Err(format!("`{branch}` has no `{FILE_NAME}`")));
         };
+        let pipelines = workspace.gitlab.newest_pipelines(
+            workspace.project.id,
+            Some(branch),
+            NEWEST_PIPELINES,
+        )?;
         Ok(Ok(Self {
             ci_files: gather::ci_files(&workspace.repo, &target, workspace.ci_config())?,
-            target_is_red: is_red(workspace, branch)?,
+            target_is_red: is_red(workspace, branch, &pipelines)?,
+            pipelines,
             pipelines_must_succeed: workspace.gitlab.pipelines_must_succeed(&workspace.project)?,
             charter,
             target,
             tips,
         }))
+    }
+
+    /// The target's pipelines whose reports a change from `base` is compared with: those of `base`,
+    /// else those of the tip. A base that is older than the newest pipelines has long finished.
+    pub fn baseline_pipelines(&self, base: &Oid) -> Vec<&PipelineSummary> {
+        let of = |commit: &Oid| -> Vec<_> {
+            self.pipelines.iter().filter(|it| it.sha == *commit && runs_usual_jobs(it)).collect()
+        };
+        let of_base = of(base);
+        let has_none = of_base.is_empty() && self.pipelines.len() < NEWEST_PIPELINES;
+        if has_none { of(&self.target) } else { of_base }
     }
 
     pub fn still_hold(&self, workspace: &Workspace<'_>) -> Result<bool> {
@@ -68,14 +90,23 @@ impl Terms {
     }
 }
 
-/// By the latest pipeline that ran to its end. A schedule, a security policy or a posted status
-/// runs other jobs than a push does, so none of them turns the branch red, or green again.
-fn is_red(workspace: &Workspace<'_>, branch: &str) -> Result<bool> {
-    use PipelineSource::{Api, Push, Trigger, Web};
+/// By the latest pipeline that ran to its end.
+fn is_red(workspace: &Workspace<'_>, branch: &str, newest: &[PipelineSummary]) -> Result<bool> {
     let decides = |pipeline: &PipelineSummary| {
         matches!(pipeline.status, Status::Success | Status::Failed | Status::Manual)
-            && matches!(pipeline.source, None | Some(Push | Web | Api | Trigger))
+            && runs_usual_jobs(pipeline)
     };
-    let latest = workspace.gitlab.latest_pipeline(workspace.project.id, branch, decides)?;
+    let latest = match newest.iter().find(|pipeline| decides(pipeline)) {
+        None if newest.len() == NEWEST_PIPELINES => {
+            workspace.gitlab.latest_pipeline(workspace.project.id, branch, decides)?
+        }
+        found => found.cloned(),
+    };
     Ok(latest.is_some_and(|pipeline| pipeline.status == Status::Failed))
+}
+
+/// A schedule, a security policy or a posted status runs other jobs than a push does.
+fn runs_usual_jobs(pipeline: &PipelineSummary) -> bool {
+    use PipelineSource::{Api, Push, Trigger, Web};
+    matches!(pipeline.source, None | Some(Push | Web | Api | Trigger))
 }

@@ -78,7 +78,8 @@ impl Shortcut {
                 .collect();
             if self.newest_pipelines.is_none() {
                 let count = self.requests * PIPELINES_PER_REQUEST;
-                self.newest_pipelines = Some(gitlab.newest_pipelines(request.project_id, count)?);
+                self.newest_pipelines =
+                    Some(gitlab.newest_pipelines(request.project_id, None, count)?);
             }
             let newest = self.newest_pipelines.as_deref().unwrap_or_default();
             let Some(action) = fingerprint.fit(workspace, request, newest, &candidates)? else {

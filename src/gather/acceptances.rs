@@ -13,7 +13,7 @@ pub fn acceptances(notes: &[Note], gate: Option<UserId>) -> Vec<Acceptance> {
             notes.iter().filter(|note| note.id < line.id && is_by_gate(note)).peekable();
         let mark = retarget_mark(retarget);
         line.id < retarget.id
-            || before.peek().is_some() && !before.any(|it| it.body.contains(&mark))
+            || before.peek().is_some() && !before.any(|it| it.body.lines().any(|line| line == mark))
     };
     (notes.iter().filter(|note| !note.is_edited() && !is_by_gate(note)))
         .filter_map(|note| {

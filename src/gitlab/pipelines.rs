@@ -192,10 +192,11 @@ impl GitLab {
     pub fn newest_pipelines(
         &self,
         project: ProjectId,
+        branch: Option<&str>,
         count: usize,
     ) -> Result<Vec<PipelineSummary>> {
         let mut newest = Vec::new();
-        self.get(project.route("pipelines")).find(|pipeline| {
+        self.get(project.route("pipelines")).query_if("ref", branch).find(|pipeline| {
             newest.push(pipeline);
             (newest.len() >= count).then_some(())
         })?;

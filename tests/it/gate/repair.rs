@@ -88,7 +88,8 @@ fn neither_a_lost_answer_nor_a_second_gate_starts_a_second_session() {
         }
     });
     assert_eq!(gate(&gitlab, &project, &request)["action"], "repairing");
-    assert_eq!((project.started_flows().len(), request.notes().len()), (1, 1));
+    let claims = request.notes().into_iter().filter(|note| note.body.contains("repair attempt"));
+    assert_eq!((project.started_flows().len(), claims.count()), (1, 1));
 }
 
 #[test]

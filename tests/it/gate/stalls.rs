@@ -94,7 +94,8 @@ fn a_red_target_or_an_approval_rule_calls_the_owners_after_a_day() {
     let rule: Hold = |project| {
         project.settings(|it| it.approval_rules.push(ApprovalRule::new("Payments", 1, &[OWNER])))
     };
-    let red: Hold = |project| drop(project.run("main", Ci::red()));
+    let red: Hold =
+        |project| drop(project.run("main", Ci::of([Job::new("lint").status("failed")])));
     for (hold, words) in [(red, "is red"), (rule, "Payments")] {
         let rig = Rig::new();
         rig.gitlab.rewind(TWO_DAYS);

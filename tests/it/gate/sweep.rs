@@ -125,3 +125,14 @@ fn a_new_session_on_the_issue_is_seen_where_the_issue_names_the_sessions() {
     issue.add_session(Session::finished(500).link(Link::Source));
     assert_eq!(swept(), ["escalated"]);
 }
+
+#[test]
+fn a_report_of_the_target_that_comes_after_the_verdict_is_compared() {
+    let gitlab = GitLab::start();
+    let project = gitlab.project("acme/shop");
+    project.change().ci(Ci::waking()).open();
+    let swept = || actions(&sweep(job(&gitlab), &["--project", "acme/shop"]));
+    assert_eq!(swept(), ["armed"]);
+    project.run("main", Ci::green().job(Job::tests(Junit::passing(45))));
+    assert_eq!(swept(), ["escalated"]);
+}

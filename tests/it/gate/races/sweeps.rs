@@ -60,7 +60,7 @@ fn a_sweep_notices_what_leaves_updated_at_alone() {
         (
             "target mended",
             |rig| {
-                rig.project.run("main", Ci::red());
+                rig.project.run("main", Ci::of([Job::new("lint").status("failed")]));
                 rig.project.change()
             },
             |rig, _| _ = rig.project.run("main", Ci::green()),
