@@ -31,9 +31,12 @@ pub struct RefMove {
     ref_type: Option<String>,
 }
 
-/// What has been read of each project, and back to when. Events never change.
+/// How far back a project's events have been read, and those events.
+type Known = (Time, Arc<[PushEvent]>);
+
+/// Events never change, so each is read once.
 #[derive(Debug, Default)]
-pub(super) struct PushCache(Mutex<HashMap<ProjectId, (Time, Arc<[PushEvent]>)>>);
+pub(super) struct PushCache(Mutex<HashMap<ProjectId, Known>>);
 
 impl PushEvent {
     pub fn is_on(&self, branch: &str) -> bool {

@@ -253,9 +253,9 @@ impl World {
             }
             if armed.train && !on_train {
                 self.start_train(id, &armed.user);
-            } else if self.settings_of(id).squash_option == "always" && !self.requests[id].squash {
-                self.disarm(id, &armed.user);
-            } else if self.push_rule_rejects(id) {
+            } else if self.settings_of(id).squash_option == "always" && !self.requests[id].squash
+                || self.push_rule_rejects(id)
+            {
                 self.disarm(id, &armed.user);
             } else {
                 self.merge(id, &armed.user);
