@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use charter::base::{Family, Result, Rule};
 use charter::change::Repo;
-use charter::judge::tripwires::{combine, scan};
+use charter::content::tripwires::{combine, scan};
 
 const COMMITS: usize = 500;
 

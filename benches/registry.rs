@@ -12,7 +12,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use charter::gitlab::{Iid, MrId, ProjectId};
-use charter::receipt::{Ledger, Record};
+use charter::ledger::{Ledger, Record};
 use charter_testkit::{GitLab, Session};
 use chrono::TimeDelta;
 use rayon::prelude::*;

@@ -28,7 +28,7 @@ pub mod render;
 
 pub mod delivery;
 pub mod history;
-pub mod receipt;
+pub mod ledger;
 
 pub mod judge;
 

@@ -7,7 +7,7 @@ use charter::base::RepoPath;
 use charter::change::{Change, ChangedFile, FileKind, Status};
 use charter::evidence::{Body, Evidence, Licensed, Locator};
 use charter::inputs::{File, Intake, Reports, Sorter, Wanted};
-use charter::judge::{Examination, Facts, Origin, Spend, Verdict, judge};
+use charter::judge::{Examination, Facts, Provenance, Spend, Verdict, judge};
 use charter::policy::Charter;
 use charter::render;
 use charter::spend::{self, Meter, Run, Standing};
@@ -39,7 +39,7 @@ pub fn edit(path: RepoPath) -> ChangedFile {
 /// An agent's change to these files.
 pub fn facts_of(files: Vec<ChangedFile>, examination: Examination) -> Facts {
     let change = Change { files, commits: Vec::new(), digest: "0".repeat(64), too_large: None };
-    let origin = Origin::started_by("ai-builder-acme".to_owned().into());
+    let origin = Provenance::started_by("ai-builder-acme".to_owned().into());
     Facts { origin, ..Facts::of(None, change, examination) }
 }
 
@@ -52,7 +52,7 @@ pub fn small_change() -> Facts {
 pub fn take_in(name: &str, mut bytes: &[u8], charter: &Charter) -> (Reports, Meter) {
     let mut intake = Intake::new(true, true);
     let sorted = Sorter::new(true).sort(File::called(name, Wanted::Either), &mut bytes);
-    intake.take(sorted, &spend::Origin::named("a job"), Standing::Reported);
+    intake.take(sorted, &spend::UsageSource::named("a job"), Standing::Reported);
     let (reports, meter) = intake.finish(charter);
     (reports, meter.unwrap())
 }

@@ -2,7 +2,7 @@
 #![no_main]
 
 use charter::policy::Charter;
-use charter::spend::{Meter, Origin, Standing, read_log};
+use charter::spend::{Meter, UsageSource, Standing, read_log};
 use charter::{base, render};
 use charter_fuzz::{add_reports, add_spend, judge_and_print, named, small_change, take_in};
 
@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             let (mut facts, mut meter) = (small_change(), Meter::default());
             for log in [LOG, CHECKPOINT] {
                 let log = read_log("log.json", log.as_bytes()).unwrap().unwrap();
-                assert!(meter.add_log(&Origin::named("a job"), Standing::Reported, log));
+                assert!(meter.add_log(&UsageSource::named("a job"), Standing::Reported, log));
             }
             add_spend(&mut facts, meter, &charter);
             add_reports(&mut facts, take_in("app.cdx.json", BILL.as_bytes(), &charter).0);

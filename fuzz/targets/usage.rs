@@ -1,7 +1,7 @@
 //! An agent's log or a Duo checkpoint is counted, priced and judged.
 #![no_main]
 
-use charter::spend::{DuoSession, Origin};
+use charter::spend::{DuoSession, UsageSource};
 use charter_fuzz::{CHARTER, add_spend, judge_and_print, named, small_change, take_in};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (is_log, mut session) = (!reports.fates.read.is_empty(), DuoSession::default());
     let is_checkpoint = session.add(bytes).is_ok();
     if is_checkpoint {
-        meter.add_session(&Origin::named("a session"), session, false);
+        meter.add_session(&UsageSource::named("a session"), session, false);
     }
     if is_log || is_checkpoint {
         let mut facts = small_change();

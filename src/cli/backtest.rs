@@ -12,9 +12,9 @@ use crate::base::quantity::Count;
 use crate::base::{Error, Oid, Result, Username, env, limits, text};
 use crate::change::Repo;
 use crate::history::{self, Blame, Labelling, Overrun, Replay};
-use crate::judge::{BudgetState, Origin};
+use crate::judge::{BudgetState, Provenance};
+use crate::ledger::{Ending, Entry, Ledger, Run};
 use crate::policy::{Charter, FILE_NAME};
-use crate::receipt::{Ending, Entry, Ledger, Run};
 use crate::{gather, render};
 
 /// Replay history as if an agent had made each change
@@ -75,7 +75,7 @@ pub fn run(args: Args) -> Result<Answer> {
             return Err(Error::new(format_args!("`{agent}` is not an agent in {}", lacking.name))
                 .remedy("name an account that is listed under `agents`"));
         }
-        replay.origin = Origin::started_by(agent);
+        replay.origin = Provenance::started_by(agent);
     }
 
     let test =

@@ -14,7 +14,7 @@ use crate::change::{CiHints, Repo, Span};
 use crate::gather::{self, TargetCharter, Tested};
 use crate::gitlab::{MergeRequest, MrId};
 use crate::inputs::{Intake, Paths};
-use crate::judge::{Facts, Origin, Spend, Verdict, judge};
+use crate::judge::{Facts, Provenance, Spend, Verdict, judge};
 use crate::policy::{Charter, FILE_NAME};
 use crate::render;
 use crate::spend::Run;
@@ -133,7 +133,7 @@ fn gather_locally(args: &Args, repo: &Repo) -> Result<(Charter, Facts)> {
             .filter(|name| !name.is_empty())
             .or_else(|| env::var("GITLAB_USER_LOGIN"))
         {
-            facts.origin = Origin::started_by(Username::from(account));
+            facts.origin = Provenance::started_by(Username::from(account));
         }
         if let Some(meter) = meter {
             let today = Utc::now().date_naive();

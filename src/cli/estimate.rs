@@ -16,7 +16,7 @@ use crate::inputs::Paths;
 use crate::judge::{self, Examination, Facts, Outcome, Spend, Verdict, judge};
 use crate::policy::Charter;
 use crate::render::estimate::Estimate;
-use crate::spend::{self, Batch, Billing, CiJob, Origin, Run, Service, Source, Standing};
+use crate::spend::{self, Batch, Billing, CiJob, Run, Service, Source, Standing, UsageSource};
 use crate::spend::{Tokens, Usage};
 use crate::{gather, render};
 
@@ -111,7 +111,7 @@ pub fn run(args: Args) -> Result<Answer> {
         if charter.agent(&name.into()).is_none() {
             output::warn(&format!("{name} is not under `agents`, so the general limits apply"));
         }
-        facts.origin = judge::Origin::started_by(name.into());
+        facts.origin = judge::Provenance::started_by(name.into());
     }
     let run_of = |usage, jobs| Run::new(usage, jobs, Utc::now().date_naive(), &charter.carbon);
     let cost_of = |run: &Run| spend::cost(run, &charter.prices, &charter.carbon);
@@ -174,7 +174,7 @@ impl Work {
     fn planned(&self, calls: Option<u64>, tokens: Option<Tokens>) -> Source {
         let billing =
             if tokens.is_none() || self.per_call { Billing::Calls } else { Billing::Tokens };
-        let mut source = Source::new(Origin::named("planned"), Standing::Estimated, billing);
+        let mut source = Source::new(UsageSource::named("planned"), Standing::Estimated, billing);
         if calls != Some(0) {
             let mean = tokens.zip(calls).map(|(tokens, calls)| tokens.prompt().div_ceil(calls));
             let (model, service) = (self.model.as_str().into(), Service::default());

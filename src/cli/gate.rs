@@ -12,7 +12,7 @@ use crate::base::text::printable;
 use crate::base::{Result, env};
 use crate::gate::{Action, Gate, Options, Report, Sweep, record, unlabel_issues_of_ended};
 use crate::gitlab::{GitLab, Iid, MrFilter, MrId, MrState};
-use crate::receipt::Ledger;
+use crate::ledger::Ledger;
 use crate::render;
 
 /// Judge a merge request from GitLab's own records, then set auto-merge or escalate

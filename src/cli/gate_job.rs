@@ -9,7 +9,7 @@ use super::connect::Connect;
 use super::{Answer, Cli, output};
 use crate::base::{Error, Result, env};
 use crate::gitlab::{GitLab, Project};
-use crate::receipt::{Committer, LedgerBranch};
+use crate::ledger::{Committer, LedgerBranch};
 
 /// Be the gate project's whole CI job: the gate, receipts and the site, on its `ledger` branch
 ///

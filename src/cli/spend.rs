@@ -8,7 +8,7 @@ use strum::VariantNames;
 use super::output::TableFormat;
 use super::{Answer, output};
 use crate::base::{Error, Result};
-use crate::receipt::{Books, Dimension, Ledger, Period, Statement};
+use crate::ledger::{Books, Dimension, Ledger, Period, Statement};
 use crate::render::statement;
 
 /// Sum the credits, dollars and carbon of the runs in a ledger

@@ -6,8 +6,8 @@ use super::Answer;
 use super::output::Format;
 use crate::base::{Error, Result};
 use crate::change::Repo;
-use crate::receipt::AllowedSigners;
-use crate::receipt::verify::verify;
+use crate::ledger::AllowedSigners;
+use crate::ledger::verify::verify;
 use crate::render;
 
 /// Check a record of the ledger: its bytes, its signature, its sums, its verdict and the repository

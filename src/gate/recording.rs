@@ -6,7 +6,7 @@ use crate::base::Result;
 use crate::gather;
 use crate::gitlab::{GitLab, MrId};
 use crate::judge::Actor;
-use crate::receipt::{Dossier, Ending, LaterWork, Ledger, Ran, Record, Stored, Trail};
+use crate::ledger::{Dossier, Ending, LaterWork, Ledger, Ran, Record, Stored, Trail};
 
 /// A record that cannot be read counts as none: it must not keep the gate from its work.
 pub(super) fn memo(ledger: &Ledger, id: MrId) -> Option<Memo> {

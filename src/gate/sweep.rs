@@ -11,7 +11,7 @@ use super::{Gate, Options};
 use crate::base::{Oid, Result};
 use crate::gather::Workspace;
 use crate::gitlab::{GitLab, MergeRequest, MrId, ProjectId};
-use crate::receipt::Ledger;
+use crate::ledger::Ledger;
 
 /// Each fetch leaves a pack that slows every later git command, so a scratch repository serves
 /// this many runs of the gate and is then replaced.

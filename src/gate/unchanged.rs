@@ -12,9 +12,9 @@ use super::terms::Terms;
 use crate::base::{Oid, Result, Username};
 use crate::gather::{self, Workspace};
 use crate::gitlab::{Commit, GitLab, MergeRequest, Note, PipelineSummary, PushEvent, User, UserId};
-use crate::judge::{Actor, Origin, Start};
+use crate::judge::{Actor, Provenance, Start};
+use crate::ledger::Ledger;
 use crate::policy::Mode;
-use crate::receipt::Ledger;
 
 /// A branch's pipeline can be older than its request.
 const BRANCH_AGE: TimeDelta = TimeDelta::days(1);
@@ -151,7 +151,7 @@ impl Shortcut {
             .filter(|push| commits.iter().any(|commit| Some(&commit.id) == push.moved.to.as_ref()));
         let pushes = gather::source_pushes(&pushes, request).into_iter().chain(of_commits);
         let users: Vec<&User> = pushes.filter_map(|it| it.author.as_ref()).chain(starter).collect();
-        let mut origin = Origin::default();
+        let mut origin = Provenance::default();
         for user in users {
             let bot = gather::is_bot(gitlab, user, &mut self.bots)?;
             origin.starts.push(Start { by: Some(user.username.clone()), bot, of_head: false });

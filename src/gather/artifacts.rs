@@ -97,8 +97,8 @@ pub fn read_baseline(
     Ok(None)
 }
 
-fn log_origin(job: &Job) -> spend::Origin {
-    spend::Origin {
+fn log_origin(job: &Job) -> spend::UsageSource {
+    spend::UsageSource {
         label: format!("job {}", job.name),
         url: Some(job.web_url.clone()),
         agent: job.user.as_ref().map(|user| user.username.to_string()),

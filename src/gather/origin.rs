@@ -7,7 +7,7 @@ use super::pushers::PushSearch;
 use crate::base::{RepoPath, Result};
 use crate::change::{Commit, Repo, Span};
 use crate::gitlab::{GitLab, MergeRequest, User, UserId};
-use crate::judge::{Facts, Origin, Push, Start};
+use crate::judge::{Facts, Provenance, Push, Start};
 
 /// Fills in the origin of `facts`, whose change is `span`.
 pub fn add_origin(
@@ -29,7 +29,7 @@ pub fn add_origin(
             of_head: run.commit.is_some() && run.commit == request.sha,
         });
     }
-    let mut origin = Origin { fork: request.is_fork(), starts, ..Origin::default() };
+    let mut origin = Provenance { fork: request.is_fork(), starts, ..Provenance::default() };
     let commits = &facts.change.commits;
     // A fork is never merged. After a squash, the request's own commits may be gone.
     if !origin.fork && commits.iter().any(|commit| Some(&commit.id) == request.sha.as_ref()) {

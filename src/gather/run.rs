@@ -14,7 +14,7 @@ use crate::gitlab::{Issue, Job, MergeRequest};
 use crate::inputs::Intake;
 use crate::judge::{Facts, Spend};
 use crate::policy::{Charter, Metering};
-use crate::spend::{CiJob, Origin, Run, Source, Usage};
+use crate::spend::{CiJob, Run, Source, Usage, UsageSource};
 
 /// Where GitLab keeps the traces of a run.
 pub struct RunSources<'a> {
@@ -95,7 +95,8 @@ fn unmetered(
     let agents = facts.origin.starters().into_iter().filter(|name| is_metered(name)).count();
     let opener = facts.origin.starts.first().and_then(|start| start.by.as_ref());
     let opener = opener.filter(|name| is_metered(name));
-    let mut origins: Vec<&Origin> = usage.sources.iter().map(|source| &source.origin).collect();
+    let mut origins: Vec<&UsageSource> =
+        usage.sources.iter().map(|source| &source.origin).collect();
     origins.dedup();
     // Without the links, a session that the description names could hide those that it does not.
     let only_the_agents_word = sessions.denied.is_some() && sessions.count > 0;
@@ -115,7 +116,7 @@ fn unmetered(
             "{agents} agents worked on it, and not all of them left a session or a log"
         )),
     };
-    Some(Source::unknown(Origin::named("the run"), problem))
+    Some(Source::unknown(UsageSource::named("the run"), problem))
 }
 
 /// Every attempt of every job, in earlier and child pipelines too.

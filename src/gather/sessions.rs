@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Workspace;
 use crate::base::{Error, Result};
 use crate::gitlab::{ApiError, Issue, LinkKind, MergeRequest, Session, SessionId};
-use crate::spend::{DuoSession, Meter, Origin};
+use crate::spend::{DuoSession, Meter, UsageSource};
 
 #[derive(Debug, Default)]
 pub struct Sessions {
@@ -45,7 +45,7 @@ pub fn meter_sessions(
     let through_issues = asked_issues.then(|| linked.clone());
     let mut sessions = Sessions { denied, joined, through_issues, ..Sessions::default() };
     for id in linked.union(&named_in(request.description.as_deref().unwrap_or_default())) {
-        let origin = Origin::named(format_args!("Duo session {id}"));
+        let origin = UsageSource::named(format_args!("Duo session {id}"));
         let session = match workspace.gitlab.session(*id) {
             // The description is the agent's word: a session elsewhere is not this run's.
             Ok(session)
@@ -61,8 +61,11 @@ pub fn meter_sessions(
             }
             Err(error) => return Err(error.into()),
         };
-        let origin =
-            Origin { url: session.web_url.clone(), agent: session.agent_name.clone(), ..origin };
+        let origin = UsageSource {
+            url: session.web_url.clone(),
+            agent: session.agent_name.clone(),
+            ..origin
+        };
         match count(workspace, &session) {
             Ok(counted) => meter.add_session(&origin, counted, !session.status.is_finished()),
             Err(Fault::Unknown(why)) => meter.add_unknown(&origin, why),

@@ -5,7 +5,7 @@ use crate::gitlab::{
     self, Deployment, GitLab, Issue, MergeRequest, Note, PipelineSource, PipelineSummary, Release,
     Time,
 };
-use crate::receipt::{Delivery, PlanNote, Ran};
+use crate::ledger::{Delivery, PlanNote, Ran};
 
 /// On the issues that the request closes, and on the request itself, whose `notes` are at hand.
 pub fn plan_notes(

@@ -8,7 +8,7 @@ use crate::base::{Error, Result};
 use crate::change::Commit;
 use crate::gitlab::{Job, JobId};
 use crate::inputs::Intake;
-use crate::spend::Origin;
+use crate::spend::UsageSource;
 
 /// Feeds each finished job's logs to the meter, and gives every job that was found.
 pub fn meter_linked_jobs(
@@ -29,7 +29,7 @@ pub fn meter_linked_jobs(
                 jobs.push(job);
             }
             Err(problem) => {
-                intake.add_unknown_usage(&Origin::named("a Charter-Usage trailer"), problem)
+                intake.add_unknown_usage(&UsageSource::named("a Charter-Usage trailer"), problem)
             }
         }
     }

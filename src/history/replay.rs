@@ -12,7 +12,7 @@ use super::outcomes::{Edit, Fate, Labelling, Tracker};
 use crate::base::{Error, Oid, Result};
 use crate::change::{Branch, ChangedFile, Content, Repo, Span};
 use crate::evidence::Evidence;
-use crate::judge::{Facts, Origin, Spend, examine};
+use crate::judge::{Facts, Provenance, Spend, examine};
 
 /// Changes held at once.
 const WINDOW: usize = 256;
@@ -29,7 +29,7 @@ pub struct Replay<'a> {
     /// What is CI configuration today.
     pub ci_files: Vec<String>,
     /// By default nobody known, so that every rule applies and no one agent's settings do.
-    pub origin: Origin,
+    pub origin: Provenance,
     /// The spend and reports of landed commits, where a ledger has them.
     pub recorded: HashMap<Oid, (Spend, Option<Evidence>)>,
     /// What became of the runs that a budget sent to a person, where a ledger tells.

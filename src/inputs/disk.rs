@@ -12,7 +12,7 @@ use super::sort::{Content, Sorted, Sorter};
 use crate::base::files::{self, Found};
 use crate::base::{Context, Error, Result};
 use crate::evidence;
-use crate::spend::{Origin, Standing};
+use crate::spend::{Standing, UsageSource};
 
 /// Files read side by side before what they hold is taken in, which bounds what waits in memory.
 const FILES_AT_ONCE: usize = 256;
@@ -36,7 +36,7 @@ impl Paths<'_> {
         let mut intake = Intake::new(meters, !self.baseline.is_empty());
         let mut seen = HashSet::new();
         for path in self.logs {
-            let (origin, mut has_log) = (Origin::named(path.display()), false);
+            let (origin, mut has_log) = (UsageSource::named(path.display()), false);
             let found = files::expand(std::slice::from_ref(path));
             self.sort(found, Wanted::Logs, |real, mut sorted| {
                 // The meter counts a call once however often it is given, but a report would add up.
@@ -57,7 +57,7 @@ impl Paths<'_> {
 
         let mut found = files::expand(self.reports);
         found.retain(|file| file.as_ref().map_or(true, |file| seen.insert(file.real.clone())));
-        let origin = Origin::named("a log among the reports");
+        let origin = UsageSource::named("a log among the reports");
         self.sort(found, Wanted::Reports, |_, sorted| {
             intake.take(sorted, &origin, Standing::Reported);
         });

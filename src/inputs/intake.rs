@@ -7,7 +7,7 @@ use super::sort::{Content, Sorted};
 use crate::base::Error;
 use crate::evidence::{Fates, Report};
 use crate::policy::Policy;
-use crate::spend::{Meter, Origin, Standing};
+use crate::spend::{Meter, Standing, UsageSource};
 
 #[derive(Default)]
 pub struct Intake {
@@ -24,7 +24,7 @@ enum Pending {
     Report(Box<Report>),
     Baseline(Box<Report>),
     UnreadableReport(Error),
-    UnreadableLog(Origin, Error),
+    UnreadableLog(UsageSource, Error),
 }
 
 /// The reports of one run, before they are set against the change.
@@ -44,7 +44,7 @@ impl Intake {
 
     /// Says whether a log was among them, readable or not. `checkpoints` is the standing of a Duo
     /// checkpoint: GitLab's own record, but only where a person vouches for the file.
-    pub fn take(&mut self, sorted: Sorted, origin: &Origin, checkpoints: Standing) -> bool {
+    pub fn take(&mut self, sorted: Sorted, origin: &UsageSource, checkpoints: Standing) -> bool {
         let mut has_log = false;
         for (file, content) in sorted {
             match (content, &mut self.meter) {
@@ -99,7 +99,7 @@ impl Intake {
             .collect()
     }
 
-    pub fn add_unknown_usage(&mut self, origin: &Origin, why: Error) {
+    pub fn add_unknown_usage(&mut self, origin: &UsageSource, why: Error) {
         if let Some(meter) = &mut self.meter {
             meter.add_unknown(origin, why);
         }

@@ -13,7 +13,7 @@ term! {
 
 /// GitLab's word on where a change came from.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Origin {
+pub struct Provenance {
     pub fork: bool,
     /// Who started each of the request's pipelines.
     pub starts: Vec<Start>,
@@ -45,7 +45,7 @@ pub struct Push {
     pub paths: BTreeSet<RepoPath>,
 }
 
-impl Origin {
+impl Provenance {
     /// One pipeline, of the head commit.
     pub fn started_by(account: Username) -> Self {
         Self {
@@ -79,7 +79,7 @@ impl Actor {
     /// The actor, and the reason in a few words. `emails` are every author's and committer's.
     pub fn of<'a>(
         policy: &Policy,
-        origin: &Origin,
+        origin: &Provenance,
         emails: impl Iterator<Item = &'a str>,
     ) -> (Self, String) {
         let is_agent =

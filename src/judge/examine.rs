@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::tripwires::{self, FileScan, Scan};
 use crate::base::{Error, RepoPath, limits};
 use crate::change::{ChangedFile, Content, FileKind, Status};
+use crate::content::tripwires::{self, FileScan, Scan};
 use crate::flows::{self, Powers};
 use crate::policy::{Charter, FILE_NAME};
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Acceptance, Examination, Origin};
+use super::{Acceptance, Examination, Provenance};
 use crate::base::RepoPath;
 use crate::change::{Change, ChangedFile, Span};
 use crate::evidence::Evidence;
@@ -17,7 +17,7 @@ pub struct Facts {
     pub examination: Examination,
     /// Patterns for the target's CI file and the local files that it includes.
     pub ci_files: Vec<String>,
-    pub origin: Origin,
+    pub origin: Provenance,
     /// `None` where reports are out of the question, as in history or an estimate.
     pub evidence: Option<Evidence>,
     pub spend: Spend,
@@ -53,7 +53,7 @@ impl Facts {
             change,
             examination,
             ci_files: Vec::new(),
-            origin: Origin::default(),
+            origin: Provenance::default(),
             evidence: None,
             spend: Spend::Deferred,
             acceptances: Vec::new(),

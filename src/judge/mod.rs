@@ -11,11 +11,10 @@ mod inputs;
 pub mod risk;
 mod rules;
 mod totals;
-pub mod tripwires;
 mod verdict;
 
 pub use acceptance::{Acceptance, Digest, Lapse};
-pub use actor::{Actor, Origin, Push, Start};
+pub use actor::{Actor, Provenance, Push, Start};
 pub use breach::{Breach, CharterLine};
 pub use budget::{Budget, BudgetState};
 pub use examine::{Examination, Examined, examine};

@@ -9,9 +9,9 @@ use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
 use crate::base::text::{count, printable};
 use crate::base::{Error, Result, Stage};
 use crate::judge::{Acceptance, Outcome, Verdict};
+use crate::ledger::verify::{Finding, Report};
+use crate::ledger::{Ending, Merger, Run, State};
 use crate::policy::Mode;
-use crate::receipt::verify::{Finding, Report};
-use crate::receipt::{Ending, Merger, Run, State};
 use crate::spend::Line;
 
 const NOTE: (&str, &str) = ("receipt.md", include_str!("../../templates/receipt.md.j2"));

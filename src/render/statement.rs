@@ -6,7 +6,7 @@ use super::spreadsheet;
 use super::terminal::{CAUTION, FAINT, STRONG, paint, table};
 use crate::base::Result;
 use crate::base::text::{count, printable};
-use crate::receipt::{Account, Period, Statement, Sums};
+use crate::ledger::{Account, Period, Statement, Sums};
 
 /// Each column's name in CSV, and its heading in two lines.
 const COLUMNS: [(&str, [&str; 2]); 10] = [

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::carbon::{self, Carbon};
 use super::price::{self, Bill, RateSource};
 use super::usage::{sum_calls, sum_tokens};
-use super::{Batch, Billing, CiJob, Origin, Source, Standing, Tokens, Usage};
+use super::{Batch, Billing, CiJob, Source, Standing, Tokens, Usage, UsageSource};
 use crate::base::Error;
 use crate::tables::{CarbonSettings, ModelName, PriceSettings, Tables};
 
@@ -54,7 +54,7 @@ pub struct Cost {
 /// One model's use in one source.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Line {
-    pub source: Origin,
+    pub source: UsageSource,
     pub standing: Standing,
     pub billing: Billing,
     pub model: ModelName,

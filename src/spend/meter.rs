@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::log::{Id, Log};
 use super::sheet::Sheet;
 use super::tally::Tally;
-use super::{Billing, DuoSession, Origin, Source, Standing, Usage};
+use super::{Billing, DuoSession, Source, Standing, Usage, UsageSource};
 use crate::base::Error;
 
 #[derive(Default)]
@@ -18,13 +18,13 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub fn add_unknown(&mut self, origin: &Origin, why: Error) {
+    pub fn add_unknown(&mut self, origin: &UsageSource, why: Error) {
         let sheet = self.sheet(origin, Standing::Reported, Billing::Tokens);
         self.sheets[sheet].source.gaps.push(why);
     }
 
     /// A session as GitLab's API gave it. It is `provisional` while it still runs.
-    pub fn add_session(&mut self, origin: &Origin, session: DuoSession, provisional: bool) {
+    pub fn add_session(&mut self, origin: &UsageSource, session: DuoSession, provisional: bool) {
         let sheet = self.sheet(origin, Standing::Measured, Billing::Calls);
         self.sheets[sheet].source.provisional |= provisional;
         self.measured.push((session, sheet));
@@ -38,7 +38,7 @@ impl Meter {
 
     /// False if the log tells of no use of a model. A checkpoint is GitLab's own record, but it has
     /// that standing only where a person vouches for the file.
-    pub fn add_log(&mut self, origin: &Origin, checkpoints: Standing, mut log: Log) -> bool {
+    pub fn add_log(&mut self, origin: &UsageSource, checkpoints: Standing, mut log: Log) -> bool {
         if !log.tells_of_use() {
             self.tally.add(log, 0);
             return false;
@@ -55,7 +55,7 @@ impl Meter {
         true
     }
 
-    fn sheet(&mut self, origin: &Origin, standing: Standing, billing: Billing) -> usize {
+    fn sheet(&mut self, origin: &UsageSource, standing: Standing, billing: Billing) -> usize {
         let known = self.sheets.iter().position(|Sheet { source, .. }| {
             (&source.origin, source.standing, source.billing) == (origin, standing, billing)
         });

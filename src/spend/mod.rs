@@ -26,4 +26,6 @@ pub use meter::Meter;
 pub use price::RateSource;
 pub use read::read_log;
 pub use summary::{Summary, summarise};
-pub use usage::{Batch, Billing, CiJob, Origin, Service, Source, Speed, Standing, Tokens, Usage};
+pub use usage::{
+    Batch, Billing, CiJob, Service, Source, Speed, Standing, Tokens, Usage, UsageSource,
+};

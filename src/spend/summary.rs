@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 
 use super::usage::{sum_calls, sum_tokens};
-use super::{Log, Meter, Origin, Standing};
+use super::{Log, Meter, Standing, UsageSource};
 use crate::base::Error;
 use crate::base::text::count;
 use crate::tables::ModelName;
@@ -29,7 +29,7 @@ pub struct Summary {
 pub fn summarise(name: &str, log: Log) -> Summary {
     let kind = log.kind;
     let mut meter = Meter::default();
-    let origin = Origin::named(name);
+    let origin = UsageSource::named(name);
     if !meter.add_log(&origin, Standing::Reported, log) {
         meter.add_unknown(&origin, Error::new("it records no use of a model"));
     }

@@ -13,7 +13,7 @@ pub struct Usage {
 
 /// Where figures come from, as a person would name it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Origin {
+pub struct UsageSource {
     pub label: String,
     pub url: Option<String>,
     pub agent: Option<String>,
@@ -40,7 +40,7 @@ pub enum Billing {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     #[serde(flatten)]
-    pub origin: Origin,
+    pub origin: UsageSource,
     pub standing: Standing,
     pub billing: Billing,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -121,12 +121,12 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl Usage {
     /// For an agent that the charter declares to use no model.
     pub fn none() -> Self {
-        let origin = Origin::named("declared `spend: none`");
+        let origin = UsageSource::named("declared `spend: none`");
         Self { sources: vec![Source::new(origin, Standing::Estimated, Billing::Calls)] }
     }
 }
 
-impl Origin {
+impl UsageSource {
     pub fn named(label: impl ToString) -> Self {
         Self { label: label.to_string(), url: None, agent: None }
     }
@@ -143,13 +143,13 @@ impl Standing {
 }
 
 impl Source {
-    pub fn new(origin: Origin, standing: Standing, billing: Billing) -> Self {
+    pub fn new(origin: UsageSource, standing: Standing, billing: Billing) -> Self {
         let (batches, gaps, notes) = Default::default();
         Self { origin, standing, billing, batches, gaps, provisional: false, notes }
     }
 
     /// A source that should exist but could not be read.
-    pub fn unknown(origin: Origin, why: Error) -> Self {
+    pub fn unknown(origin: UsageSource, why: Error) -> Self {
         Self { gaps: vec![why], ..Self::new(origin, Standing::Reported, Billing::Calls) }
     }
 }

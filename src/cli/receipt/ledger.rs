@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::base::{Result, env};
 use crate::cli::output;
-use crate::receipt::{AllowedSigners, Ledger, SigningKey};
+use crate::ledger::{AllowedSigners, Ledger, SigningKey};
 
 #[derive(Debug, clap::Args)]
 pub struct LedgerArgs {

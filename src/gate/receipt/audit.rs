@@ -11,8 +11,8 @@ use crate::gather::{
 };
 use crate::gitlab::{Issue, Job, MergeRequest, MrState, Note, Session, Status};
 use crate::judge::{Facts, Spend};
+use crate::ledger::{Delivery, Dossier, Ending, LaterWork, Ran, Record, Trail};
 use crate::policy::{Charter, Mode};
-use crate::receipt::{Delivery, Dossier, Ending, LaterWork, Ran, Record, Trail};
 
 pub struct Audit {
     pub record: Record,

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use crate::evidence::Evidence;
 use crate::gitlab::JobId;
 use crate::judge::{Facts, Outcome, Spend};
+use crate::ledger::{LaterWork, Record};
 use crate::policy::Charter;
-use crate::receipt::{LaterWork, Record};
 use crate::spend::{Run, Source, Usage};
 
 const SEEN_START: &str = "<!-- charter:seen ";

@@ -7,8 +7,8 @@ use crate::gate::terms::Terms;
 use crate::gather::{self, Charters, Landed, RequestPipeline, TargetCharter, Workspace};
 use crate::gitlab::{MergeRequest, MrState};
 use crate::judge::{Acceptance, Facts, judge};
+use crate::ledger::{Ending, Record};
 use crate::policy::{Charter, FILE_NAME};
-use crate::receipt::{Ending, Record};
 
 pub struct Subject {
     pub law: Law,

@@ -8,9 +8,9 @@ use crate::base::{Error, Result};
 use crate::gate::{Served, Shard};
 use crate::gather::{self, TargetCharter, Workspace};
 use crate::gitlab::{GitLab, MergeRequest, MrFilter, MrId, MrState, ProjectId, Time};
-use crate::judge::{Actor, Origin, Start};
+use crate::judge::{Actor, Provenance, Start};
+use crate::ledger::Ledger;
 use crate::policy::{Charter, FILE_NAME};
-use crate::receipt::Ledger;
 
 pub struct ReceiptSweep<'a> {
     gitlab: &'a GitLab,
@@ -128,10 +128,10 @@ fn is_by_people(
 ) -> Result<bool> {
     let gitlab = workspace.gitlab;
     let emails = gitlab.merge_request_emails(request.id())?;
-    let is_human = |origin: &Origin| {
+    let is_human = |origin: &Provenance| {
         Actor::of(charter, origin, emails.iter().map(String::as_str)).0 == Actor::Human
     };
-    let mut origin = Origin::default();
+    let mut origin = Provenance::default();
     if !is_human(&origin) {
         return Ok(false);
     }

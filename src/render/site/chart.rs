@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use serde::Serialize;
 
 use super::html::at_least;
-use crate::receipt::trend::{Step, Trend, Use, Uses};
+use crate::ledger::trend::{Step, Trend, Use, Uses};
 
 /// With fewer, a single day would be a wall.
 const FEWEST_SLOTS: usize = 7;

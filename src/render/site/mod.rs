@@ -19,7 +19,7 @@ use self::run::{Fate, ReceiptPage, Row};
 use super::terminal::{GOOD, paint};
 use crate::base::text::{count, printable};
 use crate::base::{Context, Result};
-use crate::receipt::{Books, Sums};
+use crate::ledger::{Books, Sums};
 
 const RUNS_PER_PAGE: usize = 100;
 const STYLE: &str = include_str!("../../../templates/site/site.css");

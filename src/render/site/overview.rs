@@ -10,8 +10,8 @@ use super::html::{at_least, dollars, grams};
 use super::run::{Fate, day};
 use crate::base::Rule;
 use crate::base::text::count;
-use crate::receipt::trend::Trend;
-use crate::receipt::{Amount, Books, Entry, Sums, Unreadable};
+use crate::ledger::trend::Trend;
+use crate::ledger::{Amount, Books, Entry, Sums, Unreadable};
 
 const MOST_REASONS: usize = 8;
 

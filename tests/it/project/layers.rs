@@ -7,7 +7,7 @@ const ROWS: [&[&str]; 9] = [
     &["cli"],
     &["gate", "setup"],
     &["gather", "render"],
-    &["receipt", "history", "delivery"],
+    &["ledger", "history", "delivery"],
     &["judge"],
     &["content", "inputs"],
     &["policy", "change", "evidence", "spend", "flows", "gitlab"],

@@ -1,6 +1,6 @@
 //! Artifacts and checkpoints expire, and no false alarm follows.
 
-use charter::receipt::Ledger;
+use charter::ledger::Ledger;
 use charter_testkit::{Ci, Job, Junit, MergeRequest, OWNER};
 
 use super::{Shop, note, stage, states};

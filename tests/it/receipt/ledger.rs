@@ -3,7 +3,7 @@
 use std::{fs, thread};
 
 use charter::gitlab::Iid;
-use charter::receipt::{Ending, Ledger, Stored};
+use charter::ledger::{Ending, Ledger, Stored};
 use charter_testkit::OWNER;
 use serde_json::json;
 

@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use charter::receipt::{Ledger, SigningKey};
+use charter::ledger::{Ledger, SigningKey};
 use charter_testkit::git_command;
 use serde_json::{Value, json};
 

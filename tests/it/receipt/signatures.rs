@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::process::Command;
 
-use charter::receipt::{Ledger, SigningKey};
+use charter::ledger::{Ledger, SigningKey};
 use charter_testkit::MergeRequest;
 use ssh_key::private::Ed25519Keypair;
 use ssh_key::{LineEnding, PrivateKey};

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use charter::receipt::SigningKey;
+use charter::ledger::SigningKey;
 use charter_testkit::MergeRequest;
 use serde_json::json;
 

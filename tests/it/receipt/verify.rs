@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use charter::receipt::verify::verify;
-use charter::receipt::{Ledger, Record};
+use charter::ledger::verify::verify;
+use charter::ledger::{Ledger, Record};
 use charter_testkit::BUILDER;
 use sha2::{Digest, Sha256};
 

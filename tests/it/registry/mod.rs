@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use charter::gitlab::{Iid, MrId, ProjectId};
-use charter::receipt::{Ledger, Record};
+use charter::ledger::{Ledger, Record};
 use charter_testkit::{GitLab, Session};
 use tempfile::TempDir;
 

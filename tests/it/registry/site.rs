@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use charter::receipt::Link;
+use charter::ledger::Link;
 use regex::Regex;
 use walkdir::WalkDir;
 

@@ -2,7 +2,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use base64::Engine;
-use charter::spend::{DuoSession, Meter, Origin, Standing};
+use charter::spend::{DuoSession, Meter, Standing, UsageSource};
 use serde_json::{Value, json};
 
 use super::{Desk, lines, with};
@@ -185,11 +185,11 @@ fn an_agents_file_can_add_to_a_measured_session_but_not_change_it() {
     let cheaper = checkpoint(0..5).to_string().replace("claude-sonnet-5-5", "gpt-5-mini");
     let mut meter = Meter::default();
     assert!(meter.add_log(
-        &Origin::named("job"),
+        &UsageSource::named("job"),
         charter::spend::Standing::Reported,
         charter::spend::read_log("c.json", cheaper.as_bytes()).unwrap().unwrap()
     ));
-    meter.add_session(&Origin::named("session"), session(&checkpoint(0..3)), false);
+    meter.add_session(&UsageSource::named("session"), session(&checkpoint(0..3)), false);
     let sources = meter.finish().sources;
     let seen: Vec<_> = sources
         .iter()

@@ -1,4 +1,4 @@
-use charter::spend::{Meter, Origin, Run, Usage, cost};
+use charter::spend::{Meter, Run, Usage, UsageSource, cost};
 use charter::tables::{CarbonSettings, PriceSettings};
 use serde_json::{Value, json};
 
@@ -128,14 +128,14 @@ fn a_stored_run_is_priced_from_its_own_tables() {
     let carbon: CarbonSettings = serde_json::from_value(json!({"model_grid": "FRA"})).unwrap();
     let mut meter = Meter::default();
     meter.add_log(
-        &Origin::named("a"),
+        &UsageSource::named("a"),
         charter::spend::Standing::Reported,
         charter::spend::read_log("a", duo::checkpoint(0..16).to_string().as_bytes())
             .unwrap()
             .unwrap(),
     );
     meter.add_log(
-        &Origin::named("b"),
+        &UsageSource::named("b"),
         charter::spend::Standing::Reported,
         charter::spend::read_log("b", lines(&[claude::reply("s", "a", 1)]).as_bytes())
             .unwrap()

@@ -2,9 +2,9 @@
 
 use super::Shape;
 use crate::change::role::{Role, listed};
-use crate::judge::tripwires::calls::{Call, Effect};
-use crate::judge::tripwires::source::Source;
-use crate::judge::tripwires::suite::InlineTests;
+use crate::content::tripwires::calls::{Call, Effect};
+use crate::content::tripwires::source::Source;
+use crate::content::tripwires::suite::InlineTests;
 
 pub fn find(source: &Source<'_>) -> Vec<Shape> {
     if !matches!(source.role, Role::Source | Role::Config) || source.calls().is_empty() {
@@ -36,7 +36,7 @@ pub fn asks_about_the_build(source: &Source<'_>, call: &Call) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::ProcessSpawn;
-    use crate::judge::tripwires::testing::{passes, trips};
+    use crate::content::tripwires::testing::{passes, trips};
 
     #[test]
     fn spawning_trips() {

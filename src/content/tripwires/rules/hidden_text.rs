@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Shape;
 use crate::base::text::is_invisible;
 use crate::change::role::{Language, Role};
-use crate::judge::tripwires::source::{Kind, Source, fingerprint, runs};
+use crate::content::tripwires::source::{Kind, Source, fingerprint, runs};
 
 const REORDERS: &str = "has a bidirectional control that reorders what is shown";
 const INVISIBLE: &str = "has an invisible character";
@@ -194,7 +194,7 @@ fn hidden_line_breaks(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> 
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::HiddenText;
-    use crate::judge::tripwires::testing::{passes, trips};
+    use crate::content::tripwires::testing::{passes, trips};
 
     #[test]
     fn what_reads_two_ways_trips() {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::change::ChangedFile;
 use crate::change::role::{Language, Role, named_as_test};
-use crate::judge::tripwires::source::{Needles, Source, Tokens, fingerprint};
+use crate::content::tripwires::source::{Needles, Source, Tokens, fingerprint};
 
 /// How many tokens of an assertion, or of a test's heading, are read.
 const REACH: usize = 64;

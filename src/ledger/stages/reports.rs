@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 use super::{Grounds, StageResult, State};
 use crate::base::text::count;
 use crate::base::{EvidenceKind, Rule, Stage};
-use crate::receipt::Link;
+use crate::ledger::Link;
 
 impl Grounds<'_> {
     /// `jobs` is the stage's result by its jobs alone.

@@ -6,9 +6,9 @@ use super::Shape;
 use super::download_and_run::is_network_client;
 use super::process_spawn::asks_about_the_build;
 use crate::change::role::{Language, Role, in_fixture_folder, listed};
-use crate::judge::tripwires::calls::Effect;
-use crate::judge::tripwires::shell;
-use crate::judge::tripwires::source::Source;
+use crate::content::tripwires::calls::Effect;
+use crate::content::tripwires::shell;
+use crate::content::tripwires::source::Source;
 
 const ON_INSTALL: &str = "adds a script that runs when the package is installed";
 const ON_OPEN: &str = "adds a command that runs when the folder is opened";
@@ -151,7 +151,7 @@ fn build_script(source: &Source<'_>) -> Vec<Shape> {
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::InstallHook;
-    use crate::judge::tripwires::testing::{passes, trips};
+    use crate::content::tripwires::testing::{passes, trips};
 
     #[test]
     fn hooks_trip() {

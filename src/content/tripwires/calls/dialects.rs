@@ -3,7 +3,7 @@
 use super::Effect::{self, Evaluates, Spawns};
 use super::imports::{self, Reader};
 use crate::change::role::Language;
-use crate::judge::tripwires::source::Needles;
+use crate::content::tripwires::source::Needles;
 
 pub struct Dialect {
     /// A file that holds none of these makes none of the calls.

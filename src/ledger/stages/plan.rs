@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::base::RepoPath;
 use crate::change::ChangedFile;
 use crate::gitlab::Time;
+use crate::ledger::{Plan, PlanNote};
 use crate::policy::Policy;
-use crate::receipt::{Plan, PlanNote};
 
 /// An issue may have had other runs. This one's plan is the last before its request was opened,
 /// else the first while it was open.

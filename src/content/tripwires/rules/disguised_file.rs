@@ -6,7 +6,7 @@ use super::Shape;
 use crate::base::text;
 use crate::change::is_lfs_pointer;
 use crate::change::role::{Role, listed};
-use crate::judge::tripwires::source::Source;
+use crate::content::tripwires::source::Source;
 
 /// These may hold a program, or be plain text, in good faith.
 const CONTAINERS: &str = "pdf zip gz tgz bz2 xz zst 7z tar";
@@ -79,7 +79,7 @@ fn feigns_utf16(source: &Source<'_>) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::DisguisedFile;
-    use crate::judge::tripwires::testing::{passes, trips};
+    use crate::content::tripwires::testing::{passes, trips};
 
     #[test]
     fn scripts_named_as_assets_trip() {

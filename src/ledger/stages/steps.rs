@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::jobs::stages_of;
 use crate::base::Stage;
 use crate::gitlab::{PipelineSummary, Status};
+use crate::ledger::{Link, Ran, Trail};
 use crate::policy::Stages;
-use crate::receipt::{Link, Ran, Trail};
 
 #[derive(Debug, Clone)]
 pub struct Step {

@@ -2,9 +2,9 @@
 
 use super::Shape;
 use crate::change::role::{Language, Role};
-use crate::judge::tripwires::calls::Effect;
-use crate::judge::tripwires::shell;
-use crate::judge::tripwires::source::{Kind, Needles, Source};
+use crate::content::tripwires::calls::Effect;
+use crate::content::tripwires::shell;
+use crate::content::tripwires::source::{Kind, Needles, Source};
 
 const DECODED: &str = "decodes text and runs it as code";
 const EVALUATED: &str = "runs code built from a string";
@@ -158,7 +158,7 @@ fn evaluates_variable(source: &Source<'_>, at: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::DynamicCode;
-    use crate::judge::tripwires::testing::{passes, trips};
+    use crate::content::tripwires::testing::{passes, trips};
 
     #[test]
     fn code_from_strings_trips() {

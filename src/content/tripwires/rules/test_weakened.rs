@@ -3,7 +3,7 @@
 
 use super::Shape;
 use crate::change::role::{Language, Role};
-use crate::judge::tripwires::source::{Needles, Source, Tokens};
+use crate::content::tripwires::source::{Needles, Source, Tokens};
 
 const SKIPS: &str = "skips a test";
 const FOCUSES: &str = "focuses on one test, so that the others do not run";
@@ -149,7 +149,7 @@ fn is_runner(word: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::TestWeakened;
-    use crate::judge::tripwires::testing::{passes, trips};
+    use crate::content::tripwires::testing::{passes, trips};
 
     #[test]
     fn skipping_and_focusing_trip() {

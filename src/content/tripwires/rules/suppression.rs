@@ -2,7 +2,7 @@
 
 use super::Shape;
 use crate::change::role::{Language, Role, listed};
-use crate::judge::tripwires::source::{Kind, Needles, Source, runs};
+use crate::content::tripwires::source::{Kind, Needles, Source, runs};
 
 static PRAGMAS: Needles = Needles::new(
     "nosem nosemgrep NOSEMGREP nosec NOSEC NOSONAR nosonar gosec:disable checkov:skip tfsec:ignore \
@@ -149,7 +149,7 @@ fn is_beside_a_token(source: &Source<'_>, at: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::Suppression;
-    use crate::judge::tripwires::testing::{passes, trips};
+    use crate::content::tripwires::testing::{passes, trips};
 
     #[test]
     fn silencing_a_scanner_trips() {

@@ -3,8 +3,8 @@
 use super::{Grounds, StageResult, State};
 use crate::base::{Rule, Stage};
 use crate::judge::Outcome;
+use crate::ledger::{Ending, Link, Merger};
 use crate::policy::Mode;
-use crate::receipt::{Ending, Link, Merger};
 
 impl Grounds<'_> {
     pub(super) fn govern(&self) -> StageResult {

@@ -1,6 +1,6 @@
 //! Reads import statements, for the names that they bring into a file.
 
-use crate::judge::tripwires::source::Tokens;
+use crate::content::tripwires::source::Tokens;
 
 /// A local name, or `*` for all of a module's, and the dotted path that it stands for.
 pub type Import<'a> = (&'a str, String);

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::Shape;
 use crate::change::role::{Language, Role, listed};
-use crate::judge::tripwires::calls::Effect;
-use crate::judge::tripwires::shell;
-use crate::judge::tripwires::source::{Kind, Needles, Source};
+use crate::content::tripwires::calls::Effect;
+use crate::content::tripwires::shell;
+use crate::content::tripwires::source::{Kind, Needles, Source};
 
 const FETCHED: &str = "runs code fetched from the network";
 
@@ -195,7 +195,7 @@ fn later_run(source: &Source<'_>, mut saved: HashMap<String, Range<usize>>) -> V
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::DownloadAndRun;
-    use crate::judge::tripwires::testing::{passes, trips};
+    use crate::content::tripwires::testing::{passes, trips};
 
     #[test]
     fn running_a_download_trips() {

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::Shape;
 use crate::change::role::Language;
-use crate::judge::tripwires::source::{Kind, Needles, Source, runs};
+use crate::content::tripwires::source::{Kind, Needles, Source, runs};
 
 /// Both are longer than a SHA-512 digest.
 const BASE64_LENGTH: usize = 120;
@@ -159,7 +159,7 @@ fn spells_text(escapes: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::EncodedBlob;
-    use crate::judge::tripwires::testing::{passes, trips};
+    use crate::content::tripwires::testing::{passes, trips};
 
     const PIECE: &str = "Y29uc29sZS5sb2coJ2hlbGxvLCB3b3JsZCcpOyBwcm9jZXNzLmV4aXQoMSk7";
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Shape;
 use crate::change::role::{Language, Role};
-use crate::judge::tripwires::source::{Kind, Source, Tokens, runs};
+use crate::content::tripwires::source::{Kind, Source, Tokens, runs};
 
 const GAP_COLUMNS: usize = 80;
 const INDENT_COLUMNS: usize = 160;
@@ -133,7 +133,7 @@ fn after_document(source: &Source<'_>) -> Option<Shape> {
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::AppendedCode;
-    use crate::judge::tripwires::testing::{passes, trips};
+    use crate::content::tripwires::testing::{passes, trips};
 
     #[test]
     fn code_out_of_sight_trips() {
