@@ -143,12 +143,12 @@ fn is_noticed(lie: fn(&mut Server), first_seed: u64, breach: &str) {
 
 #[test]
 fn it_fails_without_the_pin() {
-    is_noticed(|server| server.ignore_pin = true, 27, "a commit that was not judged");
+    is_noticed(|server| server.ignore_pin = true, 24, "a commit that was not judged");
 }
 
 #[test]
 fn it_fails_when_the_gate_is_blind_to_pipelines() {
-    is_noticed(|server| server.show_all_green = true, 0, "had not passed");
+    is_noticed(|server| server.show_all_green = true, 2, "had not passed");
 }
 
 #[test]
@@ -158,16 +158,16 @@ fn it_fails_when_a_developers_push_is_credited_to_the_agent() {
 
 #[test]
 fn it_fails_when_a_child_pipeline_counts_as_its_parent_does() {
-    is_noticed(|server| server.hide_bridges = true, 2, "had not passed");
+    is_noticed(|server| server.hide_bridges = true, 21, "had not passed");
 }
 
 #[test]
 fn it_fails_when_an_acceptance_outlives_its_target() {
-    is_noticed(|server| server.hide_retargets = true, 4, "acceptances that were read last");
+    is_noticed(|server| server.hide_retargets = true, 19, "acceptances that were read last");
 }
 
 #[test]
 fn it_fails_when_a_sweep_overlooks_the_branch_pipeline() {
     let lie = |server: &mut Server| server.freeze_listed_branch_pipelines = true;
-    is_noticed(lie, 66, "a sweep decides otherwise");
+    is_noticed(lie, 49, "a sweep decides otherwise");
 }

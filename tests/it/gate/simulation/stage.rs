@@ -25,7 +25,9 @@ enum Trouble {
 pub type Tally = BTreeMap<&'static str, usize>;
 
 pub struct Stage {
-    pub rng: Rng,
+    rng: Rng,
+    /// For the odds at each read, so that one more read in the gate leaves most runs as they were.
+    read_rng: Rng,
     project: Project,
     pub tracks: Vec<Track>,
     pub charters: Charters,
@@ -56,6 +58,7 @@ impl Stage {
         story.extend(tracks.iter().map(|track| format!("{:?}", track.truth)));
         Self {
             lend_in: (rng.u8(..50) > 0).then(|| rig.dir.path().to_owned()),
+            read_rng: rng.fork(),
             rng,
             project: rig.project.clone(),
             tracks,
@@ -110,13 +113,14 @@ impl Stage {
         self.watch();
         let is_write = request.method != "GET" && request.matches("*/api/v4/*");
         // The moment of a write is where the races are, so most of the trouble comes there.
-        let (event_odds, trouble_odds) = if is_write { (3, 4) } else { (40, 50) };
-        if self.troubled && self.rng.u32(..event_odds) == 0 {
+        let (rng, odds) =
+            if is_write { (&mut self.rng, [3, 4]) } else { (&mut self.read_rng, [40, 50]) };
+        let [has_event, has_trouble] = odds.map(|odds| self.troubled && rng.u32(..odds) == 0);
+        if has_event {
             self.play_an_event();
         }
         self.lend_objects();
-        let trouble =
-            (self.troubled && self.rng.u32(..trouble_odds) == 0).then(|| self.pick_trouble());
+        let trouble = has_trouble.then(|| self.pick_trouble());
         self.story.push(format!("  {} {} {trouble:?}", request.method, request.path));
         if trouble.is_none() && !request.matches("*.git/*") || is_write {
             for track in &mut self.tracks {
