@@ -75,7 +75,7 @@ pub fn add_reports(facts: &mut Facts, reports: Reports) {
         evidence.reports.push(report.summary());
         match report.body {
             Body::Tests(tests) => evidence.tests.get_or_insert_default().add(tests),
-            Body::Components(all) => evidence.components.extend(
+            Body::Bill { components: all, .. } => evidence.components.extend(
                 all.into_iter().map(|it| Licensed { licences: it.licences, names: vec![it.name] }),
             ),
             Body::Scan { .. } | Body::Coverage(_) => {}

@@ -1,6 +1,8 @@
 //! The few words of a report that are kept. Scanners quote the code that they object to, and that
 //! code can be a credential.
 
+use percent_encoding::percent_decode_str;
+
 use crate::base::EvidenceKind;
 
 const LONGEST: usize = 160;
@@ -15,7 +17,8 @@ const TOKEN_PREFIXES: &str = "glpat- gldt- glrt- glcbt- glptt- gloas- ghp_ gho_ 
     sk- sk_live_ sk_test_ rk_live_ whsec_ xoxb- xoxp- xoxa- xapp- AKIA ASIA AIza ya29. npm_ pypi- hf_ \
     SG. dop_v1_ shpat_ hvs. eyJ";
 
-const VALUE_FOLLOWS: [&str; 4] = ["bearer", "basic", "password", "passphrase"];
+const VALUE_FOLLOWS: [&str; 7] =
+    ["bearer", "basic", "password", "passphrase", "-u", "--user", "-p"];
 
 const CREDENTIAL_WORDS: [&str; 9] = [
     "secret",
@@ -82,11 +85,21 @@ fn speaks_of_credentials(text: &str) -> bool {
 
 /// Masks from where a credential starts to the end of the word, or of a URL's user and password.
 fn masked_word(word: &str) -> String {
-    let mut word = word.to_owned();
-    if let Some((start, end)) =
-        word.find("://").zip(word.rfind('@')).filter(|(start, end)| start < end)
-    {
-        word.replace_range(start + "://".len()..end, MASK);
+    let mut word = percent_decode_str(word).decode_utf8_lossy().replace(char::is_control, " ");
+    // As in `postgres://ada:secret@db`, `ada:secret@tcp(db)` and `oracle:thin:ada/secret@db`.
+    let start = word.find("://").map(|at| at + "://".len());
+    let start = start
+        .or_else(|| word.find(':').filter(|at| !word[*at..].starts_with("::")).map(|at| at + 1));
+    let end = word.rfind('@').or_else(|| {
+        // A runner that shortens a long URL cuts off its `@`. A port is no password.
+        let (_, rest) = word.split_once("://")?.1.split('/').next()?.split_once(':')?;
+        (!rest.starts_with(|c: char| c.is_ascii_digit())).then_some(word.len())
+    });
+    if let Some((start, end)) = start.zip(end).filter(|(start, end)| start < end) {
+        word.replace_range(start..end, MASK);
+    }
+    if word.starts_with("-p") && word.len() > "-p".len() {
+        return format!("-p{MASK}");
     }
     let starts_name = |at: &usize| !word[..*at].ends_with(|c: char| c.is_ascii_alphanumeric());
     let tokens = TOKEN_PREFIXES.split(' ').flat_map(|prefix| word.match_indices(prefix));
@@ -102,7 +115,10 @@ fn masked_word(word: &str) -> String {
     let signs = word.match_indices(['=', ':']).map(|(at, _)| at).filter(is_sign);
     let after_key = |at: &usize| {
         let key = word[..*at].rsplit(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).next();
-        key.is_some_and(|key| speaks_of_credentials(key) || ["pass", "sig"].contains(&key))
+        key.is_some_and(|key| {
+            speaks_of_credentials(key)
+                || ["pass", "pw", "sig"].iter().any(|end| key.to_lowercase().ends_with(end))
+        })
     };
     let value = signs.filter(after_key).map(|at| at + 1).find(|at| *at < word.len());
     if let Some(at) = token.into_iter().chain(value).min() {

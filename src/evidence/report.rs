@@ -45,7 +45,7 @@ pub struct TestCase {
 pub enum Body {
     Tests(Tests),
     Scan { findings: Vec<Reported>, suppressed: u64 },
-    Components(Vec<Component>),
+    Bill { components: Vec<Component>, findings: Vec<Reported> },
     Coverage(Vec<Measured>),
 }
 
@@ -99,12 +99,17 @@ impl Report {
     }
 
     pub fn is_scan(&self) -> bool {
-        matches!(self.body, Body::Scan { .. })
+        matches!(self.body, Body::Scan { .. }) || !self.findings().is_empty()
+    }
+
+    /// It names no failed test and no finding.
+    pub fn is_clean(&self) -> bool {
+        self.findings().is_empty() && !matches!(&self.body, Body::Tests(tests) if tests.failed > 0)
     }
 
     pub fn findings(&self) -> &[Reported] {
         match &self.body {
-            Body::Scan { findings, .. } => findings,
+            Body::Scan { findings, .. } | Body::Bill { findings, .. } => findings,
             _ => &[],
         }
     }
@@ -118,7 +123,7 @@ impl Report {
             empty: match &self.body {
                 Body::Tests(tests) => tests.total == tests.skipped,
                 Body::Coverage(files) => files.iter().all(|file| file.lines.is_empty()),
-                Body::Scan { .. } | Body::Components(_) => false,
+                Body::Scan { .. } | Body::Bill { .. } => false,
             },
         }
     }

@@ -37,10 +37,12 @@ pub fn is_in_unread_compression(head: &[u8]) -> bool {
 
 pub fn of_binary(file: &File, head: &[u8]) -> Content {
     let is_suggested = file.suggests_report() || file.suggests_log();
+    let may_hold_either =
+        file.may_be_either() || file.has_extension("tar tbz2 txz 7z rar") && !file.is_release();
     // UTF-16 without its mark, or what a crash leaves of a file.
     let hides_text =
         matches!(head.iter().find(|byte| **byte != 0), None | Some(b'{' | b'[' | b'<'));
-    let error = if is_in_unread_compression(head) && (is_suggested || file.may_be_either()) {
+    let error = if is_in_unread_compression(head) && (is_suggested || may_hold_either) {
         Error::new("it is compressed in a way that charter does not read")
             .remedy(format_args!("use gzip, zstd or zip; {ELSE_IGNORE}"))
     } else if file.is_data() && (is_suggested || hides_text) {

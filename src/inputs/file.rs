@@ -106,6 +106,13 @@ impl File {
             || self.path.contains("blobs/sha256/")
     }
 
+    /// It has a version in its name, or lies where releases are put.
+    pub(super) fn is_release(&self) -> bool {
+        let is_version = |at: &[u8]| matches!(at, [b'0'..=b'9', b'.', b'0'..=b'9']);
+        self.name().as_bytes().windows(3).any(is_version)
+            || self.is_under("dist release releases pkg")
+    }
+
     pub(super) fn is_installed(&self) -> bool {
         self.is_under(INSTALLED)
     }

@@ -39,7 +39,7 @@ const PHRASES: &[(Sign, &str)] = &[
         "check_id": "secret":"redacted "entropy":1 "detectorname": "hashed_secret": "vulnerabilityid":
         "issue_severity": "fix_versions": "warning_type": "failed_checks":[{ "riskcode": "advisory":{
         "relatedvulnerabilities": "affected":[{ <buginstance <riskcode> <vulnerabilitysource
-        spdxversion:spdx"#,
+        spdxversion:spdx ruleid,commit,file, ,issue_severity,"#,
     ),
     (
         Sign::Failure,
@@ -50,15 +50,18 @@ const PHRASES: &[(Sign, &str)] = &[
         "passed":false "success":false "ok":false "severity":"critical "severity":"high
         "severity":"error "severity":"blocker "secret":" status="fail result="fail outcome="fail
         type="fail failed="1 failures="1 fail="1 success="false" passed="false" severity="error
-        severity="high severity="critical <failure <violation <severity>high <severity>critical
+        severity="high severity="critical <failure> <failure/> <failuremessage=" <failuretype= <failures>1 <error> <errorfile=
+        <errormessage=" <errortype= <errors>1 <fatalerror bailout! "errors_outside_of_examples_count":1
+        <violation <severity>high <severity>critical
         notok1 notok- ---fail: testresult:failed"#,
     ),
     (
         Sign::Subject,
-        r#""test": "tests": "testresults": "testcases": "suites": "specs": "examples": "elements":
-        "cases": "checks": "results": "findings": "issues": "vulnerabilities": "advisories":
-        "matches": "violations": "ruleid": "type":"test" <test <suite <assembl <check <issue <pmd
-        <results <robot <catch </testsuite tapversion 1..1 ===run"#,
+        r#""test":" "test":{ "tests":[ "tests":{ "tests":1 "testresults":[ "testcases":[ "suites":[
+        "specs":[ "examples":[ "elements":[ "cases":[ "checks":[ "results":[ "results":{ "findings":[
+        "issues":[ "vulnerabilities":[ "vulnerabilities":{ "advisories":{ "matches":[ "violations":[
+        "ruleid": "type":"test" <test <suite <assembl <check <issue <pmd <results <robot <catch
+        <failsafe </testsuite tapversion 1..1 ===run"#,
     ),
     (Sign::Word, r#"failed critical ,fail, ,fail" status:fail"#),
     (Sign::Other, r#""openapi": "swagger": "actor_reason": "check_name": "lighthouseversion":"#),
@@ -68,7 +71,7 @@ const PHRASES: &[(Sign, &str)] = &[
 const OTHER_WITHIN: u64 = 4096;
 
 /// Longer than any phrase, so that one which two reads divide is still found.
-const OVERLAP: usize = 32;
+const OVERLAP: usize = 48;
 
 fn phrases() -> impl Iterator<Item = (Sign, &'static str)> {
     PHRASES.iter().flat_map(|(sign, all)| all.split_whitespace().map(|phrase| (*sign, phrase)))

@@ -102,6 +102,12 @@ impl Sorter {
                 (Reading::NotAReport, Ok(())) => {}
                 (Reading::NotAReport, Err(_)) if !must_be_report => {}
                 (Reading::Verdict, _) => return Ok(Content::Ignored(doubt::OWN_OUTPUT)),
+                // It could only stand in for a report of the run, or add another project's licences.
+                (Reading::Report(report), Ok(()))
+                    if file.is_installed() && !file.named && report.is_clean() =>
+                {
+                    return Ok(Content::Ignored(doubt::INSTALLED));
+                }
                 (Reading::Report(report), Ok(())) => return Ok(Content::Report(report)),
                 (Reading::Unreadable(error), Ok(())) | (_, Err(error)) => {
                     return Ok(Content::UnreadableReport(error.in_file(&file.source)));

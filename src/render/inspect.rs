@@ -106,7 +106,7 @@ impl Figures {
                         .collect(),
                 }
             }
-            Body::Components(components) => {
+            Body::Bill { components, .. } => {
                 Self::Components { components: components.len() as u64 }
             }
             Body::Coverage(files) => {

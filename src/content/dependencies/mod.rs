@@ -73,10 +73,14 @@ impl Comparison {
         if is_untouched && was_needed && before.iter().any(allows) {
             return true;
         }
+        // Where each environment had a version of its own, the condition says who gets this one.
+        let has_choices = before.len() > 1;
         // A fork or a workspace's own package does not vouch for its namesake in a registry.
         let [old, new] = [before, after].map(|side| {
             let resolved = side.into_iter().filter(|entry| self.resolves(entry, &package.version));
-            resolved.map(Dependency::identity).collect::<BTreeSet<_>>()
+            resolved
+                .map(|entry| (entry.identity(), entry.condition.as_ref().filter(|_| has_choices)))
+                .collect::<BTreeSet<_>>()
         });
         !old.is_empty() && new.is_subset(&old)
     }

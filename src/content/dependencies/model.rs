@@ -20,6 +20,8 @@ pub struct Dependency {
     pub checksums: Vec<String>,
     /// It only sets the version in case something else needs the package.
     pub is_constraint: bool,
+    /// The environment that it is for, such as `python_version<"3"`.
+    pub condition: Option<String>,
     /// Packages that it is not to bring in.
     pub exclusions: Vec<String>,
 }
@@ -50,6 +52,7 @@ impl Dependency {
             source: None,
             checksums,
             is_constraint: false,
+            condition: None,
             exclusions,
         }
     }
@@ -103,7 +106,16 @@ impl Source {
     pub(super) fn at(address: &str) -> Self {
         let starts = |starts: &[&str]| starts.iter().any(|start| address.starts_with(start));
         if starts(&["git+", "git:", "git@", "ssh:", "github:", "gitlab:", "bitbucket:"])
-            || ["#commit=", ".git#", "//codeload.github.com/"].iter().any(|m| address.contains(m))
+            || [
+                "#commit=",
+                ".git#",
+                "//codeload.github.com/",
+                "/archive/",
+                "/tarball/",
+                "/releases/download/",
+            ]
+            .iter()
+            .any(|m| address.contains(m))
         {
             Self::Git(address.into())
         } else if starts(&["file:", "link:", "portal:", "workspace:", "path+", ".", "/"]) {

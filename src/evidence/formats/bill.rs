@@ -1,7 +1,7 @@
 //! What the formats of a software bill of materials share.
 
-use crate::base::EvidenceKind;
-use crate::evidence::{Body, Component, Reading, Report, redact};
+use crate::base::{EvidenceKind, Severity};
+use crate::evidence::{Body, Component, Reading, Report, Reported, redact};
 
 /// Far longer than a real expression. Bills also put a licence's whole text in its name; cut short,
 /// it ends in `…` and so can never pass for an expression.
@@ -49,9 +49,33 @@ pub struct Entry {
     pub licences: Vec<String>,
 }
 
-pub fn report(entries: impl IntoIterator<Item = Entry>) -> Reading {
+/// A bill names no file, so its vulnerabilities are unlocated. The gravest rating counts. `None`
+/// for one that somebody has analysed and set aside.
+pub fn vulnerability(
+    id: &str,
+    state: &str,
+    ratings: impl Iterator<Item = String>,
+) -> Option<Reported> {
+    let is_open =
+        !["not_affected", "false_positive", "resolved", "resolved_with_pedigree"].contains(&state);
+    is_open.then(|| Reported {
+        kind: EvidenceKind::Dependencies,
+        severity: ratings
+            .filter_map(|word| word.trim().parse().ok())
+            .max()
+            .unwrap_or(Severity::Unknown),
+        title: redact::title(EvidenceKind::Dependencies, None, Some(id)),
+        path: None,
+        line: None,
+        end_line: None,
+        commit: None,
+        package: None,
+    })
+}
+
+pub fn report(entries: impl IntoIterator<Item = Entry>, findings: Vec<Reported>) -> Reading {
     let components = entries.into_iter().map(Entry::component).collect();
-    Report::new([EvidenceKind::Sbom], Body::Components(components)).into()
+    Report::new([EvidenceKind::Sbom], Body::Bill { components, findings }).into()
 }
 
 impl Entry {

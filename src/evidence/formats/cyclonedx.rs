@@ -1,5 +1,7 @@
 //! CycloneDX 1.2 to 1.7, as JSON or XML.
 
+use std::mem::take;
+
 use super::bill::{self, Entry};
 use super::json::{self, Scalar, objects};
 use super::xml::{self, Document, Node};
@@ -24,7 +26,10 @@ pub const XML: Format = Format {
 const NOT_STATED: &str = "NOASSERTION";
 
 objects! { "camelCase";
-    Bill { bom_format: Scalar<'a>, components: Vec<Listed<'a>>, }
+    Bill { bom_format: Scalar<'a>, components: Vec<Listed<'a>>, vulnerabilities: Vec<Vulnerability<'a>>, }
+    Vulnerability { id: Scalar<'a>, ratings: Vec<Rating<'a>>, analysis: Analysis<'a>, }
+    Rating { severity: Scalar<'a>, }
+    Analysis { state: Scalar<'a>, }
     Listed {
         r#type: Scalar<'a>,
         group: Scalar<'a>,
@@ -44,7 +49,11 @@ fn read_json(file: File<'_>) -> Result<Option<Reading>> {
     let bill = json::parse::<Bill<'_>>(file.text, "bomFormat")?;
     let Some(bill) = bill.filter(|bill| bill.bom_format.text().is_some()) else { return Ok(None) };
     let mut waiting = bill.components;
-    Ok(Some(bill::report(std::iter::from_fn(|| {
+    let findings = bill.vulnerabilities.iter().filter_map(|it| {
+        let ratings = it.ratings.iter().map(|rating| rating.severity.string());
+        bill::vulnerability(&it.id.string(), &it.analysis.state.string(), ratings)
+    });
+    let entries = std::iter::from_fn(|| {
         let listed = waiting.pop()?;
         let licence = |choice: &Choice<'_>| {
             let stated = choice.expression.text().or(choice.license.id.text());
@@ -65,7 +74,8 @@ fn read_json(file: File<'_>) -> Result<Option<Reading>> {
         };
         waiting.extend(listed.components);
         Some(entry)
-    }))))
+    });
+    Ok(Some(bill::report(entries, findings.collect())))
 }
 
 fn read_xml(file: File<'_>) -> Result<Option<Reading>> {
@@ -75,6 +85,8 @@ fn read_xml(file: File<'_>) -> Result<Option<Reading>> {
     // The elements that are open, and the entries of those that are components.
     let (mut path, mut open): (Vec<String>, Vec<(usize, Entry)>) = Default::default();
     let (mut entries, mut text) = (Vec::new(), String::new());
+    let (mut findings, mut id, mut state, mut ratings): (Vec<_>, String, String, Vec<_>) =
+        Default::default();
     for node in Document::new(file.text) {
         match node?.1 {
             Node::Open(tag) => {
@@ -94,12 +106,25 @@ fn read_xml(file: File<'_>) -> Result<Option<Reading>> {
                 } else if let Some((depth, entry)) = open.last_mut() {
                     let inside: Vec<&str> = path.iter().skip(*depth).map(String::as_str).collect();
                     set(entry, &inside, text.trim().to_owned());
+                } else if path.get(1).is_some_and(|section| section == "vulnerabilities") {
+                    match path.iter().skip(2).map(String::as_str).collect::<Vec<_>>()[..] {
+                        [_, "id"] => id = text.trim().to_owned(),
+                        [_, "analysis", "state"] => state = text.trim().to_owned(),
+                        [_, "ratings", _, "severity"] => ratings.push(text.clone()),
+                        [_] => findings.extend(bill::vulnerability(
+                            &id,
+                            &take(&mut state),
+                            ratings.drain(..),
+                        )),
+                        _ => {}
+                    }
+                    limits::REPORT_ENTRIES.check((findings.len() + ratings.len()) as u64)?;
                 }
                 path.pop();
             }
         }
     }
-    Ok(Some(bill::report(entries)))
+    Ok(Some(bill::report(entries, findings)))
 }
 
 fn set(entry: &mut Entry, element: &[&str], value: String) {

@@ -31,7 +31,7 @@ fn read(file: File<'_>) -> Result<Option<Reading>> {
     let Some(document) = document.filter(|it| it.spdx_version.text().is_some()) else {
         return Ok(None);
     };
-    Ok(Some(bill::report(document.packages.iter().map(|package| {
+    let entries = document.packages.iter().map(|package| {
         let mut stated = [package.license_concluded, package.license_declared].into_iter();
         let licence =
             stated.find(|it| it.text().is_some() && !it.is("NOASSERTION") && !it.is("NONE"));
@@ -43,5 +43,6 @@ fn read(file: File<'_>) -> Result<Option<Reading>> {
             licences: Vec::from_iter(licence.map(Scalar::string)),
             ..Entry::default()
         }
-    }))))
+    });
+    Ok(Some(bill::report(entries, Vec::new())))
 }

@@ -9,14 +9,15 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 
 use super::Tested;
-use super::findings::is_on_changed_line;
 use crate::base::{EvidenceKind, Oid, RepoPath, Result};
-use crate::change::ChangedFile;
+use crate::change::{ChangedFile, FileKind};
 use crate::evidence::{Locator, Report, Reported, Spot};
 
 pub struct Located<'a> {
     pub finding: &'a Reported,
     pub spot: Rc<Spot<'a>>,
+    /// The target's report of the same job and name, whose findings are then the only excuse.
+    pub namesake: Option<usize>,
     /// The same scan ran on the target.
     pub has_baseline: bool,
     /// The scanner found it in one of the change's own commits.
@@ -33,6 +34,17 @@ pub fn covers(of_target: &[Report], report: &Report, tested: &Tested<'_>) -> boo
             && old.defect.is_none()
             && (!tested.names_jobs || old.job == report.job)
     })
+}
+
+pub fn namesake(of_target: &[Report], report: &Report) -> Option<usize> {
+    let name =
+        |report: &Report| (report.job.clone(), report.path.rsplit('/').next().map(str::to_owned));
+    let mut same =
+        (0..).zip(of_target).filter(|(_, old)| old.is_scan() && name(old) == name(report));
+    same.clone()
+        .find(|(_, old)| old.path == report.path)
+        .or_else(|| same.next().filter(|_| same.next().is_none()))
+        .map(|(at, _)| at)
 }
 
 /// How alike two findings of one rule in one file must be.
@@ -60,9 +72,9 @@ pub fn mark_inherited(
 
     // Of two equal lines, the one that the change adds is the new one.
     let is_added = |found: &Located<'_>| {
-        found.finding.line.is_some()
+        (found.finding.line.is_some() || found.finding.kind == EvidenceKind::Secrets)
             && found.finding.package.is_none()
-            && found.spot.changed.iter().any(|path| is_on_changed_line(found.finding, path, tested))
+            && found.spot.changed.iter().any(|path| tested.touches(found.finding, path))
     };
     let mut order: Vec<(bool, &mut Located<'_>)> =
         found.iter_mut().filter(|it| !it.is_own).map(|it| (is_added(it), it)).collect();
@@ -77,7 +89,7 @@ pub fn mark_inherited(
                     true => Likeness::Rule(found.finding.commit.as_deref()),
                     false => index.likeness(found.finding, path, &tested.span.head),
                 };
-                let key = index.key(found.finding, path, likeness);
+                let key = (index.key(found.finding, path, likeness), found.namesake);
                 let mut candidates = std::iter::from_fn(|| index.old.get_mut(&key)?.pop());
                 if let Some(old) = candidates.find(|old| !is_used[*old]) {
                     (is_used[old], found.is_on_target) = (true, true);
@@ -100,12 +112,23 @@ struct Index<'a> {
     hasher: RandomState,
     /// A changed file's lines at a commit, by the path that it has after the change.
     texts: HashMap<(&'a Oid, RepoPath), Rc<Lines>>,
-    old: HashMap<u64, Vec<usize>>,
+    /// By key, and by the report that has them or `None` for any.
+    old: HashMap<(u64, Option<usize>), Vec<usize>>,
 }
 
 struct Lines {
-    in_order: Vec<u64>,
+    /// The sum of the hashes of the lines before each, and then of all.
+    sums: Vec<u64>,
     all: HashSet<u64>,
+}
+
+impl Lines {
+    /// A hash of the lines from `first`, counted from 1, to `last` or the file's end.
+    fn text(&self, first: u32, last: u32) -> Option<u64> {
+        let (first, count) = (first as usize, self.sums.len() - 1);
+        let through = self.sums.get((last as usize).min(count).max(first))?;
+        Some(through.wrapping_sub(*self.sums.get(first.checked_sub(1)?)?))
+    }
 }
 
 impl<'a> Index<'a> {
@@ -118,13 +141,13 @@ impl<'a> Index<'a> {
         let changed = tested.files.iter().flat_map(ChangedFile::paths);
         let mut locator = Locator::new(changed, tested.checkout.as_deref(), &exists);
         let mut count = 0;
-        for report in of_target {
+        for (from, report) in of_target.iter().enumerate() {
             locator.turn_to(report);
             for finding in report.findings() {
                 let spot = finding.path.as_ref().map(|path| locator.locate(path)).transpose()?;
                 for path in places(&spot.unwrap_or_default()) {
                     self.add(
-                        count,
+                        (count, from),
                         finding,
                         path.map(|old| new_paths.get(old).copied().unwrap_or(old)),
                     );
@@ -135,23 +158,30 @@ impl<'a> Index<'a> {
         Ok(count)
     }
 
-    fn add(&mut self, number: usize, finding: &Reported, path: Option<&RepoPath>) {
-        let mut is_gone = true;
+    fn add(
+        &mut self,
+        (number, report): (usize, usize),
+        finding: &Reported,
+        path: Option<&RepoPath>,
+    ) {
+        let (tested, mut is_gone) = (self.tested, true);
         let mut likenesses = Vec::new();
-        for commit in self.tested.baseline_commits() {
-            let likeness = self.likeness(finding, path, commit);
-            is_gone &= match (likeness, path) {
-                (Likeness::Text(line), Some(path)) => {
-                    !self.lines(&self.tested.span.head, path).all.contains(&line)
-                }
-                _ => false,
-            };
-            likenesses.push(likeness);
+        for commit in tested.baseline_commits() {
+            likenesses.push(self.likeness(finding, path, commit));
+            let changed =
+                path.filter(|path| tested.file(path).is_some() && finding.package.is_none());
+            is_gone &= changed.zip(finding.line).is_some_and(|(path, line)| {
+                let text = self.lines(commit, path).text(line, line);
+                text.is_some_and(|text| !self.lines(&tested.span.head, path).all.contains(&text))
+            });
         }
         // A finding that the change has mended excuses no other.
         likenesses.extend((!is_gone).then_some(Likeness::Rule(finding.commit.as_deref())));
         for likeness in likenesses {
-            self.old.entry(self.key(finding, path, likeness)).or_default().push(number);
+            let key = self.key(finding, path, likeness);
+            for scope in [None, Some(report)] {
+                self.old.entry((key, scope)).or_default().push(number);
+            }
         }
     }
 
@@ -176,10 +206,18 @@ impl<'a> Index<'a> {
     ) -> Likeness<'static> {
         let changed =
             path.filter(|path| self.tested.file(path).is_some() && finding.package.is_none());
-        let text = match changed.zip(finding.line) {
-            Some((path, line)) => self.lines(at, path).in_order.get(line as usize - 1).copied(),
-            None => None,
-        };
+        let text = changed.and_then(|path| {
+            let has_lines = self.tested.file(path).is_some_and(|file| file.kind == FileKind::Text);
+            let lines = self.lines(at, path);
+            // Another key between the same first and last line is another secret.
+            match (finding.kind, finding.line) {
+                (EvidenceKind::Secrets, Some(first)) if has_lines => {
+                    lines.text(first, finding.end_line.unwrap_or(first))
+                }
+                (EvidenceKind::Secrets, _) => lines.text(1, u32::MAX),
+                (_, line) => lines.text(line?, line?),
+            }
+        });
         text.map_or(Likeness::Line(finding.line), Likeness::Text)
     }
 
@@ -193,8 +231,13 @@ impl<'a> Index<'a> {
             self.tested.content(commit, if is_head { path } else { self.tested.old_path(path) });
         // Indenting or reformatting a line leaves it the same line.
         let hash = |line: &[u8]| self.hasher.hash_one(line.fields().flatten().collect::<Vec<_>>());
-        let in_order: Vec<u64> = bytes.lines().map(hash).collect();
-        let all = in_order.iter().copied().collect();
-        Rc::clone(new.insert(Lines { in_order, all }.into()))
+        let mut lines = Lines { sums: vec![0], all: HashSet::new() };
+        let mut sum = 0_u64;
+        for line in bytes.lines().map(hash) {
+            sum = sum.wrapping_add(line);
+            lines.sums.push(sum);
+            lines.all.insert(line);
+        }
+        Rc::clone(new.insert(lines.into()))
     }
 }

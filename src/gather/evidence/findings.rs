@@ -1,14 +1,13 @@
 //! Which findings count against the change.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::Tested;
 use super::baseline::{self, Located};
 use crate::base::{EvidenceKind, Oid, RepoPath, Result, Severity};
-use crate::change::FileKind;
-use crate::evidence::{Evidence, Finding, Locator, Package, Report, Reported, Spot, redact};
+use crate::evidence::{Evidence, Finding, Locator, Package, Report, Spot, redact};
 
 enum Blame<'a> {
     /// It counts, in this file or unlocated.
@@ -39,6 +38,7 @@ pub fn place(
     for report in reports.iter().filter(|report| report.is_scan()) {
         in_history.iter_mut().chain([&mut in_diff]).for_each(|locator| locator.turn_to(report));
         let has_baseline = baseline::covers(of_target, report, tested);
+        let namesake = baseline::namesake(of_target, report);
         for finding in report.findings() {
             let locator = in_history.as_mut().filter(|_| finding.kind == EvidenceKind::Secrets);
             let spot = match &finding.path {
@@ -47,10 +47,19 @@ pub fn place(
             };
             let is_own =
                 finding.commit.as_deref().is_some_and(|commit| own_commits.contains(commit));
-            located.push(Located { finding, spot, has_baseline, is_own, is_on_target: false });
+            located.push(Located {
+                finding,
+                spot,
+                namesake,
+                has_baseline,
+                is_own,
+                is_on_target: false,
+            });
         }
     }
     baseline::mark_inherited(&mut located, of_target, tested)?;
+
+    mark_old_commits(&mut located, tested)?;
 
     for found in &located {
         let Located { finding, spot, .. } = found;
@@ -85,6 +94,26 @@ pub fn place(
     Ok(())
 }
 
+/// A scan of the whole history finds secrets that the target's own commits added.
+fn mark_old_commits(located: &mut [Located<'_>], tested: &Tested<'_>) -> Result<()> {
+    let mut is_old: HashMap<&Oid, bool> = HashMap::new();
+    for found in located.iter_mut().filter(|it| !it.is_own && !it.is_on_target) {
+        let Located { finding, spot, .. } = &*found;
+        let Some(commit) = finding.commit.as_deref() else { continue };
+        if spot.changed.iter().any(|path| tested.touches(finding, path))
+            || spot.changed.is_empty() && spot.untouched.is_some() && !found.has_baseline
+        {
+            continue;
+        }
+        if !is_old.contains_key(commit) {
+            let is_here = tested.repo.resolve(commit.as_str())?.is_some();
+            is_old.insert(commit, is_here && tested.repo.is_ancestor(commit, &tested.span.base)?);
+        }
+        found.is_on_target = is_old.get(commit) == Some(&true);
+    }
+    Ok(())
+}
+
 /// A path that may mean several files is taken to mean the one in which the finding counts.
 fn blame<'a>(found: &'a Located<'a>, tested: &Tested<'_>) -> Blame<'a> {
     let Located { finding, spot, has_baseline, .. } = found;
@@ -99,7 +128,7 @@ fn blame<'a>(found: &'a Located<'a>, tested: &Tested<'_>) -> Blame<'a> {
     }
     let is_grave = finding.kind == EvidenceKind::Secrets || finding.severity == Severity::Critical;
     let mut changed = spot.changed.iter().copied();
-    match changed.clone().find(|path| is_on_changed_line(finding, path, tested)) {
+    match changed.clone().find(|path| tested.touches(finding, path)) {
         Some(path) => Blame::New(Some(path)),
         None if *has_baseline => Blame::New(spot.files().next()),
         None => changed
@@ -136,17 +165,4 @@ fn blame_package<'a>(
         () if is_in_untouched => Blame::Outside,
         () => Blame::New(doubtful.or(spot.untouched.as_ref())),
     }
-}
-
-/// A finding without a line, or one about the whole file, concerns any change to the file.
-pub(super) fn is_on_changed_line(finding: &Reported, path: &RepoPath, tested: &Tested<'_>) -> bool {
-    let Some(file) = tested.file(path) else { return false };
-    // Such scanners put 1 where they have no line.
-    let has_lines = !matches!(finding.kind, EvidenceKind::Dependencies | EvidenceKind::Container);
-    let Some(first) = finding.line.filter(|_| has_lines && file.kind == FileKind::Text) else {
-        return true;
-    };
-    let last = finding.end_line.unwrap_or(first).max(first);
-    let next = file.added_lines.partition_point(|added| added.end <= first);
-    file.added_lines.get(next).is_some_and(|added| added.start <= last)
 }

@@ -1,23 +1,20 @@
 //! Tests that ran on the target, and that the same job now skips or no longer has.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use aho_corasick::AhoCorasick;
 
-use super::Tested;
+use super::tested::Tested;
 use crate::base::{Context, Result};
 use crate::evidence::{Body, LostTests, Report, TestCase, TestNames};
-
-type Id<'a> = (&'a str, &'a str);
-
-fn id(case: &TestCase) -> Id<'_> {
-    (&case.class, &case.name)
-}
 
 /// The test reports of one job.
 struct Job<'a> {
     first: &'a Report,
     cases: Vec<&'a TestCase>,
+    /// How many tests of each class and name ran; 0 if all were skipped.
+    runs: HashMap<(&'a str, &'a str), usize>,
     /// A runner may stop at a failure, and what it did not come to is not lost.
     has_failed: bool,
 }
@@ -27,38 +24,37 @@ pub fn find(
     of_target: &[Report],
     tested: &Tested<'_>,
 ) -> Result<Vec<LostTests>> {
-    let (now, before) = (jobs(of_change, tested), jobs(of_target, tested));
-    let mut runs_now: HashMap<Id<'_>, bool> = HashMap::new();
-    for case in now.values().flat_map(|job| &job.cases) {
-        *runs_now.entry(id(case)).or_default() |= case.ran;
+    let before = jobs(of_target, tested);
+    if before.is_empty() {
+        return Ok(Vec::new());
     }
-    let known: HashSet<Id<'_>> =
-        before.values().flat_map(|job| &job.cases).map(|case| id(case)).collect();
-    // A test that turns up in another class or file has only moved. Each arrival excuses one.
-    let mut arrived: HashMap<&str, usize> = HashMap::new();
-    for ((_, name), _) in runs_now.iter().filter(|(id, runs)| **runs && !known.contains(id)) {
-        *arrived.entry(name).or_default() += 1;
+    let now = jobs(of_change, tested);
+    let pairs: Vec<(&Job<'_>, &Job<'_>)> = before
+        .iter()
+        .filter_map(|(name, old)| Some((old, same_job(name, &before, &now, tested)?)))
+        .collect();
+
+    // A test that turns up in another class or job has only moved. Each arrival excuses one.
+    let mut arrived: HashMap<Cow<'_, str>, usize> = HashMap::new();
+    for job in now.values() {
+        let olds: Vec<_> = pairs.iter().filter(|(_, new)| std::ptr::eq(*new, job)).collect();
+        for (id, runs) in &job.runs {
+            let ran = olds.iter().filter_map(|(old, _)| old.runs.get(id)).max().unwrap_or(&0);
+            if runs > ran {
+                *arrived.entry(steady(id.1)).or_default() += runs - ran;
+            }
+        }
     }
 
-    let (mut lost, mut seen) = (Vec::new(), HashSet::new());
-    for (name, old) in &before {
-        // Files on disk may be called anything, so one that has no namesake is known by its tests.
-        let shares_a_test = || {
-            let own: HashSet<_> = old.cases.iter().map(|case| id(case)).collect();
-            let others =
-                now.iter().filter(|(name, _)| !before.contains_key(*name)).map(|(_, job)| job);
-            let is_only = now.len() == 1 && before.len() == 1;
-            others
-                .into_iter()
-                .find(|job| is_only || job.cases.iter().any(|case| own.contains(&id(case))))
-        };
-        let same = now.get(name).or_else(|| (!tested.names_jobs).then(shares_a_test).flatten());
-        let Some(job) = same.filter(|job| !job.has_failed) else { continue };
-        for case in old.cases.iter().filter(|case| case.ran && seen.insert(id(case))) {
-            match (runs_now.get(&id(case)), arrived.get_mut(&*case.name)) {
-                (Some(true), _) => {}
-                (None, Some(moves @ 1..)) => *moves -= 1,
-                (runs, _) => lost.push((&job.first.path, runs.is_some(), *case)),
+    let mut lost = Vec::new();
+    for (old, job) in pairs.into_iter().filter(|(_, job)| !job.has_failed) {
+        let mut runs = job.runs.clone();
+        for case in old.cases.iter().filter(|case| case.ran) {
+            let same = runs.get_mut(&(&*case.class, &*case.name));
+            let is_listed = same.is_some();
+            match same.filter(|left| **left > 0).or_else(|| arrived.get_mut(&steady(&case.name))) {
+                Some(left @ 1..) => *left -= 1,
+                _ => lost.push((&job.first.path, is_listed, *case)),
             }
         }
     }
@@ -88,12 +84,47 @@ fn jobs<'a>(reports: &'a [Report], tested: &Tested<'_>) -> BTreeMap<&'a str, Job
             (folder, file) if !tested.names_jobs && file.starts_with("TEST-") => folder,
             _ => &report.job,
         };
-        let job =
-            jobs.entry(name).or_insert(Job { first: report, cases: Vec::new(), has_failed: false });
+        let new = Job { first: report, cases: Vec::new(), runs: HashMap::new(), has_failed: false };
+        let job = jobs.entry(name).or_insert(new);
         job.cases.extend(cases);
+        for case in cases {
+            *job.runs.entry((&case.class, &case.name)).or_default() += usize::from(case.ran);
+        }
         job.has_failed |= tests.failed > 0 || report.defect.is_some();
     }
     jobs
+}
+
+/// Files on disk may be called anything, so one that has no namesake is known by its tests.
+fn same_job<'j, 'a>(
+    name: &str,
+    before: &BTreeMap<&str, Job<'a>>,
+    now: &'j BTreeMap<&str, Job<'a>>,
+    tested: &Tested<'_>,
+) -> Option<&'j Job<'a>> {
+    if tested.names_jobs || now.contains_key(name) {
+        return now.get(name);
+    }
+    let (old, is_only) = (before.get(name)?, now.len() == 1 && before.len() == 1);
+    let mut others = now.iter().filter(|(name, _)| !before.contains_key(*name)).map(|(_, job)| job);
+    others.find(|job| is_only || old.runs.keys().any(|id| job.runs.contains_key(id)))
+}
+
+/// A name with a time, a UUID, an address or a port in it differs on every run. Its numbers are
+/// then left out.
+fn steady(name: &str) -> Cow<'_, str> {
+    let is_separator = |c: char| !c.is_ascii_alphanumeric();
+    let is_hex =
+        |word: &str| word.trim_start_matches("0x").bytes().all(|byte| byte.is_ascii_hexdigit());
+    let has_digit = |word: &str| word.bytes().any(|byte| byte.is_ascii_digit());
+    let is_long_number = |word: &str| word.len() >= 4 && is_hex(word) && has_digit(word);
+    if !name.split(is_separator).any(is_long_number) {
+        return name.into();
+    }
+    let words = name
+        .split(is_separator)
+        .filter(|word| !is_hex(word) && !word.starts_with(char::is_numeric));
+    words.collect::<Vec<_>>().join(" ").into()
 }
 
 /// The end of a test's name, without its parameters or the names of the groups around it.

@@ -29,7 +29,7 @@ pub fn place_reports(reports: Reports, tested: &Tested<'_>) -> Result<Evidence> 
         match &report.body {
             Body::Tests(tests) => evidence.tests.get_or_insert_default().add(tests.clone()),
             Body::Scan { suppressed, .. } => evidence.suppressed += suppressed,
-            Body::Components(_) | Body::Coverage(_) => {}
+            Body::Bill { .. } | Body::Coverage(_) => {}
         }
     }
     findings::place(of_change, &of_target, tested, &mut evidence)?;
@@ -40,7 +40,7 @@ pub fn place_reports(reports: Reports, tested: &Tested<'_>) -> Result<Evidence> 
 fn by_licence(reports: &[Report]) -> Vec<Licensed> {
     let mut groups: BTreeMap<&[String], BTreeSet<&String>> = BTreeMap::new();
     for report in reports {
-        let Body::Components(components) = &report.body else { continue };
+        let Body::Bill { components, .. } = &report.body else { continue };
         for component in components.iter().filter(|component| component.needs_licence) {
             groups.entry(&component.licences).or_default().insert(&component.name);
         }

@@ -5,10 +5,10 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crate::base::{Oid, RepoPath, Result, limits};
-use crate::change::{Change, ChangedFile, Commit, Repo, Span, Status};
+use crate::base::{EvidenceKind, Oid, RepoPath, Result, limits};
+use crate::change::{Change, ChangedFile, Commit, FileKind, Repo, Span, Status};
 use crate::content::dependencies::Lockfile;
-use crate::evidence::Package;
+use crate::evidence::{Package, Reported};
 
 pub struct Tested<'a> {
     pub(super) repo: &'a Repo,
@@ -70,6 +70,20 @@ impl<'a> Tested<'a> {
             Some(Status::Renamed { from }) => from,
             _ => path,
         }
+    }
+
+    /// A finding without a line, or one about the whole file, concerns any change to the file.
+    pub(super) fn touches(&self, finding: &Reported, path: &RepoPath) -> bool {
+        let Some(file) = self.file(path) else { return false };
+        // Such scanners put 1 where they have no line.
+        let has_lines =
+            !matches!(finding.kind, EvidenceKind::Dependencies | EvidenceKind::Container);
+        let Some(first) = finding.line.filter(|_| has_lines && file.kind == FileKind::Text) else {
+            return true;
+        };
+        let last = finding.end_line.unwrap_or(first).max(first);
+        let next = file.added_lines.partition_point(|added| added.end <= first);
+        file.added_lines.get(next).is_some_and(|added| added.start <= last)
     }
 
     /// The commits that the baseline may be of.

@@ -157,6 +157,12 @@ fn a_test_that_ran_on_the_target_and_no_longer_does_is_weakened() {
     ] {
         assert_eq!(lost(&repo, now, &before), expected, "{now:?}");
     }
+    let matrix = [("linux", "A.x A.y"), ("windows", "A.x A.y")];
+    assert_eq!(lost(&repo, &[("linux", "A.x A.y-"), matrix[1]], &matrix), "skipped: A y");
+    assert_eq!(lost(&repo, &[("unit", "A.x A.x-")], &[("unit", "A.x A.x")]), "skipped: A x");
+    assert_eq!(lost(&repo, &[("unit", "A.t1 A.t3")], &[("unit", "A.t1 A.t2")]), "gone: A t2");
+    let random = |id| format!("A.t[{id}-04d7] A.u[2027-01-02T16:11:{id}] A.v(Foo@{id})");
+    assert_eq!(lost(&repo, &[("unit", &random("1b6d3586"))], &[("unit", &random("4554617c"))]), "");
     let by_class = [("TEST-A.xml", "A.x"), ("TEST-B.xml", "B.y")];
     assert_eq!(lost(&repo, &by_class[..1], &by_class), "gone: B y");
 }
@@ -216,4 +222,42 @@ fn lines_of_a_merged_results_pipeline_are_those_of_the_merged_file() {
         (&findings["in_diff"], &findings["gravest"][0]["title"]),
         (&json!(1), &json!("new"))
     );
+}
+
+#[test]
+fn another_key_in_the_place_of_an_old_one_is_new() {
+    let pem = |body| format!("BEGIN\n{body}\nEND\n");
+    for (file, old, new, region, inherited) in [
+        ("a.pem", pem("dummy"), pem("real"), json!({"startLine": 1, "endLine": 3}), 0),
+        ("a.pem", pem("dummy"), pem("dummy") + "# why\n", json!({"startLine": 1, "endLine": 3}), 1),
+        ("a.p12", "\0dummy".to_owned(), "\0real".to_owned(), json!({}), 0),
+    ] {
+        let repo = Repo::branched(&[(file, &old)]);
+        repo.write(file, new).commit("feat: edit");
+        let mut result = result_at(json!({"uri": file}));
+        result["locations"][0]["physicalLocation"]["region"] = region;
+        let scan = sarif("gitleaks", json!([result]));
+        assert_eq!(blamed(&repo, &scan, Some(&scan)).1, inherited, "{file}");
+    }
+}
+
+#[test]
+fn a_secret_that_a_commit_of_the_target_added_is_inherited_with_no_baseline() {
+    let repo = repo_with(&format!("{CODE}pass\n"));
+    for file in ["a.py", "long-gone.py"] {
+        let mut result = result_at(json!({"uri": file}));
+        result["locations"][0]["physicalLocation"]["region"] = json!({"startLine": 1});
+        result["partialFingerprints"] =
+            json!({"commitSha": repo.git(&["rev-parse", "main"]).trim()});
+        assert_eq!(blamed(&repo, &sarif("gitleaks", json!([result])), None), (String::new(), 1));
+    }
+}
+
+#[test]
+fn one_scans_old_finding_does_not_excuse_anothers_new_one() {
+    let (found, clean) = (scan("Critical", &[("a.py", 2)]), scan("Critical", &[]));
+    let repo = repo_with(&format!("{CODE}pass\n"));
+    let verdict =
+        check(&repo, &[("api", &clean), ("web", &found)], &[("api", &found), ("web", &clean)]);
+    assert_eq!(verdict["evidence"]["findings"]["in_diff"], 1);
 }

@@ -260,20 +260,21 @@ fn a_bill_is_read_from_cyclonedx_xml_and_from_spdx() {
     let package = json!({"name": "pad", "versionInfo": "1.0", "licenseConcluded": "NOASSERTION", "licenseDeclared": "MIT"});
     let spdx = json!({"spdxVersion": "SPDX-2.3", "packages": [package]}).to_string();
     for (text, licences) in [(xml, &["ISC", "MIT"][..]), (&spdx, &["MIT"])] {
-        let Body::Components(found) = report("x", text).body else { panic!() };
+        let Body::Bill { components: found, .. } = report("x", text).body else { panic!() };
         assert_eq!((found.len(), &*found[0].name), (1, "pad@1.0"));
         assert_eq!(found[0].licences, licences);
     }
 }
 
 #[test]
-fn a_linters_error_is_no_grave_finding_unless_its_rule_is_about_security() {
+fn a_linters_error_is_no_grave_finding() {
     for (tool, rule, severity) in [
         ("ESLint", "no-unused-vars", Severity::Low),
         ("ruff", "SIM102", Severity::Low),
-        ("ruff", "S602", Severity::High),
-        ("ESLint", "security/detect-child-process", Severity::High),
-        ("golangci-lint", "gosec", Severity::High),
+        ("ruff", "S602", Severity::Medium),
+        ("ruff", "S101", Severity::Low),
+        ("ESLint", "security/detect-child-process", Severity::Medium),
+        ("golangci-lint", "gosec", Severity::Medium),
         ("Bandit", "B602", Severity::High),
     ] {
         let text = sarif(tool, json!([{"ruleId": rule, "level": "error"}]));
@@ -295,6 +296,13 @@ fn a_credential_in_a_failed_tests_name_is_masked() {
         ("sends Authorization: Bearer hunter-two once", "sends Authorization: *** *** once"),
         ("runs with --token hunter-two", "runs with --token ***"),
         ("TestClone/glpat-hunter-two_hunter-two", "TestClone/***"),
+        ("TestOpen/app:hunter-two@tcp(db:3306)/shop", "TestOpen/app:***@tcp(db:3306)/shop"),
+        ("t[jdbc:oracle:thin:ada/hunter-two@db]", "t[jdbc:***@db]"),
+        ("t[https%3A%2F%2Fada%3Ahunter-two%40db]", "t[https://***@db]"),
+        ("Opens(amqp://ada:hunter-t...)", "Opens(amqp://***"),
+        ("t[DB_PASS=hunter-two]", "t[DB_PASS=***"),
+        ("runs curl -u ada:hunter-two and mysql -phunter-two", "runs curl -u *** and mysql -p***"),
+        ("gets http://localhost:8080/cart", "gets http://localhost:8080/cart"),
         ("test_total[2-3]", "test_total[2-3]"),
         (
             "auth::token::expires after task-list-is-emptied",
@@ -305,5 +313,19 @@ fn a_credential_in_a_failed_tests_name_is_masked() {
             format!(r#"<testsuite><testcase name="{name}"><failure/></testcase></testsuite>"#);
         let Body::Tests(tests) = report("x", &text).body else { panic!() };
         assert_eq!(tests.failures, [shown]);
+    }
+}
+
+#[test]
+fn a_bills_open_vulnerabilities_are_findings() {
+    let rated = |state| json!({"id": "CVE-1", "ratings": [{"severity": "low"}, {"severity": "critical"}], "analysis": {"state": state}});
+    let json = json!({"bomFormat": "CycloneDX", "vulnerabilities": [rated("in_triage"), rated("not_affected")]});
+    let xml = "<bom><vulnerabilities><vulnerability><id>CVE-1</id><ratings><rating><severity>critical</severity>\
+        </rating></ratings></vulnerability></vulnerabilities></bom>";
+    for text in [&json.to_string(), xml] {
+        let found = Vec::from_iter(
+            report("x", text).findings().iter().map(|it| format!("{} {}", it.title, it.severity)),
+        );
+        assert_eq!(found, ["CVE-1 critical"]);
     }
 }

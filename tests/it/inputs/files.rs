@@ -117,6 +117,11 @@ fn a_failure_or_finding_in_another_format_is_unreadable() {
         ("a.json", r#"{"results": [{"check_id": "sqli"}]}"#),
         ("a.json", r#"{"vulnerabilities": {"pad": {"severity": "critical"}}}"#),
         ("a.json", r#"{"Results": [{"Vulnerabilities": [{"VulnerabilityID": "CVE-1"}]}]}"#),
+        ("a.csv", "RuleID,Commit,File,SymlinkFile,Secret\naws,abc,app/a.js,,x\n"),
+        ("a.json", r#"{"examples": [], "summary": {"errors_outside_of_examples_count": 1}}"#),
+        ("a.xml", r#"<TestLog><TestCase><Error file="a.cpp">check</Error></TestCase></TestLog>"#),
+        ("a.tap", "1..3\nok 1\nBail out! no database\n"),
+        ("artifacts.tar.bz2", "BZh91AY&SY\u{e9}"),
         ("a", &FAILING[25..]),
     ] {
         assert!(matches!(content(name, text), Content::UnreadableReport(_)), "{text}");
@@ -137,7 +142,13 @@ fn a_builds_other_output_is_ignored() {
         ),
         text("surefire-reports/a.txt", "Tests run: 3, Failures: 0, Errors: 0"),
         text("coverage/clover.xml", "<coverage><project/></coverage>"),
-        text("locales/en.json", r#"{"status": "Failed", "failed": "Failed"}"#),
+        text("locales/en.json", r#"{"results": "Results", "status": "Failed"}"#),
+        text(
+            "failsafe-reports/failsafe-summary.xml",
+            r#"<failsafe-summary><failures>0</failures><failureMessage xsi:nil="true"/></failsafe-summary>"#,
+        ),
+        text(".venv/lib/ruff.dist-info/sboms/ruff.json", r#"{"bomFormat": "CycloneDX"}"#),
+        text("node_modules/pad/junit.xml", PASSING),
         text(
             "openapi.json",
             r#"{"openapi": "3.1", "example": {"results": [{"status": "failed"}]}}"#,

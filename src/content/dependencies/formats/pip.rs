@@ -25,7 +25,10 @@ fn add(listing: &mut Listing, line: &str) -> Option<()> {
         Some(entry) => {
             let hashes = words[options..].iter().map(|word| word.trim_start_matches("--hash="));
             let hashes = hashes.filter(|word| word.starts_with("sha")).map(str::to_owned);
-            listing.dependencies.push(entry.with_checksums(hashes));
+            let condition = line.split_once(';').map(|(_, marker)| {
+                marker.split(" -").take(1).flat_map(str::split_whitespace).collect()
+            });
+            listing.dependencies.push(Dependency { condition, ..entry.with_checksums(hashes) });
         }
         None if words.is_empty() => {}
         // An option, another file, or a folder or address without a name.

@@ -137,11 +137,16 @@ impl<'r, 'a> Scan<'r, 'a> {
         let id = stated_id.or_else(|| rule?.id.text());
         let kind = tools::kind_of_result(self.kind, id.as_deref(), rule);
         let words = rule.and_then(|rule| rule.short_description.text.text().or(rule.name.text()));
-        let is_style = self.is_linter && !tools::is_about_security(id.as_deref(), rule);
+        // A linter's level says whether the build should fail, and nothing about danger.
+        let ceiling = match self.is_linter {
+            true if tools::is_about_security(id.as_deref(), rule) => Severity::Medium,
+            true => Severity::Low,
+            false => Severity::Critical,
+        };
         let location = result.locations.first().map(|location| &location.physical_location);
         Reported {
             kind,
-            severity: severity(kind, result, rule, is_style),
+            severity: severity(kind, result, rule, ceiling),
             title: redact::title(kind, words.as_deref(), id.as_deref()),
             path: location.and_then(|location| self.path(&location.artifact_location)),
             line: location.and_then(|location| location.region.start_line.line()),
@@ -194,12 +199,12 @@ fn decoded(uri: Scalar<'_>) -> Option<String> {
     Some(RepoPath::from_bytes(&bytes).as_str().to_owned())
 }
 
-/// `is_style` says that the level is a linter's, and tells nothing about security.
+/// `ceiling` is the most that a level can mean.
 fn severity(
     kind: EvidenceKind,
     result: &Outcome<'_>,
     rule: Option<&Rule<'_>>,
-    is_style: bool,
+    ceiling: Severity,
 ) -> Severity {
     let rated = scored(result.properties.security_severity)
         .or_else(|| scored(rule?.properties.security_severity));
@@ -207,8 +212,8 @@ fn severity(
     rated.unwrap_or_else(|| match level.map(|level| level.to_lowercase()).as_deref() {
         // Gitleaks rates nothing.
         None if kind == EvidenceKind::Secrets => Severity::Critical,
-        Some("error") if is_style => Severity::Low,
-        _ if is_style => Severity::Info,
+        Some("error") if ceiling < Severity::High => ceiling,
+        _ if ceiling == Severity::Low => Severity::Info,
         None | Some("warning") => Severity::Medium,
         Some("error") => Severity::High,
         Some("note") => Severity::Low,

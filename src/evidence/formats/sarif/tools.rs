@@ -61,7 +61,11 @@ pub fn is_about_security(id: Option<&str>, rule: Option<&Rule<'_>>) -> bool {
     };
     let mut tags =
         rule.iter().flat_map(|rule| &rule.properties.tags).filter_map(|tag| tag.0.text());
-    id.is_some_and(|id| says_so(id) || is_numbered(id)) || tags.any(|tag| says_so(&tag))
+    // Ruff's rules against `assert` and the like, which Bandit rates low.
+    let is_minor =
+        |id: &str| ["S101", "S110", "S112", "S311", "S404", "S603", "S607"].contains(&id);
+    id.is_some_and(|id| says_so(id) || is_numbered(id) && !is_minor(id))
+        || tags.any(|tag| says_so(&tag))
 }
 
 pub fn kind_of_scan(run: &Run<'_>) -> EvidenceKind {
