@@ -1,5 +1,5 @@
-//! Whether a record agrees with itself. No rule and no price table takes part, so these checks hold
-//! for the records of every release.
+//! Whether a record agrees with itself. No rule takes part, and the prices are the record's own,
+//! so these checks hold for the records of every release.
 
 use rust_decimal::prelude::FromPrimitive;
 use rust_decimal::{Decimal, dec};
@@ -8,9 +8,9 @@ use super::accounts::plus;
 use super::{Ending, Record};
 use crate::base::Rule;
 use crate::change::ChangedFile;
-use crate::judge::{Actor, Budget, BudgetState, Outcome, Spend};
-use crate::spend::Line;
+use crate::judge::{Acceptance, Actor, Budget, BudgetState, Outcome, Spend};
 use crate::spend::carbon::Part;
+use crate::spend::{self, Cost, Line};
 
 /// Each figure was rounded by itself, to at least this precision.
 const MONEY_ROUNDING: Decimal = dec!(0.000001);
@@ -21,15 +21,17 @@ const MOST_MONEY: Decimal = dec!(1_000_000_000_000_000);
 /// What is wrong when the check fails, and the check.
 type Check = (&'static str, fn(&Record) -> bool);
 
-const CHECKS: [Check; 11] = [
+const CHECKS: [Check; 13] = [
     ("the commits are not those of the facts", commits),
     ("the size is not that of the changed files", size),
     ("the test counts are not those of the reports", tests),
     ("the parts of the risk score do not add up to it", risk),
     ("the calls are not those of the usage", calls),
     ("the lines of the cost do not add up to the spend", spend),
+    ("the cost is not that of the usage at the recorded prices", prices),
     ("the parts of the carbon do not add up to it", carbon),
     ("a budget does not fit its figure, its limit or the breaches", budgets),
+    ("the charter cannot be read", |record| record.charter.load().is_ok()),
     ("a limit is not the charter's", limits),
     ("the outcome does not fit the breaches", outcome),
     ("the merge does not fit the verdict", merge),
@@ -107,6 +109,17 @@ fn spend(Record { verdict, .. }: &Record) -> bool {
         && adds_up(cost.usd, |line| line.usd)
 }
 
+fn prices(Record { verdict, facts, charter, .. }: &Record) -> bool {
+    let (Spend::Run(run), Some(stated), Ok(charter)) =
+        (&facts.spend, &verdict.cost, charter.load())
+    else {
+        return true;
+    };
+    let figures =
+        |cost: &Cost| Vec::from_iter(cost.lines.iter().map(|it| (it.tokens, it.credits, it.usd)));
+    figures(stated) == figures(&spend::cost(run, &charter.prices, &charter.carbon))
+}
+
 fn carbon(Record { verdict, .. }: &Record) -> bool {
     let shown = [verdict.carbon.g, verdict.carbon.low_g, verdict.carbon.high_g];
     let Some(carbon) = verdict.cost.as_ref().and_then(|cost| cost.carbon.as_ref()) else {
@@ -166,11 +179,14 @@ fn limits(Record { verdict, charter, .. }: &Record) -> bool {
     })
 }
 
-fn outcome(Record { verdict, facts, .. }: &Record) -> bool {
+fn outcome(Record { verdict, facts, charter, .. }: &Record) -> bool {
+    let counts = |said: &Acceptance| {
+        facts.acceptances.contains(said) && charter.load().is_ok_and(|it| it.is_owner(&said.by))
+    };
     let due = match &verdict.accepted {
         None if verdict.breaches.is_empty() => Outcome::Pass,
         None => Outcome::Escalate,
-        Some(said) if facts.acceptances.contains(said) => Outcome::Accepted,
+        Some(said) if counts(said) && !verdict.breaches.is_empty() => Outcome::Accepted,
         Some(_) => return false,
     };
     verdict.outcome == due

@@ -125,9 +125,8 @@ pub struct Plan {
 }
 
 impl CharterText {
-    /// It can fail for a charter that an earlier release accepted.
     pub fn load(&self) -> Result<Charter> {
-        Charter::load(&self.name, self.text.as_bytes())
+        Charter::as_stored(&self.name, &self.text)
     }
 }
 

@@ -61,6 +61,13 @@ pub fn verify(
     let release = &record.run.judged_by;
     let is_doubtful = has_other_rules && !is_vouched_for && is_too_lenient(&record);
     let (verdict, judged) = match has_other_rules {
+        // Anybody can write another release's number into a record to escape being judged.
+        true if is_doubtful && signed.result != Passed => {
+            let why = format!(
+                "it is not signed, and this release escalates what it says that charter {release} passed"
+            );
+            (None, (Failed, why))
+        }
         true if is_doubtful => {
             let doubt = "passed it and this release would not, so check who signed it";
             (None, (Skipped, format!("it says that charter {release} {doubt}")))
@@ -68,7 +75,6 @@ pub fn verify(
         true => (None, (Skipped, format!("charter {release} judged it, by its own rules"))),
         false => judged_again(&record),
     };
-    let is_signed = signed.result == Passed;
     let checks = vec![
         check("checksum", (Passed, "every byte is as it was written".to_owned())),
         signed,
@@ -77,24 +83,16 @@ pub fn verify(
         check("arithmetic", summed(&record)),
     ];
     let failed: Vec<&Check> = checks.iter().filter(|check| check.result == Failed).collect();
-    let doubt = match failed[..] {
-        // A record that a trusted key has signed is honest, whichever build wrote it.
-        [only] if only.name == "verdict" && is_vouched_for => Some(only.detail.clone()),
-        // Anybody can write another release's number into a record to escape being judged.
-        [] if is_doubtful && !is_signed => Some(format!(
-            "it is not signed, and passes a change that this release escalates; \
-             either charter {release} had other rules, or the record is false"
-        )),
-        _ => None,
-    };
-    match doubt {
-        Some(doubt) => Err(Error::new(doubt)
+    // A record that a trusted key has signed is honest, whichever build wrote it.
+    if let [only] = failed[..]
+        && only.name == "verdict"
+        && is_vouched_for
+    {
+        return Err(Error::new(&only.detail)
             .in_file(path.display())
-            .remedy(format_args!("verify it with charter {release}, as built for the gate"))),
-        None => {
-            Ok(Report { valid: failed.is_empty(), run: Some(record.run.name()), checks, verdict })
-        }
+            .remedy(format_args!("verify it with charter {release}, as built for the gate")));
     }
+    Ok(Report { valid: failed.is_empty(), run: Some(record.run.name()), checks, verdict })
 }
 
 /// Whether to believe that another release judged it. Unless a trusted key says so, the claim must

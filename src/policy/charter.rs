@@ -110,6 +110,12 @@ impl Charter {
         Self::parse(name, bytes).map_err(|mut problems| problems.swap_remove(0))
     }
 
+    /// For a charter in a record. The release that judged under it may have let more mistakes through.
+    pub fn as_stored(name: &str, source: &str) -> Result<Self, Error> {
+        let policy = yaml::parse(source).map_err(|error| error.in_file(name))?;
+        Ok(Self { policy, name: name.to_owned(), source: source.to_owned() })
+    }
+
     /// Every default and nothing else.
     pub fn built_in() -> Result<Self, Error> {
         Self::load(Self::BUILT_IN, b"version: 1\n")

@@ -8,7 +8,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::At;
-use super::mistyped::{Kind, mistake};
 use crate::base::RepoPath;
 
 /// One line of a `.gitignore`.
@@ -95,9 +94,6 @@ impl TryFrom<String> for Pattern {
 
     fn try_from(typed: String) -> Result<Self, String> {
         let text = typed.trim();
-        if let Some(mistake) = mistake(Kind::Path, text) {
-            return Err(mistake);
-        }
         let body = text.trim_start_matches('!');
         let windows_separator = body.ends_with('\\')
             || body.split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric));
@@ -222,7 +218,7 @@ mod tests {
 
     #[test]
     fn a_pattern_that_could_never_match_is_refused() {
-        for typed in ["./infra/", "infra\\prod", "infra\\", "*.{js,ts}", "", "/", "# x", "a/../b"] {
+        for typed in ["./infra/", "infra\\prod", "infra\\", "", "/", "# x", "a/../b"] {
             assert!(Pattern::try_from(typed.to_owned()).is_err(), "{typed}");
         }
     }

@@ -6,7 +6,8 @@ use crate::base::{Error, Family, Rule, Username, text};
 
 /// In line order.
 pub fn problems(policy: &Policy, source: &str) -> Vec<Error> {
-    let checks = [version, names, accounts, lifted_charter, exemptions, conditions, flow_names];
+    let checks =
+        [version, names, paths, accounts, lifted_charter, exemptions, conditions, flow_names];
     let mut problems: Vec<Error> = checks.iter().flat_map(|check| check(policy)).collect();
     problems.extend(folded_patterns(policy, source));
     problems.sort_by_key(|problem| problem.place.as_ref().map(|place| place.line));
@@ -47,9 +48,21 @@ fn names(policy: &Policy) -> Vec<Error> {
         .collect()
 }
 
+fn path_patterns(policy: &Policy) -> impl Iterator<Item = (&Pattern, u64)> {
+    let ignored = policy.evidence.ignore.iter().flat_map(|entry| &entry.paths.0);
+    let ignored = ignored.map(|pattern| (&pattern.value, pattern.line));
+    policy.exact_patterns().chain(policy.any_case_patterns()).chain(ignored)
+}
+
+fn paths(policy: &Policy) -> Vec<Error> {
+    path_patterns(policy)
+        .filter_map(|(it, line)| Some(Error::new(mistake(Kind::Path, it.as_str())?).at_line(line)))
+        .collect()
+}
+
 /// Only paths and jobs may have spaces; in other names, any space is an error already.
 fn folded_patterns(policy: &Policy, source: &str) -> Vec<Error> {
-    let paths = policy.exact_patterns().chain(policy.any_case_patterns());
+    let paths = path_patterns(policy);
     let jobs = policy.stages.jobs.values().flatten().map(|job| (job.as_str(), job.line));
     (paths.map(|(pattern, line)| (pattern.as_str(), line)).chain(jobs))
         .filter(|(text, _)| is_folded(text, source))

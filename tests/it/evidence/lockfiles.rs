@@ -314,7 +314,11 @@ fn check_blocks_only_the_change_that_brings_the_version_in() {
 #[test]
 fn a_forks_archive_or_another_environments_pin_vouches_for_nothing() {
     let lock = r#"{"packages": {"node_modules/x": {"version": "1.0.0", "resolved": "https://example.com/…"}}}"#;
-    check("package-lock.json", lock, &[("x 1.0.0", "a/x/archive/fix.tar.gz", "x/-/x-1.0.0.tgz", false)]);
+    check(
+        "package-lock.json",
+        lock,
+        &[("x 1.0.0", "a/x/archive/fix.tar.gz", "x/-/x-1.0.0.tgz", false)],
+    );
     let split = "x==1.0.0; python_version<'3'\nx==2.0.0; python_version>='3'";
     check(
         "requirements.txt",

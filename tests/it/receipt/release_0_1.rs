@@ -103,6 +103,10 @@ fn a_record_whose_sums_were_edited_is_false() {
         (1, "/verdict/budgets/0/used", json!("1"), "budget"),
         (4, "/verdict/outcome", json!("pass"), "outcome"),
         (4, "/verdict/breaches", json!([]), "outcome"),
+        (2, "/verdict/breaches", json!([]), "outcome"),
+        (2, "/charter/text", json!("version: 1\nowners: [eve]\n"), "outcome"),
+        (1, "/charter/text", json!("{{"), "cannot be read"),
+        (1, "/verdict/cost/lines/0/usd", json!("1"), "recorded prices"),
         (2, "/facts/acceptances", json!([]), "outcome"),
         (2, "/run/merge/outcome", json!("pass"), "merge"),
         (4, "/run/ending", json!("merged"), "merge"),
@@ -135,19 +139,16 @@ fn naming_another_release_does_not_get_a_forgery_verified() {
     shop.gate(&request);
     let new = String::from_utf8(shop.bytes(&request)).unwrap();
     let signers = fixture().join("allowed_signers");
-    for (record, release, code) in [
-        (&new, "0.1.0", 1),
-        (&new, "the last one", 1),
-        (&new, "99.0.0", 2),
-        (&record(4), "0.1.0", 2),
-    ] {
+    for (record, release) in
+        [(&new, "0.1.0"), (&new, "the last one"), (&new, "99.0.0"), (&record(4), "0.1.0")]
+    {
         let edits = [
             ("/run/judged_by", json!(release)),
             ("/verdict/breaches", json!([])),
             ("/verdict/outcome", json!("pass")),
         ];
         let lie = forged(record, &edits);
-        verify_unsigned(&lie, &[]).exits(code);
+        verify_unsigned(&lie, &[]).exits(1);
         verify_unsigned(&lie, &["--allowed-signers", signers.to_str().unwrap()]).exits(1);
 
         shop.make_key(66);
