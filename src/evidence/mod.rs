@@ -13,8 +13,6 @@ pub use fates::{Fates, IgnoredFiles, ReadFile};
 pub use formats::{USE_A_KNOWN_FORMAT, ends_early, may_be_report, not_a_report, read};
 pub use locate::{Locator, Spot};
 pub use model::{
-    Coverage, Evidence, Finding, Licensed, LostTests, Package, Summary, TestNames, Tests,
+    Coverage, Evidence, Finding, Licensed, LostTests, Package, Summary, TestCase, TestNames, Tests,
 };
-pub use report::{
-    Body, Component, Measured, Reading, Report, Reported, TestCase, WrittenPath, merge_lines,
-};
+pub use report::{Body, Component, Measured, Reading, Report, Reported, WrittenPath, merge_lines};

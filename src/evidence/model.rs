@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::redact::short;
-use super::{Fates, TestCase};
+use super::Fates;
+use super::redact::{short, test_name};
 use crate::base::{Error, EvidenceKind, RepoPath, Severity};
 
 /// How many tests are kept by name.
@@ -145,6 +145,24 @@ impl Tests {
     pub(super) fn add_failure(&mut self, test: &TestCase) {
         self.failed += 1;
         note(test, &mut self.failures, &mut self.fingerprint);
+    }
+}
+
+/// Its names are as written, so they may hold a credential; only [`Self::label`] is for showing.
+#[derive(Debug, Clone)]
+pub struct TestCase {
+    pub class: String,
+    pub name: String,
+    pub ran: bool,
+}
+
+impl TestCase {
+    pub fn label(&self) -> String {
+        let name = if self.name.trim().is_empty() { "unnamed test" } else { &self.name };
+        match name.contains(&self.class) {
+            true => test_name(name),
+            false => test_name(&format!("{} {name}", self.class)),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! One report as its producer wrote it, before anything is placed in a repository.
 
-use super::{Package, Summary, Tests, redact};
+use super::{Package, Summary, TestCase, Tests};
 use crate::base::{Error, EvidenceKind, Oid, Severity};
 
 #[derive(Debug, Clone)]
@@ -31,14 +31,6 @@ pub struct Report {
     pub body: Body,
     /// Every test of a test report, where a baseline needs them.
     pub cases: Option<Vec<TestCase>>,
-}
-
-/// Its names are as written, so they may hold a credential; only [`Self::label`] is for showing.
-#[derive(Debug, Clone)]
-pub struct TestCase {
-    pub class: String,
-    pub name: String,
-    pub ran: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -125,16 +117,6 @@ impl Report {
                 Body::Coverage(files) => files.iter().all(|file| file.lines.is_empty()),
                 Body::Scan { .. } | Body::Bill { .. } => false,
             },
-        }
-    }
-}
-
-impl TestCase {
-    pub fn label(&self) -> String {
-        let name = if self.name.trim().is_empty() { "unnamed test" } else { &self.name };
-        match name.contains(&self.class) {
-            true => redact::test_name(name),
-            false => redact::test_name(&format!("{} {name}", self.class)),
         }
     }
 }

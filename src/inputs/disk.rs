@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::content::{Content, Sorted};
 use super::doubt;
 use super::file::{File, Wanted};
 use super::intake::Intake;
-use super::sort::{Content, Sorted, Sorter};
+use super::unpack::Sorter;
 use crate::base::files::{self, Found};
 use crate::base::{Context, Error, Result};
 use crate::evidence;

@@ -1,9 +1,9 @@
 //! The fate of a file that no reader took: ignored if it is known to be something else, and
 //! otherwise unreadable.
 
+use super::content::Content;
 use super::file::{File, Wanted};
 use super::signs::{Sign, Signs};
-use super::sort::Content;
 use crate::base::Error;
 use crate::evidence;
 

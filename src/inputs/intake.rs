@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::content::{Content, Sorted};
 use super::file::File;
-use super::sort::{Content, Sorted};
 use crate::base::Error;
 use crate::evidence::{Fates, Report};
 use crate::policy::Policy;

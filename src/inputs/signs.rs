@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::unpack::WRITE_AGAIN;
+use super::content::WRITE_AGAIN;
 use crate::base::{Error, Result, limits};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,74 +1,31 @@
 //! Tells what one file is, by its content first and its name last.
 
-use std::cell::Cell;
 use std::io::{self, Read};
 
+use super::content::{Content, WRITE_AGAIN};
 use super::doubt;
 use super::file::{File, Wanted};
 use super::signs::Watched;
-use super::unpack::{self, Packing};
-use crate::base::{Context, Error, Result, limits, text};
-use crate::evidence::{self, Reading, Report};
-use crate::spend::{self, Log};
+use crate::base::{Context, Result, limits, text};
+use crate::evidence::{self, Reading};
+use crate::spend;
 
 /// Enough to know a format by.
-const HEAD: u64 = 16 * 1024;
+pub const HEAD: u64 = 16 * 1024;
 
-/// A tar shows what it is only in the middle of its first block.
-const TAR_BLOCK: usize = 512;
-
-pub enum Content {
-    Report(Box<Report>),
-    Log(Box<Log>),
-    /// Why.
-    Ignored(&'static str),
-    UnreadableReport(Error),
-    UnreadableLog(Error),
-}
-
-pub type Sorted = Vec<(File, Content)>;
-
-/// Sorts one file, and all that is packed in it.
-pub struct Sorter {
+/// Sorts files that are neither archives nor compressed.
+pub struct PlainSorter {
     /// Whether a test report keeps the name of every test, which a baseline needs.
-    lists_tests: bool,
-    /// The bytes unpacked so far. An archive's own word on its sizes is not trusted.
-    pub(super) unpacked: Cell<u64>,
-    pub(super) depth: Cell<u64>,
+    pub lists_tests: bool,
 }
 
-impl Sorter {
-    pub fn new(lists_tests: bool) -> Self {
-        Self { lists_tests, unpacked: Cell::new(0), depth: Cell::new(0) }
-    }
-
-    pub fn sort(&self, file: File, input: &mut dyn Read) -> Sorted {
-        self.try_sort(&file, input).unwrap_or_else(|error| {
-            let content = doubt::unreadable(&file, error);
-            vec![(file, content)]
-        })
-    }
-
-    fn try_sort(&self, file: &File, input: &mut dyn Read) -> Result<Sorted> {
-        let mut head = Vec::new();
-        fill(&mut head, input, HEAD)?;
-        let content = match Packing::of(&head) {
-            Some(_) if file.is_package() => Content::Ignored("it is a built package"),
-            Some(packing) => {
-                return unpack::unpack(self, file, packing, &mut head.as_slice().chain(input));
-            }
-            None if file.has_extension("zip tar tgz")
-                && head.len() < TAR_BLOCK
-                && !doubt::is_in_unread_compression(&head) =>
-            {
-                return Err(
-                    Error::new("the archive is empty or cut off").remedy(unpack::WRITE_AGAIN)
-                );
-            }
-            None if is_binary(&head) && !file.named => doubt::of_binary(file, &head),
-            None => self.text(file, head, input)?,
-        };
-        Ok(vec![(file.clone(), content)])
+impl PlainSorter {
+    /// `head` is the start of the file, and `rest` is what follows it.
+    pub fn sort(&self, file: &File, head: Vec<u8>, rest: &mut dyn Read) -> Result<Content> {
+        match is_binary(&head) && !file.named {
+            true => Ok(doubt::of_binary(file, &head)),
+            false => self.text(file, head, rest),
+        }
     }
 
     fn text(&self, file: &File, mut bytes: Vec<u8>, input: &mut dyn Read) -> Result<Content> {
@@ -133,10 +90,10 @@ fn read_log(file: &File, input: impl Read) -> Option<Content> {
 }
 
 /// Reads on until `bytes` has `length` bytes, or all there are.
-fn fill(bytes: &mut Vec<u8>, input: &mut dyn Read, length: u64) -> Result<()> {
+pub fn fill(bytes: &mut Vec<u8>, input: &mut dyn Read, length: u64) -> Result<()> {
     let more = length.saturating_sub(bytes.len() as u64);
     let read = input.take(more).read_to_end(bytes).context("cannot read it");
-    read.map(drop).map_err(|error| error.remedy(unpack::WRITE_AGAIN))
+    read.map(drop).map_err(|error| error.remedy(WRITE_AGAIN))
 }
 
 /// A console's log can hold a stray NUL, and must still be searched.

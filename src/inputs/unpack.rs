@@ -8,18 +8,28 @@ use flate2::read::MultiGzDecoder;
 use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 use zip::ZipArchive;
 
+use super::content::{Content, Sorted, WRITE_AGAIN};
 use super::doubt;
 use super::file::File;
-use super::sort::{Content, Sorted, Sorter};
+use super::sort::{HEAD, PlainSorter, fill};
 use crate::base::{Context, Error, Result, limits};
-
-pub const WRITE_AGAIN: &str = "check that the file is whole, and run the job that writes it again";
 
 /// Linux's `PATH_MAX`.
 const LONGEST_LINK: u64 = 4096;
 
+/// A tar shows what it is only in the middle of its first block.
+const TAR_BLOCK: usize = 512;
+
+/// Sorts one file, and all that is packed in it.
+pub struct Sorter {
+    plain: PlainSorter,
+    /// The bytes unpacked so far. An archive's own word on its sizes is not trusted.
+    unpacked: Cell<u64>,
+    depth: Cell<u64>,
+}
+
 #[derive(Debug, Clone, Copy)]
-pub enum Packing {
+enum Packing {
     Gzip,
     Zstd,
     Zip,
@@ -27,7 +37,7 @@ pub enum Packing {
 }
 
 impl Packing {
-    pub fn of(head: &[u8]) -> Option<Self> {
+    fn of(head: &[u8]) -> Option<Self> {
         match head {
             // One byte is all that is left of a file that was cut at once.
             [0x1f, 0x8b, ..] | [0x1f] => Some(Self::Gzip),
@@ -38,12 +48,7 @@ impl Packing {
     }
 }
 
-pub fn unpack(
-    sorter: &Sorter,
-    file: &File,
-    packing: Packing,
-    input: &mut dyn Read,
-) -> Result<Sorted> {
+fn unpack(sorter: &Sorter, file: &File, packing: Packing, input: &mut dyn Read) -> Result<Sorted> {
     limits::PACKING.check(sorter.depth.get() + 1)?;
     sorter.depth.update(|depth| depth + 1);
     let inside = |plain: &mut dyn Read| sorter.sort(file.clone(), &mut sorter.counted(plain));
@@ -67,6 +72,34 @@ fn spooled(input: &mut dyn Read) -> Result<std::fs::File> {
 }
 
 impl Sorter {
+    pub fn new(lists_tests: bool) -> Self {
+        Self { plain: PlainSorter { lists_tests }, unpacked: Cell::new(0), depth: Cell::new(0) }
+    }
+
+    pub fn sort(&self, file: File, input: &mut dyn Read) -> Sorted {
+        self.try_sort(&file, input).unwrap_or_else(|error| {
+            let content = doubt::unreadable(&file, error);
+            vec![(file, content)]
+        })
+    }
+
+    fn try_sort(&self, file: &File, input: &mut dyn Read) -> Result<Sorted> {
+        let mut head = Vec::new();
+        fill(&mut head, input, HEAD)?;
+        let content = match Packing::of(&head) {
+            Some(_) if file.is_package() => Content::Ignored("it is a built package"),
+            Some(packing) => return unpack(self, file, packing, &mut head.as_slice().chain(input)),
+            None if file.has_extension("zip tar tgz")
+                && head.len() < TAR_BLOCK
+                && !doubt::is_in_unread_compression(&head) =>
+            {
+                return Err(Error::new("the archive is empty or cut off").remedy(WRITE_AGAIN));
+            }
+            None => self.plain.sort(file, head, input)?,
+        };
+        Ok(vec![(file.clone(), content)])
+    }
+
     /// Every file in a zip, such as a job's artifacts.
     pub fn sort_zip(&self, archive: &File, zip: impl Read + Seek) -> Result<Sorted> {
         let mut zip = ZipArchive::new(BufReader::new(zip)).context("it is not a whole zip")?;

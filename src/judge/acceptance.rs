@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::{Breach, Facts, Spend};
+use super::Breach;
 use crate::base::{Error, Family, Result, Rule, Username};
 use crate::policy::Policy;
 
@@ -35,6 +35,13 @@ pub struct Lapse {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Digest(String);
+
+/// What the command that judges can see, besides the change.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Known {
+    pub reports: bool,
+    pub spend: bool,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Part {
@@ -69,12 +76,12 @@ impl Part {
     /// `guard` sees no reports and cannot always tell who pushed what, so it compares the change.
     /// A job that leaves spend to the gate sees other reports than the gate does: one file of each
     /// name, and nothing of a scanner that failed. So it leaves those to the gate too.
-    fn can_be_told_from(self, facts: &Facts) -> bool {
+    fn can_be_told_from(self, known: Known) -> bool {
         match self {
             Self::Change => true,
-            Self::Diff => facts.evidence.is_some(),
-            Self::Reports => facts.evidence.is_some() && Self::Spend.can_be_told_from(facts),
-            Self::Spend => matches!(facts.spend, Spend::Run(_)),
+            Self::Diff => known.reports,
+            Self::Reports => known.reports && known.spend,
+            Self::Spend => known.spend,
         }
     }
 
@@ -111,9 +118,9 @@ impl Digest {
         Self(Part::ALL.into_iter().map(digits).collect())
     }
 
-    fn first_difference(&self, other: &Self, facts: &Facts) -> Option<Part> {
+    fn first_difference(&self, other: &Self, known: Known) -> Option<Part> {
         Part::ALL.into_iter().find(|part| {
-            part.can_be_told_from(facts) && self.0.get(part.digits()) != other.0.get(part.digits())
+            part.can_be_told_from(known) && self.0.get(part.digits()) != other.0.get(part.digits())
         })
     }
 }
@@ -165,15 +172,15 @@ impl Acceptance {
 /// The owner's acceptance that fits, else why the latest one does not.
 pub(super) fn decide(
     policy: &Policy,
-    facts: &Facts,
+    acceptances: &[Acceptance],
+    known: Known,
     digest: &Digest,
 ) -> Option<Result<Acceptance, Lapse>> {
-    let by_owners =
-        || facts.acceptances.iter().filter(|acceptance| policy.is_owner(&acceptance.by));
+    let by_owners = || acceptances.iter().filter(|acceptance| policy.is_owner(&acceptance.by));
     let difference = |acceptance: &Acceptance| {
         let moved =
             "the target branch was changed, so post the line again if it holds for this one";
-        let in_digest = acceptance.digest.first_difference(digest, facts).map(Part::cause);
+        let in_digest = acceptance.digest.first_difference(digest, known).map(Part::cause);
         in_digest.or(acceptance.for_old_target.then_some(moved))
     };
     if let Some(fits) = by_owners().find(|acceptance| difference(acceptance).is_none()) {

@@ -1,11 +1,11 @@
 //! A charter and facts, with what several rules need worked out once.
 
-use super::budget::{self, Budget};
+use super::budget::{Budget, BudgetState, hundredths};
 use super::risk::{self, Risk};
 use super::{Actor, CharterLine, Facts, Size, Spend};
-use crate::base::RepoPath;
+use crate::base::{RepoPath, Rule};
 use crate::change::ChangedFile;
-use crate::policy::{Agent, Charter, Metering};
+use crate::policy::{Agent, Ceiling, Charter, Metering};
 use crate::spend::{self, Cost, Run, Usage};
 
 pub struct Case<'a> {
@@ -54,7 +54,7 @@ impl<'a> Case<'a> {
             cost,
             budgets: Vec::new(),
         };
-        case.budgets = budget::all(&case);
+        case.budgets = budgets(&case);
         case
     }
 
@@ -102,4 +102,51 @@ fn price(run: &Run, charter: &Charter, calls_no_model: bool) -> Cost {
     } else {
         cost(run)
     }
+}
+
+fn budgets(case: &Case<'_>) -> Vec<Budget> {
+    let cost = case.cost.as_ref();
+    let grams =
+        cost.and_then(|cost| cost.carbon.as_ref()).map(|carbon| hundredths(carbon.gated_g()));
+    [
+        ("credits", Rule::BudgetCredits, cost.and_then(|cost| cost.credits)),
+        ("usd", Rule::BudgetUsd, cost.and_then(|cost| cost.usd)),
+        ("carbon_g", Rule::BudgetCarbon, grams),
+        ("risk", Rule::BudgetRisk, Some(case.risk.score.into())),
+        ("files", Rule::BudgetFiles, Some(case.size.files.into())),
+        (
+            "lines",
+            Rule::BudgetLines,
+            Some(case.size.added.saturating_add(case.size.deleted).into()),
+        ),
+    ]
+    .into_iter()
+    .map(|(name, rule, used)| {
+        let ceiling = ceiling(case, rule);
+        let state = match (used, ceiling) {
+            _ if case.actor == Actor::Human => BudgetState::NotApplied,
+            _ if rule.is_about_spend() && cost.is_none() => BudgetState::Deferred,
+            (_, None) => BudgetState::Unlimited,
+            (None, Some(_)) => BudgetState::Unknown,
+            (Some(used), Some(ceiling)) if used > ceiling.limit => BudgetState::Over,
+            (Some(_), Some(_)) => BudgetState::Within,
+        };
+        let (limit, line) =
+            (ceiling.map(|ceiling| ceiling.limit), ceiling.and_then(|ceiling| ceiling.line));
+        Budget { name: name.to_owned(), rule, used, limit, line, state }
+    })
+    .collect()
+}
+
+/// Where several agents worked on a change the tightest limit holds, so that what one is allowed
+/// loosens nothing for another.
+fn ceiling(case: &Case<'_>, rule: Rule) -> Option<Ceiling> {
+    let general = case.charter.budgets.ceiling(rule);
+    if case.agents.is_empty() {
+        return general;
+    }
+    case.agents
+        .iter()
+        .filter_map(|agent| agent.budgets.stated(rule).or(general))
+        .min_by_key(|ceiling| ceiling.limit)
 }

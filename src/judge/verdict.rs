@@ -58,7 +58,9 @@ impl Verdict {
     pub(super) fn new(case: Case<'_>, breaches: Vec<Breach>) -> Self {
         let Case { charter, facts, cost, .. } = case;
         let digest = Digest::of(&facts.change.digest, &breaches);
-        let (outcome, accepted, lapsed) = match acceptance::decide(charter, facts, &digest) {
+        let known = acceptance::Known { reports: facts.evidence.is_some(), spend: cost.is_some() };
+        let decided = acceptance::decide(charter, &facts.acceptances, known, &digest);
+        let (outcome, accepted, lapsed) = match decided {
             _ if breaches.is_empty() => (Outcome::Pass, None, None),
             Some(Ok(acceptance)) => (Outcome::Accepted, Some(acceptance), None),
             Some(Err(lapse)) => (Outcome::Escalate, None, Some(lapse)),

@@ -3,9 +3,9 @@
 use std::mem::take;
 
 use super::bill::{self, Entry};
+use super::format::{File, Format};
 use super::json::{self, Scalar, objects};
 use super::xml::{self, Document, Node};
-use super::{File, Format};
 use crate::base::{Result, limits};
 use crate::evidence::Reading;
 

@@ -2,9 +2,9 @@
 
 use quick_xml::events::BytesStart;
 
+use super::format::{File, Format};
 use super::test_run::{Ending, TestRun, ending};
 use super::xml::{self, Document, Node};
-use super::{File, Format};
 use crate::base::Result;
 use crate::evidence::Reading;
 

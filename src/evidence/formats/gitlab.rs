@@ -3,8 +3,8 @@
 
 use serde::Deserialize;
 
+use super::format::{File, Format};
 use super::json::{self, Scalar, objects};
-use super::{File, Format};
 use crate::base::{EvidenceKind, Result, Severity};
 use crate::evidence::{Body, Package, Reading, Report, Reported, WrittenPath, redact};
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::format::{File, Format, cut_off, malformed};
 use super::lines::{self, Lines};
-use super::{File, Format, cut_off, malformed};
 use crate::base::{Result, limits};
 use crate::evidence::Reading;
 

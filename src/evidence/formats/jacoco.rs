@@ -2,9 +2,9 @@
 
 use quick_xml::events::BytesStart;
 
+use super::format::{File, Format, malformed};
 use super::lines::{self, Lines};
 use super::xml::{self, Document, Node};
-use super::{File, Format, malformed};
 use crate::base::Result;
 use crate::evidence::Reading;
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::error::Category;
 use serde_json::value::RawValue;
 
-use super::{cut_off, malformed};
+use super::format::{cut_off, malformed};
 use crate::base::{Error, Result, limits};
 
 thread_local! {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::format::{File, Format, cut_off, malformed};
 use super::lines::{self, Lines};
-use super::{File, Format, cut_off, malformed};
 use crate::base::Result;
 use crate::evidence::Reading;
 

@@ -4,6 +4,7 @@ mod bill;
 mod cobertura;
 mod cyclonedx;
 mod dotnet;
+mod format;
 mod gitlab;
 mod go_cover;
 mod jacoco;
@@ -17,6 +18,7 @@ mod spdx;
 mod test_run;
 mod xml;
 
+use self::format::{File, Format, RUN_AGAIN, malformed};
 use super::Reading;
 use crate::base::{Error, Result, text};
 
@@ -40,24 +42,6 @@ const FORMATS: &[Format] = &[
 pub const USE_A_KNOWN_FORMAT: &str = "have the tool write JUnit XML, TRX or NUnit XML for tests, \
     SARIF 2.1 or a GitLab security report for a scan, CycloneDX or SPDX JSON for a bill of \
     materials, and Cobertura, JaCoCo, LCOV or a Go profile for coverage";
-
-struct Format {
-    name: &'static str,
-    /// Whether only a report of this format goes by this file name.
-    owns_name: fn(name: &str) -> bool,
-    /// Whether a file that starts like this may be one.
-    may_start: fn(head: &str) -> bool,
-    /// `None` for a file of another format, which must be cheap to tell.
-    read: fn(File<'_>) -> Result<Option<Reading>>,
-}
-
-#[derive(Clone, Copy)]
-struct File<'a> {
-    name: &'a str,
-    text: &'a str,
-    /// Whether a test report keeps the name of every test.
-    lists_tests: bool,
-}
 
 /// A cheap filter: false only if [`read`] would say "not a report". `head` is the first text.
 pub fn may_be_report(name: &str, head: &str) -> bool {
@@ -121,17 +105,4 @@ fn after_other_output<'a>(name: &str, text: &'a str) -> Option<&'a str> {
     };
     let text = Some(text.trim_start()).filter(|text| !text.starts_with(['<', '{']))?;
     text.get(text.find(opening)? + 1..)
-}
-
-const RUN_AGAIN: &str = "check that the tool which writes it ran to its end, and run it again";
-
-fn cut_off(line: u64) -> Error {
-    Error::new("the report is cut off").at_line(line).remedy(RUN_AGAIN)
-}
-
-/// A parser's own message is never passed on: it quotes the text, which may be a secret.
-fn malformed(problem: &str, line: u64) -> Error {
-    Error::new(problem)
-        .at_line(line)
-        .remedy("give the file as its tool wrote it, with no other output mixed in")
 }

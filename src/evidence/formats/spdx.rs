@@ -1,8 +1,8 @@
 //! SPDX 2 as JSON.
 
 use super::bill::{self, Entry};
+use super::format::{File, Format};
 use super::json::{self, Scalar, objects};
-use super::{File, Format};
 use crate::base::Result;
 use crate::evidence::Reading;
 

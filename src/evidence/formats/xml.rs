@@ -6,7 +6,7 @@ use quick_xml::errors::Error as XmlError;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::{cut_off, malformed};
+use super::format::{cut_off, malformed};
 use crate::base::{Error, Result, limits};
 
 /// Whether the first element is one of `roots`, or the text ends before it says.

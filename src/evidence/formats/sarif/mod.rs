@@ -10,8 +10,8 @@ use std::sync::Arc;
 use percent_encoding::percent_decode_str;
 
 use self::schema::{ArtifactLocation, Log, Outcome, Rule, Run};
+use super::format::{File, Format};
 use super::json::{self, Scalar};
-use super::{File, Format};
 use crate::base::{Error, EvidenceKind, RepoPath, Result, Severity, limits};
 use crate::evidence::{Body, Reading, Report, Reported, WrittenPath, redact};
 
