@@ -71,6 +71,11 @@ pub fn is_invisible(c: char) -> bool {
         | '\u{e0000}'..='\u{e01ef}')
 }
 
+/// Whether `word` is one of the space-separated `list`.
+pub fn listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,7 +9,7 @@ use flate2::read::ZlibDecoder;
 
 use super::Repo;
 use super::objects::{Incoming, missing};
-use super::pipe::{Pipe, stopped};
+use super::pipe::{Pipe, locked, stopped};
 use crate::base::{Context, Oid, Result, limits};
 
 /// Blobs asked of git at once. Their ids fit the smallest pipe.
@@ -42,6 +42,10 @@ impl<'a> Blobs<'a> {
 
     /// `id` is the next of those that were named.
     pub fn read(&mut self, id: &Oid) -> Result<Blob> {
+        if self.repo.is_too_large_to_fetch(id) && self.asked == 0 {
+            self.waiting.pop_front();
+            return Ok(Blob { size: u64::MAX, bytes: Vec::new() });
+        }
         if self.asked == 0
             && let Some((size, content)) = self.repo.large_loose(id)?
         {
@@ -52,7 +56,9 @@ impl<'a> Blobs<'a> {
             self.pipe.take().map_or_else(|| self.repo.objects.take(&self.repo.git), Ok)?;
         if self.asked == 0 {
             let next = self.waiting.iter().take(ASKED_AT_ONCE);
-            let next = next.take_while(|id| self.repo.git.large_loose_file(id).is_none());
+            let next = next.take_while(|id| {
+                self.repo.git.large_loose_file(id).is_none() && !self.repo.is_too_large_to_fetch(id)
+            });
             let lines: Vec<_> = next.map(|id| format!("{id}\n")).collect();
             pipe.ask(&lines.concat())?;
             self.asked = lines.len();
@@ -87,6 +93,9 @@ impl Blob {
 impl Repo {
     /// None if the clone lacks the object.
     pub(super) fn size_of(&self, id: &Oid) -> Result<Option<u64>> {
+        if self.is_too_large_to_fetch(id) {
+            return Ok(Some(u64::MAX));
+        }
         if let Some((size, _)) = self.large_loose(id)? {
             return Ok(Some(size));
         }
@@ -94,6 +103,10 @@ impl Repo {
             pipe.ask(&format!("{id}\n"))?;
             Ok(last_number(&pipe.until(b'\n')?))
         })
+    }
+
+    fn is_too_large_to_fetch(&self, id: &Oid) -> bool {
+        locked(&self.too_large_to_fetch).contains(id)
     }
 
     /// Lends the whole content as a stream.

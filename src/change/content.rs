@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::objects::Mode;
 use super::role::{Language, Role};
-use super::{Hunk, is_lfs_pointer};
+use super::{Hunk, lfs_size};
 use crate::base::{RepoPath, text};
 
 /// How much of a file git looks at for a NUL.
@@ -22,7 +22,7 @@ const UNSCANNED_SOURCE: &str = "clj cmake css cxx graphql hs jsp nix pm proto r 
 /// marks as text.
 pub fn is_binary(path: &RepoPath, mode: Mode, content: &[u8]) -> bool {
     let start = &content[..content.len().min(SNIFFED)];
-    if mode.is_regular() && is_lfs_pointer(start) {
+    if mode.is_regular() && lfs_size(start).is_some() {
         return true;
     }
     if !start.contains(&0) {
@@ -31,7 +31,7 @@ pub fn is_binary(path: &RepoPath, mode: Mode, content: &[u8]) -> bool {
     let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
     let is_obeyed = mode == Mode::Executable
         || Role::of(path) == Role::Config
-        || UNSCANNED_SOURCE.split(' ').any(|extension| extension == path.extension());
+        || text::listed(UNSCANNED_SOURCE, &path.extension());
     let is_text = Language::of(path, start) != Language::Other
         || has_utf16_mark(start)
         || (is_obeyed && is_utf8);

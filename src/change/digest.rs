@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 use sha2::{Digest, Sha256};
 
-use super::pairs::Pair;
+use super::pair::Pair;
 use super::{ChangedFile, Hunk, content};
 use crate::base::RepoPath;
 

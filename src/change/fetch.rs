@@ -1,6 +1,5 @@
-//! Gets what a clone lacks: commits, deeper history, and the content of files.
+//! Runs `git fetch`: from where, with which credentials, for how long and how often.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::io::{Read, Write};
 use std::path::PathBuf;
@@ -11,20 +10,19 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use sha2::{Digest, Sha256};
+use bstr::ByteSlice;
 
-use super::Repo;
 use super::git::{self, Git};
-use super::pipe::locked;
-use crate::base::{Context, Error, Oid, Result};
+use crate::base::{Context, Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 const STALL_SECONDS: &str = "60";
-const FIRST_DEPTH: &str = "--depth=32";
-const DEEPER: [&str; 4] = ["--deepen=64", "--deepen=512", "--deepen=4096", "--unshallow"];
 
-/// How git tells of a fault that may pass, and the pauses before it is tried again.
-const PASSING: [&str; 9] = [
+/// Asks for objects by their ids, and for no file that is not named.
+pub const NO_CONTENT: &str = "--filter=blob:none";
+
+/// Git's words for a temporary fault, and the pauses before the fetch is tried again.
+const TEMPORARY: [&str; 9] = [
     "error: 429",
     "error: 50",
     "HTTP 429",
@@ -83,6 +81,31 @@ pub enum Source {
 }
 
 impl Source {
+    /// `request` has one refspec or object id on each line.
+    pub fn fetch(
+        &self,
+        repo: &Git,
+        settings: &[&str],
+        option: Option<&str>,
+        request: &str,
+    ) -> Result<()> {
+        let mut git = self.git(repo);
+        git.args(settings).args(FETCH).args(option).arg("--");
+        git.arg(match self {
+            Self::Origin { .. } => own_remote(repo, option == Some(NO_CONTENT))?,
+            Self::Server { .. } => "charter".to_owned(),
+        });
+        let is_temporary = |error: &Error| TEMPORARY.iter().any(|it| error.problem.contains(it));
+        let mut fetched = run_in_time(&mut git, request.to_owned());
+        for pause in PAUSES {
+            if fetched.as_ref().is_err_and(is_temporary) {
+                thread::sleep(pause);
+                fetched = run_in_time(&mut git, request.to_owned());
+            }
+        }
+        fetched.map_err(|error| Error { problem: self.redact(error.problem), ..error })
+    }
+
     fn git(&self, repo: &Git) -> Command {
         let mut command = match self {
             Self::Origin { .. } => git::command(TRANSPORT_VARIABLES),
@@ -95,13 +118,6 @@ impl Source {
         command
             .envs([("GIT_HTTP_LOW_SPEED_LIMIT", "1"), ("GIT_HTTP_LOW_SPEED_TIME", STALL_SECONDS)]);
         command
-    }
-
-    fn name(&self) -> &'static str {
-        match self {
-            Self::Origin { .. } => "origin",
-            Self::Server { .. } => "charter",
-        }
     }
 
     /// A server may repeat what it was sent.
@@ -142,119 +158,16 @@ impl Remote {
     }
 }
 
-impl Repo {
-    /// An empty repository in a temporary folder, which [`Repo::fetch`] fills from `remote`.
-    /// Deeper history and the content of files follow as they are needed. It can serve any
-    /// number of changes.
-    pub fn scratch(remote: Remote) -> Result<Self> {
-        let dir = tempfile::Builder::new().prefix("charter-").tempdir();
-        let dir = dir.context("cannot make a temporary folder")?;
-        git::run(
-            git::isolated().args(["init", "--quiet", "--bare", "--template="]).arg(dir.path()),
-        )?;
-        let mut repo = Self::open(dir.path())?;
-        repo.source = Source::Server { remote, user: "oauth2" }.into();
-        repo.scratch = Some(dir);
-        Ok(repo)
-    }
-
-    /// Fetches full ref names (`refs/heads/main`) and commit ids, and gives the commit of each.
-    pub fn fetch<const N: usize>(&self, wanted: [&str; N]) -> Result<[Oid; N]> {
-        let names = self.fetch_names(wanted)?;
-        let mut commits = Vec::new();
-        for (name, wanted) in names.iter().zip(wanted) {
-            let not_a_commit = || Error::new(format_args!("`{wanted}` is not a commit"));
-            commits.push(self.resolve(name)?.ok_or_else(not_a_commit)?);
-        }
-        commits.try_into().map_err(|_| Error::new("git fetched too few commits"))
-    }
-
-    /// Gets many commits in one request, ahead of [`Repo::fetch`]. If it fails, as it does when the
-    /// server lacks one of them, each is fetched when it is asked for.
-    pub fn prefetch<'a>(&self, commits: impl IntoIterator<Item = &'a Oid>) {
-        let _ = self.fetch_names(commits.into_iter().map(Oid::as_str));
-    }
-
-    /// Gives the name that each has here.
-    fn fetch_names<'a>(&self, wanted: impl IntoIterator<Item = &'a str>) -> Result<Vec<String>> {
-        let (mut names, mut refspecs) = (Vec::new(), BTreeSet::new());
-        for name in wanted {
-            if name.parse::<Oid>().is_ok() && self.resolve(name)?.is_some() {
-                names.push(name.to_owned());
-            } else {
-                let local = format!("refs/charter/{}", hex::encode(Sha256::digest(name)));
-                refspecs.insert(refspec(name, &local)?);
-                names.push(local);
-            }
-        }
-        self.fetch_refs(refspecs)?;
-        Ok(names)
-    }
-
-    pub(super) fn fetch_refs(&self, refspecs: impl IntoIterator<Item = String>) -> Result<()> {
-        let depth = (self.scratch.is_some() || self.is_shallow()).then_some(FIRST_DEPTH);
-        self.run_fetch(&[], depth, refspecs)
-    }
-
-    /// Deepens a shallow clone until `cuts` finds no boundary in the way.
-    pub(super) fn deepen_while(&self, cuts: impl Fn() -> Result<Vec<Oid>>) -> Result<()> {
-        let refusal = |why: &str| {
-            let error =
-                Error::new(format_args!("this shallow clone lacks history that is needed{why}"));
-            match self.scratch {
-                Some(_) => error.remedy("run the command again"),
-                None => error.remedy(
-                    "run `git fetch --unshallow`; in GitLab CI, set `GIT_DEPTH: 0` on the job",
-                ),
-            }
-        };
-        let mut steps = DEEPER.into_iter();
-        while self.is_shallow() {
-            let cuts = cuts()?;
-            if cuts.is_empty() {
-                break;
-            }
-            let step = steps.next().ok_or_else(|| refusal(""))?;
-            self.run_fetch(&[], Some(step), cuts.iter().map(Oid::to_string))
-                .map_err(|error| refusal(&format!(": {}", error.problem)))?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn run_fetch(
-        &self,
-        settings: &[&str],
-        option: Option<&str>,
-        wanted: impl IntoIterator<Item = String>,
-    ) -> Result<()> {
-        let request: String = wanted.into_iter().map(|name| name + "\n").collect();
-        if request.is_empty() {
-            return Ok(());
-        }
-        let source = locked(&self.source);
-        let mut git = source.git(&self.git);
-        git.args(settings);
-        if self.scratch.is_some() {
-            // Not saved, so that no reader tries to fetch by itself.
-            git.args(["-c", "remote.charter.promisor=true"]);
-            git.args(["-c", "remote.charter.partialCloneFilter=blob:none"]);
-        }
-        git.args(FETCH).args(option).arg(source.name());
-        let mut fetched = run_in_time(&mut git, request.clone());
-        for pause in PAUSES {
-            if fetched
-                .as_ref()
-                .is_err_and(|error| PASSING.iter().any(|words| error.problem.contains(words)))
-            {
-                thread::sleep(pause);
-                fetched = run_in_time(&mut git, request.clone());
-            }
-        }
-        for pool in [&self.objects, &self.sizes, &self.diffs, &self.renames] {
-            pool.reset();
-        }
-        fetched.map_err(|error| Error { problem: source.redact(error.problem), ..error })
-    }
+/// Objects come from the remote that a partial clone was made from. All else comes from `origin`,
+/// or from the first remote if none has that name.
+fn own_remote(repo: &Git, for_objects: bool) -> Result<String> {
+    let keys = repo.run(&["config", "--name-only", "--get-regexp", r"^remote\."])?;
+    let keys = keys.to_str_lossy();
+    let having =
+        |key| keys.lines().filter_map(move |it| it.strip_prefix("remote.")?.strip_suffix(key));
+    let choose = |key| having(key).min_by_key(|name| *name != "origin");
+    let promisor = choose(".promisor").filter(|_| for_objects);
+    Ok(promisor.or_else(|| choose(".url")).unwrap_or("origin").to_owned())
 }
 
 /// Refuses a name that git would read as more than one ref.

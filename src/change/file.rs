@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::blobs::{self, Blob, Blobs};
 use super::digest::{self, FileDigest};
 use super::objects::{Entry, Mode};
-use super::pairs::Pair;
+use super::pair::Pair;
 use super::role::{Language, Role};
 use super::{ChangedFile, Content, Excess, FileKind, Hunk, Repo, Status, TooLarge, align, content};
 use crate::base::{RepoPath, Result, limits};

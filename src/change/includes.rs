@@ -1,13 +1,14 @@
 //! The files of a repository that its CI file includes, and that so are CI configuration too.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
-use globset::GlobBuilder;
-use serde_saphyr::granit_parser::{Event, Parser};
+use gix_glob::wildmatch;
 
 use super::Repo;
+use super::blobs::Blobs;
 use super::objects::Mode;
-use crate::base::{Context, Oid, RepoPath, Result, limits, text};
+use crate::base::yaml::Node;
+use crate::base::{Oid, RepoPath, Result, limits, text};
 
 const YAML_ENDINGS: [&str; 2] = [".yml", ".yaml"];
 const OWN_PROJECT: [&str; 2] = ["$CI_PROJECT_PATH", "${CI_PROJECT_PATH}"];
@@ -15,8 +16,9 @@ const OWN_PROJECT: [&str; 2] = ["$CI_PROJECT_PATH", "${CI_PROJECT_PATH}"];
 /// Everything that `config` includes at the commit, at any depth, whether or not it exists, as
 /// `.gitignore` patterns that start with `/`. A variable stands for anything.
 ///
-/// Of a file that is too large or not valid YAML, every YAML file that it mentions counts as
-/// included: that protects too much rather than too little, and leaves room for a repair.
+/// Of a file that is too large to parse or not valid YAML, every YAML file that it mentions counts as
+/// included: that protects too much rather than too little, and leaves room for a repair. If it
+/// is too large even to read, every YAML file counts.
 pub fn ci_includes(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>> {
     let mut patterns = BTreeSet::new();
     let mut seen = HashSet::from([config.clone()]);
@@ -28,11 +30,15 @@ pub fn ci_includes(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<Strin
         else {
             continue;
         };
-        let bytes =
-            repo.blob(&entry.id, limits::CHANGED_TEXT).map_err(|error| error.in_file(&path))?;
-        let source = text::decode(&bytes);
+        repo.fetch_contents([&entry.id])?;
+        let blob = Blobs::new(repo, [&entry.id]).read(&entry.id).map_err(|it| it.in_file(&path))?;
+        if blob.size > limits::CHANGED_TEXT.max {
+            patterns.extend(YAML_ENDINGS.map(|ending| format!("/**/*{ending}")));
+            break;
+        }
+        let source = text::decode(&blob.bytes);
         let is_parsed = entry.mode.is_regular() && source.len() as u64 <= limits::YAML_FILE.max;
-        let parsed = is_parsed.then(|| Document::parse(&source)?.includes()).flatten();
+        let parsed = is_parsed.then(|| local_includes(&source)).flatten();
         for written in parsed.unwrap_or_else(|| mentions(&source)) {
             for include in Include::parse(&written) {
                 if patterns.insert(format!("/{}", include.pattern())) {
@@ -105,10 +111,11 @@ impl Include {
                 _ => return Ok(Vec::new()),
             },
         };
-        let glob = GlobBuilder::new(&self.pattern()).literal_separator(true).build();
-        let glob = glob.context("cannot read an include of the CI file")?.compile_matcher();
+        let (pattern, mode) = (self.pattern(), wildmatch::Mode::NO_MATCH_SLASH_LITERAL);
+        let matches =
+            |path: &String| wildmatch(pattern.as_str().into(), path.as_str().into(), mode);
         let paths = repo.list_files(&tree)?.into_iter().map(|file| prefix.clone() + file.as_str());
-        Ok(paths.filter(|path| glob.is_match(path)).map(|path| path.as_str().into()).collect())
+        Ok(paths.filter(matches).map(|path| path.as_str().into()).collect())
     }
 }
 
@@ -127,103 +134,33 @@ fn without_variables(written: &str) -> String {
     path
 }
 
-/// Every document of a YAML file. It is as lenient as GitLab about repeated keys and tags, and an
-/// alias is the index of its node, so nothing is expanded.
-#[derive(Default)]
-struct Document(Vec<Node>);
-
-enum Node {
-    Text(String),
-    List(Vec<usize>),
-    /// Keys and values in turn.
-    Map(Vec<usize>),
-    /// `!reference [...]`, which may point into another file.
-    Reference,
-}
-
-impl Document {
-    fn parse(source: &str) -> Option<Self> {
-        let mut nodes = Vec::new();
-        let mut anchors = HashMap::new();
-        let mut open: Vec<usize> = Vec::new();
-        for event in Parser::new_from_str(source) {
-            let mut add = |node, anchor| {
-                anchors.insert(anchor, nodes.len());
-                nodes.push(node);
-                nodes.len() - 1
-            };
-            let (index, opens) = match event.ok()?.0 {
-                Event::Scalar { value, anchor_id, .. } => {
-                    (add(Node::Text(value.into()), anchor_id), false)
-                }
-                Event::SequenceStart { anchor_id, tag, .. } => {
-                    let node = if tag.is_some() { Node::Reference } else { Node::List(Vec::new()) };
-                    (add(node, anchor_id), true)
-                }
-                Event::MappingStart { anchor_id, .. } => {
-                    (add(Node::Map(Vec::new()), anchor_id), true)
-                }
-                Event::Alias { anchor_id, .. } => (*anchors.get(&anchor_id)?, false),
-                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                    open.pop();
-                    continue;
-                }
-                _ => continue,
-            };
-            if let Some(Node::List(items) | Node::Map(items)) =
-                open.last().map(|at| &mut nodes[*at])
-            {
-                items.push(index);
-            }
-            open.extend(opens.then_some(index));
-        }
-        Some(Self(nodes))
+/// The local paths under every `include` key, wherever it is: jobs have one under `trigger`.
+/// None if the file is not valid YAML, or uses a `!reference`, which may point into another file.
+fn local_includes(source: &str) -> Option<Vec<String>> {
+    let documents = Node::parse_leniently(source)?;
+    let (mut unsearched, mut includes) = (Vec::from_iter(&documents), Vec::new());
+    while let Some(node) = unsearched.pop() {
+        includes.extend(node.get_all("include"));
+        unsearched.extend(node.items().iter().chain(node.entries().iter().map(|(_, value)| value)));
     }
-
-    fn text(&self, node: usize) -> Option<&str> {
-        match &self.0[node] {
-            Node::Text(text) => Some(text),
-            _ => None,
+    let mut paths = Vec::new();
+    while let Some(node) = includes.pop() {
+        if node.has_tag(source, "!reference") {
+            return None;
+        }
+        let texts = |key| node.get_all(key).filter_map(Node::text);
+        let is_own = texts("project").any(|project| OWN_PROJECT.contains(&project));
+        includes.extend(node.items().iter().chain(node.get_all("local")));
+        includes.extend(node.get_all("file").filter(|_| is_own));
+        paths.extend(node.text().map(str::to_owned));
+        for name in texts("component").filter_map(own_component) {
+            paths.extend([
+                format!("templates/{name}.yml"),
+                format!("templates/{name}/template.yml"),
+            ]);
         }
     }
-
-    fn values<'a>(&'a self, node: usize, key: &'a str) -> impl Iterator<Item = usize> {
-        let items = match &self.0[node] {
-            Node::Map(items) => &items[..],
-            _ => &[],
-        };
-        let pairs = items.as_chunks().0.iter();
-        pairs.filter(move |[name, _]| self.text(*name) == Some(key)).map(|[_, value]| *value)
-    }
-
-    /// The local paths under every `include` key, wherever it is: jobs have one under `trigger`.
-    /// None if the file alone does not tell.
-    fn includes(&self) -> Option<Vec<String>> {
-        let mut unread: Vec<_> =
-            (0..self.0.len()).flat_map(|node| self.values(node, "include")).collect();
-        let mut seen = HashSet::new();
-        let mut paths = Vec::new();
-        while let Some(node) = unread.pop() {
-            match &self.0[node] {
-                _ if !seen.insert(node) => {}
-                Node::Reference => return None,
-                Node::Text(path) => paths.push(path.clone()),
-                Node::List(items) => unread.extend(items),
-                Node::Map(_) => {
-                    let texts = |key| self.values(node, key).filter_map(|value| self.text(value));
-                    unread.extend(self.values(node, "local").chain(self.values(node, "<<")));
-                    if texts("project").any(|project| OWN_PROJECT.contains(&project)) {
-                        unread.extend(self.values(node, "file"));
-                    }
-                    for name in texts("component").filter_map(own_component) {
-                        paths.push(format!("templates/{name}.yml"));
-                        paths.push(format!("templates/{name}/template.yml"));
-                    }
-                }
-            }
-        }
-        Some(paths)
-    }
+    Some(paths)
 }
 
 /// The name in `$CI_SERVER_FQDN/$CI_PROJECT_PATH/name@version`.

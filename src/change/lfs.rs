@@ -11,17 +11,19 @@ const VERSIONS: [&str; 3] = [
     "http://git-media.io/v/2",
 ];
 
+/// The size of what a pointer stands for; none if the content is no pointer.
+///
 /// As lenient as git-lfs, which allows space around a pointer, blank lines, CRLF, and the lines
 /// of extensions at any place.
-pub fn is_lfs_pointer(content: &[u8]) -> bool {
+pub fn lfs_size(content: &[u8]) -> Option<i64> {
     let start = content[..content.len().min(POINTER_BYTES)].to_str_lossy();
     let lines = start.trim().lines().filter(|line| !line.is_empty() && !is_extension(line));
     let mut lines = lines.map(str::trim_end);
     let mut value_of = |key: &str| lines.next()?.strip_prefix(key);
-    value_of("version ").is_some_and(|version| VERSIONS.contains(&version))
-        && value_of("oid ").is_some_and(is_hash)
-        && value_of("size ").is_some_and(|size| size.parse::<i64>().is_ok())
-        && lines.next().is_none()
+    value_of("version ").filter(|version| VERSIONS.contains(version))?;
+    value_of("oid ").filter(|oid| is_hash(oid))?;
+    let size = value_of("size ")?.parse().ok();
+    size.filter(|_| lines.next().is_none())
 }
 
 fn is_extension(line: &str) -> bool {

@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::digest::{self, FileDigest};
-use super::pairs::Pair;
+use super::pair::Pair;
 use super::{Excess, TooLarge};
 use crate::base::limits;
 

@@ -1,15 +1,15 @@
-//! Where a change's files land when the target has moved them since the two parted.
+//! Where files land in a merge, when the other side has moved them since the two parted.
 //!
 //! A merge takes an edit along to a file's new name, and may take a new file along with its
 //! folder. Where hosts could choose differently, every place that is possible counts.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::Repo;
 use super::blobs::Blobs;
 use super::objects::Mode;
-use super::pairs::Pair;
+use super::pair::Pair;
 use super::similar::Originals;
+use super::{Repo, Span};
 use crate::base::{Oid, RepoPath, Result};
 
 /// How alike, in percent, git needs two files to be to call them a rename.
@@ -27,10 +27,10 @@ const EMPTY: [&str; 2] = [
 /// Each old path, and the new ones that it may have become.
 type Moves = BTreeMap<RepoPath, BTreeSet<RepoPath>>;
 
-/// What one file of the change builds on that the target does not have.
+/// The file and folders that one pair needs, and that the other side no longer has.
 struct Gone {
     file: Option<RepoPath>,
-    /// Those above a new name, the nearest first.
+    /// The folders above an added or renamed file, the nearest first.
     folders: Vec<RepoPath>,
 }
 
@@ -71,6 +71,36 @@ impl Repo {
         Ok(())
     }
 
+    /// The reverse of [`Self::follow_moves`]: a file that the target has put into a folder that the
+    /// change moves goes along with it, so it is added to `pairs` as a rename.
+    pub(super) fn take_along(&self, base: &Oid, span: &Span, pairs: &mut Vec<Pair>) -> Result<()> {
+        if *base == span.target
+            || pairs
+                .iter()
+                .all(|pair| pair.old.is_none() || pair.new.is_some() && pair.renamed_from.is_none())
+        {
+            return Ok(());
+        }
+        let mut added = self.with_trees([base, &span.target], || {
+            let mut added = Vec::new();
+            self.each_pair(base, &span.target, |pair| {
+                if pair.old.is_none() || pair.renamed_from.is_some() {
+                    added.push(Pair::new(pair.path, None, pair.new));
+                }
+            })?;
+            Ok(added)
+        })?;
+        self.follow_moves(base, &span.head, &mut added)?;
+        let mut taken: HashSet<_> = pairs.iter().map(|pair| pair.path.clone()).collect();
+        let known = pairs.len();
+        for Pair { path, new, lands_at, .. } in added {
+            pairs.extend(lands_at.into_iter().filter(|to| taken.insert(to.clone())).map(|to| {
+                Pair { renamed_from: Some(path.clone()), ..Pair::new(to, new.clone(), new.clone()) }
+            }));
+        }
+        self.fetch_contents(pairs[known..].iter().flat_map(Pair::blobs))
+    }
+
     fn gone(&self, base: &Oid, target: &Oid, pair: &Pair) -> Result<Gone> {
         let mut gone = Gone { file: None, folders: Vec::new() };
         if pair.old.is_some() && !self.has_file(target, pair.old_path())? {
@@ -93,41 +123,60 @@ impl Repo {
 
     /// Content is read only for a wanted file that was edited as it moved, or deleted.
     fn moves(&self, base: &Oid, target: &Oid, wanted: impl Fn(&RepoPath) -> bool) -> Result<Moves> {
-        let (mut moves, deleted, mut added) = self.with_trees([base, target], || {
-            let (mut moves, mut deleted, mut added) = (Moves::new(), Vec::new(), Vec::new());
-            self.each_pair(base, target, |pair| match &pair.renamed_from {
-                _ if pair.blobs().all(|id| EMPTY.contains(&id.as_str())) => {}
-                Some(from) => drop(moves.insert(from.clone(), [pair.path].into())),
-                None if pair.new.is_none() => deleted.push(pair),
-                None if pair.old.is_none() => added.push(pair),
-                None => {}
+        let (deleted, added) = self.with_trees([base, target], || {
+            let (mut deleted, mut added) = (Vec::new(), Vec::new());
+            self.each_pair(base, target, |pair| {
+                let is_edit =
+                    pair.old.is_some() && pair.new.is_some() && pair.renamed_from.is_none();
+                if !is_edit && !pair.blobs().all(|id| EMPTY.contains(&id.as_str())) {
+                    let from = pair.old_path().clone();
+                    deleted.extend(pair.old.map(|old| Pair::new(from, Some(old), None)));
+                    added.extend(pair.new.map(|new| Pair::new(pair.path, None, Some(new))));
+                }
             })?;
-            Ok((moves, deleted, added))
+            Ok((deleted, added))
         })?;
-        let mut lost: Vec<_> = deleted.iter().filter(|pair| wanted(&pair.path)).collect();
+
+        // A merge may pair a deleted file with any exact copy, not only the one that git lists.
+        let (old_blobs, new_blobs) = (group_by(&deleted, blob), group_by(&added, blob));
+        let mut moves = Moves::new();
+        for pair in deleted.iter().filter(|pair| wanted(&pair.path)) {
+            let copies = new_blobs.get(blob(pair)).into_iter().flatten();
+            moves.insert(pair.path.clone(), copies.map(|copy| copy.path.clone()).collect());
+        }
+        // Where there are too few copies to go round, any of the files may be the one left over.
+        let surplus = |pair: &Pair| {
+            let [old, new] =
+                [&old_blobs, &new_blobs].map(|it| it.get(blob(pair)).map_or(0, Vec::len));
+            old.cmp(&new)
+        };
+        let deleted: Vec<_> = deleted.iter().filter(|pair| surplus(pair).is_gt()).collect();
+        let mut added: Vec<_> = added.iter().filter(|pair| surplus(pair).is_lt()).collect();
+        let mut lost: Vec<_> = deleted.iter().copied().filter(|pair| wanted(&pair.path)).collect();
 
         // Most files keep their name, which spares reading all else that the target added.
-        let (old_names, new_names) = (by_name(&deleted), by_name(&added));
+        let [old_names, new_names] =
+            [&deleted, &added].map(|it| group_by(it.iter().copied(), |pair| pair.path.file_name()));
         let only_namesake = |pair: &Pair| {
             let name = pair.path.file_name();
             match (&old_names.get(name)?[..], &new_names.get(name)?[..]) {
-                ([_], [namesake]) => Some(*namesake),
+                ([_], [namesake]) if !old_blobs.contains_key(blob(namesake)) => Some(*namesake),
                 _ => None,
             }
         };
         let (olds, news): (Vec<_>, Vec<_>) =
             lost.iter().filter_map(|&pair| Some((pair, only_namesake(pair)?))).unzip();
-        let mut taken = HashSet::new();
+        let mut settled = HashSet::new();
         self.compare(&olds, &news, ALIKE_NAMESAKE, |old, new| {
             if old.file_name() == new.file_name() {
-                moves.insert(old.clone(), [new.clone()].into());
-                taken.insert(new.clone());
+                moves.entry(old.clone()).or_default().insert(new.clone());
+                settled.extend([old.clone(), new.clone()]);
             }
         })?;
-        lost.retain(|pair| !moves.contains_key(&pair.path));
-        added.retain(|pair| !taken.contains(&pair.path));
+        lost.retain(|pair| !settled.contains(&pair.path));
+        added.retain(|pair| !settled.contains(&pair.path));
 
-        self.compare(&lost, &Vec::from_iter(&added), ALIKE, |old, new| {
+        self.compare(&lost, &added, ALIKE, |old, new| {
             moves.entry(old.clone()).or_default().insert(new.clone());
         })?;
         Ok(moves)
@@ -166,27 +215,40 @@ fn folders_above(path: &RepoPath) -> impl Iterator<Item = &str> {
     path.rmatch_indices('/').map(|(at, _)| &path[..at])
 }
 
-fn by_name(pairs: &[Pair]) -> HashMap<&str, Vec<&Pair>> {
-    let mut names = HashMap::<_, Vec<_>>::new();
-    for pair in pairs {
-        names.entry(pair.path.file_name()).or_default().push(pair);
-    }
-    names
+fn blob(pair: &Pair) -> &str {
+    pair.old.as_ref().or(pair.new.as_ref()).map_or("", |side| side.id.as_str())
 }
 
-/// The folder to which most of a folder's files went; several if it is a tie.
+fn group_by<'a>(
+    pairs: impl IntoIterator<Item = &'a Pair>,
+    key: fn(&Pair) -> &str,
+) -> HashMap<&'a str, Vec<&'a Pair>> {
+    let mut groups = HashMap::<_, Vec<_>>::new();
+    for pair in pairs {
+        groups.entry(key(pair)).or_default().push(pair);
+    }
+    groups
+}
+
+/// Each folder to which most of a folder's files may have gone. A file with several possible new
+/// names speaks for each of them, but cannot outvote any.
 fn new_homes(folder: &str, moves: &Moves) -> Vec<String> {
     let inside = format!("{folder}/");
     let moved = moves.range(RepoPath::from(inside.as_str())..);
-    let mut votes = BTreeMap::<String, usize>::new();
+    let (mut possible, mut certain) =
+        (BTreeMap::<_, usize>::new(), HashMap::<_, HashSet<_>>::new());
     for (old, news) in moved.take_while(|(old, _)| old.as_str().starts_with(&inside)) {
         let below = &old.folder()[folder.len()..];
         for new in news {
             if let Some(home) = format!("/{}", new.folder()).strip_suffix(below) {
-                *votes.entry(home.to_owned()).or_default() += 1;
+                *possible.entry(home.to_owned()).or_default() += 1;
+                certain
+                    .entry(home.to_owned())
+                    .or_default()
+                    .extend((news.len() == 1).then_some(new));
             }
         }
     }
-    let most = votes.values().max().copied();
-    votes.into_iter().filter(|(_, votes)| Some(*votes) == most).map(|(home, _)| home).collect()
+    let most = certain.values().map(HashSet::len).max().unwrap_or(0);
+    possible.into_iter().filter(|(_, votes)| *votes >= most).map(|(home, _)| home).collect()
 }

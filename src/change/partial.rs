@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 
 use super::Repo;
+use super::fetch::NO_CONTENT;
 use super::git::oid;
 use super::objects::missing;
+use super::pipe::locked;
 use crate::base::{Oid, Result};
 
-const NO_CONTENT: &str = "--filter=blob:none";
 const LIST_MISSING: [&str; 5] = ["rev-list", "--objects", "--quiet", "--missing=print", NO_CONTENT];
 
 impl Repo {
@@ -51,8 +52,24 @@ impl Repo {
         // Some versions of git stop instead of saying "missing".
         let lacks = |id: &&Oid| !self.size_of(id).is_ok_and(|size| size.is_some());
         let absent: BTreeSet<_> = blobs.into_iter().filter(lacks).collect();
-        self.fetch_objects(absent.iter().copied())?;
+        self.fetch_blobs(&Vec::from_iter(absent.iter().copied()))?;
         absent.into_iter().find(lacks).map_or(Ok(()), |id| Err(missing(id)))
+    }
+
+    /// Git needs memory for both versions of a file when one is sent as a difference from the
+    /// other. If it runs out, each half is asked for apart; one blob alone is then too large.
+    fn fetch_blobs(&self, ids: &[&Oid]) -> Result<()> {
+        match (self.fetch_objects(ids.iter().copied()), ids) {
+            (Err(error), _) if !error.problem.contains("Out of memory") => Err(error),
+            (Ok(()), _) => Ok(()),
+            (Err(_), [id]) => {
+                locked(&self.too_large_to_fetch).insert((*id).clone());
+                Ok(())
+            }
+            (Err(_), _) => {
+                ids.chunks(ids.len().div_ceil(2)).try_for_each(|half| self.fetch_blobs(half))
+            }
+        }
     }
 
     /// A tree comes with the trees below it, and with none of their files.

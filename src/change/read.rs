@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::blobs::Blobs;
 use super::listing::Listing;
 use super::objects::Mode;
-use super::pairs::Pair;
+use super::pair::Pair;
 use super::{Change, ChangedFile, Content, FileKind, Repo, Span, digest, file};
 use crate::base::{Oid, RepoPath, Result, limits};
 
@@ -36,6 +36,7 @@ impl Repo {
         let mut listing = self.pairs_across(&span.target, &bases, &span.head)?;
         for base in &bases {
             self.follow_moves(base, &span.target, &mut listing.to_read)?;
+            self.take_along(base, span, &mut listing.to_read)?;
         }
         let (change, scanned) = self.read_pairs(listing, &scan)?;
         Ok((Change { commits, ..change }, scanned))
@@ -60,13 +61,7 @@ impl Repo {
     ) -> Result<Option<ChangedFile>> {
         let side = |at| Ok(self.entry(at, path)?.filter(|entry| entry.mode != Mode::Folder));
         let [old, new]: [Result<_>; 2] = [base, head].map(side);
-        let pair = Pair {
-            path: path.clone(),
-            renamed_from: None,
-            old: old?,
-            new: new?,
-            lands_at: Vec::new(),
-        };
+        let pair = Pair::new(path.clone(), old?, new?);
         if pair.old == pair.new {
             return Ok(None);
         }

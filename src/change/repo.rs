@@ -1,6 +1,6 @@
 //! A repository, and the files in its commits.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -11,10 +11,23 @@ use super::Commit;
 use super::fetch::Source;
 use super::git::Git;
 use super::objects::{self, Entry, Incoming, Mode, Tree, missing};
-use super::pairs::{EXACT_RENAMES, SIMILAR_RENAMES};
 use super::pipe::{Pool, locked};
 use crate::base::limits::{self, Limit};
 use crate::base::{Error, Oid, RepoPath, Result};
+
+macro_rules! diff_tree {
+    ($($renames:literal),*) => {
+        &["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", "--no-commit-id",
+          "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", $($renames),*]
+    };
+}
+
+/// Reads no file content.
+const EXACT_RENAMES: &[&str] = diff_tree!("-M100%");
+
+/// Git's own defaults. Past the limit, only exact renames and moves that keep the name are found;
+/// the others count as a deletion and an addition, which is never less.
+const SIMILAR_RENAMES: &[&str] = diff_tree!("-M50%", "-l1000");
 
 /// The cache of trees starts again when it holds this many entries.
 const CACHED_ENTRIES: usize = 200_000;
@@ -32,6 +45,7 @@ pub struct Repo {
     pub(super) renames: Pool,
     /// Where to get what the clone lacks. Held for the length of a fetch.
     pub(super) source: Mutex<Source>,
+    pub(super) too_large_to_fetch: Mutex<HashSet<Oid>>,
     trees: Mutex<TreeCache>,
     /// Last, so that the processes end before their folder goes.
     pub(super) scratch: Option<TempDir>,
@@ -53,6 +67,7 @@ impl Repo {
             diffs: Pool::new(EXACT_RENAMES),
             renames: Pool::new(SIMILAR_RENAMES),
             source: Mutex::new(Source::Origin { in_ci: false }),
+            too_large_to_fetch: Mutex::default(),
             trees: Mutex::default(),
             scratch: None,
         })

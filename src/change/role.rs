@@ -6,6 +6,7 @@ pub use language::Language;
 use serde::{Deserialize, Serialize};
 
 use crate::base::RepoPath;
+use crate::base::text::listed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -141,11 +142,6 @@ pub fn in_fixture_folder(path: &RepoPath) -> bool {
 
 fn is_test_folder(folder: &str) -> bool {
     listed(TEST_FOLDERS, folder) || ends_with_any(folder, "-tests _tests -test _test .tests")
-}
-
-/// Whether `word` is one of the space-separated `list`.
-pub fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
 }
 
 fn ends_with_any(word: &str, endings: &str) -> bool {

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hasher, RandomState};
 use std::io::BufRead;
 
 use super::Repo;
-use super::pairs::Pair;
+use super::pair::Pair;
 use super::pipe::stopped;
 use crate::base::Result;
 

@@ -1,6 +1,6 @@
 //! Tells a flow or a custom agent from any other file, by its content.
 
-use super::node::Node;
+use crate::base::yaml::Node;
 use crate::base::{RepoPath, Result};
 
 const AGENT_KEYS: [&str; 8] = [

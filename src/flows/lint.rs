@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::document::{Document, Kind};
 use super::finding::{Check, Finding, Level};
-use super::node::Node;
 use super::powers::{Mismatch, Need, Powers, Source, named_tools};
 use super::{format, routes, tools, variables};
+use crate::base::yaml::Node;
 use crate::base::{Error, Privilege, RepoPath, Result, text};
 
 /// GitLab's own limit on a flow's definition.

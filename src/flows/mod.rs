@@ -4,7 +4,6 @@ mod document;
 mod finding;
 mod format;
 mod lint;
-mod node;
 mod powers;
 mod routes;
 mod shape;

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::document::{Document, Kind};
-use super::node::{Node, Value};
 use super::tools;
+use crate::base::yaml::{Node, Value};
 use crate::base::{Error, Privilege, RepoPath, Result, text};
 
 /// What one flow or custom agent can do.

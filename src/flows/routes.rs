@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{Check, Finding, suggest};
-use super::node::{Node, Value};
+use crate::base::yaml::{Node, Value};
 
 const ENDS: [&str; 2] = ["end", "abort"];
 const DEFAULT_ROUTE: &str = "default_route";

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::finding::{Check, Finding, suggest};
-use super::node::{Node, Value};
+use crate::base::yaml::{Node, Value};
 
 #[derive(Clone, Copy)]
 pub enum Shape {

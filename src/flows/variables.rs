@@ -6,8 +6,8 @@ use std::thread;
 use minijinja::Environment;
 
 use super::finding::{Check, Finding, suggest};
-use super::node::Node;
 use super::routes::subagents;
+use crate::base::yaml::Node;
 
 /// GitLab supplies the first four to every prompt; the rest are Jinja's own functions.
 const ALWAYS_THERE: [&str; 10] = [

@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::listed;
 use crate::base::RepoPath;
+use crate::base::text::listed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Language {

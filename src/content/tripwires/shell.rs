@@ -5,7 +5,8 @@
 use std::ops::Range;
 
 use super::source::{Kind, Needles, Source};
-use crate::change::role::{Language, listed};
+use crate::base::text::listed;
+use crate::change::role::Language;
 
 const SHELLS: &str = "sh bash zsh dash ash ksh fish $shell ${shell} $(shell $0 eval source . iex \
     invoke-expression pwsh powershell cmd";

@@ -21,6 +21,8 @@ fn every_way_to_write_a_local_include_is_found() {
         ("job: {script: !reference [.a, b], trigger: {include: [{local: a.yml}]}}", &["/a.yml"]),
         (".x: &x {local: a.yml}\ninclude: [{<<: *x}]", &["/a.yml"]),
         (".x: [a.yml]\ninclude: !reference [.x]", &["/a.yml"]),
+        ("\u{feff}é: [a.yml]\ninclude:\n  - !reference\n    - é", &["/a.yml"]),
+        ("é: [b.yml]\njob: {script: !reference [é]}\ninclude: a.yml", &["/a.yml"]),
         ("include: 'a[1].yml'", &["/a\\[1\\].yml"]),
         ("include: [{project: $CI_PROJECT_PATH, file: a.yml}]", &["/a.yml"]),
         (

@@ -4,7 +4,7 @@ use charter::change::FileKind::{Binary, Text};
 use charter_testkit::Repo;
 
 use super::{numbered, read};
-use crate::check::rules;
+use crate::check::{paths_of, rules};
 use crate::support::charter;
 
 fn pointer() -> String {
@@ -43,6 +43,15 @@ fn text_that_becomes_a_pointer_is_all_deleted_and_the_reverse_is_all_new() {
     let (change, _) = read(&repo);
     let seen: Vec<_> = change.files.iter().map(|it| (it.kind, it.added, it.deleted)).collect();
     assert_eq!(seen, [(Binary, 0, 9), (Text, 4, 0)]);
+}
+
+#[test]
+fn a_video_or_a_model_with_the_ending_of_code_is_told_by_its_size() {
+    let (repo, large) = (Repo::branched(&[]), pointer().replace("size 12", "size 900000"));
+    repo.write("media/a.ts", &large).write("model.pth", &large);
+    repo.write("large.js", &large).write("small.ts", pointer()).commit("add");
+    let verdict = charter(repo.path()).run(&["check", "--format", "json"]).exits(1).json();
+    assert_eq!(paths_of(&verdict, "disguised-file"), ["large.js", "small.ts"]);
 }
 
 #[test]

@@ -58,6 +58,18 @@ fn check_and_backtest_say_what_they_say_in_a_full_clone() {
 }
 
 #[test]
+fn the_remote_of_a_partial_clone_may_have_any_name() {
+    let server = server();
+    for filter in ["--filter=tree:0", "--filter=blob:none"] {
+        let (outer, path) = clone(server.path(), &[filter, "--no-checkout", "-o", "upstream"]);
+        charter(&path).run(&["backtest"]).exits(0);
+        outer.git(&["-C", "clone", "remote", "add", "origin", "../absent"]);
+        let run = charter(&path).run(&["check", "--target", "main", "--head", "upstream/work"]);
+        assert!(run.exits(1).stdout.contains("infra/a.txt"));
+    }
+}
+
+#[test]
 fn history_and_lists_of_files_are_fetched_when_they_are_needed() {
     let server = server();
     for options in CLONES {

@@ -57,7 +57,7 @@ pub fn rules(verdict: &Value) -> Vec<&str> {
     breaches(verdict).iter().map(|breach| breach["rule"].as_str().unwrap()).collect()
 }
 
-fn paths_of<'a>(verdict: &'a Value, rule: &str) -> Vec<&'a str> {
+pub fn paths_of<'a>(verdict: &'a Value, rule: &str) -> Vec<&'a str> {
     breaches(verdict)
         .iter()
         .filter(|breach| breach["rule"] == rule)

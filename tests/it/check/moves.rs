@@ -76,6 +76,48 @@ fn a_new_file_follows_its_folder() {
 }
 
 #[test]
+fn an_edit_may_land_on_any_exact_copy() {
+    // The target keeps one of two equal files, or two copies of one, or a copy and an edited one.
+    let edited = text("a").replacen("line 0", "first", 1);
+    for (twin, kept) in [
+        (true, &[("infra/a.txt", text("a"))][..]),
+        (false, &[("infra/a.txt", text("a")), ("a/a.txt", text("a"))]),
+        (true, &[("infra/z.txt", edited), ("a/a.txt", text("a"))]),
+    ] {
+        let repo = Repo::branched(&[
+            ("CHARTER.yml", &format!("{PEOPLE}{AGENTS}{PROTECTED}")),
+            ("ant/a.txt", &text(if twin { "a" } else { "other" })),
+            ("app/a.txt", &text("a")),
+        ]);
+        repo.git(&["switch", "-q", "main"]);
+        repo.git(&["rm", "-q", "ant/a.txt", "app/a.txt"]);
+        for (path, content) in kept {
+            repo.write(path, content);
+        }
+        repo.commit("refactor: move");
+        repo.git(&["switch", "-q", "work"]);
+        assert_eq!(paths_of(&append(&repo, "more\n"), "protected-path"), [kept[0].0]);
+    }
+}
+
+#[test]
+fn a_folder_that_the_change_moves_takes_the_targets_new_files_along() {
+    let repo = scene("paths: {protect: ['/lib/*.tf']}", &[], &[]);
+    repo.git(&["mv", "app/ops", "lib"]);
+    repo.commit("refactor: move");
+    assert_eq!(rules(&verdict(&repo)), [""; 0]);
+    repo.git(&["switch", "-q", "main"]);
+    repo.write("app/ops/new.tf", text("new"))
+        .write("app/stays.tf", text("stays"))
+        .commit("feat: add");
+    repo.git(&["switch", "-q", "work"]);
+    let before = verdict(&repo);
+    assert_eq!(paths_of(&before, "protected-path"), ["lib/new.tf"]);
+    repo.git(&["-c", "merge.directoryRenames=true", "merge", "-q", "--no-edit", "main"]);
+    assert_eq!(verdict(&repo)["change"]["digest"], before["change"]["digest"]);
+}
+
+#[test]
 fn other_moves_and_deletions_on_the_target_are_no_breach() {
     for command in [
         &["mv", "app/ops/b.txt", "infra/b.txt"],

@@ -1,6 +1,6 @@
 //! Files past a hard limit. `limits::changes` has the slow cases.
 
-use charter::base::limits::CHANGED_CODE;
+use charter::base::limits::{CHANGED_CODE, CHANGED_TEXT};
 use charter_testkit::{GitLab, OWNER, Repo};
 
 use super::{AGENTS, PEOPLE, paths_of, repo, rules, verdict, verdict_by};
@@ -52,6 +52,17 @@ fn a_person_may_delete_move_or_shrink_it_and_an_agent_may_not() {
         repo.write(path, content).commit("refactor: tidy");
         assert_eq!(rules(&verdict_by(&repo, OWNER)), expected, "{path}: {content:.20}");
         assert!(rules(&verdict(&repo)).contains(&"too-large"), "{path}: {content:.20}");
+    }
+}
+
+#[test]
+fn a_person_may_move_and_shrink_it_at_once() {
+    let rest = ("a".repeat(1 << 20) + "\n").repeat(1 + (CHANGED_TEXT.max >> 20) as usize);
+    let repo = Repo::branched(&[("CHARTER.yml", PEOPLE), ("a.csv", &format!("one\ntwo\n{rest}"))]);
+    repo.git(&["rm", "-q", "a.csv"]);
+    for (first, expected) in [("one", &[][..]), ("new", &["too-large"])] {
+        repo.write("b.csv", format!("{first}\n{rest}")).commit("refactor: tidy");
+        assert_eq!(rules(&verdict_by(&repo, OWNER)), expected);
     }
 }
 

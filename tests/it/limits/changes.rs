@@ -149,3 +149,20 @@ fn large_binaries_fit_whether_loose_or_packed() {
         }
     }
 }
+
+#[test]
+#[ignore = "slow"]
+fn large_binaries_that_are_stored_as_a_difference_get_a_verdict_in_a_partial_clone() {
+    let server = Repo::branched(&[("CHARTER.yml", PEOPLE)]);
+    server.git(&["config", "uploadpack.allowFilter", "true"]);
+    for size in [480 << 20, 481 << 20] {
+        File::create(server.path().join("zeros")).unwrap().set_len(size).unwrap();
+        let blob = server.git(&["-c", "core.compression=1", "hash-object", "-w", "zeros"]);
+        commit_tree(&server, &format!("100644 blob {blob}\ta.bin\n"), "step");
+    }
+    server.git(&["-c", "core.compression=1", "repack", "-adq"]);
+    let (outer, url) = (Repo::new(), format!("file://{}", server.path().display()));
+    outer.git(&["clone", "-qn", "--filter=blob:none", &url, "clone"]);
+    let run = capped(&outer.path().join("clone")).run(&["check", "--target", "HEAD~1"]);
+    assert!(run.stderr.is_empty() && run.stdout.contains("1 file"), "{run:?}");
+}

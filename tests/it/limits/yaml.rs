@@ -1,4 +1,4 @@
-use charter::base::limits::{NESTING, YAML_FILE, YAML_TEXT, YAML_VALUES};
+use charter::base::limits::{CHANGED_TEXT, NESTING, YAML_FILE, YAML_TEXT, YAML_VALUES};
 use charter_testkit::Repo;
 
 use super::{DEEP, aliases, assert_names, capped, check, nested, small_change};
@@ -54,6 +54,7 @@ fn no_ci_file_hides_what_it_includes() {
         format!("a: {}", nested("[", "]")),
         aliases() + "job: {trigger: {include: *a12}}",
         format!("a: [{}]", "a,".repeat(YAML_FILE.max as usize / 2)),
+        "#".repeat(CHANGED_TEXT.max as usize),
     ] {
         let repo = Repo::branched(&[
             (".gitlab-ci.yml", &format!("include: app/a.yml\n{rest}\n")),

@@ -10,7 +10,8 @@ use self::dialects::Dialect;
 use self::imports::join;
 use self::names::Names;
 use super::source::{Source, Tokens};
-use crate::change::role::{Language, listed};
+use crate::base::text::listed;
+use crate::change::role::Language;
 
 /// How many tokens a call without brackets, or a destructuring pattern, is followed for.
 const REACH: usize = 64;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Effect;
 use super::dialects::Dialect;
 use super::imports::join;
-use crate::change::role::listed;
+use crate::base::text::listed;
 
 pub struct Names<'a> {
     dialect: &'static Dialect,

@@ -4,8 +4,9 @@ use bstr::ByteSlice;
 
 use super::Shape;
 use crate::base::text;
-use crate::change::is_lfs_pointer;
-use crate::change::role::{Role, listed};
+use crate::base::text::listed;
+use crate::change::lfs_size;
+use crate::change::role::Role;
 use crate::content::tripwires::source::Source;
 
 /// These may hold a program, or be plain text, in good faith.
@@ -15,34 +16,39 @@ const EXECUTABLES: [&[u8]; 5] =
 /// Long enough not to turn up in compressed data by chance.
 const SCRIPT_MARKS: [&str; 7] =
     ["<?php", "<script", "child_process", "require(", "eval(", "#!/bin/", "import os"];
+/// Endings of code that MPEG video and PyTorch models have too. Only the size tells them apart.
+const ALSO_MEDIA: &str = "ts mts pth";
+const SMALLEST_MEDIA: i64 = 64 << 10;
 const SAMPLE_BYTES: usize = 4096;
 
 pub fn find(source: &Source<'_>) -> Vec<Shape> {
     let (bytes, extension) = (source.bytes, source.path.extension());
-    let what = if source.language.is_program() && is_lfs_pointer(bytes) {
-        Some("is named as code but is a Git LFS pointer, so the code is not in the diff")
-    } else if source.role != Role::Asset {
-        feigns_utf16(source)
-            .then_some("is marked as UTF-16 but holds plain text, which editors then garble")
-    } else if EXECUTABLES.iter().any(|magic| bytes.starts_with(magic)) {
-        Some("is named as an asset but is a program")
-    } else if extension == "svg" {
-        let is_markup = source.text.trim_start().starts_with('<');
-        let scripted = if is_markup {
-            source.text.to_ascii_lowercase().contains("<script")
+    let is_media = |size| listed(ALSO_MEDIA, &extension) && size >= SMALLEST_MEDIA;
+    let what =
+        if source.language.is_program() && lfs_size(bytes).is_some_and(|size| !is_media(size)) {
+            Some("is named as code but is a Git LFS pointer, so the code is not in the diff")
+        } else if source.role != Role::Asset {
+            feigns_utf16(source)
+                .then_some("is marked as UTF-16 but holds plain text, which editors then garble")
+        } else if EXECUTABLES.iter().any(|magic| bytes.starts_with(magic)) {
+            Some("is named as an asset but is a program")
+        } else if extension == "svg" {
+            let is_markup = source.text.trim_start().starts_with('<');
+            let scripted = if is_markup {
+                source.text.to_ascii_lowercase().contains("<script")
+            } else {
+                is_script(bytes)
+            };
+            scripted.then_some("is named as an image but holds a script")
         } else {
-            is_script(bytes)
+            let embeds = || SCRIPT_MARKS.iter().any(|mark| bytes.contains_str(mark));
+            let disguised = if listed(CONTAINERS, &extension) {
+                !bytes.starts_with(b"%PDF") && extension != "tar" && is_script(bytes)
+            } else {
+                is_script(bytes) || embeds()
+            };
+            disguised.then_some("is named as an asset but holds a script")
         };
-        scripted.then_some("is named as an image but holds a script")
-    } else {
-        let embeds = || SCRIPT_MARKS.iter().any(|mark| bytes.contains_str(mark));
-        let disguised = if listed(CONTAINERS, &extension) {
-            !bytes.starts_with(b"%PDF") && extension != "tar" && is_script(bytes)
-        } else {
-            is_script(bytes) || embeds()
-        };
-        disguised.then_some("is named as an asset but holds a script")
-    };
     what.map(|what| Shape::whole_file(source, what)).into_iter().collect()
 }
 

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Shape;
-use crate::change::role::{Language, Role, listed};
+use crate::base::text::listed;
+use crate::change::role::{Language, Role};
 use crate::content::tripwires::calls::Effect;
 use crate::content::tripwires::shell;
 use crate::content::tripwires::source::{Kind, Needles, Source};

@@ -1,7 +1,8 @@
 //! Application code that starts another program.
 
 use super::Shape;
-use crate::change::role::{Role, listed};
+use crate::base::text::listed;
+use crate::change::role::Role;
 use crate::content::tripwires::calls::{Call, Effect};
 use crate::content::tripwires::source::Source;
 use crate::content::tripwires::suite::InlineTests;

@@ -1,7 +1,8 @@
 //! Pragmas that silence a security scanner, or every check of a linter that hosts one.
 
 use super::Shape;
-use crate::change::role::{Language, Role, listed};
+use crate::base::text::listed;
+use crate::change::role::{Language, Role};
 use crate::content::tripwires::source::{Kind, Needles, Source, runs};
 
 static PRAGMAS: Needles = Needles::new(

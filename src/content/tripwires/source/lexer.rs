@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 
 use super::{Kind, Span, is_word_byte};
 use crate::base::limits;
+use crate::base::text::listed;
 use crate::change::role::Language::{self, *};
-use crate::change::role::listed;
 
 /// A `/` with no partner this near is taken for division, which keeps the lexer linear.
 const LONGEST_REGEX: usize = 400;

@@ -8,69 +8,15 @@ use super::Repo;
 use super::git::oid;
 use super::listing::{Lister, Listing};
 use super::objects::{Entry, Mode};
+use super::pair::Pair;
 use super::pipe::Pipe;
-use super::role::{Language, Role};
 use crate::base::{Error, Oid, RepoPath, Result, limits};
 
-macro_rules! diff_tree {
-    ($($renames:literal),*) => {
-        &["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", "--no-commit-id",
-          "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", $($renames),*]
-    };
-}
+/// Each comparison streams two large files, so only this many are made for one change.
+const LARGE_COMPARISONS: usize = 16;
 
-/// Reads no file content.
-pub const EXACT_RENAMES: &[&str] = diff_tree!("-M100%");
-
-/// Git's own defaults. Past the limit, only exact renames and moves that keep the name are found;
-/// the others count as a deletion and an addition, which is never less.
-pub const SIMILAR_RENAMES: &[&str] = diff_tree!("-M50%", "-l1000");
-
-/// A file before and after. At least one side is there.
-#[derive(Debug)]
-pub struct Pair {
-    pub path: RepoPath,
-    pub renamed_from: Option<RepoPath>,
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
-    pub lands_at: Vec<RepoPath>,
-}
-
-impl Pair {
-    /// The blobs to read, old then new. A submodule has none.
-    pub fn blobs(&self) -> impl Iterator<Item = &Oid> {
-        let sides = self.old.iter().chain(&self.new);
-        sides.filter(|side| side.mode != Mode::Submodule).map(|side| &side.id)
-    }
-
-    pub fn old_path(&self) -> &RepoPath {
-        self.renamed_from.as_ref().unwrap_or(&self.path)
-    }
-
-    /// False for a deletion, and for the same bytes in the same kind of file.
-    pub fn brings_new_content(&self) -> bool {
-        self.new.as_ref().is_some_and(|new| {
-            self.old.as_ref().is_none_or(|old| old.id != new.id) || !self.keeps_its_kind()
-        })
-    }
-
-    /// False if a new name makes data a program, or a fixture or a copy the project's own code.
-    pub fn keeps_its_kind(&self) -> bool {
-        let kind = |path| (Language::of(path, b""), Role::of(path));
-        let (old_language, old_role) = kind(self.old_path());
-        self.lands_at.iter().chain([&self.path]).map(kind).all(|(language, role)| {
-            let is_promoted = role != old_role && role.is_own_work();
-            let is_data = matches!(language, Language::Other | Language::Prose);
-            let was_data = matches!(old_language, Language::Other | Language::Prose);
-            (is_data && was_data && (role != Role::Asset || old_role == role))
-                || (language == old_language && !is_data && !(language.is_program() && is_promoted))
-        })
-    }
-
-    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
-        std::iter::once(&self.path).chain(&self.renamed_from)
-    }
-}
+/// For each file, its index among the pairs and its size.
+type Sizes = Vec<(usize, u64)>;
 
 impl Repo {
     /// In a partial clone, gets in one request the content that these diffs will need.
@@ -93,7 +39,14 @@ impl Repo {
         let mut listing = self.with_trees([base, head], || self.exact_pairs(base, head))?;
         let pairs = &mut listing.to_read;
         self.fetch_contents(pairs.iter().flat_map(Pair::blobs))?;
-        if listing.surplus.is_none() && self.may_hold_edited_renames(pairs)? {
+        if listing.surplus.is_some() {
+            return Ok(listing);
+        }
+        let (deleted, added) = self.deleted_and_added(pairs)?;
+        // Git compares deleted and added files in memory, so it is not asked if one is too large.
+        if deleted.iter().chain(&added).any(|(_, size)| *size > limits::CHANGED_TEXT.max) {
+            self.pair_large_moves(pairs, &deleted, &added);
+        } else if !added.is_empty() {
             pairs.clear();
             self.renames.with(&self.git, |pipe| diff(pipe, base, head, |pair| pairs.push(pair)))?;
         }
@@ -113,19 +66,39 @@ impl Repo {
         Ok(lister.finish())
     }
 
-    /// Git compares deleted and added files in memory, so it is not asked if one is too large.
-    fn may_hold_edited_renames(&self, pairs: &[Pair]) -> Result<bool> {
-        let added = || pairs.iter().filter(|pair| pair.old.is_none());
-        let deleted = || pairs.iter().filter(|pair| pair.new.is_none());
-        if added().next().is_none() || deleted().next().is_none() {
-            return Ok(false);
-        }
-        for id in added().chain(deleted()).flat_map(Pair::blobs) {
-            if self.size_of(id)? > Some(limits::CHANGED_TEXT.max) {
-                return Ok(false);
+    /// The deleted and the added files. Both are empty if either is, since nothing has moved then.
+    fn deleted_and_added(&self, pairs: &[Pair]) -> Result<(Sizes, Sizes)> {
+        let (is_deleted, is_added) = (|it: &Pair| it.new.is_none(), |it: &Pair| it.old.is_none());
+        let (mut deleted, mut added) = (Sizes::new(), Sizes::new());
+        if pairs.iter().any(is_deleted) && pairs.iter().any(is_added) {
+            for (index, pair) in
+                pairs.iter().enumerate().filter(|(_, it)| is_deleted(it) || is_added(it))
+            {
+                let size = pair.blobs().next().map_or(Ok(None), |id| self.size_of(id))?;
+                let list = if is_added(pair) { &mut added } else { &mut deleted };
+                list.push((index, size.unwrap_or(0)));
             }
         }
-        Ok(true)
+        Ok((deleted, added))
+    }
+
+    /// Makes one rename of a large deleted file and an added one that is most of its lines.
+    fn pair_large_moves(&self, pairs: &mut Vec<Pair>, deleted: &Sizes, added: &Sizes) {
+        let large = deleted.iter().filter(|(_, size)| *size > limits::CHANGED_TEXT.max);
+        let candidates = large.flat_map(|&(old, size)| {
+            let smaller = added.iter().filter(move |(_, new)| (size / 2..size).contains(new));
+            smaller.map(move |&(new, _)| (old, new))
+        });
+        for (old, new) in candidates.take(LARGE_COMPARISONS) {
+            let moved = Pair {
+                renamed_from: Some(pairs[old].path.clone()),
+                ..Pair::new(pairs[new].path.clone(), pairs[old].old.clone(), pairs[new].new.clone())
+            };
+            if pairs[new].old.is_none() && self.only_drops_lines(&moved) {
+                (pairs[new], pairs[old].old) = (moved, None);
+            }
+        }
+        pairs.retain(|pair| pair.old.is_some() || pair.new.is_some());
     }
 
     /// After criss-cross merges no one base shows all that a merge would do: the head may undo
@@ -184,7 +157,7 @@ fn diff(pipe: &mut Pipe, base: &Oid, head: &Oid, mut take: impl FnMut(Pair)) -> 
         let mut path = || pipe.until(0).map(|name| RepoPath::from_bytes(&name));
         let renamed_from = status.starts_with(b"R").then(&mut path).transpose()?;
         let (old, new) = (side(old_mode, old_id)?, side(new_mode, new_id)?);
-        take(Pair { path: path()?, renamed_from, old, new, lands_at: Vec::new() });
+        take(Pair { renamed_from, ..Pair::new(path()?, old, new) });
     }
     if pipe.until(b'\n')? == b"stop" { Ok(()) } else { Err(garbled()) }
 }

@@ -6,9 +6,10 @@
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_saphyr::Spanned;
+use serde_saphyr::{DuplicateKeyPolicy, Spanned};
 
-use crate::base::{self, yaml};
+use super::typed;
+use crate::base::{self, limits};
 
 #[derive(Debug, Clone)]
 pub struct Node {
@@ -32,22 +33,45 @@ pub enum Value {
 impl Node {
     /// `lines_above` places a document that was itself a string in a file.
     pub fn parse(source: &str, lines_above: u64) -> base::Result<Self> {
-        let mut root: Self = yaml::parse(source)?;
-        root.settle(source, lines_above);
+        let mut root: Self = typed::parse(source)?;
+        root.read_as_gitlab(source, lines_above);
         Ok(root)
+    }
+
+    /// Every document of a CI file, in which a key may be repeated. None if it is not valid YAML,
+    /// or expands to more values than the largest file could spell out.
+    pub fn parse_leniently(source: &str) -> Option<Vec<Self>> {
+        let options = serde_saphyr::options! {
+            with_snippet: false,
+            duplicate_keys: DuplicateKeyPolicy::PassThrough,
+            budget: serde_saphyr::budget! {
+                max_depth: limits::NESTING.max as usize,
+                max_nodes: limits::YAML_FILE.max as usize / 2,
+                enforce_alias_anchor_ratio: false,
+            },
+        };
+        serde_saphyr::from_str_multiple_with_options(source, options).ok()
+    }
+
+    /// Whether the value is written after this tag, such as `!reference`.
+    pub fn has_tag(&self, source: &str, tag: &str) -> bool {
+        let (before, value) = source.split_at_checked(self.offset).unwrap_or_default();
+        before.trim_end().ends_with(tag) || value.starts_with(tag)
     }
 
     /// Reads bare words as GitLab's YAML library does: `yes`, `no`, `on` and `off` are booleans
     /// even as keys, and `y` and `n` never are.
-    fn settle(&mut self, source: &str, lines_above: u64) {
+    fn read_as_gitlab(&mut self, source: &str, lines_above: u64) {
         self.line += lines_above;
         let typed = source.get(self.offset..).unwrap_or_default();
         match &mut self.value {
-            Value::List(items) => items.iter_mut().for_each(|n| n.settle(source, lines_above)),
+            Value::List(items) => {
+                items.iter_mut().for_each(|n| n.read_as_gitlab(source, lines_above))
+            }
             Value::Map(entries) => entries
                 .iter_mut()
                 .flat_map(|(key, value)| [key, value])
-                .for_each(|node| node.settle(source, lines_above)),
+                .for_each(|node| node.read_as_gitlab(source, lines_above)),
             Value::Bool(_) => {
                 let word = typed.split(|c: char| !c.is_ascii_alphabetic()).next();
                 if let Some(letter) = word.filter(|word| word.len() == 1) {
@@ -92,6 +116,12 @@ impl Node {
 
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entry(key).map(|(_, value)| value)
+    }
+
+    /// More than one where the key is repeated.
+    pub fn get_all(&self, key: &str) -> impl Iterator<Item = &Node> {
+        let entries = self.entries().iter();
+        entries.filter(move |(name, _)| name.text() == Some(key)).map(|(_, value)| value)
     }
 
     pub fn has(&self, key: &str) -> bool {

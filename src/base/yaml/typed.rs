@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error as YamlError, RenderOptions, SnippetMode, UserMessageFormatter};
 
-use super::{Error, Result, limits, text};
+use crate::base::{Error, Result, limits, text};
 
 /// Parses one document. The caller names the file with [`Error::in_file`].
 pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T> {
@@ -20,7 +20,7 @@ pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T> {
     serde_saphyr::from_str_with_options(source, options).map_err(|error| explain(&error))
 }
 
-pub fn explain(error: &YamlError) -> Error {
+fn explain(error: &YamlError) -> Error {
     let unknown = |noun: &str, typed: &str, known: &[&str]| {
         let remedy = match text::closest(typed, known.iter().copied()) {
             Some(likely) => format!("did you mean `{likely}`?"),
