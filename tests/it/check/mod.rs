@@ -5,6 +5,7 @@ mod budgets;
 mod charters;
 mod mistyped;
 mod moves;
+mod moves_landed;
 mod output;
 mod paths;
 mod too_large;

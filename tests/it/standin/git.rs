@@ -1,7 +1,7 @@
 use charter_testkit::*;
 
 /// Runs git with `token` as the password, and says whether it succeeded.
-fn git_as(repo: &Repo, gitlab: &GitLab, token: &str, args: &[&str]) -> bool {
+pub fn git_as(repo: &Repo, gitlab: &GitLab, token: &str, args: &[&str]) -> bool {
     let helper =
         format!("credential.helper=!f() {{ echo username=oauth2; echo password={token}; }}; f");
     let mut git = git_command(repo.path());

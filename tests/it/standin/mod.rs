@@ -1,6 +1,7 @@
 //! The stand-in GitLab itself, through a plain HTTP client and real git, never charter's client.
 
 mod access;
+mod contract;
 mod duo;
 mod faults;
 mod git;
@@ -8,6 +9,9 @@ mod glab;
 mod merging;
 mod notes;
 mod pipelines;
+mod push_rules;
+mod read_fields;
+mod rebasing;
 
 use std::time::Duration;
 

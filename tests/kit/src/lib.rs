@@ -34,15 +34,18 @@
 //! | `handles/` | what a test holds: they set the scene and look at the result |
 //! | `world/` | GitLab's records and its rules for changing them |
 //! | `api/` | REST, GraphQL and git over HTTP |
+//! | `contract/` | checks REST requests and answers against GitLab's description of its API |
 //! | `net/` | the listener, TLS and scripted faults |
 
 mod api;
+mod contract;
 mod fixtures;
 mod handles;
 mod net;
 mod repo;
 mod world;
 
+pub use contract::{Description, Operation};
 pub use fixtures::cast::*;
 pub use fixtures::ci::{Ci, Job};
 pub use fixtures::commit::Commit;

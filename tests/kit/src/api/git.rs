@@ -1,8 +1,7 @@
 //! Git's smart HTTP protocol, answered by git itself.
 
 use std::io::Write;
-use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -34,22 +33,22 @@ pub fn answer(shared: &Shared, request: &Request, path: &str, route: &str) -> An
     };
     let (project, token) = shared.with(|world| admit(world, request, path, pushing))?;
     let version_2 = request.header("git-protocol").is_some_and(|value| value.contains("version=2"));
-    let git_dir = || shared.with(|world| world.git_dir(project));
+    let git = || git_command(&shared.with(|world| world.git_dir(project)));
     let body = match token {
         _ if advertise && version_2 && !pushing => {
             CAPABILITIES.map(packet).concat().into_bytes().into_iter().chain(*b"0000").collect()
         }
         _ if advertise => {
             let header = packet(&format!("# service={service}")) + "0000";
-            [header.into_bytes(), run(&git_dir(), service, request, &["--advertise-refs"])].concat()
+            [header.into_bytes(), run(git(), service, request, &["--advertise-refs"])].concat()
         }
         // Under the lock, so that the refs in memory and on disk cannot part.
         Some(token) if pushing => shared.change(|world| {
-            let report = run(&world.git_dir(project), service, request, &[]);
+            let report = run(git_with_push_rules(world, project), service, request, &[]);
             world.absorb_push(project, &token.user);
             report
         }),
-        _ => run(&git_dir(), service, request, &[]),
+        _ => run(git(), service, request, &[]),
     };
     let kind = if advertise { "advertisement" } else { "result" };
     Ok(Response::new(200, &format!("application/x-{service}-{kind}"), body))
@@ -101,12 +100,28 @@ fn admit(
     }
 }
 
+fn git_with_push_rules(world: &mut World, project: u64) -> Command {
+    let mut git = git_command(&world.git_dir(project));
+    if world.projects[project].settings.push_rule_members_only {
+        let host = world.url.split(['/', ':']).nth(3).unwrap_or_default();
+        let users = world.users.rows.iter();
+        let members = users.filter(|user| world.role(project, &user.username) > Role::None);
+        // Every account also has a private commit email.
+        let emails = members.flat_map(|user| {
+            [user.email.clone(), format!("{}-{}@users.noreply.{host}", user.id, user.username)]
+        });
+        git.args(["-c", concat!("core.hooksPath=", env!("CARGO_MANIFEST_DIR"), "/hooks")]);
+        git.env("MEMBER_EMAILS", emails.collect::<Vec<_>>().join("\n"));
+    }
+    git
+}
+
 fn packet(line: &str) -> String {
     format!("{:04x}{line}\n", line.len() + 5)
 }
 
-fn run(dir: &Path, service: &str, request: &Request, flags: &[&str]) -> Vec<u8> {
-    let mut git = git_command(dir)
+fn run(mut git: Command, service: &str, request: &Request, flags: &[&str]) -> Vec<u8> {
+    let mut git = git
         .args([service.trim_start_matches("git-"), "--stateless-rpc"])
         .args(flags)
         .arg(".")

@@ -201,7 +201,7 @@ fn train_car(world: &World, id: u64) -> Option<Value> {
     let armed = request.auto_merge.as_ref().filter(|_| world.is_on_train(id))?;
     Some(json!({
         "id": id, "status": "fresh", "target_branch": request.target_branch,
-        "merge_request": views::listed_request(world, id), "user": views::user(world, &armed.user),
+        "merge_request": views::brief_request(world, id), "user": views::user(world, &armed.user),
         "pipeline": views::listed_pipeline(world, request.head_pipeline?),
     }))
 }
@@ -214,7 +214,7 @@ fn approvals(world: &World, id: u64) -> Value {
     });
     let (left, rules) = (world.approvals_left(id), world.approval_state(id));
     let open = rules.iter().enumerate().filter(|(_, (rule, by))| by.len() < rule.required);
-    let open: Value = open.map(|(index, (rule, _))| approval_rule(world, index, rule)).collect();
+    let open: Value = open.map(|(index, (rule, _))| brief_rule(index, rule)).collect();
     let required: usize = rules.iter().map(|(rule, _)| rule.required).sum();
     let premium = (!world.server.free_tier).then(|| {
         json!({"approvals_required": required, "approvals_left": left, "approval_rules_left": open})
@@ -226,11 +226,16 @@ fn approvals(world: &World, id: u64) -> Value {
     )
 }
 
+fn brief_rule(index: usize, rule: &ApprovalRule) -> Value {
+    let kind = if rule.approvers.is_empty() { "any_approver" } else { "regular" };
+    json!({"id": index + 1, "name": rule.name, "rule_type": kind})
+}
+
 pub fn approval_rule(world: &World, index: usize, rule: &ApprovalRule) -> Value {
     let users: Value = rule.approvers.iter().map(|user| views::user(world, user)).collect();
-    json!({
-        "id": index + 1, "name": rule.name, "approvals_required": rule.required,
-        "rule_type": if rule.approvers.is_empty() { "any_approver" } else { "regular" },
-        "eligible_approvers": users, "users": users, "groups": [], "protected_branches": [],
-    })
+    let more = json!({
+        "approvals_required": rule.required, "eligible_approvers": users, "users": users,
+        "groups": [],
+    });
+    views::with(brief_rule(index, rule), more)
 }

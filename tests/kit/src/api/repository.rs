@@ -60,18 +60,18 @@ pub fn route(call: &mut Call, route: &[&str]) -> Answer {
     }
 }
 
-/// Those that hold the commit, or made it as their merge or squash commit.
+/// Those that hold the commit, or made it by a merge, a squash or a rebase.
 fn requests_of(call: &Call, commit: &str) -> Answer {
     let project = &call.world.projects[call.project];
     let requests = project.requests.iter().filter(|&&id| {
         let (request, git) = (&call.world.requests[id], &project.git);
-        let mut made =
+        let named =
             request.merged.iter().flat_map(|each| [&each.merge_commit, &each.squash_commit]);
+        let mut made = named.flatten().chain(&request.rebased);
         let holds = || {
             git.contains(request.sha(), commit) && !git.contains(&request.version().base, commit)
         };
-        call.allows("state", request.topic.state)
-            && (made.any(|id| id.as_deref() == Some(commit)) || holds())
+        call.allows("state", request.topic.state) && (made.any(|id| id == commit) || holds())
     });
     call.page(requests, |&id| views::listed_request(call.world, id))
 }

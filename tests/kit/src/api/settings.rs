@@ -93,7 +93,8 @@ pub fn project_route(call: &Call, route: &[&str]) -> Answer {
         }
         ("GET", ["approval_rules"]) if !world.server.free_tier => {
             call.page(settings.approval_rules.iter().enumerate(), |(index, rule)| {
-                merge_requests::approval_rule(world, index, rule)
+                let rule = merge_requests::approval_rule(world, index, rule);
+views::with(rule, json!({"protected_branches": []}))
             })
         }
         ("GET", ["approvals"]) if !world.server.free_tier => {

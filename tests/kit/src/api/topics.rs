@@ -32,7 +32,7 @@ pub fn route(call: &mut Call, route: &[&str]) -> Answer {
         }
         ("POST", ["notes"]) => match call.world.add_note(id, &call.user()?, &body(call)?) {
             Some(note) => created(note_view(call, id, note)?),
-            None => Ok(Response::json(202, &json!({"commands_changes": {}, "summary": []}))),
+            None => Ok(Response::json(202, &json!({"commands_changes": {}}))),
         },
         (_, ["notes", note]) => one_note(call, id, note.parse().map_err(|_| missing())?),
         ("GET", ["resource_label_events"]) => {

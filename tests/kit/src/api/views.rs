@@ -99,6 +99,23 @@ pub fn listed_request(world: &World, id: u64) -> Value {
     with(topic(world, &request.topic, '!', "merge_requests"), own)
 }
 
+/// As on a merge train.
+pub fn brief_request(world: &World, id: u64) -> Value {
+    let full = listed_request(world, id);
+    let names = [
+        "id",
+        "iid",
+        "project_id",
+        "title",
+        "description",
+        "state",
+        "created_at",
+        "updated_at",
+        "web_url",
+    ];
+    names.into_iter().map(|name| (name, full[name].clone())).collect()
+}
+
 pub fn request(world: &World, id: u64) -> Value {
     let (request, git) = (&world.requests[id], world.git_of(id));
     let version = request.version();
@@ -191,7 +208,6 @@ pub fn job(world: &World, id: u64) -> Value {
         "id": id, "name": job.name, "stage": job.stage, "status": status(world, &job.status), "ref": pipeline.git_ref,
         "allow_failure": job.allow_failure, "tag_list": job.tags, "artifacts": artifacts,
         "artifacts_expire_at": expires,
-        "source": job.source.as_ref().unwrap_or(&pipeline.source),
         "failure_reason": (job.status == "failed").then_some("script_failure"),
         "duration": started.then_some(job.seconds), "queued_duration": started.then_some(0.5),
         "created_at": time(record.created_at), "started_at": started.then(|| time(record.created_at)),
@@ -200,7 +216,9 @@ pub fn job(world: &World, id: u64) -> Value {
         "pipeline": listed_pipeline(world, pipeline.id), "commit": {"id": pipeline.sha},
         "web_url": format!("{}/-/jobs/{id}", world.web_url(pipeline.project)),
     });
-    with(view, json!(archive))
+    // GitLab's documentation shows a job's `source`, but its API has none, so only a test adds it.
+    let source = job.source.as_ref().map(|source| json!({"source": source}));
+    with(with(view, json!(archive)), json!(source))
 }
 
 pub fn push_event(world: &World, project: u64, push: &PushEvent) -> Value {

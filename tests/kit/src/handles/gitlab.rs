@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use super::Shared;
 use super::project::Project;
 use crate::api;
+use crate::contract::Contract;
 use crate::fixtures::cast::*;
 use crate::fixtures::commit::Commit;
 use crate::net::faults::{Fault, Script, Wire};
@@ -27,13 +28,21 @@ pub struct Options {
     pub tls: bool,
 }
 
-/// A GitLab on loopback, which stops when this is dropped.
+/// A GitLab on loopback, which stops when this is dropped. The test then fails if a request or an
+/// answer went against GitLab's description of its API.
 pub struct GitLab {
     world: Shared,
     wire: Arc<Wire>,
     cdn: Arc<Wire>,
+    contract: Arc<Contract>,
     _listeners: [Listener; 2],
     dir: TempDir,
+}
+
+impl Drop for GitLab {
+    fn drop(&mut self) {
+        self.contract.enforce();
+    }
 }
 
 impl GitLab {
@@ -64,13 +73,21 @@ impl GitLab {
         let world = Shared::new(world);
 
         let (wire, cdn) = (Arc::<Wire>::default(), Arc::<Wire>::default());
-        let (state, line) = (world.clone(), wire.clone());
-        let answer = move |request: &Request| api::answer(&state, options.prefix, request);
-        main.serve(tls.clone(), Arc::new(move |request| line.carry(request, &answer)));
+        let contract = Arc::new(Contract::new(options.prefix));
+        let (state, line, checker) = (world.clone(), wire.clone(), contract.clone());
+        let serve = move |request| {
+            checker.check_request(&request);
+            line.carry(request, |request| {
+                let response = api::answer(&state, options.prefix, request);
+                checker.check_answer(request, &response);
+                response
+            })
+        };
+        main.serve(tls.clone(), Arc::new(serve));
         let (state, line) = (world.clone(), cdn.clone());
         let answer = move |request: &Request| state.with(|world| api::from_cdn(world, request));
         second.serve(tls, Arc::new(move |request| line.carry(request, &answer)));
-        Self { world, wire, cdn, _listeners: [main, second], dir }
+        Self { world, wire, cdn, contract, _listeners: [main, second], dir }
     }
 
     pub fn url(&self) -> String {
@@ -214,6 +231,16 @@ impl GitLab {
         let requests = self.requests().into_iter().map(|each| each.request);
         let writes = requests.filter(|request| !reads.iter().any(|read| request.matches(read)));
         writes.map(|request| format!("{} {}", request.method, request.path)).collect()
+    }
+
+    /// What went against GitLab's description of its API. Once taken, it fails no test.
+    pub fn take_violations(&self) -> Vec<String> {
+        self.contract.take_violations()
+    }
+
+    /// The exceptions to that description which no request or answer has needed here.
+    pub fn unused_exceptions(&self) -> Vec<String> {
+        self.contract.unused_exceptions()
     }
 
     pub fn cdn_requests(&self) -> Vec<Exchange> {

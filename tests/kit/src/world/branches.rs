@@ -62,7 +62,9 @@ impl World {
     /// Moves a branch, and lets the merge requests from it and into it notice.
     pub fn move_branch(&mut self, project: u64, branch: &str, commit: &str, user: &str) {
         self.push(project, branch, Some(commit), user);
-        let fast_forward = self.projects[project].settings.merge_method == MergeMethod::FastForward;
+        let settings = &self.projects[project].settings;
+        let needs_rebase =
+            settings.merge_method == MergeMethod::FastForward && !settings.automatic_rebase;
         for id in self.projects[project].requests.clone() {
             let request = &self.requests[id];
             if request.topic.state != "opened" {
@@ -76,7 +78,7 @@ impl World {
                 if arrived {
                     // Only a fast-forward that GitLab makes itself leaves the merge commit empty.
                     self.mark_merged(id, user, Some(commit.to_owned()), None);
-                } else if fast_forward {
+                } else if needs_rebase {
                     self.disarm(id, user);
                 }
             }

@@ -152,9 +152,8 @@ impl World {
             return Some("conflict");
         }
         let linear = project.settings.merge_method == MergeMethod::FastForward;
-        let rebased_by_train = project.settings.merge_trains;
-        (linear && !rebased_by_train && !project.git.contains(&head, &target))
-            .then_some("need_rebase")
+        let rebases = project.settings.merge_trains || project.settings.automatic_rebase;
+        (linear && !rebases && !project.git.contains(&head, &target)).then_some("need_rebase")
     }
 
     /// A check other than the pipeline that an automatic merge waits for.
@@ -279,9 +278,11 @@ impl World {
         let files = git.merge(&target, head).expect("the merge request has no conflict");
         let linear = settings.merge_method == MergeMethod::FastForward;
 
-        let rewrite = (request.squash && settings.squash_option != "never")
-            || (linear && !git.contains(head, &target));
-        let squash_commit = rewrite.then(|| {
+        let squash = request.squash && settings.squash_option != "never";
+        if linear && !squash && !git.contains(head, &target) {
+            self.requests[id].rebased = git.rebase(&target, head, &merger);
+        }
+        let squash_commit = squash.then(|| {
             let (files, parent) = match linear {
                 true => (files.clone(), target.clone()),
                 false => ((*git.get(head).files).clone(), git.merge_base(&target, head)),

@@ -137,6 +137,9 @@ pub struct RequestRecord {
     pub checked_status: Option<&'static str>,
     pub auto_merge: Option<AutoMerge>,
     pub merged: Option<Merged>,
+    /// The copies of its commits that GitLab's own rebase landed, oldest first. No field of the API
+    /// names them.
+    pub rebased: Vec<String>,
     /// Why the last merge failed.
     pub merge_error: Option<&'static str>,
 }
@@ -154,7 +157,8 @@ impl RequestRecord {
     /// The commit that the target branch moved to.
     pub fn landed(&self) -> Option<&str> {
         let merged = self.merged.as_ref()?;
-        merged.merge_commit.as_deref().or(merged.squash_commit.as_deref()).or(Some(self.sha()))
+        let made = merged.merge_commit.as_ref().or(merged.squash_commit.as_ref());
+        Some(made.or(self.rebased.last()).map_or(self.sha(), String::as_str))
     }
 }
 

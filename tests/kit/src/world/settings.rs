@@ -126,7 +126,11 @@ pub struct Settings {
     pub group_pipelines_must_succeed: bool,
     /// The message of a push rule that rejects every merge.
     pub push_rule_refusal: Option<&'static str>,
+    /// A push rule refuses, over HTTP, a commit whose author's or committer's email is no member's.
+    pub push_rule_members_only: bool,
     pub merge_method: MergeMethod,
+    /// GitLab rebases a request that is behind, where a fast-forward needs that.
+    pub automatic_rebase: bool,
     /// `never`, `always`, `default_on` or `default_off`.
     pub squash_option: &'static str,
     pub merge_trains: bool,
@@ -170,7 +174,9 @@ impl Default for Settings {
             pipelines_must_succeed: true,
             group_pipelines_must_succeed: false,
             push_rule_refusal: None,
+            push_rule_members_only: false,
             merge_method: MergeMethod::MergeCommit,
+            automatic_rebase: false,
             squash_option: "default_off",
             merge_trains: false,
             require_sha: false,

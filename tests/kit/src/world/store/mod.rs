@@ -1,5 +1,7 @@
 //! A bare git repository, built in memory and written out only when git itself must read it.
 
+mod merge;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::io::Write;
@@ -141,54 +143,9 @@ impl Store {
         base.expect("the branches are related").to_owned()
     }
 
-    /// The files after a three-way merge, or `None` on a conflict.
-    pub fn merge(&mut self, target: &str, source: &str) -> Option<Files> {
-        let base = self.get(&self.merge_base(target, source)).files.clone();
-        let theirs = self.get(source).files.clone();
-        let mut files = Files::clone(&self.get(target).files);
-        for path in base.keys().chain(theirs.keys()).collect::<BTreeSet<_>>() {
-            let (old, ours, new) = (base.get(path), files.get(path), theirs.get(path));
-            if old == new || ours == new {
-                continue;
-            }
-            let merged = match ours == old {
-                true => new.cloned(),
-                false => Some((new?.0, self.merge_lines([&ours?.1, &old?.1, &new?.1])?)),
-            };
-            match merged {
-                Some(entry) => files.insert(path.clone(), entry),
-                None => files.remove(path),
-            };
-        }
-        Some(files)
-    }
-
-    fn merge_lines(&mut self, blobs: [&String; 3]) -> Option<String> {
-        let scratch = tempfile::tempdir().expect("a temporary folder");
-        let names = ["ours", "base", "theirs"];
-        for (name, blob) in names.iter().zip(blobs) {
-            fs::write(scratch.path().join(name), self.blobs.get(blob)?).expect("a scratch file");
-        }
-        let output = git_command(scratch.path()).args(["merge-file", "-p"]).args(names).output();
-        let output = output.expect("git starts");
-        output.status.success().then(|| self.blob(&output.stdout))
-    }
-
     /// Brings the repository on disk up to date, and returns its folder.
     pub fn on_disk(&mut self, default_branch: &str) -> &Path {
-        if !self.dir.exists() {
-            for folder in ["objects", "refs"] {
-                fs::create_dir_all(self.dir.join(folder)).expect("the repository is made");
-            }
-            fs::write(self.dir.join("config"), CONFIG).expect("the repository is made");
-        }
-        for (id, object) in std::mem::take(&mut self.unwritten) {
-            let folder = self.dir.join("objects").join(&id[..2]);
-            fs::create_dir_all(&folder).expect("the object's folder is made");
-            let mut encoder = ZlibEncoder::new(Vec::new(), Compression::none());
-            let packed = encoder.write_all(&object).and_then(|()| encoder.finish());
-            packed.and_then(|bytes| fs::write(folder.join(&id[2..]), bytes)).expect("an object");
-        }
+        self.write_objects();
         if !std::mem::replace(&mut self.refs_written, true) {
             let refs = self.refs.iter().map(|(name, id)| format!("{id} {name}\n"));
             let header = "# pack-refs with: peeled fully-peeled sorted \n".to_owned();
@@ -196,6 +153,27 @@ impl Store {
             self.replace("HEAD", &format!("ref: refs/heads/{default_branch}\n"));
         }
         &self.dir
+    }
+
+    fn write_objects(&mut self) {
+        if !self.dir.exists() {
+            for folder in ["objects", "refs"] {
+                fs::create_dir_all(self.dir.join(folder)).expect("the repository is made");
+            }
+            fs::write(self.dir.join("config"), CONFIG).expect("the repository is made");
+            self.replace("HEAD", "ref: refs/heads/main\n");
+        }
+        for (id, object) in std::mem::take(&mut self.unwritten) {
+            let folder = self.dir.join("objects").join(&id[..2]);
+            // What git itself wrote is read-only.
+            if folder.join(&id[2..]).exists() {
+                continue;
+            }
+            fs::create_dir_all(&folder).expect("the object's folder is made");
+            let mut encoder = ZlibEncoder::new(Vec::new(), Compression::none());
+            let packed = encoder.write_all(&object).and_then(|()| encoder.finish());
+            packed.and_then(|bytes| fs::write(folder.join(&id[2..]), bytes)).expect("an object");
+        }
     }
 
     /// Learns what a real `git push` left on disk, and returns each moved ref with its commit.
@@ -217,7 +195,8 @@ impl Store {
         moved
     }
 
-    fn load(&mut self, id: &str) {
+    /// The files of a commit or tree on disk.
+    fn load_files(&mut self, id: &str) -> Files {
         let mut files = Files::new();
         let format = "--format=%(objectmode) %(objectname) %(path)";
         for line in self.git(&["ls-tree", "-rz", format, id]).split_terminator('\0') {
@@ -229,6 +208,11 @@ impl Store {
             let mode = u32::from_str_radix(mode, 8).expect("an octal mode");
             files.insert(path.to_owned(), (mode, blob.to_owned()));
         }
+        files
+    }
+
+    fn load(&mut self, id: &str) {
+        let files = self.load_files(id);
         let header = self.git(&["show", "--no-patch", "--format=%ae|%ce|%P|%B", id]);
         let [author, committer, parents, message] = fields(&header, '|');
         let commit = StoredCommit {
