@@ -13,9 +13,12 @@ use regex::Regex;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-/// One struct reads the list of environments, which has this field, and a deployment's
-/// environment, which lacks it. Charter uses it only from the list.
-const UNUSED: &str = "environment.tier";
+/// Fields that are always absent here, because their struct also reads a fuller answer. Charter
+/// must use each only from that answer.
+const SHARED: &[&str] = &[
+    // From the list of environments, not from a deployment.
+    "environment.tier",
+];
 
 struct Struct {
     name: String,
@@ -30,6 +33,13 @@ struct Field {
     names: Vec<String>,
     /// The words of its type, such as `Option` and `User`.
     types: Vec<String>,
+}
+
+#[derive(Debug)]
+struct Misfit {
+    field: String,
+    /// The struct, and the answer that fits it best.
+    place: String,
 }
 
 struct Client {
@@ -113,8 +123,8 @@ impl Client {
         lacking
     }
 
-    /// Each outermost struct that fits no answer, with what the nearest answer lacks.
-    fn misfits(&self) -> Vec<String> {
+    /// What each outermost struct reads and the nearest answer lacks.
+    fn misfits(&self) -> Vec<Misfit> {
         let description = Description::of_corpus().expect("CHARTER_CORPUS names the corpus");
         let operations = description.operations().iter();
         let spelt = operations.filter(|each| each.words().all(|word| self.words.contains(word)));
@@ -129,11 +139,14 @@ impl Client {
         let misfit = |read: &Struct| {
             let tries =
                 answers.iter().map(|(name, it)| (name, self.lacking(description, read, it)));
-            let (nearest, lacking) = tries.min_by_key(|(_, lacking)| lacking.len()).unwrap();
-            (!lacking.is_empty())
-                .then(|| format!("{} reads {}; nearest: {nearest}", read.name, lacking.join(", ")))
+            // Of two that lack as many, the one that has the outer fields is nearer.
+            let distance =
+                |all: &[String]| (all.len(), all.iter().filter(|it| !it.contains('.')).count());
+            let (nearest, lacking) = tries.min_by_key(|(_, lacking)| distance(lacking)).unwrap();
+            let place = format!("{} in {nearest}", read.name);
+            lacking.into_iter().map(move |field| Misfit { field, place: place.clone() })
         };
-        outermost.filter_map(misfit).collect()
+        outermost.flat_map(misfit).collect()
     }
 }
 
@@ -147,10 +160,12 @@ fn corpus_every_field_that_the_client_reads_is_described() {
     let client = Client::parse(&sources);
     let count: usize = client.structs.iter().map(|each| each.fields.len()).sum();
     assert!(count > 120, "only {count} fields were found: has the client moved?");
-    let (unused, wrong): (Vec<_>, Vec<_>) =
-        client.misfits().into_iter().partition(|it| it.contains(&format!(" reads {UNUSED};")));
-    assert_eq!(wrong, [""; 0]);
-    assert!(!unused.is_empty(), "nothing reads `{UNUSED}`: delete its exception");
+    let misfits = client.misfits();
+    let wrong = Vec::from_iter(misfits.iter().filter(|it| !SHARED.contains(&it.field.as_str())));
+    assert!(wrong.is_empty(), "GitLab's description lacks these: {wrong:#?}");
+    for field in SHARED {
+        assert!(misfits.iter().any(|it| it.field == *field), "delete `{field}` from SHARED");
+    }
 }
 
 #[test]
@@ -177,8 +192,8 @@ fn corpus_a_misspelt_or_misplaced_field_is_found() {
         struct User {
             username: String,
         }"#;
-    let misfits = |right, wrong| Client::parse(&[source.replace(right, wrong)]).misfits().concat();
-    assert_eq!(misfits("", ""), "");
+    let misfits = |right, wrong| Client::parse(&[source.replace(right, wrong)]).misfits();
+    assert!(misfits("", "").is_empty());
     for (right, wrong, lacking) in [
         ("sha:", "commit_sha:", "commit_sha"),
         ("\"ref\"", "\"branch\"", "branch"),
@@ -186,6 +201,7 @@ fn corpus_a_misspelt_or_misplaced_field_is_found() {
         ("(skip)", "(default)", "own"),
     ] {
         let found = misfits(right, wrong);
-        assert!(found.starts_with(&format!("Pipeline reads {lacking};")), "{wrong}: {found}");
+        assert!(matches!(&found[..], [only] if only.field == lacking), "{wrong}: {found:?}");
+        assert!(found[0].place.starts_with("Pipeline in "));
     }
 }
