@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// An enum of words that people type: read in any letter case, written in one.
+/// Defines an enum of keywords. They are read in any letter case, and written in lower case.
 macro_rules! term {
     ($(#[$meta:meta])* $name:ident { $($body:tt)* }) => {
         $crate::base::term! { "snake_case", $(#[$meta])* $name { $($body)* } }
@@ -52,8 +52,8 @@ term! {
 }
 
 term! {
-    /// What a flow may be granted: GitLab's own privileges, then two powers that
-    /// `read_write_gitlab` would otherwise bring along unnoticed.
+    /// What a flow may be granted. The last two are charter's own: GitLab includes them in
+    /// `read_write_gitlab`, but charter wants them granted by name.
     Privilege {
         ReadOnlyFiles,
         ReadWriteFiles,

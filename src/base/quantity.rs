@@ -14,7 +14,8 @@ use super::{Error, Result};
 /// Keeps every product of two quantities far inside what a `Decimal` holds.
 const LARGEST: Decimal = dec!(1_000_000_000_000);
 
-/// What a quantity measures: the signs that may stand beside its number, and their scale.
+/// What a quantity measures: the unit signs that may be typed with it, such as `$` or `ms`, and the
+/// factor of each.
 pub trait Unit {
     const ACCEPTED: &'static str;
     /// Longer signs come before the shorter ones that they end with.

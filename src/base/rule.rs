@@ -17,7 +17,7 @@ super::term! {
 pub enum Family {
     Budget,
     Path,
-    /// A broken charter would stall every later request, whoever broke it.
+    /// Applies to people too, because an invalid charter would block every later request.
     Charter,
     Evidence,
     Tripwire,
@@ -41,7 +41,7 @@ impl Rule {
         }
     }
 
-    /// It needs the meter, which only the gate can read in full.
+    /// Whether the rule needs the spend, which only the gate sees in full.
     pub fn is_about_spend(self) -> bool {
         matches!(
             self,

@@ -1,6 +1,7 @@
 //! Bytes to text, and small helpers for wording.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -29,7 +30,7 @@ pub fn read_file(path: &Path, limit: Limit) -> Result<Vec<u8>> {
         .map_err(|error| error.in_file(path.display()))
 }
 
-/// The candidate that `typed` is most likely a slip for.
+/// The candidate that `typed` is most likely a typo of.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     candidates
@@ -38,6 +39,18 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .filter(|(likeness, _)| *likeness >= 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
+}
+
+/// "did you mean …?" if `typed` looks like a typo of a known name, and `otherwise` if not.
+pub fn suggest<'a>(
+    typed: &str,
+    known: impl IntoIterator<Item = &'a str>,
+    otherwise: impl Display,
+) -> String {
+    match closest(typed, known) {
+        Some(likely) => format!("did you mean `{likely}`?"),
+        None => otherwise.to_string(),
+    }
 }
 
 /// "1 file", "2 files".

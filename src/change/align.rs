@@ -39,8 +39,8 @@ pub fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     input.update_before(lines(old));
     input.update_after(lines(new));
 
-    // A `Diff` can only be computed. With each shared line numbered alike on both sides, and the
-    // others unlike any, it comes out as decided here.
+    // A `Diff` cannot be built by hand. So each pair of shared lines gets a token of its own and
+    // all other lines get tokens that never match, which forces the library to the same result.
     let (mut before, mut after) =
         (vec![Token(0); input.before.len()], vec![Token(1); input.after.len()]);
     let mut next = 2;
@@ -80,7 +80,8 @@ fn shared(input: &InternedInput<&[u8]>, mut pair: impl FnMut(usize, usize)) {
     }
 }
 
-/// The lines of `middle` that git keeps, and the cost of their stretches of frequent lines.
+/// The lines of `middle` that git would try to match, and an estimate of the time that matching
+/// them takes.
 fn worth_matching(
     file: &[Token],
     middle: Range<usize>,

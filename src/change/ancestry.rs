@@ -77,7 +77,7 @@ impl Repo {
         self.git.ids(&["merge-base", "--all", target.as_str(), head.as_str()])
     }
 
-    /// The newest `most` of them.
+    /// The newest `most` commits that `head` has and the bases lack.
     pub(super) fn commits_above(
         &self,
         bases: &[Oid],
@@ -114,7 +114,7 @@ impl Repo {
         Ok(Some(line))
     }
 
-    /// The shallow boundaries behind which something could change the commits between the two.
+    /// The commits at which a shallow clone must be deepened before the merge base can be trusted.
     ///
     /// A merge base that git finds in a shallow clone is not always the real one: the target may
     /// reach one of the head's commits along a path that is cut. It cannot if every cut lies

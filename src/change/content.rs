@@ -1,4 +1,4 @@
-//! Tells text from binary, and splits text into lines. Only names and bytes have a say.
+//! Tells text from binary by name and bytes, never by git's attributes, and splits text into lines.
 
 use std::borrow::Cow;
 
@@ -18,8 +18,8 @@ const ASCII_RUN: usize = 16;
 /// Source in languages that [`Language`] has no name for.
 const UNSCANNED_SOURCE: &str = "clj cmake css cxx graphql hs jsp nix pm proto r scss sql vbs";
 
-/// An LFS pointer is a binary under any name. A NUL makes a binary only of a file that nothing
-/// marks as text.
+/// An LFS pointer is always a binary. A file with a NUL byte is one unless its name, mode or byte
+/// order mark says that it is text.
 pub fn is_binary(path: &RepoPath, mode: Mode, content: &[u8]) -> bool {
     let start = &content[..content.len().min(SNIFFED)];
     if mode.is_regular() && lfs_size(start).is_some() {
@@ -46,7 +46,8 @@ fn has_utf16_mark(bytes: &[u8]) -> bool {
 pub fn readable(bytes: &[u8]) -> Cow<'_, [u8]> {
     if has_utf16_mark(bytes) {
         let mut decoded = text::decode(bytes).into_owned().into_bytes();
-        // A shell runs what follows a false mark as it stands, so that is shown too.
+        // The mark may be false, and a shell would run the plain ASCII after it. So that is scanned
+        // too.
         let runs = bytes.split(|byte| !matches!(byte, b' '..=b'~' | b'\t' | b'\n'));
         for run in runs.filter(|run| run.len() >= ASCII_RUN) {
             decoded.push(b'\n');

@@ -34,7 +34,7 @@ impl Repo {
         self.fetch_contents(lists.iter().flat_map(|list| &list.to_read).flat_map(Pair::blobs))
     }
 
-    /// With the content that is to be read in the clone.
+    /// Also fetches the content of these files, if the clone lacks it.
     pub(super) fn pairs(&self, base: &Oid, head: &Oid) -> Result<Listing> {
         let mut listing = self.with_trees([base, head], || self.exact_pairs(base, head))?;
         let pairs = &mut listing.to_read;
@@ -112,7 +112,7 @@ impl Repo {
         }
         let from_target = self.pairs(target, head)?;
         if from_base.surplus.is_some() || from_target.surplus.is_some() {
-            // It holds all that a merge could do.
+            // The difference from the target includes everything that a merge could change.
             return Ok(from_target);
         }
         let (mut pairs, from_target) = (from_base.to_read, from_target.to_read);

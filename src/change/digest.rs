@@ -34,7 +34,7 @@ fn landed<'a>(path: &'a RepoPath, lands_at: &'a [RepoPath]) -> &'a [RepoPath] {
     if lands_at.is_empty() { std::slice::from_ref(path) } else { lands_at }
 }
 
-/// For a file whose lines do not tell all of its bytes.
+/// Hashes object ids, for a file that is binary, decoded or not read.
 pub fn of_blobs(pair: &Pair) -> FileDigest {
     let mut fields = Fields::of(pair, "blobs");
     if pair.old.as_ref().map(|old| &old.id) != pair.new.as_ref().map(|new| &new.id) {

@@ -69,8 +69,8 @@ impl fmt::Debug for Remote {
 
 #[derive(Debug)]
 pub enum Source {
-    /// The clone's own remote, reached as its user would. Outside CI, git's refusal to act in
-    /// another user's repository stands, because a fetch obeys that repository's settings.
+    /// The clone's own remote, with the user's own credentials. A fetch obeys the repository's
+    /// settings, so outside CI git may still refuse one that another user owns.
     Origin {
         in_ci: bool,
     },
@@ -120,7 +120,7 @@ impl Source {
         command
     }
 
-    /// A server may repeat what it was sent.
+    /// Hides the token, which a server may quote in its error.
     fn redact(&self, text: String) -> String {
         let Self::Server { remote, user } = self else { return text };
         let secrets = [remote.credentials(user), remote.token.clone()].into_iter().flatten();

@@ -1,4 +1,4 @@
-//! Starts git so that its surroundings cannot alter what it shows, or make it run anything.
+//! Starts git so that no setting, hook or variable can alter its output or make it run a program.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -138,7 +138,7 @@ pub fn isolated() -> Command {
     git
 }
 
-/// What git printed. Exit code 1 in silence is its way to say "none".
+/// What git printed. Exit code 1 with no error message means that it found nothing.
 pub fn run(git: &mut Command) -> Result<Vec<u8>> {
     let output = git.output().map_err(cannot_start)?;
     if output.status.success() || (output.status.code() == Some(1) && output.stderr.is_empty()) {
@@ -156,7 +156,7 @@ pub fn cannot_start(cause: std::io::Error) -> Error {
     }
 }
 
-/// Git's last words, on one line.
+/// The last lines of git's error output, joined into one.
 pub fn complaint(stderr: &[u8]) -> String {
     let text = stderr.to_str_lossy();
     let said: Vec<_> = text

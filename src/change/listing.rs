@@ -19,7 +19,7 @@ pub struct Listing {
 pub struct Surplus {
     /// Those whose paths are still judged.
     pub named: Vec<Pair>,
-    /// Stands for the others.
+    /// A hash of the files that are not even named.
     pub digest: FileDigest,
     pub too_large: TooLarge,
 }

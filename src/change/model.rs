@@ -105,7 +105,7 @@ pub struct Commit {
     pub is_too_large: bool,
 }
 
-/// One file's bytes before and after, lent to a scanner while the change is read.
+/// One file's bytes before and after the change. A scanner sees them only while the file is read.
 ///
 /// UTF-16 has become UTF-8 and a lone CR an LF, so splitting text at LF gives the hunks' lines.
 #[derive(Debug, Clone, Copy)]
@@ -119,7 +119,7 @@ pub struct Content<'a> {
 }
 
 impl Content<'_> {
-    /// What is lent of a file that is not read.
+    /// The content of a file that is not read.
     pub const NONE: Self = Self { old: &[], new: &[], hunks: &[] };
 }
 

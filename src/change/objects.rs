@@ -11,8 +11,6 @@ use super::git::oid;
 use super::pipe::{Pipe, stopped};
 use crate::base::{Error, Oid, RepoPath, Result};
 
-pub const CAT_FILE: &[&str] = &["cat-file", "--batch"];
-
 const USAGE_TRAILER: &str = "Charter-Usage";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,7 +82,7 @@ impl<'a> Incoming<'a> {
     }
 
     /// Lends the bytes as a stream, and passes over those that are left.
-    pub fn lend<T>(self, read: impl FnOnce(&mut Content<'_>) -> Result<T>) -> Result<T> {
+    pub fn lend<T>(self, read: impl FnOnce(&mut ObjectBytes<'_>) -> Result<T>) -> Result<T> {
         let mut content = (&mut self.pipe.answers).take(self.size);
         let answer = read(&mut content)?;
         io::copy(&mut content, &mut io::sink()).map_err(stopped)?;
@@ -93,19 +91,14 @@ impl<'a> Incoming<'a> {
     }
 }
 
-type Content<'a> = io::Take<&'a mut BufReader<ChildStdout>>;
+type ObjectBytes<'a> = io::Take<&'a mut BufReader<ChildStdout>>;
 
 pub fn missing(id: &Oid) -> Error {
     Error::new(format_args!("the object {id} is not in this repository"))
         .remedy("fetch it, or clone the repository again without --depth and --filter")
 }
 
-/// The entries whose names are wanted.
-pub fn parse_tree(
-    id: &Oid,
-    mut bytes: impl BufRead,
-    wanted: impl Fn(&RepoPath) -> bool,
-) -> Result<Tree> {
+pub fn parse_tree(id: &Oid, mut bytes: impl BufRead) -> Result<Tree> {
     let mut tree = Tree::new();
     let (mut heading, mut raw) = (Vec::new(), vec![0; id.as_str().len() / 2]);
     while bytes.read_until(0, &mut heading).map_err(stopped)? > 0 {
@@ -117,15 +110,13 @@ pub fn parse_tree(
         };
         let (name, entry) =
             parse().ok_or_else(|| Error::new(format_args!("the tree {id} is damaged")))?;
-        if wanted(&name) {
-            tree.entry(name).or_insert(entry);
-        }
+        tree.entry(name).or_insert(entry);
         heading.clear();
     }
     Ok(tree)
 }
 
-/// From the object itself, so no mail map, note, graft or shallow boundary has a say.
+/// Parses the raw object, so no mail map, note, graft or shallow boundary can alter the result.
 pub fn parse_commit(id: Oid, bytes: &[u8], is_too_large: bool) -> Commit {
     let text = bytes.to_str_lossy();
     let (headers, message) = text.split_once("\n\n").unwrap_or((&text, ""));

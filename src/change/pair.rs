@@ -36,7 +36,8 @@ impl Pair {
         })
     }
 
-    /// False if a new name makes data a program, or a fixture or a copy the project's own code.
+    /// False if the new name changes how the file is scanned: data becomes a program, or a fixture
+    /// or vendored file becomes the project's own code.
     pub fn keeps_its_kind(&self) -> bool {
         let kind = |path| (Language::of(path, b""), Role::of(path));
         let (old_language, old_role) = kind(self.old_path());

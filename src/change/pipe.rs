@@ -92,7 +92,7 @@ impl Pool {
         locked(&self.idle).push(pipe);
     }
 
-    /// Ends the processes, which remember what the repository lacked.
+    /// Ends the processes after a fetch, because they would still take the new objects for missing.
     pub fn reset(&self) {
         locked(&self.idle).clear();
     }

@@ -4,10 +4,9 @@ use rayon::prelude::*;
 
 use super::blobs::Blobs;
 use super::listing::Listing;
-use super::objects::Mode;
 use super::pair::Pair;
 use super::{Change, ChangedFile, Content, FileKind, Repo, Span, digest, file};
-use crate::base::{Oid, RepoPath, Result, limits};
+use crate::base::{Oid, Result, limits};
 
 /// Files that one thread reads in a row.
 const BATCH: usize = 24;
@@ -50,23 +49,6 @@ impl Repo {
         scan: impl Fn(&ChangedFile, Content) -> T + Sync,
     ) -> Result<(Change, Vec<T>)> {
         self.read_pairs(self.pairs(base, head)?, &scan)
-    }
-
-    /// One file from one commit to another; none if it is the same in both.
-    pub(super) fn read_path(
-        &self,
-        base: &Oid,
-        head: &Oid,
-        path: &RepoPath,
-    ) -> Result<Option<ChangedFile>> {
-        let side = |at| Ok(self.entry(at, path)?.filter(|entry| entry.mode != Mode::Folder));
-        let [old, new]: [Result<_>; 2] = [base, head].map(side);
-        let pair = Pair::new(path.clone(), old?, new?);
-        if pair.old == pair.new {
-            return Ok(None);
-        }
-        self.fetch_contents(pair.blobs())?;
-        Ok(Some(file::read(self, &mut Blobs::new(self, pair.blobs()), &pair, |_, _| ())?.0))
     }
 
     fn read_pairs<T: Send>(

@@ -62,7 +62,7 @@ impl Repo {
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
         Ok(Self {
             git: Git::discover(dir.as_ref())?,
-            objects: Pool::new(objects::CAT_FILE),
+            objects: Pool::new(&["cat-file", "--batch"]),
             sizes: Pool::new(&["cat-file", "--batch-check"]),
             diffs: Pool::new(EXACT_RENAMES),
             renames: Pool::new(SIMILAR_RENAMES),
@@ -88,7 +88,7 @@ impl Repo {
             return Ok(None);
         }
         let found = self.find_commit(rev);
-        // The long-lived process has no voice; a second one says why git gave up.
+        // The long-lived process's errors are discarded, so git is run again to get the message.
         let explain = |error| {
             let again =
                 self.git.run(&["rev-parse", "--verify", "--quiet", "--end-of-options", rev]);
@@ -149,8 +149,7 @@ impl Repo {
             if entry.mode != Mode::Folder {
                 return Ok(None);
             }
-            let name = name.into();
-            match self.tree(&entry.id, &name)?.get(&name) {
+            match self.tree(&entry.id)?.get(&name.into()) {
                 Some(inner) => entry = inner.clone(),
                 None => return Ok(None),
             }
@@ -158,7 +157,7 @@ impl Repo {
         Ok(Some(entry))
     }
 
-    pub(super) fn blob(&self, id: &Oid, limit: Limit) -> Result<Vec<u8>> {
+    fn blob(&self, id: &Oid, limit: Limit) -> Result<Vec<u8>> {
         self.fetch_contents([id])?;
         let read = |blob: Incoming| limit.check(blob.size).and_then(|()| blob.finish(limit.max));
         self.object(id.as_str(), read)?.ok_or_else(|| missing(id))
@@ -173,20 +172,13 @@ impl Repo {
         })
     }
 
-    /// Of a tree that is too large to hold, only the entry for `name`.
-    fn tree(&self, id: &Oid, name: &RepoPath) -> Result<Arc<Tree>> {
+    fn tree(&self, id: &Oid) -> Result<Arc<Tree>> {
         if let Some(tree) = locked(&self.trees).trees.get(id) {
             return Ok(Arc::clone(tree));
         }
-        let found = self.object(&format!("{id}^{{tree}}"), |tree| {
-            let is_whole = tree.size <= limits::CHANGED_TEXT.max;
-            let wanted = |other: &RepoPath| is_whole || other == name;
-            Ok((Arc::new(tree.lend(|bytes| objects::parse_tree(id, bytes, wanted))?), is_whole))
-        })?;
-        let (tree, is_whole) = found.ok_or_else(|| missing(id))?;
-        if !is_whole {
-            return Ok(tree);
-        }
+        let parse = |tree: Incoming| tree.lend(|bytes| objects::parse_tree(id, bytes));
+        let tree = self.object(&format!("{id}^{{tree}}"), parse)?.ok_or_else(|| missing(id))?;
+        let tree = Arc::new(tree);
         let mut cache = locked(&self.trees);
         if cache.entries > CACHED_ENTRIES {
             *cache = TreeCache::default();

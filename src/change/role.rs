@@ -36,8 +36,8 @@ impl Role {
         let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
         let language = Language::of(path, b"");
-        let telling = || telling_folders(folders, language.is_code());
-        let under = |names: &str| telling().any(|folder| listed(names, folder));
+        let role_folders_above = || role_folders(folders, language.is_code());
+        let under = |names: &str| role_folders_above().any(|folder| listed(names, folder));
 
         if listed(LOCKFILES, name) || matches!(extension, "lock" | "lockfile") {
             Self::Lockfile
@@ -49,7 +49,7 @@ impl Role {
             Self::Fixture
         } else if language.is_code() && named_as_test(path) {
             Self::Test
-        } else if telling().any(is_test_folder) {
+        } else if role_folders_above().any(is_test_folder) {
             if language.is_code() { Self::Test } else { Self::Fixture }
         } else if language == Language::Prose
             || (language == Language::Markup && under(DOC_FOLDERS))
@@ -97,20 +97,20 @@ impl Role {
     }
 }
 
-/// The folders that say what a file is for. Inside the product, code under `vendor` or `fixtures`
-/// may well be about sellers or football, unless a folder of tests is above it.
-fn telling_folders(folders: &str, is_code: bool) -> impl Iterator<Item = &str> {
+/// The folders whose names tell a file's role. Below `src` or `app`, a name such as `vendor` or
+/// `fixtures` may be ordinary product code, so it counts only below a folder of tests.
+fn role_folders(folders: &str, is_code: bool) -> impl Iterator<Item = &str> {
     let (mut in_product, mut in_tests) = (false, false);
     folders.split('/').filter(move |folder| {
-        let is_doubtful = is_code && in_product && !in_tests && is_also_a_subject(folder);
+        let is_doubtful = is_code && in_product && !in_tests && may_be_product_code(folder);
         in_product |= listed(PRODUCT_FOLDERS, folder);
         in_tests |= !is_doubtful && is_test_folder(folder);
         !is_doubtful
     })
 }
 
-fn is_also_a_subject(folder: &str) -> bool {
-    listed(SUBJECT_FOLDERS, folder) || ends_with_any(folder, "-test _test -tests _tests")
+fn may_be_product_code(folder: &str) -> bool {
+    listed(AMBIGUOUS_FOLDERS, folder) || ends_with_any(folder, "-test _test -tests _tests")
 }
 
 /// Whether the file's own name follows a convention by which test runners find tests.
@@ -163,7 +163,7 @@ const FIXTURE_ENDINGS: &str = ".test.json .fixture.json .fixtures.json";
 const TEST_FOLDERS: &str = "test tests __tests__ __mocks__ spec specs e2e cypress testing testsuite \
     testutil testutils test-utils androidtest integrationtest testfixtures bench benches benchmark \
     benchmarks fuzz";
-const SUBJECT_FOLDERS: &str =
+const AMBIGUOUS_FOLDERS: &str =
     "vendor dist fixtures fixture cassettes spec specs testing bench benches benchmark benchmarks";
 const PRODUCT_FOLDERS: &str = "src app lib pkg internal";
 const TOOL_FOLDERS: &str = "scripts script tools tooling hack ci xtask build buildsrc rakelib \

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Commit, FileKind, Repo};
+use super::{Commit, Repo};
 use crate::base::{Oid, RepoPath, Result};
 
 /// Commits whose folders a treeless clone gets in one request.
@@ -24,21 +24,6 @@ impl Repo {
             }
         }
         Ok(touched)
-    }
-
-    /// Whether the commit's version of the file has a line of that number, counted from 1, that
-    /// no parent has. A file that is not read as lines counts as adding them all.
-    pub fn commit_adds_line(&self, commit: &Commit, path: &RepoPath, line: u32) -> Result<bool> {
-        if !self.has_file(&commit.id, path)? {
-            return Ok(false);
-        }
-        for parent in &commit.parents {
-            let file = self.read_path(parent, &commit.id, path)?;
-            if !file.is_some_and(|file| file.kind != FileKind::Text || file.adds_line(line)) {
-                return Ok(false);
-            }
-        }
-        Ok(true)
     }
 
     fn own_paths(&self, commit: &Commit) -> Result<BTreeSet<RepoPath>> {

@@ -18,7 +18,7 @@ const AGENT_KEYS: [&str; 8] = [
 const MARKS: [&str; 5] = ["toolset", "tool_name", "prompt_id", "system_prompt", "service_account"];
 
 /// Escapes and tags can spell a key without its letters appearing.
-const DISGUISES: [&str; 7] = ["\\x", "\\u", "\\U", "\\\n", "\\\r", "!binary", ":binary"];
+const ESCAPES: [&str; 7] = ["\\x", "\\u", "\\U", "\\\n", "\\\r", "!binary", ":binary"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -41,18 +41,18 @@ impl Document {
     pub fn recognise(path: &RepoPath, source: &str) -> Option<Result<Self>> {
         let is_yaml = is_yaml(path);
         let is_data = is_yaml || path.extension() == "json";
-        let at_home = is_at_home(path);
-        let may_hide = is_yaml && DISGUISES.iter().any(|disguise| source.contains(disguise));
-        if !at_home && !may_hide && !MARKS.iter().any(|mark| source.contains(mark)) {
+        let in_duo_folder = is_at_home(path);
+        let may_hide = is_yaml && ESCAPES.iter().any(|escape| source.contains(escape));
+        if !in_duo_folder && !may_hide && !MARKS.iter().any(|mark| source.contains(mark)) {
             return None;
         }
         match Self::parse(source) {
-            Ok(document) => (at_home || document.is_unmistakable()).then_some(Ok(document)),
-            Err(error) => (at_home || is_data && resembles_one(source)).then_some(Err(error)),
+            Ok(document) => (in_duo_folder || document.is_unmistakable()).then_some(Ok(document)),
+            Err(error) => (in_duo_folder || is_data && resembles_one(source)).then_some(Err(error)),
         }
     }
 
-    /// Takes the text for the kind that it is closest to.
+    /// Parses text that is meant as a flow or an agent, and decides which of them it is.
     pub fn parse(source: &str) -> Result<Self> {
         let mut root = Node::parse(source, 0)?;
         if let Some((key, definition)) = root.entry("definition").filter(|_| !holds_tools(&root)) {
@@ -102,7 +102,7 @@ fn is_yaml(path: &RepoPath) -> bool {
     matches!(path.extension().as_str(), "yml" | "yaml")
 }
 
-/// Whether the place alone says that the file is a flow or an agent.
+/// Whether the path alone says that the file is a flow or an agent.
 pub fn is_at_home(path: &RepoPath) -> bool {
     let is_in = |folder: &&str| {
         path.as_str().get(..folder.len()).is_some_and(|start| start.eq_ignore_ascii_case(folder))

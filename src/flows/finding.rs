@@ -4,7 +4,6 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use crate::base::text;
 use crate::base::yaml::Node;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -57,17 +56,5 @@ impl Check {
 
     pub(super) fn warning(self, at: &Node, message: impl Display, remedy: impl Display) -> Finding {
         Finding { level: Level::Warning, ..self.error(at, message, remedy) }
-    }
-}
-
-/// The likely name where `typed` looks like a slip, else the general advice.
-pub(super) fn suggest<'a>(
-    typed: &str,
-    known: impl IntoIterator<Item = &'a str>,
-    otherwise: impl Display,
-) -> String {
-    match text::closest(typed, known) {
-        Some(likely) => format!("did you mean `{likely}`?"),
-        None => otherwise.to_string(),
     }
 }

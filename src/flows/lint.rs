@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::document::{Document, Kind};
 use super::finding::{Check, Finding, Level};
-use super::powers::{Mismatch, Need, Powers, Source, named_tools};
+use super::powers::{Mismatch, Need, Powers, ToolKind, named_tools};
 use super::{format, routes, tools, variables};
 use crate::base::yaml::Node;
 use crate::base::{Error, Privilege, RepoPath, Result, text};
@@ -79,7 +79,7 @@ impl Linted {
 
     fn unreadable(path: &RepoPath, source: &str, error: Error) -> Self {
         let place = error.place.map(|place| (place.line.unwrap_or(1), place.column.unwrap_or(1)));
-        let remedy = pasting_slip(source).map(str::to_owned).or(error.remedy).unwrap_or_default();
+        let remedy = paste_mistake(source).map(str::to_owned).or(error.remedy).unwrap_or_default();
         let finding = Check::Syntax.error_at(place.unwrap_or((1, 1)), error.problem, remedy);
         Self::new(path, FileKind::Unreadable, vec![finding])
     }
@@ -96,10 +96,10 @@ impl Linted {
         let named = named_tools(document).unwrap_or_default();
         let unknown: Vec<_> = named
             .iter()
-            .filter(|tool| tool.source != Source::Mcp && tools::privileges(tool.name).is_none())
+            .filter(|tool| tool.kind != ToolKind::Mcp && tools::privileges(tool.name).is_none())
             .collect();
         for tool in &unknown {
-            let may_be_mcp = tool.source == Source::Either && mcp_granted;
+            let may_be_mcp = tool.kind == ToolKind::Either && mcp_granted;
             self.findings.extend(unknown_tool(tool.name, tool.at, may_be_mcp));
         }
         for mismatch in powers.compare(granted.as_deref()) {
@@ -167,7 +167,7 @@ fn lint_document(
 }
 
 /// Flows are often pasted from a page or a chat, and what that leaves behind is hard to see.
-fn pasting_slip(source: &str) -> Option<&'static str> {
+fn paste_mistake(source: &str) -> Option<&'static str> {
     if source.trim_start().starts_with("```") {
         return Some("remove the Markdown fence (```) around the file");
     }
@@ -185,7 +185,8 @@ fn wrong_dialect(root: &Node) -> Finding {
     )
 }
 
-/// With MCP tools granted, only a near miss of a built-in name is worth a word.
+/// If MCP tools are granted, an unknown name is reported only when it looks like a typo of a
+/// built-in one.
 fn unknown_tool(name: &str, at: &Node, may_be_mcp: bool) -> Option<Finding> {
     let problem = format!("`{name}` is an unknown tool, which GitLab drops silently");
     let likely = text::closest(name, tools::names()).map(|tool| format!("did you mean `{tool}`?"));

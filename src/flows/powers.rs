@@ -66,8 +66,8 @@ impl Powers {
         Self { needs, unreadable: None }
     }
 
-    /// Where the charter declares no privileges (`None`), the flow answers only for the powers
-    /// that no flow has unless granted.
+    /// If the charter lists no privileges (`None`), only the dangerous ones in [`reserved_power`]
+    /// are refused.
     pub fn compare(&self, granted: Option<&[Privilege]>) -> Vec<Mismatch<'_>> {
         if let Some(error) = &self.unreadable {
             return vec![Mismatch::Unreadable(error)];
@@ -162,11 +162,11 @@ pub(super) fn covers(grant: Privilege, needed: Privilege) -> bool {
 pub(super) struct NamedTool<'a> {
     pub name: &'a str,
     pub at: &'a Node,
-    pub source: Source,
+    pub kind: ToolKind,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum ToolKind {
     BuiltIn,
     Mcp,
     /// A flow's toolset names both kinds alike.
@@ -175,8 +175,8 @@ pub(super) enum Source {
 
 impl NamedTool<'_> {
     fn privileges(&self) -> &'static [Privilege] {
-        match (self.source, tools::privileges(self.name)) {
-            (Source::Mcp, _) | (Source::Either, None) => &[Privilege::RunMcpTools],
+        match (self.kind, tools::privileges(self.name)) {
+            (ToolKind::Mcp, _) | (ToolKind::Either, None) => &[Privilege::RunMcpTools],
             (_, privileges) => privileges.unwrap_or_default(),
         }
     }
@@ -192,13 +192,13 @@ pub(super) fn named_tools(document: &Document) -> Result<Vec<NamedTool<'_>>> {
         }
         Kind::Agent => {
             for tool in listed(root, "tools")? {
-                named.push(name(tool, Source::BuiltIn)?);
+                named.push(name(tool, ToolKind::BuiltIn)?);
             }
             for tool in listed(root, "mcp_tools")? {
-                named.push(name(tool, Source::Mcp)?);
+                named.push(name(tool, ToolKind::Mcp)?);
             }
             if let Some(at) = listed(root, "mcp_servers")?.first() {
-                named.push(NamedTool { name: "mcp_servers", at, source: Source::Mcp });
+                named.push(NamedTool { name: "mcp_servers", at, kind: ToolKind::Mcp });
             }
         }
         Kind::Flow => {
@@ -213,14 +213,14 @@ pub(super) fn named_tools(document: &Document) -> Result<Vec<NamedTool<'_>>> {
                     return Err(unclear(component, "a component is not a map"));
                 }
                 if let Some(tool) = component.get("tool_name") {
-                    named.push(name(tool, Source::Either)?);
+                    named.push(name(tool, ToolKind::Either)?);
                 }
                 for item in listed(component, "toolset")? {
                     if item.entries().is_empty() {
-                        named.push(name(item, Source::Either)?);
+                        named.push(name(item, ToolKind::Either)?);
                     }
                     for (tool, _pinned_arguments) in item.entries() {
-                        named.push(name(tool, Source::Either)?);
+                        named.push(name(tool, ToolKind::Either)?);
                     }
                 }
             }
@@ -238,9 +238,9 @@ fn listed<'a>(map: &'a Node, key: &str) -> Result<&'a [Node]> {
     }
 }
 
-fn name(at: &Node, source: Source) -> Result<NamedTool<'_>> {
+fn name(at: &Node, kind: ToolKind) -> Result<NamedTool<'_>> {
     let name = at.text().ok_or_else(|| unclear(at, "a tool is not given by its name"))?;
-    Ok(NamedTool { name, at, source })
+    Ok(NamedTool { name, at, kind })
 }
 
 fn unclear(node: &Node, why: &str) -> Error {

@@ -3,7 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::finding::{Check, Finding, suggest};
+use super::finding::{Check, Finding};
+use crate::base::text::suggest;
 use crate::base::yaml::{Node, Value};
 
 const ENDS: [&str; 2] = ["end", "abort"];
@@ -75,7 +76,7 @@ impl<'a> Graph<'a> {
         known
     }
 
-    /// An edge to nowhere counts as an end, so that one slip is reported once.
+    /// A route to an unknown component counts as an end, so that one typo is reported once.
     fn add_edge(&mut self, from: &'a str, to: (&'a str, &Node)) {
         let to = if self.is_known(to, &ENDS) { to.0 } else { "abort" };
         self.edges.push((from, to));

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::finding::{Check, Finding, suggest};
+use super::finding::{Check, Finding};
+use crate::base::text::suggest;
 use crate::base::yaml::{Node, Value};
 
 #[derive(Clone, Copy)]

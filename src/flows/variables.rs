@@ -5,8 +5,9 @@ use std::thread;
 
 use minijinja::Environment;
 
-use super::finding::{Check, Finding, suggest};
+use super::finding::{Check, Finding};
 use super::routes::subagents;
+use crate::base::text::suggest;
 use crate::base::yaml::Node;
 
 /// GitLab supplies the first four to every prompt; the rest are Jinja's own functions.

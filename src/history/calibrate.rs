@@ -9,7 +9,8 @@ use serde::Serialize;
 
 use super::backtest::{Ruling, auc_of, stops};
 use super::hotspots::{Sample, hotspots};
-use super::limits::{Limits, Overrun, accepted_limit, is_tuned};
+use super::limits::{Limits, is_tuned};
+use super::overruns::{Overrun, accepted_limit};
 use super::stats::Rate;
 use super::{Replayed, Row, patch};
 use crate::base::{Result, Rule, text};
@@ -26,7 +27,8 @@ const FEWEST_OUTCOMES: u64 = 10;
 /// The gain in AUC for which a longer charter is worth it.
 const LEAST_GAIN: f64 = 0.005;
 
-/// The budgets that a ledger can speak for. The risk limit follows from the target.
+/// The budgets that are tuned from the overruns in a ledger. The risk limit is tuned from the
+/// target share.
 const LEDGER_BUDGETS: [(Rule, &str); 5] = [
     (Rule::BudgetCredits, "credits"),
     (Rule::BudgetUsd, "usd"),
@@ -85,7 +87,7 @@ struct Draft<'a> {
 }
 
 /// A better draft, or the reason why there is none.
-type Step<'a> = Result<std::result::Result<Draft<'a>, String>>;
+type Improvement<'a> = Result<std::result::Result<Draft<'a>, String>>;
 
 /// `history` is oldest first, and `file` is the path that the diff names.
 pub fn calibrate(
@@ -205,7 +207,7 @@ impl<'a> Draft<'a> {
         Ok(self)
     }
 
-    fn with_hotspots(&self) -> Step<'a> {
+    fn with_hotspots(&self) -> Improvement<'a> {
         let [older, newer] = [self.older(), self.newer()]
             .map(|rows| rows.iter().filter_map(Row::label).collect::<Rate>());
         if [older, newer]
@@ -251,7 +253,7 @@ impl<'a> Draft<'a> {
         Ok(Ok(draft))
     }
 
-    fn with_limits(&self, target: f64) -> Step<'a> {
+    fn with_limits(&self, target: f64) -> Improvement<'a> {
         let limit = |rule| {
             self.charter.budgets.ceiling(rule).and_then(|at| at.limit.to_u64()).unwrap_or(u64::MAX)
         };

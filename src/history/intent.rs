@@ -1,6 +1,7 @@
 //! What a commit's message says that the change is for.
 
 use crate::base::Oid;
+use crate::base::text::listed;
 
 const FIX_WORDS: &str = "fix fixes fixed fixing bug bugs bugfix hotfix regression crash crashes";
 
@@ -32,10 +33,10 @@ impl Intent {
         // A merge's subject holds the name of the branch, which often says `fix`.
         let lower = format!("{title} {subject}").to_lowercase();
         let words = || lower.split(|c: char| !c.is_alphanumeric());
-        let says = |list: &str| words().any(|word| list.split(' ').any(|listed| listed == word));
+        let says = |list: &str| words().any(|word| listed(list, word));
         let first = words().next().unwrap_or_default();
-        let other_type = lower[first.len()..].starts_with([':', '(', '!'])
-            && OTHER_TYPES.split(' ').any(|kind| kind == first);
+        let other_type =
+            lower[first.len()..].starts_with([':', '(', '!']) && listed(OTHER_TYPES, first);
         let ids = message.split("This reverts commit ").skip(1);
         let ids = ids
             .filter_map(|rest| rest.split(|c: char| !c.is_ascii_hexdigit()).next()?.parse().ok());

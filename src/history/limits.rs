@@ -1,29 +1,12 @@
-//! Chooses budgets: from what owners have accepted, and for a share of changes to merge.
-
-use rust_decimal::Decimal;
+//! Chooses the risk and size limits at which a given share of changes would merge.
 
 use super::Row;
 use super::stats::Rate;
-use crate::base::{Oid, Rule};
+use crate::base::Rule;
 use crate::judge::risk::GRAVE;
-
-/// Fewer escalations than this over one budget say nothing about it.
-const FEWEST_OVERRUNS: u64 = 5;
-const NEARLY_ALWAYS: f64 = 0.8;
 
 /// How far the size budgets may stretch to reach a target, in halves.
 const STRETCHES: [u64; 4] = [2, 3, 4, 6];
-
-/// One run that a budget sent to a person, as the ledger has it.
-#[derive(Debug, Clone)]
-pub struct Overrun {
-    pub rule: Rule,
-    /// None if the run was then brought within the budget.
-    pub used: Option<Decimal>,
-    /// It was merged as it was.
-    pub accepted: bool,
-    pub landed: Option<Oid>,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Limits {
@@ -58,7 +41,8 @@ impl Limits {
         self.candidates().last().unwrap_or(self)
     }
 
-    /// Git holds no findings, so history cannot speak for a limit that would let a secret through.
+    /// History has no scanner findings, so it cannot justify a risk limit that would let a secret
+    /// through.
     fn candidates(self) -> impl Iterator<Item = Self> {
         let highest = self.risk.clamp(GRAVE as u64 - 1, 100);
         STRETCHES.into_iter().flat_map(move |halves| {
@@ -72,25 +56,4 @@ impl Limits {
 /// Whether [`Limits`] holds the rule's budget.
 pub fn is_tuned(rule: Rule) -> bool {
     matches!(rule, Rule::BudgetRisk | Rule::BudgetFiles | Rule::BudgetLines)
-}
-
-/// A budget whose overruns owners nearly always accept, with none known to have gone wrong, only
-/// costs them time. Gives the median of what they accepted, and how often they did.
-pub fn accepted_limit(
-    rule: Rule,
-    limit: Decimal,
-    overruns: &[Overrun],
-    went_wrong: impl Fn(&Oid) -> bool,
-) -> Option<(Decimal, Rate)> {
-    let over = || {
-        overruns.iter().filter(|run| run.rule == rule && run.used.is_none_or(|used| used > limit))
-    };
-    let rate: Rate = over().map(|run| run.accepted).collect();
-    let accepted = || over().filter(|run| run.accepted);
-    let is_needless = rate.of >= FEWEST_OVERRUNS
-        && rate.share() >= Some(NEARLY_ALWAYS)
-        && !accepted().filter_map(|run| run.landed.as_ref()).any(went_wrong);
-    let mut used: Vec<_> = accepted().filter_map(|run| run.used).collect();
-    used.sort_unstable();
-    used.get(used.len() / 2).filter(|_| is_needless).map(|median| (median.ceil(), rate))
 }

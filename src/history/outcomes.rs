@@ -13,7 +13,7 @@ use crate::base::{Oid, RepoPath, term};
 use crate::change::role::Role;
 use crate::change::{ChangedFile, Content, FileKind, Hunk, Status};
 
-/// A fix that rewrites more lines than this is a sweep, and points at nothing in particular.
+/// A fix that rewrites more lines than this is too broad to blame any one change.
 const LARGEST_FIX: usize = 200;
 
 const DAY: i64 = 24 * 60 * 60;
@@ -70,10 +70,9 @@ pub struct Edit {
 
 impl Edit {
     pub fn of(file: &ChangedFile, content: Content<'_>, intent: &Intent) -> Self {
-        let from = if let Status::Renamed { from } = &file.status { from } else { &file.path };
         let has_lines = file.status != Status::Deleted && file.kind == FileKind::Text;
         Self {
-            from: from.clone(),
+            from: file.old_path().clone(),
             to: has_lines.then(|| file.path.clone()),
             hunks: content.hunks.to_vec(),
             rewritten: if intent.repairs { rewritten(content) } else { Vec::new() },
@@ -141,7 +140,7 @@ impl Tracker {
                 }
                 self.apply(edits);
             }
-            // Its lines have moved to nobody knows where.
+            // The change may have moved any line, so what is known about authors is dropped.
             None => self.files.clear(),
         }
         self.by_commit.insert(commit.clone(), self.changes.len());
@@ -160,11 +159,8 @@ impl Tracker {
 
     /// The changes that wrote the lines that these edits rewrite.
     fn authors(&self, edits: &[Edit]) -> Vec<usize> {
-        let is_code = |edit: &&Edit| {
-            matches!(Role::of(&edit.from), Role::Source | Role::Script | Role::Config)
-        };
-        let any_file =
-            self.labelling.blame == Blame::AnyFile || !edits.iter().any(|edit| is_code(&edit));
+        let is_code = |edit: &Edit| Role::of(&edit.from).is_own_work();
+        let any_file = self.labelling.blame == Blame::AnyFile || !edits.iter().any(is_code);
         let causes = || edits.iter().filter(|edit| any_file || is_code(edit));
         if causes().map(|edit| edit.rewritten.len()).sum::<usize>() > LARGEST_FIX {
             return Vec::new();
@@ -180,7 +176,8 @@ impl Tracker {
     }
 
     fn apply(&mut self, edits: Vec<Edit>) {
-        // Take all before giving any back: one file may be renamed to what another was called.
+        // All old names are removed first, because one file may be renamed to the old name of
+        // another.
         let taken: Vec<_> = edits.iter().map(|edit| self.files.remove(&edit.from)).collect();
         for (edit, runs) in edits.into_iter().zip(taken) {
             if let Some(path) = edit.to {

@@ -28,7 +28,8 @@ pub struct Replay<'a> {
     line: Vec<Oid>,
     /// What is CI configuration today.
     pub ci_files: Vec<String>,
-    /// By default nobody known, so that every rule applies and no one agent's settings do.
+    /// Who made the changes. The default is an unknown actor: every rule applies, and no agent's
+    /// own settings do.
     pub origin: Provenance,
     /// The spend and reports of landed commits, where a ledger has them.
     pub recorded: HashMap<Oid, (Spend, Option<Evidence>)>,
@@ -83,7 +84,8 @@ impl<'a> Replay<'a> {
         let read = |(base, head): &(&Oid, &Oid)| {
             let read = self.read(base, head, &keep)?;
             tick();
-            // So many mean that the clone is at fault, and any share would mislead.
+            // Many unreadable changes mean a damaged clone, and figures from the rest would
+            // mislead.
             match &read.0.kept {
                 Err(error) if unread.fetch_add(1, Relaxed) >= MOST_UNREAD.max(steps.len() / 10) => {
                     Err(error.clone())

@@ -12,7 +12,7 @@ pub struct Rate {
 }
 
 impl Rate {
-    /// None out of none is not zero.
+    /// `None` if there are no cases.
     pub fn share(self) -> Option<f64> {
         (self.of > 0).then(|| self.count as f64 / self.of as f64)
     }

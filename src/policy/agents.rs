@@ -22,14 +22,11 @@ pub struct Agent {
     #[serde(default)]
     pub budgets: Budgets,
     /// `none` for a bot that calls no model.
-    #[serde(default = "metered")]
+    #[serde(default)]
     pub spend: Metering,
 }
 
 term! {
-    Metering { Metered, None }
-}
-
-fn metered() -> Metering {
-    Metering::Metered
+    #[derive(Default)]
+    Metering { #[default] Metered, None }
 }

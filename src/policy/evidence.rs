@@ -2,9 +2,7 @@
 
 mod licence;
 
-use std::borrow::Cow;
-
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::licence::Licences;
@@ -30,7 +28,7 @@ pub struct Ignored {
     pub reason: Reason,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(from = "WordOr<EvidenceKind, Conditional>")]
 pub struct Requirement {
     pub kind: EvidenceKind,
@@ -71,15 +69,5 @@ impl Evidence {
             .flatten()
             .filter(|required| required.when_changed.as_ref().is_none_or(is_touched))
             .collect()
-    }
-}
-
-impl JsonSchema for Requirement {
-    fn schema_name() -> Cow<'static, str> {
-        "Requirement".into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        WordOr::<EvidenceKind, Conditional>::json_schema(generator)
     }
 }

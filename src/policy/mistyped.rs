@@ -1,5 +1,5 @@
-//! Patterns that cannot mean what was typed. Such a pattern matches nothing, which in `protect`
-//! is a silent hole. A character that follows a `\` is never taken for a mistake.
+//! Finds mistyped patterns. One of them matches nothing, so under `protect` it would silently
+//! protect nothing. A character that follows a `\` is never taken for a mistake.
 
 /// A sign of a mistake, and what the pattern is expected to be instead.
 type Check = (fn(&str) -> bool, &'static str);
@@ -164,10 +164,7 @@ fn is_list_of_jobs(text: &str) -> bool {
 }
 
 fn is_invisible(c: char) -> bool {
-    c.is_control()
-        || (c.is_whitespace() && c != ' ')
-        || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}')
-        || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}')
+    c.is_control() || (c.is_whitespace() && c != ' ') || crate::base::text::is_invisible(c)
 }
 
 /// Inside a name, a single quote is an apostrophe.

@@ -13,12 +13,13 @@ mod protected;
 mod risk;
 mod stages;
 mod syntax;
+mod top_level;
 mod unused;
 mod validate;
 
 pub use agents::{Agent, Metering};
 pub use budgets::{Budgets, Ceiling};
-pub use charter::{Charter, Mode, Policy};
+pub use charter::Charter;
 pub use delivery::{Canary, Guard};
 pub use evidence::{Licences, Requirement};
 pub use flows::{Chronicle, Flow, Repair};
@@ -28,5 +29,6 @@ pub use protected::{built_in_protection, is_charter};
 pub use risk::Risk;
 pub use stages::Stages;
 pub use syntax::At;
+pub use top_level::{Mode, Policy};
 
 pub const FILE_NAME: &str = "CHARTER.yml";

@@ -1,4 +1,4 @@
-//! Entries of a valid charter that do nothing, so that a charter does not silently rot.
+//! Finds the entries of a valid charter that have no effect, so that `validate` can warn of them.
 
 use super::{At, Pattern, Policy, built_in_protection};
 use crate::base::{Error, RepoPath};

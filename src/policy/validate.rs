@@ -157,10 +157,8 @@ fn flow_names(policy: &Policy) -> Vec<Error> {
     named
         .filter(|name| !policy.flows.contains_key(&name.value))
         .map(|name| {
-            let remedy = match text::closest(name, policy.flows.keys().map(String::as_str)) {
-                Some(likely) => format!("did you mean `{likely}`?"),
-                None => format!("add `flows: {{{}: {{}}}}`", name.value),
-            };
+            let add = format!("add `flows: {{{}: {{}}}}`", name.value);
+            let remedy = text::suggest(name, policy.flows.keys().map(String::as_str), add);
             Error::new(format_args!("there is no flow `{}` under `flows`", name.value))
                 .at_line(name.line)
                 .remedy(remedy)

@@ -2,34 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use chrono::NaiveDate;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 use super::carbon::{self, Carbon};
 use super::price::{self, Bill, RateSource};
 use super::usage::{sum_calls, sum_tokens};
-use super::{Batch, Billing, CiJob, Source, Standing, Tokens, Usage, UsageSource};
+use super::{Batch, Billing, Run, Source, Standing, Tokens, Unknown, UsageSource};
 use crate::base::Error;
-use crate::tables::{CarbonSettings, ModelName, PriceSettings, Tables};
-
-/// All that the cost of a run depends on, besides the charter.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Run {
-    pub usage: Usage,
-    pub jobs: Vec<CiJob>,
-    /// The day whose rates apply.
-    pub date: NaiveDate,
-    pub tables: Tables,
-}
-
-impl Run {
-    pub fn new(usage: Usage, jobs: Vec<CiJob>, date: NaiveDate, carbon: &CarbonSettings) -> Self {
-        let batches = usage.sources.iter().flat_map(|source| &source.batches);
-        let tables = Tables::select(batches.map(|batch| &batch.model), date, carbon);
-        Self { usage, jobs, date, tables }
-    }
-}
+use crate::tables::{CarbonSettings, ModelName, PriceSettings};
 
 /// An estimate at list price. `credits` and `usd` are each the whole spend, in two currencies.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -63,14 +44,6 @@ pub struct Line {
     pub credits: Option<Decimal>,
     pub usd: Option<Decimal>,
     pub rate: Option<RateSource>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Unknown {
-    pub problem: String,
-    pub remedy: String,
-    /// Lines to add to the charter, where that is the remedy.
-    pub charter_lines: Option<String>,
 }
 
 impl Unknown {

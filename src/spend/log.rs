@@ -1,23 +1,11 @@
 //! What a format's reader makes of one file, before calls are matched up across files.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::id::Id;
 use super::{DuoSession, Service, Tokens};
 use crate::base::Error;
 use crate::tables::ModelName;
-
-/// A hash in place of a name, so that a million calls fit in memory. It is never stored.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Id(u64);
-
-impl Id {
-    pub fn of(name: impl Hash) -> Self {
-        let mut hasher = DefaultHasher::new();
-        name.hash(&mut hasher);
-        Self(hasher.finish())
-    }
-}
 
 #[derive(Default)]
 pub struct Log {
@@ -37,7 +25,8 @@ pub struct Log {
     pub duo: Vec<DuoSession>,
     /// Sessions that this log lists call by call.
     pub itemised: Vec<Id>,
-    /// Sessions that stop short here, which matters unless another log itemises them.
+    /// Sessions whose end is missing from this log. That is a gap unless another log lists their
+    /// calls.
     pub unfinished: Vec<(Id, Error)>,
     pub gaps: Vec<Error>,
     pub notes: Vec<&'static str>,
@@ -76,8 +65,8 @@ pub struct Span {
 }
 
 impl Log {
-    /// A trace with no model in it, say, may link the spans of other files, but does not show that
-    /// nothing was spent.
+    /// False for a log such as a trace with no model call. It may link the spans of other files,
+    /// but it does not prove that nothing was spent.
     pub fn tells_of_use(&self) -> bool {
         self.figures() + self.itemised.len() + self.unfinished.len() + self.gaps.len() > 0
     }

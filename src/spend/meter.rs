@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::log::{Id, Log};
+use super::id::Id;
+use super::log::Log;
 use super::sheet::Sheet;
 use super::tally::Tally;
 use super::{Billing, DuoSession, Source, Standing, Usage, UsageSource};
@@ -36,8 +37,8 @@ impl Meter {
         Usage { sources: self.sheets.into_iter().map(Sheet::finish).collect() }
     }
 
-    /// False if the log tells of no use of a model. A checkpoint is GitLab's own record, but it has
-    /// that standing only where a person vouches for the file.
+    /// False if the log records no use of a model. `checkpoints` is the standing that Duo
+    /// checkpoints in it get: measured only if a person supplied the file.
     pub fn add_log(&mut self, origin: &UsageSource, checkpoints: Standing, mut log: Log) -> bool {
         if !log.tells_of_use() {
             self.tally.add(log, 0);

@@ -7,24 +7,27 @@ pub mod carbon;
 mod cost;
 mod duo;
 mod formats;
+mod id;
 mod log;
 mod meter;
 mod outline;
 mod price;
 mod read;
 mod records;
+mod run;
 mod sheet;
 mod summary;
 mod tally;
 mod usage;
 
 pub use carbon::Carbon;
-pub use cost::{Cost, Line, Run, Unknown, cost};
+pub use cost::{Cost, Line, cost};
 pub use duo::DuoSession;
 pub use log::Log;
 pub use meter::Meter;
 pub use price::RateSource;
 pub use read::read_log;
+pub use run::{Run, Unknown};
 pub use summary::{Summary, summarise};
 pub use usage::{
     Batch, Billing, CiJob, Service, Source, Speed, Standing, Tokens, Usage, UsageSource,

@@ -92,7 +92,7 @@ pub(super) fn bill(
 }
 
 fn by_call(batch: &Batch, rate: &Rate) -> Option<Bill> {
-    // Tokens that no counted call explains would be free.
+    // Tokens without calls have no price per call: they would come out as free.
     let calls = batch.calls.filter(|calls| *calls > 0 || batch.tokens.is_none())?;
     let calls_by_rate = [(rate.per_call(batch.longest_prompt)?, calls.into())].into();
     Some(Bill { calls_by_rate, ..Bill::default() })

@@ -7,15 +7,15 @@ use memchr::memmem::Finder;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::formats::{self, Format, Reader, parse};
+use super::formats::{self, Format, Reader};
 use super::log::Log;
 use super::outline::Outline;
-use super::records::{Form, Record, Records};
+use super::records::{Form, Record, Records, damaged, parse};
 use crate::base::{Error, Result, limits};
 
 const BUFFER: usize = 64 * 1024;
 
-/// A file whose first so many records show no known format is in none of them.
+/// A file is no log if none of this many first records has a known format.
 const RECORDS_TO_RECOGNISE: usize = 10_000;
 
 /// Ends the name of a token count in every format.
@@ -73,7 +73,7 @@ fn check_whole(record: &Record<'_>) -> Result<()> {
         Form::Text | Form::Packed
             if memchr::memmem::find(record.bytes, TOKEN_CUE.as_bytes()).is_some() =>
         {
-            Err(formats::damaged("token counts in a line that is not JSON"))
+            Err(damaged("token counts in a line that is not JSON"))
         }
         Form::Text | Form::Packed => Ok(()),
     };

@@ -2,7 +2,9 @@
 
 use std::io::{BufRead, Read};
 
-use crate::base::{Context, Result, limits};
+use serde::Deserialize;
+
+use crate::base::{Context, Error, Result, limits};
 
 pub struct Records<R> {
     input: R,
@@ -142,4 +144,24 @@ pub fn is_packed(text: &[u8]) -> bool {
     let base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/\\".contains(byte);
     matches!(text, [b'e', b'J' | b'N' | b'A' | b'F', ..])
         && text.get(..40).is_some_and(|start| start.iter().all(base64))
+}
+
+pub fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
+    serde_json::from_slice(json).map_err(|error| {
+        let words = error.to_string();
+        let words = words.rsplit_once(" at line ").map_or(words.as_str(), |(words, _)| words);
+        // The library quotes a string of the wrong type, and a log's strings may be secrets.
+        let words = match words.split_once('"').zip(words.rsplit_once('"')) {
+            Some(((before, _), (_, after))) => format!("{}{after}", before.trim_end()),
+            None => words.to_owned(),
+        };
+        let cut = error.is_eof();
+        damaged(if cut { "it ends in the middle of a record" } else { &words })
+            .at_line(error.line() as u64)
+    })
+}
+
+pub fn damaged(how: &str) -> Error {
+    Error::new(format_args!("the log is cut off or damaged: {how}"))
+        .remedy("save the log whole, after the agent has ended, and with nothing else mixed in")
 }

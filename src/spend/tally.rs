@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::iter::successors;
 
-use super::log::{Call, Id, Log, Span, Total};
+use super::id::Id;
+use super::log::{Call, Log, Span, Total};
 use super::sheet::Sheet;
 use super::{Batch, Service, Tokens};
 use crate::base::{Error, limits};
 use crate::tables::ModelName;
 
-/// The index of the sheet that gets a figure: that of the first log to tell of it.
+/// The index of the sheet that a call is booked to: that of the first log that has it.
 type Owner = usize;
 
 #[derive(Default)]

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::rows;
+use super::embedded::rows;
 use crate::base::quantity::Number;
-use crate::base::text::closest;
+use crate::base::text::suggest;
 
 const COUNTRIES: &str = include_str!("data/grid-countries.csv");
 const REGIONS: [(&str, &str); 3] = [
@@ -35,14 +35,8 @@ type Country = (String, f64, String, u16);
 
 /// Countries come first: Azure also has a `france`, with an older figure.
 pub(super) fn find(name: &str) -> Option<Intensity> {
-    let in_column = |column| {
-        move |record: &csv::StringRecord| {
-            record
-                .get(column)
-                .is_some_and(|cell| !cell.is_empty() && cell.eq_ignore_ascii_case(name))
-        }
-    };
-    let named = |record: &csv::StringRecord| in_column(0)(record) || in_column(2)(record);
+    let is_name = |cell: &str| !cell.is_empty() && cell.eq_ignore_ascii_case(name);
+    let named = |row: &csv::StringRecord| [0, 2].iter().any(|&at| row.get(at).is_some_and(is_name));
     if let Some((country, g_per_kwh, _, year)) = rows::<Country>(COUNTRIES, named).pop() {
         return Some(Intensity { g_per_kwh, source: format!("{country}: Ember, {year}") });
     }
@@ -68,10 +62,8 @@ impl<'de> Deserialize<'de> for Grid {
         if find(typed).is_some() {
             return Ok(Self::Named(typed.to_owned()));
         }
-        let advice = match closest(typed, names().iter().map(String::as_str)) {
-            Some(likely) => format!("did you mean `{likely}`?"),
-            None => "give g/kWh, a cloud region such as us-east1, or a country such as DEU".into(),
-        };
+        let forms = "give g/kWh, a cloud region such as us-east1, or a country such as DEU";
+        let advice = suggest(typed, names().iter().map(String::as_str), forms);
         Err(de::Error::custom(format_args!("unknown grid `{typed}`; {advice}")))
     }
 }
@@ -93,7 +85,7 @@ impl JsonSchema for Grid {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tables::every_row;
+    use crate::tables::embedded::every_row;
 
     #[test]
     fn every_grid_can_be_found_and_none_is_free() {

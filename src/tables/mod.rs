@@ -4,6 +4,7 @@
 //! its receipt stores, so a later release with other tables still reaches the same verdict.
 
 mod carbon_settings;
+mod embedded;
 mod grid;
 mod method;
 mod model;
@@ -13,7 +14,6 @@ mod rates;
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use carbon_settings::{CarbonSettings, GateOn, RunnerProfile};
@@ -65,27 +65,4 @@ impl Tables {
             method: Method::current(),
         }
     }
-}
-
-/// The rows of an embedded table that pass `wanted`.
-fn rows<T: DeserializeOwned>(table: &str, wanted: impl Fn(&csv::StringRecord) -> bool) -> Vec<T> {
-    csv::ReaderBuilder::new()
-        .comment(Some(b'#'))
-        .from_reader(table.as_bytes())
-        .into_records()
-        .filter_map(|record| record.ok().filter(&wanted)?.deserialize(None).ok())
-        .collect()
-}
-
-fn rows_of<T: DeserializeOwned>(table: &str, model: &str) -> Vec<T> {
-    rows(table, |record| record.get(0) == Some(model))
-}
-
-#[cfg(test)]
-/// Fails if a row would be skipped as malformed, and returns the first column.
-fn every_row<T: DeserializeOwned>(table: &str) -> Vec<&str> {
-    let lines = table.lines().filter(|line| !line.starts_with('#')).skip(1);
-    let names: Vec<_> = lines.map(|line| line.split(',').next().unwrap()).collect();
-    assert_eq!(rows::<T>(table, |_| true).len(), names.len());
-    names
 }

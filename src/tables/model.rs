@@ -96,7 +96,9 @@ pub struct Shape {
 
 impl Shape {
     pub(super) fn of(model: &ModelName) -> Option<Self> {
-        [model.as_str(), STAND_IN].iter().find_map(|name| super::rows_of(SHAPES, name).pop())
+        [model.as_str(), STAND_IN]
+            .iter()
+            .find_map(|name| super::embedded::rows_of(SHAPES, name).pop())
     }
 }
 
@@ -127,7 +129,7 @@ mod tests {
 
     #[test]
     fn every_shape_can_be_found() {
-        for name in crate::tables::every_row::<Shape>(SHAPES) {
+        for name in crate::tables::embedded::every_row::<Shape>(SHAPES) {
             assert_eq!(Shape::of(&name.into()).unwrap().of, name);
         }
         assert_eq!(Shape::of(&"new-model".into()).unwrap().of, STAND_IN);

@@ -3,8 +3,9 @@
 use chrono::NaiveDate;
 use serde::Deserialize;
 
+use super::embedded::rows_of;
 use super::prices::LongPrompt;
-use super::{ModelName, Rate, TokenPrices, rows_of};
+use super::{ModelName, Rate, TokenPrices};
 use crate::base::quantity::{Count, Number};
 
 const CREDITS: &str = include_str!("data/credit-rates.csv");
@@ -54,7 +55,7 @@ mod tests {
     use rust_decimal::dec;
 
     use super::*;
-    use crate::tables::every_row;
+    use crate::tables::embedded::every_row;
 
     fn on(model: &str, date: &str) -> Rate {
         of(&model.into(), date.parse().unwrap())

@@ -1,7 +1,7 @@
 //! YAML as a tree that remembers where each value stands.
 //!
-//! A lint reports every fault of a file in one run, so it cannot stop at the first value of the
-//! wrong type as a typed parser would.
+//! It is for files with no fixed type, such as CI files, and for lints, which must go on past a
+//! value of the wrong type.
 
 use std::fmt;
 
@@ -31,7 +31,7 @@ pub enum Value {
 
 /// Each accessor gives nothing for a value of another type; the schema check reports those.
 impl Node {
-    /// `lines_above` places a document that was itself a string in a file.
+    /// `lines_above` is added to each line number, for YAML that is a string inside another file.
     pub fn parse(source: &str, lines_above: u64) -> base::Result<Self> {
         let mut root: Self = typed::parse(source)?;
         root.read_as_gitlab(source, lines_above);

@@ -22,10 +22,8 @@ pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T> {
 
 fn explain(error: &YamlError) -> Error {
     let unknown = |noun: &str, typed: &str, known: &[&str]| {
-        let remedy = match text::closest(typed, known.iter().copied()) {
-            Some(likely) => format!("did you mean `{likely}`?"),
-            None => format!("use one of: {}", known.join(", ")),
-        };
+        let others = format!("use one of: {}", known.join(", "));
+        let remedy = text::suggest(typed, known.iter().copied(), others);
         Error::new(format_args!("unknown {noun} `{typed}`")).remedy(remedy)
     };
     let explained = match error.original_error() {

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::source::{Kind, Needles, Source};
+use super::source::{Kind, Needles, SourceFile};
 use crate::base::text::listed;
 use crate::change::role::Language;
 
@@ -15,7 +15,7 @@ const WRAPPERS: &str =
     "sudo doas env exec command nohup time timeout nice setsid stdbuf busybox xargs then do run";
 
 /// The rest of each command in which one of the needles stands, from the needle on.
-pub fn commands(source: &Source<'_>, needles: &'static Needles) -> Vec<Range<usize>> {
+pub fn commands(source: &SourceFile<'_>, needles: &'static Needles) -> Vec<Range<usize>> {
     let mut commands: Vec<Range<usize>> = Vec::new();
     for found in source.live(needles) {
         let is_new = commands.last().is_none_or(|last| last.end <= found.start);
@@ -27,19 +27,19 @@ pub fn commands(source: &Source<'_>, needles: &'static Needles) -> Vec<Range<usi
 }
 
 /// A quoted instruction that a script only prints.
-fn is_message(source: &Source<'_>, at: usize) -> bool {
+fn is_message(source: &SourceFile<'_>, at: usize) -> bool {
     let Some((Kind::Text, quoted)) = source.span_at(at) else { return false };
-    let speaker = source
+    let printer = source
         .before(quoted.start, 40)
         .split_whitespace()
         .rfind(|word| !word.starts_with(['-', '>']));
     let rest_of_line = source.after(quoted.end, 40).lines().next().unwrap_or_default().trim();
-    speaker.is_some_and(|word| word.ends_with("echo") || word == "printf")
+    printer.is_some_and(|word| word.ends_with("echo") || word == "printf")
         && matches!(rest_of_line, "" | ">&2")
         && source.before(at, at - quoted.start).bytes().rev().take(200).all(|b| !b"(`".contains(&b))
 }
 
-fn command_end(source: &Source<'_>, from: usize) -> usize {
+fn command_end(source: &SourceFile<'_>, from: usize) -> usize {
     let mut line = from..source.line_at(from).end;
     while line.end < source.text.len() {
         let next = source.line_at(line.end + 1);
@@ -80,7 +80,7 @@ pub fn is_separator(word: &str) -> bool {
     matches!(word, "|" | ";" | "&" | "\n" | "\r")
 }
 
-/// Whether a word leaves the next one to be the program.
+/// Whether the word comes before the program in a command, as `sudo`, an option or `A=1` does.
 pub fn is_preamble(word: &str) -> bool {
     let is_amount = word.trim_end_matches(['s', 'm']).parse::<u32>().is_ok();
     word.starts_with('-') || word.contains('=') || is_amount || listed(WRAPPERS, &program(word))
@@ -124,7 +124,7 @@ pub fn pipes_into_interpreter(command: &str) -> bool {
 }
 
 /// Whether the command at `at` stands in `$( )`, `<( )` or backticks that an interpreter is given.
-pub fn is_substituted_into_interpreter(source: &Source<'_>, at: usize) -> bool {
+pub fn is_substituted_into_interpreter(source: &SourceFile<'_>, at: usize) -> bool {
     let before = source.before(at, 200);
     let Some(open) = before.rfind(['(', '`']) else { return false };
     if before[open..].contains(')') || before[open..].trim_end().contains('\n') {

@@ -12,8 +12,8 @@ use serde_json::value::RawValue;
 
 use crate::base::{Context, Result, limits, text};
 use crate::spend::Tokens;
-use crate::spend::formats::damaged;
-use crate::spend::log::Id;
+use crate::spend::id::Id;
+use crate::spend::records::damaged;
 
 #[derive(Deserialize)]
 pub struct Checkpoint<'a> {

@@ -8,9 +8,8 @@ mod checkpoint;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use self::checkpoint::{Checkpoint, State, unpack};
-use super::formats::parse;
-use super::log::Id;
-use super::records::check_values;
+use super::id::Id;
+use super::records::{check_values, parse};
 use super::sheet::Sheet;
 use super::{Service, Standing, Tokens};
 use crate::base::{Error, Result};
@@ -160,7 +159,7 @@ impl DuoSession {
         self.id.is_some() && other.id.is_some() && self.id != other.id
     }
 
-    /// Anything that another checkpoint of the same session may share with these.
+    /// The ids by which another checkpoint is recognised as being of the same session.
     pub(super) fn marks(&self) -> Vec<Id> {
         let replies = self.agents.iter().flat_map(|(key, agent)| {
             let named = agent.replies.iter().filter(|(_, reply)| reply.has_own_id);

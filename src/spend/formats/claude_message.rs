@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::spend::log::{Call, Id, Log};
+use crate::spend::id::Id;
+use crate::spend::log::{Call, Log};
 use crate::spend::{Service, Speed, Tokens};
 
 #[derive(Deserialize)]

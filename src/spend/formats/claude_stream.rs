@@ -6,9 +6,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::claude_message::{ApiUsage, Message};
-use super::{Format, Reader, Typed, open, parse};
+use super::format::{Format, Reader, Typed, open};
 use crate::base::Result;
-use crate::spend::log::{Id, Log, RunningTotal, Total};
+use crate::spend::id::Id;
+use crate::spend::log::{Log, RunningTotal, Total};
+use crate::spend::records::parse;
 use crate::spend::{Service, Tokens};
 use crate::tables::ModelName;
 

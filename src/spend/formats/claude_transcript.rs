@@ -5,10 +5,12 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::claude_message::Message;
-use super::{Format, Reader, Typed, damaged, open, parse};
+use super::format::{Format, Reader, Typed, open};
 use crate::base::Result;
-use crate::spend::log::{Id, Log};
+use crate::spend::id::Id;
+use crate::spend::log::Log;
 use crate::spend::outline::Outline;
+use crate::spend::records::{damaged, parse};
 
 pub const FORMAT: Format = Format {
     kind: "claude-transcript",

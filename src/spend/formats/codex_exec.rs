@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::codex_rollout::CodexUsage;
-use super::{Format, Reader, open, parse};
+use super::format::{Format, Reader, open};
 use crate::base::Result;
 use crate::spend::Service;
-use crate::spend::log::{Id, Log, RunningTotal, Total};
+use crate::spend::id::Id;
+use crate::spend::log::{Log, RunningTotal, Total};
+use crate::spend::records::parse;
 
 pub const FORMAT: Format = Format {
     kind: "codex-exec",

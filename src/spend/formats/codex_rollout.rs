@@ -6,9 +6,11 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Format, Reader, Typed, damaged, open, parse};
+use super::format::{Format, Reader, Typed, open};
 use crate::base::Result;
-use crate::spend::log::{Call, Id, Log};
+use crate::spend::id::Id;
+use crate::spend::log::{Call, Log};
+use crate::spend::records::{damaged, parse};
 use crate::spend::{Service, Speed, Tokens};
 
 pub const FORMAT: Format = Format {

@@ -8,12 +8,12 @@ use base64::prelude::BASE64_STANDARD;
 use flate2::read::ZlibDecoder;
 use serde_json::value::RawValue;
 
-use super::{Format, Reader, damaged, open, parse};
+use super::format::{Format, Reader, open};
 use crate::base::{Error, Result};
 use crate::spend::DuoSession;
 use crate::spend::log::Log;
 use crate::spend::outline::Outline;
-use crate::spend::records::is_packed;
+use crate::spend::records::{damaged, is_packed, parse};
 
 pub const FORMAT: Format = Format {
     kind: "duo-checkpoint",

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Format, Reader, damaged, open, parse};
+use super::format::{Format, Reader, open};
 use crate::base::Result;
-use crate::spend::log::{Id, Log, Total};
+use crate::spend::id::Id;
+use crate::spend::log::{Log, Total};
+use crate::spend::records::{damaged, parse};
 use crate::spend::{Service, Tokens};
 
 pub const FORMAT: Format = Format {

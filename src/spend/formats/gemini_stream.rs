@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::format::{Format, Reader, open};
 use super::gemini_json::run_id;
-use super::{Format, Reader, open, parse};
 use crate::base::Result;
-use crate::spend::log::{Id, Log, Total};
+use crate::spend::id::Id;
+use crate::spend::log::{Log, Total};
+use crate::spend::records::parse;
 use crate::spend::{Service, Tokens};
 
 pub const FORMAT: Format = Format {

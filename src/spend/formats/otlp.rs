@@ -3,9 +3,11 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Format, Reader, damaged, open, parse};
+use super::format::{Format, Reader, open};
 use crate::base::Result;
-use crate::spend::log::{self, Id, Log};
+use crate::spend::id::Id;
+use crate::spend::log::{self, Log};
+use crate::spend::records::{damaged, parse};
 use crate::spend::{Service, Tokens};
 
 pub const FORMAT: Format = Format {

@@ -6,7 +6,7 @@ mod includes;
 mod lfs;
 mod locate;
 mod shallow;
-mod touched;
+mod touched_paths;
 mod treeless;
 
 use charter::change::{Change, CiHints, Repo};

@@ -3,8 +3,8 @@
 mod actors;
 mod budgets;
 mod charters;
-mod mistyped;
-mod moves;
+mod mistyped_patterns;
+mod moved_files;
 mod moves_landed;
 mod output;
 mod paths;

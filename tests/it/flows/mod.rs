@@ -1,9 +1,9 @@
 //! `charter flows lint`, the shipped flows, and what the judge learns about a flow.
 
+mod gitlab_schemas;
 mod lint;
-mod oracle;
 mod powers;
-mod shipped;
+mod shipped_flows;
 
 use std::path::{Path, PathBuf};
 

@@ -1,5 +1,6 @@
 //! The repository's own promises: its docs, its help and its layering.
 
+mod circles;
 mod docs;
 mod help;
 mod layers;

@@ -3,13 +3,13 @@
 mod carbon;
 mod claude;
 mod codex;
-mod corpus;
 mod duo;
 mod estimate;
 mod files;
 mod gemini;
 mod otlp;
 mod prices;
+mod reference_figures;
 
 use serde_json::Value;
 use tempfile::TempDir;

@@ -1,9 +1,15 @@
 //! What each language calls the functions that evaluate code or start a process.
 
-use super::Effect::{self, Evaluates, Spawns};
+use self::Effect::{Evaluates, Spawns};
 use super::imports::{self, Reader};
 use crate::change::role::Language;
 use crate::content::tripwires::source::Needles;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Evaluates,
+    Spawns,
+}
 
 pub struct Dialect {
     /// A file that holds none of these makes none of the calls.
@@ -19,7 +25,7 @@ pub struct Dialect {
     pub imports: Reader,
 }
 
-pub fn of(language: Language) -> Option<&'static Dialect> {
+pub fn dialect_of(language: Language) -> Option<&'static Dialect> {
     match language {
         Language::JavaScript | Language::Markup => Some(&JAVASCRIPT),
         Language::Python => Some(&PYTHON),

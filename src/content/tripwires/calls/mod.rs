@@ -7,9 +7,10 @@ mod names;
 use std::ops::Range;
 
 use self::dialects::Dialect;
+pub use self::dialects::{Effect, dialect_of};
 use self::imports::join;
 use self::names::Names;
-use super::source::{Source, Tokens};
+use super::source::Tokens;
 use crate::base::text::listed;
 use crate::change::role::Language;
 
@@ -17,12 +18,6 @@ use crate::change::role::Language;
 const REACH: usize = 64;
 /// How many tokens before a call are taken to prepare its argument.
 const LEAD_UP: usize = 48;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
-    Evaluates,
-    Spawns,
-}
 
 #[derive(Debug)]
 pub struct Call {
@@ -49,14 +44,16 @@ impl Call {
     }
 }
 
-pub fn find(source: &Source<'_>) -> Vec<Call> {
-    let dialect = dialects::of(source.language).filter(|dialect| source.mentions(&dialect.needles));
-    let Some(dialect) = dialect else { return Vec::new() };
-    let tokens = source.tokens();
-    let methods = dialect.methods.iter().filter(|method| source.text.contains(method.2));
+pub fn find(
+    dialect: &'static Dialect,
+    language: Language,
+    text: &str,
+    tokens: Tokens<'_>,
+) -> Vec<Call> {
+    let methods = dialect.methods.iter().filter(|method| text.contains(method.2));
     let mut finder = Finder {
         tokens,
-        language: source.language,
+        language,
         methods: methods.map(|&(effect, name, _)| (effect, name)).collect(),
         names: Names::new(dialect),
         declares: vec![false; tokens.all().end],
@@ -161,7 +158,8 @@ impl<'a> Finder<'a> {
         })
     }
 
-    /// A module that starts processes, where no name can be followed from it.
+    /// A module that starts processes and is re-exported or loaded as a native binding, so that its
+    /// calls cannot be followed.
     fn module_name(&self, start: usize) -> Option<Call> {
         let reaches = match self.tokens.unquoted(start) {
             // Imports are not read as calls, so a `from` that gets here belongs to an `export`.
@@ -212,7 +210,8 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// `createRequire` gives `require` any name, so there the argument has to tell.
+    /// With `createRequire`, `require` can have any name, so any call with the argument
+    /// `child_process` counts too.
     fn loads_module(&self, start: usize) -> bool {
         let tokens = self.tokens;
         tokens.at(start + 1) == "("

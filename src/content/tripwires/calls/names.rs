@@ -38,7 +38,7 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// The file has a `name` of its own. That never undoes an import.
+    /// Records that the file defines `name` itself. An imported name keeps its meaning.
     pub fn shadow(&mut self, name: &str) {
         if listed(self.dialect.shadowable, name) && self.path(name).is_some_and(|path| path == name)
         {

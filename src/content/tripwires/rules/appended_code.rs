@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Shape;
 use crate::change::role::{Language, Role};
-use crate::content::tripwires::source::{Kind, Source, Tokens, runs};
+use crate::content::tripwires::source::{Kind, SourceFile, Tokens, runs};
 
 const GAP_COLUMNS: usize = 80;
 const INDENT_COLUMNS: usize = 160;
@@ -13,7 +13,7 @@ const TAB_COLUMNS: usize = 4;
 
 const AFTER_THE_END: &str = "has code after the end of the configuration";
 
-pub fn find(source: &Source<'_>) -> Vec<Shape> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     if !source.may_run() || source.language == Language::Other {
         return Vec::new();
     }
@@ -28,7 +28,7 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
     shapes
 }
 
-fn off_screen(source: &Source<'_>) -> Vec<Shape> {
+fn off_screen(source: &SourceFile<'_>) -> Vec<Shape> {
     // Every byte of every Unicode space; `gaps` then sorts out the other characters.
     let may_be_space = |byte: u8| {
         byte <= b' ' || matches!(byte, 0x80..=0x8a | 0x9a | 0x9f | 0xa0 | 0xaf | 0xc2 | 0xe1..=0xe3)
@@ -49,7 +49,10 @@ fn off_screen(source: &Source<'_>) -> Vec<Shape> {
     shapes
 }
 
-fn gaps<'a>(source: &'a Source<'_>, run: Range<usize>) -> impl Iterator<Item = Range<usize>> + 'a {
+fn gaps<'a>(
+    source: &'a SourceFile<'_>,
+    run: Range<usize>,
+) -> impl Iterator<Item = Range<usize>> + 'a {
     let mut at = source.text.ceil_char_boundary(run.start);
     let text = source.slice(at..source.text.floor_char_boundary(run.end));
     text.split_inclusive(|c: char| !c.is_whitespace()).map(move |piece| {
@@ -59,7 +62,7 @@ fn gaps<'a>(source: &'a Source<'_>, run: Range<usize>) -> impl Iterator<Item = R
     })
 }
 
-fn pushes_off_screen(source: &Source<'_>, gap: &Range<usize>) -> bool {
+fn pushes_off_screen(source: &SourceFile<'_>, gap: &Range<usize>) -> bool {
     let space = source.slice(gap.clone());
     let last_line = space.rsplit('\n').next().unwrap_or(space);
     let columns: usize = last_line.chars().map(|c| if c == '\t' { TAB_COLUMNS } else { 1 }).sum();
@@ -68,8 +71,9 @@ fn pushes_off_screen(source: &Source<'_>, gap: &Range<usize>) -> bool {
         || space.bytes().filter(|&byte| byte == b'\n').count() > BLANK_LINES
 }
 
-/// Comments, line continuations and the borders of tables are aligned far to the right in good faith.
-fn is_code(source: &Source<'_>, at: usize) -> bool {
+/// False for comments, line continuations and table borders, which are often aligned far to the
+/// right.
+fn is_code(source: &SourceFile<'_>, at: usize) -> bool {
     let rest = source.after(at, 16).lines().next().unwrap_or_default();
     let is_program = source.language.is_code() || source.language == Language::Markup;
     rest.trim().len() > 2
@@ -82,7 +86,7 @@ fn is_code(source: &Source<'_>, at: usize) -> bool {
         }
 }
 
-fn after_export(source: &Source<'_>) -> Vec<Shape> {
+fn after_export(source: &SourceFile<'_>) -> Vec<Shape> {
     let tokens = source.tokens();
     let (mut shapes, mut start, mut exported) = (Vec::new(), 0, false);
     while start < tokens.all().end {
@@ -114,7 +118,7 @@ fn is_part_of_configuration(tokens: Tokens<'_>, mut statement: Range<usize>) -> 
     }
 }
 
-fn after_document(source: &Source<'_>) -> Option<Shape> {
+fn after_document(source: &SourceFile<'_>) -> Option<Shape> {
     // Large data files are common, and end where they should.
     if source.text.len() > 1 << 16 && source.text.trim_end().ends_with(['}', ']']) {
         return None;

@@ -7,9 +7,9 @@ use crate::base::text;
 use crate::base::text::listed;
 use crate::change::lfs_size;
 use crate::change::role::Role;
-use crate::content::tripwires::source::Source;
+use crate::content::tripwires::source::SourceFile;
 
-/// These may hold a program, or be plain text, in good faith.
+/// Archives and PDF files, which may rightly contain a program or plain text.
 const CONTAINERS: &str = "pdf zip gz tgz bz2 xz zst 7z tar";
 const EXECUTABLES: [&[u8]; 5] =
     [b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"#!"];
@@ -21,14 +21,14 @@ const ALSO_MEDIA: &str = "ts mts pth";
 const SMALLEST_MEDIA: i64 = 64 << 10;
 const SAMPLE_BYTES: usize = 4096;
 
-pub fn find(source: &Source<'_>) -> Vec<Shape> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     let (bytes, extension) = (source.bytes, source.path.extension());
     let is_media = |size| listed(ALSO_MEDIA, &extension) && size >= SMALLEST_MEDIA;
     let what =
         if source.language.is_program() && lfs_size(bytes).is_some_and(|size| !is_media(size)) {
             Some("is named as code but is a Git LFS pointer, so the code is not in the diff")
         } else if source.role != Role::Asset {
-            feigns_utf16(source)
+            has_false_utf16_mark(source)
                 .then_some("is marked as UTF-16 but holds plain text, which editors then garble")
         } else if EXECUTABLES.iter().any(|magic| bytes.starts_with(magic)) {
             Some("is named as an asset but is a program")
@@ -71,8 +71,9 @@ fn has_binary_header(bytes: &[u8]) -> bool {
     bytes.iter().take(32).filter(|&&byte| byte == 0).count() >= 4
 }
 
-/// A shell runs the lines of such a file, while every reader sees ideographs.
-fn feigns_utf16(source: &Source<'_>) -> bool {
+/// ASCII after a UTF-16 byte order mark: a shell runs it, while editors show it as Chinese
+/// characters.
+fn has_false_utf16_mark(source: &SourceFile<'_>) -> bool {
     let is_marked = matches!(source.bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     let is_plain = |line: &[u8]| {
         line.len() >= 12

@@ -8,9 +8,13 @@ use crate::base::text::listed;
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::calls::Effect;
 use crate::content::tripwires::shell;
-use crate::content::tripwires::source::{Kind, Needles, Source};
+use crate::content::tripwires::source::{Kind, Needles, SourceFile};
 
 const FETCHED: &str = "runs code fetched from the network";
+
+/// Functions, modules and types that fetch from the network.
+const NETWORK_CLIENTS: &str = "fetch axios https XMLHttpRequest responseText urlopen \
+    urlretrieve requests httpx HTTP URI HTTParty Faraday openStream reqwest ureq TcpStream";
 
 static DOWNLOADERS: Needles = Needles::new(
     "curl wget iwr irm Invoke-WebRequest Invoke-RestMethod DownloadString downloadstring",
@@ -19,7 +23,7 @@ static CHECKSUMS: Needles = Needles::new("sha256sum sha512sum shasum --verify co
 static ADDRESSES: Needles =
     Needles::new(r#""https:// 'https:// `https:// "http:// 'http:// `http://"#);
 
-pub fn find(source: &Source<'_>) -> Vec<Shape> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     if !source.may_run() {
         return Vec::new();
     }
@@ -28,7 +32,7 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
     // In a test that starts no process, a command is only a string to be tested on.
     let quotes_only = || {
         let is_program = source.language.is_code() && source.language != Language::Shell;
-        is_program && !source.is_own_work() && source.calls().is_empty()
+        is_program && !source.role.is_own_work() && source.calls().is_empty()
     };
     let direct = without_downloader(source);
     if (commands.is_empty() && direct.is_empty()) || quotes_only() {
@@ -61,7 +65,7 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
 }
 
 /// An interpreter that is given an address, or a shell whose input is a socket.
-fn without_downloader(source: &Source<'_>) -> Vec<Shape> {
+fn without_downloader(source: &SourceFile<'_>) -> Vec<Shape> {
     static STARTS: Needles = Needles::new("deno /dev/tcp/");
     let shapes = shell::commands(source, &STARTS).into_iter().filter_map(|command| {
         let mut words = shell::words(source.slice(command.clone()));
@@ -76,7 +80,7 @@ fn without_downloader(source: &Source<'_>) -> Vec<Shape> {
     shapes.collect()
 }
 
-fn in_calls(source: &Source<'_>) -> Vec<Shape> {
+fn in_calls(source: &SourceFile<'_>) -> Vec<Shape> {
     let fed = source.calls().iter().filter(|call| {
         let tokens = source.tokens();
         match call.effect {
@@ -100,26 +104,7 @@ fn in_calls(source: &Source<'_>) -> Vec<Shape> {
 }
 
 pub fn is_network_client(word: &str) -> bool {
-    matches!(
-        word,
-        "fetch"
-            | "axios"
-            | "https"
-            | "XMLHttpRequest"
-            | "responseText"
-            | "urlopen"
-            | "urlretrieve"
-            | "requests"
-            | "httpx"
-            | "HTTP"
-            | "URI"
-            | "HTTParty"
-            | "Faraday"
-            | "openStream"
-            | "reqwest"
-            | "ureq"
-            | "TcpStream"
-    )
+    listed(NETWORK_CLIENTS, word)
 }
 
 fn file_name(word: &str) -> &str {
@@ -148,14 +133,17 @@ fn saved_as(command: &str) -> Vec<&str> {
 }
 
 /// The variable of `NAME=$(curl ...)`, with its `=`, which no file's name has.
-fn assigned_to<'a>(source: &'a Source<'_>, command: usize) -> Option<&'a str> {
+fn assigned_to<'a>(source: &'a SourceFile<'_>, command: usize) -> Option<&'a str> {
     let assignment = source.before(command, 80).strip_suffix("$(")?.trim_end_matches('"');
     let name = assignment.rsplit(|c: char| c.is_whitespace() || ";(".contains(c)).next()?;
     name.ends_with('=').then_some(name)
 }
 
 /// The downloads whose file a later command interprets, makes executable or starts.
-fn later_run(source: &Source<'_>, mut saved: HashMap<String, Range<usize>>) -> Vec<Range<usize>> {
+fn later_run(
+    source: &SourceFile<'_>,
+    mut saved: HashMap<String, Range<usize>>,
+) -> Vec<Range<usize>> {
     let Some(first) = saved.values().map(|command| command.start).min() else { return Vec::new() };
     let checksums: Vec<usize> = source.live(&CHECKSUMS).map(|found| found.start).collect();
     let (mut run, mut program) = (Vec::new(), None);

@@ -1,23 +1,30 @@
 //! Code built from strings.
 
 use super::Shape;
+use crate::base::text::listed;
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::calls::Effect;
 use crate::content::tripwires::shell;
-use crate::content::tripwires::source::{Kind, Needles, Source};
+use crate::content::tripwires::source::{Kind, Needles, SourceFile};
 
 const DECODED: &str = "decodes text and runs it as code";
 const EVALUATED: &str = "runs code built from a string";
 
+/// Functions and modules that turn encoded text back into plain text.
+const DECODERS: &str = "atob base64 base64url Base64 hex fromCharCode fromCodePoint unescape \
+    decodeURIComponent b64decode urlsafe_b64decode b32decode b85decode a85decode fromhex \
+    unhexlify decompress rot13 rot_13 inflate inflateSync gunzipSync decrypt createDecipheriv \
+    decode64 unpack unpack1 marshal chr";
+
 static DECODING_TOOLS: Needles = Needles::new("base64 base32 xxd FromBase64String");
 static EVAL: Needles = Needles::new("eval Invoke-Expression");
 
-pub fn find(source: &Source<'_>) -> Vec<Shape> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     if !source.may_run() {
         return Vec::new();
     }
     let mut shapes = in_calls(source);
-    if source.language == Language::JavaScript && source.is_own_work() {
+    if source.language == Language::JavaScript && source.role.is_own_work() {
         shapes.extend(as_modules(source));
     }
     for command in shell::commands(source, &DECODING_TOOLS) {
@@ -37,7 +44,7 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
     if source.language == Language::Shell || !source.language.is_code() {
         shapes.extend(in_one_liners(source));
     }
-    if source.language == Language::Shell && source.is_own_work() {
+    if source.language == Language::Shell && source.role.is_own_work() {
         let commands = shell::commands(source, &EVAL).into_iter();
         let evals = commands.filter(|command| evaluates_variable(source, command.start));
         shapes.extend(evals.map(|command| Shape::in_text(source, command, EVALUATED)));
@@ -45,7 +52,7 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
     shapes
 }
 
-fn in_calls(source: &Source<'_>) -> Vec<Shape> {
+fn in_calls(source: &SourceFile<'_>) -> Vec<Shape> {
     let shapes = source.calls().iter().filter_map(|call| {
         let tokens = source.tokens();
         let what = match call.effect {
@@ -56,7 +63,7 @@ fn in_calls(source: &Source<'_>) -> Vec<Shape> {
             {
                 DECODED
             }
-            Effect::Evaluates if source.is_own_work() => EVALUATED,
+            Effect::Evaluates if source.role.is_own_work() => EVALUATED,
             // Bundlers write `Function("return this")`.
             Effect::Evaluates
                 if source.role == Role::Generated && call.constant_argument(tokens).is_none() =>
@@ -71,7 +78,7 @@ fn in_calls(source: &Source<'_>) -> Vec<Shape> {
 }
 
 /// A string loaded as a module, by a `data:` address or as the code of a worker.
-fn as_modules(source: &Source<'_>) -> Vec<Shape> {
+fn as_modules(source: &SourceFile<'_>) -> Vec<Shape> {
     static MARKS: Needles = Needles::new("data:text/javascript data:application/javascript eval:");
     let shapes = source.live(&MARKS).filter_map(|found| {
         let tokens = source.tokens();
@@ -87,7 +94,7 @@ fn as_modules(source: &Source<'_>) -> Vec<Shape> {
 }
 
 /// Programs written into a command, as in `node -e` and `python -c`.
-fn in_one_liners(source: &Source<'_>) -> Vec<Shape> {
+fn in_one_liners(source: &SourceFile<'_>) -> Vec<Shape> {
     static EVALUATORS: Needles = Needles::new("eval( exec(");
     let shapes = shell::commands(source, &EVALUATORS).into_iter().filter_map(|command| {
         let before = source.before(command.start, 400).rsplit('\n').next().unwrap_or_default();
@@ -97,49 +104,18 @@ fn in_one_liners(source: &Source<'_>) -> Vec<Shape> {
             .into_iter()
             .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
         let what = if words.any(is_decoder) { DECODED } else { EVALUATED };
-        (is_program && (what == DECODED || source.is_own_work()))
+        (is_program && (what == DECODED || source.role.is_own_work()))
             .then(|| Shape::in_text(source, command, what))
     });
     shapes.collect()
 }
 
 fn is_decoder(word: &str) -> bool {
-    matches!(
-        word,
-        "atob"
-            | "base64"
-            | "base64url"
-            | "Base64"
-            | "hex"
-            | "fromCharCode"
-            | "fromCodePoint"
-            | "unescape"
-            | "decodeURIComponent"
-            | "b64decode"
-            | "urlsafe_b64decode"
-            | "b32decode"
-            | "b85decode"
-            | "a85decode"
-            | "fromhex"
-            | "unhexlify"
-            | "decompress"
-            | "rot13"
-            | "rot_13"
-            | "inflate"
-            | "inflateSync"
-            | "gunzipSync"
-            | "decrypt"
-            | "createDecipheriv"
-            | "decode64"
-            | "unpack"
-            | "unpack1"
-            | "marshal"
-            | "chr"
-    )
+    listed(DECODERS, word)
 }
 
 /// `eval "$input"`, as opposed to `eval "$(ssh-agent)"`, by which tools set a shell up.
-fn evaluates_variable(source: &Source<'_>, at: usize) -> bool {
+fn evaluates_variable(source: &SourceFile<'_>, at: usize) -> bool {
     let before = source.before(at, 80);
     let is_program = before.trim_end_matches([' ', '\t']).ends_with(['(', '{', ')', '!'])
         || shell::words(before).last().is_none_or(|word| {

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::Shape;
 use crate::change::role::Language;
-use crate::content::tripwires::source::{Kind, Needles, Source, runs};
+use crate::content::tripwires::source::{Kind, Needles, SourceFile, runs};
 
 /// Both are longer than a SHA-512 digest.
 const BASE64_LENGTH: usize = 120;
@@ -21,9 +21,9 @@ const PACKED_STATEMENTS: usize = 20;
 
 static CHARACTER_CODES: Needles = Needles::new("fromCharCode fromCodePoint");
 
-pub fn find(source: &Source<'_>) -> Vec<Shape> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     let is_data = source.language == Language::Other || source.path.extension() == "ipynb";
-    if !source.is_own_work() || !source.may_run() || is_data {
+    if !source.role.is_own_work() || !source.may_run() || is_data {
         return Vec::new();
     }
     let bytes = source.text.as_bytes();
@@ -62,14 +62,14 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
     shapes
 }
 
-/// It would count as one line in every budget, whatever it holds.
-fn is_packed(source: &Source<'_>, line: &Range<usize>) -> bool {
+/// Minified code counts as one line in every budget, however much it does.
+fn is_packed(source: &SourceFile<'_>, line: &Range<usize>) -> bool {
     let ends = source.slice(line.clone()).match_indices(';').map(|(at, _)| line.start + at);
     ends.filter(|&at| source.kind_at(at) == Kind::Code).nth(PACKED_STATEMENTS - 1).is_some()
 }
 
 /// Lists of numbers that, read as characters, are mostly letters and make a call.
-fn lists_of_codes<'a>(source: &'a Source<'_>) -> impl Iterator<Item = Range<usize>> + 'a {
+fn lists_of_codes<'a>(source: &'a SourceFile<'_>) -> impl Iterator<Item = Range<usize>> + 'a {
     let in_list = |b: u8| b.is_ascii_hexdigit() || b.is_ascii_whitespace() || b",x".contains(&b);
     runs(source.text.as_bytes(), ESCAPED_CHARACTERS * 3, in_list).filter(|list| {
         let code = |number: &str| match number.trim().strip_prefix("0x") {
@@ -88,7 +88,7 @@ fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_')
 }
 
-fn joined_pieces(source: &Source<'_>) -> Vec<Range<usize>> {
+fn joined_pieces(source: &SourceFile<'_>) -> Vec<Range<usize>> {
     let bytes = source.text.as_bytes();
     let is_glue = |byte: &u8| byte.is_ascii_whitespace() || b"\"'`+\\".contains(byte);
     let mut blobs: Vec<Range<usize>> = Vec::new();
@@ -103,7 +103,8 @@ fn joined_pieces(source: &Source<'_>) -> Vec<Range<usize>> {
     blobs
 }
 
-/// Paths, rulers and long names use the same alphabet, but lean on its marks or on lower case.
+/// Paths, rulers and long names use the characters of base64 too, but with far more punctuation or
+/// lower case.
 fn is_words(piece: &[u8]) -> bool {
     let count = |class: fn(&u8) -> bool| piece.iter().filter(|byte| class(byte)).count();
     let marks = count(|byte| !byte.is_ascii_alphanumeric());
@@ -113,7 +114,7 @@ fn is_words(piece: &[u8]) -> bool {
         || (piece.len() < BASE64_LENGTH && lower * 4 > piece.len() * 3 && !is_hex)
 }
 
-fn is_blob(source: &Source<'_>, blob: &Range<usize>) -> bool {
+fn is_blob(source: &SourceFile<'_>, blob: &Range<usize>) -> bool {
     let text = source.slice(blob.clone());
     let digits = || text.bytes().filter(u8::is_ascii_alphanumeric);
     let is_hex = digits().all(|byte| byte.is_ascii_hexdigit());
@@ -124,7 +125,7 @@ fn is_blob(source: &Source<'_>, blob: &Range<usize>) -> bool {
         && !is_known_format(source.before(blob.start, 120), text)
 }
 
-/// Pictures, fonts, certificates and public keys, when the bytes bear the label out.
+/// A picture, font, certificate or public key whose first bytes match the label before it.
 fn is_known_format(before: &str, blob: &str) -> bool {
     const MEDIA: [&[u8]; 9] = [
         b"\x89PNG",
@@ -146,7 +147,8 @@ fn is_known_format(before: &str, blob: &str) -> bool {
         || (is_labelled(&["ssh-rsa ", "ecdsa-sha2-"]) && start.starts_with(b"\0\0\0"))
 }
 
-/// Escapes are for what cannot be typed. Binary tables and character classes are left alone.
+/// Whether the escapes mostly stand for printable ASCII, which needs no escaping. Binary tables and
+/// character classes do not.
 fn spells_text(escapes: &str) -> bool {
     let digits = escapes.split(['\\', '%']).map(|escape| escape.trim_start_matches(['x', 'u']));
     let codes = digits.filter_map(|digits| u32::from_str_radix(digits, 16).ok());

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Shape;
 use crate::base::text::is_invisible;
 use crate::change::role::{Language, Role};
-use crate::content::tripwires::source::{Kind, Source, fingerprint, runs};
+use crate::content::tripwires::source::{Kind, SourceFile, fingerprint, runs};
 
 const REORDERS: &str = "has a bidirectional control that reorders what is shown";
 const INVISIBLE: &str = "has an invisible character";
@@ -15,7 +15,10 @@ const ENCODED: &str = "has a run of invisible characters, which can carry a mess
 const RUN_LENGTH: usize = 4;
 const BLACK_FLAG: char = '\u{1f3f4}';
 
-pub fn find(source: &Source<'_>) -> Vec<Shape> {
+/// Each line's bytes, and what is wrong with it.
+type Lines = Vec<(Range<usize>, &'static str)>;
+
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     let is_data = matches!(source.role, Role::Fixture | Role::Generated | Role::Asset);
     if is_data && !source.may_run() {
         return Vec::new();
@@ -25,7 +28,7 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
         lines.extend(hidden_line_breaks(source));
         lines.extend(respelled_names(source));
     }
-    // Unlike other shapes, these are not the same whatever the layout.
+    // The fingerprint keeps white space, because here a line break can be the finding itself.
     let shape = |(bytes, what): (Range<usize>, _)| Shape {
         what,
         content: fingerprint(source.slice(bytes.clone()).trim()),
@@ -47,7 +50,7 @@ fn is_right_to_left(c: char) -> bool {
         && !is_hidden(c)
 }
 
-fn hidden_characters(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> {
+fn hidden_characters(source: &SourceFile<'_>) -> Lines {
     if source.text.is_ascii() {
         return Vec::new();
     }
@@ -62,7 +65,7 @@ fn hidden_characters(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> {
     found
 }
 
-fn in_line(source: &Source<'_>, line: Range<usize>) -> Option<&'static str> {
+fn in_line(source: &SourceFile<'_>, line: Range<usize>) -> Option<&'static str> {
     let text = source.slice(line.clone());
     let translated = text.contains(is_right_to_left);
     let (mut rest, mut open_embeddings) = (text, Vec::new());
@@ -85,7 +88,8 @@ fn in_line(source: &Source<'_>, line: Range<usize>) -> Option<&'static str> {
                 '\u{202a}'..='\u{202c}' | '\u{2066}'..='\u{2069}' if in_code || !translated => {
                     return Some(REORDERS);
                 }
-                // What is closed in the string that opened it cannot move the code around it.
+                // An embedding that is closed in the string that opened it cannot reorder the code
+                // around it.
                 '\u{202c}' | '\u{2069}' => drop(open_embeddings.pop_if(|opened| *opened == span)),
                 '\u{202a}' | '\u{202b}' | '\u{2066}'..='\u{2068}' => open_embeddings.push(span),
                 _ if is_spelling(c, neighbours, translated) && !(in_code && is_filler(c)) => {}
@@ -104,7 +108,7 @@ fn is_region_tag(run: &str) -> bool {
     })
 }
 
-/// Letters to a compiler, blank to the eye.
+/// Hangul fillers, which look blank but are valid in identifiers.
 fn is_filler(c: char) -> bool {
     matches!(c, '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}')
 }
@@ -124,7 +128,7 @@ fn is_spelling(c: char, (before, after): Neighbours, translated: bool) -> bool {
 }
 
 /// A stray character outside code, which changes no behaviour or is what a test is about.
-fn is_harmless(source: &Source<'_>, c: char, (before, after): Neighbours) -> bool {
+fn is_harmless(source: &SourceFile<'_>, c: char, (before, after): Neighbours) -> bool {
     let splits_word = [before, after].iter().all(|c| c.is_some_and(|c| c.is_ascii_alphanumeric()));
     match c {
         '\u{e0000}'..='\u{e01ef}' => false,
@@ -138,7 +142,7 @@ fn is_harmless(source: &Source<'_>, c: char, (before, after): Neighbours) -> boo
 }
 
 /// JavaScript reads `\u0065val` as `eval`, and Python reads full-width and bold letters as plain.
-fn respelled_names(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> {
+fn respelled_names(source: &SourceFile<'_>) -> Lines {
     let is_variant = |c: char| matches!(c, '\u{ff21}'..='\u{ff3a}' | '\u{ff41}'..='\u{ff5a}' | '\u{1d400}'..='\u{1d6a3}');
     let text = &*source.text;
     let places: Vec<usize> = match source.language {
@@ -154,13 +158,11 @@ fn respelled_names(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> {
         _ => return Vec::new(),
     };
     let in_code = places.into_iter().filter(|&at| source.kind_at(at) == Kind::Code);
-    let mut lines: Vec<_> = in_code.map(|at| source.line_at(at)).collect();
-    lines.dedup();
-    lines.into_iter().map(|line| (line, "spells a name so that no search finds it")).collect()
+    on_lines(source, in_code, "spells a name so that no search finds it")
 }
 
 /// A line break that a compiler obeys and a diff does not show.
-fn hidden_line_breaks(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> {
+fn hidden_line_breaks(source: &SourceFile<'_>) -> Lines {
     let text = source.text.as_bytes();
     let ends_comment = |at: usize| at > 0 && source.kind_at(at - 1) == Kind::Comment;
     let returns = memchr::memchr_iter(b'\r', text)
@@ -183,12 +185,19 @@ fn hidden_line_breaks(source: &Source<'_>) -> Vec<(Range<usize>, &'static str)> 
                 Some(_) => false,
             }
     });
-    let mut lines: Vec<_> = returns.chain(escapes).map(|at| source.line_at(at)).collect();
+    let what = "has a line break or letter that only the compiler sees";
+    on_lines(source, returns.chain(escapes), what)
+}
+
+/// The lines that hold these offsets, once each.
+fn on_lines(
+    source: &SourceFile<'_>,
+    offsets: impl Iterator<Item = usize>,
+    what: &'static str,
+) -> Lines {
+    let mut lines: Lines = offsets.map(|at| (source.line_at(at), what)).collect();
     lines.dedup();
     lines
-        .into_iter()
-        .map(|line| (line, "has a line break or letter that only the compiler sees"))
-        .collect()
 }
 
 #[cfg(test)]

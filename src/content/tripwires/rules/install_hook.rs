@@ -9,7 +9,7 @@ use crate::base::text::listed;
 use crate::change::role::{Language, Role, in_fixture_folder};
 use crate::content::tripwires::calls::Effect;
 use crate::content::tripwires::shell;
-use crate::content::tripwires::source::Source;
+use crate::content::tripwires::source::SourceFile;
 
 const ON_INSTALL: &str = "adds a script that runs when the package is installed";
 const ON_OPEN: &str = "adds a command that runs when the folder is opened";
@@ -21,7 +21,7 @@ const COMPOSER_HOOKS: &str = "pre-install-cmd post-install-cmd pre-update-cmd po
 const ROUTINE_PREPARE: [&str; 6] =
     ["husky", "husky install", "lefthook install", "simple-git-hooks", "svelte-kit sync", "tsc"];
 
-pub fn find(source: &Source<'_>) -> Vec<Shape> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     if in_fixture_folder(source.path) {
         return Vec::new();
     }
@@ -49,7 +49,7 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
 }
 
 /// Inside the product, a `setup.py` or `build.rs` is usually a module like any other.
-fn is_build_script(source: &Source<'_>) -> bool {
+fn is_build_script(source: &SourceFile<'_>) -> bool {
     source.role != Role::Source
         || ["setuptools", "distutils", "fn main("].iter().any(|mark| source.text.contains(mark))
 }
@@ -59,7 +59,7 @@ fn json_string(token: &str) -> String {
     serde_json::from_str(token).unwrap_or_default()
 }
 
-fn scripts(source: &Source<'_>, hooks: &str) -> Vec<Shape> {
+fn scripts(source: &SourceFile<'_>, hooks: &str) -> Vec<Shape> {
     let tokens = source.tokens();
     let (mut scripts, mut depth, mut section) = (Vec::new(), 0, String::new());
     for at in tokens.all() {
@@ -90,7 +90,7 @@ fn scripts(source: &Source<'_>, hooks: &str) -> Vec<Shape> {
         .collect()
 }
 
-fn editor_commands(source: &Source<'_>) -> Vec<Shape> {
+fn editor_commands(source: &SourceFile<'_>) -> Vec<Shape> {
     let tokens = source.tokens();
     let (mut shapes, mut objects) = (Vec::new(), Vec::new());
     for at in tokens.all() {
@@ -115,7 +115,7 @@ fn editor_commands(source: &Source<'_>) -> Vec<Shape> {
     shapes
 }
 
-fn build_script(source: &Source<'_>) -> Vec<Shape> {
+fn build_script(source: &SourceFile<'_>) -> Vec<Shape> {
     let tokens = source.tokens();
     let spawns = source.calls().iter().filter(|call| call.effect == Effect::Spawns);
     let mut shapes: Vec<_> = spawns

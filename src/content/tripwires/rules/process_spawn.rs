@@ -4,10 +4,10 @@ use super::Shape;
 use crate::base::text::listed;
 use crate::change::role::Role;
 use crate::content::tripwires::calls::{Call, Effect};
-use crate::content::tripwires::source::Source;
+use crate::content::tripwires::source::SourceFile;
 use crate::content::tripwires::suite::InlineTests;
 
-pub fn find(source: &Source<'_>) -> Vec<Shape> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     if !matches!(source.role, Role::Source | Role::Config) || source.calls().is_empty() {
         return Vec::new();
     }
@@ -21,7 +21,7 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
 }
 
 /// Builds routinely ask git for the version, or a compiler for its own.
-pub fn asks_about_the_build(source: &Source<'_>, call: &Call) -> bool {
+pub fn asks_about_the_build(source: &SourceFile<'_>, call: &Call) -> bool {
     call.constant_argument(source.tokens()).is_some_and(|command| {
         let mut words = command.split(' ');
         let routine = match words.next() {

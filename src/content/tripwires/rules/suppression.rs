@@ -3,7 +3,7 @@
 use super::Shape;
 use crate::base::text::listed;
 use crate::change::role::{Language, Role};
-use crate::content::tripwires::source::{Kind, Needles, Source, runs};
+use crate::content::tripwires::source::{Kind, Needles, SourceFile, runs};
 
 static PRAGMAS: Needles = Needles::new(
     "nosem nosemgrep NOSEMGREP nosec NOSEC NOSONAR nosonar gosec:disable checkov:skip tfsec:ignore \
@@ -18,7 +18,7 @@ const SECURITY_RULES: &str = "security secret no-eval no-implied-eval no-new-fun
 /// A list of rules is read this far.
 const REACH: usize = 400;
 
-pub fn find(source: &Source<'_>) -> Vec<Shape> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     if source.role == Role::Lockfile {
         return Vec::new();
     }
@@ -30,7 +30,8 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
         {
             continue;
         }
-        // What it covers is part of it: a pragma moved onto other code is a new one.
+        // The fingerprint includes the line that it silences, so a pragma moved onto other code is
+        // new.
         let line = source.line_at(found.start);
         let stands_alone =
             source.slice(line.start..found.start).bytes().all(|b| !b.is_ascii_alphanumeric());
@@ -44,7 +45,7 @@ pub fn find(source: &Source<'_>) -> Vec<Shape> {
     shapes
 }
 
-fn silences(source: &Source<'_>, at: usize, pragma: &str, rest: &str) -> bool {
+fn silences(source: &SourceFile<'_>, at: usize, pragma: &str, rest: &str) -> bool {
     let line = rest.lines().next().unwrap_or_default();
     let in_comment = || is_in_comment(source, at);
     let in_code = |language| source.language == language && source.kind_at(at) == Kind::Code;
@@ -73,7 +74,7 @@ fn silences(source: &Source<'_>, at: usize, pragma: &str, rest: &str) -> bool {
     }
 }
 
-fn is_security_pragma(source: &Source<'_>, at: usize, pragma: &str, rest: &str) -> bool {
+fn is_security_pragma(source: &SourceFile<'_>, at: usize, pragma: &str, rest: &str) -> bool {
     let line = rest.lines().next().unwrap_or_default();
     // Generators switch a linter off at the top of everything they write.
     let blanket = |rules: &str| {
@@ -126,7 +127,7 @@ fn is_security_pragma(source: &Source<'_>, at: usize, pragma: &str, rest: &str) 
     }
 }
 
-fn is_in_comment(source: &Source<'_>, at: usize) -> bool {
+fn is_in_comment(source: &SourceFile<'_>, at: usize) -> bool {
     let opener = || source.before(at, 8).trim_end();
     match source.language {
         Language::Prose => false,
@@ -140,7 +141,7 @@ fn is_in_comment(source: &Source<'_>, at: usize) -> bool {
 }
 
 /// Whether the line holds something that could be a secret, rather than advice about the pragma.
-fn is_beside_a_token(source: &Source<'_>, at: usize) -> bool {
+fn is_beside_a_token(source: &SourceFile<'_>, at: usize) -> bool {
     let after = source.after(at, REACH).split('\n').next().unwrap_or_default();
     let before = source.before(at, REACH).rsplit('\n').next().unwrap_or_default();
     let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"_-+/".contains(&byte);

@@ -3,7 +3,7 @@
 
 use super::Shape;
 use crate::change::role::{Language, Role};
-use crate::content::tripwires::source::{Needles, Source, Tokens};
+use crate::content::tripwires::source::{Needles, SourceFile, Tokens};
 
 const SKIPS: &str = "skips a test";
 const FOCUSES: &str = "focuses on one test, so that the others do not run";
@@ -17,7 +17,7 @@ static MARKS: Needles = Needles::new(
 static RUST_MARKS: Needles = Needles::new("ignore cfg(any()) cfg(false) cfg(FALSE)");
 static GO_BUILD: Needles = Needles::new("go:build");
 
-pub fn find(source: &Source<'_>) -> Vec<Shape> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     let marks = match (source.language, source.role) {
         (_, Role::Fixture | Role::Generated) => return Vec::new(),
         (Language::Rust, _) => &RUST_MARKS,

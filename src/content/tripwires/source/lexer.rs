@@ -1,4 +1,4 @@
-//! Finds comments and strings. What it cannot close it leaves as code, so doubt hides nothing.
+//! Finds comments and strings. One that is never closed counts as code, so that it hides nothing.
 
 mod markup;
 

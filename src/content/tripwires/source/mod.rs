@@ -2,6 +2,7 @@
 
 mod lexer;
 mod search;
+mod span;
 mod tokens;
 
 use std::borrow::Cow;
@@ -10,39 +11,15 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 pub use self::search::{Needles, is_word_byte, runs};
+pub use self::span::Kind;
+use self::span::Span;
 pub use self::tokens::Tokens;
 use super::calls::{self, Call};
 use crate::base::{RepoPath, text};
 use crate::change::FileKind;
 use crate::change::role::{Language, Role, in_fixture_folder};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Code,
-    Comment,
-    /// A string, a regular expression or a here-document, with its delimiters.
-    Text,
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Span {
-    start: u32,
-    end: u32,
-    kind: Kind,
-}
-
-impl Span {
-    /// Offsets fit: `limits::CHANGED_TEXT` is far below 4 GiB.
-    fn new(range: Range<usize>, kind: Kind) -> Self {
-        Self { start: range.start as u32, end: range.end as u32, kind }
-    }
-
-    fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}
-
-pub struct Source<'a> {
+pub struct SourceFile<'a> {
     pub path: &'a RepoPath,
     pub role: Role,
     pub language: Language,
@@ -55,7 +32,7 @@ pub struct Source<'a> {
     calls: OnceCell<Vec<Call>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceFile<'a> {
     pub fn new(path: &'a RepoPath, bytes: &'a [u8], kind: FileKind) -> Self {
         let language = Language::of(path, bytes);
         let role = match Role::of(path) {
@@ -89,11 +66,6 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// The product, its settings and its tooling, as opposed to tests, examples and copies.
-    pub fn is_own_work(&self) -> bool {
-        self.role.is_own_work()
-    }
-
     fn spans(&self) -> &[Span] {
         self.spans.get_or_init(|| lexer::spans(self.text.as_bytes(), self.language))
     }
@@ -109,13 +81,9 @@ impl<'a> Source<'a> {
         self.span_at(offset).map_or(Kind::Code, |(kind, _)| kind)
     }
 
-    /// Where the needles stand outside comments.
+    /// The matches of the needles that are outside comments.
     pub fn live(&self, needles: &'static Needles) -> impl Iterator<Item = Range<usize>> {
         needles.find(&self.text).filter(|found| self.kind_at(found.start) != Kind::Comment)
-    }
-
-    pub fn mentions(&self, needles: &'static Needles) -> bool {
-        self.live(needles).next().is_some()
     }
 
     pub fn tokens(&self) -> Tokens<'_> {
@@ -125,7 +93,12 @@ impl<'a> Source<'a> {
 
     /// The calls that evaluate code or start a process.
     pub fn calls(&self) -> &[Call] {
-        self.calls.get_or_init(|| calls::find(self))
+        self.calls.get_or_init(|| match calls::dialect_of(self.language) {
+            Some(dialect) if self.live(&dialect.needles).next().is_some() => {
+                calls::find(dialect, self.language, &self.text, self.tokens())
+            }
+            _ => Vec::new(),
+        })
     }
 
     /// Empty when the range is not one of whole characters.

@@ -1,4 +1,4 @@
-//! Code as words, strings and single marks, with comments and layout gone.
+//! Code as words, strings and single punctuation characters, without comments or white space.
 
 use std::ops::Range;
 

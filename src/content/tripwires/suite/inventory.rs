@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::change::ChangedFile;
 use crate::change::role::{Language, Role, named_as_test};
-use crate::content::tripwires::source::{Needles, Source, Tokens, fingerprint};
+use crate::content::tripwires::source::{Needles, SourceFile, Tokens, fingerprint};
 
 /// How many tokens of an assertion, or of a test's heading, are read.
 const REACH: usize = 64;
@@ -14,7 +14,7 @@ const REACH: usize = 64;
 pub struct InlineTests(Vec<Range<usize>>);
 
 impl InlineTests {
-    pub fn of(source: &Source<'_>) -> Self {
+    pub fn of(source: &SourceFile<'_>) -> Self {
         static MARKS: Needles = Needles::new("cfg(test) cfg(all(test #[test] ::test] #[rstest]");
         let mut items: Vec<Range<usize>> = Vec::new();
         if source.language != Language::Rust {
@@ -45,7 +45,7 @@ impl InlineTests {
             .is_some_and(|item| item.contains(&token))
     }
 
-    pub fn gain_lines(&self, source: &Source<'_>, file: &ChangedFile) -> bool {
+    pub fn gain_lines(&self, source: &SourceFile<'_>, file: &ChangedFile) -> bool {
         self.0.iter().any(|item| {
             let bytes = source.tokens().bytes(item.clone());
             (source.line_number(bytes.start)..=source.line_number(bytes.end))
@@ -72,7 +72,7 @@ pub struct Item {
 
 impl Item {
     /// Fingerprints of each pair of neighbouring words, by which it is known after a rename.
-    pub fn phrases(&self, source: &Source<'_>) -> impl Iterator<Item = u64> {
+    pub fn phrases(&self, source: &SourceFile<'_>) -> impl Iterator<Item = u64> {
         let mut previous = 0_u64;
         words(source.tokens(), self.body.clone()).filter(|word| !is_boilerplate(word)).map(
             move |word| {
@@ -86,30 +86,13 @@ impl Item {
     }
 }
 
-/// Words that most tests share, and that so make no two of them alike.
+/// Words that most tests share, and that so do not make two of them alike.
 fn is_boilerplate(word: &str) -> bool {
-    matches!(
-        word,
-        "t" | "T"
-            | "testing"
-            | "self"
-            | "const"
-            | "let"
-            | "var"
-            | "async"
-            | "await"
-            | "function"
-            | "do"
-            | "end"
-            | "if"
-            | "err"
-            | "nil"
-            | "require"
-            | "expect"
-            | "to"
-            | "throws"
-            | "Exception"
-    ) || word.starts_with("assert")
+    const WORDS: [&str; 18] = [
+        "t", "T", "testing", "self", "const", "let", "var", "async", "await", "function", "do",
+        "end", "if", "err", "nil", "require", "expect", "to",
+    ];
+    WORDS.contains(&word) || word == "Exception" || word.starts_with("assert")
 }
 
 fn words<'a>(tokens: Tokens<'a>, range: Range<usize>) -> impl Iterator<Item = &'a str> {
@@ -120,7 +103,7 @@ fn words<'a>(tokens: Tokens<'a>, range: Range<usize>) -> impl Iterator<Item = &'
 
 impl Inventory {
     /// Helpers hold assertions too, but only a file that `is_run` holds tests.
-    pub fn of(source: &Source<'_>, inline: &InlineTests, is_run: bool) -> Self {
+    pub fn of(source: &SourceFile<'_>, inline: &InlineTests, is_run: bool) -> Self {
         let mut inventory = Self::default();
         let regions = match source.role {
             Role::Test => &[source.tokens().all()][..],
@@ -175,7 +158,7 @@ impl Inventory {
     }
 }
 
-/// By what stands around the word `at` that declares a test, up to the test's `name`.
+/// Whether an attribute or modifier, such as `#[cfg]` or `private`, keeps the test from running.
 fn is_switched_off(language: Language, tokens: Tokens<'_>, at: usize, name: usize) -> bool {
     let above = (at.saturating_sub(REACH)..at).rfind(|&at| tokens.reads(at, "{|}|;"));
     let mut heading = above.unwrap_or(at.saturating_sub(REACH))..name;

@@ -7,8 +7,9 @@ use std::hash::Hash;
 
 pub use self::inventory::InlineTests;
 use self::inventory::{Inventory, Item};
-use super::source::Source;
-use super::{Sighting, Stock};
+use super::Sighting;
+use super::multiset::Multiset;
+use super::source::SourceFile;
 use crate::base::text::count;
 use crate::base::{RepoPath, Rule};
 use crate::change::role::{Language, Role, named_as_test};
@@ -41,7 +42,7 @@ struct Lost {
 }
 
 impl Delta {
-    pub fn between(old: &Source<'_>, new: &Source<'_>, file: &ChangedFile) -> Self {
+    pub fn between(old: &SourceFile<'_>, new: &SourceFile<'_>, file: &ChangedFile) -> Self {
         let inline = InlineTests::of(new);
         let grew = match new.role {
             Role::Test => file.added > 0,
@@ -80,7 +81,7 @@ impl Delta {
 }
 
 /// Whether the language's usual runner collects tests from the file.
-fn is_run(source: &Source<'_>) -> bool {
+fn is_run(source: &SourceFile<'_>) -> bool {
     match source.language {
         Language::Rust => {
             matches!(source.role, Role::Source | Role::Test | Role::Script | Role::Docs)
@@ -92,8 +93,9 @@ fn is_run(source: &Source<'_>) -> bool {
     }
 }
 
-/// A folder is enough for some runners, but a team that names its test files relies on the name.
-fn loses_its_name(old: &Source<'_>, new: &Source<'_>) -> bool {
+/// Whether a rename takes away the name by which a runner finds the file. Rust and `__tests__/` go
+/// by folder instead.
+fn loses_its_name(old: &SourceFile<'_>, new: &SourceFile<'_>) -> bool {
     let by_folder = new.language == Language::Rust || new.path.as_str().contains("__tests__/");
     named_as_test(old.path) && !named_as_test(new.path) && !by_folder
 }
@@ -112,12 +114,12 @@ fn only_in<'a, T, K: Hash + Eq + 'a>(
     those: &'a [T],
     key: impl Fn(&'a T) -> &'a K,
 ) -> impl Iterator<Item = &'a T> {
-    let mut others: Stock<_> = those.iter().map(&key).collect();
+    let mut others: Multiset<_> = those.iter().map(&key).collect();
     these.iter().filter(move |item| !others.take(&key(item)))
 }
 
 /// The name by which Rust declares the file: `a` for `a.rs` and for `a/mod.rs`.
-fn module_name(source: &Source<'_>) -> String {
+fn module_name(source: &SourceFile<'_>) -> String {
     let path = source.path.as_str().trim_end_matches("/mod.rs").trim_end_matches(".rs");
     path.rsplit('/').next().unwrap_or(path).to_owned()
 }
@@ -140,7 +142,7 @@ pub fn losses(files: &[(&RepoPath, &Delta)]) -> Vec<Sighting> {
         lost.phrases.iter().filter(|phrase| phrases.contains(phrase)).count() * 2
             >= lost.phrases.len().max(1)
     };
-    let mut names: Stock<_> = deltas().flat_map(|delta| &delta.gained_tests).collect();
+    let mut names: Multiset<_> = deltas().flat_map(|delta| &delta.gained_tests).collect();
     let mut spare: usize = deltas()
         .map(|delta| delta.gained_assertions.saturating_sub(delta.lost_assertions.len()))
         .sum();

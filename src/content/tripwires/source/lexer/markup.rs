@@ -1,4 +1,4 @@
-//! Code in a page, and a page in code.
+//! Scripts inside HTML, and JSX elements inside scripts.
 
 use bstr::ByteSlice;
 
@@ -29,7 +29,7 @@ impl Lexer<'_> {
     pub(super) fn element(&mut self) -> bool {
         let (start, spans_before, after) = (self.at, self.spans.len(), &self.rest()[1..]);
         let name = &after[..after.iter().take_while(|&&byte| is_word_byte(byte)).count()];
-        // What a Vue or Svelte component keeps in these is no text.
+        // In a Vue or Svelte component these tags hold code, not text.
         let is_section = matches!(name, b"script" | b"style" | b"template");
         let is_tag = name.first().map_or(after.starts_with(b">"), |byte| !byte.is_ascii_digit());
         if !is_tag || is_section || self.false_starts >= MOST_FALSE_STARTS || !self.expects_value()

@@ -20,17 +20,4 @@ fn each_commit_names_its_own_paths_and_a_merge_only_what_neither_side_has() {
     let touched = opened.paths_touched_by(&commits).unwrap();
     let expected = serde_json::json!({"kept": [adds], "key": [removes, adds], "stowaway": [merge]});
     assert_eq!(serde_json::json!(touched), expected);
-
-    for (id, path, line, expected) in [
-        (&adds, "key", 1, true),
-        (&adds, "kept", 1, false),
-        (&adds, "kept", 2, true),
-        (&removes, "key", 1, false),
-        (&merge, "theirs", 1, false),
-        (&merge, "stowaway", 1, true),
-    ] {
-        let commit = opened.commit(&id.parse().unwrap()).unwrap();
-        let added = opened.commit_adds_line(&commit, &path.into(), line).unwrap();
-        assert_eq!(added, expected, "{path}:{line}");
-    }
 }

@@ -1,0 +1,26 @@
+//! Pairs what is lost with what is gained, one for one.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+pub struct Multiset<T>(HashMap<T, usize>);
+
+impl<T: Hash + Eq + Clone> Multiset<T> {
+    pub fn take(&mut self, item: &T) -> bool {
+        self.0.get_mut(item).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+    }
+
+    pub fn into_rest(self) -> impl Iterator<Item = T> {
+        self.0.into_iter().flat_map(|(item, left)| std::iter::repeat_n(item, left))
+    }
+}
+
+impl<T: Hash + Eq> FromIterator<T> for Multiset<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let mut counts = HashMap::new();
+        for item in items {
+            *counts.entry(item).or_default() += 1;
+        }
+        Self(counts)
+    }
+}

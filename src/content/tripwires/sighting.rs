@@ -1,0 +1,16 @@
+//! What the tripwires report.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{RepoPath, Rule};
+
+/// One shape, found in one place.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub rule: Rule,
+    pub path: RepoPath,
+    /// Counted from 1 in the new file; none when the whole file is meant.
+    pub line: Option<u32>,
+    /// Names the shape. It never quotes the line, which could hold a secret.
+    pub what: String,
+}

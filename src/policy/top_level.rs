@@ -1,0 +1,101 @@
+//! The charter's top level.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::evidence::Evidence;
+use super::syntax::or_default;
+use super::{
+    Agent, At, Budgets, Canary, Chronicle, Exemption, Flow, Guard, Licences, NamePattern, Paths,
+    Repair, Risk, Stages,
+};
+use crate::base::quantity::Count;
+use crate::base::{Username, term};
+use crate::tables::{CarbonSettings, PriceSettings};
+
+/// The limits inside which an agent's merge request merges itself.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "CHARTER.yml")]
+pub struct Policy {
+    /// The charter format: 1.
+    pub version: At<Count>,
+    /// `observe` judges and records, but never merges, fails or comments.
+    #[serde(default)]
+    pub mode: Mode,
+    /// The commit emails of the team's own people; `*` stands for any text.
+    #[serde(default, deserialize_with = "or_default")]
+    pub humans: Vec<At<NamePattern>>,
+    /// The GitLab accounts that are called in, and that may accept a breach.
+    #[serde(default, deserialize_with = "or_default")]
+    pub owners: Vec<At<Username>>,
+    /// The accounts whose work may be merged.
+    #[serde(default, deserialize_with = "or_default")]
+    pub agents: Vec<Agent>,
+    /// The branches, besides the default one, that the gate may merge into.
+    #[serde(default, deserialize_with = "or_default")]
+    pub branches: Vec<At<NamePattern>>,
+    /// Whether the gate approves a commit that passes.
+    #[serde(default, deserialize_with = "or_default")]
+    pub approve: bool,
+    #[serde(default, deserialize_with = "or_default")]
+    pub budgets: Budgets,
+    #[serde(default, deserialize_with = "or_default")]
+    pub paths: Paths,
+    /// Rules that do not apply to some paths.
+    #[serde(default, deserialize_with = "or_default")]
+    pub exempt: Vec<Exemption>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub risk: Risk,
+    #[serde(default, deserialize_with = "or_default")]
+    pub evidence: Evidence,
+    pub licences: Option<Licences>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub prices: PriceSettings,
+    #[serde(default, deserialize_with = "or_default")]
+    pub carbon: CarbonSettings,
+    #[serde(default, deserialize_with = "or_default")]
+    pub canary: Canary,
+    #[serde(default, deserialize_with = "or_default")]
+    pub guard: Guard,
+    #[serde(default, deserialize_with = "or_default")]
+    pub stages: Stages,
+    /// The team's Duo flows, by name.
+    #[serde(default, deserialize_with = "or_default")]
+    pub flows: BTreeMap<String, At<Flow>>,
+    pub repair: Option<Repair>,
+    pub chronicle: Option<Chronicle>,
+}
+
+term! {
+    #[derive(Default)]
+    Mode { #[default] Enforce, Observe }
+}
+
+impl Policy {
+    pub fn agent(&self, username: &Username) -> Option<&Agent> {
+        self.agents.iter().find(|agent| *agent.username == *username)
+    }
+
+    pub fn is_owner(&self, username: &Username) -> bool {
+        self.owners.iter().any(|owner| owner.value == *username)
+    }
+
+    pub fn is_human_email(&self, email: &str) -> bool {
+        self.humans.iter().any(|pattern| pattern.matches(email))
+    }
+
+    /// The keys that must be stated before the gate merges anything, and are not.
+    pub fn missing_for_merging(&self) -> Vec<&'static str> {
+        [
+            ("agents", self.agents.is_empty()),
+            ("paths.allow", self.paths.allow.is_none()),
+            ("evidence.require", self.evidence.require.is_none()),
+        ]
+        .into_iter()
+        .filter_map(|(key, missing)| missing.then_some(key))
+        .collect()
+    }
+}
