@@ -86,7 +86,12 @@ pub fn is_invisible(c: char) -> bool {
 
 /// Whether `word` is one of the space-separated `list`.
 pub fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
+    split_at_byte(list, b' ').any(|entry| entry == word.as_bytes())
+}
+
+/// For short pieces this is several times faster than `str::split`, which starts a search for each.
+pub fn split_at_byte(text: &str, separator: u8) -> impl Iterator<Item = &[u8]> {
+    text.as_bytes().split(move |byte| *byte == separator)
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ pub use language::Language;
 use serde::{Deserialize, Serialize};
 
 use crate::base::RepoPath;
-use crate::base::text::listed;
+use crate::base::text::{listed, split_at_byte};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -145,7 +145,7 @@ fn is_test_folder(folder: &str) -> bool {
 }
 
 fn ends_with_any(word: &str, endings: &str) -> bool {
-    endings.split(' ').any(|ending| word.ends_with(ending))
+    split_at_byte(endings, b' ').any(|ending| word.as_bytes().ends_with(ending))
 }
 
 const LOCKFILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum \

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::At;
 use crate::base::RepoPath;
+use crate::base::text::split_at_byte;
 
 /// One line of a `.gitignore`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
@@ -73,7 +74,7 @@ fn readings(text: &str) -> Option<Vec<gix_glob::Pattern>> {
 /// Whether the pattern matches the file or one of the folders above it.
 pub(super) fn covers(pattern: &gix_glob::Pattern, path: &str) -> bool {
     let mut name_start = 0;
-    path.split('/').any(|name| {
+    split_at_byte(path, b'/').any(|name| {
         let (start, end) = (name_start, name_start + name.len());
         name_start = end + 1;
         !name.is_empty()

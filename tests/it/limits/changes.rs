@@ -164,5 +164,5 @@ fn large_binaries_that_are_stored_as_a_difference_get_a_verdict_in_a_partial_clo
     let (outer, url) = (Repo::new(), format!("file://{}", server.path().display()));
     outer.git(&["clone", "-qn", "--filter=blob:none", &url, "clone"]);
     let run = capped(&outer.path().join("clone")).run(&["check", "--target", "HEAD~1"]);
-    assert!(run.stderr.is_empty() && run.stdout.contains("1 file"), "{run:?}");
+    assert!(run.exits(0).stdout.starts_with("PASS"));
 }

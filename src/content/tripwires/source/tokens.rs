@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Kind, Span, is_word_byte};
+use crate::base::text::split_at_byte;
 
 /// Brackets are followed no deeper, so no token is read by more than this many enclosing calls.
 const DEEPEST: usize = 16;
@@ -65,16 +66,16 @@ impl<'a> Tokens<'a> {
     /// Whether the tokens from `index` on are those of `pattern`, which has spaces between tokens
     /// and `|` between choices.
     pub fn reads(self, index: usize, pattern: &str) -> bool {
-        (index..).zip(pattern.split(' ')).all(|(index, choices)| {
-            let token = self.at(index);
-            choices.split('|').any(|choice| choice == token)
+        (index..).zip(split_at_byte(pattern, b' ')).all(|(index, choices)| {
+            let token = self.at(index).as_bytes();
+            choices.split(|byte| *byte == b'|').any(|choice| choice == token)
         })
     }
 
     /// Whether `pattern` ends just before `index`.
     pub fn follows(self, index: usize, pattern: &str) -> bool {
         index
-            .checked_sub(pattern.split(' ').count())
+            .checked_sub(split_at_byte(pattern, b' ').count())
             .is_some_and(|start| self.reads(start, pattern))
     }
 
