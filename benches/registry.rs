@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use charter::gitlab::{Iid, MrId, ProjectId};
+use charter::forge::{Host, Number, ProjectId};
 use charter::ledger::{Ledger, Record};
 use charter_testkit::{GitLab, Session};
 use chrono::TimeDelta;
@@ -34,7 +34,7 @@ fn main() {
     (0..count).into_par_iter().for_each(|n| {
         let mut record = if n % 7 == 0 { escalated.clone() } else { merged.clone() };
         let run = &mut record.run;
-        run.id = MrId { project: ProjectId(n % PROJECTS + 1), iid: Iid(n / PROJECTS + 1) };
+        run.id = Host::GitLab.request(ProjectId(n % PROJECTS + 1), Number(n / PROJECTS + 1));
         run.project = format!("acme/service-{}", run.id.project);
         run.title = format!("{} ({n})", run.title);
         run.ended_at -= TimeDelta::minutes((n * MINUTES_IN_A_YEAR / count) as i64);
@@ -68,7 +68,7 @@ fn samples(dir: &Path) -> [Record; 2] {
             let line = format!("{command} --project acme/shop --mr {iid} --ledger samples");
             charter(dir, &line).envs(gitlab.env()).output().expect("charter starts");
         }
-        let id = MrId { project: ProjectId(project.id), iid: Iid(iid) };
+        let id = Host::GitLab.request(ProjectId(project.id), Number(iid));
         Ledger::at(dir.join("samples")).record(id).ok().flatten().expect("the run is recorded")
     })
 }

@@ -20,28 +20,32 @@
 
 pub mod cli;
 
+pub mod gitlab;
+
+pub mod audit;
+pub mod delivery;
 pub mod gate;
 pub mod setup;
 
 pub mod gather;
 pub mod render;
 
-pub mod delivery;
 pub mod history;
 pub mod ledger;
 
 pub mod judge;
 
 pub mod content;
+pub mod forge;
 pub mod inputs;
 
 pub mod change;
 pub mod evidence;
 pub mod flows;
-pub mod gitlab;
 pub mod policy;
 pub mod spend;
 
+pub mod http;
 pub mod tables;
 
 pub mod base;

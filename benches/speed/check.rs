@@ -121,7 +121,8 @@ fn time_fetch(source: &Repo) -> f64 {
         charter::gather::TargetCharter::read(&repo, &target).expect("the charter");
         let [head] = repo.fetch([&head]).expect("the head");
         let span = repo.span("main", target, head).expect("a merge base");
-        let facts = charter::gather::change_facts(&repo, &span, None).expect("the change");
+        let facts =
+            charter::gather::change_facts(&repo, &span, ".gitlab-ci.yml").expect("the change");
         assert_eq!(facts.change.files.len(), SMALL.files);
         started.elapsed()
     };

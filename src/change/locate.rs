@@ -1,7 +1,5 @@
 //! Finds the change to judge: its head, its target and where the two part.
 
-use std::path::PathBuf;
-
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +23,11 @@ pub struct Span {
 }
 
 impl Span {
+    /// One move of a branch.
+    pub fn landed(branch: &str, before: Oid, head: Oid) -> Self {
+        Self { target_name: branch.to_owned(), target: before.clone(), base: before, head }
+    }
+
     /// There is no change, because the head is the target's own tip.
     pub fn is_target_tip(&self) -> bool {
         self.head == self.target
@@ -37,40 +40,15 @@ pub struct Branch {
     pub tip: Oid,
 }
 
-/// What a GitLab CI job's variables say about the change. The default says nothing.
+/// What a CI job knows about the change. The default says nothing.
 #[derive(Debug, Clone, Default)]
 pub struct CiHints {
-    /// The merge request's target branch, else the project's default branch.
-    target_branch: Option<String>,
-    target_commit: Option<String>,
-    head: Option<String>,
-    /// The target project, in a pipeline whose `origin` is a fork of it.
-    upstream: Option<Remote>,
-}
-
-impl CiHints {
-    pub fn from_env() -> Self {
-        Self::from_variables(|name| std::env::var(name).ok())
-    }
-
-    pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Self {
-        let var = |name: &str| lookup(name).filter(|value| !value.is_empty());
-        let request = |name: &str| var(&format!("CI_MERGE_REQUEST_{name}"));
-        let in_train = request("EVENT_TYPE").is_some_and(|event| event == "merge_train");
-        let in_fork = request("PROJECT_ID").zip(var("CI_PROJECT_ID")).is_some_and(|(a, b)| a != b);
-        Self {
-            target_branch: request("TARGET_BRANCH_NAME").or_else(|| var("CI_DEFAULT_BRANCH")),
-            // In a train it may be the request ahead, which has not merged yet.
-            target_commit: request("TARGET_BRANCH_SHA").filter(|_| !in_train),
-            // With merged results, the pipeline's own commit is a temporary merge.
-            head: request("SOURCE_BRANCH_SHA").or_else(|| var("CI_COMMIT_SHA")),
-            upstream: in_fork.then(|| Remote {
-                url: format!("{}.git", request("PROJECT_URL").unwrap_or_default()),
-                token: var("CI_JOB_TOKEN"),
-                ca_file: var("CI_SERVER_TLS_CA_FILE").map(PathBuf::from),
-            }),
-        }
-    }
+    /// The request's target branch, else the project's default branch.
+    pub target_branch: Option<String>,
+    pub target_commit: Option<String>,
+    pub head: Option<String>,
+    /// The target project and git's user name there, in a pipeline whose `origin` is a fork of it.
+    pub upstream: Option<(Remote, &'static str)>,
 }
 
 /// Some of the clone's refs, found by their full names so that no tag can stand in for a branch.
@@ -111,8 +89,8 @@ impl Repo {
 
     /// Fetches as a CI job must: from the target project, in a checkout that root may own.
     pub fn use_ci(&self, ci: &CiHints) {
-        if let Some(remote) = ci.upstream.clone() {
-            *locked(&self.source) = Source::Server { remote, user: "gitlab-ci-token" };
+        if let Some((remote, user)) = ci.upstream.clone() {
+            *locked(&self.source) = Source::Server { remote, user };
         } else if ci.target_branch.is_some() {
             *locked(&self.source) = Source::Origin { in_ci: true };
         }

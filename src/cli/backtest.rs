@@ -9,8 +9,9 @@ use super::output::TableFormat;
 use super::source::{RepoArg, charter_file};
 use super::{Answer, output};
 use crate::base::quantity::Count;
-use crate::base::{Error, Oid, Result, Username, env, limits, text};
+use crate::base::{Error, Oid, Result, Username, limits, text};
 use crate::change::Repo;
+use crate::gitlab::CiVariables;
 use crate::history::{self, Blame, Labelling, Overrun, Replay};
 use crate::judge::{BudgetState, Provenance};
 use crate::ledger::{Ending, Entry, Ledger, Run};
@@ -122,7 +123,7 @@ impl History {
             ));
         }
         replay.ci_files =
-            gather::ci_files(repo, &replay.branch.tip, env::var("CI_CONFIG_PATH").as_deref())?;
+            gather::ci_files(repo, &replay.branch.tip, &CiVariables::from_env().ci_file)?;
         replay.labelling = Some(Labelling { settle_days: self.settle_days, blame: Blame::Code });
         if let Some(folder) = &self.ledger {
             add_ledger(&mut replay, &Ledger::at(folder))?;
@@ -140,7 +141,7 @@ fn add_ledger(replay: &mut Replay<'_>, ledger: &Ledger) -> Result<()> {
         let Some(merge) = run.merge.as_ref().filter(|merge| commits.contains(&merge.commit)) else {
             continue;
         };
-        projects.insert(run.id.project);
+        projects.insert(run.id.project_on_host());
         let facts =
             ledger.record(run.id)?.map(|record| (record.facts.spend, record.facts.evidence));
         replay.recorded.extend(facts.map(|facts| (merge.commit.clone(), facts)));
@@ -149,9 +150,9 @@ fn add_ledger(replay: &mut Replay<'_>, ledger: &Ledger) -> Result<()> {
         output::warn("the ledger has no record of any of these changes");
     }
     let is_decided = |run: &Run| matches!(run.ending, Ending::Merged | Ending::Abandoned);
-    let decided = entries
-        .iter()
-        .filter(|entry| projects.contains(&entry.run.id.project) && is_decided(&entry.run));
+    let decided = entries.iter().filter(|entry| {
+        projects.contains(&entry.run.id.project_on_host()) && is_decided(&entry.run)
+    });
     replay.overruns = decided.flat_map(overruns).collect();
     Ok(())
 }

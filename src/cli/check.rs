@@ -9,10 +9,11 @@ use clap::ValueEnum;
 use super::connect::Connect;
 use super::source::{RepoArg, charter_file};
 use super::{Answer, output};
-use crate::base::{Context, Error, Result, Rule, Username, env};
-use crate::change::{CiHints, Repo, Span};
+use crate::base::{Context, Error, Result, Rule, Username};
+use crate::change::{Repo, Span};
+use crate::forge::{Forge, Request};
 use crate::gather::{self, TargetCharter, Tested};
-use crate::gitlab::{MergeRequest, MrId};
+use crate::gitlab::CiVariables;
 use crate::inputs::{Intake, Paths};
 use crate::judge::{Facts, Provenance, Spend, Verdict, judge};
 use crate::policy::{Charter, FILE_NAME};
@@ -75,14 +76,12 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    let repo = args.repo.open()?;
-    let (charter, mut facts) = gather_locally(&args, &repo)?;
+    let (repo, ci) = (args.repo.open()?, &CiVariables::from_env());
+    let (charter, mut facts) = gather_locally(&args, &repo, ci)?;
     let mut verdict = judge(&charter, &facts);
-    let request = env::var("CI_MERGE_REQUEST_IID");
-    if let Some(iid) =
-        request.as_ref().filter(|_| verdict.refuses() && env::var("CI_JOB_TOKEN").is_some())
-    {
-        match ask_gitlab(&args, &repo, &charter, iid, &mut facts) {
+    let request = &ci.request;
+    if let Some(iid) = request.as_ref().filter(|_| verdict.refuses() && ci.has_token) {
+        match ask_host(&args, &repo, ci, &charter, iid, &mut facts) {
             Ok(()) => verdict = judge(&charter, &facts),
             Err(error) => {
                 output::warn(&format!("judged without the request's notes or pipelines: {error}"))
@@ -107,18 +106,17 @@ pub fn run(args: Args) -> Result<Answer> {
     Ok(Answer::yes_if(!verdict.refuses() || only_advises))
 }
 
-fn gather_locally(args: &Args, repo: &Repo) -> Result<(Charter, Facts)> {
+fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter, Facts)> {
     thread::scope(|scope| {
         let inputs = scope.spawn(|| read_inputs(args, repo));
-        let span =
-            repo.locate(args.target.as_deref(), args.head.as_deref(), &CiHints::from_env())?;
+        let span = repo.locate(args.target.as_deref(), args.head.as_deref(), &ci.hints)?;
         if span.is_target_tip() {
             output::note(&format!(
                 "this is the tip of {} itself, so there is no change; to judge its last commit, run `charter check --target HEAD~1`",
                 span.target_name
             ));
         }
-        let mut facts = gather::change_facts(repo, &span, env::var("CI_CONFIG_PATH").as_deref())?;
+        let mut facts = gather::change_facts(repo, &span, &ci.ci_file)?;
         let charter = match &args.charter {
             Some(path) => charter_file(path)?,
             None => target_charter(repo, &span, &facts)?,
@@ -126,12 +124,9 @@ fn gather_locally(args: &Args, repo: &Repo) -> Result<(Charter, Facts)> {
 
         let intake = inputs.join().map_err(|_| Error::new("the reports could not be read"))?;
         let (reports, meter) = intake.finish(&charter);
-        facts.evidence = Some(gather::place_reports(reports, &tested(repo, &span, &facts)?)?);
-        if let Some(account) = args
-            .started_by
-            .clone()
-            .filter(|name| !name.is_empty())
-            .or_else(|| env::var("GITLAB_USER_LOGIN"))
+        facts.evidence = Some(gather::place_reports(reports, &tested(repo, ci, &span, &facts)?)?);
+        if let Some(account) =
+            args.started_by.clone().filter(|name| !name.is_empty()).or_else(|| ci.user.clone())
         {
             facts.origin = Provenance::started_by(Username::from(account));
         }
@@ -151,46 +146,48 @@ fn read_inputs(args: &Args, repo: &Repo) -> Intake {
         .read(meters)
 }
 
-fn tested<'a>(repo: &'a Repo, span: &Span, facts: &'a Facts) -> Result<Tested<'a>> {
-    let is_merged_result = env::var("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")
-        .is_some_and(|head| head == span.head.as_str());
+fn tested<'a>(
+    repo: &'a Repo,
+    ci: &CiVariables,
+    span: &Span,
+    facts: &'a Facts,
+) -> Result<Tested<'a>> {
+    let is_merged_result = ci.merged_head.as_deref() == Some(span.head.as_str());
     let ran_on =
-        env::var("CI_COMMIT_SHA").filter(|_| is_merged_result).map(|id| id.parse()).transpose()?;
+        ci.commit.as_ref().filter(|_| is_merged_result).map(|id| id.parse()).transpose()?;
     let mut tested = Tested::new(repo, span, &facts.change, ran_on.as_ref())?;
-    tested.checkout =
-        Some(env::var("CI_PROJECT_DIR").map_or_else(|| repo.root().to_owned(), PathBuf::from));
+    tested.checkout = Some(ci.checkout.clone().unwrap_or_else(|| repo.root().to_owned()));
     Ok(tested)
 }
 
 /// A job knows only who started it, and after a retry that is the gate. Its token can read who
 /// pushed what, whether an owner has accepted the change, and the target's own reports.
-fn ask_gitlab(
+fn ask_host(
     args: &Args,
     repo: &Repo,
+    ci: &CiVariables,
     charter: &Charter,
     iid: &str,
     facts: &mut Facts,
 ) -> Result<()> {
     let connect = Connect::default();
-    let gitlab = connect.gitlab_as_job()?;
-    let id = MrId {
-        project: gitlab.project_id(&connect.project_or_own()?)?,
-        iid: iid.parse().context("CI_MERGE_REQUEST_IID")?,
-    };
-    facts.acceptances = gather::acceptances(&gitlab.notes(id)?, None);
+    let forge = &connect.gitlab_as_job()?;
+    let project = forge.project_id(&connect.project_or_own()?)?;
+    let id = forge.host().request(project, iid.parse().context("CI_MERGE_REQUEST_IID")?);
+    facts.acceptances = gather::acceptances(&forge.thread(id.into())?, None);
     if let (None, Some(span)) = (&args.started_by, facts.span.clone()) {
         // The request may have moved on since this job's pipeline began.
-        let request = MergeRequest { sha: Some(span.head.clone()), ..gitlab.merge_request(id)? };
-        let pipelines = gather::request_pipelines(&gitlab, &request)?;
-        if pipelines.iter().any(|run| run.commit == request.sha) {
-            gather::add_origin(&gitlab, repo, &request, &span, &pipelines, facts)?;
+        let request = Request { head: Some(span.head.clone()), ..forge.request(id)? };
+        let pipelines = forge.pipelines(&request)?;
+        if pipelines.iter().any(|run| run.commit == request.head) {
+            gather::add_origin(forge, repo, &request, &span, &pipelines, facts)?;
         }
     }
     let has_findings = facts.evidence.iter().any(|it| it.new_findings().next().is_some());
     if let Some(span) = facts.span.as_ref().filter(|_| has_findings && args.baseline.is_empty()) {
-        let (mut intake, mut tested) = (read_inputs(args, repo), tested(repo, span, facts)?);
+        let (mut intake, mut tested) = (read_inputs(args, repo), tested(repo, ci, span, facts)?);
         tested.baseline =
-            gather::read_baseline(&gitlab, id.project, &tested.span, |_| true, &mut intake)?;
+            gather::read_baseline(forge, id.project, &tested.span, |_| true, &mut intake)?;
         facts.evidence = Some(gather::place_reports(intake.finish(charter).0, &tested)?);
     }
     Ok(())

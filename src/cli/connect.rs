@@ -1,10 +1,10 @@
 //! The flags and variables of every command that talks to GitLab.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::base::{Error, Result, env};
-use crate::gitlab::{GitLab, ProjectRef, Settings, Token, TokenKind};
+use crate::base::{Error, Result};
+use crate::forge::ProjectRef;
+use crate::gitlab::{CiVariables, GitLab, Settings, Token, TokenKind};
 
 #[derive(Debug, clap::Args)]
 pub struct Connect {
@@ -60,28 +60,24 @@ impl Connect {
         if let Some(project) = &self.project {
             return Ok(project.clone());
         }
-        let own = env::var("CI_MERGE_REQUEST_PROJECT_ID").or_else(|| env::var("CI_PROJECT_ID"));
-        own.and_then(|id| id.parse().ok()).ok_or_else(|| {
+        let ci = CiVariables::from_env();
+        ci.request_project.or(ci.project).and_then(|id| id.parse().ok()).ok_or_else(|| {
             Error::new("no project is named").remedy("give --project, or set CI_PROJECT_ID")
         })
     }
 
     fn with(&self, token: Token) -> Result<GitLab> {
         let flag = self.api_url.clone().filter(|url| !url.trim().is_empty());
-        let api_url = flag.or_else(|| env::var("CI_API_V4_URL")).ok_or_else(|| {
+        let ci = CiVariables::from_env();
+        let api_url = flag.or(ci.api_url).ok_or_else(|| {
             Error::new("GitLab's address is not known")
                 .remedy("give --api-url https://gitlab.example.com/api/v4, or set CI_API_V4_URL")
         })?;
         GitLab::new(Settings {
             duo_token: Token::from_env(TokenKind::Duo)?,
-            ca_file: ca_file(),
+            ca_file: ci.ca_file,
             timeout: Duration::from_secs(self.api_timeout),
             ..Settings::new(api_url.parse()?, token)
         })
     }
-}
-
-/// The runner sets it when GitLab has a certificate authority of its own.
-pub fn ca_file() -> Option<PathBuf> {
-    env::var("CI_SERVER_TLS_CA_FILE").map(PathBuf::from)
 }

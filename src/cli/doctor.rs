@@ -4,10 +4,9 @@ use super::Answer;
 use super::connect::Connect;
 use super::output::Format;
 use crate::base::{Error, Result};
-use crate::gate::Served;
-use crate::gitlab::ProjectRef;
-use crate::render::doctor::{Diagnosis, Status};
-use crate::setup::doctor::{self, ListTest};
+use crate::forge::ProjectRef;
+use crate::gitlab::doctor;
+use crate::setup::{Diagnosis, Severity};
 
 /// Say which live settings would let an agent around the gate, or stall it
 ///
@@ -30,13 +29,12 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Answer> {
     let (project, gitlab) = (args.connect.project_or_own()?, args.connect.gitlab()?);
     let today = chrono::Utc::now().date_naive();
-    let is_listed: ListTest = |list, project| Ok(Served::parse(list)?.includes(project));
-    let diagnosis = doctor::examine(&gitlab, &project, args.gate_project, is_listed, today)?;
+    let diagnosis = doctor::examine(&gitlab, &project, args.gate_project, today)?;
     args.format.print(&diagnosis, Diagnosis::text)?;
-    if diagnosis.count(Status::Bypass) + diagnosis.count(Status::Stall) > 0 {
+    if diagnosis.count(Severity::Bypass) + diagnosis.count(Severity::Stall) > 0 {
         return Ok(Answer::No);
     }
-    if diagnosis.count(Status::Unknown) > 0 {
+    if diagnosis.count(Severity::Unknown) > 0 {
         return Err(Error::new(
             "some settings could not be read, so the set-up is not known to be safe",
         )

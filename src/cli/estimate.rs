@@ -9,9 +9,10 @@ use clap::ValueEnum;
 use super::source::RepoArg;
 use super::{Answer, output};
 use crate::base::quantity::{Count, Seconds};
-use crate::base::{Error, RepoPath, Result, Rule, env, limits};
+use crate::base::{Error, RepoPath, Result, Rule, limits};
 use crate::change::role::Role;
 use crate::change::{Change, ChangedFile};
+use crate::gitlab::CiVariables;
 use crate::inputs::Paths;
 use crate::judge::{self, Examination, Facts, Outcome, Spend, Verdict, judge};
 use crate::policy::Charter;
@@ -237,8 +238,7 @@ impl Outline {
         if let Some(repo) = &opened
             && let Ok(branch) = repo.default_branch()
         {
-            facts.ci_files =
-                gather::ci_files(repo, &branch.tip, env::var("CI_CONFIG_PATH").as_deref())?;
+            facts.ci_files = gather::ci_files(repo, &branch.tip, &CiVariables::from_env().ci_file)?;
         }
         Ok(facts)
     }

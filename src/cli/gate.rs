@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use super::Answer;
+use super::ledger_args::LedgerArgs;
 use super::output::{self, Format};
-use super::receipt::ledger::LedgerArgs;
-use super::receipt::sweep::{Line, sweep_over};
 use super::selection::Selection;
+use super::sweep::{Line, sweep_over};
 use crate::base::quantity::Seconds;
 use crate::base::text::printable;
 use crate::base::{Result, env};
+use crate::forge::{Forge, Number, RequestFilter, RequestState};
 use crate::gate::{Action, Gate, Options, Report, Sweep, record, unlabel_issues_of_ended};
-use crate::gitlab::{GitLab, Iid, MrFilter, MrId, MrState};
 use crate::ledger::Ledger;
 use crate::render;
 
@@ -26,7 +26,7 @@ use crate::render;
 pub struct Args {
     /// The merge request's number
     #[arg(long, value_name = "N", required_unless_present = "all")]
-    mr: Option<Iid>,
+    mr: Option<Number>,
     /// Every open merge request of the project, the group or the list, oldest first
     #[arg(long, conflicts_with = "mr")]
     all: bool,
@@ -54,59 +54,59 @@ pub fn run(args: Args) -> Result<Answer> {
         paused: env::var("CHARTER_PAUSED").is_some_and(|value| !is_off(value)),
     };
     let ledger = args.ledger.open()?;
-    let gitlab = args.selection.gitlab()?;
+    let forge = &*args.selection.forge()?;
     match args.mr {
-        Some(iid) => one(&args, &gitlab, iid, options, ledger.as_ref()),
-        None => sweep(&args, &gitlab, options, ledger.as_ref()),
+        Some(number) => one(&args, forge, number, options, ledger.as_ref()),
+        None => sweep(&args, forge, options, ledger.as_ref()),
     }
 }
 
 fn one(
     args: &Args,
-    gitlab: &GitLab,
-    iid: Iid,
+    forge: &dyn Forge,
+    number: Number,
     options: Options,
     ledger: Option<&Ledger>,
 ) -> Result<Answer> {
-    let workspace = args.selection.workspace(gitlab)?;
-    if !args.selection.shard()?.owns(MrId { project: workspace.project.id, iid }) {
-        output::note(&format!("!{iid} falls to another of the parallel jobs"));
+    let workspace = args.selection.workspace(forge)?;
+    if !args.selection.shard()?.owns(workspace.request_id(number)) {
+        output::note(&format!("!{number} falls to another of the parallel jobs"));
         return Ok(Answer::Yes);
     }
-    let report = Gate::new(workspace, options).run(iid)?;
+    let mut report = Gate { workspace, options }.run(number)?;
     args.format.print(&report, |report| {
         let verdict = report.verdict.iter().map(|verdict| render::verdict::text(verdict) + "\n");
         verdict.chain([line(report)]).collect()
     })?;
-    ledger.map_or(Ok(()), |ledger| record(gitlab, ledger, &report))?;
+    record(forge, ledger, &mut report)?;
     Ok(Answer::yes_if(report.action != Action::Escalated))
 }
 
 /// Escalations are a sweep's ordinary work, so only a request that could not be judged fails it.
 fn sweep(
     args: &Args,
-    gitlab: &GitLab,
+    forge: &dyn Forge,
     options: Options,
     ledger: Option<&Ledger>,
 ) -> Result<Answer> {
-    let open = MrFilter { state: Some(MrState::Opened), ..MrFilter::default() };
-    let (served, shard) = (args.selection.swept(gitlab)?, args.selection.shard()?);
-    let mut due = served.requests(gitlab, open, shard);
+    let open = RequestFilter { state: Some(RequestState::Opened), ..RequestFilter::default() };
+    let (list, shard) = (args.selection.swept(forge)?, args.selection.shard()?);
+    let mut due = list.requests(forge, open, shard);
     if !options.dry_run {
-        let mut errors = unlabel_issues_of_ended(gitlab, &served, shard);
+        let mut errors = unlabel_issues_of_ended(forge, &list, shard);
         errors.retain(|error| !due.1.contains(error));
         due.1.extend(errors);
     }
-    let mut sweep = Sweep::new(gitlab, options, &due.0);
+    let mut sweep = Sweep::new(forge, options, &due.0);
     let line: Line<Report> = &|report| Ok(line(report));
     sweep_over(
         due,
         "open merge request",
         (args.format == Format::Text).then_some(line),
         |request| {
-            let report = sweep.visit(request, ledger)?;
-            ledger.map_or(Ok(()), |ledger| record(gitlab, ledger, &report))?;
-            Ok(Report { judged: None, ..report })
+            let mut report = sweep.visit(request, ledger)?;
+            record(forge, ledger, &mut report)?;
+            Ok(report)
         },
     )
 }

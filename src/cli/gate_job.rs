@@ -8,7 +8,8 @@ use clap::Parser;
 use super::connect::Connect;
 use super::{Answer, Cli, output};
 use crate::base::{Error, Result, env};
-use crate::gitlab::{GitLab, Project};
+use crate::forge::{Forge, Project};
+use crate::gitlab::CiVariables;
 use crate::ledger::{Committer, LedgerBranch};
 
 /// Be the gate project's whole CI job: the gate, receipts and the site, on its `ledger` branch
@@ -33,26 +34,27 @@ pub struct Args {
     /// Only build the site
     #[arg(long, conflicts_with_all = ["project", "mr"])]
     site_only: bool,
-    /// The email of the ledger's commits [default: the private commit email of the token's account]
+    /// The email of the ledger's commits [default: the commit email of the token's account]
     #[arg(long, value_name = "EMAIL")]
     email: Option<String>,
 }
 
 pub fn run(args: Args) -> Result<Answer> {
     let gitlab = Connect::default().gitlab()?;
-    let own = env::var("CI_PROJECT_ID").ok_or_else(|| {
+    let ci = CiVariables::from_env();
+    let own = ci.project.ok_or_else(|| {
         Error::new("CI_PROJECT_ID is not set").remedy("run this in a CI job of the gate project")
     })?;
     let own = gitlab.project(&own.parse()?)?;
     let committer = committer(&gitlab, &own, args.email.as_deref())?;
-    let mut branch = LedgerBranch::check_out(gitlab.git_remote(&own), committer)?;
+    let mut branch = LedgerBranch::check_out(gitlab.remote(&own), committer)?;
 
     let commands: &[&str] = match args.mr {
         _ if args.site_only => &[],
         0 => &["gate", "receipt"],
         _ => &["gate"],
     };
-    let job = env::var("CI_JOB_ID").unwrap_or_default();
+    let job = ci.job.unwrap_or_default();
     let mut is_fine = true;
     // A step that fails keeps the records that it wrote, and stops no other step.
     for command in commands {
@@ -93,15 +95,15 @@ fn succeeds(words: Vec<OsString>) -> bool {
     answer.inspect_err(output::error).is_ok()
 }
 
-/// Push rules can demand an email of the account that pushes. Every account has a private one.
-fn committer(gitlab: &GitLab, own: &Project, email: Option<&str>) -> Result<Committer> {
-    let account = gitlab.current_user()?;
+/// Push rules can demand the pushing account's own name and email. Every account has a private one.
+fn committer(forge: &dyn Forge, own: &Project, email: Option<&str>) -> Result<Committer> {
+    let account = forge.account()?;
     let url = reqwest::Url::parse(&own.web_url).ok();
     let host = url.as_ref().and_then(|url| url.host_str()).unwrap_or_default();
     let private = || format!("{}-{}@users.noreply.{host}", account.id, account.username);
-    let email = email.map(str::trim).filter(|email| !email.is_empty());
+    let given = |text: Option<&str>| Some(text?.trim().to_owned()).filter(|it| !it.is_empty());
     Ok(Committer {
-        name: account.username.to_string(),
-        email: email.map_or_else(private, Into::into),
+        name: given(account.name.as_deref()).unwrap_or_else(|| account.username.to_string()),
+        email: given(email).or(given(account.commit_email.as_deref())).unwrap_or_else(private),
     })
 }

@@ -5,12 +5,11 @@ use super::connect::Connect;
 use super::output::{self, Format};
 use super::source::RepoArg;
 use super::version::{commit_name, commit_named};
-use crate::base::{Error, Result, env};
-use crate::change::CiHints;
-use crate::delivery::guard::Outcome;
-use crate::delivery::landing::Mainline;
-use crate::gather::Guard;
-use crate::render::delivery;
+use crate::base::{Error, Result};
+use crate::delivery::guard::{Guard, Mainline, Outcome};
+use crate::delivery::text;
+use crate::forge::Forge;
+use crate::gitlab::CiVariables;
 
 /// Stop a deployment of anything that went around the gate
 ///
@@ -43,26 +42,25 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    if args.commit.is_none() && env::var("CI_MERGE_REQUEST_IID").is_some() {
+    let ci = CiVariables::from_env();
+    if args.commit.is_none() && ci.request.is_some() {
         return Err(Error::new("a merge request's pipeline has nothing merged to guard")
             .remedy("run this job on the default branch; `charter check` judges a merge request"));
     }
     let given = |flag: Option<String>| flag.filter(|text| !text.trim().is_empty());
     let repo = &args.repo.open()?;
-    repo.use_ci(&CiHints::from_env());
+    repo.use_ci(&ci.hints);
     let head = commit_named(repo, &commit_name(args.commit.as_deref()))?;
-    let in_ci = || env::var("CI_COMMIT_BRANCH").or_else(|| env::var("CI_DEFAULT_BRANCH"));
-    let branch = &match given(args.branch).or_else(in_ci) {
+    let branch = &match given(args.branch).or(ci.branch).or(ci.default_branch) {
         Some(name) => name,
         None => repo.default_branch()?.name,
     };
-    let gitlab = &args.connect.gitlab_as_job()?;
-    let project = gitlab.project_id(&args.connect.project_or_own()?)?;
+    let forge = &args.connect.gitlab_as_job()?;
+    let project = forge.project_id(&args.connect.project_or_own()?)?;
 
-    let ci_config = env::var("CI_CONFIG_PATH");
-    let guard = Guard::new(Mainline { repo, gitlab, project, branch }, &head, ci_config.as_deref());
+    let guard = Guard::new(Mainline { repo, forge, project, branch, ci_file: &ci.ci_file }, &head);
     let report = guard.run(given(args.environment).as_deref())?;
     report.warnings.iter().for_each(|warning| output::warn(warning));
-    args.format.print(&report, delivery::guard)?;
+    args.format.print(&report, text::guard)?;
     Ok(Answer::yes_if(report.outcome != Outcome::Refused))
 }

@@ -1,23 +1,20 @@
 //! `charter receipt`
 
-pub(super) mod ledger;
-pub(super) mod sweep;
-
 use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use clap::ValueEnum;
 
-use self::ledger::LedgerArgs;
-use self::sweep::{Line, sweep_over};
 use super::Answer;
+use super::ledger_args::LedgerArgs;
 use super::output;
 use super::selection::Selection;
+use super::sweep::{Line, sweep_over};
+use crate::audit::{Options, Receipt, ReceiptSweep, Receipts};
 use crate::base::text::printable;
 use crate::base::{Error, Result};
-use crate::gate::receipt::{Options, Receipt, ReceiptSweep, Receipts, landed_commit};
+use crate::forge::{Forge, Number};
 use crate::gather::Workspace;
-use crate::gitlab::{GitLab, Iid, MrId};
 use crate::render;
 use crate::render::receipt::Detail;
 
@@ -33,7 +30,7 @@ use crate::render::receipt::Detail;
 pub struct Args {
     /// The merge request's number; it may still be open
     #[arg(long, value_name = "N")]
-    mr: Option<Iid>,
+    mr: Option<Number>,
     /// The merge request that landed this commit
     #[arg(long, value_name = "SHA")]
     commit: Option<String>,
@@ -67,20 +64,20 @@ enum Format {
 pub fn run(args: Args) -> Result<Answer> {
     let ledger = args.ledger.open()?;
     let options = Options { ledger: ledger.as_ref(), dry_run: args.dry_run };
-    let gitlab = args.selection.gitlab()?;
+    let forge = &*args.selection.forge()?;
     if args.all {
-        return sweep(&args, &gitlab, options);
+        return sweep(&args, forge, options);
     }
-    let workspace = args.selection.workspace(&gitlab)?;
-    let iid = match args.mr {
-        Some(iid) => iid,
+    let workspace = args.selection.workspace(forge)?;
+    let number = match args.mr {
+        Some(number) => number,
         None => landed_by(&workspace, args.commit.as_deref().unwrap_or_default().trim())?,
     };
-    if !args.selection.shard()?.owns(MrId { project: workspace.project.id, iid }) {
-        output::note(&format!("!{iid} falls to another of the parallel jobs"));
+    if !args.selection.shard()?.owns(workspace.request_id(number)) {
+        output::note(&format!("!{number} falls to another of the parallel jobs"));
         return Ok(Answer::Yes);
     }
-    let receipt = Receipts::new(workspace, options).issue(iid).inspect(warn)?;
+    let receipt = Receipts::new(workspace, options).issue(number).inspect(warn)?;
     match (args.format, receipt.run.as_ref().zip(receipt.verdict.as_ref())) {
         (Format::Json, _) => output::print_json(&receipt)?,
         (Format::Markdown, _) => output::print(&markdown(&receipt)?)?,
@@ -96,12 +93,12 @@ pub fn run(args: Args) -> Result<Answer> {
     Ok(Answer::Yes)
 }
 
-fn sweep(args: &Args, gitlab: &GitLab, options: Options<'_>) -> Result<Answer> {
+fn sweep(args: &Args, forge: &dyn Forge, options: Options<'_>) -> Result<Answer> {
     let since =
         TimeDelta::from_std(args.since).ok().and_then(|back| Utc::now().checked_sub_signed(back));
     let since = since.unwrap_or_default().max(DateTime::UNIX_EPOCH);
-    let mut sweep = ReceiptSweep::new(gitlab, options);
-    let due = sweep.due(&args.selection.swept(gitlab)?, args.selection.shard()?, since);
+    let mut sweep = ReceiptSweep::new(forge, options);
+    let due = sweep.due(&args.selection.swept(forge)?, args.selection.shard()?, since);
     let line: Option<Line<Receipt>> = match args.format {
         Format::Text => Some(&|receipt| Ok(line(receipt))),
         Format::Markdown => Some(&markdown),
@@ -110,19 +107,10 @@ fn sweep(args: &Args, gitlab: &GitLab, options: Options<'_>) -> Result<Answer> {
     sweep_over(due, "merged or closed request", line, |request| sweep.visit(request).inspect(warn))
 }
 
-/// Of the merged requests that hold the commit: the one that ended in it, else the first.
-fn landed_by(workspace: &Workspace<'_>, name: &str) -> Result<Iid> {
-    let (gitlab, project) = (workspace.gitlab, workspace.project.id);
-    let commit = gitlab.commit(project, name)?.id;
-    let mut merged = Vec::new();
-    for request in gitlab.merge_requests_of(project, &commit)? {
-        if request.project_id == project
-            && let Some(landed) = landed_commit(workspace, &request)?
-        {
-            merged.push((landed != commit, request.merged_at, request.iid));
-        }
-    }
-    merged.into_iter().min().map(|(.., iid)| iid).ok_or_else(|| {
+fn landed_by(workspace: &Workspace<'_>, name: &str) -> Result<Number> {
+    let (deliveries, project) = (workspace.forge.deliveries()?, workspace.project.id);
+    let commit = deliveries.commit(project, name)?.id;
+    deliveries.request_that_landed(project, &commit)?.map(|it| it.id.number).ok_or_else(|| {
         Error::new(format_args!("no merged merge request landed {}", commit.short()))
             .remedy("give `--mr` for one that is open; `charter guard` judges a direct push")
     })

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Answer;
 use super::output::Format;
-use super::spend::with_books;
+use super::spend::with_contents;
 use crate::base::Result;
 use crate::render::site;
 
@@ -27,5 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    with_books(&args.ledger, |books| args.format.print(&site::build(books, &args.out)?, site::text))
+    with_contents(&args.ledger, |contents| {
+        args.format.print(&site::build(contents, &args.out)?, site::text)
+    })
 }

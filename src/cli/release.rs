@@ -3,8 +3,9 @@
 use super::Answer;
 use super::output::Format;
 use super::version::Subject;
-use crate::base::{Error, Result, env};
-use crate::render::delivery;
+use crate::base::{Error, Result};
+use crate::delivery::text;
+use crate::gitlab::CiVariables;
 
 /// Create the tag and the GitLab release of a merged commit, once
 ///
@@ -25,11 +26,11 @@ pub struct Args {
 }
 
 pub fn run(Args { subject, dry_run, format }: Args) -> Result<Answer> {
-    if !dry_run && env::var("CI_MERGE_REQUEST_IID").is_some() {
+    if !dry_run && CiVariables::from_env().request.is_some() {
         return Err(Error::new("a merge request's pipeline has nothing merged to release")
             .remedy("run this job on the default branch, or add --dry-run"));
     }
-    let released = subject.on_gitlab(|commit| commit.release(dry_run, delivery::release_notes))?;
-    format.print(&released, delivery::released)?;
+    let released = subject.on_host(|commit| commit.release(dry_run, text::release_notes))?;
+    format.print(&released, text::released)?;
     Ok(Answer::Yes)
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::connect::Connect;
-use crate::base::{Error, Result, env, limits, text};
-use crate::gate::{Served, Shard, refuse_open_trigger};
+use crate::base::{Error, Result, limits, text};
+use crate::forge::{Forge, ProjectList, ProjectRef, Shard};
 use crate::gather::Workspace;
-use crate::gitlab::{GitLab, ProjectRef};
+use crate::gitlab::{CiVariables, refuse_open_trigger};
 
 #[derive(Debug, clap::Args)]
 pub struct Selection {
@@ -22,18 +22,18 @@ pub struct Selection {
 
 impl Selection {
     /// In CI, it first makes sure that the job's own project is fit to hold the token.
-    pub fn gitlab(&self) -> Result<GitLab> {
+    pub fn forge(&self) -> Result<Box<dyn Forge>> {
         let gitlab = self.connect.gitlab()?;
-        if let Some(own) = env::var("CI_PROJECT_ID") {
+        if let Some(own) = CiVariables::from_env().project {
             refuse_open_trigger(&gitlab, &own.parse()?)?;
         }
-        Ok(gitlab)
+        Ok(Box::new(gitlab))
     }
 
     /// The one project that is named, if it is served.
-    pub fn workspace<'a>(&self, gitlab: &'a GitLab) -> Result<Workspace<'a>> {
-        let workspace = Workspace::open(gitlab, &self.connect.project_or_own()?)?;
-        match (&self.projects, self.list(gitlab)?) {
+    pub fn workspace<'a>(&self, forge: &'a dyn Forge) -> Result<Workspace<'a>> {
+        let workspace = Workspace::open(forge, &self.connect.project_or_own()?)?;
+        match (&self.projects, self.list(forge)?) {
             (Some(file), Some(served)) if !served.includes(&workspace.project) => Err(Error::new(
                 format_args!("the project {} is not on this list", workspace.project.id),
             )
@@ -44,41 +44,29 @@ impl Selection {
     }
 
     /// What `--all` stands for.
-    pub fn swept(&self, gitlab: &GitLab) -> Result<Served> {
-        match (&self.group, self.list(gitlab)?) {
+    pub fn swept(&self, forge: &dyn Forge) -> Result<ProjectList> {
+        match (&self.group, self.list(forge)?) {
             (Some(group), _) => {
-                Served { groups: vec![group.clone()], ..Served::default() }.with_group_paths(gitlab)
+                ProjectList { groups: vec![group.clone()], ..ProjectList::default() }
+                    .with_group_paths(forge)
             }
             (None, Some(served)) if self.connect.project.is_none() => Ok(served),
-            _ => Ok(Served {
-                projects: vec![self.workspace(gitlab)?.project.id.into()],
-                ..Served::default()
+            _ => Ok(ProjectList {
+                projects: vec![self.workspace(forge)?.project.id.into()],
+                ..ProjectList::default()
             }),
         }
     }
 
-    /// This job's share, by `CI_NODE_INDEX` and `CI_NODE_TOTAL`.
     pub fn shard(&self) -> Result<Shard> {
-        let (Some(index), Some(total)) = (env::var("CI_NODE_INDEX"), env::var("CI_NODE_TOTAL"))
-        else {
-            return Ok(Shard::WHOLE);
-        };
-        let shard = index
-            .parse()
-            .ok()
-            .zip(total.parse().ok())
-            .and_then(|(index, total)| Shard::new(index, total));
-        shard.ok_or_else(|| {
-            Error::new(format_args!("CI_NODE_INDEX is `{index}` and CI_NODE_TOTAL is `{total}`"))
-                .remedy("leave both to GitLab's `parallel:`")
-        })
+        CiVariables::from_env().shard()
     }
 
-    fn list(&self, gitlab: &GitLab) -> Result<Option<Served>> {
+    fn list(&self, forge: &dyn Forge) -> Result<Option<ProjectList>> {
         let Some(file) = &self.projects else { return Ok(None) };
         let bytes = text::read_file(file, limits::YAML_FILE)?;
-        let served =
-            Served::parse(&text::decode(&bytes)).map_err(|error| error.in_file(file.display()))?;
-        served.with_group_paths(gitlab).map(Some)
+        let served = ProjectList::parse(&text::decode(&bytes))
+            .map_err(|error| error.in_file(file.display()))?;
+        served.with_group_paths(forge).map(Some)
     }
 }

@@ -8,7 +8,7 @@ use strum::VariantNames;
 use super::output::TableFormat;
 use super::{Answer, output};
 use crate::base::{Error, Result};
-use crate::ledger::{Books, Dimension, Ledger, Period, Statement};
+use crate::ledger::{Dimension, Ledger, LedgerContents, Period, Statement};
 use crate::render::statement;
 
 /// Sum the credits, dollars and carbon of the runs in a ledger
@@ -53,8 +53,8 @@ pub fn run(args: Args) -> Result<Answer> {
             by.push(dimension);
         }
     }
-    with_books(&args.ledger, |books| {
-        let sums = Statement::new(books, &by, period);
+    with_contents(&args.ledger, |contents| {
+        let sums = Statement::new(contents, &by, period);
         match args.format {
             TableFormat::Text => output::print(&statement::text(&sums)),
             TableFormat::Json => output::print_json(&sums),
@@ -64,18 +64,18 @@ pub fn run(args: Args) -> Result<Answer> {
 }
 
 /// Reports on what can be read of a ledger, and then fails if that was not all of it.
-pub(super) fn with_books(
+pub(super) fn with_contents(
     folder: &Path,
-    report: impl FnOnce(&Books) -> Result<()>,
+    report: impl FnOnce(&LedgerContents) -> Result<()>,
 ) -> Result<Answer> {
-    let books = Books::read(&Ledger::at(folder))?;
-    if books.entries.is_empty() && books.unreadable.is_empty() {
+    let contents = LedgerContents::read(&Ledger::at(folder))?;
+    if contents.entries.is_empty() && contents.unreadable.is_empty() {
         let folder = folder.display();
         output::warn(&format!("{folder} holds no record; a ledger has files such as `42/7.json`"));
     }
-    report(&books)?;
-    books.unreadable.iter().for_each(|record| output::error(&record.error));
-    books.shortfall().map_or(Ok(Answer::Yes), |shortfall| Err(Error::new(shortfall)))
+    report(&contents)?;
+    contents.unreadable.iter().for_each(|record| output::error(&record.error));
+    contents.shortfall().map_or(Ok(Answer::Yes), |shortfall| Err(Error::new(shortfall)))
 }
 
 fn dimension(typed: &str) -> Result<Dimension> {

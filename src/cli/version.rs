@@ -7,10 +7,12 @@ use super::connect::Connect;
 use super::output::{self, Format};
 use super::source::RepoArg;
 use crate::base::text::printable;
-use crate::base::{Error, Oid, Result, env};
+use crate::base::{Error, Oid, Result};
 use crate::change::Repo;
 use crate::delivery::release::Candidate;
 use crate::delivery::version::{Next, Versions, tag_prefix};
+use crate::forge::Forge;
+use crate::gitlab::CiVariables;
 
 /// Print the tag of the next version, or nothing if no release is needed
 ///
@@ -49,9 +51,10 @@ pub struct Subject {
 }
 
 pub fn run(Args { subject, format }: Args) -> Result<Answer> {
-    let is_in_ci = env::var("CI_API_V4_URL").is_some() && env::var("CI_PROJECT_ID").is_some();
+    let ci = CiVariables::from_env();
+    let is_in_ci = ci.api_url.is_some() && ci.project.is_some();
     let next = if is_in_ci || subject.connect.project.is_some() {
-        subject.on_gitlab(|candidate| Ok(candidate.plan()?.next))?
+        subject.on_host(|candidate| Ok(candidate.plan()?.next))?
     } else {
         subject.next_from_clone()?
     };
@@ -65,18 +68,19 @@ pub fn run(Args { subject, format }: Args) -> Result<Answer> {
 }
 
 impl Subject {
-    pub fn on_gitlab<T>(&self, work: impl FnOnce(Candidate) -> Result<T>) -> Result<T> {
-        let gitlab = &self.connect.gitlab_as_job()?;
-        let project = gitlab.project_id(&self.connect.project_or_own()?)?;
+    pub fn on_host<T>(&self, work: impl FnOnce(Candidate) -> Result<T>) -> Result<T> {
+        let forge = &self.connect.gitlab_as_job()?;
+        let project = forge.project_id(&self.connect.project_or_own()?)?;
         let name = commit_name(self.commit.as_deref());
         let commit = &match name.parse() {
             Ok(id) => id,
             Err(_) => commit_named(&self.repo.open()?, &name)?,
         };
         let (title, tag_prefix) = (self.title(), self.tag_prefix.as_deref());
-        let target = self.ci_branch("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
+        let target = self.ci().target_branch;
         work(Candidate {
-            gitlab,
+            forge,
+            host: forge.deliveries()?,
             project,
             commit,
             title,
@@ -109,15 +113,14 @@ impl Subject {
     }
 
     /// The job's variables say nothing about another commit than its own.
-    fn ci_branch(&self, variable: &str) -> Option<String> {
-        env::var(variable)
-            .filter(|_| self.commit.is_none() || self.commit == env::var("CI_COMMIT_SHA"))
+    fn ci(&self) -> CiVariables {
+        let ci = CiVariables::from_env();
+        if self.commit.is_none() || self.commit == ci.commit { ci } else { CiVariables::default() }
     }
 
     fn is_on_default_branch(&self) -> bool {
-        let target = self.ci_branch("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
-        let branch = target.or_else(|| self.ci_branch("CI_COMMIT_BRANCH"));
-        branch.is_some() && branch == env::var("CI_DEFAULT_BRANCH")
+        let ci = self.ci();
+        ci.default_branch.is_some() && ci.target_branch.or(ci.branch) == ci.default_branch
     }
 
     /// `--title "$UNSET"` gives no title.
@@ -127,7 +130,9 @@ impl Subject {
 }
 
 pub fn commit_name(flag: Option<&str>) -> String {
-    flag.map(str::to_owned).or_else(|| env::var("CI_COMMIT_SHA")).unwrap_or_else(|| "HEAD".into())
+    flag.map(str::to_owned)
+        .or_else(|| CiVariables::from_env().commit)
+        .unwrap_or_else(|| "HEAD".into())
 }
 
 pub fn commit_named(repo: &Repo, name: &str) -> Result<Oid> {

@@ -14,7 +14,7 @@ use serde::Serialize;
 use url::Url;
 
 use crate::base::{Context, Error, Result, term};
-use crate::gitlab::{http_client, root_cause};
+use crate::http::{http_client, root_cause};
 use crate::policy::Canary;
 
 /// A response counts as complete after this much of its body.
@@ -45,7 +45,7 @@ term! {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Report {
+pub struct CanaryResult {
     pub outcome: Health,
     /// Without the credentials and query, which may be secret.
     pub url: String,
@@ -95,8 +95,8 @@ impl Probe {
         Ok(Self { client, url, load })
     }
 
-    pub fn run(&self, limits: &Canary) -> Report {
-        let mut report = Report {
+    pub fn run(&self, limits: &Canary) -> CanaryResult {
+        let mut report = CanaryResult {
             outcome: Health::NeverReady,
             url: format!("{}{}", self.url.origin().ascii_serialization(), self.url.path()),
             requests: 0,
@@ -171,7 +171,7 @@ impl Probe {
     }
 }
 
-impl Report {
+impl CanaryResult {
     fn add(&mut self, mut samples: Vec<Sample>, limits: &Canary) {
         samples.sort_by_key(|sample| sample.took);
         // The nearest rank, over failed requests too: a timeout is the slowest answer of all.

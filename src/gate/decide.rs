@@ -1,236 +1,135 @@
 //! From what was read to what should become of the request. Pure.
 
-use super::calls::Cause;
-use super::repair::{self, Prospect};
-use super::report::{A_PERSONS, Action, Ending, PAUSED};
-use super::survey::{Judged, Situation, Standing};
-use crate::gather::{self, CHECK_JOB, PipelineState};
-use crate::gitlab::{Job, MrState, Status};
+use super::repair::{self, RepairState};
+use super::snapshot::{Judged, Readiness, Snapshot};
+use crate::base::Username;
+use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, Reason, Refusal};
+use crate::gather;
 use crate::judge::{Actor, Outcome};
-use crate::render::summary::headline;
 
-/// Each text is a sentence for the note and the job's log.
 #[derive(Debug, Clone)]
 pub enum Decision {
     /// Not the gate's business.
-    Ignore(String),
-    /// Something is still running.
-    Wait(String),
-    /// Somebody must start a manual job.
-    Blocked(String),
+    Ignore(Reason),
+    /// Something is still running, or somebody must start it.
+    Wait(Reason),
     /// It passes, and only a person can merge it.
-    HandOver(String),
-    /// It passes, and the gate may merge it later.
-    Hold(String),
-    /// It passes, and has a conflict or needs a rebase.
-    NeedsPush(String),
+    HandOver(Reason),
+    /// The gate may merge it later.
+    Hold(Reason),
     /// What made `charter-check` fail has since been accepted, or is gone.
     RetryCheck(Box<Job>),
     /// The number of the attempt to start.
     StartRepair(u64),
     Repairing,
-    Escalate(String),
+    Escalate(Refusal),
     Merge,
 }
 
-pub fn decide(situation: &Situation) -> Decision {
-    match &situation.standing {
-        Standing::Aside(reason) => Decision::Ignore(reason.clone()),
-        Standing::Ended(_) => Decision::Ignore(format!("It is {}", situation.request.state)),
-        Standing::Blocked(jobs) => {
-            Decision::Blocked(format!("Waiting for somebody to start {jobs}"))
-        }
-        Standing::Paused => Decision::Hold(PAUSED.into()),
-        Standing::Unready(what) => wait(situation, what),
-        Standing::Judged(judged) => decide_judged(situation, judged),
+pub fn decide(snapshot: &Snapshot) -> Decision {
+    match &snapshot.readiness {
+        Readiness::NotOurs(reason) => Decision::Ignore(reason.clone()),
+        Readiness::Ended(_) => Decision::Ignore(Reason::NotOpen(snapshot.request.state)),
+        Readiness::Manual(jobs) => Decision::Wait(Reason::ManualJobs(jobs.clone())),
+        Readiness::Paused => Decision::Hold(Reason::Paused),
+        Readiness::Pending(awaited) => wait(snapshot, awaited.clone()),
+        Readiness::Judged(judged) => decide_judged(snapshot, judged),
     }
 }
 
-fn wait(situation: &Situation, what: &str) -> Decision {
-    if situation.idle {
-        Decision::Wait(format!("It has waited more than a day for {what}"))
-    } else {
-        Decision::Wait(format!("Waiting for {what}"))
-    }
+fn wait(snapshot: &Snapshot, on: Awaited) -> Decision {
+    Decision::Wait(Reason::Waiting { on, is_overdue: snapshot.idle })
 }
 
-fn decide_judged(situation: &Situation, judged: &Judged) -> Decision {
-    let Judged { verdict, terms, traces, .. } = judged;
-    if let Some(job) = check_to_retry(situation, judged) {
+fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
+    let Judged { verdict, target, read, .. } = judged;
+    if let Some(job) = check_to_retry(snapshot, judged) {
         return Decision::RetryCheck(job.clone().into());
     }
     if verdict.actor == Actor::Human {
-        return Decision::Ignore(A_PERSONS.into());
+        return Decision::Ignore(Reason::ByPeople);
     }
-    let prospect = repair::prospect(situation, judged);
-    if prospect == Prospect::UnderWay && !situation.idle {
+    let repair = repair::state(snapshot, judged);
+    if repair == RepairState::UnderWay && !snapshot.idle {
         return Decision::Repairing;
     }
-    if !traces.unfinished.is_empty() {
-        return wait(
-            situation,
-            &format!("{}, which may yet spend more", traces.unfinished.join(", ")),
-        );
+    if !read.unfinished.is_empty() {
+        return wait(snapshot, Awaited::Spend(read.unfinished.clone()));
     }
     if let Some(refusal) = refusal(judged) {
-        return match prospect {
-            Prospect::Start(attempt) => Decision::StartRepair(attempt),
-            Prospect::Exhausted(why) => Decision::Escalate(format!("{refusal}. {why}")),
-            Prospect::UnderWay => Decision::Repairing,
-            Prospect::None => Decision::Escalate(refusal + &voided(situation, judged)),
+        return match repair {
+            RepairState::Due(attempt) => Decision::StartRepair(attempt),
+            RepairState::UnderWay => Decision::Repairing,
+            RepairState::Over(why) => Decision::Escalate(Refusal { repair: Some(why), ..refusal }),
+            RepairState::None => {
+                Decision::Escalate(Refusal { voided_by: voided_by(snapshot, judged), ..refusal })
+            }
         };
     }
-    let missing = terms.charter.missing_for_merging();
+    let (missing, branch) =
+        (target.charter.missing_for_merging(), snapshot.request.target_branch.clone());
     if verdict.actor != Actor::Agent {
-        Decision::HandOver("The gate merges only what GitLab attributes to a listed agent, so a person merges this".into())
+        Decision::HandOver(Reason::NoListedAgent)
     } else if !missing.is_empty() {
-        Decision::HandOver(format!(
-            "The gate merges nothing until the charter states `{}`",
-            missing.join("`, `")
-        ))
-    } else if !terms.pipelines_must_succeed {
-        Decision::HandOver("The gate merges nothing until `Pipelines must succeed` is on in the project's merge request settings".into())
-    } else if let Some(hold) = situation.request.hold().filter(|_| situation.request.needs_push()) {
-        Decision::NeedsPush(format!(
-            "GitLab holds it: `{hold}`. Bring it up to date with `{}`",
-            situation.request.target_branch
-        ))
-    } else if terms.target_is_red {
-        Decision::Hold(format!(
-            "Merges are held while the pipeline of `{}` is red",
-            situation.request.target_branch
-        ))
+        Decision::HandOver(Reason::CharterLacks(missing))
+    } else if !target.checks.are_required {
+        // The host would merge at once whenever it sees no pipeline.
+        Decision::HandOver(Reason::ChecksNotRequired)
+    } else if let Some(hold) = snapshot.request.hold.as_ref().filter(|hold| hold.needs_push) {
+        Decision::Hold(Reason::NeedsPush { hold: hold.name.clone(), branch })
+    } else if target.checks.is_red {
+        Decision::Hold(Reason::RedTarget { branch })
     } else {
         Decision::Merge
     }
 }
 
 /// Why it cannot merge as it is. No acceptance turns a pipeline green.
-fn refusal(judged: &Judged) -> Option<String> {
-    let breaches = (judged.verdict.outcome == Outcome::Escalate)
-        .then(|| format!("It has {}", headline(&judged.verdict)));
-    let failed = |jobs: &[String]| match jobs {
-        [] => "The pipeline did not succeed".to_owned(),
-        _ => format!("The pipeline failed in `{}`", jobs.join("`, `")),
-    };
-    match (breaches, judged.head.as_ref().map(|head| &head.state)) {
-        (breaches, Some(PipelineState::Green)) => breaches,
-        (Some(breaches), Some(PipelineState::Red(jobs)))
-            if jobs.iter().any(|job| job != CHECK_JOB) =>
-        {
-            Some(format!("{breaches}. {}", failed(jobs)))
-        }
-        (Some(breaches), _) => Some(breaches),
-        (None, Some(PipelineState::Red(jobs))) => Some(failed(jobs)),
-        (None, _) => Some(failed(&[])),
-    }
-}
-
-fn refused(Judged { verdict, facts, head, .. }: &Judged) -> Cause {
-    let unaccepted = verdict.breaches.iter().filter(|_| verdict.accepted.is_none());
-    let lapsed = verdict.lapsed.as_ref().and_then(|lapse| {
-        facts.acceptances.iter().rfind(|said| said.by == lapse.by).map(|said| said.note_id)
+fn refusal(judged: &Judged) -> Option<Refusal> {
+    let has_breaches = judged.verdict.outcome == Outcome::Escalate;
+    let state = judged.checks().map_or(CheckState::Red(Vec::new()), |it| it.state.clone());
+    let checks = Some(state).filter(|state| match state {
+        CheckState::Green => false,
+        CheckState::Red(jobs) if has_breaches => jobs.iter().any(|job| job != CHECK_JOB),
+        _ => true,
     });
-    Cause::Refused {
-        breaches: unaccepted.map(|breach| (breach.rule, breach.path.clone())).collect(),
-        pipeline_failed: head.as_ref().is_some_and(|head| match &head.state {
-            PipelineState::Red(jobs) => jobs != &[CHECK_JOB],
-            _ => false,
-        }),
-        lapsed,
-    }
+    (has_breaches || checks.is_some()).then(|| Refusal {
+        has_breaches,
+        checks,
+        ..Refusal::default()
+    })
 }
 
-/// A sentence for an owner whose line would fit, were its note untouched; else nothing.
-fn voided(situation: &Situation, judged: &Judged) -> String {
+fn voided_by(snapshot: &Snapshot, judged: &Judged) -> Option<Username> {
     let verdict = &judged.verdict;
-    let said = gather::voided_acceptances(&situation.notes).into_iter().find(|said| {
+    let said = gather::voided_acceptances(&snapshot.thread).into_iter().find(|said| {
         verdict.outcome == Outcome::Escalate
             && said.digest == verdict.change.digest
             && judged.charter().is_owner(&said.by)
     });
-    said.map_or_else(String::new, |said| format!(
-        ". The line by `{}` does not count, since it was edited, reacted to or replied to; post it again",
-        said.by
-    ))
+    said.map(|said| said.by)
 }
 
 /// Once for each acceptance, and once for an agent's change that passes. The job then runs under
 /// the gate's account, so nothing that the gate would not vouch for is run.
-fn check_to_retry<'a>(situation: &Situation, judged: &'a Judged) -> Option<&'a Job> {
-    let (verdict, head) = (&judged.verdict, judged.head.as_ref()?);
-    let job = head.jobs().find(|job| {
+fn check_to_retry<'a>(snapshot: &Snapshot, judged: &'a Judged) -> Option<&'a Job> {
+    let (verdict, checks) = (&judged.verdict, judged.checks()?);
+    let job = checks.ran.jobs.iter().find(|job| {
         job.name == CHECK_JOB
-            && job.status == Status::Failed
-            && !job.allow_failure
-            && job.pipeline.project_id == situation.request.project_id
+            && job.fails_its_pipeline()
+            && job.pipeline.project_id == snapshot.request.id.project
     })?;
-    let is_ours = job.user.as_ref().is_some_and(|user| user.id == situation.own);
+    let is_ours = job.user.as_ref().is_some_and(|user| user.id == snapshot.own);
     let is_due = match &verdict.accepted {
         Some(accepted) => {
-            let note = situation.notes.iter().find(|note| note.id == accepted.note_id)?;
-            job.started_at.or(job.created_at).map_or(!is_ours, |began| began < note.created_at)
+            let said = snapshot.thread.comments.iter().find(|it| it.id == accepted.note_id)?;
+            job.started_at.or(job.created_at).map_or(!is_ours, |began| began < said.created_at)
         }
         None => {
             (verdict.outcome, verdict.actor) == (Outcome::Pass, Actor::Agent)
-                && head.state == PipelineState::Red(vec![CHECK_JOB.to_owned()])
+                && checks.state.is_only_our_check()
                 && !is_ours
         }
     };
     is_due.then_some(job)
-}
-
-impl Decision {
-    /// What the round ends in if every step goes as planned.
-    pub fn ending(&self, situation: &Situation) -> Ending {
-        let (action, reason) = match self {
-            Self::Ignore(reason) if situation.request.state == MrState::Merged => {
-                (Action::Merged, reason.clone())
-            }
-            Self::Ignore(reason) | Self::HandOver(reason) => (Action::Left, reason.clone()),
-            Self::Wait(reason)
-            | Self::Blocked(reason)
-            | Self::NeedsPush(reason)
-            | Self::Hold(reason) => (Action::Waiting, reason.clone()),
-            Self::RetryCheck(_) => (
-                if situation.is_a_persons() { Action::Left } else { Action::Waiting },
-                format!("What made `{CHECK_JOB}` fail is accepted or gone, so it runs again"),
-            ),
-            Self::StartRepair(_) | Self::Repairing => {
-                (Action::Repairing, "The pipeline failed, and a flow is repairing it".to_owned())
-            }
-            Self::Escalate(reason) => (Action::Escalated, reason.clone()),
-            Self::Merge => {
-                (Action::Armed, "Auto-merge is set for this commit and no other".to_owned())
-            }
-        };
-        let may_change_soon = action == Action::Waiting
-            && !situation.idle
-            && matches!(self, Self::Wait(_) | Self::RetryCheck(_));
-        if situation.observing
-            && !matches!(self, Self::Ignore(_) | Self::Wait(_) | Self::Blocked(_))
-        {
-            let would = if action == Action::Armed { "It would have merged" } else { &reason };
-            return Ending {
-                action: Action::Left,
-                reason: format!("The charter only observes. {would}"),
-                would_have: Some(action),
-                may_change_soon: false,
-                call: None,
-            };
-        }
-        Ending { action, reason, would_have: None, may_change_soon, call: self.call(situation) }
-    }
-
-    fn call(&self, situation: &Situation) -> Option<Cause> {
-        match self {
-            Self::Escalate(_) => situation.judged().map(refused),
-            _ if !situation.concerns_agent => None,
-            Self::Blocked(_) => Some(Cause::ManualJob),
-            Self::NeedsPush(_) => Some(Cause::NeedsPush),
-            Self::HandOver(_) => Some(Cause::OnlyAPersonMerges),
-            Self::Wait(_) | Self::Hold(_) | Self::Merge => situation.idle.then_some(Cause::Overdue),
-            Self::Ignore(_) | Self::RetryCheck(_) | Self::StartRepair(_) | Self::Repairing => None,
-        }
-    }
 }

@@ -1,91 +1,94 @@
 //! The gate's one note on a request.
 
-use super::calls::{Call, Cause};
-use super::memo::Memo;
-use super::report::{Action, Ending};
-use super::survey::{Situation, is_an_agents, is_labelled, own_note};
-use super::{NOTE_MARKER, asked};
+use super::Report;
+use super::action::{Action, Cause};
+use super::calls::Call;
+use super::fingerprint::Fingerprint;
+use super::snapshot::{Snapshot, is_an_agents};
 use crate::base::{Error, Result, Username};
-use crate::gather::{self, Charters, Workspace};
-use crate::gitlab::{GitLab, MergeRequest, MrState, Note};
+use crate::forge::{Forge, Marker, Reason, Request, RequestState, Thread, is_labelled};
+use crate::gather::{Charters, Workspace};
 use crate::judge::Verdict;
+use crate::ledger::asked;
 use crate::policy::{Charter, Mode};
 use crate::render::note::{self, GateWords};
 
-const ERROR_LINE: &str = "\n<!-- charter:error -->";
-
 struct Draft<'a> {
-    request: &'a MergeRequest,
-    notes: &'a [Note],
+    request: &'a Request,
+    thread: &'a Thread,
     owners: Vec<Username>,
     verdict: Option<&'a Verdict>,
-    /// Hidden lines for the gate's later runs and for the receipt.
-    markers: String,
+    /// For the gate's later runs and for the receipt.
+    markers: Vec<String>,
 }
 
-pub fn write(gitlab: &GitLab, situation: &Situation, ending: &Ending) -> Result<()> {
-    let Situation { request, notes, owners, .. } = situation;
-    let judged = situation.judged();
-    let asked = judged.and_then(|judged| asked::line(judged, ending.action));
-    let memo = Memo::after(situation, ending.action).map(|memo| memo.line());
+pub fn write(forge: &dyn Forge, snapshot: &Snapshot, report: &Report) -> Result<()> {
+    let (Snapshot { request, thread, owners, .. }, judged) = (snapshot, snapshot.judged());
+    let asked =
+        judged.filter(|_| matches!(report.action, Action::Armed | Action::Merged)).map(|it| {
+            Marker::Asked.with(asked::value(
+                &it.read.span.head,
+                &request.target_branch,
+                it.charter(),
+            ))
+        });
+    let memo = Fingerprint::after(snapshot, report.action).map(|it| Marker::Memo.with(it));
     let (verdict, markers) =
         (judged.map(|it| &it.verdict), asked.into_iter().chain(memo).collect());
-    Draft { request, notes, owners: owners.clone(), verdict, markers }.post(gitlab, ending)
+    Draft { request, thread, owners: owners.clone(), verdict, markers }.post(forge, report)
 }
 
 /// Says that the gate has failed on an agent's request. One failure may be a passing fault, so it
 /// takes a second run to call the owners.
-pub fn write_error(workspace: &Workspace<'_>, request: &MergeRequest, error: &Error) -> Result<()> {
-    let gitlab = workspace.gitlab;
+pub fn write_error(workspace: &Workspace<'_>, request: &Request, error: &Error) -> Result<()> {
+    let Workspace { forge, project, repo } = workspace;
     // The error may be the charter itself, and then its last valid version names the owners.
-    let charter = workspace.project.default_branch.as_ref().and_then(|branch| {
-        Charters::new(&workspace.repo).in_force(&workspace.tip(branch).ok()?).ok()?
-    });
-    let notes = &gitlab.notes(request.id())?;
-    let earlier = own_note(notes, gitlab.current_user()?.id);
+    let charter = (project.default_branch.as_ref())
+        .and_then(|branch| Charters::new(repo).in_force(&workspace.tip(branch).ok()?).ok()?);
+    let (thread, own) = (&forge.thread(request.id.into())?, forge.account()?.id);
     let is_due = match &charter {
         Some(charter) if charter.mode == Mode::Observe => false,
-        Some(charter) if !request.draft && concerns_agent(gitlab, request, charter) => true,
-        _ => earlier.is_some(),
+        Some(charter) if !request.draft && concerns_agent(workspace, request, charter) => true,
+        _ => thread.gate_note(own).is_some(),
     };
-    if !is_due || request.state != MrState::Opened {
+    if !is_due || request.state != RequestState::Opened {
         return Ok(());
     }
-    let next = error.remedy.as_ref().map(|it| format!(". Next: {it}")).unwrap_or_default();
-    let mut ending = Ending::waiting(&format!("The gate stopped with an error: {error}{next}"));
-    ending.call = earlier.filter(|note| note.body.contains(ERROR_LINE)).map(|_| Cause::Error);
+    let mut report = Report::new(project, request, Action::Waiting, &Reason::Error(error.clone()));
+    report.call = thread.noted(Marker::Error, own).map(|_| Cause::Error);
     let owners = charter.iter().flat_map(|it| &it.owners).map(|it| it.value.clone()).collect();
-    Draft { request, notes, owners, verdict: None, markers: ERROR_LINE.to_owned() }
-        .post(gitlab, &ending)
+    Draft { request, thread, owners, verdict: None, markers: vec![Marker::Error.line()] }
+        .post(*forge, &report)
 }
 
-fn concerns_agent(gitlab: &GitLab, request: &MergeRequest, charter: &Charter) -> bool {
+fn concerns_agent(workspace: &Workspace<'_>, request: &Request, charter: &Charter) -> bool {
+    let pushed = || workspace.forge.sweep_index(&workspace.project, 1).contributors(request, &[]);
     is_an_agents(request, charter)
-        || gather::pushes_around(gitlab, request, std::iter::empty()).is_ok_and(|(pushes, _)| {
-            let own = gather::source_pushes(&pushes, request).into_iter();
-            own.flat_map(|push| &push.author).any(|user| charter.agent(&user.username).is_some())
+        || pushed().ok().flatten().is_some_and(|found| {
+            found.pushers.iter().any(|user| charter.agent(&user.username).is_some())
         })
 }
 
 impl Draft<'_> {
-    fn post(self, gitlab: &GitLab, ending: &Ending) -> Result<()> {
-        let Self { request, notes, owners, verdict, markers } = self;
-        let last = Call::last(notes, gitlab.current_user()?.id);
+    fn post(self, forge: &dyn Forge, report: &Report) -> Result<()> {
+        let Self { request, thread, owners, verdict, markers } = self;
+        let last = Call::last(thread, forge.account()?.id);
         // Were the mention dropped until the next verdict, the same escalation would notify again.
-        let is_between_verdicts = verdict.is_none() || ending.action == Action::Repairing;
+        let is_between_verdicts = verdict.is_none() || report.action == Action::Repairing;
         let keeps_mention = is_between_verdicts && last.is_some() && is_labelled(&request.labels);
         let words = GateWords {
-            title: ending.action.title().to_owned(),
-            reason: ending.reason.clone(),
-            owners: if ending.call.is_some() || keeps_mention { owners } else { Vec::new() },
+            title: report.action.title().to_owned(),
+            reason: report.reason.clone(),
+            owners: if report.call.is_some() || keeps_mention { owners } else { Vec::new() },
         };
-        let call = match ending.call.as_ref().filter(|_| !words.owners.is_empty()) {
-            Some(cause) => Some(Call::make(gitlab, request, notes, cause, &words)?),
+        let call = match report.call.as_ref().filter(|_| !words.owners.is_empty()) {
+            Some(cause) => Some(Call::make(forge, request, thread, cause, &words)?),
             None => last,
         };
         let mut text = note::verdict(verdict, Some(&words))?;
-        text.extend(call.map(|call| call.line()));
-        gitlab.upsert_note(request.id(), NOTE_MARKER, &(text + &markers))?;
+        let markers = call.map(|call| Marker::Called.with(call)).into_iter().chain(markers);
+        text.extend(markers.map(|marker| format!("\n{marker}\n")));
+        forge.upsert_comment(request.id.into(), &Marker::Gate.line(), &text)?;
         Ok(())
     }
 }

@@ -1,11 +1,10 @@
-//! The writes that bring GitLab in line with a decision, as data. Pure.
+//! The writes that bring the host in line with a decision, as data. Pure.
 
 use serde::Serialize;
 
 use super::decide::Decision;
-use super::survey::{Situation, Standing, is_labelled};
-use crate::gather::WAKE_JOB;
-use crate::gitlab::{IssueId, Job, MrState, Status};
+use super::snapshot::{Readiness, Snapshot};
+use crate::forge::{IssueId, Job, RequestState, Status, WAKE_JOB, is_labelled};
 
 #[derive(Debug, Clone, Serialize, strum::Display)]
 #[serde(into = "String")]
@@ -18,7 +17,7 @@ pub enum Step {
     LabelIssue(IssueId),
     UnlabelIssue(IssueId),
     RetryCheck(Box<Job>),
-    /// GitLab does not run it again by itself, and the merge would wait for the schedule.
+    /// The host does not run it again by itself, and the merge would wait for the schedule.
     RetryWake(Box<Job>),
     StartRepair(u64),
     Approve,
@@ -36,45 +35,39 @@ impl From<Step> for String {
 
 /// What stops a merge comes first and the note last, so that wherever a run is killed, nothing
 /// refused is left armed and no note claims what was not done.
-pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
-    if let Standing::Ended(issues) = &situation.standing {
+pub fn plan(snapshot: &Snapshot, decision: &Decision) -> Vec<Step> {
+    if let Readiness::Ended(issues) = &snapshot.readiness {
         return issues.iter().copied().map(Step::UnlabelIssue).collect();
     }
-    if situation.request.state != MrState::Opened {
+    if snapshot.request.state != RequestState::Opened {
         return Vec::new();
     }
-    let mut steps = Vec::from_iter(retractions(situation, decision));
-    if situation.observing {
+    let mut steps = Vec::from_iter(retractions(snapshot, decision));
+    if snapshot.observing {
         return steps;
     }
-    let was_escalated = situation.own_note().is_some() && is_labelled(&situation.request.labels);
-    let passes = situation.judged().is_some();
+    let was_escalated = snapshot.has_note() && is_labelled(&snapshot.request.labels);
     match decision {
-        Decision::Escalate(_) => steps.extend(labels(situation, true).chain([Step::Note])),
+        Decision::Escalate(_) => steps.extend(labels(snapshot, true).chain([Step::Note])),
         Decision::Merge => {
             steps.extend(
-                was_escalated
-                    .then_some(Step::ClearNote)
-                    .into_iter()
-                    .chain(labels(situation, false)),
+                was_escalated.then_some(Step::ClearNote).into_iter().chain(labels(snapshot, false)),
             );
-            steps.extend((approves(situation) && !situation.approved).then_some(Step::Approve));
+            steps.extend((approves(snapshot) && !snapshot.approved).then_some(Step::Approve));
             steps.extend([Step::Merge, Step::Note]);
         }
-        Decision::HandOver(_) | Decision::Hold(_) | Decision::NeedsPush(_) if passes => {
-            steps.extend(labels(situation, false).chain([Step::Note]))
+        Decision::HandOver(_) | Decision::Hold(_) if snapshot.judged().is_some() => {
+            steps.extend(labels(snapshot, false).chain([Step::Note]))
         }
-        Decision::Ignore(_) if situation.is_a_persons() && was_escalated => {
+        Decision::Ignore(_) if snapshot.is_by_people() && was_escalated => {
             steps.extend([Step::Note, Step::Unlabel])
         }
-        Decision::Wait(_) | Decision::Blocked(_) if situation.concerns_agent => {
-            steps.push(Step::Note)
-        }
+        Decision::Wait(_) if snapshot.concerns_agent => steps.push(Step::Note),
         Decision::RetryCheck(job) => {
             steps.push(Step::RetryCheck(job.clone()));
             steps.extend(
-                wake_job(situation)
-                    .filter(|_| !situation.is_a_persons())
+                wake_job(snapshot)
+                    .filter(|_| !snapshot.is_by_people())
                     .map(|job| Step::RetryWake(job.clone().into())),
             );
         }
@@ -82,42 +75,43 @@ pub fn plan(situation: &Situation, decision: &Decision) -> Vec<Step> {
         _ => {}
     }
     // A note that is there must stay true.
-    if situation.own_note().is_some() && !steps.iter().any(|step| matches!(step, Step::Note)) {
+    if snapshot.has_note() && !steps.iter().any(|step| matches!(step, Step::Note)) {
         steps.push(Step::Note);
     }
     steps
 }
 
-fn wake_job(situation: &Situation) -> Option<&Job> {
-    let mut jobs = situation.judged()?.head.as_ref()?.jobs();
+fn wake_job(snapshot: &Snapshot) -> Option<&Job> {
+    let mut jobs = snapshot.judged()?.checks()?.ran.jobs.iter();
     jobs.find(|job| job.name == WAKE_JOB && matches!(job.status, Status::Success | Status::Failed))
 }
 
-fn approves(situation: &Situation) -> bool {
-    situation.judged().is_some_and(|judged| judged.charter().approve)
+fn approves(snapshot: &Snapshot) -> bool {
+    snapshot.judged().is_some_and(|judged| judged.charter().approve)
 }
 
-fn retractions(situation: &Situation, decision: &Decision) -> impl Iterator<Item = Step> {
-    let merges = matches!(decision, Decision::Merge) && !situation.observing;
+fn retractions(snapshot: &Snapshot, decision: &Decision) -> impl Iterator<Item = Step> {
+    let merges = matches!(decision, Decision::Merge) && !snapshot.observing;
     // A person's own auto-merge is theirs to keep, unless the change is refused.
     let refuses =
         matches!(decision, Decision::Escalate(_) | Decision::StartRepair(_) | Decision::Repairing)
-            && !situation.observing;
-    let cancel = !merges && (situation.is_armed_by_us() || refuses && situation.request.armed);
-    let withdraw = situation.approved && !(merges && approves(situation));
+            && !snapshot.observing;
+    let cancel = !merges
+        && (snapshot.request.is_armed_by(snapshot.own) || refuses && snapshot.request.armed);
+    let withdraw = snapshot.approved && !(merges && approves(snapshot));
     cancel
         .then_some(Step::CancelMerge)
         .into_iter()
         .chain(withdraw.then_some(Step::WithdrawApproval))
 }
 
-fn labels(situation: &Situation, wanted: bool) -> impl Iterator<Item = Step> {
-    let issues = situation.judged().into_iter().flat_map(|judged| &judged.issues);
+fn labels(snapshot: &Snapshot, wanted: bool) -> impl Iterator<Item = Step> {
+    let issues = snapshot.judged().into_iter().flat_map(|judged| &judged.read.issues);
     let on_issues =
         issues.filter(move |issue| is_labelled(&issue.labels) != wanted).map(move |issue| {
-            if wanted { Step::LabelIssue(issue.id()) } else { Step::UnlabelIssue(issue.id()) }
+            if wanted { Step::LabelIssue(issue.id) } else { Step::UnlabelIssue(issue.id) }
         });
-    let on_request = (is_labelled(&situation.request.labels) != wanted).then_some(if wanted {
+    let on_request = (is_labelled(&snapshot.request.labels) != wanted).then_some(if wanted {
         Step::Label
     } else {
         Step::Unlabel

@@ -1,125 +1,128 @@
-//! What the gate says it did.
+//! What became of a request in one round.
 
 use serde::Serialize;
 
-use super::calls::Cause;
-use super::survey::{Judged, Situation, Standing};
-use super::{Memo, Step};
-use crate::base::term;
-use crate::gitlab::{Iid, MergeRequest, Project};
+use super::action::{Action, Cause};
+use super::decide::Decision;
+use super::plan::Step;
+use super::snapshot::{Judged, Snapshot};
+use crate::forge::{Host, Number, Project, Reason, Request, RequestState};
 use crate::judge::Verdict;
-
-// Reasons that a sweep gives without a whole run, in the same words as one.
-pub(super) const PAUSED: &str = "`CHARTER_PAUSED` is set on the gate project";
-pub(super) const A_DRAFT: &str = "It is a draft";
-pub(super) const A_PERSONS: &str = "It is a person's change";
-
-term! {
-    Action { Armed, Merged, Escalated, Repairing, Waiting, Left }
-}
-
-#[derive(Debug, Clone)]
-pub struct Ending {
-    pub action: Action,
-    pub reason: String,
-    /// In observe mode, what an enforcing gate would have done.
-    pub would_have: Option<Action>,
-    /// Worth waiting for within this run.
-    pub may_change_soon: bool,
-    /// Why the owners are called in, if they are.
-    pub call: Option<Cause>,
-}
+use crate::render::reason::words;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub action: Action,
     pub reason: String,
+    /// In observe mode, what an enforcing gate would have done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub would_have: Option<Action>,
     pub project: String,
-    pub mr: Iid,
+    pub mr: Number,
     /// The writes of the last round; in a dry run, those that were left out.
     pub steps: Vec<Step>,
     pub dry_run: bool,
     /// `None` if the gate did not get as far as judging, or a sweep found nothing changed.
     pub verdict: Option<Verdict>,
-    /// The rest is for the ledger.
     #[serde(skip)]
-    pub request: MergeRequest,
+    pub(super) host: Host,
+    /// Worth waiting for within this run.
     #[serde(skip)]
-    pub judged: Option<Box<Judged>>,
+    pub(super) may_change_soon: bool,
+    /// Why the owners are called in, if they are.
     #[serde(skip)]
-    pub memo: Option<Memo>,
-}
-
-impl Action {
-    pub(super) fn title(self) -> &'static str {
-        match self {
-            Self::Armed => "set to merge",
-            Self::Merged => "merged",
-            Self::Escalated => "escalated",
-            Self::Repairing => "being repaired",
-            Self::Waiting => "on hold",
-            Self::Left => "left to people",
-        }
-    }
-}
-
-impl Ending {
-    pub(super) fn waiting(reason: &str) -> Self {
-        Self {
-            action: Action::Waiting,
-            reason: reason.to_owned(),
-            would_have: None,
-            may_change_soon: false,
-            call: None,
-        }
-    }
+    pub(super) call: Option<Cause>,
+    /// For the ledger.
+    #[serde(skip)]
+    pub(super) snapshot: Option<Box<Snapshot>>,
 }
 
 impl Report {
     pub(super) fn new(
         project: &Project,
-        situation: Situation,
-        ending: Ending,
-        steps: Vec<Step>,
-        dry_run: bool,
-    ) -> Self {
-        let memo = Memo::after(&situation, ending.action)
-            .filter(|_| !matches!(ending.would_have, Some(Action::Waiting)));
-        let judged = match situation.standing {
-            Standing::Judged(judged) => Some(judged),
-            _ => None,
-        };
-        Self {
-            would_have: ending.would_have,
-            steps,
-            dry_run,
-            verdict: judged.as_ref().map(|judged| judged.verdict.clone()),
-            judged,
-            memo,
-            ..Self::unjudged(project, situation.request, ending.action, &ending.reason)
-        }
-    }
-
-    pub(super) fn unjudged(
-        project: &Project,
-        request: MergeRequest,
+        request: &Request,
         action: Action,
-        reason: &str,
+        reason: &Reason,
     ) -> Self {
         Self {
             action,
-            reason: reason.to_owned(),
+            reason: words(reason, request.id.host, None),
             would_have: None,
-            project: project.path_with_namespace.clone(),
-            mr: request.iid,
+            project: project.path.clone(),
+            mr: request.id.number,
             steps: Vec::new(),
             dry_run: false,
             verdict: None,
-            request,
-            judged: None,
-            memo: None,
+            host: request.id.host,
+            may_change_soon: false,
+            call: None,
+            snapshot: None,
         }
+    }
+
+    /// What the round ends in if every step goes as planned.
+    pub(super) fn expected(snapshot: &Snapshot, decision: &Decision) -> Self {
+        let is_merged = snapshot.request.state == RequestState::Merged;
+        let (action, reason) = match decision.clone() {
+            Decision::Ignore(reason) if is_merged => (Action::Merged, reason),
+            Decision::Ignore(reason) | Decision::HandOver(reason) => (Action::Left, reason),
+            Decision::Wait(reason) | Decision::Hold(reason) => (Action::Waiting, reason),
+            Decision::RetryCheck(_) if snapshot.is_by_people() => {
+                (Action::Left, Reason::CheckRunsAgain)
+            }
+            Decision::RetryCheck(_) => (Action::Waiting, Reason::CheckRunsAgain),
+            Decision::StartRepair(_) | Decision::Repairing => {
+                (Action::Repairing, Reason::Repairing)
+            }
+            Decision::Escalate(refusal) => (Action::Escalated, Reason::Refused(refusal)),
+            Decision::Merge => (Action::Armed, Reason::Armed(None)),
+        };
+        let mut report = Self::new(&snapshot.project, &snapshot.request, action, &reason);
+        report.verdict = snapshot.judged().map(|judged| judged.verdict.clone());
+        if snapshot.observing && !matches!(decision, Decision::Ignore(_) | Decision::Wait(_)) {
+            report.would_have = Some(action);
+            report.set(Action::Left, &Reason::Observed(reason.into()));
+        } else {
+            report.may_change_soon = action == Action::Waiting
+                && !snapshot.idle
+                && matches!(reason, Reason::Waiting { .. } | Reason::CheckRunsAgain);
+            report.call = call(snapshot, decision);
+            report.set(action, &reason);
+        }
+        report
+    }
+
+    pub(super) fn set(&mut self, action: Action, reason: &Reason) {
+        (self.action, self.reason) = (action, words(reason, self.host, self.verdict.as_ref()));
+    }
+}
+
+fn call(snapshot: &Snapshot, decision: &Decision) -> Option<Cause> {
+    match decision {
+        Decision::Escalate(_) => snapshot.judged().map(refused),
+        _ if !snapshot.concerns_agent => None,
+        Decision::Wait(Reason::ManualJobs(_)) => Some(Cause::ManualJob),
+        Decision::Hold(Reason::NeedsPush { .. }) => Some(Cause::NeedsPush),
+        Decision::HandOver(_) => Some(Cause::OnlyAPersonMerges),
+        Decision::Wait(_) | Decision::Hold(_) | Decision::Merge => {
+            snapshot.idle.then_some(Cause::Overdue)
+        }
+        Decision::Ignore(_)
+        | Decision::RetryCheck(_)
+        | Decision::StartRepair(_)
+        | Decision::Repairing => None,
+    }
+}
+
+fn refused(Judged { verdict, read, .. }: &Judged) -> Cause {
+    let unaccepted = verdict.breaches.iter().filter(|_| verdict.accepted.is_none());
+    let lapsed = verdict.lapsed.as_ref().and_then(|lapse| {
+        read.facts.acceptances.iter().rfind(|said| said.by == lapse.by).map(|said| said.note_id)
+    });
+    let state = read.checks.as_ref().map(|checks| &checks.state);
+    Cause::Refused {
+        breaches: unaccepted.map(|breach| (breach.rule, breach.path.clone())).collect(),
+        pipeline_failed: state.is_some_and(|state| state.is_red() && !state.is_only_our_check()),
+        lapsed,
     }
 }

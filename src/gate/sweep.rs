@@ -3,94 +3,91 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::report::{A_DRAFT, Action, PAUSED, Report};
-use super::survey::own_note;
-use super::terms::Terms;
 use super::unchanged::Shortcut;
-use super::{Gate, Options};
+use super::{Action, Gate, Options, Report};
 use crate::base::{Oid, Result};
-use crate::gather::Workspace;
-use crate::gitlab::{GitLab, MergeRequest, MrId, ProjectId};
+use crate::forge::{Forge, ProjectId, Reason, Request, RequestId};
+use crate::gather::{TargetBranch, Workspace};
 use crate::ledger::Ledger;
 
 /// Each fetch leaves a pack that slows every later git command, so a scratch repository serves
 /// this many runs of the gate and is then replaced.
 const RUNS_PER_WORKSPACE: usize = 50;
 
-/// Keeps what the requests of one project share. The terms that it remembers can go stale, so they
+/// Keeps what the requests of one project share. The targets that it remembers can go stale, so they
 /// only decide which requests are passed over; one that is not gets a whole run of the gate.
 pub struct Sweep<'a> {
-    gitlab: &'a GitLab,
+    forge: &'a dyn Forge,
     options: Options,
     /// Each with the number of its runs.
     gates: HashMap<ProjectId, (Gate<'a>, usize)>,
     /// The head of every request of the sweep, in order.
-    heads: Vec<(MrId, Option<Oid>)>,
-    terms: HashMap<(ProjectId, String), Option<Result<Terms, String>>>,
-    shortcuts: HashMap<ProjectId, Shortcut>,
+    heads: Vec<(RequestId, Option<Oid>)>,
+    targets: HashMap<(ProjectId, String), Option<Result<TargetBranch, Reason>>>,
+    shortcuts: HashMap<ProjectId, Shortcut<'a>>,
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(gitlab: &'a GitLab, options: Options, due: &[MergeRequest]) -> Self {
-        let heads = due.iter().map(|request| (request.id(), request.sha.clone())).collect();
+    pub fn new(forge: &'a dyn Forge, options: Options, due: &[Request]) -> Self {
+        let heads = due.iter().map(|request| (request.id, request.head.clone())).collect();
         Self {
-            gitlab,
+            forge,
             options,
             heads,
             gates: HashMap::new(),
-            terms: HashMap::new(),
+            targets: HashMap::new(),
             shortcuts: HashMap::new(),
         }
     }
 
-    /// The memo in the `ledger` is all that an observing gate leaves.
-    pub fn visit(&mut self, listed: &MergeRequest, ledger: Option<&Ledger>) -> Result<Report> {
+    /// The fingerprint in the `ledger` is all that an observing gate leaves.
+    pub fn visit(&mut self, listed: &Request, ledger: Option<&Ledger>) -> Result<Report> {
         let open = || -> Result<_> {
-            let workspace = Workspace::open(self.gitlab, &listed.project_id.into())?;
-            Ok((Gate::new(workspace, self.options), 0))
+            let workspace = Workspace::open(self.forge, &listed.id.project.into())?;
+            Ok((Gate { workspace, options: self.options }, 0))
         };
-        let (gate, runs) = match self.gates.entry(listed.project_id) {
+        let (gate, runs) = match self.gates.entry(listed.id.project) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(open()?),
         };
         if *runs == RUNS_PER_WORKSPACE {
             (*gate, *runs) = open()?;
             // With so many judged, the next ones will probably be, and one fetch gets them all.
-            let next = self.heads.iter().skip_while(|(id, _)| *id != listed.id());
-            let next = next.filter(|(id, _)| id.project == listed.project_id);
+            let next = self.heads.iter().skip_while(|(id, _)| *id != listed.id);
+            let next = next.filter(|(id, _)| id.project == listed.id.project);
             gate.workspace.repo.prefetch(next.take(RUNS_PER_WORKSPACE).flat_map(|(_, head)| head));
         }
-        let terms = (self.terms.entry((listed.project_id, listed.target_branch.clone())))
-            .or_insert_with(|| Terms::read(&gate.workspace, &listed.target_branch).ok());
-        let aside = match terms {
-            _ if self.options.paused => Some((Action::Waiting, PAUSED.to_owned())),
+        let target = (self.targets.entry((listed.id.project, listed.target_branch.clone())))
+            .or_insert_with(|| TargetBranch::read(&gate.workspace, &listed.target_branch).ok());
+        let aside = match target {
+            _ if self.options.paused => Some((Action::Waiting, Reason::Paused)),
             Some(Err(reason)) => Some((Action::Left, reason.clone())),
-            _ if listed.draft => Some((Action::Left, A_DRAFT.to_owned())),
+            _ if listed.draft => Some((Action::Left, Reason::Draft)),
             _ => None,
         };
         // On any error the whole run reports it in its place, and takes back what the gate gave.
-        let settled = match (aside, terms) {
+        let settled = match (aside, target) {
             (Some(aside), _) => {
-                matches!(is_untouched(self.gitlab, listed), Ok(true)).then_some(aside)
+                matches!(is_untouched(self.forge, listed), Ok(true)).then_some(aside)
             }
-            (None, Some(Ok(terms))) => {
-                let shortcut = self.shortcuts.entry(listed.project_id).or_insert_with(|| {
-                    let own = self.heads.iter().filter(|(id, _)| id.project == listed.project_id);
-                    Shortcut::new(own.count())
+            (None, Some(Ok(target))) => {
+                let shortcut = self.shortcuts.entry(listed.id.project).or_insert_with(|| {
+                    let own = self.heads.iter().filter(|(id, _)| id.project == listed.id.project);
+                    Shortcut::new(self.forge.sweep_index(&gate.workspace.project, own.count()))
                 });
-                shortcut.outcome(&gate.workspace, listed, terms, ledger).ok().flatten()
+                shortcut.outcome(&gate.workspace, listed, target, ledger).ok().flatten()
             }
             (None, _) => None,
         };
         match settled {
             Some((action, reason)) => {
-                Ok(Report::unjudged(&gate.workspace.project, listed.clone(), action, &reason))
+                Ok(Report::new(&gate.workspace.project, listed, action, &reason))
             }
             None => {
                 *runs += 1;
-                let report = gate.run(listed.iid)?;
+                let report = gate.run(listed.id.number)?;
                 if report.action == Action::Merged {
-                    self.terms.retain(|(project, _), _| *project != listed.project_id);
+                    self.targets.retain(|(project, _), _| *project != listed.id.project);
                 }
                 Ok(report)
             }
@@ -99,8 +96,8 @@ impl<'a> Sweep<'a> {
 }
 
 /// Whether the gate has nothing on the request to take back or to correct.
-fn is_untouched(gitlab: &GitLab, request: &MergeRequest) -> Result<bool> {
+fn is_untouched(forge: &dyn Forge, request: &Request) -> Result<bool> {
     Ok(!request.armed
-        && !gitlab.has_approved(request.id())?
-        && own_note(&gitlab.notes(request.id())?, gitlab.current_user()?.id).is_none())
+        && !forge.has_approved(request.id)?
+        && forge.thread(request.id.into())?.gate_note(forge.account()?.id).is_none())
 }

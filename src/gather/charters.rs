@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::TargetCharter;
 use crate::base::{Oid, Result};
 use crate::change::Repo;
-use crate::gather::TargetCharter;
 use crate::policy::{Charter, FILE_NAME};
 
 #[derive(Debug)]

@@ -3,85 +3,83 @@
 use chrono::NaiveDate;
 
 use super::artifacts::{read_baseline, read_job};
-use super::head_pipeline::{CHECK_JOB, HeadPipeline, WAKE_JOB};
-use super::pipelines::RequestPipeline;
-use super::sessions::{Sessions, meter_sessions};
 use super::usage_links::meter_linked_jobs;
-use super::{Tested, Workspace, place_reports};
+use super::{RequestFacts, Tested, Workspace, place_reports};
 use crate::base::{Error, Result, Username};
-use crate::change::Span;
-use crate::gitlab::{Issue, Job, MergeRequest};
+use crate::forge::{CHECK_JOB, Forge, Job, Request, Sessions, WAKE_JOB};
 use crate::inputs::Intake;
 use crate::judge::{Facts, Spend};
 use crate::policy::{Charter, Metering};
 use crate::spend::{CiJob, Run, Source, Usage, UsageSource};
 
-/// Where GitLab keeps the traces of a run.
-pub struct RunSources<'a> {
-    pub request: &'a MergeRequest,
-    pub issues: &'a [Issue],
-    /// Every pipeline that the request has had.
-    pub pipelines: &'a [RequestPipeline],
-    pub head: Option<&'a HeadPipeline>,
-    /// Other jobs whose carbon belongs to the run, such as those after the merge.
-    pub more_jobs: &'a [Job],
-    /// The day whose prices apply.
-    pub date: NaiveDate,
-}
+impl RequestFacts {
+    /// Fills in the evidence and the spend. `more_jobs` count towards carbon too, and `date` is the day
+    /// whose prices apply.
+    pub fn add_run(
+        &mut self,
+        workspace: &Workspace<'_>,
+        request: &Request,
+        charter: &Charter,
+        more_jobs: &[Job],
+        date: NaiveDate,
+    ) -> Result<()> {
+        let (&Workspace { forge, ref repo, ref project }, facts) = (workspace, &mut self.facts);
+        let (span, ran) = (&self.span, self.checks.as_ref().map(|checks| &checks.ran));
+        self.issues = forge.closed_issues(request.id)?;
+        let mut intake = Intake::new(true, true);
+        let required: Vec<_> =
+            charter.evidence.required(facts.paths()).iter().map(|required| required.kind).collect();
+        let jobs = ran.into_iter().flat_map(|ran| &ran.jobs);
+        for job in jobs.filter(|job| job.name != CHECK_JOB) {
+            read_job(forge, job, &required, &mut intake)?;
+        }
+        let linked_jobs = meter_linked_jobs(workspace, &facts.change.commits, &mut intake)?;
 
-/// What was met on the way, besides the facts.
-#[derive(Debug, Default)]
-pub struct RunTraces {
-    pub sessions: Sessions,
-    /// The sessions and agents' jobs that may yet spend more, in words.
-    pub unfinished: Vec<String>,
-}
+        let mut tested = Tested::new(repo, span, &facts.change, ran.map(|ran| &ran.pipeline.sha))?;
+        tested.names_jobs = true;
+        let compared = intake.jobs_to_compare();
+        if !compared.is_empty() {
+            let wanted = |job: &str| compared.contains(job);
+            tested.baseline = read_baseline(forge, project.id, &tested.span, wanted, &mut intake)?;
+        }
+        let (reports, meter) = intake.finish(charter);
+        facts.evidence = Some(place_reports(reports, &tested)?);
 
-/// Fills in the evidence and the spend of `facts`, whose origin must be there already.
-pub fn add_run(
-    workspace: &Workspace<'_>,
-    charter: &Charter,
-    span: &Span,
-    sources: &RunSources<'_>,
-    facts: &mut Facts,
-) -> Result<RunTraces> {
-    let Workspace { gitlab, repo, project } = workspace;
-    let mut intake = Intake::new(true, true);
-    let required: Vec<_> =
-        charter.evidence.required(facts.paths()).iter().map(|required| required.kind).collect();
-    let jobs = sources.head.into_iter().flat_map(HeadPipeline::jobs);
-    for job in jobs.filter(|job| job.name != CHECK_JOB) {
-        read_job(gitlab, job, &required, &mut intake)?;
+        let mut meter = meter.unwrap_or_default();
+        self.sessions = forge.sessions(project, request, &self.issues, &mut meter)?;
+        let running_sessions = self.sessions.found.iter().filter(|session| !session.is_finished);
+        let running_jobs = linked_jobs.iter().filter(|job| !job.status.is_finished());
+        self.unfinished = (running_sessions.map(|session| session.label.clone()))
+            .chain(running_jobs.map(|job| format!("the agent's job `{}`", job.name)))
+            .collect();
+
+        let mut usage = meter.finish();
+        usage.sources.extend(unmetered(charter, facts, &usage, &self.sessions));
+        let jobs = self.ci_jobs(forge, [&linked_jobs, more_jobs].concat())?;
+        self.facts.spend = Spend::Run(Run::new(usage, jobs, date, &charter.carbon).into());
+        Ok(())
     }
-    let linked_jobs = meter_linked_jobs(workspace, &facts.change.commits, &mut intake)?;
 
-    let mut tested =
-        Tested::new(repo, span, &facts.change, sources.head.map(|head| &head.summary.sha))?;
-    tested.names_jobs = true;
-    let compared = intake.jobs_to_compare();
-    if !compared.is_empty() {
-        let wanted = |job: &str| compared.contains(job);
-        tested.baseline = read_baseline(gitlab, project.id, &tested.span, wanted, &mut intake)?;
+    /// Every attempt of every job, in earlier and child pipelines too.
+    fn ci_jobs(&self, forge: &dyn Forge, mut jobs: Vec<Job>) -> Result<Vec<CiJob>> {
+        for run in &self.pipelines {
+            match self.checks.as_ref().filter(|it| it.ran.pipeline.id == run.pipeline.id) {
+                Some(checks) => jobs.extend(checks.ran.attempts().cloned()),
+                None => jobs.extend(forge.jobs_of(&run.pipeline)?.attempts().cloned()),
+            }
+        }
+        jobs.sort_by_key(|job| job.id);
+        jobs.dedup_by_key(|job| job.id);
+        // The waking job is still running when the gate looks, and would make the figure move.
+        jobs.retain(|job| job.name != WAKE_JOB || job.status.is_finished());
+        let timed = |Job { id, name, duration, tag_list: tags, .. }| {
+            Some(CiJob { id: Some(id.0), seconds: duration?, name, tags })
+        };
+        Ok(jobs.into_iter().filter_map(timed).collect())
     }
-    let (reports, meter) = intake.finish(charter);
-    facts.evidence = Some(place_reports(reports, &tested)?);
-
-    let mut meter = meter.unwrap_or_default();
-    let sessions = meter_sessions(workspace, sources.request, sources.issues, &mut meter)?;
-    let running_sessions = sessions.found.iter().filter(|session| !session.status.is_finished());
-    let running_jobs = linked_jobs.iter().filter(|job| !job.status.is_finished());
-    let unfinished = (running_sessions.map(|session| format!("Duo session {}", session.id)))
-        .chain(running_jobs.map(|job| format!("the agent's job `{}`", job.name)))
-        .collect();
-
-    let mut usage = meter.finish();
-    usage.sources.extend(unmetered(charter, facts, &usage, &sessions));
-    let jobs = ci_jobs(workspace, sources, linked_jobs)?;
-    facts.spend = Spend::Run(Run::new(usage, jobs, sources.date, &charter.carbon).into());
-    Ok(RunTraces { sessions, unfinished })
 }
 
-/// One agent's log must not cover for another's. GitLab does not say which account a session ran
+/// One agent's log must not cover for another's. The host does not say which account a session ran
 /// as, so the test is that there are as many sessions and logs as agents, and that one of them can
 /// have opened the request: a review or a repair that was started on it later did not.
 fn unmetered(
@@ -117,37 +115,4 @@ fn unmetered(
         )),
     };
     Some(Source::unknown(UsageSource::named("the run"), problem))
-}
-
-/// Every attempt of every job, in earlier and child pipelines too.
-fn ci_jobs(
-    workspace: &Workspace<'_>,
-    sources: &RunSources<'_>,
-    mut jobs: Vec<Job>,
-) -> Result<Vec<CiJob>> {
-    for run in sources.pipelines {
-        let pipeline = &run.pipeline.summary;
-        match sources.head.filter(|head| head.summary.id == pipeline.id) {
-            Some(head) => jobs.extend_from_slice(&head.tree.jobs),
-            None => {
-                jobs.extend(workspace.gitlab.pipeline_tree(pipeline.project_id, pipeline.id)?.jobs)
-            }
-        }
-    }
-    jobs.extend_from_slice(sources.more_jobs);
-    jobs.sort_by_key(|job| job.id);
-    jobs.dedup_by_key(|job| job.id);
-    // The waking job is still running when the gate looks, and would make the figure move.
-    jobs.retain(|job| job.name != WAKE_JOB || job.status.is_finished());
-    Ok(jobs
-        .into_iter()
-        .filter_map(|job| {
-            Some(CiJob {
-                id: Some(job.id.0),
-                seconds: job.duration?,
-                name: job.name,
-                tags: job.tag_list,
-            })
-        })
-        .collect())
 }

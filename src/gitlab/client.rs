@@ -1,14 +1,18 @@
 //! The connection to one GitLab instance.
 
-use std::fmt;
+use std::collections::HashMap;
+use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
-use super::http::Transport;
-use super::pushes::PushCache;
-use super::{Account, ApiUrl, Project, Token};
+use reqwest::Method;
+
+use super::push_event::KnownPushes;
+use super::{ApiUrl, Token, TokenKind};
 use crate::base::Result;
+use crate::forge::{Account, ProjectId, UserId};
+use crate::http::{Call, Transport};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -32,48 +36,62 @@ impl Settings {
 #[derive(Debug)]
 pub struct GitLab {
     pub(super) settings: Settings,
-    pub(super) transport: Transport,
+    transport: Transport,
+    // These never change, so each is read once.
     pub(super) own_account: OnceLock<Account>,
-    pub(super) push_cache: PushCache,
-}
-
-/// Where git fetches a project from.
-pub struct GitRemote {
-    pub url: String,
-    /// Hand it to git in the environment, never as an argument or in a file.
-    pub token: String,
-    pub ca_file: Option<PathBuf>,
+    pub(super) bots: Mutex<HashMap<UserId, Option<bool>>>,
+    pub(super) pushes: Mutex<HashMap<ProjectId, KnownPushes>>,
 }
 
 impl GitLab {
     /// Sends nothing yet.
     pub fn new(settings: Settings) -> Result<Self> {
-        let transport = Transport::new(&settings)?;
-        Ok(Self {
-            settings,
-            transport,
-            own_account: OnceLock::new(),
-            push_cache: PushCache::default(),
-        })
+        let Settings { api_url, token, duo_token, ca_file, timeout } = settings.clone();
+        let tokens = duo_token.into_iter().chain([token]).map(|token| token.secret).collect();
+        let transport = Transport::new(api_url.join(""), timeout, tokens, ca_file)?;
+        let (own_account, bots, pushes) = Default::default();
+        Ok(Self { settings, transport, own_account, bots, pushes })
     }
 
-    pub fn api_url(&self) -> &ApiUrl {
-        &self.settings.api_url
+    pub(super) fn has_job_token(&self) -> bool {
+        self.settings.token.kind() == TokenKind::Job
     }
 
-    /// The address is built from the API's, so the token goes to no other host whatever the
-    /// project says of itself.
-    pub fn git_remote(&self, project: &Project) -> GitRemote {
-        GitRemote {
-            url: self.api_url().repository(&project.path_with_namespace),
-            token: self.settings.token.reveal(),
-            ca_file: self.settings.ca_file.as_ref().and_then(|file| std::path::absolute(file).ok()),
-        }
+    pub(super) fn get(&self, route: impl Display) -> Call<'_> {
+        self.rest(Method::GET, route).needs("at least the Reporter role in the project")
     }
-}
 
-impl fmt::Debug for GitRemote {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("GitRemote").field("url", &self.url).finish_non_exhaustive()
+    pub(super) fn post(&self, route: impl Display) -> Call<'_> {
+        self.rest(Method::POST, route)
+    }
+
+    pub(super) fn put(&self, route: impl Display) -> Call<'_> {
+        self.rest(Method::PUT, route)
+    }
+
+    pub(super) fn delete(&self, route: impl Display) -> Call<'_> {
+        self.rest(Method::DELETE, route)
+    }
+
+    pub(super) fn graphql(&self, subject: impl Display) -> Call<'_> {
+        self.call(Method::POST, "api/graphql", format!("the query for {subject}"))
+    }
+
+    pub(super) fn for_duo<'a>(&'a self, call: Call<'a>) -> Call<'a> {
+        call.by(self.settings.duo_token.as_ref().unwrap_or(&self.settings.token)).needs(
+            "the Developer role and access to GitLab Duo, which bots lack: \
+             put a person's token in CHARTER_DUO_TOKEN",
+        )
+    }
+
+    fn rest(&self, method: Method, route: impl Display) -> Call<'_> {
+        let name = format!("{method} {route}");
+        let call = self.call(method, &format!("api/v4/{route}"), name);
+        call.needs("at least the Developer role in the project")
+    }
+
+    fn call(&self, method: Method, path: &str, name: String) -> Call<'_> {
+        let Settings { api_url, token, .. } = &self.settings;
+        Call::new(&self.transport, token, method, api_url.join(path), name)
     }
 }

@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
-use super::{GitLab, Project, ProjectRef, Result};
+use super::GitLab;
+use crate::forge::{Project, ProjectRef};
+use crate::http::{Result, segment};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Group {
@@ -13,7 +15,7 @@ pub struct Group {
 impl GitLab {
     /// `None` for a user's namespace, and for a group that the token may not see.
     pub fn group(&self, group: &ProjectRef) -> Result<Option<Group>> {
-        let call = self.get(format_args!("groups/{}", group.segment()));
+        let call = self.get(format_args!("groups/{}", segment(&group.to_string())));
         match call.query("with_projects", false).send() {
             Err(error) if error.is_denied() => Ok(None),
             group => group.map(Some),
@@ -23,10 +25,10 @@ impl GitLab {
     /// Whether "Pipelines must succeed" binds the project. Its own setting does not show that a
     /// group above it has turned it on.
     pub fn pipelines_must_succeed(&self, project: &Project) -> Result<bool> {
-        if project.only_allow_merge_if_pipeline_succeeds == Some(true) {
+        if project.requires_checks {
             return Ok(true);
         }
-        let mut path = project.path_with_namespace.as_str();
+        let mut path = project.path.as_str();
         while let Some((parent, _)) = path.rsplit_once('/') {
             let group = self.group(&ProjectRef::Path(parent.to_owned()))?;
             if group.is_some_and(|group| group.only_allow_merge_if_pipeline_succeeds == Some(true))

@@ -1,197 +1,128 @@
 //! Reading merge requests.
 
 use std::collections::HashSet;
-use std::fmt::{self, Display};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::{Commit, GitLab, Iid, MrId, Noteable, Pipeline, ProjectId, ProjectRef};
-use super::{Result, Status, Time, User};
+use super::GitLab;
+use super::address::Route;
 use crate::base::Oid;
+use crate::forge::{Hold, Host, Number, Pipeline, ProjectId, Request, RequestFilter, RequestId};
+use crate::forge::{RequestState, Scope, Time, User};
+use crate::http::{Call, Result, segment};
 
-#[derive(Debug, Clone, Deserialize)]
-pub struct MergeRequest {
-    pub iid: Iid,
-    /// The target project.
-    pub project_id: ProjectId,
+/// Values of `detailed_merge_status`, whose list grows with each release.
+const BEING_CHECKED: [&str; 4] = ["preparing", "unchecked", "checking", "approvals_syncing"];
+const NO_HOLD: [&str; 3] = ["mergeable", "ci_still_running", "ci_must_pass"];
+const NEEDS_PUSH: [&str; 2] = ["conflict", "need_rebase"];
+
+#[derive(Deserialize)]
+pub(super) struct MergeRequest {
+    iid: Number,
+    project_id: ProjectId,
     /// `None` once a fork is deleted.
-    pub source_project_id: Option<ProjectId>,
-    pub title: String,
-    pub description: Option<String>,
-    pub web_url: String,
-    pub state: MrState,
-    pub draft: bool,
-    pub author: Option<User>,
-    pub labels: Vec<String>,
-    pub source_branch: String,
-    pub target_branch: String,
-    /// The head of the latest version, which lags a push.
-    pub sha: Option<Oid>,
+    source_project_id: Option<ProjectId>,
+    title: String,
+    description: Option<String>,
+    web_url: String,
+    state: RequestState,
+    draft: bool,
+    author: Option<User>,
+    labels: Vec<String>,
+    source_branch: String,
+    target_branch: String,
+    sha: Option<Oid>,
     #[serde(default)]
-    pub squash: bool,
-    /// Auto-merge is set.
-    #[serde(rename = "merge_when_pipeline_succeeds")]
-    pub armed: bool,
-    /// Who merged it, else who armed it.
-    pub merge_user: Option<User>,
-    pub merge_commit_sha: Option<Oid>,
-    pub squash_commit_sha: Option<Oid>,
-    pub detailed_merge_status: Option<MergeStatus>,
-    /// Why the last merge failed, such as a push rule's message. Never in lists.
-    pub merge_error: Option<String>,
-    pub created_at: Time,
-    pub merged_at: Option<Time>,
-    pub closed_at: Option<Time>,
-    /// Never in lists.
-    pub diff_refs: Option<DiffRefs>,
-    /// Never in lists. It may belong to an older commit, or to a merged result.
-    pub head_pipeline: Option<Pipeline>,
+    squash: bool,
+    merge_when_pipeline_succeeds: bool,
+    merge_user: Option<User>,
+    merge_commit_sha: Option<Oid>,
+    squash_commit_sha: Option<Oid>,
+    detailed_merge_status: Option<String>,
+    merge_error: Option<String>,
+    created_at: Time,
+    merged_at: Option<Time>,
+    closed_at: Option<Time>,
+    diff_refs: Option<DiffRefs>,
+    head_pipeline: Option<Pipeline>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum MrState {
-    Opened,
-    Closed,
-    Merged,
-    /// In the middle of being merged.
-    Locked,
-    #[serde(other)]
-    Unknown,
+#[derive(Deserialize)]
+struct DiffRefs {
+    base_sha: Option<Oid>,
 }
 
-/// GitLab's word for what holds a merge, such as `not_approved`. The list grows with each release.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct MergeStatus(String);
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct DiffRefs {
-    /// The merge base.
-    pub base_sha: Option<Oid>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Scope<'a> {
-    Project(ProjectId),
-    /// With its subgroups.
-    Group(&'a ProjectRef),
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct MrFilter<'a> {
-    pub state: Option<MrState>,
-    pub target_branch: Option<&'a str>,
-    pub updated_after: Option<Time>,
-}
-
-impl MergeRequest {
-    pub fn id(&self) -> MrId {
-        MrId { project: self.project_id, iid: self.iid }
-    }
-
-    pub fn has_ended(&self) -> bool {
-        matches!(self.state, MrState::Merged | MrState::Closed)
-    }
-
-    pub fn is_fork(&self) -> bool {
-        self.source_project_id != Some(self.project_id)
-    }
-
-    /// Whether its head pipeline is of a train that it has been taken off.
-    pub fn has_left_train(&self) -> bool {
-        let head = self.head_pipeline.as_ref().map(|pipeline| &pipeline.summary);
-        !self.armed
-            && head.is_some_and(|head| {
-                head.is_train() && matches!(head.status, Status::Canceled | Status::Canceling)
-            })
-    }
-
-    /// Which of GitLab's own checks, other than the pipeline, keeps it from merging.
-    pub fn hold(&self) -> Option<&MergeStatus> {
-        self.detailed_merge_status.as_ref().filter(|status| {
-            !status.is_transient()
-                && !matches!(status.as_str(), "mergeable" | "ci_still_running" | "ci_must_pass")
-        })
-    }
-
-    /// Nothing can merge it until someone pushes, to it or to its target.
-    pub fn needs_push(&self) -> bool {
-        self.hold().is_some_and(|hold| matches!(hold.as_str(), "conflict" | "need_rebase"))
-    }
-
-    /// The commit that the merge left at the target's tip.
-    pub fn landed_commit(&self) -> Option<&Oid> {
-        let candidates = [&self.merge_commit_sha, &self.squash_commit_sha, &self.sha];
-        candidates.into_iter().flatten().next().filter(|_| self.state == MrState::Merged)
+impl From<MergeRequest> for Request {
+    fn from(mr: MergeRequest) -> Self {
+        let status = mr.detailed_merge_status.as_deref().unwrap_or(NO_HOLD[0]);
+        let is_being_checked = BEING_CHECKED.contains(&status);
+        Self {
+            id: Host::GitLab.request(mr.project_id, mr.iid),
+            hold: (!is_being_checked && !NO_HOLD.contains(&status)).then(|| Hold {
+                name: status.to_owned(),
+                needs_push: NEEDS_PUSH.contains(&status),
+            }),
+            is_being_checked,
+            title: mr.title,
+            description: mr.description,
+            web_url: mr.web_url,
+            state: mr.state,
+            draft: mr.draft,
+            is_fork: mr.source_project_id != Some(mr.project_id),
+            author: mr.author,
+            labels: mr.labels,
+            source_branch: mr.source_branch,
+            target_branch: mr.target_branch,
+            head: mr.sha,
+            squash: mr.squash,
+            armed: mr.merge_when_pipeline_succeeds,
+            merge_user: mr.merge_user,
+            merge_commit: mr.merge_commit_sha,
+            squash_commit: mr.squash_commit_sha,
+            created_at: mr.created_at,
+            merged_at: mr.merged_at,
+            closed_at: mr.closed_at,
+            base: mr.diff_refs.and_then(|refs| refs.base_sha),
+            merge_error: mr.merge_error,
+            head_pipeline: mr.head_pipeline,
+        }
     }
 }
 
-impl MergeStatus {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    /// GitLab is still working it out.
-    pub fn is_transient(&self) -> bool {
-        matches!(self.as_str(), "preparing" | "unchecked" | "checking" | "approvals_syncing")
-    }
-}
-
-impl Display for MergeStatus {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
+pub(super) fn list_requests(call: Call) -> Result<Vec<Request>> {
+    Ok(call.list::<MergeRequest>()?.into_iter().map(Request::from).collect())
 }
 
 impl GitLab {
-    pub fn merge_request(&self, id: MrId) -> Result<MergeRequest> {
-        self.get(Noteable::from(id).route()).send()
+    pub fn merge_request(&self, id: RequestId) -> Result<Request> {
+        self.get(id.base()).send::<MergeRequest>().map(Request::from)
     }
 
     /// Oldest first.
-    pub fn merge_requests(&self, scope: Scope, filter: MrFilter) -> Result<Vec<MergeRequest>> {
-        self.labelled_merge_requests(scope, filter, None)
-    }
-
-    /// With a `label`, only those that have it.
-    pub fn labelled_merge_requests(
-        &self,
-        scope: Scope,
-        filter: MrFilter,
-        label: Option<&str>,
-    ) -> Result<Vec<MergeRequest>> {
+    pub fn merge_requests(&self, scope: Scope, filter: RequestFilter) -> Result<Vec<Request>> {
         let route = match scope {
             Scope::Project(project) => project.route("merge_requests"),
-            Scope::Group(group) => format!("groups/{}/merge_requests", group.segment()),
+            Scope::Group(group) => format!("groups/{}/merge_requests", segment(&group.to_string())),
         };
-        let mut requests: Vec<MergeRequest> = (self.get(route))
+        let call = (self.get(route))
             .query_if("state", filter.state)
             .query_if("target_branch", filter.target_branch)
             .query_if("updated_after", filter.updated_after.map(|time| time.to_rfc3339()))
-            .query_if("labels", label)
-            .query("order_by", "created_at")
-            .query("sort", "asc")
-            .list()?;
+            .query_if("labels", filter.label);
+        let mut requests =
+            list_requests(call.query("order_by", "created_at").query("sort", "asc"))?;
         // One that is reopened between two pages pushes another onto both.
         let mut seen = HashSet::new();
-        requests.retain(|request| seen.insert(request.id()));
+        requests.retain(|request| seen.insert(request.id));
         Ok(requests)
     }
 
-    pub fn merge_request_commits(&self, id: MrId) -> Result<Vec<Commit>> {
-        self.get(id.route("commits")).list()
-    }
-
-    /// The author's and the committer's email of each of its commits.
-    pub fn merge_request_emails(&self, id: MrId) -> Result<Vec<String>> {
-        let commits = self.merge_request_commits(id)?;
-        Ok(commits.iter().flat_map(Commit::emails).map(str::to_owned).collect())
-    }
-
-    /// Every request, in any state and into any branch, that merged, squashed or merely contains
-    /// the commit.
-    pub fn merge_requests_of(&self, project: ProjectId, commit: &Oid) -> Result<Vec<MergeRequest>> {
-        self.get(project.route(format_args!("repository/commits/{commit}/merge_requests"))).list()
+    /// Every request of the project, in any state and into any branch, that merged, squashed or
+    /// merely contains the commit.
+    pub fn merge_requests_of(&self, project: ProjectId, commit: &Oid) -> Result<Vec<Request>> {
+        let route = project.route(format_args!("repository/commits/{commit}/merge_requests"));
+        let mut requests = list_requests(self.get(route))?;
+        requests.retain(|request| request.id.project == project);
+        Ok(requests)
     }
 }

@@ -3,64 +3,47 @@
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::http::Call;
-use super::{Failure, GitLab, MergeRequest, MrId, MrState, Result};
-use crate::base::Oid;
+use super::GitLab;
+use super::address::Route;
+use super::pipelines::is_train;
+use crate::forge::{MergeOutcome, Pin, Request, RequestId, RequestState, Status};
+use crate::http::{Call, Failure, Result};
 
 const MAY_MERGE: &str = "the right to merge into the target branch \
                          (Settings > Repository > Protected branches > Allowed to merge)";
 
-/// No merge can be asked for without naming its commit.
-#[derive(Debug, Clone, Copy)]
-pub struct Pin<'a> {
-    pub sha: &'a Oid,
-    pub squash: bool,
-}
-
-/// Each merge request here was read after asking. The pin does not cover its target branch.
-#[derive(Debug, Clone)]
-pub enum MergeOutcome {
-    /// The pinned commit is merged.
-    Merged(Box<MergeRequest>),
-    /// Auto-merge is set, or the request is on its train.
-    Armed(Box<MergeRequest>),
-    /// The head is no longer the pinned commit. GitLab drops an auto-merge that was set for it.
-    HeadMoved,
-    /// GitLab can neither merge nor arm it; `detailed_merge_status` says why.
-    Refused(Box<MergeRequest>),
-    /// A passing fault, and nothing came of the request. The pause that GitLab asked for is over,
-    /// so whatever the decision rested on should be read again before asking again.
-    AskAgain,
-}
-
 impl GitLab {
     /// Merges at once if GitLab's own checks allow, and otherwise arms auto-merge. Sent once.
-    pub fn merge(&self, id: MrId, pin: Pin) -> Result<MergeOutcome> {
+    pub fn merge_or_arm(&self, id: RequestId, pin: Pin) -> Result<MergeOutcome> {
         self.ask(self.put(id.route("merge")), id, pin, true)
     }
 
-    /// [`Self::merge`] for a project with merge trains, which older servers would go around.
-    pub fn join_train(&self, request: &MergeRequest, pin: Pin) -> Result<MergeOutcome> {
-        let id = request.id();
-        let route = id.project.route(format_args!("merge_trains/merge_requests/{}", id.iid));
+    /// [`Self::merge_or_arm`] for a project with merge trains, which older servers would go around.
+    pub fn join_train(&self, request: &Request, pin: Pin) -> Result<MergeOutcome> {
+        let id = request.id;
+        let route = id.project.route(format_args!("merge_trains/merge_requests/{}", id.number));
         // Auto-merge would wait for ever for the pipeline that was cancelled when it left.
-        self.ask(self.post(route), id, pin, !request.has_left_train())
+        let has_left_train = !request.armed
+            && request.head_pipeline.as_ref().is_some_and(|head| {
+                is_train(head) && matches!(head.status, Status::Canceled | Status::Canceling)
+            });
+        self.ask(self.post(route), id, pin, !has_left_train)
     }
 
     /// Also takes the request off its train. GitLab answers alike whether or not it cancelled, so
     /// the request is read again and returned: it may have merged meanwhile.
-    pub fn cancel_merge(&self, id: MrId) -> Result<MergeRequest> {
+    pub fn disarm(&self, id: RequestId) -> Result<Request> {
         let call = self.post(id.route("cancel_merge_when_pipeline_succeeds")).needs(MAY_MERGE);
         let answer = call.run();
         let request = self.merge_request(id)?;
-        if request.armed && request.state == MrState::Opened {
+        if request.armed && request.state == RequestState::Opened {
             answer?;
             return Err(call.error(Failure::Withheld, "auto-merge is still set"));
         }
         Ok(request)
     }
 
-    fn ask(&self, call: Call, id: MrId, pin: Pin, waits: bool) -> Result<MergeOutcome> {
+    fn ask(&self, call: Call, id: RequestId, pin: Pin, waits: bool) -> Result<MergeOutcome> {
         // A server that does not know a flag's name ignores it and merges at once.
         let mut body = json!({
             "sha": pin.sha,
@@ -81,10 +64,10 @@ impl GitLab {
         };
         let request = Box::new(self.merge_request(id)?);
         Ok(match request.state {
-            _ if request.sha.as_ref() != Some(pin.sha) => MergeOutcome::HeadMoved,
-            MrState::Merged => MergeOutcome::Merged(request),
-            MrState::Opened if request.armed => MergeOutcome::Armed(request),
-            MrState::Locked => MergeOutcome::Armed(request),
+            _ if request.head.as_ref() != Some(pin.sha) => MergeOutcome::HeadMoved,
+            RequestState::Merged => MergeOutcome::Merged(request),
+            RequestState::Opened if request.armed => MergeOutcome::Armed(request),
+            RequestState::Locked => MergeOutcome::Armed(request),
             _ if is_refused => MergeOutcome::Refused(request),
             _ => MergeOutcome::AskAgain,
         })

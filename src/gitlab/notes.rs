@@ -5,51 +5,59 @@ use std::hash::{BuildHasher, RandomState};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::error::found;
-use super::{GitLab, Noteable, Result, Time, User, UserId};
+use super::GitLab;
+use super::address::Route;
+use crate::forge::{Comment, Event, EventKind, Thread, Topic};
+use crate::http::{Result, found};
 
-#[derive(Debug, Clone, Deserialize)]
-pub struct Note {
-    pub id: u64,
-    pub body: String,
-    pub author: User,
-    /// Written by GitLab about something that `author` did.
+#[derive(Debug, Deserialize)]
+pub(super) struct Note {
+    #[serde(flatten)]
+    pub comment: Comment,
+    /// Written by GitLab about something that its author did.
     pub system: bool,
-    pub created_at: Time,
-    pub updated_at: Time,
 }
 
-impl Note {
-    /// A reaction, a reply or resolving its thread counts too: the API has one time for them all.
-    pub fn is_edited(&self) -> bool {
-        self.updated_at != self.created_at
-    }
-
-    /// Whether GitLab says here that the request's target was changed, by hand or because the old
-    /// one was merged. System notes are stored in English.
-    pub fn is_retarget(&self) -> bool {
-        let starts = ["changed target branch", "changed automatically target branch"];
-        self.system
-            && (starts.iter().any(|start| self.body.starts_with(start))
-                || self.body.starts_with("deleted the `") && self.body.contains("now targets"))
-    }
-
-    /// Anyone can post a marker, so it counts only together with the author.
-    pub fn is_marked(&self, marker: &str, author: UserId) -> bool {
-        !self.system && self.author.id == author && self.body.lines().next() == Some(marker)
+/// System notes are stored in English.
+fn event_kind(body: &str) -> EventKind {
+    let retargets = ["changed target branch", "changed automatically target branch"];
+    if retargets.iter().any(|start| body.starts_with(start))
+        || body.starts_with("deleted the `") && body.contains("now targets")
+    {
+        EventKind::Retarget
+    } else if body.contains("session") {
+        EventKind::Session
+    } else {
+        EventKind::Other
     }
 }
 
 impl GitLab {
-    /// Oldest first, system notes included. In this order a new note shifts no page.
-    pub fn notes(&self, on: impl Into<Noteable>) -> Result<Vec<Note>> {
-        let route = format!("{}/notes", on.into().route());
-        self.get(route).query("order_by", "created_at").query("sort", "asc").list()
+    /// Read oldest first, since in this order a new note shifts no page.
+    pub(super) fn notes(&self, on: Topic) -> Result<Vec<Note>> {
+        let call = self.get(on.route("notes")).query("order_by", "created_at");
+        let mut notes: Vec<Note> = call.query("sort", "asc").list()?;
+        notes.sort_by_key(|note| note.comment.id);
+        notes.dedup_by_key(|note| note.comment.id);
+        Ok(notes)
+    }
+
+    pub(super) fn read_thread(&self, on: Topic) -> Result<Thread> {
+        let mut thread = Thread::default();
+        for Note { comment, system } in self.notes(on)? {
+            if system {
+                let Comment { id, body, author, created_at: at, .. } = comment;
+                let (kind, comments_before) = (event_kind(&body), thread.comments.len());
+                thread.events.push(Event { id, kind, by: author.id, at, comments_before });
+            } else {
+                thread.comments.push(comment);
+            }
+        }
+        Ok(thread)
     }
 
     /// Leaves exactly one note of ours that has the line `marker` first and then says `text`.
-    pub fn upsert_note(&self, on: impl Into<Noteable>, marker: &str, text: &str) -> Result<Note> {
-        let on = on.into();
+    pub fn upsert_note(&self, on: Topic, marker: &str, text: &str) -> Result<Comment> {
         let body = stored_form(marker, text);
         let mut ours = self.own_notes(on, marker)?;
         if ours.is_empty() {
@@ -58,7 +66,7 @@ impl GitLab {
         // Every run keeps the oldest, so that two of them never delete each other's.
         let mut note = ours.remove(0);
         if note.body.trim_end() != body {
-            let edit = self.put(format_args!("{}/notes/{}", on.route(), note.id));
+            let edit = self.put(on.route(format_args!("notes/{}", note.id)));
             note = edit.json(json!({ "body": body })).send()?;
         }
         for duplicate in ours {
@@ -69,15 +77,14 @@ impl GitLab {
 
     /// A lock that is taken once: of all the calls with this marker, from any number of runs, only
     /// the one whose note is the oldest gets `true`.
-    pub fn claim_note(&self, on: impl Into<Noteable>, marker: &str, text: &str) -> Result<bool> {
-        let on = on.into();
+    pub fn claim_note(&self, on: Topic, marker: &str, text: &str) -> Result<bool> {
         if !self.own_notes(on, marker)?.is_empty() {
             return Ok(false);
         }
         // It tells our note, when its answer is lost, from that of another run.
         let nonce = format!("<!-- {:016x} -->", RandomState::new().hash_one(std::process::id()));
         let body = format!("{}\n\n{nonce}", stored_form(marker, text));
-        let is_this_calls = |note: &Note| note.body.contains(&nonce);
+        let is_this_calls = |note: &Comment| note.body.contains(&nonce);
         let notes = self.create_note(on, marker, &body, is_this_calls)?;
         for late in notes.iter().skip(1).filter(|note| is_this_calls(note)) {
             self.delete_note(on, late)?;
@@ -89,12 +96,12 @@ impl GitLab {
     /// another run has created one at the same moment.
     fn create_note(
         &self,
-        on: Noteable,
+        on: Topic,
         marker: &str,
         body: &str,
-        will_do: impl Fn(&Note) -> bool,
-    ) -> Result<Vec<Note>> {
-        let create = self.post(format_args!("{}/notes", on.route())).json(json!({ "body": body }));
+        will_do: impl Fn(&Comment) -> bool,
+    ) -> Result<Vec<Comment>> {
+        let create = self.post(on.route("notes")).json(json!({ "body": body }));
         let created =
             create.send_or_find(|| Ok(self.own_notes(on, marker)?.into_iter().find(&will_do)))?;
         let mut ours = self.own_notes(on, marker)?;
@@ -104,16 +111,14 @@ impl GitLab {
         Ok(ours)
     }
 
-    fn delete_note(&self, on: Noteable, note: &Note) -> Result<()> {
-        found(self.delete(format_args!("{}/notes/{}", on.route(), note.id)).run()).map(drop)
+    fn delete_note(&self, on: Topic, note: &Comment) -> Result<()> {
+        found(self.delete(on.route(format_args!("notes/{}", note.id))).run()).map(drop)
     }
 
-    fn own_notes(&self, on: Noteable, marker: &str) -> Result<Vec<Note>> {
+    fn own_notes(&self, on: Topic, marker: &str) -> Result<Vec<Comment>> {
         let own = self.current_user()?.id;
-        let mut notes = self.notes(on)?;
+        let mut notes = self.read_thread(on)?.comments;
         notes.retain(|note| note.is_marked(marker, own));
-        notes.sort_by_key(|note| note.id);
-        notes.dedup_by_key(|note| note.id);
         Ok(notes)
     }
 }

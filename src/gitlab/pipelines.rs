@@ -1,76 +1,16 @@
 //! Pipelines, with their children.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::{Failure, GitLab, Job, JobId, MergeRequest, PipelineId, ProjectId, Result};
-use super::{Time, TokenKind, User};
+use super::GitLab;
+use super::address::Route;
 use crate::base::{Oid, Username};
-
-/// Of a pipeline, job or deployment.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Status {
-    Created,
-    WaitingForResource,
-    WaitingForCallback,
-    Preparing,
-    Pending,
-    Running,
-    Scheduled,
-    Canceling,
-    Manual,
-    Blocked,
-    Success,
-    Failed,
-    Canceled,
-    Skipped,
-    #[serde(other)]
-    Unknown,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum PipelineSource {
-    Push,
-    MergeRequestEvent,
-    Schedule,
-    Trigger,
-    Web,
-    Api,
-    /// Made by posting a commit status: it ran nothing.
-    External,
-    DuoWorkflow,
-    #[serde(other)]
-    Unknown,
-}
-
-/// A pipeline as lists show it.
-#[derive(Debug, Clone, Deserialize)]
-pub struct PipelineSummary {
-    pub id: PipelineId,
-    /// For a fork's merge request, the fork.
-    pub project_id: ProjectId,
-    /// In a merged-results or train pipeline, the temporary merge commit.
-    pub sha: Oid,
-    #[serde(rename = "ref")]
-    pub git_ref: Option<String>,
-    pub status: Status,
-    pub source: Option<PipelineSource>,
-    pub web_url: String,
-    pub created_at: Option<Time>,
-    pub updated_at: Option<Time>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct Pipeline {
-    #[serde(flatten)]
-    pub summary: PipelineSummary,
-    /// Who started it.
-    pub user: Option<User>,
-}
+use crate::forge::{Job, JobId, Pipeline, PipelineId, PipelineJobs, PipelineSource, ProjectId};
+use crate::forge::{Request, Status, Time, Trigger};
+use crate::http::{Failure, Result};
 
 /// A job that starts another pipeline.
 #[derive(Debug, Clone, Deserialize)]
@@ -80,7 +20,7 @@ pub struct Bridge {
     pub status: Status,
     #[serde(default)]
     pub allow_failure: bool,
-    pub downstream_pipeline: Option<PipelineSummary>,
+    pub downstream_pipeline: Option<Pipeline>,
     /// The pipeline that it is a job of. Known only in a [`PipelineTree`].
     #[serde(skip)]
     pub parent: Option<PipelineId>,
@@ -89,8 +29,9 @@ pub struct Bridge {
 /// All that one pipeline ran, in itself and in the pipelines that it started in its own project.
 #[derive(Debug, Clone, Default)]
 pub struct PipelineTree {
-    /// Retried ones too, oldest first within each pipeline.
+    /// The latest attempt of each job, oldest first within each pipeline.
     pub jobs: Vec<Job>,
+    pub earlier_attempts: Vec<Job>,
     pub bridges: Vec<Bridge>,
     /// Those of the pipelines that it started in other projects, whose jobs are not read.
     foreign_bridges: Vec<Bridge>,
@@ -101,49 +42,62 @@ impl PipelineTree {
     pub fn all_bridges(&self) -> impl Iterator<Item = &Bridge> {
         self.bridges.iter().chain(&self.foreign_bridges)
     }
-}
 
-impl PipelineSummary {
-    pub fn is_train(&self) -> bool {
-        self.is_on_request_ref("/train")
+    /// `root` is the pipeline whose tree this is.
+    pub fn into_jobs(self, root: &Pipeline) -> PipelineJobs {
+        let trigger = |Bridge { id, name, status, allow_failure, downstream_pipeline, .. }| {
+            let (web_url, status) = match downstream_pipeline {
+                // Its own jobs are in the tree.
+                Some(Pipeline { project_id, .. }) if project_id == root.project_id => return None,
+                Some(started) => (started.web_url, started.status),
+                None => (format!("{}#job_{id}", root.web_url), status),
+            };
+            Some(Trigger { name, web_url, status, allow_failure })
+        };
+        let Self { jobs, earlier_attempts, bridges, .. } = self;
+        let triggers = bridges.into_iter().filter_map(trigger).collect();
+        PipelineJobs { pipeline: root.clone(), jobs, earlier_attempts, triggers }
     }
 
-    pub fn is_merged_result(&self) -> bool {
-        self.is_on_request_ref("/merge")
-    }
-
-    /// A commit status and a flow's own job make pipelines that test nothing.
-    pub fn tests_code(&self) -> bool {
-        !matches!(self.source, Some(PipelineSource::External | PipelineSource::DuoWorkflow))
-    }
-
-    /// Whether it ran on the request's source branch or on one of the request's own refs.
-    pub fn is_of(&self, request: &MergeRequest) -> bool {
-        let own = format!("refs/merge-requests/{}/", request.iid);
-        (self.git_ref.as_ref())
-            .is_some_and(|name| *name == request.source_branch || name.starts_with(&own))
-    }
-
-    fn is_on_request_ref(&self, ending: &str) -> bool {
-        (self.git_ref.as_ref())
-            .is_some_and(|name| name.starts_with("refs/merge-requests/") && name.ends_with(ending))
+    /// `attempts` are one pipeline's, oldest first. A retry keeps the job's name.
+    fn add(&mut self, attempts: Vec<Job>) {
+        let mut names = HashSet::new();
+        let (latest, earlier): (Vec<_>, Vec<_>) =
+            attempts.into_iter().rev().partition(|job| names.insert(job.name.clone()));
+        self.jobs.extend(latest.into_iter().rev());
+        self.earlier_attempts.extend(earlier);
     }
 }
 
-impl Status {
-    pub fn is_success(self) -> bool {
-        self == Self::Success
-    }
+pub fn is_train(pipeline: &Pipeline) -> bool {
+    is_on_request_ref(pipeline, "/train")
+}
 
-    /// It has not ended, and does not wait for a person.
-    pub fn is_under_way(self) -> bool {
-        !self.is_finished() && self != Self::Manual
-    }
+pub fn is_merged_result(pipeline: &Pipeline) -> bool {
+    is_on_request_ref(pipeline, "/merge")
+}
 
-    /// It has ended. One that waits for a person (`Manual`) has not.
-    pub fn is_finished(self) -> bool {
-        matches!(self, Self::Success | Self::Failed | Self::Canceled | Self::Skipped)
-    }
+/// A commit status and a flow's own job make pipelines that test nothing.
+pub fn tests_code(pipeline: &Pipeline) -> bool {
+    !matches!(pipeline.source, Some(PipelineSource::External | PipelineSource::Session))
+}
+
+/// A schedule, a security policy or a posted status runs other jobs than a push does.
+pub fn runs_usual_jobs(pipeline: &Pipeline) -> bool {
+    use PipelineSource::{Api, Push, Trigger, Web};
+    matches!(pipeline.source, None | Some(Push | Web | Api | Trigger))
+}
+
+/// Whether it ran on the request's source branch or on one of the request's own refs.
+pub fn is_of(pipeline: &Pipeline, request: &Request) -> bool {
+    let own = format!("refs/merge-requests/{}/", request.id.number);
+    let name = pipeline.git_ref.as_ref();
+    name.is_some_and(|name| *name == request.source_branch || name.starts_with(&own))
+}
+
+fn is_on_request_ref(pipeline: &Pipeline, ending: &str) -> bool {
+    let name = pipeline.git_ref.as_ref();
+    name.is_some_and(|name| name.starts_with("refs/merge-requests/") && name.ends_with(ending))
 }
 
 impl GitLab {
@@ -151,37 +105,38 @@ impl GitLab {
         self.get(project.route(format_args!("pipelines/{id}"))).send()
     }
 
-    /// Newest first, for every commit that the request has had.
-    pub fn merge_request_pipelines(&self, request: &MergeRequest) -> Result<Vec<PipelineSummary>> {
-        let pipelines = match self.settings.token.kind() {
-            TokenKind::Job => self.pipelines_by_ref(request)?,
-            _ => self.get(request.id().route("pipelines")).list()?,
+    /// Newest first, for every commit that the request has had, without those that test nothing.
+    pub fn merge_request_pipelines(&self, request: &Request) -> Result<Vec<Pipeline>> {
+        let mut pipelines = match self.has_job_token() {
+            true => self.pipelines_by_ref(request)?,
+            false => self.get(request.id.route("pipelines")).list()?,
         };
+        pipelines.retain(tests_code);
         Ok(newest_first(pipelines))
     }
 
     /// A job token cannot ask a merge request for its pipelines. Where it cannot list the
     /// project's either, only the head pipeline is known.
-    fn pipelines_by_ref(&self, request: &MergeRequest) -> Result<Vec<PipelineSummary>> {
-        let of_ref = |name: &str| -> Result<Vec<PipelineSummary>> {
-            match self.get(request.project_id.route("pipelines")).query("ref", name).list() {
+    fn pipelines_by_ref(&self, request: &Request) -> Result<Vec<Pipeline>> {
+        let of_ref = |name: &str| -> Result<Vec<Pipeline>> {
+            match self.get(request.id.project.route("pipelines")).query("ref", name).list() {
                 Err(error) if error.is_denied() => Ok(Vec::new()),
                 pipelines => pipelines,
             }
         };
         // The branch's name may have served other requests before this one, or since.
-        let is_of_this_request = |pipeline: &PipelineSummary| {
+        let is_of_this_request = |pipeline: &Pipeline| {
             let while_open =
                 |at| request.created_at <= at && request.merged_at.is_none_or(|end| at <= end);
             pipeline.source != Some(PipelineSource::MergeRequestEvent)
-                && (request.sha.as_ref() == Some(&pipeline.sha)
+                && (request.head.as_ref() == Some(&pipeline.sha)
                     || pipeline.created_at.is_some_and(while_open))
         };
-        let mut pipelines = Vec::from_iter(request.head_pipeline.clone().map(|head| head.summary));
+        let mut pipelines = Vec::from_iter(request.head_pipeline.clone());
         for end in ["head", "merge", "train"] {
-            pipelines.extend(of_ref(&format!("refs/merge-requests/{}/{end}", request.iid))?);
+            pipelines.extend(of_ref(&format!("refs/merge-requests/{}/{end}", request.id.number))?);
         }
-        if !request.is_fork() {
+        if !request.is_fork {
             pipelines
                 .extend(of_ref(&request.source_branch)?.into_iter().filter(is_of_this_request));
         }
@@ -194,7 +149,7 @@ impl GitLab {
         project: ProjectId,
         branch: Option<&str>,
         count: usize,
-    ) -> Result<Vec<PipelineSummary>> {
+    ) -> Result<Vec<Pipeline>> {
         let mut newest = Vec::new();
         self.get(project.route("pipelines")).query_if("ref", branch).find(|pipeline| {
             newest.push(pipeline);
@@ -209,17 +164,13 @@ impl GitLab {
         project: ProjectId,
         account: &Username,
         since: Time,
-    ) -> Result<Vec<PipelineSummary>> {
+    ) -> Result<Vec<Pipeline>> {
         let call = self.get(project.route("pipelines")).query("username", account);
         call.query("updated_after", since.to_rfc3339()).list()
     }
 
     /// Newest first, without child pipelines.
-    pub fn commit_pipelines(
-        &self,
-        project: ProjectId,
-        commit: &Oid,
-    ) -> Result<Vec<PipelineSummary>> {
+    pub fn commit_pipelines(&self, project: ProjectId, commit: &Oid) -> Result<Vec<Pipeline>> {
         self.get(project.route("pipelines")).query("sha", commit).list().map(newest_first)
     }
 
@@ -228,18 +179,18 @@ impl GitLab {
         &self,
         project: ProjectId,
         branch: &str,
-        wanted: impl Fn(&PipelineSummary) -> bool,
-    ) -> Result<Option<PipelineSummary>> {
+        wanted: impl Fn(&Pipeline) -> bool,
+    ) -> Result<Option<Pipeline>> {
         let call = self.get(project.route("pipelines")).query("ref", branch);
         call.find(|pipeline| Some(pipeline).filter(&wanted))
     }
 
-    pub fn pipeline_tree(&self, project: ProjectId, root: PipelineId) -> Result<PipelineTree> {
+    pub fn pipeline_tree(&self, root: &Pipeline) -> Result<PipelineTree> {
         /// GitLab's own limit on a hierarchy of pipelines.
         const MOST_PIPELINES: usize = 1_000;
         let mut tree = PipelineTree::default();
         // Each with its project, and whether it was reached without leaving the root's.
-        let mut pipelines = vec![(root, project, true)];
+        let mut pipelines = vec![(root.id, root.project_id, true)];
         let mut read = 0;
         while let Some(&(id, home, is_own)) = pipelines.get(read) {
             read += 1;
@@ -249,7 +200,7 @@ impl GitLab {
                 return Err(call.error(Failure::Unusable, why));
             }
             if is_own {
-                tree.jobs.extend(self.jobs(home, id)?);
+                tree.add(self.jobs(home, id)?);
             }
             let bridges: Vec<Bridge> = match call.list() {
                 // Its status is known from the bridge that started it.
@@ -272,7 +223,7 @@ impl GitLab {
     }
 }
 
-fn newest_first(mut pipelines: Vec<PipelineSummary>) -> Vec<PipelineSummary> {
+fn newest_first(mut pipelines: Vec<Pipeline>) -> Vec<Pipeline> {
     pipelines.sort_by_key(|pipeline| Reverse(pipeline.id));
     pipelines.dedup_by_key(|pipeline| pipeline.id);
     pipelines

@@ -1,15 +1,21 @@
-//! Projects and their settings.
+//! Projects and accounts.
+
+use std::sync::PoisonError;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{GitLab, ProjectId, ProjectRef, Result};
+use super::GitLab;
+use super::address::Route;
+use super::ci::ci_file;
+use crate::forge::{Account, Project, ProjectId, ProjectRef, User};
+use crate::http::{Result, segment};
 
 pub(super) const MAINTAINER: &str = "the Maintainer role in the project";
 
 /// A setting is `None` where the tier lacks it or the token's role may not see it.
 #[derive(Debug, Clone, Deserialize)]
-pub struct Project {
+pub struct ProjectSettings {
     pub id: ProjectId,
     pub path_with_namespace: String,
     pub web_url: String,
@@ -17,7 +23,7 @@ pub struct Project {
     pub default_branch: Option<String>,
     /// Empty or `None` for `.gitlab-ci.yml`.
     pub ci_config_path: Option<String>,
-    pub squash_option: Option<SquashOption>,
+    pub squash_option: Option<String>,
     pub merge_trains_enabled: Option<bool>,
     /// Merged results pipelines.
     pub merge_pipelines_enabled: Option<bool>,
@@ -28,21 +34,20 @@ pub struct Project {
     pub restrict_user_defined_variables: Option<bool>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SquashOption {
-    Never,
-    Always,
-    DefaultOn,
-    DefaultOff,
-    #[serde(other)]
-    Unknown,
-}
-
-impl Project {
-    /// Trains stay switched on in the settings, without effect, when merged results are off.
-    pub fn uses_trains(&self) -> bool {
-        self.merge_trains_enabled == Some(true) && self.merge_pipelines_enabled != Some(false)
+impl ProjectSettings {
+    pub fn to_project(&self) -> Project {
+        Project {
+            id: self.id,
+            path: self.path_with_namespace.clone(),
+            web_url: self.web_url.clone(),
+            default_branch: self.default_branch.clone(),
+            ci_file: ci_file(self.ci_config_path.as_deref()),
+            always_squashes: self.squash_option.as_deref() == Some("always"),
+            // Trains stay switched on in the settings, without effect, when merged results are off.
+            has_queue: self.merge_trains_enabled == Some(true)
+                && self.merge_pipelines_enabled != Some(false),
+            requires_checks: self.only_allow_merge_if_pipeline_succeeds == Some(true),
+        }
     }
 
     /// Whether whoever starts a pipeline may set its variables. Not knowing counts as yes.
@@ -54,16 +59,30 @@ impl Project {
 
 impl GitLab {
     /// Finds a moved project by its old path too.
-    pub fn project(&self, project: &ProjectRef) -> Result<Project> {
-        self.get(format_args!("projects/{}", project.segment())).send()
+    pub fn project_settings(&self, project: &ProjectRef) -> Result<ProjectSettings> {
+        self.get(format_args!("projects/{}", segment(&project.to_string()))).send()
     }
 
-    /// Asks nothing for a number, so that a job token, which cannot read projects, is enough.
-    pub fn project_id(&self, project: &ProjectRef) -> Result<ProjectId> {
-        match project {
-            ProjectRef::Id(id) => Ok(*id),
-            ProjectRef::Path(_) => Ok(self.project(project)?.id),
+    pub fn current_user(&self) -> Result<&Account> {
+        if let Some(account) = self.own_account.get() {
+            return Ok(account);
         }
+        let account = self.get("user").needs("an active sign-in").send()?;
+        Ok(self.own_account.get_or_init(|| account))
+    }
+
+    /// `None` where GitLab will not say, as to a job token.
+    pub(super) fn is_bot_account(&self, user: &User) -> Result<Option<bool>> {
+        let mut known = self.bots.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&bot) = known.get(&user.id) {
+            return Ok(bot);
+        }
+        let bot = match self.get(format_args!("users/{}", user.id)).send::<Account>() {
+            Err(error) if error.is_denied() => None,
+            account => account?.bot,
+        };
+        known.insert(user.id, bot);
+        Ok(bot)
     }
 
     pub fn has_trigger_token(&self, project: ProjectId) -> Result<bool> {

@@ -1,11 +1,15 @@
 //! The settings that decide who can get around the gate. Only `doctor` reads them.
 
+use chrono::NaiveDate;
 use serde::Deserialize;
 
-use super::http::segment;
+use super::GitLab;
+use super::address::Route;
+use super::merge_requests::MergeRequest;
 use super::projects::MAINTAINER;
-use super::{GitLab, MergeRequest, ProjectId, Result, UserId};
 use crate::base::Username;
+use crate::forge::{ProjectId, Request, User, UserId};
+use crate::http::{Result, segment};
 
 /// A role, as GitLab numbers them. In a branch rule, 0 means no one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -86,7 +90,7 @@ pub struct ProjectApprovalRule {
     pub approvals_required: u32,
     /// Empty where any member may approve.
     #[serde(default)]
-    pub eligible_approvers: Vec<super::User>,
+    pub eligible_approvers: Vec<User>,
     /// Empty where it applies to every branch.
     #[serde(default)]
     pub protected_branches: Vec<RuleBranch>,
@@ -97,7 +101,17 @@ pub struct RuleBranch {
     pub name: String,
 }
 
+#[derive(Debug, Clone, Deserialize)]
+pub struct TokenInfo {
+    pub scopes: Vec<String>,
+    pub expires_at: Option<NaiveDate>,
+}
+
 impl GitLab {
+    pub fn current_token(&self) -> Result<TokenInfo> {
+        self.get("personal_access_tokens/self").needs("an active sign-in").send()
+    }
+
     pub fn protected_branches(&self, project: ProjectId) -> Result<Vec<ProtectedBranch>> {
         self.get(project.route("protected_branches")).needs(MAINTAINER).list()
     }
@@ -130,8 +144,9 @@ impl GitLab {
     }
 
     /// The most recently updated merge requests, in any state.
-    pub fn recent_merge_requests(&self, project: ProjectId, n: usize) -> Result<Vec<MergeRequest>> {
+    pub fn recent_merge_requests(&self, project: ProjectId, n: usize) -> Result<Vec<Request>> {
         let call = self.get(project.route("merge_requests")).query("order_by", "updated_at");
-        call.query("sort", "desc").query("per_page", n).send()
+        let newest: Vec<MergeRequest> = call.query("sort", "desc").query("per_page", n).send()?;
+        Ok(newest.into_iter().map(Request::from).collect())
     }
 }

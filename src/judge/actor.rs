@@ -11,7 +11,7 @@ term! {
     Actor { Human, Agent, Unknown }
 }
 
-/// GitLab's word on where a change came from.
+/// The host's word on where a change came from.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Provenance {
     pub fork: bool,
@@ -22,7 +22,7 @@ pub struct Provenance {
     /// Those who pushed to it and started no pipeline.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pushers: Vec<Start>,
-    /// The oldest commit of which GitLab has recorded no push.
+    /// The oldest commit of which the host has recorded no push.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unrecorded: Option<Oid>,
     /// The files of the commits whose pusher is not known, as where a job token is all there is.
@@ -32,9 +32,9 @@ pub struct Provenance {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Start {
-    /// `None` when GitLab names nobody.
+    /// `None` when the host names nobody.
     pub by: Option<Username>,
-    /// Whether GitLab calls the account a bot; `None` where it cannot be asked.
+    /// Whether the host calls the account a bot; `None` where it cannot be asked.
     pub bot: Option<bool>,
     pub of_head: bool,
 }

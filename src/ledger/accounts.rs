@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::FromPrimitive;
 use serde::Serialize;
 
-use super::{Books, Entry, Period, Unreadable};
+use super::{Entry, LedgerContents, Period, Unreadable};
 use crate::base::{Username, term};
 use crate::judge::Actor;
 use crate::spend::carbon::{Basis, Carbon};
@@ -54,7 +54,7 @@ pub struct Sums {
 
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 pub struct Amount {
-    /// Counted from GitLab's own records.
+    /// Counted from the host's own records.
     pub measured: Decimal,
     /// The agent's own word.
     pub reported: Decimal,
@@ -70,13 +70,14 @@ struct Charge<'a> {
 }
 
 impl<'a> Statement<'a> {
-    pub fn new(books: &'a Books, by: &'a [Dimension], period: Period) -> Self {
+    pub fn new(contents: &'a LedgerContents, by: &'a [Dimension], period: Period) -> Self {
         let mut accounts: BTreeMap<Vec<String>, Sums> = BTreeMap::new();
         let mut total = Sums::default();
         // A project that has moved goes by its latest path.
         let mut paths = BTreeMap::new();
-        for entry in &books.entries {
-            let project = *paths.entry(entry.run.id.project).or_insert(&entry.run.project);
+        for entry in &contents.entries {
+            let project =
+                *paths.entry(entry.run.id.project_on_host()).or_insert(&entry.run.project);
             if !period.holds(entry) {
                 continue;
             }
@@ -100,7 +101,7 @@ impl<'a> Statement<'a> {
         let account =
             |(names, sums)| Account { names: by.iter().copied().zip(names).collect(), sums };
         let rows = accounts.into_iter().map(account).collect();
-        Self { by, period, rows, total, unreadable: &books.unreadable }
+        Self { by, period, rows, total, unreadable: &contents.unreadable }
     }
 }
 

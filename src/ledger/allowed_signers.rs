@@ -7,7 +7,7 @@ use ssh_key::{Algorithm, PublicKey};
 
 use super::signature::NAMESPACE;
 use crate::base::{Error, Result, limits, text};
-use crate::gitlab::Time;
+use crate::forge::Time;
 use crate::policy::NamePattern;
 
 pub struct AllowedSigners(Vec<(String, PublicKey)>);

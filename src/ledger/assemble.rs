@@ -2,84 +2,150 @@
 
 use std::collections::BTreeSet;
 
-use super::stages::{self, Grounds, plan};
-use super::trail::note_url;
-use super::{Ending, LaterWork, Link, Merge, Merger, Record, Run, State, Trail};
+use super::stages::{self, StageInput, plan};
+use super::{Ending, LaterWork, Link, Merge, Merger, Record, Run, State, Trail, asked, expiry};
 use crate::base::{Oid, Stage};
-use crate::gitlab::{Issue, JobId, MergeRequest, Note, Status, UserId};
+use crate::forge::{
+    Comment, Forge, Issue, Marker, Project, Request, Status, Thread, UserId, is_labelled,
+};
 use crate::judge::{BudgetState, Facts, Verdict, judge};
 use crate::policy::Charter;
 
-pub struct Dossier<'a> {
-    /// Such as `acme/shop`.
-    pub project: &'a str,
-    pub request: &'a MergeRequest,
+/// The charter that a run is held to.
+#[derive(Debug, Clone)]
+pub struct CharterInForce {
+    pub charter: Charter,
+    /// `None` where the charter was gone or broken, and its last valid version stands in.
+    pub commit: Option<Oid>,
+    /// The gate merged it into a branch that the default branch's charter does not list.
+    pub merged_into_unlisted_branch: bool,
+}
+
+pub struct RecordInput<'a> {
+    /// Only for the addresses that the record keeps.
+    pub forge: &'a dyn Forge,
+    /// The gate's own account.
+    pub gate: UserId,
+    pub project: &'a Project,
+    pub request: &'a Request,
+    pub thread: &'a Thread,
+    pub in_force: CharterInForce,
+    pub facts: Facts,
+    pub trail: Trail,
     pub ending: Ending,
     /// What the merge left at the tip of its target.
     pub landed: Option<Oid>,
-    pub charter: &'a Charter,
-    pub charter_commit: Option<Oid>,
-    pub facts: Facts,
     pub later: LaterWork,
-    pub trail: Trail,
-    /// The gate's own account, its note and its notes about repairs.
-    pub gate: UserId,
-    pub gate_note: Option<&'a Note>,
-    pub repair_notes: Vec<&'a Note>,
-    pub was_escalated: bool,
     /// Jobs or sessions that the verdict waits for have not finished.
     pub is_provisional: bool,
-    /// It was merged into a branch that the charter does not open to the gate.
-    pub is_astray: bool,
-    pub remarks: Vec<String>,
     pub earlier: Option<&'a Record>,
 }
 
-impl Dossier<'_> {
-    pub fn into_record(self) -> Record {
-        let verdict = judge(self.charter, &self.facts);
-        let at_merge = self.later.verdict_without(self.charter, &self.facts);
+impl CharterInForce {
+    pub fn at(charter: Charter, commit: Option<Oid>) -> Self {
+        Self { charter, commit, merged_into_unlisted_branch: false }
+    }
+}
+
+impl RecordInput<'_> {
+    pub fn into_record(mut self) -> Record {
+        let charter = &self.in_force.charter;
+        if let Some(earlier) = self.earlier {
+            expiry::restore(
+                &mut self.facts,
+                &mut self.later,
+                &self.trail.tested_by(),
+                charter,
+                earlier,
+            );
+        }
+        let verdict = judge(charter, &self.facts);
+        let at_merge = self.later.verdict_without(charter, &self.facts);
         let mut run = self.run(&at_merge);
-        run.stages = stages::results(&Grounds {
+        run.stages = stages::results(&StageInput {
             run: &run,
-            charter: self.charter,
+            charter,
             facts: &self.facts,
             verdict: &at_merge,
             trail: &self.trail,
-            decision: self.gate_note.map(|note| Link::new("decision", note_url(&run.url, note))),
+            governance: self.governance(&at_merge),
             is_provisional: self.is_provisional,
-            is_astray: self.is_astray,
+            merged_into_unlisted_branch: self.in_force.merged_into_unlisted_branch,
         });
         self.keep_proved_stages(&mut run);
         run.remarks.extend(overruns(&at_merge, &verdict));
         run.remarks.extend(self.unexplained_failure(&run));
-        Record { run, verdict, charter: self.charter.into(), facts: self.facts }
+        Record { run, verdict, charter: charter.into(), facts: self.facts }
+    }
+
+    fn comment_link(&self, label: impl ToString, comment: u64) -> Link {
+        Link::new(label, self.forge.comment_url(&self.request.web_url, comment))
+    }
+
+    /// The gate's note, the owner's acceptance and the charter.
+    fn governance(&self, verdict: &Verdict) -> Vec<Link> {
+        let CharterInForce { charter, commit, .. } = &self.in_force;
+        let file = |commit| self.forge.file_url(self.project, commit, &charter.name);
+        let links = [
+            self.thread.gate_note(self.gate).map(|note| self.comment_link("decision", note.id)),
+            verdict.accepted.as_ref().map(|said| self.comment_link("acceptance", said.note_id)),
+            commit.as_ref().map(|commit| Link::new("charter", file(commit))),
+        ];
+        links.into_iter().flatten().collect()
+    }
+
+    fn remarks_on_merge(&self) -> Vec<String> {
+        let Self {
+            request, thread, facts, in_force: CharterInForce { charter, commit, .. }, ..
+        } = self;
+        let asked = thread.noted(Marker::Asked, self.gate).unwrap_or_default();
+        let mut remarks = asked::differences(asked, request, charter);
+        let mut by_owners =
+            facts.acceptances.iter().filter(|it| charter.is_owner(&it.by)).peekable();
+        let is_late = |id| {
+            thread.comments.iter().any(|it| it.id == id && Some(it.created_at) > request.merged_at)
+        };
+        if by_owners.peek().is_some() && by_owners.all(|said| is_late(said.note_id)) {
+            remarks.push("An owner answered only after the merge".into());
+        }
+        if commit.is_none() {
+            remarks.push(
+                "The charter was gone or broken at the merge, so its last valid version applies"
+                    .into(),
+            );
+        }
+        remarks
     }
 
     fn run(&self, at_merge: &Verdict) -> Run {
-        let Self { request, charter, facts, trail, .. } = self;
+        let Self {
+            request, facts, trail, in_force: CharterInForce { charter, commit, .. }, ..
+        } = self;
         let over_at = match self.ending {
             Ending::Merged => request.merged_at,
             Ending::Abandoned => request.closed_at,
             _ => None,
         };
         let tested_at =
-            trail.tested.iter().flat_map(|ran| ran.jobs()).filter_map(|job| job.finished_at);
+            trail.tested.iter().flat_map(|ran| &ran.jobs).filter_map(|job| job.finished_at);
         let plan = plan::choose(&trail.plans, charter, request.created_at, over_at);
-        let mut remarks = self.remarks.clone();
+        let mut remarks =
+            if self.ending == Ending::Merged { self.remarks_on_merge() } else { Vec::new() };
         if plan.is_some_and(|note| note.is_edited) {
             remarks.push("The plan was edited after the agent posted it".to_owned());
         }
         let mut escalated_for: BTreeSet<_> =
             self.earlier.iter().flat_map(|earlier| &earlier.run.escalated_for).copied().collect();
-        if self.was_escalated && (escalated_for.is_empty() || self.ending == Ending::Escalated) {
+        if self.ending == Ending::Escalated
+            || is_labelled(&request.labels) && escalated_for.is_empty()
+        {
             escalated_for.extend(at_merge.breaches.iter().map(|breach| breach.rule));
         }
         let starters = facts.origin.starters().into_iter();
         Run {
-            id: request.id(),
-            project: self.project.to_owned(),
-            project_url: project_url(request).to_owned(),
+            id: request.id,
+            project: self.project.path.clone(),
+            project_url: self.project.web_url.clone(),
             title: request.title.clone(),
             url: request.web_url.clone(),
             agents: starters.filter(|name| charter.agent(name).is_some()).cloned().collect(),
@@ -97,13 +163,13 @@ impl Dossier<'_> {
             escalated_for,
             stages: Vec::new(),
             plan: plan.map(|note| plan::compare(note, &facts.change.files)),
-            repairs: (self.repair_notes.iter().zip(1..))
-                .map(|(note, n): (_, u64)| {
-                    Link::new(format_args!("attempt {n}"), note_url(&request.web_url, note))
+            repairs: (self.thread.repair_notes(self.gate).zip(1..))
+                .map(|(note, n): (&Comment, u64)| {
+                    self.comment_link(format!("attempt {n}"), note.id)
                 })
                 .collect(),
             remarks,
-            charter_commit: self.charter_commit.clone(),
+            charter_commit: commit.clone(),
             tested_by: trail.tested_by(),
             judged_by: env!("CARGO_PKG_VERSION").to_owned(),
             memo: None,
@@ -119,8 +185,8 @@ impl Dossier<'_> {
     }
 
     fn issue_link(&self, issue: &Issue) -> Link {
-        let elsewhere = if issue.project_id == self.request.project_id { "" } else { " elsewhere" };
-        Link::new(format_args!("issue {}{elsewhere}", issue.iid), &issue.web_url)
+        let elsewhere = if issue.id.project == self.request.id.project { "" } else { " elsewhere" };
+        Link::new(format_args!("issue {}{elsewhere}", issue.id.number), &issue.web_url)
     }
 
     /// A job that only its report tied to a stage is no longer known for it once that has expired.
@@ -144,25 +210,15 @@ impl Dossier<'_> {
 
     /// A red pipeline must show, whatever its jobs are called.
     fn unexplained_failure(&self, run: &Run) -> Option<String> {
-        let latest = self.trail.delivery.pipelines.first()?;
+        let latest = self.trail.pipelines.first()?;
         let is_explained = run.stages.iter().any(|stage| stage.state == State::Failed);
         if latest.pipeline.status != Status::Failed || is_explained {
             return None;
         }
-        let failed = latest.jobs().find(|job| job.status == Status::Failed && !job.allow_failure);
+        let failed = latest.jobs.iter().find(|job| job.fails_its_pipeline());
         let place = failed.map(|job| format!(" in `{}`", job.name)).unwrap_or_default();
         Some(format!("The pipeline after the merge failed{place}"))
     }
-}
-
-impl Trail {
-    pub fn tested_by(&self) -> Vec<JobId> {
-        self.tested.iter().flat_map(|ran| ran.jobs()).map(|job| job.id).collect()
-    }
-}
-
-fn project_url(request: &MergeRequest) -> &str {
-    request.web_url.rsplit_once("/-/").map_or(&request.web_url, |(project, _)| project)
 }
 
 fn overruns(at_merge: &Verdict, now: &Verdict) -> Vec<String> {

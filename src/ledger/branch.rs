@@ -10,7 +10,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use crate::base::{Context, Error, Result};
-use crate::gitlab::GitRemote;
+use crate::change::Remote;
 
 const BRANCH: &str = "refs/heads/ledger";
 
@@ -35,7 +35,7 @@ pub struct Committer {
 
 pub struct LedgerBranch {
     folder: TempDir,
-    remote: GitRemote,
+    remote: Remote,
     committer: Committer,
     /// The newest commit that the server is known to have, or else an empty first commit.
     tip: String,
@@ -43,7 +43,7 @@ pub struct LedgerBranch {
 
 impl LedgerBranch {
     /// Into a temporary folder, which is empty if there is no such branch yet.
-    pub fn check_out(remote: GitRemote, committer: Committer) -> Result<Self> {
+    pub fn check_out(remote: Remote, committer: Committer) -> Result<Self> {
         let folder = TempDir::with_prefix("charter-").context("cannot make a temporary folder")?;
         let mut branch = Self { folder, remote, committer, tip: String::new() };
         branch.git(&["init", "--quiet", "--template=", "--initial-branch=ledger"])?;
@@ -111,6 +111,7 @@ impl LedgerBranch {
     /// None of the machine's settings apply: a runner's would put the job token into the address.
     fn git(&self, args: &[&str]) -> Result<String> {
         let Self { remote, committer, .. } = self;
+        let token = remote.token.as_deref().unwrap_or("no token");
         let mut git = Command::new("git");
         for (name, _) in std::env::vars_os() {
             if name.to_string_lossy().starts_with("GIT_") && name != "GIT_EXEC_PATH" {
@@ -118,7 +119,7 @@ impl LedgerBranch {
             }
         }
         git.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null")])
-            .envs([("GIT_TERMINAL_PROMPT", "0"), ("CHARTER_TOKEN", &remote.token)])
+            .envs([("GIT_TERMINAL_PROMPT", "0"), ("CHARTER_TOKEN", token)])
             .envs(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(|it| (it, &committer.name)))
             .envs(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"].map(|it| (it, &committer.email)))
             .envs(remote.ca_file.iter().map(|file| ("GIT_SSL_CAINFO", file)));
@@ -129,7 +130,7 @@ impl LedgerBranch {
             return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
         }
         // A server may repeat what it was sent.
-        let said = String::from_utf8_lossy(&output.stderr).replace(&remote.token, "***");
+        let said = String::from_utf8_lossy(&output.stderr).replace(token, "***");
         let said = Vec::from_iter(said.split_whitespace()).join(" ");
         Err(Error::new(format_args!("git failed on the branch `ledger`: {said}")))
     }

@@ -8,10 +8,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Entry, Record};
+use super::{Entry, Merge, Record};
 use crate::base::{Context, Error, Result, limits, text};
+use crate::judge::Spend;
 
-const FORMAT: u64 = 1;
+/// Format 2 names its host, and the ids of its sessions. Format 1 is read, and never written.
+const FORMAT: u64 = 2;
 
 /// Why some bytes are not a record.
 #[derive(Debug)]
@@ -28,8 +30,8 @@ impl From<Fault> for Error {
     }
 }
 
-fn first_line(rest: &[u8]) -> String {
-    format!("{{\"format\":{FORMAT},\"sha256\":\"{}\",\n", hex::encode(Sha256::digest(rest)))
+fn first_line(format: u64, checksum: &str) -> String {
+    format!("{{\"format\":{format},\"sha256\":\"{checksum}\",\n")
 }
 
 pub fn encode(record: &Record) -> Result<Vec<u8>> {
@@ -43,20 +45,44 @@ pub fn encode(record: &Record) -> Result<Vec<u8>> {
         json(&record.charter)?,
         json(&record.facts)?,
     );
-    let bytes = [first_line(rest.as_bytes()), rest].concat().into_bytes();
+    let bytes =
+        [first_line(FORMAT, &hex::encode(Sha256::digest(&rest))), rest].concat().into_bytes();
     limits::RECORD.check(bytes.len() as u64)?;
     Ok(bytes)
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Record, Fault> {
     let mut parts = Parts::of(bytes)?;
-    let record = Record {
+    let mut record = Record {
         run: parts.next("run")?,
         verdict: parts.next("verdict")?,
         charter: parts.next("charter")?,
         facts: parts.next("facts")?,
     };
+    if is_format_1(bytes) {
+        add_session_ids(&mut record);
+    }
     if parts.0 == b"}\n" { Ok(record) } else { Err(misshapen("it goes on after `facts`")) }
+}
+
+pub fn is_format_1(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"{\"format\":1,")
+}
+
+/// Format 1 has a session's id only in its label.
+fn add_session_ids(Record { run, verdict, facts, .. }: &mut Record) {
+    let id = |label: &str| label.strip_prefix("Duo session ")?.parse::<u64>().ok();
+    let used = match &mut facts.spend {
+        Spend::Run(run) => &mut run.usage.sources[..],
+        Spend::Deferred => &mut [],
+    };
+    let priced = verdict.cost.iter_mut().flat_map(|cost| &mut cost.lines).map(|it| &mut it.source);
+    for source in used.iter_mut().map(|source| &mut source.origin).chain(priced) {
+        source.session = id(&source.label);
+    }
+    if let Some(Merge { later, .. }) = &mut run.merge {
+        later.session_ids = later.sessions.iter().filter_map(|label| id(label)).collect();
+    }
 }
 
 /// Checks every byte, and parses neither the charter nor the facts.
@@ -71,7 +97,9 @@ struct Parts<'a>(&'a [u8]);
 impl<'a> Parts<'a> {
     fn of(bytes: &'a [u8]) -> Result<Self, Fault> {
         let (first, rest) = split_line(bytes);
-        if first == first_line(rest).as_bytes() { Ok(Self(rest)) } else { Err(diagnose(bytes)) }
+        let checksum = hex::encode(Sha256::digest(rest));
+        let fits = (1..=FORMAT).any(|format| first == first_line(format, &checksum).as_bytes());
+        if fits { Ok(Self(rest)) } else { Err(diagnose(bytes)) }
     }
 
     fn next<T: DeserializeOwned>(&mut self, key: &str) -> Result<T, Fault> {

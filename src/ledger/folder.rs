@@ -1,21 +1,19 @@
-//! A folder of records, one for each run: `<project id>/<merge request iid>.json`.
+//! A folder of records, one for each run: `42/7.json` for request 7 of project 42, and on any host
+//! but the first, `<host>-42/7.json`.
 //!
-//! Names are made of numbers alone, so no project's path can lead out of the folder, and a project
+//! No name holds a project's path, so none can lead out of the folder, and a project
 //! that moves keeps its records.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use super::disk::{cannot_write, read_if_present, remove, replace};
 use super::signature::{self, Signed};
-use super::{AllowedSigners, Ending, Record, Run, SigningKey, file};
+use super::{AllowedSigners, Ending, Entry, Record, Run, SigningKey, file};
 use crate::base::{Context, Error, Result, term};
-use crate::gitlab::{Iid, MrId, ProjectId};
-use crate::judge::Verdict;
+use crate::forge::{Number, Request, RequestId, short_hash};
 
 pub struct Ledger {
     root: PathBuf,
@@ -31,13 +29,6 @@ pub struct Earlier {
     pub trusted: Option<Record>,
     /// It has no signature, or one by an unknown key. It may be true, but nothing shows that.
     pub unproven: Option<Record>,
-}
-
-/// A record without its charter and facts, which are most of it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Entry {
-    pub run: Run,
-    pub verdict: Verdict,
 }
 
 term! {
@@ -72,27 +63,22 @@ impl Ledger {
         Self { warn, ..self }
     }
 
-    pub fn path(&self, id: MrId) -> PathBuf {
-        self.folder(id.project).join(format!("{}.json", id.iid))
-    }
-
-    fn folder(&self, project: ProjectId) -> PathBuf {
-        self.root.join(project.to_string())
+    pub fn path(&self, id: RequestId) -> PathBuf {
+        self.root.join(id.folder()).join(format!("{}.json", id.number))
     }
 
     /// Of every record, in order. A ledger that is not there is an error.
-    pub fn ids(&self) -> Result<Vec<MrId>> {
+    pub fn ids(&self) -> Result<Vec<RequestId>> {
         let mut ids = Vec::new();
-        for project in numbered(&self.root, "")? {
-            ids.extend(self.ids_of(ProjectId(project))?);
+        for folder in names_in(&self.root)?.iter().filter(|name| self.root.join(name).is_dir()) {
+            if RequestId::in_folder(folder, "0").is_some() {
+                let names = names_in(&self.root.join(folder))?;
+                let numbers = names.iter().filter_map(|name| name.strip_suffix(".json"));
+                ids.extend(numbers.filter_map(|number| RequestId::in_folder(folder, number)));
+            }
         }
+        ids.sort_unstable();
         Ok(ids)
-    }
-
-    fn ids_of(&self, project: ProjectId) -> Result<Vec<MrId>> {
-        let folder = self.folder(project);
-        let iids = if folder.is_dir() { numbered(&folder, ".json")? } else { Vec::new() };
-        Ok(iids.into_iter().map(|iid| MrId { project, iid: Iid(iid) }).collect())
     }
 
     pub fn exists(&self) -> bool {
@@ -105,17 +91,23 @@ impl Ledger {
     }
 
     /// Whoever signed it, as is [`Self::record`].
-    pub fn entry(&self, id: MrId) -> Result<Option<Entry>> {
+    pub fn entry(&self, id: RequestId) -> Result<Option<Entry>> {
         read_if_present(&self.path(id))?.map(|bytes| self.entry_in(id, &bytes)).transpose()
     }
 
-    pub fn record(&self, id: MrId) -> Result<Option<Record>> {
+    pub fn record(&self, id: RequestId) -> Result<Option<Record>> {
         read_if_present(&self.path(id))?.map(|bytes| self.record_in(id, &bytes)).transpose()
     }
 
-    pub fn earlier(&self, id: MrId) -> Result<Earlier> {
+    pub fn earlier(&self, request: &Request) -> Result<Earlier> {
+        let id = request.id;
         let Some((bytes, signed)) = self.read_signed(id)? else { return Ok(Earlier::default()) };
         let record = Some(self.record_in(id, &bytes)?);
+        if let Some(other) = record.as_ref().filter(|it| it.run.is_of_another_server(request)) {
+            return Err(Error::new(format_args!("it is the record of {}", other.run.url))
+                .in_file(self.path(id).display())
+                .remedy("keep one ledger for each server"));
+        }
         if self.trusts(&signed) {
             return Ok(Earlier { trusted: record, unproven: None });
         }
@@ -129,7 +121,7 @@ impl Ledger {
     }
 
     /// The run, if its record is signed as [`Self::store`] would leave it.
-    pub fn settled_run(&self, id: MrId) -> Result<Option<Run>> {
+    pub fn settled_run(&self, id: RequestId) -> Result<Option<Run>> {
         let Some((bytes, signed)) = self.read_signed(id)? else { return Ok(None) };
         let run = self.entry_in(id, &bytes)?.run;
         let is_settled = match &self.key {
@@ -139,9 +131,9 @@ impl Ledger {
         Ok(is_settled.then_some(run))
     }
 
-    fn read_signed(&self, id: MrId) -> Result<Option<(Vec<u8>, Signed)>> {
+    fn read_signed(&self, id: RequestId) -> Result<Option<(Vec<u8>, Signed)>> {
         let path = self.path(id);
-        let _lock = path.exists().then(|| self.lock(id.project)).transpose()?;
+        let _lock = path.exists().then(|| self.lock(id)).transpose()?;
         let with_signature = |bytes: Vec<u8>| Signed::read(&path, &bytes).map(|it| (bytes, it));
         read_if_present(&path)?.map(with_signature).transpose()
     }
@@ -160,17 +152,17 @@ impl Ledger {
         }
     }
 
-    fn entry_in(&self, id: MrId, bytes: &[u8]) -> Result<Entry> {
+    fn entry_in(&self, id: RequestId, bytes: &[u8]) -> Result<Entry> {
         self.checked(id, file::decode_entry(bytes), |entry| &entry.run)
     }
 
-    fn record_in(&self, id: MrId, bytes: &[u8]) -> Result<Record> {
+    fn record_in(&self, id: RequestId, bytes: &[u8]) -> Result<Record> {
         self.checked(id, file::decode(bytes), |record| &record.run)
     }
 
     fn checked<T>(
         &self,
-        id: MrId,
+        id: RequestId,
         decoded: Result<T, file::Fault>,
         run: fn(&T) -> &Run,
     ) -> Result<T> {
@@ -184,19 +176,36 @@ impl Ledger {
         }
     }
 
+    /// [`Self::store`], unless only the facts differ from `earlier`. They hold the day on which
+    /// they were read, which alone is no reason to rewrite a record.
+    pub fn update(&self, record: &Record, earlier: Option<&Record>) -> Result<Stored> {
+        let is_same = earlier.is_some_and(|earlier| {
+            (&earlier.run, &earlier.verdict, &earlier.charter)
+                == (&record.run, &record.verdict, &record.charter)
+        });
+        if is_same && self.settled_run(record.run.id)?.is_some() {
+            return Ok(Stored::Unchanged);
+        }
+        self.store(record)
+    }
+
     /// Replaces the run's record in one step. A file that cannot be read is never replaced, and
     /// one that is not trusted is set aside first.
     pub fn store(&self, record: &Record) -> Result<Stored> {
-        let (id, bytes) = (record.run.id, file::encode(record)?);
+        let (id, mut bytes) = (record.run.id, file::encode(record)?);
         let path = self.path(id);
-        let _lock = self.lock(id.project)?;
+        let _lock = self.lock(id)?;
         if let Some(old) = read_if_present(&path)? {
             let was_merged = self.entry_in(id, &old)?.run.ending == Ending::Merged;
+            // No record is rewritten only to change its format.
+            if file::is_format_1(&old) && file::encode(&self.record_in(id, &old)?)? == bytes {
+                bytes.clone_from(&old);
+            }
             settle_signature(&path, &old)?;
             let signed = Signed::read(&path, &old)?;
             if !self.trusts(&signed) {
                 if old != bytes {
-                    set_aside(&path, id.iid, &old)?;
+                    set_aside(&path, id.number, &old)?;
                 }
             } else if was_merged && record.run.ending != Ending::Merged {
                 return Ok(Stored::Outdated);
@@ -226,8 +235,8 @@ impl Ledger {
     }
 
     /// Held until it is dropped or the process ends.
-    fn lock(&self, project: ProjectId) -> Result<File> {
-        let folder = self.folder(project);
+    fn lock(&self, id: RequestId) -> Result<File> {
+        let folder = self.root.join(id.folder());
         fs::create_dir_all(&folder)
             .and_then(|()| File::open(&folder))
             .and_then(|handle| handle.lock().map(|()| handle))
@@ -235,21 +244,14 @@ impl Ledger {
     }
 }
 
-/// The numbers of the files that are named `<number><suffix>`, in order.
-fn numbered(folder: &Path, suffix: &str) -> Result<Vec<u64>> {
+fn names_in(folder: &Path) -> Result<Vec<String>> {
     let names: Vec<_> = fs::read_dir(folder)
         .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect())
         .context("cannot read the ledger")
         .map_err(|error| {
             error.in_file(folder.display()).remedy("name the folder that `--ledger` was given")
         })?;
-    let number = |name: &str| {
-        let digits = name.strip_suffix(suffix)?;
-        digits.parse().ok().filter(|number: &u64| number.to_string() == digits)
-    };
-    let mut numbers: Vec<u64> = names.iter().filter_map(|name| number(name.to_str()?)).collect();
-    numbers.sort_unstable();
-    Ok(numbers)
+    Ok(names.into_iter().filter_map(|name| name.into_string().ok()).collect())
 }
 
 /// Puts a pending signature in its place if it is of this record, and otherwise drops it.
@@ -262,10 +264,10 @@ fn settle_signature(path: &Path, record: &[u8]) -> Result<()> {
 }
 
 /// Copies the record and its signature to a folder that no command reads.
-fn set_aside(path: &Path, iid: Iid, record: &[u8]) -> Result<()> {
+fn set_aside(path: &Path, number: Number, record: &[u8]) -> Result<()> {
     let folder = path.with_file_name("untrusted");
     fs::create_dir_all(&folder).map_err(|cause| cannot_write(&folder, &cause))?;
-    let copy = folder.join(format!("{iid}-{}.json", hex::encode(&Sha256::digest(record)[..8])));
+    let copy = folder.join(format!("{number}-{}.json", short_hash(record, 8)));
     replace(&copy, record)?;
     let signature = read_if_present(&signature::path_beside(path))?;
     signature.map_or(Ok(()), |signature| replace(&signature::path_beside(&copy), &signature))

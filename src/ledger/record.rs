@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{StageResult, State};
-use crate::base::{Oid, RepoPath, Result, Rule, Username, term};
-use crate::gitlab::{JobId, MrId, Time};
+use crate::base::{Oid, RepoPath, Result, Rule, Stage, Username, term};
+use crate::forge::{JobId, Request, RequestId, Time};
 use crate::judge::{Acceptance, Facts, Outcome, Spend, Verdict, judge};
 use crate::policy::Charter;
 
@@ -19,6 +18,13 @@ pub struct Record {
     pub facts: Facts,
 }
 
+/// A record without its charter and facts, which are most of it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Entry {
+    pub run: Run,
+    pub verdict: Verdict,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CharterText {
     pub name: String,
@@ -28,7 +34,7 @@ pub struct CharterText {
 /// All the work on one merge request, and what became of it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
-    pub id: MrId,
+    pub id: RequestId,
     /// Such as `acme/shop`.
     pub project: String,
     pub project_url: String,
@@ -90,8 +96,10 @@ pub struct Merge {
 /// The part of a run's spend that came after the merge.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LaterWork {
-    /// The labels of these sources of usage.
+    /// As people name them.
     pub sessions: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub session_ids: BTreeSet<u64>,
     /// How many jobs. A record of release 0.1.0 has this without their ids.
     pub jobs: usize,
     #[serde(default)]
@@ -103,11 +111,11 @@ pub struct LaterWork {
 pub enum Merger {
     Gate,
     Account(Username),
-    /// GitLab names nobody.
+    /// The host names nobody.
     Unknown,
 }
 
-/// Both halves come from GitLab, so a renderer escapes them.
+/// Both halves come from the host, so a renderer escapes them.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
     pub label: String,
@@ -124,6 +132,34 @@ pub struct Plan {
     pub untouched: Vec<RepoPath>,
 }
 
+/// One row of a receipt.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StageResult {
+    pub stage: Stage,
+    pub state: State,
+    /// A few words of plain text, which may quote what users wrote.
+    pub summary: String,
+    /// The objects on the host that prove it.
+    pub proof: Vec<Link>,
+}
+
+term! {
+    State { Passed, Failed, Running, Skipped, NoEvidence, NotUsed }
+}
+
+impl State {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Running => "running",
+            Self::Skipped => "skipped",
+            Self::NoEvidence => "no evidence",
+            Self::NotUsed => "not used",
+        }
+    }
+}
+
 impl CharterText {
     pub fn load(&self) -> Result<Charter> {
         Charter::as_stored(&self.name, &self.text)
@@ -138,14 +174,16 @@ impl From<&Charter> for CharterText {
 
 impl LaterWork {
     pub fn is_empty(&self) -> bool {
-        self.sessions.is_empty() && self.jobs == 0
+        self.sessions.is_empty() && self.session_ids.is_empty() && self.jobs == 0
     }
 
     /// The verdict as it stood at the merge.
     pub fn verdict_without(&self, charter: &Charter, facts: &Facts) -> Verdict {
         let mut facts = facts.clone();
         if let Spend::Run(run) = &mut facts.spend {
-            run.usage.sources.retain(|source| !self.sessions.contains(&source.origin.label));
+            run.usage.sources.retain(|source| {
+                source.origin.session.is_none_or(|id| !self.session_ids.contains(&id))
+            });
             run.jobs.retain(|job| job.id.is_none_or(|id| !self.job_ids.contains(&id)));
         }
         judge(charter, &facts)
@@ -161,7 +199,14 @@ impl Link {
 impl Run {
     /// Such as `acme/shop!7`.
     pub fn name(&self) -> String {
-        format!("{}!{}", self.project, self.id.iid)
+        format!("{}!{}", self.project, self.id.number)
+    }
+
+    /// Two servers of one kind can use the same numbers. A server that has only changed its name
+    /// still says that the request was opened at the same time.
+    pub(super) fn is_of_another_server(&self, request: &Request) -> bool {
+        let server = |url: &str| Some(url::Url::parse(url).ok()?.host()?.to_owned());
+        self.opened_at != request.created_at && server(&self.url) != server(&request.web_url)
     }
 
     /// The gate merged it, and no owner had to accept anything.

@@ -21,7 +21,7 @@ impl SigningKey {
         if name.contains("PRIVATE KEY") || name.contains('\n') || name.len() > 300 && !path.exists()
         {
             return Err(Error::new("`--sign-key` was given a key, not the name of a file")
-                .remedy("in GitLab, give the variable the type File"));
+                .remedy("name a file; in CI, give the variable the type File"));
         }
         let bytes = text::read_file(path, limits::YAML_FILE)?;
         let key = match PrivateKey::from_openssh(armour(&bytes)).map(Self) {

@@ -1,36 +1,24 @@
-//! The objects in GitLab that can prove a stage.
+//! The objects on the host that can prove a stage.
 
 use crate::base::Username;
-use crate::gitlab::{
-    Deployment, Issue, Job, Note, PipelineSummary, PipelineTree, Release, Session, Time,
-};
+use crate::forge::{Comment, Deployment, Forge, Issue, JobId, Marker, PipelineJobs, Release};
+use crate::forge::{Session, Thread, Time};
 
 #[derive(Debug, Default)]
 pub struct Trail {
     pub issues: Vec<Issue>,
     pub plans: Vec<PlanNote>,
     pub sessions: Vec<Session>,
-    /// The pipeline of the request's last commit.
-    pub tested: Option<Ran>,
-    pub delivery: Delivery,
+    /// The checks of the request's last commit.
+    pub tested: Option<PipelineJobs>,
+    /// These three followed the merge, and are newest first.
+    pub pipelines: Vec<PipelineJobs>,
+    /// Each with the page that shows it.
+    pub releases: Vec<(Release, String)>,
+    pub deployments: Vec<(Deployment, String)>,
 }
 
-#[derive(Debug, Clone)]
-pub struct Ran {
-    pub pipeline: PipelineSummary,
-    pub tree: PipelineTree,
-}
-
-/// What followed the merge, for the commit that landed.
-#[derive(Debug, Default)]
-pub struct Delivery {
-    /// Newest first, as are the others.
-    pub pipelines: Vec<Ran>,
-    pub releases: Vec<Release>,
-    pub deployments: Vec<Deployment>,
-}
-
-/// A note that says it is a plan. Anybody can write one.
+/// A comment that says it is a plan. Anybody can write one.
 #[derive(Debug, Clone)]
 pub struct PlanNote {
     pub url: String,
@@ -40,29 +28,25 @@ pub struct PlanNote {
     pub text: String,
 }
 
-impl PlanNote {
-    const MARKER: &str = "<!-- charter:plan -->";
-
-    /// `page` is the address of the issue or merge request that has the note.
-    pub fn of(note: &Note, page: &str) -> Option<Self> {
-        let text = note.body.trim_start().strip_prefix(Self::MARKER).filter(|_| !note.system)?;
-        Some(Self {
-            url: note_url(page, note),
-            by: note.author.username.clone(),
-            at: note.created_at,
-            is_edited: note.is_edited(),
-            text: text.to_owned(),
-        })
+impl Trail {
+    pub fn tested_by(&self) -> Vec<JobId> {
+        self.tested.iter().flat_map(|ran| &ran.jobs).map(|job| job.id).collect()
     }
 }
 
-pub(super) fn note_url(page: &str, note: &Note) -> String {
-    format!("{page}#note_{}", note.id)
-}
-
-impl Ran {
-    /// The latest attempt of each job.
-    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
-        self.tree.jobs.iter().filter(|job| !job.retried)
+impl PlanNote {
+    /// `page` is the address of the issue or request that has the thread.
+    pub fn all(forge: &dyn Forge, thread: &Thread, page: &str) -> Vec<Self> {
+        let marker = Marker::Plan.line();
+        let plan = |comment: &Comment| {
+            Some(Self {
+                text: comment.body.trim_start().strip_prefix(&marker)?.to_owned(),
+                url: forge.comment_url(page, comment.id),
+                by: comment.author.username.clone(),
+                at: comment.created_at,
+                is_edited: comment.is_edited(),
+            })
+        };
+        thread.comments.iter().filter_map(plan).collect()
     }
 }

@@ -15,11 +15,11 @@ use crate::judge::BudgetState;
 const MOST_STEPS: usize = 36;
 
 term! {
-    Step { Day, Week, Month, Year }
+    Interval { Day, Week, Month, Year }
 }
 
 pub struct Trend {
-    pub step: Step,
+    pub step: Interval,
     /// By first day, with the empty ones between.
     pub steps: BTreeMap<NaiveDate, Uses>,
 }
@@ -45,13 +45,15 @@ impl Trend {
         let day = |entry: &Entry| entry.run.ended_at.date_naive();
         let days = || runs.iter().map(|(entry, _)| day(entry));
         let (first, last) = (days().min(), days().max());
-        let starts = |step: Step| {
+        let starts = |step: Interval| {
             successors(first.map(|first| step.start(first)), move |start| step.after(*start))
                 .take_while(move |start| Some(*start) <= last)
         };
-        let fits = |step: &Step| starts(*step).nth(MOST_STEPS).is_none();
-        let step =
-            [Step::Day, Step::Week, Step::Month].into_iter().find(fits).unwrap_or(Step::Year);
+        let fits = |step: &Interval| starts(*step).nth(MOST_STEPS).is_none();
+        let step = [Interval::Day, Interval::Week, Interval::Month]
+            .into_iter()
+            .find(fits)
+            .unwrap_or(Interval::Year);
 
         let mut steps: BTreeMap<_, _> =
             starts(step).take(MOST_STEPS).map(|start| (start, Uses::default())).collect();
@@ -65,7 +67,7 @@ impl Trend {
     }
 }
 
-impl Step {
+impl Interval {
     fn start(self, day: NaiveDate) -> NaiveDate {
         let start = match self {
             Self::Day => Some(day),

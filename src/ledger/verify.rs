@@ -16,7 +16,7 @@ use crate::change::{ChangedFile, Repo};
 use crate::judge::{Examination, Outcome, Spend, Verdict, examine, judge};
 
 #[derive(Debug, Serialize)]
-pub struct Report {
+pub struct Verification {
     pub valid: bool,
     /// Such as `acme/shop!7`; `None` if the file cannot be believed so far.
     pub run: Option<String>,
@@ -42,7 +42,7 @@ pub fn verify(
     path: &Path,
     signers: Option<&AllowedSigners>,
     repo: Option<&Repo>,
-) -> Result<Report> {
+) -> Result<Verification> {
     let bytes = text::read_file(path, limits::RECORD)?;
     let check = |name, (result, detail)| Check { name, result, detail };
     let signed = check("signature", signed(path, &bytes, signers)?);
@@ -54,7 +54,7 @@ pub fn verify(
         }
         Err(fault) => {
             let checks = vec![check("checksum", (Failed, Error::from(fault).problem)), signed];
-            return Ok(Report { valid: false, run: None, checks, verdict: None });
+            return Ok(Verification { valid: false, run: None, checks, verdict: None });
         }
     };
     let has_other_rules = has_other_rules(&record, is_vouched_for);
@@ -92,7 +92,7 @@ pub fn verify(
             .in_file(path.display())
             .remedy(format_args!("verify it with charter {release}, as built for the gate")));
     }
-    Ok(Report { valid: failed.is_empty(), run: Some(record.run.name()), checks, verdict })
+    Ok(Verification { valid: failed.is_empty(), run: Some(record.run.name()), checks, verdict })
 }
 
 /// Whether to believe that another release judged it. Unless a trusted key says so, the claim must

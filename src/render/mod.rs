@@ -2,8 +2,6 @@
 
 pub mod code_quality;
 pub mod cost;
-pub mod delivery;
-pub mod doctor;
 pub mod estimate;
 pub mod flows;
 pub mod history;
@@ -12,6 +10,7 @@ pub mod inspect;
 pub mod markdown;
 pub mod note;
 pub mod problems;
+pub mod reason;
 pub mod receipt;
 pub mod sarif;
 pub mod site;

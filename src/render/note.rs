@@ -87,7 +87,7 @@ pub struct RepairWords {
     pub attempts: u64,
     pub commit: String,
     pub pipeline_url: String,
-    /// Why GitLab did not start the flow.
+    /// Why the host did not start the flow.
     pub refusal: Option<Error>,
 }
 

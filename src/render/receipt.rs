@@ -9,7 +9,7 @@ use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
 use crate::base::text::{count, printable};
 use crate::base::{Error, Result, Stage};
 use crate::judge::{Acceptance, Outcome, Verdict};
-use crate::ledger::verify::{Finding, Report};
+use crate::ledger::verify::{Finding, Verification};
 use crate::ledger::{Ending, Merger, Run, State};
 use crate::policy::Mode;
 use crate::spend::Line;
@@ -164,7 +164,7 @@ pub fn text(run: &Run, verdict: &Verdict) -> String {
     )
 }
 
-pub fn verified(report: &Report) -> String {
+pub fn verified(report: &Verification) -> String {
     let rows: Vec<Vec<String>> = (report.checks.iter())
         .map(|check| {
             let style = match check.result {

@@ -1,11 +1,12 @@
-//! Setting charter up: the files that `init` writes, and what `doctor` says about live settings.
+//! Setting charter up: the files that `init` writes, and the findings of `doctor`.
 
 mod charter_file;
-mod ci_file;
-pub mod doctor;
+pub mod ci_file;
+mod diagnosis;
 mod fit;
 mod scaffold;
 mod write;
 
+pub use diagnosis::{Checked, Diagnosis, Finding, Severity};
 pub use scaffold::{Choices, Image, Scaffold};
 pub use write::Written;

@@ -17,6 +17,9 @@ pub struct UsageSource {
     pub label: String,
     pub url: Option<String>,
     pub agent: Option<String>,
+    /// The host's id, where the source is one of its sessions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<u64>,
 }
 
 /// Whose word a figure is, strongest first.
@@ -128,7 +131,7 @@ impl Usage {
 
 impl UsageSource {
     pub fn named(label: impl ToString) -> Self {
-        Self { label: label.to_string(), url: None, agent: None }
+        Self { label: label.to_string(), url: None, agent: None, session: None }
     }
 }
 

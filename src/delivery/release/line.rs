@@ -1,17 +1,31 @@
 //! Finds the last version in a branch's history.
 //!
-//! A job token may not ask GitLab for a merge base or for the tags that hold a commit. It may read
+//! A job token may not ask for a merge base or for the tags that hold a commit. It may read
 //! single commits and their merge requests.
 
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
-use super::Candidate;
 use crate::base::{Error, Oid, Result};
 use crate::delivery::version::{VersionTag, Versions};
-use crate::gitlab::{Commit, Time};
+use crate::forge::{Commit, Deliveries, Forge, ProjectId, Time};
 
 /// Each costs one request.
 const MOST_COMMITS: usize = 2000;
+
+/// A commit of a project, as something to release.
+#[derive(Clone, Copy)]
+pub struct Candidate<'a> {
+    pub forge: &'a dyn Forge,
+    pub host: &'a dyn Deliveries,
+    pub project: ProjectId,
+    pub commit: &'a Oid,
+    /// Takes the place of the titles of what was merged since the last release.
+    pub title: Option<&'a str>,
+    pub tag_prefix: Option<&'a str>,
+    /// Where a commit that is not merged yet is meant to go.
+    pub target_branch: Option<&'a str>,
+    pub is_on_default_branch: bool,
+}
 
 impl Candidate<'_> {
     /// Keeps the versions of `branch`, or with no branch those in the commit's own history.
@@ -25,7 +39,7 @@ impl Candidate<'_> {
         let Some(highest) = versions.latest() else { return Ok(versions) };
         // The usual case needs no walk: the highest version was merged into this very branch.
         if let Some(branch) = branch
-            && let Some(request) = self.request_that_landed(&highest.commit)?
+            && let Some(request) = self.host.request_that_landed(self.project, &highest.commit)?
             && request.target_branch == branch
         {
             return Ok(versions);
@@ -37,11 +51,11 @@ impl Candidate<'_> {
     }
 
     fn tip(&self, branch: Option<&str>) -> Result<Commit> {
-        match branch.map(|branch| self.gitlab.commit(self.project, branch)) {
+        match branch.map(|branch| self.host.commit(self.project, branch)) {
             Some(Ok(tip)) => Ok(tip),
             Some(Err(error)) if error.status() != Some(404) => Err(error.into()),
             // There is no branch, or it has been deleted.
-            _ => Ok(self.gitlab.commit(self.project, self.commit.as_str())?),
+            _ => Ok(self.host.commit(self.project, self.commit.as_str())?),
         }
     }
 
@@ -64,7 +78,7 @@ impl Candidate<'_> {
                 if let Some(tag) = versions.of_commit(&parent) {
                     highest = highest.into_iter().chain([tag]).max_by_key(|tag| &tag.version);
                 } else {
-                    let commit = self.gitlab.commit(self.project, parent.as_str())?;
+                    let commit = self.host.commit(self.project, parent.as_str())?;
                     unread.push((commit.committed_date, commit.parent_ids));
                 }
             }

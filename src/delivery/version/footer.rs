@@ -15,7 +15,7 @@ pub fn declares_breaking_change(description: &str) -> bool {
     if !TOKENS.iter().any(|token| description.contains(token)) {
         return false;
     }
-    let text = without_gitlab_quotes(&without_renovate_notes(description));
+    let text = without_fenced_quotes(&without_renovate_notes(description));
     let text = blank_out(&text, quoted_ranges(&text));
     let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
     lines.iter().enumerate().any(|(at, line)| {
@@ -52,8 +52,8 @@ fn without_renovate_notes(text: &str) -> String {
     }
 }
 
-/// GitLab quotes whatever stands between two lines of `>>>`.
-fn without_gitlab_quotes(text: &str) -> String {
+/// Some hosts quote whatever stands between two lines of `>>>`.
+fn without_fenced_quotes(text: &str) -> String {
     let lines: Vec<_> = text.lines().collect();
     let unquoted = lines.split(|line| line.trim() == ">>>").step_by(2);
     unquoted.map(|part| part.join("\n") + "\n\n").collect()

@@ -54,7 +54,7 @@ impl Bump {
         let message = message.trim_start_matches('\u{feff}').trim_start();
         let (title, description) = message.split_once('\n').unwrap_or((message, ""));
         let title = without_draft_mark(title.trim());
-        // What GitLab's Revert button and `git revert` write.
+        // What a Revert button and `git revert` write.
         if title.starts_with("Revert \"") {
             return Some(Self::Patch);
         }

@@ -4,7 +4,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::graphql::global_id;
-use crate::gitlab::{GitLab, Iid, ProjectId, Result, SessionId};
+use crate::forge::{Number, ProjectId, SessionId};
+use crate::gitlab::GitLab;
+use crate::http::Result;
 
 const CONFIGURED_ITEMS: &str = "query($project: ProjectID!, $after: String) {
   currentUser { username bot }
@@ -22,11 +24,11 @@ pub struct CatalogItem {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct FlowStart<'a> {
+pub struct NewSession<'a> {
     pub project: ProjectId,
     pub consumer_id: u64,
     pub goal: &'a str,
-    pub merge_request: Iid,
+    pub merge_request: Number,
     /// GitLab silently takes the default branch if this one is missing.
     pub source_branch: Option<&'a str>,
 }
@@ -52,7 +54,7 @@ impl GitLab {
 
     /// GitLab has no key against starting a flow twice, so after `Failure::AnswerLost` the session
     /// may exist, and the request has not been repeated.
-    pub fn start_flow(&self, start: FlowStart) -> Result<SessionId> {
+    pub fn start_session(&self, start: NewSession) -> Result<SessionId> {
         #[derive(Deserialize)]
         struct Started {
             id: SessionId,
@@ -67,7 +69,7 @@ impl GitLab {
         if let Some(branch) = start.source_branch {
             body["source_branch"] = branch.into();
         }
-        let call = self.post("ai/duo_workflows/workflows").for_duo().json(body);
+        let call = self.for_duo(self.post("ai/duo_workflows/workflows")).json(body);
         Ok(call.send_at_most_once::<Started>()?.id)
     }
 }

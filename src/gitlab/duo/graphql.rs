@@ -5,8 +5,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use crate::base::limits;
-use crate::gitlab::http::Call;
-use crate::gitlab::{ApiError, Failure, GitLab, Result};
+use crate::gitlab::GitLab;
+use crate::http::{ApiError, Call, Failure, Result};
 
 pub struct Query<'a> {
     call: Call<'a>,
@@ -54,7 +54,7 @@ impl GitLab {
     /// `text` must also ask for `currentUser { username bot }`, which shows whether an empty
     /// answer is one.
     pub(super) fn query<'a>(&'a self, subject: &str, text: &'a str, variables: Value) -> Query<'a> {
-        Query { call: self.graphql(subject).for_duo(), text, variables }
+        Query { call: self.for_duo(self.graphql(subject)), text, variables }
     }
 }
 

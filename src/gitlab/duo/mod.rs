@@ -5,8 +5,9 @@
 mod flows;
 mod graphql;
 mod links;
+mod metering;
 mod sessions;
+mod start;
 
-pub use flows::{CatalogItem, FlowStart};
-pub use links::{LinkKind, SessionLink};
-pub use sessions::{Session, SessionStatus};
+pub use flows::NewSession;
+pub use links::LinkKind;

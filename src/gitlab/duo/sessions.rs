@@ -1,10 +1,12 @@
 //! One session and its checkpoints.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::graphql::global_id;
-use crate::gitlab::{ApiError, Failure, GitLab, ProjectId, Result, SessionId, Time};
+use crate::forge::{ProjectId, SessionId, Time};
+use crate::gitlab::GitLab;
+use crate::http::{ApiError, Failure, Result};
 
 const SESSION: &str = "query($id: AiDuoWorkflowsWorkflowID!) {
   currentUser { username bot }
@@ -40,7 +42,7 @@ pub struct Session {
     latest_checkpoint: Option<Checkpoint>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum SessionStatus {
     Created,
@@ -87,7 +89,7 @@ impl SessionStatus {
 impl GitLab {
     pub fn session(&self, id: SessionId) -> Result<Session> {
         match self.session_by(SESSION, id) {
-            Err(error) if error.failure == Failure::Unsupported => {
+            Err(error) if error.is(Failure::Unsupported) => {
                 self.session_by(SESSION_ON_OLDER_SERVERS, id)
             }
             session => session,

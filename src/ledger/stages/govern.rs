@@ -1,12 +1,12 @@
 //! The last stage: whether the run kept to its charter.
 
-use super::{Grounds, StageResult, State};
+use super::StageInput;
 use crate::base::{Rule, Stage};
 use crate::judge::Outcome;
-use crate::ledger::{Ending, Link, Merger};
+use crate::ledger::{Ending, Merger, StageResult, State};
 use crate::policy::Mode;
 
-impl Grounds<'_> {
+impl StageInput<'_> {
     pub(super) fn govern(&self) -> StageResult {
         let verdict = self.verdict;
         let mut rules: Vec<Rule> = verdict.breaches.iter().map(|breach| breach.rule).collect();
@@ -24,7 +24,7 @@ impl Grounds<'_> {
             _ => false,
         };
         let (state, summary) = match (verdict.outcome, &verdict.accepted) {
-            _ if self.is_astray => {
+            _ if self.merged_into_unlisted_branch => {
                 (State::Failed, "merged into a branch that the charter does not list".to_owned())
             }
             _ if self.is_provisional && rules.iter().all(is_a_gap) => {
@@ -42,14 +42,6 @@ impl Grounds<'_> {
             }
             _ => (State::Failed, format!("outside the charter: {}", names.join(", "))),
         };
-        let mut proof = Vec::from_iter(self.decision.clone());
-        proof.extend(verdict.accepted.iter().map(|accepted| {
-            Link::new("acceptance", format_args!("{}#note_{}", self.run.url, accepted.note_id))
-        }));
-        proof.extend(self.run.charter_commit.iter().map(|commit| {
-            let (project, file) = (&self.run.project_url, &self.charter.name);
-            Link::new("charter", format_args!("{project}/-/blob/{commit}/{file}"))
-        }));
-        StageResult::new(Stage::Govern, state, summary, proof)
+        StageResult::new(Stage::Govern, state, summary, self.governance.clone())
     }
 }

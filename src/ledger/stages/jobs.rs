@@ -3,7 +3,7 @@
 use crate::base::Stage::{self, *};
 use crate::policy::Stages;
 
-/// GitLab's report types.
+/// The types of report that a job can declare.
 const REPORTS: [(Stage, &str); 3] = [
     (Verify, "junit cobertura jacoco codequality"),
     (

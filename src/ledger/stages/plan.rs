@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::RepoPath;
 use crate::change::ChangedFile;
-use crate::gitlab::Time;
+use crate::forge::Time;
 use crate::ledger::{Plan, PlanNote};
 use crate::policy::Policy;
 

@@ -2,12 +2,12 @@
 
 use strum::IntoEnumIterator;
 
-use super::{Grounds, StageResult, State};
+use super::StageInput;
 use crate::base::text::count;
 use crate::base::{EvidenceKind, Rule, Stage};
-use crate::ledger::Link;
+use crate::ledger::{Link, StageResult, State};
 
-impl Grounds<'_> {
+impl StageInput<'_> {
     /// `jobs` is the stage's result by its jobs alone.
     pub(super) fn with_reports(&self, jobs: StageResult) -> StageResult {
         let is_verify = jobs.stage == Stage::Verify;

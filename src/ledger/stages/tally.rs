@@ -1,9 +1,9 @@
-//! What the steps of one stage add up to.
+//! What the proof of one stage adds up to.
 
-use super::steps::{Kind, Progress, Step};
-use super::{StageResult, State};
+use super::proof::{Kind, Progress, Proof};
 use crate::base::Stage;
 use crate::base::text::count;
+use crate::ledger::{StageResult, State};
 
 /// The release job of `ci-templates/`, which passes when a title needs no release.
 const RELEASE_JOB: &str = "charter-release";
@@ -11,37 +11,37 @@ const RELEASE_JOB: &str = "charter-release";
 pub struct Tally<'a> {
     stage: Stage,
     /// Those that count and have come least far. They are alike in that.
-    deciding: Vec<&'a Step>,
+    deciding: Vec<&'a Proof>,
     /// An optional check that failed beside others that passed.
-    forgiven: Option<&'a Step>,
+    forgiven: Option<&'a Proof>,
 }
 
 impl<'a> Tally<'a> {
-    pub fn of(stage: Stage, all: &'a [Step]) -> Self {
-        let mut steps: Vec<&Step> = all.iter().filter(|step| step.stage == stage).collect();
+    pub fn of(stage: Stage, all: &'a [Proof]) -> Self {
+        let mut proofs: Vec<&Proof> = all.iter().filter(|proof| proof.stage == stage).collect();
         let checks = matches!(stage, Stage::Verify | Stage::Secure);
         // What ran for the landed commit says more than a trial before the merge.
-        if !checks && steps.iter().any(|step| step.after_merge) {
-            steps.retain(|step| step.after_merge);
+        if !checks && proofs.iter().any(|proof| proof.after_merge) {
+            proofs.retain(|proof| proof.after_merge);
         }
         // A valid configuration does not make up for a deployment that nobody started.
-        let is_done = steps.iter().any(|step| {
-            step.progress == Progress::Passed
-                && (stage != Stage::Configure || step.kind == Kind::Deployment)
+        let is_done = proofs.iter().any(|proof| {
+            proof.progress == Progress::Passed
+                && (stage != Stage::Configure || proof.kind == Kind::Deployment)
         });
-        let (outweighed, mut deciding): (Vec<&Step>, Vec<&Step>) =
-            steps.into_iter().partition(|step| match step.progress {
-                Progress::Failed => is_done && checks && step.optional,
+        let (outweighed, mut deciding): (Vec<&Proof>, Vec<&Proof>) =
+            proofs.into_iter().partition(|proof| match proof.progress {
+                Progress::Failed => is_done && checks && proof.optional,
                 Progress::Running | Progress::Passed => false,
-                _ => is_done && (step.optional || checks && step.after_merge),
+                _ => is_done && (proof.optional || checks && proof.after_merge),
             });
-        let least = deciding.iter().map(|step| step.progress).min();
-        deciding.retain(|step| Some(step.progress) == least);
-        let forgiven = outweighed.into_iter().find(|step| step.progress == Progress::Failed);
+        let least = deciding.iter().map(|proof| proof.progress).min();
+        deciding.retain(|proof| Some(proof.progress) == least);
+        let forgiven = outweighed.into_iter().find(|proof| proof.progress == Progress::Failed);
         Self { stage, deciding, forgiven }
     }
 
-    /// `None` where the stage has no step.
+    /// `None` where the stage has no proof.
     pub fn result(&self) -> Option<StageResult> {
         let first = self.deciding.first()?;
         let name = &first.link.label;
@@ -49,8 +49,8 @@ impl<'a> Tally<'a> {
         let (state, summary) = match (first.progress, first.kind, self.deciding.len()) {
             (Progress::Passed, Kind::Release, _) => (State::Passed, format!("released `{name}`")),
             (Progress::Passed, Kind::Deployment, _) => {
-                let deployed = self.deciding.iter().filter(|step| step.kind == Kind::Deployment);
-                let names: Vec<&str> = deployed.map(|step| step.link.label.as_str()).collect();
+                let deployed = self.deciding.iter().filter(|proof| proof.kind == Kind::Deployment);
+                let names: Vec<&str> = deployed.map(|proof| proof.link.label.as_str()).collect();
                 (State::Passed, format!("deployed to `{}`", names.join("`, `")))
             }
             (Progress::Passed, Kind::Job, 1) if name == RELEASE_JOB => {
@@ -64,14 +64,14 @@ impl<'a> Tally<'a> {
                 (progress.into(), format!("{} {words}", count(many as u64, "job")))
             }
         };
-        let proof = self.deciding.iter().map(|step| step.link.clone()).collect();
+        let proof = self.deciding.iter().map(|proof| proof.link.clone()).collect();
         Some(StageResult::new(self.stage, state, summary, proof))
     }
 
     pub fn with_forgiven(&self, mut result: StageResult) -> StageResult {
-        if let Some(step) = self.forgiven.filter(|_| result.state != State::Failed) {
-            result.summary += &format!("; the optional `{}` failed", step.link.label);
-            result.proof.insert(0, step.link.clone());
+        if let Some(proof) = self.forgiven.filter(|_| result.state != State::Failed) {
+            result.summary += &format!("; the optional `{}` failed", proof.link.label);
+            result.proof.insert(0, proof.link.clone());
         }
         result
     }

@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use serde::Serialize;
 
 use super::html::at_least;
-use crate::ledger::trend::{Step, Trend, Use, Uses};
+use crate::ledger::trend::{Interval, Trend, Use, Uses};
 
 /// With fewer, a single day would be a wall.
 const FEWEST_SLOTS: usize = 7;
@@ -13,7 +13,7 @@ const FEWEST_SLOTS: usize = 7;
 #[derive(Serialize)]
 pub struct Chart {
     title: &'static str,
-    step: Step,
+    step: Interval,
     /// What the chart's full height stands for.
     top: String,
     slots: usize,
@@ -67,11 +67,11 @@ impl Chart {
     }
 }
 
-fn label(start: NaiveDate, step: Step) -> String {
+fn label(start: NaiveDate, step: Interval) -> String {
     let pattern = match step {
-        Step::Day | Step::Week => "%-d %b",
-        Step::Month => "%b %Y",
-        Step::Year => "%Y",
+        Interval::Day | Interval::Week => "%-d %b",
+        Interval::Month => "%b %Y",
+        Interval::Year => "%Y",
     };
     start.format(pattern).to_string()
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 use crate::base::{Context, Error, Result};
-use crate::gitlab::MrId;
+use crate::forge::RequestId;
 
 const MARK: &str = "Made by `charter registry`, which may replace or delete this file.";
 /// Of `runs/<project>/<request>.html`.
@@ -22,8 +22,8 @@ pub fn list_page(number: usize) -> String {
     if number == 1 { "index.html".to_owned() } else { format!("page-{number}.html") }
 }
 
-pub fn receipt_page(id: MrId) -> String {
-    format!("runs/{}/{}.html", id.project, id.iid)
+pub fn receipt_page(id: RequestId) -> String {
+    format!("runs/{}/{}.html", id.folder(), id.number)
 }
 
 /// Whether it is the name of a page that a smaller ledger would not have.
@@ -32,7 +32,8 @@ fn is_numbered_page(name: &str) -> bool {
     name.strip_suffix(".html").is_some_and(|name| {
         let run = name.strip_prefix("runs/").and_then(|run| run.split_once('/'));
         name.strip_prefix("page-").is_some_and(is_number)
-            || run.is_some_and(|(project, request)| is_number(project) && is_number(request))
+            || run
+                .is_some_and(|(project, request)| RequestId::in_folder(project, request).is_some())
     })
 }
 

@@ -19,7 +19,7 @@ use self::run::{Fate, ReceiptPage, Row};
 use super::terminal::{GOOD, paint};
 use crate::base::text::{count, printable};
 use crate::base::{Context, Result};
-use crate::ledger::{Books, Sums};
+use crate::ledger::{LedgerContents, Sums};
 
 const RUNS_PER_PAGE: usize = 100;
 const STYLE: &str = include_str!("../../../templates/site/site.css");
@@ -46,11 +46,11 @@ struct ListPage<'a> {
     older: Option<String>,
 }
 
-pub fn build(books: &Books, out: &Path) -> Result<Built> {
+pub fn build(contents: &LedgerContents, out: &Path) -> Result<Built> {
     let (templates, folder) = (Templates::new()?, Folder(out));
-    let runs: Vec<_> = books.entries.par_iter().map(|entry| (entry, Sums::of(entry))).collect();
+    let runs: Vec<_> = contents.entries.par_iter().map(|entry| (entry, Sums::of(entry))).collect();
     let rows: Vec<_> = runs.par_iter().map(|(entry, sums)| Row::new(entry, sums)).collect();
-    let overview = Overview::new(books, &runs);
+    let overview = Overview::new(contents, &runs);
 
     let pages = rows.len().div_ceil(RUNS_PER_PAGE).max(1);
     let list_page = |number: usize| {
@@ -78,7 +78,7 @@ pub fn build(books: &Books, out: &Path) -> Result<Built> {
 
     // A folder that holds another site is refused before anything is written to it.
     files.iter().try_for_each(|(name, _)| folder.own(name).map(drop))?;
-    books.entries.par_iter().zip(&rows).try_for_each(|(entry, row)| {
+    contents.entries.par_iter().zip(&rows).try_for_each(|(entry, row)| {
         folder.write(&row.page, &templates.render("receipt.html", &ReceiptPage::new(entry))?)
     })?;
     files.par_iter().try_for_each(|(name, content)| folder.write(name, content))?;
@@ -89,7 +89,7 @@ pub fn build(books: &Books, out: &Path) -> Result<Built> {
         index: out.join(folder::list_page(1)).display().to_string(),
         runs: overview.runs,
         unattended: overview.unattended,
-        unreadable: books.unreadable.len(),
+        unreadable: contents.unreadable.len(),
     })
 }
 

@@ -11,7 +11,7 @@ use super::run::{Fate, day};
 use crate::base::Rule;
 use crate::base::text::count;
 use crate::ledger::trend::Trend;
-use crate::ledger::{Amount, Books, Entry, Sums, Unreadable};
+use crate::ledger::{Amount, Entry, LedgerContents, Sums, Unreadable};
 
 const MOST_REASONS: usize = 8;
 
@@ -37,10 +37,10 @@ pub struct Overview<'a> {
 }
 
 impl<'a> Overview<'a> {
-    pub fn new(books: &'a Books, runs: &[(&Entry, Sums)]) -> Self {
+    pub fn new(contents: &'a LedgerContents, runs: &[(&Entry, Sums)]) -> Self {
         let mut total = Sums::default();
         runs.iter().for_each(|(_, sums)| total.add(sums));
-        let entries = || books.entries.iter();
+        let entries = || contents.entries.iter();
         let fates = tally(entries().map(Fate::of));
         let unattended = fates.get(&Fate::Unattended).copied().unwrap_or(0);
         let rules = entries().flat_map(|entry| entry.run.escalated_for.iter().copied());
@@ -56,7 +56,7 @@ impl<'a> Overview<'a> {
             runs: total.runs,
             unattended,
             percent: (unattended * 100).checked_div(total.runs),
-            scope: scope(&books.entries),
+            scope: scope(&contents.entries),
             fates: fates.into_iter().map(|(fate, runs)| (fate, fate.words(), runs)).collect(),
             escalated: entries().filter(|entry| !entry.run.escalated_for.is_empty()).count(),
             reasons,
@@ -69,8 +69,8 @@ impl<'a> Overview<'a> {
                 Chart::new("Spend", &trend, |uses| uses.usd, dollars),
                 Chart::new("Carbon", &trend, |uses| uses.carbon_g, grams),
             ],
-            shortfall: books.shortfall(),
-            unreadable: &books.unreadable,
+            shortfall: contents.shortfall(),
+            unreadable: &contents.unreadable,
         }
     }
 }
@@ -85,7 +85,8 @@ fn scope(newest_first: &[Entry]) -> String {
     let Some((newest, oldest)) = newest_first.first().zip(newest_first.last()) else {
         return "No run has been recorded yet".to_owned();
     };
-    let projects: BTreeSet<_> = newest_first.iter().map(|entry| entry.run.id.project).collect();
+    let projects: BTreeSet<_> =
+        newest_first.iter().map(|entry| entry.run.id.project_on_host()).collect();
     let projects = match projects.len() {
         1 => newest.run.project.clone(),
         many => count(many as u64, "project"),

@@ -200,7 +200,7 @@ fn notes(run: &Run, verdict: &Verdict) -> Vec<String> {
         notes.push(format!("Judged: commit `{}` into `{target}`{charter}{observes}", short(head)));
     }
     notes.push(format!("The actor is {}: {}", verdict.actor, verdict.actor_reason));
-    let (project, request) = (run.id.project, run.id.iid);
+    let (project, request) = (run.id.folder(), run.id.number);
     notes.push(format!(
         "To check the record, run `charter verify {project}/{request}.json` in the ledger"
     ));

@@ -32,7 +32,8 @@ fn paths(change: &Change) -> Vec<&str> {
 }
 
 fn hints(variables: &[(&str, &str)]) -> CiHints {
-    CiHints::from_variables(|name| {
+    charter::gitlab::CiVariables::read(|name| {
         variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.to_string())
     })
+    .hints
 }

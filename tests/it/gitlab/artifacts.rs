@@ -1,13 +1,16 @@
-use charter::gitlab::PipelineId;
+use charter::forge::{Archive, PipelineId};
 use charter_testkit::{Ci, Job};
 
 use super::Scene;
 
 fn archive_of(scene: &Scene, job: Job) -> Option<std::fs::File> {
     let pipeline = PipelineId(scene.request.run(Ci::of([job])).id);
-    let (job, file) =
-        (&scene.client.jobs(scene.id.project, pipeline).unwrap()[0], tempfile::tempfile().unwrap());
-    scene.client.artifacts(job, &file).unwrap().then_some(file)
+    let job = &scene.client.jobs(scene.id.project, pipeline).unwrap()[0];
+    match scene.client.artifacts(job).unwrap() {
+        Archive::Zip(file) => Some(file),
+        Archive::None => None,
+        Archive::Unreadable(why) => panic!("{why}"),
+    }
 }
 
 #[test]

@@ -1,4 +1,6 @@
-use charter::gitlab::{ApiError, Failure, FlowStart, LinkKind, Project, SessionId, TokenKind};
+use charter::forge::{Forge, Number, Project, SessionId};
+use charter::gitlab::{LinkKind, NewSession, TokenKind};
+use charter::http::{ApiError, Failure};
 use charter_testkit::{self as kit, Checkpoint, Link, SONNET, Session};
 
 use super::{Scene, shown};
@@ -13,7 +15,8 @@ impl Scene {
 fn sessions_are_found_by_gitlabs_links() {
     let scene = Scene::new();
     let (client, builder) = (&scene.client, SessionId(scene.request.sessions()[0].id));
-    let found = client.merge_request_sessions(&scene.settings_on_gitlab(), scene.id.iid).unwrap();
+    let found =
+        client.merge_request_sessions(&scene.settings_on_gitlab(), scene.id.number).unwrap();
     assert_eq!((found[0].session, found[0].kind), (builder, LinkKind::Created));
     let issue = &client.closes_issues(scene.id).unwrap()[0];
     assert_eq!(client.issue_sessions(issue).unwrap()[0].session, builder);
@@ -29,7 +32,8 @@ fn an_older_server_links_fewer_sessions() {
     scene.request.add_session(Session::finished(2).link(Link::Source));
     for (version, count) in [(kit::Version::V18, 1), (kit::Version::V17, 0)] {
         scene.server.server(|server| server.version = version);
-        let found = scene.client.merge_request_sessions(&scene.settings_on_gitlab(), scene.id.iid);
+        let found =
+            scene.client.merge_request_sessions(&scene.settings_on_gitlab(), scene.id.number);
         assert_eq!(found.unwrap().len(), count);
     }
 }
@@ -39,12 +43,12 @@ fn no_access_is_not_no_session() {
     let scene = Scene::new();
     let project = scene.settings_on_gitlab();
     let bot = scene.client_with(TokenKind::Access, kit::GATE_TOKEN);
-    let error = bot.merge_request_sessions(&project, scene.id.iid).unwrap_err();
+    let error = bot.merge_request_sessions(&project, scene.id.number).unwrap_err();
     assert!(error.is_denied() && shown(error).contains("CHARTER_DUO_TOKEN"));
     assert!(bot.session(SessionId(scene.request.sessions()[0].id)).unwrap_err().is_denied());
     assert!(scene.client.session(SessionId(404)).unwrap_err().is_denied());
 
-    let bare = charter::gitlab::Iid(scene.project.change().no_session().open().iid);
+    let bare = Number(scene.project.change().no_session().open().iid);
     assert!(scene.client.merge_request_sessions(&project, bare).unwrap().is_empty());
 }
 
@@ -71,16 +75,16 @@ fn a_flow_whose_answer_was_lost_is_not_started_again() {
     project.enable_flow("Medic", kit::MEDIC);
     let item = client.catalog_items(id.project).unwrap().remove(0);
     assert_eq!(item.name, "Medic");
-    let start = FlowStart {
+    let start = NewSession {
         project: id.project,
         consumer_id: item.consumer_id,
         goal: "repair",
-        merge_request: id.iid,
+        merge_request: id.number,
         source_branch: None,
     };
     server.on("POST */workflows").fail_for(429, 0);
     server.on("POST */workflows").lose_answer();
-    assert_eq!(client.start_flow(start).unwrap_err().failure, Failure::AnswerLost);
+    assert_eq!(client.start_session(start).unwrap_err().failure, Some(Failure::AnswerLost));
     assert_eq!(project.started_flows().len(), 1);
-    assert_eq!(client.start_flow(start).unwrap().0, project.started_flows()[1].id);
+    assert_eq!(client.start_session(start).unwrap().0, project.started_flows()[1].id);
 }

@@ -1,6 +1,8 @@
 use std::time::{Duration, Instant};
 
-use charter::gitlab::{Failure, GitLab, Settings, TokenKind};
+use charter::forge::Forge;
+use charter::gitlab::{GitLab, Settings, TokenKind};
+use charter::http::Failure;
 use charter_testkit::{self as kit, Response, Role};
 use serde_json::json;
 
@@ -13,7 +15,7 @@ fn a_read_outlasts_every_passing_fault() {
     server.on("*").disconnect();
     server.on("*").fail_for(429, 0);
     server.on("*").fail(429);
-    assert_eq!(client.merge_request(id).unwrap().id(), id);
+    assert_eq!(client.merge_request(id).unwrap().id, id);
     assert_eq!(server.requests().len(), 5);
 }
 
@@ -48,13 +50,13 @@ fn a_silent_server_times_out_and_is_asked_again() {
     let timeout = Duration::from_millis(500);
     let client = GitLab::new(Settings { timeout, ..settings(&server) }).unwrap();
     server.on("*").hang();
-    assert_eq!(client.merge_request(id).unwrap().id(), id);
+    assert_eq!(client.merge_request(id).unwrap().id, id);
 }
 
 #[test]
 fn a_refusal_is_not_retried_and_names_what_is_missing() {
     let scene = Scene::new();
-    let label = |client: GitLab| shown(client.set_labels(scene.id, &["a"], &[]).unwrap_err());
+    let label = |client: GitLab| shown(client.set_label(scene.id.into(), "a", true).unwrap_err());
 
     let read_only = scene.server.token(kit::GATE, &["read_api"]);
     let said = label(scene.client_with(TokenKind::Access, &read_only));
@@ -77,7 +79,7 @@ fn an_answer_that_is_not_gitlabs_is_an_error_and_not_an_empty_list() {
     let Scene { server, client, id, .. } = Scene::new();
     for body in ["<html>Sign in</html>", "", "{}", "[{\"id\": 1}]", &"[".repeat(100_000)] {
         server.on("*").answer(Response::new(200, "text/html", body));
-        assert_eq!(client.notes(id).unwrap_err().failure, Failure::Unusable);
+        assert_eq!(client.thread(id.into()).unwrap_err().failure, Some(Failure::Unusable));
     }
 }
 
@@ -89,18 +91,18 @@ fn a_list_that_never_ends_is_an_error() {
         page += 1;
         Some(kit::Fault::Answer(Response::json(200, &json!([])).header("x-next-page", page)))
     });
-    assert!(shown(client.notes(id).unwrap_err()).contains("over the limit of 1000"));
+    assert!(shown(client.thread(id.into()).unwrap_err()).contains("over the limit of 1000"));
 
     server.heal();
     server.on("*").always().answer(Response::json(200, &json!([])).header("x-next-page", 2));
-    assert!(shown(client.notes(id).unwrap_err()).contains("names itself"));
+    assert!(shown(client.thread(id.into()).unwrap_err()).contains("names itself"));
 }
 
 #[test]
 fn a_private_authority_and_a_path_prefix_work() {
     let scene = Scene::on(kit::GitLab::start_with(kit::Options { prefix: "/gitlab", tls: true }));
     let project = scene.client.project(&"acme/shop".parse().unwrap()).unwrap();
-    assert_eq!(scene.client.git_remote(&project).url, scene.project.git_url());
+    assert_eq!(scene.client.remote(&project).url, scene.project.git_url());
 
     let other = kit::GitLab::start_with(kit::Options { prefix: "", tls: true });
     let wrong = Settings { ca_file: Some(other.ca_file()), ..settings(&scene.server) };

@@ -8,7 +8,9 @@ mod secrets;
 mod writes;
 
 use charter::base::Error;
-use charter::gitlab::{ApiError, GitLab, Iid, MrId, ProjectId, Settings, Token, TokenKind};
+use charter::forge::{Host, Number, ProjectId, RequestId};
+use charter::gitlab::{GitLab, Settings, Token, TokenKind};
+use charter::http::ApiError;
 use charter_testkit as kit;
 
 /// A stand-in with one project and one open merge request, and a client of it.
@@ -17,7 +19,7 @@ struct Scene {
     project: kit::Project,
     request: kit::MergeRequest,
     client: GitLab,
-    id: MrId,
+    id: RequestId,
 }
 
 impl Scene {
@@ -29,7 +31,7 @@ impl Scene {
         let project = server.project("acme/shop");
         let request = project.change().open();
         let client = GitLab::new(settings(&server)).unwrap();
-        let id = MrId { project: ProjectId(project.id), iid: Iid(request.iid) };
+        let id = Host::GitLab.request(ProjectId(project.id), Number(request.iid));
         Self { server, project, request, client, id }
     }
 
@@ -39,7 +41,7 @@ impl Scene {
     }
 }
 
-fn settings(server: &kit::GitLab) -> Settings {
+pub fn settings(server: &kit::GitLab) -> Settings {
     let token = Token::new(TokenKind::Access, kit::GATE_TOKEN).unwrap();
     Settings {
         duo_token: Token::new(TokenKind::Duo, kit::DUO_TOKEN).ok(),

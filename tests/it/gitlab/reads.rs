@@ -1,5 +1,6 @@
 use charter::base::limits;
-use charter::gitlab::{MrFilter, MrState, Scope, Status, TokenKind};
+use charter::forge::{Deliveries, Forge, RequestFilter, RequestState, Scope, Status};
+use charter::gitlab::TokenKind;
 use charter_testkit::{self as kit, Ci, Commit, Job, Response};
 use serde_json::json;
 
@@ -12,7 +13,7 @@ fn a_short_or_empty_page_is_not_the_last() {
     request.comment(kit::OWNER, "first");
     request.hidden_notes(5);
     request.comment(kit::OWNER, "last");
-    let notes = client.notes(id).unwrap().into_iter().filter(|note| !note.system);
+    let notes = client.thread(id.into()).unwrap().comments.into_iter();
     assert_eq!(notes.map(|note| note.body).collect::<Vec<_>>(), ["first", "last"]);
 }
 
@@ -38,7 +39,7 @@ fn a_groups_requests_come_oldest_first() {
     server.project("acme/site").change().title("feat: second").open();
     project.change().title("feat: merged").open().merge(kit::OWNER);
     server.project("other/site").change().open();
-    let open = MrFilter { state: Some(MrState::Opened), ..MrFilter::default() };
+    let open = RequestFilter { state: Some(RequestState::Opened), ..RequestFilter::default() };
     let requests = client.merge_requests(Scope::Group(&"acme".parse().unwrap()), open).unwrap();
     let titles: Vec<_> = requests.iter().map(|request| request.title.as_str()).collect();
     assert_eq!(titles, ["feat: add a discount to the cart", "feat: second"]);
@@ -51,10 +52,13 @@ fn a_pipelines_tree_has_retried_and_child_jobs() {
     let pipeline = request.run(Ci::of([Job::new("test").status("failed")]).child("more", child));
     pipeline.add_job(Job::new("test"));
     let head = client.merge_request(id).unwrap().head_pipeline.unwrap();
-    assert_eq!(head.user.unwrap().username.as_str(), kit::BUILDER);
-    let tree = client.pipeline_tree(id.project, head.summary.id).unwrap();
-    let jobs: Vec<_> = tree.jobs.iter().map(|job| (job.name.as_str(), job.retried)).collect();
-    assert_eq!(jobs, [("test", true), ("test", false), ("child", false), ("grandchild", false)]);
+    assert_eq!(head.user.as_ref().unwrap().username.as_str(), kit::BUILDER);
+    let ran = client.jobs_of(&head).unwrap();
+    let names =
+        |jobs: &[charter::forge::Job]| Vec::from_iter(jobs.iter().map(|it| it.name.clone()));
+    assert_eq!(names(&ran.jobs), ["test", "child", "grandchild"]);
+    assert_eq!(names(&ran.earlier_attempts), ["test"]);
+    assert!(ran.earlier_attempts[0].id < ran.jobs[0].id);
 }
 
 #[test]
@@ -90,13 +94,13 @@ fn only_a_missing_file_is_none() {
     assert!(read(&"1".repeat(40), "app/cart.py").is_err());
 
     let large = project.commit("main", Commit::new("big").file("big", vec![b'a'; (1 << 20) + 1]));
-    assert!(read(&large, "big").unwrap_err().to_string().contains("over the limit of 1 MiB"));
+    assert!(read(&large, "big").unwrap_err().detail.contains("over the limit of 1 MiB"));
 }
 
 #[test]
 fn issues_of_an_external_tracker_are_left_out() {
     let Scene { server, client, id, request, .. } = Scene::new();
-    assert_eq!(client.closes_issues(id).unwrap()[0].iid.0, request.issue().iid);
+    assert_eq!(client.closes_issues(id).unwrap()[0].id.number.0, request.issue().iid);
     server.on("*").answer(Response::json(200, &json!([{"id": "SHOP-1", "title": "External"}])));
     assert!(client.closes_issues(id).unwrap().is_empty());
 }

@@ -1,4 +1,6 @@
-use charter::gitlab::{ApiUrl, Failure, Token, TokenKind};
+use charter::forge::Forge;
+use charter::gitlab::{ApiUrl, Token, TokenKind};
+use charter::http::Failure;
 use charter_testkit::{self as kit, DUO_TOKEN, GATE_TOKEN, Response};
 use serde_json::json;
 
@@ -20,7 +22,7 @@ fn a_token_that_the_server_repeats_is_hidden() {
         assert!(!format!("{error:?}").contains("standin-"), "{error:?}");
     }
     request.comment(kit::OWNER, &format!("pasted {GATE_TOKEN}"));
-    assert_eq!(client.notes(id).unwrap().last().unwrap().body, "pasted [hidden]");
+    assert_eq!(client.thread(id.into()).unwrap().comments.last().unwrap().body, "pasted [hidden]");
     assert!(!format!("{client:?}").contains("standin-"));
 }
 
@@ -33,7 +35,14 @@ fn neither_a_redirect_nor_a_link_leads_to_another_host() {
     request.comment(kit::OWNER, "on the first real page");
     let link = format!("<{}/notes?page=1>; rel=\"next\"", server.cdn_url());
     server.on("*").answer(Response::json(200, &json!([])).header("link", link));
-    assert!(client.notes(id).unwrap().iter().any(|note| note.body == "on the first real page"));
+    assert!(
+        client
+            .thread(id.into())
+            .unwrap()
+            .comments
+            .iter()
+            .any(|note| note.body == "on the first real page")
+    );
     assert!(server.cdn_requests().is_empty());
 }
 
@@ -41,7 +50,10 @@ fn neither_a_redirect_nor_a_link_leads_to_another_host() {
 fn a_write_follows_no_redirect() {
     let Scene { server, client, id, .. } = Scene::new();
     server.on("PUT *").answer(Response::redirect(307, &format!("{}/user", server.api_url())));
-    assert_eq!(client.set_labels(id, &["a"], &[]).unwrap_err().failure, Failure::Unusable);
+    assert_eq!(
+        client.set_label(id.into(), "a", true).unwrap_err().failure,
+        Some(Failure::Unusable)
+    );
     assert_eq!(server.requests().len(), 1);
 }
 

@@ -1,4 +1,5 @@
-use charter::gitlab::{Failure, MergeOutcome, Pin, PipelineId};
+use charter::forge::{Forge, MergeOutcome, Pin, PipelineId};
+use charter::http::Failure;
 use charter_testkit::{self as kit, Ci, Commit, Fault, GATE, Response, Role};
 use serde_json::json;
 
@@ -8,7 +9,9 @@ const MARKER: &str = "<!-- charter:test -->";
 
 impl Scene {
     fn merge(&self, sha: &str) -> MergeOutcome {
-        self.client.merge(self.id, Pin { sha: &sha.parse().unwrap(), squash: false }).unwrap()
+        self.client
+            .merge_or_arm(self.id, Pin { sha: &sha.parse().unwrap(), squash: false })
+            .unwrap()
     }
 
     fn own_notes(&self) -> Vec<String> {
@@ -57,7 +60,7 @@ fn a_401_to_a_merge_names_the_missing_right() {
     let Scene { server: _server, client, id, project, request, .. } = Scene::new();
     project.set_role(GATE, Role::Developer);
     let pin = Pin { sha: &request.sha().parse().unwrap(), squash: false };
-    assert!(shown(client.merge(id, pin).unwrap_err()).contains("Allowed to merge"));
+    assert!(shown(client.merge_or_arm(id, pin).unwrap_err()).contains("Allowed to merge"));
 }
 
 #[test]
@@ -66,7 +69,7 @@ fn a_cancel_is_believed_only_when_the_request_shows_it() {
     scene.request.run(Ci::running());
     assert!(matches!(scene.merge(&scene.request.sha()), MergeOutcome::Armed(_)));
     scene.server.on("POST */cancel*").answer(Response::json(201, &json!({"status": "success"})));
-    assert_eq!(scene.client.cancel_merge(scene.id).unwrap_err().failure, Failure::Withheld);
+    assert_eq!(scene.client.cancel_merge(scene.id).unwrap_err().failure, Some(Failure::Withheld));
     for _ in 0..2 {
         assert!(!scene.client.cancel_merge(scene.id).unwrap().armed);
     }
@@ -76,7 +79,7 @@ fn a_cancel_is_believed_only_when_the_request_shows_it() {
 fn a_request_joins_and_leaves_its_train() {
     let Scene { client, id, project, request, server: _server } = Scene::new();
     project.settings(|settings| settings.merge_trains = true);
-    assert!(client.project(&id.project.into()).unwrap().uses_trains());
+    assert!(client.project(&id.project.into()).unwrap().has_queue);
     request.run(Ci::running());
     let pin = Pin { sha: &request.sha().parse().unwrap(), squash: true };
     assert!(matches!(
@@ -103,10 +106,10 @@ fn approving_and_withdrawing_can_be_repeated() {
 fn a_label_that_gitlab_skips_is_an_error() {
     let Scene { server, client, id, request, .. } = Scene::new();
     request.label(kit::OWNER, "theirs");
-    client.set_labels(id, &["charter::escalated"], &["absent"]).unwrap();
+    client.set_label(id.into(), "charter::escalated", true).unwrap();
     assert_eq!(request.labels().len(), 2);
     server.on("PUT *").answer(Response::json(200, &json!({"labels": ["charter::escalated"]})));
-    let said = shown(client.set_labels(id, &[], &["charter::escalated"]).unwrap_err());
+    let said = shown(client.set_label(id.into(), "charter::escalated", false).unwrap_err());
     assert!(said.contains("did not change") && said.contains("Developer role"), "{said}");
 }
 
@@ -114,7 +117,7 @@ fn a_label_that_gitlab_skips_is_an_error() {
 fn one_note_is_kept_and_touched_only_when_it_differs() {
     let scene = Scene::new();
     scene.request.comment(kit::DEVELOPER, &format!("{MARKER}\n\nforged"));
-    let upsert = |text| scene.client.upsert_note(scene.id, MARKER, text).unwrap();
+    let upsert = |text| scene.client.upsert_note(scene.id.into(), MARKER, text).unwrap();
     let first = upsert("one\r\n");
     upsert("one\n\n");
     assert_eq!(upsert("two").id, first.id);
@@ -126,8 +129,8 @@ fn one_note_is_kept_and_touched_only_when_it_differs() {
 fn a_note_runs_no_quick_action() {
     let Scene { server, client, id, .. } = Scene::new();
     for text in ["/close", "a\n\r/approve\n/label ~x"] {
-        client.upsert_note(id, MARKER, text).unwrap();
-        client.upsert_note(id, MARKER, text).unwrap();
+        client.upsert_note(id.into(), MARKER, text).unwrap();
+        client.upsert_note(id.into(), MARKER, text).unwrap();
     }
     assert_eq!(server.writes().len(), 2);
     assert!(server.quick_actions().is_empty());
@@ -144,7 +147,7 @@ fn a_note_whose_answer_was_lost_is_not_posted_again() {
     for (fault, posts) in faults.into_iter().zip([1, 1, 1, 2]) {
         let scene = Scene::new();
         scene.server.on("POST */notes").fault(move || Some(fault()));
-        scene.client.upsert_note(scene.id, MARKER, "text").unwrap();
+        scene.client.upsert_note(scene.id.into(), MARKER, "text").unwrap();
         assert_eq!((scene.own_notes().len(), scene.server.count("POST */notes")), (1, posts));
     }
 }
@@ -154,7 +157,7 @@ fn of_two_racing_notes_the_older_stays() {
     let scene = Scene::new();
     let request = scene.request.clone();
     scene.server.on("POST */notes").before(move || request.comment(GATE, MARKER));
-    scene.client.upsert_note(scene.id, MARKER, "ours").unwrap();
+    scene.client.upsert_note(scene.id.into(), MARKER, "ours").unwrap();
     assert_eq!(scene.own_notes(), [format!("{MARKER}\n\nours")]);
 }
 
@@ -162,7 +165,7 @@ fn of_two_racing_notes_the_older_stays() {
 fn exactly_one_of_many_claims_wins() {
     let scene = Scene::new();
     scene.server.on("POST */notes").times(2).lose_answer();
-    let claim = || scene.client.claim_note(scene.id, MARKER, "mine").unwrap();
+    let claim = || scene.client.claim_note(scene.id.into(), MARKER, "mine").unwrap();
     let won = std::thread::scope(|scope| {
         let claims: Vec<_> = (0..6).map(|_| scope.spawn(claim)).collect();
         claims.into_iter().map(|claim| usize::from(claim.join().unwrap())).sum::<usize>()

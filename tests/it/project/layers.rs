@@ -3,17 +3,44 @@ use regex::Regex;
 use super::{files, read, root};
 
 /// As in `docs/architecture.md`, top row first.
-const ROWS: [&[&str]; 9] = [
+const ROWS: [&[&str]; 10] = [
     &["cli"],
-    &["gate", "setup"],
+    &["gitlab"],
+    &["gate", "audit", "delivery", "setup"],
     &["gather", "render"],
-    &["ledger", "history", "delivery"],
+    &["ledger", "history"],
     &["judge"],
-    &["content", "inputs"],
-    &["policy", "change", "evidence", "spend", "flows", "gitlab"],
-    &["tables"],
+    &["content", "inputs", "forge"],
+    &["policy", "change", "evidence", "spend", "flows"],
+    &["http", "tables"],
     &["base"],
 ];
+
+/// Each line of the modules' files that has the pattern.
+fn lines_with(pattern: &str, modules: &[&str]) -> Vec<String> {
+    let pattern = Regex::new(pattern).unwrap();
+    let mut found = Vec::new();
+    for file in modules.iter().flat_map(|module| files(&format!("src/{module}"), "rs")) {
+        let name = file.strip_prefix(root()).unwrap().display().to_string();
+        let source = read(&file);
+        let lines = source.lines().filter(|line| pattern.is_match(line));
+        found.extend(lines.map(|line| format!("{name}: {line}")));
+    }
+    found
+}
+
+#[test]
+fn what_lies_above_the_seam_names_no_host() {
+    let neutral = ["gate", "audit", "gather", "delivery", "ledger"];
+    assert_eq!(lines_with(r"(?i)gitlab|github|/-/", &neutral), [""; 0]);
+}
+
+#[test]
+fn ci_variables_are_read_in_one_place() {
+    let mut read = lines_with(r#"var(_os)?\(.*"(CI|GITLAB)_"#, &ROWS.concat());
+    read.retain(|line| !line.starts_with("src/gitlab/ci.rs"));
+    assert_eq!(read, [""; 0]);
+}
 
 #[test]
 fn a_module_imports_only_from_rows_below_its_own() {
@@ -44,7 +71,7 @@ fn a_module_imports_only_from_rows_below_its_own() {
 #[test]
 fn the_judge_reads_no_file_clock_variable_or_server() {
     let impure = Regex::new(
-        r"std::(fs|env|process|net|time)|base::(env|files)|reqwest::|gitlab::|::now\(|Repo::",
+        r"std::(fs|env|process|net|time)|base::(env|files)|reqwest::|forge::|http::|::now\(|Repo::",
     )
     .unwrap();
     for file in files("src/judge", "rs") {

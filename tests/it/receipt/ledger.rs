@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use charter::gitlab::Iid;
+use charter::forge::Number;
 use charter::ledger::{Ending, Ledger, Stored};
 use charter_testkit::OWNER;
 use serde_json::json;
@@ -80,7 +80,7 @@ fn writers_at_once_lose_no_record_and_never_undo_a_merge() {
             let (ledger, mut record) = (&ledger, merged.clone());
             scope.spawn(move || {
                 for iid in 2..=25 {
-                    (record.run.id.iid, record.run.ending) = (Iid(iid), ending);
+                    (record.run.id.number, record.run.ending) = (Number(iid), ending);
                     ledger.store(&record).unwrap();
                     assert!(ledger.entry(record.run.id).unwrap().is_some());
                 }

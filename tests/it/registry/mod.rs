@@ -7,7 +7,7 @@ mod spend;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use charter::gitlab::{Iid, MrId, ProjectId};
+use charter::forge::{Host, Number, ProjectId};
 use charter::ledger::{Ledger, Record};
 use charter_testkit::{GitLab, Session};
 use tempfile::TempDir;
@@ -37,7 +37,7 @@ static SAMPLES: LazyLock<Samples> = LazyLock::new(|| {
             let run = job.run(&["--project", "acme/shop", "--ledger", "."]);
             assert_ne!(run.code, Some(2), "{run:?}");
         }
-        let id = MrId { project: ProjectId(project.id), iid: Iid(iid) };
+        let id = Host::GitLab.request(ProjectId(project.id), Number(iid));
         Ledger::at(dir.path()).record(id).unwrap().unwrap()
     });
     Samples { merged, escalated, unmetered }
@@ -60,7 +60,7 @@ impl Office {
     fn add(&mut self, sample: &Record, edit: impl FnOnce(&mut Record)) -> &mut Self {
         self.stored += 1;
         let mut record = sample.clone();
-        record.run.id = MrId { project: ProjectId(1), iid: Iid(self.stored) };
+        record.run.id = Host::GitLab.request(ProjectId(1), Number(self.stored));
         ended("2026-11-02T12:00:00Z")(&mut record);
         edit(&mut record);
         Ledger::at(self.path("ledger")).store(&record).unwrap();

@@ -1,0 +1,234 @@
+//! One project's receipts, and when one is left as it is.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::post;
+use super::run::{Audit, audit};
+use super::subject::Subject;
+use crate::base::{Error, Oid, Result};
+use crate::forge::{
+    DeliveryIndex, DeliveryOutline, EventKind, Marker, Number, Request, RequestState,
+};
+use crate::forge::{Started, Thread, short_hash};
+use crate::gather::{self, Workspace};
+use crate::judge::{Actor, Outcome, Verdict};
+use crate::ledger::{Earlier, Ending, EvidenceCount, Ledger, Record, Run, Stored, knows_more};
+use crate::policy::Mode;
+
+pub(super) const BY_PEOPLE: &str = "It is a person's change, so it gets no note and no record";
+const EXPIRED: &str = "Some of what an earlier receipt read has expired, so that receipt stands";
+const UNPROVEN: &str = "Some of what its record holds has expired, and no trusted key has signed \
+                        that record, so it is left as it is";
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub ledger: Option<&'a Ledger>,
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Receipt {
+    pub project: String,
+    pub mr: Number,
+    /// Why nothing was written.
+    pub reason: Option<String>,
+    /// The address of each note.
+    pub notes: Vec<String>,
+    pub record: Option<PathBuf>,
+    pub warnings: Vec<String>,
+    /// `None` for a request that was not audited, as is the verdict.
+    pub run: Option<Run>,
+    pub verdict: Option<Verdict>,
+}
+
+/// Of one project.
+pub struct Receipts<'a> {
+    pub(super) workspace: Workspace<'a>,
+    options: Options<'a>,
+    deliveries: DeliveryIndex,
+}
+
+impl<'a> Receipts<'a> {
+    pub fn new(workspace: Workspace<'a>, options: Options<'a>) -> Self {
+        Self { workspace, options, deliveries: DeliveryIndex::default() }
+    }
+
+    pub fn issue(&mut self, number: Number) -> Result<Receipt> {
+        let (forge, id) = (self.workspace.forge, self.workspace.request_id(number));
+        let request = forge.request(id)?;
+        if matches!(request.state, RequestState::Locked | RequestState::Unknown) {
+            return Err(Error::new(format_args!("{} is still merging !{number}", id.host.name()))
+                .remedy("run this again when it has finished"));
+        }
+        let Earlier { trusted: earlier, unproven } =
+            self.options.ledger.map(|it| it.earlier(&request)).transpose()?.unwrap_or_default();
+        let thread = forge.thread(id.into())?;
+        let landed = match earlier.as_ref().and_then(|earlier| earlier.run.merge.as_ref()) {
+            _ if request.state != RequestState::Merged => None,
+            // A rebased copy is found on its branch, which may be gone by now.
+            Some(merge) if request.named_commit().is_some_and(|named| *named != merge.commit) => {
+                Some(merge.commit.clone())
+            }
+            _ => forge.deliveries()?.landed_commit(&self.workspace.repo, &request)?,
+        };
+        let outline = self.outline(&request, landed.as_ref())?;
+        let memo = memo(&request, &thread, &outline);
+        let subject = Subject {
+            workspace: &self.workspace,
+            request: &request,
+            landed,
+            earlier: earlier.as_ref(),
+        };
+        let mut audit = match audit(&subject, &thread, outline)? {
+            Ok(audit) => audit,
+            Err(reason) => {
+                let (run, verdict) = earlier.map(|it| (it.run, it.verdict)).unzip();
+                return Ok(Receipt { run, verdict, ..self.skipped(&request, reason) });
+            }
+        };
+        let mut receipt = Receipt { reason: None, ..self.skipped(&request, String::new()) };
+        if let Some(earlier) = &earlier
+            && let Some(reason) = reason_to_stand(earlier, &audit.record)
+        {
+            (receipt.reason, audit.record) = (Some(reason.to_owned()), earlier.clone());
+        } else if unproven.is_some_and(|old| knows_more(&old, &audit.record)) {
+            receipt.reason = Some(UNPROVEN.to_owned());
+        } else if let Some(reason) =
+            self.skip_reason(&request, &thread, &audit, earlier.as_ref())?
+        {
+            receipt.reason = Some(reason.to_owned());
+        } else {
+            self.post(&request, &thread, &mut audit, &mut receipt)?;
+            audit.record.run.memo = match request.state {
+                // While it is open the memo is the gate's.
+                RequestState::Opened => {
+                    earlier.as_ref().and_then(|earlier| earlier.run.memo.clone())
+                }
+                _ => Some(memo).filter(|_| !audit.is_unsettled),
+            };
+            receipt.record = self.keep(&audit.record, earlier.as_ref())?;
+        }
+        let Record { run, verdict, .. } = audit.record;
+        Ok(Receipt { run: Some(run), verdict: Some(verdict), ..receipt })
+    }
+
+    fn skip_reason(
+        &self,
+        request: &Request,
+        thread: &Thread,
+        audit: &Audit,
+        earlier: Option<&Record>,
+    ) -> Result<Option<&'static str>> {
+        let is_recorded = earlier.is_some_and(|earlier| earlier.run.merge.is_some());
+        Ok(if audit.record.verdict.actor == Actor::Human && earlier.is_none() {
+            Some(BY_PEOPLE)
+        } else if !is_recorded
+            && post::older_note_is_fuller(self.workspace.forge, request, thread, audit)?
+        {
+            Some(EXPIRED)
+        } else {
+            self.options.dry_run.then_some("Dry run, so nothing was written")
+        })
+    }
+
+    fn post(
+        &self,
+        request: &Request,
+        thread: &Thread,
+        audit: &mut Audit,
+        receipt: &mut Receipt,
+    ) -> Result<()> {
+        if audit.charter.mode == Mode::Observe || audit.record.verdict.actor == Actor::Human {
+            return Ok(());
+        }
+        let forge = self.workspace.forge;
+        // A locked or archived project must not cost the run its record.
+        match post::notes(forge, request, thread, audit)? {
+            Ok(posted) => receipt.notes = posted,
+            Err(denied) => {
+                receipt.warnings.push(format!("the note could not be posted: {denied}"));
+                audit.is_unsettled = true;
+                return Ok(());
+            }
+        }
+        match post::chronicle(forge, request, thread, audit)? {
+            Some(Started::Yes) => audit.is_unsettled = true,
+            Some(Started::Refused(why)) => {
+                receipt.warnings.push(format!("the chronicle was not started: {why}"))
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// An open request is recorded only with a verdict that is final for its commit.
+    fn keep(&self, record: &Record, earlier: Option<&Record>) -> Result<Option<PathBuf>> {
+        let is_due = match record.run.ending {
+            Ending::Merged | Ending::Abandoned => true,
+            Ending::Escalated | Ending::Observed => !record.run.is_running(),
+            Ending::Open => false,
+        };
+        let Some(ledger) = self.options.ledger.filter(|_| is_due) else { return Ok(None) };
+        let is_kept = ledger.update(record, earlier)? != Stored::Refused;
+        Ok(is_kept.then(|| ledger.path(record.run.id)))
+    }
+
+    /// Two calls, once the project's releases and deployments are known.
+    pub(super) fn is_unchanged(&mut self, listed: &Request, recorded: Option<Run>) -> Result<bool> {
+        let Some(Run { memo: Some(then), merge, .. }) = recorded else { return Ok(false) };
+        let outline = self.outline(listed, merge.as_ref().map(|it| &it.commit))?;
+        Ok(then == memo(listed, &self.workspace.forge.thread(listed.id.into())?, &outline))
+    }
+
+    fn outline(&mut self, request: &Request, landed: Option<&Oid>) -> Result<DeliveryOutline> {
+        let (Workspace { forge, project, .. }, known) = (&self.workspace, &mut self.deliveries);
+        let Some(landed) = landed else { return Ok(DeliveryOutline::default()) };
+        Ok(forge.deliveries()?.outline(project, request, landed, known)?)
+    }
+
+    pub(super) fn skipped(&self, request: &Request, reason: String) -> Receipt {
+        Receipt {
+            project: self.workspace.project.path.clone(),
+            mr: request.id.number,
+            reason: Some(reason),
+            notes: Vec::new(),
+            record: None,
+            warnings: Vec::new(),
+            run: None,
+            verdict: None,
+        }
+    }
+}
+
+/// A merge is not judged again on less evidence, or by rules that did not exist at the time.
+fn reason_to_stand(earlier: &Record, now: &Record) -> Option<&'static str> {
+    let outcome = |record: &Record| record.run.merge.as_ref().map(|merge| merge.outcome);
+    if EvidenceCount::of(earlier).is_some_and(|seen| seen.exceeds(now)) {
+        Some(EXPIRED)
+    } else {
+        (earlier.run.judged_by != now.run.judged_by
+            && outcome(earlier).is_some_and(|then| then != Outcome::Escalate)
+            && outcome(now) == Some(Outcome::Escalate))
+        .then_some("Another release of charter found the merge sound, so that receipt stands")
+    }
+}
+
+/// Of all that can move after a request has ended, and of nothing that the receipt itself writes.
+fn memo(request: &Request, thread: &Thread, outline: &DeliveryOutline) -> String {
+    // The gate writes its note after it has merged.
+    let marker = Marker::Gate.line();
+    let gate_notes = thread.comments.iter().filter(|it| it.body.starts_with(&marker));
+    // Stored records hold this hash, and a change to its text would have each audited again.
+    let all = (
+        (request.state, &request.title, &request.description, request.closed_at),
+        thread.events.iter().filter(|event| event.kind == EventKind::Session).count(),
+        gather::acceptances(thread, None),
+        gate_notes.map(|note| note.updated_at).max(),
+        Vec::from_iter(outline.pipelines.iter().map(|it| (it.id, it.status, it.updated_at))),
+        Vec::from_iter(outline.releases.iter().map(|(it, _)| &it.tag_name)),
+        Vec::from_iter(outline.deployments.iter().map(|(it, _)| (it.id, it.status))),
+    );
+    short_hash(format!("{all:?}"), 16)
+}

@@ -1,0 +1,32 @@
+//! The flags by which the gate project's jobs keep the ledger.
+
+use std::path::PathBuf;
+
+use super::output;
+use crate::base::{Result, env};
+use crate::ledger::{AllowedSigners, Ledger, SigningKey};
+
+#[derive(Debug, clap::Args)]
+pub struct LedgerArgs {
+    /// Keep a record of each run in this folder
+    #[arg(long, value_name = "DIR")]
+    ledger: Option<PathBuf>,
+    /// Sign each record with this private SSH key (Ed25519 or ECDSA P-256, no passphrase)
+    #[arg(long, value_name = "FILE", requires = "ledger", allow_hyphen_values = true)]
+    sign_key: Option<PathBuf>,
+    /// Also trust records signed by a key in this file, such as a former one [default: $CHARTER_ALLOWED_SIGNERS]
+    #[arg(long, value_name = "FILE", requires = "sign_key")]
+    allowed_signers: Option<PathBuf>,
+}
+
+impl LedgerArgs {
+    pub fn open(&self) -> Result<Option<Ledger>> {
+        let key = self.sign_key.as_deref().map(SigningKey::read).transpose()?;
+        let from_env = || key.as_ref().and(env::var("CHARTER_ALLOWED_SIGNERS")).map(PathBuf::from);
+        let signers = self.allowed_signers.clone().or_else(from_env);
+        let signers = signers.as_deref().map(AllowedSigners::read).transpose()?;
+        let open =
+            |dir| Ledger::at(dir).signed_with(key).trusting(signers).warning_by(output::warn);
+        Ok(self.ledger.as_ref().map(open))
+    }
+}

@@ -1,0 +1,260 @@
+//! Walks a branch back to its last deployment, and judges every move on the way.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::deployed::{Deployed, Mainline};
+use super::report::{GuardResult, Landing, Outcome, Route, Since};
+use crate::base::{Error, Oid, Result};
+use crate::change::Commit;
+use crate::forge::{Arrival, Deployment, Number, Request};
+use crate::gather::{self, Charters};
+use crate::judge::Acceptance;
+use crate::policy::{Charter, FILE_NAME, Mode};
+
+pub struct Guard<'a> {
+    mainline: Mainline<'a>,
+    head: &'a Oid,
+    charters: Charters<'a>,
+    acceptances: RefCell<HashMap<Number, Vec<Acceptance>>>,
+}
+
+/// A landing, with what later steps of the walk need of it.
+struct Move {
+    landing: Landing,
+    /// The charter as it stood before.
+    charter: Rc<Charter>,
+    request: Option<Request>,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(mainline: Mainline<'a>, head: &'a Oid) -> Self {
+        let charters = Charters::new(mainline.repo);
+        Self { mainline, head, charters, acceptances: RefCell::default() }
+    }
+
+    /// With no `environment`, a deployment to any of the production tier counts.
+    pub fn run(&self, environment: Option<&str>) -> Result<GuardResult> {
+        let mut report = GuardResult {
+            host: self.mainline.forge.host(),
+            outcome: Outcome::Pass,
+            branch: self.mainline.branch.to_owned(),
+            head: self.head.clone(),
+            since: Since::NoCharter,
+            landings: Vec::new(),
+            warnings: Vec::new(),
+        };
+        let Some(current) = self.charters.current(self.head, &mut report.warnings)? else {
+            return Ok(report);
+        };
+        let Deployed { last, mut dropped, warning } =
+            self.mainline.deployed(self.head, environment)?;
+        report.warnings.extend(warning);
+        let deployed = last.as_ref().map(|last| &last.sha);
+
+        let mut from_baseline = None;
+        if let Some(baseline) = &current.guard.baseline {
+            from_baseline = self.walk_to_baseline(baseline, deployed, &mut report)?;
+            // A baseline answers for a force push only if it was set afterwards.
+            let set_at = (from_baseline.as_deref())
+                .and_then(|moves| setter(moves, baseline)?.request.as_ref()?.merged_at);
+            dropped =
+                dropped.filter(|gone| gone.created_at.zip(set_at).is_none_or(|(at, set)| set < at));
+        }
+        let mut moves = match from_baseline {
+            Some(moves) => moves,
+            None => {
+                report.since =
+                    last.as_ref().map_or(Since::CharterAdded, |last| Since::Deployment {
+                        commit: last.sha.clone(),
+                        environment: last.environment.name.clone(),
+                    });
+                self.walk(deployed.as_slice())?
+            }
+        };
+        if let Some(dropped) = dropped {
+            moves.push(self.rewritten(dropped, &current, &moves)?);
+        }
+
+        // A switch to observe mode ends all refusals, unless it is one of them.
+        let switch = moves.iter().find(|step| step.charter.mode == Mode::Enforce);
+        let only_observes =
+            current.mode == Mode::Observe && switch.is_none_or(|step| step.landing.is_cleared());
+        for Move { mut landing, .. } in moves.into_iter().rev() {
+            if only_observes {
+                landing.outcome = landing.outcome.min(Outcome::Observed);
+            }
+            report.outcome = report.outcome.max(landing.outcome);
+            report.landings.push(landing);
+        }
+        Ok(report)
+    }
+
+    /// `None` if the baseline does not count. It is read from the head, which is what is being
+    /// judged, so the move that set it must itself be a merge that passes.
+    fn walk_to_baseline(
+        &self,
+        baseline: &Oid,
+        deployed: Option<&Oid>,
+        report: &mut GuardResult,
+    ) -> Result<Option<Vec<Move>>> {
+        let ignored = |why| format!("`guard.baseline` in {FILE_NAME} is ignored: {why}");
+        if !self.mainline.holds(self.head, baseline)? {
+            report.warnings.push(ignored(format!("{} is not in this branch", baseline.short())));
+            return Ok(None);
+        }
+        if let Some(deployed) = deployed
+            && self.mainline.repo.is_ancestor(baseline, deployed)?
+            && self
+                .charters
+                .in_force(deployed)?
+                .is_some_and(|then| then.guard.baseline.as_ref() == Some(baseline))
+        {
+            return Ok(None);
+        }
+        let stops: Vec<&Oid> = deployed.into_iter().chain([baseline]).collect();
+        let moves = self.walk(&stops)?;
+        match setter(&moves, baseline) {
+            Some(setter) if setter.landing.is_cleared() => {
+                report.since = Since::Baseline { commit: baseline.clone() };
+                Ok(Some(moves))
+            }
+            Some(Move { landing, .. }) => {
+                let commit = landing.commit.short();
+                report.warnings.push(ignored(format!("{commit}, which set it, does not pass")));
+                Ok(None)
+            }
+            None => Ok(None),
+        }
+    }
+
+    /// Newest first, down to the history of `stops` or to where the branch had no charter yet.
+    fn walk(&self, stops: &[&Oid]) -> Result<Vec<Move>> {
+        let repo = self.mainline.repo;
+        let mut ranges = Vec::new();
+        for stop in stops {
+            let commits = repo.commits(Some(stop), self.head)?;
+            ranges.push(commits.into_iter().map(|commit| commit.id).collect::<HashSet<_>>());
+        }
+        if stops.is_empty() {
+            // The walk may go back any distance, and this completes a shallow clone.
+            repo.file_history(self.head, &FILE_NAME.into())?;
+        }
+        let mut moves = Vec::new();
+        let mut tip = self.head.clone();
+        while ranges.iter().all(|range| range.contains(&tip)) {
+            let commit = repo.commit(&tip)?;
+            let step = self.step(commit, &moves).map_err(|error| Error {
+                problem: format!("cannot judge {}: {}", tip.short(), error.problem),
+                ..error
+            });
+            let Some((step, before)) = step? else { break };
+            moves.push(step);
+            tip = before;
+        }
+        Ok(moves)
+    }
+
+    /// The move that ended in `tip`, and where it began. `None` if no charter stood before it.
+    fn step(&self, tip: Commit, later: &[Move]) -> Result<Option<(Move, Oid)>> {
+        // After `git pull` the branch's own history is a merge's second parent.
+        let mut parent = None;
+        for candidate in &tip.parents {
+            if parent.is_none() && self.charters.in_force(candidate)?.is_some() {
+                parent = Some(candidate.clone());
+            }
+        }
+        let Some(parent) = parent else { return Ok(None) };
+        let Mainline { repo, forge, project, branch, .. } = self.mainline;
+        let (route, request, before) =
+            match forge.deliveries()?.arrival(repo, project, branch, &tip)? {
+                Arrival::Merged { request, before } => (Route::Merged, Some(request), before),
+                Arrival::MergedLocally(request) => (
+                    Route::MergedLocally,
+                    Some(request),
+                    tip.parents.first().cloned().unwrap_or(parent),
+                ),
+                Arrival::Pushed => (Route::Pushed, None, parent),
+            };
+        let Some(charter) = self.charters.in_force(&before)? else { return Ok(None) };
+        let landing = match (route, &request) {
+            (Route::Merged, Some(request)) => {
+                let said = || self.acceptances(request);
+                self.mainline.judge_merged(request, &before, &tip.id, &charter, said)?
+            }
+            _ => {
+                let landing = Landing::irregular(route, tip.id, tip.subject)?;
+                self.seek_acceptance(landing, &charter, request.as_ref(), later)?
+            }
+        };
+        Ok(Some((Move::new(landing, charter, request), before)))
+    }
+
+    fn rewritten(
+        &self,
+        dropped: Deployment,
+        current: &Rc<Charter>,
+        later: &[Move],
+    ) -> Result<Move> {
+        let then = match self.mainline.repo.resolve(dropped.sha.as_str())? {
+            Some(commit) => self.charters.in_force(&commit)?,
+            None => later.last().map(|oldest| Rc::clone(&oldest.charter)),
+        };
+        let charter = then.unwrap_or_else(|| Rc::clone(current));
+        let title = format!("deployed to {}", dropped.environment.name);
+        let landing = Landing::irregular(Route::Rewritten, dropped.sha, title)?;
+        let landing = self.seek_acceptance(landing, &charter, None, later)?;
+        Ok(Move::new(landing, charter, None))
+    }
+
+    /// A push may have no merge request of its own, so any request merged after it will do.
+    fn seek_acceptance(
+        &self,
+        landing: Landing,
+        charter: &Charter,
+        own: Option<&Request>,
+        later: &[Move],
+    ) -> Result<Landing> {
+        let fits = |said: &Acceptance| {
+            Some(&said.digest) == landing.digest.as_ref() && charter.is_owner(&said.by)
+        };
+        for request in own.into_iter().chain(later.iter().filter_map(|step| step.request.as_ref()))
+        {
+            if let Some(acceptance) = self.acceptances(request)?.into_iter().find(fits) {
+                return Ok(Landing {
+                    outcome: Outcome::Accepted,
+                    acceptance: Some(acceptance),
+                    ..landing
+                });
+            }
+        }
+        Ok(landing)
+    }
+
+    /// Asked of the host once for each request.
+    fn acceptances(&self, request: &Request) -> Result<Vec<Acceptance>> {
+        if let Some(known) = self.acceptances.borrow().get(&request.id.number) {
+            return Ok(known.clone());
+        }
+        let found = gather::acceptances(&self.mainline.forge.thread(request.id.into())?, None);
+        self.acceptances.borrow_mut().insert(request.id.number, found.clone());
+        Ok(found)
+    }
+}
+
+impl Move {
+    fn new(mut landing: Landing, charter: Rc<Charter>, request: Option<Request>) -> Self {
+        landing.merge_request = request.as_ref().map(Into::into);
+        landing.digest = landing.digest.filter(|_| !charter.owners.is_empty());
+        if charter.mode == Mode::Observe {
+            landing.outcome = landing.outcome.min(Outcome::Observed);
+        }
+        Self { landing, charter, request }
+    }
+}
+
+/// The move that gave `guard.baseline` its present value.
+fn setter<'a>(moves: &'a [Move], baseline: &Oid) -> Option<&'a Move> {
+    moves.iter().find(|step| step.charter.guard.baseline.as_ref() != Some(baseline))
+}

@@ -1,0 +1,34 @@
+//! What charter asks of a code host, in words that fit any host.
+//!
+//! [`Forge`] is cut at the gate's questions, not at a host's endpoints. A small type derives
+//! `Deserialize`, so that a host whose JSON has its shape needs no copy of it.
+
+mod checks;
+mod deliveries;
+mod ids;
+mod jobs;
+mod marker;
+mod project;
+mod project_list;
+mod questions;
+mod reason;
+mod request;
+mod sessions;
+mod thread;
+
+pub use checks::{Awaited, BranchChecks, CHECK_JOB, CheckState, Checks, RequestPipeline, WAKE_JOB};
+pub use deliveries::{Arrival, Commit, Deliveries, DeliveryIndex, DeliveryOutline, Deployment};
+pub use deliveries::{DeployingJob, Environment, NewRelease, Release, Tag};
+pub use ids::{Host, IssueId, JobId, Number, PipelineId, ProjectId, ProjectRef, RequestId};
+pub use ids::{SessionId, Time, Topic, UserId};
+pub use jobs::{Archive, Artifact, Job, JobPipeline, OwedReport, Pipeline, PipelineJobs};
+pub use jobs::{PipelineSource, Status, Trigger};
+pub use marker::{Marker, short_hash};
+pub use project::{Account, Project, User};
+pub use project_list::{ProjectList, Shard};
+pub use questions::{Contributors, Forge, Pushers, Revision, SweepIndex, fetch_head, roots};
+pub use reason::{Obstacle, Reason, Refusal, RepairEnd};
+pub use request::{Hold, Issue, LABEL, MergeOutcome, Pin, Request, RequestFilter, RequestState};
+pub use request::{Scope, is_labelled};
+pub use sessions::{FlowStart, Session, Sessions, Started};
+pub use thread::{Comment, Event, EventKind, Thread};

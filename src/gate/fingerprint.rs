@@ -1,0 +1,104 @@
+//! The one definition of "unchanged": a fingerprint of all that a verdict rested on. A sweep passes
+//! over a request whose fingerprint still fits. No merge is asked for on the strength of it.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use super::action::Action;
+use super::snapshot::{Snapshot, is_idle};
+use crate::base::{Oid, Rule};
+use crate::forge::{EventKind, Marker, Request, Revision, Thread, UserId, roots, short_hash};
+use crate::gather::{self, TargetBranch};
+
+/// The gate's note and the ledger keep it as JSON.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    /// Of a [`Basis`].
+    pub hash: String,
+    /// The diff is the same while the target has `base` and none of `roots`.
+    pub base: Oid,
+    pub roots: Vec<Oid>,
+    pub revision: Revision,
+}
+
+/// What a sweep and a whole run both have at hand.
+#[derive(Clone, Copy)]
+pub struct Basis<'a> {
+    pub request: &'a Request,
+    pub thread: &'a Thread,
+    pub own: UserId,
+    pub target: &'a TargetBranch,
+}
+
+impl Fingerprint {
+    /// `None` where the answer may change without a trace that the fingerprint covers.
+    pub fn after(snapshot: &Snapshot, action: Action) -> Option<Self> {
+        let Snapshot { request, thread, own, .. } = snapshot;
+        let judged = snapshot.judged()?;
+        let (target, read) = (&judged.target, &judged.read);
+        let is_lasting = match action {
+            Action::Armed | Action::Escalated | Action::Left => true,
+            Action::Waiting => target.checks.is_red || request.needs_push(),
+            Action::Merged | Action::Repairing => false,
+        };
+        let lacks_access = read.sessions.denied.is_some()
+            && judged.verdict.breaches.iter().any(|breach| breach.rule == Rule::SpendUnknown);
+        // The record of a push can come late, and a push rule can be mended.
+        let may_clear = read.facts.origin.unrecorded.is_some() || request.merge_error.is_some();
+        (is_lasting && !lacks_access && !may_clear && read.unfinished.is_empty()).then(|| Self {
+            hash: Basis { request, thread, own: *own, target }.hash(&read.span.base, action),
+            base: read.span.base.clone(),
+            roots: roots(&read.facts.change.commits).into_iter().cloned().collect(),
+            revision: judged.revision.clone(),
+        })
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        serde_json::from_str(text).ok()
+    }
+
+    pub fn noted(thread: &Thread, own: UserId) -> Option<Self> {
+        Self::parse(thread.noted(Marker::Memo, own)?)
+    }
+
+    /// Whether the gate's note was written for this very snapshot and action.
+    pub fn is_noted(snapshot: &Snapshot, action: Action) -> bool {
+        let now = Self::after(snapshot, action);
+        now.is_some() && now == Self::noted(&snapshot.thread, snapshot.own)
+    }
+}
+
+impl Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        serde_json::json!(self).fmt(f)
+    }
+}
+
+impl Basis<'_> {
+    /// `action` is how the gate left the request.
+    pub fn hash(self, base: &Oid, action: Action) -> String {
+        let Self { request, thread, own, target } = self;
+        let baseline = target.baseline_pipelines(base).into_iter();
+        let baseline: Vec<_> = baseline.map(|it| (it.id, it.status, it.updated_at)).collect();
+        let head_pipeline = request.head_pipeline.as_ref().map(|head| head.id);
+        // Each push, retarget, approval and session leaves an event.
+        let last_event =
+            thread.events.iter().rfind(|it| it.by != own || it.kind == EventKind::Session);
+        let holds = (action != Action::Escalated).then(|| {
+            (
+                target.checks.is_red,
+                &request.hold,
+                &request.merge_error,
+                is_idle(request, thread, own),
+            )
+        });
+        let all = (
+            (env!("CARGO_PKG_VERSION"), action, holds, last_event.map(|event| event.id)),
+            (&request.head, &request.target_branch, &request.description, head_pipeline),
+            (gather::acceptances(thread, Some(own)), gather::voided_acceptances(thread)),
+            (&target.charter.source, &target.ci_files, target.checks.are_required, baseline),
+        );
+        short_hash(format!("{all:?}"), 16)
+    }
+}

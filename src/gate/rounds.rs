@@ -1,0 +1,93 @@
+//! One run of the gate on one request: as many rounds as it takes.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::decide::{Decision, decide};
+use super::plan::{Step, plan};
+use super::snapshot::Snapshot;
+use super::{Report, apply, note};
+use crate::base::{Error, Result};
+use crate::forge::{Number, Reason, RequestId, RequestState};
+use crate::gather::Workspace;
+
+/// How often a request may move under the gate before it is left for the next run.
+const MOST_RESTARTS: u32 = 6;
+const FIRST_POLL: Duration = Duration::from_millis(250);
+const LONGEST_POLL: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    /// How long to wait for jobs and sessions to finish.
+    pub wait: Duration,
+    pub dry_run: bool,
+    pub paused: bool,
+}
+
+pub struct Gate<'a> {
+    pub workspace: Workspace<'a>,
+    pub options: Options,
+}
+
+impl Gate<'_> {
+    /// An error means that the gate cannot vouch for the request, so it takes back its arming
+    /// and its approval, and says so on the request.
+    pub fn run(&self, number: Number) -> Result<Report> {
+        let id = self.workspace.request_id(number);
+        self.rounds(id).inspect_err(|error| {
+            // The first error is the one to report, and the next run tries this again.
+            let _ = self.retract(id, error);
+        })
+    }
+
+    fn rounds(&self, id: RequestId) -> Result<Report> {
+        let Self { workspace, options: Options { wait, dry_run, paused } } = self;
+        let started = Instant::now();
+        let (mut restarts, mut poll) = (0, FIRST_POLL);
+        loop {
+            let snapshot = Snapshot::take(workspace, id, *paused)?;
+            let decision = match decide(&snapshot) {
+                Decision::Merge if restarts >= MOST_RESTARTS => {
+                    Decision::Hold(Reason::KeepsChanging)
+                }
+                decision => decision,
+            };
+            let mut steps = plan(&snapshot, &decision);
+            let mut report = Report::expected(&snapshot, &decision);
+            let left = wait.saturating_sub(started.elapsed());
+            if report.may_change_soon && !left.is_zero() && matches!(steps[..], [Step::Note]) {
+                // A wait that this run may outlast is not worth a note.
+                steps.clear();
+            }
+            if !dry_run && apply::apply(workspace, &snapshot, &steps, &mut report)?.is_break() {
+                restarts += 1;
+                continue;
+            }
+            if !report.may_change_soon || *dry_run || left.is_zero() {
+                return Ok(Report {
+                    steps,
+                    dry_run: *dry_run,
+                    snapshot: Some(snapshot.into()),
+                    ..report
+                });
+            }
+            thread::sleep(poll.min(left));
+            poll = LONGEST_POLL.min(poll * 2);
+        }
+    }
+
+    fn retract(&self, id: RequestId, error: &Error) -> Result<()> {
+        if self.options.dry_run {
+            return Ok(());
+        }
+        let forge = self.workspace.forge;
+        let mut request = forge.request(id)?;
+        if request.is_armed_by(forge.account()?.id) {
+            request = forge.cancel_merge(id)?;
+        }
+        if request.state == RequestState::Opened && forge.has_approved(id)? {
+            forge.withdraw_approval(id)?;
+        }
+        note::write_error(&self.workspace, &request, error)
+    }
+}

@@ -1,0 +1,181 @@
+//! Reads all that a decision rests on. Nothing here writes.
+
+use chrono::{TimeDelta, Utc};
+
+use super::issue_labels;
+use crate::base::{Oid, Result, Username};
+use crate::forge::{Awaited, CheckState, Checks, IssueId, Project, Reason, Request, RequestId};
+use crate::forge::{RequestState, Revision, Thread, Time, UserId};
+use crate::gather::{self, RequestFacts, TargetBranch, Workspace};
+use crate::judge::{Actor, Outcome, Verdict, judge};
+use crate::policy::{Charter, Mode};
+
+/// A manual job, or a session that asks a question, can wait for ever.
+const PATIENCE: TimeDelta = TimeDelta::days(1);
+
+#[derive(Debug)]
+pub struct Snapshot {
+    pub project: Project,
+    pub request: Request,
+    pub thread: Thread,
+    /// The gate's own account.
+    pub own: UserId,
+    /// Whether the gate's approval stands on the request.
+    pub approved: bool,
+    /// The charter is in observe mode.
+    pub observing: bool,
+    pub owners: Vec<Username>,
+    /// An agent has had a hand in it. No proof, but enough to tell whom a wait concerns.
+    pub concerns_agent: bool,
+    /// It is an agent's, and nothing has happened to it for [`PATIENCE`].
+    pub idle: bool,
+    pub now: Time,
+    pub readiness: Readiness,
+}
+
+#[derive(Debug)]
+pub enum Readiness {
+    NotOurs(Reason),
+    /// Merged or closed; these issues still have the label for its sake.
+    Ended(Vec<IssueId>),
+    Paused,
+    Pending(Awaited),
+    /// The manual jobs that must run before there can be a verdict.
+    Manual(Vec<String>),
+    Judged(Box<Judged>),
+}
+
+#[derive(Debug)]
+pub struct Judged {
+    pub target: TargetBranch,
+    /// For a person's change it lacks the run, and the checks unless an owner has accepted it.
+    pub read: RequestFacts,
+    pub revision: Revision,
+    pub verdict: Verdict,
+}
+
+impl Judged {
+    pub fn charter(&self) -> &Charter {
+        &self.target.charter
+    }
+
+    pub fn checks(&self) -> Option<&Checks> {
+        self.read.checks.as_ref()
+    }
+}
+
+impl Snapshot {
+    pub fn take(workspace: &Workspace<'_>, id: RequestId, paused: bool) -> Result<Self> {
+        let forge = workspace.forge;
+        let own = forge.account()?.id;
+        let request = forge.request(id)?;
+        let thread = forge.thread(id.into())?;
+        let (mut observing, mut owners, mut concerns_agent) = (false, Vec::new(), false);
+        let readiness = match (request.state, &request.head) {
+            (RequestState::Locked, _) => Readiness::Pending(Awaited::Merging),
+            _ if request.has_ended() => Readiness::Ended(issue_labels::to_unlabel(forge, id)?),
+            (RequestState::Unknown, _) => Readiness::NotOurs(Reason::NotOpen(request.state)),
+            _ if paused => Readiness::Paused,
+            _ if request.draft => Readiness::NotOurs(Reason::Draft),
+            (_, None) => Readiness::Pending(Awaited::Branch),
+            (_, Some(head)) => match TargetBranch::read(workspace, &request.target_branch)? {
+                Ok(target) => {
+                    let charter = &target.charter;
+                    observing = charter.mode == Mode::Observe;
+                    owners.extend(charter.owners.iter().map(|owner| owner.value.clone()));
+                    let mut read = read_change(workspace, &request, head, &target)?;
+                    read.facts.acceptances = gather::acceptances(&thread, Some(own));
+                    concerns_agent = is_an_agents(&request, charter)
+                        || read
+                            .facts
+                            .origin
+                            .starters()
+                            .iter()
+                            .any(|it| charter.agent(it).is_some());
+                    judge_if_ready(workspace, &request, read, target)?
+                }
+                Err(reason) => Readiness::NotOurs(reason),
+            },
+        };
+        Ok(Self {
+            approved: request.state == RequestState::Opened && forge.has_approved(id)?,
+            idle: concerns_agent && is_idle(&request, &thread, own),
+            project: workspace.project.clone(),
+            request,
+            thread,
+            own,
+            observing,
+            owners,
+            concerns_agent,
+            now: Utc::now(),
+            readiness,
+        })
+    }
+
+    pub fn has_note(&self) -> bool {
+        self.thread.gate_note(self.own).is_some()
+    }
+
+    pub fn judged(&self) -> Option<&Judged> {
+        match &self.readiness {
+            Readiness::Judged(judged) => Some(judged),
+            _ => None,
+        }
+    }
+
+    pub fn is_by_people(&self) -> bool {
+        self.judged().is_some_and(|judged| judged.verdict.actor == Actor::Human)
+    }
+}
+
+/// By the request's own record alone.
+pub fn is_an_agents(request: &Request, charter: &Charter) -> bool {
+    let mut users = request.starter().into_iter().chain(&request.author);
+    users.any(|user| charter.agent(&user.username).is_some())
+}
+
+/// It goes by events, since the request's own time moves with the gate's note.
+pub fn is_idle(request: &Request, thread: &Thread, own: UserId) -> bool {
+    let events = thread.events.iter().filter(|event| event.by != own).map(|event| event.at);
+    let tested = request.head_pipeline.as_ref().and_then(|pipeline| pipeline.updated_at);
+    Utc::now() - events.chain(tested).fold(request.created_at, Time::max) > PATIENCE
+}
+
+fn read_change(
+    workspace: &Workspace<'_>,
+    request: &Request,
+    head: &Oid,
+    target: &TargetBranch,
+) -> Result<RequestFacts> {
+    let Workspace { forge, repo, project } = workspace;
+    workspace.fetch(head)?;
+    let span = repo.span(&request.target_branch, target.tip.clone(), head.clone())?;
+    RequestFacts::read(*forge, repo, &project.ci_file, request, span)
+}
+
+fn judge_if_ready(
+    workspace: &Workspace<'_>,
+    request: &Request,
+    mut read: RequestFacts,
+    target: TargetBranch,
+) -> Result<Readiness> {
+    let (forge, charter) = (workspace.forge, &target.charter);
+    let is_by_people =
+        Actor::of(charter, &read.facts.origin, read.facts.emails()).0 == Actor::Human;
+    if !is_by_people {
+        // Until the pipeline is there and done, neither the actor nor the reports are known.
+        read.add_checks(forge, request)?;
+        match read.checks.as_ref().map(|checks| &checks.state) {
+            None => return Ok(Readiness::Pending(Awaited::PipelineOf(read.span.head))),
+            Some(CheckState::Pending(awaited)) => return Ok(Readiness::Pending(awaited.clone())),
+            Some(CheckState::Manual(jobs)) => return Ok(Readiness::Manual(jobs.clone())),
+            Some(_) => read.add_run(workspace, request, charter, &[], Utc::now().date_naive())?,
+        }
+    }
+    let verdict = judge(charter, &read.facts);
+    if is_by_people && verdict.outcome == Outcome::Accepted {
+        read.add_checks(forge, request)?;
+    }
+    let revision = forge.revision(&read.pipelines, read.checks.as_ref(), &read.sessions);
+    Ok(Readiness::Judged(Judged { target, read, revision, verdict }.into()))
+}

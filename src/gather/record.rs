@@ -1,0 +1,42 @@
+//! All that a run's record is made from, for the gate and the receipt alike.
+
+use super::RequestFacts;
+use crate::base::Result;
+use crate::forge::{Forge, Project, Request, Thread};
+use crate::http::or_default;
+use crate::ledger::{CharterInForce, Ending, PlanNote, Record, RecordInput, Trail};
+
+/// It holds nothing of a merge or of what followed one. A receipt adds that.
+#[expect(clippy::too_many_arguments, reason = "each is one part of the record")]
+pub fn record_input<'a>(
+    forge: &'a dyn Forge,
+    project: &'a Project,
+    request: &'a Request,
+    thread: &'a Thread,
+    in_force: CharterInForce,
+    RequestFacts { facts, checks, issues, sessions, .. }: RequestFacts,
+    ending: Ending,
+    earlier: Option<&'a Record>,
+) -> Result<RecordInput<'a>> {
+    let mut plans = PlanNote::all(forge, thread, &request.web_url);
+    for issue in &issues {
+        let thread = or_default(forge.thread(issue.id.into()))?;
+        plans.extend(PlanNote::all(forge, &thread, &issue.web_url));
+    }
+    let (sessions, tested) = (sessions.found, checks.map(|checks| checks.ran));
+    Ok(RecordInput {
+        forge,
+        gate: forge.account()?.id,
+        project,
+        request,
+        thread,
+        in_force,
+        facts,
+        trail: Trail { issues, plans, sessions, tested, ..Trail::default() },
+        ending,
+        landed: None,
+        later: Default::default(),
+        is_provisional: false,
+        earlier,
+    })
+}

@@ -1,0 +1,74 @@
+//! A branch that the gate may merge into: its charter and the state of its checks.
+
+use super::{TargetCharter, Workspace, ci_files};
+use crate::base::{Oid, Result};
+use crate::forge::{BranchChecks, Pipeline, Reason};
+use crate::policy::{Charter, Mode};
+
+#[derive(Debug, Clone)]
+pub struct TargetBranch {
+    pub charter: Charter,
+    pub tip: Oid,
+    pub ci_files: Vec<String>,
+    pub checks: BranchChecks,
+    /// Each branch whose charter was read, and its tip at the time.
+    read_at: Vec<(String, Oid)>,
+}
+
+/// Anyone who can push can make a branch with a charter of their own on it. So any branch but the
+/// default counts only if the default branch's charter lists it.
+pub fn lists_branch(of_default: &Charter, branch: &str) -> bool {
+    of_default.branches.iter().any(|listed| listed.matches_exact_case(branch))
+}
+
+impl TargetBranch {
+    /// The inner error says why the gate has no business with this branch.
+    pub fn read(workspace: &Workspace<'_>, branch: &str) -> Result<Result<Self, Reason>> {
+        let Workspace { forge, project, repo } = workspace;
+        let Some(default) = project.default_branch.as_deref() else {
+            return Ok(Err(Reason::NoDefaultBranch));
+        };
+        let mut read_at = Vec::new();
+        let mut charter_of = |name: &str| -> Result<Option<(Oid, Charter)>> {
+            let tip = workspace.tip(name)?;
+            read_at.push((name.to_owned(), tip.clone()));
+            Ok(TargetCharter::read(repo, &tip)?.into_option()?.map(|charter| (tip, charter)))
+        };
+        let mut found = charter_of(default)?;
+        if branch != default {
+            // A project that only observes must not merge anywhere.
+            if !found.is_some_and(|(_, it)| it.mode == Mode::Enforce && lists_branch(&it, branch)) {
+                return Ok(Err(Reason::Unlisted {
+                    default: default.into(),
+                    branch: branch.into(),
+                }));
+            }
+            found = charter_of(branch)?;
+        }
+        let Some((tip, charter)) = found else {
+            return Ok(Err(Reason::NoCharter { branch: branch.into() }));
+        };
+        let checks = forge.branch_checks(project, branch)?;
+        let ci_files = ci_files(repo, &tip, &project.ci_file)?;
+        Ok(Ok(Self { charter, tip, ci_files, checks, read_at }))
+    }
+
+    /// The pipelines whose reports a change from `base` is compared with: those of `base`, else
+    /// those of the tip. A base that is older than the newest pipelines has long finished.
+    pub fn baseline_pipelines(&self, base: &Oid) -> Vec<&Pipeline> {
+        let of = |commit: &Oid| {
+            Vec::from_iter(self.checks.pipelines.iter().filter(|it| it.sha == *commit))
+        };
+        let of_base = of(base);
+        if of_base.is_empty() && !self.checks.has_more { of(&self.tip) } else { of_base }
+    }
+
+    pub fn has_moved(&self, workspace: &Workspace<'_>) -> Result<bool> {
+        for (branch, tip) in &self.read_at {
+            if workspace.forge.branch_tip(workspace.project.id, branch)? != *tip {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

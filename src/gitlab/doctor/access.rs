@@ -1,0 +1,168 @@
+//! Who can push and merge without the gate.
+
+use super::subject::Subject;
+use crate::base::{Error, Result};
+use crate::forge::ProjectId;
+use crate::gitlab::settings::{AccessLevel, BranchAccess, Member, ProtectedBranch};
+use crate::policy::NamePattern;
+use crate::setup::Finding;
+
+const BRANCH_RULES: &str = "in Settings > Repository > Protected branches";
+const MERGE_CHECKS: &str = "in Settings > Merge requests > Merge checks";
+
+/// Whether the name of a branch rule covers a branch.
+pub fn covers(rule: &str, branch: &str) -> bool {
+    NamePattern::from(rule).matches_exact_case(branch)
+}
+
+/// Where several rules cover a branch, GitLab applies the most permissive.
+pub struct Protection<'a> {
+    branch: &'a str,
+    rules: Vec<&'a ProtectedBranch>,
+}
+
+impl<'a> Protection<'a> {
+    pub fn of(branch: &'a str, rules: &'a [ProtectedBranch]) -> Self {
+        Self { branch, rules: rules.iter().filter(|rule| covers(&rule.name, branch)).collect() }
+    }
+
+    fn pushers(&self) -> impl Iterator<Item = &BranchAccess> {
+        self.rules.iter().flat_map(|rule| &rule.push_access_levels)
+    }
+
+    fn mergers(&self) -> impl Iterator<Item = &BranchAccess> {
+        self.rules.iter().flat_map(|rule| &rule.merge_access_levels)
+    }
+
+    /// The ways in which an agent could change the branch by itself.
+    pub fn openings(&self, agents: &[Member]) -> Vec<Finding> {
+        let branch = self.branch;
+        if self.rules.is_empty() {
+            let fix = format!("protect it {BRANCH_RULES}, and let no Developer push or merge");
+            return vec![Finding::bypass(format!("`{branch}` is not protected"), fix)];
+        }
+        let mut found = Vec::new();
+        for (verb, setting, granted) in [
+            ("push to", "Allowed to push and merge", self.pushers().collect::<Vec<_>>()),
+            ("merge into", "Allowed to merge", self.mergers().collect()),
+        ] {
+            let fix = format!("take them out of \"{setting}\" {BRANCH_RULES}");
+            if granted.iter().any(|access| access.admits(AccessLevel::DEVELOPER)) {
+                found.push(Finding::bypass(format!("any Developer can {verb} `{branch}`"), &fix));
+            }
+            for agent in agents.iter().filter(|a| granted.iter().any(|g| g.user_id == Some(a.id))) {
+                let problem = format!("the agent `{}` can {verb} `{branch}`", agent.username);
+                found.push(Finding::bypass(problem, &fix));
+            }
+            if granted.iter().any(|access| access.group_id.or(access.deploy_key_id).is_some()) {
+                let problem = format!("a group or a deploy key can {verb} `{branch}`");
+                found.push(Finding::note(problem, "check that no agent is in it or holds it"));
+            }
+        }
+        found
+    }
+}
+
+/// The charter's agents that are members of the project.
+pub fn agents_in(subject: &Subject<'_>, project: ProjectId) -> Result<Vec<Member>> {
+    let members =
+        subject.charter.agents.iter().map(|a| subject.gitlab.member(project, &a.username));
+    Ok(members.filter_map(|member| member.transpose()).collect::<Result<_, _>>()?)
+}
+
+pub fn branches(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
+    let Subject { gitlab, project, charter, .. } = subject;
+    let rules = gitlab.protected_branches(project.id)?;
+    let agents = agents_in(subject, project.id)?;
+    let gate = gitlab.member(project.id, &gitlab.current_user()?.username)?;
+    let listed = charter.branches.iter().map(|pattern| pattern.as_str());
+    for branch in [subject.default_branch.as_str()].into_iter().chain(listed) {
+        let protection = Protection::of(branch, &rules);
+        found.extend(protection.openings(&agents));
+        if protection.pushers().any(|a| a.admits(AccessLevel::MAINTAINER) || a.user_id.is_some()) {
+            let forced = protection.rules.iter().any(|rule| rule.allow_force_push);
+            let verb = if forced { "force-push" } else { "push" };
+            found.push(Finding::note(
+                format!(
+                    "some accounts can {verb} to `{branch}`, and so can an agent on their laptop"
+                ),
+                format!("set \"Allowed to push and merge\" to \"No one\" {BRANCH_RULES}"),
+            ));
+        }
+        let admits_gate = |access: &BranchAccess| {
+            gate.as_ref().is_some_and(|gate| {
+                access.admits(gate.access_level)
+                    || access.user_id == Some(gate.id)
+                    || access.group_id.is_some()
+            })
+        };
+        let may_merge = protection.mergers().chain(protection.pushers()).any(admits_gate);
+        if !protection.rules.is_empty() && !may_merge {
+            found.push(Finding::stall(
+                format!("the account of CHARTER_TOKEN may not merge into `{branch}`"),
+                format!("make it a Maintainer, and let Maintainers merge {BRANCH_RULES}"),
+            ));
+        }
+    }
+    Ok(())
+}
+
+pub fn roles(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
+    let Subject { gitlab, project, charter, .. } = subject;
+    let own = &gitlab.current_user()?.username;
+    if charter.agent(own).is_some() {
+        let problem = format!("CHARTER_TOKEN belongs to the agent `{own}`");
+        found.push(Finding::bypass(problem, "give the gate an account of its own"));
+    } else if charter.is_owner(own) {
+        let problem =
+            format!("CHARTER_TOKEN is the owner `{own}`'s, whose acceptances then do not count");
+        found.push(Finding::stall(problem, "give the gate an account of its own"));
+    }
+    let agents = charter.agents.iter().map(|agent| &agent.username);
+    for name in agents.chain(&charter.owners) {
+        match gitlab.member(project.id, name)? {
+            None => found.push(Finding::stall(
+                format!("`{}`, on line {} of the charter, is no member", name.value, name.line),
+                "copy the exact name from Manage > Members; a flow's may end in a suffix",
+            )),
+            Some(member) if charter.agent(name).is_some() => found.extend(too_high(&member)),
+            Some(_) => {}
+        }
+    }
+    Ok(())
+}
+
+pub fn too_high(agent: &Member) -> Option<Finding> {
+    (agent.access_level >= AccessLevel::MAINTAINER).then(|| {
+        Finding::bypass(
+            format!("the agent `{}` is a Maintainer or Owner", agent.username),
+            "make it at most a Developer in Manage > Members, here and in the parent groups",
+        )
+    })
+}
+
+pub fn pipelines(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
+    let project = &subject.project;
+    project.only_allow_merge_if_pipeline_succeeds.ok_or_else(|| {
+        Error::new("GitLab does not show the setting to this token")
+            .remedy("make the account of CHARTER_TOKEN a Maintainer")
+    })?;
+    if !subject.gitlab.pipelines_must_succeed(&project.to_project())? {
+        found.push(Finding::bypass(
+            "a merge request can be merged with a red pipeline, or with none",
+            format!("turn on \"Pipelines must succeed\" {MERGE_CHECKS}"),
+        ));
+    } else if project.allow_merge_on_skipped_pipeline == Some(true) {
+        found.push(Finding::bypass(
+            "a commit with `[skip ci]` counts as having a green pipeline",
+            format!("turn off \"Skipped pipelines are considered successful\" {MERGE_CHECKS}"),
+        ));
+    }
+    if project.ci_pipeline_variables_minimum_override_role.as_deref() == Some("developer") {
+        found.push(Finding::note(
+            "an agent can set its pipeline's variables, and so narrow what a scanner reads",
+            "raise \"Minimum role to use pipeline variables\" in Settings > CI/CD > Variables",
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! Whether the gate can meter Duo's sessions and start the charter's flows.
+
+use super::subject::{Subject, read_file};
+use crate::base::{Privilege, Result};
+use crate::flows;
+use crate::http::Failure;
+use crate::policy::Metering;
+use crate::setup::Finding;
+
+/// GitLab begins the names of flows' service accounts with one of these.
+const FLOW_ACCOUNTS: [&str; 2] = ["ai-", "duo-"];
+
+pub fn access(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
+    let Subject { gitlab, project, charter, .. } = subject;
+    let metered = charter.agents.iter().filter(|agent| agent.spend == Metering::Metered);
+    let mut names = metered.map(|agent| agent.username.as_str());
+    if charter.flows.is_empty() && !names.any(|n| FLOW_ACCOUNTS.iter().any(|s| n.starts_with(s))) {
+        return Ok(());
+    }
+    match gitlab.catalog_items(project.id) {
+        Err(error) if error.is(Failure::Unsupported) => found.push(Finding::stall(
+            "this GitLab has no Duo flows, so an agent that leaves no log has unknown spend",
+            "give each agent's log with a `Charter-Usage` trailer, and name no flow in the charter",
+        )),
+        Err(error) if error.is_denied() => found.push(Finding::stall(
+            format!("Duo's sessions cannot be read, so spend would be unknown: {}", error.detail),
+            "set CHARTER_DUO_TOKEN, here and in the gate project, to a token of a person with Duo",
+        )),
+        other => drop(other?),
+    }
+    Ok(())
+}
+
+pub fn flows(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
+    let Subject { gitlab, project, charter, .. } = subject;
+    if charter.flows.is_empty() {
+        return Ok(());
+    }
+    let enabled = gitlab.catalog_items(project.id)?;
+    for (name, flow) in &charter.flows {
+        match enabled.iter().filter(|item| flow.is(name, item.consumer_id, &item.name)).count() {
+            0 => found.push(Finding::stall(
+                format!("the flow `{name}` is not enabled in this project"),
+                "enable it from the AI Catalog under that name, or correct its `consumer_id`",
+            )),
+            1 => {}
+            _ => found.push(Finding::stall(
+                format!("several enabled flows are named `{name}`"),
+                "give its `consumer_id` in the charter",
+            )),
+        }
+        let path = flow.file(name);
+        let file = read_file(gitlab, project, path.as_str())?;
+        let Some(powers) = file.and_then(|bytes| flows::powers(&path, &bytes)) else {
+            let problem =
+                format!("`{path}` is no flow, so the privileges of `{name}` go unchecked");
+            found.push(Finding::note(problem, "commit the flow there, or correct its `file`"));
+            continue;
+        };
+        found.extend(powers.compare(flow.privileges.as_deref()).iter().map(|mismatch| {
+            Finding::note(format!("the flow `{name}`: {}", mismatch.message()), mismatch.remedy())
+        }));
+        let commits = powers
+            .needs
+            .iter()
+            .any(|need| need.tool == "create_commit" || need.privilege == Privilege::RunCommands);
+        match &flow.account {
+            Some(account) if commits && charter.agent(account).is_none() => {
+                let problem =
+                    format!("the flow `{name}` commits as `{account}`, which is no agent");
+                found.push(Finding::stall(problem, "list the account under `agents`"));
+            }
+            None if commits => found.push(Finding::note(
+                format!("the flow `{name}` commits, and the charter does not name its account"),
+                "set its `account`, and list that under `agents`",
+            )),
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! The project that holds the merge token.
+
+use std::collections::BTreeSet;
+
+use super::access::{Protection, agents_in, too_high};
+use super::secrets::Variables;
+use super::subject::{Subject, default_branch, read_file};
+use crate::base::{Error, Result, text};
+use crate::forge::{ProjectList, ProjectRef};
+use crate::gitlab::projects::ProjectSettings;
+use crate::setup::Finding;
+
+const VARIABLES: &str = "in Settings > CI/CD > Variables";
+const LEDGER: &str = "ledger";
+const PROJECT_LIST: &str = "projects.txt";
+
+pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
+    let gate = subject.gitlab.project_settings(&locate(subject)?)?;
+    if gate.id == subject.project.id {
+        found.push(Finding::bypass(
+            "the project is its own gate project, so its code runs beside the merge token",
+            "run `charter init --gate` in a new project",
+        ));
+        return Ok(());
+    }
+    let mut inside = Vec::new();
+    let result = examine(subject, &gate, &mut inside);
+    let name = &gate.path_with_namespace;
+    found.extend(
+        inside
+            .into_iter()
+            .map(|finding| Finding { message: format!("{name}: {}", finding.message), ..finding }),
+    );
+    result
+}
+
+fn locate(subject: &Subject<'_>) -> Result<ProjectRef> {
+    if let Some(named) = &subject.gate_project {
+        return Ok(named.clone());
+    }
+    let variables = Variables::of(subject.gitlab, &subject.project)?;
+    let value = variables.get("CHARTER_GATE_PROJECT").and_then(|v| v.unmasked_value());
+    value.and_then(|value| value.parse().ok()).ok_or_else(|| {
+        Error::new("the gate project is not known")
+            .remedy("give --gate-project, or set the project's variable CHARTER_GATE_PROJECT")
+    })
+}
+
+fn examine(subject: &Subject<'_>, gate: &ProjectSettings, found: &mut Vec<Finding>) -> Result<()> {
+    let gitlab = subject.gitlab;
+    let agents = agents_in(subject, gate.id)?;
+    let rules = gitlab.protected_branches(gate.id)?;
+    // The token reaches every protected branch, not only the one that the gate runs on.
+    let mut branches: BTreeSet<_> = rules.iter().map(|rule| rule.name.as_str()).collect();
+    branches.extend([default_branch(gate)?, LEDGER]);
+    for branch in branches {
+        found.extend(Protection::of(branch, &rules).openings(&agents));
+    }
+    found.extend(agents.iter().filter_map(too_high));
+
+    let is_woken = gitlab.has_trigger_token(gate.id)?;
+    if gate.allows_pipeline_variables() {
+        let fix = format!(
+            "set \"Minimum role to use pipeline variables\" to \"No one allowed\" {VARIABLES}"
+        );
+        found.push(if is_woken {
+            Finding::bypass("any merge request can set variables in the gate's job", fix)
+        } else {
+            Finding::note("it allows pipeline variables, so it must get no trigger token", fix)
+        });
+    }
+    if !gitlab.schedules(gate.id)?.iter().any(|schedule| schedule.active) {
+        let problem = "it has no active schedule, so a missed wake is never made up for";
+        found.push(Finding::stall(problem, "add one in Build > Pipeline schedules"));
+    }
+
+    let variables = Variables::of(gitlab, gate)?;
+    if variables.get("CHARTER_TOKEN").is_none() {
+        let fix = format!("add it {VARIABLES}, protected and masked");
+        found.push(Finding::stall("it has no variable CHARTER_TOKEN", fix));
+    }
+    for (_, variable) in &variables.all {
+        let key = variable.key.as_str();
+        let is_token = matches!(key, "CHARTER_TOKEN" | "CHARTER_DUO_TOKEN");
+        if (is_token || key == "CHARTER_SIGN_KEY") && !variable.protected {
+            let problem = format!("a job on any branch can read `{key}`");
+            found.push(Finding::bypass(problem, format!("mark it as protected {VARIABLES}")));
+        } else if is_token && !variable.masked {
+            found.push(Finding::note(
+                format!("`{key}` is not masked"),
+                format!("mask it {VARIABLES}"),
+            ));
+        } else if key == "CHARTER_PAUSED" {
+            found.push(Finding::note("CHARTER_PAUSED is set", "remove it to let the gate merge"));
+        }
+    }
+    found.extend(unlisted(subject, gate)?);
+    Ok(())
+}
+
+fn unlisted(subject: &Subject<'_>, gate: &ProjectSettings) -> Result<Option<Finding>> {
+    let list = read_file(subject.gitlab, gate, PROJECT_LIST)?.unwrap_or_default();
+
+    let problem = format!("{PROJECT_LIST} does not list {}", subject.project.path_with_namespace);
+    Ok(
+        match ProjectList::parse(&text::decode(&list)).map_err(|error| error.in_file(PROJECT_LIST))
+        {
+            Ok(list) => {
+                let is_served =
+                    list.with_group_paths(subject.gitlab)?.includes(&subject.project.to_project());
+                (!is_served).then(|| Finding::stall(problem, "add it"))
+            }
+            Err(error) => Some(Finding::stall(&error, error.remedy.as_deref().unwrap_or_default())),
+        },
+    )
+}

@@ -1,0 +1,202 @@
+//! GitLab's answers to [`Forge`]. The work is in the file of each resource.
+
+use super::address::Route;
+use super::merge_requests::list_requests;
+use super::pushers::PushSearch;
+use super::{GitLab, artifacts, landing, sweep};
+use crate::base::Oid;
+use crate::change::{Commit, Remote, Repo, Span};
+use crate::forge::*;
+use crate::http::Result;
+use crate::spend::Meter;
+
+impl Forge for GitLab {
+    fn host(&self) -> Host {
+        Host::GitLab
+    }
+
+    fn account(&self) -> Result<&Account> {
+        self.current_user()
+    }
+
+    fn is_bot(&self, user: &User) -> Result<Option<bool>> {
+        self.is_bot_account(user)
+    }
+
+    fn project(&self, project: &ProjectRef) -> Result<Project> {
+        Ok(self.project_settings(project)?.to_project())
+    }
+
+    fn group_path(&self, group: &ProjectRef) -> Result<Option<String>> {
+        Ok(self.group(group)?.map(|group| group.full_path))
+    }
+
+    /// The address is built from the API's, so the token goes to no other host whatever the
+    /// project says of itself.
+    fn remote(&self, project: &Project) -> Remote {
+        Remote {
+            url: self.settings.api_url.repository(&project.path),
+            token: Some(self.settings.token.reveal()),
+            ca_file: self.settings.ca_file.as_ref().and_then(|file| std::path::absolute(file).ok()),
+        }
+    }
+
+    fn comment_url(&self, page: &str, comment: u64) -> String {
+        format!("{page}#note_{comment}")
+    }
+
+    fn file_url(&self, project: &Project, commit: &Oid, path: &str) -> String {
+        format!("{}/-/blob/{commit}/{path}", project.web_url)
+    }
+
+    fn branch_tip(&self, project: ProjectId, branch: &str) -> Result<Oid> {
+        self.tip(project, branch)
+    }
+
+    fn branch_checks(&self, project: &Project, branch: &str) -> Result<BranchChecks> {
+        self.read_branch_checks(project, branch)
+    }
+
+    fn baseline(&self, project: ProjectId, branch: &str, commit: &Oid) -> Result<Option<Vec<Job>>> {
+        self.baseline_jobs(project, branch, commit)
+    }
+
+    fn requests(&self, scope: Scope, filter: RequestFilter) -> Result<Vec<Request>> {
+        self.merge_requests(scope, filter)
+    }
+
+    fn request(&self, id: RequestId) -> Result<Request> {
+        self.merge_request(id)
+    }
+
+    fn head_ref(&self, request: &Request) -> String {
+        landing::head_ref(request)
+    }
+
+    fn thread(&self, on: Topic) -> Result<Thread> {
+        self.read_thread(on)
+    }
+
+    fn closed_issues(&self, id: RequestId) -> Result<Vec<Issue>> {
+        self.closes_issues(id)
+    }
+
+    fn mentioned_issues(&self, id: RequestId) -> Result<Vec<Issue>> {
+        self.issues_of(id, "related_issues")
+    }
+
+    fn requests_for(&self, issue: IssueId) -> Result<Vec<Request>> {
+        list_requests(self.get(Topic::from(issue).route("related_merge_requests")))
+    }
+
+    fn has_approved(&self, id: RequestId) -> Result<bool> {
+        self.has_own_approval(id)
+    }
+
+    fn open_approval_rules(&self, request: &Request) -> Result<Vec<String>> {
+        self.unmet_approval_rules(request)
+    }
+
+    fn pushers(
+        &self,
+        repo: &Repo,
+        request: &Request,
+        span: &Span,
+        commits: &[Commit],
+        pipelines: &[RequestPipeline],
+    ) -> Result<Pushers> {
+        let search = PushSearch::new(self, repo, request, span, commits, pipelines);
+        if self.has_job_token() { Ok(search.by_pipelines()) } else { search.by_events() }
+    }
+
+    fn pipelines(&self, request: &Request) -> Result<Vec<RequestPipeline>> {
+        self.request_pipelines(request)
+    }
+
+    fn checks(&self, request: &Request, runs: &[RequestPipeline]) -> Result<Option<Checks>> {
+        self.read_checks(request, runs)
+    }
+
+    fn checks_stand(&self, of: &Request, runs: &[RequestPipeline], then: &Checks) -> Result<bool> {
+        self.recheck(of, runs, then)
+    }
+
+    fn jobs_of(&self, pipeline: &Pipeline) -> Result<PipelineJobs> {
+        Ok(self.pipeline_tree(pipeline)?.into_jobs(pipeline))
+    }
+
+    fn job_at(&self, project: &Project, url: &str) -> Result<Option<Job>> {
+        self.job_by_url(project, url)
+    }
+
+    fn archive(&self, job: &Job) -> Result<Archive> {
+        self.artifacts(job)
+    }
+
+    fn owed_reports(&self, job: &Job) -> Vec<OwedReport> {
+        artifacts::owed_reports(job)
+    }
+
+    fn revision(
+        &self,
+        runs: &[RequestPipeline],
+        checks: Option<&Checks>,
+        found: &Sessions,
+    ) -> Revision {
+        sweep::revision(runs, checks, found)
+    }
+
+    fn sweep_index(&self, project: &Project, requests: usize) -> Box<dyn SweepIndex + '_> {
+        Box::new(sweep::Lists::new(self, project.clone(), requests))
+    }
+
+    fn merge(&self, project: &Project, request: &Request, pin: Pin) -> Result<MergeOutcome> {
+        if project.has_queue {
+            self.join_train(request, pin)
+        } else {
+            self.merge_or_arm(request.id, pin)
+        }
+    }
+
+    fn cancel_merge(&self, id: RequestId) -> Result<Request> {
+        self.disarm(id)
+    }
+
+    fn approve(&self, id: RequestId, head: &Oid) -> Result<bool> {
+        self.add_approval(id, head)
+    }
+
+    fn withdraw_approval(&self, id: RequestId) -> Result<()> {
+        self.unapprove(id)
+    }
+
+    fn set_label(&self, on: Topic, label: &str, wanted: bool) -> Result<()> {
+        self.change_label(on, label, wanted)
+    }
+
+    fn upsert_comment(&self, on: Topic, marker: &str, text: &str) -> Result<u64> {
+        Ok(self.upsert_note(on, marker, text)?.id)
+    }
+
+    fn rerun(&self, job: &Job) -> Result<()> {
+        self.retry_job(job).map(drop)
+    }
+
+    fn sessions(
+        &self,
+        project: &Project,
+        request: &Request,
+        issues: &[Issue],
+        meter: &mut Meter,
+    ) -> Result<Sessions> {
+        self.meter_sessions(project, request, issues, meter)
+    }
+
+    fn start_flow(&self, request: &Request, start: FlowStart) -> Result<Started> {
+        self.start_once(request, start)
+    }
+
+    fn deliveries(&self) -> Result<&dyn Deliveries> {
+        Ok(self)
+    }
+}

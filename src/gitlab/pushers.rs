@@ -1,0 +1,257 @@
+//! Which account pushed each commit of a request.
+//!
+//! A commit belongs to the first push that held it, to any branch. A pipeline proves less than a
+//! push event: it names one commit, and not those that came with it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, PoisonError};
+
+use chrono::{DateTime, TimeDelta};
+
+use super::GitLab;
+use super::address::Route;
+use super::push_event::PushEvent;
+use crate::base::Oid;
+use crate::change::{Commit, Repo, Span};
+use crate::forge::{
+    PipelineSource, ProjectId, Pushers, Request, RequestPipeline, Time, User, roots,
+};
+use crate::http::Result;
+
+/// How long before a request was opened a push of its commits is looked for.
+const LOOK_BACK: TimeDelta = TimeDelta::days(90);
+/// How far a committer's clock may be ahead of GitLab's.
+const CLOCK_SKEW: TimeDelta = TimeDelta::hours(1);
+
+pub(super) struct PushSearch<'a> {
+    gitlab: &'a GitLab,
+    repo: &'a Repo,
+    request: &'a Request,
+    target: &'a Oid,
+    commits: HashMap<&'a Oid, &'a Commit>,
+    roots: Vec<&'a Oid>,
+    pipelines: &'a [RequestPipeline],
+}
+
+/// The project's pushes, back to the request's oldest commit and to the making of its branch.
+/// Also gives the time before which no push can hold one of its commits.
+pub fn pushes_around(
+    gitlab: &GitLab,
+    request: &Request,
+    committed: impl Iterator<Item = Time>,
+) -> Result<(Arc<[PushEvent]>, Time)> {
+    let read = |since| match gitlab.read_pushes(request.id.project, since) {
+        Err(error) if error.is_denied() => Ok(Arc::default()),
+        pushes => pushes,
+    };
+    let earliest = request.created_at - LOOK_BACK;
+    let since = committed.fold(request.created_at, Time::min).max(earliest) - CLOCK_SKEW;
+    let pushes = read(since)?;
+    let is_whole =
+        source_pushes(&pushes, request).first().is_some_and(|it| it.moved.from.is_none());
+    Ok((if is_whole { pushes } else { read(earliest - CLOCK_SKEW)? }, since))
+}
+
+/// The pushes to the request's branch. Its name may have served other requests before, or since.
+pub fn source_pushes<'a>(pushes: &'a [PushEvent], request: &Request) -> Vec<&'a PushEvent> {
+    let end = request.merged_at.or(request.closed_at).filter(|_| request.has_ended());
+    let mut own: Vec<_> = (pushes.iter())
+        .filter(|push| push.is_on(&request.source_branch) && push.moved.to.is_some())
+        .filter(|push| end.is_none_or(|end| push.created_at <= end))
+        .collect();
+    own.split_off(own.iter().rposition(|push| push.moved.from.is_none()).unwrap_or(0))
+}
+
+impl<'a> PushSearch<'a> {
+    pub fn new(
+        gitlab: &'a GitLab,
+        repo: &'a Repo,
+        request: &'a Request,
+        span: &'a Span,
+        commits: &'a [Commit],
+        pipelines: &'a [RequestPipeline],
+    ) -> Self {
+        let roots = roots(commits);
+        let commits = commits.iter().map(|commit| (&commit.id, commit)).collect();
+        Self { gitlab, repo, request, target: &span.target, commits, roots, pipelines }
+    }
+
+    pub fn by_events(&self) -> Result<Pushers> {
+        let times =
+            self.commits.values().filter_map(|it| DateTime::from_timestamp(it.committed_at, 0));
+        let (all, since) = pushes_around(self.gitlab, self.request, times)?;
+        let own = source_pushes(&all, self.request);
+        let recent: Vec<_> = all.iter().filter(|push| push.created_at >= since).collect();
+        let collapsed: Vec<_> = recent.iter().copied().filter(|push| push.is_collapsed()).collect();
+        let may_be_anothers =
+            |user: &User| collapsed.iter().any(|push| push.author.as_ref() != Some(user));
+
+        let mut pushers = Pushers { is_from_pushes: true, ..Pushers::default() };
+        let mut seen = HashSet::new();
+        for push in self.in_order(&own, &recent)? {
+            seen.extend(self.held_by(push.moved.from.as_ref())?);
+            for commit in self.held_by(push.moved.to.as_ref())? {
+                if let (true, Some(user)) = (seen.insert(commit), self.pusher(push, &own)) {
+                    pushers.of_commit.insert(commit.clone(), user.clone());
+                }
+            }
+        }
+        for root in &self.roots {
+            if pushers.of_commit.get(*root).is_some_and(may_be_anothers)
+                && self.is_on_a_branch_unrecorded(root, &all)?
+            {
+                pushers.of_commit.remove(*root);
+            }
+        }
+        // Whoever opens a request starts its pipeline, without having pushed anything.
+        for (commit, run, user) in self.tested() {
+            if run.listed.source == Some(PipelineSource::Push) || !may_be_anothers(user) {
+                pushers.of_commit.entry(commit.id.clone()).or_insert_with(|| user.clone());
+            }
+        }
+        for push in &own {
+            let (Some(tip), Some(user)) = (&push.moved.to, self.pusher(push, &own)) else {
+                continue;
+            };
+            let is_known = pushers.of_commit.values().chain(&pushers.replaced).any(|it| it == user);
+            if !is_known
+                && !self.commits.contains_key(tip)
+                && self.above_target(tip)?.is_none_or(|commits| !commits.is_empty())
+            {
+                pushers.replaced.push(user.clone());
+            }
+        }
+        Ok(pushers)
+    }
+
+    /// For a job token. An earlier commit goes with a tested one only if it has the same committer.
+    pub fn by_pipelines(&self) -> Pushers {
+        let mut pushers = Pushers::default();
+        for (tip, _, user) in self.tested() {
+            let mut next = Some(tip);
+            while let Some(commit) = next.filter(|commit| {
+                commit.committer_email == tip.committer_email
+                    && !pushers.of_commit.contains_key(&commit.id)
+            }) {
+                pushers.of_commit.insert(commit.id.clone(), user.clone());
+                next = commit.parents.first().and_then(|id| self.commits.get(id)).copied();
+            }
+        }
+        pushers
+    }
+
+    /// Oldest first.
+    fn tested(&self) -> impl Iterator<Item = (&'a Commit, &'a RequestPipeline, &'a User)> {
+        self.pipelines.iter().filter_map(|run| {
+            Some((*self.commits.get(run.commit.as_ref()?)?, run, run.pipeline.user.as_ref()?))
+        })
+    }
+
+    /// A flow's event may name the person who started the flow. The pipeline of the push does not.
+    fn pusher<'p>(&'p self, push: &'p PushEvent, own: &[&PushEvent]) -> Option<&'p User> {
+        let is_only_one = own.iter().filter(|other| other.moved.to == push.moved.to).count() == 1;
+        let run = self.pipelines.iter().find(|run| {
+            run.listed.source == Some(PipelineSource::Push)
+                && run.commit == push.moved.to
+                && run.listed.git_ref == push.moved.name
+        });
+        let starter = run.filter(|_| is_only_one).and_then(|run| run.pipeline.user.as_ref());
+        starter.or(push.author.as_ref())
+    }
+
+    /// The request's own pushes, and those to other branches that may have held its commits first.
+    fn in_order<'p>(
+        &self,
+        own: &[&'p PushEvent],
+        recent: &[&'p PushEvent],
+    ) -> Result<Vec<&'p PushEvent>> {
+        let last = own.last().map(|push| push.created_at);
+        let mut others: Vec<_> = (recent.iter().copied())
+            .filter(|push| push.moved.to.is_some() && last.is_none_or(|at| push.created_at < at))
+            .filter(|push| !push.is_on(&self.request.target_branch))
+            .filter(|push| !own.iter().any(|it| std::ptr::eq(*it, *push)))
+            .collect();
+        if !others.is_empty() {
+            let deleted = recent.iter().filter(|push| push.moved.to.is_none());
+            let mut branches: HashSet<_> = deleted.filter_map(|it| it.moved.name.clone()).collect();
+            for root in &self.roots {
+                branches.extend(self.gitlab.branches_with(self.request.id.project, root)?);
+            }
+            others.retain(|PushEvent { moved, .. }| {
+                moved.name.as_ref().is_some_and(|name| branches.contains(name))
+                    || moved.to.as_ref().is_some_and(|tip| self.commits.contains_key(tip))
+            });
+            self.repo.prefetch(others.iter().filter_map(|push| push.moved.to.as_ref()));
+        }
+        others.extend(own);
+        others.sort_by_key(|push| push.created_at);
+        Ok(others)
+    }
+
+    /// Whether some branch has the commit by no recorded push, and so by a collapsed one.
+    fn is_on_a_branch_unrecorded(&self, commit: &Oid, pushes: &[PushEvent]) -> Result<bool> {
+        for branch in self.gitlab.branches_with(self.request.id.project, commit)? {
+            let last = pushes.iter().rfind(|push| push.is_on(&branch));
+            if !self.held_by(last.and_then(|push| push.moved.to.as_ref()))?.contains(&commit) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The request's commits that are in the history of `tip`.
+    fn held_by(&self, tip: Option<&Oid>) -> Result<HashSet<&'a Oid>> {
+        let own = |id: &Oid| self.commits.get(id).copied();
+        let mut next: Vec<&Commit> = match tip.map(|tip| (tip, own(tip))) {
+            None => Vec::new(),
+            Some((_, Some(commit))) => vec![commit],
+            Some((tip, None)) => {
+                self.above_target(tip)?.iter().flatten().filter_map(|it| own(&it.id)).collect()
+            }
+        };
+        let mut held = HashSet::new();
+        while let Some(commit) = next.pop() {
+            if held.insert(&commit.id) {
+                next.extend(commit.parents.iter().filter_map(own));
+            }
+        }
+        Ok(held)
+    }
+
+    /// `None` once GitLab has dropped the commit.
+    fn above_target(&self, tip: &Oid) -> Result<Option<Vec<Commit>>> {
+        if self.repo.resolve(tip.as_str())?.is_none() {
+            match self.gitlab.read_commit(self.request.id.project, tip.as_str()) {
+                Err(error) if error.status() == Some(404) => return Ok(None),
+                found => self.repo.fetch([found?.id.as_str()])?,
+            };
+        }
+        Ok(Some(self.repo.commits(Some(self.target), tip)?))
+    }
+}
+
+impl GitLab {
+    /// Pushes to branches, oldest first, from `since` or earlier. The API filters by neither branch
+    /// nor commit, so a later call reads only what is new.
+    fn read_pushes(&self, project: ProjectId, since: Time) -> Result<Arc<[PushEvent]>> {
+        let mut cache = self.pushes.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = cache.get(&project).filter(|(back_to, _)| *back_to <= since).cloned();
+        let (since, known) = known.unwrap_or((since, Arc::default()));
+        let mut fresh = Vec::new();
+        let call = self.get(project.route("events")).query("action", "pushed");
+        call.query("sort", "desc").find(|event: PushEvent| {
+            if event.created_at < since || known.last().is_some_and(|last| event.id <= last.id) {
+                return Some(());
+            }
+            fresh.extend((event.moved.ref_type.as_deref() != Some("tag")).then_some(event));
+            None
+        })?;
+        // A push between two pages shows an event on both.
+        fresh.sort_by_key(|event| event.id);
+        fresh.dedup_by_key(|event| event.id);
+        let all =
+            if fresh.is_empty() { known } else { known.iter().cloned().chain(fresh).collect() };
+        cache.insert(project, (since, Arc::clone(&all)));
+        Ok(all)
+    }
+}

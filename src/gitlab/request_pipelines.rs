@@ -1,0 +1,75 @@
+//! The pipelines of a merge request and of its target, and which commit each of them tested.
+
+use super::GitLab;
+use super::pipelines::{is_merged_result, is_train, runs_usual_jobs};
+use crate::base::Oid;
+use crate::forge::{
+    BranchChecks, Job, Pipeline, Project, ProjectId, Request, RequestPipeline, Status,
+};
+use crate::http::{Result, found};
+
+/// One page of them.
+const NEWEST_PIPELINES: usize = 100;
+
+impl GitLab {
+    pub(super) fn request_pipelines(&self, request: &Request) -> Result<Vec<RequestPipeline>> {
+        let mut pipelines = Vec::new();
+        for listed in self.merge_request_pipelines(request)?.into_iter().rev() {
+            let known = request.head_pipeline.clone().filter(|head| head.id == listed.id);
+            let pipeline =
+                match known.map_or_else(|| self.pipeline(listed.project_id, listed.id), Ok) {
+                    // A fork's pipeline may be closed to us, and a fork is never merged.
+                    Err(error) if error.is_denied() && listed.project_id != request.id.project => {
+                        continue;
+                    }
+                    pipeline => pipeline?,
+                };
+            let (commit, is_of_queue) = (self.tested_commit(&listed)?, is_train(&listed));
+            pipelines.push(RequestPipeline { pipeline, listed, commit, is_of_queue });
+        }
+        Ok(pipelines)
+    }
+
+    /// A merged result is a temporary commit whose second parent is the request's.
+    fn tested_commit(&self, pipeline: &Pipeline) -> Result<Option<Oid>> {
+        if !is_merged_result(pipeline) {
+            return Ok((!is_train(pipeline)).then(|| pipeline.sha.clone()));
+        }
+        let merged = found(self.read_commit(pipeline.project_id, pipeline.sha.as_str()))?;
+        Ok(merged.and_then(|merged| merged.parent_ids.get(1).cloned()))
+    }
+
+    pub(super) fn read_branch_checks(
+        &self,
+        project: &Project,
+        branch: &str,
+    ) -> Result<BranchChecks> {
+        let mut pipelines = self.newest_pipelines(project.id, Some(branch), NEWEST_PIPELINES)?;
+        let has_more = pipelines.len() == NEWEST_PIPELINES;
+        pipelines.retain(runs_usual_jobs);
+        let decides = |pipeline: &Pipeline| {
+            matches!(pipeline.status, Status::Success | Status::Failed | Status::Manual)
+                && runs_usual_jobs(pipeline)
+        };
+        let latest = match pipelines.iter().find(|pipeline| decides(pipeline)) {
+            None if has_more => self.latest_pipeline(project.id, branch, decides)?,
+            found => found.cloned(),
+        };
+        let is_red = latest.is_some_and(|pipeline| pipeline.status == Status::Failed);
+        let are_required = self.pipelines_must_succeed(project)?;
+        Ok(BranchChecks { is_red, are_required, pipelines, has_more })
+    }
+
+    /// A pipeline of another ref could be anybody's.
+    pub(super) fn baseline_jobs(
+        &self,
+        project: ProjectId,
+        branch: &str,
+        commit: &Oid,
+    ) -> Result<Option<Vec<Job>>> {
+        let mut pipelines = self.commit_pipelines(project, commit)?.into_iter();
+        let usual =
+            pipelines.find(|it| it.git_ref.as_deref() == Some(branch) && runs_usual_jobs(it));
+        usual.map(|pipeline| Ok(self.pipeline_tree(&pipeline)?.jobs)).transpose()
+    }
+}

@@ -1,0 +1,130 @@
+//! The gate's reasons, each as a sentence for its note and its log.
+
+use super::summary::headline;
+use crate::base::text::count;
+use crate::forge::{Awaited, CHECK_JOB, CheckState, Host, Obstacle, Reason, Refusal, RepairEnd};
+use crate::judge::Verdict;
+use crate::policy::FILE_NAME;
+
+/// Without its last full stop, and not escaped.
+pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
+    const ARMED: &str = "Auto-merge is set for this commit and no other";
+    let name = host.name();
+    match reason {
+        Reason::NotOpen(state) => format!("It is {state}"),
+        Reason::Draft => "It is a draft".into(),
+        Reason::ByPeople => "It is a person's change".into(),
+        Reason::NoDefaultBranch => "The project has no default branch".into(),
+        Reason::Unlisted { default, branch } => {
+            format!("No enforcing charter on `{default}` lists `{branch}` under `branches`")
+        }
+        Reason::NoCharter { branch } => format!("`{branch}` has no `{FILE_NAME}`"),
+        Reason::Unchanged => "Nothing has changed since its verdict".into(),
+        Reason::Paused => "`CHARTER_PAUSED` is set on the gate project".into(),
+        Reason::Waiting { on, is_overdue: false } => format!("Waiting for {}", awaited(on, name)),
+        Reason::Waiting { on, .. } => {
+            format!("It has waited more than a day for {}", awaited(on, name))
+        }
+        Reason::ManualJobs(jobs) => format!("Waiting for somebody to start {}", quoted(jobs)),
+        Reason::CheckRunsAgain => {
+            format!("What made `{CHECK_JOB}` fail is accepted or gone, so it runs again")
+        }
+        Reason::Error(error) => {
+            let next = error.remedy.as_ref().map(|it| format!(". Next: {it}")).unwrap_or_default();
+            format!("The gate stopped with an error: {error}{next}")
+        }
+        Reason::Repairing => "The pipeline failed, and a flow is repairing it".into(),
+        Reason::Refused(why) => refusal(why, host, verdict),
+        Reason::NoListedAgent => format!(
+            "The gate merges only what {name} attributes to a listed agent, so a person merges this"
+        ),
+        Reason::CharterLacks(keys) => {
+            format!("The gate merges nothing until the charter states `{}`", keys.join("`, `"))
+        }
+        Reason::ChecksNotRequired => {
+            format!("The gate merges nothing until {}", required_checks(host))
+        }
+        Reason::NeedsPush { hold, branch } => {
+            format!("{name} holds it: `{hold}`. Bring it up to date with `{branch}`")
+        }
+        Reason::RedTarget { branch } => {
+            format!("Merges are held while the pipeline of `{branch}` is red")
+        }
+        Reason::KeepsChanging => {
+            format!("The request or its target keeps changing, or {name} keeps failing")
+        }
+        Reason::Cleared => "It may merge now".into(),
+        Reason::Armed(None) => ARMED.into(),
+        Reason::Armed(Some(held)) => format!("{ARMED}. {}", obstacle(held, name)),
+        Reason::NotMerged(None) => format!("{name} cannot merge it yet"),
+        Reason::NotMerged(Some(held)) => obstacle(held, name),
+        Reason::MergeFailed(error) => {
+            format!("{name} could not merge it: {}", error.trim_end_matches('.'))
+        }
+        Reason::Merged => "The judged commit is merged".into(),
+        Reason::MergedElsewhere { branch } => format!(
+            "The target was changed to `{branch}` as it merged, so have a person look at that branch"
+        ),
+        Reason::Observed(would) => match &**would {
+            Reason::Armed(_) => "The charter only observes. It would have merged".into(),
+            other => format!("The charter only observes. {}", words(other, host, verdict)),
+        },
+    }
+}
+
+fn quoted(names: &[String]) -> String {
+    format!("`{}`", names.join("`, `"))
+}
+
+fn required_checks(host: Host) -> &'static str {
+    match host {
+        Host::GitLab => "`Pipelines must succeed` is on in the project's merge request settings",
+        Host::GitHub => "the target branch requires status checks",
+    }
+}
+
+fn awaited(awaited: &Awaited, host: &str) -> String {
+    match awaited {
+        Awaited::Jobs(jobs) => quoted(jobs),
+        Awaited::Pipeline(status) => format!("a pipeline that is {status}"),
+        Awaited::NewerPipeline => "a newer pipeline of the same commit".into(),
+        Awaited::PipelineOf(commit) => format!("a pipeline of `{}`", commit.short()),
+        Awaited::Branch => format!("{host} to read the branch"),
+        Awaited::Merging => format!("{host} to finish merging"),
+        Awaited::Spend(spenders) => format!("{}, which may yet spend more", spenders.join(", ")),
+    }
+}
+
+fn obstacle(obstacle: &Obstacle, host: &str) -> String {
+    match obstacle {
+        Obstacle::ApprovalRules(rules) => {
+            format!("{host} holds it for the approval rule {}", quoted(rules))
+        }
+        Obstacle::Other(hold) => format!("{host} holds it: `{hold}`"),
+    }
+}
+
+fn refusal(refusal: &Refusal, host: Host, verdict: Option<&Verdict>) -> String {
+    let breaches =
+        verdict.filter(|_| refusal.has_breaches).map(|it| format!("It has {}", headline(it)));
+    let checks = refusal.checks.as_ref().map(|state| match (state, host) {
+        (CheckState::Red(jobs), _) if !jobs.is_empty() => {
+            format!("The pipeline failed in {}", quoted(jobs))
+        }
+        (CheckState::QueueFailed, Host::GitLab) => "The pipeline failed in the merge train".into(),
+        (CheckState::QueueFailed, Host::GitHub) => "The checks failed in the merge queue".into(),
+        _ => "The pipeline did not succeed".into(),
+    });
+    let repair = refusal.repair.map(|end| match end {
+        RepairEnd::NotStarted => "The repair flow could not be started".into(),
+        RepairEnd::NoFix => "The repair flow pushed no fix".into(),
+        RepairEnd::Attempts(most) => {
+            format!("The charter allows {}", count(most, "repair attempt"))
+        }
+        RepairEnd::NoBudget => "No budget is left for a repair".into(),
+    });
+    let voided = refusal.voided_by.as_ref().map(|owner| {
+        format!("The line by `{owner}` does not count, since it was edited, reacted to or replied to; post it again")
+    });
+    Vec::from_iter([breaches, checks, repair, voided].into_iter().flatten()).join(". ")
+}
