@@ -21,8 +21,7 @@ spec:
       default: false
     email:
       description: >-
-        The email of the ledger's commits. The default is the private commit email of the token's
-        account.
+        The email of the ledger's commits. The default is the commit email of the token's account.
       default: ""
 ---
 stages: [gate, registry]

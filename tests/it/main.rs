@@ -5,6 +5,7 @@ mod check;
 mod delivery;
 mod evidence;
 mod flows;
+mod forge;
 mod gate;
 mod gitlab;
 mod history;

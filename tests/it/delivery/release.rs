@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use charter_testkit::{Commit, GitLab, OWNER, Project};
+use charter_testkit::{Commit, GitLab, MergeMethod, OWNER, Project};
 use tempfile::TempDir;
 
 use super::job;
@@ -152,4 +152,29 @@ fn the_default_branch_goes_on_after_a_version_that_a_hotfix_took() {
     let commit = shop.merge("fix: a");
     let on_main = job(shop.dir.path(), &shop.gitlab, &shop.project, &commit);
     assert_eq!(on_main.env("CI_DEFAULT_BRANCH", "main").run(&["version"]).stdout, "v1.0.2\n");
+}
+
+#[test]
+fn a_rebased_copy_belongs_to_the_request_that_landed_it() {
+    let shop = Shop::released_as("v1.2.3");
+    shop.project.branch("stable", "main");
+    shop.project.settings(|settings| {
+        (settings.merge_method, settings.automatic_rebase) = (MergeMethod::FastForward, true)
+    });
+    let request = shop.project.change().title("fix: a").open();
+    shop.project.commit("main", Commit::new("docs: b").file("docs/b.md", "b\n"));
+    shop.gitlab.advance(Duration::from_secs(60));
+    request.merge(OWNER);
+    let copy = shop.project.tip("main");
+    assert_ne!(copy, request.sha());
+    shop.gitlab.advance(Duration::from_secs(60));
+    shop.project
+        .change()
+        .title("chore: promote")
+        .branch("main")
+        .target("stable")
+        .open()
+        .merge(OWNER);
+    assert_eq!(shop.project.tip("stable"), copy);
+    assert_eq!(shop.release(&copy), "created v1.2.4");
 }

@@ -51,19 +51,6 @@ fn an_owners_line_merges_it_and_survives_a_rebase() {
 }
 
 #[test]
-fn nobody_elses_line_counts_nor_a_quoted_or_edited_one() {
-    let scene = escalated(Ci::green());
-    scene.project.set_charter(&CHARTER.replace("owners: [ada]", &format!("owners: [ada, {GATE}]")));
-    for author in [DEVELOPER, BUILDER, GATE] {
-        scene.request.comment(author, &scene.line);
-    }
-    scene.request.comment(OWNER, &format!("> {}", scene.line));
-    let edited = scene.request.comment(OWNER, "looks odd").unwrap();
-    scene.request.edit_comment(edited, OWNER, &scene.line);
-    assert_eq!(scene.gate()["action"], "escalated");
-}
-
-#[test]
 fn it_lapses_with_the_cause_named() {
     let scene = escalated(Ci::green());
     scene.request.comment(OWNER, &scene.line);

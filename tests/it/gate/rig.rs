@@ -99,6 +99,17 @@ impl Rig {
         run
     }
 
+    /// [`Self::expect_no_ask`], for the reason that the test is about.
+    #[track_caller]
+    pub fn expect_stop(&self, request: &MergeRequest, words: &str) {
+        let report = self.expect_no_ask(request).json();
+        assert!(
+            report["reason"].as_str().unwrap().contains(words),
+            "{words}: {}",
+            report["reason"]
+        );
+    }
+
     /// Runs the gate, which must answer without so much as asking for a merge.
     #[track_caller]
     pub fn expect_no_ask(&self, request: &MergeRequest) -> Run {

@@ -38,14 +38,18 @@ fn an_unchanged_request_costs_at_most_three_requests_and_a_changed_one_is_judged
         project.change().file("infra/a.tf", "a\n").open();
         project.change().human().open();
         project.change().ci(Ci::waking()).open();
+        project.change().ci(Ci::waking()).draft().open();
+        let conflicting = project.change().file("app/cart.py", "mine = 1\n").open();
+        let theirs = format!("theirs = {}\n", conflicting.iid);
+        project.commit("main", Commit::new("fix: cart").file("app/cart.py", theirs));
         sweep(job(&gitlab), &["--project", "acme/shop"]).exits(0);
         gitlab.take_requests();
         sweep(job(&gitlab), &["--project", "acme/shop"]).exits(0);
         assert_eq!(gitlab.writes(), [""; 0]);
         gitlab.take_requests().len()
     };
-    let (three, six) = (requests_of_a_second_sweep(), requests_of_a_second_sweep());
-    assert_eq!(six - three, 2 + 3 + 3);
+    let (five, ten) = (requests_of_a_second_sweep(), requests_of_a_second_sweep());
+    assert_eq!(ten - five, 2 + 3 + 3 + 2 + 2);
 
     project.set_charter(&CHARTER.replace("lines: 400", "lines: 1"));
     assert_eq!(

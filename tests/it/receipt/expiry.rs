@@ -128,3 +128,17 @@ fn what_was_read_stands_against_any_loss_and_yields_only_to_a_fuller_reading() {
     request.pipeline().edit_job("extra", |job| *job = broken);
     assert_eq!(shop.receipt(&request)["verdict"]["outcome"], "pass");
 }
+
+#[test]
+fn a_job_that_only_the_branch_pipeline_runs_is_part_of_the_receipt() {
+    let shop = Shop::new();
+    let request = shop.project.change().ci(Ci::green().on_branch()).open();
+    let on_branch = request.pipeline();
+    request.run(Ci::green().without("test"));
+    request.merge(OWNER);
+    let tested_by = shop.receipt(&request)["run"]["tested_by"].clone();
+    assert!(
+        tested_by.as_array().unwrap().contains(&on_branch.job("test").id.into()),
+        "{tested_by}"
+    );
+}

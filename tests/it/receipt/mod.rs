@@ -1,6 +1,7 @@
 //! `charter receipt`, `charter verify` and the ledger, against the stand-in GitLab.
 
 mod expiry;
+mod formats;
 mod ledger;
 mod merges;
 mod notes;

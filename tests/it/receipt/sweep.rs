@@ -108,3 +108,14 @@ fn a_project_with_no_charter_gets_nothing() {
     assert_eq!(shop.gitlab.writes(), [""; 0]);
     assert!(!shop.dir.path().join("ledger").exists());
 }
+
+#[test]
+fn an_agents_push_under_a_persons_name_gets_a_receipt() {
+    let shop = Shop::new();
+    let commit = charter_testkit::Commit::new("feat: more").by(charter_testkit::BUILDER);
+    let disguised = commit.file("app/a.py", "a = 1\n").emails("bob@example.com", "bob@example.com");
+    shop.project.commit("work", disguised);
+    let request = shop.project.change().branch("work").human().open();
+    request.merge(charter_testkit::OWNER);
+    assert_eq!(shop.sweep("receipt", &[])[0]["verdict"]["actor"], "unknown");
+}

@@ -157,6 +157,9 @@ fn each_setting_of_the_gate_project_is_named() {
     let scene = Scene::new();
     scene.gate.commit("main", Commit::new("drop").file("projects.txt", "# acme/shop\n"));
     scene.finds(&[("stall gate-project", "does not list acme/shop")]);
+    let by_id = format!("{}/*\n", scene.gitlab.group_id("acme"));
+    scene.gate.commit("main", Commit::new("list the group").file("projects.txt", by_id));
+    scene.finds(&[]);
 }
 
 #[test]

@@ -79,6 +79,13 @@ fn the_commits_have_an_email_of_the_gates_account() {
     group.breaching();
     group.job().run(&["--email", "gate@example.com"]).exits(0);
     assert_eq!(emails("-1").trim(), "gate@example.com gate@example.com");
+
+    let id = group.gitlab.user(GATE).id;
+    let own = serde_json::json!({"id": id, "username": GATE, "name": "The Gate", "commit_email": "own@example.com"});
+    group.gitlab.on("GET */user").always().answer(Response::json(200, &own));
+    group.wake(&group.breaching()).exits(0);
+    let last = group.gate.checkout("ledger").git(&["log", "-1", "--format=%cn %ce"]);
+    assert_eq!(last, "The Gate own@example.com");
 }
 
 #[test]

@@ -177,3 +177,29 @@ fn a_note_with_too_much_to_say_is_cut_to_fit() {
     rig.expect_breach(&request, "blocking-finding");
     assert!(request.notes_by(GATE)[0].body.contains("charter accept "));
 }
+
+#[test]
+fn no_token_follows_a_redirect_or_a_link_to_another_host() {
+    let rig = Rig::new();
+    let other = rig.gitlab.cdn_url();
+    rig.gitlab.server(|server| {
+        (server.cdn, server.page_limit, server.link_origin) = (true, Some(1), Some(other.clone()));
+    });
+    rig.expect(&rig.waking().open(), "armed");
+    for route in ["GET */jobs", "GET */info/refs", "POST */graphql", "PUT */merge"] {
+        rig.gitlab
+            .on(route)
+            .always()
+            .answer(Response::redirect(307, &format!("{other}/elsewhere")));
+        rig.gate(&rig.waking().open());
+        rig.gitlab.heal();
+    }
+
+    let seen = rig.gitlab.cdn_requests();
+    assert!(!seen.is_empty());
+    for Exchange { request, .. } in seen {
+        let secrets =
+            ["private-token", "authorization", "job-token"].map(|name| request.header(name));
+        assert_eq!((secrets, request.query.contains("token")), ([None; 3], false), "{request:?}");
+    }
+}

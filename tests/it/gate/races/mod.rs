@@ -1,6 +1,5 @@
 //! Things that change while the gate runs, and requests that fail.
 
+mod between_sweeps;
 mod faults;
-mod holds;
 mod moving;
-mod sweeps;

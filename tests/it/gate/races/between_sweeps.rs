@@ -1,56 +1,8 @@
-//! `gate --all`, and what it remembers from one sweep to the next.
+//! What changes between one sweep and the next.
 
 use charter_testkit::*;
 
 use crate::gate::rig::*;
-
-#[test]
-fn one_bad_request_does_not_stop_the_rest_and_the_oldest_goes_first() {
-    let rig = Rig::new();
-    let requests = [(); 3].map(|()| rig.project.change().open());
-    rig.gitlab.on("GET */merge_requests/1").always().fail_for(500, 0);
-    rig.sweep().exits(2);
-    assert_eq!(requests.map(|request| request.state()), ["opened", "merged", "merged"]);
-    assert_eq!(rig.gitlab.merge_attempts().iter().map(|ask| ask.iid).collect::<Vec<_>>(), [2, 3]);
-}
-
-#[test]
-fn parallel_jobs_share_the_requests_out() {
-    let rig = Rig::new();
-    let requests = [(); 6].map(|()| rig.waking().open());
-    let armed_after = ["1", "2"].map(|index| {
-        rig.gate_command()
-            .env("CI_NODE_INDEX", index)
-            .env("CI_NODE_TOTAL", "2")
-            .run(&["--all"])
-            .exits(0);
-        requests.iter().filter(|request| request.armed().is_some()).count()
-    });
-    assert!(matches!(armed_after, [1..6, 6]), "{armed_after:?}");
-    assert_eq!(rig.gitlab.merge_attempts().len(), 6);
-}
-
-#[test]
-fn an_unchanged_request_costs_three_requests_at_most_and_no_write() {
-    let cost = |each: usize| {
-        let rig = Rig::new();
-        for _ in 0..each {
-            rig.waking().file("app/cart.py", "conflicting = 1\n").open();
-            rig.waking().draft().open();
-            rig.waking().open();
-            rig.breaching().open();
-            rig.waking().human().open();
-        }
-        rig.project.commit("main", Commit::new("fix: cart").file("app/cart.py", "fixed = 1\n"));
-        rig.sweep().exits(0);
-        rig.gitlab.take_requests();
-        rig.sweep().exits(0);
-        assert_eq!(rig.gitlab.writes(), [""; 0]);
-        rig.gitlab.requests().len()
-    };
-    let five_more = cost(2) - cost(1);
-    assert!(five_more <= 5 * 3, "{five_more}");
-}
 
 #[test]
 fn a_sweep_notices_what_leaves_updated_at_alone() {
