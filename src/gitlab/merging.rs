@@ -15,7 +15,7 @@ const MAY_MERGE: &str = "the right to merge into the target branch \
 impl GitLab {
     /// Merges at once if GitLab's own checks allow, and otherwise arms auto-merge. Sent once.
     pub fn merge_or_arm(&self, id: RequestId, pin: Pin) -> Result<MergeOutcome> {
-        self.ask(self.put(id.route("merge")), id, pin, true)
+        self.ask(self.put(id.route("merge")), id, pin, ("merge_when_pipeline_succeeds", true))
     }
 
     /// [`Self::merge_or_arm`] for a project with merge trains, which older servers would go around.
@@ -27,7 +27,7 @@ impl GitLab {
             && request.head_pipeline.as_ref().is_some_and(|head| {
                 is_train(head) && matches!(head.status, Status::Canceled | Status::Canceling)
             });
-        self.ask(self.post(route), id, pin, !has_left_train)
+        self.ask(self.post(route), id, pin, ("when_pipeline_succeeds", !has_left_train))
     }
 
     /// Also takes the request off its train. GitLab answers alike whether or not it cancelled, so
@@ -43,14 +43,16 @@ impl GitLab {
         Ok(request)
     }
 
-    fn ask(&self, call: Call, id: RequestId, pin: Pin, waits: bool) -> Result<MergeOutcome> {
+    /// `auto_merge` has an older name on each route.
+    fn ask(
+        &self,
+        call: Call,
+        id: RequestId,
+        pin: Pin,
+        (old_name, waits): (&str, bool),
+    ) -> Result<MergeOutcome> {
         // A server that does not know a flag's name ignores it and merges at once.
-        let mut body = json!({
-            "sha": pin.sha,
-            "auto_merge": waits,
-            "merge_when_pipeline_succeeds": waits,
-            "when_pipeline_succeeds": waits,
-        });
+        let mut body = json!({ "sha": pin.sha, "auto_merge": waits, old_name: waits });
         if pin.squash {
             body["squash"] = true.into();
         }

@@ -30,7 +30,8 @@ impl From<Fault> for Error {
     }
 }
 
-fn first_line(format: u64, checksum: &str) -> String {
+fn first_line(format: u64, rest: &[u8]) -> String {
+    let checksum = hex::encode(Sha256::digest(rest));
     format!("{{\"format\":{format},\"sha256\":\"{checksum}\",\n")
 }
 
@@ -45,8 +46,7 @@ pub fn encode(record: &Record) -> Result<Vec<u8>> {
         json(&record.charter)?,
         json(&record.facts)?,
     );
-    let bytes =
-        [first_line(FORMAT, &hex::encode(Sha256::digest(&rest))), rest].concat().into_bytes();
+    let bytes = [first_line(FORMAT, rest.as_bytes()), rest].concat().into_bytes();
     limits::RECORD.check(bytes.len() as u64)?;
     Ok(bytes)
 }
@@ -97,8 +97,9 @@ struct Parts<'a>(&'a [u8]);
 impl<'a> Parts<'a> {
     fn of(bytes: &'a [u8]) -> Result<Self, Fault> {
         let (first, rest) = split_line(bytes);
-        let checksum = hex::encode(Sha256::digest(rest));
-        let fits = (1..=FORMAT).any(|format| first == first_line(format, &checksum).as_bytes());
+        // The checksum does not cover the format's number, so that must fit the content.
+        let names_host = memchr::memmem::find(split_line(rest).0, b"\"host\":\"").is_some();
+        let fits = first == first_line(if names_host { FORMAT } else { 1 }, rest).as_bytes();
         if fits { Ok(Self(rest)) } else { Err(diagnose(bytes)) }
     }
 

@@ -101,7 +101,8 @@ fn a_record_that_cannot_be_read_is_named_and_kept() {
     shop.receipt(&request);
     let good = String::from_utf8(shop.bytes(&request)).unwrap();
     for (path, bad, says) in [
-        (shop.path(&request), good.replacen("\"format\":1", "\"format\":2", 1), "upgrade charter"),
+        (shop.path(&request), good.replacen("\"format\":2", "\"format\":3", 1), "upgrade charter"),
+        (shop.path(&request), good.replacen("\"format\":2", "\"format\":1", 1), "was altered"),
         (shop.path(&request), good.replace('\n', "\r\n"), "its line ends are CRLF"),
         (shop.path(&request), good[..good.len() / 2].to_owned(), "cut off"),
         (shop.path(&other), good.clone(), "it is the record of acme/shop!1"),

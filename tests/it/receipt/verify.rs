@@ -17,7 +17,8 @@ pub const FORMAT_1: &str = include_str!("fixtures/format-1.json");
 /// What a forger does after an edit.
 pub fn with_new_checksum(record: &str) -> String {
     let (_, rest) = record.split_once('\n').unwrap();
-    format!("{{\"format\":1,\"sha256\":\"{}\",\n{rest}", hex::encode(Sha256::digest(rest)))
+    let format = if rest.contains("\"host\":") { 2 } else { 1 };
+    format!("{{\"format\":{format},\"sha256\":\"{}\",\n{rest}", hex::encode(Sha256::digest(rest)))
 }
 
 fn verify_bytes(bytes: impl AsRef<[u8]>) -> crate::support::Run {
@@ -93,8 +94,8 @@ fn a_file_that_was_saved_again_is_false_and_says_why() {
 
 #[test]
 fn what_it_cannot_answer_is_not_called_false() {
-    let later = verify_bytes("{\"format\":2,\"anything\":[]}");
-    assert!(later.exits(2).stderr.contains("the record has format 2"), "{later:?}");
+    let later = verify_bytes("{\"format\":3,\"anything\":[]}");
+    assert!(later.exits(2).stderr.contains("the record has format 3"), "{later:?}");
 }
 
 #[test]

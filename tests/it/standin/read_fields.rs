@@ -18,6 +18,8 @@ use walkdir::WalkDir;
 const SHARED: &[&str] = &[
     // From the list of environments, not from a deployment.
     "environment.tier",
+    // From a pipeline that was read by itself, not from a trigger job.
+    "downstream_pipeline.user",
 ];
 
 struct Struct {

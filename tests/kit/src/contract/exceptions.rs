@@ -41,9 +41,4 @@ pub const EXCEPTIONS: &[Exception] = &[
         allows: Parameters(&["page", "per_page"]),
         reason: "GitLab pages these lists without declaring the parameters",
     },
-    Exception {
-        operations: &["PUT */merge", "POST */merge_trains/merge_requests/*"],
-        allows: Parameters(&["when_pipeline_succeeds", "merge_when_pipeline_succeeds"]),
-        reason: "charter sends one body to both routes, and each ignores the other's parameter",
-    },
 ];
