@@ -17,7 +17,7 @@ use crate::judge::{Actor, Outcome, Verdict};
 use crate::ledger::{Earlier, Ending, EvidenceCount, Ledger, Record, Run, Stored, knows_more};
 use crate::policy::Mode;
 
-pub(super) const BY_PEOPLE: &str = "It is a person's change, so it gets no note and no record";
+const BY_PEOPLE: &str = "It is a person's change, so it gets no note and no record";
 const EXPIRED: &str = "Some of what an earlier receipt read has expired, so that receipt stands";
 const UNPROVEN: &str = "Some of what its record holds has expired, and no trusted key has signed \
                         that record, so it is left as it is";
@@ -56,6 +56,11 @@ impl<'a> Receipts<'a> {
     }
 
     pub fn issue(&mut self, number: Number) -> Result<Receipt> {
+        self.issue_for(number, true)
+    }
+
+    /// A person's change gets no note and no record, so a sweep reads no further than who made it.
+    pub(super) fn issue_for(&mut self, number: Number, audits_people: bool) -> Result<Receipt> {
         let (forge, id) = (self.workspace.forge, self.workspace.request_id(number));
         let request = forge.request(id)?;
         if matches!(request.state, RequestState::Locked | RequestState::Unknown) {
@@ -73,21 +78,27 @@ impl<'a> Receipts<'a> {
             }
             _ => forge.deliveries()?.landed_commit(&self.workspace.repo, &request)?,
         };
-        let outline = self.outline(&request, landed.as_ref())?;
-        let memo = memo(&request, &thread, &outline);
         let subject = Subject {
             workspace: &self.workspace,
             request: &request,
             landed,
             earlier: earlier.as_ref(),
         };
-        let mut audit = match audit(&subject, &thread, outline)? {
-            Ok(audit) => audit,
+        let (in_force, read) = match subject.read(&thread)? {
+            Ok(found) => found,
             Err(reason) => {
                 let (run, verdict) = earlier.map(|it| (it.run, it.verdict)).unzip();
                 return Ok(Receipt { run, verdict, ..self.skipped(&request, reason) });
             }
         };
+        let (actor, _) = Actor::of(&in_force.charter, &read.facts.origin, read.facts.emails());
+        if actor == Actor::Human && earlier.is_none() && !audits_people {
+            return Ok(self.skipped(&request, BY_PEOPLE.to_owned()));
+        }
+        let outline =
+            outline(&self.workspace, &mut self.deliveries, &request, subject.landed.as_ref())?;
+        let memo = memo(&request, &thread, &outline);
+        let mut audit = audit(&subject, &thread, (in_force, read), outline)?;
         let mut receipt = Receipt { reason: None, ..self.skipped(&request, String::new()) };
         if let Some(earlier) = &earlier
             && let Some(reason) = reason_to_stand(earlier, &audit.record)
@@ -178,14 +189,13 @@ impl<'a> Receipts<'a> {
     /// Two calls, once the project's releases and deployments are known.
     pub(super) fn is_unchanged(&mut self, listed: &Request, recorded: Option<Run>) -> Result<bool> {
         let Some(Run { memo: Some(then), merge, .. }) = recorded else { return Ok(false) };
-        let outline = self.outline(listed, merge.as_ref().map(|it| &it.commit))?;
+        let outline = outline(
+            &self.workspace,
+            &mut self.deliveries,
+            listed,
+            merge.as_ref().map(|it| &it.commit),
+        )?;
         Ok(then == memo(listed, &self.workspace.forge.thread(listed.id.into())?, &outline))
-    }
-
-    fn outline(&mut self, request: &Request, landed: Option<&Oid>) -> Result<DeliveryOutline> {
-        let (Workspace { forge, project, .. }, known) = (&self.workspace, &mut self.deliveries);
-        let Some(landed) = landed else { return Ok(DeliveryOutline::default()) };
-        Ok(forge.deliveries()?.outline(project, request, landed, known)?)
     }
 
     pub(super) fn skipped(&self, request: &Request, reason: String) -> Receipt {
@@ -200,6 +210,16 @@ impl<'a> Receipts<'a> {
             verdict: None,
         }
     }
+}
+
+fn outline(
+    Workspace { forge, project, .. }: &Workspace<'_>,
+    known: &mut DeliveryIndex,
+    request: &Request,
+    landed: Option<&Oid>,
+) -> Result<DeliveryOutline> {
+    let Some(landed) = landed else { return Ok(DeliveryOutline::default()) };
+    Ok(forge.deliveries()?.outline(project, request, landed, known)?)
 }
 
 /// A merge is not judged again on less evidence, or by rules that did not exist at the time.

@@ -2,12 +2,13 @@
 
 use chrono::Utc;
 
-use super::subject::{Found, Subject};
+use super::subject::Subject;
+use crate::base::Result;
 use crate::forge::{CheckState, DeliveryOutline, Issue, Job, PipelineJobs, RequestState, Session};
-use crate::forge::{Status, Thread, WAKE_JOB, is_labelled};
+use crate::forge::{Forge, Request, Status, Thread, WAKE_JOB, is_labelled};
 use crate::gather::{self, RequestFacts};
 use crate::judge::Spend;
-use crate::ledger::{Ending, LaterWork, Record, RecordInput, Trail};
+use crate::ledger::{CharterInForce, Ending, LaterWork, Record, RecordInput, Trail};
 use crate::policy::{Charter, Mode};
 
 pub struct Audit {
@@ -18,21 +19,21 @@ pub struct Audit {
     pub is_unsettled: bool,
 }
 
-pub fn audit(subject: &Subject<'_>, thread: &Thread, outline: DeliveryOutline) -> Found<Audit> {
+pub fn audit(
+    subject: &Subject<'_>,
+    thread: &Thread,
+    (in_force, mut read): (CharterInForce, RequestFacts),
+    outline: DeliveryOutline,
+) -> Result<Audit> {
     let &Subject { workspace, request, earlier, .. } = subject;
     let (forge, project) = (workspace.forge, &workspace.project);
-    let acceptances = gather::acceptances(thread, Some(forge.account()?.id));
-    let (in_force, mut read) = match subject.read(acceptances)? {
-        Ok(found) => found,
-        Err(why) => return Ok(Err(why)),
-    };
     let charter = in_force.charter.clone();
     read.add_checks(forge, request)?;
     let DeliveryOutline { pipelines, releases, deployments } = outline;
     let pipelines: Vec<_> =
         pipelines.iter().map(|it| forge.jobs_of(it)).collect::<Result<_, _>>()?;
     let is_open = request.state == RequestState::Opened;
-    let later_jobs = later_jobs(&read, &pipelines, request.state == RequestState::Merged);
+    let later_jobs = later_jobs(forge, request, &read, &pipelines)?;
     let ended_at = request.merged_at.or(request.closed_at).filter(|_| !is_open);
     let date = ended_at.unwrap_or_else(Utc::now).date_naive();
     read.add_run(workspace, request, &charter, &later_jobs, date)?;
@@ -75,16 +76,32 @@ pub fn audit(subject: &Subject<'_>, thread: &Thread, outline: DeliveryOutline) -
     }
     .into_record();
     let is_unsettled = record.run.is_running() || unfinished > 0;
-    Ok(Ok(Audit { record, charter, issues, is_unsettled }))
+    Ok(Audit { record, charter, issues, is_unsettled })
 }
 
-/// The jobs that the gate could not count: the one that woke it, and those after the merge. One
-/// that is still running is counted when it ends.
-fn later_jobs(read: &RequestFacts, after: &[PipelineJobs], is_merged: bool) -> Vec<Job> {
-    let tested = read.checks.iter().flat_map(|checks| checks.ran.attempts());
-    (tested.filter(|job| is_merged && job.name == WAKE_JOB))
-        .chain(after.iter().flat_map(PipelineJobs::attempts))
-        .filter(|job| job.status.is_finished() && job.duration.is_some())
+/// The jobs that the gate could not count: the one that woke it, and those after the merge. A
+/// delivery that is still running is counted when it ends.
+fn later_jobs(
+    forge: &dyn Forge,
+    request: &Request,
+    read: &RequestFacts,
+    deliveries: &[PipelineJobs],
+) -> Result<Vec<Job>> {
+    let Some(merged_at) = request.merged_at else { return Ok(Vec::new()) };
+    let tested = read.checks.as_ref().map(|checks| &checks.ran);
+    let others = (read.pipelines.iter().chain(&read.later_pipelines).map(|run| &run.pipeline))
+        .filter(|it| it.updated_at > Some(merged_at))
+        .filter(|it| tested.is_none_or(|ran| ran.pipeline.id != it.id));
+    let others: Vec<_> = others.map(|it| forge.jobs_of(it)).collect::<Result<_, _>>()?;
+    let own = tested.into_iter().chain(&others).flat_map(PipelineJobs::attempts);
+    let is_wake = |job: &Job| job.name == WAKE_JOB && job.status.is_finished();
+    let delivering = deliveries.iter().flat_map(PipelineJobs::attempts);
+    let mut jobs: Vec<Job> = (own.filter(|job| is_wake(job) || job.began_after(Some(merged_at))))
+        .chain(delivering.filter(|job| job.status.is_finished()))
+        .filter(|job| job.duration.is_some())
         .cloned()
-        .collect()
+        .collect();
+    jobs.sort_by_key(|job| job.id);
+    jobs.dedup_by_key(|job| job.id);
+    Ok(jobs)
 }

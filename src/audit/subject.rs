@@ -2,11 +2,13 @@
 
 use crate::base::{Oid, Result};
 use crate::change::Span;
-use crate::forge::{Request, RequestState, fetch_head};
-use crate::gather::{Charters, RequestFacts, TargetBranch, TargetCharter, Workspace, lists_branch};
+use crate::forge::{Marker, Request, RequestState, Thread, fetch_head};
+use crate::gather::{self, Charters, RequestFacts, TargetBranch, TargetCharter};
+use crate::gather::{Workspace, lists_branch};
 use crate::judge::{Acceptance, judge};
-use crate::ledger::{CharterInForce, Ending, Record};
-use crate::policy::FILE_NAME;
+use crate::ledger::{CharterInForce, Ending, Record, asked};
+use crate::policy::{Charter, FILE_NAME};
+use crate::render::markdown::{code, prose};
 use crate::render::reason::words;
 
 /// The inner error says why the request gets no receipt.
@@ -22,7 +24,7 @@ pub struct Subject<'a> {
 
 impl Subject<'_> {
     /// Without checks, reports and spend.
-    pub fn read(&self, acceptances: Vec<Acceptance>) -> Found<(CharterInForce, RequestFacts)> {
+    pub fn read(&self, thread: &Thread) -> Found<(CharterInForce, RequestFacts)> {
         let (&Workspace { forge, ref repo, ref project }, request) = (self.workspace, self.request);
         let found = match &self.landed {
             Some(tip) => {
@@ -36,11 +38,36 @@ impl Subject<'_> {
             Err(why) => return Ok(Err(why)),
         };
         let mut read = RequestFacts::read(forge, repo, &project.ci_file, request, span)?;
-        read.facts.acceptances = acceptances;
+        read.facts.acceptances = self.acceptances(thread, &in_force.charter)?;
         if self.landed.is_some() && judge(&in_force.charter, &read.facts).lapsed.is_some() {
             read.adopt_proposed_digest(repo)?;
         }
         Ok(Ok((in_force, read)))
+    }
+
+    /// A reaction to a comment looks like an edit. After the merge the gate's note tells them apart:
+    /// it quotes the acceptance that it read, and names the commit, target and charter.
+    fn acceptances(&self, thread: &Thread, charter: &Charter) -> Result<Vec<Acceptance>> {
+        let gate = self.workspace.forge.account()?.id;
+        let asked = thread.noted(Marker::Asked, gate).unwrap_or_default();
+        let is_as_asked = asked::differences(asked, self.request, charter).is_empty();
+        let note = thread.gate_note(gate).filter(|_| is_as_asked);
+        let is_quoted = |said: Acceptance| {
+            let quote = format!("Accepted by {}: {}", code(said.by.as_str()), prose(&said.reason));
+            note.is_some_and(|note| note.body.lines().any(|line| line == quote))
+        };
+        let mut thread = thread.clone();
+        for comment in &mut thread.comments {
+            if self
+                .request
+                .merged_at
+                .is_some_and(|at| comment.created_at <= at && at < comment.updated_at)
+                && gather::acceptance(comment).is_some_and(is_quoted)
+            {
+                comment.updated_at = comment.created_at;
+            }
+        }
+        Ok(gather::acceptances(&thread, Some(gate)))
     }
 
     fn proposal(&self) -> Found<(CharterInForce, Span)> {

@@ -3,13 +3,13 @@
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
-use super::receipts::{BY_PEOPLE, Options, Receipt, Receipts};
+use super::receipts::{Options, Receipt, Receipts};
 use crate::base::{Error, Result};
 use crate::forge::{
     Forge, ProjectId, ProjectList, Request, RequestFilter, RequestId, RequestState,
 };
-use crate::forge::{Shard, SweepIndex, Time};
-use crate::gather::{self, TargetCharter, Workspace, lists_branch};
+use crate::forge::{Shard, Time};
+use crate::gather::{Charters, Workspace};
 use crate::http::found;
 use crate::ledger::Ledger;
 use crate::policy::FILE_NAME;
@@ -17,8 +17,8 @@ use crate::policy::FILE_NAME;
 pub struct ReceiptSweep<'a> {
     forge: &'a dyn Forge,
     options: Options<'a>,
-    /// With its default branch's charter as it is now, which only decides what is passed over.
-    projects: HashMap<ProjectId, (Receipts<'a>, TargetCharter, Box<dyn SweepIndex + 'a>)>,
+    /// With whether its default branch has ever had a valid charter.
+    projects: HashMap<ProjectId, (Receipts<'a>, bool)>,
 }
 
 impl<'a> ReceiptSweep<'a> {
@@ -60,47 +60,29 @@ impl<'a> ReceiptSweep<'a> {
     }
 
     pub fn visit(&mut self, listed: &Request) -> Result<Receipt> {
-        let (receipts, home, index) = match self.projects.entry(listed.id.project) {
+        let (receipts, has_charter) = match self.projects.entry(listed.id.project) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 let workspace = Workspace::open(self.forge, &listed.id.project.into())?;
-                let home = match &workspace.project.default_branch {
-                    Some(branch) => TargetCharter::read(&workspace.repo, &workspace.tip(branch)?)?,
-                    None => TargetCharter::Missing,
+                let tip = workspace.project.default_branch.as_ref().map(|it| workspace.tip(it));
+                let has_charter = match tip.transpose()? {
+                    Some(tip) => Charters::new(&workspace.repo).in_force(&tip)?.is_some(),
+                    None => false,
                 };
-                let index = self.forge.sweep_index(&workspace.project, 0);
-                new.insert((Receipts::new(workspace, self.options), home, index))
+                new.insert((Receipts::new(workspace, self.options), has_charter))
             }
         };
         let by_gate = listed.is_merged_by(self.forge.account()?.id);
         let ledger = self.options.ledger.filter(|ledger| ledger.path(listed.id).exists());
-        let is_default =
-            receipts.workspace.project.default_branch.as_ref() == Some(&listed.target_branch);
-        let passed_over = match (ledger, &*home) {
-            (Some(ledger), _) => (receipts.is_unchanged(listed, ledger.settled_run(listed.id)?)?)
+        let passed_over = match ledger {
+            Some(ledger) => (receipts.is_unchanged(listed, ledger.settled_run(listed.id)?)?)
                 .then(|| "Nothing has changed since its receipt".to_owned()),
-            _ if by_gate => None,
-            (None, TargetCharter::Valid(charter))
-                if !is_default && !lists_branch(charter, &listed.target_branch) =>
-            {
-                Some(format!(
-                    "The charter does not list `{}` under `branches`",
-                    listed.target_branch
-                ))
-            }
-            (None, TargetCharter::Valid(charter)) => gather::is_by_people(
-                self.forge,
-                &mut **index,
-                &self.forge.request(listed.id)?,
-                charter,
-            )?
-            .then(|| BY_PEOPLE.to_owned()),
-            (None, TargetCharter::Invalid(_)) if listed.state == RequestState::Merged => None,
-            (None, _) => Some(format!("The project has no valid `{FILE_NAME}`")),
+            None if by_gate || *has_charter => None,
+            None => Some(format!("The project has no valid `{FILE_NAME}`")),
         };
         match passed_over {
             Some(reason) => Ok(receipts.skipped(listed, reason)),
-            None => receipts.issue(listed.id.number),
+            None => receipts.issue_for(listed.id.number, false),
         }
     }
 }

@@ -154,6 +154,12 @@ impl Status {
     }
 }
 
+impl Pipeline {
+    pub fn began_after(&self, merged_at: Option<Time>) -> bool {
+        merged_at.is_some() && self.created_at > merged_at
+    }
+}
+
 impl PipelineJobs {
     pub fn attempts(&self) -> impl Iterator<Item = &Job> {
         self.jobs.iter().chain(&self.earlier_attempts)
@@ -161,6 +167,11 @@ impl PipelineJobs {
 }
 
 impl Job {
+    /// A manual job, or one that a retry of another lets run, starts long after it was created.
+    pub fn began_after(&self, merged_at: Option<Time>) -> bool {
+        merged_at.is_some() && self.started_at.or(self.created_at) > merged_at
+    }
+
     pub fn has_archive(&self) -> bool {
         self.declares("archive")
     }

@@ -69,7 +69,8 @@ pub trait Forge {
 
     /// Oldest first, for every commit that the request has had.
     fn pipelines(&self, request: &Request) -> Result<Vec<RequestPipeline>>;
-    /// `None` until the request's last commit has a pipeline.
+    /// `None` until the request's last commit has a pipeline. For a merged request, no attempt that
+    /// began after the merge has a result.
     fn checks(&self, request: &Request, pipelines: &[RequestPipeline]) -> Result<Option<Checks>>;
     /// Whether the request has no other pipelines now, and its checks the same state and jobs.
     fn checks_stand(

@@ -21,7 +21,7 @@ pub fn acceptances(thread: &Thread, gate: Option<UserId>) -> Vec<Acceptance> {
     (thread.comments.iter().enumerate())
         .filter(|(_, comment)| !comment.is_edited() && !is_by_gate(comment))
         .filter_map(|(position, comment)| {
-            let said = parse(comment)?;
+            let said = acceptance(comment)?;
             Some(Acceptance { for_old_target: is_for_old_target(position), ..said })
         })
         .collect()
@@ -29,9 +29,10 @@ pub fn acceptances(thread: &Thread, gate: Option<UserId>) -> Vec<Acceptance> {
 
 /// The lines that count for nothing, because their comments have changed since they were posted.
 pub fn voided_acceptances(thread: &Thread) -> Vec<Acceptance> {
-    thread.comments.iter().filter(|comment| comment.is_edited()).filter_map(parse).collect()
+    thread.comments.iter().filter(|comment| comment.is_edited()).filter_map(acceptance).collect()
 }
 
-fn parse(comment: &Comment) -> Option<Acceptance> {
+/// What the comment says, whether or not it counts.
+pub fn acceptance(comment: &Comment) -> Option<Acceptance> {
     Acceptance::parse(&comment.body, comment.author.username.clone(), comment.id)
 }

@@ -2,7 +2,7 @@
 
 use super::RequestFacts;
 use crate::base::Result;
-use crate::forge::{Forge, Project, Request, Thread};
+use crate::forge::{CHECK_JOB, CheckState, Checks, Forge, Project, Request, Thread};
 use crate::http::or_default;
 use crate::ledger::{CharterInForce, Ending, PlanNote, Record, RecordInput, Trail};
 
@@ -23,6 +23,7 @@ pub fn record_input<'a>(
         let thread = or_default(forge.thread(issue.id.into()))?;
         plans.extend(PlanNote::all(forge, &thread, &issue.web_url));
     }
+    let failed = checks.as_ref().map(failed_jobs).unwrap_or_default();
     let (sessions, tested) = (sessions.found, checks.map(|checks| checks.ran));
     Ok(RecordInput {
         forge,
@@ -32,11 +33,23 @@ pub fn record_input<'a>(
         thread,
         in_force,
         facts,
-        trail: Trail { issues, plans, sessions, tested, ..Trail::default() },
+        trail: Trail { issues, plans, sessions, tested, failed, ..Trail::default() },
         ending,
         landed: None,
         later: Default::default(),
         is_provisional: false,
         earlier,
     })
+}
+
+/// Without charter's own job, which only repeats the verdict.
+fn failed_jobs(Checks { state, ran, .. }: &Checks) -> Vec<String> {
+    match state {
+        CheckState::Red(jobs) if !jobs.is_empty() => {
+            jobs.iter().filter(|job| *job != CHECK_JOB).cloned().collect()
+        }
+        CheckState::Red(_) => vec![format!("pipeline {}", ran.pipeline.id)],
+        CheckState::QueueFailed => vec!["merge queue".to_owned()],
+        _ => Vec::new(),
+    }
 }

@@ -16,6 +16,8 @@ pub struct RequestFacts {
     /// A merged request's own diff. `None` once its head can no longer be fetched.
     proposed: Option<Span>,
     pub pipelines: Vec<RequestPipeline>,
+    /// Those that began after the merge, and so have no say in the verdict.
+    pub later_pipelines: Vec<RequestPipeline>,
     pub checks: Option<Checks>,
     pub issues: Vec<Issue>,
     pub sessions: Sessions,
@@ -32,7 +34,9 @@ impl RequestFacts {
         request: &Request,
         span: Span,
     ) -> Result<Self> {
-        let pipelines = forge.pipelines(request)?;
+        let (later_pipelines, pipelines): (Vec<_>, Vec<_>) =
+            (forge.pipelines(request)?.into_iter())
+                .partition(|run| run.pipeline.began_after(request.merged_at));
         let mut facts = change_facts(repo, &span, ci_file)?;
         let mut proposed = None;
         if request.state == RequestState::Merged {
@@ -55,7 +59,17 @@ impl RequestFacts {
             &mut facts,
         )?;
         let (checks, issues, sessions, unfinished) = Default::default();
-        Ok(Self { facts, span, proposed, pipelines, checks, issues, sessions, unfinished })
+        Ok(Self {
+            facts,
+            span,
+            proposed,
+            pipelines,
+            later_pipelines,
+            checks,
+            issues,
+            sessions,
+            unfinished,
+        })
     }
 
     pub fn add_checks(&mut self, forge: &dyn Forge, request: &Request) -> Result<()> {

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::GitLab;
+use super::at_merge::may_have_moved;
 use super::check_state::Fold;
 use super::pipelines::{PipelineTree, is_train};
 use crate::forge::{Awaited, CheckState, Checks, Job, JobId, Pipeline, PipelineSource, Request};
-use crate::forge::{RequestPipeline, Status, WAKE_JOB};
+use crate::forge::{RequestPipeline, Status, Time, WAKE_JOB};
 use crate::http::Result;
 
 /// Kept in [`Checks::private`].
@@ -40,21 +41,26 @@ impl GitLab {
             (pipelines.iter().filter(|run| run.commit.is_some() && run.commit == request.head))
                 .map(|run| &run.pipeline)
         };
+        let is_for_request = |run: &Pipeline| run.source == Some(PipelineSource::MergeRequestEvent);
+        let merged_at = request.merged_at;
         // A train tests other requests too, and GitLab itself waits for it.
         let found = if is_train(named) {
             of_head().next_back()
+        } else if named.began_after(merged_at) {
+            of_head().max_by_key(|run| is_for_request(run))
         } else {
             of_head().find(|run| run.id == named.id)
         };
         let Some(pipeline) = found else { return Ok(None) };
 
-        let is_for_request = |run: &Pipeline| run.source == Some(PipelineSource::MergeRequestEvent);
         let twin = of_head().rfind(|run| is_for_request(run) != is_for_request(pipeline));
-        let trees = Trees::read(self, self.pipeline_tree(pipeline)?, twin)?;
+        let trees = Trees::read(self, self.tree_at_merge(pipeline, merged_at)?, twin, merged_at)?;
         let state = if is_train(named) && named.id > pipeline.id && named.status == Status::Failed {
             CheckState::QueueFailed
         } else if of_head().any(|run| run.id > pipeline.id && run.status.is_under_way()) {
             CheckState::Pending(Awaited::NewerPipeline)
+        } else if may_have_moved(pipeline, merged_at) {
+            trees.state(&Pipeline { status: Status::Success, ..pipeline.clone() })
         } else {
             trees.state(pipeline)
         };
@@ -81,7 +87,7 @@ impl GitLab {
         } else {
             self.pipeline_tree(pipeline)?
         };
-        let now = Trees::read(self, head, then.twin.as_ref().map(|twin| &twin.summary))?;
+        let now = Trees::read(self, head, then.twin.as_ref().map(|twin| &twin.summary), None)?;
         Ok(now.state(pipeline) == checks.state && now.job_ids() == then.job_ids())
     }
 }
@@ -95,8 +101,16 @@ impl Trees {
         [&self.head].into_iter().chain(self.twin.iter().map(|twin| &twin.tree))
     }
 
-    fn read(gitlab: &GitLab, head: PipelineTree, twin: Option<&Pipeline>) -> Result<Self> {
-        Ok(Self { twin: twin.map(|twin| Twin::read(gitlab, twin, &head)).transpose()?, head })
+    fn read(
+        gitlab: &GitLab,
+        head: PipelineTree,
+        twin: Option<&Pipeline>,
+        merged_at: Option<Time>,
+    ) -> Result<Self> {
+        Ok(Self {
+            twin: twin.map(|twin| Twin::read(gitlab, twin, &head, merged_at)).transpose()?,
+            head,
+        })
     }
 
     fn jobs(&self) -> impl Iterator<Item = &Job> {
@@ -119,10 +133,15 @@ impl Trees {
 }
 
 impl Twin {
-    fn read(gitlab: &GitLab, summary: &Pipeline, head: &PipelineTree) -> Result<Self> {
+    fn read(
+        gitlab: &GitLab,
+        summary: &Pipeline,
+        head: &PipelineTree,
+        merged_at: Option<Time>,
+    ) -> Result<Self> {
         let jobs = head.jobs.iter().map(|job| &job.name);
         let shared = jobs.chain(head.all_bridges().map(|bridge| &bridge.name)).cloned().collect();
-        let tree = gitlab.pipeline_tree(summary)?;
+        let tree = gitlab.tree_at_merge(summary, merged_at)?;
         Ok(Self { summary: summary.clone(), tree, shared })
     }
 

@@ -5,6 +5,7 @@
 mod address;
 mod approvals;
 mod artifacts;
+mod at_merge;
 mod check_state;
 mod checks;
 mod ci;

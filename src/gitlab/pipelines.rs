@@ -59,11 +59,13 @@ impl PipelineTree {
         PipelineJobs { pipeline: root.clone(), jobs, earlier_attempts, triggers }
     }
 
-    /// `attempts` are one pipeline's, oldest first. A retry keeps the job's name.
-    fn add(&mut self, attempts: Vec<Job>) {
+    /// `attempts` are oldest first. A retry keeps the job's pipeline and name.
+    pub(super) fn add(&mut self, attempts: Vec<Job>) {
         let mut names = HashSet::new();
-        let (latest, earlier): (Vec<_>, Vec<_>) =
-            attempts.into_iter().rev().partition(|job| names.insert(job.name.clone()));
+        let (latest, earlier): (Vec<_>, Vec<_>) = attempts
+            .into_iter()
+            .rev()
+            .partition(|job| names.insert((job.pipeline.id, job.name.clone())));
         self.jobs.extend(latest.into_iter().rev());
         self.earlier_attempts.extend(earlier);
     }

@@ -24,19 +24,20 @@ impl GitLab {
                     }
                     pipeline => pipeline?,
                 };
-            let (commit, is_of_queue) = (self.tested_commit(&listed)?, is_train(&listed));
+            let (commit, is_of_queue) = (self.tested_commit(request, &listed)?, is_train(&listed));
             pipelines.push(RequestPipeline { pipeline, listed, commit, is_of_queue });
         }
         Ok(pipelines)
     }
 
     /// A merged result is a temporary commit whose second parent is the request's.
-    fn tested_commit(&self, pipeline: &Pipeline) -> Result<Option<Oid>> {
+    fn tested_commit(&self, request: &Request, pipeline: &Pipeline) -> Result<Option<Oid>> {
         if !is_merged_result(pipeline) {
             return Ok((!is_train(pipeline)).then(|| pipeline.sha.clone()));
         }
         let merged = found(self.read_commit(pipeline.project_id, pipeline.sha.as_str()))?;
-        Ok(merged.and_then(|merged| merged.parent_ids.get(1).cloned()))
+        let Some(merged) = merged else { return self.head_during(request, pipeline) };
+        Ok(merged.parent_ids.get(1).cloned())
     }
 
     pub(super) fn read_branch_checks(

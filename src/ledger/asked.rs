@@ -10,7 +10,7 @@ pub fn value(head: &Oid, branch: &str, charter: &Charter) -> String {
 }
 
 /// How the merge differs from the one that the gate asked for, a sentence each.
-pub(super) fn differences(value: &str, request: &Request, charter: &Charter) -> Vec<String> {
+pub fn differences(value: &str, request: &Request, charter: &Charter) -> Vec<String> {
     let words: Vec<&str> = value.split(' ').collect();
     let [head, branch, asked_under, ..] = words[..] else { return Vec::new() };
     let branch = String::from_utf8_lossy(&hex::decode(branch).unwrap_or_default()).into_owned();

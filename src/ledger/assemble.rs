@@ -159,6 +159,11 @@ impl RecordInput<'_> {
                 outcome: at_merge.outcome,
                 accepted: at_merge.accepted.clone(),
                 later: self.later.clone(),
+                // The retry of a trigger job hides the pipeline that had failed.
+                failed_jobs: match self.earlier.and_then(|earlier| earlier.run.merge.as_ref()) {
+                    Some(then) if trail.failed.is_empty() => then.failed_jobs.clone(),
+                    _ => trail.failed.clone(),
+                },
             }),
             escalated_for,
             stages: Vec::new(),

@@ -91,6 +91,9 @@ pub struct Merge {
     pub outcome: Outcome,
     pub accepted: Option<Acceptance>,
     pub later: LaterWork,
+    /// The jobs that it was merged in spite of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_jobs: Vec<String>,
 }
 
 /// The part of a run's spend that came after the merge.

@@ -11,6 +11,8 @@ pub struct Trail {
     pub sessions: Vec<Session>,
     /// The checks of the request's last commit.
     pub tested: Option<PipelineJobs>,
+    /// Those of them that had to pass and did not, by name.
+    pub failed: Vec<String>,
     /// These three followed the merge, and are newest first.
     pub pipelines: Vec<PipelineJobs>,
     /// Each with the page that shows it.

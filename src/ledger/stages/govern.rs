@@ -42,6 +42,15 @@ impl StageInput<'_> {
             }
             _ => (State::Failed, format!("outside the charter: {}", names.join(", "))),
         };
+        // No acceptance turns a pipeline green.
+        let failed = self.run.merge.iter().flat_map(|merge| &merge.failed_jobs);
+        let failed = Vec::from_iter(failed.map(|job| format!("`{job}`"))).join(", ");
+        let despite = format!("merged although {failed} did not pass");
+        let (state, summary) = match state {
+            _ if failed.is_empty() => (state, summary),
+            State::Failed => (state, format!("{summary}; {despite}")),
+            _ => (State::Failed, despite),
+        };
         StageResult::new(Stage::Govern, state, summary, self.governance.clone())
     }
 }

@@ -1,5 +1,6 @@
 //! `charter receipt`, `charter verify` and the ledger, against the stand-in GitLab.
 
+mod at_merge;
 mod expiry;
 mod formats;
 mod ledger;
