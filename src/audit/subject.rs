@@ -51,7 +51,10 @@ impl Subject<'_> {
         let gate = self.workspace.forge.account()?.id;
         let asked = thread.noted(Marker::Asked, gate).unwrap_or_default();
         let is_as_asked = asked::differences(asked, self.request, charter).is_empty();
-        let note = thread.gate_note(gate).filter(|_| is_as_asked);
+        let head = self.request.head.as_ref().and_then(|head| head.as_str().get(..8));
+        let (head, target) = (code(head.unwrap_or_default()), code(&self.request.target_branch));
+        let judged = format!("\nCommit {head} into {target}.");
+        let note = thread.gate_note(gate).filter(|note| is_as_asked && note.body.contains(&judged));
         let is_quoted = |said: Acceptance| {
             let quote = format!("Accepted by {}: {}", code(said.by.as_str()), prose(&said.reason));
             note.is_some_and(|note| note.body.lines().any(|line| line == quote))

@@ -151,6 +151,27 @@ fn a_comment_that_becomes_an_acceptance_after_the_merge_is_none() {
 }
 
 #[test]
+fn an_acceptance_is_not_edited_to_fit_a_commit_that_the_gate_never_saw() {
+    for (is_pushed_to, outcome) in [(false, "accepted"), (true, "escalate")] {
+        let shop = Shop::new();
+        let ci = || Ci::green().job(Job::new("migrate").status("failed"));
+        let request = shop.project.change().file("infra/main.tf", "x\n").ci(ci()).open();
+        let said = accept(&shop, &request, "fine");
+        assert_eq!(shop.gate(&request)["verdict"]["outcome"], "accepted");
+        if is_pushed_to {
+            request.push(Commit::new("feat: more").file("infra/main.tf", "y\n"));
+            request.run(ci());
+        }
+        request.merge(OWNER);
+        let judge = || shop.on("receipt", &request, &["--dry-run"]).json()["verdict"].clone();
+        let digest = judge()["change"]["digest"].as_str().unwrap().to_owned();
+        request.edit_comment(said, OWNER, &format!("charter accept {digest} fine"));
+        react(&request, said);
+        assert_eq!(judge()["outcome"], outcome);
+    }
+}
+
+#[test]
 fn a_merged_result_that_is_gone_stands_for_the_commit_that_it_tested() {
     for (is_stale, actor, outcome) in [(false, "agent", "pass"), (true, "unknown", "escalate")] {
         let shop = Shop::new();
