@@ -16,6 +16,8 @@ pub enum Marker {
     Called,
     /// In that note: the last run ended in an error.
     Error,
+    /// In that note: the issues that the request closed at its last verdict.
+    Issues,
     /// In that note: the fingerprint of its verdict.
     Memo,
     /// Starts a comment that calls the owners; it has the value of `Called`.

@@ -37,6 +37,8 @@ pub trait Forge {
     fn file_url(&self, project: &Project, commit: &Oid, path: &str) -> String;
 
     fn branch_tip(&self, project: ProjectId, branch: &str) -> Result<Oid>;
+    /// A small file, without git. Nothing is judged by it.
+    fn file(&self, project: ProjectId, branch: &str, path: &str) -> Result<Option<Vec<u8>>>;
     fn branch_checks(&self, project: &Project, branch: &str) -> Result<BranchChecks>;
     /// The jobs that tested this commit on this branch; `None` if no pipeline did.
     fn baseline(&self, project: ProjectId, branch: &str, commit: &Oid) -> Result<Option<Vec<Job>>>;

@@ -37,6 +37,9 @@ pub enum EventKind {
     Retarget,
     /// An agent's session started or ended.
     Session,
+    /// A push, an approval, or another step towards the merge.
+    Progress,
+    /// Such as a mention elsewhere, or a new assignee.
     Other,
 }
 

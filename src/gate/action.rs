@@ -14,7 +14,8 @@ term! {
 pub enum Cause {
     Refused {
         breaches: BTreeSet<(Rule, Option<RepoPath>)>,
-        pipeline_failed: bool,
+        /// Without the share of a parallel job. `None` unless the checks failed.
+        failed_jobs: Option<BTreeSet<String>>,
         /// The note of the last acceptance, if none fits.
         lapsed: Option<u64>,
     },

@@ -93,9 +93,12 @@ impl Basis<'_> {
                 is_idle(request, thread, own),
             )
         });
+        // A new commit on the target can change what would land, as by moving a file that the
+        // request edits. That matters only where the host may merge without asking the gate again.
+        let tip = (action == Action::Armed).then_some(&target.tip);
         let all = (
             (env!("CARGO_PKG_VERSION"), action, holds, last_event.map(|event| event.id)),
-            (&request.head, &request.target_branch, &request.description, head_pipeline),
+            (&request.head, &request.target_branch, &request.description, head_pipeline, tip),
             (gather::acceptances(thread, Some(own)), gather::voided_acceptances(thread)),
             (&target.charter.source, &target.ci_files, target.checks.are_required, baseline),
         );

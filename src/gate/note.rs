@@ -1,16 +1,18 @@
 //! The gate's one note on a request.
 
-use super::Report;
+use std::rc::Rc;
+
 use super::action::{Action, Cause};
 use super::calls::Call;
 use super::fingerprint::Fingerprint;
 use super::snapshot::{Snapshot, is_an_agents};
+use super::{Report, issue_labels};
 use crate::base::{Error, Result, Username};
 use crate::forge::{Forge, Marker, Reason, Request, RequestState, Thread, is_labelled};
 use crate::gather::{Charters, Workspace};
 use crate::judge::Verdict;
 use crate::ledger::asked;
-use crate::policy::{Charter, Mode};
+use crate::policy::{Charter, FILE_NAME, Mode};
 use crate::render::note::{self, GateWords};
 
 struct Draft<'a> {
@@ -33,18 +35,20 @@ pub fn write(forge: &dyn Forge, snapshot: &Snapshot, report: &Report) -> Result<
             ))
         });
     let memo = Fingerprint::after(snapshot, report.action).map(|it| Marker::Memo.with(it));
-    let (verdict, markers) =
-        (judged.map(|it| &it.verdict), asked.into_iter().chain(memo).collect());
+    let issues: Vec<_> = match judged {
+        Some(judged) => judged.read.issues.iter().map(|issue| issue.id).collect(),
+        None => issue_labels::noted(thread, snapshot.own),
+    };
+    let markers = [asked, issue_labels::marker(&issues), memo].into_iter().flatten().collect();
+    let verdict = judged.map(|it| &it.verdict);
     Draft { request, thread, owners: owners.clone(), verdict, markers }.post(forge, report)
 }
 
 /// Says that the gate has failed on an agent's request. One failure may be a passing fault, so it
 /// takes a second run to call the owners.
 pub fn write_error(workspace: &Workspace<'_>, request: &Request, error: &Error) -> Result<()> {
-    let Workspace { forge, project, repo } = workspace;
-    // The error may be the charter itself, and then its last valid version names the owners.
-    let charter = (project.default_branch.as_ref())
-        .and_then(|branch| Charters::new(repo).in_force(&workspace.tip(branch).ok()?).ok()?);
+    let Workspace { forge, project, .. } = workspace;
+    let charter = charter_despite_errors(workspace);
     let (thread, own) = (&forge.thread(request.id.into())?, forge.account()?.id);
     let is_due = match &charter {
         Some(charter) if charter.mode == Mode::Observe => false,
@@ -57,8 +61,24 @@ pub fn write_error(workspace: &Workspace<'_>, request: &Request, error: &Error) 
     let mut report = Report::new(project, request, Action::Waiting, &Reason::Error(error.clone()));
     report.call = thread.noted(Marker::Error, own).map(|_| Cause::Error);
     let owners = charter.iter().flat_map(|it| &it.owners).map(|it| it.value.clone()).collect();
-    Draft { request, thread, owners, verdict: None, markers: vec![Marker::Error.line()] }
-        .post(*forge, &report)
+    let issues = issue_labels::marker(&issue_labels::noted(thread, own));
+    let markers = issues.into_iter().chain([Marker::Error.line()]).collect();
+    Draft { request, thread, owners, verdict: None, markers }.post(*forge, &report)
+}
+
+/// For naming the owners. The error may be the charter itself, and then its last valid version
+/// does; or it may be git, and then the host's API has the file.
+fn charter_despite_errors(workspace: &Workspace<'_>) -> Option<Rc<Charter>> {
+    let Workspace { forge, project, repo } = workspace;
+    let branch = project.default_branch.as_ref()?;
+    let by_api = || {
+        let bytes = forge.file(project.id, branch, FILE_NAME).ok()??;
+        Charter::load(FILE_NAME, &bytes).ok().map(Rc::new)
+    };
+    workspace
+        .tip(branch)
+        .and_then(|tip| Charters::new(repo).in_force(&tip))
+        .unwrap_or_else(|_| by_api())
 }
 
 fn concerns_agent(workspace: &Workspace<'_>, request: &Request, charter: &Charter) -> bool {

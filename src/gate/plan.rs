@@ -46,6 +46,7 @@ pub fn plan(snapshot: &Snapshot, decision: &Decision) -> Vec<Step> {
     if snapshot.observing {
         return steps;
     }
+    steps.extend(snapshot.dropped_issues.iter().copied().map(Step::UnlabelIssue));
     let was_escalated = snapshot.has_note() && is_labelled(&snapshot.request.labels);
     match decision {
         Decision::Escalate(_) => steps.extend(labels(snapshot, true).chain([Step::Note])),

@@ -6,7 +6,7 @@ use super::action::{Action, Cause};
 use super::decide::Decision;
 use super::plan::Step;
 use super::snapshot::{Judged, Snapshot};
-use crate::forge::{Host, Number, Project, Reason, Request, RequestState};
+use crate::forge::{CHECK_JOB, Checks, Host, Number, Project, Reason, Request, RequestState};
 use crate::judge::Verdict;
 use crate::render::reason::words;
 
@@ -119,10 +119,16 @@ fn refused(Judged { verdict, read, .. }: &Judged) -> Cause {
     let lapsed = verdict.lapsed.as_ref().and_then(|lapse| {
         read.facts.acceptances.iter().rfind(|said| said.by == lapse.by).map(|said| said.note_id)
     });
-    let state = read.checks.as_ref().map(|checks| &checks.state);
+    let failed =
+        read.checks.as_ref().filter(|it| it.state.is_red() && !it.state.is_only_our_check());
+    let names = |checks: &Checks| {
+        let jobs =
+            checks.ran.jobs.iter().filter(|job| job.name != CHECK_JOB && job.fails_its_pipeline());
+        jobs.map(|job| job.family().to_owned()).collect()
+    };
     Cause::Refused {
         breaches: unaccepted.map(|breach| (breach.rule, breach.path.clone())).collect(),
-        pipeline_failed: state.is_some_and(|state| state.is_red() && !state.is_only_our_check()),
+        failed_jobs: failed.map(names),
         lapsed,
     }
 }

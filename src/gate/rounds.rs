@@ -81,12 +81,13 @@ impl Gate<'_> {
             return Ok(());
         }
         let forge = self.workspace.forge;
-        let mut request = forge.request(id)?;
-        if request.is_armed_by(forge.account()?.id) {
-            request = forge.cancel_merge(id)?;
+        let (mut request, own) = (forge.request(id)?, forge.account()?.id);
+        // Any of these may be what is failing, and must not keep the note from saying so.
+        if request.is_armed_by(own) {
+            request = forge.cancel_merge(id).unwrap_or(request);
         }
-        if request.state == RequestState::Opened && forge.has_approved(id)? {
-            forge.withdraw_approval(id)?;
+        if request.state == RequestState::Opened && forge.has_approved(id).unwrap_or(true) {
+            let _ = forge.withdraw_approval(id);
         }
         note::write_error(&self.workspace, &request, error)
     }

@@ -4,8 +4,10 @@ use chrono::{TimeDelta, Utc};
 
 use super::issue_labels;
 use crate::base::{Oid, Result, Username};
-use crate::forge::{Awaited, CheckState, Checks, IssueId, Project, Reason, Request, RequestId};
-use crate::forge::{RequestState, Revision, Thread, Time, UserId};
+use crate::forge::{
+    Awaited, CheckState, Checks, EventKind, IssueId, Project, Reason, Request, RequestId,
+};
+use crate::forge::{RequestState, Revision, Thread, Time, UserId, is_labelled};
 use crate::gather::{self, RequestFacts, TargetBranch, Workspace};
 use crate::judge::{Actor, Outcome, Verdict, judge};
 use crate::policy::{Charter, Mode};
@@ -29,6 +31,8 @@ pub struct Snapshot {
     pub concerns_agent: bool,
     /// It is an agent's, and nothing has happened to it for [`PATIENCE`].
     pub idle: bool,
+    /// Issues that were labelled for its sake, and that it has stopped closing.
+    pub dropped_issues: Vec<IssueId>,
     pub now: Time,
     pub readiness: Readiness,
 }
@@ -97,7 +101,17 @@ impl Snapshot {
                 Err(reason) => Readiness::NotOurs(reason),
             },
         };
+        let dropped_issues = match &readiness {
+            Readiness::Judged(judged) if is_labelled(&request.labels) => issue_labels::dropped(
+                forge,
+                id,
+                issue_labels::noted(&thread, own),
+                &judged.read.issues,
+            )?,
+            _ => Vec::new(),
+        };
         Ok(Self {
+            dropped_issues,
             approved: request.state == RequestState::Opened && forge.has_approved(id)?,
             idle: concerns_agent && is_idle(&request, &thread, own),
             project: workspace.project.clone(),
@@ -136,9 +150,9 @@ pub fn is_an_agents(request: &Request, charter: &Charter) -> bool {
 
 /// It goes by events, since the request's own time moves with the gate's note.
 pub fn is_idle(request: &Request, thread: &Thread, own: UserId) -> bool {
-    let events = thread.events.iter().filter(|event| event.by != own).map(|event| event.at);
+    let events = thread.events.iter().filter(|it| it.by != own && it.kind != EventKind::Other);
     let tested = request.head_pipeline.as_ref().and_then(|pipeline| pipeline.updated_at);
-    Utc::now() - events.chain(tested).fold(request.created_at, Time::max) > PATIENCE
+    Utc::now() - events.map(|it| it.at).chain(tested).fold(request.created_at, Time::max) > PATIENCE
 }
 
 fn read_change(

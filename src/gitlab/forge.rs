@@ -4,7 +4,7 @@ use super::address::Route;
 use super::merge_requests::list_requests;
 use super::pushers::PushSearch;
 use super::{GitLab, artifacts, landing, sweep};
-use crate::base::Oid;
+use crate::base::{Oid, limits};
 use crate::change::{Commit, Remote, Repo, Span};
 use crate::forge::*;
 use crate::http::Result;
@@ -51,6 +51,10 @@ impl Forge for GitLab {
 
     fn branch_tip(&self, project: ProjectId, branch: &str) -> Result<Oid> {
         self.tip(project, branch)
+    }
+
+    fn file(&self, project: ProjectId, branch: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        self.raw_file(project, branch, path, limits::YAML_FILE)
     }
 
     fn branch_checks(&self, project: &Project, branch: &str) -> Result<BranchChecks> {

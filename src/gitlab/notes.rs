@@ -21,12 +21,21 @@ pub(super) struct Note {
 /// System notes are stored in English.
 fn event_kind(body: &str) -> EventKind {
     let retargets = ["changed target branch", "changed automatically target branch"];
+    let progress =
+        ["approved this", "resolved all threads", "marked this merge request as **ready"];
+    let is_push = body.starts_with("added ")
+        && body
+            .lines()
+            .next()
+            .is_some_and(|it| it.ends_with(" commit") || it.ends_with(" commits"));
     if retargets.iter().any(|start| body.starts_with(start))
         || body.starts_with("deleted the `") && body.contains("now targets")
     {
         EventKind::Retarget
     } else if body.contains("session") {
         EventKind::Session
+    } else if is_push || progress.iter().any(|start| body.starts_with(start)) {
+        EventKind::Progress
     } else {
         EventKind::Other
     }
@@ -129,4 +138,21 @@ fn stored_form(marker: &str, text: &str) -> String {
     let text = text.strip_prefix(marker).map_or(text, |rest| rest.trim_start_matches(['\r', '\n']));
     let body = format!("{marker}\n\n{text}").replace(['\r', '\0'], "").replace("\n/", "\n /");
     body.trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_step_towards_the_merge_is_progress() {
+        for (body, kind) in [
+            ("added 2 commits\n\n<ul></ul>", EventKind::Progress),
+            ("marked this merge request as **ready**", EventKind::Progress),
+            ("mentioned in issue #9", EventKind::Other),
+            ("added 1h of time spent", EventKind::Other),
+        ] {
+            assert_eq!(event_kind(body), kind, "{body}");
+        }
+    }
 }

@@ -39,12 +39,12 @@ impl GitLab {
     pub fn raw_file(
         &self,
         project: ProjectId,
-        commit: &Oid,
+        at: &str,
         path: &str,
         limit: Limit,
     ) -> Result<Option<Vec<u8>>> {
         let route = project.route(format_args!("repository/files/{}/raw", segment(path)));
-        match self.get(route).query("ref", commit).download(limit) {
+        match self.get(route).query("ref", at).download(limit) {
             Err(error) if !error.detail.contains("File Not Found") => Err(error),
             file => found(file),
         }

@@ -1,12 +1,14 @@
 //! Setting charter up: the files that `init` writes, and the findings of `doctor`.
 
 mod charter_file;
+mod choices;
 pub mod ci_file;
 mod diagnosis;
 mod fit;
 mod scaffold;
 mod write;
 
+pub use choices::{Choices, Image};
 pub use diagnosis::{Checked, Diagnosis, Finding, Severity};
-pub use scaffold::{Choices, Image, Scaffold};
+pub use scaffold::Scaffold;
 pub use write::Written;

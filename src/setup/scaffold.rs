@@ -1,11 +1,10 @@
 //! What each form of `init` writes, and what it leaves for a person to do.
 
-use std::str::FromStr;
-
 use super::charter_file;
+use super::choices::{Choices, EXAMPLE_IMAGE, Image};
 use super::ci_file::{self, CiFile};
 use super::fit::Fit;
-use crate::base::{Error, Privilege, Result, Username};
+use crate::base::{Error, Privilege, Result};
 use crate::change::Repo;
 use crate::flows;
 use crate::policy;
@@ -18,8 +17,6 @@ macro_rules! shipped {
 
 const JOBS: &str = ".gitlab/ci/charter.yml";
 const SCANNERS: &str = ".gitlab/ci/scanners.yml";
-/// Stands in the templates for the team's own image.
-const EXAMPLE_IMAGE: &str = "registry.example.com/acme/charter:1";
 
 /// Each flow's name in the charter, its place, and its text.
 const FLOWS: [(&str, &str, &str); 5] = [
@@ -38,32 +35,6 @@ const WORKFLOW: &str = r#"workflow:
       when: never
     - when: always
 "#;
-
-/// A container image's name, of characters that are safe in YAML.
-#[derive(Debug, Clone)]
-pub struct Image(String);
-
-impl FromStr for Image {
-    type Err = Error;
-
-    fn from_str(typed: &str) -> Result<Self> {
-        let name = typed.trim();
-        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@$".contains(c));
-        let is_edge = |c: char| c.is_ascii_alphanumeric() || c == '$';
-        if is_plain && name.starts_with(is_edge) && name.ends_with(is_edge) {
-            return Ok(Self(name.into()));
-        }
-        Err(Error::new(format_args!("expected an image such as {EXAMPLE_IMAGE}")))
-    }
-}
-
-/// What no repository can tell.
-#[derive(Debug, Default)]
-pub struct Choices {
-    pub image: Option<Image>,
-    pub owners: Vec<Username>,
-    pub agents: Vec<Username>,
-}
 
 #[derive(Debug, Default)]
 pub struct Scaffold {

@@ -31,5 +31,5 @@ pub fn read_file(
     path: &str,
 ) -> Result<Option<Vec<u8>>> {
     let tip = gitlab.tip(project.id, default_branch(project)?)?;
-    Ok(gitlab.raw_file(project.id, &tip, path, limits::YAML_FILE)?)
+    Ok(gitlab.raw_file(project.id, tip.as_str(), path, limits::YAML_FILE)?)
 }

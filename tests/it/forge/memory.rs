@@ -165,6 +165,10 @@ impl Forge for Memory {
         Ok(self.repo.git(&["rev-parse", branch]).parse()?)
     }
 
+    fn file(&self, _: ProjectId, branch: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        Ok(Some(self.repo.git(&["show", &format!("{branch}:{path}")]).into()))
+    }
+
     fn branch_checks(&self, _: &Project, _: &str) -> Result<BranchChecks> {
         self.edit(|it| it.target.clone())
     }

@@ -29,3 +29,25 @@ fn it_stays_while_another_request_for_the_issue_is_escalated() {
     rig.sweep().exits(0);
     assert_eq!(issue.labels(), [LABEL]);
 }
+
+#[test]
+fn it_comes_off_after_a_person_has_unlabelled_the_request() {
+    let rig = Rig::new();
+    let request = rig.breaching().open();
+    rig.expect(&request, "escalated");
+    request.unlabel(OWNER, LABEL);
+    request.merge(OWNER);
+    rig.sweep().exits(0);
+    assert_eq!(request.issue().labels(), [""; 0]);
+}
+
+#[test]
+fn it_comes_off_an_issue_that_the_request_has_stopped_closing() {
+    let rig = Rig::new();
+    let request = rig.breaching().open();
+    let issue = request.issue();
+    rig.expect(&request, "escalated");
+    request.edit(|record| record.closes.clear());
+    rig.expect(&request, "escalated");
+    assert_eq!((issue.labels(), request.labels()), (vec![], vec![LABEL.to_owned()]));
+}

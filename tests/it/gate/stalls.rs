@@ -135,3 +135,45 @@ fn only_a_different_escalation_gets_a_new_comment() {
     assert_eq!(push(".gitlab-ci.yml"), (2, 2));
     assert!(request.notes_by(GATE)[1].body.len() < 300);
 }
+
+#[test]
+fn the_owners_are_called_whichever_route_keeps_failing() {
+    let routes = ["GET */info/refs", "GET */branches/main", "GET */approvals"];
+    for (route, is_armed) in routes.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let rig = Rig::new();
+        let request = rig.waking().open();
+        if is_armed {
+            rig.expect(&request, "armed");
+        }
+        rig.gitlab.on(route).always().fail(403);
+        for calls in [0, 1] {
+            assert_held(&request, rig.gate(&request).exits(2));
+            assert_says(&request, "stopped with an error", calls);
+        }
+    }
+}
+
+#[test]
+fn another_failing_job_calls_the_owners_again() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    let calls = ["lint 1/2", "lint 2/2", "migrate"].map(|name| {
+        request.run(Ci::green().job(Job::new(name).status("failed")));
+        rig.expect(&request, "escalated");
+        request.topic().notified.len()
+    });
+    assert_eq!(calls, [1, 1, 2]);
+}
+
+#[test]
+fn a_mention_elsewhere_does_not_start_the_day_anew() {
+    let rig = Rig::new();
+    rig.gitlab.rewind(TWO_DAYS);
+    rig.project.run("main", Ci::of([Job::new("lint").status("failed")]));
+    let request = rig.project.change().open();
+    rig.gitlab.advance(TWO_DAYS);
+    request.hidden_notes(1);
+    request.edit(|record| record.topic.notes.iter_mut().for_each(|note| note.hidden = false));
+    rig.sweep().exits(0);
+    assert_says(&request, "is red", 1);
+}

@@ -87,8 +87,7 @@ fn an_unknown_status_is_neither_success_nor_finished() {
 #[test]
 fn only_a_missing_file_is_none() {
     let Scene { server: _server, client, id, project, .. } = Scene::new();
-    let read =
-        |at: &str, path| client.raw_file(id.project, &at.parse().unwrap(), path, limits::YAML_FILE);
+    let read = |at: &str, path| client.raw_file(id.project, at, path, limits::YAML_FILE);
     assert!(read(&project.tip("main"), "app/cart.py").unwrap().unwrap().starts_with(b"def total"));
     assert_eq!(read(&project.tip("main"), "app/gone.py").unwrap(), None);
     assert!(read(&"1".repeat(40), "app/cart.py").is_err());

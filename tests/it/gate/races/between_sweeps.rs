@@ -74,3 +74,16 @@ fn a_retarget_away_and_back_does_not_leave_the_issue_unlabelled() {
     rig.sweep();
     assert_eq!(request.issue().labels(), [LABEL]);
 }
+
+#[test]
+fn a_sweep_disarms_when_the_target_moves_its_file_into_a_protected_folder() {
+    let rig = Rig::new();
+    let text: String = (0..20).map(|n| format!("line_{n} = {n}\n")).collect();
+    rig.project.commit("main", Commit::new("feat: a").file("app/a.py", &text));
+    let request = rig.waking().file("app/a.py", format!("{text}more = 1\n")).open();
+    rig.expect(&request, "armed");
+    rig.project.commit("main", Commit::new("move").delete("app/a.py").file("infra/a.py", &text));
+    let run = rig.sweep();
+    assert_held(&request, &run);
+    assert_ne!(run.json()[0]["reason"], "Nothing has changed since its verdict");
+}
