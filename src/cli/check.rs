@@ -175,19 +175,20 @@ fn ask_host(
     let project = forge.project_id(&connect.project_or_own()?)?;
     let id = forge.host().request(project, iid.parse().context("CI_MERGE_REQUEST_IID")?);
     facts.acceptances = gather::acceptances(&forge.thread(id.into())?, None);
-    if let (None, Some(span)) = (&args.started_by, facts.span.clone()) {
-        // The request may have moved on since this job's pipeline began.
-        let request = Request { head: Some(span.head.clone()), ..forge.request(id)? };
+    let Some(span) = facts.span.clone() else { return Ok(()) };
+    // The request may have moved on since this job's pipeline began.
+    let request = Request { head: Some(span.head.clone()), ..forge.request(id)? };
+    if args.started_by.is_none() {
         let pipelines = forge.pipelines(&request)?;
         if pipelines.iter().any(|run| run.commit == request.head) {
             gather::add_origin(forge, repo, &request, &span, &pipelines, facts)?;
         }
     }
     let has_findings = facts.evidence.iter().any(|it| it.new_findings().next().is_some());
-    if let Some(span) = facts.span.as_ref().filter(|_| has_findings && args.baseline.is_empty()) {
-        let (mut intake, mut tested) = (read_inputs(args, repo), tested(repo, ci, span, facts)?);
+    if has_findings && args.baseline.is_empty() {
+        let (mut intake, mut tested) = (read_inputs(args, repo), tested(repo, ci, &span, facts)?);
         tested.baseline =
-            gather::read_baseline(forge, id.project, &tested.span, |_| true, &mut intake)?;
+            gather::read_baseline(forge, &request, &tested.span, |_| true, &mut intake)?;
         facts.evidence = Some(gather::place_reports(intake.finish(charter).0, &tested)?);
     }
     Ok(())

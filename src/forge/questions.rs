@@ -40,8 +40,8 @@ pub trait Forge {
     /// A small file, without git. Nothing is judged by it.
     fn file(&self, project: ProjectId, branch: &str, path: &str) -> Result<Option<Vec<u8>>>;
     fn branch_checks(&self, project: &Project, branch: &str) -> Result<BranchChecks>;
-    /// The jobs that tested this commit on this branch; `None` if no pipeline did.
-    fn baseline(&self, project: ProjectId, branch: &str, commit: &Oid) -> Result<Option<Vec<Job>>>;
+    /// The jobs that kept files of this commit on the request's target; `None` if it has no pipeline there.
+    fn baseline(&self, request: &Request, commit: &Oid) -> Result<Option<Vec<Job>>>;
 
     /// Oldest first.
     fn requests(&self, scope: Scope, filter: RequestFilter) -> Result<Vec<Request>>;

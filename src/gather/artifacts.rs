@@ -2,24 +2,23 @@
 
 use crate::base::{Error, EvidenceKind, Oid, Result};
 use crate::change::Span;
-use crate::forge::{Archive, Forge, Job, ProjectId};
+use crate::forge::{Archive, Forge, Job, Request};
 use crate::inputs::{Content, File, Intake, Sorted, Sorter, Wanted};
 use crate::spend::{self, Standing};
 
 /// Takes in a job's reports and logs. A report that the job owes and does not deliver is
 /// unreadable, so that another job's clean report cannot stand in for it. Coverage and a bill of
-/// materials are owed only if they are `required`.
+/// materials are owed only if they are `required`. Says whether the job kept a log.
 pub fn read_job(
     forge: &dyn Forge,
     job: &Job,
     required: &[EvidenceKind],
     intake: &mut Intake,
-) -> Result<()> {
+) -> Result<bool> {
     let mut sorted = sort_job(forge, job, Wanted::Reports, intake.lists_tests)?;
     let missing = undelivered(forge, job, required, &sorted);
     sorted.extend(missing.into_iter().map(|error| unreadable(job, Wanted::Reports, error)));
-    intake.take(sorted, &log_origin(job), Standing::Reported);
-    Ok(())
+    Ok(intake.take(sorted, &log_origin(job), Standing::Reported))
 }
 
 /// Takes in the job's logs, and records its spend as unknown if it has none. Its reports are not
@@ -43,7 +42,7 @@ pub fn read_job_logs(forge: &dyn Forge, job: &Job, intake: &mut Intake) -> Resul
 /// says which commit that was. Only jobs that are `wanted` are downloaded.
 pub fn read_baseline(
     forge: &dyn Forge,
-    project: ProjectId,
+    request: &Request,
     span: &Span,
     wanted: impl Fn(&str) -> bool,
     intake: &mut Intake,
@@ -52,9 +51,9 @@ pub fn read_baseline(
     for commit in
         [&span.base].into_iter().chain(Some(&span.target).filter(|tip| **tip != span.base))
     {
-        let Some(jobs) = forge.baseline(project, branch, commit)? else { continue };
+        let Some(jobs) = forge.baseline(request, commit)? else { continue };
         for job in jobs {
-            if job.has_archive() && wanted(job.family()) {
+            if wanted(job.family()) {
                 let mut sorted = sort_job(forge, &job, Wanted::Reports, intake.lists_tests)?;
                 sorted
                     .iter_mut()

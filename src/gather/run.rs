@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use super::artifacts::{read_baseline, read_job};
+use super::artifacts::{read_baseline, read_job, read_job_logs};
 use super::usage_links::meter_linked_jobs;
 use super::{RequestFacts, Tested, Workspace, place_reports};
 use crate::base::{Error, Result, Username};
@@ -23,24 +23,33 @@ impl RequestFacts {
         more_jobs: &[Job],
         date: NaiveDate,
     ) -> Result<()> {
+        let attempts = self.attempts(workspace.forge)?;
         let (&Workspace { forge, ref repo, ref project }, facts) = (workspace, &mut self.facts);
         let (span, ran) = (&self.span, self.checks.as_ref().map(|checks| &checks.ran));
         self.issues = forge.closed_issues(request.id)?;
         let mut intake = Intake::new(true, true);
         let required: Vec<_> =
             charter.evidence.required(facts.paths()).iter().map(|required| required.kind).collect();
-        let jobs = ran.into_iter().flat_map(|ran| &ran.jobs);
-        for job in jobs.filter(|job| job.name != CHECK_JOB) {
-            read_job(forge, job, &required, &mut intake)?;
+        let latest = || ran.into_iter().flat_map(|ran| &ran.jobs);
+        let mut agents_jobs = Vec::new();
+        for job in latest().filter(|job| job.name != CHECK_JOB) {
+            agents_jobs.extend(read_job(forge, job, &required, &mut intake)?.then_some(&job.name));
         }
         let linked_jobs = meter_linked_jobs(workspace, &facts.change.commits, &mut intake)?;
+        // What an agent's job spent before it was run again was spent too.
+        for job in attempts.iter().filter(|it| it.duration.is_some() && it.status.is_finished()) {
+            let is_read = latest().chain(&linked_jobs).any(|read| read.id == job.id);
+            if agents_jobs.contains(&&job.name) && !is_read {
+                read_job_logs(forge, job, &mut intake)?;
+            }
+        }
 
         let mut tested = Tested::new(repo, span, &facts.change, ran.map(|ran| &ran.pipeline.sha))?;
         tested.names_jobs = true;
         let compared = intake.jobs_to_compare();
         if !compared.is_empty() {
             let wanted = |job: &str| compared.contains(job);
-            tested.baseline = read_baseline(forge, project.id, &tested.span, wanted, &mut intake)?;
+            tested.baseline = read_baseline(forge, request, &tested.span, wanted, &mut intake)?;
         }
         let (reports, meter) = intake.finish(charter);
         facts.evidence = Some(place_reports(reports, &tested)?);
@@ -55,13 +64,14 @@ impl RequestFacts {
 
         let mut usage = meter.finish();
         usage.sources.extend(unmetered(charter, facts, &usage, &self.sessions));
-        let jobs = self.ci_jobs(forge, [&linked_jobs, more_jobs].concat())?;
+        let jobs = timed([&attempts, &linked_jobs, more_jobs].concat());
         self.facts.spend = Spend::Run(Run::new(usage, jobs, date, &charter.carbon).into());
         Ok(())
     }
 
     /// Every attempt of every job, in earlier and child pipelines too.
-    fn ci_jobs(&self, forge: &dyn Forge, mut jobs: Vec<Job>) -> Result<Vec<CiJob>> {
+    fn attempts(&self, forge: &dyn Forge) -> Result<Vec<Job>> {
+        let mut jobs = Vec::new();
         for run in &self.pipelines {
             match self.checks.as_ref().filter(|it| it.ran.pipeline.id == run.pipeline.id) {
                 Some(checks) => jobs.extend(checks.ran.attempts().cloned()),
@@ -70,13 +80,19 @@ impl RequestFacts {
         }
         jobs.sort_by_key(|job| job.id);
         jobs.dedup_by_key(|job| job.id);
-        // The waking job is still running when the gate looks, and would make the figure move.
-        jobs.retain(|job| job.name != WAKE_JOB || job.status.is_finished());
-        let timed = |Job { id, name, duration, tag_list: tags, .. }| {
-            Some(CiJob { id: Some(id.0), seconds: duration?, name, tags })
-        };
-        Ok(jobs.into_iter().filter_map(timed).collect())
+        Ok(jobs)
     }
+}
+
+fn timed(mut jobs: Vec<Job>) -> Vec<CiJob> {
+    jobs.sort_by_key(|job| job.id);
+    jobs.dedup_by_key(|job| job.id);
+    // The waking job is still running when the gate looks, and would make the figure move.
+    jobs.retain(|job| job.name != WAKE_JOB || job.status.is_finished());
+    let timed = |Job { id, name, duration, tag_list: tags, .. }| {
+        Some(CiJob { id: Some(id.0), seconds: duration?, name, tags })
+    };
+    jobs.into_iter().filter_map(timed).collect()
 }
 
 /// One agent's log must not cover for another's. The host does not say which account a session ran

@@ -45,7 +45,7 @@ impl GitLab {
         if request.merged_at.is_none() || request.is_fork || self.has_job_token() {
             return Ok(None);
         }
-        let (pushes, _) = pushes_around(self, request, [].into_iter())?;
+        let pushes = pushes_around(self, request, request.created_at)?;
         let mut own = source_pushes(&pushes, request).into_iter();
         Ok(own.rfind(|it| Some(it.created_at) <= run.created_at).and_then(|it| it.moved.to.clone()))
     }

@@ -16,8 +16,8 @@ enum Progress {
 
 pub(super) struct Fold<'a> {
     pub tree: &'a PipelineTree,
-    /// Whether the job or trigger job of this name has a say.
-    pub counts: &'a dyn Fn(&str) -> bool,
+    /// Whether the job or trigger job of this name and status has a say.
+    pub counts: &'a dyn Fn(&str, Status) -> bool,
 }
 
 impl<'a> Fold<'a> {
@@ -39,10 +39,16 @@ impl<'a> Fold<'a> {
             })
     }
 
+    pub fn has_failure(&self, root: &Pipeline) -> bool {
+        self.jobs(root.id, root.status).iter().any(|(_, progress)| *progress == Progress::Failed)
+    }
+
     /// The jobs of one pipeline, with those behind its trigger jobs.
     fn jobs(&self, pipeline: PipelineId, status: Status) -> Vec<(&'a str, Progress)> {
         let own = self.tree.jobs.iter().filter(|job| {
-            job.pipeline.id == pipeline && job.name != WAKE_JOB && (self.counts)(&job.name)
+            job.pipeline.id == pipeline
+                && job.name != WAKE_JOB
+                && (self.counts)(&job.name, job.status)
         });
         let mut jobs: Vec<_> = own
             .map(|job| (&*job.name, progress(job.status, status).if_required(!job.allow_failure)))
@@ -58,7 +64,8 @@ impl<'a> Fold<'a> {
         let child = bridge.downstream_pipeline.as_ref();
         let mut jobs = child.map(|child| self.jobs(child.id, child.status)).unwrap_or_default();
         // The statuses decide where no job does: in another project, or after an invalid CI file.
-        if (self.counts)(&bridge.name) && jobs.iter().all(|(_, it)| *it == Progress::Done) {
+        let status = child.map_or(bridge.status, |child| child.status);
+        if (self.counts)(&bridge.name, status) && jobs.iter().all(|(_, it)| *it == Progress::Done) {
             jobs.push(match (progress(bridge.status, parent), child) {
                 (own @ Progress::Failed, _) | (own, None) => (&bridge.name, own),
                 (_, Some(child)) if self.is_waking(child) => (&bridge.name, Progress::Done),

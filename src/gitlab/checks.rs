@@ -1,11 +1,11 @@
 //! The pipelines whose results stand for a merge request's head commit.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::GitLab;
 use super::at_merge::may_have_moved;
 use super::check_state::Fold;
+use super::other_pipelines::OtherPipeline;
 use super::pipelines::{PipelineTree, is_train};
 use crate::forge::{Awaited, CheckState, Checks, Job, JobId, Pipeline, PipelineSource, Request};
 use crate::forge::{RequestPipeline, Status, Time, WAKE_JOB};
@@ -15,17 +15,8 @@ use crate::http::Result;
 #[derive(Debug, Clone)]
 pub(super) struct Trees {
     head: PipelineTree,
-    twin: Option<Twin>,
-}
-
-/// Where a commit has both a branch and a merge request pipeline, GitLab heeds only one. This is
-/// the other. The jobs that only it runs count too: often they are the tests.
-#[derive(Debug, Clone)]
-struct Twin {
-    summary: Pipeline,
-    tree: PipelineTree,
-    /// The names of the head pipeline's jobs.
-    shared: HashSet<String>,
+    /// Their jobs count too: often they are the tests.
+    others: Vec<OtherPipeline>,
 }
 
 impl GitLab {
@@ -53,8 +44,8 @@ impl GitLab {
         };
         let Some(pipeline) = found else { return Ok(None) };
 
-        let twin = of_head().rfind(|run| is_for_request(run) != is_for_request(pipeline));
-        let trees = Trees::read(self, self.tree_at_merge(pipeline, merged_at)?, twin, merged_at)?;
+        let tree = self.tree_at_merge(pipeline, merged_at)?;
+        let trees = Trees::read(self, (pipeline, tree), of_head().rev(), merged_at)?;
         let state = if is_train(named) && named.id > pipeline.id && named.status == Status::Failed {
             CheckState::QueueFailed
         } else if of_head().any(|run| run.id > pipeline.id && run.status.is_under_way()) {
@@ -87,7 +78,8 @@ impl GitLab {
         } else {
             self.pipeline_tree(pipeline)?
         };
-        let now = Trees::read(self, head, then.twin.as_ref().map(|twin| &twin.summary), None)?;
+        let now =
+            Trees::read(self, (pipeline, head), then.others.iter().map(|it| &it.summary), None)?;
         Ok(now.state(pipeline) == checks.state && now.job_ids() == then.job_ids())
     }
 }
@@ -97,26 +89,22 @@ impl Trees {
         checks.private.downcast_ref()
     }
 
-    pub fn both(&self) -> impl Iterator<Item = &PipelineTree> {
-        [&self.head].into_iter().chain(self.twin.iter().map(|twin| &twin.tree))
+    pub fn all(&self) -> impl Iterator<Item = &PipelineTree> {
+        [&self.head].into_iter().chain(self.others.iter().map(|other| &other.tree))
     }
 
-    fn read(
+    fn read<'a>(
         gitlab: &GitLab,
-        head: PipelineTree,
-        twin: Option<&Pipeline>,
+        (pipeline, head): (&'a Pipeline, PipelineTree),
+        newest_first: impl Iterator<Item = &'a Pipeline>,
         merged_at: Option<Time>,
     ) -> Result<Self> {
-        Ok(Self {
-            twin: twin.map(|twin| Twin::read(gitlab, twin, &head, merged_at)).transpose()?,
-            head,
-        })
+        let others = gitlab.other_pipelines(newest_first, Some((pipeline, &head)), merged_at)?;
+        Ok(Self { head, others })
     }
 
     fn jobs(&self) -> impl Iterator<Item = &Job> {
-        let of_twin = (self.twin.iter())
-            .flat_map(|twin| twin.tree.jobs.iter().filter(|job| twin.runs_alone(&job.name)));
-        self.head.jobs.iter().chain(of_twin)
+        self.head.jobs.iter().chain(self.others.iter().flat_map(OtherPipeline::own_jobs))
     }
 
     fn job_ids(&self) -> Vec<JobId> {
@@ -124,42 +112,8 @@ impl Trees {
     }
 
     fn state(&self, head: &Pipeline) -> CheckState {
-        match (Fold { tree: &self.head, counts: &|_| true }.state(head.id, head.status), &self.twin)
-        {
-            (CheckState::Green, Some(twin)) => twin.state(),
-            (own, _) => own,
-        }
-    }
-}
-
-impl Twin {
-    fn read(
-        gitlab: &GitLab,
-        summary: &Pipeline,
-        head: &PipelineTree,
-        merged_at: Option<Time>,
-    ) -> Result<Self> {
-        let jobs = head.jobs.iter().map(|job| &job.name);
-        let shared = jobs.chain(head.all_bridges().map(|bridge| &bridge.name)).cloned().collect();
-        let tree = gitlab.tree_at_merge(summary, merged_at)?;
-        Ok(Self { summary: summary.clone(), tree, shared })
-    }
-
-    fn runs_alone(&self, name: &str) -> bool {
-        !self.shared.contains(name)
-    }
-
-    fn state(&self) -> CheckState {
-        let fold = Fold { tree: &self.tree, counts: &|name| self.runs_alone(name) };
-        // Its own result covers the shared jobs too, and nobody need play its manual ones.
-        let is_to_come = |name: &str, status| status == Status::Created && self.runs_alone(name);
-        let has_more = self
-            .tree
-            .jobs
-            .iter()
-            .any(|job| job.name != WAKE_JOB && is_to_come(&job.name, job.status))
-            || self.tree.bridges.iter().any(|bridge| is_to_come(&bridge.name, bridge.status));
-        let is_running = has_more && self.summary.status.is_under_way();
-        fold.state(self.summary.id, if is_running { Status::Running } else { Status::Success })
+        let own = Fold { tree: &self.head, counts: &|_, _| true }.state(head.id, head.status);
+        let mut states = [own].into_iter().chain(self.others.iter().map(OtherPipeline::state));
+        states.find(|state| *state != CheckState::Green).unwrap_or(CheckState::Green)
     }
 }

@@ -61,8 +61,8 @@ impl Forge for GitLab {
         self.read_branch_checks(project, branch)
     }
 
-    fn baseline(&self, project: ProjectId, branch: &str, commit: &Oid) -> Result<Option<Vec<Job>>> {
-        self.baseline_jobs(project, branch, commit)
+    fn baseline(&self, request: &Request, commit: &Oid) -> Result<Option<Vec<Job>>> {
+        self.baseline_jobs(request, commit)
     }
 
     fn requests(&self, scope: Scope, filter: RequestFilter) -> Result<Vec<Request>> {

@@ -94,6 +94,18 @@ pub(super) fn list_requests(call: Call) -> Result<Vec<Request>> {
 }
 
 impl GitLab {
+    /// Whether an earlier request merged the same branch into the same target, after `since`.
+    pub(super) fn merged_branch_between(&self, request: &Request, since: Time) -> Result<bool> {
+        let call = self.get(request.id.project.route("merge_requests")).query("state", "merged");
+        let merged = list_requests(call.query("source_branch", &request.source_branch))?;
+        Ok(merged.iter().any(|it| {
+            (&it.source_branch, &it.target_branch)
+                == (&request.source_branch, &request.target_branch)
+                && !it.is_fork
+                && it.merged_at.is_some_and(|at| since <= at && at <= request.created_at)
+        }))
+    }
+
     pub fn merge_request(&self, id: RequestId) -> Result<Request> {
         self.get(id.base()).send::<MergeRequest>().map(Request::from)
     }

@@ -21,6 +21,7 @@ mod landing;
 mod merge_requests;
 mod merging;
 mod notes;
+mod other_pipelines;
 mod pipelines;
 mod projects;
 mod push_event;

@@ -43,6 +43,12 @@ impl PipelineTree {
         self.bridges.iter().chain(&self.foreign_bridges)
     }
 
+    /// Of its jobs and trigger jobs.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let jobs = self.jobs.iter().map(|job| &job.name);
+        jobs.chain(self.all_bridges().map(|bridge| &bridge.name)).cloned()
+    }
+
     /// `root` is the pipeline whose tree this is.
     pub fn into_jobs(self, root: &Pipeline) -> PipelineJobs {
         let trigger = |Bridge { id, name, status, allow_failure, downstream_pipeline, .. }| {

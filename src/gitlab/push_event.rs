@@ -35,7 +35,11 @@ pub type KnownPushes = (Time, Arc<[PushEvent]>);
 
 impl PushEvent {
     pub fn is_on(&self, branch: &str) -> bool {
-        self.moved.name.as_deref() == Some(branch)
+        self.moved.name.as_deref() == Some(branch) && !self.is_of_tag()
+    }
+
+    pub fn is_of_tag(&self) -> bool {
+        self.moved.ref_type.as_deref() == Some("tag")
     }
 
     pub fn is_collapsed(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Which account pushed each commit of a request.
 //!
-//! A commit belongs to the first push that held it, to any branch. A pipeline proves less than a
+//! A commit belongs to the first push that held it, to any ref. A pipeline proves less than a
 //! push event: it names one commit, and not those that came with it.
 
 use std::collections::{HashMap, HashSet};
@@ -16,9 +16,9 @@ use crate::change::{Commit, Repo, Span};
 use crate::forge::{
     PipelineSource, ProjectId, Pushers, Request, RequestPipeline, Time, User, roots,
 };
-use crate::http::Result;
+use crate::http::{Result, found};
 
-/// How long before a request was opened a push of its commits is looked for.
+/// How long before a request was opened its branch's pushes are looked for.
 const LOOK_BACK: TimeDelta = TimeDelta::days(90);
 /// How far a committer's clock may be ahead of GitLab's.
 const CLOCK_SKEW: TimeDelta = TimeDelta::hours(1);
@@ -27,29 +27,20 @@ pub(super) struct PushSearch<'a> {
     gitlab: &'a GitLab,
     repo: &'a Repo,
     request: &'a Request,
-    target: &'a Oid,
+    span: &'a Span,
     commits: HashMap<&'a Oid, &'a Commit>,
     roots: Vec<&'a Oid>,
     pipelines: &'a [RequestPipeline],
 }
 
-/// The project's pushes, back to the request's oldest commit and to the making of its branch.
-/// Also gives the time before which no push can hold one of its commits.
-pub fn pushes_around(
-    gitlab: &GitLab,
-    request: &Request,
-    committed: impl Iterator<Item = Time>,
-) -> Result<(Arc<[PushEvent]>, Time)> {
-    let read = |since| match gitlab.read_pushes(request.id.project, since) {
-        Err(error) if error.is_denied() => Ok(Arc::default()),
-        pushes => pushes,
-    };
-    let earliest = request.created_at - LOOK_BACK;
-    let since = committed.fold(request.created_at, Time::min).max(earliest) - CLOCK_SKEW;
+/// The project's pushes, back to `since` and to the making of the request's branch.
+pub fn pushes_around(gitlab: &GitLab, request: &Request, since: Time) -> Result<Arc<[PushEvent]>> {
+    let read = |since| gitlab.read_pushes(request.id.project, since - CLOCK_SKEW);
     let pushes = read(since)?;
-    let is_whole =
-        source_pushes(&pushes, request).first().is_some_and(|it| it.moved.from.is_none());
-    Ok((if is_whole { pushes } else { read(earliest - CLOCK_SKEW)? }, since))
+    match source_pushes(&pushes, request).first() {
+        Some(first) if first.moved.from.is_none() => Ok(pushes),
+        _ => read(since.min(request.created_at - LOOK_BACK)),
+    }
 }
 
 /// The pushes to the request's branch. Its name may have served other requests before, or since.
@@ -73,15 +64,17 @@ impl<'a> PushSearch<'a> {
     ) -> Self {
         let roots = roots(commits);
         let commits = commits.iter().map(|commit| (&commit.id, commit)).collect();
-        Self { gitlab, repo, request, target: &span.target, commits, roots, pipelines }
+        Self { gitlab, repo, request, span, commits, roots, pipelines }
     }
 
     pub fn by_events(&self) -> Result<Pushers> {
-        let times =
-            self.commits.values().filter_map(|it| DateTime::from_timestamp(it.committed_at, 0));
-        let (all, since) = pushes_around(self.gitlab, self.request, times)?;
+        // A commit's own date may be wrong, but it was not pushed before its base was made.
+        let base = self.repo.commit(&self.span.base)?;
+        let base_at = committed_at(&base).max(self.request.created_at - LOOK_BACK);
+        let since = self.oldest().min(base_at);
+        let all = pushes_around(self.gitlab, self.request, since)?;
         let own = source_pushes(&all, self.request);
-        let recent: Vec<_> = all.iter().filter(|push| push.created_at >= since).collect();
+        let recent: Vec<_> = all.iter().filter(|it| it.created_at >= since - CLOCK_SKEW).collect();
         let collapsed: Vec<_> = recent.iter().copied().filter(|push| push.is_collapsed()).collect();
         let may_be_anothers =
             |user: &User| collapsed.iter().any(|push| push.author.as_ref() != Some(user));
@@ -98,7 +91,7 @@ impl<'a> PushSearch<'a> {
         }
         for root in &self.roots {
             if pushers.of_commit.get(*root).is_some_and(may_be_anothers)
-                && self.is_on_a_branch_unrecorded(root, &all)?
+                && self.was_on_a_branch_unrecorded(root, &all, &recent)?
             {
                 pushers.of_commit.remove(*root);
             }
@@ -117,6 +110,7 @@ impl<'a> PushSearch<'a> {
             if !is_known
                 && !self.commits.contains_key(tip)
                 && self.above_target(tip)?.is_none_or(|commits| !commits.is_empty())
+                && !self.gitlab.merged_branch_between(self.request, push.created_at)?
             {
                 pushers.replaced.push(user.clone());
             }
@@ -138,6 +132,10 @@ impl<'a> PushSearch<'a> {
             }
         }
         pushers
+    }
+
+    fn oldest(&self) -> Time {
+        self.commits.values().copied().map(committed_at).fold(self.request.created_at, Time::min)
     }
 
     /// Oldest first.
@@ -172,13 +170,21 @@ impl<'a> PushSearch<'a> {
             .filter(|push| !own.iter().any(|it| std::ptr::eq(*it, *push)))
             .collect();
         if !others.is_empty() {
-            let deleted = recent.iter().filter(|push| push.moved.to.is_none());
-            let mut branches: HashSet<_> = deleted.filter_map(|it| it.moved.name.clone()).collect();
+            let latest: HashMap<_, _> = recent.iter().map(|it| (&it.moved.name, it)).collect();
+            let mut branches = HashSet::new();
             for root in &self.roots {
                 branches.extend(self.gitlab.branches_with(self.request.id.project, root)?);
             }
-            others.retain(|PushEvent { moved, .. }| {
-                moved.name.as_ref().is_some_and(|name| branches.contains(name))
+            let made = self.oldest() - CLOCK_SKEW;
+            others.retain(|push| {
+                let PushEvent { moved, .. } = push;
+                // Where the ref has moved since, what it holds today says nothing of this push.
+                let is_left_behind = latest.get(&moved.name).is_some_and(|later| {
+                    later.moved.to.is_none() || later.id != push.id && push.created_at >= made
+                });
+                is_left_behind
+                    || push.is_of_tag()
+                    || moved.name.as_ref().is_some_and(|name| branches.contains(name))
                     || moved.to.as_ref().is_some_and(|tip| self.commits.contains_key(tip))
             });
             self.repo.prefetch(others.iter().filter_map(|push| push.moved.to.as_ref()));
@@ -188,11 +194,25 @@ impl<'a> PushSearch<'a> {
         Ok(others)
     }
 
-    /// Whether some branch has the commit by no recorded push, and so by a collapsed one.
-    fn is_on_a_branch_unrecorded(&self, commit: &Oid, pushes: &[PushEvent]) -> Result<bool> {
+    /// Whether some branch has or had the commit by no recorded push, and so by a collapsed one.
+    fn was_on_a_branch_unrecorded(
+        &self,
+        commit: &Oid,
+        all: &[PushEvent],
+        recent: &[&PushEvent],
+    ) -> Result<bool> {
         for branch in self.gitlab.branches_with(self.request.id.project, commit)? {
-            let last = pushes.iter().rfind(|push| push.is_on(&branch));
+            let last = all.iter().rfind(|push| push.is_on(&branch));
             if !self.held_by(last.and_then(|push| push.moved.to.as_ref()))?.contains(&commit) {
+                return Ok(true);
+            }
+        }
+        let recorded: HashSet<_> = all.iter().map(|it| (&it.moved.name, &it.moved.to)).collect();
+        for PushEvent { moved, .. } in recent {
+            if !recorded.contains(&(&moved.name, &moved.from))
+                && moved.name.as_ref() != Some(&self.request.target_branch)
+                && self.held_by(moved.from.as_ref())?.contains(&commit)
+            {
                 return Ok(true);
             }
         }
@@ -220,19 +240,24 @@ impl<'a> PushSearch<'a> {
 
     /// `None` once GitLab has dropped the commit.
     fn above_target(&self, tip: &Oid) -> Result<Option<Vec<Commit>>> {
-        if self.repo.resolve(tip.as_str())?.is_none() {
-            match self.gitlab.read_commit(self.request.id.project, tip.as_str()) {
-                Err(error) if error.status() == Some(404) => return Ok(None),
-                found => self.repo.fetch([found?.id.as_str()])?,
-            };
-        }
-        Ok(Some(self.repo.commits(Some(self.target), tip)?))
+        let [tip] = match self.repo.resolve(tip.as_str())? {
+            Some(commit) => [commit],
+            None => match found(self.gitlab.read_commit(self.request.id.project, tip.as_str()))? {
+                Some(commit) => self.repo.fetch([commit.id.as_str()])?,
+                None => return Ok(None),
+            },
+        };
+        Ok(Some(self.repo.commits(Some(&self.span.target), &tip)?))
     }
 }
 
+fn committed_at(commit: &Commit) -> Time {
+    DateTime::from_timestamp(commit.committed_at, 0).unwrap_or_default()
+}
+
 impl GitLab {
-    /// Pushes to branches, oldest first, from `since` or earlier. The API filters by neither branch
-    /// nor commit, so a later call reads only what is new.
+    /// Oldest first, from `since` or earlier. The API filters by neither branch nor commit,
+    /// so a later call reads only what is new.
     fn read_pushes(&self, project: ProjectId, since: Time) -> Result<Arc<[PushEvent]>> {
         let mut cache = self.pushes.lock().unwrap_or_else(PoisonError::into_inner);
         let known = cache.get(&project).filter(|(back_to, _)| *back_to <= since).cloned();
@@ -243,7 +268,7 @@ impl GitLab {
             if event.created_at < since || known.last().is_some_and(|last| event.id <= last.id) {
                 return Some(());
             }
-            fresh.extend((event.moved.ref_type.as_deref() != Some("tag")).then_some(event));
+            fresh.push(event);
             None
         })?;
         // A push between two pages shows an event on both.

@@ -1,15 +1,18 @@
 //! The pipelines of a merge request and of its target, and which commit each of them tested.
 
 use super::GitLab;
+use super::other_pipelines::OtherPipeline;
 use super::pipelines::{is_merged_result, is_train, runs_usual_jobs};
 use crate::base::Oid;
 use crate::forge::{
-    BranchChecks, Job, Pipeline, Project, ProjectId, Request, RequestPipeline, Status,
+    BranchChecks, Job, Pipeline, PipelineSource, Project, Request, RequestPipeline, Status,
 };
 use crate::http::{Result, found};
 
 /// One page of them.
 const NEWEST_PIPELINES: usize = 100;
+/// Each task of an agent can add a pipeline to the same commit.
+const BASELINE_PIPELINES: usize = 10;
 
 impl GitLab {
     pub(super) fn request_pipelines(&self, request: &Request) -> Result<Vec<RequestPipeline>> {
@@ -56,21 +59,32 @@ impl GitLab {
             None if has_more => self.latest_pipeline(project.id, branch, decides)?,
             found => found.cloned(),
         };
-        let is_red = latest.is_some_and(|pipeline| pipeline.status == Status::Failed);
+        let beside = |it: &&Pipeline| latest.as_ref().is_some_and(|last| last.sha == it.sha);
+        let of_commit =
+            latest.iter().chain(pipelines.iter().filter(|it| decides(it)).filter(beside));
+        let is_red =
+            self.other_pipelines(of_commit, None, None)?.iter().any(OtherPipeline::has_failed);
         let are_required = self.pipelines_must_succeed(project)?;
         Ok(BranchChecks { is_red, are_required, pipelines, has_more })
     }
 
-    /// A pipeline of another ref could be anybody's.
+    /// Each job from the first pipeline in which it kept files. The push's pipeline comes first,
+    /// since the others may run only a few jobs. A pipeline of another ref could be anybody's.
     pub(super) fn baseline_jobs(
         &self,
-        project: ProjectId,
-        branch: &str,
+        request: &Request,
         commit: &Oid,
     ) -> Result<Option<Vec<Job>>> {
-        let mut pipelines = self.commit_pipelines(project, commit)?.into_iter();
-        let usual =
-            pipelines.find(|it| it.git_ref.as_deref() == Some(branch) && runs_usual_jobs(it));
-        usual.map(|pipeline| Ok(self.pipeline_tree(&pipeline)?.jobs)).transpose()
+        let mut pipelines = self.commit_pipelines(request.id.project, commit)?;
+        pipelines.retain(|it| it.git_ref.as_ref() == Some(&request.target_branch));
+        pipelines.retain(|it| runs_usual_jobs(it) && !it.began_after(request.merged_at));
+        pipelines.sort_by_key(|it| it.source != Some(PipelineSource::Push));
+        let mut jobs: Vec<Job> = Vec::new();
+        for pipeline in pipelines.iter().take(BASELINE_PIPELINES) {
+            let mut more = self.tree_at_merge(pipeline, request.merged_at)?.jobs;
+            more.retain(|job| job.has_archive() && jobs.iter().all(|it| it.name != job.name));
+            jobs.append(&mut more);
+        }
+        Ok((!pipelines.is_empty()).then_some(jobs))
     }
 }

@@ -16,7 +16,7 @@ use super::pushers::{pushes_around, source_pushes};
 use crate::base::Username;
 use crate::forge::{Checks, Commit, Contributors, Job, Pipeline, PipelineId, Project, ProjectId};
 use crate::forge::{
-    Request, RequestPipeline, Revision, SessionId, Sessions, SweepIndex, short_hash,
+    Request, RequestPipeline, Revision, SessionId, Sessions, SweepIndex, Time, short_hash,
 };
 use crate::http::Result;
 
@@ -41,7 +41,7 @@ pub(super) fn revision(
     checks: Option<&Checks>,
     sessions: &Sessions,
 ) -> Revision {
-    let trees = || checks.and_then(Trees::of).into_iter().flat_map(Trees::both);
+    let trees = || checks.and_then(Trees::of).into_iter().flat_map(Trees::all);
     let bridges = trees().flat_map(|tree| tree.all_bridges());
     let downstream: Vec<_> = bridges.filter_map(|it| it.downstream_pipeline.as_ref()).collect();
     let jobs = || trees().flat_map(|tree| tree.jobs.iter().chain(&tree.earlier_attempts));
@@ -136,7 +136,8 @@ impl SweepIndex for Lists<'_> {
             && known.last().is_some_and(|push| push.moved.to == request.head);
         if !is_whole {
             let times = commits.iter().filter_map(|commit| commit.committed_date);
-            (self.pushes, _) = pushes_around(gitlab, request, times)?;
+            self.pushes =
+                pushes_around(gitlab, request, times.fold(request.created_at, Time::min))?;
         }
         let of_commits = (self.pushes.iter())
             .filter(|push| commits.iter().any(|commit| Some(&commit.id) == push.moved.to.as_ref()));

@@ -194,6 +194,8 @@ fn the_gate_fetches_the_baseline_of_the_commit_that_the_change_starts_from() {
         let project = gitlab.project("acme/shop");
         project.commit("main", Commit::new("feat: old").file("app/old.js", "run(a)\n"));
         project.run("main", ci(40, old()).job(Job::tests(Junit::passing(50)).named("nightly")));
+        // An agent's task adds a pipeline that runs neither.
+        project.run("main", Ci::of([Job::new("charter-agent")]).source("web"));
         let request = project.change().ci(ci(tests, scan)).open();
         project.commit("main", Commit::new("test: more").file("tests/more.js", "more\n"));
         project.run("main", ci(45, Scan::sast()));

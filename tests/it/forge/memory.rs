@@ -173,7 +173,7 @@ impl Forge for Memory {
         self.edit(|it| it.target.clone())
     }
 
-    fn baseline(&self, _: ProjectId, _: &str, _: &Oid) -> Result<Option<Vec<Job>>> {
+    fn baseline(&self, _: &Request, _: &Oid) -> Result<Option<Vec<Job>>> {
         Ok(None)
     }
 

@@ -50,6 +50,51 @@ fn the_report_of_a_job_that_only_the_branch_pipeline_runs_is_read() {
 }
 
 #[test]
+fn only_a_later_run_of_the_same_job_on_the_same_ref_undoes_a_failure() {
+    let of = |jobs: &[(&str, &str)]| {
+        Ci::of(jobs.iter().map(|(name, status)| Job::new(name).status(status))).by(BUILDER)
+    };
+    let red = || of(&[("e2e", "failed")]);
+    for (pipelines, action) in [
+        (vec![red(), of(&[("preview", "success")]).source("api")], "escalated"),
+        (vec![red(), of(&[("e2e", "success")]).source("web")], "merged"),
+        (vec![of(&[("test", "canceled")])], "merged"),
+        (vec![of(&[("test", "running")])], "waiting"),
+        (vec![of(&[("build", "success"), ("deploy", "manual")])], "merged"),
+        (vec![of(&[("build", "manual"), ("e2e", "created")])], "waiting"),
+    ] {
+        let rig = Rig::new();
+        let request = rig.project.change().open();
+        pipelines.iter().for_each(|ci| drop(rig.project.run(&request.source_branch(), ci.clone())));
+        assert_eq!(rig.gate(&request).json()["action"], action, "{pipelines:?}");
+    }
+}
+
+#[test]
+fn a_branch_pipeline_that_failed_without_a_job_is_red() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    let branch = rig.project.run(&request.source_branch(), Ci::of([]).by(BUILDER));
+    branch.edit(|pipeline| pipeline.status = Some("failed"));
+    rig.expect(&request, "escalated");
+}
+
+#[test]
+fn the_target_is_red_until_the_job_that_failed_there_has_passed() {
+    for (pipelines, action) in [
+        (vec![Ci::green().child("more", one("failed"))], "waiting"),
+        (vec![Ci::green().child("more", one("failed").optional())], "merged"),
+        (vec![one("failed"), Ci::of([Job::new("docs")]).source("trigger")], "waiting"),
+        (vec![one("failed"), one("success").source("web")], "merged"),
+    ] {
+        let rig = Rig::new();
+        pipelines.iter().for_each(|ci| drop(rig.project.run("main", ci.clone())));
+        let request = rig.project.change().open();
+        assert_eq!(rig.gate(&request).json()["action"], action, "{pipelines:?}");
+    }
+}
+
+#[test]
 fn a_sweep_cancels_the_merge_when_any_pipeline_of_the_commit_fails() {
     type Pick = fn(&Rig, &MergeRequest) -> Pipeline;
     let picks: [Pick; 3] = [

@@ -87,7 +87,7 @@ fn a_groups_own_work_item_among_the_issues_stops_nothing() {
 }
 
 #[test]
-fn a_job_that_only_the_branch_pipeline_runs_must_pass_too() {
+fn the_branch_pipeline_must_pass_too() {
     let rig = Rig::new();
     let on_branch = Ci::red().job(Job::new("e2e").status("running")).on_branch();
     let request = rig.project.change().ci(on_branch).open();
@@ -96,10 +96,12 @@ fn a_job_that_only_the_branch_pipeline_runs_must_pass_too() {
     assert_eq!(reason(&rig.expect_no_ask(&request)), "Waiting for `e2e`");
 
     branch.set_job("e2e", "failed");
-    assert_eq!(reason(&rig.expect(&request, "escalated")), "The pipeline failed in `e2e`");
+    assert_eq!(reason(&rig.expect(&request, "escalated")), "The pipeline failed in `test`, `e2e`");
 
-    // `test` failed there too, but the request's own pipeline has the last word on it.
+    // `test` passed in the request's own pipeline, which does not undo its failure here.
     branch.add_job(Job::new("e2e"));
+    assert_eq!(rig.sweep().json()[0]["action"], "escalated");
+    branch.add_job(Job::new("test"));
     assert_eq!(rig.sweep().json()[0]["action"], "merged");
 }
 
@@ -119,7 +121,7 @@ fn a_branch_job_that_is_retried_while_judging_is_waited_for() {
 fn a_policys_scan_neither_reddens_nor_clears_the_target() {
     let rig = Rig::new();
     let request = rig.project.change().open();
-    rig.project.run("main", Ci::red());
+    rig.project.run("main", Ci::green().job(Job::new("test").status("failed")));
     rig.project.run("main", Ci::green().source("security_orchestration_policy"));
     rig.expect_no_ask(&request);
     rig.project.run("main", Ci::green().source("web"));

@@ -92,6 +92,19 @@ fn a_trailer_leads_to_the_log_in_a_job_of_this_project_only() {
 }
 
 #[test]
+fn running_an_agents_job_again_adds_to_the_spend() {
+    let (gitlab, project) = scene();
+    let agent = |id: &str| {
+        let usage = json!({"input_tokens": 1_000_000, "output_tokens": 0});
+        let log = json!({"type": "assistant", "sessionId": id, "parentUuid": null, "message": {"id": id, "model": SONNET, "stop_reason": "end_turn", "usage": usage}});
+        Job::new("agent").artifact("log.jsonl", format!("{log}\n"))
+    };
+    let request = project.change().no_session().ci(Ci::green().job(agent("first"))).open();
+    request.run(Ci::green().job(agent("second"))).add_job(agent("third"));
+    assert_eq!(gate(&gitlab, &project, &request)["verdict"]["spend"]["usd"], "6");
+}
+
+#[test]
 fn carbon_counts_retried_and_child_jobs_and_earlier_pipelines() {
     let (gitlab, project) = scene();
     project.set_charter("version: 1\nagents: [{username: ai-builder-acme}]\ncarbon: {wh_per_call: 2.8, model_grid: 432, model_embodied_g_per_kwh: 0, ci_grid: 579}\n");

@@ -61,7 +61,13 @@ fn opening_a_request_for_a_collapsed_push_makes_it_nobodys_but_its_pushers() {
 #[test]
 fn a_branch_made_from_the_middle_of_a_developers_branch_holds_their_commit() {
     type Then = fn(&Project);
-    let cases: [(Then, Then, &str); 3] = [
+    let cases: [(Then, Then, &str); 5] = [
+        (
+            |_| (),
+            |project| drop(project.branch_off("theirs", "main", work(DEVELOPER, "app/z.py"))),
+            DEVELOPER,
+        ),
+        (Project::collapse_last_push, |project| project.delete_branch("theirs"), "no push"),
         (|_| (), |_| (), DEVELOPER),
         (|_| (), |project| project.delete_branch("theirs"), DEVELOPER),
         (Project::collapse_last_push, |_| (), "no push"),
@@ -77,6 +83,43 @@ fn a_branch_made_from_the_middle_of_a_developers_branch_holds_their_commit() {
         after_ours(&rig.project);
         expect_unknown(&rig, &open(&rig), why);
     }
+}
+
+#[test]
+fn a_developers_commit_is_theirs_however_long_ago_and_to_whatever_ref_they_pushed_it() {
+    for (days, is_tag) in [(0, true), (100, false)] {
+        let rig = Rig::new();
+        let age = std::time::Duration::from_secs(days * 86_400);
+        rig.gitlab.rewind(age);
+        let theirs = rig.project.branch_off("theirs", "main", work(DEVELOPER, "app/a.py"));
+        if is_tag {
+            rig.project.tag_last_push();
+        }
+        rig.gitlab.advance(age);
+        rig.project.branch_off("work", &theirs, work(BUILDER, "app/b.py"));
+        expect_unknown(&rig, &open(&rig), DEVELOPER);
+    }
+}
+
+#[test]
+fn nothing_merges_while_the_pushes_cannot_be_read() {
+    let rig = Rig::new();
+    rig.project.commit("work", work(DEVELOPER, "app/a.py"));
+    let request = open(&rig);
+    rig.gitlab.on("GET */events").always().fail(403);
+    rig.gate(&request).exits(2);
+    assert!(request.merge_attempts().is_empty());
+}
+
+#[test]
+fn pushes_that_an_earlier_request_of_the_branch_merged_do_not_count() {
+    let rig = Rig::new();
+    rig.project.settings(|settings| settings.squash_option = "always");
+    rig.project.commit("work", work(DEVELOPER, "app/a.py"));
+    let earlier = rig.project.change().branch("work").human().open();
+    earlier.merge(OWNER);
+    rig.project.branch_off("work", "main", work(BUILDER, "app/b.py"));
+    rig.expect(&open(&rig), "merged");
 }
 
 #[test]

@@ -229,11 +229,13 @@ pub fn push_event(world: &World, project: u64, push: &PushEvent) -> Value {
         _ => ("pushed to", "pushed"),
     };
     let named = Some(push).filter(|push| !push.collapsed);
+    let tag = push.branch.strip_prefix("refs/tags/");
+    let (kind, ref_name) = tag.map_or(("branch", push.branch.as_str()), |tag| ("tag", tag));
     json!({
         "id": push.id, "project_id": project, "action_name": name, "created_at": time(push.at),
         "author_id": world.user(author).id, "author": user(world, author), "author_username": author,
         "push_data": {
-            "action": action, "ref_type": "branch", "ref": named.map(|push| &push.branch),
+            "action": action, "ref_type": kind, "ref": named.map(|_| ref_name),
             "commit_from": named.map(|push| &push.from), "commit_to": named.map(|push| &push.to),
             "ref_count": push.collapsed.then_some(4),
         },

@@ -88,6 +88,17 @@ impl Project {
         });
     }
 
+    /// Turns the latest push, which made a branch, into the push of a tag by that name.
+    pub fn tag_last_push(&self) {
+        let push = self.world.with(|world| {
+            let push = world.projects[self.id].pushes.last_mut().expect("a push");
+            let tag = format!("refs/tags/{}", push.branch);
+            std::mem::replace(&mut push.branch, tag)
+        });
+        self.tag(&push, &push);
+        self.delete_ref(&format!("refs/heads/{push}"));
+    }
+
     /// Makes a branch at `from` with one more commit, in one push.
     pub fn branch_off(&self, name: &str, from: &str, commit: Commit) -> String {
         let parent = self.tip(from);
