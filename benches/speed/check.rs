@@ -29,7 +29,8 @@ fn time_check(repo: &Repo, size: Size) -> (f64, Option<f64>) {
         [&verdict["change"]["added"], &verdict["evidence"]["tests"]["total"]],
         [size.added, size.tests]
     );
-    assert_eq!(verdict["evidence"]["findings"]["outside_diff"], size.findings / 10 * 9);
+    let found = ["in_diff", "outside_diff"].map(|place| &verdict["evidence"]["findings"][place]);
+    assert_eq!(found.into_iter().filter_map(Value::as_u64).sum::<u64>(), size.findings as u64);
     (ms, peak_mb(&check(repo)))
 }
 
