@@ -22,10 +22,10 @@ pub mod cli;
 
 pub mod gitlab;
 
-pub mod audit;
-pub mod delivery;
+mod audit;
+mod delivery;
 pub mod gate;
-pub mod setup;
+mod setup;
 
 pub mod gather;
 pub mod render;

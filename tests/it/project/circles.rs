@@ -6,9 +6,6 @@ use regex::Regex;
 
 use super::{files, read, root};
 
-/// The folders of `src/` that are held to this.
-const COVERED: &str = "base change content evidence flows history inputs judge policy spend tables";
-
 /// Each file by its module's path, such as `crate::change::repo`.
 struct Modules(BTreeMap<String, Module>);
 
@@ -114,12 +111,8 @@ fn no_files_import_each_other_in_a_circle() {
         (name.trim_end_matches("::mod").trim_end_matches("::lib").to_owned(), read(&file))
     });
     let modules = Modules::parse(sources);
-    let is_covered =
-        |name: &&str| COVERED.split(' ').any(|folder| name.split("::").nth(1) == Some(folder));
-    let (covered, others): (Vec<_>, Vec<_>) =
-        modules.circles().into_iter().partition(|circle| circle.iter().any(is_covered));
-    println!("in folders that are not covered: {others:?}");
-    assert!(covered.is_empty(), "{covered:?}");
+    let circles = modules.circles();
+    assert!(circles.is_empty(), "{circles:?}");
 }
 
 #[test]
