@@ -60,11 +60,11 @@ pub enum Awaited {
 
 #[derive(Debug, Clone, Default)]
 pub struct BranchChecks {
-    /// By the latest pipeline that ran to its end.
+    /// A job has failed there and not passed since.
     pub is_red: bool,
     /// The host merges nothing into the branch without green checks.
     pub are_required: bool,
-    /// The newest of those that run what a push runs.
+    /// The newest of those that run what a push runs, and what the very newest have started.
     pub pipelines: Vec<Pipeline>,
     /// The branch has older ones too.
     pub has_more: bool,

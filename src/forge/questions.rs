@@ -40,8 +40,8 @@ pub trait Forge {
     /// A small file, without git. Nothing is judged by it.
     fn file(&self, project: ProjectId, branch: &str, path: &str) -> Result<Option<Vec<u8>>>;
     fn branch_checks(&self, project: &Project, branch: &str) -> Result<BranchChecks>;
-    /// The jobs that kept files of this commit on the request's target; `None` if it has no pipeline there.
-    fn baseline(&self, request: &Request, commit: &Oid) -> Result<Option<Vec<Job>>>;
+    /// The jobs that kept files of this commit on the request's target.
+    fn baseline(&self, request: &Request, commit: &Oid) -> Result<Vec<Job>>;
 
     /// Oldest first.
     fn requests(&self, scope: Scope, filter: RequestFilter) -> Result<Vec<Request>>;
@@ -82,8 +82,9 @@ pub trait Forge {
         checks: &Checks,
     ) -> Result<bool>;
     fn jobs_of(&self, pipeline: &Pipeline) -> Result<PipelineJobs>;
-    /// `None` unless it is the address of one of the project's jobs. It is never requested.
-    fn job_at(&self, project: &Project, url: &str) -> Result<Option<Job>>;
+    /// The job at this address and its earlier attempts; none unless it is one of the project's
+    /// jobs. The address is never requested.
+    fn attempts_at(&self, project: &Project, url: &str) -> Result<Vec<Job>>;
     fn archive(&self, job: &Job) -> Result<Archive>;
     fn owed_reports(&self, job: &Job) -> Vec<OwedReport>;
 

@@ -51,17 +51,18 @@ pub fn read_baseline(
     for commit in
         [&span.base].into_iter().chain(Some(&span.target).filter(|tip| **tip != span.base))
     {
-        let Some(jobs) = forge.baseline(request, commit)? else { continue };
-        for job in jobs {
-            if wanted(job.family()) {
-                let mut sorted = sort_job(forge, &job, Wanted::Reports, intake.lists_tests)?;
-                sorted
-                    .iter_mut()
-                    .for_each(|(file, _)| file.source.insert_str(0, &format!("{branch}: ")));
-                intake.take_baseline(sorted, false);
-            }
+        let mut jobs = forge.baseline(request, commit)?;
+        jobs.retain(|job| wanted(job.family()));
+        for job in &jobs {
+            let mut sorted = sort_job(forge, job, Wanted::Reports, intake.lists_tests)?;
+            sorted
+                .iter_mut()
+                .for_each(|(file, _)| file.source.insert_str(0, &format!("{branch}: ")));
+            intake.take_baseline(sorted, false);
         }
-        return Ok(Some(commit.clone()));
+        if !jobs.is_empty() {
+            return Ok(Some(commit.clone()));
+        }
     }
     Ok(None)
 }

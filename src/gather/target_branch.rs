@@ -53,14 +53,14 @@ impl TargetBranch {
         Ok(Ok(Self { charter, tip, ci_files, checks, read_at }))
     }
 
-    /// The pipelines whose reports a change from `base` is compared with: those of `base`, else
-    /// those of the tip. A base that is older than the newest pipelines has long finished.
+    /// The pipelines whose reports a change from `base` may be compared with: those of `base`, and
+    /// unless one of them passed, those of the tip. A base older than the newest has long finished.
     pub fn baseline_pipelines(&self, base: &Oid) -> Vec<&Pipeline> {
-        let of = |commit: &Oid| {
-            Vec::from_iter(self.checks.pipelines.iter().filter(|it| it.sha == *commit))
-        };
-        let of_base = of(base);
-        if of_base.is_empty() && !self.checks.has_more { of(&self.tip) } else { of_base }
+        let all = || self.checks.pipelines.iter();
+        let of_base = || all().filter(|it| it.sha == *base);
+        let is_settled = of_base().any(|it| it.status.is_success())
+            || self.checks.has_more && of_base().next().is_none();
+        all().filter(|it| it.sha == *base || it.sha == self.tip && !is_settled).collect()
     }
 
     pub fn has_moved(&self, workspace: &Workspace<'_>) -> Result<bool> {

@@ -20,18 +20,20 @@ pub fn meter_linked_jobs(
         commits.iter().flat_map(|commit| &commit.usage_links).map(|link| link.trim()).collect();
     let mut jobs: Vec<Job> = Vec::new();
     for link in links {
-        match forge.job_at(project, link)? {
-            Some(job) if jobs.iter().any(|known| known.id == job.id) => {}
-            Some(job) => {
+        let attempts = forge.attempts_at(project, link)?;
+        if attempts.is_empty() {
+            let problem = Error::new(format_args!("`{link}` is not a job of {}", project.path))
+                .remedy(
+                    "write the trailer as `Charter-Usage: $CI_JOB_URL`, in a job of this project",
+                );
+            intake.add_unknown_usage(&UsageSource::named("a Charter-Usage trailer"), problem)
+        }
+        for job in attempts {
+            if jobs.iter().all(|known| known.id != job.id) {
                 if job.status.is_finished() {
                     read_job_logs(*forge, &job, intake)?;
                 }
                 jobs.push(job);
-            }
-            None => {
-                let problem = Error::new(format_args!("`{link}` is not a job of {}", project.path))
-                    .remedy("write the trailer as `Charter-Usage: $CI_JOB_URL`, in a job of this project");
-                intake.add_unknown_usage(&UsageSource::named("a Charter-Usage trailer"), problem)
             }
         }
     }

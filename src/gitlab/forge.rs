@@ -61,7 +61,7 @@ impl Forge for GitLab {
         self.read_branch_checks(project, branch)
     }
 
-    fn baseline(&self, request: &Request, commit: &Oid) -> Result<Option<Vec<Job>>> {
+    fn baseline(&self, request: &Request, commit: &Oid) -> Result<Vec<Job>> {
         self.baseline_jobs(request, commit)
     }
 
@@ -129,8 +129,12 @@ impl Forge for GitLab {
         Ok(self.pipeline_tree(pipeline)?.into_jobs(pipeline))
     }
 
-    fn job_at(&self, project: &Project, url: &str) -> Result<Option<Job>> {
-        self.job_by_url(project, url)
+    fn attempts_at(&self, project: &Project, url: &str) -> Result<Vec<Job>> {
+        let Some(job) = self.job_by_url(project, url)? else { return Ok(Vec::new()) };
+        let mut attempts = self.jobs(project.id, job.pipeline.id)?;
+        attempts.retain(|it| it.name == job.name && it.id < job.id && it.duration.is_some());
+        attempts.push(job);
+        Ok(attempts)
     }
 
     fn archive(&self, job: &Job) -> Result<Archive> {

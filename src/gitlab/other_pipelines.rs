@@ -1,7 +1,7 @@
 //! The pipelines of a commit that GitLab does not heed: it goes by one, and a commit can have a
 //! branch pipeline, a merge request pipeline and any number that people and scripts started.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::GitLab;
 use super::check_state::Fold;
@@ -13,34 +13,55 @@ use crate::http::Result;
 pub(super) struct OtherPipeline {
     pub summary: Pipeline,
     pub tree: PipelineTree,
-    /// Its jobs that a newer pipeline of the same ref has run again. They have no say.
+    /// Its jobs that have since run to their end in another pipeline of the ref. They have no say.
     rerun: HashSet<String>,
-    /// Its jobs that the head pipeline has too. They may be cancelled as duplicates.
+    /// Its jobs that the head pipeline or a newer one has too. They may be cancelled as duplicates.
     shared: HashSet<String>,
+    is_newest_of_ref: bool,
 }
 
 impl GitLab {
-    /// `pipelines` are one commit's, newest first. Of each source, the newest stands for the rest.
+    /// `pipelines` are newest first, and may include the head pipeline.
     pub(super) fn other_pipelines<'a>(
         &self,
         pipelines: impl IntoIterator<Item = &'a Pipeline>,
-        head: Option<(&'a Pipeline, &PipelineTree)>,
+        head: Option<(&Pipeline, &PipelineTree)>,
         merged_at: Option<Time>,
     ) -> Result<Vec<OtherPipeline>> {
-        let shared: HashSet<_> = head.iter().flat_map(|(_, tree)| tree.names()).collect();
-        let mut others: Vec<OtherPipeline> = Vec::new();
-        for summary in pipelines {
-            let known = || others.iter().map(|it| (&it.summary, &it.tree)).chain(head);
-            if known().any(|(it, _)| it.source == summary.source) {
-                continue;
+        let others =
+            pipelines.into_iter().filter(|it| head.is_none_or(|(head, _)| head.id != it.id));
+        let read = |summary| Ok((summary, self.tree_at_merge(summary, merged_at)?));
+        let others: Vec<_> = others.map(read).collect::<Result<_>>()?;
+        let all = || others.iter().map(|(summary, tree)| (*summary, tree)).chain(head);
+        let mut last_results = HashMap::new();
+        for (summary, tree) in all() {
+            for (id, name, status) in tree.entries() {
+                if matches!(status, Status::Success | Status::Failed) {
+                    let last = last_results.entry((&summary.git_ref, name)).or_insert(id);
+                    *last = id.max(*last);
+                }
             }
-            let newer =
-                known().filter(|(it, _)| it.id > summary.id && it.git_ref == summary.git_ref);
-            let rerun = newer.flat_map(|(_, tree)| tree.names()).collect();
-            let (summary, tree) = (summary.clone(), self.tree_at_merge(summary, merged_at)?);
-            others.push(OtherPipeline { summary, tree, rerun, shared: shared.clone() });
         }
-        Ok(others)
+        let names = |tree: &PipelineTree| Vec::from_iter(tree.entries().map(|it| it.1.to_owned()));
+        let mut shared: HashSet<_> = head.iter().flat_map(|(_, tree)| names(tree)).collect();
+        let describe = |&(summary, ref tree): &(&Pipeline, PipelineTree)| {
+            let own: HashSet<_> = tree.entries().map(|(id, ..)| id).collect();
+            let rerun = tree.entries().filter(|(id, name, _)| {
+                let last = last_results.get(&(&summary.git_ref, name));
+                last.is_some_and(|last| last > id && !own.contains(last))
+            });
+            let other = OtherPipeline {
+                summary: summary.clone(),
+                tree: tree.clone(),
+                rerun: rerun.map(|(_, name, _)| name.to_owned()).collect(),
+                shared: shared.clone(),
+                is_newest_of_ref: !all()
+                    .any(|(it, _)| it.id > summary.id && it.git_ref == summary.git_ref),
+            };
+            shared.extend(names(tree));
+            other
+        };
+        Ok(others.iter().map(describe).collect())
     }
 }
 
@@ -61,7 +82,7 @@ impl OtherPipeline {
         });
         let status = match self.summary.status {
             status if has_more && !status.is_finished() => status,
-            Status::Failed if self.tree.names().next().is_none() => Status::Failed,
+            _ if self.failed_without_a_job() => Status::Failed,
             _ => Status::Success,
         };
         Fold { tree: &self.tree, counts: &|name, status| self.counts(name, status) }
@@ -71,8 +92,14 @@ impl OtherPipeline {
     /// Whatever else of it still runs. What was cancelled has not failed.
     pub fn has_failed(&self) -> bool {
         let counts = |name: &str, status| status != Status::Canceled && !self.rerun.contains(name);
-        self.summary.status == Status::Failed && self.rerun.is_empty()
+        self.failed_without_a_job()
             || Fold { tree: &self.tree, counts: &counts }.has_failure(&self.summary)
+    }
+
+    /// As after an invalid CI file.
+    fn failed_without_a_job(&self) -> bool {
+        let is_explained = self.tree.entries().any(|(.., status)| status == Status::Failed);
+        self.summary.status == Status::Failed && self.is_newest_of_ref && !is_explained
     }
 
     fn counts(&self, name: &str, status: Status) -> bool {

@@ -43,10 +43,10 @@ impl PipelineTree {
         self.bridges.iter().chain(&self.foreign_bridges)
     }
 
-    /// Of its jobs and trigger jobs.
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        let jobs = self.jobs.iter().map(|job| &job.name);
-        jobs.chain(self.all_bridges().map(|bridge| &bridge.name)).cloned()
+    /// Its jobs and trigger jobs alike.
+    pub fn entries(&self) -> impl Iterator<Item = (JobId, &str, Status)> {
+        let jobs = self.jobs.iter().map(|job| (job.id, &*job.name, job.status));
+        jobs.chain(self.all_bridges().map(|bridge| (bridge.id, &*bridge.name, bridge.status)))
     }
 
     /// `root` is the pipeline whose tree this is.

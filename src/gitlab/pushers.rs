@@ -75,7 +75,10 @@ impl<'a> PushSearch<'a> {
         let all = pushes_around(self.gitlab, self.request, since)?;
         let own = source_pushes(&all, self.request);
         let recent: Vec<_> = all.iter().filter(|it| it.created_at >= since - CLOCK_SKEW).collect();
-        let collapsed: Vec<_> = recent.iter().copied().filter(|push| push.is_collapsed()).collect();
+        let is_in_time =
+            |push: &PushEvent| self.request.merged_at.is_none_or(|at| push.created_at <= at);
+        let collapsed: Vec<_> =
+            recent.iter().filter(|it| it.is_collapsed() && is_in_time(it)).collect();
         let may_be_anothers =
             |user: &User| collapsed.iter().any(|push| push.author.as_ref() != Some(user));
 

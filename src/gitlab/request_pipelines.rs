@@ -59,25 +59,27 @@ impl GitLab {
             None if has_more => self.latest_pipeline(project.id, branch, decides)?,
             found => found.cloned(),
         };
-        let beside = |it: &&Pipeline| latest.as_ref().is_some_and(|last| last.sha == it.sha);
-        let of_commit =
-            latest.iter().chain(pipelines.iter().filter(|it| decides(it)).filter(beside));
-        let is_red =
-            self.other_pipelines(of_commit, None, None)?.iter().any(OtherPipeline::has_failed);
+        // A newer pipeline may have a failed job while its other jobs run.
+        let is_recent = |it: &&Pipeline| {
+            latest.as_ref().is_none_or(|last| it.id > last.id || it.sha == last.sha)
+        };
+        let older = latest.iter().filter(|last| pipelines.iter().all(|it| it.id != last.id));
+        let recent = pipelines.iter().filter(is_recent).chain(older);
+        let recent = self.other_pipelines(recent, None, None)?;
+        let is_red = recent.iter().any(OtherPipeline::has_failed);
+        let bridges = recent.into_iter().flat_map(|it| it.tree.bridges);
+        pipelines.extend(bridges.filter_map(|bridge| bridge.downstream_pipeline));
         let are_required = self.pipelines_must_succeed(project)?;
         Ok(BranchChecks { is_red, are_required, pipelines, has_more })
     }
 
     /// Each job from the first pipeline in which it kept files. The push's pipeline comes first,
     /// since the others may run only a few jobs. A pipeline of another ref could be anybody's.
-    pub(super) fn baseline_jobs(
-        &self,
-        request: &Request,
-        commit: &Oid,
-    ) -> Result<Option<Vec<Job>>> {
+    pub(super) fn baseline_jobs(&self, request: &Request, commit: &Oid) -> Result<Vec<Job>> {
         let mut pipelines = self.commit_pipelines(request.id.project, commit)?;
         pipelines.retain(|it| it.git_ref.as_ref() == Some(&request.target_branch));
         pipelines.retain(|it| runs_usual_jobs(it) && !it.began_after(request.merged_at));
+        pipelines.retain(|it| it.status != Status::Canceled);
         pipelines.sort_by_key(|it| it.source != Some(PipelineSource::Push));
         let mut jobs: Vec<Job> = Vec::new();
         for pipeline in pipelines.iter().take(BASELINE_PIPELINES) {
@@ -85,6 +87,6 @@ impl GitLab {
             more.retain(|job| job.has_archive() && jobs.iter().all(|it| it.name != job.name));
             jobs.append(&mut more);
         }
-        Ok((!pipelines.is_empty()).then_some(jobs))
+        Ok(jobs)
     }
 }

@@ -106,7 +106,7 @@ impl Actor {
                 .or_else(|| pushers().find(is_other).map(|it| other(it, "pushed some of it")))
                 .or_else(|| {
                     let commit = origin.unrecorded.as_ref()?.short();
-                    Some(format!("GitLab has recorded no push of commit {commit}"))
+                    Some(format!("the host has recorded no push of commit {commit}"))
                 });
             return match doubt {
                 Some(doubt) => (Self::Unknown, doubt),

@@ -206,6 +206,36 @@ fn the_gate_fetches_the_baseline_of_the_commit_that_the_change_starts_from() {
 }
 
 #[test]
+fn the_tip_stands_in_for_a_base_whose_pipeline_was_cancelled() {
+    let gitlab = GitLab::start();
+    let project = gitlab.project("acme/shop");
+    let old = || Job::scan(Scan::sast().finding("Critical", "shell", "app/old.js", 1));
+    project.commit("main", Commit::new("feat: old").file("app/old.js", "run(a)\n"));
+    project.run("main", Ci::of([Job::new("semgrep-sast").status("canceled")]));
+    let change = project.change().file("app/old.js", "run(a)\nmore()\n");
+    change.ci(Ci::green().job(old())).open();
+    project.commit("main", Commit::new("docs: more").file("docs/more.md", "more\n"));
+    let tip = project.run(
+        "main",
+        Ci::green().without("semgrep-sast").child("scans", Ci::of([old().status("running")])),
+    );
+    let sweep = || {
+        crate::gate::job(&gitlab).run(&[
+            "gate",
+            "--project",
+            "acme/shop",
+            "--all",
+            "--format",
+            "json",
+        ])
+    };
+    assert_eq!(sweep().json()[0]["action"], "escalated");
+    tip.child("scans").finish();
+    let report = &sweep().json()[0];
+    assert_eq!(report["action"], "merged", "{report}");
+}
+
+#[test]
 fn lines_of_a_merged_results_pipeline_are_those_of_the_merged_file() {
     let gitlab = GitLab::start();
     let project = gitlab.project("acme/shop");

@@ -173,8 +173,8 @@ impl Forge for Memory {
         self.edit(|it| it.target.clone())
     }
 
-    fn baseline(&self, _: &Request, _: &Oid) -> Result<Option<Vec<Job>>> {
-        Ok(None)
+    fn baseline(&self, _: &Request, _: &Oid) -> Result<Vec<Job>> {
+        Ok(Vec::new())
     }
 
     fn requests(&self, _: Scope, filter: RequestFilter) -> Result<Vec<Request>> {
@@ -261,8 +261,8 @@ impl Forge for Memory {
         Ok(PipelineJobs { pipeline, jobs, earlier_attempts: Vec::new(), triggers: Vec::new() })
     }
 
-    fn job_at(&self, _: &Project, _: &str) -> Result<Option<Job>> {
-        Ok(None)
+    fn attempts_at(&self, _: &Project, _: &str) -> Result<Vec<Job>> {
+        Ok(Vec::new())
     }
 
     fn archive(&self, _: &Job) -> Result<Archive> {

@@ -58,6 +58,12 @@ fn only_a_later_run_of_the_same_job_on_the_same_ref_undoes_a_failure() {
     for (pipelines, action) in [
         (vec![red(), of(&[("preview", "success")]).source("api")], "escalated"),
         (vec![red(), of(&[("e2e", "success")]).source("web")], "merged"),
+        (vec![red(), of(&[("build", "success"), ("e2e", "manual")]).source("web")], "escalated"),
+        (vec![red().source("web"), of(&[("preview", "success")]).source("web")], "escalated"),
+        (
+            vec![of(&[("e2e", "canceled")]), of(&[("build", "success"), ("e2e", "manual")])],
+            "merged",
+        ),
         (vec![of(&[("test", "canceled")])], "merged"),
         (vec![of(&[("test", "running")])], "waiting"),
         (vec![of(&[("build", "success"), ("deploy", "manual")])], "merged"),
@@ -86,12 +92,24 @@ fn the_target_is_red_until_the_job_that_failed_there_has_passed() {
         (vec![Ci::green().child("more", one("failed").optional())], "merged"),
         (vec![one("failed"), Ci::of([Job::new("docs")]).source("trigger")], "waiting"),
         (vec![one("failed"), one("success").source("web")], "merged"),
+        (vec![one("failed"), one("manual").source("web")], "waiting"),
+        (vec![one("failed").source("web"), Ci::of([Job::new("docs")]).source("web")], "waiting"),
+        (vec![one("failed").job(Job::new("slow").status("running"))], "waiting"),
     ] {
         let rig = Rig::new();
         pipelines.iter().for_each(|ci| drop(rig.project.run("main", ci.clone())));
         let request = rig.project.change().open();
         assert_eq!(rig.gate(&request).json()["action"], action, "{pipelines:?}");
     }
+}
+
+#[test]
+fn a_retry_in_an_older_pipeline_clears_the_target() {
+    let rig = Rig::new();
+    let older = rig.project.run("main", one("failed"));
+    rig.project.run("main", one("failed").source("web"));
+    older.add_job(Job::new("e2e"));
+    rig.expect(&rig.project.change().open(), "merged");
 }
 
 #[test]

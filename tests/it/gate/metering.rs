@@ -102,6 +102,13 @@ fn running_an_agents_job_again_adds_to_the_spend() {
     let request = project.change().no_session().ci(Ci::green().job(agent("first"))).open();
     request.run(Ci::green().job(agent("second"))).add_job(agent("third"));
     assert_eq!(gate(&gitlab, &project, &request)["verdict"]["spend"]["usd"], "6");
+
+    let task = project.run("main", Ci::of([agent("fourth")]));
+    task.add_job(agent("fifth"));
+    let message = format!("feat: add\n\nCharter-Usage: {}", task.job_url("agent"));
+    let commit = Commit::new(&message).file("docs/a.md", "words\n");
+    let request = project.change().commit(commit).no_session().open();
+    assert_eq!(gate(&gitlab, &project, &request)["verdict"]["spend"]["usd"], "4");
 }
 
 #[test]
