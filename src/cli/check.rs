@@ -187,8 +187,7 @@ fn ask_host(
     let has_findings = facts.evidence.iter().any(|it| it.new_findings().next().is_some());
     if has_findings && args.baseline.is_empty() {
         let (mut intake, mut tested) = (read_inputs(args, repo), tested(repo, ci, &span, facts)?);
-        tested.baseline =
-            gather::read_baseline(forge, &request, &tested.span, |_| true, &mut intake)?;
+        tested.baseline = gather::read_baseline(forge, &request, &tested, |_| true, &mut intake)?;
         facts.evidence = Some(gather::place_reports(intake.finish(charter).0, &tested)?);
     }
     Ok(())

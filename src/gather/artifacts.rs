@@ -1,10 +1,13 @@
 //! Reports and agents' logs, read from jobs' artifact archives.
 
+use super::evidence::Tested;
 use crate::base::{Error, EvidenceKind, Oid, Result};
-use crate::change::Span;
 use crate::forge::{Archive, Forge, Job, Request};
 use crate::inputs::{Content, File, Intake, Sorted, Sorter, Wanted};
 use crate::spend::{self, Standing};
+
+/// A release can leave a few commits in a row that skip CI.
+const BASELINE_COMMITS: u64 = 4;
 
 /// Takes in a job's reports and logs. A report that the job owes and does not deliver is
 /// unreadable, so that another job's clean report cannot stand in for it. Coverage and a bill of
@@ -38,19 +41,20 @@ pub fn read_job_logs(forge: &dyn Forge, job: &Job, intake: &mut Intake) -> Resul
     Ok(())
 }
 
-/// Takes in the target's reports of the commit that the change starts from, or else of its tip, and
-/// says which commit that was. Only jobs that are `wanted` are downloaded.
+/// Takes in the target's reports of the commit that the change starts from, or else of its tip, or
+/// else of a commit just before, and says which that was. Only `wanted` jobs are downloaded.
 pub fn read_baseline(
     forge: &dyn Forge,
     request: &Request,
-    span: &Span,
+    Tested { repo, span, .. }: &Tested<'_>,
     wanted: impl Fn(&str) -> bool,
     intake: &mut Intake,
 ) -> Result<Option<Oid>> {
     let branch = span.target_name.as_str();
-    for commit in
-        [&span.base].into_iter().chain(Some(&span.target).filter(|tip| **tip != span.base))
-    {
+    let mut commits = repo.first_parents(&span.base, BASELINE_COMMITS)?;
+    commits.insert(commits.len().min(1), span.target.clone());
+    commits.dedup();
+    for commit in &commits {
         let mut jobs = forge.baseline(request, commit)?;
         jobs.retain(|job| wanted(job.family()));
         for job in &jobs {

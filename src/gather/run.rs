@@ -49,7 +49,7 @@ impl RequestFacts {
         let compared = intake.jobs_to_compare();
         if !compared.is_empty() {
             let wanted = |job: &str| compared.contains(job);
-            tested.baseline = read_baseline(forge, request, &tested.span, wanted, &mut intake)?;
+            tested.baseline = read_baseline(forge, request, &tested, wanted, &mut intake)?;
         }
         let (reports, meter) = intake.finish(charter);
         facts.evidence = Some(place_reports(reports, &tested)?);

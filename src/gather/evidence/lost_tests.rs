@@ -60,7 +60,7 @@ pub fn find(
     }
 
     let gone = lost.iter().filter(|(_, skipped, _)| !skipped).map(|(.., case)| written(case));
-    let newer = added_by_target(gone.collect(), tested)?;
+    let newer = not_at_base(gone.collect(), tested)?;
     let mut groups: BTreeMap<_, TestNames> = BTreeMap::new();
     for (report, skipped, case) in lost {
         if skipped || !newer.contains(written(case)) {
@@ -134,9 +134,9 @@ fn written(case: &TestCase) -> &str {
     name.rmatch_indices(' ').nth(1).map_or(name, |(at, _)| name[at..].trim())
 }
 
-/// A baseline of the target's tip has the tests that were added since the change began. Gives those
-/// of the names that the target has written since then, in files that did not have them.
-fn added_by_target<'a>(names: Vec<&'a str>, tested: &Tested<'_>) -> Result<HashSet<&'a str>> {
+/// A baseline of another commit than the change's base has tests that the change never had. Gives
+/// those of the names that are written there, in files that do not have them at the base.
+fn not_at_base<'a>(names: Vec<&'a str>, tested: &Tested<'_>) -> Result<HashSet<&'a str>> {
     let span = &tested.span;
     if names.is_empty() || tested.baseline_commits() == [&span.base] {
         return Ok(HashSet::new());
@@ -145,8 +145,9 @@ fn added_by_target<'a>(names: Vec<&'a str>, tested: &Tested<'_>) -> Result<HashS
     let found = |text: &[u8]| -> HashSet<usize> {
         search.find_overlapping_iter(text).map(|found| found.pattern().as_usize()).collect()
     };
-    let (_, added) = tested.repo.read_diff(&span.base, &span.target, |_, content| {
-        &found(content.new) - &found(content.old)
-    })?;
+    let other = tested.baseline.as_ref().unwrap_or(&span.target);
+    let (_, added) = tested
+        .repo
+        .read_diff(&span.base, other, |_, content| &found(content.new) - &found(content.old))?;
     Ok(added.into_iter().flatten().filter_map(|index| names.get(index).copied()).collect())
 }

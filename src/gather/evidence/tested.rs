@@ -11,7 +11,7 @@ use crate::content::dependencies::Lockfile;
 use crate::evidence::{Package, Reported};
 
 pub struct Tested<'a> {
-    pub(super) repo: &'a Repo,
+    pub repo: &'a Repo,
     pub span: Span,
     pub(super) files: Cow<'a, [ChangedFile]>,
     /// The change's own commits.

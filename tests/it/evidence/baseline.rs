@@ -236,6 +236,21 @@ fn the_tip_stands_in_for_a_base_whose_pipeline_was_cancelled() {
 }
 
 #[test]
+fn an_earlier_commit_stands_in_for_a_base_that_skipped_ci() {
+    let ci = |tests| Ci::green().job(Job::new("test").report("junit", "junit.xml", junit(tests)));
+    for (tests, expected) in [("c.adds c.pays", &[][..]), ("c.adds", &["test-weakened"])] {
+        let gitlab = GitLab::start();
+        let project = gitlab.project("acme/shop");
+        project.commit("main", Commit::new("test: all").file("tests/a.txt", "adds pays refunds\n"));
+        project.run("main", ci("c.adds c.pays c.refunds"));
+        project
+            .commit("main", Commit::new("test: less [skip ci]").file("tests/a.txt", "adds pays\n"));
+        let report = gate(&gitlab, &project, &project.change().ci(ci(tests)).open());
+        assert_eq!(rules(&report), expected, "{report}");
+    }
+}
+
+#[test]
 fn lines_of_a_merged_results_pipeline_are_those_of_the_merged_file() {
     let gitlab = GitLab::start();
     let project = gitlab.project("acme/shop");
