@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::GitLab;
 use super::check_state::Fold;
 use super::pipelines::PipelineTree;
-use crate::forge::{CHECK_JOB, CheckState, Job, Pipeline, Status, Time, WAKE_JOB};
+use crate::forge::{CHECK_JOB, CheckState, Job, Pipeline, PipelineSource, Status, Time, WAKE_JOB};
 use crate::http::Result;
 
 #[derive(Debug, Clone)]
@@ -28,8 +28,11 @@ impl GitLab {
         head: Option<(&Pipeline, &PipelineTree)>,
         merged_at: Option<Time>,
     ) -> Result<Vec<OtherPipeline>> {
-        let others =
-            pipelines.into_iter().filter(|it| head.is_none_or(|(head, _)| head.id != it.id));
+        let pipelines = Vec::from_iter(pipelines);
+        let others = pipelines.iter().copied().filter(|it| {
+            head.is_none_or(|(head, _)| head.id != it.id)
+                && !pipelines.iter().any(|newer| replaces(newer, it))
+        });
         let read = |summary| Ok((summary, self.tree_at_merge(summary, merged_at)?));
         let others: Vec<_> = others.map(read).collect::<Result<_>>()?;
         let all = || others.iter().map(|(summary, tree)| (*summary, tree)).chain(head);
@@ -63,6 +66,16 @@ impl GitLab {
         };
         Ok(others.iter().map(describe).collect())
     }
+}
+
+/// A push or a merge request runs all of its jobs each time. A person or a script may choose a few.
+fn replaces(newer: &Pipeline, older: &Pipeline) -> bool {
+    let runs_the_same = match newer.source {
+        Some(PipelineSource::MergeRequestEvent) => true,
+        None | Some(PipelineSource::Push) => newer.sha == older.sha,
+        _ => false,
+    };
+    newer.id > older.id && newer.source == older.source && runs_the_same
 }
 
 impl OtherPipeline {
