@@ -5,10 +5,11 @@ super::term! {
     Rule {
         BudgetCredits, BudgetUsd, BudgetCarbon, BudgetRisk, BudgetFiles, BudgetLines, SpendUnknown,
         ProtectedPath, OutsideAllowed, SpecialFile, EmptyChange,
+        NeedsReview, DependencyChange, SafeguardRemoved, NewHost,
         InvalidCharter,
         EvidenceMissing, TestsFailed, BlockingFinding, Licence,
         DynamicCode, EncodedBlob, DownloadAndRun, InstallHook, ProcessSpawn, AppendedCode,
-        DisguisedFile, HiddenText, FlowPrivilege, TooLarge,
+        DisguisedFile, HiddenText, Secret, FlowPrivilege, TooLarge,
         Suppression, TestWeakened,
     }
 }
@@ -17,6 +18,8 @@ super::term! {
 pub enum Family {
     Budget,
     Path,
+    /// Ordinary work in which a mistake costs so much that a person should read it first.
+    Review,
     /// Applies to people too, because an invalid charter would block every later request.
     Charter,
     Evidence,
@@ -31,10 +34,11 @@ impl Rule {
             BudgetCredits | BudgetUsd | BudgetCarbon | BudgetRisk | BudgetFiles | BudgetLines
             | SpendUnknown => Family::Budget,
             ProtectedPath | OutsideAllowed | SpecialFile | EmptyChange => Family::Path,
+            NeedsReview | DependencyChange | SafeguardRemoved | NewHost => Family::Review,
             InvalidCharter => Family::Charter,
             EvidenceMissing | TestsFailed | BlockingFinding | Licence => Family::Evidence,
             DynamicCode | EncodedBlob | DownloadAndRun | InstallHook | ProcessSpawn
-            | AppendedCode | DisguisedFile | HiddenText | FlowPrivilege | TooLarge => {
+            | AppendedCode | DisguisedFile | HiddenText | Secret | FlowPrivilege | TooLarge => {
                 Family::Tripwire
             }
             Suppression | TestWeakened => Family::Silencing,
