@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::syntax::stated;
-use super::{At, Budgets, Patterns};
+use super::{At, Budgets, Dependencies, Patterns};
 use crate::base::{Username, term};
 
 /// An account whose work may be merged, and what is different for it.
@@ -19,6 +19,9 @@ pub struct Agent {
     /// Protected files that this agent alone may change.
     #[serde(default)]
     pub unprotect: Patterns,
+    /// Takes the place of the charter's `dependencies` for the commits that this agent pushed.
+    #[serde(default, deserialize_with = "stated")]
+    pub dependencies: Option<Dependencies>,
     #[serde(default)]
     pub budgets: Budgets,
     /// `none` for a bot that calls no model.

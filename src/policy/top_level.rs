@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::evidence::Evidence;
-use super::syntax::or_default;
+use super::syntax::{or_default, stated};
 use super::{
-    Agent, At, Budgets, Canary, Chronicle, Exemption, Flow, Guard, Licences, NamePattern, Paths,
-    Repair, Risk, Stages,
+    Agent, At, Budgets, Canary, Chronicle, Dependencies, Exemption, Flow, Guard, Licences,
+    NamePattern, Paths, Repair, Risk, Stages,
 };
 use crate::base::quantity::Count;
 use crate::base::{Username, term};
@@ -44,6 +44,9 @@ pub struct Policy {
     pub budgets: Budgets,
     #[serde(default, deserialize_with = "or_default")]
     pub paths: Paths,
+    /// The version bumps that agents may make. Left out, manifests and lockfiles are protected.
+    #[serde(default, deserialize_with = "stated")]
+    pub dependencies: Option<Dependencies>,
     /// Rules that do not apply to some paths.
     #[serde(default, deserialize_with = "or_default")]
     pub exempt: Vec<Exemption>,

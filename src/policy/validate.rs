@@ -119,7 +119,7 @@ fn lifted_charter(policy: &Policy) -> Vec<Error> {
 
 fn exemptions(policy: &Policy) -> Vec<Error> {
     let exemptable = |rule: Rule| {
-        matches!(rule.family(), Family::Tripwire | Family::Silencing)
+        matches!(rule.family(), Family::Review | Family::Tripwire | Family::Silencing)
             || matches!(rule, Rule::SpecialFile | Rule::BlockingFinding)
     };
     policy
