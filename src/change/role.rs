@@ -1,8 +1,10 @@
 //! What a file is for and what language it is in, told from its path.
 
 mod language;
+mod reading;
 
 pub use language::Language;
+pub use reading::is_test_name;
 use serde::{Deserialize, Serialize};
 
 use crate::base::RepoPath;
@@ -31,11 +33,17 @@ pub enum Role {
 }
 
 impl Role {
+    /// The risk score weighs lines by this, and a stored receipt is scored again from its paths. So
+    /// the answer for a path must never change. Finer distinctions belong in [`Role::when_read`].
     pub fn of(path: &RepoPath) -> Self {
+        let is_named = !listed(WEIGHED_AS_UNKNOWN, &path.extension());
+        Self::in_language(path, if is_named { Language::of(path, b"") } else { Language::Other })
+    }
+
+    fn in_language(path: &RepoPath, language: Language) -> Self {
         let lower = path.as_str().to_ascii_lowercase();
         let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        let language = Language::of(path, b"");
         let role_folders_above = || role_folders(folders, language.is_code());
         let under = |names: &str| role_folders_above().any(|folder| listed(names, folder));
 
@@ -83,7 +91,7 @@ impl Role {
             || stem.starts_with("webpack.");
         if configures && !in_product {
             Self::Config
-        } else if language == Language::Shell
+        } else if language.is_shell()
             || (listed(BUILD_SCRIPTS, name) && !in_product)
             || ends_with_any(name, ".gemspec .podspec .rake .gradle .gradle.kts")
             || under(TOOL_FOLDERS)
@@ -114,7 +122,7 @@ fn may_be_product_code(folder: &str) -> bool {
 }
 
 /// Whether the file's own name follows a convention by which test runners find tests.
-pub fn named_as_test(path: &RepoPath) -> bool {
+fn named_as_test(path: &RepoPath) -> bool {
     let name = path.file_name();
     let Some((stem, extension)) = name.rsplit_once('.') else { return false };
     match extension {
@@ -148,6 +156,8 @@ fn ends_with_any(word: &str, endings: &str) -> bool {
     split_at_byte(endings, b' ').any(|ending| word.as_bytes().ends_with(ending))
 }
 
+/// Endings that have a language, but that the risk score treats as having none.
+const WEIGHED_AS_UNKNOWN: &str = "phtml csx cxx hh hxx mm tofu";
 const LOCKFILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum \
     go.work.sum packages.lock.json package.resolved pylock.toml .terraform.lock.hcl";
 const ASSETS: &str = "png jpg jpeg gif webp avif ico icns bmp tif tiff heic svg woff woff2 ttf ttc \

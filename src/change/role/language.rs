@@ -15,12 +15,20 @@ pub enum Language {
     Ruby,
     /// Kotlin, Groovy and Scala too, which call the same library.
     Java,
-    /// PowerShell and batch files too.
+    Php,
+    CSharp,
+    Swift,
+    /// C++ and Objective-C too.
+    C,
+    /// Batch files too.
     Shell,
+    PowerShell,
     /// A programming language that charter has no grammar for.
     OtherCode,
     /// Dockerfiles, Makefiles and their like: lists of shell commands.
     Recipe,
+    /// OpenTofu and other HCL too.
+    Terraform,
     Yaml,
     Json,
     Toml,
@@ -39,7 +47,12 @@ impl Language {
 
     pub fn is_code(self) -> bool {
         use Language::*;
-        matches!(self, JavaScript | Python | Go | Rust | Ruby | Java | Shell | OtherCode)
+        !matches!(self, Recipe | Terraform | Yaml | Json | Toml | Markup | Prose | Other)
+    }
+
+    /// Code whose statements are commands.
+    pub fn is_shell(self) -> bool {
+        matches!(self, Self::Shell | Self::PowerShell)
     }
 
     /// Code, or a list of commands.
@@ -57,10 +70,16 @@ impl Language {
             "rs" => Self::Rust,
             "rb" | "rake" | "gemspec" | "podspec" | "ru" => Self::Ruby,
             "java" | "kt" | "kts" | "groovy" | "gradle" | "scala" => Self::Java,
-            "sh" | "bash" | "zsh" | "ksh" | "fish" | "bats" | "envrc" | "ps1" | "psm1" | "bat"
-            | "cmd" => Self::Shell,
-            "c" | "h" | "cc" | "cpp" | "hpp" | "cs" | "php" | "swift" | "m" | "dart" | "lua"
-            | "pl" | "ex" | "exs" | "zig" => Self::OtherCode,
+            "php" | "phtml" => Self::Php,
+            "cs" | "csx" => Self::CSharp,
+            "swift" => Self::Swift,
+            "c" | "h" | "cc" | "cpp" | "cxx" | "hh" | "hpp" | "hxx" | "m" | "mm" => Self::C,
+            "sh" | "bash" | "zsh" | "ksh" | "fish" | "bats" | "envrc" | "bat" | "cmd" => {
+                Self::Shell
+            }
+            "ps1" | "psm1" => Self::PowerShell,
+            "dart" | "lua" | "pl" | "ex" | "exs" | "zig" => Self::OtherCode,
+            "tf" | "tfvars" | "hcl" | "tofu" => Self::Terraform,
             "mk" | "dockerfile" | "just" => Self::Recipe,
             "yml" | "yaml" => Self::Yaml,
             "json" | "jsonc" | "json5" | "code-workspace" | "gyp" | "ipynb" => Self::Json,
@@ -89,7 +108,10 @@ impl Language {
             "node" | "nodejs" | "deno" | "bun" | "tsx" | "ts-node" | "zx" => Self::JavaScript,
             "python" | "pypy" | "uv" => Self::Python,
             "ruby" | "jruby" => Self::Ruby,
-            "perl" | "php" | "lua" => Self::OtherCode,
+            "php" => Self::Php,
+            "pwsh" | "powershell" => Self::PowerShell,
+            "swift" => Self::Swift,
+            "perl" | "lua" => Self::OtherCode,
             _ => Self::Shell,
         })
     }

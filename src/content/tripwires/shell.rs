@@ -132,7 +132,7 @@ pub fn is_substituted_into_interpreter(source: &SourceFile<'_>, at: usize) -> bo
     }
     let outer = before[..open].trim_end_matches(['$', '<', '(', ' ']);
     // In code, `eval(` is a call and not a substitution.
-    let is_call = source.language != Language::Shell && before[..open].ends_with("eval");
+    let is_call = !source.language.is_shell() && before[..open].ends_with("eval");
     let runner = words(outer).filter(|word| !word.starts_with(['-', '<'])).last();
     !is_call && runner.is_some_and(is_interpreter)
 }

@@ -2,7 +2,7 @@
 
 use super::{FileScan, Scan, combine, scan};
 use crate::base::Rule;
-use crate::change::{ChangedFile, Content, Status};
+use crate::change::{ChangedFile, Content, Hunk, Status};
 
 /// One file's change. The lines between what both versions start and end with count as added.
 pub fn moved(from: &str, to: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileScan {
@@ -13,14 +13,24 @@ pub fn moved(from: &str, to: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>)
     let head = before.iter().zip(&after).take_while(same).count();
     let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(same).count();
     let added = head as u32 + 1..(after.len() - tail) as u32 + 1;
+    let hunk = Hunk {
+        old: head as u32..(before.len() - tail) as u32,
+        new: added.start - 1..added.end - 1,
+    };
+    let status = match () {
+        _ if from != to => Status::Renamed { from: from.into() },
+        _ if new.is_empty() => Status::Deleted,
+        _ if old.is_empty() => Status::Added,
+        _ => Status::Modified,
+    };
     let file = ChangedFile {
-        status: if from == to { Status::Modified } else { Status::Renamed { from: from.into() } },
+        status,
         added: added.len() as u64,
         deleted: (before.len() - head - tail) as u64,
         added_lines: vec![added],
         ..ChangedFile::modified(to.into())
     };
-    scan(&file, Content { old, new, hunks: &[] })
+    scan(&file, Content { old, new, hunks: &[hunk] })
 }
 
 pub fn edited(path: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileScan {

@@ -31,7 +31,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     let commands = shell::commands(source, &DOWNLOADERS);
     // In a test that starts no process, a command is only a string to be tested on.
     let quotes_only = || {
-        let is_program = source.language.is_code() && source.language != Language::Shell;
+        let is_program = source.language.is_code() && !source.language.is_shell();
         is_program && !source.role.is_own_work() && source.calls().is_empty()
     };
     let direct = without_downloader(source);

@@ -41,10 +41,10 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
             shapes.push(Shape::in_text(source, command, DECODED));
         }
     }
-    if source.language == Language::Shell || !source.language.is_code() {
+    if source.language.is_shell() || !source.language.is_code() {
         shapes.extend(in_one_liners(source));
     }
-    if source.language == Language::Shell && source.role.is_own_work() {
+    if source.language.is_shell() && source.role.is_own_work() {
         let commands = shell::commands(source, &EVAL).into_iter();
         let evals = commands.filter(|command| evaluates_variable(source, command.start));
         shapes.extend(evals.map(|command| Shape::in_text(source, command, EVALUATED)));

@@ -1,12 +1,16 @@
 //! Finds comments and strings. One that is never closed counts as code, so that it hides nothing.
 
+mod heredoc;
 mod markup;
+mod openers;
+mod quote;
 
 use bstr::ByteSlice;
 
+use self::quote::Quote;
 use super::{Kind, Span, is_word_byte};
-use crate::base::limits;
 use crate::base::text::listed;
+use crate::base::{RepoPath, limits};
 use crate::change::role::Language::{self, *};
 
 /// A `/` with no partner this near is taken for division, which keeps the lexer linear.
@@ -14,12 +18,27 @@ const LONGEST_REGEX: usize = 400;
 const BEFORE_A_VALUE: &str = "return case typeof in of from import export default else void throw \
     yield await delete do new if unless when and or not while split match scan gsub sub";
 
-pub fn spans(bytes: &[u8], language: Language) -> Vec<Span> {
+pub fn spans(bytes: &[u8], language: Language, path: &RepoPath) -> Vec<Span> {
+    let is_kotlin_like = language == Java && path.extension() != "java";
     let (heredocs, spans) = Default::default();
-    let mut lexer = Lexer { bytes, language, at: 0, depth: 0, false_starts: 0, heredocs, spans };
+    let mut lexer = Lexer {
+        bytes,
+        language,
+        is_kotlin_like,
+        at: 0,
+        depth: 0,
+        false_starts: 0,
+        heredocs,
+        spans,
+    };
     match language {
         Prose => {}
         Markup => lexer.markup(),
+        Php if path.file_name().ends_with(".blade.php") => lexer.blade(),
+        Php if bytes.contains_str("<?") => {
+            lexer.page_text();
+            lexer.code(None);
+        }
         _ => lexer.code(None),
     }
     lexer.spans
@@ -28,41 +47,14 @@ pub fn spans(bytes: &[u8], language: Language) -> Vec<Span> {
 struct Lexer<'a> {
     bytes: &'a [u8],
     language: Language,
+    /// Kotlin, Groovy and Scala have holes in strings and quoted names, which Java lacks.
+    is_kotlin_like: bool,
     at: usize,
     depth: u64,
     false_starts: u8,
     /// The terminators of here-documents that start on the next line, and whether they interpolate.
     heredocs: Vec<(&'a [u8], bool)>,
     spans: Vec<Span>,
-}
-
-#[derive(Clone, Copy)]
-struct Quote<'a> {
-    close: &'a [u8],
-    /// An opening bracket that takes one `close` for itself.
-    nests: Option<u8>,
-    escapes: bool,
-    multiline: bool,
-    /// What opens code inside the string; its last byte is the bracket.
-    hole: Option<&'static [u8]>,
-}
-
-impl<'a> Quote<'a> {
-    fn line(close: &'a [u8]) -> Self {
-        Self { close, nests: None, escapes: true, multiline: false, hole: None }
-    }
-
-    fn block(close: &'a [u8]) -> Self {
-        Self { multiline: true, ..Self::line(close) }
-    }
-
-    fn raw(close: &'a [u8]) -> Self {
-        Self { escapes: false, ..Self::block(close) }
-    }
-
-    fn with(self, hole: &'static [u8], interpolates: bool) -> Self {
-        Self { hole: interpolates.then_some(hole), ..self }
-    }
 }
 
 impl<'a> Lexer<'a> {
@@ -89,7 +81,11 @@ impl<'a> Lexer<'a> {
                 b'"' | b'\'' | b'`' | b'/' | b'#' | b'%' | b'<' | b'=' if self.literal(byte) => {
                     continue;
                 }
-                b'\\' => self.at += 1,
+                b'?' if self.language == Php && self.rest().starts_with(b"?>") => {
+                    self.page_text();
+                    continue;
+                }
+                b'\\' if self.language != PowerShell => self.at += 1,
                 b'\n' if !self.heredocs.is_empty() => {
                     self.heredoc_bodies();
                     continue;
@@ -108,7 +104,10 @@ impl<'a> Lexer<'a> {
     /// Reads the comment or string that starts here, if one does.
     fn literal(&mut self, byte: u8) -> bool {
         let (rest, previous) = (self.rest(), self.read().last().copied().unwrap_or(b'\n'));
-        let slashes = matches!(self.language, JavaScript | Go | Rust | Java | Json | OtherCode);
+        let slashes = matches!(
+            self.language,
+            JavaScript | Go | Rust | Java | Php | CSharp | Swift | C | Terraform | Json | OtherCode
+        );
         let triple = rest.get(..3).filter(|three| three.iter().all(|&b| b == byte));
         let single = &rest[..1];
         match (self.language, byte) {
@@ -121,11 +120,15 @@ impl<'a> Lexer<'a> {
                 self.block_comment(b"\n=end");
             }
             (Ruby, b'"' | b'\'' | b'`' | b'#') if self.is_ruby_character() => return false,
-            (Python | Ruby, b'#') => self.line_comment(),
+            (Python | Ruby | Terraform, b'#') => self.line_comment(),
+            (Php, b'#') if !rest.starts_with(b"#[") => self.line_comment(),
+            (PowerShell, b'<') if rest.starts_with(b"<#") => self.block_comment(b"#>"),
+            (PowerShell, b'#') if b";{}()".contains(&previous) => self.line_comment(),
+            (PowerShell, b'`') => self.at += 2,
             (_, b'#') if !slashes && previous.is_ascii_whitespace() => self.line_comment(),
             (JavaScript, b'<') => return self.element(),
             (Ruby, b'%') => return self.percent_literal(),
-            (Ruby | Shell, b'<') => return self.heredoc_start(),
+            (Ruby | Shell | Php | Terraform, b'<') => return self.heredoc_start(),
             (JavaScript, b'`') => self.string(0, 1, Quote::block(single).with(b"${", true)),
             (Go, b'`') | (Shell, b'\'') if previous != b'$' => {
                 self.string(0, 1, Quote::raw(single))
@@ -142,7 +145,24 @@ impl<'a> Lexer<'a> {
             }
             (Rust, b'"') => self.rust_string(),
             (Rust, b'\'') => return self.rust_character(),
-            (Java, b'"' | b'\'') if triple.is_some() => self.string(0, 3, Quote::block(&rest[..3])),
+            (Java, b'"' | b'\'') if triple.is_some() || byte == b'"' => {
+                let quote = triple.map_or(Quote::line(single), Quote::block);
+                self.string(
+                    0,
+                    quote.close.len(),
+                    quote.with(b"${", self.is_kotlin_like && byte == b'"'),
+                );
+            }
+            (Java, b'`') if self.is_kotlin_like => self.string(0, 1, Quote::line(single)),
+            (Php, b'"' | b'`' | b'\'') => {
+                self.string(0, 1, Quote::block(single).with(b"{$", byte != b'\''));
+            }
+            (CSharp, b'"') => self.csharp_string(),
+            (Swift, b'"') => self.swift_string(),
+            (C, b'"') => self.c_string(),
+            (PowerShell, b'"' | b'\'') => self.powershell_string(byte),
+            (Terraform, b'"') => self.string(0, 1, Quote::line(single).with(b"${", true)),
+            (Swift | Terraform, b'\'') => return false,
             // An apostrophe inside a word, as in the text of a component or a YAML value.
             (_, b'\'') if previous.is_ascii_alphabetic() && !self.expects_value() => return false,
             (_, b'"' | b'\'') => self.string(0, 1, Quote::line(single)),
@@ -153,7 +173,12 @@ impl<'a> Lexer<'a> {
 
     fn line_comment(&mut self) {
         let (start, rest) = (self.at, self.rest());
-        self.at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        let ends = |at: &usize| matches!(rest[*at..], [b'\n' | b'\r', ..] | [b'?', b'>', ..]);
+        let end = match self.language {
+            Php => memchr::memchr3_iter(b'\n', b'\r', b'?', rest).find(ends),
+            _ => memchr::memchr2(b'\n', b'\r', rest),
+        };
+        self.at += end.unwrap_or(rest.len());
         let is_command = self.language == Go && rest.starts_with(b"//go:generate");
         self.push(start, if is_command { Kind::Text } else { Kind::Comment });
     }
@@ -161,7 +186,7 @@ impl<'a> Lexer<'a> {
     fn block_comment(&mut self, close: &[u8]) {
         let start = self.at;
         self.at += 2;
-        let nests = self.language == Rust;
+        let nests = matches!(self.language, Rust | Swift);
         let mut open = 1_usize;
         while self.at < self.bytes.len() {
             if self.rest().starts_with(close) {
@@ -176,56 +201,6 @@ impl<'a> Lexer<'a> {
             } else {
                 self.at += 1;
             }
-        }
-    }
-
-    /// Reads a string whose `prefix` is already read and whose `opener` is not.
-    fn string(&mut self, prefix: usize, opener: usize, quote: Quote<'_>) {
-        let (mut start, spans_before) = (self.at - prefix, self.spans.len());
-        let mut open = 0_usize;
-        self.at += opener;
-        let (closer, hole_start) = (quote.close.first(), quote.hole.and_then(<[u8]>::first));
-        while let Some(byte) = self.bytes.get(self.at) {
-            if Some(byte) == closer && self.rest().starts_with(quote.close) {
-                self.at += quote.close.len();
-                match open.checked_sub(1) {
-                    Some(fewer) => open = fewer,
-                    None => return self.push(start, Kind::Text),
-                }
-            } else if Some(byte) == hole_start {
-                self.hole(&mut start, quote.hole.unwrap_or_default());
-            } else if *byte == b'\\' && quote.escapes {
-                self.at += match self.rest() {
-                    [_, b'\r', b'\n', ..] => 3,
-                    [_, b'{', ..] if self.language == Python => 1,
-                    _ => 2,
-                };
-            } else if matches!(byte, b'\n' | b'\r') && !quote.multiline {
-                break;
-            } else {
-                open += usize::from(quote.nests == Some(*byte));
-                self.at += 1;
-            }
-        }
-        // A here-document has no closer: its end was found beforehand.
-        if quote.close.is_empty() {
-            self.push(start, Kind::Text);
-        } else {
-            self.spans.truncate(spans_before);
-        }
-    }
-
-    /// Reads the code in a string. `start` is that of the piece of the string being read.
-    fn hole(&mut self, start: &mut usize, opener: &[u8]) {
-        if self.rest().starts_with(b"{{") {
-            self.at += 2;
-        } else if self.rest().starts_with(opener) {
-            self.at += opener.len();
-            self.push(*start, Kind::Text);
-            self.nested_code(opener.last().copied());
-            *start = self.at;
-        } else {
-            self.at += 1;
         }
     }
 
@@ -287,86 +262,6 @@ impl<'a> Lexer<'a> {
             }
         }
         false
-    }
-
-    fn rust_string(&mut self) {
-        let read = self.read();
-        let hashes = read.iter().rev().take_while(|&&byte| byte == b'#').count();
-        match last_word(&read[..read.len() - hashes]) {
-            prefix @ (b"r" | b"br" | b"cr") => {
-                let close = [b"\"".as_slice(), &read[read.len() - hashes..]].concat();
-                self.string(prefix.len() + hashes, 1, Quote::raw(&close));
-            }
-            _ => self.string(0, 1, Quote::block(b"\"")),
-        }
-    }
-
-    /// A lifetime starts with the same mark. Only the characters that could mislead need reading.
-    fn rust_character(&mut self) -> bool {
-        let is_character = matches!(self.rest(), [_, b'\\', ..] | [_, _, b'\'', ..]);
-        if is_character {
-            self.string(0, 1, Quote::line(b"'"));
-        }
-        is_character
-    }
-
-    /// `$'` is a variable and `?"` a character.
-    fn is_ruby_character(&self) -> bool {
-        matches!(self.read(), [.., b'$'] | [.., b' ' | b'(', b'?'])
-    }
-
-    fn percent_literal(&mut self) -> bool {
-        let (letter, open, opener) = match *self.rest() {
-            [_, letter, open, ..] if b"qQwWiIrsx".contains(&letter) => (letter, open, 3),
-            [_, open, ..] if open != b'=' && self.expects_value() => (b'Q', open, 2),
-            _ => return false,
-        };
-        if open.is_ascii_punctuation() {
-            let close = [partner(open)];
-            let quote = Quote { nests: (close != [open]).then_some(open), ..Quote::block(&close) };
-            self.string(0, opener, quote.with(b"#{", b"QWIrx".contains(&letter)));
-        }
-        open.is_ascii_punctuation()
-    }
-
-    fn heredoc_start(&mut self) -> bool {
-        let Some(mut rest) = self.rest().strip_prefix(b"<<") else { return false };
-        let marked = matches!(rest, [b'-' | b'~', ..]);
-        rest = &rest[usize::from(marked)..];
-        if self.language == Shell {
-            rest = rest.strip_prefix(b" ").unwrap_or(rest);
-        }
-        let quote = rest.first().filter(|byte| b"'\"`".contains(byte));
-        rest = &rest[usize::from(quote.is_some())..];
-        let name = &rest[..rest.iter().take_while(|&&byte| is_word_byte(byte)).count()];
-        let is_name =
-            name.first().is_some_and(|b| b.is_ascii_uppercase() || marked || quote.is_some());
-        if !is_name || self.read().ends_with(b"<") {
-            return false;
-        }
-        let start = self.at;
-        self.at = self.bytes.len() - rest.len() + name.len() + usize::from(quote.is_some());
-        self.push(start, Kind::Text);
-        self.heredocs.push((name, quote != Some(&b'\'')));
-        true
-    }
-
-    fn heredoc_bodies(&mut self) {
-        let whole = self.bytes;
-        for (name, interpolates) in std::mem::take(&mut self.heredocs) {
-            let mut end = self.at;
-            let closed = self.rest().lines_with_terminator().any(|line| {
-                end += line.len();
-                line.trim_ascii() == name
-            });
-            if closed {
-                self.bytes = &whole[..end];
-                let hole: &[u8] = if self.language == Ruby { b"#{" } else { b"$(" };
-                self.string(0, 0, Quote::block(b"").with(hole, interpolates));
-                self.bytes = whole;
-            }
-            self.at = end;
-        }
     }
 }
 

@@ -17,7 +17,7 @@ pub use self::tokens::Tokens;
 use super::calls::{self, Call};
 use crate::base::{RepoPath, text};
 use crate::change::FileKind;
-use crate::change::role::{Language, Role, in_fixture_folder};
+use crate::change::role::{Language, Role};
 
 pub struct SourceFile<'a> {
     pub path: &'a RepoPath,
@@ -35,11 +35,7 @@ pub struct SourceFile<'a> {
 impl<'a> SourceFile<'a> {
     pub fn new(path: &'a RepoPath, bytes: &'a [u8], kind: FileKind) -> Self {
         let language = Language::of(path, bytes);
-        let role = match Role::of(path) {
-            // Only its `#!` line shows that `test/install` is code.
-            Role::Fixture if language.is_code() && !in_fixture_folder(path) => Role::Test,
-            role => role,
-        };
+        let role = Role::when_read(path, language);
         let opaque =
             language == Language::Other && (kind == FileKind::Binary || role == Role::Asset);
         let mut text = text::decode(if opaque { b"" } else { bytes });
@@ -58,7 +54,7 @@ impl<'a> SourceFile<'a> {
         match self.language {
             Language::Prose => false,
             Language::Markup => self.role == Role::Source,
-            Language::Recipe => true,
+            Language::Recipe | Language::Terraform => true,
             language if language.is_code() => true,
             _ if self.role == Role::Lockfile => false,
             _ if matches!(self.role, Role::Config | Role::Source) => true,
@@ -67,7 +63,7 @@ impl<'a> SourceFile<'a> {
     }
 
     fn spans(&self) -> &[Span] {
-        self.spans.get_or_init(|| lexer::spans(self.text.as_bytes(), self.language))
+        self.spans.get_or_init(|| lexer::spans(self.text.as_bytes(), self.language, self.path))
     }
 
     /// The comment or string that holds the byte at `offset`.
@@ -88,7 +84,7 @@ impl<'a> SourceFile<'a> {
 
     pub fn tokens(&self) -> Tokens<'_> {
         let list = self.tokens.get_or_init(|| tokens::split(self.text.as_bytes(), self.spans()));
-        Tokens::new(&self.text, list)
+        Tokens::new(&self.text, list, self.language)
     }
 
     /// The calls that evaluate code or start a process.

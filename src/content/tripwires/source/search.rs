@@ -8,12 +8,18 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 /// Words to look for, written with spaces between them and compiled on first use.
 pub struct Needles {
     words: &'static str,
+    any_case: bool,
     searcher: OnceLock<AhoCorasick>,
 }
 
 impl Needles {
     pub const fn new(words: &'static str) -> Self {
-        Self { words, searcher: OnceLock::new() }
+        Self { words, any_case: false, searcher: OnceLock::new() }
+    }
+
+    /// For languages that ignore the case of names.
+    pub const fn in_any_case(words: &'static str) -> Self {
+        Self { words, any_case: true, searcher: OnceLock::new() }
     }
 
     /// Matches that are not part of a longer word.
@@ -38,6 +44,7 @@ impl Needles {
         self.searcher.get_or_init(|| {
             AhoCorasick::builder()
                 .match_kind(MatchKind::LeftmostLongest)
+                .ascii_case_insensitive(self.any_case)
                 .kind(Some(AhoCorasickKind::ContiguousNFA))
                 .build(self.words.split(' '))
                 .expect("a few short constant words fit any automaton")

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Kind, Span, is_word_byte};
 use crate::base::text::split_at_byte;
+use crate::change::role::Language;
 
 /// Brackets are followed no deeper, so no token is read by more than this many enclosing calls.
 const DEEPEST: usize = 16;
@@ -36,11 +37,12 @@ pub(super) fn split(bytes: &[u8], spans: &[Span]) -> Vec<Span> {
 pub struct Tokens<'a> {
     text: &'a str,
     list: &'a [Span],
+    language: Language,
 }
 
 impl<'a> Tokens<'a> {
-    pub(super) fn new(text: &'a str, list: &'a [Span]) -> Self {
-        Self { text, list }
+    pub(super) fn new(text: &'a str, list: &'a [Span], language: Language) -> Self {
+        Self { text, list, language }
     }
 
     pub fn all(self) -> Range<usize> {
@@ -79,10 +81,12 @@ impl<'a> Tokens<'a> {
             .is_some_and(|start| self.reads(start, pattern))
     }
 
-    /// After `.` or `::`, though not after the `...` that spreads a value.
+    /// After `.`, `::` or `->`, though not after the `...` that spreads a value or the `.` that
+    /// joins PHP's strings.
     pub fn is_member(self, index: usize) -> bool {
         match (self.back(index, 2), self.back(index, 1)) {
-            (before, ".") => before != ".",
+            (before, ".") => before != "." && self.language != Language::Php,
+            ("-", ">") => matches!(self.language, Language::Php | Language::C),
             (":", ":") => true,
             _ => false,
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::change::ChangedFile;
-use crate::change::role::{Language, Role, named_as_test};
+use crate::change::role::{Language, Role, is_test_name};
 use crate::content::tripwires::source::{Needles, SourceFile, Tokens, fingerprint};
 
 /// How many tokens of an assertion, or of a test's heading, are read.
@@ -148,8 +148,15 @@ impl Inventory {
             }
         }
         // Where charter cannot tell one test from the next, the file is one test.
-        let is_test = source.language == Language::Shell
-            || (source.language == Language::OtherCode && named_as_test(source.path));
+        let is_test = source.language.is_shell()
+            || (matches!(
+                source.language,
+                Language::OtherCode
+                    | Language::Php
+                    | Language::CSharp
+                    | Language::Swift
+                    | Language::C
+            ) && is_test_name(source.path));
         if is_run && is_test && inventory.tests.is_empty() && !source.tokens().all().is_empty() {
             let name = fingerprint(source.path.file_name());
             inventory.tests.push(Item { name, body: source.tokens().all() });

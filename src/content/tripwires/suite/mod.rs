@@ -5,6 +5,8 @@ mod inventory;
 use std::collections::HashSet;
 use std::hash::Hash;
 
+use serde::{Deserialize, Serialize};
+
 pub use self::inventory::InlineTests;
 use self::inventory::{Inventory, Item};
 use super::Sighting;
@@ -12,8 +14,8 @@ use super::multiset::Multiset;
 use super::source::SourceFile;
 use crate::base::text::count;
 use crate::base::{RepoPath, Rule};
-use crate::change::role::{Language, Role, named_as_test};
-use crate::change::{ChangedFile, Status};
+use crate::change::role::{Language, Role, is_test_name};
+use crate::change::{ChangedFile, Hunk, Status};
 
 /// What a change does to the tests of one file.
 #[derive(Debug, Default)]
@@ -33,6 +35,16 @@ pub struct Delta {
     gained_assertions: usize,
     /// The pairs of neighbouring words in new tests and new assertions.
     gained_phrases: Vec<u64>,
+    /// The lines on which an expected value is rewritten.
+    rewritten: Vec<Option<u32>>,
+}
+
+/// An expected value or a snapshot that the change rewrites.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rewrite {
+    pub path: RepoPath,
+    /// None for a snapshot, which is meant whole.
+    pub line: Option<u32>,
 }
 
 #[derive(Debug)]
@@ -42,6 +54,10 @@ struct Lost {
 }
 
 impl Delta {
+    pub fn of(old: &SourceFile<'_>, new: &SourceFile<'_>, file: &ChangedFile, _: &[Hunk]) -> Self {
+        Self::between(old, new, file)
+    }
+
     pub fn between(old: &SourceFile<'_>, new: &SourceFile<'_>, file: &ChangedFile) -> Self {
         let inline = InlineTests::of(new);
         let grew = match new.role {
@@ -76,6 +92,7 @@ impl Delta {
             lost_assertions: lost_assertions.iter().map(lose).collect(),
             gained_assertions: gained_assertions.len(),
             gained_phrases: gained.flat_map(|item| item.phrases(new)).collect(),
+            rewritten: Vec::new(),
         }
     }
 }
@@ -87,7 +104,7 @@ fn is_run(source: &SourceFile<'_>) -> bool {
             matches!(source.role, Role::Source | Role::Test | Role::Script | Role::Docs)
         }
         Language::Go | Language::Python | Language::Ruby => {
-            source.role == Role::Test && named_as_test(source.path)
+            source.role == Role::Test && is_test_name(source.path)
         }
         language => source.role == Role::Test && language.is_code(),
     }
@@ -97,7 +114,7 @@ fn is_run(source: &SourceFile<'_>) -> bool {
 /// by folder instead.
 fn loses_its_name(old: &SourceFile<'_>, new: &SourceFile<'_>) -> bool {
     let by_folder = new.language == Language::Rust || new.path.as_str().contains("__tests__/");
-    named_as_test(old.path) && !named_as_test(new.path) && !by_folder
+    is_test_name(old.path) && !is_test_name(new.path) && !by_folder
 }
 
 /// The items that only `before` has, and those that only `after` has.
@@ -122,6 +139,13 @@ fn only_in<'a, T, K: Hash + Eq + 'a>(
 fn module_name(source: &SourceFile<'_>) -> String {
     let path = source.path.as_str().trim_end_matches("/mod.rs").trim_end_matches(".rs");
     path.rsplit('/').next().unwrap_or(path).to_owned()
+}
+
+pub fn rewrites(files: &[(&RepoPath, &Delta)]) -> Vec<Rewrite> {
+    let of_file = |&(path, delta): &(&RepoPath, &Delta)| {
+        Vec::from_iter(delta.rewritten.iter().map(|&line| Rewrite { path: path.clone(), line }))
+    };
+    files.iter().flat_map(of_file).collect()
 }
 
 pub fn losses(files: &[(&RepoPath, &Delta)]) -> Vec<Sighting> {

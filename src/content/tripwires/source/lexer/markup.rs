@@ -1,4 +1,4 @@
-//! Scripts inside HTML, and JSX elements inside scripts.
+//! Scripts and PHP inside HTML, and JSX elements inside scripts.
 
 use bstr::ByteSlice;
 
@@ -23,6 +23,36 @@ impl Lexer<'_> {
             self.code(None);
             self.at = self.bytes.len();
         }
+    }
+
+    /// Reads the page up to the next `<?`, where PHP starts again.
+    pub(super) fn page_text(&mut self) {
+        let (start, rest) = (self.at, self.rest());
+        let opens = |at: &usize| !rest[*at..].starts_with(b"<?xml");
+        self.at += rest.find_iter("<?").find(opens).map_or(rest.len(), |at| at + 2);
+        self.push(start, Kind::Text);
+    }
+
+    /// A Blade template is text, but for the PHP between these marks.
+    pub(super) fn blade(&mut self) {
+        const MARKS: [(&str, &str); 4] =
+            [("<?", "?>"), ("@php(", "\n"), ("{{", "}}"), ("{!!", "!!}")];
+        let (page, mut start) = (self.bytes, 0);
+        while let rest @ [_, ..] = self.rest() {
+            let mut marks = MARKS.iter().chain(&[("@php", "@endphp")]);
+            let mark = marks.find(|(open, _)| rest.starts_with(open.as_bytes()));
+            let Some((open, close)) = mark.filter(|_| !rest.starts_with(b"{{--")) else {
+                self.at += 1;
+                continue;
+            };
+            let end = self.at + rest.find(close).unwrap_or(rest.len());
+            self.at += open.len();
+            self.push(start, Kind::Text);
+            self.bytes = &page[..end.max(self.at)];
+            self.code(None);
+            (start, self.at, self.bytes) = (self.bytes.len(), self.bytes.len(), page);
+        }
+        self.push(start, Kind::Text);
     }
 
     /// Reads the JSX element that starts here, if one does.

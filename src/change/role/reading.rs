@@ -1,0 +1,82 @@
+//! The role by which a file's content is scanned, which knows more conventions than its weight does.
+
+use super::{Language, PRODUCT_FOLDERS, Role, ends_with_any, in_fixture_folder, named_as_test};
+use crate::base::RepoPath;
+use crate::base::text::listed;
+
+/// As in `ShopTests/`, `Shop.Test/` and Kotlin's `commonTest/`. The capital tells them from
+/// `contests/`.
+const TEST_PROJECTS: &str = "Tests .Test .Specs .Benchmarks commonTest jvmTest unitTest";
+/// At the top of a repository only, since deeper down they often hold product code.
+const TOP_TOOL_FOLDERS: &str = "extra dev devtools dev-tools build-tools buildtools build-scripts \
+    build-logic build-aux packaging fastlane eng";
+
+impl Role {
+    /// `language` is that of the content, which a `#!` line may have decided.
+    pub fn when_read(path: &RepoPath, language: Language) -> Self {
+        let folders = || path.folder().split('/');
+        match Self::in_language(path, Language::of(path, b"")) {
+            // Only its `#!` line shows that `test/install` is code.
+            Self::Fixture if language.is_code() && !in_fixture_folder(path) => Self::Test,
+            Self::Config | Self::Fixture if path.file_name().contains(".tftest.") => Self::Test,
+            Self::Source | Self::Script if language.is_code() && is_test_name(path) => Self::Test,
+            role @ (Self::Source | Self::Script) if language.is_code() => {
+                let has_projects = matches!(
+                    language,
+                    Language::CSharp | Language::Swift | Language::Java | Language::C
+                );
+                let in_product = folders().any(|folder| listed(PRODUCT_FOLDERS, folder));
+                if has_projects && folders().any(|folder| ends_with_any(folder, TEST_PROJECTS)) {
+                    Self::Test
+                } else if !in_product && folders().take(1).any(|top| listed(TOP_TOOL_FOLDERS, top))
+                {
+                    Self::Script
+                } else {
+                    role
+                }
+            }
+            role => role,
+        }
+    }
+}
+
+/// Whether the file's own name follows a convention by which test runners find tests.
+pub fn is_test_name(path: &RepoPath) -> bool {
+    let Some((stem, extension)) = path.file_name().rsplit_once('.') else { return false };
+    named_as_test(path)
+        || match extension {
+            "c" | "cc" | "cpp" | "cxx" | "m" | "mm" => {
+                ends_with_any(stem, "_tests _unittest Test Tests") || stem.starts_with("test_")
+            }
+            "ps1" => ends_with_any(stem, ".Tests .tests"),
+            "php" => stem.ends_with("Cest"),
+            "hcl" | "tofu" => stem.ends_with(".tftest"),
+            _ => false,
+        }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Role::*;
+    use super::*;
+
+    #[test]
+    fn content_is_read_by_more_conventions_than_it_is_weighed_by() {
+        for (read, weighed, paths) in [
+            (Test, Source, "ShopTests/Cart.swift src/Shop.UnitTests/A.cs src/a_unittest.cc"),
+            (Test, Script, "Sum.Tests.ps1"),
+            (Test, Config, "a.tftest.hcl"),
+            (Script, Source, "extra/release.js dev/seed.py tools/a.cxx"),
+            (Source, Source, "contests/A.cs app/abTests/a.ts server/extra/a.js extra/src/a.js"),
+        ] {
+            for path in paths.split(' ').map(RepoPath::from) {
+                let language = Language::of(&path, b"");
+                assert_eq!(
+                    (Role::when_read(&path, language), Role::of(&path)),
+                    (read, weighed),
+                    "{path}"
+                );
+            }
+        }
+    }
+}
