@@ -3,7 +3,7 @@
 //! Every command gathers facts, hands them to the pure [`judge`], and then prints or acts on the
 //! verdict. The modules are listed top row first; each imports only from rows below its own.
 //!
-//! This library serves the `charter` binary and its tests. It is not a stable interface.
+//! A module is public only if the binary, a benchmark or a fuzz target needs it. None is stable.
 
 #![cfg_attr(
     not(test),
@@ -20,11 +20,11 @@
 
 pub mod cli;
 
-pub mod gitlab;
+mod gitlab;
 
 mod audit;
 mod delivery;
-pub mod gate;
+mod gate;
 mod setup;
 
 pub mod gather;
@@ -45,7 +45,11 @@ pub mod flows;
 pub mod policy;
 pub mod spend;
 
-pub mod http;
-pub mod tables;
+mod http;
+mod tables;
 
 pub mod base;
+
+#[cfg(test)]
+#[path = "../tests/unit/mod.rs"]
+mod tests;

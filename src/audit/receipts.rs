@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::post;
 use super::run::{Audit, audit};
 use super::subject::Subject;
-use crate::base::{Error, Oid, Result};
+use crate::base::{Oid, Result};
 use crate::forge::{
     DeliveryIndex, DeliveryOutline, EventKind, Marker, Number, Request, RequestState,
 };
@@ -55,17 +55,12 @@ impl<'a> Receipts<'a> {
         Self { workspace, options, deliveries: DeliveryIndex::default() }
     }
 
-    pub fn issue(&mut self, number: Number) -> Result<Receipt> {
-        self.issue_for(number, true)
-    }
-
     /// A person's change gets no note and no record, so a sweep reads no further than who made it.
-    pub(super) fn issue_for(&mut self, number: Number, audits_people: bool) -> Result<Receipt> {
+    pub fn issue(&mut self, number: Number, audits_people: bool) -> Result<Receipt> {
         let (forge, id) = (self.workspace.forge, self.workspace.request_id(number));
         let request = forge.request(id)?;
         if matches!(request.state, RequestState::Locked | RequestState::Unknown) {
-            return Err(Error::new(format_args!("{} is still merging !{number}", id.host.name()))
-                .remedy("run this again when it has finished"));
+            return Err(id.still_merging());
         }
         let Earlier { trusted: earlier, unproven } =
             self.options.ledger.map(|it| it.earlier(&request)).transpose()?.unwrap_or_default();
@@ -78,45 +73,36 @@ impl<'a> Receipts<'a> {
             }
             _ => forge.deliveries()?.landed_commit(&self.workspace.repo, &request)?,
         };
-        let subject = Subject {
-            workspace: &self.workspace,
-            request: &request,
-            landed,
-            earlier: earlier.as_ref(),
-        };
+        let (workspace, request) = (&self.workspace, &request);
+        let subject = Subject { workspace, request, landed, earlier: earlier.as_ref() };
         let (in_force, read) = match subject.read(&thread)? {
             Ok(found) => found,
             Err(reason) => {
                 let (run, verdict) = earlier.map(|it| (it.run, it.verdict)).unzip();
-                return Ok(Receipt { run, verdict, ..self.skipped(&request, reason) });
+                return Ok(Receipt { run, verdict, ..self.skipped(request, reason) });
             }
         };
         let (actor, _) = Actor::of(&in_force.charter, &read.facts.origin, read.facts.emails());
         if actor == Actor::Human && earlier.is_none() && !audits_people {
-            return Ok(self.skipped(&request, BY_PEOPLE.to_owned()));
+            return Ok(self.skipped(request, BY_PEOPLE.to_owned()));
         }
-        let outline =
-            outline(&self.workspace, &mut self.deliveries, &request, subject.landed.as_ref())?;
-        let memo = memo(&request, &thread, &outline);
+        let outline = outline(workspace, &mut self.deliveries, request, subject.landed.as_ref())?;
+        let memo = memo(request, &thread, &outline);
         let mut audit = audit(&subject, &thread, (in_force, read), outline)?;
-        let mut receipt = Receipt { reason: None, ..self.skipped(&request, String::new()) };
+        let mut receipt = Receipt { reason: None, ..self.skipped(request, String::new()) };
         if let Some(earlier) = &earlier
             && let Some(reason) = reason_to_stand(earlier, &audit.record)
         {
             (receipt.reason, audit.record) = (Some(reason.to_owned()), earlier.clone());
         } else if unproven.is_some_and(|old| knows_more(&old, &audit.record)) {
             receipt.reason = Some(UNPROVEN.to_owned());
-        } else if let Some(reason) =
-            self.skip_reason(&request, &thread, &audit, earlier.as_ref())?
-        {
+        } else if let Some(reason) = self.skip_reason(request, &thread, &audit, earlier.as_ref())? {
             receipt.reason = Some(reason.to_owned());
         } else {
-            self.post(&request, &thread, &mut audit, &mut receipt)?;
+            self.post(request, &thread, &mut audit, &mut receipt)?;
             audit.record.run.memo = match request.state {
                 // While it is open the memo is the gate's.
-                RequestState::Opened => {
-                    earlier.as_ref().and_then(|earlier| earlier.run.memo.clone())
-                }
+                RequestState::Opened => earlier.as_ref().and_then(|it| it.run.memo.clone()),
                 _ => Some(memo).filter(|_| !audit.is_unsettled),
             };
             receipt.record = self.keep(&audit.record, earlier.as_ref())?;
@@ -189,12 +175,8 @@ impl<'a> Receipts<'a> {
     /// Two calls, once the project's releases and deployments are known.
     pub(super) fn is_unchanged(&mut self, listed: &Request, recorded: Option<Run>) -> Result<bool> {
         let Some(Run { memo: Some(then), merge, .. }) = recorded else { return Ok(false) };
-        let outline = outline(
-            &self.workspace,
-            &mut self.deliveries,
-            listed,
-            merge.as_ref().map(|it| &it.commit),
-        )?;
+        let landed = merge.as_ref().map(|it| &it.commit);
+        let outline = outline(&self.workspace, &mut self.deliveries, listed, landed)?;
         Ok(then == memo(listed, &self.workspace.forge.thread(listed.id.into())?, &outline))
     }
 

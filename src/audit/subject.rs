@@ -8,7 +8,6 @@ use crate::gather::{Workspace, lists_branch};
 use crate::judge::{Acceptance, judge};
 use crate::ledger::{CharterInForce, Ending, Record, asked};
 use crate::policy::{Charter, FILE_NAME};
-use crate::render::markdown::{code, prose};
 use crate::render::reason::words;
 
 /// The inner error says why the request gets no receipt.
@@ -45,27 +44,17 @@ impl Subject<'_> {
         Ok(Ok((in_force, read)))
     }
 
-    /// A reaction to a comment looks like an edit. After the merge the gate's note tells them apart:
-    /// it quotes the acceptance that it read, and names the commit, target and charter.
+    /// A reaction to a comment looks like an edit. After the merge the gate's note tells them apart.
     fn acceptances(&self, thread: &Thread, charter: &Charter) -> Result<Vec<Acceptance>> {
-        let gate = self.workspace.forge.account()?.id;
+        let (gate, request) = (self.workspace.forge.account()?.id, self.request);
         let asked = thread.noted(Marker::Asked, gate).unwrap_or_default();
-        let is_as_asked = asked::differences(asked, self.request, charter).is_empty();
-        let head = self.request.head.as_ref().and_then(|head| head.as_str().get(..8));
-        let (head, target) = (code(head.unwrap_or_default()), code(&self.request.target_branch));
-        let judged = format!("\nCommit {head} into {target}.");
-        let note = thread.gate_note(gate).filter(|note| is_as_asked && note.body.contains(&judged));
-        let is_quoted = |said: Acceptance| {
-            let quote = format!("Accepted by {}: {}", code(said.by.as_str()), prose(&said.reason));
-            note.is_some_and(|note| note.body.lines().any(|line| line == quote))
-        };
+        let noted = (thread.noted(Marker::Accepted, gate))
+            .filter(|_| asked::differences(asked, request, charter).is_empty());
+        let is_noted = |said| noted == Some(&gather::acceptance_hash(&said, request));
         let mut thread = thread.clone();
         for comment in &mut thread.comments {
-            if self
-                .request
-                .merged_at
-                .is_some_and(|at| comment.created_at <= at && at < comment.updated_at)
-                && gather::acceptance(comment).is_some_and(is_quoted)
+            if request.merged_at.is_some_and(|at| at < comment.updated_at)
+                && gather::acceptance(comment).is_some_and(is_noted)
             {
                 comment.updated_at = comment.created_at;
             }
@@ -111,16 +100,13 @@ impl Subject<'_> {
             match TargetCharter::read(repo, &tip)?.into_option()? {
                 Some(charter) if lists_branch(&charter, branch) => {}
                 Some(charter) if by_gate => {
-                    return Ok(Ok(CharterInForce {
-                        charter,
-                        commit: Some(tip),
-                        merged_into_unlisted_branch: true,
-                    }));
+                    let (commit, merged_into_unlisted_branch) = (Some(tip), true);
+                    return Ok(Ok(CharterInForce { charter, commit, merged_into_unlisted_branch }));
                 }
                 _ => {
-                    return Ok(Err(format!(
-                        "No charter on `{default}` lists `{branch}` under `branches`"
-                    )));
+                    let why =
+                        format!("No charter on `{default}` lists `{branch}` under `branches`");
+                    return Ok(Err(why));
                 }
             }
         }

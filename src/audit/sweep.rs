@@ -82,7 +82,7 @@ impl<'a> ReceiptSweep<'a> {
         };
         match passed_over {
             Some(reason) => Ok(receipts.skipped(listed, reason)),
-            None => receipts.issue_for(listed.id.number, false),
+            None => receipts.issue(listed.id.number, false),
         }
     }
 }

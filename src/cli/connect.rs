@@ -34,25 +34,21 @@ impl Default for Connect {
 impl Connect {
     /// With `CHARTER_TOKEN`, and `CHARTER_DUO_TOKEN` for Duo if that is set.
     pub fn gitlab(&self) -> Result<GitLab> {
-        let token = Token::from_env(TokenKind::Access)?.ok_or_else(|| {
+        self.with(Token::from_env(TokenKind::Access)?.ok_or_else(|| {
             Error::new("CHARTER_TOKEN is not set").remedy(
                 "set it to an access token with the `api` scope; \
                  a protected variable reaches only pipelines of protected branches",
             )
-        })?;
-        self.with(token)
+        })?)
     }
 
     /// For commands that `CI_JOB_TOKEN` is enough for. `CHARTER_TOKEN` comes first if it is set.
     pub fn gitlab_as_job(&self) -> Result<GitLab> {
-        let token = match Token::from_env(TokenKind::Access)? {
-            Some(token) => token,
-            None => Token::from_env(TokenKind::Job)?.ok_or_else(|| {
-                Error::new("neither CI_JOB_TOKEN nor CHARTER_TOKEN is set")
-                    .remedy("run this in a GitLab CI job, or set CHARTER_TOKEN to an access token")
-            })?,
-        };
-        self.with(token)
+        let mut tokens = [TokenKind::Access, TokenKind::Job].into_iter().map(Token::from_env);
+        self.with(tokens.find_map(Result::transpose).ok_or_else(|| {
+            Error::new("neither CI_JOB_TOKEN nor CHARTER_TOKEN is set")
+                .remedy("run this in a GitLab CI job, or set CHARTER_TOKEN to an access token")
+        })??)
     }
 
     /// `--project`, else the job's project. In a fork's pipeline that is the merge request's.
@@ -73,11 +69,8 @@ impl Connect {
             Error::new("GitLab's address is not known")
                 .remedy("give --api-url https://gitlab.example.com/api/v4, or set CI_API_V4_URL")
         })?;
-        GitLab::new(Settings {
-            duo_token: Token::from_env(TokenKind::Duo)?,
-            ca_file: ci.ca_file,
-            timeout: Duration::from_secs(self.api_timeout),
-            ..Settings::new(api_url.parse()?, token)
-        })
+        let (api_url, timeout) = (api_url.parse()?, Duration::from_secs(self.api_timeout));
+        let duo_token = Token::from_env(TokenKind::Duo)?;
+        GitLab::new(Settings { api_url, token, duo_token, ca_file: ci.ca_file, timeout })
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Answer;
 use super::ledger_args::LedgerArgs;
-use super::output::{self, Format};
+use super::output::Format;
 use super::selection::Selection;
 use super::sweep::{Line, sweep_over};
 use crate::base::quantity::Seconds;
@@ -54,23 +54,10 @@ pub fn run(args: Args) -> Result<Answer> {
         paused: env::var("CHARTER_PAUSED").is_some_and(|value| !is_off(value)),
     };
     let ledger = args.ledger.open()?;
-    let forge = &*args.selection.forge()?;
-    match args.mr {
-        Some(number) => one(&args, forge, number, options, ledger.as_ref()),
-        None => sweep(&args, forge, options, ledger.as_ref()),
-    }
-}
-
-fn one(
-    args: &Args,
-    forge: &dyn Forge,
-    number: Number,
-    options: Options,
-    ledger: Option<&Ledger>,
-) -> Result<Answer> {
+    let (forge, ledger) = (&*args.selection.forge()?, ledger.as_ref());
+    let Some(number) = args.mr else { return sweep(&args, forge, options, ledger) };
     let workspace = args.selection.workspace(forge)?;
-    if !args.selection.shard()?.owns(workspace.request_id(number)) {
-        output::note(&format!("!{number} falls to another of the parallel jobs"));
+    if args.selection.falls_to_another_job(workspace.request_id(number))? {
         return Ok(Answer::Yes);
     }
     let mut report = Gate { workspace, options }.run(number)?;
@@ -105,23 +92,16 @@ fn sweep(
         (args.format == Format::Text).then_some(line),
         |request| {
             let mut report = sweep.visit(request, ledger)?;
-            record(forge, ledger, &mut report)?;
-            Ok(report)
+            record(forge, ledger, &mut report).map(|()| report)
         },
     )
 }
 
-fn line(report: &Report) -> String {
-    let steps: Vec<String> = report.steps.iter().map(ToString::to_string).collect();
-    let dry_run = if report.dry_run {
-        format!(" Dry run, so none of this was done: [{}].", steps.join(", "))
-    } else {
-        String::new()
-    };
-    printable(&format!(
-        "{}!{} {}: {}.{dry_run}",
-        report.project, report.mr, report.action, report.reason
-    ))
-    .into_owned()
-        + "\n"
+fn line(Report { project, mr, action, reason, steps, dry_run, .. }: &Report) -> String {
+    let mut line = format!("{project}!{mr} {action}: {reason}.");
+    if *dry_run {
+        let steps: Vec<String> = steps.iter().map(ToString::to_string).collect();
+        line += &format!(" Dry run, so none of this was done: [{}].", steps.join(", "));
+    }
+    format!("{}\n", printable(&line))
 }

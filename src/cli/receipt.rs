@@ -73,20 +73,15 @@ pub fn run(args: Args) -> Result<Answer> {
         Some(number) => number,
         None => landed_by(&workspace, args.commit.as_deref().unwrap_or_default().trim())?,
     };
-    if !args.selection.shard()?.owns(workspace.request_id(number)) {
-        output::note(&format!("!{number} falls to another of the parallel jobs"));
+    if args.selection.falls_to_another_job(workspace.request_id(number))? {
         return Ok(Answer::Yes);
     }
-    let receipt = Receipts::new(workspace, options).issue(number).inspect(warn)?;
+    let receipt = Receipts::new(workspace, options).issue(number, true).inspect(warn)?;
     match (args.format, receipt.run.as_ref().zip(receipt.verdict.as_ref())) {
         (Format::Json, _) => output::print_json(&receipt)?,
         (Format::Markdown, _) => output::print(&markdown(&receipt)?)?,
         (Format::Text, Some((run, verdict))) => {
-            output::print(&format!(
-                "{}\n{}",
-                render::receipt::text(run, verdict),
-                written(&receipt)
-            ))?;
+            output::print(&(render::receipt::text(run, verdict) + "\n" + &written(&receipt)))?;
         }
         (Format::Text, None) => output::print(&line(&receipt))?,
     }
@@ -134,10 +129,8 @@ fn line(receipt: &Receipt) -> String {
     let audited = receipt.run.as_ref().zip(receipt.verdict.as_ref());
     let headline = audited.map(|(run, verdict)| render::receipt::headline(run, verdict));
     let words: Vec<&str> = headline.iter().chain(&receipt.reason).map(String::as_str).collect();
-    format!(
-        "{}\n",
-        printable(&format!("{}!{}: {}.", receipt.project, receipt.mr, words.join(". ")))
-    )
+    let line = format!("{}!{}: {}.", receipt.project, receipt.mr, words.join(". "));
+    format!("{}\n", printable(&line))
 }
 
 fn written(receipt: &Receipt) -> String {

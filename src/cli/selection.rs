@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::connect::Connect;
+use super::output;
 use crate::base::{Error, Result, limits, text};
-use crate::forge::{Forge, ProjectList, ProjectRef, Shard};
+use crate::forge::{Forge, ProjectList, ProjectRef, RequestId, Shard};
 use crate::gather::Workspace;
 use crate::gitlab::{CiVariables, refuse_open_trigger};
 
@@ -45,17 +46,22 @@ impl Selection {
 
     /// What `--all` stands for.
     pub fn swept(&self, forge: &dyn Forge) -> Result<ProjectList> {
+        let mut swept = ProjectList::default();
         match (&self.group, self.list(forge)?) {
-            (Some(group), _) => {
-                ProjectList { groups: vec![group.clone()], ..ProjectList::default() }
-                    .with_group_paths(forge)
-            }
-            (None, Some(served)) if self.connect.project.is_none() => Ok(served),
-            _ => Ok(ProjectList {
-                projects: vec![self.workspace(forge)?.project.id.into()],
-                ..ProjectList::default()
-            }),
+            (Some(group), _) => swept.groups.push(group.clone()),
+            (None, Some(served)) if self.connect.project.is_none() => return Ok(served),
+            _ => swept.projects.push(self.workspace(forge)?.project.id.into()),
         }
+        swept.with_group_paths(forge)
+    }
+
+    /// Says so if the request is not this job's.
+    pub fn falls_to_another_job(&self, id: RequestId) -> Result<bool> {
+        let is_anothers = !self.shard()?.owns(id);
+        if is_anothers {
+            output::note(&format!("{} falls to another of the parallel jobs", id.reference()));
+        }
+        Ok(is_anothers)
     }
 
     pub fn shard(&self) -> Result<Shard> {

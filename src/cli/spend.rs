@@ -1,5 +1,6 @@
 //! `charter spend`
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use chrono::{Months, NaiveDate};
@@ -47,12 +48,8 @@ pub fn run(args: Args) -> Result<Answer> {
             .remedy("swap the two days"));
     }
     let period = args.month.unwrap_or(Period { since: args.since, until: args.until });
-    let mut by = Vec::new();
-    for dimension in args.by {
-        if !by.contains(&dimension) {
-            by.push(dimension);
-        }
-    }
+    let (mut by, mut seen) = (args.by, HashSet::new());
+    by.retain(|dimension| seen.insert(*dimension));
     with_contents(&args.ledger, |contents| {
         let sums = Statement::new(contents, &by, period);
         match args.format {

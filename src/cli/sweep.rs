@@ -35,13 +35,9 @@ pub fn sweep_over<T: Serialize>(
             (Ok(done), Some(line)) => output::print(&line(&done)?)?,
             (Ok(done), None) => results.push(Swept::Done(done)),
             (Err(error), _) => {
-                let url = request.web_url.clone();
-                output::error(&Error {
-                    problem: format!("{url}: {error}"),
-                    place: None,
-                    ..error.clone()
-                });
-                results.push(Swept::Failed { url: Some(url), error });
+                let problem = format!("{}: {error}", request.web_url);
+                output::error(&Error { problem, place: None, ..error.clone() });
+                results.push(Swept::Failed { url: Some(request.web_url.clone()), error });
                 failed += 1;
             }
         }

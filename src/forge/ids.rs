@@ -114,6 +114,16 @@ impl RequestId {
         (id.folder() == folder && id.number.to_string() == number).then_some(id)
     }
 
+    /// As its host writes it after the project's path.
+    pub fn reference(self) -> String {
+        format!("{}{}", if self.host == Host::GitLab { '!' } else { '#' }, self.number)
+    }
+
+    pub fn still_merging(self) -> Error {
+        Error::new(format_args!("{} is still merging {}", self.host.name(), self.reference()))
+            .remedy("run this again when it has finished")
+    }
+
     /// Tells a project from one of another host that has the same number.
     pub fn project_on_host(self) -> (Host, ProjectId) {
         (self.host, self.project)

@@ -12,6 +12,8 @@ pub enum Marker {
     Gate,
     /// In that note: the commit, target and charter for which the gate asked to merge.
     Asked,
+    /// In that note: the acceptance that its verdict rests on.
+    Accepted,
     /// In that note: the number and cause of the latest call to the owners.
     Called,
     /// In that note: the last run ended in an error.

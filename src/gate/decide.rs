@@ -93,11 +93,8 @@ fn refusal(judged: &Judged) -> Option<Refusal> {
         CheckState::Red(jobs) if has_breaches => jobs.iter().any(|job| job != CHECK_JOB),
         _ => true,
     });
-    (has_breaches || checks.is_some()).then(|| Refusal {
-        has_breaches,
-        checks,
-        ..Refusal::default()
-    })
+    let refusal = Refusal { has_breaches, checks, ..Refusal::default() };
+    (refusal != Refusal::default()).then_some(refusal)
 }
 
 fn voided_by(snapshot: &Snapshot, judged: &Judged) -> Option<Username> {

@@ -85,14 +85,9 @@ impl Basis<'_> {
         // Each push, retarget, approval and session leaves an event.
         let last_event =
             thread.events.iter().rfind(|it| it.by != own || it.kind == EventKind::Session);
-        let holds = (action != Action::Escalated).then(|| {
-            (
-                target.checks.is_red,
-                &request.hold,
-                &request.merge_error,
-                is_idle(request, thread, own),
-            )
-        });
+        let idle = is_idle(request, thread, own);
+        let holds = (target.checks.is_red, &request.hold, &request.merge_error, idle);
+        let holds = (action != Action::Escalated).then_some(holds);
         // A new commit on the target can change what would land, as by moving a file that the
         // request edits. That matters only where the host may merge without asking the gate again.
         let tip = (action == Action::Armed).then_some(&target.tip);

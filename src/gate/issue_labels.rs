@@ -15,18 +15,19 @@ const WINDOW: TimeDelta = TimeDelta::days(7);
 const WINDOW_WITHOUT_LABEL: TimeDelta = TimeDelta::days(1);
 
 /// The labelled issues of a request that no other request has a claim on.
-pub(super) fn to_unlabel(forge: &dyn Forge, id: RequestId) -> Result<Vec<IssueId>> {
+pub fn to_unlabel(forge: &dyn Forge, id: RequestId) -> Result<Vec<IssueId>> {
     let labelled = forge.mentioned_issues(id)?.into_iter().filter(|it| is_labelled(&it.labels));
     unclaimed(forge, id, labelled.map(|issue| issue.id).collect())
 }
 
-/// Of the `noted` issues, those that the request does not close now and no other has a claim on.
-pub(super) fn dropped(
+/// Of the issues in the note, those that the request does not close now and no other has a claim on.
+pub fn dropped(
     forge: &dyn Forge,
     id: RequestId,
-    mut noted: Vec<IssueId>,
+    thread: &Thread,
     closed: &[Issue],
 ) -> Result<Vec<IssueId>> {
+    let mut noted = noted(thread, forge.account()?.id);
     noted.retain(|issue| !closed.iter().any(|it| it.id == *issue));
     unclaimed(forge, id, noted)
 }
@@ -44,22 +45,22 @@ fn unclaimed(forge: &dyn Forge, id: RequestId, issues: Vec<IssueId>) -> Result<V
     Ok(unclaimed)
 }
 
-pub(super) fn marker(issues: &[IssueId]) -> Option<String> {
+pub fn marker(issues: &[IssueId]) -> Option<String> {
     (!issues.is_empty()).then(|| Marker::Issues.with(serde_json::json!(issues)))
 }
 
-pub(super) fn noted(thread: &Thread, own: UserId) -> Vec<IssueId> {
+pub fn noted(thread: &Thread, own: UserId) -> Vec<IssueId> {
     let noted = thread.noted(Marker::Issues, own);
     noted.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
 }
 
 /// It finds the issues whatever the target is. Only a request into the default branch closes any.
-pub(super) fn unlabel_all(forge: &dyn Forge, id: RequestId) -> Result<()> {
+pub fn unlabel_all(forge: &dyn Forge, id: RequestId) -> Result<()> {
     to_unlabel(forge, id)?.into_iter().try_for_each(|issue| set(forge, issue, false))
 }
 
 /// An issue may be in a project where the gate has no role, which must not hold up the request.
-pub(super) fn set(forge: &dyn Forge, issue: IssueId, wanted: bool) -> Result<()> {
+pub fn set(forge: &dyn Forge, issue: IssueId, wanted: bool) -> Result<()> {
     Ok(or_default(forge.set_label(issue.into(), LABEL, wanted))?)
 }
 

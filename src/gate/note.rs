@@ -9,7 +9,7 @@ use super::snapshot::{Snapshot, is_an_agents};
 use super::{Report, issue_labels};
 use crate::base::{Error, Result, Username};
 use crate::forge::{Forge, Marker, Reason, Request, RequestState, Thread, is_labelled};
-use crate::gather::{Charters, Workspace};
+use crate::gather::{Charters, Workspace, acceptance_hash};
 use crate::judge::Verdict;
 use crate::ledger::asked;
 use crate::policy::{Charter, FILE_NAME, Mode};
@@ -26,21 +26,18 @@ struct Draft<'a> {
 
 pub fn write(forge: &dyn Forge, snapshot: &Snapshot, report: &Report) -> Result<()> {
     let (Snapshot { request, thread, owners, .. }, judged) = (snapshot, snapshot.judged());
-    let asked =
-        judged.filter(|_| matches!(report.action, Action::Armed | Action::Merged)).map(|it| {
-            Marker::Asked.with(asked::value(
-                &it.read.span.head,
-                &request.target_branch,
-                it.charter(),
-            ))
-        });
+    let (verdict, branch) = (judged.map(|it| &it.verdict), &request.target_branch);
+    let asked = (judged.filter(|_| matches!(report.action, Action::Armed | Action::Merged)))
+        .map(|it| Marker::Asked.with(asked::value(&it.read.span.head, branch, it.charter())));
+    let accepted = verdict.and_then(|it| it.accepted.as_ref());
+    let accepted = accepted.map(|said| Marker::Accepted.with(acceptance_hash(said, request)));
     let memo = Fingerprint::after(snapshot, report.action).map(|it| Marker::Memo.with(it));
     let issues: Vec<_> = match judged {
         Some(judged) => judged.read.issues.iter().map(|issue| issue.id).collect(),
         None => issue_labels::noted(thread, snapshot.own),
     };
-    let markers = [asked, issue_labels::marker(&issues), memo].into_iter().flatten().collect();
-    let verdict = judged.map(|it| &it.verdict);
+    let markers = [asked, accepted, issue_labels::marker(&issues), memo];
+    let markers = markers.into_iter().flatten().collect();
     Draft { request, thread, owners: owners.clone(), verdict, markers }.post(forge, report)
 }
 

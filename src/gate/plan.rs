@@ -51,9 +51,8 @@ pub fn plan(snapshot: &Snapshot, decision: &Decision) -> Vec<Step> {
     match decision {
         Decision::Escalate(_) => steps.extend(labels(snapshot, true).chain([Step::Note])),
         Decision::Merge => {
-            steps.extend(
-                was_escalated.then_some(Step::ClearNote).into_iter().chain(labels(snapshot, false)),
-            );
+            steps.extend(was_escalated.then_some(Step::ClearNote));
+            steps.extend(labels(snapshot, false));
             steps.extend((approves(snapshot) && !snapshot.approved).then_some(Step::Approve));
             steps.extend([Step::Merge, Step::Note]);
         }
@@ -66,11 +65,8 @@ pub fn plan(snapshot: &Snapshot, decision: &Decision) -> Vec<Step> {
         Decision::Wait(_) if snapshot.concerns_agent => steps.push(Step::Note),
         Decision::RetryCheck(job) => {
             steps.push(Step::RetryCheck(job.clone()));
-            steps.extend(
-                wake_job(snapshot)
-                    .filter(|_| !snapshot.is_by_people())
-                    .map(|job| Step::RetryWake(job.clone().into())),
-            );
+            let wake = wake_job(snapshot).filter(|_| !snapshot.is_by_people());
+            steps.extend(wake.map(|job| Step::RetryWake(job.clone().into())));
         }
         Decision::StartRepair(attempt) => steps.push(Step::StartRepair(*attempt)),
         _ => {}
@@ -100,22 +96,16 @@ fn retractions(snapshot: &Snapshot, decision: &Decision) -> impl Iterator<Item =
     let cancel = !merges
         && (snapshot.request.is_armed_by(snapshot.own) || refuses && snapshot.request.armed);
     let withdraw = snapshot.approved && !(merges && approves(snapshot));
-    cancel
-        .then_some(Step::CancelMerge)
+    [cancel.then_some(Step::CancelMerge), withdraw.then_some(Step::WithdrawApproval)]
         .into_iter()
-        .chain(withdraw.then_some(Step::WithdrawApproval))
+        .flatten()
 }
 
 fn labels(snapshot: &Snapshot, wanted: bool) -> impl Iterator<Item = Step> {
     let issues = snapshot.judged().into_iter().flat_map(|judged| &judged.read.issues);
-    let on_issues =
-        issues.filter(move |issue| is_labelled(&issue.labels) != wanted).map(move |issue| {
-            if wanted { Step::LabelIssue(issue.id) } else { Step::UnlabelIssue(issue.id) }
-        });
-    let on_request = (is_labelled(&snapshot.request.labels) != wanted).then_some(if wanted {
-        Step::Label
-    } else {
-        Step::Unlabel
-    });
-    on_request.into_iter().chain(on_issues)
+    let on_issue = if wanted { Step::LabelIssue } else { Step::UnlabelIssue };
+    let differs = move |labels: &[String]| is_labelled(labels) != wanted;
+    let on_issues = issues.filter(move |it| differs(&it.labels)).map(move |it| on_issue(it.id));
+    let on_request = if wanted { Step::Label } else { Step::Unlabel };
+    differs(&snapshot.request.labels).then_some(on_request).into_iter().chain(on_issues)
 }

@@ -95,11 +95,8 @@ pub fn start(
         pipeline_url: pipeline.web_url.clone(),
         refusal: None,
     };
-    let text = &format!(
-        "{}\n{}",
-        note::repair(&words)?,
-        Marker::Sessions.with(judged.read.sessions.count)
-    );
+    let sessions = Marker::Sessions.with(judged.read.sessions.count);
+    let text = &format!("{}\n{sessions}", note::repair(&words)?);
     let goal =
         &format!("Merge request IID: {}\nFailed pipeline ID: {}", request.id.number, pipeline.id);
     let start = FlowStart { policy: judged.charter(), flow: &repair.flow, goal, marker, text };

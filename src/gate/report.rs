@@ -38,12 +38,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(
-        project: &Project,
-        request: &Request,
-        action: Action,
-        reason: &Reason,
-    ) -> Self {
+    pub fn new(project: &Project, request: &Request, action: Action, reason: &Reason) -> Self {
         Self {
             action,
             reason: words(reason, request.id.host, None),
@@ -61,7 +56,7 @@ impl Report {
     }
 
     /// What the round ends in if every step goes as planned.
-    pub(super) fn expected(snapshot: &Snapshot, decision: &Decision) -> Self {
+    pub fn expected(snapshot: &Snapshot, decision: &Decision) -> Self {
         let is_merged = snapshot.request.state == RequestState::Merged;
         let (action, reason) = match decision.clone() {
             Decision::Ignore(reason) if is_merged => (Action::Merged, reason),
@@ -92,7 +87,7 @@ impl Report {
         report
     }
 
-    pub(super) fn set(&mut self, action: Action, reason: &Reason) {
+    pub fn set(&mut self, action: Action, reason: &Reason) {
         (self.action, self.reason) = (action, words(reason, self.host, self.verdict.as_ref()));
     }
 }

@@ -41,11 +41,11 @@ impl Gate<'_> {
     }
 
     fn rounds(&self, id: RequestId) -> Result<Report> {
-        let Self { workspace, options: Options { wait, dry_run, paused } } = self;
+        let (workspace, Options { wait, dry_run, paused }) = (&self.workspace, self.options);
         let started = Instant::now();
         let (mut restarts, mut poll) = (0, FIRST_POLL);
         loop {
-            let snapshot = Snapshot::take(workspace, id, *paused)?;
+            let snapshot = Snapshot::take(workspace, id, paused)?;
             let decision = match decide(&snapshot) {
                 Decision::Merge if restarts >= MOST_RESTARTS => {
                     Decision::Hold(Reason::KeepsChanging)
@@ -63,13 +63,8 @@ impl Gate<'_> {
                 restarts += 1;
                 continue;
             }
-            if !report.may_change_soon || *dry_run || left.is_zero() {
-                return Ok(Report {
-                    steps,
-                    dry_run: *dry_run,
-                    snapshot: Some(snapshot.into()),
-                    ..report
-                });
+            if !report.may_change_soon || dry_run || left.is_zero() {
+                return Ok(Report { steps, dry_run, snapshot: Some(snapshot.into()), ..report });
             }
             thread::sleep(poll.min(left));
             poll = LONGEST_POLL.min(poll * 2);

@@ -3,7 +3,7 @@
 use chrono::{TimeDelta, Utc};
 
 use super::issue_labels;
-use crate::base::{Oid, Result, Username};
+use crate::base::{Result, Username};
 use crate::forge::{
     Awaited, CheckState, Checks, EventKind, IssueId, Project, Reason, Request, RequestId,
 };
@@ -70,7 +70,7 @@ impl Judged {
 
 impl Snapshot {
     pub fn take(workspace: &Workspace<'_>, id: RequestId, paused: bool) -> Result<Self> {
-        let forge = workspace.forge;
+        let &Workspace { forge, ref repo, ref project } = workspace;
         let own = forge.account()?.id;
         let request = forge.request(id)?;
         let thread = forge.thread(id.into())?;
@@ -87,34 +87,31 @@ impl Snapshot {
                     let charter = &target.charter;
                     observing = charter.mode == Mode::Observe;
                     owners.extend(charter.owners.iter().map(|owner| owner.value.clone()));
-                    let mut read = read_change(workspace, &request, head, &target)?;
+                    workspace.fetch(head)?;
+                    let span =
+                        repo.span(&request.target_branch, target.tip.clone(), head.clone())?;
+                    let mut read =
+                        RequestFacts::read(forge, repo, &project.ci_file, &request, span)?;
                     read.facts.acceptances = gather::acceptances(&thread, Some(own));
+                    let starters = read.facts.origin.starters();
                     concerns_agent = is_an_agents(&request, charter)
-                        || read
-                            .facts
-                            .origin
-                            .starters()
-                            .iter()
-                            .any(|it| charter.agent(it).is_some());
+                        || starters.iter().any(|it| charter.agent(it).is_some());
                     judge_if_ready(workspace, &request, read, target)?
                 }
                 Err(reason) => Readiness::NotOurs(reason),
             },
         };
         let dropped_issues = match &readiness {
-            Readiness::Judged(judged) if is_labelled(&request.labels) => issue_labels::dropped(
-                forge,
-                id,
-                issue_labels::noted(&thread, own),
-                &judged.read.issues,
-            )?,
+            Readiness::Judged(judged) if is_labelled(&request.labels) => {
+                issue_labels::dropped(forge, id, &thread, &judged.read.issues)?
+            }
             _ => Vec::new(),
         };
         Ok(Self {
             dropped_issues,
             approved: request.state == RequestState::Opened && forge.has_approved(id)?,
             idle: concerns_agent && is_idle(&request, &thread, own),
-            project: workspace.project.clone(),
+            project: project.clone(),
             request,
             thread,
             own,
@@ -153,18 +150,6 @@ pub fn is_idle(request: &Request, thread: &Thread, own: UserId) -> bool {
     let events = thread.events.iter().filter(|it| it.by != own && it.kind != EventKind::Other);
     let tested = request.head_pipeline.as_ref().and_then(|pipeline| pipeline.updated_at);
     Utc::now() - events.map(|it| it.at).chain(tested).fold(request.created_at, Time::max) > PATIENCE
-}
-
-fn read_change(
-    workspace: &Workspace<'_>,
-    request: &Request,
-    head: &Oid,
-    target: &TargetBranch,
-) -> Result<RequestFacts> {
-    let Workspace { forge, repo, project } = workspace;
-    workspace.fetch(head)?;
-    let span = repo.span(&request.target_branch, target.tip.clone(), head.clone())?;
-    RequestFacts::read(*forge, repo, &project.ci_file, request, span)
 }
 
 fn judge_if_ready(

@@ -30,14 +30,8 @@ pub struct Sweep<'a> {
 impl<'a> Sweep<'a> {
     pub fn new(forge: &'a dyn Forge, options: Options, due: &[Request]) -> Self {
         let heads = due.iter().map(|request| (request.id, request.head.clone())).collect();
-        Self {
-            forge,
-            options,
-            heads,
-            gates: HashMap::new(),
-            targets: HashMap::new(),
-            shortcuts: HashMap::new(),
-        }
+        let (gates, targets, shortcuts) = Default::default();
+        Self { forge, options, heads, gates, targets, shortcuts }
     }
 
     /// The fingerprint in the `ledger` is all that an observing gate leaves.
@@ -79,19 +73,15 @@ impl<'a> Sweep<'a> {
             }
             (None, _) => None,
         };
-        match settled {
-            Some((action, reason)) => {
-                Ok(Report::new(&gate.workspace.project, listed, action, &reason))
-            }
-            None => {
-                *runs += 1;
-                let report = gate.run(listed.id.number)?;
-                if report.action == Action::Merged {
-                    self.targets.retain(|(project, _), _| *project != listed.id.project);
-                }
-                Ok(report)
-            }
+        if let Some((action, reason)) = settled {
+            return Ok(Report::new(&gate.workspace.project, listed, action, &reason));
         }
+        *runs += 1;
+        let report = gate.run(listed.id.number)?;
+        if report.action == Action::Merged {
+            self.targets.retain(|(project, _), _| *project != listed.id.project);
+        }
+        Ok(report)
     }
 }
 

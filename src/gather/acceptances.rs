@@ -1,6 +1,6 @@
 //! The owners' acceptances among a request's comments.
 
-use crate::forge::{Comment, Marker, Thread, UserId};
+use crate::forge::{Comment, Marker, Request, Thread, UserId, short_hash};
 use crate::judge::Acceptance;
 
 /// `gate` is the gate's own account, where it is known: nothing that it writes accepts anything.
@@ -35,4 +35,10 @@ pub fn voided_acceptances(thread: &Thread) -> Vec<Acceptance> {
 /// What the comment says, whether or not it counts.
 pub fn acceptance(comment: &Comment) -> Option<Acceptance> {
     Acceptance::parse(&comment.body, comment.author.username.clone(), comment.id)
+}
+
+/// For `Marker::Accepted`: what was said, and of which commit and target.
+pub fn acceptance_hash(said: &Acceptance, request: &Request) -> String {
+    let said = (said.note_id, &said.digest, &said.reason, &request.head, &request.target_branch);
+    short_hash(serde_json::json!(said).to_string(), 8)
 }

@@ -50,7 +50,7 @@ pub fn read_baseline(
     wanted: impl Fn(&str) -> bool,
     intake: &mut Intake,
 ) -> Result<Option<Oid>> {
-    let branch = span.target_name.as_str();
+    let prefix = format!("{}: ", span.target_name);
     let mut commits = repo.first_parents(&span.base, BASELINE_COMMITS)?;
     commits.insert(commits.len().min(1), span.target.clone());
     commits.dedup();
@@ -59,9 +59,7 @@ pub fn read_baseline(
         jobs.retain(|job| wanted(job.family()));
         for job in &jobs {
             let mut sorted = sort_job(forge, job, Wanted::Reports, intake.lists_tests)?;
-            sorted
-                .iter_mut()
-                .for_each(|(file, _)| file.source.insert_str(0, &format!("{branch}: ")));
+            sorted.iter_mut().for_each(|(file, _)| file.source.insert_str(0, &prefix));
             intake.take_baseline(sorted, false);
         }
         if !jobs.is_empty() {

@@ -14,7 +14,7 @@ mod target_branch;
 mod usage_links;
 mod workspace;
 
-pub use acceptances::{acceptance, acceptances, voided_acceptances};
+pub use acceptances::{acceptance, acceptance_hash, acceptances, voided_acceptances};
 pub use artifacts::{read_baseline, read_job};
 pub use change::{change_facts, ci_files};
 pub use charters::Charters;

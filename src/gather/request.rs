@@ -50,14 +50,8 @@ impl RequestFacts {
                 None => commits.retain(|commit| Some(&commit.id) != request.merge_commit.as_ref()),
             }
         }
-        add_origin(
-            forge,
-            repo,
-            request,
-            proposed.as_ref().unwrap_or(&span),
-            &pipelines,
-            &mut facts,
-        )?;
+        let own = proposed.as_ref().unwrap_or(&span);
+        add_origin(forge, repo, request, own, &pipelines, &mut facts)?;
         let (checks, issues, sessions, unfinished) = Default::default();
         Ok(Self {
             facts,

@@ -38,10 +38,8 @@ impl TargetBranch {
         if branch != default {
             // A project that only observes must not merge anywhere.
             if !found.is_some_and(|(_, it)| it.mode == Mode::Enforce && lists_branch(&it, branch)) {
-                return Ok(Err(Reason::Unlisted {
-                    default: default.into(),
-                    branch: branch.into(),
-                }));
+                let (default, branch) = (default.into(), branch.into());
+                return Ok(Err(Reason::Unlisted { default, branch }));
             }
             found = charter_of(branch)?;
         }

@@ -1,6 +1,6 @@
 //! The instance's address, and the routes below it.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::str::FromStr;
 
 use url::Url;
@@ -18,7 +18,7 @@ pub struct ApiUrl {
 
 impl ApiUrl {
     /// `path` is already percent-encoded.
-    pub(super) fn join(&self, path: &str) -> Url {
+    pub fn join(&self, path: &str) -> Url {
         let mut url = self.root.clone();
         url.set_path(&format!("{}{path}", self.root.path()));
         url
@@ -51,12 +51,6 @@ impl FromStr for ApiUrl {
         root.set_path(&prefix);
         root.set_fragment(None);
         Ok(Self { root })
-    }
-}
-
-impl Display for ApiUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}api/v4", self.root)
     }
 }
 

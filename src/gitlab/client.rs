@@ -26,12 +26,6 @@ pub struct Settings {
     pub timeout: Duration,
 }
 
-impl Settings {
-    pub fn new(api_url: ApiUrl, token: Token) -> Self {
-        Self { api_url, token, duo_token: None, ca_file: None, timeout: Duration::from_secs(60) }
-    }
-}
-
 /// Can be shared between threads.
 #[derive(Debug)]
 pub struct GitLab {
@@ -54,7 +48,7 @@ impl GitLab {
     }
 
     pub(super) fn has_job_token(&self) -> bool {
-        self.settings.token.kind() == TokenKind::Job
+        self.settings.token.kind == TokenKind::Job
     }
 
     pub(super) fn get(&self, route: impl Display) -> Call<'_> {

@@ -166,14 +166,11 @@ impl Deliveries for GitLab {
                 && tests_code(pipeline)
                 && !matches!(pipeline.source, Some(Schedule | MergeRequestEvent))
         });
-        let deployments = (known
-            .deployments
-            .iter()
-            .filter(|it| is_delivering(&it.sha, &it.git_ref)))
-        .map(|it| {
-            (it.clone(), page(it.job.as_ref().and_then(|job| job.web_url.as_ref()), "environments"))
-        })
-        .collect();
+        let job_page = |it: &Deployment| {
+            page(it.job.as_ref().and_then(|job| job.web_url.as_ref()), "environments")
+        };
+        let deployed = known.deployments.iter().filter(|it| is_delivering(&it.sha, &it.git_ref));
+        let deployments = deployed.map(|it| (it.clone(), job_page(it))).collect();
         Ok(DeliveryOutline { pipelines, releases, deployments })
     }
 }

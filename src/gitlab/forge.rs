@@ -82,7 +82,7 @@ impl Forge for GitLab {
     }
 
     fn closed_issues(&self, id: RequestId) -> Result<Vec<Issue>> {
-        self.closes_issues(id)
+        self.issues_of(id, "closes_issues")
     }
 
     fn mentioned_issues(&self, id: RequestId) -> Result<Vec<Issue>> {
@@ -159,10 +159,9 @@ impl Forge for GitLab {
     }
 
     fn merge(&self, project: &Project, request: &Request, pin: Pin) -> Result<MergeOutcome> {
-        if project.has_queue {
-            self.join_train(request, pin)
-        } else {
-            self.merge_or_arm(request.id, pin)
+        match project.has_queue {
+            true => self.join_train(request, pin),
+            false => self.merge_or_arm(request.id, pin),
         }
     }
 

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::GitLab;
 use crate::forge::{Project, ProjectRef};
-use crate::http::{Result, segment};
+use crate::http::{Result, or_default, segment};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Group {
@@ -16,27 +16,19 @@ impl GitLab {
     /// `None` for a user's namespace, and for a group that the token may not see.
     pub fn group(&self, group: &ProjectRef) -> Result<Option<Group>> {
         let call = self.get(format_args!("groups/{}", segment(&group.to_string())));
-        match call.query("with_projects", false).send() {
-            Err(error) if error.is_denied() => Ok(None),
-            group => group.map(Some),
-        }
+        or_default(call.query("with_projects", false).send())
     }
 
     /// Whether "Pipelines must succeed" binds the project. Its own setting does not show that a
     /// group above it has turned it on.
     pub fn pipelines_must_succeed(&self, project: &Project) -> Result<bool> {
-        if project.requires_checks {
-            return Ok(true);
+        let mut groups =
+            project.path.rmatch_indices('/').filter_map(|(at, _)| project.path.get(..at));
+        let mut is_on = project.requires_checks;
+        while !is_on && let Some(path) = groups.next() {
+            let group = self.group(&ProjectRef::Path(path.to_owned()))?;
+            is_on = group.and_then(|it| it.only_allow_merge_if_pipeline_succeeds) == Some(true);
         }
-        let mut path = project.path.as_str();
-        while let Some((parent, _)) = path.rsplit_once('/') {
-            let group = self.group(&ProjectRef::Path(parent.to_owned()))?;
-            if group.is_some_and(|group| group.only_allow_merge_if_pipeline_succeeds == Some(true))
-            {
-                return Ok(true);
-            }
-            path = parent;
-        }
-        Ok(false)
+        Ok(is_on)
     }
 }

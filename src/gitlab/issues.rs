@@ -9,11 +9,6 @@ use crate::forge::{Issue, RequestId, Topic};
 use crate::http::{Failure, Result};
 
 impl GitLab {
-    /// They may be in other projects. Empty unless the target is the default branch.
-    pub fn closes_issues(&self, id: RequestId) -> Result<Vec<Issue>> {
-        self.issues_of(id, "closes_issues")
-    }
-
     /// Entries of an external tracker, and a group's own work items, are left out.
     pub(super) fn issues_of(&self, id: RequestId, list: &str) -> Result<Vec<Issue>> {
         let call = self.get(id.route(list));

@@ -3,17 +3,15 @@
 use super::GitLab;
 use super::address::Route;
 use crate::forge::{Job, JobId, JobPipeline, PipelineId, Project, ProjectId};
-use crate::http::Result;
+use crate::http::{Result, or_default};
 
 impl GitLab {
     pub(super) fn job_by_url(&self, project: &Project, url: &str) -> Result<Option<Job>> {
         let id = (url.rsplit_once("/-/jobs/"))
             .filter(|(address, _)| address.eq_ignore_ascii_case(&project.web_url))
             .and_then(|(_, id)| id.trim_end_matches('/').parse::<JobId>().ok());
-        match id.map(|id| self.get(project.id.route(format_args!("jobs/{id}"))).send()) {
-            Some(Err(error)) if error.is_denied() => Ok(None),
-            job => job.transpose(),
-        }
+        let Some(id) = id else { return Ok(None) };
+        or_default(self.get(project.id.route(format_args!("jobs/{id}"))).send())
     }
 
     /// Of this pipeline alone, oldest first, retried ones too.

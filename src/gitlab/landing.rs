@@ -99,10 +99,7 @@ impl Mainline<'_> {
                 requests.retain(|request| request.state == RequestState::Merged);
                 return Ok(requests);
             };
-            let pause = pauses.next().ok_or_else(|| {
-                Error::new(format_args!("GitLab is still merging !{}", locked.id.number))
-                    .remedy("run this again when it has finished")
-            })?;
+            let pause = pauses.next().ok_or_else(|| locked.id.still_merging())?;
             thread::sleep(Duration::from_millis(pause));
         }
     }

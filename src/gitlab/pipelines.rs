@@ -10,7 +10,7 @@ use super::address::Route;
 use crate::base::{Oid, Username};
 use crate::forge::{Job, JobId, Pipeline, PipelineId, PipelineJobs, PipelineSource, ProjectId};
 use crate::forge::{Request, Status, Time, Trigger};
-use crate::http::{Failure, Result};
+use crate::http::{Failure, Result, or_default};
 
 /// A job that starts another pipeline.
 #[derive(Debug, Clone, Deserialize)]
@@ -126,12 +126,8 @@ impl GitLab {
     /// A job token cannot ask a merge request for its pipelines. Where it cannot list the
     /// project's either, only the head pipeline is known.
     fn pipelines_by_ref(&self, request: &Request) -> Result<Vec<Pipeline>> {
-        let of_ref = |name: &str| -> Result<Vec<Pipeline>> {
-            match self.get(request.id.project.route("pipelines")).query("ref", name).list() {
-                Err(error) if error.is_denied() => Ok(Vec::new()),
-                pipelines => pipelines,
-            }
-        };
+        let all = self.get(request.id.project.route("pipelines"));
+        let of_ref = |name: &str| or_default(all.clone().query("ref", name).list::<Pipeline>());
         // The branch's name may have served other requests before this one, or since.
         let is_of_this_request = |pipeline: &Pipeline| {
             let while_open =
@@ -217,11 +213,8 @@ impl GitLab {
             };
             for child in bridges.iter().filter_map(|bridge| bridge.downstream_pipeline.as_ref()) {
                 if pipelines.iter().all(|(known, ..)| *known != child.id) {
-                    pipelines.push((
-                        child.id,
-                        child.project_id,
-                        is_own && child.project_id == home,
-                    ));
+                    let stays_home = is_own && child.project_id == home;
+                    pipelines.push((child.id, child.project_id, stays_home));
                 }
             }
             let list = if is_own { &mut tree.bridges } else { &mut tree.foreign_bridges };

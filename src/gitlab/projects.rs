@@ -9,7 +9,7 @@ use super::GitLab;
 use super::address::Route;
 use super::ci::ci_file;
 use crate::forge::{Account, Project, ProjectId, ProjectRef, User};
-use crate::http::{Result, segment};
+use crate::http::{Result, or_default, segment};
 
 pub(super) const MAINTAINER: &str = "the Maintainer role in the project";
 
@@ -77,10 +77,8 @@ impl GitLab {
         if let Some(&bot) = known.get(&user.id) {
             return Ok(bot);
         }
-        let bot = match self.get(format_args!("users/{}", user.id)).send::<Account>() {
-            Err(error) if error.is_denied() => None,
-            account => account?.bot,
-        };
+        let account = self.get(format_args!("users/{}", user.id)).send::<Account>();
+        let bot = or_default(account.map(|it| it.bot))?;
         known.insert(user.id, bot);
         Ok(bot)
     }

@@ -30,7 +30,7 @@ impl TokenKind {
 /// Has no `Display` and no `Serialize`, and its `Debug` shows only the variable's name.
 #[derive(Clone)]
 pub struct Token {
-    kind: TokenKind,
+    pub(super) kind: TokenKind,
     pub(super) secret: HeaderValue,
 }
 
@@ -55,10 +55,6 @@ impl Token {
         let value = std::env::var_os(kind.variable()).unwrap_or_default();
         let value = value.to_string_lossy();
         (!value.trim().is_empty()).then(|| Self::new(kind, &value)).transpose()
-    }
-
-    pub fn kind(&self) -> TokenKind {
-        self.kind
     }
 
     pub(super) fn reveal(&self) -> String {

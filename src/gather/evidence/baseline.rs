@@ -146,11 +146,8 @@ impl<'a> Index<'a> {
             for finding in report.findings() {
                 let spot = finding.path.as_ref().map(|path| locator.locate(path)).transpose()?;
                 for path in places(&spot.unwrap_or_default()) {
-                    self.add(
-                        (count, from),
-                        finding,
-                        path.map(|old| new_paths.get(old).copied().unwrap_or(old)),
-                    );
+                    let path = path.map(|old| new_paths.get(old).copied().unwrap_or(old));
+                    self.add((count, from), finding, path);
                 }
                 count += 1;
             }

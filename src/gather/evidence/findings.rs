@@ -47,14 +47,8 @@ pub fn place(
             };
             let is_own =
                 finding.commit.as_deref().is_some_and(|commit| own_commits.contains(commit));
-            located.push(Located {
-                finding,
-                spot,
-                namesake,
-                has_baseline,
-                is_own,
-                is_on_target: false,
-            });
+            let is_on_target = false;
+            located.push(Located { finding, spot, namesake, has_baseline, is_own, is_on_target });
         }
     }
     baseline::mark_inherited(&mut located, of_target, tested)?;

@@ -17,7 +17,7 @@ impl GitLab {
         project: &Project,
         request: &Request,
     ) -> Result<BTreeSet<SessionId>> {
-        Ok(linked(self, project, request, &self.closes_issues(request.id)?)?.all)
+        Ok(linked(self, project, request, &self.issues_of(request.id, "closes_issues")?)?.all)
     }
 
     pub(in crate::gitlab) fn meter_sessions(

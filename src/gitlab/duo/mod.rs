@@ -2,12 +2,9 @@
 //!
 //! Lack of access is an error for which `is_denied` holds, never an empty answer.
 
-mod flows;
+pub mod flows;
 mod graphql;
-mod links;
+pub mod links;
 mod metering;
 mod sessions;
 mod start;
-
-pub use flows::NewSession;
-pub use links::LinkKind;

@@ -4,8 +4,6 @@ mod digest;
 mod files;
 mod includes;
 mod lfs;
-mod locate;
-mod shallow;
 mod touched_paths;
 mod treeless;
 
@@ -29,11 +27,4 @@ fn numbered(lines: std::ops::Range<u32>) -> String {
 
 fn paths(change: &Change) -> Vec<&str> {
     change.files.iter().map(|file| file.path.as_str()).collect()
-}
-
-fn hints(variables: &[(&str, &str)]) -> CiHints {
-    charter::gitlab::CiVariables::read(|name| {
-        variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.to_string())
-    })
-    .hints
 }

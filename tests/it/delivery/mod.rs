@@ -2,6 +2,7 @@
 
 mod canary;
 mod guard;
+mod proxy;
 mod release;
 mod version;
 

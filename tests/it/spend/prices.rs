@@ -1,5 +1,4 @@
 use charter::spend::{Meter, Run, Usage, UsageSource, cost};
-use charter::tables::{CarbonSettings, PriceSettings};
 use serde_json::{Value, json};
 
 use super::{Desk, claude, duo, lines, with};
@@ -117,15 +116,15 @@ fn huge_counts_are_over_budget() {
 #[test]
 fn no_source_is_unknown_and_a_declared_none_is_zero() {
     let credits = |usage| {
-        let run = Run::new(usage, Vec::new(), Default::default(), &CarbonSettings::default());
-        json!(cost(&run, &PriceSettings::default(), &CarbonSettings::default()))["credits"].take()
+        let run = Run::new(usage, Vec::new(), Default::default(), &Default::default());
+        json!(cost(&run, &Default::default(), &Default::default()))["credits"].take()
     };
     assert_eq!((credits(Usage::default()), credits(Usage::none())), (Value::Null, json!("0")));
 }
 
 #[test]
 fn a_stored_run_is_priced_from_its_own_tables() {
-    let carbon: CarbonSettings = serde_json::from_value(json!({"model_grid": "FRA"})).unwrap();
+    let carbon = serde_json::from_value(json!({"model_grid": "FRA"})).unwrap();
     let mut meter = Meter::default();
     meter.add_log(
         &UsageSource::named("a"),
@@ -142,10 +141,9 @@ fn a_stored_run_is_priced_from_its_own_tables() {
             .unwrap(),
     );
     let run = Run::new(meter.finish(), Vec::new(), Default::default(), &carbon);
-    let priced = |stored: &str| {
-        cost(&serde_json::from_str(stored).unwrap(), &PriceSettings::default(), &carbon)
-    };
-    let now = cost(&run, &PriceSettings::default(), &carbon);
+    let priced =
+        |stored: &str| cost(&serde_json::from_str(stored).unwrap(), &Default::default(), &carbon);
+    let now = cost(&run, &Default::default(), &carbon);
     assert_eq!(priced(&serde_json::to_string(&run).unwrap()), now);
 
     let older = with(json!(run), "/tables/models/claude-sonnet-5.5/rate/calls_per_credit", "1.6");

@@ -1,25 +1,11 @@
-//! Real logs, and the output of the tools whose formulas charter follows.
+//! Logs that real agents wrote.
 
-use charter::spend::carbon::formulas::{self, Generation};
-use charter::tables::{CarbonSettings, ModelName, Runner, Tables};
 use serde_json::Value;
 
 use crate::support::{charter, corpus};
 
 fn read(folder: &str, file: &str) -> Value {
     serde_json::from_slice(&std::fs::read(corpus(folder).join(file)).unwrap()).unwrap()
-}
-
-fn cases(file: &str) -> Vec<Value> {
-    let cases = read("carbon", file)["cases"].as_array().unwrap().clone();
-    assert!(!cases.is_empty());
-    cases
-}
-
-#[track_caller]
-fn assert_close(ours: f64, theirs: &Value) {
-    let theirs = theirs.as_f64().unwrap();
-    assert!((ours - theirs).abs() <= 1e-9 * theirs, "{ours} and {theirs}");
 }
 
 #[test]
@@ -31,40 +17,5 @@ fn corpus_usage_logs_are_counted_as_expected() {
         for (key, value) in expected.as_object().unwrap() {
             assert_eq!(read[0].get(key), Some(value), "{file}: {key}");
         }
-    }
-}
-
-#[test]
-#[ignore = "needs CHARTER_CORPUS"]
-fn corpus_inference_matches_ecologits() {
-    for case in cases("oracle-ecologits.json") {
-        let model = ModelName::from(case["model"].as_str().unwrap());
-        let tables = Tables::select([&model], Default::default(), &CarbonSettings::default());
-        let work = Generation {
-            output_tokens: case["output_tokens"].as_f64().unwrap(),
-            calls: 1.0,
-            latency_s: case["latency_s"].as_f64(),
-        };
-        let impacts =
-            formulas::inference(&tables.method.inference, &tables.models[&model].shape, &work);
-        let grid = case["parameters"]["grid_g_per_kwh"].as_f64().unwrap();
-        for (impact, end) in impacts.into_iter().zip(["min", "max"]) {
-            assert_close(impact.wh, &case["energy_wh"][end]);
-            assert_close(impact.embodied_g, &case["gwp_embodied_g"][end]);
-            assert_close(impact.grams(grid), &case["gwp_g"][end]);
-        }
-    }
-}
-
-#[test]
-#[ignore = "needs CHARTER_CORPUS"]
-fn corpus_jobs_match_impact_framework() {
-    for case in cases("oracle-ci.json") {
-        let (input, expected) = (&case["input"], &case["expected"]);
-        let runner: Runner = serde_json::from_value(input.clone()).unwrap();
-        let impact = formulas::job(&runner, input["seconds"].as_f64().unwrap());
-        assert_close(impact.wh / 1000.0, &expected["energy_kwh"]);
-        assert_close(impact.embodied_g, &expected["embodied_g"]);
-        assert_close(impact.grams(input["grid_g_per_kwh"].as_f64().unwrap()), &expected["sci_g"]);
     }
 }

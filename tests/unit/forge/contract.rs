@@ -1,8 +1,8 @@
 //! What the gate relies on from every host. Each test runs on each of [`hosts`].
 
-use charter::base::Oid;
-use charter::forge::*;
-use charter::gitlab::GitLab;
+use crate::base::Oid;
+use crate::forge::*;
+use crate::gitlab::GitLab;
 use charter_testkit as kit;
 
 use super::memory::{self, Memory};
@@ -64,7 +64,7 @@ impl Scene for OnGitLab {
 fn hosts() -> [Box<dyn Scene>; 2] {
     let server = kit::GitLab::start();
     let request = server.project("acme/shop").change().open();
-    let client = GitLab::new(crate::gitlab::settings(&server)).unwrap();
+    let client = GitLab::new(super::super::gitlab::settings(&server)).unwrap();
     [
         Box::new(Memory::new(memory::CHARTER, "app/a.py")),
         Box::new(OnGitLab { _server: server, request, client }),

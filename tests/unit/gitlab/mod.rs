@@ -7,10 +7,10 @@ mod reads;
 mod secrets;
 mod writes;
 
-use charter::base::Error;
-use charter::forge::{Host, Number, ProjectId, RequestId};
-use charter::gitlab::{GitLab, Settings, Token, TokenKind};
-use charter::http::ApiError;
+use crate::base::Error;
+use crate::forge::{Host, Number, ProjectId, RequestId};
+use crate::gitlab::{GitLab, Settings, Token, TokenKind};
+use crate::http::ApiError;
 use charter_testkit as kit;
 
 /// A stand-in with one project and one open merge request, and a client of it.
@@ -46,7 +46,9 @@ pub fn settings(server: &kit::GitLab) -> Settings {
     Settings {
         duo_token: Token::new(TokenKind::Duo, kit::DUO_TOKEN).ok(),
         ca_file: Some(server.ca_file()).filter(|file| file.exists()),
-        ..Settings::new(server.api_url().parse().unwrap(), token)
+        api_url: server.api_url().parse().unwrap(),
+        token,
+        timeout: std::time::Duration::from_secs(60),
     }
 }
 

@@ -1,6 +1,6 @@
-use charter::base::limits;
-use charter::forge::{Deliveries, Forge, RequestFilter, RequestState, Scope, Status};
-use charter::gitlab::TokenKind;
+use crate::base::limits;
+use crate::forge::{Deliveries, Forge, RequestFilter, RequestState, Scope, Status};
+use crate::gitlab::TokenKind;
 use charter_testkit::{self as kit, Ci, Commit, Job, Response};
 use serde_json::json;
 
@@ -54,8 +54,7 @@ fn a_pipelines_tree_has_retried_and_child_jobs() {
     let head = client.merge_request(id).unwrap().head_pipeline.unwrap();
     assert_eq!(head.user.as_ref().unwrap().username.as_str(), kit::BUILDER);
     let ran = client.jobs_of(&head).unwrap();
-    let names =
-        |jobs: &[charter::forge::Job]| Vec::from_iter(jobs.iter().map(|it| it.name.clone()));
+    let names = |jobs: &[crate::forge::Job]| Vec::from_iter(jobs.iter().map(|it| it.name.clone()));
     assert_eq!(names(&ran.jobs), ["test", "child", "grandchild"]);
     assert_eq!(names(&ran.earlier_attempts), ["test"]);
     assert!(ran.earlier_attempts[0].id < ran.jobs[0].id);
@@ -68,7 +67,7 @@ fn a_job_token_finds_the_same_pipelines_or_at_least_the_head_one() {
     scene.request.run(Ci::green().on_branch());
     scene.request.run(Ci::green().merged_result());
     let as_job = scene.client_with(TokenKind::Job, &scene.project.job_token());
-    let ids = |client: &charter::gitlab::GitLab| -> Vec<_> {
+    let ids = |client: &crate::gitlab::GitLab| -> Vec<_> {
         let pipelines = client.merge_request_pipelines(&client.merge_request(scene.id).unwrap());
         pipelines.unwrap().iter().map(|pipeline| pipeline.id).collect()
     };
@@ -99,7 +98,7 @@ fn only_a_missing_file_is_none() {
 #[test]
 fn issues_of_an_external_tracker_are_left_out() {
     let Scene { server, client, id, request, .. } = Scene::new();
-    assert_eq!(client.closes_issues(id).unwrap()[0].id.number.0, request.issue().iid);
+    assert_eq!(client.closed_issues(id).unwrap()[0].id.number.0, request.issue().iid);
     server.on("*").answer(Response::json(200, &json!([{"id": "SHOP-1", "title": "External"}])));
-    assert!(client.closes_issues(id).unwrap().is_empty());
+    assert!(client.closed_issues(id).unwrap().is_empty());
 }

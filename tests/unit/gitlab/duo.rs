@@ -1,6 +1,7 @@
-use charter::forge::{Forge, Number, Project, SessionId};
-use charter::gitlab::{LinkKind, NewSession, TokenKind};
-use charter::http::{ApiError, Failure};
+use crate::forge::{Forge, Number, Project, SessionId};
+use crate::gitlab::TokenKind;
+use crate::gitlab::duo::{flows::NewSession, links::LinkKind};
+use crate::http::{ApiError, Failure};
 use charter_testkit::{self as kit, Checkpoint, Link, SONNET, Session};
 
 use super::{Scene, shown};
@@ -18,7 +19,7 @@ fn sessions_are_found_by_gitlabs_links() {
     let found =
         client.merge_request_sessions(&scene.settings_on_gitlab(), scene.id.number).unwrap();
     assert_eq!((found[0].session, found[0].kind), (builder, LinkKind::Created));
-    let issue = &client.closes_issues(scene.id).unwrap()[0];
+    let issue = &client.closed_issues(scene.id).unwrap()[0];
     assert_eq!(client.issue_sessions(issue).unwrap()[0].session, builder);
 
     let session = client.session(builder).unwrap();

@@ -1,10 +1,10 @@
 //! `decide` and `plan`, as a dry run shows them: the action, the steps and the reason.
 
-use charter::change::Repo;
-use charter::forge::*;
-use charter::gate::{Gate, Options, Report, record};
-use charter::gather::Workspace;
-use charter::ledger::Ledger;
+use crate::change::Repo;
+use crate::forge::*;
+use crate::gate::{Gate, Options, Report, record};
+use crate::gather::Workspace;
+use crate::ledger::Ledger;
 use chrono::TimeDelta;
 
 use super::memory::{CHARTER, Memory, State, gate, job, user};

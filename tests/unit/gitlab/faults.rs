@@ -1,8 +1,8 @@
 use std::time::{Duration, Instant};
 
-use charter::forge::Forge;
-use charter::gitlab::{GitLab, Settings, TokenKind};
-use charter::http::Failure;
+use crate::forge::Forge;
+use crate::gitlab::{GitLab, Settings, TokenKind};
+use crate::http::Failure;
 use charter_testkit::{self as kit, Response, Role};
 use serde_json::json;
 

@@ -1,8 +1,8 @@
-use charter::base::Result;
-use charter::change::{self, CiHints, Span};
+use crate::base::Result;
+use crate::change::{self, CiHints, Span};
 use charter_testkit::Repo;
 
-use super::{hints, paths, read};
+use super::{hints, paths};
 
 fn locate(repo: &Repo, target: Option<&str>, ci: &CiHints) -> Result<Span> {
     change::Repo::open(repo.path())?.locate(target, None, ci)
@@ -20,7 +20,9 @@ fn later_commits_on_the_target_are_not_part_of_the_change() {
     repo.write("theirs", "b").commit("theirs");
     assert!(locate(&repo, None, &CiHints::default()).unwrap().is_target_tip());
     repo.git(&["switch", "-q", "work"]);
-    let (change, _) = read(&repo);
+    let span = locate(&repo, Some("main"), &CiHints::default()).unwrap();
+    let (change, _) =
+        change::Repo::open(repo.path()).unwrap().read_change(&span, |_, _| ()).unwrap();
     assert_eq!(paths(&change), ["mine"]);
     let [commit] = &change.commits[..] else { panic!("{change:?}") };
     assert_eq!(

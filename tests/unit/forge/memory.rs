@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use charter::base::Oid;
-use charter::change::{Commit, Remote, Repo, Span};
-use charter::forge::*;
-use charter::http::Result;
+use crate::base::Oid;
+use crate::change::{Commit, Remote, Repo, Span};
+use crate::forge::*;
+use crate::http::Result;
 use charter_testkit as kit;
 use chrono::Utc;
 use serde_json::json;
@@ -347,7 +347,7 @@ impl SweepIndex for &Memory {
     fn contributors(
         &mut self,
         _: &Request,
-        agents: &[&charter::base::Username],
+        agents: &[&crate::base::Username],
     ) -> Result<Option<Contributors>> {
         let pusher = self.state.borrow().pusher.clone();
         let emails = vec![kit::HUMAN_EMAIL.to_owned()];

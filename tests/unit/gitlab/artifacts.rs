@@ -1,4 +1,4 @@
-use charter::forge::{Archive, PipelineId};
+use crate::forge::{Archive, PipelineId};
 use charter_testkit::{Ci, Job};
 
 use super::Scene;

@@ -1,5 +1,5 @@
-use charter::forge::{Forge, MergeOutcome, Pin, PipelineId};
-use charter::http::Failure;
+use crate::forge::{Forge, MergeOutcome, Pin, PipelineId};
+use crate::http::Failure;
 use charter_testkit::{self as kit, Ci, Commit, Fault, GATE, Response, Role};
 use serde_json::json;
 

@@ -1,11 +1,10 @@
-use charter::forge::Forge;
-use charter::gitlab::{ApiUrl, Token, TokenKind};
-use charter::http::Failure;
+use crate::forge::Forge;
+use crate::gitlab::{ApiUrl, Token, TokenKind};
+use crate::http::Failure;
 use charter_testkit::{self as kit, DUO_TOKEN, GATE_TOKEN, Response};
 use serde_json::json;
 
 use super::{Scene, shown};
-use crate::support::charter;
 
 #[test]
 fn a_token_that_the_server_repeats_is_hidden() {
@@ -69,27 +68,12 @@ fn a_pasted_token_is_trimmed_and_a_broken_one_is_not_quoted() {
 #[test]
 fn the_address_may_be_typed_in_several_ways_but_holds_no_password() {
     for typed in ["https://example.com/lab", " https://EXAMPLE.com/lab/api/v4/\n"] {
-        assert_eq!(typed.parse::<ApiUrl>().unwrap().to_string(), "https://example.com/lab/api/v4");
+        assert_eq!(
+            typed.parse::<ApiUrl>().unwrap().join("api/v4").as_str(),
+            "https://example.com/lab/api/v4"
+        );
     }
     for typed in ["https://a:secret@example.com", "https://example.com?t=secret", "secret"] {
         assert!(!typed.parse::<ApiUrl>().unwrap_err().to_string().contains("secret"));
     }
-}
-
-#[test]
-fn requests_go_through_the_proxy_unless_it_is_waived() {
-    let (server, proxy) = (kit::GitLab::start(), kit::GitLab::start());
-    let project = server.project("acme/shop");
-    proxy.on("*").always().answer(Response::new(407, "text/plain", ""));
-    let dir = tempfile::tempdir().unwrap();
-    let version = |no_proxy: &str| {
-        (charter(&dir).env("CHARTER_TOKEN", GATE_TOKEN).env("CI_API_V4_URL", server.api_url()))
-            .env("HTTP_PROXY", proxy.url())
-            .env("NO_PROXY", no_proxy)
-            .env("CI_COMMIT_SHA", project.tip("main"))
-            .run(&["version", "--project", "acme/shop", "--title", "fix: a"])
-    };
-    assert!(version("").exits(2).stderr.contains("proxy's user"));
-    assert!(server.requests().is_empty());
-    assert_eq!(version("127.0.0.1").exits(0).stdout, "v0.1.0\n");
 }

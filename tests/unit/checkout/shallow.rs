@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
-use charter::change::{self, Change, CiHints, Remote, Span};
+use crate::change::{self, Change, CiHints, Remote, Span};
 use charter_testkit::Repo;
 
 use super::{hints, paths};
@@ -119,7 +119,7 @@ fn a_scratch_repository_fetches_only_what_it_needs_and_follows_the_target() {
         let tip = server.write("CHARTER.yml", charter).commit("charter");
         let [target, head] = repo.fetch(["refs/heads/main", &head]).unwrap();
         assert_eq!(target.as_str(), tip);
-        let read = repo.read_file(&target, &"CHARTER.yml".into(), charter::base::limits::YAML_FILE);
+        let read = repo.read_file(&target, &"CHARTER.yml".into(), crate::base::limits::YAML_FILE);
         assert_eq!(read.unwrap().unwrap(), charter.as_bytes());
         assert_exact(&repo, &repo.span("main", target, head).unwrap(), &base);
     }
