@@ -24,6 +24,7 @@ use self::multiset::Multiset;
 use self::rules::Shape;
 pub use self::sighting::Sighting;
 use self::source::{SourceFile, fingerprint};
+pub use self::suite::Rewrite;
 use crate::base::{RepoPath, Rule};
 use crate::change::role::Role;
 use crate::change::{ChangedFile, Content, FileKind};
@@ -47,6 +48,9 @@ pub struct Scan {
     pub sightings: Vec<Sighting>,
     /// The change adds to a test file or to inline tests.
     pub tests_changed: bool,
+    /// The expected values and snapshots that the change rewrites. They are no breach.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rewritten: Vec<Rewrite>,
 }
 
 /// Equal for a shape that was only moved or reformatted, between files of one role.
@@ -106,7 +110,7 @@ fn scan_as(
         }
         scan.lost.extend(before.into_rest());
     }
-    scan.suite = suite::Delta::between(&old, &new, file);
+    scan.suite = suite::Delta::of(&old, &new, file, content.hunks);
     scan
 }
 
@@ -129,5 +133,6 @@ pub fn combine(mut files: Vec<FileScan>) -> Scan {
     let suites: Vec<_> = files.iter().map(|file| (&file.path, &file.suite)).collect();
     sightings.extend(suite::losses(&suites));
     sightings.sort_by(|a, b| (&a.path, a.line, a.rule).cmp(&(&b.path, b.line, b.rule)));
-    Scan { sightings, tests_changed: files.iter().any(|file| file.suite.grew) }
+    let tests_changed = files.iter().any(|file| file.suite.grew);
+    Scan { sightings, tests_changed, rewritten: suite::rewrites(&suites) }
 }
