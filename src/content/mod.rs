@@ -1,4 +1,5 @@
 //! What the content of a change shows.
 
+pub mod background;
 pub mod dependencies;
 pub mod tripwires;
