@@ -12,7 +12,7 @@ use std::path::Path;
 use charter::base::Result;
 use charter::change::{Branch, Repo};
 use charter::history::stats::auc;
-use charter::history::{Blame, Labelling, Replay, Replayed, calibrate};
+use charter::history::{Aim, Blame, Labelling, Replay, Replayed, Target, calibrate};
 use charter::judge::{Facts, judge};
 use charter::policy::{Charter, FILE_NAME};
 use timing::{CHARTER, command, median_ms, peak_mb, shown};
@@ -98,7 +98,8 @@ fn risk(_: &Path, repo: &Repo) -> Result<String> {
     let half = line.len() / 2;
     let earlier = replay(Branch { tip: line[half].clone(), ..branch.clone() }, half, Blame::Code)?;
     let default = Charter::built_in()?;
-    let proposed = calibrate(&earlier, &default, FILE_NAME, 0.5, &[])?.source;
+    let target = Target { aim: Aim::Merge, share: 0.5 };
+    let proposed = calibrate(&earlier, &[], &default, FILE_NAME, target, &[])?.source;
     let calibrated = Charter::load(FILE_NAME, proposed.as_bytes())?;
 
     let later = replay(branch.clone(), half, Blame::Code)?;

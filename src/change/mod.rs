@@ -2,6 +2,7 @@
 
 mod align;
 mod ancestry;
+mod authors;
 mod blobs;
 mod commits;
 mod content;
@@ -28,6 +29,7 @@ mod similar;
 mod touched;
 
 pub use ancestry::Tag;
+pub use authors::{Authorship, Identity};
 pub use fetch::Remote;
 pub use includes::ci_includes;
 pub use lfs::lfs_size;

@@ -33,6 +33,9 @@ pub struct Args {
     /// A second charter; lists the changes whose verdict differs
     #[arg(long, value_name = "FILE")]
     compare: Option<PathBuf>,
+    /// Replay only the changes by this author: part of a name or email, in any letter case
+    #[arg(long, value_name = "TEXT")]
+    author: Option<String>,
     /// Apply this agent's own paths and budgets
     #[arg(long, value_name = "USER")]
     agent: Option<String>,
@@ -67,7 +70,7 @@ pub fn run(args: Args) -> Result<Answer> {
     let repo = args.history.repo.open()?;
     let charter = args.history.charter(&repo)?;
     let other = args.compare.as_deref().map(charter_file).transpose()?;
-    let mut replay = args.history.replay(&repo, args.last)?;
+    let mut replay = args.history.replay(&repo, args.last, args.author.as_deref())?;
     replay.labelling = replay.labelling.filter(|_| !args.no_outcomes);
     if let Some(agent) = args.agent.map(Username::from) {
         if let Some(lacking) =
@@ -107,7 +110,12 @@ impl History {
         Ok(charter)
     }
 
-    pub fn replay<'a>(&self, repo: &'a Repo, last: Count) -> Result<Replay<'a>> {
+    pub fn replay<'a>(
+        &self,
+        repo: &'a Repo,
+        last: Count,
+        author: Option<&str>,
+    ) -> Result<Replay<'a>> {
         if last.whole() == 0 {
             return Err(Error::new("--last 0 leaves nothing to replay").remedy("give 1 or more"));
         }
@@ -115,9 +123,16 @@ impl History {
             Some(name) => repo.branch(name)?,
             None => repo.default_branch()?,
         };
-        let mut replay = Replay::new(repo, branch, last.whole())?;
-        if repo.is_shallow() && (replay.commits().len() as u64) < last.whole() {
-            let changes = text::count(replay.commits().len() as u64, "change");
+        let mut replay = match author.map(str::trim) {
+            Some("") => {
+                return Err(Error::new("--author is empty").remedy("give part of a name or email"));
+            }
+            Some(author) => Replay::of_author(repo, branch, last.whole(), author)?,
+            None => Replay::new(repo, branch, last.whole())?,
+        };
+        let count = replay.commits().count() as u64;
+        if repo.is_shallow() && count < last.whole() {
+            let changes = text::count(count, "change");
             output::warn(&format!(
                 "this shallow clone has only {changes}; `git fetch --unshallow` gets the rest"
             ));
@@ -135,7 +150,7 @@ impl History {
 /// A ledger may serve many projects. This repository is the one whose merges it has.
 fn add_ledger(replay: &mut Replay<'_>, ledger: &Ledger) -> Result<()> {
     let entries: Vec<Entry> = ledger.entries()?.into_iter().collect::<Result<_>>()?;
-    let commits: HashSet<Oid> = replay.commits().iter().cloned().collect();
+    let commits: HashSet<Oid> = replay.commits().cloned().collect();
     let mut projects = HashSet::new();
     for Entry { run, .. } in &entries {
         let Some(merge) = run.merge.as_ref().filter(|merge| commits.contains(&merge.commit)) else {
@@ -171,7 +186,8 @@ fn overruns(Entry { run, verdict }: &Entry) -> impl Iterator<Item = Overrun> {
 
 /// The bar shows only on a terminal.
 pub fn with_progress<T>(replay: &Replay<'_>, work: impl FnOnce(&(dyn Fn() + Sync)) -> T) -> T {
-    let bar = ProgressBar::new(replay.commits().len() as u64).with_finish(ProgressFinish::AndClear);
+    let bar =
+        ProgressBar::new(replay.commits().count() as u64).with_finish(ProgressFinish::AndClear);
     work(&|| bar.inc(1))
 }
 

@@ -8,6 +8,7 @@ use super::backtest::{History, warn_of_unread, with_progress};
 use super::{Answer, output};
 use crate::base::quantity::{Count, Share};
 use crate::base::{Result, limits, text};
+use crate::history::{Aim, Target};
 use crate::policy::FILE_NAME;
 use crate::{history, render};
 
@@ -20,6 +21,9 @@ pub struct Args {
     /// The share of all changes that should merge unattended
     #[arg(long, value_name = "SHARE", default_value = "50%")]
     merge: Share,
+    /// Aim instead at this share of the changes that went wrong being stopped
+    #[arg(long, value_name = "SHARE", conflicts_with = "merge")]
+    stop: Option<Share>,
     /// How many changes to learn from
     #[arg(long, value_name = "N", default_value = "1500")]
     last: Count,
@@ -41,7 +45,7 @@ enum Format {
 pub fn run(args: Args) -> Result<Answer> {
     let repo = args.history.repo.open()?;
     let charter = args.history.charter(&repo)?;
-    let replay = args.history.replay(&repo, args.last)?;
+    let replay = args.history.replay(&repo, args.last, None)?;
     let changes = with_progress(&replay, |tick| replay.run(|facts| facts, tick))?;
     warn_of_unread(
         changes
@@ -53,11 +57,13 @@ pub fn run(args: Args) -> Result<Answer> {
     let file = on_disk
         .as_ref()
         .map_or(Path::new(FILE_NAME), |path| path.strip_prefix(repo.root()).unwrap_or(path));
+    let (aim, share) = args.stop.map_or((Aim::Merge, args.merge), |share| (Aim::Stop, share));
     let result = history::calibrate(
         &changes,
+        &replay.files()?,
         &charter,
         &file.to_string_lossy(),
-        args.merge.float(),
+        Target { aim, share: share.float() },
         &replay.overruns,
     )?;
     let saved = text::read_file(&repo.root().join(file), limits::YAML_FILE).unwrap_or_default();

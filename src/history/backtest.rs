@@ -1,32 +1,35 @@
 //! What a charter would have done with a branch's history.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use rust_decimal::prelude::ToPrimitive;
 use serde::Serialize;
 
+use super::layout::Layout;
 use super::stats::{Rate, auc};
+use super::stops::{Stop, Tally};
 use super::{Fate, Replay, Replayed};
-use crate::base::{Oid, RepoPath, Result, Rule};
-use crate::judge::{Facts, Outcome, Verdict, judge};
+use crate::base::{Oid, Result, Rule};
+use crate::judge::{Facts, Outcome, Verdict};
 use crate::policy::Charter;
 
 const SCHEMA: u32 = 1;
 const BAND: u32 = 5;
-const PATHS_PER_RULE: usize = 10;
 
 #[derive(Debug, Serialize)]
 pub struct Backtest {
     pub schema: u32,
     pub branch: String,
+    /// Whose changes were replayed; none for everybody's.
+    pub author: Option<String>,
     pub charter: String,
     pub risk_limit: u32,
     /// The changes that would have merged unattended.
     pub merged: Rate,
     /// The rules that stopped the rest, the busiest first.
     pub stops: Vec<Stop>,
+    /// The changes to folders that are gone, which `paths.allow` would otherwise have stopped.
+    pub in_former_folders: u64,
     pub histogram: Vec<Band>,
     /// The changes whose spend was judged. Only a ledger knows it.
     pub spend_replayed: Rate,
@@ -60,21 +63,6 @@ pub struct Ruling {
     pub files: Option<u64>,
     pub added: Option<u64>,
     pub deleted: Option<u64>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Stop {
-    pub rule: Rule,
-    pub changes: u64,
-    /// The changes that no other rule stopped.
-    pub alone: u64,
-    pub paths: Vec<PathCount>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct PathCount {
-    pub path: RepoPath,
-    pub changes: u64,
 }
 
 /// The changes with a risk score in `from..=to`.
@@ -171,6 +159,7 @@ struct Judged {
     ruling: Ruling,
     other: Option<Ruling>,
     risk_limit: Option<u32>,
+    in_former_folder: bool,
     spend_replayed: bool,
     reports_replayed: bool,
 }
@@ -181,18 +170,18 @@ pub fn backtest(
     other: Option<&Charter>,
     tick: impl Fn() + Sync,
 ) -> Result<Backtest> {
-    let paths = Mutex::new(BTreeMap::<_, u64>::new());
+    let files = replay.files()?;
+    let layout = Layout::new(&files, charter);
+    let other = other.map(|other| (other, Layout::new(&files, other)));
+    let tally = Mutex::new(Tally::default());
     let keep = |facts: Facts| {
-        let verdict = judge(charter, &facts);
-        let places = verdict.breaches.iter().filter_map(|b| Some((b.rule, b.path.clone()?)));
-        let places: BTreeSet<_> = places.collect();
-        if let Ok(mut paths) = paths.lock() {
-            places.into_iter().for_each(|place| *paths.entry(place).or_default() += 1);
-        }
+        let (verdict, in_former_folder) = layout.judge(charter, &facts);
+        tally.lock().unwrap_or_else(PoisonError::into_inner).add(&verdict);
         let risk = verdict.budgets.iter().find(|budget| budget.rule == Rule::BudgetRisk);
         Judged {
             ruling: Ruling::of(&verdict),
-            other: other.map(|other| Ruling::of(&judge(other, &facts))),
+            other: other.as_ref().map(|(other, layout)| Ruling::of(&layout.judge(other, &facts).0)),
+            in_former_folder,
             risk_limit: risk.and_then(|budget| budget.limit?.to_u32()),
             spend_replayed: verdict.cost.is_some(),
             reports_replayed: facts.evidence.is_some(),
@@ -204,7 +193,7 @@ pub fn backtest(
         replayed.iter().map(|change| Row::new(change, |kept| kept.ruling.clone())).collect();
     let judged = || replayed.iter().map(|change| change.kept.as_ref().ok());
     let risk_limit = judged().flatten().find_map(|kept| kept.risk_limit).unwrap_or_default();
-    let compare = |other: &Charter| {
+    let compare = |(other, _): (&Charter, _)| {
         let rows = replayed
             .iter()
             .map(|change| Row::new(change, |kept| kept.other.clone().unwrap_or(Ruling::UNREAD)));
@@ -219,10 +208,12 @@ pub fn backtest(
     Ok(Backtest {
         schema: SCHEMA,
         branch: replay.branch.name.clone(),
+        author: replay.author.clone(),
         charter: charter.name.clone(),
         risk_limit,
         merged: changes.iter().map(|row| row.ruling.merges()).collect(),
-        stops: stops(&changes, &paths.into_inner().unwrap_or_default()),
+        stops: tally.into_inner().unwrap_or_else(PoisonError::into_inner).stops(),
+        in_former_folders: judged().flatten().filter(|kept| kept.in_former_folder).count() as u64,
         histogram: histogram(&changes, risk_limit),
         spend_replayed: judged().map(|kept| kept.is_some_and(|kept| kept.spend_replayed)).collect(),
         reports_replayed: judged()
@@ -234,28 +225,6 @@ pub fn backtest(
         comparison: other.map(compare),
         changes,
     })
-}
-
-pub(super) fn stops(changes: &[Row], paths: &BTreeMap<(Rule, RepoPath), u64>) -> Vec<Stop> {
-    let mut stops = BTreeMap::new();
-    for rules in changes.iter().map(|row| &row.ruling.rules) {
-        for &rule in rules {
-            let stop =
-                stops.entry(rule).or_insert(Stop { rule, changes: 0, alone: 0, paths: Vec::new() });
-            stop.changes += 1;
-            stop.alone += u64::from(rules.len() == 1);
-        }
-    }
-    let mut paths: Vec<_> = paths.iter().collect();
-    paths.sort_by_key(|(_, changes)| Reverse(**changes));
-    for ((rule, path), &changes) in paths {
-        if let Some(stop) = stops.get_mut(rule).filter(|stop| stop.paths.len() < PATHS_PER_RULE) {
-            stop.paths.push(PathCount { path: path.clone(), changes });
-        }
-    }
-    let mut stops: Vec<_> = stops.into_values().collect();
-    stops.sort_by_key(|stop| Reverse(stop.changes));
-    stops
 }
 
 /// Every fifth score up to the highest seen, and the limit itself.

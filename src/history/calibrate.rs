@@ -1,28 +1,25 @@
 //! Proposes a charter: fitted on the older changes, and kept only if it holds on the newer ones.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use rayon::prelude::*;
-use rust_decimal::prelude::ToPrimitive;
 use serde::Serialize;
 
-use super::backtest::{Ruling, auc_of, stops};
+use super::backtest::{Ruling, auc_of};
 use super::hotspots::{Sample, hotspots};
-use super::limits::{Limits, is_tuned};
+use super::layout::Layout;
+use super::limits::Limits;
 use super::overruns::{Overrun, accepted_limit};
 use super::stats::Rate;
+use super::target::{Aim, FEWEST_OUTCOMES, Target};
 use super::{Replayed, Row, patch};
-use crate::base::{Result, Rule, text};
+use crate::base::{RepoPath, Result, Rule, text};
 use crate::change::ChangedFile;
-use crate::judge::{Facts, judge};
+use crate::judge::Facts;
 use crate::policy::Charter;
 
 const SCHEMA: u32 = 1;
 const FEWEST_CHANGES: usize = 100;
-
-/// Of changes that went wrong, and of those that did not, in each of the two periods.
-const FEWEST_OUTCOMES: u64 = 10;
 
 /// The gain in AUC for which a longer charter is worth it.
 const LEAST_GAIN: f64 = 0.005;
@@ -41,7 +38,8 @@ const LEDGER_BUDGETS: [(Rule, &str); 5] = [
 pub struct Calibration {
     pub schema: u32,
     pub charter: String,
-    /// The share of changes that should merge unattended.
+    pub aim: Aim,
+    /// The share that is aimed at.
     pub target: f64,
     pub fitted_on: usize,
     pub tested_on: usize,
@@ -82,6 +80,7 @@ struct Draft<'a> {
     /// The changes before this index are the older ones.
     split: usize,
     charter: Charter,
+    layout: &'a Layout<'a>,
     rows: Vec<Row>,
     proposals: Vec<Proposal>,
 }
@@ -89,12 +88,14 @@ struct Draft<'a> {
 /// A better draft, or the reason why there is none.
 type Improvement<'a> = Result<std::result::Result<Draft<'a>, String>>;
 
-/// `history` is oldest first, and `file` is the path that the diff names.
+/// `history` is oldest first, `files` are the branch's today, and `file` is the path that the diff
+/// names.
 pub fn calibrate(
     history: &[Replayed<Facts>],
+    files: &[RepoPath],
     charter: &Charter,
     file: &str,
-    target: f64,
+    target: Target,
     overruns: &[Overrun],
 ) -> Result<Calibration> {
     // Split among the settled changes, so that the newer period has outcomes too.
@@ -103,8 +104,15 @@ pub fn calibrate(
         .filter(|change| change.fate.as_ref().is_some_and(|fate| fate.settled))
         .count();
     let split = if settled >= FEWEST_CHANGES { settled } else { history.len() } * 2 / 3;
-    let mut draft =
-        Draft { history, split, charter: charter.clone(), rows: Vec::new(), proposals: Vec::new() };
+    let layout = &Layout::new(files, charter);
+    let mut draft = Draft {
+        history,
+        split,
+        charter: charter.clone(),
+        layout,
+        rows: Vec::new(),
+        proposals: Vec::new(),
+    };
     draft.rejudge();
     let current = draft.performance();
 
@@ -131,7 +139,8 @@ pub fn calibrate(
     Ok(Calibration {
         schema: SCHEMA,
         charter: charter.name.clone(),
-        target,
+        aim: target.aim,
+        target: target.share,
         fitted_on: split,
         tested_on: history.len() - split,
         current,
@@ -160,7 +169,7 @@ impl<'a> Draft<'a> {
     }
 
     fn rejudge(&mut self) {
-        let rule = |facts: &Facts| Ruling::of(&judge(&self.charter, facts));
+        let rule = |facts: &Facts| Ruling::of(&self.layout.judge(&self.charter, facts).0);
         self.rows = self.history.par_iter().map(|change| Row::new(change, rule)).collect();
     }
 
@@ -253,33 +262,16 @@ impl<'a> Draft<'a> {
         Ok(Ok(draft))
     }
 
-    fn with_limits(&self, target: f64) -> Improvement<'a> {
-        let limit = |rule| {
-            self.charter.budgets.ceiling(rule).and_then(|at| at.limit.to_u64()).unwrap_or(u64::MAX)
+    fn with_limits(&self, target: Target) -> Improvement<'a> {
+        let now = Limits::of(&self.charter);
+        let (fitted, reason) = match target.fit(now, self.older(), self.newer()) {
+            Ok(fit) => fit,
+            Err(why) => return Ok(Err(why)),
         };
-        let now = Limits {
-            risk: limit(Rule::BudgetRisk),
-            files: limit(Rule::BudgetFiles),
-            lines: limit(Rule::BudgetLines),
-        };
-        let Some(fitted) = now.reaching(target, self.older()) else {
-            return Ok(Err(self.out_of_reach(now)));
-        };
-        let [before, after] = [now, fitted].map(|limits| limits.merged(self.newer()));
-        let miss = |rate: Rate| (rate.share().unwrap_or_default() - target).abs();
-        if miss(after) >= miss(before) {
-            return Ok(Err(format!(
-                "the fit comes no closer to the target on the newer changes: {after} against {before}"
-            )));
-        }
         let mut draft = self.clone();
-        let lowest = format!(
-            "the lowest limit that meets the target: {} of the older changes merge",
-            fitted.merged(self.older())
-        );
         let stretched = "no risk limit alone meets the target";
         for (key, old, new, reason) in [
-            ("risk", now.risk, fitted.risk, lowest.as_str()),
+            ("risk", now.risk, fitted.risk, reason.as_str()),
             ("files", now.files, fitted.files, stretched),
             ("lines", now.lines, fitted.lines, stretched),
         ] {
@@ -289,16 +281,5 @@ impl<'a> Draft<'a> {
         }
         draft.rejudge();
         Ok(Ok(draft))
-    }
-
-    fn out_of_reach(&self, now: Limits) -> String {
-        let most = now.loosest().merged(self.older());
-        let stops = stops(self.older(), &BTreeMap::new());
-        let busiest = stops.iter().find(|stop| !is_tuned(stop.rule));
-        let cause = busiest.map(|stop| format!(", and `{}` stops {}", stop.rule, stop.changes));
-        format!(
-            "the target is out of reach: at most {most} of the older changes can merge{}; ask for less with --merge",
-            cause.unwrap_or_default()
-        )
     }
 }

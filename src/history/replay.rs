@@ -8,11 +8,12 @@ use rayon::prelude::*;
 
 use super::Overrun;
 use super::intent::Intent;
+use super::line::{self, Step};
 use super::outcomes::{Edit, Fate, Labelling, Tracker};
-use crate::base::{Error, Oid, Result};
-use crate::change::{Branch, ChangedFile, Content, Repo, Span};
+use crate::base::{Error, Oid, RepoPath, Result};
+use crate::change::{Branch, Change, ChangedFile, Content, Repo, Span};
 use crate::evidence::Evidence;
-use crate::judge::{Facts, Provenance, Spend, examine};
+use crate::judge::{Examination, Facts, Provenance, Spend, examine};
 
 /// Changes held at once.
 const WINDOW: usize = 256;
@@ -24,8 +25,10 @@ const MOST_UNREAD: usize = 3;
 pub struct Replay<'a> {
     repo: &'a Repo,
     pub branch: Branch,
-    /// Oldest first. Each but the first is a change, from the one before it.
-    line: Vec<Oid>,
+    /// Part of the name or email of the one author whose changes are replayed.
+    pub author: Option<String>,
+    /// Oldest first.
+    steps: Vec<Step>,
     /// What is CI configuration today.
     pub ci_files: Vec<String>,
     /// Who made the changes. The default is an unknown actor: every rule applies, and no agent's
@@ -48,12 +51,20 @@ pub struct Replayed<T> {
     pub fate: Option<Fate>,
 }
 
+/// What one step showed.
+struct Read<T> {
+    committed_at: i64,
+    intent: Intent,
+    edits: Result<Vec<Edit>>,
+    /// None for a step that is not judged.
+    kept: Option<Result<T>>,
+}
+
 impl<'a> Replay<'a> {
-    /// The last `count` changes. The first commit of all is no change, having nothing to go onto.
+    /// The last `count` changes.
     pub fn new(repo: &'a Repo, branch: Branch, count: u64) -> Result<Self> {
-        let mut line = repo.first_parents(&branch.tip, count.saturating_add(1))?;
-        line.reverse();
-        if line.len() < 2 {
+        let steps = line::last(repo, &branch.tip, count)?;
+        if steps.is_empty() {
             let remedy = match repo.is_shallow() {
                 true => "run `git fetch --unshallow`; in GitLab CI, set `GIT_DEPTH: 0` on the job",
                 false => "name a branch with more history with --target",
@@ -63,12 +74,30 @@ impl<'a> Replay<'a> {
                 .remedy(remedy));
         }
         let (ci_files, origin, recorded, overruns) = Default::default();
-        Ok(Self { repo, branch, line, ci_files, origin, recorded, overruns, labelling: None })
+        let (author, labelling) = (None, None);
+        Ok(Self { repo, branch, author, steps, ci_files, origin, recorded, overruns, labelling })
+    }
+
+    /// The last `count` changes in which this author wrote a commit.
+    pub fn of_author(repo: &'a Repo, branch: Branch, count: u64, author: &str) -> Result<Self> {
+        let replay = Self::new(repo, branch, 1)?;
+        let Branch { name, tip, .. } = &replay.branch;
+        let steps = line::last_by(repo, tip, count, author)?;
+        if steps.is_empty() {
+            return Err(Error::new(format_args!("no change of `{name}` is by `{author}`"))
+                .remedy("give part of a name or email that `git shortlog -se` lists"));
+        }
+        Ok(Self { author: Some(author.to_owned()), steps, ..replay })
     }
 
     /// Oldest first.
-    pub fn commits(&self) -> &[Oid] {
-        &self.line[1..]
+    pub fn commits(&self) -> impl Iterator<Item = &Oid> {
+        self.steps.iter().filter(|step| step.is_judged).map(|step| &step.head)
+    }
+
+    /// The files that the branch has today.
+    pub fn files(&self) -> Result<Vec<RepoPath>> {
+        self.repo.list_files(&self.branch.tip)
     }
 
     /// Oldest first. Only what `keep` makes of the facts stays in memory; `tick` counts changes.
@@ -77,16 +106,19 @@ impl<'a> Replay<'a> {
         keep: impl Fn(Facts) -> T + Sync,
         tick: impl Fn() + Sync,
     ) -> Result<Vec<Replayed<T>>> {
-        let steps: Vec<_> = self.line.iter().zip(self.commits()).collect();
+        let is_needed = |step: &&Step| step.is_judged || self.labelling.is_some();
+        let steps: Vec<_> = self.steps.iter().filter(is_needed).collect();
         let mut tracker = self.labelling.map(Tracker::new);
         let mut changes = Vec::with_capacity(steps.len());
         let unread = AtomicUsize::new(0);
-        let read = |(base, head): &(&Oid, &Oid)| {
-            let read = self.read(base, head, &keep)?;
-            tick();
+        let read = |step: &&Step| {
+            let read = self.read(step, &keep)?;
+            if step.is_judged {
+                tick();
+            }
             // Many unreadable changes mean a damaged clone, and figures from the rest would
             // mislead.
-            match &read.0.kept {
+            match &read.edits {
                 Err(error) if unread.fetch_add(1, Relaxed) >= MOST_UNREAD.max(steps.len() / 10) => {
                     Err(error.clone())
                 }
@@ -95,60 +127,64 @@ impl<'a> Replay<'a> {
         };
         for window in steps.chunks(WINDOW) {
             // If this fails, each change tries again for itself.
-            let _ = self.repo.fetch_diffs(window.iter().copied());
+            let _ = self.repo.fetch_diffs(window.iter().map(|step| (&step.base, &step.head)));
             let read = window.par_iter().map(read);
-            for (change, intent, edits) in read.collect::<Result<Vec<_>>>()? {
+            for (step, read) in window.iter().zip(read.collect::<Result<Vec<_>>>()?) {
+                let Read { committed_at, intent, edits, kept } = read;
                 if let Some(tracker) = &mut tracker {
-                    let edits = change.kept.is_ok().then_some(edits);
-                    tracker.add(&change.commit, change.committed_at, &intent, edits);
+                    tracker.add(&step.head, committed_at, &intent, edits.ok());
                 }
-                changes.push(change);
+                let (commit, title) = (step.head.clone(), intent.title);
+                changes.push(kept.map(|kept| Replayed {
+                    commit,
+                    committed_at,
+                    title,
+                    kept,
+                    fate: None,
+                }));
             }
         }
-        for (change, fate) in changes.iter_mut().zip(tracker.into_iter().flat_map(Tracker::fates)) {
-            change.fate = Some(fate);
-        }
-        Ok(changes)
+        let mut fates = tracker.into_iter().flat_map(Tracker::fates);
+        let with_fate = |change: Option<Replayed<T>>| {
+            let fate = fates.next();
+            change.map(|change| Replayed { fate, ..change })
+        };
+        Ok(changes.into_iter().filter_map(with_fate).collect())
     }
 
-    fn read<T>(
-        &self,
-        base: &Oid,
-        head: &Oid,
-        keep: impl Fn(Facts) -> T,
-    ) -> Result<(Replayed<T>, Intent, Vec<Edit>)> {
-        let intent = Intent::of(&self.repo.message(head)?);
+    fn read<T>(&self, step: &Step, keep: impl Fn(Facts) -> T) -> Result<Read<T>> {
+        let intent = Intent::of(&self.repo.message(&step.head)?);
         let scan = |file: &ChangedFile, content: Content<'_>| {
-            (examine(file, content), self.labelling.map(|_| Edit::of(file, content, &intent)))
+            let edit = self.labelling.map(|_| Edit::of(file, content, &intent));
+            (step.is_judged.then(|| examine(file, content)), edit)
         };
-        let mut edits = Vec::new();
-        let kept = self.repo.read_diff(base, head, scan).map(|(change, scanned)| {
-            let examined = scanned.into_iter().map(|(examined, edit)| {
-                edits.extend(edit);
-                examined
-            });
-            let span = Span {
-                target_name: self.branch.name.clone(),
-                target: base.clone(),
-                base: base.clone(),
-                head: head.clone(),
-            };
-            let (spend, evidence) =
-                self.recorded.get(head).cloned().unwrap_or((Spend::Deferred, None));
-            keep(Facts {
-                ci_files: self.ci_files.clone(),
-                origin: self.origin.clone(),
-                spend,
-                evidence,
-                ..Facts::of(Some(span), change, examined.collect())
-            })
-        });
-        let committed_at = self.repo.commit(head)?.committed_at;
-        let title = intent.title.clone();
-        Ok((
-            Replayed { commit: head.clone(), committed_at, title, kept, fate: None },
-            intent,
-            edits,
-        ))
+        let (kept, edits) = match self.repo.read_diff(&step.base, &step.head, scan) {
+            Ok((change, scanned)) => {
+                let (examined, edits): (Vec<_>, Vec<_>) = scanned.into_iter().unzip();
+                let facts = || self.facts(step, change, examined.into_iter().flatten().collect());
+                let kept = step.is_judged.then(|| facts().map(keep));
+                (kept, Ok(edits.into_iter().flatten().collect()))
+            }
+            Err(error) => (step.is_judged.then(|| Err(error.clone())), Err(error)),
+        };
+        Ok(Read { committed_at: self.repo.commit(&step.head)?.committed_at, intent, edits, kept })
+    }
+
+    fn facts(&self, step: &Step, change: Change, examination: Examination) -> Result<Facts> {
+        let span = Span {
+            target_name: self.branch.name.clone(),
+            target: step.base.clone(),
+            base: step.base.clone(),
+            head: step.head.clone(),
+        };
+        let (spend, evidence) =
+            self.recorded.get(&step.head).cloned().unwrap_or((Spend::Deferred, None));
+        Ok(Facts {
+            ci_files: self.ci_files.clone(),
+            origin: self.origin.clone(),
+            spend,
+            evidence,
+            ..Facts::of(Some(span), change, examination)
+        })
     }
 }

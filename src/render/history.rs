@@ -1,15 +1,18 @@
-//! Backtests and calibrations, for a terminal and a spreadsheet.
+//! Backtests, for a terminal and a spreadsheet.
+
+mod calibration;
 
 use std::collections::HashMap;
 
 use chrono::DateTime;
 
+pub use self::calibration::calibration;
 use super::spreadsheet;
 use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
 use crate::base::Result;
 use crate::base::text::{count, printable};
 use crate::history::stats::Rate;
-use crate::history::{Backtest, Calibration, Comparison, Outcomes, Performance, Row};
+use crate::history::{Backtest, Comparison, Outcomes, PathCount, Row};
 
 const BAR_WIDTH: u64 = 40;
 const PATHS_SHOWN: usize = 3;
@@ -21,15 +24,17 @@ const FEW_MISHAPS: u64 = 20;
 
 pub fn backtest(test: &Backtest) -> String {
     let (oldest, newest) = (test.changes.last(), test.changes.first());
+    let author = test.author.as_ref().map(|author| format!(" by `{}`", printable(author)));
     let mut out = format!(
         "{} would have merged unattended\n{}\n",
         paint(GOOD, test.merged),
         paint(
             FAINT,
             format_args!(
-                "{} of {}, {} to {}, under {}",
+                "{} of {}{}, {} to {}, under {}",
                 count(test.merged.of, "change"),
                 printable(&test.branch),
+                author.unwrap_or_default(),
                 oldest.map(day).unwrap_or_default(),
                 newest.map(day).unwrap_or_default(),
                 printable(&test.charter),
@@ -37,6 +42,12 @@ pub fn backtest(test: &Backtest) -> String {
         ),
     );
     out += &not_replayed(test);
+    if test.in_former_folders > 0 {
+        out += &format!(
+            "`paths.allow` is not applied to folders that no longer exist, which {} touched.\n",
+            count(test.in_former_folders, "change")
+        );
+    }
     if !test.stops.is_empty() {
         out += &section("What stopped the rest", &stops(test));
     }
@@ -99,13 +110,20 @@ fn not_replayed(test: &Backtest) -> String {
 
 fn stops(test: &Backtest) -> String {
     let mut rows = vec![heading(&["rule", "changes", "alone", "most often on"])];
-    rows.extend(test.stops.iter().map(|stop| {
-        let paths =
-            stop.paths.iter().take(PATHS_SHOWN).map(|at| format!("{} ({})", at.path, at.changes));
-        let paths = paths.collect::<Vec<_>>().join(", ");
-        vec![stop.rule.to_string(), stop.changes.to_string(), stop.alone.to_string(), paths]
-    }));
+    for stop in &test.stops {
+        let (changes, alone) = (stop.changes.to_string(), stop.alone.to_string());
+        rows.push(vec![stop.rule.to_string(), changes, alone, busiest(&stop.paths)]);
+        if !stop.paths_alone.is_empty() && stop.alone < stop.changes {
+            let paths = format!("{} {}", paint(FAINT, "alone:"), busiest(&stop.paths_alone));
+            rows.push(vec![String::new(), String::new(), String::new(), paths]);
+        }
+    }
     table(&rows)
+}
+
+fn busiest(paths: &[PathCount]) -> String {
+    let paths = paths.iter().take(PATHS_SHOWN).map(|at| format!("{} ({})", at.path, at.changes));
+    paths.collect::<Vec<_>>().join(", ")
 }
 
 fn histogram(test: &Backtest) -> String {
@@ -248,64 +266,4 @@ pub fn csv(test: &Backtest) -> Result<String> {
 
 fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
-}
-
-pub fn calibration(result: &Calibration) -> String {
-    let mut out = format!(
-        "Target: {:.0}% of changes merge unattended\n{}\n",
-        100.0 * result.target,
-        paint(
-            FAINT,
-            format_args!(
-                "Fitted on the {} older changes and tested on the {} newer ones, starting from {}",
-                result.fitted_on,
-                result.tested_on,
-                printable(&result.charter),
-            )
-        ),
-    );
-    let row = |name: &str, of: &Performance| {
-        vec![name.to_owned(), of.merged.to_string(), of.stopped.to_string(), auc(of.auc)]
-    };
-    let mut rows = vec![
-        heading(&["", "merges unattended", "stops, of what went wrong", "AUC"]),
-        row("now", &result.current),
-    ];
-    rows.extend(result.proposed.as_ref().map(|proposed| row("proposed", proposed)));
-    out += &section("On the newer changes", &table(&rows));
-    if !result.proposals.is_empty() {
-        let rows: Vec<_> = (result.proposals.iter())
-            .map(|proposal| {
-                vec![format!("{}: {}", proposal.key, proposal.value), proposal.reason.clone()]
-            })
-            .collect();
-        out += &section("Proposed", &table(&rows));
-    }
-    if !result.kept.is_empty() {
-        out += &section(
-            "Kept as they are",
-            &result.kept.iter().map(|why| format!("  {why}\n")).collect::<String>(),
-        );
-    }
-    if result.diff.is_empty() {
-        return out
-            + "\nNothing to change. `charter backtest` shows what each risk limit would do, and the\n\
-               paths behind the other rules.\n";
-    }
-    if result.reports_replayed.count < result.reports_replayed.of {
-        out += &format!(
-            "\n{} reports. Findings and uncovered lines add to the risk, so fewer changes may merge.\n",
-            paint(CAUTION, "Not replayed:")
-        );
-    }
-    out.push('\n');
-    for line in result.diff.lines() {
-        out += &match line.chars().next() {
-            Some('+') => paint(GOOD, printable(line)),
-            Some('-') => paint(BAD, printable(line)),
-            _ => printable(line).into_owned(),
-        };
-        out.push('\n');
-    }
-    out + "\nNothing was edited. To take the proposal, run this again with `--format diff | git apply`.\n"
 }
