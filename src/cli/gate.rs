@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use super::Answer;
 use super::ledger_args::LedgerArgs;
-use super::output::Format;
+use super::output::{self, Format};
 use super::selection::Selection;
 use super::sweep::{Line, sweep_over};
 use crate::base::quantity::Seconds;
 use crate::base::text::printable;
 use crate::base::{Result, env};
 use crate::forge::{Forge, Number, RequestFilter, RequestState};
-use crate::gate::{Action, Gate, Options, Report, Sweep, record, unlabel_issues_of_ended};
+use crate::gate::{
+    Action, Gate, Options, Report, Sweep, record, stop_overruns, unlabel_issues_of_ended,
+};
 use crate::ledger::Ledger;
 use crate::render;
 
@@ -79,11 +81,16 @@ fn sweep(
     let open = RequestFilter { state: Some(RequestState::Opened), ..RequestFilter::default() };
     let (list, shard) = (args.selection.swept(forge)?, args.selection.shard()?);
     let mut due = list.requests(forge, open, shard);
-    if !options.dry_run {
-        let mut errors = unlabel_issues_of_ended(forge, &list, shard);
-        errors.retain(|error| !due.1.contains(error));
-        due.1.extend(errors);
+    let mut errors = Vec::new();
+    // First, since a running session spends while the requests are judged.
+    for overrun in stop_overruns(forge, &list, shard, !options.dry_run && !options.paused) {
+        errors.extend(overrun.map(|it| output::warn(&it.line())).err());
     }
+    if !options.dry_run {
+        errors.extend(unlabel_issues_of_ended(forge, &list, shard));
+    }
+    errors.retain(|error| !due.1.contains(error));
+    due.1.extend(errors);
     let mut sweep = Sweep::new(forge, options, &due.0);
     let line: Line<Report> = &|report| Ok(line(report));
     sweep_over(

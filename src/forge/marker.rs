@@ -32,6 +32,8 @@ pub enum Marker {
     Sessions,
     /// In that comment: the flow could not be started.
     Refused,
+    /// Starts the comment about a session that was over its budget.
+    Overrun,
     /// Starts a request's receipt.
     Receipt,
     /// In a receipt: how much evidence it had.

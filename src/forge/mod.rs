@@ -30,5 +30,5 @@ pub use questions::{Contributors, Forge, Pushers, Revision, SweepIndex, fetch_he
 pub use reason::{Obstacle, Reason, Refusal, RepairEnd};
 pub use request::{Hold, Issue, LABEL, MergeOutcome, Pin, Request, RequestFilter, RequestState};
 pub use request::{Scope, is_labelled};
-pub use sessions::{FlowStart, Session, Sessions, Started};
+pub use sessions::{FlowStart, RunningSession, Session, Sessions, Started, Stop};
 pub use thread::{Comment, Event, EventKind, Thread};

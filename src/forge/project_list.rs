@@ -64,6 +64,20 @@ impl ProjectList {
         self.projects.iter().any(is_it) || self.groups.iter().any(holds_it)
     }
 
+    /// Each project once, with an error for each entry that could not be read.
+    pub fn served(&self, forge: &dyn Forge, shard: Shard) -> Vec<Result<Project>> {
+        let mut all: Vec<_> = self.projects.iter().map(|it| Ok(forge.project(it)?)).collect();
+        for group in &self.groups {
+            match forge.group_projects(group) {
+                Ok(projects) => all.extend(projects.into_iter().map(Ok)),
+                Err(error) => all.push(Err(error.into())),
+            }
+        }
+        let mut seen = HashSet::new();
+        all.retain(|it| it.as_ref().map_or(true, |it| shard.has(it.id.0) && seen.insert(it.id)));
+        all
+    }
+
     /// Oldest first, with an error for each project or group that could not be listed.
     pub fn requests(
         &self,
@@ -98,6 +112,10 @@ impl Shard {
     }
 
     pub fn owns(self, request: RequestId) -> bool {
-        request.project.0.wrapping_add(request.number.0) % self.total == self.index - 1
+        self.has(request.project.0.wrapping_add(request.number.0))
+    }
+
+    fn has(self, number: u64) -> bool {
+        number % self.total == self.index - 1
     }
 }

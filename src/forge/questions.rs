@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Account, Archive, BranchChecks, Checks, Deliveries, FlowStart, Host, Issue, IssueId};
 use super::{Job, MergeOutcome, OwedReport, Pin, Pipeline, PipelineJobs, Project, ProjectId};
 use super::{ProjectRef, Request, RequestFilter, RequestId, RequestPipeline, Scope, Sessions};
-use super::{Started, Thread, Topic, User};
+use super::{RunningSession, SessionId, Started, Stop, Thread, Topic, User};
 use crate::base::{Error, Oid, Username};
 use crate::change::{Commit, Remote, Repo, Span};
 use crate::http::Result;
@@ -30,6 +30,8 @@ pub trait Forge {
     }
     /// `None` for a group that the token may not see.
     fn group_path(&self, group: &ProjectRef) -> Result<Option<String>>;
+    /// With those of its subgroups, and without archived ones.
+    fn group_projects(&self, group: &ProjectRef) -> Result<Vec<Project>>;
     /// Where git reaches the project with this token.
     fn remote(&self, project: &Project) -> Remote;
     /// `page` is the address of the request or issue that has the comment.
@@ -113,6 +115,12 @@ pub trait Forge {
     /// Counts the request's sessions into the meter, on a host that runs any.
     fn sessions(&self, _: &Project, _: &Request, _: &[Issue], _: &mut Meter) -> Result<Sessions> {
         Ok(Sessions::default())
+    }
+    fn running_sessions(&self, _: &Project) -> Result<Vec<RunningSession>> {
+        Ok(Vec::new())
+    }
+    fn stop_session(&self, _: &Project, _: SessionId) -> Result<Stop> {
+        Ok(Stop::Refused(Error::new(format_args!("{} runs no sessions", self.host().name()))))
     }
     /// Starts a flow at most once, however many runs ask.
     fn start_flow(&self, _: &Request, _: FlowStart) -> Result<Started> {

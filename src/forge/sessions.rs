@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{SessionId, Time};
-use crate::base::Error;
+use super::{SessionId, Time, Topic};
+use crate::base::{Error, Username};
 use crate::policy::Policy;
+use crate::spend::Usage;
 
 #[derive(Debug, Clone)]
 pub struct Session {
@@ -15,6 +16,27 @@ pub struct Session {
     pub created_at: Option<Time>,
     /// It will make no more model calls.
     pub is_finished: bool,
+}
+
+/// One that runs in a project's CI now, whether or not it has opened a request.
+#[derive(Debug, Clone)]
+pub struct RunningSession {
+    pub session: Session,
+    /// The account that its job runs as.
+    pub account: Option<Username>,
+    /// The request or issue that it was started on.
+    pub topic: Option<Topic>,
+    /// So far.
+    pub usage: Usage,
+}
+
+/// What came of asking the host to end a session.
+#[derive(Debug, Clone)]
+pub enum Stop {
+    Stopped,
+    /// The token may not stop the session itself.
+    PipelineCancelled,
+    Refused(Error),
 }
 
 /// Those of one request.
@@ -49,4 +71,10 @@ pub enum Started {
     Yes,
     /// The host turned it down, and the claim stands.
     Refused(Error),
+}
+
+impl Sessions {
+    pub fn running(&self) -> impl Iterator<Item = &Session> {
+        self.found.iter().filter(|session| !session.is_finished)
+    }
 }

@@ -6,12 +6,13 @@ use super::action::{Action, Cause};
 use super::fingerprint::Fingerprint;
 use super::plan::Step;
 use super::snapshot::{Judged, Snapshot};
-use super::{Report, issue_labels, note, repair};
+use super::{Report, issue_labels, note, overrun, repair};
 use crate::base::{Error, Oid, Result};
 use crate::forge::{
     Forge, LABEL, MergeOutcome, Obstacle, Pin, Reason, Request, RequestState, Status,
 };
 use crate::gather::{self, Workspace};
+use crate::render::overrun::Overrun;
 
 /// Breaks off when the host turns out to differ from the snapshot, which must then be taken again.
 /// `report` is corrected to what the host answered.
@@ -36,7 +37,12 @@ pub fn apply(
             (Step::StartRepair(attempt), Some((judged, head))) => {
                 repair::start(forge, &snapshot.request, judged, head, *attempt)?
             }
-            (Step::Approve | Step::Merge | Step::StartRepair(_), None) => {
+            (Step::StopSession(session), Some((judged, _))) => {
+                let mut over = Overrun::new(session, overrun::breaches(&judged.verdict));
+                overrun::stop(forge, &workspace.project, Some(id.into()), &mut over)
+                    .map(|()| true)?
+            }
+            (Step::Approve | Step::Merge | Step::StartRepair(_) | Step::StopSession(_), None) => {
                 return Err(Error::new("there is no judged commit to act on"));
             }
             (Step::WithdrawApproval, _) => forge.withdraw_approval(id).map(|()| true)?,

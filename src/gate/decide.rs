@@ -1,5 +1,6 @@
 //! From what was read to what should become of the request. Pure.
 
+use super::overrun;
 use super::repair::{self, RepairState};
 use super::snapshot::{Judged, Readiness, Snapshot};
 use crate::base::Username;
@@ -48,6 +49,9 @@ fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
     }
     if verdict.actor == Actor::Human {
         return Decision::Ignore(Reason::ByPeople);
+    }
+    if !judged.is_final() && !overrun::breaches(verdict).is_empty() {
+        return Decision::Escalate(Refusal { has_breaches: true, ..Refusal::default() });
     }
     let repair = repair::state(snapshot, judged);
     if repair == RepairState::UnderWay && !snapshot.idle {

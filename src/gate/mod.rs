@@ -10,6 +10,7 @@ mod decide;
 mod fingerprint;
 mod issue_labels;
 mod note;
+mod overrun;
 mod plan;
 mod recording;
 mod repair;
@@ -21,6 +22,7 @@ mod unchanged;
 
 pub use action::Action;
 pub use issue_labels::unlabel_issues_of_ended;
+pub use overrun::stop_overruns;
 pub use recording::record;
 pub use report::Report;
 pub use rounds::{Gate, Options};

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::decide::Decision;
+use super::overrun;
 use super::snapshot::{Readiness, Snapshot};
-use crate::forge::{IssueId, Job, RequestState, Status, WAKE_JOB, is_labelled};
+use crate::forge::{IssueId, Job, RequestState, Session, Status, WAKE_JOB, is_labelled};
 
 #[derive(Debug, Clone, Serialize, strum::Display)]
 #[serde(into = "String")]
@@ -12,6 +13,7 @@ use crate::forge::{IssueId, Job, RequestState, Status, WAKE_JOB, is_labelled};
 pub enum Step {
     CancelMerge,
     WithdrawApproval,
+    StopSession(Box<Session>),
     Label,
     Unlabel,
     LabelIssue(IssueId),
@@ -49,7 +51,12 @@ pub fn plan(snapshot: &Snapshot, decision: &Decision) -> Vec<Step> {
     steps.extend(snapshot.dropped_issues.iter().copied().map(Step::UnlabelIssue));
     let was_escalated = snapshot.has_note() && is_labelled(&snapshot.request.labels);
     match decision {
-        Decision::Escalate(_) => steps.extend(labels(snapshot, true).chain([Step::Note])),
+        Decision::Escalate(_) => {
+            let over = snapshot.judged().filter(|it| !overrun::breaches(&it.verdict).is_empty());
+            let running = over.into_iter().flat_map(|judged| judged.read.sessions.running());
+            steps.extend(running.map(|session| Step::StopSession(session.clone().into())));
+            steps.extend(labels(snapshot, true).chain([Step::Note]));
+        }
         Decision::Merge => {
             steps.extend(was_escalated.then_some(Step::ClearNote));
             steps.extend(labels(snapshot, false));

@@ -16,7 +16,8 @@ pub fn record(forge: &dyn Forge, ledger: Option<&Ledger>, report: &mut Report) -
         (_, Some(_)) => Ending::Observed,
         _ => return Ok(()),
     };
-    let judged = snapshot.judged().filter(|_| !snapshot.is_by_people() && !report.dry_run);
+    let judged =
+        snapshot.judged().filter(|it| it.is_final() && !snapshot.is_by_people() && !report.dry_run);
     let Some(judged) = judged else { return Ok(()) };
     let Snapshot { project, request, .. } = &*snapshot;
     // The snapshot is from before the gate wrote its note.

@@ -2,7 +2,7 @@
 
 use chrono::{TimeDelta, Utc};
 
-use super::issue_labels;
+use super::{issue_labels, overrun};
 use crate::base::{Result, Username};
 use crate::forge::{
     Awaited, CheckState, Checks, EventKind, IssueId, Project, Reason, Request, RequestId,
@@ -65,6 +65,11 @@ impl Judged {
 
     pub fn checks(&self) -> Option<&Checks> {
         self.read.checks.as_ref()
+    }
+
+    /// Every job and session has ended, so no report or figure is still to come.
+    pub fn is_final(&self) -> bool {
+        self.read.facts.evidence.is_some() && self.read.unfinished.is_empty()
     }
 }
 
@@ -164,11 +169,24 @@ fn judge_if_ready(
     if !is_by_people {
         // Until the pipeline is there and done, neither the actor nor the reports are known.
         read.add_checks(forge, request)?;
-        match read.checks.as_ref().map(|checks| &checks.state) {
+        let today = Utc::now().date_naive();
+        let waiting = match read.checks.as_ref().map(|checks| &checks.state) {
             None => return Ok(Readiness::Pending(Awaited::PipelineOf(read.span.head))),
-            Some(CheckState::Pending(awaited)) => return Ok(Readiness::Pending(awaited.clone())),
-            Some(CheckState::Manual(jobs)) => return Ok(Readiness::Manual(jobs.clone())),
-            Some(_) => read.add_run(workspace, request, charter, &[], Utc::now().date_naive())?,
+            Some(CheckState::Pending(awaited)) => Some(Readiness::Pending(awaited.clone())),
+            Some(CheckState::Manual(jobs)) => Some(Readiness::Manual(jobs.clone())),
+            Some(_) => None,
+        };
+        match waiting {
+            None => read.add_run(workspace, request, charter, &[], today)?,
+            // No result of the pipeline can undo what its sessions have spent.
+            Some(waiting) => {
+                read.add_sessions(workspace, request, charter, today)?;
+                let may_be_accepted =
+                    read.unfinished.is_empty() && !read.facts.acceptances.is_empty();
+                if may_be_accepted || overrun::breaches(&judge(charter, &read.facts)).is_empty() {
+                    return Ok(waiting);
+                }
+            }
         }
     }
     let verdict = judge(charter, &read.facts);

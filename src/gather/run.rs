@@ -10,7 +10,7 @@ use crate::forge::{CHECK_JOB, Forge, Job, Request, Sessions, WAKE_JOB};
 use crate::inputs::Intake;
 use crate::judge::{Facts, Spend};
 use crate::policy::{Charter, Metering};
-use crate::spend::{CiJob, Run, Source, Usage, UsageSource};
+use crate::spend::{CiJob, Meter, Run, Source, Usage, UsageSource};
 
 impl RequestFacts {
     /// Fills in the evidence and the spend. `more_jobs` count towards carbon too, and `date` is the day
@@ -56,9 +56,8 @@ impl RequestFacts {
 
         let mut meter = meter.unwrap_or_default();
         self.sessions = forge.sessions(project, request, &self.issues, &mut meter)?;
-        let running_sessions = self.sessions.found.iter().filter(|session| !session.is_finished);
         let running_jobs = linked_jobs.iter().filter(|job| !job.status.is_finished());
-        self.unfinished = (running_sessions.map(|session| session.label.clone()))
+        self.unfinished = (self.sessions.running().map(|session| session.label.clone()))
             .chain(running_jobs.map(|job| format!("the agent's job `{}`", job.name)))
             .collect();
 
@@ -66,6 +65,23 @@ impl RequestFacts {
         usage.sources.extend(unmetered(charter, facts, &usage, &self.sessions));
         let jobs = timed([&attempts, &linked_jobs, more_jobs].concat());
         self.facts.spend = Spend::Run(Run::new(usage, jobs, date, &charter.carbon).into());
+        Ok(())
+    }
+
+    /// For a request whose pipeline has not ended: the spend of its sessions alone.
+    pub fn add_sessions(
+        &mut self,
+        workspace: &Workspace<'_>,
+        request: &Request,
+        charter: &Charter,
+        date: NaiveDate,
+    ) -> Result<()> {
+        let (Workspace { forge, project, .. }, mut meter) = (workspace, Meter::default());
+        self.issues = forge.closed_issues(request.id)?;
+        self.sessions = forge.sessions(project, request, &self.issues, &mut meter)?;
+        self.unfinished = self.sessions.running().map(|session| session.label.clone()).collect();
+        self.facts.spend =
+            Spend::Run(Run::new(meter.finish(), Vec::new(), date, &charter.carbon).into());
         Ok(())
     }
 

@@ -63,6 +63,10 @@ impl GitLab {
         self.rest(Method::PUT, route)
     }
 
+    pub(super) fn patch(&self, route: impl Display) -> Call<'_> {
+        self.rest(Method::PATCH, route)
+    }
+
     pub(super) fn delete(&self, route: impl Display) -> Call<'_> {
         self.rest(Method::DELETE, route)
     }

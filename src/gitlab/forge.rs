@@ -31,6 +31,10 @@ impl Forge for GitLab {
         Ok(self.group(group)?.map(|group| group.full_path))
     }
 
+    fn group_projects(&self, group: &ProjectRef) -> Result<Vec<Project>> {
+        Ok(self.projects_below(group)?.iter().map(|project| project.to_project()).collect())
+    }
+
     /// The address is built from the API's, so the token goes to no other host whatever the
     /// project says of itself.
     fn remote(&self, project: &Project) -> Remote {
@@ -196,7 +200,19 @@ impl Forge for GitLab {
         issues: &[Issue],
         meter: &mut Meter,
     ) -> Result<Sessions> {
-        self.meter_sessions(project, request, issues, meter)
+        let sessions = self.meter_sessions(project, request, issues, meter)?;
+        if sessions.count > 0 || sessions.denied.is_some() {
+            return Ok(sessions);
+        }
+        Ok(Sessions { denied: self.hidden_sessions(request, issues, meter)?, ..sessions })
+    }
+
+    fn running_sessions(&self, project: &Project) -> Result<Vec<RunningSession>> {
+        self.sessions_in_ci(project)
+    }
+
+    fn stop_session(&self, project: &Project, id: SessionId) -> Result<Stop> {
+        self.stop_or_cancel(project, id)
     }
 
     fn start_flow(&self, request: &Request, start: FlowStart) -> Result<Started> {

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::GitLab;
+use super::projects::ProjectSettings;
 use crate::forge::{Project, ProjectRef};
 use crate::http::{Result, or_default, segment};
 
@@ -17,6 +18,12 @@ impl GitLab {
     pub fn group(&self, group: &ProjectRef) -> Result<Option<Group>> {
         let call = self.get(format_args!("groups/{}", segment(&group.to_string())));
         or_default(call.query("with_projects", false).send())
+    }
+
+    pub fn projects_below(&self, group: &ProjectRef) -> Result<Vec<ProjectSettings>> {
+        let call = self.get(format_args!("groups/{}/projects", segment(&group.to_string())));
+        let call = call.query("include_subgroups", true).query("with_shared", false);
+        call.query("archived", false).list()
     }
 
     /// Whether "Pipelines must succeed" binds the project. Its own setting does not show that a

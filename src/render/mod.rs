@@ -9,6 +9,7 @@ pub mod if_manifest;
 pub mod inspect;
 pub mod markdown;
 pub mod note;
+pub mod overrun;
 pub mod problems;
 pub mod reason;
 pub mod receipt;

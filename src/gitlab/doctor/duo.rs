@@ -3,18 +3,15 @@
 use super::subject::{Subject, read_file};
 use crate::base::{Privilege, Result};
 use crate::flows;
+use crate::gitlab::duo::links::is_flow_account;
 use crate::http::Failure;
 use crate::policy::Metering;
 use crate::setup::Finding;
 
-/// GitLab begins the names of flows' service accounts with one of these.
-const FLOW_ACCOUNTS: [&str; 2] = ["ai-", "duo-"];
-
 pub fn access(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     let Subject { gitlab, project, charter, .. } = subject;
-    let metered = charter.agents.iter().filter(|agent| agent.spend == Metering::Metered);
-    let mut names = metered.map(|agent| agent.username.as_str());
-    if charter.flows.is_empty() && !names.any(|n| FLOW_ACCOUNTS.iter().any(|s| n.starts_with(s))) {
+    let mut metered = charter.agents.iter().filter(|agent| agent.spend == Metering::Metered);
+    if charter.flows.is_empty() && !metered.any(|agent| is_flow_account(&agent.username)) {
         return Ok(());
     }
     match gitlab.catalog_items(project.id) {

@@ -1,13 +1,17 @@
 //! The sessions that GitLab itself has linked to a merge request or issue.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::json;
 
 use super::graphql::{Query, global_id};
-use crate::forge::{Issue, Number, Project, SessionId};
+use crate::base::{Error, Username};
+use crate::forge::{Issue, Number, Project, Request, SessionId, Topic};
 use crate::gitlab::GitLab;
 use crate::gitlab::notes::Note;
-use crate::http::{Failure, Result};
+use crate::http::{Failure, Result, or_default};
+use crate::spend::{Meter, UsageSource};
 
 const OF_MERGE_REQUEST: &str = "query($project: ID!, $iid: String!, $after: String) {
   currentUser { username bot }
@@ -87,6 +91,42 @@ impl GitLab {
             None => Ok(self.notes(issue.id.into())?.iter().filter_map(announced).collect()),
         }
     }
+
+    /// For a request that shows no session. GitLab leaves out the links that a token may not read,
+    /// and says nothing. A session that a system note announces is then known to be uncounted.
+    pub(in crate::gitlab) fn hidden_sessions(
+        &self,
+        request: &Request,
+        issues: &[Issue],
+        meter: &mut Meter,
+    ) -> Result<Option<Error>> {
+        let token =
+            self.settings.duo_token.as_ref().unwrap_or(&self.settings.token).kind.variable();
+        let remedy = "put the token of a person with the Developer role and access to GitLab Duo in CHARTER_DUO_TOKEN";
+        let mut hidden = BTreeSet::new();
+        for on in issues.iter().map(|it| Topic::from(it.id)).chain([request.id.into()]) {
+            hidden.extend(
+                or_default(self.notes(on))?.iter().filter_map(announced).map(|it| it.session),
+            );
+        }
+        let cannot_see =
+            Error::new(format_args!("the account of {token} cannot see it")).remedy(remedy);
+        hidden.iter().for_each(|id| meter.add_unknown(&origin(*id), cannot_see.clone()));
+        let flow = request.starter().filter(|user| is_flow_account(&user.username));
+        Ok(flow.filter(|_| hidden.is_empty()).map(|flow| {
+            Error::new(format_args!("GitLab shows the account of {token} no session of `{}`, and it shows none to an account without Duo", flow.username))
+                .remedy(format_args!("{remedy}; for an agent that is no Duo flow, give its log with a `Charter-Usage: <job URL>` commit trailer"))
+        }))
+    }
+}
+
+/// GitLab begins the names of flows' service accounts with one of these.
+pub fn is_flow_account(name: &Username) -> bool {
+    ["ai-", "duo-"].iter().any(|start| name.as_str().starts_with(start))
+}
+
+pub fn origin(id: SessionId) -> UsageSource {
+    UsageSource { session: Some(id.0), ..UsageSource::named(format_args!("Duo session {id}")) }
 }
 
 /// Other system notes quote what users wrote, but never at their start.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::links::LinkKind;
+use super::links::{LinkKind, origin};
 use super::sessions::Session;
 use crate::base::Error;
 use crate::forge::{self, Issue, Project, Request, SessionId, Sessions};
@@ -36,10 +36,6 @@ impl GitLab {
         let through_issues = asked_issues.then(|| linked.clone());
         let mut sessions = Sessions { denied, joined, through_issues, ..Sessions::default() };
         for id in linked.union(&named_in(request.description.as_deref().unwrap_or_default())) {
-            let origin = UsageSource {
-                session: Some(id.0),
-                ..UsageSource::named(format_args!("Duo session {id}"))
-            };
             let session = match self.session(*id) {
                 // The description is the agent's word: a session elsewhere is not this run's.
                 Ok(session)
@@ -49,34 +45,33 @@ impl GitLab {
                 }
                 Ok(session) => session,
                 Err(error) if error.is_denied() => {
-                    meter.add_unknown(&origin, error.into());
+                    meter.add_unknown(&origin(*id), error.into());
                     sessions.count += 1;
                     continue;
                 }
                 Err(error) => return Err(error),
             };
-            let origin = UsageSource {
-                url: session.web_url.clone(),
-                agent: session.agent_name.clone(),
-                ..origin
-            };
-            match count(self, &session) {
-                Ok(counted) => meter.add_session(&origin, counted, !session.status.is_finished()),
-                Err(Fault::Unknown(why)) => meter.add_unknown(&origin, why),
-                Err(Fault::GitLab(error)) => return Err(error),
-            }
+            sessions.found.push(self.meter_session(&session, meter)?);
             sessions.count += 1;
-            let (is_finished, created_at) = (session.status.is_finished(), session.created_at);
-            let (label, web_url) = (origin.label, origin.url);
-            sessions.found.push(forge::Session {
-                id: *id,
-                label,
-                web_url,
-                created_at,
-                is_finished,
-            });
         }
         Ok(sessions)
+    }
+
+    pub(super) fn meter_session(
+        &self,
+        session: &Session,
+        meter: &mut Meter,
+    ) -> Result<forge::Session> {
+        let &Session { id, created_at, .. } = session;
+        let (url, agent) = (session.web_url.clone(), session.agent_name.clone());
+        let (origin, is_finished) =
+            (UsageSource { url, agent, ..origin(id) }, session.status.is_finished());
+        match count(self, session) {
+            Ok(counted) => meter.add_session(&origin, counted, !is_finished),
+            Err(Fault::Unknown(why)) => meter.add_unknown(&origin, why),
+            Err(Fault::GitLab(error)) => return Err(error),
+        }
+        Ok(forge::Session { id, label: origin.label, web_url: origin.url, created_at, is_finished })
     }
 }
 

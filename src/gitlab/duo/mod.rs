@@ -6,5 +6,6 @@ pub mod flows;
 mod graphql;
 pub mod links;
 mod metering;
+mod running;
 mod sessions;
 mod start;

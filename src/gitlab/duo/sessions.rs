@@ -119,6 +119,6 @@ impl GitLab {
     }
 }
 
-fn variables(id: SessionId) -> Value {
+pub fn variables(id: SessionId) -> Value {
     json!({ "id": format!("gid://gitlab/Ai::DuoWorkflows::Workflow/{id}") })
 }

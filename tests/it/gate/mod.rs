@@ -7,6 +7,7 @@ mod lifecycle;
 mod merging;
 mod metering;
 mod notes;
+mod overruns;
 mod pushers;
 mod races;
 mod repair;

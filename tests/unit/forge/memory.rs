@@ -149,6 +149,10 @@ impl Forge for Memory {
         Ok(None)
     }
 
+    fn group_projects(&self, _: &ProjectRef) -> Result<Vec<Project>> {
+        Ok(Vec::new())
+    }
+
     fn remote(&self, _: &Project) -> Remote {
         Remote { url: self.repo.path().display().to_string(), token: None, ca_file: None }
     }

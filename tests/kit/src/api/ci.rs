@@ -34,6 +34,17 @@ pub fn route(call: &mut Call, route: &[&str]) -> Answer {
         ("GET", ["pipelines", id, route @ ..]) => {
             pipeline(call, id.parse().ok().filter(own).ok_or_else(missing)?, route)
         }
+        ("POST", ["pipelines", id, "cancel"]) => {
+            let id = id.parse().ok().filter(own).ok_or_else(missing)?;
+            call.user_with(Role::Developer)?;
+            for job in call.world.pipelines[id].jobs.clone() {
+                let job = &mut call.world.jobs[job].job;
+                if !job.has_ended() {
+                    job.status = "canceled".to_owned();
+                }
+            }
+            ok(views::pipeline(call.world, id))
+        }
         (method, ["jobs", id, route @ ..]) => {
             let job = id.parse().ok().and_then(|id| world.jobs.get(id));
             let id = job.filter(|job| own(&job.pipeline)).ok_or_else(missing)?.id;

@@ -18,6 +18,17 @@ pub fn route(call: &mut Call, route: &[&str]) -> Answer {
             let session = id.parse().ok().and_then(|id| call.world.sessions.get(id));
             ok(view(call.world, session.filter(|each| each.user == user).ok_or_else(missing)?.id))
         }
+        ("PATCH", [id]) => {
+            let session = id.parse().ok().and_then(|id| call.world.sessions.get(id));
+            let id = session.filter(|each| each.user == user).ok_or_else(missing)?.id;
+            let is_stop = call.required("status_event")? == "stop";
+            let status = &mut call.world.sessions[id].session.status;
+            if !is_stop || matches!(status.as_str(), "finished" | "failed") {
+                return Err(Response::error(400, "400 Bad request - Can not stop workflow"));
+            }
+            *status = "stopped".to_owned();
+            ok(json!({"workflow": view(call.world, id)}))
+        }
         _ => Err(no_route()),
     }
 }

@@ -206,6 +206,11 @@ impl Resolver<'_> {
             "workflowDefinition" => plain("ai_catalog_agent"),
             "webUrl" => plain(self.world.session_url(id)),
             "archived" => plain(session.archived),
+            "lastExecutorLogsUrl" => plain(
+                record
+                    .job
+                    .map(|job| format!("{}/-/jobs/{job}", self.world.web_url(record.project))),
+            ),
             "stalled" => plain(false),
             "createdAt" => plain(views::time(record.created_at)),
             "updatedAt" => plain(views::time(record.updated_at)),

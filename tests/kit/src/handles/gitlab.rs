@@ -176,6 +176,13 @@ impl GitLab {
         self.world.with(|world| world.user(username).clone())
     }
 
+    pub fn deny_duo(&self, username: &str) {
+        self.world.with(|world| {
+            let id = world.user(username).id;
+            world.users[id].duo_access = false;
+        });
+    }
+
     /// A new access token, with scopes such as `api` and `read_api`.
     pub fn token(&self, username: &str, scopes: &[&str]) -> String {
         self.world.with(|world| {

@@ -2,7 +2,7 @@
 
 use super::Shared;
 use crate::fixtures::cast::SONNET;
-use crate::fixtures::ci::Job;
+use crate::fixtures::ci::{Ci, Job};
 use crate::fixtures::duo::Checkpoint;
 use crate::world::records::{JobRecord, PipelineRecord, SessionRecord};
 
@@ -110,6 +110,17 @@ pub struct DuoSession {
 impl DuoSession {
     pub fn record(&self) -> SessionRecord {
         self.world.with(|world| world.sessions[self.id].clone())
+    }
+
+    /// Gives it the job of a flow, which runs as `account`.
+    pub fn run_in_ci(&self, account: &str) -> Pipeline {
+        let id = self.world.with(|world| {
+            let ci = Ci::of([Job::new("workload").status("running")]).source("duo_workflow");
+            let pipeline = world.run_on_ref(world.sessions[self.id].project, "main", account, &ci);
+            world.sessions[self.id].job = world.pipelines[pipeline].jobs.first().copied();
+            pipeline
+        });
+        Pipeline { world: self.world.clone(), id }
     }
 
     pub fn edit(&self, edit: impl FnOnce(&mut SessionRecord)) {

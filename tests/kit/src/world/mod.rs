@@ -251,6 +251,7 @@ impl World {
             created_at: now,
             updated_at: now,
             session,
+            job: None,
         });
         &mut self.sessions[id]
     }

@@ -232,6 +232,8 @@ pub struct SessionRecord {
     pub created_at: Time,
     pub updated_at: Time,
     pub session: Session,
+    /// The CI job that it runs in. A chat has none.
+    pub job: Option<u64>,
 }
 
 impl SessionRecord {
