@@ -33,18 +33,11 @@ impl Fates {
     }
 
     pub fn ignore(&mut self, source: String, why: &str) {
-        match self.ignored.iter_mut().find(|files| files.why == why) {
-            Some(files) => {
-                files.count += 1;
-                files
-                    .sources
-                    .extend((files.sources.len() < NAMED_FOR_EACH_REASON).then_some(source));
-            }
-            None => self.ignored.push(IgnoredFiles {
-                why: why.to_owned(),
-                count: 1,
-                sources: vec![source],
-            }),
-        }
+        let Some(files) = self.ignored.iter_mut().find(|files| files.why == why) else {
+            let first = IgnoredFiles { why: why.to_owned(), count: 1, sources: vec![source] };
+            return self.ignored.push(first);
+        };
+        files.count += 1;
+        files.sources.extend((files.sources.len() < NAMED_FOR_EACH_REASON).then_some(source));
     }
 }

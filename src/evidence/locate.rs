@@ -26,7 +26,7 @@ pub struct Locator<'a> {
     /// Whether the head has a file, not a folder, at a path. Asked once for each path, and only
     /// about relative paths with no `.`, `..` or control character.
     exists: &'a dyn Fn(&RepoPath) -> Result<bool>,
-    checkout: Option<Tidy>,
+    checkout: Option<Normalised>,
     changed: HashMap<&'a str, &'a RepoPath>,
     /// The changed files by every whole-segment ending of their paths, in lower case.
     endings: Option<HashMap<String, Vec<&'a RepoPath>>>,
@@ -45,7 +45,7 @@ impl<'a> Locator<'a> {
     ) -> Self {
         Self {
             exists,
-            checkout: checkout.map(|folder| Tidy::new(&folder.to_string_lossy())),
+            checkout: checkout.map(|folder| Normalised::new(&folder.to_string_lossy())),
             changed: changed.map(|path| (path.as_str(), path)).collect(),
             endings: None,
             untouched: HashMap::new(),
@@ -56,7 +56,7 @@ impl<'a> Locator<'a> {
 
     /// The paths that follow are this report's.
     pub fn turn_to(&mut self, report: &Report) {
-        let path = Tidy::new(&report.path).path;
+        let path = Normalised::new(&report.path).path;
         let above = successors(Some(&*path), |rest| Some(rest.rsplit_once('/')?.0)).skip(1);
         let folders: Vec<String> = above.map(str::to_owned).collect();
         if folders != self.folders {
@@ -85,15 +85,15 @@ impl<'a> Locator<'a> {
         if written.path.len() > LONGEST_PATH {
             return Ok(spot);
         }
-        // Before any tidying, because git allows a backslash in a name.
+        // Before it is normalised, because git allows a backslash in a name.
         if written.path.contains('\\') && self.changed.contains_key(written.path.as_str()) {
             return self.exactly(&written.path);
         }
-        let alone = Tidy::new(&written.path);
+        let alone = Normalised::new(&written.path);
         let bases =
             written.bases.iter().filter(|base| base.len() <= LONGEST_PATH && !alone.absolute);
-        let mut whole: Vec<Tidy> =
-            bases.map(|base| Tidy::new(&format!("{base}/{}", written.path))).collect();
+        let mut whole: Vec<Normalised> =
+            bases.map(|base| Normalised::new(&format!("{base}/{}", written.path))).collect();
         if whole.is_empty() {
             whole.push(alone.clone());
         }
@@ -137,7 +137,8 @@ impl<'a> Locator<'a> {
     /// Tools write their report inside the folder that they ran in.
     fn beside_report(&mut self, path: &str) -> Result<Spot<'a>> {
         for index in 0..self.folders.len() {
-            let spot = self.exactly(&Tidy::new(&format!("{}/{path}", self.folders[index])).path)?;
+            let spot =
+                self.exactly(&Normalised::new(&format!("{}/{path}", self.folders[index])).path)?;
             if !spot.is_unlocated() {
                 return Ok(spot);
             }
@@ -156,7 +157,7 @@ impl<'a> Locator<'a> {
         Ok(spot)
     }
 
-    fn inside_checkout<'p>(&self, path: &'p Tidy) -> Option<&'p str> {
+    fn inside_checkout<'p>(&self, path: &'p Normalised) -> Option<&'p str> {
         let checkout = self.checkout.as_ref().filter(|_| path.absolute)?;
         path.path.strip_prefix(&checkout.path)?.strip_prefix('/')
     }
@@ -227,12 +228,12 @@ impl Spot<'_> {
 
 /// A path with `/` between its segments, `.` and `..` folded, and no scheme, drive or leading slash.
 #[derive(Debug, Clone, PartialEq, Eq)]
-struct Tidy {
+struct Normalised {
     path: String,
     absolute: bool,
 }
 
-impl Tidy {
+impl Normalised {
     fn new(written: &str) -> Self {
         let written = match written.split_at_checked("file:".len()) {
             Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file:") => {

@@ -10,7 +10,7 @@ pub mod redact;
 mod report;
 
 pub use fates::{Fates, IgnoredFiles, ReadFile};
-pub use formats::{USE_A_KNOWN_FORMAT, ends_early, may_be_report, not_a_report, read};
+pub use formats::{RUN_AGAIN, USE_A_KNOWN_FORMAT, ends_early, may_be_report, not_a_report, read};
 pub use locate::{Locator, Spot};
 pub use model::{
     Coverage, Evidence, Finding, Licensed, LostTests, Package, Summary, TestCase, TestNames, Tests,

@@ -50,9 +50,8 @@ pub(super) fn title(kind: EvidenceKind, words: Option<&str>, rule: Option<&str>)
 /// in a test that is about credentials, all of them are masked.
 pub(super) fn test_name(name: &str) -> String {
     // Far more than is shown, so that the cut cannot hide what marks a credential.
-    let line: String =
-        name.trim().lines().next().unwrap_or_default().chars().take(8 * LONGEST).collect();
-    let line = line.as_str();
+    let line = name.trim().lines().next().unwrap_or_default();
+    let line = &String::from_iter(line.chars().take(8 * LONGEST))[..];
     let parameters =
         line.find(['[', '(', '{', '"', '\'', '`']).filter(|_| speaks_of_credentials(line));
     let (line, masked) = parameters.map_or((line, ""), |at| (&line[..=at], MASK));
@@ -61,15 +60,12 @@ pub(super) fn test_name(name: &str) -> String {
     for word in line.split(' ') {
         let lower = word.to_lowercase();
         let is_key = speaks_of_credentials(word);
-        words.push(if is_value && !is_key && !matches!(word, "" | "=" | ":") {
-            MASK.into()
-        } else {
-            masked_word(word)
-        });
+        let is_filler = matches!(word, "" | "=" | ":");
+        words.push(if is_value && !is_key && !is_filler { MASK.into() } else { masked_word(word) });
         // As in `password: hunter2`, `--token abc`, `Bearer abc` and `with password hunter2`.
         is_value = is_key && (word.ends_with([':', '=']) || word.starts_with('-'))
             || VALUE_FOLLOWS.contains(&lower.as_str())
-            || is_value && matches!(word, "" | "=" | ":");
+            || is_value && is_filler;
     }
     label(&(words.join(" ") + masked))
 }
@@ -103,14 +99,11 @@ fn masked_word(word: &str) -> String {
     }
     let starts_name = |at: &usize| !word[..*at].ends_with(|c: char| c.is_ascii_alphanumeric());
     let tokens = TOKEN_PREFIXES.split(' ').flat_map(|prefix| word.match_indices(prefix));
-    let token = tokens
-        .map(|(at, _)| at)
-        .filter(|at| starts_name(at) && word.len() - at >= KEY_LENGTH)
-        .min();
+    let is_token = |at: &usize| starts_name(at) && word.len() - at >= KEY_LENGTH;
+    let token = tokens.map(|(at, _)| at).filter(is_token).min();
     let is_sign = |at: &usize| {
-        !word[*at..].starts_with("::")
-            && !word[..*at].ends_with(':')
-            && !word[*at..].starts_with("://")
+        let (before, rest) = word.split_at(*at);
+        !rest.starts_with("::") && !rest.starts_with("://") && !before.ends_with(':')
     };
     let signs = word.match_indices(['=', ':']).map(|(at, _)| at).filter(is_sign);
     let after_key = |at: &usize| {

@@ -127,6 +127,15 @@ impl From<Report> for Reading {
     }
 }
 
+impl Reported {
+    /// One that is unlocated, and about no package.
+    pub(super) fn new(kind: EvidenceKind, severity: Option<Severity>, title: String) -> Self {
+        let severity = severity.unwrap_or(Severity::Unknown);
+        let (path, line, end_line, commit, package) = Default::default();
+        Self { kind, severity, title, path, line, end_line, commit, package }
+    }
+}
+
 impl WrittenPath {
     pub(super) fn new(path: impl Into<String>) -> Self {
         Self { path: path.into(), bases: Default::default() }

@@ -111,12 +111,7 @@ impl Paths<'_> {
         };
         let only = |content| vec![(file.clone(), content)];
         match found.path.metadata() {
-            Err(_) => {
-                return only(doubt::of_broken_link(
-                    &file,
-                    "it is a link to something that is not there",
-                ));
-            }
+            Err(_) => return only(doubt::of_broken_link(&file, "is not there")),
             Ok(kind) if !kind.is_file() && !found.named => {
                 return only(Content::Ignored("it is a pipe or a device"));
             }
@@ -167,7 +162,6 @@ fn refuse_as_both((file, content): &mut (File, Content)) {
 }
 
 fn is_own_output(real: &Path) -> bool {
-    ["/dev/stdout", "/dev/stderr"]
-        .iter()
-        .any(|output| Path::new(output).canonicalize().is_ok_and(|it| it == real))
+    let leads_here = |output| Path::new(output).canonicalize().is_ok_and(|it| it == real);
+    leads_here("/dev/stdout") || leads_here("/dev/stderr")
 }

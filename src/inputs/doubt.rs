@@ -5,9 +5,8 @@ use super::content::Content;
 use super::file::{File, Wanted};
 use super::signs::{Sign, Signs};
 use crate::base::Error;
-use crate::evidence;
+use crate::evidence::{self, RUN_AGAIN};
 
-const RUN_AGAIN: &str = "check that the tool which writes it ran to its end, and run it again";
 const AS_WRITTEN: &str = "keep the file as its tool wrote it, with no other output mixed in";
 const ELSE_IGNORE: &str =
     "if it is no report of this run, list it under `evidence.ignore` in the charter";
@@ -101,11 +100,13 @@ pub fn of_text(file: &File, start: &str, cut: Option<Error>, signs: Signs) -> Co
     unreadable(file, error)
 }
 
-pub fn of_broken_link(file: &File, problem: &str) -> Content {
+/// `absence` says how the link's target is missing, as in "is not there".
+pub fn of_broken_link(file: &File, absence: &str) -> Content {
     // Programs and libraries are linked to those of the system.
     if file.is_under("bin") || !file.may_be_either() && !file.suggests_report() {
         return Content::Ignored("it has no content here, and no report or log has such a name");
     }
     let remedy = format!("keep the file itself; {ELSE_IGNORE}");
+    let problem = format!("it is a link to something that {absence}");
     unreadable(file, Error::new(problem).remedy(remedy))
 }

@@ -1,5 +1,7 @@
 //! One input, and what its name says about it.
 
+use crate::base::text::listed;
+
 /// Documents that are never empty and never cut off when they are whole.
 const DATA: &str = "json jsonl ndjson xml sarif trx lcov";
 
@@ -45,10 +47,6 @@ pub struct File {
     pub named: bool,
 }
 
-fn lists(words: &str, word: &str) -> bool {
-    words.split(' ').any(|listed| listed == word)
-}
-
 impl File {
     /// A file that is known by its name alone.
     pub fn called(name: &str, wanted: Wanted) -> Self {
@@ -59,20 +57,16 @@ impl File {
     /// A file inside this archive.
     pub(super) fn member(&self, name: &str) -> Self {
         let name = name.trim_start_matches("./");
-        let path = format!("{}/{name}", self.path);
-        Self {
-            source: format!("{}/{name}", self.source),
-            path: path.trim_start_matches('/').to_owned(),
-            named: false,
-            ..self.clone()
-        }
+        let source = format!("{}/{name}", self.source);
+        let path = format!("{}/{name}", self.path).trim_start_matches('/').to_owned();
+        Self { source, path, named: false, ..self.clone() }
     }
 
     /// Without its folder, and without an ending such as `.gz`.
     pub(super) fn name(&self) -> &str {
         let name = self.source.rsplit(['/', '\\']).next().unwrap_or_default();
         match name.rsplit_once('.') {
-            Some((stem, ending)) if lists(COMPRESSED, &ending.to_ascii_lowercase()) => stem,
+            Some((stem, ending)) if listed(COMPRESSED, &ending.to_ascii_lowercase()) => stem,
             _ => name,
         }
     }
@@ -83,7 +77,7 @@ impl File {
     }
 
     pub(super) fn has_extension(&self, extensions: &str) -> bool {
-        lists(extensions, &self.extension())
+        listed(extensions, &self.extension())
     }
 
     pub(super) fn is_data(&self) -> bool {
@@ -118,7 +112,7 @@ impl File {
     }
 
     pub(super) fn is_under(&self, folders: &str) -> bool {
-        self.path.split('/').rev().skip(1).any(|folder| lists(folders, folder))
+        self.path.split('/').rev().skip(1).any(|folder| listed(folders, folder))
     }
 
     /// By its own name, or by that of its folder, as in `test-results/unit.xml`.

@@ -88,15 +88,11 @@ impl Intake {
 
     /// The jobs whose reports a baseline could say something about.
     pub fn jobs_to_compare(&self) -> HashSet<String> {
-        let compares = |pending: &Pending| match pending {
-            Pending::Report(report) => report.cases.is_some() || !report.findings().is_empty(),
-            _ => false,
+        let compares = |report: &Report| report.cases.is_some() || !report.findings().is_empty();
+        let job = |(file, pending): &(File, Pending)| {
+            matches!(pending, Pending::Report(report) if compares(report)).then(|| file.job.clone())
         };
-        self.pending
-            .iter()
-            .filter(|(_, it)| compares(it))
-            .map(|(file, _)| file.job.clone())
-            .collect()
+        self.pending.iter().filter_map(job).collect()
     }
 
     pub fn add_unknown_usage(&mut self, origin: &UsageSource, why: Error) {
@@ -109,25 +105,17 @@ impl Intake {
     pub fn finish(mut self, policy: &Policy) -> (Reports, Option<Meter>) {
         let mut reports = Reports { fates: std::mem::take(&mut self.fates), ..Reports::default() };
         for (File { source, path, job, .. }, pending) in std::mem::take(&mut self.pending) {
-            if let Some(why) = policy.evidence.reason_to_ignore(&path) {
-                reports.fates.ignore(source, why);
-                continue;
-            }
-            let (report, is_baseline) = match pending {
-                Pending::Report(report) => (report, false),
-                Pending::Baseline(report) => (report, true),
-                Pending::UnreadableReport(error) => {
-                    reports.unreadable.push(error);
-                    continue;
-                }
-                Pending::UnreadableLog(origin, error) => {
-                    self.add_unknown_usage(&origin, error);
-                    continue;
-                }
+            let mut read = |report: Report, is_baseline| {
+                reports.fates.read(&source, report.format, is_baseline);
+                Report { source: source.clone(), path: path.clone(), job: job.clone(), ..report }
             };
-            reports.fates.read(&source, report.format, is_baseline);
-            let side = if is_baseline { &mut reports.of_target } else { &mut reports.of_change };
-            side.push(Report { source, path, job, ..*report });
+            match (policy.evidence.reason_to_ignore(&path), pending) {
+                (Some(why), _) => reports.fates.ignore(source, why),
+                (_, Pending::Report(report)) => reports.of_change.push(read(*report, false)),
+                (_, Pending::Baseline(report)) => reports.of_target.push(read(*report, true)),
+                (_, Pending::UnreadableReport(error)) => reports.unreadable.push(error),
+                (_, Pending::UnreadableLog(origin, why)) => self.add_unknown_usage(&origin, why),
+            }
         }
         (reports, self.meter)
     }

@@ -48,21 +48,6 @@ impl Packing {
     }
 }
 
-fn unpack(sorter: &Sorter, file: &File, packing: Packing, input: &mut dyn Read) -> Result<Sorted> {
-    limits::PACKING.check(sorter.depth.get() + 1)?;
-    sorter.depth.update(|depth| depth + 1);
-    let inside = |plain: &mut dyn Read| sorter.sort(file.clone(), &mut sorter.counted(plain));
-    let sorted = match packing {
-        Packing::Gzip => Ok(inside(&mut MultiGzDecoder::new(input))),
-        Packing::Zstd => (StreamingDecoder::new(BufReader::new(input)).context("bad zstd"))
-            .map(|frame| inside(&mut Zstd(Some(frame)))),
-        Packing::Zip => spooled(input).and_then(|zip| sorter.sort_zip(file, zip)),
-        Packing::Tar => sorter.sort_tar(file, input),
-    };
-    sorter.depth.update(|depth| depth - 1);
-    sorted.map_err(|error| Error { remedy: error.remedy.or(Some(WRITE_AGAIN.into())), ..error })
-}
-
 /// A zip's table of contents is at its end.
 fn spooled(input: &mut dyn Read) -> Result<std::fs::File> {
     let mut spool = tempfile::tempfile().context("cannot make a temporary file")?;
@@ -77,10 +62,8 @@ impl Sorter {
     }
 
     pub fn sort(&self, file: File, input: &mut dyn Read) -> Sorted {
-        self.try_sort(&file, input).unwrap_or_else(|error| {
-            let content = doubt::unreadable(&file, error);
-            vec![(file, content)]
-        })
+        let unreadable = |error| vec![(file.clone(), doubt::unreadable(&file, error))];
+        self.try_sort(&file, input).unwrap_or_else(unreadable)
     }
 
     fn try_sort(&self, file: &File, input: &mut dyn Read) -> Result<Sorted> {
@@ -88,7 +71,7 @@ impl Sorter {
         fill(&mut head, input, HEAD)?;
         let content = match Packing::of(&head) {
             Some(_) if file.is_package() => Content::Ignored("it is a built package"),
-            Some(packing) => return unpack(self, file, packing, &mut head.as_slice().chain(input)),
+            Some(packing) => return self.unpack(file, packing, &mut head.as_slice().chain(input)),
             None if file.has_extension("zip tar tgz")
                 && head.len() < TAR_BLOCK
                 && !doubt::is_in_unread_compression(&head) =>
@@ -98,6 +81,21 @@ impl Sorter {
             None => self.plain.sort(file, head, input)?,
         };
         Ok(vec![(file.clone(), content)])
+    }
+
+    fn unpack(&self, file: &File, packing: Packing, input: &mut dyn Read) -> Result<Sorted> {
+        limits::PACKING.check(self.depth.get() + 1)?;
+        self.depth.update(|depth| depth + 1);
+        let inside = |plain: &mut dyn Read| self.sort_unpacked(file.clone(), plain);
+        let sorted = match packing {
+            Packing::Gzip => Ok(inside(&mut MultiGzDecoder::new(input))),
+            Packing::Zstd => (StreamingDecoder::new(BufReader::new(input)).context("bad zstd"))
+                .map(|frame| inside(&mut Zstd(Some(frame)))),
+            Packing::Zip => spooled(input).and_then(|zip| self.sort_zip(file, zip)),
+            Packing::Tar => self.sort_tar(file, input),
+        };
+        self.depth.update(|depth| depth - 1);
+        sorted.map_err(|error| Error { remedy: error.remedy.or(Some(WRITE_AGAIN.into())), ..error })
     }
 
     /// Every file in a zip, such as a job's artifacts.
@@ -135,15 +133,14 @@ impl Sorter {
                 members.file(name, &mut entry)?;
             }
         }
-        // The library takes the end of the input for the end of the archive, which has two blocks
-        // of zeros and has used one.
-        let mut last_block = [0; 512];
-        tar.into_inner().read_exact(&mut last_block).context("the tar is cut off")?;
+        // An archive ends in two blocks of zeros. The library reads one, and does not complain if
+        // the input ends first.
+        tar.into_inner().read_exact(&mut [0; TAR_BLOCK]).context("the tar is cut off")?;
         Ok(members.finish())
     }
 
-    fn counted<R: Read>(&self, input: R) -> Counted<'_, R> {
-        Counted { input, total: &self.unpacked }
+    fn sort_unpacked(&self, file: File, input: &mut dyn Read) -> Sorted {
+        self.sort(file, &mut Counted { input, total: &self.unpacked })
     }
 }
 
@@ -163,8 +160,7 @@ impl<'a> Members<'a> {
     }
 
     fn file(&mut self, name: String, content: &mut dyn Read) -> Result<()> {
-        let member = self.archive.member(&name);
-        self.sorted.extend(self.sorter.sort(member, &mut self.sorter.counted(content)));
+        self.sorted.extend(self.sorter.sort_unpacked(self.archive.member(&name), content));
         self.names.insert(folded(&name).unwrap_or(name));
         self.check_limits()
     }
@@ -186,10 +182,7 @@ impl<'a> Members<'a> {
                 Some(path) if !target.starts_with('/') && self.holds(&path) => {
                     Content::Ignored("it is a link to what is read under its own name")
                 }
-                _ => doubt::of_broken_link(
-                    &link,
-                    "it is a link to something that is not in the archive",
-                ),
+                _ => doubt::of_broken_link(&link, "is not in the archive"),
             };
             self.sorted.push((link, content));
         }

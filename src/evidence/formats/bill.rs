@@ -1,6 +1,6 @@
 //! What the formats of a software bill of materials share.
 
-use crate::base::{EvidenceKind, Severity};
+use crate::base::EvidenceKind;
 use crate::evidence::{Body, Component, Reading, Report, Reported, redact};
 
 /// Far longer than a real expression. Bills also put a licence's whole text in its name; cut short,
@@ -49,28 +49,24 @@ pub struct Entry {
     pub licences: Vec<String>,
 }
 
-/// A bill names no file, so its vulnerabilities are unlocated. The gravest rating counts. `None`
-/// for one that somebody has analysed and set aside.
-pub fn vulnerability(
-    id: &str,
-    state: &str,
-    ratings: impl Iterator<Item = String>,
-) -> Option<Reported> {
-    let is_open =
-        !["not_affected", "false_positive", "resolved", "resolved_with_pedigree"].contains(&state);
-    is_open.then(|| Reported {
-        kind: EvidenceKind::Dependencies,
-        severity: ratings
-            .filter_map(|word| word.trim().parse().ok())
-            .max()
-            .unwrap_or(Severity::Unknown),
-        title: redact::title(EvidenceKind::Dependencies, None, Some(id)),
-        path: None,
-        line: None,
-        end_line: None,
-        commit: None,
-        package: None,
-    })
+/// A vulnerability, as its bill states it.
+#[derive(Default)]
+pub struct Advisory {
+    pub id: String,
+    pub state: String,
+    pub ratings: Vec<String>,
+}
+
+impl Advisory {
+    /// It is unlocated, since a bill names no file. The gravest rating counts. `None` for one that
+    /// somebody has analysed and set aside.
+    pub fn finding(self) -> Option<Reported> {
+        let closed = ["not_affected", "false_positive", "resolved", "resolved_with_pedigree"];
+        let severity = self.ratings.iter().filter_map(|word| word.trim().parse().ok()).max();
+        let kind = EvidenceKind::Dependencies;
+        let finding = Reported::new(kind, severity, redact::title(kind, None, Some(&self.id)));
+        (!closed.contains(&self.state.as_str())).then_some(finding)
+    }
 }
 
 pub fn report(entries: impl IntoIterator<Item = Entry>, findings: Vec<Reported>) -> Reading {
@@ -84,13 +80,11 @@ impl Entry {
             self.licences.iter().filter_map(|stated| self.licence(stated.trim())).collect();
         licences.sort_unstable();
         licences.dedup();
-        let or_nothing =
-            |part: &str, text: String| if part.is_empty() { String::new() } else { text };
-        let group = or_nothing(&self.group, format!("{}/", self.group));
-        let version = or_nothing(&self.version, format!("@{}", self.version));
+        let slash = if self.group.is_empty() { "" } else { "/" };
+        let at = if self.version.is_empty() { "" } else { "@" };
         let name = if self.name.is_empty() { "unnamed" } else { &self.name };
         Component {
-            name: redact::short(&format!("{group}{name}{version}")),
+            name: redact::short(&format!("{}{slash}{name}{at}{}", self.group, self.version)),
             needs_licence: !licences.is_empty() || !self.is_scanned_thing(),
             licences,
         }

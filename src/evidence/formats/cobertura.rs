@@ -1,29 +1,15 @@
 //! Cobertura XML. Only `class/lines/line` counts: the lines under `methods` repeat them.
 
-use std::sync::Arc;
-
-use quick_xml::events::BytesStart;
-
-use super::format::{File, Format, malformed};
+use super::format::{File, malformed};
 use super::lines::{self, Lines};
 use super::xml::{self, Document, Node};
 use crate::base::Result;
 use crate::evidence::Reading;
 
-pub const FORMAT: Format = Format {
-    name: "cobertura",
-    owns_name: |name| name.ends_with(".xml") && name.to_lowercase().contains("cobertura"),
-    may_start: |head| xml::may_start(head, &["coverage"]),
-    read,
-};
-
 /// Each is tried for each file. Files under a later one are still placed by how their paths end.
 const MOST_SOURCES: usize = 256;
 
-fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
-    if xml::root(text).is_none() {
-        return Ok(None);
-    }
+pub fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     let mut files = Lines::default();
     let mut sources: Vec<String> = Vec::new();
     let mut in_source = false;
@@ -41,15 +27,12 @@ fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
                 }
                 ("class", _) => {
                     let file = xml::attribute(&tag, "filename");
-                    class = Some((
-                        depth,
-                        files.of(&file.ok_or_else(|| refuse("a class has no `filename`"))?)?,
-                    ));
+                    let file = file.ok_or_else(|| refuse("a class has no `filename`"))?;
+                    class = Some((depth, files.of(&file)?));
                 }
                 ("line", Some((class_depth, lines))) if depth == *class_depth + 2 => {
-                    lines.push(
-                        line(&tag).ok_or_else(|| refuse("a line needs a `number` and `hits`"))?,
-                    );
+                    let line = lines::record_in(&tag, "number", "hits");
+                    lines.push(line.ok_or_else(|| refuse("a line needs a `number` and `hits`"))?);
                 }
                 _ => {}
             },
@@ -64,10 +47,6 @@ fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
             }
         }
     }
-    let bases = sources.iter().map(|source| source.trim().to_owned()).filter(|s| !s.is_empty());
-    Ok(Some(files.into_report(&bases.take(MOST_SOURCES).collect::<Arc<_>>()).into()))
-}
-
-fn line(tag: &BytesStart<'_>) -> Option<(u32, bool)> {
-    lines::record(&xml::attribute(tag, "number")?, &xml::attribute(tag, "hits")?)
+    let bases = sources.iter().map(|source| source.trim()).filter(|source| !source.is_empty());
+    Ok(Some(files.into_report(&Vec::from_iter(bases.take(MOST_SOURCES)))))
 }

@@ -2,26 +2,12 @@
 
 use std::mem::take;
 
-use super::bill::{self, Entry};
-use super::format::{File, Format};
+use super::bill::{self, Advisory, Entry};
+use super::format::File;
 use super::json::{self, Scalar, objects};
 use super::xml::{self, Document, Node};
 use crate::base::{Result, limits};
 use crate::evidence::Reading;
-
-pub const JSON: Format = Format {
-    name: "cyclonedx",
-    owns_name: |name| name.ends_with(".cdx.json"),
-    may_start: json::may_start,
-    read: read_json,
-};
-
-pub const XML: Format = Format {
-    name: "cyclonedx",
-    owns_name: |name| name.ends_with(".cdx.xml"),
-    may_start: |head| xml::may_start(head, &["bom"]),
-    read: read_xml,
-};
 
 const NOT_STATED: &str = "NOASSERTION";
 
@@ -45,13 +31,13 @@ objects! { "camelCase";
     Licence { id: Scalar<'a>, name: Scalar<'a>, }
 }
 
-fn read_json(file: File<'_>) -> Result<Option<Reading>> {
+pub fn read_json(file: File<'_>) -> Result<Option<Reading>> {
     let bill = json::parse::<Bill<'_>>(file.text, "bomFormat")?;
     let Some(bill) = bill.filter(|bill| bill.bom_format.text().is_some()) else { return Ok(None) };
     let mut waiting = bill.components;
     let findings = bill.vulnerabilities.iter().filter_map(|it| {
-        let ratings = it.ratings.iter().map(|rating| rating.severity.string());
-        bill::vulnerability(&it.id.string(), &it.analysis.state.string(), ratings)
+        let ratings = it.ratings.iter().map(|rating| rating.severity.string()).collect();
+        Advisory { id: it.id.string(), state: it.analysis.state.string(), ratings }.finding()
     });
     let entries = std::iter::from_fn(|| {
         let listed = waiting.pop()?;
@@ -59,18 +45,14 @@ fn read_json(file: File<'_>) -> Result<Option<Reading>> {
             let stated = choice.expression.text().or(choice.license.id.text());
             stated.or(choice.license.name.text()).unwrap_or(NOT_STATED.into()).into_owned()
         };
+        let choices = listed.licenses.iter().chain(&listed.evidence.licenses);
         let entry = Entry {
             kind: listed.r#type.string(),
             group: listed.group.string(),
             name: listed.name.string(),
             version: listed.version.string(),
             has_purl: listed.purl.text().is_some(),
-            licences: listed
-                .licenses
-                .iter()
-                .chain(&listed.evidence.licenses)
-                .map(licence)
-                .collect(),
+            licences: choices.map(licence).collect(),
         };
         waiting.extend(listed.components);
         Some(entry)
@@ -78,15 +60,11 @@ fn read_json(file: File<'_>) -> Result<Option<Reading>> {
     Ok(Some(bill::report(entries, findings.collect())))
 }
 
-fn read_xml(file: File<'_>) -> Result<Option<Reading>> {
-    if xml::root(file.text).is_none() {
-        return Ok(None);
-    }
+pub fn read_xml(file: File<'_>) -> Result<Option<Reading>> {
     // The elements that are open, and the entries of those that are components.
     let (mut path, mut open): (Vec<String>, Vec<(usize, Entry)>) = Default::default();
     let (mut entries, mut text) = (Vec::new(), String::new());
-    let (mut findings, mut id, mut state, mut ratings): (Vec<_>, String, String, Vec<_>) =
-        Default::default();
+    let (mut findings, mut advisory) = (Vec::new(), Advisory::default());
     for node in Document::new(file.text) {
         match node?.1 {
             Node::Open(tag) => {
@@ -108,17 +86,14 @@ fn read_xml(file: File<'_>) -> Result<Option<Reading>> {
                     set(entry, &inside, text.trim().to_owned());
                 } else if path.get(1).is_some_and(|section| section == "vulnerabilities") {
                     match path.iter().skip(2).map(String::as_str).collect::<Vec<_>>()[..] {
-                        [_, "id"] => id = text.trim().to_owned(),
-                        [_, "analysis", "state"] => state = text.trim().to_owned(),
-                        [_, "ratings", _, "severity"] => ratings.push(text.clone()),
-                        [_] => findings.extend(bill::vulnerability(
-                            &id,
-                            &take(&mut state),
-                            ratings.drain(..),
-                        )),
+                        [_, "id"] => advisory.id = text.trim().to_owned(),
+                        [_, "analysis", "state"] => advisory.state = text.trim().to_owned(),
+                        [_, "ratings", _, "severity"] => advisory.ratings.push(text.clone()),
+                        [_] => findings.extend(take(&mut advisory).finding()),
                         _ => {}
                     }
-                    limits::REPORT_ENTRIES.check((findings.len() + ratings.len()) as u64)?;
+                    limits::REPORT_ENTRIES
+                        .check((findings.len() + advisory.ratings.len()) as u64)?;
                 }
                 path.pop();
             }

@@ -2,60 +2,37 @@
 
 use quick_xml::events::BytesStart;
 
-use super::format::{File, Format};
+use super::format::File;
 use super::test_run::{Ending, TestRun, ending};
 use super::xml::{self, Document, Node};
 use crate::base::Result;
 use crate::evidence::Reading;
 
-pub const TRX: Format = Format {
-    name: "trx",
-    owns_name: |name| name.to_lowercase().ends_with(".trx"),
-    may_start: |head| xml::may_start(head, &["TestRun"]),
-    read: |file| {
-        read(
-            file,
-            &Dialect {
-                is_test: |element| {
-                    element.ends_with("TestResult") || element == "TestResultAggregation"
-                },
-                summaries: &["ResultSummary"],
-                names: &["testName"],
-                ending: |tag| xml::attribute(tag, "outcome").map(|word| ending(&word)),
-            },
-        )
+pub const TRX: Dialect = Dialect {
+    is_test: |element| element.ends_with("TestResult") || element == "TestResultAggregation",
+    summaries: &["ResultSummary"],
+    names: &["testName"],
+    ending: |tag| xml::attribute(tag, "outcome").map(|word| ending(&word)),
+};
+
+pub const NUNIT: Dialect = Dialect {
+    is_test: |element| element == "test-case",
+    summaries: &["test-run", "test-suite"],
+    names: &["fullname", "name"],
+    ending: |tag| {
+        // Before 2.5 there is no `result`.
+        let is = |key| xml::attribute(tag, key).map(|it| it.eq_ignore_ascii_case("true"));
+        match (xml::attribute(tag, "result"), is("executed"), is("success")) {
+            (Some(word), ..) => Some(ending(&word)),
+            (None, Some(false), _) => Some(Ending::Skipped),
+            (None, _, success) => {
+                success.map(|it| if it { Ending::Passed } else { Ending::Failed })
+            }
+        }
     },
 };
 
-pub const NUNIT: Format = Format {
-    name: "nunit",
-    owns_name: |_| false,
-    may_start: |head| xml::may_start(head, &["test-run", "test-results", "test-suite"]),
-    read: |file| {
-        read(
-            file,
-            &Dialect {
-                is_test: |element| element == "test-case",
-                summaries: &["test-run", "test-suite"],
-                names: &["fullname", "name"],
-                ending: |tag| {
-                    // Before 2.5 there is no `result`.
-                    let is =
-                        |key| xml::attribute(tag, key).map(|it| it.eq_ignore_ascii_case("true"));
-                    match (xml::attribute(tag, "result"), is("executed"), is("success")) {
-                        (Some(word), ..) => Some(ending(&word)),
-                        (None, Some(false), _) => Some(Ending::Skipped),
-                        (None, _, success) => {
-                            success.map(|it| if it { Ending::Passed } else { Ending::Failed })
-                        }
-                    }
-                },
-            },
-        )
-    },
-};
-
-struct Dialect {
+pub struct Dialect {
     is_test: fn(element: &str) -> bool,
     /// Elements with the ending of many tests, which fail too if a fixture or the runner does.
     summaries: &'static [&'static str],
@@ -64,10 +41,10 @@ struct Dialect {
     ending: fn(&BytesStart<'_>) -> Option<Ending>,
 }
 
-fn read(File { text, lists_tests, .. }: File<'_>, dialect: &Dialect) -> Result<Option<Reading>> {
-    if xml::root(text).is_none() {
-        return Ok(None);
-    }
+pub fn read(
+    File { text, lists_tests, .. }: File<'_>,
+    dialect: &Dialect,
+) -> Result<Option<Reading>> {
     let mut run = TestRun::new(lists_tests);
     let (mut says_failed, mut is_this_format) = (false, false);
     for node in Document::new(text) {

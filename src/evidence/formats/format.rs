@@ -1,17 +1,6 @@
-//! What each format provides, and the errors that all of them share.
+//! What each reader is given, and the errors that all of them share.
 
-use crate::base::{Error, Result};
-use crate::evidence::Reading;
-
-pub struct Format {
-    pub name: &'static str,
-    /// Whether only a report of this format goes by this file name.
-    pub owns_name: fn(name: &str) -> bool,
-    /// Whether a file that starts like this may be one.
-    pub may_start: fn(head: &str) -> bool,
-    /// `None` for a file of another format, which must be cheap to tell.
-    pub read: fn(File<'_>) -> Result<Option<Reading>>,
-}
+use crate::base::Error;
 
 #[derive(Clone, Copy)]
 pub struct File<'a> {

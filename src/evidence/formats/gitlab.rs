@@ -3,20 +3,10 @@
 
 use serde::Deserialize;
 
-use super::format::{File, Format};
+use super::format::File;
 use super::json::{self, Scalar, objects};
 use crate::base::{EvidenceKind, Result, Severity};
 use crate::evidence::{Body, Package, Reading, Report, Reported, WrittenPath, redact};
-
-pub const FORMAT: Format = Format {
-    name: "gitlab-security",
-    owns_name: |name| {
-        let scan = name.strip_prefix("gl-").and_then(|name| name.strip_suffix("-report.json"));
-        scan.is_some_and(|scan| kind_of(&scan.replace('-', "_")).is_some())
-    },
-    may_start: json::may_start,
-    read,
-};
 
 #[derive(Deserialize)]
 struct Document<'a> {
@@ -49,7 +39,12 @@ objects! { "snake_case";
     Named { name: Scalar<'a>, }
 }
 
-fn read(File { name, text, .. }: File<'_>) -> Result<Option<Reading>> {
+pub fn owns_name(name: &str) -> bool {
+    let scan = name.strip_prefix("gl-").and_then(|name| name.strip_suffix("-report.json"));
+    scan.is_some_and(|scan| kind_of(&scan.replace('-', "_")).is_some())
+}
+
+pub fn read(File { name, text, .. }: File<'_>) -> Result<Option<Reading>> {
     let Some(Document { vulnerabilities: Some(listed), scan }) =
         json::parse(text, "vulnerabilities")?
     else {
@@ -67,9 +62,8 @@ fn read(File { name, text, .. }: File<'_>) -> Result<Option<Reading>> {
         report.defect = Some("the scan gave no list of findings".to_owned());
     }
     if report.kinds.is_empty() {
-        report
-            .warnings
-            .push("`scan.type` names no kind of scan that a charter can require".to_owned());
+        let warning = "`scan.type` names no kind of scan that a charter can require";
+        report.warnings.push(warning.to_owned());
     }
     Ok(Some(report.into()))
 }
@@ -95,10 +89,8 @@ const TYPES: [(&str, EvidenceKind); 5] = [
 ];
 
 fn kind_of(scan_type: &str) -> Option<EvidenceKind> {
-    TYPES
-        .iter()
-        .find(|(word, _)| scan_type.trim().eq_ignore_ascii_case(word))
-        .map(|(_, kind)| *kind)
+    let found = TYPES.iter().find(|(word, _)| scan_type.trim().eq_ignore_ascii_case(word));
+    found.map(|(_, kind)| *kind)
 }
 
 impl Vulnerability<'_> {

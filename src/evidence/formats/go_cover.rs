@@ -1,25 +1,21 @@
 //! The profile of `go test -coverprofile`. It measures blocks, and names a file by its import path.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use super::format::{File, Format, cut_off, malformed};
+use super::format::{File, cut_off, malformed};
 use super::lines::{self, Lines};
 use crate::base::{Result, limits};
 use crate::evidence::Reading;
 
-pub const FORMAT: Format = Format {
-    name: "go-cover",
-    owns_name: |name| name.ends_with(".coverprofile"),
-    may_start: |head| head.lines().next().is_some_and(is_mode),
-    read,
-};
+pub fn may_start(head: &str) -> bool {
+    head.lines().next().is_some_and(is_mode)
+}
 
 fn is_mode(line: &str) -> bool {
     matches!(line.trim(), "mode: set" | "mode: count" | "mode: atomic")
 }
 
-fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
+pub fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     // With `-coverpkg`, every package's tests list every block.
     let mut blocks: BTreeMap<(&str, u32, u32), bool> = BTreeMap::new();
     let records = (1..).zip(text.lines().map(str::trim));
@@ -41,7 +37,7 @@ fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     for ((file, first, last), ran) in blocks {
         files.of(file)?.extend((first..=last).map(|line| (line, ran)));
     }
-    Ok(Some(files.into_report(&Arc::default()).into()))
+    Ok(Some(files.into_report(&[])))
 }
 
 /// Its file and its first and last line, its number of statements, and whether it ran.

@@ -23,10 +23,6 @@ pub fn count_object<E: serde::de::Error>() -> Result<(), E> {
     limits::REPORT_ENTRIES.check(OBJECTS.get()).map_err(E::custom)
 }
 
-pub fn may_start(head: &str) -> bool {
-    head.starts_with('{')
-}
-
 /// Parses a document whose format is known by the top-level `key`. `None` if the key is not there;
 /// a file that does not even spell it is not parsed at all.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str, key: &str) -> Result<Option<T>> {

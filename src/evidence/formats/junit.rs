@@ -3,21 +3,11 @@
 
 use quick_xml::events::BytesStart;
 
-use super::format::{File, Format};
+use super::format::File;
 use super::test_run::{Ending, TestRun, ending};
 use super::xml::{self, Document, Node};
 use crate::base::{Result, text};
 use crate::evidence::Reading;
-
-pub const FORMAT: Format = Format {
-    name: "junit",
-    owns_name: |name| {
-        name.ends_with(".xml")
-            && (name.starts_with("TEST-") || name.to_lowercase().ends_with("junit.xml"))
-    },
-    may_start: |head| xml::may_start(head, &["testsuites", "testsuite"]),
-    read,
-};
 
 struct Case<'a> {
     tag: BytesStart<'a>,
@@ -26,10 +16,7 @@ struct Case<'a> {
     skipped: bool,
 }
 
-fn read(File { text, lists_tests, .. }: File<'_>) -> Result<Option<Reading>> {
-    if xml::root(text).is_none() {
-        return Ok(None);
-    }
+pub fn read(File { text, lists_tests, .. }: File<'_>) -> Result<Option<Reading>> {
     let mut run = TestRun::new(lists_tests);
     let mut open: Vec<Case<'_>> = Vec::new();
     let (mut suite_errors, mut has_cases, mut claims_failures) = (0, false, false);

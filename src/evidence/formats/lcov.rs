@@ -1,27 +1,20 @@
 //! LCOV tracefiles. `DA` is the only record that measures a line.
 
-use std::sync::Arc;
-
-use super::format::{File, Format, cut_off, malformed};
+use super::format::{File, cut_off, malformed};
 use super::lines::{self, Lines};
 use crate::base::Result;
 use crate::evidence::Reading;
 
-pub const FORMAT: Format = Format {
-    name: "lcov",
-    owns_name: |name| name.ends_with(".lcov") || name.ends_with("lcov.info"),
-    may_start: |head| {
-        let mut records =
-            head.lines().map(str::trim).filter(|l| !l.is_empty() && !l.starts_with('#'));
-        !head.starts_with(['<', '{'])
-            && records
-                .next()
-                .is_some_and(|first| first.starts_with("TN:") || first.starts_with("SF:"))
-    },
-    read,
-};
+const BAD_RECORD: &str = "expected `DA:line,hits` after an `SF:` line";
 
-fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
+pub fn may_start(head: &str) -> bool {
+    // A document on one long line is not searched for its end.
+    let mut lines = head.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
+    !head.starts_with(['<', '{'])
+        && lines.next().is_some_and(|first| first.starts_with("TN:") || first.starts_with("SF:"))
+}
+
+pub fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     let mut files = Lines::default();
     let mut file = None;
     let (mut whole, mut last) = (false, 1);
@@ -37,17 +30,12 @@ fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
                 match (&mut file, record.and_then(|(line, hits)| lines::record(line, hits))) {
                     (Some(file), Some(record)) => file.push(record),
                     (Some(_), None) if text.lines().count() as u64 == number => break,
-                    _ => {
-                        return Err(malformed(
-                            "expected `DA:line,hits` after an `SF:` line",
-                            number,
-                        ));
-                    }
+                    _ => return Err(malformed(BAD_RECORD, number)),
                 }
             }
             _ if line.trim_start().starts_with("end_of_record") => (file, whole) = (None, true),
             _ => {}
         }
     }
-    if whole { Ok(Some(files.into_report(&Arc::default()).into())) } else { Err(cut_off(last)) }
+    if whole { Ok(Some(files.into_report(&[]))) } else { Err(cut_off(last)) }
 }

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use quick_xml::events::BytesStart;
+
+use super::xml;
 use crate::base::{EvidenceKind, Result, limits};
 use crate::evidence::report::merge_lines;
-use crate::evidence::{Body, Measured, Report, WrittenPath};
+use crate::evidence::{Body, Measured, Reading, Report, WrittenPath};
 
 #[derive(Default)]
 pub struct Lines(BTreeMap<String, Vec<(u32, bool)>>);
@@ -16,16 +19,23 @@ impl Lines {
         Ok(self.0.entry(file.to_owned()).or_default())
     }
 
-    pub fn into_report(self, bases: &Arc<[String]>) -> Report {
+    /// `bases` are the folders that its paths may start from.
+    pub fn into_report(self, bases: &[&str]) -> Reading {
+        let bases: Arc<[String]> = bases.iter().map(ToString::to_string).collect();
         let files = self.0.into_iter().map(|(path, mut lines)| {
             merge_lines(&mut lines);
             Measured { path: WrittenPath { path, bases: bases.clone() }, lines }
         });
-        Report::new([EvidenceKind::Coverage], Body::Coverage(files.collect()))
+        Report::new([EvidenceKind::Coverage], Body::Coverage(files.collect())).into()
     }
 }
 
 /// A line's number and whether it ran. Hits overflow every integer type, or come as `1e+21`.
 pub fn record(line: &str, hits: &str) -> Option<(u32, bool)> {
     Some((line.trim().parse().ok()?, hits.trim().parse::<f64>().ok()? > 0.0))
+}
+
+/// As [`record`], from the two attributes that have these names.
+pub fn record_in(tag: &BytesStart<'_>, line: &str, hits: &str) -> Option<(u32, bool)> {
+    record(&xml::attribute(tag, line)?, &xml::attribute(tag, hits)?)
 }

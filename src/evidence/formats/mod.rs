@@ -1,4 +1,4 @@
-//! One file per format. To add one, write its `FORMAT` and list it in [`FORMATS`].
+//! One file per format. To add one, write its `read` and give it a row in [`FORMATS`].
 
 mod bill;
 mod cobertura;
@@ -18,26 +18,45 @@ mod spdx;
 mod test_run;
 mod xml;
 
-use self::format::{File, Format, RUN_AGAIN, malformed};
+use self::Start::{Json, Text, Xml};
+use self::dotnet::{NUNIT, TRX};
+use self::format::{File, malformed};
 use super::Reading;
 use crate::base::{Error, Result, text};
 
+pub use self::format::RUN_AGAIN;
+
+/// Gives `None` for a file of another format, which must be cheap to tell.
+type Reader = fn(File<'_>) -> Result<Option<Reading>>;
+
+/// How the files of a format start.
+enum Start {
+    Json,
+    /// With one of these root elements.
+    Xml(&'static [&'static str]),
+    Text(fn(head: &str) -> bool),
+}
+
 /// CycloneDX and Snyk come before GitLab, because they have `vulnerabilities` too.
-const FORMATS: &[Format] = &[
-    junit::FORMAT,
-    dotnet::TRX,
-    dotnet::NUNIT,
-    cobertura::FORMAT,
-    jacoco::FORMAT,
-    cyclonedx::XML,
-    cyclonedx::JSON,
-    sarif::FORMAT,
-    snyk::FORMAT,
-    gitlab::FORMAT,
-    spdx::FORMAT,
-    lcov::FORMAT,
-    go_cover::FORMAT,
+const FORMATS: &[(&str, Start, Reader)] = &[
+    ("junit", Xml(&["testsuites", "testsuite"]), junit::read),
+    ("trx", Xml(&["TestRun"]), |file| dotnet::read(file, &TRX)),
+    ("nunit", Xml(&["test-run", "test-results", "test-suite"]), |file| dotnet::read(file, &NUNIT)),
+    ("cobertura", Xml(&["coverage"]), cobertura::read),
+    ("jacoco", Xml(&["report"]), jacoco::read),
+    ("cyclonedx", Xml(&["bom"]), cyclonedx::read_xml),
+    ("cyclonedx", Json, cyclonedx::read_json),
+    ("sarif", Json, sarif::read),
+    ("snyk", Json, snyk::read),
+    ("gitlab-security", Json, gitlab::read),
+    ("spdx", Json, spdx::read),
+    ("lcov", Text(lcov::may_start), lcov::read),
+    ("go-cover", Text(go_cover::may_start), go_cover::read),
 ];
+
+/// Only a report has a name that ends like this.
+const ENDINGS: &str =
+    ".sarif .sarif.json .cdx.json .cdx.xml .spdx.json .lcov lcov.info .coverprofile";
 
 pub const USE_A_KNOWN_FORMAT: &str = "have the tool write JUnit XML, TRX or NUnit XML for tests, \
     SARIF 2.1 or a GitLab security report for a scan, CycloneDX or SPDX JSON for a bill of \
@@ -45,9 +64,22 @@ pub const USE_A_KNOWN_FORMAT: &str = "have the tool write JUnit XML, TRX or NUni
 
 /// A cheap filter: false only if [`read`] would say "not a report". `head` is the first text.
 pub fn may_be_report(name: &str, head: &str) -> bool {
+    // The head may end before its first element.
+    let may_be_xml = head.starts_with('<') && xml::root(head).is_none();
     is_a_reports_name(name)
         || after_other_output(name, head).is_some()
-        || FORMATS.iter().any(|format| (format.may_start)(head))
+        || may_be_xml
+        || formats_of(head).next().is_some()
+}
+
+/// Those whose files can start as `text` does.
+fn formats_of(text: &str) -> impl Iterator<Item = &(&'static str, Start, Reader)> {
+    let root = text.starts_with('<').then(|| xml::root(text)).flatten();
+    FORMATS.iter().filter(move |(_, start, _)| match start {
+        Json => text.starts_with('{'),
+        Xml(roots) => root.as_deref().is_some_and(|root| roots.contains(&root)),
+        Text(may_start) => may_start(text),
+    })
 }
 
 /// Reads one file. An error does not name the file.
@@ -58,10 +90,10 @@ pub fn read(name: &str, bytes: &[u8], lists_tests: bool) -> Reading {
 
 fn recognise(file: File<'_>) -> Result<Reading> {
     let File { name, text, .. } = file;
-    for format in FORMATS.iter().filter(|format| (format.may_start)(text.trim_start())) {
-        if let Some(mut reading) = (format.read)(file)? {
+    for (format, _, read) in formats_of(text.trim_start()) {
+        if let Some(mut reading) = read(file)? {
             if let Reading::Report(report) = &mut reading {
-                report.format = format.name;
+                report.format = format;
             }
             return Ok(reading);
         }
@@ -78,9 +110,18 @@ fn recognise(file: File<'_>) -> Result<Reading> {
     }
 }
 
-/// `charter check --report . > charter.sarif` finds its own output, still empty.
 fn is_a_reports_name(name: &str) -> bool {
-    !name.starts_with("charter") && FORMATS.iter().any(|format| (format.owns_name)(name))
+    let lower = name.to_lowercase();
+    let names_xml_format = name.starts_with("TEST-")
+        || name.starts_with("jacoco")
+        || lower.ends_with("junit.xml")
+        || lower.contains("cobertura");
+    let is_known = ENDINGS.split(' ').any(|ending| name.ends_with(ending))
+        || lower.ends_with(".trx")
+        || name.ends_with(".xml") && names_xml_format
+        || gitlab::owns_name(name);
+    // `charter check --report . > charter.sarif` finds its own output, still empty.
+    is_known && !name.starts_with("charter")
 }
 
 pub fn not_a_report() -> Error {

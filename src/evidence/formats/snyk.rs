@@ -2,13 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::format::{File, Format};
+use super::format::File;
 use super::json::{self, Scalar, objects};
-use crate::base::{EvidenceKind, Result, Severity};
+use crate::base::{EvidenceKind, Result};
 use crate::evidence::{Body, Package, Reading, Report, Reported, WrittenPath, redact};
-
-pub const FORMAT: Format =
-    Format { name: "snyk", owns_name: |_| false, may_start: json::may_start, read };
 
 objects! { "camelCase";
     Document {
@@ -26,20 +23,15 @@ objects! { "camelCase";
     }
 }
 
-fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
+pub fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     // A damaged one is left to GitLab's format, which has the same key and names the fault.
-    let Ok(Some(Document {
-        ok,
-        package_manager,
-        display_target_file,
-        vulnerabilities: Some(listed),
-    })) = json::parse(text, "packageManager")
+    let document: Document<'_> =
+        json::parse(text, "packageManager").ok().flatten().unwrap_or_default();
+    let Document { ok, package_manager, display_target_file, vulnerabilities } = document;
+    let (Some(listed), Some(_), Some(_)) = (vulnerabilities, ok.text(), package_manager.text())
     else {
         return Ok(None);
     };
-    if ok.text().is_none() || package_manager.text().is_none() {
-        return Ok(None);
-    }
     let is_image = ["apk", "deb", "rpm", "linux"].iter().any(|name| package_manager.is(name));
     let kind = if is_image { EvidenceKind::Container } else { EvidenceKind::Dependencies };
     // Snyk repeats an entry for each chain of dependencies that leads to the package.
@@ -49,15 +41,11 @@ fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     });
     let findings = distinct.map(|entry| {
         let package = entry.package_name.text().zip(entry.version.text());
+        let title = redact::title(kind, entry.title.text().as_deref(), entry.id.text().as_deref());
         Reported {
-            kind,
-            severity: entry.severity.parse().unwrap_or(Severity::Unknown),
-            title: redact::title(kind, entry.title.text().as_deref(), entry.id.text().as_deref()),
             path: display_target_file.text().map(WrittenPath::new),
-            line: None,
-            end_line: None,
-            commit: None,
             package: package.and_then(|(name, version)| Package::of(kind, &name, &version)),
+            ..Reported::new(kind, entry.severity.parse(), title)
         }
     });
     Ok(Some(Report::new([kind], Body::Scan { findings: findings.collect(), suppressed: 0 }).into()))

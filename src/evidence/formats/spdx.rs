@@ -1,17 +1,10 @@
 //! SPDX 2 as JSON.
 
 use super::bill::{self, Entry};
-use super::format::{File, Format};
+use super::format::File;
 use super::json::{self, Scalar, objects};
 use crate::base::Result;
 use crate::evidence::Reading;
-
-pub const FORMAT: Format = Format {
-    name: "spdx",
-    owns_name: |name| name.ends_with(".spdx.json"),
-    may_start: json::may_start,
-    read,
-};
 
 objects! { "camelCase";
     Document { spdx_version: Scalar<'a>, packages: Vec<Package<'a>>, }
@@ -26,7 +19,7 @@ objects! { "camelCase";
     Reference { reference_type: Scalar<'a>, }
 }
 
-fn read(file: File<'_>) -> Result<Option<Reading>> {
+pub fn read(file: File<'_>) -> Result<Option<Reading>> {
     let document = json::parse::<Document<'_>>(file.text, "spdxVersion")?;
     let Some(document) = document.filter(|it| it.spdx_version.text().is_some()) else {
         return Ok(None);

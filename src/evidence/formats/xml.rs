@@ -9,11 +9,6 @@ use quick_xml::{Reader, XmlVersion};
 use super::format::{cut_off, malformed};
 use crate::base::{Error, Result, limits};
 
-/// Whether the first element is one of `roots`, or the text ends before it says.
-pub fn may_start(head: &str, roots: &[&str]) -> bool {
-    head.starts_with('<') && root(head).is_none_or(|root| roots.contains(&root.as_str()))
-}
-
 pub fn root(text: &str) -> Option<String> {
     let mut reader = Reader::from_str(text);
     loop {
@@ -51,8 +46,6 @@ pub struct Document<'a> {
     reader: Reader<&'a [u8]>,
     open: u64,
     started: bool,
-    /// The last node was `<tag/>`, which closes itself.
-    closing: bool,
 }
 
 impl<'a> Document<'a> {
@@ -60,7 +53,8 @@ impl<'a> Document<'a> {
         let mut reader = Reader::from_str(text);
         // Test runners copy a bare `&` from a log into their report.
         reader.config_mut().allow_dangling_amp = true;
-        Self { text, reader, open: 0, started: false, closing: false }
+        reader.config_mut().expand_empty_elements = true;
+        Self { text, reader, open: 0, started: false }
     }
 
     /// Counts from the start of the text, so it is for errors only.
@@ -80,28 +74,19 @@ impl<'a> Document<'a> {
         limits::NESTING.check(self.open).map_err(|error| error.at_line(self.line()))?;
         Ok((self.open - 1, Node::Open(tag)))
     }
-
-    fn close(&mut self) -> (u64, Node<'a>) {
-        self.open = self.open.saturating_sub(1);
-        (self.open, Node::Close)
-    }
 }
 
 impl<'a> Iterator for Document<'a> {
     type Item = Result<(u64, Node<'a>)>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if std::mem::take(&mut self.closing) {
-            return Some(Ok(self.close()));
-        }
         let text = loop {
             match self.reader.read_event() {
                 Ok(Event::Start(tag)) => return Some(self.open(tag)),
-                Ok(Event::Empty(tag)) => {
-                    self.closing = true;
-                    return Some(self.open(tag));
+                Ok(Event::End(_)) => {
+                    self.open = self.open.saturating_sub(1);
+                    return Some(Ok((self.open, Node::Close)));
                 }
-                Ok(Event::End(_)) => return Some(Ok(self.close())),
                 Ok(Event::Text(text)) => break text.into_inner(),
                 Ok(Event::CData(text)) => break text.into_inner(),
                 Ok(Event::GeneralRef(entity)) => {

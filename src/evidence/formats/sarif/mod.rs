@@ -10,17 +10,10 @@ use std::sync::Arc;
 use percent_encoding::percent_decode_str;
 
 use self::schema::{ArtifactLocation, Log, Outcome, Rule, Run};
-use super::format::{File, Format};
+use super::format::File;
 use super::json::{self, Scalar};
 use crate::base::{Error, EvidenceKind, RepoPath, Result, Severity, limits};
 use crate::evidence::{Body, Reading, Report, Reported, WrittenPath, redact};
-
-pub const FORMAT: Format = Format {
-    name: "sarif",
-    owns_name: |name| name.ends_with(".sarif") || name.ends_with(".sarif.json"),
-    may_start: json::may_start,
-    read,
-};
 
 /// Real chains have two or three links; this also ends one that goes round in a circle.
 const LONGEST_BASE_CHAIN: usize = 16;
@@ -28,7 +21,7 @@ const LONGEST_BASE_CHAIN: usize = 16;
 /// Each result that refers to a path keeps a copy. One with a longer path counts as unlocated.
 const LONGEST_URI: usize = 1024;
 
-fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
+pub fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
     let Some(Log { runs: Some(runs), version }) = json::parse(text, "runs")? else {
         return Ok(None);
     };
@@ -68,20 +61,14 @@ fn read(File { text, .. }: File<'_>) -> Result<Option<Reading>> {
 }
 
 fn defect(run: &Run<'_>) -> Option<&'static str> {
-    let mut notifications = run.invocations.iter().flat_map(|invocation| {
-        invocation
-            .tool_execution_notifications
-            .iter()
-            .chain(&invocation.tool_configuration_notifications)
-    });
+    let of_execution = run.invocations.iter().flat_map(|it| &it.tool_execution_notifications);
+    let of_settings = run.invocations.iter().flat_map(|it| &it.tool_configuration_notifications);
     if run.invocations.iter().any(|invocation| invocation.execution_successful.is("false")) {
         Some("the scan failed")
-    } else if notifications.any(|notification| notification.level.is("error")) {
+    } else if of_execution.chain(of_settings).any(|notification| notification.level.is("error")) {
         Some("the scanner reported an error of its own")
-    } else if run.results.is_none() {
-        Some("the scan gave no list of results")
     } else {
-        None
+        run.results.is_none().then_some("the scan gave no list of results")
     }
 }
 
@@ -170,13 +157,9 @@ impl<'r, 'a> Scan<'r, 'a> {
             None => &self.run.artifacts.get(location.index.parse::<usize>()?)?.location,
         };
         self.referred += location.uri.size() + location.uri_base_id.size();
-        let run = self.run;
-        let bases = location.uri_base_id.text().map(|id| {
-            self.bases
-                .entry(id)
-                .or_insert_with_key(|id| base(run, id).into_iter().collect())
-                .clone()
-        });
+        let resolve = |id: &Cow<'_, str>| base(self.run, id).into_iter().collect();
+        let id = location.uri_base_id.text();
+        let bases = id.map(|id| self.bases.entry(id).or_insert_with_key(resolve).clone());
         Some(WrittenPath { path: decoded(location.uri)?, bases: bases.unwrap_or_default() })
     }
 }

@@ -5,29 +5,14 @@ use crate::base::EvidenceKind::{self, Container, Dependencies, Sast, Secrets};
 use crate::evidence::Package;
 
 /// By a part of the tool's name, in lower case and without punctuation. Any other tool is SAST.
-const TOOLS: [(&str, EvidenceKind); 22] = [
-    ("gitleaks", Secrets),
-    ("betterleaks", Secrets),
-    ("trufflehog", Secrets),
-    ("ggshield", Secrets),
-    ("gitguardian", Secrets),
-    ("noseyparker", Secrets),
-    ("kingfisher", Secrets),
-    ("secret", Secrets),
-    ("dockle", Container),
-    ("dockerscout", Container),
-    ("snykcontainer", Container),
-    ("trivy", Dependencies),
-    ("grype", Dependencies),
-    ("osvscanner", Dependencies),
-    ("dependencycheck", Dependencies),
-    ("snykopensource", Dependencies),
-    ("govulncheck", Dependencies),
-    ("npmaudit", Dependencies),
-    ("pipaudit", Dependencies),
-    ("cargoaudit", Dependencies),
-    ("cargodeny", Dependencies),
-    ("retirejs", Dependencies),
+const TOOLS: [(EvidenceKind, &str); 3] = [
+    (Secrets, "gitleaks betterleaks trufflehog ggshield gitguardian noseyparker kingfisher secret"),
+    (Container, "dockle dockerscout snykcontainer"),
+    (
+        Dependencies,
+        "trivy grype osvscanner dependencycheck snykopensource govulncheck npmaudit pipaudit \
+         cargoaudit cargodeny retirejs",
+    ),
 ];
 
 /// Linters, type checkers and compilers, by a part of the name as above. An unknown tool may be a
@@ -37,15 +22,14 @@ const LINTERS: &str = "eslint oxlint biome stylelint tslint markdownlint yamllin
     tflint checkstyle pmd detekt ktlint swiftlint phpstan phpcs sqlfluff spectral clangtidy \
     compiler resharper inspectcode psscriptanalyzer";
 
-fn tool_name(run: &Run<'_>) -> String {
+fn is_one_of(run: &Run<'_>, tools: &str) -> bool {
     let mut name = run.tool.driver.name.string().to_lowercase();
     name.retain(|c| c.is_ascii_alphanumeric());
-    name
+    tools.split(' ').any(|part| name.contains(part))
 }
 
 pub fn is_linter(run: &Run<'_>) -> bool {
-    let name = tool_name(run);
-    kind_of_scan(run) == Sast && LINTERS.split(' ').any(|part| name.contains(part))
+    kind_of_scan(run) == Sast && is_one_of(run, LINTERS)
 }
 
 /// A linter's rule that a security plug-in brings: by its id or tags, or by its number in Ruff
@@ -69,10 +53,9 @@ pub fn is_about_security(id: Option<&str>, rule: Option<&Rule<'_>>) -> bool {
 }
 
 pub fn kind_of_scan(run: &Run<'_>) -> EvidenceKind {
-    let name = tool_name(run);
-    match TOOLS.iter().find(|(part, _)| name.contains(part)) {
-        Some((_, Dependencies)) if run.properties.image_name.text().is_some() => Container,
-        Some((_, kind)) => *kind,
+    match TOOLS.iter().find(|(_, tools)| is_one_of(run, tools)) {
+        Some((Dependencies, _)) if run.properties.image_name.text().is_some() => Container,
+        Some((kind, _)) => *kind,
         None => Sast,
     }
 }
