@@ -1,18 +1,8 @@
 //! Tells a flow or a custom agent from any other file, by its content.
 
+use super::format::AGENT;
 use crate::base::yaml::Node;
 use crate::base::{RepoPath, Result};
-
-const AGENT_KEYS: [&str; 8] = [
-    "name",
-    "description",
-    "public",
-    "system_prompt",
-    "user_prompt",
-    "tools",
-    "mcp_tools",
-    "mcp_servers",
-];
 
 /// No flow can name a tool or call a model without one of these words.
 const MARKS: [&str; 5] = ["toolset", "tool_name", "prompt_id", "system_prompt", "service_account"];
@@ -62,12 +52,10 @@ impl Document {
             };
         }
         let flow_has = |key| root.get("flow").is_some_and(|flow| flow.has(key));
+        let has_steps = root.has("trigger") && root.has("steps");
         let kind = if root.has("components") {
             Kind::Flow
-        } else if flow_has("steps")
-            || flow_has("agents")
-            || root.has("trigger") && root.has("steps")
-        {
+        } else if has_steps || flow_has("steps") || flow_has("agents") {
             Kind::Steps
         } else if holds_tools(&root) {
             Kind::Agent
@@ -89,7 +77,7 @@ impl Document {
                     })
             }
             Kind::Agent => {
-                let known = |key: &Node| key.text().is_some_and(|key| AGENT_KEYS.contains(&key));
+                let known = |key: &Node| key.text().is_some_and(|key| AGENT.has_field(key));
                 root.has("system_prompt")
                     && (root.has("public") || root.entries().iter().all(|(key, _)| known(key)))
             }

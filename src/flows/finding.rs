@@ -4,28 +4,15 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
+use crate::base::term;
 use crate::base::yaml::Node;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Check {
-    Syntax,
-    Dialect,
-    Size,
-    Schema,
-    Variables,
-    Routes,
-    Tools,
-    Privileges,
+term! {
+    Check { Syntax, Dialect, Size, Schema, Variables, Routes, Tools, Privileges }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Level {
-    Error,
-    Warning,
+term! {
+    Level { Error, Warning }
 }
 
 /// Findings sort in the order of the file.

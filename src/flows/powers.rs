@@ -77,12 +77,9 @@ impl Powers {
             None => reserved_power(needed).is_none(),
         };
         let ungranted = self.needs.iter().filter(|need| !allowed(need.privilege));
-        let unused = granted.into_iter().flatten().filter(|&&grant| !self.uses(grant));
+        let is_used = |grant| self.needs.iter().any(|need| need.privilege == grant);
+        let unused = granted.into_iter().flatten().filter(|&&grant| !is_used(grant));
         ungranted.map(Mismatch::Ungranted).chain(unused.copied().map(Mismatch::Unused)).collect()
-    }
-
-    pub fn uses(&self, privilege: Privilege) -> bool {
-        self.needs.iter().any(|need| need.privilege == privilege)
     }
 
     /// The shortest list of grants under which the flow passes.

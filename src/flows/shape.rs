@@ -70,6 +70,10 @@ impl Shape {
         found
     }
 
+    pub fn has_field(self, key: &str) -> bool {
+        matches!(self, Self::Record(fields) if fields.iter().any(|field| field.key == key))
+    }
+
     fn visit(self, node: &Node, subject: &str, found: &mut Vec<Finding>) {
         if !self.has_type_of(node) {
             return found.push(self.wrong(node, subject));
@@ -155,11 +159,8 @@ impl Shape {
             (Self::List(_), Value::Null) => "write `[]` for an empty list".into(),
             _ => format!("make it {wanted}"),
         };
-        Check::Schema.error(
-            node,
-            format!("{subject} must be {wanted}, not {}", quoted(node)),
-            remedy,
-        )
+        let problem = format!("{subject} must be {wanted}, not {}", quoted(node));
+        Check::Schema.error(node, problem, remedy)
     }
 }
 
