@@ -106,10 +106,8 @@ fn worth_matching(
     // The library's own idea of frequent goes by the length of what it is given.
     let rare =
         |n: &usize| (counts[file[*n].0 as usize] as usize) < (kept.len().isqrt() / 2).min(frequent);
-    let cost = kept
-        .split(rare)
-        .map(|stretch| stretch.len().saturating_pow(2))
-        .fold(0, usize::saturating_add);
+    let squares = kept.split(rare).map(|stretch| stretch.len().saturating_pow(2));
+    let cost = squares.fold(0, usize::saturating_add);
     (kept, cost)
 }
 

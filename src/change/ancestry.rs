@@ -96,7 +96,7 @@ impl Repo {
     }
 
     /// The commits above `base`, if a few plain ones lead straight from it to `head`.
-    pub(super) fn short_line(&self, base: &Oid, head: &Oid) -> Result<Option<Vec<Commit>>> {
+    fn short_line(&self, base: &Oid, head: &Oid) -> Result<Option<Vec<Commit>>> {
         let floor = self.commit(base)?.committed_at;
         let mut line = Vec::new();
         let mut next = head.clone();

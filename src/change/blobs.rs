@@ -20,7 +20,7 @@ pub const START: u64 = 1 << 20;
 
 /// A blob that is too large to hold has only its [`START`], or nothing if git cannot unpack it
 /// in the memory that it has.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Blob {
     pub size: u64,
     pub bytes: Vec<u8>,

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use sha2::{Digest, Sha256};
+use tempfile::TempDir;
 
-use super::fetch::{Remote, Source, refspec};
+use super::fetch::{FetchFrom, Remote, refspec};
 use super::pipe::locked;
 use super::{Repo, git};
 use crate::base::{Context, Error, Oid, Result};
@@ -17,13 +18,11 @@ impl Repo {
     /// Deeper history and the content of files follow as they are needed. It can serve any
     /// number of changes.
     pub fn scratch(remote: Remote) -> Result<Self> {
-        let dir = tempfile::Builder::new().prefix("charter-").tempdir();
-        let dir = dir.context("cannot make a temporary folder")?;
-        git::run(
-            git::isolated().args(["init", "--quiet", "--bare", "--template="]).arg(dir.path()),
-        )?;
+        let dir = TempDir::with_prefix("charter-").context("cannot make a temporary folder")?;
+        let init = ["init", "--quiet", "--bare", "--template="];
+        git::run(git::isolated().args(init).arg(dir.path()))?;
         let mut repo = Self::open(dir.path())?;
-        repo.source = Source::Server { remote, user: "oauth2" }.into();
+        repo.fetch_from = FetchFrom::Server { remote, user: "oauth2" }.into();
         repo.scratch = Some(dir);
         Ok(repo)
     }
@@ -68,15 +67,13 @@ impl Repo {
 
     /// Deepens a shallow clone until `cuts` finds no boundary in the way.
     pub(super) fn deepen_while(&self, cuts: impl Fn() -> Result<Vec<Oid>>) -> Result<()> {
+        let remedy = match self.scratch {
+            Some(_) => "run the command again",
+            None => "run `git fetch --unshallow`; in GitLab CI, set `GIT_DEPTH: 0` on the job",
+        };
         let refusal = |why: &str| {
-            let error =
-                Error::new(format_args!("this shallow clone lacks history that is needed{why}"));
-            match self.scratch {
-                Some(_) => error.remedy("run the command again"),
-                None => error.remedy(
-                    "run `git fetch --unshallow`; in GitLab CI, set `GIT_DEPTH: 0` on the job",
-                ),
-            }
+            Error::new(format!("this shallow clone lacks history that is needed{why}"))
+                .remedy(remedy)
         };
         let mut steps = DEEPER.into_iter();
         while self.is_shallow() {
@@ -107,8 +104,8 @@ impl Repo {
             settings.extend(["-c", "remote.charter.promisor=true"]);
             settings.extend(["-c", "remote.charter.partialCloneFilter=blob:none"]);
         }
-        let source = locked(&self.source);
-        let fetched = source.fetch(&self.git, &settings, option, &request);
+        let from = locked(&self.fetch_from);
+        let fetched = from.fetch(&self.git, &settings, option, &request);
         for pool in [&self.objects, &self.sizes, &self.diffs, &self.renames] {
             pool.reset();
         }

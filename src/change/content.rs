@@ -29,12 +29,12 @@ pub fn is_binary(path: &RepoPath, mode: Mode, content: &[u8]) -> bool {
         return false;
     }
     let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
-    let is_obeyed = mode == Mode::Executable
+    let is_run_or_loaded = mode == Mode::Executable
         || Role::of(path) == Role::Config
         || text::listed(UNSCANNED_SOURCE, &path.extension());
     let is_text = Language::of(path, start) != Language::Other
         || has_utf16_mark(start)
-        || (is_obeyed && is_utf8);
+        || (is_run_or_loaded && is_utf8);
     !is_text
 }
 

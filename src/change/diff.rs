@@ -71,9 +71,9 @@ impl Repo {
         let (is_deleted, is_added) = (|it: &Pair| it.new.is_none(), |it: &Pair| it.old.is_none());
         let (mut deleted, mut added) = (Sizes::new(), Sizes::new());
         if pairs.iter().any(is_deleted) && pairs.iter().any(is_added) {
-            for (index, pair) in
-                pairs.iter().enumerate().filter(|(_, it)| is_deleted(it) || is_added(it))
-            {
+            let candidates =
+                pairs.iter().enumerate().filter(|(_, it)| is_deleted(it) || is_added(it));
+            for (index, pair) in candidates {
                 let size = pair.blobs().next().map_or(Ok(None), |id| self.size_of(id))?;
                 let list = if is_added(pair) { &mut added } else { &mut deleted };
                 list.push((index, size.unwrap_or(0)));

@@ -67,8 +67,9 @@ impl fmt::Debug for Remote {
     }
 }
 
+/// Where a repository gets what it lacks.
 #[derive(Debug)]
-pub enum Source {
+pub enum FetchFrom {
     /// The clone's own remote, with the user's own credentials. A fetch obeys the repository's
     /// settings, so outside CI git may still refuse one that another user owns.
     Origin {
@@ -80,7 +81,7 @@ pub enum Source {
     },
 }
 
-impl Source {
+impl FetchFrom {
     /// `request` has one refspec or object id on each line.
     pub fn fetch(
         &self,
@@ -89,8 +90,15 @@ impl Source {
         option: Option<&str>,
         request: &str,
     ) -> Result<()> {
-        let mut git = self.git(repo);
-        git.args(settings).args(FETCH).args(option).arg("--");
+        let mut git = match self {
+            Self::Origin { .. } => git::command(TRANSPORT_VARIABLES),
+            Self::Server { remote, user } => remote.git(user),
+        };
+        git.envs([("GIT_HTTP_LOW_SPEED_LIMIT", "1"), ("GIT_HTTP_LOW_SPEED_TIME", STALL_SECONDS)]);
+        if !matches!(self, Self::Origin { in_ci: false }) {
+            git.arg("--git-dir").arg(&repo.git_dir);
+        }
+        git.current_dir(&repo.root).args(settings).args(FETCH).args(option).arg("--");
         git.arg(match self {
             Self::Origin { .. } => own_remote(repo, option == Some(NO_CONTENT))?,
             Self::Server { .. } => "charter".to_owned(),
@@ -104,20 +112,6 @@ impl Source {
             }
         }
         fetched.map_err(|error| Error { problem: self.redact(error.problem), ..error })
-    }
-
-    fn git(&self, repo: &Git) -> Command {
-        let mut command = match self {
-            Self::Origin { .. } => git::command(TRANSPORT_VARIABLES),
-            Self::Server { remote, user } => remote.git(user),
-        };
-        command.current_dir(&repo.root);
-        if !matches!(self, Self::Origin { in_ci: false }) {
-            command.arg("--git-dir").arg(&repo.git_dir);
-        }
-        command
-            .envs([("GIT_HTTP_LOW_SPEED_LIMIT", "1"), ("GIT_HTTP_LOW_SPEED_TIME", STALL_SECONDS)]);
-        command
     }
 
     /// Hides the token, which a server may quote in its error.
@@ -137,15 +131,15 @@ impl Remote {
 
     /// The settings travel in the environment, so the token is in no argument and no file.
     fn git(&self, user: &str) -> Command {
-        let scoped = |key: &str| format!("http.{}.{key}", self.url);
+        let header_key = format!("http.{}.extraHeader", self.url);
         let mut settings = vec![
-            ("remote.charter.url".to_owned(), self.url.clone()),
-            ("http.followRedirects".to_owned(), "false".to_owned()),
-            ("credential.helper".to_owned(), String::new()),
-            ("core.askPass".to_owned(), String::new()),
+            ("remote.charter.url", self.url.clone()),
+            ("http.followRedirects", "false".to_owned()),
+            ("credential.helper", String::new()),
+            ("core.askPass", String::new()),
         ];
         if let Some(credentials) = self.credentials(user) {
-            settings.push((scoped("extraHeader"), format!("Authorization: Basic {credentials}")));
+            settings.push((&header_key, format!("Authorization: Basic {credentials}")));
         }
         let mut git = git::isolated();
         git.env("GIT_ALLOW_PROTOCOL", "https:http:file").env_remove("SSH_ASKPASS");

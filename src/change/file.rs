@@ -90,10 +90,8 @@ impl Side {
     fn read(blobs: &mut Blobs, path: &RepoPath, entry: &Option<Entry>) -> Result<Self> {
         let Some(Entry { mode, id }) = entry else { return Ok(Self::default()) };
         if *mode == Mode::Submodule {
-            return Ok(Self {
-                bytes: format!("Subproject commit {id}\n").into(),
-                ..Self::default()
-            });
+            let bytes = format!("Subproject commit {id}\n").into();
+            return Ok(Self { bytes, ..Self::default() });
         }
         let Blob { size, mut bytes } = blobs.read(id).map_err(|error| error.in_file(path))?;
         let is_binary = content::is_binary(path, *mode, &bytes);

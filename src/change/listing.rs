@@ -24,7 +24,7 @@ pub struct Surplus {
     pub too_large: TooLarge,
 }
 
-/// Sorts files as git lists them. Those that bring new content are kept apart, so that they are
+/// Collects files as git lists them. Those that bring new content are kept apart, so that they are
 /// still read beside any number of deletions and moves.
 #[derive(Default)]
 pub struct Lister {

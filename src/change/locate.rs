@@ -1,10 +1,11 @@
 //! Finds the change to judge: its head, its target and where the two part.
 
+use std::collections::HashMap;
+
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::fetch::{Source, refspec};
-use super::git::oid;
+use super::fetch::{FetchFrom, refspec};
 use super::pipe::locked;
 use super::{Remote, Repo};
 use crate::base::{Error, Oid, Result};
@@ -52,22 +53,16 @@ pub struct CiHints {
 }
 
 /// Some of the clone's refs, found by their full names so that no tag can stand in for a branch.
-struct Refs(Vec<Ref>);
-
-struct Ref {
-    name: String,
-    id: Oid,
-    /// The ref that a symbolic one points at.
-    points_at: String,
+#[derive(Default)]
+struct Refs {
+    tips: HashMap<String, Oid>,
+    /// The branch that `origin/HEAD` points at, if it was asked for.
+    default_branch: Option<String>,
 }
 
 impl Refs {
-    fn get(&self, prefix: &str, name: &str) -> Option<&Ref> {
-        self.0.iter().find(|found| found.name.strip_prefix(prefix) == Some(name))
-    }
-
     fn tip(&self, prefix: &str, name: &str) -> Option<Oid> {
-        self.get(prefix, name).map(|found| found.id.clone())
+        self.tips.get(&format!("{prefix}{name}")).cloned()
     }
 }
 
@@ -90,20 +85,19 @@ impl Repo {
     /// Fetches as a CI job must: from the target project, in a checkout that root may own.
     pub fn use_ci(&self, ci: &CiHints) {
         if let Some((remote, user)) = ci.upstream.clone() {
-            *locked(&self.source) = Source::Server { remote, user };
+            *locked(&self.fetch_from) = FetchFrom::Server { remote, user };
         } else if ci.target_branch.is_some() {
-            *locked(&self.source) = Source::Origin { in_ci: true };
+            *locked(&self.fetch_from) = FetchFrom::Origin { in_ci: true };
         }
     }
 
     pub fn span(&self, target_name: &str, target: Oid, head: Oid) -> Result<Span> {
-        let base = self.merge_base(&target, &head)?.ok_or_else(|| {
-            Error::new(format_args!(
-                "{} and `{target_name}` have no history in common",
-                head.short()
-            ))
-            .remedy("check the target, or rebase the change onto it")
-        })?;
+        let Some(base) = self.merge_base(&target, &head)? else {
+            let problem = format!("{} and `{target_name}` have no history in common", head.short());
+            return Err(
+                Error::new(problem).remedy("check the target, or rebase the change onto it")
+            );
+        };
         Ok(Span { target_name: target_name.to_owned(), target, base, head })
     }
 
@@ -132,15 +126,14 @@ impl Repo {
             return Ok(branch(tip));
         }
         if ci.upstream.is_some() {
-            let fetched = self.fetch([&format!("{LOCAL}{name}")]);
-            return fetched.map(|[tip]| branch(tip)).map_err(|error| {
-                Error::new(format_args!(
-                    "this is a fork, and `{name}` is in another project: {error}"
-                ))
-                .remedy(
-                    "run the pipeline in the target project, or let the fork's job token read it",
-                )
-            });
+            let remedy =
+                "run the pipeline in the target project, or let the fork's job token read it";
+            let [tip] = self.fetch([&format!("{LOCAL}{name}")]).map_err(|error| {
+                let problem =
+                    format!("this is a fork, and `{name}` is in another project: {error}");
+                Error::new(problem).remedy(remedy)
+            })?;
+            return Ok(branch(tip));
         }
         let refs = self.refs(&[name])?;
         let tracked = refs.tip(ORIGIN, name);
@@ -174,9 +167,7 @@ impl Repo {
 
     fn default_target(&self, head: Option<&Oid>) -> Result<Branch> {
         let mut refs = self.refs(&[&["HEAD"], &USUAL_NAMES[..]].concat())?;
-        let stated =
-            refs.get(ORIGIN, "HEAD").and_then(|found| found.points_at.strip_prefix(ORIGIN));
-        let stated = stated.map(str::to_owned);
+        let stated = refs.default_branch.take();
         if let Some(name) = stated.as_deref().filter(|name| !USUAL_NAMES.contains(name)) {
             refs = self.refs(&[name])?;
         }
@@ -195,19 +186,12 @@ impl Repo {
         })
     }
 
-    /// The branch as `origin` has it, unless the local one is further on and is not the very
-    /// thing to be judged.
+    /// The branch as `origin` has it, unless the local one is ahead and is not the head to judge.
     fn freshest(&self, refs: &Refs, name: &str, head: Option<&Oid>) -> Option<Oid> {
         match (refs.tip(ORIGIN, name), refs.tip(LOCAL, name)) {
             (Some(tracked), Some(local)) if tracked != local && Some(&local) != head => {
-                let behind = self.git.ids(&[
-                    "rev-list",
-                    "-1",
-                    tracked.as_str(),
-                    "--not",
-                    local.as_str(),
-                    "--",
-                ]);
+                let args = ["rev-list", "-1", tracked.as_str(), "--not", local.as_str(), "--"];
+                let behind = self.git.ids(&args);
                 Some(if behind.is_ok_and(|commits| commits.is_empty()) { local } else { tracked })
             }
             (tracked, local) => tracked.or(local),
@@ -229,13 +213,15 @@ impl Repo {
         let format = "--format=%(refname) %(objectname) %(symref)";
         let listed =
             super::git::run(self.git.reader().args(["for-each-ref", format]).args(patterns))?;
-        let parse = |line: &[u8]| {
-            let mut words = line.split_str(" ");
-            let name = words.next()?.to_str_lossy().into();
-            let id = oid(words.next()?).ok()?;
-            Some(Ref { name, id, points_at: words.next()?.to_str_lossy().into() })
-        };
-        Ok(Refs(listed.lines().filter_map(parse).collect()))
+        let mut refs = Refs::default();
+        for line in listed.to_str_lossy().lines() {
+            let [name, id, points_at] = line.split(' ').collect::<Vec<_>>()[..] else { continue };
+            refs.tips.insert(name.to_owned(), id.parse()?);
+            if name.strip_prefix(ORIGIN) == Some("HEAD") {
+                refs.default_branch = points_at.strip_prefix(ORIGIN).map(str::to_owned);
+            }
+        }
+        Ok(refs)
     }
 }
 

@@ -29,6 +29,7 @@ mod touched;
 
 pub use ancestry::Tag;
 pub use fetch::Remote;
+pub use git::isolated as isolated_git;
 pub use includes::ci_includes;
 pub use lfs::lfs_size;
 pub use locate::{Branch, CiHints, Span};

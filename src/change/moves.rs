@@ -74,17 +74,13 @@ impl Repo {
     /// The reverse of [`Self::follow_moves`]: a file that the target has put into a folder that the
     /// change moves goes along with it, so it is added to `pairs` as a rename.
     pub(super) fn take_along(&self, base: &Oid, span: &Span, pairs: &mut Vec<Pair>) -> Result<()> {
-        if *base == span.target
-            || pairs
-                .iter()
-                .all(|pair| pair.old.is_none() || pair.new.is_some() && pair.renamed_from.is_none())
-        {
+        if *base == span.target || !pairs.iter().any(Pair::leaves_old_path) {
             return Ok(());
         }
         let mut added = self.with_trees([base, &span.target], || {
             let mut added = Vec::new();
             self.each_pair(base, &span.target, |pair| {
-                if pair.old.is_none() || pair.renamed_from.is_some() {
+                if pair.has_new_path() {
                     added.push(Pair::new(pair.path, None, pair.new));
                 }
             })?;
@@ -106,7 +102,7 @@ impl Repo {
         if pair.old.is_some() && !self.has_file(target, pair.old_path())? {
             gone.file = Some(pair.old_path().clone());
         }
-        if pair.old.is_none() || pair.renamed_from.is_some() {
+        if pair.has_new_path() {
             for folder in folders_above(&pair.path).map(RepoPath::from) {
                 let is_in = |at| -> Result<bool> {
                     Ok(self.entry(at, &folder)?.is_some_and(|entry| entry.mode == Mode::Folder))
@@ -126,8 +122,7 @@ impl Repo {
         let (deleted, added) = self.with_trees([base, target], || {
             let (mut deleted, mut added) = (Vec::new(), Vec::new());
             self.each_pair(base, target, |pair| {
-                let is_edit =
-                    pair.old.is_some() && pair.new.is_some() && pair.renamed_from.is_none();
+                let is_edit = !pair.has_new_path() && !pair.leaves_old_path();
                 if !is_edit && !pair.blobs().all(|id| EMPTY.contains(&id.as_str())) {
                     let from = pair.old_path().clone();
                     deleted.extend(pair.old.map(|old| Pair::new(from, Some(old), None)));
@@ -235,20 +230,18 @@ fn group_by<'a>(
 fn new_homes(folder: &str, moves: &Moves) -> Vec<String> {
     let inside = format!("{folder}/");
     let moved = moves.range(RepoPath::from(inside.as_str())..);
-    let (mut possible, mut certain) =
-        (BTreeMap::<_, usize>::new(), HashMap::<_, HashSet<_>>::new());
+    // For each folder, how many files may have gone there, and which certainly have.
+    let mut votes = BTreeMap::<String, (usize, HashSet<_>)>::new();
     for (old, news) in moved.take_while(|(old, _)| old.as_str().starts_with(&inside)) {
         let below = &old.folder()[folder.len()..];
         for new in news {
             if let Some(home) = format!("/{}", new.folder()).strip_suffix(below) {
-                *possible.entry(home.to_owned()).or_default() += 1;
-                certain
-                    .entry(home.to_owned())
-                    .or_default()
-                    .extend((news.len() == 1).then_some(new));
+                let (possible, certain) = votes.entry(home.to_owned()).or_default();
+                *possible += 1;
+                certain.extend((news.len() == 1).then_some(new));
             }
         }
     }
-    let most = certain.values().map(HashSet::len).max().unwrap_or(0);
-    possible.into_iter().filter(|(_, votes)| *votes >= most).map(|(home, _)| home).collect()
+    let most = votes.values().map(|(_, certain)| certain.len()).max().unwrap_or(0);
+    votes.into_iter().filter(|(_, (possible, _))| *possible >= most).map(|(home, _)| home).collect()
 }

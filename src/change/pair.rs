@@ -25,6 +25,16 @@ impl Pair {
         sides.filter(|side| side.mode != Mode::Submodule).map(|side| &side.id)
     }
 
+    /// The file is at a path where there was none: it is added or renamed.
+    pub fn has_new_path(&self) -> bool {
+        self.old.is_none() || self.renamed_from.is_some()
+    }
+
+    /// The file leaves its path: it is deleted or renamed.
+    pub fn leaves_old_path(&self) -> bool {
+        self.new.is_none() || self.renamed_from.is_some()
+    }
+
     pub fn old_path(&self) -> &RepoPath {
         self.renamed_from.as_ref().unwrap_or(&self.path)
     }

@@ -33,10 +33,8 @@ impl Pipe {
     pub fn until(&mut self, end: u8) -> Result<Vec<u8>> {
         let mut field = Vec::new();
         self.answers.read_until(end, &mut field).map_err(stopped)?;
-        field
-            .pop_if(|last| *last == end)
-            .ok_or_else(|| stopped(io::ErrorKind::UnexpectedEof.into()))?;
-        Ok(field)
+        let ended = field.pop_if(|last| *last == end);
+        ended.map(|_| field).ok_or_else(|| stopped(io::ErrorKind::UnexpectedEof.into()))
     }
 
     pub fn peek(&mut self) -> Result<Option<u8>> {
@@ -60,13 +58,17 @@ pub fn stopped(cause: io::Error) -> Error {
 /// Idle processes of one kind: one for each thread that has needed one at the same time.
 #[derive(Debug)]
 pub struct Pool {
-    args: &'static [&'static str],
+    args: Vec<&'static str>,
     idle: Mutex<Vec<Pipe>>,
 }
 
 impl Pool {
-    pub fn new(args: &'static [&'static str]) -> Self {
-        Self { args, idle: Mutex::default() }
+    /// Both have spaces between their words.
+    pub fn new(command: &'static str, options: &'static str) -> Self {
+        Self {
+            args: command.split(' ').chain(options.split(' ')).collect(),
+            idle: Mutex::default(),
+        }
     }
 
     /// Starts a process ahead of need, so that its start overlaps other work.
@@ -84,7 +86,7 @@ impl Pool {
 
     pub fn take(&self, git: &Git) -> Result<Pipe> {
         let idle = locked(&self.idle).pop();
-        idle.map_or_else(|| Pipe::start(git, self.args), Ok)
+        idle.map_or_else(|| Pipe::start(git, &self.args), Ok)
     }
 
     /// Only for a process that has answered all that it was asked.

@@ -8,26 +8,22 @@ use bstr::ByteSlice;
 use tempfile::TempDir;
 
 use super::Commit;
-use super::fetch::Source;
+use super::fetch::FetchFrom;
 use super::git::Git;
 use super::objects::{self, Entry, Incoming, Mode, Tree, missing};
 use super::pipe::{Pool, locked};
 use crate::base::limits::{self, Limit};
 use crate::base::{Error, Oid, RepoPath, Result};
 
-macro_rules! diff_tree {
-    ($($renames:literal),*) => {
-        &["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", "--no-commit-id",
-          "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", $($renames),*]
-    };
-}
+const DIFF_TREE: &str = "diff-tree --stdin -r -z --raw --no-abbrev --no-commit-id --no-ext-diff \
+    --no-textconv --ignore-submodules=none";
 
 /// Reads no file content.
-const EXACT_RENAMES: &[&str] = diff_tree!("-M100%");
+const EXACT_RENAMES: &str = "-M100%";
 
 /// Git's own defaults. Past the limit, only exact renames and moves that keep the name are found;
 /// the others count as a deletion and an addition, which is never less.
-const SIMILAR_RENAMES: &[&str] = diff_tree!("-M50%", "-l1000");
+const SIMILAR_RENAMES: &str = "-M50% -l1000";
 
 /// The cache of trees starts again when it holds this many entries.
 const CACHED_ENTRIES: usize = 200_000;
@@ -44,7 +40,7 @@ pub struct Repo {
     pub(super) diffs: Pool,
     pub(super) renames: Pool,
     /// Where to get what the clone lacks. Held for the length of a fetch.
-    pub(super) source: Mutex<Source>,
+    pub(super) fetch_from: Mutex<FetchFrom>,
     pub(super) too_large_to_fetch: Mutex<HashSet<Oid>>,
     trees: Mutex<TreeCache>,
     /// Last, so that the processes end before their folder goes.
@@ -62,11 +58,11 @@ impl Repo {
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
         Ok(Self {
             git: Git::discover(dir.as_ref())?,
-            objects: Pool::new(&["cat-file", "--batch"]),
-            sizes: Pool::new(&["cat-file", "--batch-check"]),
-            diffs: Pool::new(EXACT_RENAMES),
-            renames: Pool::new(SIMILAR_RENAMES),
-            source: Mutex::new(Source::Origin { in_ci: false }),
+            objects: Pool::new("cat-file", "--batch"),
+            sizes: Pool::new("cat-file", "--batch-check"),
+            diffs: Pool::new(DIFF_TREE, EXACT_RENAMES),
+            renames: Pool::new(DIFF_TREE, SIMILAR_RENAMES),
+            fetch_from: Mutex::new(FetchFrom::Origin { in_ci: false }),
             too_large_to_fetch: Mutex::default(),
             trees: Mutex::default(),
             scratch: None,
@@ -132,11 +128,8 @@ impl Repo {
     pub fn list_files(&self, at: &Oid) -> Result<Vec<RepoPath>> {
         let list = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", at.as_str()];
         let names = self.with_trees([at], || self.git.run(&list))?;
-        Ok(names
-            .split_str("\0")
-            .filter(|name| !name.is_empty())
-            .map(RepoPath::from_bytes)
-            .collect())
+        let names = names.split_str("\0").filter(|name| !name.is_empty());
+        Ok(names.map(RepoPath::from_bytes).collect())
     }
 
     pub(super) fn entry(&self, at: &Oid, path: &RepoPath) -> Result<Option<Entry>> {

@@ -32,11 +32,7 @@ impl Repo {
 /// A hash of the line, which may itself be too large to hold.
 fn next_line(text: &mut dyn BufRead, keys: &RandomState) -> Result<Option<u64>> {
     let mut hasher = None;
-    loop {
-        let bytes = text.fill_buf().map_err(stopped)?;
-        if bytes.is_empty() {
-            break;
-        }
+    while let bytes @ [_, ..] = text.fill_buf().map_err(stopped)? {
         let end = memchr::memchr(b'\n', bytes);
         let length = end.unwrap_or(bytes.len());
         hasher.get_or_insert_with(|| keys.build_hasher()).write(&bytes[..length]);

@@ -179,7 +179,7 @@ impl Entry {
     }
 }
 
-/// At least one.
+/// Splits a run by agent and model. There is always at least one part.
 fn charges<'a>(entry: &'a Entry) -> Vec<Charge<'a>> {
     let cost = entry.verdict.cost.as_ref();
     let lines = cost.map_or(&[][..], |cost| &cost.lines);
@@ -218,7 +218,6 @@ fn charges<'a>(entry: &'a Entry) -> Vec<Charge<'a>> {
 /// In hundredths of a gram. The largest part takes up the rounding, so that the parts add up to
 /// the figure on the receipt.
 fn carbon_by_model(carbon: &Carbon) -> Vec<(&str, Decimal)> {
-    let hundredths = |grams: f64| Decimal::from_f64(grams).unwrap_or(Decimal::MAX).round_dp(2);
     let mut parts: Vec<_> = (carbon.parts.iter())
         .map(|part| match part.basis {
             Basis::Jobs { .. } => (CI_JOBS, hundredths(part.g())),
@@ -234,4 +233,8 @@ fn carbon_by_model(carbon: &Carbon) -> Vec<(&str, Decimal)> {
 
 pub(super) fn plus(a: Decimal, b: Decimal) -> Decimal {
     a.saturating_add(b).normalize()
+}
+
+pub(super) fn hundredths(grams: f64) -> Decimal {
+    Decimal::from_f64(grams).unwrap_or(Decimal::MAX).round_dp(2)
 }

@@ -16,17 +16,13 @@ impl AllowedSigners {
     /// Keeps the keys that may sign records today.
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = text::read_file(path, limits::YAML_FILE)?;
-        let in_place = |error: Error| {
-            error
-                .in_file(path.display())
-                .remedy("write a name and then its key, as in `gate@example.com ssh-ed25519 AAAA…`")
-        };
+        let remedy = "write a name and then its key, as in `gate@example.com ssh-ed25519 AAAA…`";
+        let in_place = |error: Error| error.in_file(path.display()).remedy(remedy);
         let listed = (text::decode(&bytes).lines().map(str::trim).zip(1..))
             .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
-            .map(|(line, number)| {
-                parse(line, Utc::now()).map_err(|error| in_place(error.at_line(number)))
-            })
-            .collect::<Result<Vec<_>>>()?;
+            .map(|(line, number)| parse(line, Utc::now()).map_err(|error| error.at_line(number)))
+            .collect::<Result<Vec<_>>>()
+            .map_err(in_place)?;
         if listed.is_empty() {
             return Err(in_place(Error::new("it lists no key")));
         }
@@ -93,11 +89,8 @@ fn lists_ours(patterns: &str) -> bool {
 /// `YYYYMMDD[HHMM[SS]][Z]`, always taken as UTC.
 fn time(typed: &str) -> Result<Time> {
     let digits = typed.trim_end_matches(['Z', 'z']);
-    NaiveDateTime::parse_from_str(&format!("{digits:0<14}"), "%Y%m%d%H%M%S")
-        .ok()
-        .filter(|_| matches!(digits.len(), 8 | 12 | 14))
-        .map(|time| time.and_utc())
-        .ok_or_else(|| {
-            Error::new(format_args!("`{typed}` is not a time such as 20270131 or 202701311200Z"))
-        })
+    match NaiveDateTime::parse_from_str(&format!("{digits:0<14}"), "%Y%m%d%H%M%S") {
+        Ok(time) if matches!(digits.len(), 8 | 12 | 14) => Ok(time.and_utc()),
+        _ => Err(Error::new(format!("`{typed}` is not a time such as 20270131 or 202701311200Z"))),
+    }
 }

@@ -1,10 +1,9 @@
 //! Whether a record agrees with itself. No rule takes part, and the prices are the record's own,
 //! so these checks hold for the records of every release.
 
-use rust_decimal::prelude::FromPrimitive;
 use rust_decimal::{Decimal, dec};
 
-use super::accounts::plus;
+use super::accounts::{hundredths, plus};
 use super::{Ending, Record};
 use crate::base::Rule;
 use crate::change::ChangedFile;
@@ -97,12 +96,8 @@ fn spend(Record { verdict, .. }: &Record) -> bool {
     let slack = MONEY_ROUNDING * Decimal::from(cost.lines.len() + 1);
     let adds_up = |total: Option<Decimal>, figure: fn(&Line) -> Option<Decimal>| {
         let sum = cost.lines.iter().try_fold(Decimal::ZERO, |sum, it| Some(plus(sum, figure(it)?)));
-        match total {
-            Some(total) => {
-                sum.is_some_and(|sum| sum.min(MOST_MONEY).saturating_sub(total).abs() <= slack)
-            }
-            None => !cost.unknown.is_empty(),
-        }
+        let Some(total) = total else { return !cost.unknown.is_empty() };
+        sum.is_some_and(|sum| sum.min(MOST_MONEY).saturating_sub(total).abs() <= slack)
     };
     totals == (cost.credits, cost.usd)
         && adds_up(cost.credits, |line| line.credits)
@@ -110,11 +105,8 @@ fn spend(Record { verdict, .. }: &Record) -> bool {
 }
 
 fn prices(Record { verdict, facts, charter, .. }: &Record) -> bool {
-    let (Spend::Run(run), Some(stated), Ok(charter)) =
-        (&facts.spend, &verdict.cost, charter.load())
-    else {
-        return true;
-    };
+    let (Spend::Run(run), Some(stated)) = (&facts.spend, &verdict.cost) else { return true };
+    let Ok(charter) = charter.load() else { return true };
     let figures =
         |cost: &Cost| Vec::from_iter(cost.lines.iter().map(|it| (it.tokens, it.credits, it.usd)));
     figures(stated) == figures(&spend::cost(run, &charter.prices, &charter.carbon))
@@ -143,10 +135,7 @@ fn budgets(Record { verdict, .. }: &Record) -> bool {
     let figures = [
         (Rule::BudgetCredits, verdict.spend.credits),
         (Rule::BudgetUsd, verdict.spend.usd),
-        (
-            Rule::BudgetCarbon,
-            grams.map(|it| Decimal::from_f64(it).unwrap_or(Decimal::MAX).round_dp(2)),
-        ),
+        (Rule::BudgetCarbon, grams.map(hundredths)),
         (Rule::BudgetRisk, Some(verdict.risk.score.into())),
         (Rule::BudgetFiles, Some(size.files.into())),
         (Rule::BudgetLines, Some(size.added.saturating_add(size.deleted).into())),

@@ -5,10 +5,8 @@ use std::collections::BTreeSet;
 use super::stages::{self, StageInput, plan};
 use super::{Ending, LaterWork, Link, Merge, Merger, Record, Run, State, Trail, asked, expiry};
 use crate::base::{Oid, Stage};
-use crate::forge::{
-    Comment, Forge, Issue, Marker, Project, Request, Status, Thread, UserId, is_labelled,
-};
-use crate::judge::{BudgetState, Facts, Verdict, judge};
+use crate::forge::{Forge, Issue, Marker, Project, Request, Status, Thread, UserId, is_labelled};
+use crate::judge::{Budget, BudgetState, Facts, Verdict, judge};
 use crate::policy::Charter;
 
 /// The charter that a run is held to.
@@ -51,13 +49,8 @@ impl RecordInput<'_> {
     pub fn into_record(mut self) -> Record {
         let charter = &self.in_force.charter;
         if let Some(earlier) = self.earlier {
-            expiry::restore(
-                &mut self.facts,
-                &mut self.later,
-                &self.trail.tested_by(),
-                charter,
-                earlier,
-            );
+            let tested_by = self.trail.tested_by();
+            expiry::restore(&mut self.facts, &mut self.later, &tested_by, charter, earlier);
         }
         let verdict = judge(charter, &self.facts);
         let at_merge = self.later.verdict_without(charter, &self.facts);
@@ -95,9 +88,8 @@ impl RecordInput<'_> {
     }
 
     fn remarks_on_merge(&self) -> Vec<String> {
-        let Self {
-            request, thread, facts, in_force: CharterInForce { charter, commit, .. }, ..
-        } = self;
+        let Self { request, thread, facts, .. } = self;
+        let CharterInForce { charter, commit, .. } = &self.in_force;
         let asked = thread.noted(Marker::Asked, self.gate).unwrap_or_default();
         let mut remarks = asked::differences(asked, request, charter);
         let mut by_owners =
@@ -109,18 +101,16 @@ impl RecordInput<'_> {
             remarks.push("An owner answered only after the merge".into());
         }
         if commit.is_none() {
-            remarks.push(
-                "The charter was gone or broken at the merge, so its last valid version applies"
-                    .into(),
-            );
+            let remark =
+                "The charter was gone or broken at the merge, so its last valid version applies";
+            remarks.push(remark.into());
         }
         remarks
     }
 
     fn run(&self, at_merge: &Verdict) -> Run {
-        let Self {
-            request, facts, trail, in_force: CharterInForce { charter, commit, .. }, ..
-        } = self;
+        let Self { request, facts, trail, .. } = self;
+        let CharterInForce { charter, commit, .. } = &self.in_force;
         let over_at = match self.ending {
             Ending::Merged => request.merged_at,
             Ending::Abandoned => request.closed_at,
@@ -169,9 +159,7 @@ impl RecordInput<'_> {
             stages: Vec::new(),
             plan: plan.map(|note| plan::compare(note, &facts.change.files)),
             repairs: (self.thread.repair_notes(self.gate).zip(1..))
-                .map(|(note, n): (&Comment, u64)| {
-                    self.comment_link(format!("attempt {n}"), note.id)
-                })
+                .map(|(note, n)| self.comment_link(format!("attempt {n}"), note.id))
                 .collect(),
             remarks,
             charter_commit: commit.clone(),
@@ -194,7 +182,7 @@ impl RecordInput<'_> {
         Link::new(format_args!("issue {}{elsewhere}", issue.id.number), &issue.web_url)
     }
 
-    /// A job that only its report tied to a stage is no longer known for it once that has expired.
+    /// Some jobs prove a stage only by their report. When it expires, the earlier result stands.
     fn keep_proved_stages(&self, run: &mut Run) {
         let Some(earlier) = self.earlier.filter(|earlier| earlier.run.merge.is_some()) else {
             return;
@@ -227,18 +215,13 @@ impl RecordInput<'_> {
 }
 
 fn overruns(at_merge: &Verdict, now: &Verdict) -> Vec<String> {
-    let pairs = at_merge.budgets.iter().zip(&now.budgets);
-    pairs
-        .filter(|(then, _)| then.state == BudgetState::Within)
-        .filter_map(|(_, now)| match now.state {
-            BudgetState::Over => {
-                Some(format!("Work after the merge took it over its `{}` budget", now.name))
-            }
-            BudgetState::Unknown => Some(format!(
-                "Work after the merge could not be counted against its `{}` budget",
-                now.name
-            )),
-            _ => None,
-        })
-        .collect()
+    let remark = |(then, now): (&Budget, &Budget)| {
+        let what = match (then.state, now.state) {
+            (BudgetState::Within, BudgetState::Over) => "took it over",
+            (BudgetState::Within, BudgetState::Unknown) => "could not be counted against",
+            _ => return None,
+        };
+        Some(format!("Work after the merge {what} its `{}` budget", now.name))
+    };
+    at_merge.budgets.iter().zip(&now.budgets).filter_map(remark).collect()
 }

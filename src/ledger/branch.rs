@@ -3,14 +3,13 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
 use tempfile::TempDir;
 
 use crate::base::{Context, Error, Result};
-use crate::change::Remote;
+use crate::change::{self, Remote};
 
 const BRANCH: &str = "refs/heads/ledger";
 
@@ -112,20 +111,14 @@ impl LedgerBranch {
     fn git(&self, args: &[&str]) -> Result<String> {
         let Self { remote, committer, .. } = self;
         let token = remote.token.as_deref().unwrap_or("no token");
-        let mut git = Command::new("git");
-        for (name, _) in std::env::vars_os() {
-            if name.to_string_lossy().starts_with("GIT_") && name != "GIT_EXEC_PATH" {
-                git.env_remove(name);
-            }
-        }
-        git.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null")])
-            .envs([("GIT_TERMINAL_PROMPT", "0"), ("CHARTER_TOKEN", token)])
+        let mut git = change::isolated_git();
+        git.env_remove("GIT_INDEX_FILE")
+            .env("CHARTER_TOKEN", token)
             .envs(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(|it| (it, &committer.name)))
             .envs(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"].map(|it| (it, &committer.email)))
             .envs(remote.ca_file.iter().map(|file| ("GIT_SSL_CAINFO", file)));
         git.args(SETTINGS.into_iter().flat_map(|setting| ["-c", setting])).args(args);
-        let output = git.current_dir(self.folder()).stdin(Stdio::null()).output();
-        let output = output.context("cannot start git")?;
+        let output = git.current_dir(self.folder()).output().context("cannot start git")?;
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
         }

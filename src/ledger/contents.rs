@@ -1,5 +1,7 @@
 //! The whole ledger, read for summing.
 
+use std::cmp::Reverse;
+
 use chrono::NaiveDate;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -42,9 +44,7 @@ impl LedgerContents {
                 }
             }
         }
-        contents
-            .entries
-            .sort_by_cached_key(|entry| std::cmp::Reverse((entry.run.ended_at, entry.run.id)));
+        contents.entries.sort_by_cached_key(|entry| Reverse((entry.run.ended_at, entry.run.id)));
         Ok(contents)
     }
 

@@ -24,7 +24,8 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
-/// Under the lock one draft will do, and the next write clears what a killed job left.
+/// Writers hold the lock, so they share one draft file. The next write replaces what a killed
+/// job left.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let draft = path.with_file_name(".draft");
     File::create(&draft)

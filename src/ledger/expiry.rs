@@ -23,10 +23,8 @@ pub(super) fn restore(
         // Deleting or editing the note afterwards does not undo what it allowed.
         let gone = merge.accepted.clone().filter(|accepted| !facts.acceptances.contains(accepted));
         facts.acceptances.splice(..0, gone);
-        let mut sessions = merge.later.sessions.clone();
-        sessions
-            .extend(later.sessions.drain(..).filter(|label| !merge.later.sessions.contains(label)));
-        later.sessions = sessions;
+        later.sessions.retain(|label| !merge.later.sessions.contains(label));
+        later.sessions.splice(..0, merge.later.sessions.clone());
         later.session_ids.extend(&merge.later.session_ids);
     }
     // A job's artifacts never change, so if no job is new, they can only have expired or been locked.
@@ -68,7 +66,7 @@ pub fn knows_more(old: &Record, new: &Record) -> bool {
         && (reports(then) > reports(now) || counted_sources(then) > counted_sources(now))
 }
 
-/// Keeps `facts` where an owner accepted them as they are, and the fuller ones would void that.
+/// Replaces `facts` with the `fuller` ones, unless that would void an owner's acceptance.
 fn adopt(fuller: Facts, facts: &mut Facts, later: &LaterWork, charter: &Charter) {
     let outcome = |facts: &Facts| later.verdict_without(charter, facts).outcome;
     if outcome(facts) != Outcome::Accepted || outcome(&fuller) != Outcome::Escalate {
@@ -88,23 +86,19 @@ fn restored_usage(now: &Usage, then: &Usage, is_merged: bool) -> Option<Usage> {
     };
     let counted_now =
         |old: &Source| now.sources.iter().any(|new| is_counted(new) && is_same(new, old));
-    let lost: Vec<&Source> = then
-        .sources
-        .iter()
-        .filter(|old| is_counted(old) && !old.provisional && !counted_now(old))
-        .collect();
+    let is_lost = |old: &&Source| is_counted(old) && !old.provisional && !counted_now(old);
+    let lost: Vec<&Source> = then.sources.iter().filter(is_lost).collect();
     if lost.is_empty() {
         return None;
     }
-    let was_there = |new: &Source| then.sources.iter().any(|old| is_same(new, old));
+    let earlier_place = |new: &Source| then.sources.iter().position(|old| is_same(new, old));
     let kept = now.sources.iter().filter(|new| {
         is_counted(new)
-            || !lost.iter().any(|old| is_same(new, old)) && (!is_merged || was_there(new))
+            || !lost.iter().any(|old| is_same(new, old))
+                && (!is_merged || earlier_place(new).is_some())
     });
     let mut sources: Vec<Source> = kept.chain(lost.iter().copied()).cloned().collect();
-    sources.sort_by_key(|new| {
-        then.sources.iter().position(|old| is_same(new, old)).unwrap_or(usize::MAX)
-    });
+    sources.sort_by_key(|new| earlier_place(new).unwrap_or(usize::MAX));
     Some(Usage { sources })
 }
 
@@ -121,7 +115,8 @@ fn reports(facts: &Facts) -> usize {
     facts.evidence.as_ref().map_or(0, |evidence| evidence.reports.len())
 }
 
-/// How much the receipt of a merge had to go on. A note keeps it, for want of a ledger.
+/// How many reports, sources of usage and jobs a merge's receipt was made from. Its note keeps
+/// this, since there may be no ledger.
 #[derive(Debug, Clone, Copy)]
 pub struct EvidenceCount([usize; 3]);
 

@@ -112,9 +112,9 @@ impl<'a> Parts<'a> {
             .and_then(|value| value.strip_suffix(end.as_bytes()))
             .ok_or_else(|| misshapen(&format!("`{key}` is not on its line")))?;
         serde_json::from_slice(value).map_err(|cause| {
+            let error = Error::new(format_args!("cannot read the record's `{key}`: {cause}"));
             Fault::Unreadable(
-                Error::new(format_args!("cannot read the record's `{key}`: {cause}"))
-                    .remedy("use the release of charter that wrote it, or a later one"),
+                error.remedy("use the release of charter that wrote it, or a later one"),
             )
         })
     }
@@ -141,12 +141,10 @@ fn diagnose(bytes: &[u8]) -> Fault {
     let text = text::decode(bytes);
     let problem = match serde_json::from_str::<Versioned>(&text) {
         Ok(Versioned { format }) if format > FORMAT => {
-            return Fault::Unreadable(
-                Error::new(format_args!(
-                    "the record has format {format}, and this release reads up to format {FORMAT}"
-                ))
-                .remedy("upgrade charter"),
+            let problem = format!(
+                "the record has format {format}, and this release reads up to format {FORMAT}"
             );
+            return Fault::Unreadable(Error::new(problem).remedy("upgrade charter"));
         }
         _ if bytes.is_empty() => "the file is empty",
         Ok(_) if text.as_bytes() != bytes => {

@@ -67,7 +67,7 @@ impl Ledger {
         self.root.join(id.folder()).join(format!("{}.json", id.number))
     }
 
-    /// Of every record, in order. A ledger that is not there is an error.
+    /// The id of every record, in order. A ledger that is not there is an error.
     pub fn ids(&self) -> Result<Vec<RequestId>> {
         let mut ids = Vec::new();
         for folder in names_in(&self.root)?.iter().filter(|name| self.root.join(name).is_dir()) {
@@ -90,7 +90,7 @@ impl Ledger {
         Ok(self.ids()?.into_par_iter().filter_map(|id| self.entry(id).transpose()).collect())
     }
 
-    /// Whoever signed it, as is [`Self::record`].
+    /// Neither this nor [`Self::record`] checks the signature.
     pub fn entry(&self, id: RequestId) -> Result<Option<Entry>> {
         read_if_present(&self.path(id))?.map(|bytes| self.entry_in(id, &bytes)).transpose()
     }
@@ -201,7 +201,7 @@ impl Ledger {
             if file::is_format_1(&old) && file::encode(&self.record_in(id, &old)?)? == bytes {
                 bytes.clone_from(&old);
             }
-            settle_signature(&path, &old)?;
+            finish_signing(&path, &old)?;
             let signed = Signed::read(&path, &old)?;
             if !self.trusts(&signed) {
                 if old != bytes {
@@ -212,11 +212,9 @@ impl Ledger {
             } else if old == bytes && (self.key.is_none() || self.is_own(&signed)) {
                 return Ok(Stored::Unchanged);
             } else if self.key.is_none() && matches!(signed, Signed::By(_)) {
-                let remedy = "give `--sign-key`, or delete its `.sig` file";
-                (self.warn)(&format!(
-                    "{} is signed, so it was not updated; {remedy}",
-                    path.display()
-                ));
+                let (path, remedy) =
+                    (path.display(), "give `--sign-key`, or delete its `.sig` file");
+                (self.warn)(&format!("{path} is signed, so it was not updated; {remedy}"));
                 return Ok(Stored::Refused);
             }
         }
@@ -224,7 +222,7 @@ impl Ledger {
             Some(key) => {
                 replace(&signature::pending_path(&path), key.sign(&bytes)?.as_bytes())?;
                 replace(&path, &bytes)?;
-                settle_signature(&path, &bytes)?;
+                finish_signing(&path, &bytes)?;
             }
             None => {
                 replace(&path, &bytes)?;
@@ -245,17 +243,15 @@ impl Ledger {
 }
 
 fn names_in(folder: &Path) -> Result<Vec<String>> {
-    let names: Vec<_> = fs::read_dir(folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect())
+    let remedy = "name the folder that `--ledger` was given";
+    let entries: Vec<_> = (fs::read_dir(folder).and_then(Iterator::collect))
         .context("cannot read the ledger")
-        .map_err(|error| {
-            error.in_file(folder.display()).remedy("name the folder that `--ledger` was given")
-        })?;
-    Ok(names.into_iter().filter_map(|name| name.into_string().ok()).collect())
+        .map_err(|error| error.in_file(folder.display()).remedy(remedy))?;
+    Ok(entries.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect())
 }
 
 /// Puts a pending signature in its place if it is of this record, and otherwise drops it.
-fn settle_signature(path: &Path, record: &[u8]) -> Result<()> {
+fn finish_signing(path: &Path, record: &[u8]) -> Result<()> {
     let (pending, beside) = (signature::pending_path(path), signature::path_beside(path));
     match Signed::in_file(&pending, record)? {
         Signed::By(_) => fs::rename(&pending, &beside).map_err(|why| cannot_write(&beside, &why)),

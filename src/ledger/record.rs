@@ -151,15 +151,8 @@ term! {
 }
 
 impl State {
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Failed => "failed",
-            Self::Running => "running",
-            Self::Skipped => "skipped",
-            Self::NoEvidence => "no evidence",
-            Self::NotUsed => "not used",
-        }
+    pub fn words(self) -> String {
+        self.to_string().replace('_', " ")
     }
 }
 

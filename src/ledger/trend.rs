@@ -5,6 +5,7 @@ use std::iter::successors;
 
 use chrono::{Datelike, Days, Months, NaiveDate, Weekday};
 use rust_decimal::Decimal;
+use strum::IntoEnumIterator;
 
 use super::accounts::plus;
 use super::{Entry, Sums};
@@ -15,6 +16,7 @@ use crate::judge::BudgetState;
 const MOST_STEPS: usize = 36;
 
 term! {
+    /// Shortest first.
     Interval { Day, Week, Month, Year }
 }
 
@@ -50,10 +52,7 @@ impl Trend {
                 .take_while(move |start| Some(*start) <= last)
         };
         let fits = |step: &Interval| starts(*step).nth(MOST_STEPS).is_none();
-        let step = [Interval::Day, Interval::Week, Interval::Month]
-            .into_iter()
-            .find(fits)
-            .unwrap_or(Interval::Year);
+        let step = Interval::iter().find(fits).unwrap_or(Interval::Year);
 
         let mut steps: BTreeMap<_, _> =
             starts(step).take(MOST_STEPS).map(|start| (start, Uses::default())).collect();

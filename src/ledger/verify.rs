@@ -18,7 +18,7 @@ use crate::judge::{Examination, Outcome, Spend, Verdict, examine, judge};
 #[derive(Debug, Serialize)]
 pub struct Verification {
     pub valid: bool,
-    /// Such as `acme/shop!7`; `None` if the file cannot be believed so far.
+    /// Such as `acme/shop!7`; `None` if the file is altered or not a record.
     pub run: Option<String>,
     pub checks: Vec<Check>,
     /// As judged again; `None` if other rules wrote the record.
@@ -114,8 +114,8 @@ fn is_too_lenient(record: &Record) -> bool {
         && judge(&charter, &record.facts).outcome == Outcome::Escalate
 }
 
-/// The innocent cause of a difference. The weights, lists and rules are built in, not recorded.
-fn or_other_build(difference: &str) -> (Finding, String) {
+/// A failure that names its possible innocent cause: weights, lists and rules are not recorded.
+fn or_other_build(difference: String) -> (Finding, String) {
     let cause = "may have had other built-in risk weights, protected paths or rules";
     (Failed, format!("{difference}; if it is honest, the build that wrote it {cause}"))
 }
@@ -132,34 +132,26 @@ fn signed(
     bytes: &[u8],
     signers: Option<&AllowedSigners>,
 ) -> Result<(Finding, String)> {
+    const UNSIGNED: &str = "no `.sig` file is beside it, so anybody may have written it";
     let key = match Signed::read(path, bytes)? {
         Signed::By(key) => key,
         Signed::Broken(why) => return Ok((Failed, why.problem)),
-        Signed::No => {
-            let result = if signers.is_some() { Failed } else { Skipped };
-            return Ok((
-                result,
-                "no `.sig` file is beside it, so anybody may have written it".into(),
-            ));
-        }
+        Signed::No if signers.is_some() => return Ok((Failed, UNSIGNED.to_owned())),
+        Signed::No => return Ok((Skipped, UNSIGNED.to_owned())),
     };
     let print = key.fingerprint(HashAlg::Sha256);
-    Ok(match signers.map(|signers| signers.principals_of(&key)) {
-        Some(Some(principals)) => (Passed, format!("signed by {principals}, {print}")),
-        Some(None) => (Failed, format!("signed by {print}, which is not an allowed signer today")),
-        None => (
-            Passed,
-            format!("signed by {print}; give `--allowed-signers` to check whose key that is"),
-        ),
-    })
+    let (result, whose) = match signers.map(|signers| signers.principals_of(&key)) {
+        Some(Some(principals)) => (Passed, format!("{principals}, {print}")),
+        Some(None) => (Failed, format!("{print}, which is not an allowed signer today")),
+        None => (Passed, format!("{print}; give `--allowed-signers` to check whose key that is")),
+    };
+    Ok((result, format!("signed by {whose}")))
 }
 
 fn judged_again(record: &Record) -> (Option<Verdict>, (Finding, String)) {
     let charter = match record.charter.load() {
         Ok(charter) => charter,
-        Err(why) => {
-            return (None, or_other_build(&format!("its charter is not valid: {why}")));
-        }
+        Err(why) => return (None, or_other_build(format!("its charter is not valid: {why}"))),
     };
     let verdict = judge(&charter, &record.facts);
     let mut differing: Vec<&str> =
@@ -172,12 +164,9 @@ fn judged_again(record: &Record) -> (Option<Verdict>, (Finding, String)) {
             differing.push("the merge");
         }
     }
-    let finding = match differing[..] {
-        [] => (Passed, format!("its facts and charter give `{}` again", verdict.outcome)),
-        _ => or_other_build(&format!(
-            "its facts and charter give another verdict: {}",
-            differing.join(", ")
-        )),
+    let finding = match differing.join(", ").as_str() {
+        "" => (Passed, format!("its facts and charter give `{}` again", verdict.outcome)),
+        parts => or_other_build(format!("its facts and charter give another verdict: {parts}")),
     };
     (Some(verdict), finding)
 }
@@ -185,6 +174,7 @@ fn judged_again(record: &Record) -> (Option<Verdict>, (Finding, String)) {
 /// All that a verdict decides and counts, without its wording, which a later release may improve.
 fn substance(verdict: &Verdict) -> [(&'static str, Value); 10] {
     let Verdict { change, evidence, spend, carbon, .. } = verdict;
+    let size = change.size;
     let budgets = verdict.budgets.iter().map(|it| json!([it.rule, it.used, it.limit, it.state]));
     let breaches =
         verdict.breaches.iter().map(|it| json!([it.rule, it.path, it.line, it.value, it.limit]));
@@ -197,10 +187,7 @@ fn substance(verdict: &Verdict) -> [(&'static str, Value); 10] {
         ("outcome", json!([verdict.outcome, verdict.mode, verdict.accepted])),
         ("actor", json!(verdict.actor)),
         ("commits", json!([verdict.head, verdict.target, verdict.target_branch])),
-        (
-            "change",
-            json!([change.size.files, change.size.added, change.size.deleted, change.digest]),
-        ),
+        ("change", json!([size.files, size.added, size.deleted, change.digest])),
         ("risk", json!(verdict.risk.score)),
         ("evidence", json!([tests, findings])),
         ("spend", json!([spend.calls, spend.credits, spend.usd, Vec::from_iter(lines)])),
@@ -219,10 +206,6 @@ fn compared(
         return Ok((Skipped, "there is no repository here; name a clone with `--repo`".to_owned()));
     };
     let charter_commit = record.run.charter_commit.as_ref().unwrap_or(&span.target);
-    let is_other = |bytes: Option<Vec<u8>>| {
-        record.run.charter_commit.is_some()
-            && bytes.is_none_or(|bytes| text::decode(&bytes) != record.charter.text)
-    };
     for commit in [&span.head, &span.base, &span.target, charter_commit] {
         if repo.resolve(commit.as_str())?.is_none() {
             return Ok((Skipped, format!("this repository lacks commit {}", commit.short())));
@@ -230,7 +213,8 @@ fn compared(
     }
     let charter =
         repo.read_file(charter_commit, &record.charter.name.as_str().into(), limits::YAML_FILE)?;
-    if is_other(charter) {
+    let is_recorded = charter.is_some_and(|bytes| text::decode(&bytes) == record.charter.text);
+    if record.run.charter_commit.is_some() && !is_recorded {
         let at = charter_commit.short();
         return Ok((Failed, format!("the charter at {at} is not the recorded one")));
     }
@@ -239,13 +223,11 @@ fn compared(
         true => is_alike(files, &recorded.files),
         false => files == recorded.files,
     };
-    let (change, examined) = repo.read_diff(&span.base, &span.head, examine)?;
-    let (change, examined) = match has_files(&change.files) {
-        true => (change, examined),
-        // Only a head with several merge bases reads otherwise, which takes history to tell.
-        false => repo.read_change(span, examine)?,
-    };
-    let seen = |examination: &Examination| json!(examination);
+    let (mut change, mut examined) = repo.read_diff(&span.base, &span.head, examine)?;
+    if !has_files(&change.files) {
+        // A head with several merge bases gives another diff, and finding them needs the history.
+        (change, examined) = repo.read_change(span, examine)?;
+    }
     // An acceptance names the request's own diff, whose digest the record then keeps.
     let has_own_digest = record.facts.acceptances.is_empty() && !has_other_rules;
     let head = span.head.short();
@@ -254,8 +236,8 @@ fn compared(
     } else if has_other_rules {
         let skipped = "file kinds, the digest and the tripwires depend on rules, and were skipped";
         (Passed, format!("the charter and the changed files of {head} match; {skipped}"))
-    } else if seen(&examined.into_iter().collect()) != seen(&record.facts.examination) {
-        or_other_build(&format!("the content of {head} is not what the record says was seen"))
+    } else if json!(Examination::from_iter(examined)) != json!(record.facts.examination) {
+        or_other_build(format!("the content of {head} is not what the record says was seen"))
     } else {
         (Passed, format!("the charter and the change of {head} match"))
     })

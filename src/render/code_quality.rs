@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::base::text::printable;
@@ -10,40 +11,19 @@ use crate::base::{Family, RepoPath, Rule};
 use crate::judge::{Breach, Verdict};
 use crate::policy::FILE_NAME;
 
-#[derive(Debug, Serialize)]
-struct Issue {
-    description: String,
-    check_name: Rule,
-    fingerprint: String,
-    severity: &'static str,
-    location: Location,
-}
-
-#[derive(Debug, Serialize)]
-struct Location {
-    path: String,
-    lines: Lines,
-}
-
-#[derive(Debug, Serialize)]
-struct Lines {
-    begin: u64,
-}
-
 pub fn report(verdict: &Verdict) -> impl Serialize + use<> {
-    let issue = |Mark { rule, text, path, line, fingerprint }| Issue {
-        description: text,
-        check_name: rule,
-        fingerprint,
-        severity: match rule.family() {
-            _ if !verdict.refuses() => "info",
-            Family::Tripwire => "blocker",
-            _ => "critical",
-        },
-        location: Location {
-            path: path.as_str().replace('\0', "\\x"),
-            lines: Lines { begin: line },
-        },
+    let issue = |Mark { rule, text, path, line, fingerprint }| {
+        json!({
+            "description": text,
+            "check_name": rule,
+            "fingerprint": fingerprint,
+            "severity": match rule.family() {
+                _ if !verdict.refuses() => "info",
+                Family::Tripwire => "blocker",
+                _ => "critical",
+            },
+            "location": {"path": path.as_str().replace('\0', "\\x"), "lines": {"begin": line}},
+        })
     };
     marks(verdict).into_iter().map(issue).collect::<Vec<_>>()
 }

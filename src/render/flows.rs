@@ -1,41 +1,28 @@
 //! `flows lint` in a terminal: the findings, then a table of flow against privilege.
 
-use std::fmt::Write;
-
 use strum::IntoEnumIterator;
 
 use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
 use crate::base::Privilege;
 use crate::base::text::{count, printable};
-use crate::flows::{FileKind, Level, Linted};
+use crate::flows::{FileKind, Finding, Level, Linted};
 
 pub fn text(files: &[Linted]) -> String {
     let mut out = String::new();
     for linted in files {
-        for finding in &linted.findings {
-            let style = if finding.level == Level::Error { BAD } else { CAUTION };
-            let _ = writeln!(
-                out,
-                "{}:{}:{}: {} {}\n  {} {}\n",
-                linted.file,
-                finding.line,
-                finding.column,
-                paint(style, format_args!("{}[{}]:", finding.level, finding.check)),
-                printable(&finding.message),
-                paint(FAINT, "help:"),
-                printable(&finding.remedy),
-            );
+        for Finding { line, column, level, check, message, remedy } in &linted.findings {
+            let style = if *level == Level::Error { BAD } else { CAUTION };
+            let label = paint(style, format_args!("{level}[{check}]:"));
+            out += &format!("{}:{line}:{column}: {label} {}\n", linted.file, printable(message));
+            out += &format!("  {} {}\n\n", paint(FAINT, "help:"), printable(remedy));
         }
     }
     out += &privileges(files);
     let total = |level| files.iter().map(|linted| linted.count(level)).sum::<u64>();
     let errors = total(Level::Error);
-    let summary = format!(
-        "{}: {}, {}",
-        count(files.len() as u64, "file"),
-        count(errors, "error"),
-        count(total(Level::Warning), "warning")
-    );
+    let (files, warnings) =
+        (count(files.len() as u64, "file"), count(total(Level::Warning), "warning"));
+    let summary = format!("{files}: {}, {warnings}", count(errors, "error"));
     out + &paint(if errors == 0 { GOOD } else { BAD }, summary) + "\n"
 }
 

@@ -56,12 +56,9 @@ enum Figures {
 
 impl Entry {
     pub fn report(file: String, report: Report) -> Self {
-        let Report { format, kinds, defect, warnings, body, .. } = report;
+        let Report { format: kind, kinds: counts_as, defect, warnings, body, .. } = report;
         let figures = Figures::of(body);
-        Self {
-            file,
-            content: Content::Report { kind: format, figures, counts_as: kinds, defect, warnings },
-        }
+        Self { file, content: Content::Report { kind, figures, counts_as, defect, warnings } }
     }
 
     pub fn usage(file: String, usage: spend::Summary) -> Self {
@@ -93,18 +90,10 @@ impl Figures {
             }
             Body::Scan { findings, suppressed } => {
                 let mut by_severity = BTreeMap::new();
-                for finding in &findings {
-                    *by_severity.entry(finding.severity).or_default() += 1;
-                }
-                Self::Scan {
-                    findings: findings.len() as u64,
-                    by_severity,
-                    suppressed,
-                    files: findings
-                        .into_iter()
-                        .filter_map(|finding| Some(finding.path?.path))
-                        .collect(),
-                }
+                findings.iter().for_each(|it| *by_severity.entry(it.severity).or_default() += 1);
+                let files =
+                    findings.iter().filter_map(|it| Some(it.path.as_ref()?.path.clone())).collect();
+                Self::Scan { findings: findings.len() as u64, by_severity, suppressed, files }
             }
             Body::Bill { components, .. } => {
                 Self::Components { components: components.len() as u64 }
@@ -129,12 +118,12 @@ impl Figures {
                 if !files.is_empty() {
                     text += &format!(" in {}", count(files.len() as u64, "file"));
                 }
-                text.extend(
-                    by_severity.iter().rev().map(|(severity, n)| format!(", {n} {severity}")),
-                );
-                text.extend(
-                    (*suppressed > 0).then(|| format!(", and {suppressed} more suppressed")),
-                );
+                for (severity, n) in by_severity.iter().rev() {
+                    text += &format!(", {n} {severity}");
+                }
+                if *suppressed > 0 {
+                    text += &format!(", and {suppressed} more suppressed");
+                }
                 text
             }
             Self::Components { components } => count(*components, "component"),

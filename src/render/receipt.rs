@@ -9,8 +9,8 @@ use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
 use crate::base::text::{count, printable};
 use crate::base::{Error, Result, Stage};
 use crate::judge::{Acceptance, Outcome, Verdict};
-use crate::ledger::verify::{Finding, Verification};
-use crate::ledger::{Ending, Merger, Run, State};
+use crate::ledger::verify::{Check, Finding, Verification};
+use crate::ledger::{Ending, Merger, Run, StageResult, State};
 use crate::policy::Mode;
 use crate::spend::Line;
 
@@ -27,7 +27,7 @@ pub enum Detail {
 }
 
 /// The state that stands for the whole run: its worst stage's, else its ending's or its verdict's.
-pub fn overall(run: &Run) -> State {
+fn overall(run: &Run) -> State {
     let govern = run.stages.iter().find(|row| row.stage == Stage::Govern);
     match run.ending {
         _ if run.stages.iter().any(|row| row.state == State::Failed) => State::Failed,
@@ -55,30 +55,28 @@ fn gist(run: &Run, verdict: &Verdict) -> String {
 /// How the run ended and how it stands, in a few words. Not escaped.
 pub fn headline(run: &Run, verdict: &Verdict) -> String {
     let ending = match (run.ending, run.merge.as_ref().map(|merge| &merge.by)) {
-        (_, Some(Merger::Gate)) if run.is_unattended(verdict) => "Merged automatically".to_owned(),
-        (_, Some(Merger::Gate)) => "Merged by the gate".to_owned(),
-        (_, Some(Merger::Account(name))) => format!("Merged by {name}"),
-        (Ending::Merged, _) => "Merged".to_owned(),
-        (Ending::Escalated, _) => "Escalated to a person".to_owned(),
-        (Ending::Observed, _) => "Observed".to_owned(),
-        (Ending::Abandoned, _) => "Closed without a merge".to_owned(),
-        (Ending::Open, _) => "Still open".to_owned(),
+        (_, Some(Merger::Gate)) if run.is_unattended(verdict) => "Merged automatically",
+        (_, Some(Merger::Gate)) => "Merged by the gate",
+        (_, Some(Merger::Account(name))) => &format!("Merged by {name}"),
+        (Ending::Merged, _) => "Merged",
+        (Ending::Escalated, _) => "Escalated to a person",
+        (Ending::Observed, _) => "Observed",
+        (Ending::Abandoned, _) => "Closed without a merge",
+        (Ending::Open, _) => "Still open",
     };
     let (govern, others): (Vec<_>, Vec<_>) =
         run.stages.iter().partition(|row| row.stage == Stage::Govern);
     let outcome = run.merge.as_ref().map_or(verdict.outcome, |merge| merge.outcome);
     let standing = match (govern.first().map(|row| row.state), run.acceptance(verdict)) {
-        (Some(State::Passed), Some(accepted)) => format!("after {} accepted a breach", accepted.by),
-        (Some(State::Passed), None) if run.ending == Ending::Open => {
-            "inside the charter so far".to_owned()
+        (Some(State::Passed), Some(accepted)) => {
+            &format!("after {} accepted a breach", accepted.by)
         }
-        (Some(State::Passed), None) => "inside the charter".to_owned(),
-        (Some(State::Failed), None) if outcome == Outcome::Escalate => {
-            "outside the charter".to_owned()
-        }
-        (Some(State::Failed), _) => "but Govern failed".to_owned(),
-        (Some(State::Running), _) => "with checks still running".to_owned(),
-        _ => "with evidence missing".to_owned(),
+        (Some(State::Passed), None) if run.ending == Ending::Open => "inside the charter so far",
+        (Some(State::Passed), None) => "inside the charter",
+        (Some(State::Failed), None) if outcome == Outcome::Escalate => "outside the charter",
+        (Some(State::Failed), _) => "but Govern failed",
+        (Some(State::Running), _) => "with checks still running",
+        _ => "with evidence missing",
     };
     let named = |state| -> Vec<String> {
         others.iter().filter(|row| row.state == state).map(|row| stage_name(row.stage)).collect()
@@ -97,37 +95,57 @@ pub fn stage_name(stage: Stage) -> String {
     format!("{stage:?}")
 }
 
+/// What the note and the registry's page both show of a run.
+#[derive(Serialize)]
+pub(super) struct ReceiptView<'a> {
+    run: &'a Run,
+    title: String,
+    overall: State,
+    accepted: Option<&'a Acceptance>,
+    ended: String,
+    carbon: Vec<(&'static str, String)>,
+    /// Each line of the cost, and how far it can be trusted.
+    sources: Vec<(&'a Line, &'static str)>,
+}
+
+impl<'a> ReceiptView<'a> {
+    pub fn new(run: &'a Run, verdict: &'a Verdict) -> Self {
+        let carbon = verdict.cost.iter().flat_map(|cost| &cost.carbon);
+        let terms = carbon.flat_map(|carbon| carbon.terms.named());
+        let lines = verdict.cost.iter().flat_map(|cost| &cost.lines);
+        Self {
+            run,
+            title: headline(run, verdict),
+            overall: overall(run),
+            accepted: run.acceptance(verdict),
+            ended: last_day(run),
+            carbon: terms.map(|(term, grams)| (term, rough(grams))).collect(),
+            sources: lines.map(|line| (line, line.standing.describe())).collect(),
+        }
+    }
+}
+
+pub(super) fn last_day(run: &Run) -> String {
+    run.ended_at.format("%-d %B %Y").to_string()
+}
+
 pub fn note(run: &Run, verdict: &Verdict, detail: Detail) -> Result<String> {
     #[derive(Serialize)]
     struct Note<'a> {
         #[serde(flatten)]
-        view: VerdictView<'a>,
-        run: &'a Run,
+        verdict: VerdictView<'a>,
+        #[serde(flatten)]
+        receipt: ReceiptView<'a>,
         whole: bool,
-        title: String,
         gist: String,
-        overall: State,
-        accepted: Option<&'a Acceptance>,
         observing: bool,
-        ended: String,
-        carbon: Vec<(&'static str, String)>,
-        sources: Vec<(&'a Line, &'static str)>,
     }
-    let carbon =
-        verdict.cost.iter().flat_map(|cost| &cost.carbon).flat_map(|carbon| carbon.terms.named());
-    let lines = verdict.cost.iter().flat_map(|cost| &cost.lines);
     let note = Note {
-        view: VerdictView::new(verdict),
-        run,
+        verdict: VerdictView::new(verdict),
+        receipt: ReceiptView::new(run, verdict),
         whole: detail == Detail::Whole,
-        title: headline(run, verdict),
         gist: gist(run, verdict),
-        overall: overall(run),
-        accepted: run.acceptance(verdict),
         observing: verdict.mode == Mode::Observe,
-        ended: run.ended_at.format("%-d %B %Y").to_string(),
-        carbon: carbon.map(|(term, grams)| (term, rough(grams))).collect(),
-        sources: lines.map(|line| (line, line.standing.describe())).collect(),
     };
     markdown::render(&[NOTE, METHOD, PARTS[0]], &note)
 }
@@ -144,12 +162,10 @@ pub fn text(run: &Run, verdict: &Verdict) -> String {
         State::Running => CAUTION,
         _ => FAINT,
     };
-    let rows: Vec<Vec<String>> = (run.stages.iter())
-        .map(|row| {
-            let state = paint(style(row.state), row.state.words());
-            vec![stage_name(row.stage), state, printable(&row.summary).into_owned()]
-        })
-        .collect();
+    let row = |StageResult { stage, state, summary, .. }: &StageResult| {
+        vec![stage_name(*stage), paint(style(*state), state.words()), printable(summary).into()]
+    };
+    let rows: Vec<_> = run.stages.iter().map(row).collect();
     let said = run.acceptance(verdict).map(|it| format!("Accepted by {}: {}", it.by, it.reason));
     let remarks: String = (said.iter().chain(&run.remarks))
         .map(|remark| format!("  {}\n", paint(CAUTION, printable(remark))))
@@ -165,20 +181,15 @@ pub fn text(run: &Run, verdict: &Verdict) -> String {
 }
 
 pub fn verified(report: &Verification) -> String {
-    let rows: Vec<Vec<String>> = (report.checks.iter())
-        .map(|check| {
-            let style = match check.result {
-                Finding::Passed => GOOD,
-                Finding::Failed => BAD,
-                Finding::Skipped => FAINT,
-            };
-            vec![
-                check.name.to_owned(),
-                paint(style, check.result),
-                printable(&check.detail).into_owned(),
-            ]
-        })
-        .collect();
+    let row = |Check { name, result, detail }: &Check| {
+        let style = match result {
+            Finding::Passed => GOOD,
+            Finding::Failed => BAD,
+            Finding::Skipped => FAINT,
+        };
+        vec![name.to_string(), paint(style, result), printable(detail).into()]
+    };
+    let rows: Vec<_> = report.checks.iter().map(row).collect();
     let answer = if report.valid { paint(GOOD, "VERIFIED") } else { paint(BAD, "FALSE") };
     let run = report.run.as_deref().map(|run| format!("  {}", printable(run))).unwrap_or_default();
     format!("{answer}{run}\n{}", table(&rows))

@@ -8,34 +8,21 @@ use crate::base::Result;
 use crate::base::text::{count, printable};
 use crate::ledger::{Account, Period, Statement, Sums};
 
-/// Each column's name in CSV, and its heading in two lines.
-const COLUMNS: [(&str, [&str; 2]); 10] = [
-    ("runs", ["", "runs"]),
-    ("credits_measured", ["credits", "measured"]),
-    ("credits_reported", ["credits", "reported"]),
-    ("credits_estimated", ["credits", "estimated"]),
-    ("usd_measured", ["dollars", "measured"]),
-    ("usd_reported", ["dollars", "reported"]),
-    ("usd_estimated", ["dollars", "estimated"]),
-    ("carbon_g", ["", "gCO2e"]),
-    ("spend_unknown_runs", ["spend", "unknown"]),
-    ("carbon_unknown_runs", ["carbon", "unknown"]),
-];
+/// Its name in CSV, its heading in two lines, and its figure.
+type Column = (&'static str, [&'static str; 2], fn(&Sums) -> Decimal);
 
-fn figures(sums: &Sums) -> [Decimal; COLUMNS.len()] {
-    [
-        sums.runs.into(),
-        sums.credits.measured,
-        sums.credits.reported,
-        sums.credits.estimated,
-        sums.usd.measured,
-        sums.usd.reported,
-        sums.usd.estimated,
-        sums.carbon_g,
-        sums.spend_unknown_runs.into(),
-        sums.carbon_unknown_runs.into(),
-    ]
-}
+const COLUMNS: [Column; 10] = [
+    ("runs", ["", "runs"], |sums| sums.runs.into()),
+    ("credits_measured", ["credits", "measured"], |sums| sums.credits.measured),
+    ("credits_reported", ["credits", "reported"], |sums| sums.credits.reported),
+    ("credits_estimated", ["credits", "estimated"], |sums| sums.credits.estimated),
+    ("usd_measured", ["dollars", "measured"], |sums| sums.usd.measured),
+    ("usd_reported", ["dollars", "reported"], |sums| sums.usd.reported),
+    ("usd_estimated", ["dollars", "estimated"], |sums| sums.usd.estimated),
+    ("carbon_g", ["", "gCO2e"], |sums| sums.carbon_g),
+    ("spend_unknown_runs", ["spend", "unknown"], |sums| sums.spend_unknown_runs.into()),
+    ("carbon_unknown_runs", ["carbon", "unknown"], |sums| sums.carbon_unknown_runs.into()),
+];
 
 fn names<'a>(statement: &'a Statement<'_>, row: &'a Account) -> impl Iterator<Item = &'a String> {
     statement.by.iter().filter_map(|dimension| row.names.get(dimension))
@@ -44,10 +31,10 @@ fn names<'a>(statement: &'a Statement<'_>, row: &'a Account) -> impl Iterator<It
 /// With no row for the total, which a sum over a column would count twice.
 pub fn csv(statement: &Statement<'_>) -> Result<String> {
     let dimensions = statement.by.iter().map(ToString::to_string);
-    let header = dimensions.chain(COLUMNS.map(|(name, _)| name.to_owned())).collect();
+    let header = dimensions.chain(COLUMNS.map(|(name, ..)| name.to_owned())).collect();
     let rows = statement.rows.iter().map(|row| {
         let names = names(statement, row).map(|name| spreadsheet::text(name));
-        names.chain(figures(&row.sums).map(|figure| figure.to_string())).collect()
+        names.chain(COLUMNS.map(|(.., figure)| figure(&row.sums).to_string())).collect()
     });
     spreadsheet::csv([header].into_iter().chain(rows))
 }
@@ -66,20 +53,16 @@ pub fn text(statement: &Statement<'_>) -> String {
         [label.to_owned()].into_iter().chain(blanks).collect::<Vec<_>>()
     };
     let mut rows = vec![labelled(""), statement.by.iter().map(ToString::to_string).collect()];
-    rows.extend(
-        (statement.rows.iter())
-            .map(|row| names(statement, row).map(|name| printable(name).into()).collect()),
-    );
+    let printed = |row| names(statement, row).map(|name| printable(name).into()).collect();
+    rows.extend(statement.rows.iter().map(printed));
     rows.push(labelled("total"));
 
     let sums = statement.rows.iter().map(|row| &row.sums).chain([total]);
-    let mut figures: Vec<_> = sums.map(|sums| figures(sums).into_iter()).collect();
-    for (_, heading) in COLUMNS {
-        let column: Vec<_> = figures.iter_mut().filter_map(Iterator::next).collect();
-        if column.iter().all(Decimal::is_zero) {
-            continue;
+    for (_, heading, figure) in COLUMNS {
+        let column: Vec<_> = sums.clone().map(figure).collect();
+        if !column.iter().all(Decimal::is_zero) {
+            rows.iter_mut().zip(aligned(heading, &column)).for_each(|(row, cell)| row.push(cell));
         }
-        rows.iter_mut().zip(aligned(heading, &column)).for_each(|(row, cell)| row.push(cell));
     }
     let last = rows.len() - 1;
     for (index, line) in table(&rows).lines().enumerate() {

@@ -20,21 +20,12 @@ pub fn table(rows: &[Vec<String>]) -> String {
     let width = |cell: &str| {
         anstream::adapter::strip_str(cell).map(|part| part.chars().count()).sum::<usize>()
     };
-    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..columns)
-        .map(|column| {
-            rows.iter().filter_map(|row| row.get(column)).map(|cell| width(cell)).max().unwrap_or(0)
-        })
-        .collect();
-    let mut out = String::new();
+    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
     for row in rows {
-        let line: String = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, column)| format!("  {cell}{}", " ".repeat(column - width(cell))))
-            .collect();
-        out += line.trim_end();
-        out.push('\n');
+        widths.iter_mut().zip(row).for_each(|(most, cell)| *most = width(cell).max(*most));
     }
-    out
+    let padded =
+        |(cell, most): (&String, &usize)| format!("  {cell}{}", " ".repeat(most - width(cell)));
+    let lines = rows.iter().map(|row| String::from_iter(row.iter().zip(&widths).map(padded)));
+    lines.map(|line| format!("{}\n", line.trim_end())).collect()
 }

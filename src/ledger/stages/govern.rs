@@ -1,6 +1,8 @@
 //! The last stage: whether the run kept to its charter.
 
-use super::StageInput;
+use std::collections::BTreeSet;
+
+use super::input::{StageInput, quoted};
 use crate::base::{Rule, Stage};
 use crate::judge::Outcome;
 use crate::ledger::{Ending, Merger, StageResult, State};
@@ -9,10 +11,8 @@ use crate::policy::Mode;
 impl StageInput<'_> {
     pub(super) fn govern(&self) -> StageResult {
         let verdict = self.verdict;
-        let mut rules: Vec<Rule> = verdict.breaches.iter().map(|breach| breach.rule).collect();
-        rules.sort_unstable();
-        rules.dedup();
-        let names: Vec<String> = rules.iter().map(|rule| format!("`{rule}`")).collect();
+        let rules: BTreeSet<Rule> = verdict.breaches.iter().map(|breach| breach.rule).collect();
+        let names = quoted(&rules, ", ");
         let is_a_gap = |rule: &Rule| matches!(rule, Rule::EvidenceMissing | Rule::SpendUnknown);
         let by_gate = self.run.merge.as_ref().is_some_and(|merge| merge.by == Merger::Gate);
         // Reports and checkpoints expire, which is no fault of a run never refused for them.
@@ -32,19 +32,16 @@ impl StageInput<'_> {
             }
             (Outcome::Pass, _) => (State::Passed, "inside the charter".to_owned()),
             (_, Some(accepted)) => {
-                (State::Passed, format!("{} accepted by `{}`", names.join(", "), accepted.by))
+                (State::Passed, format!("{names} accepted by `{}`", accepted.by))
             }
-            _ if only_gaps => {
-                (State::NoEvidence, format!("cannot be confirmed: {}", names.join(", ")))
-            }
+            _ if only_gaps => (State::NoEvidence, format!("cannot be confirmed: {names}")),
             _ if verdict.mode == Mode::Observe => {
-                (State::Failed, format!("would have been escalated: {}", names.join(", ")))
+                (State::Failed, format!("would have been escalated: {names}"))
             }
-            _ => (State::Failed, format!("outside the charter: {}", names.join(", "))),
+            _ => (State::Failed, format!("outside the charter: {names}")),
         };
         // No acceptance turns a pipeline green.
-        let failed = self.run.merge.iter().flat_map(|merge| &merge.failed_jobs);
-        let failed = Vec::from_iter(failed.map(|job| format!("`{job}`"))).join(", ");
+        let failed = quoted(self.run.merge.iter().flat_map(|merge| &merge.failed_jobs), ", ");
         let despite = format!("merged although {failed} did not pass");
         let (state, summary) = match state {
             _ if failed.is_empty() => (state, summary),

@@ -1,4 +1,6 @@
-//! What the stages are told from, and the two stages that need no job.
+//! The input of all stages, and the two that need no job: Plan and Create.
+
+use std::fmt::Display;
 
 use crate::base::Stage;
 use crate::base::text::count;
@@ -7,7 +9,7 @@ use crate::ledger::{Ending, Link, Run, StageResult, State, Trail};
 use crate::policy::Charter;
 
 pub struct StageInput<'a> {
-    /// Whole but for its stages.
+    /// Its `stages` are still empty.
     pub run: &'a Run,
     pub charter: &'a Charter,
     pub facts: &'a Facts,
@@ -23,13 +25,8 @@ pub struct StageInput<'a> {
 }
 
 impl StageResult {
-    pub(super) fn new(
-        stage: Stage,
-        state: State,
-        summary: impl ToString,
-        proof: Vec<Link>,
-    ) -> Self {
-        Self { stage, state, summary: summary.to_string(), proof }
+    pub(super) fn new(stage: Stage, state: State, summary: String, proof: Vec<Link>) -> Self {
+        Self { stage, state, summary, proof }
     }
 
     /// Joins what the stage's jobs say, which counts only against it.
@@ -46,7 +43,7 @@ impl StageResult {
 }
 
 impl StageInput<'_> {
-    pub(super) fn nothing(&self, stage: Stage) -> StageResult {
+    pub(super) fn without_proof(&self, stage: Stage) -> StageResult {
         let follows_merge = (Stage::Package..=Stage::Monitor).contains(&stage);
         let (state, summary) = match self.run.ending {
             _ if stage == Stage::Plan => (State::NoEvidence, "no issue and no plan"),
@@ -55,7 +52,7 @@ impl StageInput<'_> {
             _ if follows_merge => (State::NoEvidence, "not merged yet"),
             _ => (State::NoEvidence, ""),
         };
-        StageResult::new(stage, state, summary, Vec::new())
+        StageResult::new(stage, state, summary.to_owned(), Vec::new())
     }
 
     pub(super) fn plan(&self) -> Option<StageResult> {
@@ -81,9 +78,8 @@ impl StageInput<'_> {
     pub(super) fn create(&self) -> StageResult {
         let mut summary =
             format!("{} changed", count(self.facts.change.files.len() as u64, "file"));
-        let agents: Vec<String> = self.run.agents.iter().map(|name| format!("`{name}`")).collect();
-        if !agents.is_empty() {
-            summary += &format!(" by {}", agents.join(" and "));
+        if !self.run.agents.is_empty() {
+            summary += &format!(" by {}", quoted(&self.run.agents, " and "));
         }
         if !self.run.repairs.is_empty() {
             summary +=
@@ -97,4 +93,9 @@ impl StageInput<'_> {
             if self.facts.change.files.is_empty() { State::NoEvidence } else { State::Passed };
         StageResult::new(Stage::Create, state, summary, proof)
     }
+}
+
+/// Each name in backticks.
+pub(super) fn quoted(names: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    Vec::from_iter(names.into_iter().map(|name| format!("`{name}`"))).join(separator)
 }

@@ -86,11 +86,8 @@ fn by_name(name: &str, after_merge: bool) -> Option<Stage> {
         let phrase: Vec<&str> = phrase.split('_').collect();
         words.windows(phrase.len()).any(|window| window == phrase)
     };
-    (WORDS.into_iter())
-        .find(|(_, when, listed)| {
-            (after_merge || *when == When::Always) && listed.split(' ').any(has)
-        })
-        .and_then(|(stage, ..)| stage)
+    let mut rows = WORDS.into_iter().filter(|(_, when, _)| after_merge || *when == When::Always);
+    rows.find(|(.., listed)| listed.split(' ').any(has))?.0
 }
 
 #[cfg(test)]

@@ -23,7 +23,7 @@ pub fn results(input: &StageInput<'_>) -> Vec<StageResult> {
     let proofs = proof::all(input.trail, set);
     let result = |stage| {
         let tally = Tally::of(stage, &proofs);
-        let jobs = tally.result().unwrap_or_else(|| input.nothing(stage));
+        let jobs = tally.result().unwrap_or_else(|| input.without_proof(stage));
         let mut result = match stage {
             Stage::Plan => input.plan().map_or(jobs.clone(), |own| own.unless_worse(jobs)),
             Stage::Create => input.create().unless_worse(jobs),
@@ -35,7 +35,7 @@ pub fn results(input: &StageInput<'_>) -> Vec<StageResult> {
         // No setting hides a failure, or the verdict.
         if set.not_used.contains(&stage) && result.state != State::Failed && stage != Stage::Govern
         {
-            result = StageResult::new(stage, State::NotUsed, "", Vec::new());
+            result = StageResult::new(stage, State::NotUsed, String::new(), Vec::new());
         }
         result
     };

@@ -16,13 +16,10 @@ pub fn choose<'a>(
     opened_at: Time,
     over_at: Option<Time>,
 ) -> Option<&'a PlanNote> {
-    let believed = || notes.iter().filter(|note| policy.agent(&note.by).is_some());
-    let before = believed().filter(|note| note.at <= opened_at).max_by_key(|note| note.at);
-    before.or_else(|| {
-        believed()
-            .filter(|note| over_at.is_none_or(|end| note.at <= end))
-            .min_by_key(|note| note.at)
-    })
+    let by_agents = || notes.iter().filter(|note| policy.agent(&note.by).is_some());
+    let before = by_agents().filter(|note| note.at <= opened_at).max_by_key(|note| note.at);
+    let while_open = by_agents().filter(|note| over_at.is_none_or(|end| note.at <= end));
+    before.or_else(|| while_open.min_by_key(|note| note.at))
 }
 
 pub fn compare(note: &PlanNote, files: &[ChangedFile]) -> Plan {

@@ -28,13 +28,17 @@ pub enum Kind {
 }
 
 /// Most pressing first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Progress {
     Failed,
+    #[strum(to_string = "still running")]
     Running,
-    /// For a person to start it, or a job before it.
+    /// A person must start it, or a job before it.
+    #[strum(to_string = "waiting for a person")]
     Waiting,
     Cancelled,
+    #[strum(to_string = "not run")]
     Skipped,
     Passed,
 }
@@ -58,43 +62,22 @@ impl Progress {
             status => Self::of(status),
         }
     }
-
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::Failed => "failed",
-            Self::Running => "still running",
-            Self::Waiting => "waiting for a person",
-            Self::Cancelled => "cancelled",
-            Self::Skipped => "not run",
-            Self::Passed => "passed",
-        }
-    }
 }
 
 pub fn all(trail: &Trail, set: &Stages) -> Vec<Proof> {
-    let delivered = |stage, kind, link, progress| Proof {
-        stage,
-        kind,
-        link,
-        progress,
-        optional: false,
-        after_merge: true,
-    };
     let mut proofs = Vec::new();
+    let mut delivered = |stage, kind, link, progress| {
+        proofs.push(Proof { stage, kind, link, progress, optional: false, after_merge: true });
+    };
     for (release, page) in &trail.releases {
         let link = Link::new(&release.tag_name, page);
-        proofs.push(delivered(Stage::Release, Kind::Release, link, Progress::Passed));
+        delivered(Stage::Release, Kind::Release, link, Progress::Passed);
     }
     let mut environments = HashSet::new();
     for (deployment, page) in &trail.deployments {
         let (name, progress) = (&deployment.environment.name, Progress::of(deployment.status));
         if environments.insert(name) {
-            proofs.push(delivered(
-                Stage::Configure,
-                Kind::Deployment,
-                Link::new(name, page),
-                progress,
-            ));
+            delivered(Stage::Configure, Kind::Deployment, Link::new(name, page), progress);
         }
     }
     let mut jobs = Vec::new();

@@ -1,5 +1,6 @@
 //! What the proof of one stage adds up to.
 
+use super::input::quoted;
 use super::proof::{Kind, Progress, Proof};
 use crate::base::Stage;
 use crate::base::text::count;
@@ -10,7 +11,7 @@ const RELEASE_JOB: &str = "charter-release";
 
 pub struct Tally<'a> {
     stage: Stage,
-    /// Those that count and have come least far. They are alike in that.
+    /// Of the proofs that count, those with the most pressing progress.
     deciding: Vec<&'a Proof>,
     /// An optional check that failed beside others that passed.
     forgiven: Option<&'a Proof>,
@@ -44,25 +45,26 @@ impl<'a> Tally<'a> {
     /// `None` where the stage has no proof.
     pub fn result(&self) -> Option<StageResult> {
         let first = self.deciding.first()?;
-        let name = &first.link.label;
-        let words = first.progress.words();
-        let (state, summary) = match (first.progress, first.kind, self.deciding.len()) {
-            (Progress::Passed, Kind::Release, _) => (State::Passed, format!("released `{name}`")),
+        let (name, progress) = (&first.link.label, first.progress);
+        let mut state = match progress {
+            Progress::Failed => State::Failed,
+            Progress::Running => State::Running,
+            Progress::Passed => State::Passed,
+            Progress::Waiting | Progress::Cancelled | Progress::Skipped => State::Skipped,
+        };
+        let summary = match (progress, first.kind, self.deciding.len()) {
+            (Progress::Passed, Kind::Release, _) => format!("released `{name}`"),
             (Progress::Passed, Kind::Deployment, _) => {
                 let deployed = self.deciding.iter().filter(|proof| proof.kind == Kind::Deployment);
-                let names: Vec<&str> = deployed.map(|proof| proof.link.label.as_str()).collect();
-                (State::Passed, format!("deployed to `{}`", names.join("`, `")))
+                format!("deployed to {}", quoted(deployed.map(|proof| &proof.link.label), ", "))
             }
             (Progress::Passed, Kind::Job, 1) if name == RELEASE_JOB => {
-                (State::Skipped, "the change needed no release".to_owned())
+                state = State::Skipped;
+                "the change needed no release".to_owned()
             }
-            (progress, Kind::Deployment, 1) => {
-                (progress.into(), format!("deployment to `{name}` {words}"))
-            }
-            (progress, _, 1) => (progress.into(), format!("`{name}` {words}")),
-            (progress, _, many) => {
-                (progress.into(), format!("{} {words}", count(many as u64, "job")))
-            }
+            (_, Kind::Deployment, 1) => format!("deployment to `{name}` {progress}"),
+            (_, _, 1) => format!("`{name}` {progress}"),
+            (_, _, many) => format!("{} {progress}", count(many as u64, "job")),
         };
         let proof = self.deciding.iter().map(|proof| proof.link.clone()).collect();
         Some(StageResult::new(self.stage, state, summary, proof))
@@ -74,16 +76,5 @@ impl<'a> Tally<'a> {
             result.proof.insert(0, proof.link.clone());
         }
         result
-    }
-}
-
-impl From<Progress> for State {
-    fn from(progress: Progress) -> Self {
-        match progress {
-            Progress::Failed => Self::Failed,
-            Progress::Running => Self::Running,
-            Progress::Passed => Self::Passed,
-            Progress::Waiting | Progress::Cancelled | Progress::Skipped => Self::Skipped,
-        }
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::html::at_least;
 use crate::ledger::trend::{Interval, Trend, Use, Uses};
 
-/// With fewer, a single day would be a wall.
+/// With fewer, the bar of a single day would fill the chart.
 const FEWEST_SLOTS: usize = 7;
 
 #[derive(Serialize)]

@@ -28,13 +28,11 @@ pub fn receipt_page(id: RequestId) -> String {
 
 /// Whether it is the name of a page that a smaller ledger would not have.
 fn is_numbered_page(name: &str) -> bool {
-    let is_number = |digits: &str| digits.parse::<u64>().is_ok();
-    name.strip_suffix(".html").is_some_and(|name| {
-        let run = name.strip_prefix("runs/").and_then(|run| run.split_once('/'));
-        name.strip_prefix("page-").is_some_and(is_number)
-            || run
-                .is_some_and(|(project, request)| RequestId::in_folder(project, request).is_some())
-    })
+    let Some(name) = name.strip_suffix(".html") else { return false };
+    match name.strip_prefix("runs/").and_then(|run| run.split_once('/')) {
+        Some((project, request)) => RequestId::in_folder(project, request).is_some(),
+        None => name.strip_prefix("page-").is_some_and(|number| number.parse::<u64>().is_ok()),
+    }
 }
 
 fn first_line(name: &str) -> String {
@@ -69,12 +67,11 @@ impl Folder<'_> {
 
     pub fn write(&self, name: &str, content: &str) -> Result<()> {
         let (path, exists) = (self.0.join(name), self.own(name)?);
-        let open = || File::options().write(true).truncate(true).create_new(!exists).open(&path);
-        let file = open().or_else(|cause| match (cause.kind(), path.parent()) {
-            (ErrorKind::NotFound, Some(parent)) => fs::create_dir_all(parent).and_then(|()| open()),
-            _ => Err(cause),
-        });
-        file.and_then(|mut file| file.write_all((first_line(name) + content).as_bytes()))
+        (path.parent().filter(|_| !exists).map_or(Ok(()), fs::create_dir_all))
+            .and_then(|()| {
+                File::options().write(true).truncate(true).create_new(!exists).open(&path)
+            })
+            .and_then(|mut file| file.write_all((first_line(name) + content).as_bytes()))
             .map_err(|cause| self.cannot_write(name, &cause))
     }
 

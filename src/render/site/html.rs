@@ -1,6 +1,6 @@
 //! HTML from `templates/site/`, in which every value stays text.
 
-use std::fmt::{self, Display};
+use std::borrow::Cow;
 
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, UndefinedBehavior};
@@ -34,8 +34,8 @@ impl Templates {
         environment.set_formatter(|out, _, value| {
             Ok(match value.as_str() {
                 Some(html) if value.is_safe() => out.write_str(html),
-                Some(text) => write!(out, "{}", Escaped(text)),
-                None => write!(out, "{}", Escaped(&value.to_string())),
+                Some(text) => out.write_str(&escaped(text)),
+                None => out.write_str(&escaped(&value.to_string())),
             }?)
         });
         environment.add_filter("prose", |text: &str| Value::from_safe_string(prose(text)));
@@ -54,19 +54,15 @@ impl Templates {
 }
 
 /// Fit for an element and for a quoted attribute.
-struct Escaped<'a>(&'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&quick_xml::escape::escape(printable(self.0)))
-    }
+fn escaped(text: &str) -> Cow<'_, str> {
+    quick_xml::escape::escape(printable(text))
 }
 
 /// What a sentence has in backticks is code.
 fn prose(text: &str) -> String {
     let stretch = |(index, text)| match index % 2 {
-        0 => Escaped(text).to_string(),
-        _ => format!("<code>{}</code>", Escaped(text)),
+        0 => escaped(text).into_owned(),
+        _ => format!("<code>{}</code>", escaped(text)),
     };
     text.split('`').enumerate().map(stretch).collect()
 }
@@ -74,7 +70,7 @@ fn prose(text: &str) -> String {
 fn link(label: &str, url: &str) -> String {
     match url::Url::parse(url) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => {
-            format!("<a href=\"{}\">{}</a>", Escaped(url.as_str()), prose(label))
+            format!("<a href=\"{}\">{}</a>", escaped(url.as_str()), prose(label))
         }
         _ => prose(label),
     }

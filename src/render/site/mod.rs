@@ -38,7 +38,7 @@ pub struct Built {
 struct ListPage<'a> {
     overview: Option<&'a Overview<'a>>,
     rows: &'a [Row],
-    fates: Vec<(Fate, &'static str)>,
+    fates: &'a [(Fate, &'static str, u64)],
     number: usize,
     pages: usize,
     per_page: usize,
@@ -57,7 +57,7 @@ pub fn build(contents: &LedgerContents, out: &Path) -> Result<Built> {
         let page = ListPage {
             overview: Some(&overview).filter(|_| number == 1),
             rows: rows.chunks(RUNS_PER_PAGE).nth(number - 1).unwrap_or_default(),
-            fates: overview.fates.iter().map(|(fate, words, _)| (*fate, *words)).collect(),
+            fates: &overview.fates,
             number,
             pages,
             per_page: RUNS_PER_PAGE,

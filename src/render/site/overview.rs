@@ -7,11 +7,12 @@ use serde::Serialize;
 
 use super::chart::Chart;
 use super::html::{at_least, dollars, grams};
-use super::run::{Fate, day};
+use super::run::Fate;
 use crate::base::Rule;
 use crate::base::text::count;
 use crate::ledger::trend::Trend;
 use crate::ledger::{Amount, Entry, LedgerContents, Sums, Unreadable};
+use crate::render::receipt::last_day;
 
 const MOST_REASONS: usize = 8;
 
@@ -91,7 +92,7 @@ fn scope(newest_first: &[Entry]) -> String {
         1 => newest.run.project.clone(),
         many => count(many as u64, "project"),
     };
-    let (from, to) = (day(oldest), day(newest));
+    let (from, to) = (last_day(&oldest.run), last_day(&newest.run));
     let days = if from == to { to } else { format!("{from} to {to}") };
     format!("{} in {projects}, {days}", count(newest_first.len() as u64, "run"))
 }

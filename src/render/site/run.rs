@@ -6,13 +6,11 @@ use super::folder::receipt_page;
 use super::html::{at_least, dollars, grams};
 use crate::base::text::printable;
 use crate::base::{Oid, Stage, term};
-use crate::judge::{Acceptance, Actor, Verdict};
-use crate::ledger::{Ending, Entry, Link, Run, State, Sums};
+use crate::judge::{Actor, Verdict};
+use crate::ledger::{Ending, Entry, Run, State, Sums};
 use crate::policy::Mode;
-use crate::render::cost::rough;
-use crate::render::receipt::{headline, overall, stage_name};
+use crate::render::receipt::{ReceiptView, stage_name};
 use crate::render::summary::{self, BreachGroup, BudgetRow};
-use crate::spend::Line;
 
 term! {
     Fate { Unattended, Attended, Escalated, Observed, Abandoned, Open }
@@ -88,95 +86,40 @@ impl Row {
     }
 }
 
-/// It holds only what the page shows: each field is copied for every record of the ledger.
+/// Not the whole verdict: each field is copied for every record of the ledger.
 #[derive(Serialize)]
 pub struct ReceiptPage<'a> {
+    #[serde(flatten)]
+    receipt: ReceiptView<'a>,
     name: String,
-    title: &'a str,
-    url: &'a str,
     team: String,
-    ended: String,
-    headline: String,
-    overall: State,
-    accepted: Option<&'a Acceptance>,
-    remarks: &'a [String],
-    issues: &'a [Link],
-    repairs: &'a [Link],
     /// Each with the percentage of its limit that was used.
     budgets: Vec<(BudgetRow, Option<u8>)>,
-    stages: Vec<(String, State, &'static str, &'a str, &'a [Link])>,
     breaches: Vec<BreachGroup<'a>>,
+    /// As a terminal shows them, with odd bytes spelled out.
     unplanned: Vec<String>,
     findings: Vec<(String, String)>,
-    sources: Vec<Source<'a>>,
-    carbon: Vec<(&'static str, String)>,
     notes: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct Source<'a> {
-    label: &'a str,
-    url: Option<&'a str>,
-    standing: &'static str,
-    model: &'a str,
-    /// Calls, credits and dollars.
-    figures: [String; 3],
 }
 
 impl<'a> ReceiptPage<'a> {
     pub fn new(entry: &'a Entry) -> Self {
         let Entry { run, verdict } = entry;
-        let cost = || verdict.cost.iter();
         let percents = verdict.budgets.iter().map(|budget| {
             let share = budget.used?.checked_div(budget.limit?)?.as_f64();
             Some((share.min(1.0) * 100.0).round() as u8)
         });
         let budgets = summary::budget_rows(verdict).into_iter().zip(percents);
-        let terms = cost().flat_map(|cost| &cost.carbon).flat_map(|carbon| carbon.terms.named());
         let unplanned = run.plan.iter().flat_map(|plan| &plan.unplanned);
         Self {
+            receipt: ReceiptView::new(run, verdict),
             name: run.name(),
-            title: &run.title,
-            url: &run.url,
             team: entry.team(),
-            ended: day(entry),
-            headline: headline(run, verdict),
-            overall: overall(run),
-            accepted: run.acceptance(verdict),
-            remarks: &run.remarks,
-            issues: &run.issues,
-            repairs: &run.repairs,
             budgets: budgets.filter(|_| verdict.actor != Actor::Human).collect(),
-            stages: (run.stages.iter())
-                .map(|row| {
-                    (
-                        stage_name(row.stage),
-                        row.state,
-                        row.state.words(),
-                        &*row.summary,
-                        &*row.proof,
-                    )
-                })
-                .collect(),
             breaches: summary::breach_groups(&verdict.breaches),
             unplanned: unplanned.map(ToString::to_string).collect(),
             findings: summary::finding_rows(verdict),
-            sources: cost().flat_map(|cost| &cost.lines).map(Source::new).collect(),
-            carbon: terms.map(|(term, grams)| (term, rough(grams))).collect(),
             notes: notes(run, verdict),
-        }
-    }
-}
-
-impl<'a> Source<'a> {
-    fn new(line: &'a Line) -> Self {
-        let figures = [line.calls.map(Into::into), line.credits, line.usd];
-        Self {
-            label: &line.source.label,
-            url: line.source.url.as_deref(),
-            standing: line.standing.describe(),
-            model: line.model.as_str(),
-            figures: figures.map(|figure| figure.map_or("unknown".to_owned(), |n| n.to_string())),
         }
     }
 }
@@ -191,13 +134,12 @@ fn notes(run: &Run, verdict: &Verdict) -> Vec<String> {
             cost.tables
         ));
     }
-    let short = |commit: &Oid| commit.to_string().chars().take(8).collect::<String>();
     if let Some((head, target)) = verdict.head.as_ref().zip(verdict.target_branch.as_ref()) {
-        let charter = run.charter_commit.as_ref().map(short);
-        let charter =
-            charter.map(|at| format!(", under the charter at `{at}`")).unwrap_or_default();
+        let under = |commit: &Oid| format!(", under the charter at `{}`", commit.short());
+        let (head, charter) =
+            (head.short(), run.charter_commit.as_ref().map_or_else(String::new, under));
         let observes = if verdict.mode == Mode::Observe { ", which only observes" } else { "" };
-        notes.push(format!("Judged: commit `{}` into `{target}`{charter}{observes}", short(head)));
+        notes.push(format!("Judged: commit `{head}` into `{target}`{charter}{observes}"));
     }
     notes.push(format!("The actor is {}: {}", verdict.actor, verdict.actor_reason));
     let (project, request) = (run.id.folder(), run.id.number);
@@ -205,8 +147,4 @@ fn notes(run: &Run, verdict: &Verdict) -> Vec<String> {
         "To check the record, run `charter verify {project}/{request}.json` in the ledger"
     ));
     notes
-}
-
-pub fn day(entry: &Entry) -> String {
-    entry.run.ended_at.format("%-d %B %Y").to_string()
 }
