@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
@@ -143,11 +144,7 @@ impl Probe {
         thread::scope(|scope| {
             let workers: Vec<_> = (0..self.load.concurrency).map(|_| scope.spawn(work)).collect();
             let results = workers.into_iter().map(|worker| worker.join());
-            results
-                .flat_map(|samples| {
-                    samples.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-                .collect()
+            results.flat_map(|samples| samples.unwrap_or_else(|it| resume_unwind(it))).collect()
         })
     }
 

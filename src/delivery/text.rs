@@ -4,7 +4,7 @@ use super::canary::{CanaryResult, Health, Measure};
 use super::guard::{GuardResult, Landing, Outcome, Route, Since};
 use super::release::{Action, Entry, Released};
 use crate::base::text::{count, printable};
-use crate::judge::Acceptance;
+use crate::judge::{Acceptance, Breach};
 use crate::policy::FILE_NAME;
 use crate::render::markdown;
 use crate::render::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
@@ -52,12 +52,8 @@ fn label(outcome: Outcome) -> String {
 
 fn landing_row(landing: &Landing) -> Vec<String> {
     let request = landing.merge_request.as_ref().map(|request| format!("!{}", request.iid));
-    vec![
-        label(landing.outcome),
-        paint(FAINT, landing.commit.short()),
-        request.unwrap_or_default(),
-        printable(&landing.title).into_owned(),
-    ]
+    let (commit, title) = (paint(FAINT, landing.commit.short()), printable(&landing.title));
+    vec![label(landing.outcome), commit, request.unwrap_or_default(), title.into()]
 }
 
 fn explain(landing: &Landing, host: &str) -> String {
@@ -67,12 +63,11 @@ fn explain(landing: &Landing, host: &str) -> String {
         Route::Pushed => "was pushed, and did not come through a merge request",
         Route::Rewritten => "was deployed, and a force push has taken it off the branch",
     };
-    let mut lines: Vec<String> = (landing.breaches.iter().take(SHOWN_BREACHES))
-        .map(|breach| {
-            let place = breach.place().map(|place| place + ": ").unwrap_or_default();
-            format!("{}: {place}{}", breach.rule, breach.message)
-        })
-        .collect();
+    let line = |breach: &Breach| {
+        let place = breach.place().map(|place| place + ": ").unwrap_or_default();
+        format!("{}: {place}{}", breach.rule, breach.message)
+    };
+    let mut lines: Vec<_> = landing.breaches.iter().take(SHOWN_BREACHES).map(line).collect();
     if landing.breaches.len() > SHOWN_BREACHES {
         lines.push(format!("and {} more", landing.breaches.len() - SHOWN_BREACHES));
     }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
 use crate::base::{Oid, Result, term};
-use crate::forge::{Host, Number, Request};
+use crate::forge::{Host, Number};
 use crate::judge::{Acceptance, Actor, Breach, Digest, Lapse};
 
 #[derive(Debug, Clone, Serialize)]
@@ -73,11 +73,8 @@ impl Landing {
     /// change has, so that accepting a request's breaches does not also accept pushing it.
     pub fn irregular(route: Route, commit: Oid, title: String) -> Result<Self> {
         let digest = hex::encode(Sha256::digest(format!("{route} {commit}"))).parse()?;
-        Ok(Self {
-            digest: Some(digest),
-            outcome: Outcome::Refused,
-            ..Self::clean(route, commit, title)
-        })
+        let clean = Self::clean(route, commit, title);
+        Ok(Self { digest: Some(digest), outcome: Outcome::Refused, ..clean })
     }
 
     pub fn clean(route: Route, commit: Oid, title: String) -> Self {
@@ -97,11 +94,5 @@ impl Landing {
 
     pub fn is_cleared(&self) -> bool {
         matches!(self.outcome, Outcome::Pass | Outcome::Accepted)
-    }
-}
-
-impl From<&Request> for RequestLink {
-    fn from(request: &Request) -> Self {
-        Self { iid: request.id.number, url: request.web_url.clone() }
     }
 }

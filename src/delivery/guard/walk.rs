@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::deployed::{Deployed, Mainline};
-use super::report::{GuardResult, Landing, Outcome, Route, Since};
+use super::report::{GuardResult, Landing, Outcome, RequestLink, Route, Since};
 use crate::base::{Error, Oid, Result};
 use crate::change::Commit;
 use crate::forge::{Arrival, Deployment, Number, Request};
@@ -56,7 +56,7 @@ impl<'a> Guard<'a> {
         let mut from_baseline = None;
         if let Some(baseline) = &current.guard.baseline {
             from_baseline = self.walk_to_baseline(baseline, deployed, &mut report)?;
-            // A baseline answers for a force push only if it was set afterwards.
+            // A baseline clears a force push only if it was set afterwards.
             let set_at = (from_baseline.as_deref())
                 .and_then(|moves| setter(moves, baseline)?.request.as_ref()?.merged_at);
             dropped =
@@ -77,7 +77,7 @@ impl<'a> Guard<'a> {
             moves.push(self.rewritten(dropped, &current, &moves)?);
         }
 
-        // A switch to observe mode ends all refusals, unless it is one of them.
+        // In observe mode nothing is refused, unless the move that switched to it is refused.
         let switch = moves.iter().find(|step| step.charter.mode == Mode::Enforce);
         let only_observes =
             current.mode == Mode::Observe && switch.is_none_or(|step| step.landing.is_cleared());
@@ -104,29 +104,23 @@ impl<'a> Guard<'a> {
             report.warnings.push(ignored(format!("{} is not in this branch", baseline.short())));
             return Ok(None);
         }
+        let has_baseline = |then: Rc<Charter>| then.guard.baseline.as_ref() == Some(baseline);
         if let Some(deployed) = deployed
             && self.mainline.repo.is_ancestor(baseline, deployed)?
-            && self
-                .charters
-                .in_force(deployed)?
-                .is_some_and(|then| then.guard.baseline.as_ref() == Some(baseline))
+            && self.charters.in_force(deployed)?.is_some_and(has_baseline)
         {
             return Ok(None);
         }
         let stops: Vec<&Oid> = deployed.into_iter().chain([baseline]).collect();
         let moves = self.walk(&stops)?;
-        match setter(&moves, baseline) {
-            Some(setter) if setter.landing.is_cleared() => {
-                report.since = Since::Baseline { commit: baseline.clone() };
-                Ok(Some(moves))
-            }
-            Some(Move { landing, .. }) => {
-                let commit = landing.commit.short();
-                report.warnings.push(ignored(format!("{commit}, which set it, does not pass")));
-                Ok(None)
-            }
-            None => Ok(None),
+        let Some(Move { landing, .. }) = setter(&moves, baseline) else { return Ok(None) };
+        if !landing.is_cleared() {
+            let commit = landing.commit.short();
+            report.warnings.push(ignored(format!("{commit}, which set it, does not pass")));
+            return Ok(None);
         }
+        report.since = Since::Baseline { commit: baseline.clone() };
+        Ok(Some(moves))
     }
 
     /// Newest first, down to the history of `stops` or to where the branch had no charter yet.
@@ -166,17 +160,16 @@ impl<'a> Guard<'a> {
             }
         }
         let Some(parent) = parent else { return Ok(None) };
+        let first_parent = tip.parents.first().unwrap_or(&parent).clone();
         let Mainline { repo, forge, project, branch, .. } = self.mainline;
-        let (route, request, before) =
-            match forge.deliveries()?.arrival(repo, project, branch, &tip)? {
-                Arrival::Merged { request, before } => (Route::Merged, Some(request), before),
-                Arrival::MergedLocally(request) => (
-                    Route::MergedLocally,
-                    Some(request),
-                    tip.parents.first().cloned().unwrap_or(parent),
-                ),
-                Arrival::Pushed => (Route::Pushed, None, parent),
-            };
+        let (route, request, before) = match forge
+            .deliveries()?
+            .arrival(repo, project, branch, &tip)?
+        {
+            Arrival::Merged { request, before } => (Route::Merged, Some(request), before),
+            Arrival::MergedLocally(request) => (Route::MergedLocally, Some(request), first_parent),
+            Arrival::Pushed => (Route::Pushed, None, parent),
+        };
         let Some(charter) = self.charters.in_force(&before)? else { return Ok(None) };
         let landing = match (route, &request) {
             (Route::Merged, Some(request)) => {
@@ -219,14 +212,10 @@ impl<'a> Guard<'a> {
         let fits = |said: &Acceptance| {
             Some(&said.digest) == landing.digest.as_ref() && charter.is_owner(&said.by)
         };
-        for request in own.into_iter().chain(later.iter().filter_map(|step| step.request.as_ref()))
-        {
-            if let Some(acceptance) = self.acceptances(request)?.into_iter().find(fits) {
-                return Ok(Landing {
-                    outcome: Outcome::Accepted,
-                    acceptance: Some(acceptance),
-                    ..landing
-                });
+        let merged_later = later.iter().filter_map(|step| step.request.as_ref());
+        for request in own.into_iter().chain(merged_later) {
+            if let acceptance @ Some(_) = self.acceptances(request)?.into_iter().find(fits) {
+                return Ok(Landing { outcome: Outcome::Accepted, acceptance, ..landing });
             }
         }
         Ok(landing)
@@ -245,7 +234,8 @@ impl<'a> Guard<'a> {
 
 impl Move {
     fn new(mut landing: Landing, charter: Rc<Charter>, request: Option<Request>) -> Self {
-        landing.merge_request = request.as_ref().map(Into::into);
+        let link = |it: &Request| RequestLink { iid: it.id.number, url: it.web_url.clone() };
+        landing.merge_request = request.as_ref().map(link);
         landing.digest = landing.digest.filter(|_| !charter.owners.is_empty());
         if charter.mode == Mode::Observe {
             landing.outcome = landing.outcome.min(Outcome::Observed);

@@ -30,7 +30,7 @@ pub struct Candidate<'a> {
 impl Candidate<'_> {
     /// Keeps the versions of `branch`, or with no branch those in the commit's own history.
     /// `dates` has the date of each tagged commit.
-    pub(super) fn own_line(
+    pub(super) fn versions_of_branch(
         &self,
         versions: Versions,
         branch: Option<&str>,

@@ -51,7 +51,7 @@ impl Candidate<'_> {
             return Ok(Plan { next: versions.kept(tag), changes });
         }
         let branch = own.as_ref().map(|own| own.target_branch.as_str()).or(self.target_branch);
-        let versions = self.own_line(versions, branch, &dates)?;
+        let versions = self.versions_of_branch(versions, branch, &dates)?;
         let requests = match (own, versions.latest()) {
             (Some(own), Some(latest)) => match self.merged_since(latest, own)? {
                 Some(requests) => requests,

@@ -5,16 +5,10 @@ mod footer;
 use semver::Version;
 use serde::Serialize;
 
-use crate::base::{Error, Oid, Result};
+use crate::base::{Error, Oid, Result, term};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Bump {
-    None,
-    Patch,
-    Minor,
-    Major,
+term! {
+    Bump { None, Patch, Minor, Major }
 }
 
 /// A tag that names a version of this project.
@@ -66,17 +60,6 @@ impl Bump {
             _ => Self::None,
         })
     }
-
-    /// Before 1.0.0 a breaking change raises the minor number: declaring 1.0.0 is for people.
-    fn applied_to(self, last: &Version) -> Option<Version> {
-        Some(match self {
-            Self::Major if last.major > 0 => Version::new(last.major.checked_add(1)?, 0, 0),
-            Self::Major | Self::Minor => Version::new(last.major, last.minor.checked_add(1)?, 0),
-            Self::Patch | Self::None => {
-                Version::new(last.major, last.minor, last.patch.checked_add(1)?)
-            }
-        })
-    }
 }
 
 fn without_draft_mark(title: &str) -> &str {
@@ -92,8 +75,15 @@ impl VersionTag {
         self.version.pre.is_empty()
     }
 
+    /// Before 1.0.0 a breaking change raises the minor number: declaring 1.0.0 is for people.
     fn raised_by(&self, bump: Bump) -> Result<Version> {
-        bump.applied_to(&self.version).ok_or_else(|| {
+        let Version { major, minor, patch, .. } = self.version;
+        let raised = match bump {
+            Bump::Major if major > 0 => major.checked_add(1).map(|it| Version::new(it, 0, 0)),
+            Bump::Major | Bump::Minor => minor.checked_add(1).map(|it| Version::new(major, it, 0)),
+            _ => patch.checked_add(1).map(|it| Version::new(major, minor, it)),
+        };
+        raised.ok_or_else(|| {
             Error::new(format_args!("no version follows {}", self.name))
                 .remedy("delete that tag, or choose other tags with --tag-prefix")
         })
@@ -154,18 +144,12 @@ impl Versions {
             messages.iter().map(|message| (Bump::of(message), message)).max_by_key(|m| m.0);
         let (bump, message) = decisive.map_or((None, ""), |(bump, text)| (bump, text.as_str()));
         let title = message.trim().lines().next().unwrap_or_default();
-        let bump = match bump {
-            None => {
-                return Ok(self.unchanged(format!(
-                    "`{title}` is not a conventional title such as `fix: round the total`"
-                )));
-            }
-            Some(Bump::None) => {
-                return Ok(
-                    self.unchanged(format!("`{title}` is no feature, fix or breaking change"))
-                );
-            }
-            Some(bump) => bump,
+        let Some(bump @ (Bump::Patch | Bump::Minor | Bump::Major)) = bump else {
+            let kind = match bump {
+                None => "not a conventional title such as `fix: round the total`",
+                Some(_) => "no feature, fix or breaking change",
+            };
+            return Ok(self.unchanged(format!("`{title}` is {kind}")));
         };
         let previous = self.base(bump)?;
         let version = match previous {
