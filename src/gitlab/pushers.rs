@@ -105,6 +105,13 @@ impl<'a> PushSearch<'a> {
                 pushers.of_commit.entry(commit.id.clone()).or_insert_with(|| user.clone());
             }
         }
+        // What was forced off the target is not the work of whoever had branched from it.
+        for push in recent.iter().filter(|it| it.is_on(&self.request.target_branch)) {
+            let tip = push.moved.to.as_ref().filter(|tip| self.commits.contains_key(tip));
+            if self.request.merged_at.is_none() || own.iter().any(|it| push.id < it.id) {
+                self.held_by(tip)?.into_iter().for_each(|it| drop(pushers.of_commit.remove(it)));
+            }
+        }
         for push in &own {
             let (Some(tip), Some(user)) = (&push.moved.to, self.pusher(push, &own)) else {
                 continue;

@@ -50,7 +50,7 @@ fn guarded(charter: &Charter, facts: &Facts) -> Verdict {
     verdict.breaches.retain(|breach| match breach.rule {
         Rule::BudgetFiles | Rule::BudgetLines => true,
         Rule::EmptyChange => false,
-        rule => matches!(rule.family(), Family::Path | Family::Tripwire),
+        rule => matches!(rule.family(), Family::Path | Family::Review | Family::Tripwire),
     });
     verdict
 }

@@ -102,6 +102,16 @@ fn a_developers_commit_is_theirs_however_long_ago_and_to_whatever_ref_they_pushe
 }
 
 #[test]
+fn a_commit_that_was_forced_off_the_target_does_not_merge_back_as_the_agents() {
+    let rig = Rig::new();
+    let before = rig.project.tip("main");
+    rig.project.commit("main", work(OWNER, "app/mistake.py"));
+    rig.project.branch_off("work", "main", work(BUILDER, "app/b.py"));
+    rig.project.branch("main", &before);
+    expect_unknown(&rig, &open(&rig), "no push");
+}
+
+#[test]
 fn nothing_merges_while_the_pushes_cannot_be_read() {
     let rig = Rig::new();
     rig.project.commit("work", work(DEVELOPER, "app/a.py"));
