@@ -1,19 +1,40 @@
 //! The text of a first charter.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use super::Choices;
 use super::fit::Fit;
+use super::job_rules::Runs;
+use super::people::is_dependency_bot;
+use super::risk_limit::RiskLimit;
+use super::syntax::quoted;
+use crate::base::text::printable;
+use crate::base::{EvidenceKind, Username};
 
-pub fn text(fit: &Fit, choices: &Choices, flows: Option<&str>) -> String {
-    let agents = choices.agents.iter().map(|name| format!("{{username: {}}}", quoted(name)));
-    let humans = list("humans", fit.humans.iter().map(quoted), "\"*@example.com\"");
+const CREDITS: u32 = 25;
+
+/// A dollar of the usual coding models emits 35 to 100 g, so a run meets its spend limit first.
+const GRAMS_PER_CREDIT: u32 = 100;
+
+pub fn text(fit: &Fit, choices: &Choices, risk: Option<RiskLimit>, flows: Option<&str>) -> String {
+    let humans = list("humans", fit.people.humans.iter().map(quoted), "\"*@example.com\"");
+    let machines: String = (fit.people.machines_at_own_domains.iter())
+        .map(|email| format!("# A whole domain would take in {}.\n", printable(email)))
+        .collect();
     let owners = list("owners", choices.owners.iter().map(quoted), "ada");
+    let agents = choices.agents.iter().map(|name| agent(fit, name));
     let agents = list("agents", agents, "{username: ai-builder-acme}");
-    let allow = list("  allow", fit.allow.iter().map(quoted), "/src/");
-    let protect = fit.protect.iter().map(quoted).collect::<Vec<_>>().join(", ");
+    let bot = unlisted_bot(fit, choices);
+    let dependencies = bot.map(dependencies).unwrap_or_default();
+    let (carbon, risk) = (CREDITS * GRAMS_PER_CREDIT, risk_limit(risk));
+    let bumped =
+        fit.dependency_files.iter().filter(|it| bot.is_some() && !fit.allows_folder_of(it));
+    let allow = fit.allow.iter().cloned().chain(bumped.map(|file| format!("/{}", file.as_str())));
+    let allow = list("  allow", allow.map(quoted), "/src/");
+    let protect = inline(&fit.protect);
     let uncounted = list("  uncounted", fit.uncounted.iter().map(quoted), "\"*.snap\"");
-    let require = list("  require", &fit.evidence, "junit");
+    let require = list("  require", fit.evidence.iter().map(requirement), "junit");
     let flows = flows.map(|section| format!("\n# What each Duo flow may do.\n{section}"));
     let flows = flows.unwrap_or_default();
     format!(
@@ -26,16 +47,16 @@ mode: observe
 
 # The commit emails of the team's own people, from recent history. Their work answers only to the
 # tripwires, so take out any bot and anyone from outside.
-{humans}
+{machines}{humans}
 # The GitLab accounts that are called in, and that may accept a breach.
 {owners}
 # The accounts whose work may be merged.
-{agents}
+{agents}{dependencies}
 # For all the work on one merge request. `charter calibrate` proposes sizes from your history.
 budgets:
-  credits: 25
-  carbon_g: 50
-  risk: 40
+  credits: {CREDITS}
+  carbon_g: {carbon}
+  risk: {risk}
   files: 12
   lines: 400
 
@@ -43,7 +64,7 @@ paths:
   # Agents may change only these.
 {allow}  # Never these, nor CI settings, lockfiles and the rest of the built-in list.
   protect: [{protect}]
-  # Generated files do not count towards size. Every other rule still sees them.
+  # Docs, translations and generated files count towards no size. Every other rule sees them.
 {uncounted}
 # The reports that this project's pipeline produces.
 evidence:
@@ -51,9 +72,51 @@ evidence:
     )
 }
 
-/// JSON's quoting is YAML's too.
-pub fn quoted(text: impl Display) -> String {
-    serde_json::Value::from(text.to_string()).to_string()
+/// A dependency bot in the history that no account under `agents` stands for.
+pub fn unlisted_bot<'a>(fit: &'a Fit, choices: &Choices) -> Option<&'a str> {
+    let is_listed = choices.agents.iter().any(|name| is_dependency_bot(name.as_str()));
+    fit.people.dependency_bot.as_deref().filter(|_| !is_listed)
+}
+
+fn agent(fit: &Fit, name: &Username) -> String {
+    if !is_dependency_bot(name.as_str()) {
+        return format!("{{username: {}}}", quoted(name));
+    }
+    let files: BTreeSet<_> = fit.dependency_files.iter().map(|file| file.file_name()).collect();
+    let paths =
+        if files.is_empty() { String::new() } else { format!("\n    paths: [{}]", inline(files)) };
+    format!("username: {}\n    spend: none\n    dependencies: {{bump: minor}}{paths}", quoted(name))
+}
+
+fn dependencies(bot: &str) -> String {
+    format!(
+        "
+# {} updates dependencies here.
+# A change that is only patch and minor bumps may merge. Any other change to them needs a person.
+dependencies: {{bump: minor}}
+",
+        printable(bot)
+    )
+}
+
+fn risk_limit(limit: Option<RiskLimit>) -> String {
+    match limit {
+        Some(RiskLimit { points, changes }) => format!(
+            "{points} # passes nine in ten or more of {changes} recent changes that nothing else stops"
+        ),
+        None => "40 # the default: the history here is too thin to tell".into(),
+    }
+}
+
+fn requirement((kind, runs): (&EvidenceKind, &Runs)) -> String {
+    match runs {
+        Runs::Always => kind.to_string(),
+        Runs::WhenChanged(paths) => format!("{{kind: {kind}, when_changed: [{}]}}", inline(paths)),
+    }
+}
+
+fn inline(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(quoted).collect::<Vec<_>>().join(", ")
 }
 
 /// A key with no entries is left as a commented example, because an empty list is a statement.

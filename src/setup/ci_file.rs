@@ -1,10 +1,13 @@
 //! What `init` needs to know about a project's existing pipeline.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
+use super::job_rules::Runs;
+use super::scanners::{Presence, Scanner};
+use super::syntax::one_or_many;
 use crate::base::{EvidenceKind, Oid, RepoPath, Result, limits, text};
 use crate::change::{Repo, ci_includes};
 use crate::policy::Pattern;
@@ -21,9 +24,11 @@ const TEMPLATES: [(&str, EvidenceKind); 2] = [
 pub struct CiFile {
     source: Option<String>,
     stages: Vec<String>,
-    pub has_include: bool,
+    /// The entries of every `include`.
+    includes: Vec<Value>,
     pub has_workflow: bool,
-    pub reports: BTreeSet<EvidenceKind>,
+    /// The reports that its jobs and templates write, and for which changes.
+    pub reports: BTreeMap<EvidenceKind, Runs>,
     /// Each job with a report that it seems not to keep in its archive, and that report.
     pub unkept: BTreeSet<(String, EvidenceKind)>,
 }
@@ -57,22 +62,34 @@ impl CiFile {
         if !path.is_file() {
             return Ok(ci);
         }
+        let mut top = Value::Null;
         if let Some(head) = head {
             let includes = ci_includes(repo, head, &NAME.into())?;
             let patterns: Vec<_> = includes.iter().filter_map(|i| Pattern::parse(i)).collect();
             for file in files.iter().filter(|file| patterns.iter().any(|p| p.matches(file))) {
                 let bytes = repo.read_file(head, file, limits::YAML_FILE)?.unwrap_or_default();
-                ci.add(&text::decode(&bytes));
+                ci.add_file(&mut top, &text::decode(&bytes));
             }
         }
         let source = text::decode(&text::read_file(&path, limits::YAML_FILE)?).into_owned();
-        ci.add(&source);
+        ci.add_file(&mut top, &source);
+        ci.add_pipeline(&top);
         ci.source = Some(source);
         Ok(ci)
     }
 
     pub fn exists(&self) -> bool {
         self.source.is_some()
+    }
+
+    pub fn has_include(&self) -> bool {
+        !self.includes.is_empty()
+    }
+
+    pub fn presence(&self, scanner: &Scanner) -> Presence {
+        let own = self.reports.contains_key(&scanner.evidence).then_some(Presence::OwnJob);
+        let included = self.includes.iter().map(|include| scanner.presence_in(include));
+        included.chain(own).max().unwrap_or(Presence::Absent)
     }
 
     /// Outside comments.
@@ -87,25 +104,61 @@ impl CiFile {
         own.filter(|_| !self.stages.iter().any(|stage| stage == "test")).map_or("test", |s| s)
     }
 
-    fn add(&mut self, source: &str) {
-        let Value::Object(top) = parse(source) else { return };
-        self.has_workflow |= top.contains_key("workflow");
-        if let Some(include) = top.get("include").map(Value::to_string) {
-            self.has_include = true;
-            let included = TEMPLATES.iter().filter(|(name, _)| include.contains(name));
-            self.reports.extend(included.map(|(_, kind)| *kind));
+    fn add_file(&mut self, top: &mut Value, source: &str) {
+        let file = parse(source);
+        if file.is_object() {
+            self.includes.extend_from_slice(one_or_many(&file["include"]));
+            merge(top, &file);
         }
-        if let Some(Value::Array(stages)) = top.get("stages") {
-            self.stages = stages.iter().filter_map(Value::as_str).map(str::to_owned).collect();
-        }
-        for (job, artifacts) in top.iter().map(|(job, keys)| (job, &keys["artifacts"])) {
+    }
+
+    fn add_pipeline(&mut self, top: &Value) {
+        self.has_workflow = top.get("workflow").is_some();
+        let stages = one_or_many(&top["stages"]).iter().filter_map(Value::as_str);
+        self.stages = stages.map(str::to_owned).collect();
+        let includes = Value::from(self.includes.clone()).to_string();
+        let included = TEMPLATES.iter().filter(|(name, _)| includes.contains(name));
+        self.reports.extend(included.map(|(_, kind)| (*kind, Runs::Always)));
+
+        let names = top.as_object().into_iter().flat_map(|all| all.keys());
+        for name in names.filter(|name| !name.starts_with('.')) {
+            let job = extended(top, name);
+            let artifacts = &job["artifacts"];
             let types = artifacts["reports"].as_object().into_iter().flat_map(|all| all.keys());
             for kind in types.filter_map(|report_type| report_kind(report_type)) {
-                self.reports.insert(kind);
+                let runs =
+                    self.reports.remove(&kind).into_iter().fold(Runs::of(&job, top), Runs::or);
+                self.reports.insert(kind, runs);
                 if artifacts["paths"].is_null() || artifacts["when"] != "always" {
-                    self.unkept.insert((job.clone(), kind));
+                    self.unkept.insert((name.clone(), kind));
                 }
             }
         }
+    }
+}
+
+/// The job with all that it `extends` merged in.
+fn extended(top: &Value, name: &str) -> Value {
+    let (mut nearest_first, mut next) = (Vec::new(), vec![name]);
+    while let Some(name) = next.pop() {
+        if !nearest_first.contains(&name) {
+            nearest_first.push(name);
+            next.extend(one_or_many(&top[name]["extends"]).iter().filter_map(Value::as_str));
+        }
+    }
+    let mut job = Value::Null;
+    nearest_first.iter().rev().filter_map(|name| top.get(name)).for_each(|it| merge(&mut job, it));
+    job
+}
+
+/// As GitLab merges: mappings key by key, and anything else by replacing it.
+fn merge(into: &mut Value, from: &Value) {
+    match (into, from) {
+        (Value::Object(into), Value::Object(from)) => {
+            for (key, value) in from {
+                merge(into.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (into, from) => *into = from.clone(),
     }
 }

@@ -1,24 +1,26 @@
 //! What a repository's files and history say about the charter that suits it.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ci_file::CiFile;
-use crate::base::{EvidenceKind, Oid, RepoPath, Result, limits, text};
-use crate::change::role::Role;
+use super::job_rules::Runs;
+use super::people::People;
+use super::scanners::{Presence, SCANNERS};
+use super::syntax::is_literal;
+use super::uncounted;
+use crate::base::text::listed;
+use crate::base::{EvidenceKind, Oid, RepoPath, Result, Username, limits, text};
+use crate::change::role::{Language, Role};
 use crate::change::{Commit, Repo};
+use crate::content::dependencies;
 use crate::policy::built_in_protection;
 
-const RECENT_MERGES: u64 = 300;
-const MOST_HUMANS: usize = 30;
-
-/// A word of an email's local part that marks a machine.
-const MACHINE_WORDS: &str = "bot bots ci agent ai duo renovate dependabot claude codex copilot \
-    cursoragent devin gemini jenkins gitlab github actions automation noreply release root";
+/// How many changes of the branch count as its recent history.
+pub const RECENT_CHANGES: u64 = 300;
 
 /// Top-level folders that build the product or describe where it runs.
 const OPERATIONS: &str = "ansible build charts ci deploy deployment deployments helm infra \
-    infrastructure k8s kubernetes ops scripts terraform tofu";
+    infrastructure k8s kubernetes ops packaging scripts terraform tofu";
 
 /// The extensions for which GitLab's stock SAST template makes a job.
 const SCANNED: &str = "c cc cjs cls cpp cs cxx ex go groovy h hpp java js jsx kt m mjs php py rb \
@@ -26,123 +28,103 @@ const SCANNED: &str = "c cc cjs cls cpp cs cxx ex go groovy h hpp java js jsx kt
 
 #[derive(Debug, Default)]
 pub struct Fit {
-    pub humans: Vec<String>,
+    pub head: Option<Oid>,
+    pub people: People,
     pub allow: BTreeSet<String>,
     pub protect: BTreeSet<String>,
     pub uncounted: BTreeSet<String>,
-    pub evidence: BTreeSet<EvidenceKind>,
+    /// Manifests and lockfiles. All are protected, so allowing one lets in nothing but a bump.
+    pub dependency_files: Vec<RepoPath>,
+    pub evidence: BTreeMap<EvidenceKind, Runs>,
     pub ci: CiFile,
 }
 
 impl Fit {
-    pub fn of(repo: &Repo) -> Result<Self> {
+    pub fn of(repo: &Repo, agents: &[Username]) -> Result<Self> {
         let head = repo.resolve("HEAD")?;
         let files =
             head.as_ref().map(|head| repo.list_files(head)).transpose()?.unwrap_or_default();
         let ci = CiFile::read(repo, head.as_ref(), &files)?;
         let mut fit = Self { evidence: ci.reports.clone(), ci, ..Self::default() };
-        // The scanners that `init` adds find secrets in any repository.
-        fit.evidence.insert(EvidenceKind::Secrets);
+        for scanner in SCANNERS.iter().filter(|it| fit.ci.presence(it) != Presence::OwnJob) {
+            // Secrets are looked for in any repository.
+            if scanner.evidence == EvidenceKind::Secrets || files.iter().any(is_scanned) {
+                fit.evidence.insert(scanner.evidence, Runs::Always);
+            }
+        }
         files.iter().for_each(|file| fit.add_file(file));
         if let Some(head) = &head {
-            fit.humans = humans(&recent_commits(repo, head)?);
+            fit.people = People::of(repo, head, &recent_commits(repo, head)?, agents)?;
             let attributes = repo.read_file(head, &".gitattributes".into(), limits::YAML_FILE);
             let attributes = attributes.ok().flatten().unwrap_or_default();
-            fit.uncounted.extend(text::decode(&attributes).lines().filter_map(marked_generated));
+            let attributes = text::decode(&attributes);
+            fit.uncounted.extend(attributes.lines().filter_map(uncounted::marked_generated));
         }
-        Ok(fit)
+        Ok(Self { head, ..fit })
+    }
+
+    /// Whether the folder at the top of its path is in `allow`.
+    pub fn allows_folder_of(&self, file: &RepoPath) -> bool {
+        let top = file.as_str().split_once('/');
+        top.is_some_and(|(top, _)| self.allow.contains(&format!("/{top}/")))
     }
 
     fn add_file(&mut self, file: &RepoPath) {
         let (role, extension) = (Role::of(file), file.extension());
-        if role == Role::Source && is_listed(SCANNED, &extension) {
-            self.evidence.insert(EvidenceKind::Sast);
-        }
         let top = file.as_str().split_once('/').map(|(top, _)| top);
         let place = top.map_or_else(|| format!("/*.{extension}"), |top| format!("/{top}/"));
-        if !is_literal(top.unwrap_or(&extension)) || place.starts_with("/.") {
+        if top.is_some_and(|top| !is_literal(top)) || place.starts_with("/.") {
             return;
         }
-        if top.is_some_and(|top| is_listed(OPERATIONS, &top.to_ascii_lowercase())) {
+        if top.is_some_and(|top| listed(OPERATIONS, &top.to_ascii_lowercase())) {
             self.protect.insert(place);
         } else if top.is_none() && is_licence(file.file_name()) {
             self.protect.insert(format!("/{}", file.file_name()));
         } else if role == Role::Generated {
-            self.uncounted.extend(generated_pattern(file));
-        } else if role == Role::Lockfile && is_literal(file.file_name()) {
-            self.uncounted.insert(file.file_name().into());
-        } else if matches!(role, Role::Source | Role::Test | Role::Docs)
-            && (top.is_some() || file.file_name().contains('.'))
-            && !self.allow.contains(&place)
-            && built_in_protection(file).is_none()
-        {
-            self.allow.insert(place);
+            self.uncounted.extend(uncounted::generated(file));
+        } else if role == Role::Lockfile || built_in_protection(file).is_some() {
+            self.add_protected_file(file, role);
+        } else if top.is_some() || is_code_or_prose(file) {
+            let mut prose = uncounted::translations(file);
+            prose.extend(uncounted::docs(file));
+            if matches!(role, Role::Source | Role::Test | Role::Docs) || !prose.is_empty() {
+                self.allow.insert(place);
+            }
+            self.uncounted.extend(prose.into_iter().filter(|_| role != Role::Fixture));
         }
     }
+
+    fn add_protected_file(&mut self, file: &RepoPath, role: Role) {
+        if role == Role::Lockfile && is_literal(file.file_name()) {
+            self.uncounted.insert(file.file_name().into());
+        }
+        let is_read = dependencies::parse(file, b"").is_ok();
+        if is_read && is_literal(file.as_str()) && built_in_protection(file).is_some() {
+            self.dependency_files.push(file.clone());
+        }
+    }
+}
+
+/// At the root, a file of any other kind is likely to be a tool's setting or a key.
+fn is_code_or_prose(file: &RepoPath) -> bool {
+    let (language, extension) = (Language::of(file, b""), file.extension());
+    let is_page = matches!(language, Language::Prose | Language::Markup) || extension == "css";
+    (language.is_code() || is_page) && is_literal(&extension)
+}
+
+fn is_scanned(file: &RepoPath) -> bool {
+    listed(SCANNED, &file.extension()) && Role::of(file) == Role::Source
 }
 
 fn is_licence(name: &str) -> bool {
     let stem = name.split(['.', '-']).next().unwrap_or_default();
-    is_listed("copying licence license", &stem.to_ascii_lowercase()) && is_literal(name)
-}
-
-fn is_listed(words: &str, word: &str) -> bool {
-    words.split_whitespace().any(|listed| listed == word)
-}
-
-/// Whether it means only itself in a pattern.
-fn is_literal(name: &str) -> bool {
-    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "._-/ ".contains(c))
-}
-
-/// The ending or the folder that makes the file count as generated.
-fn generated_pattern(file: &RepoPath) -> Option<String> {
-    let is_generated = |probe: String| Role::of(&probe.as_str().into()) == Role::Generated;
-    let (path, name) = (file.as_str(), file.file_name());
-    let endings = name.rmatch_indices(['.', '_', '-']).filter_map(|(at, _)| name.get(at..));
-    let mut endings = endings.filter(|ending| is_literal(ending));
-    if let Some(ending) = endings.find(|ending| is_generated(format!("x{ending}"))) {
-        return Some(format!("*{ending}"));
-    }
-    let mut folders = path.match_indices('/').filter_map(|(at, _)| path.get(..=at));
-    let folder = folders.find(|folder| is_generated(format!("{folder}x")))?;
-    is_literal(folder).then(|| format!("/{folder}"))
-}
-
-fn marked_generated(line: &str) -> Option<String> {
-    let mut words = line.split_whitespace();
-    let pattern = words.next().filter(|pattern| is_literal(&pattern.replace('*', "")))?;
-    let marks = ["linguist-generated", "gitlab-generated"];
-    words.any(|word| marks.contains(&word.trim_end_matches("=true"))).then(|| pattern.into())
+    listed("copying licence license", &stem.to_ascii_lowercase()) && is_literal(name)
 }
 
 fn recent_commits(repo: &Repo, head: &Oid) -> Result<Vec<Commit>> {
-    let line = repo.first_parents(head, RECENT_MERGES)?;
+    let line = repo.first_parents(head, RECENT_CHANGES)?;
     let oldest = line.last().unwrap_or(head);
     let mut commits = repo.commits(Some(oldest), head)?;
     commits.push(repo.commit(oldest)?);
     Ok(commits)
-}
-
-/// Exact addresses, the most active first: a whole domain could take in the team's bots.
-fn humans(commits: &[Commit]) -> Vec<String> {
-    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-    for commit in commits.iter().filter(|commit| commit.usage_links.is_empty()) {
-        for email in [&commit.author_email, &commit.committer_email] {
-            *counts.entry(email.to_lowercase()).or_default() += 1;
-        }
-    }
-    let mut people: Vec<_> = counts.into_iter().filter(|(email, _)| is_person(email)).collect();
-    people.sort_by_key(|(_, count)| Reverse(*count));
-    people.into_iter().take(MOST_HUMANS).map(|(email, _)| email).collect()
-}
-
-fn is_person(email: &str) -> bool {
-    let Some((local, domain)) = email.split_once('@') else { return false };
-    let mut words = local.split(|c: char| !c.is_alphanumeric());
-    is_literal(&local.replace(['+', '\''], ""))
-        && is_literal(domain)
-        && !local.starts_with("service_account")
-        && local != "no-reply"
-        && !words.any(|word| is_listed(MACHINE_WORDS, word))
 }

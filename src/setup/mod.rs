@@ -5,7 +5,13 @@ mod choices;
 pub mod ci_file;
 mod diagnosis;
 mod fit;
+mod job_rules;
+mod people;
+mod risk_limit;
 mod scaffold;
+mod scanners;
+mod syntax;
+mod uncounted;
 mod write;
 
 pub use choices::{Choices, Image};

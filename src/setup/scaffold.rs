@@ -4,6 +4,9 @@ use super::charter_file;
 use super::choices::{Choices, EXAMPLE_IMAGE, Image};
 use super::ci_file::{self, CiFile};
 use super::fit::Fit;
+use super::risk_limit::RiskLimit;
+use super::scanners::{self, Presence};
+use super::syntax::quoted;
 use crate::base::{Error, Privilege, Result};
 use crate::change::Repo;
 use crate::flows;
@@ -44,12 +47,12 @@ pub struct Scaffold {
 
 impl Scaffold {
     pub fn project(repo: &Repo, choices: &Choices) -> Result<Self> {
-        let fit = Fit::of(repo)?;
+        let fit = Fit::of(repo, &choices.agents)?;
         let mut scaffold = Self::default();
         scaffold.add_charter(repo, &fit, choices, None)?;
         scaffold.files.push((JOBS, shipped!("ci-templates/charter.yml").into()));
-        scaffold.files.push((SCANNERS, shipped!("ci-templates/scanners.yml").into()));
-        scaffold.add_includes(&fit.ci, choices);
+        let has_scanners = scaffold.add_scanners(&fit.ci);
+        scaffold.add_includes(&fit.ci, choices, has_scanners);
         scaffold.steps.extend(fit.ci.unkept.iter().map(|(job, report)| {
             format!(
                 "Add the {report} report of `{job}` to its `artifacts:paths`, with `when: always`. \
@@ -87,7 +90,12 @@ impl Scaffold {
 
     pub fn flows(repo: &Repo, choices: &Choices) -> Result<Self> {
         let mut scaffold = Self::default();
-        scaffold.add_charter(repo, &Fit::of(repo)?, choices, Some(&flows_section()))?;
+        scaffold.add_charter(
+            repo,
+            &Fit::of(repo, &choices.agents)?,
+            choices,
+            Some(&flows_section()),
+        )?;
         scaffold.files.extend(FLOWS.map(|(_, path, text)| (path, text.into())));
         let config = shipped!("flows/agent-config.yml");
         scaffold.files.push((".gitlab/duo/agent-config.yml", config.into()));
@@ -119,14 +127,25 @@ impl Scaffold {
         choices: &Choices,
         flows: Option<&str>,
     ) -> Result<()> {
-        let text = charter_file::text(fit, choices, flows);
-        policy::Charter::load(policy::FILE_NAME, text.as_bytes())
+        let draft = charter_file::text(fit, choices, None, flows);
+        let draft = policy::Charter::load(policy::FILE_NAME, draft.as_bytes())
             .map_err(|error| Error { place: None, ..error })?;
-        self.files.push((policy::FILE_NAME, text));
         let Ok(existing) = std::fs::read(repo.root().join(policy::FILE_NAME)) else {
+            // A history that cannot be replayed, such as a single commit, leaves the default.
+            let risk = fit
+                .head
+                .as_ref()
+                .and_then(|head| RiskLimit::from_history(repo, head, &draft).ok()?);
+            self.files.push((policy::FILE_NAME, charter_file::text(fit, choices, risk, flows)));
             self.step("Read CHARTER.yml. Check `humans`, `owners`, `agents` and `paths.allow`.");
+            if let Some(bot) = charter_file::unlisted_bot(fit, choices) {
+                self.step(format!(
+                    "List the account of {bot} under `agents`, with `spend: none`, so that its bumps merge."
+                ));
+            }
             return Ok(());
         };
+        self.files.push((policy::FILE_NAME, draft.source));
         let existing = policy::Charter::load(policy::FILE_NAME, &existing);
         if let Some(section) = flows.filter(|_| !existing.is_ok_and(|old| !old.flows.is_empty())) {
             self.step(format!("Add to CHARTER.yml:\n\n{section}"));
@@ -134,20 +153,36 @@ impl Scaffold {
         Ok(())
     }
 
-    fn add_includes(&mut self, ci: &CiFile, choices: &Choices) {
+    /// False if the pipeline needs nothing of the shipped scanners.
+    fn add_scanners(&mut self, ci: &CiFile) -> bool {
+        for scanner in scanners::SCANNERS.iter().filter(|it| ci.presence(it) == Presence::Included)
+        {
+            self.step(format!(
+                "The pipeline includes a {} scanner already. Check that it runs in merge request \
+                 pipelines, and keeps its report under `artifacts:paths`, with `when: always`.",
+                scanner.evidence
+            ));
+        }
+        let text = scanners::text(|scanner| ci.presence(scanner));
+        text.map(|text| self.files.push((SCANNERS, text))).is_some()
+    }
+
+    fn add_includes(&mut self, ci: &CiFile, choices: &Choices, has_scanners: bool) {
         let mut text = String::new();
         if !ci.mentions(JOBS) {
-            let (image, stage) = (self.image(choices), charter_file::quoted(ci.scanner_stage()));
-            text = format!(
-                "include:\n  - local: {SCANNERS}\n    inputs:\n      stage: {stage}\n  \
-                 - local: {JOBS}\n    inputs:\n      image: {image}\n"
-            );
+            text += "include:\n";
+            if has_scanners && !ci.mentions(SCANNERS) {
+                let stage = quoted(ci.scanner_stage());
+                text += &format!("  - local: {SCANNERS}\n    inputs:\n      stage: {stage}\n");
+            }
+            let image = self.image(choices);
+            text += &format!("  - local: {JOBS}\n    inputs:\n      image: {image}\n");
             if !ci.has_workflow {
                 text = format!("{text}\n{WORKFLOW}");
             }
         }
         if ci.exists() && !text.is_empty() {
-            let merge = if ci.has_include { ", joining its `include` list" } else { "" };
+            let merge = if ci.has_include() { ", joining its `include` list" } else { "" };
             self.step(format!("Add to {}{merge}:\n\n{text}", ci_file::NAME));
             if ci.has_workflow && !ci.mentions("merge_request_event") {
                 self.step("Check that `workflow:rules` lets merge request pipelines run.");

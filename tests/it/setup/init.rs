@@ -1,3 +1,6 @@
+mod history;
+mod pipeline;
+
 use charter::base::yaml;
 use charter_testkit::Repo;
 use serde_json::{Value, json};
@@ -32,6 +35,7 @@ fn the_charter_fits_the_repository() {
         "docs/guide.md",
         "tests/test_main.py",
         "tool.go",
+        "signing.cer",
         "infra/main.py",
         "vendor/lib/x.go",
         "we*ird/x.py",
@@ -60,16 +64,23 @@ fn the_charter_fits_the_repository() {
 
     let mut written = written_charter(&repo);
     written.as_object_mut().unwrap().remove("budgets");
-    let uncounted =
-        ["*_pb2.py", "/app/__snapshots__/", "/vendor/", "app/schema/**", "package-lock.json"];
+    let uncounted = [
+        "*_pb2.py",
+        "/app/__snapshots__/",
+        "/docs/**/*.md",
+        "/vendor/",
+        "app/schema/**",
+        "package-lock.json",
+    ];
     let expected = json!({
         "version": 1,
         "mode": "observe",
         "humans": ["ada@example.com", "grace@example.com"],
         "owners": ["ada", "bob"],
         "agents": [{"username": "ai-builder-acme"}],
+        "dependencies": {"bump": "minor"},
         "paths": {
-            "allow": ["/*.go", "/app/", "/docs/", "/tests/"],
+            "allow": ["/*.go", "/app/", "/docs/", "/tests/", "/package-lock.json"],
             "protect": ["/LICENSE.txt", "/infra/"],
             "uncounted": uncounted,
         },
@@ -185,4 +196,49 @@ fn the_gate_is_not_written_beside_code() {
     repo.write("CHARTER.yml", "version: 1\n");
     let run = charter(repo.path()).run(&["init", "--gate"]);
     assert!(run.exits(2).stderr.contains("new, empty project"));
+}
+
+#[test]
+fn docs_and_translations_are_uncounted_and_the_code_beside_them_is_not() {
+    let uncounted = "README.md docs/a/guide.md web/README.md po/de.po web/locales/pt-BR/app.json \
+        config/locales/devise.en.yml lang/de/auth.php lang/zh_CN/auth.php web/i18n/fr.ts \
+        app/res/values-de/strings.xml app/messages_de.properties";
+    let counted = "docs/conf.py app/prompts/system.md web/i18n/index.ts web/languages/go.js \
+        web/languages/go.json lang/loader.php app/application_db.properties allowed.txt";
+    let repo = Repo::new();
+    let paths = || uncounted.split(' ').chain(counted.split(' '));
+    paths().for_each(|path| _ = repo.write(path, "x\n"));
+    repo.commit("first");
+    init(&repo, &[]);
+    let base = repo.commit("charter");
+    for path in paths() {
+        repo.git(&["switch", "-q", "--detach", &base]);
+        repo.write(path, "x\n".repeat(500)).commit("grow");
+        let check = ["check", "--target", "main", "--started-by", "a-bot", "--format", "json"];
+        let verdict = charter(repo.path()).run(&check).json();
+        let has =
+            |rule: &str| verdict["breaches"].as_array().unwrap().iter().any(|b| b["rule"] == rule);
+        let is_counted = counted.split(' ').any(|it| it == path);
+        assert_eq!(has("budget-lines"), is_counted, "{path}");
+        assert!(is_counted || !has("outside-allowed"), "{path}");
+    }
+}
+
+#[test]
+fn a_run_meets_the_spend_limit_before_the_carbon_limit() {
+    let repo = Repo::branched(&[("app/a.py", "x\n")]);
+    init(&repo, &[]);
+    for model in ["claude-sonnet-5.5", "claude-opus-5.5", "gpt-5.5"] {
+        let estimate = "estimate --charter CHARTER.yml --format json --calls 40 --ci-seconds 1800 \
+            --input-tokens 100000 --cache-read-tokens 2000000 --output-tokens 20000 --model";
+        let args: Vec<_> = estimate.split(' ').chain([model]).collect();
+        let verdict = charter(repo.path()).run(&args).json();
+        let share = |name: &str| {
+            let budget = verdict["budgets"].as_array().unwrap().iter().find(|b| b["name"] == name);
+            let figure = |key| budget.unwrap()[key].to_string().replace('"', "").parse::<f64>();
+            figure("used").unwrap() / figure("limit").unwrap()
+        };
+        let ratio = share("carbon_g") / share("credits");
+        assert!((0.3..=1.0).contains(&ratio), "{model}: {ratio}");
+    }
 }

@@ -1,0 +1,87 @@
+//! What `init` learns from an existing pipeline: when each report is written, and its scanners.
+
+use charter_testkit::Repo;
+use serde_json::{Value, json};
+
+use super::{init, read, steps, written_charter};
+
+const SCANNERS: &str = ".gitlab/ci/scanners.yml";
+
+fn with_pipeline(ci: &str) -> (Repo, Value) {
+    let repo = Repo::new();
+    repo.write("app/a.py", "a\n").write(".gitlab-ci.yml", ci).commit("first");
+    let written = init(&repo, &[]);
+    (repo, written)
+}
+
+#[test]
+fn a_report_is_required_for_the_changes_that_its_jobs_run_for() {
+    let shared = ".unit: {artifacts: {reports: {junit: j.xml}}}\n\
+                  .web: {rules: [{changes: [web/**/*]}]}\n";
+    let web = &["/web/**/*"][..];
+    for (job, paths) in [
+        ("rules: [{changes: [web/**/*]}]", web),
+        ("rules: [{if: $A, changes: {paths: [web/**/*], compare_to: main}}]", web),
+        ("only: {changes: [web/**/*]}", web),
+        ("rules: !reference [.web, rules]", web),
+        ("rules: [{if: $A, when: never}, !reference [.web, rules], {when: manual}]", web),
+        ("rules: [{if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH}, {changes: [web/**/*]}]", web),
+        ("rules: [{changes: ['*.{js,ts}', go.mod]}]", &["/*.js", "/*.ts", "/go.mod"]),
+        ("only: {changes: [api/*]}\nother: {extends: [.unit, .web]}", &["/api/*", "/web/**/*"]),
+        // Each of these may run for any change, or is not understood.
+        ("rules: [{changes: [web/**/*]}, {when: always}]", &[]),
+        ("rules: [{changes: [web/**/*]}, {if: $CI_COMMIT_TAG || $CI_MERGE_REQUEST_IID}]", &[]),
+        ("rules: [{changes: [web/**/*]}, {if: $CI_COMMIT_TAG == null}]", &[]),
+        ("rules: [{changes: [docs/*], when: never}, {when: on_success}]", &[]),
+        ("rules: [{changes: [$FOLDER/*]}]", &[]),
+        ("rules: [{changes: [./web/*]}]", &[]),
+        ("rules: [{changes: {regexp: web}}]", &[]),
+        ("rules: !reference [unit, rules]", &[]),
+        ("only: {changes: [api/*]}\nother: {extends: [.unit, other]}", &[]),
+    ] {
+        let (repo, _) = with_pipeline(&format!("{shared}unit:\n  extends: .unit\n  {job}\n"));
+        let expected = match paths {
+            [] => json!("junit"),
+            paths => json!({"kind": "junit", "when_changed": paths}),
+        };
+        assert_eq!(written_charter(&repo)["evidence"]["require"][0], expected, "{job}");
+    }
+}
+
+#[test]
+fn no_scanner_is_added_twice() {
+    let (sast, secrets) = ("Jobs/SAST.gitlab-ci.yml", "Jobs/Secret-Detection.gitlab-ci.yml");
+    let both = "sast secret_detection";
+    for (ci, templates, jobs) in [
+        ("include: {template: Jobs/SAST-IaC.gitlab-ci.yml}", &[sast, secrets][..], both),
+        ("include: [{template: Security/SAST.gitlab-ci.yml}]", &[secrets], both),
+        ("include: [{template: Jobs/Secret-Detection.latest.gitlab-ci.yml}]", &[sast], both),
+        ("include: [{template: Auto-DevOps.gitlab-ci.yml}]", &[], both),
+        ("include: [{component: $HOST/components/sast/sast@3}]", &[secrets], "secret_detection"),
+        ("leaks: {artifacts: {reports: {secret_detection: a.json}}}", &[sast], "sast"),
+    ] {
+        let (repo, _) = with_pipeline(ci);
+        let text = read(&repo, SCANNERS);
+        let included = text.lines().filter_map(|line| line.strip_prefix("  - template: "));
+        assert_eq!(included.collect::<Vec<_>>(), templates, "{ci}");
+        assert_eq!(text.contains("include:"), !templates.is_empty(), "{text}");
+        let is_job = |name: &&str| text.contains(&format!("\n{name}:\n"));
+        assert_eq!(both.split(' ').filter(is_job).collect::<Vec<_>>().join(" "), jobs, "{ci}");
+        // A job that the pipeline had already stays in its stage.
+        assert_eq!(text.matches("inputs.stage").count(), templates.len(), "{text}");
+        assert_eq!(written_charter(&repo)["evidence"]["require"], json!(["sast", "secrets"]));
+    }
+}
+
+#[test]
+fn a_pipeline_with_both_scanners_of_its_own_gets_no_file_for_them() {
+    let (repo, written) = with_pipeline(
+        "include: [{project: acme/ci, file: [/secret-detection.yml]}]\n\
+         scan: {only: {changes: [app/*]}, artifacts: {reports: {sast: a.json}}}\n",
+    );
+    let steps = steps(&written);
+    assert!(!repo.path().join(SCANNERS).exists() && !steps.contains(SCANNERS), "{steps}");
+    assert!(steps.contains("includes a secrets scanner already"), "{steps}");
+    let required = json!([{"kind": "sast", "when_changed": ["/app/*"]}, "secrets"]);
+    assert_eq!(written_charter(&repo)["evidence"]["require"], required);
+}
