@@ -1,7 +1,7 @@
 use charter_testkit::Repo;
 use serde_json::{Value, json};
 
-use super::{file, history, lines};
+use super::{file, history, history_by, lines};
 use crate::support::charter;
 
 fn sample() -> Repo {
@@ -162,4 +162,83 @@ fn an_edit_that_is_not_being_tried_is_pointed_out() {
     repo.write("CHARTER.yml", "version: 1\nbudgets: {risk: 1}\n");
     assert!(is_told(&["backtest"]) && is_told(&["calibrate"]));
     assert!(!is_told(&["backtest", "--charter", "CHARTER.yml"]));
+}
+
+fn backtest(repo: &Repo, args: &[&str]) -> Value {
+    charter(repo.path()).run(&[&["backtest", "--format", "json"], args].concat()).exits(0).json()
+}
+
+#[test]
+fn one_authors_changes_are_replayed_and_anybody_may_have_fixed_them() {
+    let (ada, bot) = ("Ada King <ada@example.com>", "renovate[bot] <deps@example.com>");
+    let repo = history_by([
+        (ada, "start", file("a.js", "a\n")),
+        (bot, "first", file("b.js", "b(1)\n")),
+        (bot, "second", file("c.js", "c(1)\n")),
+        (ada, "fix it", file("c.js", "c(2)\n")),
+        (bot, "third", file("d.js", "d(1)\n")),
+        (ada, "other", file("e.js", "e(1)\n")),
+    ]);
+    let result = backtest(&repo, &["--author", " Renovate[bot]", "--last", "2"]);
+    assert_eq!(column(&result["changes"], "title"), json!(["third", "second"]));
+    assert_eq!(column(&column(&result["changes"], "went_wrong"), "how"), json!([null, "fixed"]));
+    let result = backtest(&repo, &["--author", "ADA@example.com", "--no-outcomes"]);
+    assert_eq!(column(&result["changes"], "title"), json!(["other", "fix it"]));
+    for (author, words) in [("grace", "no change of `main` is by `grace`"), (" ", "empty")] {
+        let run = charter(repo.path()).run(&["backtest", "--author", author]);
+        assert!(run.exits(2).stderr.contains(words), "{run:?}");
+    }
+}
+
+#[test]
+fn a_merge_belongs_to_whoever_wrote_its_commits() {
+    let repo = Repo::branched(&[("a.js", "a\n")]);
+    repo.write("b.js", "b\n").commit_as("bot@example.org", "bot@example.org", "bump");
+    repo.git(&["switch", "-q", "main"]);
+    repo.write("c.js", "c\n").commit_as("eve@example.org", "eve@example.org", "plain");
+    repo.git(&["merge", "-q", "--no-edit", "work"]);
+    let commits = |author| column(&backtest(&repo, &["--author", author])["changes"], "commit");
+    assert_eq!(commits("bot@"), json!([repo.git(&["rev-parse", "HEAD"])]));
+    assert_eq!(commits("eve@"), json!([repo.git(&["rev-parse", "HEAD^"])]));
+    let merger = repo.git(&["log", "-1", "--format=%ae"]);
+    charter(repo.path()).run(&["backtest", "--author", &merger]).exits(2);
+}
+
+#[test]
+fn paths_allow_is_not_blamed_for_a_folder_that_is_gone() {
+    let repo = Repo::new();
+    for path in ["src/a.js", "ops/a.js", "libs/web/a.js", "libs/pay/a.js"] {
+        repo.write(path, "a\n");
+    }
+    repo.commit("start");
+    let edited = ["old/a.js", "libs/old/a.js", "ops/old/a.js", "libs/pay/b.js", "gone.js"];
+    edited.iter().for_each(|path| _ = repo.write(path, lines(path.len(), 1)).commit(path));
+    repo.git(&["rm", "-qr", "old", "libs/old", "ops/old", "gone.js"]);
+    repo.commit("tidy");
+    let agents = "agents: [{username: bot, paths: [/src/]}]";
+    repo.write(
+        "CHARTER.yml",
+        format!("version: 1\n{agents}\npaths: {{allow: [/src/, /libs/web/]}}"),
+    );
+
+    let result = backtest(&repo, &[]);
+    let merged = result["changes"].as_array().unwrap().iter().filter(|it| it["outcome"] == "pass");
+    assert_eq!(column(&merged.cloned().collect(), "title"), json!(["libs/old/a.js", "old/a.js"]));
+    assert_eq!(result["in_former_folders"], 3);
+    assert!(charter(repo.path()).run(&["backtest"]).stdout.contains("no longer exist"));
+    assert_eq!(backtest(&repo, &["--agent", "bot"])["merged"]["count"], 0);
+}
+
+#[test]
+fn the_paths_behind_an_alone_count_are_shown() {
+    let repo = history([
+        ("start", file("a.js", "a\n")),
+        ("large", file("Makefile", &lines(1, 401))),
+        ("large again", file("Makefile", &lines(2, 401))),
+        ("small", file(".npmrc", "a=b\n")),
+    ]);
+    let stop = &backtest(&repo, &[])["stops"][0];
+    assert_eq!(column(&stop["paths"], "path"), json!(["Makefile", ".npmrc"]));
+    assert_eq!(stop["paths_alone"], json!([{"path": ".npmrc", "changes": 1}]));
+    assert!(charter(repo.path()).run(&["backtest"]).stdout.contains("alone: .npmrc (1)\n"));
 }

@@ -107,3 +107,32 @@ fn it_says_what_would_keep_a_proposal_from_working() {
     let marked = charter(repo.path()).run(&["calibrate"]);
     assert!(marked.stderr.contains("byte order mark"), "{}", marked.stderr);
 }
+
+#[test]
+fn it_can_aim_at_a_share_of_bad_changes_stopped() {
+    let repo = project(|n| n % 7 == 0 || (n % 3 == 2 && n % 2 == 0));
+    let shares = ["30%", "70%"].map(|share| {
+        let result = calibrate(&repo, &["--stop", share]);
+        assert_eq!((&result["aim"], keys(&result)), (&"stop".into(), vec!["budgets.risk"]));
+        repo.write("proposed.yml", result["source"].as_str().unwrap());
+        let args = ["backtest", "--charter", "proposed.yml", "--format", "json"];
+        let test = charter(repo.path()).run(&args).json();
+        let mut trade = test["outcomes"]["trade"].as_array().unwrap().iter();
+        let now = trade.find(|step| step["risk_limit"] == test["risk_limit"]).unwrap();
+        now["stopped"]["share"].as_f64().unwrap()
+    });
+    assert!((0.25..0.55).contains(&shares[0]) && (0.65..0.9).contains(&shares[1]), "{shares:?}");
+    charter(repo.path()).run(&["calibrate", "--stop", "50%", "--merge", "50%"]).exits(2);
+}
+
+#[test]
+fn a_share_to_stop_needs_changes_that_went_wrong_and_loosens_nothing_in_vain() {
+    let text = charter(project(|_| false).path()).run(&["calibrate", "--stop", "50%"]).stdout;
+    assert!(text.contains("50% of the changes that went wrong are stopped"), "{text}");
+    assert!(text.contains("the limits: the outcomes are too thin"), "{text}");
+
+    let repo = project(|n| n % 4 == 0);
+    repo.write("CHARTER.yml", "version: 1\npaths: {protect: [pay/]}\n");
+    let result = calibrate(&repo, &["--stop", "50%"]);
+    assert!(!keys(&result).contains(&"budgets.risk"), "{result}");
+}
