@@ -39,10 +39,7 @@ impl RepoPath {
 
     /// In lower case and without the dot; empty when there is none.
     pub fn extension(&self) -> String {
-        self.file_name()
-            .rsplit_once('.')
-            .map(|(_, end)| end.to_ascii_lowercase())
-            .unwrap_or_default()
+        self.file_name().rsplit_once('.').unwrap_or_default().1.to_ascii_lowercase()
     }
 }
 

@@ -35,10 +35,10 @@ pub fn run(args: Args) -> Result<Answer> {
         return Ok(Answer::No);
     }
     if diagnosis.count(Severity::Unknown) > 0 {
-        return Err(Error::new(
-            "some settings could not be read, so the set-up is not known to be safe",
-        )
-        .remedy("follow the fix under each `unknown`, and run this again"));
+        let why = "some settings could not be read, so the set-up is not known to be safe";
+        return Err(
+            Error::new(why).remedy("follow the fix under each `unknown`, and run this again")
+        );
     }
     Ok(Answer::Yes)
 }

@@ -41,13 +41,9 @@ pub fn run(args: Args) -> Result<Answer> {
         return output::print_json(&schemars::schema_for!(Policy)).map(|()| Answer::Yes);
     }
     let repo = args.repo.open_if_any()?;
-    let (file, path) = match args.file {
-        Some(path) => (path.display().to_string(), path),
-        None => (
-            FILE_NAME.to_owned(),
-            repo.as_ref().map_or(args.repo.dir.as_path(), Repo::root).join(FILE_NAME),
-        ),
-    };
+    let root = repo.as_ref().map_or(args.repo.dir.as_path(), Repo::root);
+    let file = args.file.as_ref().map_or(FILE_NAME.to_owned(), |path| path.display().to_string());
+    let path = args.file.unwrap_or_else(|| root.join(FILE_NAME));
     let bytes = text::read_file(&path, limits::YAML_FILE).map_err(|error| match path.exists() {
         true => error,
         false => error.remedy("check the path, or run `charter init` to write a first charter"),
@@ -57,13 +53,8 @@ pub fn run(args: Args) -> Result<Answer> {
         Err(errors) => (errors, Vec::new()),
     };
     let result = Validation { file, valid: errors.is_empty(), errors, warnings };
-    args.format.print(&result, |result| {
-        render::problems::text(
-            &result.file,
-            &text::decode(&bytes),
-            &result.errors,
-            &result.warnings,
-        )
+    args.format.print(&result, |Validation { file, errors, warnings, .. }| {
+        render::problems::text(file, &text::decode(&bytes), errors, warnings)
     })?;
     Ok(Answer::yes_if(result.valid))
 }

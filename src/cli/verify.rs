@@ -39,10 +39,7 @@ pub fn run(args: Args) -> Result<Answer> {
             .remedy("name one record, such as `ledger/42/7.json`"));
     }
     let signers = args.allowed_signers.as_deref().map(AllowedSigners::read).transpose()?;
-    let repo = match &args.repo {
-        Some(dir) => Some(Repo::open(dir)?),
-        None => Repo::open(".").ok(),
-    };
+    let repo = args.repo.map(Repo::open).transpose()?.or_else(|| Repo::open(".").ok());
     let report = verify(&args.receipt, signers.as_ref(), repo.as_ref())?;
     args.format.print(&report, render::receipt::verified)?;
     Ok(Answer::yes_if(report.valid))

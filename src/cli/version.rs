@@ -130,9 +130,7 @@ impl Subject {
 }
 
 pub fn commit_name(flag: Option<&str>) -> String {
-    flag.map(str::to_owned)
-        .or_else(|| CiVariables::from_env().commit)
-        .unwrap_or_else(|| "HEAD".into())
+    flag.map(str::to_owned).or(CiVariables::from_env().commit).unwrap_or_else(|| "HEAD".into())
 }
 
 pub fn commit_named(repo: &Repo, name: &str) -> Result<Oid> {

@@ -190,9 +190,7 @@ impl Job {
             word.split_once('/')
                 .is_some_and(|(n, of)| n.parse::<u32>().and(of.parse::<u32>()).is_ok())
         };
-        self.name
-            .rsplit_once(' ')
-            .filter(|(_, last)| is_share(last))
-            .map_or(&self.name, |(name, _)| name)
+        let split = self.name.rsplit_once(' ').filter(|(_, last)| is_share(last));
+        split.map_or(&self.name, |(name, _)| name)
     }
 }

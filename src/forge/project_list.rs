@@ -25,13 +25,9 @@ impl ProjectList {
         let mut list = Self::default();
         for (line, number) in text.lines().zip(1..) {
             let entry = line.split('#').next().unwrap_or_default().trim();
-            let parse = |name: &str| {
-                name.parse().map_err(|error: Error| {
-                    error
-                        .at_line(number)
-                        .remedy("write one project a line, or `acme/*` for a group")
-                })
-            };
+            let remedy = "write one project a line, or `acme/*` for a group";
+            let parse =
+                |name: &str| name.parse().map_err(|it: Error| it.at_line(number).remedy(remedy));
             match entry.strip_suffix("/*") {
                 _ if entry.is_empty() => {}
                 Some(group) => list.groups.push(parse(group)?),

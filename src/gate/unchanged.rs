@@ -33,10 +33,8 @@ impl<'a> Shortcut<'a> {
         let own = forge.account()?.id;
         let request = &forge.request(listed.id)?;
         let thread = &forge.thread(listed.id.into())?;
-        if request.draft
-            || request.state != listed.state
-            || request.target_branch != listed.target_branch
-        {
+        let is_retargeted = request.target_branch != listed.target_branch;
+        if request.draft || request.state != listed.state || is_retargeted {
             return Ok(None);
         }
         let noted = Fingerprint::noted(thread, own);

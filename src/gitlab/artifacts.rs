@@ -24,10 +24,7 @@ const OTHER_SCANS: [&str; 4] = ["dast", "api_fuzzing", "coverage_fuzzing", "sari
 
 /// The kinds of report that the job uploaded to GitLab, whether or not it keeps them as files.
 pub fn declared_reports(job: &Job) -> impl Iterator<Item = EvidenceKind> {
-    REPORT_TYPES
-        .into_iter()
-        .filter(|(file_type, ..)| job.declares(file_type))
-        .map(|(_, kind, _)| kind)
+    REPORT_TYPES.into_iter().filter_map(|(name, kind, _)| job.declares(name).then_some(kind))
 }
 
 /// Those that it declares, and the one that a stock scanner failed to write.
@@ -57,12 +54,9 @@ impl GitLab {
     /// Into a file, since a build's output can be larger than memory. A file that is only a report
     /// is not in the archive.
     pub fn artifacts(&self, job: &Job) -> Result<Archive> {
-        let expired = Archive::Unreadable(
-            Error::new(
-                "its artifacts have expired, and a report or a log may have been among them",
-            )
-            .remedy("run the job again, and give it a longer `artifacts:expire_in`"),
-        );
+        let gone = "its artifacts have expired, and a report or a log may have been among them";
+        let remedy = "run the job again, and give it a longer `artifacts:expire_in`";
+        let expired = Archive::Unreadable(Error::new(gone).remedy(remedy));
         if !job.has_archive() {
             // It uploaded something, and all that GitLab still lists is its log.
             let is_lost = job.artifacts_expire_at.is_some()

@@ -58,7 +58,7 @@ impl Forge for GitLab {
     }
 
     fn branch_checks(&self, project: &Project, branch: &str) -> Result<BranchChecks> {
-        self.read_branch_checks(project, branch)
+        self.checks_of_branch(project, branch)
     }
 
     fn baseline(&self, request: &Request, commit: &Oid) -> Result<Vec<Job>> {

@@ -133,22 +133,17 @@ impl Mainline<'_> {
         let message = self.repo.message(&merge.id)?;
         let has_number_after = |sign: &str| {
             let reference = format!("{sign}{}", request.id.number);
-            message
-                .split(&reference)
-                .skip(1)
-                .any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+            let mut after = message.split(&reference).skip(1);
+            after.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
         };
         // Git's own wording has no quotes around the second name.
         let heading = format!("Merge branch '{}' into '{}'", request.source_branch, self.branch);
         let is_prompt = request.merged_at.is_some_and(|at| {
             at.timestamp().saturating_sub(merge.committed_at).saturating_abs() <= MERGE_SECONDS
         });
-        Ok(has_number_after("!")
-            || has_number_after("/merge_requests/")
-            || message.starts_with(&heading)
-            || (is_prompt
-                && !message.starts_with("Merge ")
-                && message.contains(request.title.trim())))
+        let is_titled = !message.starts_with("Merge ") && message.contains(request.title.trim());
+        let is_numbered = has_number_after("!") || has_number_after("/merge_requests/");
+        Ok(is_numbered || message.starts_with(&heading) || is_prompt && is_titled)
     }
 
     /// Whether the side of a merge is the request: as it was, squashed, or rebased by GitLab.

@@ -56,12 +56,10 @@ impl From<MergeRequest> for Request {
     fn from(mr: MergeRequest) -> Self {
         let status = mr.detailed_merge_status.as_deref().unwrap_or(NO_HOLD[0]);
         let is_being_checked = BEING_CHECKED.contains(&status);
+        let hold = Hold { name: status.to_owned(), needs_push: NEEDS_PUSH.contains(&status) };
         Self {
             id: Host::GitLab.request(mr.project_id, mr.iid),
-            hold: (!is_being_checked && !NO_HOLD.contains(&status)).then(|| Hold {
-                name: status.to_owned(),
-                needs_push: NEEDS_PUSH.contains(&status),
-            }),
+            hold: (!is_being_checked && !NO_HOLD.contains(&status)).then_some(hold),
             is_being_checked,
             title: mr.title,
             description: mr.description,

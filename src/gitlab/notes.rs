@@ -23,11 +23,8 @@ fn event_kind(body: &str) -> EventKind {
     let retargets = ["changed target branch", "changed automatically target branch"];
     let progress =
         ["approved this", "resolved all threads", "marked this merge request as **ready"];
-    let is_push = body.starts_with("added ")
-        && body
-            .lines()
-            .next()
-            .is_some_and(|it| it.ends_with(" commit") || it.ends_with(" commits"));
+    let first = body.lines().next().unwrap_or_default();
+    let is_push = first.starts_with("added ") && first.trim_end_matches('s').ends_with(" commit");
     if retargets.iter().any(|start| body.starts_with(start))
         || body.starts_with("deleted the `") && body.contains("now targets")
     {

@@ -68,10 +68,8 @@ impl PipelineTree {
     /// `attempts` are oldest first. A retry keeps the job's pipeline and name.
     pub(super) fn add(&mut self, attempts: Vec<Job>) {
         let mut names = HashSet::new();
-        let (latest, earlier): (Vec<_>, Vec<_>) = attempts
-            .into_iter()
-            .rev()
-            .partition(|job| names.insert((job.pipeline.id, job.name.clone())));
+        let is_latest = |job: &Job| names.insert((job.pipeline.id, job.name.clone()));
+        let (latest, earlier): (Vec<_>, Vec<_>) = attempts.into_iter().rev().partition(is_latest);
         self.jobs.extend(latest.into_iter().rev());
         self.earlier_attempts.extend(earlier);
     }

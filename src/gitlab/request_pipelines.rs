@@ -19,14 +19,12 @@ impl GitLab {
         let mut pipelines = Vec::new();
         for listed in self.merge_request_pipelines(request)?.into_iter().rev() {
             let known = request.head_pipeline.clone().filter(|head| head.id == listed.id);
-            let pipeline =
-                match known.map_or_else(|| self.pipeline(listed.project_id, listed.id), Ok) {
-                    // A fork's pipeline may be closed to us, and a fork is never merged.
-                    Err(error) if error.is_denied() && listed.project_id != request.id.project => {
-                        continue;
-                    }
-                    pipeline => pipeline?,
-                };
+            let home = listed.project_id;
+            let pipeline = match known.map_or_else(|| self.pipeline(home, listed.id), Ok) {
+                // A fork's pipeline may be closed to us, and a fork is never merged.
+                Err(error) if error.is_denied() && home != request.id.project => continue,
+                pipeline => pipeline?,
+            };
             let (commit, is_of_queue) = (self.tested_commit(request, &listed)?, is_train(&listed));
             pipelines.push(RequestPipeline { pipeline, listed, commit, is_of_queue });
         }
@@ -43,11 +41,7 @@ impl GitLab {
         Ok(merged.parent_ids.get(1).cloned())
     }
 
-    pub(super) fn read_branch_checks(
-        &self,
-        project: &Project,
-        branch: &str,
-    ) -> Result<BranchChecks> {
+    pub fn checks_of_branch(&self, project: &Project, branch: &str) -> Result<BranchChecks> {
         let mut pipelines = self.newest_pipelines(project.id, Some(branch), NEWEST_PIPELINES)?;
         let has_more = pipelines.len() == NEWEST_PIPELINES;
         pipelines.retain(runs_usual_jobs);

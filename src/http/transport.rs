@@ -25,10 +25,8 @@ pub struct Transport {
     /// Hidden wherever the server repeats them.
     tokens: Vec<HeaderValue>,
     ca_file: Option<PathBuf>,
-    /// For the server's own scheme.
-    client: Client,
-    /// For an `http` server that sends downloads to `https` storage.
-    storage: OnceLock<Result<Client>>,
+    /// For `http` and for `https`: a plain server may send downloads to secure storage.
+    clients: [OnceLock<Result<Client>>; 2],
 }
 
 impl Transport {
@@ -38,8 +36,9 @@ impl Transport {
         tokens: Vec<HeaderValue>,
         ca_file: Option<PathBuf>,
     ) -> Result<Self> {
-        let client = build(root.scheme() == "https", ca_file.as_deref())?;
-        Ok(Self { root, timeout, tokens, ca_file, client, storage: OnceLock::new() })
+        let transport = Self { root, timeout, tokens, ca_file, clients: Default::default() };
+        transport.client_for(&transport.root)?;
+        Ok(transport)
     }
 
     pub(super) fn contains(&self, url: &Url) -> bool {
@@ -47,11 +46,18 @@ impl Transport {
     }
 
     pub(super) fn client_for(&self, url: &Url) -> Result<&Client> {
-        if url.scheme() != "https" || self.root.scheme() == "https" {
-            return Ok(&self.client);
-        }
-        let client = self.storage.get_or_init(|| build(true, self.ca_file.as_deref()));
-        client.as_ref().map_err(Error::clone)
+        let https = url.scheme() == "https";
+        let build = || {
+            let client = http_client(https, self.ca_file.as_deref())?.build();
+            client.map_err(|error| root_cause(&error)).context("cannot set up HTTPS").map_err(
+                |error| {
+                    error.remedy(
+                        "install the system's CA certificates, or set CI_SERVER_TLS_CA_FILE",
+                    )
+                },
+            )
+        };
+        self.clients[usize::from(https)].get_or_init(build).as_ref().map_err(Error::clone)
     }
 
     /// A token of under 8 characters is no secret, and could be an ordinary word of the text.
@@ -61,13 +67,6 @@ impl Transport {
             if text.contains_str(token) { text.replace(token, "[hidden]") } else { text }
         })
     }
-}
-
-fn build(https: bool, ca_file: Option<&Path>) -> Result<Client> {
-    let client = http_client(https, ca_file)?.build().map_err(|error| root_cause(&error));
-    client.context("cannot set up HTTPS").map_err(|error| {
-        error.remedy("install the system's CA certificates, or set CI_SERVER_TLS_CA_FILE")
-    })
 }
 
 /// A client that follows no redirect and honours the proxy variables. The system's certificates

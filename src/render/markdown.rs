@@ -4,6 +4,7 @@
 //! stand outside code, and no backslash is sure to stop it. So only plain words are left bare, and
 //! all else goes into code spans.
 
+use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
@@ -22,16 +23,7 @@ pub fn render(
     templates: &[(&'static str, &'static str)],
     context: &impl Serialize,
 ) -> Result<String> {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.set_syntax(
-        minijinja::syntax::SyntaxConfig::builder()
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .keep_trailing_newline(true)
-            .build()
-            .context("cannot set up the templates")?,
-    );
+    let mut environment = environment(templates)?;
     environment.set_formatter(|out, _, value| Ok(out.write_str(&escaped(value))?));
     environment
         .add_filter("code", |value: Value| Value::from_safe_string(code(&value.to_string())));
@@ -40,14 +32,23 @@ pub fn render(
     environment.add_filter("link", |label: Value, url: String| {
         Value::from_safe_string(link(&escaped(&label), &url))
     });
+    let name = templates.first().map_or("", |(name, _)| name);
+    environment.get_template(name).and_then(|it| it.render(Serde(context))).context(name)
+}
+
+/// The settings that every template of ours is written for.
+pub(super) fn environment(
+    templates: &[(&'static str, &'static str)],
+) -> Result<Environment<'static>> {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    let mut syntax = SyntaxConfig::builder();
+    syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true);
+    environment.set_syntax(syntax.build().context("cannot set up the templates")?);
     for &(name, source) in templates {
         environment.add_template(name, source).context(name)?;
     }
-    let name = templates.first().map_or("", |(name, _)| name);
-    environment
-        .get_template(name)
-        .and_then(|template| template.render(Serde(context)))
-        .context(name)
+    Ok(environment)
 }
 
 fn escaped(value: &Value) -> String {
@@ -141,22 +142,13 @@ fn mention(name: &Username) -> String {
 
 /// Only the label, if the address is not a web address.
 fn link(label: &str, url: &str) -> String {
-    use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-    const MARKUP: &AsciiSet = &CONTROLS
-        .add(b' ')
-        .add(b'(')
-        .add(b')')
-        .add(b'<')
-        .add(b'>')
-        .add(b'[')
-        .add(b']')
-        .add(b'`')
-        .add(b'|')
-        .add(b'\\')
-        .add(b'"');
+    let escaped = |c: char| match " ()<>[]`|\\\"".contains(c) {
+        true => format!("%{:02X}", c as u8),
+        false => c.to_string(),
+    };
     match url::Url::parse(url) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => {
-            format!("[{label}]({})", utf8_percent_encode(url.as_str(), MARKUP))
+            format!("[{label}]({})", String::from_iter(url.as_str().chars().map(escaped)))
         }
         _ => label.to_owned(),
     }

@@ -1,6 +1,7 @@
 //! A verdict as Markdown: the output of `check`, and the gate's note.
 
 use serde::Serialize;
+use serde_json::json;
 
 use super::markdown;
 use super::summary::{self, BreachGroup, BudgetRow};
@@ -97,11 +98,6 @@ pub fn repair(words: &RepairWords) -> Result<String> {
 
 /// A short comment that calls the owners, where an edit of the note would notify nobody.
 pub fn call(gate: &GateWords, target: &str) -> Result<String> {
-    #[derive(Serialize)]
-    struct Call<'a> {
-        gate: &'a GateWords,
-        target: &'a str,
-    }
     let template = ("call.md", include_str!("../../templates/call.md.j2"));
-    markdown::render(&[template], &Call { gate, target })
+    markdown::render(&[template], &json!({ "gate": gate, "target": target }))
 }

@@ -90,14 +90,9 @@ impl Diagnosis {
         }
         let [ways, stalls, unknown] =
             [Severity::Bypass, Severity::Stall, Severity::Unknown].map(|status| self.count(status));
-        let summary = format!(
-            "{} around the gate, {}, {unknown} unknown",
-            count(ways, "way"),
-            count(stalls, "stall")
-        );
-        format!(
-            "{out}\n{}\n",
-            paint(if ways + stalls + unknown == 0 { GOOD } else { BAD }, summary)
-        )
+        let style = if ways + stalls + unknown == 0 { GOOD } else { BAD };
+        let (ways, stalls) = (count(ways, "way"), count(stalls, "stall"));
+        let summary = format!("{ways} around the gate, {stalls}, {unknown} unknown");
+        format!("{out}\n{}\n", paint(style, summary))
     }
 }

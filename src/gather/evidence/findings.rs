@@ -125,10 +125,8 @@ fn blame<'a>(found: &'a Located<'a>, tested: &Tested<'_>) -> Blame<'a> {
     match changed.clone().find(|path| tested.touches(finding, path)) {
         Some(path) => Blame::New(Some(path)),
         None if *has_baseline => Blame::New(spot.files().next()),
-        None => changed
-            .next()
-            .filter(|_| is_grave)
-            .map_or(Blame::Outside, |path| Blame::New(Some(path))),
+        None if is_grave && !spot.changed.is_empty() => Blame::New(changed.next()),
+        None => Blame::Outside,
     }
 }
 

@@ -64,14 +64,10 @@ pub fn find(
     let mut groups: BTreeMap<_, TestNames> = BTreeMap::new();
     for (report, skipped, case) in lost {
         if skipped || !newer.contains(written(case)) {
-            groups.entry((report, skipped)).or_default().add(case);
+            groups.entry((report.as_str().into(), skipped)).or_default().add(case);
         }
     }
-    let group = |((report, skipped), tests): ((&String, bool), _)| LostTests {
-        report: report.as_str().into(),
-        skipped,
-        tests,
-    };
+    let group = |((report, skipped), tests)| LostTests { report, skipped, tests };
     Ok(groups.into_iter().map(group).collect())
 }
 

@@ -82,12 +82,9 @@ pub fn branches(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
         if protection.pushers().any(|a| a.admits(AccessLevel::MAINTAINER) || a.user_id.is_some()) {
             let forced = protection.rules.iter().any(|rule| rule.allow_force_push);
             let verb = if forced { "force-push" } else { "push" };
-            found.push(Finding::note(
-                format!(
-                    "some accounts can {verb} to `{branch}`, and so can an agent on their laptop"
-                ),
-                format!("set \"Allowed to push and merge\" to \"No one\" {BRANCH_RULES}"),
-            ));
+            let who = format!("some accounts can {verb} to `{branch}`");
+            let fix = format!("set \"Allowed to push and merge\" to \"No one\" {BRANCH_RULES}");
+            found.push(Finding::note(who + ", and so can an agent on their laptop", fix));
         }
         let admits_gate = |access: &BranchAccess| {
             gate.as_ref().is_some_and(|gate| {
@@ -98,10 +95,9 @@ pub fn branches(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
         };
         let may_merge = protection.mergers().chain(protection.pushers()).any(admits_gate);
         if !protection.rules.is_empty() && !may_merge {
-            found.push(Finding::stall(
-                format!("the account of CHARTER_TOKEN may not merge into `{branch}`"),
-                format!("make it a Maintainer, and let Maintainers merge {BRANCH_RULES}"),
-            ));
+            let problem = format!("the account of CHARTER_TOKEN may not merge into `{branch}`");
+            let fix = format!("make it a Maintainer, and let Maintainers merge {BRANCH_RULES}");
+            found.push(Finding::stall(problem, fix));
         }
     }
     Ok(())
@@ -148,10 +144,9 @@ pub fn pipelines(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> 
             .remedy("make the account of CHARTER_TOKEN a Maintainer")
     })?;
     if !subject.gitlab.pipelines_must_succeed(&project.to_project())? {
-        found.push(Finding::bypass(
-            "a merge request can be merged with a red pipeline, or with none",
-            format!("turn on \"Pipelines must succeed\" {MERGE_CHECKS}"),
-        ));
+        let problem = "a merge request can be merged with a red pipeline, or with none";
+        let fix = format!("turn on \"Pipelines must succeed\" {MERGE_CHECKS}");
+        found.push(Finding::bypass(problem, fix));
     } else if project.allow_merge_on_skipped_pipeline == Some(true) {
         found.push(Finding::bypass(
             "a commit with `[skip ci]` counts as having a green pipeline",

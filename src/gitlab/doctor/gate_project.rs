@@ -23,14 +23,9 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
         ));
         return Ok(());
     }
-    let mut inside = Vec::new();
-    let result = examine(subject, &gate, &mut inside);
-    let name = &gate.path_with_namespace;
-    found.extend(
-        inside
-            .into_iter()
-            .map(|finding| Finding { message: format!("{name}: {}", finding.message), ..finding }),
-    );
+    let (first, result) = (found.len(), examine(subject, &gate, found));
+    let name = format!("{}: ", gate.path_with_namespace);
+    found.iter_mut().skip(first).for_each(|finding| finding.message.insert_str(0, &name));
     result
 }
 
@@ -86,31 +81,23 @@ fn examine(subject: &Subject<'_>, gate: &ProjectSettings, found: &mut Vec<Findin
             let problem = format!("a job on any branch can read `{key}`");
             found.push(Finding::bypass(problem, format!("mark it as protected {VARIABLES}")));
         } else if is_token && !variable.masked {
-            found.push(Finding::note(
-                format!("`{key}` is not masked"),
-                format!("mask it {VARIABLES}"),
-            ));
+            let problem = format!("`{key}` is not masked");
+            found.push(Finding::note(problem, format!("mask it {VARIABLES}")));
         } else if key == "CHARTER_PAUSED" {
             found.push(Finding::note("CHARTER_PAUSED is set", "remove it to let the gate merge"));
         }
     }
-    found.extend(unlisted(subject, gate)?);
+    let (list, project) = (read_file(gitlab, gate, PROJECT_LIST)?, subject.project.to_project());
+    match ProjectList::parse(&text::decode(&list.unwrap_or_default())) {
+        Ok(list) if list.clone().with_group_paths(gitlab)?.includes(&project) => {}
+        Ok(_) => found.push(Finding::stall(
+            format!("{PROJECT_LIST} does not list {}", project.path),
+            "add it",
+        )),
+        Err(error) => {
+            let error = error.in_file(PROJECT_LIST);
+            found.push(Finding::stall(&error, error.remedy.as_deref().unwrap_or_default()));
+        }
+    }
     Ok(())
-}
-
-fn unlisted(subject: &Subject<'_>, gate: &ProjectSettings) -> Result<Option<Finding>> {
-    let list = read_file(subject.gitlab, gate, PROJECT_LIST)?.unwrap_or_default();
-
-    let problem = format!("{PROJECT_LIST} does not list {}", subject.project.path_with_namespace);
-    Ok(
-        match ProjectList::parse(&text::decode(&list)).map_err(|error| error.in_file(PROJECT_LIST))
-        {
-            Ok(list) => {
-                let is_served =
-                    list.with_group_paths(subject.gitlab)?.includes(&subject.project.to_project());
-                (!is_served).then(|| Finding::stall(problem, "add it"))
-            }
-            Err(error) => Some(Finding::stall(&error, error.remedy.as_deref().unwrap_or_default())),
-        },
-    )
 }

@@ -29,11 +29,9 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     for agent in &charter.agents {
         let member = home.as_ref().map(|home| gitlab.member(home.id, &agent.username));
         if member.transpose()?.flatten().is_none_or(|member| member.access_level < REPORTER) {
+            let name = &agent.username.value;
             found.push(Finding::note(
-                format!(
-                    "`{}` may be unable to pull {image}, and then all its pipelines fail",
-                    agent.username.value
-                ),
+                format!("`{name}` may be unable to pull {image}, and then all its pipelines fail"),
                 "unless the image's project is public, make the agent a Reporter there, and add \
                  this project to its job token allowlist; or push the image to this project",
             ));

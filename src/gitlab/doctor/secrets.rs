@@ -69,22 +69,17 @@ pub fn exposure(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
         let readers = if variable.protected { "merged code" } else { "any merge request" };
         let problem = format!("{readers} can read `{key}`, a variable of {owner}");
         if GATE_SECRETS.contains(&key) {
-            found.push(Finding::bypass(
-                problem,
-                "revoke it; keep its successor in the gate project",
-            ));
+            let fix = "revoke it; keep its successor in the gate project";
+            found.push(Finding::bypass(problem, fix));
         } else if variable.is_access_token() && !variable.protected {
             let fix = "it holds an access token: revoke it, and protect its successor";
             found.push(Finding::bypass(problem, fix));
         }
     }
-    found.extend(variables.unread_groups.iter().map(|group| {
-        Finding::note(
-            format!(
-                "not checked: the variables of the group {group}, which only an Owner can read"
-            ),
-            "see that none of them is a Maintainer's token",
-        )
-    }));
+    for group in &variables.unread_groups {
+        let unread = format!("the variables of the group {group}, which only an Owner can read");
+        let fix = "see that none of them is a Maintainer's token";
+        found.push(Finding::note(format!("not checked: {unread}"), fix));
+    }
     Ok(())
 }

@@ -11,11 +11,7 @@ use crate::gitlab::GitLab;
 use crate::http::{Failure, Result};
 
 impl GitLab {
-    pub(in crate::gitlab) fn start_once(
-        &self,
-        request: &Request,
-        start: FlowStart,
-    ) -> Result<Started> {
+    pub fn start_once(&self, request: &Request, start: FlowStart) -> Result<Started> {
         let consumer_id = self.consumer_id(request.id.project, start)?;
         if !self.claim_note(request.id.into(), start.marker, start.text)? {
             return Ok(Started::Yes);

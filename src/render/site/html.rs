@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
+use minijinja::Environment;
 use minijinja::value::{Serde, Value};
-use minijinja::{Environment, UndefinedBehavior};
 use rust_decimal::{Decimal, RoundingStrategy};
 use serde::Serialize;
 
 use crate::base::text::printable;
 use crate::base::{Context, Result};
+use crate::render::markdown;
 
 const SOURCES: [(&str, &str); 5] = [
     ("base.html", include_str!("../../../templates/site/base.html.j2")),
@@ -23,14 +24,7 @@ pub struct Templates(Environment<'static>);
 impl Templates {
     /// A value is escaped unless a filter has made HTML of it: `prose`, or `link(url)` on a label.
     pub fn new() -> Result<Self> {
-        let mut environment = Environment::new();
-        environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        let syntax = minijinja::syntax::SyntaxConfig::builder()
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .keep_trailing_newline(true)
-            .build();
-        environment.set_syntax(syntax.context("cannot set up the templates")?);
+        let mut environment = markdown::environment(&SOURCES)?;
         environment.set_formatter(|out, _, value| {
             Ok(match value.as_str() {
                 Some(html) if value.is_safe() => out.write_str(html),
@@ -42,9 +36,6 @@ impl Templates {
         environment.add_filter("link", |label: &str, url: Option<&str>| {
             Value::from_safe_string(link(label, url.unwrap_or_default()))
         });
-        for (name, source) in SOURCES {
-            environment.add_template(name, source).context(name)?;
-        }
         Ok(Self(environment))
     }
 
