@@ -25,6 +25,7 @@ mod gitlab;
 mod audit;
 mod delivery;
 mod gate;
+mod session;
 mod setup;
 
 pub mod gather;

@@ -27,6 +27,7 @@ pub mod role;
 mod shrink;
 mod similar;
 mod touched;
+mod working_tree;
 
 pub use ancestry::Tag;
 pub use authors::{Authorship, Identity};

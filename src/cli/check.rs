@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use super::connect::Connect;
 use super::source::{RepoArg, charter_file};
 use super::{Answer, output};
-use crate::base::{Context, Error, Result, Rule, Username};
+use crate::base::{Context, Error, Result, Rule, Username, text};
 use crate::change::{Repo, Span};
 use crate::forge::{Forge, Request};
 use crate::gather::{self, TargetCharter, Tested};
@@ -32,6 +32,9 @@ pub struct Args {
     /// The commit to judge [default: the merge request's head, else HEAD]
     #[arg(long, value_name = "REF")]
     head: Option<String>,
+    /// Judge uncommitted work too: staged, unstaged and untracked
+    #[arg(long, conflicts_with = "head")]
+    working_tree: bool,
     /// A test, security, SBOM or coverage report; a file, folder or glob
     #[arg(long = "report", value_name = "PATH", num_args = 1..)]
     reports: Vec<PathBuf>,
@@ -47,9 +50,9 @@ pub struct Args {
     /// Try this charter in place of the target's
     #[arg(long, value_name = "FILE")]
     charter: Option<PathBuf>,
-    /// Leave the spend and carbon budgets to the gate
-    #[arg(long, value_name = "WHAT")]
-    defer: Option<Deferred>,
+    /// Leave this to the gate; repeatable
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    defer: Vec<Deferred>,
     /// How to print the verdict
     #[arg(long, default_value = "text")]
     format: Format,
@@ -57,9 +60,12 @@ pub struct Args {
     repo: RepoArg,
 }
 
-#[derive(Debug, Clone, Copy, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Deferred {
+    /// The spend and carbon budgets
     Spend,
+    /// Every rule about reports
+    Evidence,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -80,7 +86,9 @@ pub fn run(args: Args) -> Result<Answer> {
     let (charter, mut facts) = gather_locally(&args, &repo, ci)?;
     let mut verdict = judge(&charter, &facts);
     let request = &ci.request;
-    if let Some(iid) = request.as_ref().filter(|_| verdict.refuses() && ci.has_token) {
+    if let Some(iid) =
+        request.as_ref().filter(|_| verdict.refuses() && ci.has_token && !args.working_tree)
+    {
         match ask_host(&args, &repo, ci, &charter, iid, &mut facts) {
             Ok(()) => verdict = judge(&charter, &facts),
             Err(error) => {
@@ -109,14 +117,24 @@ pub fn run(args: Args) -> Result<Answer> {
 fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter, Facts)> {
     thread::scope(|scope| {
         let inputs = scope.spawn(|| read_inputs(args, repo));
-        let span = repo.locate(args.target.as_deref(), args.head.as_deref(), &ci.hints)?;
+        // A CI job's checkout holds reports, which nobody means to commit.
+        let judges_checkout = args.head.is_none() && ci.hints.head.is_none();
+        let left_out = (judges_checkout && !args.working_tree)
+            .then(|| scope.spawn(|| uncommitted_files(args, repo)));
+        let head = args.head.as_deref().or(args.working_tree.then_some("HEAD"));
+        let mut span = repo.locate(args.target.as_deref(), head, &ci.hints)?;
+        let uncommitted = match args.working_tree {
+            true => repo.working_tree()?.commit(&mut span)?,
+            false => None,
+        };
+        let objects = uncommitted.as_ref().unwrap_or(repo);
         if span.is_target_tip() {
             output::note(&format!(
                 "this is the tip of {} itself, so there is no change; to judge its last commit, run `charter check --target HEAD~1`",
                 span.target_name
             ));
         }
-        let mut facts = gather::change_facts(repo, &span, &ci.ci_file)?;
+        let mut facts = gather::change_facts(objects, &span, &ci.ci_file)?;
         let charter = match &args.charter {
             Some(path) => charter_file(path)?,
             None => target_charter(repo, &span, &facts)?,
@@ -124,7 +142,11 @@ fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter
 
         let intake = inputs.join().map_err(|_| Error::new("the reports could not be read"))?;
         let (reports, meter) = intake.finish(&charter);
-        facts.evidence = Some(gather::place_reports(reports, &tested(repo, ci, &span, &facts)?)?);
+        if !args.defers(Deferred::Evidence) {
+            let mut tested = tested(objects, ci, &span, &facts)?;
+            tested.checkout = Some(checkout(repo, ci));
+            facts.evidence = Some(gather::place_reports(reports, &tested)?);
+        }
         if let Some(account) =
             args.started_by.clone().filter(|name| !name.is_empty()).or_else(|| ci.user.clone())
         {
@@ -135,12 +157,38 @@ fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter
             facts.spend =
                 Spend::Run(Run::new(meter.finish(), Vec::new(), today, &charter.carbon).into());
         }
+        if let Some(files @ 1..) = left_out.and_then(|counting| counting.join().ok()) {
+            output::note(&format!(
+                "uncommitted work in {} is not judged; add --working-tree to judge it",
+                text::count(files, "file")
+            ));
+        }
         Ok((charter, facts))
     })
 }
 
+impl Args {
+    fn defers(&self, what: Deferred) -> bool {
+        self.defer.contains(&what)
+    }
+}
+
+/// Not counting those that the command was given to read. It serves only a note, so a failure is 0.
+fn uncommitted_files(args: &Args, repo: &Repo) -> u64 {
+    let Ok(tree) = repo.working_tree() else { return 0 };
+    let given = args.reports.iter().chain(&args.baseline).chain(&args.usage).chain(&args.charter);
+    let given: Vec<_> = given.filter_map(|path| path.canonicalize().ok()).collect();
+    let files = tree.paths().map(|path| repo.root().join(path.as_str()));
+    files.filter(|file| !given.iter().any(|input| file.starts_with(input))).count() as u64
+}
+
+/// Where the paths in reports start.
+fn checkout(repo: &Repo, ci: &CiVariables) -> PathBuf {
+    ci.checkout.clone().unwrap_or_else(|| repo.root().to_owned())
+}
+
 fn read_inputs(args: &Args, repo: &Repo) -> Intake {
-    let meters = args.defer.is_none();
+    let meters = !args.defers(Deferred::Spend);
     let logs = if meters { &args.usage[..] } else { &[] };
     Paths { reports: &args.reports, logs, baseline: &args.baseline, root: Some(repo.root()) }
         .read(meters)
@@ -156,7 +204,7 @@ fn tested<'a>(
     let ran_on =
         ci.commit.as_ref().filter(|_| is_merged_result).map(|id| id.parse()).transpose()?;
     let mut tested = Tested::new(repo, span, &facts.change, ran_on.as_ref())?;
-    tested.checkout = Some(ci.checkout.clone().unwrap_or_else(|| repo.root().to_owned()));
+    tested.checkout = Some(checkout(repo, ci));
     Ok(tested)
 }
 
@@ -218,7 +266,7 @@ fn print(args: &Args, verdict: &Verdict, facts: &Facts) -> Result<()> {
                 output::print(&render::if_manifest::manifest(run, cost)?)
             }
             _ => Err(Error::new("there is no carbon figure when spend is deferred")
-                .remedy("leave out --defer")),
+                .remedy("leave out --defer spend")),
         },
         Format::Markdown => output::print(&render::note::verdict(Some(verdict), None)?),
     }

@@ -1,16 +1,22 @@
 //! `charter init`
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
+
+use serde::Serialize;
 
 use super::Answer;
 use super::output::Format;
 use super::source::RepoArg;
 use crate::base::text::printable;
 use crate::base::{Result, Username};
+use crate::policy::FILE_NAME;
 use crate::render::terminal::{FAINT, GOOD, STRONG, paint};
+use crate::session::Program;
+use crate::session::hook::Installation;
 use crate::setup::{Choices, Image, Scaffold, Written};
 
-/// Write a charter fitted to this repository, and its CI jobs; never overwrites a file
+/// Write a charter fitted to this repository, and its CI jobs; never replaces a file
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  charter init --image registry.example.com/acme/charter:1 \
                         --owner ada --agent ai-builder-acme")]
@@ -21,6 +27,10 @@ pub struct Args {
     /// Write the Duo flows instead, and a charter that grants them if there is none
     #[arg(long, conflicts_with = "image")]
     flows: bool,
+    /// Add charter's hooks to this agent's settings; with a charter in place, write nothing else
+    #[arg(long, value_name = "AGENT", value_delimiter = ',', ignore_case = true)]
+    #[arg(conflicts_with = "gate")]
+    hooks: Vec<Program>,
     /// Your image built from charter's Dockerfile, for the CI jobs
     #[arg(long)]
     image: Option<Image>,
@@ -39,21 +49,52 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Answer> {
     let choices = Choices { image: args.image, owners: args.owner, agents: args.agent };
-    let written = if args.gate {
-        Scaffold::gate(&args.repo.dir, &choices)?.write(&args.repo.dir)?
-    } else {
-        let repo = args.repo.open()?;
-        let scaffold = if args.flows { Scaffold::flows } else { Scaffold::project };
-        scaffold(&repo, &choices)?.write(repo.root())?
+    if args.gate {
+        let written = Scaffold::gate(&args.repo.dir, &choices)?.write(&args.repo.dir)?;
+        args.format.print(&Done { written, updated: Vec::new() }, text)?;
+        return Ok(Answer::Yes);
+    }
+    let repo = args.repo.open()?;
+    let programs = BTreeSet::from_iter(args.hooks);
+    // Settings that cannot be read stop the command before it has written anything.
+    let hooks = programs.into_iter().map(|program| Installation::prepare(program, repo.root()));
+    let hooks: Vec<_> = hooks.collect::<Result<_>>()?;
+    let adds_only_hooks =
+        !hooks.is_empty() && choices.image.is_none() && repo.root().join(FILE_NAME).exists();
+    let scaffold = match args.flows {
+        true => Scaffold::flows(&repo, &choices)?,
+        false if adds_only_hooks => Scaffold::default(),
+        false => Scaffold::project(&repo, &choices)?,
     };
-    args.format.print(&written, text)?;
+    let mut done = Done { written: scaffold.write(repo.root())?, updated: Vec::new() };
+    for hook in &hooks {
+        match (hook.save(repo.root())?, hook.existed) {
+            (true, true) => done.updated.push(hook.file),
+            (true, false) => done.written.created.push(hook.file),
+            (false, _) => done.written.kept.push(hook.file),
+        }
+        let step = format!("Merge {}, and put `charter` on the agent's PATH.", hook.file);
+        done.written.next_steps.extend([step].into_iter().chain(hook.next_step.map(Into::into)));
+    }
+    args.format.print(&done, text)?;
     Ok(Answer::Yes)
 }
 
-fn text(written: &Written) -> String {
+#[derive(Serialize)]
+struct Done {
+    #[serde(flatten)]
+    written: Written,
+    /// Settings that were there, and have gained hooks.
+    updated: Vec<&'static str>,
+}
+
+fn text(Done { written, updated }: &Done) -> String {
     let mut out = String::new();
     for file in &written.created {
         let _ = writeln!(out, "{} {file}", paint(GOOD, "created"));
+    }
+    for file in updated {
+        let _ = writeln!(out, "{} {file}", paint(GOOD, "updated"));
     }
     for file in &written.kept {
         let _ = writeln!(out, "{}    {file} (already there)", paint(FAINT, "kept"));

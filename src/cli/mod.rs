@@ -1,6 +1,7 @@
 //! One file per command: parse, call, print, exit code.
 
 mod backtest;
+mod brief;
 mod calibrate;
 mod canary;
 mod check;
@@ -12,6 +13,7 @@ mod flows;
 mod gate;
 mod gate_job;
 mod guard;
+mod hook;
 mod init;
 mod inspect;
 mod ledger_args;
@@ -20,6 +22,7 @@ mod receipt;
 mod registry;
 mod release;
 mod selection;
+mod session_args;
 mod source;
 mod spend;
 mod sweep;
@@ -78,6 +81,8 @@ commands! {
     Check => check,
     Estimate => estimate,
     Inspect => inspect,
+    Brief => brief,
+    Hook => hook,
     Gate => gate,
     Receipt => receipt,
     GateJob => gate_job,
@@ -99,12 +104,23 @@ commands! {
 
 pub fn main() -> ExitCode {
     threads::fit_to_address_space();
-    match Cli::parse().command.run() {
+    // An agent takes 2 from a hook for a refusal, and may try again for ever.
+    let is_hook = std::env::args_os().nth(1).is_some_and(|command| command == "hook");
+    let could_not_answer = ExitCode::from(if is_hook { 1 } else { 2 });
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => {
+            // There is nowhere left to report a failure to print it.
+            let _ = usage.print();
+            return if usage.use_stderr() { could_not_answer } else { ExitCode::SUCCESS };
+        }
+    };
+    match cli.command.run() {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
         Err(error) => {
             output::error(&error);
-            ExitCode::from(2)
+            could_not_answer
         }
     }
 }

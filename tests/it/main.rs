@@ -13,6 +13,7 @@ mod limits;
 mod project;
 mod receipt;
 mod registry;
+mod session;
 mod setup;
 mod spend;
 mod standin;

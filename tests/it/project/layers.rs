@@ -6,7 +6,7 @@ use super::{files, read, root};
 const ROWS: [&[&str]; 10] = [
     &["cli"],
     &["gitlab"],
-    &["gate", "audit", "delivery", "setup"],
+    &["gate", "audit", "delivery", "setup", "session"],
     &["gather", "render"],
     &["ledger", "history"],
     &["judge"],
