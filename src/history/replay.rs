@@ -128,8 +128,12 @@ impl<'a> Replay<'a> {
         for window in steps.chunks(WINDOW) {
             // If this fails, each change tries again for itself.
             let _ = self.repo.fetch_diffs(window.iter().map(|step| (&step.base, &step.head)));
-            let read = window.par_iter().map(read);
-            for (step, read) in window.iter().zip(read.collect::<Result<Vec<_>>>()?) {
+            // Threads take the changes in turn, so each file's last version was seen just before.
+            let in_turn = window.iter().enumerate().par_bridge();
+            let mut all: Vec<_> =
+                in_turn.map(|(n, step)| Ok((n, read(step)?))).collect::<Result<_>>()?;
+            all.sort_unstable_by_key(|(n, _)| *n);
+            for (step, (_, read)) in window.iter().zip(all) {
                 let Read { committed_at, intent, edits, kept } = read;
                 if let Some(tracker) = &mut tracker {
                     tracker.add(&step.head, committed_at, &intent, edits.ok());

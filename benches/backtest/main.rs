@@ -1,13 +1,18 @@
-//! Measures the replay on real repositories. `docs/backtest.md` and `docs/risk.md` have the figures.
+//! Measures the replay and the rules on real repositories. The figures are in `docs/accuracy.md`,
+//! `docs/backtest.md` and `docs/risk.md`.
 //!
-//!     cargo bench --bench backtest -- speed|counts|risk REPOSITORY...
+//!     cargo bench --bench backtest -- rules|firings|speed|counts|risk CLONE...
+//!
+//! With `CHARTER_BINARY` set, the first three measure that build.
 
+mod rules;
 #[allow(dead_code)]
-#[path = "speed/timing.rs"]
+#[path = "../speed/timing.rs"]
 mod timing;
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::process::Command;
 
 use charter::base::Result;
 use charter::change::{Branch, Repo};
@@ -25,18 +30,22 @@ type Measure = fn(&Path, &Repo) -> Result<String>;
 fn main() -> Result<()> {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
     let Some((part, dirs)) = words.split_first() else { return Ok(()) };
+    let dirs: Vec<_> = dirs.iter().map(Path::new).collect();
     let (header, row): (&str, Measure) = match part.as_str() {
-        "speed" => {
-            ("`git log -p` | `backtest` | Ratio | With outcomes | Peak, 250 | Peak, 1,000", speed)
+        "rules" => (rules::HEADER, rules::shares),
+        "firings" => {
+            rules::print_sample(&dirs);
+            return Ok(());
         }
+        "speed" => ("`git log -p` | `backtest` | Ratio | Ratio of CPU time | Peak memory", speed),
         "counts" => ("Changes | Counts equal to `git diff --numstat`", counts),
         "risk" => {
             ("Changes | Went wrong | Lines alone | Default | Calibrated | Default, any file", risk)
         }
-        _ => panic!("expected speed, counts or risk"),
+        _ => panic!("expected rules, firings, speed, counts or risk"),
     };
     println!("| Repository | Head | {header} |");
-    for dir in dirs.iter().map(Path::new) {
+    for dir in dirs {
         let repo = Repo::open(dir)?;
         let (name, tip) = (repo.root().file_name().unwrap_or_default(), repo.default_branch()?.tip);
         println!("| {} | `{}` | {} |", name.display(), tip.short(), row(dir, &repo)?);
@@ -44,20 +53,28 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+fn binary() -> String {
+    std::env::var("CHARTER_BINARY").unwrap_or(CHARTER.into())
+}
+
 fn speed(dir: &Path, repo: &Repo) -> Result<String> {
     let tip = repo.default_branch()?.tip;
-    let log = ["log", "-p", "--first-parent", "-m", "-1000", tip.as_str()];
-    let (git, _) = median_ms(&mut command("git", dir, &log));
-    let backtest = |args: &[&str]| command(CHARTER, dir, &[&["backtest", "--last"], args].concat());
-    let (plain, output) = median_ms(&mut backtest(&["1000", "--no-outcomes"]));
+    let mut log =
+        command("git", dir, &["log", "-p", "--first-parent", "-m", "-1000", tip.as_str()]);
+    let mut backtest = command(&binary(), dir, &["backtest", "--last", "1000", "--no-outcomes"]);
+    let ((git, _), (ours, output)) = (median_ms(&mut log), median_ms(&mut backtest));
     assert!(output.status.success(), "{output:?}");
-    let (labelled, _) = median_ms(&mut backtest(&["1000"]));
-    let [few, many] =
-        ["250", "1000"].map(|n| shown(peak_mb(&backtest(&[n, "--no-outcomes"])), " MB"));
-    Ok(format!(
-        "{git:.0} ms | {plain:.0} ms | {:.2} | {labelled:.0} ms | {few} | {many}",
-        plain / git
-    ))
+    let cpu = cpu_seconds(&backtest).zip(cpu_seconds(&log)).map(|(ours, git)| ours / git);
+    let (cpu, peak) = (shown(cpu, ""), shown(peak_mb(&backtest), " MB"));
+    Ok(format!("{git:.0} ms | {ours:.0} ms | {:.1} | {cpu} | {peak}", ours / git))
+}
+
+/// User and system time of one run, with that of the processes that it starts.
+fn cpu_seconds(measured: &Command) -> Option<f64> {
+    let mut timed = command("time", measured.get_current_dir()?, &["--format", "%U %S"]);
+    let output = timed.arg(measured.get_program()).args(measured.get_args()).output().ok()?;
+    let times = String::from_utf8(output.stderr).ok()?;
+    times.lines().last()?.split(' ').map(|seconds| seconds.parse::<f64>().ok()).sum()
 }
 
 fn counts(dir: &Path, repo: &Repo) -> Result<String> {
