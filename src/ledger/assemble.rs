@@ -154,6 +154,7 @@ impl RecordInput<'_> {
                     Some(then) if trail.failed.is_empty() => then.failed_jobs.clone(),
                     _ => trail.failed.clone(),
                 },
+                aftermath: Default::default(),
             }),
             escalated_for,
             stages: Vec::new(),

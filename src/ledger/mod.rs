@@ -1,6 +1,7 @@
 //! What a run leaves behind: its nine stages, its record, and the ledger of all records.
 
 mod accounts;
+mod aftermath;
 mod allowed_signers;
 mod arithmetic;
 pub mod asked;
@@ -19,6 +20,7 @@ pub mod trend;
 pub mod verify;
 
 pub use accounts::{Account, Amount, Dimension, Statement, Sums};
+pub use aftermath::{Aftermath, MergeResult};
 pub use allowed_signers::AllowedSigners;
 pub use assemble::{CharterInForce, RecordInput};
 pub use branch::{Committer, LedgerBranch};

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Aftermath, MergeResult};
 use crate::base::{Oid, RepoPath, Result, Rule, Stage, Username, term};
 use crate::forge::{JobId, Request, RequestId, Time};
 use crate::judge::{Acceptance, Facts, Outcome, Spend, Verdict, judge};
@@ -94,6 +95,8 @@ pub struct Merge {
     /// The jobs that it was merged in spite of.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_jobs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Aftermath::is_empty")]
+    pub aftermath: Aftermath,
 }
 
 /// The part of a run's spend that came after the merge.
@@ -214,6 +217,16 @@ impl Run {
     /// Later work can make an acceptance lapse that held at the merge.
     pub fn acceptance<'a>(&'a self, verdict: &'a Verdict) -> Option<&'a Acceptance> {
         self.merge.as_ref().and_then(|merge| merge.accepted.as_ref()).or(verdict.accepted.as_ref())
+    }
+
+    /// `None` if it was not merged, or nothing is known yet.
+    pub fn result(&self) -> Option<MergeResult> {
+        self.merge.as_ref()?.aftermath.result()
+    }
+
+    /// It was reverted, broke the target's pipeline or failed the canary, whoever merged it.
+    pub fn is_bad_merge(&self) -> bool {
+        self.result().is_some_and(|result| result != MergeResult::Well)
     }
 
     pub fn is_running(&self) -> bool {
