@@ -4,6 +4,7 @@ super::term! {
     "kebab-case",
     Rule {
         BudgetCredits, BudgetUsd, BudgetCarbon, BudgetRisk, BudgetFiles, BudgetLines, SpendUnknown,
+        CapReached,
         ProtectedPath, OutsideAllowed, SpecialFile, EmptyChange,
         NeedsReview, DependencyChange, SafeguardRemoved, NewHost,
         InvalidCharter,
@@ -32,7 +33,7 @@ impl Rule {
         use Rule::*;
         match self {
             BudgetCredits | BudgetUsd | BudgetCarbon | BudgetRisk | BudgetFiles | BudgetLines
-            | SpendUnknown => Family::Budget,
+            | SpendUnknown | CapReached => Family::Budget,
             ProtectedPath | OutsideAllowed | SpecialFile | EmptyChange => Family::Path,
             NeedsReview | DependencyChange | SafeguardRemoved | NewHost => Family::Review,
             InvalidCharter => Family::Charter,
@@ -49,7 +50,11 @@ impl Rule {
     pub fn is_about_spend(self) -> bool {
         matches!(
             self,
-            Self::BudgetCredits | Self::BudgetUsd | Self::BudgetCarbon | Self::SpendUnknown
+            Self::BudgetCredits
+                | Self::BudgetUsd
+                | Self::BudgetCarbon
+                | Self::SpendUnknown
+                | Self::CapReached
         )
     }
 

@@ -13,7 +13,9 @@ use crate::spend::Run;
 
 /// The breaches that more spending cannot mend, unless an owner has accepted them.
 pub fn breaches(verdict: &Verdict) -> Vec<Breach> {
-    let is_over = |it: &&Breach| it.rule.is_about_spend() && it.rule != Rule::SpendUnknown;
+    let is_over = |it: &&Breach| {
+        matches!(it.rule, Rule::BudgetCredits | Rule::BudgetUsd | Rule::BudgetCarbon)
+    };
     let unaccepted = verdict.breaches.iter().filter(|_| verdict.outcome == Outcome::Escalate);
     unaccepted.filter(is_over).cloned().collect()
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Acceptance, Examination, Provenance};
+use super::{Acceptance, Examination, OtherRuns, Provenance};
 use crate::base::RepoPath;
 use crate::change::{Change, ChangedFile, Span};
 use crate::evidence::Evidence;
@@ -21,6 +21,8 @@ pub struct Facts {
     /// `None` where reports are out of the question, as in history or an estimate.
     pub evidence: Option<Evidence>,
     pub spend: Spend,
+    #[serde(default, skip_serializing_if = "OtherRuns::is_not_asked")]
+    pub other_runs: OtherRuns,
     /// Oldest first.
     pub acceptances: Vec<Acceptance>,
 }
@@ -56,6 +58,7 @@ impl Facts {
             origin: Provenance::default(),
             evidence: None,
             spend: Spend::Deferred,
+            other_runs: OtherRuns::NotAsked,
             acceptances: Vec::new(),
         }
     }

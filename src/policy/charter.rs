@@ -12,6 +12,8 @@ pub struct Charter {
     /// The file's name, as messages show it.
     pub name: String,
     pub source: String,
+    /// It binds every project of the gate, so its caps are shared by all of them.
+    pub is_floor: bool,
 }
 
 impl Charter {
@@ -23,7 +25,7 @@ impl Charter {
         let problems = match yaml::parse::<Policy>(&source) {
             Ok(policy) => match validate::problems(&policy, &source) {
                 problems if problems.is_empty() => {
-                    return Ok(Self { policy, name: name.to_owned(), source });
+                    return Ok(Self { policy, name: name.to_owned(), source, is_floor: false });
                 }
                 problems => problems,
             },
@@ -40,7 +42,7 @@ impl Charter {
     /// For a charter in a record. The release that judged under it may have let more mistakes through.
     pub fn as_stored(name: &str, source: &str) -> Result<Self, Error> {
         let policy = yaml::parse(source).map_err(|error| error.in_file(name))?;
-        Ok(Self { policy, name: name.to_owned(), source: source.to_owned() })
+        Ok(Self { policy, name: name.to_owned(), source: source.to_owned(), is_floor: false })
     }
 
     /// Every default and nothing else.
@@ -50,6 +52,11 @@ impl Charter {
 
     pub fn is_built_in(&self) -> bool {
         self.name == Self::BUILT_IN
+    }
+
+    /// Every charter that a change must pass.
+    pub fn layers(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self)
     }
 
     pub fn line(&self, number: u64) -> Option<&str> {

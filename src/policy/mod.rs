@@ -2,6 +2,7 @@
 
 mod agents;
 mod budgets;
+mod caps;
 mod charter;
 mod delivery;
 mod dependencies;
@@ -17,9 +18,11 @@ mod syntax;
 mod top_level;
 mod unused;
 mod validate;
+mod windows;
 
 pub use agents::{Agent, Metering};
 pub use budgets::{Budgets, Ceiling};
+pub use caps::{Cap, Measure, OnFailure, Per};
 pub use charter::Charter;
 pub use delivery::{Canary, Guard};
 pub use dependencies::{BumpSize, Dependencies, ZeroMinor};
@@ -32,5 +35,6 @@ pub use risk::Risk;
 pub use stages::Stages;
 pub use syntax::At;
 pub use top_level::{Mode, Policy};
+pub use windows::{Windows, Zone};
 
 pub const FILE_NAME: &str = "CHARTER.yml";

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::evidence::Evidence;
 use super::syntax::{or_default, stated};
 use super::{
-    Agent, At, Budgets, Canary, Chronicle, Dependencies, Exemption, Flow, Guard, Licences,
-    NamePattern, Paths, Repair, Risk, Stages,
+    Agent, At, Budgets, Canary, Cap, Chronicle, Dependencies, Exemption, Flow, Guard, Licences,
+    NamePattern, OnFailure, Paths, Repair, Risk, Stages, Windows,
 };
 use crate::base::quantity::Count;
 use crate::base::{Username, term};
@@ -42,6 +42,13 @@ pub struct Policy {
     pub approve: bool,
     #[serde(default, deserialize_with = "or_default")]
     pub budgets: Budgets,
+    /// Limits on all runs of a day, week or month, summed from the ledger.
+    #[serde(default, deserialize_with = "or_default")]
+    pub caps: Vec<At<Cap>>,
+    #[serde(default, deserialize_with = "stated")]
+    pub windows: Option<At<Windows>>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub on_failure: OnFailure,
     #[serde(default, deserialize_with = "or_default")]
     pub paths: Paths,
     /// The version bumps that agents may make. Left out, manifests and lockfiles are protected.

@@ -6,8 +6,17 @@ use crate::base::{Error, Family, Rule, Username, text};
 
 /// In line order.
 pub fn problems(policy: &Policy, source: &str) -> Vec<Error> {
-    let checks =
-        [version, names, paths, accounts, lifted_charter, exemptions, conditions, flow_names];
+    let checks = [
+        version,
+        names,
+        paths,
+        accounts,
+        lifted_charter,
+        exemptions,
+        conditions,
+        flow_names,
+        windows,
+    ];
     let mut problems: Vec<Error> = checks.iter().flat_map(|check| check(policy)).collect();
     problems.extend(folded_patterns(policy, source));
     problems.sort_by_key(|problem| problem.place.as_ref().map(|place| place.line));
@@ -164,4 +173,13 @@ fn flow_names(policy: &Policy) -> Vec<Error> {
                 .remedy(remedy)
         })
         .collect()
+}
+
+fn windows(policy: &Policy) -> Vec<Error> {
+    let empty = policy.windows.iter().filter(|windows| windows.allow.is_empty()).map(|windows| {
+        Error::new("`allow` is empty, so the gate would never merge")
+            .at_line(windows.line)
+            .remedy("list the hours, or set CHARTER_PAUSED to stop all merging")
+    });
+    empty.collect()
 }

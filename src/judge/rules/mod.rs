@@ -1,6 +1,7 @@
 //! The rules, one file each. A rule says what it sees; whom it binds is decided here.
 
 mod blocking_finding;
+mod cap_reached;
 mod empty_change;
 mod evidence_missing;
 mod flow_privilege;
@@ -25,6 +26,7 @@ use crate::base::RepoPath;
 const RULES: &[fn(&Case<'_>) -> Vec<Breach>] = &[
     over_budget::check,
     spend_unknown::check,
+    cap_reached::check,
     protected_path::check,
     outside_allowed::check,
     special_file::check,

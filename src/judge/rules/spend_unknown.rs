@@ -4,6 +4,7 @@ use crate::base::Rule;
 use crate::judge::case::Case;
 use crate::judge::inputs::unreadable_logs;
 use crate::judge::{Breach, BudgetState};
+use crate::policy::Measure;
 
 pub fn check(case: &Case<'_>) -> Vec<Breach> {
     let Some(cost) = &case.cost else { return Vec::new() };
@@ -11,6 +12,7 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
         matches!(state, BudgetState::Unknown | BudgetState::Within | BudgetState::Over)
     };
     let budget = case.budgets.iter().find(|budget| budget.is_spend() && limited(budget.state));
+    let cap = case.charter.caps.iter().find(|cap| cap.measure != Measure::Merges);
     let unreadable: Vec<String> = unreadable_logs(case.facts).map(ToString::to_string).collect();
     // No budget is held against a figure that is unknown. So an acceptance of the gap must lapse
     // when the part that is known grows.
@@ -20,7 +22,9 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
         .map(|line| (line.model.as_str(), line.calls, line.tokens.map(|it| it.total())))
         .collect();
     (cost.unknown.iter())
-        .filter(|unknown| budget.is_some() || unreadable.contains(&unknown.problem))
+        .filter(|unknown| {
+            budget.is_some() || cap.is_some() || unreadable.contains(&unknown.problem)
+        })
         .map(|unknown| {
             let remedy = match &unknown.charter_lines {
                 Some(lines) => format!("{}:\n{lines}", unknown.remedy),
@@ -28,7 +32,12 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
             };
             Breach::new(Rule::SpendUnknown, &unknown.problem, remedy)
                 .cause(format_args!("{} {known:?}", unknown.problem))
-                .set_by(budget.and_then(|budget| case.charter_line(budget.line?)))
+                .set_by(
+                    budget
+                        .and_then(|it| it.line)
+                        .or(cap.map(|it| it.line))
+                        .and_then(|it| case.charter_line(it)),
+                )
         })
         .collect()
 }
