@@ -20,14 +20,13 @@ agents:
   - username: renovate-bot
     spend: none # it calls no model
     paths: [package.json, pnpm-lock.yaml]
-    unprotect: [package.json, pnpm-lock.yaml]
-    budgets: { lines: 5000 }
+    dependencies: { bump: minor } # such bumps need no `unprotect` and cost no size
 
 # For all the work on one merge request. A value equal to its limit passes.
 budgets:
   credits: 25 # GitLab Credits; dollars are converted, so either budget sees all spend
   usd: 25
-  carbon_g: 50
+  carbon_g: 2500
   risk: 40 # 0 to 100; `charter backtest` shows what a limit would have let through
   files: 12
   lines: 400 # added plus deleted

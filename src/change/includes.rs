@@ -1,17 +1,43 @@
-//! The files of a repository that its CI file includes, and that so are CI configuration too.
+//! The files of a repository that its CI file includes or runs, and that so steer the pipeline too.
 
 use std::collections::{BTreeSet, HashSet};
 
 use gix_glob::wildmatch;
 
-use super::Repo;
 use super::blobs::Blobs;
-use super::objects::Mode;
+use super::objects::{Mode, parse_tree};
+use super::{Repo, ci_scripts};
 use crate::base::yaml::Node;
 use crate::base::{Oid, RepoPath, Result, limits, text};
 
 const YAML_ENDINGS: [&str; 2] = [".yml", ".yaml"];
 const OWN_PROJECT: [&str; 2] = ["$CI_PROJECT_PATH", "${CI_PROJECT_PATH}"];
+const WORKFLOWS: &str = ".github/workflows";
+
+/// `.gitignore` patterns that start with `/`.
+#[derive(Default)]
+struct Found {
+    includes: BTreeSet<String>,
+    scripts: BTreeSet<String>,
+}
+
+/// Patterns for `config`, for what it includes, and for the scripts that any of them runs. Where
+/// the commit has no such file, the scripts are those of GitHub's workflows.
+pub fn ci_files(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>> {
+    let first =
+        if repo.has_file(at, config)? { vec![config.clone()] } else { workflows(repo, at)? };
+    let Found { includes, scripts } = follow(repo, at, first)?;
+    Ok(includes.into_iter().chain(scripts).chain([format!("/{}", config.as_str())]).collect())
+}
+
+fn workflows(repo: &Repo, at: &Oid) -> Result<Vec<RepoPath>> {
+    let folder = repo.entry(at, &WORKFLOWS.into())?.filter(|entry| entry.mode == Mode::Folder);
+    let Some(folder) = folder else { return Ok(Vec::new()) };
+    let mut files = repo.stream(&folder.id, |bytes| parse_tree(&folder.id, bytes))?;
+    files.retain(|name, entry| entry.mode.is_regular() && is_yaml(name.as_str()));
+    repo.fetch_contents(files.values().map(|entry| &entry.id))?;
+    Ok(files.keys().map(|name| format!("{WORKFLOWS}/{}", name.as_str()).as_str().into()).collect())
+}
 
 /// Everything that `config` includes at the commit, at any depth, whether or not it exists, as
 /// `.gitignore` patterns that start with `/`. A variable stands for anything.
@@ -20,9 +46,12 @@ const OWN_PROJECT: [&str; 2] = ["$CI_PROJECT_PATH", "${CI_PROJECT_PATH}"];
 /// included: that protects too much rather than too little, and leaves room for a repair. If it
 /// is too large even to read, every YAML file counts.
 pub fn ci_includes(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>> {
-    let mut patterns = BTreeSet::new();
-    let mut seen = HashSet::from([config.clone()]);
-    let mut unread = vec![config.clone()];
+    Ok(follow(repo, at, vec![config.clone()])?.includes.into_iter().collect())
+}
+
+fn follow(repo: &Repo, at: &Oid, mut unread: Vec<RepoPath>) -> Result<Found> {
+    let mut found = Found::default();
+    let mut seen: HashSet<_> = unread.iter().cloned().collect();
     while let Some(path) = unread.pop() {
         let entry = repo.entry(at, &path)?;
         let Some(entry) =
@@ -33,22 +62,32 @@ pub fn ci_includes(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<Strin
         repo.fetch_contents([&entry.id])?;
         let blob = Blobs::new(repo, [&entry.id]).read(&entry.id).map_err(|it| it.in_file(&path))?;
         if blob.size > limits::CHANGED_TEXT.max {
-            patterns.extend(YAML_ENDINGS.map(|ending| format!("/**/*{ending}")));
+            found.includes.extend(YAML_ENDINGS.map(|ending| format!("/**/*{ending}")));
             break;
         }
         let source = text::decode(&blob.bytes);
         let is_parsed = entry.mode.is_regular() && source.len() as u64 <= limits::YAML_FILE.max;
-        let parsed = is_parsed.then(|| local_includes(&source)).flatten();
+        let documents = is_parsed.then(|| Node::parse_leniently(&source)).flatten();
+        let scripts = match &documents {
+            Some(documents) => ci_scripts::in_documents(documents),
+            None => ci_scripts::in_text(&source),
+        };
+        found.scripts.extend(scripts.iter().filter_map(|written| script_pattern(written)));
+        // A workflow's `include` belongs to a matrix.
+        if path.folder() == WORKFLOWS {
+            continue;
+        }
+        let parsed = documents.and_then(|documents| local_includes(&documents, &source));
         for written in parsed.unwrap_or_else(|| mentions(&source)) {
             for include in Include::parse(&written) {
-                if patterns.insert(format!("/{}", include.pattern())) {
+                if found.includes.insert(format!("/{}", include.pattern())) {
                     let files = include.files(repo, at)?;
                     unread.extend(files.into_iter().filter(|file| seen.insert(file.clone())));
                 }
             }
         }
     }
-    Ok(patterns.into_iter().collect())
+    Ok(found)
 }
 
 fn is_yaml(path: &str) -> bool {
@@ -61,6 +100,19 @@ fn mentions(source: &str) -> Vec<String> {
     words.filter(|word| is_yaml(word)).map(str::to_owned).collect()
 }
 
+/// None where variables leave so little of the name that it could be any file of the product.
+fn script_pattern(written: &str) -> Option<String> {
+    let script = Include::from_root(written);
+    let name = script.0.rsplit('/').next()?;
+    let has_variable = script.0.contains('*');
+    let is_known = match name.rsplit_once('.') {
+        _ if !has_variable => !name.trim_matches('.').is_empty(),
+        Some((stem, extension)) => extension == "sh" || (stem != "*" && !extension.contains('*')),
+        None => false,
+    };
+    is_known.then(|| format!("/{}", script.pattern()))
+}
+
 /// A path from the root in which `*` stands for part of a name, and `**` for any folders.
 struct Include(String);
 
@@ -69,6 +121,15 @@ impl Include {
         if written.contains("://") {
             return Vec::new();
         }
+        let Self(path) = Self::from_root(written);
+        // GitLab includes only files that are named as YAML.
+        match path.ends_with('*') {
+            true => YAML_ENDINGS.map(|ending| Self(format!("{path}{ending}"))).into(),
+            false => is_yaml(&path).then_some(Self(path)).into_iter().collect(),
+        }
+    }
+
+    fn from_root(written: &str) -> Self {
         let path = without_variables(written.trim());
         let mut folders = Vec::new();
         for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
@@ -88,11 +149,7 @@ impl Include {
                 .map_or(name.to_owned(), |(_, end)| format!("*{}", end.trim_start_matches('*')));
             path = format!("{folder}**/{name}");
         }
-        // GitLab includes only files that are named as YAML.
-        match path.ends_with('*') {
-            true => YAML_ENDINGS.map(|ending| Self(format!("{path}{ending}"))).into(),
-            false => is_yaml(&path).then_some(Self(path)).into_iter().collect(),
-        }
+        Self(path)
     }
 
     fn pattern(&self) -> String {
@@ -135,10 +192,9 @@ fn without_variables(written: &str) -> String {
 }
 
 /// The local paths under every `include` key, wherever it is: jobs have one under `trigger`.
-/// None if the file is not valid YAML, or uses a `!reference`, which may point into another file.
-fn local_includes(source: &str) -> Option<Vec<String>> {
-    let documents = Node::parse_leniently(source)?;
-    let (mut unsearched, mut includes) = (Vec::from_iter(&documents), Vec::new());
+/// None if one is a `!reference`, which may point into another file.
+fn local_includes(documents: &[Node], source: &str) -> Option<Vec<String>> {
+    let (mut unsearched, mut includes) = (Vec::from_iter(documents), Vec::new());
     while let Some(node) = unsearched.pop() {
         includes.extend(node.get_all("include"));
         unsearched.extend(node.items().iter().chain(node.entries().iter().map(|(_, value)| value)));

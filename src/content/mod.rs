@@ -2,4 +2,5 @@
 
 pub mod background;
 pub mod dependencies;
+pub mod settings;
 pub mod tripwires;

@@ -1,6 +1,10 @@
 //! A charter and facts, with what several rules need worked out once.
 
+use std::collections::BTreeMap;
+
+use super::authors::Authors;
 use super::budget::{Budget, BudgetState, hundredths};
+use super::dependencies::Ruling;
 use super::risk::{self, Risk};
 use super::{Actor, CharterLine, Facts, Size, Spend};
 use crate::base::{RepoPath, Rule};
@@ -15,6 +19,8 @@ pub struct Case<'a> {
     pub actor_reason: String,
     /// The agents that worked on the change; none unless the actor is an agent.
     pub agents: Vec<&'a Agent>,
+    /// By the path of each changed manifest and lockfile.
+    pub dependencies: BTreeMap<&'a RepoPath, Ruling<'a>>,
     pub size: Size,
     pub risk: Risk,
     /// `None` when spend is deferred.
@@ -31,11 +37,16 @@ impl<'a> Case<'a> {
             }
             Actor::Human | Actor::Unknown => Vec::new(),
         };
+        let authors = Authors { charter, origin: &facts.origin, actor, agents: &agents };
+        let dependencies: BTreeMap<_, _> = (facts.examination.dependencies.iter())
+            .map(|file| (&file.path, Ruling::new(charter, file, &authors.of(&file.path))))
+            .collect();
         let counted: Vec<&ChangedFile> = facts
             .change
             .files
             .iter()
             .filter(|file| !file.paths().all(|path| charter.paths.uncounted.contains(path)))
+            .filter(|file| !dependencies.get(&file.path).is_some_and(Ruling::is_only_stated_bumps))
             .collect();
         let calls_no_model =
             !agents.is_empty() && agents.iter().all(|agent| agent.spend == Metering::None);
@@ -49,6 +60,7 @@ impl<'a> Case<'a> {
             actor,
             actor_reason,
             agents,
+            dependencies,
             size: Size::of(&counted, facts.change.files.len()),
             risk: risk::score(charter, facts, &counted),
             cost,
@@ -60,33 +72,8 @@ impl<'a> Case<'a> {
 
     /// Whose settings a change to this path must satisfy; `None` stands for the charter's own.
     pub fn authors_of(&self, path: &RepoPath) -> Vec<Option<&'a Agent>> {
-        match self.actor {
-            Actor::Agent if self.facts.origin.is_unattributed(path) => vec![self.best_author(path)],
-            Actor::Agent => self
-                .facts
-                .origin
-                .authors_of(path)
-                .into_iter()
-                .map(|name| self.charter.agent(name))
-                .collect(),
-            Actor::Human | Actor::Unknown => vec![None],
-        }
-    }
-
-    /// Where the pusher cannot be seen, a file is refused only if nobody may change it. The gate
-    /// sees the pusher, and holds each agent to its own paths.
-    fn best_author(&self, path: &RepoPath) -> Option<&'a Agent> {
-        let rights = |author: &Option<&Agent>| {
-            let own = author.and_then(|agent| agent.paths.as_ref());
-            let allowed = own.or(self.charter.paths.allow.as_ref());
-            (
-                allowed.is_none_or(|allowed| allowed.contains(path)),
-                author.is_some_and(|agent| agent.unprotect.contains(path)),
-            )
-        };
-        // Of equals the last is taken, so an agent that is known to have worked on it comes last.
-        let agents = self.charter.agents.iter().chain(self.agents.iter().copied());
-        [None].into_iter().chain(agents.map(Some)).max_by_key(rights).flatten()
+        let Self { charter, facts, actor, ref agents, .. } = *self;
+        Authors { charter, origin: &facts.origin, actor, agents }.of(path)
     }
 
     pub fn charter_line(&self, line: u64) -> Option<CharterLine> {

@@ -1,9 +1,13 @@
 //! The one look at a file's content. What it finds is kept; the content is not.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, RepoPath, limits};
 use crate::change::{ChangedFile, Content, FileKind, Status};
+use crate::content::dependencies::{self, Compared, DependencyFile};
+use crate::content::settings::{self, SettingsEdit};
 use crate::content::tripwires::{self, FileScan, Scan};
 use crate::flows::{self, Powers};
 use crate::policy::{Charter, FILE_NAME};
@@ -14,6 +18,8 @@ pub struct Examined {
     scan: FileScan,
     flow: Option<(RepoPath, Powers)>,
     charter_problems: Vec<Error>,
+    dependencies: Option<Box<Compared>>,
+    settings: Option<(RepoPath, SettingsEdit)>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -23,6 +29,11 @@ pub struct Examination {
     pub flows: Vec<(RepoPath, Powers)>,
     /// What is wrong with the charter as the change leaves it, if the change touches it.
     pub charter_problems: Vec<Error>,
+    /// The manifests and lockfiles that the change touches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<DependencyFile>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<RepoPath, SettingsEdit>,
 }
 
 pub fn examine(file: &ChangedFile, content: Content<'_>) -> Examined {
@@ -44,18 +55,26 @@ pub fn examine(file: &ChangedFile, content: Content<'_>) -> Examined {
         scan: tripwires::scan(file, content),
         flow: powers.map(|powers| (file.path.clone(), powers)),
         charter_problems,
+        dependencies: dependencies::compare(file, content).map(Box::new),
+        settings: settings::edit(file, content).map(|edit| (file.path.clone(), edit)),
     }
 }
 
 impl FromIterator<Examined> for Examination {
     fn from_iter<I: IntoIterator<Item = Examined>>(files: I) -> Self {
         let mut whole = Self::default();
-        let mut scans = Vec::new();
+        let (mut scans, mut compared) = (Vec::new(), Vec::new());
         for file in files {
             scans.push(file.scan);
             whole.flows.extend(file.flow);
             whole.charter_problems.extend(file.charter_problems);
+            whole.settings.extend(file.settings);
+            compared.extend(file.dependencies.map(|file| *file));
         }
-        Self { scan: tripwires::combine(scans), ..whole }
+        Self {
+            scan: tripwires::combine(scans),
+            dependencies: dependencies::combine(compared),
+            ..whole
+        }
     }
 }

@@ -2,10 +2,12 @@
 
 mod acceptance;
 mod actor;
+mod authors;
 mod breach;
 mod budget;
 mod caps;
 mod case;
+mod dependencies;
 mod examine;
 mod facts;
 mod inputs;
@@ -19,6 +21,7 @@ pub use actor::{Actor, Provenance, Push, Start};
 pub use breach::{Breach, CharterLine};
 pub use budget::{Budget, BudgetState};
 pub use caps::{CapScope, CapUse, OtherRuns, PeriodSum};
+pub use dependencies::JudgedBump;
 pub use examine::{Examination, Examined, examine};
 pub use facts::{Facts, Spend};
 pub use inputs::Inputs;

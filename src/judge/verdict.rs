@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::case::Case;
 use super::risk::Risk;
 use super::{
-    Acceptance, Actor, Breach, Budget, CarbonTotals, Digest, EvidenceTotals, Inputs, Lapse, Size,
-    SpendTotals, acceptance,
+    Acceptance, Actor, Breach, Budget, CarbonTotals, Digest, EvidenceTotals, Inputs, JudgedBump,
+    Lapse, Size, SpendTotals, acceptance, dependencies,
 };
 use crate::base::{Oid, term};
 use crate::policy::Mode;
@@ -31,6 +31,9 @@ pub struct Verdict {
     pub risk: Risk,
     #[serde(default)]
     pub inputs: Inputs,
+    /// The version bumps, by package.
+    #[serde(default)]
+    pub dependencies: Vec<JudgedBump>,
     pub evidence: EvidenceTotals,
     pub spend: SpendTotals,
     pub carbon: CarbonTotals,
@@ -80,6 +83,7 @@ impl Verdict {
             change: ChangeTotals { size: case.size, digest },
             risk: case.risk,
             inputs: Inputs::of(facts),
+            dependencies: dependencies::table(case.dependencies.values()),
             evidence: facts.evidence.as_ref().map(Into::into).unwrap_or_default(),
             spend: cost.as_ref().map(Into::into).unwrap_or_default(),
             carbon: cost.as_ref().map(Into::into).unwrap_or_default(),

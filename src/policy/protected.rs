@@ -2,94 +2,94 @@
 //! the pipeline, an agent, a scanner or a build, or that run when somebody opens the project; and
 //! code that nobody can read.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::FILE_NAME;
 use super::pattern::covers;
+use super::protected_list::{BUILT_IN, COVERAGE, LINT, LOCKFILE, MANIFEST, TESTS};
 use crate::base::RepoPath;
 
-/// What the files are, and their patterns: in lower case, at any depth.
-const BUILT_IN: &[(&str, &str)] = &[
-    (
-        "CI configuration",
-        "*.gitlab-ci.yml *.gitlab-ci.yaml .gitlab-ci/ **/.gitlab/ci/ **/.gitlab/**/*.yml **/.gitlab/**/*.yaml
-         **/.github/workflows/ **/.github/actions/ .circleci/ .buildkite/ .travis.yml jenkinsfile
-         azure-pipelines.yml bitbucket-pipelines.yml",
-    ),
-    (
-        "an agent's configuration",
-        "**/.gitlab/duo/ agent-config.yml .claude/ .codex/ .gemini/ .cursor/ .windsurf/ .continue/ .agents/
-         .kiro/ .roo/ .junie/ .opencode/ .mcp.json .aider.conf.yml opencode.json renovate.json renovate.json5 .renovaterc* dependabot.yml",
-    ),
-    (
-        "instructions for agents",
-        "agents.md agents.override.md claude.md claude.local.md gemini.md skill.md .cursorrules .windsurfrules
-         .clinerules copilot-instructions.md **/.github/instructions/",
-    ),
-    ("the list of code owners", "codeowners"),
-    (
-        "a scanner's configuration",
-        "**/.gitlab/*.toml **/.gitlab/security-policies/ .semgrep/ .semgrep.y*ml .semgrepignore gitleaks.toml
-         .gitleaks* .trivyignore* trivy.yaml .grype.yaml .snyk .bandit bandit.y*ml .gosec* .checkov.y*ml
-         .secrets.baseline .trufflehog* osv-scanner.toml brakeman.ignore brakeman.yml deny.toml
-         sonar-project.properties vulnerability-allowlist.yml .eslintrc* .eslintignore eslint.config.*
-         .golangci.* .rubocop*.yml ruff.toml .ruff.toml .flake8 .pylintrc clippy.toml .coveragerc",
-    ),
-    (
-        "a lockfile",
-        "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb deno.lock cargo.lock
-         go.sum go.work.sum poetry.lock pipfile.lock uv.lock pdm.lock pylock.toml pixi.lock conda-lock.yml
-         gemfile.lock composer.lock *.lockfile packages.lock.json paket.lock mix.lock pubspec.lock podfile.lock
-         package.resolved conan.lock flake.lock .terraform.lock.hcl",
-    ),
-    (
-        "build configuration",
-        "package.json deno.json deno.jsonc tsconfig*.json jsconfig.json binding.gyp .babelrc* .swcrc .mocharc*
-         *.config.js *.config.cjs *.config.mjs *.config.mts vite.config.* vitest.config.* webpack.config.*
-         webpack.*.js rollup.config.* next.config.* nuxt.config.* jest.config.* babel.config.* astro.config.*
-         postcss.config.* tailwind.config.* playwright.config.* cypress.config.* tsup.config.* karma.conf.*
-         gulpfile.* gruntfile.* cargo.toml build.rs rust-toolchain rust-toolchain.toml go.mod go.work
-         pyproject.toml setup.py setup.cfg requirements*.txt **/requirements/*.txt constraints*.txt pipfile
-         tox.ini pytest.ini noxfile.py gemfile *.gemspec rakefile .rspec pom.xml *.gradle *.gradle.kts
-         gradle.properties gradlew gradlew.bat **/gradle/wrapper/ *.versions.toml mvnw mvnw.cmd build.sbt
-         composer.json *.csproj directory.build.* makefile gnumakefile *.mk justfile taskfile.y*ml
-         cmakelists.txt *.cmake meson.build *.bazel *.bzl .bazelrc dockerfile dockerfile.* *.dockerfile
-         containerfile .dockerignore docker-compose*.y*ml compose.y*ml buildsrc/ nextest.toml
-         sitecustomize.py usercustomize.py",
-    ),
-    (
-        "a package manager's settings",
-        ".npmrc .yarnrc .yarnrc.yml .yarn/ .pnpmfile.cjs pnpm-workspace.yaml bunfig.toml pip.conf pip.ini
-         .pypirc uv.toml poetry.toml .condarc .cargo/ .bundle/ .gemrc .mvn/ nuget.config",
-    ),
-    ("git's settings", ".gitattributes .gitmodules .gitconfig .lfsconfig"),
-    (
-        "a git hook",
-        ".git .husky/ .githooks/ .git-hooks/ .hooks/ .pre-commit-config.y*ml lefthook*.y*ml .lefthook*
-         .overcommit.yml .lintstagedrc*",
-    ),
-    (
-        "an editor's or devcontainer's settings",
-        ".vscode/ *.code-workspace .idea/ .zed/ .editorconfig .exrc .vimrc .nvim.lua .dir-locals.el .envrc
-         mise.toml .mise.toml .devcontainer/ .devcontainer.json .devfile.yaml .gitpod.yml",
-    ),
-    (
-        "compiled code",
-        "*.so *.so.[0-9]* *.dylib *.dll *.exe *.node *.wasm *.pyc *.pyd *.class *.jar *.whl",
-    ),
-    ("a font", "*.woff *.woff2 *.ttf *.ttc *.otf *.eot"),
-];
+/// The rows of the built-in list that a path matches, a bit for each.
+#[derive(Debug, Clone, Copy)]
+pub struct Protection(u32);
 
-static PATTERNS: LazyLock<Vec<(&str, gix_glob::Pattern)>> = LazyLock::new(|| {
-    BUILT_IN
-        .iter()
-        .flat_map(|(what, patterns)| {
-            patterns
-                .split_whitespace()
-                .filter_map(|text| Some((*what, gix_glob::Pattern::from_bytes(text.as_bytes())?)))
-        })
-        .collect()
+/// The built-in list, with the plain names apart so that they are found in one step.
+struct Index {
+    /// The rows that have a name for a file or folder, and those that have it for a folder only.
+    names: HashMap<&'static str, (u32, u32)>,
+    globs: Vec<(u32, gix_glob::Pattern)>,
+    dependency_files: u32,
+    check_settings: u32,
+}
+
+static INDEX: LazyLock<Index> = LazyLock::new(|| {
+    let (mut names, mut globs) = (HashMap::<_, (u32, u32)>::with_capacity(512), Vec::new());
+    for (row, (_, patterns)) in BUILT_IN.iter().enumerate() {
+        for text in patterns.split_ascii_whitespace() {
+            match text.strip_suffix('/') {
+                _ if text.contains('*') => {
+                    globs.extend(
+                        gix_glob::Pattern::from_bytes(text.as_bytes()).map(|it| (1 << row, it)),
+                    );
+                }
+                Some(folder) => names.entry(folder).or_default().1 |= 1 << row,
+                None => names.entry(text).or_default().0 |= 1 << row,
+            }
+        }
+    }
+    let (dependency_files, check_settings) =
+        (rows(&[LOCKFILE, MANIFEST]), rows(&[TESTS, LINT, COVERAGE]));
+    Index { names, globs, dependency_files, check_settings }
 });
+
+fn rows(kinds: &[&str]) -> u32 {
+    (0..).zip(BUILT_IN).filter(|(_, (kind, _))| kinds.contains(kind)).map(|(row, _)| 1 << row).sum()
+}
+
+impl Protection {
+    pub fn of(path: &RepoPath) -> Self {
+        Self::among(u32::MAX, path)
+    }
+
+    /// `None` unless the file holds the settings of tests, a linter or coverage.
+    pub fn as_check_settings(path: &RepoPath) -> Option<Self> {
+        Some(Self::among(INDEX.check_settings, path)).filter(|found| found.0 != 0)
+    }
+
+    fn among(wanted: u32, path: &RepoPath) -> Self {
+        let path = path.as_str().to_lowercase();
+        let by_name = path.rsplit('/').enumerate().filter_map(|(height, name)| {
+            let (any, of_folder) = INDEX.names.get(name)?;
+            Some(if height == 0 { *any } else { any | of_folder })
+        });
+        let matching =
+            INDEX.globs.iter().filter(|(row, glob)| row & wanted != 0 && covers(glob, &path));
+        Self(by_name.chain(matching.map(|(row, _)| *row)).fold(0, |all, rows| all | rows) & wanted)
+    }
+
+    /// What the file is, if it is protected.
+    pub fn what(self) -> Option<&'static str> {
+        BUILT_IN.get(self.0.trailing_zeros() as usize).map(|(what, _)| *what)
+    }
+
+    pub fn is_coverage(self) -> bool {
+        self.0 & rows(&[COVERAGE]) != 0
+    }
+
+    pub fn but_for_dependency_files(self) -> Self {
+        Self(self.0 & !INDEX.dependency_files)
+    }
+
+    pub fn but_for_check_settings(self) -> Self {
+        Self(self.0 & !INDEX.check_settings)
+    }
+}
+
+/// Whether it is a manifest or a lockfile.
+pub fn is_dependency_file(path: &RepoPath) -> bool {
+    Protection::among(INDEX.dependency_files, path).0 != 0
+}
 
 /// Nothing lifts the protection of a charter.
 pub fn is_charter(path: &RepoPath) -> bool {
@@ -100,6 +100,5 @@ pub fn is_charter(path: &RepoPath) -> bool {
 
 /// What the file is, if it is protected by default.
 pub fn built_in_protection(path: &RepoPath) -> Option<&'static str> {
-    let path = path.as_str().to_lowercase();
-    PATTERNS.iter().find(|(_, pattern)| covers(pattern, &path)).map(|(what, _)| *what)
+    Protection::of(path).what()
 }

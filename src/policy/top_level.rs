@@ -12,7 +12,7 @@ use super::{
     NamePattern, OnFailure, Paths, Repair, Risk, Stages, Windows,
 };
 use crate::base::quantity::Count;
-use crate::base::{Username, term};
+use crate::base::{RepoPath, Rule, Username, term};
 use crate::tables::{CarbonSettings, PriceSettings};
 
 /// The limits inside which an agent's merge request merges itself.
@@ -87,6 +87,24 @@ term! {
 impl Policy {
     pub fn agent(&self, username: &Username) -> Option<&Agent> {
         self.agents.iter().find(|agent| *agent.username == *username)
+    }
+
+    /// `None` for an author stands for the charter's own settings, here and in the next.
+    pub fn dependencies_of(&self, author: Option<&Agent>) -> Option<Dependencies> {
+        author.and_then(|agent| agent.dependencies).or(self.dependencies)
+    }
+
+    /// Whether the built-in protection of this path is lifted.
+    pub fn unprotects(&self, author: Option<&Agent>, path: &RepoPath) -> bool {
+        let entry = self.paths.unprotect.iter().rfind(|lifted| lifted.path.matches(path));
+        entry.is_some_and(|lifted| !lifted.path.is_negated())
+            || author.is_some_and(|agent| agent.unprotect.contains(path))
+    }
+
+    pub fn exempts(&self, rule: Rule, path: &RepoPath) -> bool {
+        self.exempt
+            .iter()
+            .any(|exemption| *exemption.rule == rule && exemption.paths.contains(path))
     }
 
     pub fn is_owner(&self, username: &Username) -> bool {

@@ -1,7 +1,11 @@
 //! Finds the entries of a valid charter that have no effect, so that `validate` can warn of them.
 
 use super::{At, Pattern, Policy, built_in_protection};
+use crate::base::text::listed;
 use crate::base::{Error, RepoPath};
+
+/// File extensions. The two spaces stand for none.
+const MAY_STEER_CI: &str = "yml yaml  sh bash ps1 bat cmd py js mjs cjs ts rb php pl go";
 
 impl Policy {
     /// Each pattern that matches none of the repository's `files`, in line order.
@@ -43,10 +47,9 @@ impl Policy {
     }
 
     fn needless_lifts(&self, files: &[RepoPath]) -> impl Iterator<Item = Error> {
-        // A YAML file may be protected as a CI include or a flow, which only a change shows.
+        // Only the CI file or a change shows whether a file is an include, a flow or a script.
         let may_be_protected = |file: &RepoPath| {
-            built_in_protection(file).is_some()
-                || matches!(file.extension().as_str(), "yml" | "yaml")
+            built_in_protection(file).is_some() || listed(MAY_STEER_CI, &file.extension())
         };
         self.paths.unprotect.iter().filter_map(move |lifted| {
             let mut matched = files.iter().filter(|file| lifted.path.matches(file)).peekable();

@@ -4,13 +4,14 @@ use super::summary::{self, BreachGroup};
 use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
 use crate::base::Family;
 use crate::base::text::printable;
-use crate::judge::{Acceptance, Actor, BudgetState, Outcome, Verdict};
+use crate::judge::{Acceptance, Actor, BudgetState, JudgedBump, Outcome, Verdict};
 use crate::policy::Mode;
 
 pub fn text(verdict: &Verdict) -> String {
     let mut blocks = vec![heading(verdict)];
     if verdict.actor != Actor::Human {
         blocks.push(budgets(verdict));
+        blocks.push(bumps(verdict));
         blocks.push(evidence(verdict));
         blocks.extend(
             verdict.cost.iter().filter(|cost| !cost.lines.is_empty()).map(super::cost::explain),
@@ -75,6 +76,24 @@ fn budgets(verdict: &Verdict) -> String {
         })
         .collect();
     table(&rows)
+}
+
+fn bumps(verdict: &Verdict) -> String {
+    const MOST_SHOWN: usize = 50;
+    let row = |row: &JudgedBump| {
+        vec![
+            paint(FAINT, format_args!("{:8}", "bump")),
+            printable(&row.bump.package).into_owned(),
+            printable(&format!("{} to {}", row.bump.from, row.bump.to)).into_owned(),
+            row.bump.step.to_string(),
+            if row.allowed { paint(GOOD, "ok") } else { paint(BAD, "NOT ALLOWED") },
+        ]
+    };
+    let rows: Vec<_> = verdict.dependencies.iter().take(MOST_SHOWN).map(row).collect();
+    let more = verdict.dependencies.len() - rows.len();
+    let more =
+        (more > 0).then(|| ("bump", format!("and {more} more, which `--format json` lists")));
+    table(&rows) + &labelled(Vec::from_iter(more))
 }
 
 fn evidence(verdict: &Verdict) -> String {

@@ -1,11 +1,13 @@
 //! When two names, or two versions, are the same: by each ecosystem's rules, and as scanners
 //! print them.
 
+use std::borrow::Cow;
+
 use semver::VersionReq;
 
 use super::model::{Version, is_one_version};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Ecosystem {
     Cargo,
     Composer,
@@ -20,7 +22,15 @@ pub enum Ecosystem {
 }
 
 impl Ecosystem {
-    /// Equal for all spellings of one package.
+    /// Equal for two names that the package manager takes for one.
+    pub(super) fn identity(self, name: &str) -> Cow<'_, str> {
+        match self {
+            Self::Composer | Self::NuGet | Self::PyPi => self.key(name).into(),
+            _ => name.into(),
+        }
+    }
+
+    /// Equal for all spellings of one package, those of scanners included.
     pub(super) fn key(self, name: &str) -> String {
         match self {
             Self::Cargo | Self::Go | Self::Npm | Self::Pub | Self::RubyGems => name.to_owned(),

@@ -2,13 +2,17 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::outline::Outline;
+
 /// The content of one lockfile or manifest.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Default)]
 pub struct Listing {
     pub dependencies: Vec<Dependency>,
     /// Whatever else decides a version that the file leaves open, such as a parent POM or a
     /// constraints file. It is only ever compared.
     pub settings: BTreeSet<String>,
+    /// `None` if the parser does not account for the whole file.
+    pub(super) outline: Option<Outline>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +39,7 @@ pub enum Version {
     Open(String),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Source {
     /// A registry, or an archive to download.
     Registry(String),
@@ -127,6 +131,10 @@ impl Source {
 }
 
 impl Listing {
+    pub(super) fn with_outline(self, outline: Outline) -> Self {
+        Self { outline: Some(outline), ..self }
+    }
+
     /// Adds entries that take the place of what the file declares elsewhere for their packages.
     pub(super) fn override_with(&mut self, overrides: Vec<Dependency>) {
         let names: HashSet<_> = overrides.iter().map(|entry| entry.name.to_lowercase()).collect();
@@ -141,7 +149,7 @@ impl Listing {
 
 impl FromIterator<Dependency> for Listing {
     fn from_iter<I: IntoIterator<Item = Dependency>>(entries: I) -> Self {
-        Self { dependencies: Vec::from_iter(entries), settings: BTreeSet::new() }
+        Self { dependencies: Vec::from_iter(entries), ..Self::default() }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod blocking_finding;
 mod cap_reached;
+mod dependency_change;
 mod empty_change;
 mod evidence_missing;
 mod flow_privilege;
@@ -31,6 +32,7 @@ const RULES: &[fn(&Case<'_>) -> Vec<Breach>] = &[
     outside_allowed::check,
     special_file::check,
     empty_change::check,
+    dependency_change::check,
     invalid_charter::check,
     evidence_missing::check,
     tests_failed::check,
@@ -62,9 +64,6 @@ type Landings<'a> = HashMap<&'a RepoPath, &'a [RepoPath]>;
 /// An exemption stays behind when the target moves a file away from it.
 fn is_exempt(case: &Case<'_>, breach: &Breach, landings: &Landings<'_>) -> bool {
     let Some(path) = &breach.path else { return false };
-    let lifted = |path: &RepoPath| {
-        (case.charter.exempt.iter())
-            .any(|exemption| *exemption.rule == breach.rule && exemption.paths.contains(path))
-    };
+    let lifted = |path: &RepoPath| case.charter.exempts(breach.rule, path);
     lifted(path) && landings.get(path).is_none_or(|paths| paths.iter().all(lifted))
 }

@@ -2,11 +2,14 @@
 
 use crate::base::{RepoPath, Rule};
 use crate::change::ChangedFile;
+use crate::content::settings::SettingsEdit;
 use crate::judge::Breach;
 use crate::judge::case::Case;
-use crate::policy::{Agent, Pattern, built_in_protection, is_charter};
+use crate::judge::dependencies::Ruling;
+use crate::policy::{Agent, Pattern, Protection, is_charter};
 
 const REMEDY: &str = "take this file out of the change, and have a person change it";
+const FOR_BUMPS: &str = "have a person review the bumps, or have an owner allow them with `dependencies: {bump: minor}`";
 
 pub fn check(case: &Case<'_>) -> Vec<Breach> {
     let ci_files: Vec<Pattern> =
@@ -47,18 +50,47 @@ fn protection(
             );
         }
     }
-    let what = built_in_protection(path)
-        .or_else(|| {
-            ci_files
-                .iter()
-                .any(|file| file.matches_any_case(path))
-                .then_some("part of the CI configuration")
-        })
+    let what = built_in(case, file, path)
+        .or_else(|| ci_files.iter().any(|it| it.matches_any_case(path)).then(|| part_of_ci(path)))
         .or_else(|| is_a_flow(case, path).then_some("a Duo flow"))?;
-    let entry = case.charter.paths.unprotect.iter().rfind(|lifted| lifted.path.matches(path));
-    let lifted = entry.is_some_and(|lifted| !lifted.path.is_negated())
-        || every_author(&|agent| agent.unprotect.contains(path));
-    (!lifted).then(|| breach(format!("it is {what}, which is protected by default")))
+    let mut authors = case.authors_of(file.own_name(path)).into_iter();
+    if authors.all(|author| case.charter.unprotects(author, path)) {
+        return None;
+    }
+    let mut breach = breach(format!("it is {what}, which is protected by default"));
+    let has_only_bumps = |it: &Ruling<'_>| it.is_closed && it.file.edits.is_empty();
+    if case.dependencies.get(path).is_some_and(has_only_bumps) {
+        breach.remedy = FOR_BUMPS.to_owned();
+    }
+    Some(breach)
+}
+
+/// What the file is, where its name protects it and its content does not say otherwise.
+fn built_in(case: &Case<'_>, file: &ChangedFile, path: &RepoPath) -> Option<&'static str> {
+    let mut protection = Protection::of(path);
+    // `dependency-change` guards such a file. An exemption from that rule must not open it.
+    let is_guarded = |ruling: &Ruling<'_>| {
+        !ruling.is_closed
+            && (ruling.is_only_stated_bumps()
+                || !case.charter.exempts(Rule::DependencyChange, path))
+    };
+    if case.dependencies.get(path).is_some_and(is_guarded) {
+        protection = protection.but_for_dependency_files();
+    }
+    match case.facts.examination.settings.get(&file.path) {
+        Some(SettingsEdit::OnlyStricter) => protection.but_for_check_settings().what(),
+        Some(SettingsEdit::SteersTests) if *path == file.path => {
+            Some("a `conftest.py` with a new or changed hook that decides which tests count")
+        }
+        _ => protection.what(),
+    }
+}
+
+fn part_of_ci(path: &RepoPath) -> &'static str {
+    match path.extension().as_str() {
+        "yml" | "yaml" => "part of the CI configuration",
+        _ => "a script that CI runs",
+    }
 }
 
 fn is_a_flow(case: &Case<'_>, path: &RepoPath) -> bool {

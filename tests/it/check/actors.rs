@@ -57,7 +57,13 @@ budgets: {credits: 25}
 paths: {allow: [/app/], protect: [/infra/]}
 ",
     );
-    repo.write("yarn.lock", "left-pad@1.3.0\n".repeat(900)).commit("chore: bump");
+    let lock = |version: &str| -> String {
+        (0..900).map(|n| format!("pad{n}@^1.2.0:\n  version \"{version}\"\n")).collect()
+    };
+    repo.git(&["switch", "--quiet", "main"]);
+    repo.write("yarn.lock", lock("1.2.0")).commit("chore: lock");
+    repo.git(&["switch", "--quiet", "--create", "bump"]);
+    repo.write("yarn.lock", lock("1.3.0")).commit("chore: bump");
     assert_eq!(verdict_by(&repo, "renovate-bot")["outcome"], "pass");
     assert_eq!(
         rules(&verdict(&repo)),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::npm::{declared, split_name};
+use super::npm_spec::{declared, split_name};
 use super::syntax::{malformed, yaml};
 use crate::base::Result;
 use crate::content::dependencies::{Listing, Source};

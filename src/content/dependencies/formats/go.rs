@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::syntax::{each_line, malformed};
 use crate::base::Result;
+use crate::content::dependencies::outline::{Outline, Request};
+use crate::content::dependencies::tree::Tree;
 use crate::content::dependencies::{Dependency, Listing, Source};
 
 /// A module's path and version. A folder has no version, nor has a `replace` of all versions.
@@ -16,6 +18,9 @@ struct Directives<'a> {
     replaced: BTreeMap<Module<'a>, Module<'a>>,
     go: Option<&'a str>,
     toolchain: Option<&'a str>,
+    requests: Vec<Request>,
+    /// Every directive but `require`.
+    rest: Tree,
 }
 
 pub fn module(text: &str) -> Result<Listing> {
@@ -23,14 +28,14 @@ pub fn module(text: &str) -> Result<Listing> {
     let text = text.replace('(', " ( ").replace(')', " ) ").replace("=>", " => ");
     let (mut directives, mut block) = (Directives::default(), None);
     each_line(&text, |line| {
-        let code = line.split("//").next()?;
+        let (code, comment) = line.split_once("//").unwrap_or((line, ""));
         let words: Vec<_> = code.split_whitespace().map(|w| w.trim_matches(['"', '`'])).collect();
         match (block, &words[..]) {
             (_, []) | (None, [_, "(", ")"]) => {}
             (None, &[verb, "("]) => block = Some(verb),
             (Some(_), [")"]) => block = None,
-            (Some(verb), arguments) => directives.add(verb, arguments)?,
-            (None, [verb, arguments @ ..]) => directives.add(verb, arguments)?,
+            (Some(verb), arguments) => directives.add(verb, arguments, comment)?,
+            (None, [verb, arguments @ ..]) => directives.add(verb, arguments, comment)?,
         }
         Some(())
     })?;
@@ -38,9 +43,15 @@ pub fn module(text: &str) -> Result<Listing> {
 }
 
 impl<'a> Directives<'a> {
-    fn add(&mut self, verb: &str, arguments: &[&'a str]) -> Option<()> {
+    fn add(&mut self, verb: &str, arguments: &[&'a str], comment: &str) -> Option<()> {
+        if verb != "require" {
+            self.rest.put(verb, arguments.iter().copied().collect());
+        }
         match (verb, arguments) {
             ("require", &[path, version]) => {
+                let request = Request::new(&verb.into(), path, version);
+                self.requests
+                    .push(Request { is_indirect: comment.trim() == "indirect", ..request });
                 // Of two requirements, the higher is built.
                 let order = |version: &str| semver::Version::parse(version.get(1..)?).ok();
                 let highest = self.required.entry(path).or_insert(version);
@@ -94,22 +105,24 @@ impl<'a> Directives<'a> {
         // Scanners report the standard library. The file gives only its lowest version.
         let go = self.toolchain.or(self.go);
         entries.extend(go.map(|go| Dependency::open("stdlib", format!(">={go}"))));
-        Listing::from_iter(entries)
+        let outline = Outline { requests: self.requests, ..Outline::default() };
+        Listing::from_iter(entries).with_outline(outline.with_rest(self.rest))
     }
 }
 
 /// The file has the checksums of versions that the build may use, and chooses none of them.
 /// A `/go.mod` line is not even that: the version's code was never needed.
 pub fn sums(text: &str) -> Result<Listing> {
-    let mut entries = Vec::new();
+    let (mut entries, mut outline) = (Vec::new(), Outline::default());
     each_line(text, |line| {
         let [path, version, hash] = line.split_whitespace().collect::<Vec<_>>()[..] else {
             return None;
         };
+        outline.sums.entry((path.into(), version.into())).or_default().insert(hash.into());
         if !version.ends_with("/go.mod") {
             entries.push(Dependency::open(path, version).with_checksums([hash.to_owned()]));
         }
         Some(())
     })?;
-    Ok(Listing::from_iter(entries))
+    Ok(Listing::from_iter(entries).with_outline(outline))
 }

@@ -1,75 +1,145 @@
-//! Gradle's lockfiles and version catalogues.
+//! Gradle's lockfiles, version catalogues and build scripts.
 
-use serde::Deserialize;
-use toml::{Table, Value};
+use std::collections::{HashMap, HashSet};
 
-use super::syntax::{self, LONGEST_SHARED_VALUE, each_line, malformed};
+use super::syntax::{self, LONGEST_SHARED_VALUE, each_line, malformed, quoted, span_of};
 use crate::base::Result;
+use crate::content::dependencies::outline::{Locked, Outline, Request, Rest};
+use crate::content::dependencies::tree::Tree;
 use crate::content::dependencies::{Dependency, Listing, Version};
 
 /// Lines of `group:artifact:version=configurations`.
 pub fn lockfile(text: &str) -> Result<Listing> {
-    let mut entries = Vec::new();
+    let (mut listing, mut outline, mut rest) =
+        (Listing::default(), Outline::default(), Tree::Nothing);
     each_line(text, |line| {
-        let coordinates = line.split('=').next()?.trim();
-        if !coordinates.starts_with('#') && coordinates != "empty" {
-            let (name, version) = coordinates.rsplit_once(':')?;
-            entries.push(Dependency::exact(name, version));
+        let (coordinates, users) = line.trim().split_once('=').unwrap_or((line.trim(), ""));
+        if coordinates == "empty" {
+            rest.put(coordinates, Tree::Text(users.into()));
+        } else if !coordinates.starts_with('#') {
+            let (name, version) = coordinates.trim().rsplit_once(':')?;
+            (name.len() <= LONGEST_SHARED_VALUE).then_some(())?;
+            users.split(',').for_each(|user| outline.link(&user.into(), name, "", Some(version)));
+            listing.dependencies.push(Dependency::exact(name, version));
+            let (name, version) = (name.to_owned(), version.to_owned());
+            outline.packages.push(Locked { name, version, ..Locked::default() });
         }
         Some(())
     })?;
-    Ok(Listing::from_iter(entries))
+    Ok(listing.with_outline(outline.with_rest(rest)))
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Catalogue {
-    versions: Table,
-    libraries: Table,
-    plugins: Table,
+/// A script is a program, so only plain lines such as `api("group:artifact:1.2")` and
+/// `id("plugin") version "1.2"` are read, and all its other text must stay as it is.
+pub fn script(text: &str) -> Result<Listing> {
+    let (mut requests, mut spans) = (Vec::new(), Vec::new());
+    each_line(text, |line| {
+        if let Some((name, version)) = declaration(line.trim_start()) {
+            spans.extend(span_of(version, text));
+            requests.push(Request::new(&"".into(), name, version));
+        }
+        Some(())
+    })?;
+    let outline = Outline { requests, rest: Rest::cut(text, spans), ..Outline::default() };
+    Ok(Listing::default().with_outline(outline))
+}
+
+fn declaration(line: &str) -> Option<(&str, &str)> {
+    const CONFIGURATIONS: &str = "implementation api only classpath processor kapt ksp";
+    let (call, rest) = line.split_at(line.find(|c: char| !c.is_ascii_alphanumeric())?);
+    let rest = rest.trim_start_matches([' ', '(']);
+    let (argument, rest) = quoted(rest.strip_prefix("platform(").unwrap_or(rest))?;
+    if matches!(call, "id" | "kotlin") {
+        let version = rest.trim_start_matches([' ', ')']).strip_prefix("version")?;
+        return Some((argument, quoted(version.trim_start_matches('('))?.0));
+    }
+    let call = call.to_lowercase();
+    let (name, version) = split_coordinates(argument);
+    (CONFIGURATIONS.split(' ').any(|ending| call.ends_with(ending)) && name.contains(':'))
+        .then_some((name, version))
+}
+
+/// `group:artifact`, and the version if there is one.
+fn split_coordinates(text: &str) -> (&str, &str) {
+    let colon = text.match_indices(':').nth(1);
+    colon.map_or((text, ""), |(at, _)| (&text[..at], &text[at + 1..]))
 }
 
 pub fn catalogue(text: &str) -> Result<Listing> {
-    let catalogue: Catalogue = syntax::toml(text)?;
-    if catalogue.versions.values().any(|value| format!("{value:?}").len() > LONGEST_SHARED_VALUE) {
+    let mut rest: Tree = syntax::toml(text)?;
+    let versions = rest.take("versions").into_entries()?;
+    if versions.iter().any(|(_, value)| format!("{value:?}").len() > LONGEST_SHARED_VALUE) {
         return Err(malformed());
     }
-    let entries = catalogue.libraries.values().map(|library| catalogue.entry(library));
-    let mut listing: Listing = entries.collect::<Option<_>>().ok_or_else(malformed)?;
-    // A library without a version gets it from a bill of materials, which a plugin may apply.
-    let is_bill = |name: &str| ["bom", "dependencies"].iter().any(|end| name.ends_with(end));
-    let bills = listing.dependencies.iter().filter(|entry| is_bill(&entry.name)).cloned();
-    let plugins = catalogue.plugins.values().filter_map(|plugin| catalogue.entry(plugin));
-    listing.settings = bills.chain(plugins).map(|entry| format!("{entry:?}")).collect();
-    Ok(listing)
-}
-
-impl Catalogue {
-    fn entry(&self, value: &Value) -> Option<Dependency> {
-        if let Some(coordinates) = value.as_str() {
-            let colon = coordinates.match_indices(':').nth(1);
-            let (name, version) =
-                colon.map_or((coordinates, ""), |(at, _)| coordinates.split_at(at));
-            return Some(Dependency::new(name, Version::declared(version.trim_start_matches(':'))));
+    let by_name: HashMap<_, _> = versions.iter().map(|(name, value)| (name, value)).collect();
+    let (mut listing, mut outline, mut used) =
+        (Listing::default(), Outline::default(), HashSet::new());
+    for section in ["libraries", "plugins"] {
+        for (alias, mut options) in rest.take(section).into_entries()? {
+            let (name, mut version) =
+                take_coordinates(&mut options, section).ok_or_else(malformed)?;
+            if let Some(reference) = version.take("ref").into_text()? {
+                options.put("version", version);
+                version = (*by_name.get(&reference).ok_or_else(malformed)?).clone();
+                used.insert(reference);
+            }
+            let entry = Dependency::new(&name, rich_version(&version));
+            // A library without a version gets it from a bill of materials, which a plugin may apply.
+            if section == "plugins" || ["bom", "dependencies"].iter().any(|end| name.ends_with(end))
+            {
+                listing.settings.insert(format!("{entry:?}"));
+            }
+            if section == "libraries" {
+                listing.dependencies.push(entry);
+            }
+            let range = take_range(version, &mut options);
+            let request = Request::new(&format!("{section} {alias}").into(), name, range);
+            outline.requests.push(Request { options, ..request });
         }
-        let field = |key: &str| value.get(key)?.as_str();
-        let name = match field("module").or(field("id")) {
-            Some(name) => name.to_owned(),
-            None => format!("{}:{}", field("group")?, field("name")?),
-        };
-        let mut version = value.get("version");
-        if let Some(reference) = version.and_then(|version| version.get("ref")) {
-            version = Some(self.versions.get(reference.as_str()?)?);
-        }
-        Some(Dependency::new(name, version.map_or(Version::Open(String::new()), rich_version)))
     }
+    // Only a build script can say what any other version is for.
+    let unused = versions.iter().filter(|(name, _)| !used.contains(name)).cloned();
+    rest.put("versions", Tree::Map(unused.collect()));
+    Ok(listing.with_outline(outline.with_rest(rest)))
 }
 
-fn rich_version(value: &Value) -> Version {
-    let firm = value.get("strictly").or(value.get("require")).unwrap_or(value);
-    let is_alone = value.as_table().is_none_or(|table| table.len() == 1);
-    match firm.as_str() {
-        Some(version) if is_alone => Version::declared(version.trim_end_matches("!!")),
+/// The name, and the version as it is written.
+fn take_coordinates(entry: &mut Tree, section: &str) -> Option<(String, Tree)> {
+    if let Tree::Text(_) = entry {
+        let entry = std::mem::take(entry);
+        let (name, version) = match section {
+            "plugins" => entry.text()?.split_once(':').unwrap_or((entry.text()?, "")),
+            _ => split_coordinates(entry.text()?),
+        };
+        return Some((name.to_owned(), Tree::Text(version.to_owned())));
+    }
+    let field = |key: &str| entry.get(key).text();
+    let name = match field("module").or(field("id")) {
+        Some(name) => name.to_owned(),
+        None => format!("{}:{}", field("group")?, field("name")?),
+    };
+    Some((name, entry.take("version")))
+}
+
+/// A rich version has one range that may be bumped. Its other keys go to `options`.
+fn take_range(mut version: Tree, options: &mut Tree) -> String {
+    let key = ["strictly", "require", "prefer"].into_iter().find(|key| version.has(key));
+    let range = match key {
+        Some(key) => version.take(key),
+        None if version.text().is_some() => std::mem::take(&mut version),
+        None => Tree::Nothing,
+    };
+    options.put(key.unwrap_or("version"), version);
+    range.text().unwrap_or_default().to_owned()
+}
+
+fn rich_version(value: &Tree) -> Version {
+    let firm = value.get("strictly").text().or(value.get("require").text()).or(value.text());
+    match firm {
+        Some(version) if value.entries().len() <= 1 => {
+            Version::declared(version.trim_end_matches("!!"))
+        }
+        _ if *value == Tree::Nothing => Version::Open(String::new()),
         _ => Version::Open(format!("{value:?}")),
     }
 }

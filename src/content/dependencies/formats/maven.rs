@@ -1,14 +1,28 @@
-//! `pom.xml`. A plugin's dependencies are not the project's.
+//! `pom.xml`. A plugin and its dependencies can be bumped, but are not what the project resolves.
 
 use std::collections::HashMap;
 
 use super::syntax::malformed;
-use super::xml::{Element, Properties};
+use super::xml::{Element, Properties, Versions};
 use crate::base::Result;
+use crate::content::dependencies::outline::Outline;
 use crate::content::dependencies::{Dependency, Listing, Version};
 
 const DECLARED: &str = "dependencies/dependency";
 const MANAGED: &str = "dependencyManagement/dependencies/dependency";
+
+/// Where a project or a profile names something with a version.
+const VERSIONED: [&str; 9] = [
+    "parent",
+    DECLARED,
+    MANAGED,
+    "build/extensions/extension",
+    "build/plugins/plugin",
+    "build/plugins/plugin/dependencies/dependency",
+    "build/pluginManagement/plugins/plugin",
+    "build/pluginManagement/plugins/plugin/dependencies/dependency",
+    "reporting/plugins/plugin",
+];
 
 pub fn pom(text: &str) -> Result<Listing> {
     let project = Element::parse(text, "project")?;
@@ -60,7 +74,23 @@ pub fn pom(text: &str) -> Result<Listing> {
     listing.settings.extend(project.all("parent").into_iter().map(Element::summary));
     let for_parent = properties.unused().filter(|(name, _)| !name.starts_with("project."));
     listing.settings.extend(for_parent.map(|(name, value)| format!("{name}={value}")));
-    Ok(listing)
+    Ok(listing.with_outline(outline(&project, text)))
+}
+
+fn outline(project: &Element, text: &str) -> Outline {
+    let parts = [vec![project], project.all("profiles/profile")].concat();
+    let lists = parts.iter().flat_map(|part| part.all("properties"));
+    // A property that sets the project's own version is a release, not a bump.
+    let own_version =
+        project.value("version").and_then(|it| it.strip_prefix("${")?.strip_suffix('}'));
+    let properties =
+        lists.flat_map(|list| &list.children).filter(|it| Some(&*it.name) != own_version);
+    let mut versions = Versions::new(&Properties::of_maven(), properties);
+    for element in parts.iter().flat_map(|part| VERSIONED.map(|path| part.all(path))).flatten() {
+        let names = ["groupId", "artifactId"].into_iter().filter_map(|key| element.value(key));
+        versions.ask(&Vec::from_iter(names).join(":"), element.first("version"));
+    }
+    versions.outline(text)
 }
 
 fn properties(project: &Element) -> Properties {

@@ -1,46 +1,69 @@
 //! NuGet's `packages.lock.json` and `packages.config`, and MSBuild's project files.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
-
-use super::syntax::{json, malformed};
-use super::xml::{Element, Properties};
+use super::syntax::{json, label, malformed, required};
+use super::xml::{Element, Properties, Versions};
 use crate::base::Result;
+use crate::content::dependencies::outline::{Fields, Locked, Need, Outline, Request};
+use crate::content::dependencies::tree::Tree;
 use crate::content::dependencies::{Dependency, Listing, Version};
 
-#[derive(Deserialize)]
-struct Lock {
-    /// By target framework, then by name.
-    dependencies: BTreeMap<String, BTreeMap<String, Locked>>,
-}
+const FIELDS: Fields = Fields { descriptive: "type", of_release: "dependencies" };
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Locked {
-    /// Another project of the solution has none.
-    resolved: Option<String>,
-    content_hash: Option<String>,
-}
-
+/// Packages by target framework, then by name.
 pub fn lockfile(text: &str) -> Result<Listing> {
-    let entry = |(name, locked): (String, Locked)| {
-        Some(Dependency::exact(name, locked.resolved?).with_checksums(locked.content_hash))
-    };
-    Ok(json::<Lock>(text)?.dependencies.into_values().flatten().filter_map(entry).collect())
+    let mut lock: Tree = json(text)?;
+    let (mut listing, mut outline) = (Listing::default(), Outline::default());
+    for (framework, packages) in lock.take("dependencies").into_entries()? {
+        let framework = label(framework)?;
+        for (name, mut entry) in packages.into_entries()? {
+            entry.get("dependencies").keys().for_each(|name| outline.need(name, Need::Maybe));
+            // Another project of the solution has no version.
+            let Some(version) = entry.take("resolved").into_text()? else {
+                let section = label(format!("{framework} {name}"))?;
+                for (name, range) in entry.take("dependencies").into_entries()? {
+                    outline.requests.push(Request::new(&section, name, required(range)?));
+                }
+                lock.put(&section, entry);
+                continue;
+            };
+            let range = entry.take("requested").into_text()?;
+            outline.link(&framework, &name, range.as_deref().unwrap_or(""), Some(&version));
+            outline.requests.extend(range.map(|range| Request::new(&framework, &name, range)));
+            let hash = entry.take("contentHash").into_text()?;
+            listing
+                .dependencies
+                .push(Dependency::exact(&name, &version).with_checksums(hash.clone()));
+            let checksums = hash.into_iter().collect();
+            outline
+                .packages
+                .push(Locked { checksums, ..Locked::new(&name, &version, entry, &FIELDS) });
+        }
+        lock.put(&framework, Tree::Nothing);
+    }
+    Ok(listing.with_outline(outline.with_rest(lock)))
+}
+
+/// `dotnet-tools.json`.
+pub fn tools(text: &str) -> Result<Listing> {
+    let (mut manifest, mut outline) = (json::<Tree>(text)?, Outline::default());
+    for (name, mut options) in manifest.take("tools").into_entries()? {
+        let request = Request::new(&"".into(), name, required(options.take("version"))?);
+        outline.requests.push(Request { options, ..request });
+    }
+    Ok(Listing::default().with_outline(outline.with_rest(manifest)))
 }
 
 pub fn config(text: &str) -> Result<Listing> {
-    let entry = |package: &Element| {
-        let (name, version) = package.value("id").zip(package.value("version"))?;
-        Some(Dependency::exact(name, version))
-    };
     let packages = Element::parse(text, "packages")?;
-    packages
-        .all("package")
-        .into_iter()
-        .map(|package| entry(package).ok_or_else(malformed))
-        .collect()
+    let (mut listing, mut versions) =
+        (Listing::default(), Versions::new(&Properties::of_msbuild(), []));
+    for package in packages.all("package") {
+        let (name, version) =
+            package.value("id").zip(package.first("version")).ok_or_else(malformed)?;
+        listing.dependencies.push(Dependency::exact(name, &version.text));
+        versions.ask(name, Some(version));
+    }
+    Ok(listing.with_outline(versions.outline(text)))
 }
 
 pub fn project(text: &str) -> Result<Listing> {
@@ -48,9 +71,14 @@ pub fn project(text: &str) -> Result<Listing> {
     let (mut properties, mut items) = (Properties::of_msbuild(), Vec::new());
     collect(&project, false, &mut properties, &mut items);
     let (mut listing, mut overrides) = (Listing::default(), Vec::new());
+    let groups = project.all("PropertyGroup");
+    let mut versions = Versions::new(&properties, groups.iter().flat_map(|group| &group.children));
     for (item, is_conditional) in items {
-        let written = item.value("VersionOverride").or(item.value("Version"));
-        let written = properties.expand(written.unwrap_or_default())?;
+        let holder = item.first("VersionOverride").or(item.first("Version"));
+        if let Some(name) = item.value("Include").or(item.value("Update")) {
+            versions.ask(name, holder);
+        }
+        let written = properties.expand(holder.map_or("", |it| &it.text))?;
         // `1.2.3` is a minimum, and NuGet takes the lowest version that fits.
         let pinned = written.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
         let mut version = Version::declared(pinned.unwrap_or(&written));
@@ -67,7 +95,7 @@ pub fn project(text: &str) -> Result<Listing> {
     }
     listing.override_with(overrides);
     listing.settings.extend(project.all("Import").into_iter().map(Element::summary));
-    Ok(listing)
+    Ok(listing.with_outline(versions.outline(text)))
 }
 
 /// Finds the properties and the package items, each with whether a condition is above it.

@@ -1,60 +1,103 @@
 //! pip's requirements files.
 
-use super::syntax::{each_line, malformed};
+use std::rc::Rc;
+
+use super::syntax::{each_raw_line, malformed};
 use crate::base::Result;
+use crate::content::dependencies::outline::{Outline, Request};
+use crate::content::dependencies::tree::Tree;
 use crate::content::dependencies::{Dependency, Listing, Source, Version};
 
+#[derive(Default)]
+struct File {
+    listing: Listing,
+    requests: Vec<Request>,
+    rest: Tree,
+}
+
 pub fn requirements(text: &str) -> Result<Listing> {
-    let (mut listing, mut joined) = (Listing::default(), String::new());
-    each_line(text, |line| {
+    let (mut file, mut joined) = (File::default(), String::new());
+    // pip decodes the file as such a comment says.
+    let names_encoding = |line: &&str| line.starts_with('#') && line.contains("coding");
+    file.rest.put("coding", text.lines().take(2).filter(names_encoding).collect());
+    each_raw_line(text, |line| {
         let is_comment = line.trim_start().starts_with('#');
         match line.strip_suffix('\\') {
             Some(start) if !is_comment => joined += start,
-            _ => add(&mut listing, &(std::mem::take(&mut joined) + " " + line))?,
+            _ => {
+                file.add(&(std::mem::take(&mut joined) + if is_comment { " " } else { "" } + line))?
+            }
         }
         Some(())
     })?;
-    add(&mut listing, &joined).ok_or_else(malformed)?;
-    Ok(listing)
+    file.add(&joined).ok_or_else(malformed)?;
+    let outline = Outline { requests: file.requests, ..Outline::default() };
+    Ok(file.listing.with_outline(outline.with_rest(file.rest)))
 }
 
-fn add(listing: &mut Listing, line: &str) -> Option<()> {
-    let words: Vec<_> = line.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
-    let options = words.iter().position(|word| word.starts_with('-')).unwrap_or(words.len());
-    match requirement(&words[..options].concat()) {
-        Some(entry) => {
-            let hashes = words[options..].iter().map(|word| word.trim_start_matches("--hash="));
-            let hashes = hashes.filter(|word| word.starts_with("sha")).map(str::to_owned);
-            let condition = line.split_once(';').map(|(_, marker)| {
-                marker.split(" -").take(1).flat_map(str::split_whitespace).collect()
-            });
-            listing.dependencies.push(Dependency { condition, ..entry.with_checksums(hashes) });
+impl File {
+    fn add(&mut self, line: &str) -> Option<()> {
+        let words = Vec::from_iter(line.split_whitespace().take_while(|it| !it.starts_with('#')));
+        let first_option = words.iter().position(|word| word.starts_with('-'));
+        let (wanted, options) = words.split_at(first_option.unwrap_or(words.len()));
+        match requirement(&wanted.concat()) {
+            Some(entry) => {
+                let options = options.iter().map(|word| word.trim_start_matches("--hash="));
+                let (hashes, others): (Vec<_>, Vec<_>) =
+                    options.filter(|word| *word != "--hash").partition(|it| it.starts_with("sha"));
+                let hashes = hashes.into_iter().map(str::to_owned);
+                let mut request = request(&"".into(), &wanted.join(" "))?;
+                request.checksums = hashes.clone().collect();
+                request.options.put("options", others.into_iter().collect());
+                self.requests.push(request);
+                let condition =
+                    wanted.concat().split_once(';').map(|(_, marker)| marker.to_owned());
+                self.listing
+                    .dependencies
+                    .push(Dependency { condition, ..entry.with_checksums(hashes) });
+            }
+            None if words.is_empty() => {}
+            // An option, another file, or a folder or address without a name.
+            None if wanted.is_empty() || words[0].contains(['/', '.', '$']) => {
+                self.listing.settings.insert(words.join(" "));
+                let option = words[0].split('=').next().filter(|word| word.starts_with("--"));
+                self.rest.put(option.unwrap_or_default(), words.into_iter().collect());
+            }
+            None => return None,
         }
-        None if words.is_empty() => {}
-        // An option, another file, or a folder or address without a name.
-        None if options == 0 || words[0].contains(['/', '.', '$']) => {
-            listing.settings.insert(words.join(" "));
-        }
-        None => return None,
+        Some(())
     }
-    Some(())
+}
+
+/// The name, the extras and the range of `name[extra]>=1.2`, which has no marker.
+fn split(text: &str) -> Option<(&str, &str, &str)> {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    let (name, rest) = text.split_at(text.find(|c| !is_in_name(c)).unwrap_or(text.len()));
+    let rest = rest.trim_start();
+    let (extras, range) =
+        rest.strip_prefix('[').map_or(Some(("", rest)), |it| it.split_once(']'))?;
+    name.starts_with(char::is_alphanumeric)
+        .then(|| (name, extras, range.trim_matches([' ', '(', ')'])))
+}
+
+/// One requirement, as `pyproject.toml` also writes it.
+pub fn request(section: &Rc<str>, text: &str) -> Option<Request> {
+    let (wanted, marker) = text.split_once(';').unwrap_or((text, ""));
+    let (name, extras, range) = split(wanted.trim())?;
+    let mut request = Request::new(section, name, range.trim_start_matches(['@', ' ']));
+    // Tools differ in the quotes and spaces that they write.
+    let tidy = |text: &str| Tree::Text(text.replace(' ', "").replace('\'', "\""));
+    request.options.put("extras", tidy(extras));
+    request.options.put("marker", tidy(marker));
+    Some(request)
 }
 
 /// `name[extra]==1.2.3;marker`, with the spaces taken out.
 fn requirement(text: &str) -> Option<Dependency> {
-    let text = text.split(';').next()?;
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    let (name, mut rest) = text.split_at(text.find(|c| !is_in_name(c)).unwrap_or(text.len()));
-    if !name.starts_with(char::is_alphanumeric) {
-        return None;
-    }
-    if rest.starts_with('[') {
-        rest = rest.split_once(']')?.1;
-    }
-    if let Some(address) = rest.strip_prefix('@') {
+    let (name, _, range) = split(text.split(';').next()?)?;
+    if let Some(address) = range.strip_prefix('@') {
         return Some(Dependency::open(name, "").with_source(Some(Source::at(address))));
     }
-    let range = rest.trim_matches(['(', ')']);
     let pin = range.split(',').find_map(|bound| bound.strip_prefix("=="));
     match pin.map(|pin| Version::declared(pin.trim_start_matches('='))) {
         Some(exact @ Version::Exact(_)) => Some(Dependency::new(name, exact)),

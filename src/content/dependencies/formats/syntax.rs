@@ -2,17 +2,33 @@
 //!
 //! An error gives the place and not the parser's words, which may quote a registry's password.
 
+use std::ops::Range;
+use std::rc::Rc;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::base::{Error, Result, limits};
+use crate::base::{Result, limits};
+use crate::content::dependencies::tree::Tree;
+pub use crate::content::dependencies::tree::malformed;
 
 /// The longest value that is copied into many entries, so that memory stays in step with the file.
 pub const LONGEST_SHARED_VALUE: usize = 1024;
 
-pub fn malformed() -> Error {
-    Error::new("this is not what its package manager writes")
-        .remedy("resolve any merge conflict, or have the package manager write the file again")
+/// A name or a folder that many entries share.
+pub fn label(text: String) -> Result<Rc<str>> {
+    if text.len() > LONGEST_SHARED_VALUE { Err(malformed()) } else { Ok(text.into()) }
+}
+
+/// A text that the entry must have.
+pub fn required(value: Tree) -> Result<String> {
+    value.into_text()?.ok_or_else(malformed)
+}
+
+/// Where `part`, which is a slice of `text`, stands in it.
+pub fn span_of(part: &str, text: &str) -> Option<Range<usize>> {
+    let start = part.as_ptr().addr().checked_sub(text.as_ptr().addr())?;
+    Some(start..start + part.len()).filter(|span| span.end <= text.len())
 }
 
 pub fn json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
@@ -41,20 +57,18 @@ pub fn toml<T: DeserializeOwned>(text: &str) -> Result<T> {
     toml_part(text, 0, text.len())
 }
 
-/// The `[[package]]` tables. The parser needs many times its input in memory, so it gets them
-/// one at a time. A cut inside a string or an array leaves that unclosed, which is an error.
-pub fn toml_packages<T: DeserializeOwned>(text: &str) -> impl Iterator<Item = Result<T>> {
-    #[derive(Deserialize)]
-    struct Part<T> {
-        #[serde(default = "Vec::new")]
-        package: Vec<T>,
-    }
+/// Gives `read` each `[[package]]` table, and returns the rest. The parser needs many times its
+/// input in memory, so it gets them one at a time. A cut inside a string or an array leaves that
+/// unclosed, which is an error.
+pub fn toml_packages(text: &str, mut read: impl FnMut(Tree) -> Result<()>) -> Result<Tree> {
     let ends = text.match_indices("\n[[package]]").map(|(at, _)| at + 1).chain([text.len()]);
-    let mut start = 0;
-    ends.flat_map(move |end| match toml_part(text, std::mem::replace(&mut start, end), end) {
-        Ok(Part { package }) => package.into_iter().map(Ok).collect(),
-        Err(error) => vec![Err(error)],
-    })
+    let (mut start, mut rest) = (0, Vec::new());
+    for end in ends {
+        let mut part: Tree = toml_part(text, std::mem::replace(&mut start, end), end)?;
+        part.take("package").into_items()?.into_iter().try_for_each(&mut read)?;
+        rest.extend(part.into_entries()?);
+    }
+    Tree::map_without_repeats(rest).ok_or_else(malformed)
 }
 
 fn toml_part<T: DeserializeOwned>(text: &str, start: usize, end: usize) -> Result<T> {
@@ -66,6 +80,23 @@ fn toml_part<T: DeserializeOwned>(text: &str, start: usize, end: usize) -> Resul
 
 /// Gives `read` each line that is not blank. It answers `None` to one that it does not understand.
 pub fn each_line<'a>(text: &'a str, mut read: impl FnMut(&'a str) -> Option<()>) -> Result<()> {
-    let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-    lines.try_for_each(|(n, line)| read(line.trim_end()).ok_or_else(|| malformed().at_line(n)))
+    each_raw_line(
+        text,
+        |line| if line.trim().is_empty() { Some(()) } else { read(line.trim_end()) },
+    )
+}
+
+/// Some programs end a line at a form feed or the like, so a comment with one could hide an entry.
+pub fn each_raw_line<'a>(text: &'a str, mut read: impl FnMut(&'a str) -> Option<()>) -> Result<()> {
+    let may_end_line =
+        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{2028}' | '\u{2029}');
+    (1..).zip(text.lines()).try_for_each(|(number, line)| {
+        let understood = if line.contains(may_end_line) { None } else { read(line) };
+        understood.ok_or_else(|| malformed().at_line(number))
+    })
+}
+
+/// The string that the text starts with, and what follows it.
+pub fn quoted(text: &str) -> Option<(&str, &str)> {
+    ['"', '\''].into_iter().find_map(|mark| text.trim_start().strip_prefix(mark)?.split_once(mark))
 }

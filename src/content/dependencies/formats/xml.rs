@@ -1,12 +1,14 @@
 //! An XML project file as a tree, and the properties that its values refer to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion, escape};
 
-use super::syntax::{LONGEST_SHARED_VALUE, malformed};
+use super::syntax::{LONGEST_SHARED_VALUE, malformed, span_of};
 use crate::base::{Error, Result, limits};
+use crate::content::dependencies::outline::{Outline, Request, Rest};
 
 /// Properties may refer to each other in a circle.
 const MOST_SUBSTITUTIONS: usize = 32;
@@ -17,6 +19,8 @@ pub struct Element {
     pub name: String,
     pub text: String,
     pub children: Vec<Element>,
+    /// Where the text stands in the file, if it is written in one plain piece.
+    pub span: Option<Range<usize>>,
 }
 
 impl Element {
@@ -24,26 +28,30 @@ impl Element {
     pub fn parse(text: &str, root: &str) -> Result<Self> {
         let mut reader = Reader::from_str(text);
         reader.config_mut().expand_empty_elements = true;
-        Self::read(&mut reader).filter(|element| element.is(root)).ok_or_else(|| {
+        Self::read(&mut reader, text).filter(|element| element.is(root)).ok_or_else(|| {
             let read = text.bytes().take(reader.buffer_position() as usize);
             malformed().at_line(read.filter(|&b| b == b'\n').count() as u64 + 1)
         })
     }
 
-    fn read(reader: &mut Reader<&[u8]>) -> Option<Self> {
+    fn read(reader: &mut Reader<&[u8]>, source: &str) -> Option<Self> {
         let mut open = vec![Self::default()];
         loop {
             match reader.read_event().ok()? {
                 Event::Start(tag) => {
                     limits::NESTING.check(open.len() as u64).ok()?;
-                    open.push(Self::opened_by(&tag)?);
+                    open.push(Self::opened_by(&tag, source)?);
                 }
                 Event::End(_) => {
                     let mut closed = open.pop()?;
                     closed.text = closed.text.trim().to_owned();
-                    open.last_mut()?.children.push(closed);
+                    open.last_mut()?.children.push(closed.with_true_span(source));
                 }
-                Event::Text(text) => open.last_mut()?.text += &text.into_inner(),
+                Event::Text(text) => {
+                    let (element, text) = (open.last_mut()?, text.into_inner());
+                    element.span = span_of(text.trim(), source);
+                    element.text += &text;
+                }
                 Event::CData(text) => open.last_mut()?.text += &text.into_inner(),
                 Event::GeneralRef(name) => {
                     // An entity from a DTD stays as it is written, so it is never a version.
@@ -60,16 +68,23 @@ impl Element {
         }
     }
 
-    fn opened_by(tag: &BytesStart<'_>) -> Option<Self> {
+    fn opened_by(tag: &BytesStart<'_>, source: &str) -> Option<Self> {
         let mut attributes = tag.attributes();
         // The check for repeated names takes quadratic time.
         let attributes = attributes.with_checks(false).map(|attribute| {
             let attribute = attribute.ok()?;
             let text = attribute.normalized_value(XmlVersion::Implicit1_0).ok()?.trim().into();
-            Some(Self { name: attribute.key.into_inner().into(), text, children: Vec::new() })
+            let (name, span) =
+                (attribute.key.into_inner().into(), span_of(&attribute.value, source));
+            Some(Self { name, text, span, children: Vec::new() }.with_true_span(source))
         });
         let children = attributes.collect::<Option<_>>()?;
-        Some(Self { name: tag.local_name().into_inner().into(), text: String::new(), children })
+        Some(Self { name: tag.local_name().into_inner().into(), children, ..Self::default() })
+    }
+
+    fn with_true_span(self, source: &str) -> Self {
+        let span = self.span.filter(|span| source.get(span.clone()) == Some(&self.text));
+        Self { span, ..self }
     }
 
     pub fn is(&self, name: &str) -> bool {
@@ -84,14 +99,53 @@ impl Element {
         })
     }
 
+    pub fn first(&self, path: &str) -> Option<&Self> {
+        self.all(path).first().copied()
+    }
+
     pub fn value(&self, path: &str) -> Option<&str> {
-        self.all(path).first().map(|element| element.text.as_str())
+        self.first(path).map(|element| element.text.as_str())
     }
 
     /// The whole element without its layout, for comparing.
     pub fn summary(&self) -> String {
         let children: String = self.children.iter().map(Self::summary).collect();
         format!("<{} {}{children}>", self.name, self.text)
+    }
+}
+
+/// Collects the versions that a project file asks for. All its other text must stay as it is.
+pub struct Versions<'a> {
+    /// By the text that refers to each, such as `${pad.version}`. `None` if it is set twice.
+    properties: HashMap<String, Option<&'a Element>>,
+    ignores_case: bool,
+    requests: Vec<Request>,
+    spans: Vec<Range<usize>>,
+}
+
+impl<'a> Versions<'a> {
+    pub fn new(style: &Properties, properties: impl IntoIterator<Item = &'a Element>) -> Self {
+        let ((open, close), mut by_reference) = (style.marks, HashMap::new());
+        for property in properties {
+            let reference = format!("{open}{}{close}", style.key(&property.name));
+            by_reference.entry(reference).and_modify(|it| *it = None).or_insert(Some(property));
+        }
+        let (requests, spans) = Default::default();
+        Self { properties: by_reference, ignores_case: style.ignores_case, requests, spans }
+    }
+
+    /// Where `version` is a property of this file, it is the property that may be bumped.
+    pub fn ask(&mut self, name: &str, version: Option<&'a Element>) {
+        let written = version.map_or("", |it| &it.text);
+        let reference = if self.ignores_case { written.to_lowercase() } else { written.to_owned() };
+        let holder = self.properties.get(&reference).copied().flatten().or(version);
+        let plain = holder.filter(|it| it.span.is_some() && it.text.len() <= LONGEST_SHARED_VALUE);
+        self.spans.extend(plain.and_then(|it| it.span.clone()));
+        self.requests.push(Request::new(&"".into(), name, plain.map_or("", |it| &it.text)));
+    }
+
+    pub fn outline(self, text: &str) -> Outline {
+        Outline { requests: self.requests, rest: Rest::cut(text, self.spans), ..Outline::default() }
     }
 }
 

@@ -1,0 +1,176 @@
+//! The files that the commands of a CI file run.
+
+use super::role::Role;
+use crate::base::text::listed;
+use crate::base::yaml::Node;
+
+/// Where GitLab and GitHub have commands.
+const COMMAND_KEYS: &str =
+    "script before_script after_script pre_get_sources_script run entrypoint";
+
+/// Words after which a command starts.
+const PREFIXES: &str = "if then else elif do while until ! { sudo env time exec nohup nice timeout \
+    xvfb-run command call run npx bunx bundle uv poetry pipenv pdm hatch pnpm yarn";
+
+/// Programs that run the file that follows. A version, as in `python3.12`, is left out.
+const INTERPRETERS: &str = "sh bash zsh dash ash ksh source python py node tsx ts-node zx deno bun \
+    ruby php perl pwsh powershell rscript lua groovy elixir go";
+
+const SHELL_ENDINGS: [&str; 5] = [".sh", ".bash", ".ps1", ".bat", ".cmd"];
+
+const ROOTS: [&str; 6] = [
+    "${github.workspace}/",
+    "$CI_PROJECT_DIR/",
+    "${CI_PROJECT_DIR}/",
+    "$GITHUB_WORKSPACE/",
+    "${GITHUB_WORKSPACE}/",
+    "$PWD/",
+];
+
+/// Paths from the root, which may still hold `..` and variables.
+pub fn in_documents(documents: &[Node]) -> Vec<String> {
+    let mut scripts = Vec::new();
+    let mut unsearched = Vec::from_iter(documents);
+    while let Some(node) = unsearched.pop() {
+        let folder = node.get("working-directory").and_then(Node::text).unwrap_or_default();
+        let mut commands = Vec::new();
+        for (key, value) in node.entries() {
+            let key = key.text().unwrap_or_default();
+            // A hidden key may hold commands that a job takes with `!reference`.
+            if listed(COMMAND_KEYS, key) || key.starts_with('.') {
+                texts(value, &mut commands);
+            }
+            if key == "variables" {
+                let values = value.entries().iter().filter_map(|(_, value)| value.text());
+                commands.extend(values.filter(|value| is_shell_script(value)));
+            }
+            // An action's `script` is no shell script.
+            unsearched.extend(Some(value).filter(|_| key != "with"));
+        }
+        unsearched.extend(node.items());
+        scripts.extend(in_commands(commands, folder));
+    }
+    scripts
+}
+
+/// For a file that is not valid YAML: any line may be a command.
+pub fn in_text(source: &str) -> Vec<String> {
+    let commands = source.lines().map(|line| line.trim_start_matches([' ', '-']));
+    in_commands(commands.map(|line| line.split_once("script: ").map_or(line, |it| it.1)), "")
+}
+
+fn texts<'a>(node: &'a Node, found: &mut Vec<&'a str>) {
+    found.extend(node.text());
+    node.items().iter().for_each(|item| texts(item, found));
+}
+
+fn in_commands<'a>(commands: impl IntoIterator<Item = &'a str>, folder: &str) -> Vec<String> {
+    const LONGEST_FOLDER: usize = 256;
+    let (mut scripts, mut folder) = (Vec::new(), folder.to_owned());
+    for text in commands {
+        for command in split_commands(text) {
+            let words: Vec<_> = command.split_whitespace().collect();
+            if let ["cd" | "pushd", to] = words[..] {
+                folder = from_root(to).map_or_else(|| format!("{folder}/{to}"), str::to_owned);
+            }
+            folder.truncate(folder.floor_char_boundary(LONGEST_FOLDER));
+            // Such as the last word of `docker run image ./check.sh`.
+            let passed_on = words.iter().filter(|it| it.starts_with("./") && is_shell_script(it));
+            for script in called(&words).into_iter().chain(passed_on.map(|it| it.to_string())) {
+                if let Some(path) = from_root(&script) {
+                    scripts.push(path.to_owned());
+                } else if !script.starts_with(['/', '~']) {
+                    // A `cd` may have been undone, or made in a subshell.
+                    scripts.extend([format!("{folder}/{script}"), script]);
+                }
+            }
+        }
+    }
+    // Tests are run too, and have rules of their own.
+    let is_test =
+        |path: &str| Role::of(&path.rsplit('/').next().unwrap_or(path).into()) == Role::Test;
+    scripts.retain(|path| !path.contains([':', '*']) && (is_shell_script(path) || !is_test(path)));
+    scripts
+}
+
+/// The commands of a shell script, without their quotes. Text that is quoted or in a here-document
+/// is no command, unless it follows `-c` or is in `$( )`.
+fn split_commands(script: &str) -> Vec<String> {
+    let script = script.replace("\\\n", " ").replace("${{ ", "${").replace(" }}", "}");
+    let (mut commands, mut end_of_document) = (Vec::new(), None);
+    for line in script.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
+        if end_of_document.is_some() {
+            end_of_document.take_if(|end| *end == line);
+            continue;
+        }
+        end_of_document = line.split_once("<<").and_then(|(_, rest)| {
+            let word = rest.trim_start_matches(['-', ' ', '"', '\'']);
+            word.split(|c: char| !c.is_alphanumeric() && c != '_')
+                .next()
+                .filter(|it| !it.is_empty())
+        });
+        let (mut command, mut quote) = (String::new(), None);
+        for c in line.chars() {
+            match (c, quote) {
+                ('"' | '\'', None) => quote = Some(c).filter(|_| !runs_next_word(&command)),
+                (_, Some(mark)) if c == mark => quote = None,
+                ('(', _) if command.ends_with('$') => commands.push(std::mem::take(&mut command)),
+                (';' | '|' | '&' | '(' | ')' | '`', None) => {
+                    commands.push(std::mem::take(&mut command))
+                }
+                (')', _) => command.push(' '),
+                ('\\', _) => command.push('/'),
+                _ => command.push(c),
+            }
+        }
+        commands.push(command);
+    }
+    commands
+}
+
+/// The file that one command runs.
+fn called(words: &[&str]) -> Option<String> {
+    let mut interpreter = None;
+    for (at, &word) in words.iter().enumerate() {
+        let program =
+            word.rsplit('/').next()?.trim_end_matches(|c: char| c.is_numeric() || c == '.');
+        let is_setting =
+            word.starts_with(['-', '<']) || word.contains('=') || word.parse::<u32>().is_ok();
+        match (interpreter, word) {
+            (Some("python"), "-m") => {
+                let module = words.get(at + 1).filter(|module| module.contains('.'))?;
+                return Some(module.replace('.', "/") + ".py");
+            }
+            (Some("python"), "-c") | (Some("node" | "ruby" | "perl"), "-e") => return None,
+            _ if is_setting || listed(PREFIXES, word) => {}
+            _ if word == "." || listed(INTERPRETERS, &program.to_lowercase()) => {
+                interpreter = Some(program);
+            }
+            // The value of an option, as in `bash -o pipefail`.
+            (Some(_), _) if words[at - 1].starts_with('-') && !word.contains(['/', '.']) => {}
+            // A Go package may be the product itself.
+            (Some("go"), _) => return word.ends_with(".go").then(|| word.to_owned()),
+            (Some(_), _) => return word.contains(['/', '.']).then(|| word.to_owned()),
+            (None, _) => {
+                return (word.contains('/') || is_shell_script(word)).then(|| word.to_owned());
+            }
+        }
+    }
+    None
+}
+
+/// Such as `sh -c` and `bash -ec`.
+fn runs_next_word(command: &str) -> bool {
+    let mut words = command.split_whitespace().rev();
+    words.next().is_some_and(|option| option.starts_with('-') && option.ends_with('c'))
+        && words.next().is_some_and(|program| program.ends_with("sh"))
+}
+
+fn from_root(path: &str) -> Option<&str> {
+    let is_root = |root: &str| path == root.trim_end_matches('/');
+    ROOTS.iter().find_map(|root| if is_root(root) { Some("") } else { path.strip_prefix(root) })
+}
+
+fn is_shell_script(word: &str) -> bool {
+    SHELL_ENDINGS.iter().any(|ending| word.ends_with(ending))
+}

@@ -1,0 +1,57 @@
+//! Compares which version each user of a package gets. A major or a downgrade can hide here: both
+//! versions were in the lockfile already, and one user is pointed at the other.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::found::Found;
+use super::model::PackageEdit;
+use super::versions::Versions;
+use crate::content::dependencies::outline::{Link, Outline};
+use crate::content::dependencies::range::Range;
+use crate::content::dependencies::release::Release;
+use crate::content::dependencies::{Ecosystem, Source};
+
+pub fn compare(old: &Outline, new: &Outline, found: &mut Found) {
+    let mut by_user = HashMap::<_, [BTreeSet<Option<&str>>; 2]>::new();
+    for (side, outline) in [old, new].into_iter().enumerate() {
+        for link in &outline.links {
+            by_user.entry((&link.user, &link.name)).or_default()[side]
+                .insert(link.version.as_deref());
+        }
+    }
+    for ((_, name), [before, after]) in by_user.iter().filter(|(_, [old, new])| old != new) {
+        let [had, has] = [before, after].map(|side| side.iter().flatten().copied());
+        let versions = Versions::new(had, has);
+        for version in after.difference(before) {
+            match version {
+                Some(to) => {
+                    if let Some(from) = versions.replaced_by(to) {
+                        found.version_moves(name, from, to);
+                    }
+                }
+                None if before.is_empty() || !new.needs_always(name) => {}
+                None => found.edit(name, PackageEdit::Removed),
+            }
+        }
+    }
+
+    // An override puts a package outside the ranges that ask for it, before and after alike.
+    let ecosystem = found.ecosystem;
+    let overridden: HashSet<_> =
+        old.links.iter().filter(|link| is_outside(link, ecosystem)).map(|it| &it.name).collect();
+    for link in new.links.iter().filter(|link| is_outside(link, ecosystem)) {
+        if !overridden.contains(&link.name) {
+            found.edit(&link.name, PackageEdit::Disagrees);
+        }
+    }
+
+    for (name, target) in new.redirects.difference(&old.redirects) {
+        found.other_source(name, Some(&Source::at(target)));
+    }
+}
+
+fn is_outside(link: &Link, ecosystem: Ecosystem) -> bool {
+    let version = link.version.as_deref().and_then(Release::parse);
+    (Range::parse(&link.range).zip(version))
+        .is_some_and(|(range, version)| !range.allows(&version, ecosystem))
+}

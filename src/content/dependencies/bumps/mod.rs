@@ -1,0 +1,108 @@
+//! Sorts a change to a manifest or lockfile into bumps and everything else.
+//!
+//! A parser accounts for the whole file in an [`Outline`], and each part of the outline has its
+//! comparison here. Which bumps are allowed is for the judge to say.
+
+mod agreement;
+mod found;
+mod links;
+mod model;
+mod packages;
+mod requests;
+mod sums;
+mod versions;
+
+use self::agreement::Claims;
+use self::found::{Found, shown};
+pub use self::model::{Bump, DependencyFile, Edit, PackageEdit};
+use super::outline::{Outline, Rest};
+use super::{Ecosystem, formats};
+use crate::base::{Error, RepoPath};
+use crate::change::{ChangedFile, Content, FileKind, Status};
+use crate::policy::is_dependency_file;
+
+/// One file, before it is held against the others of the change.
+#[derive(Debug)]
+pub struct Compared {
+    file: DependencyFile,
+    /// `None` if it was not read.
+    claims: Option<Claims>,
+}
+
+/// `None` for a file that is no manifest or lockfile.
+pub fn compare(file: &ChangedFile, content: Content<'_>) -> Option<Compared> {
+    if !file.paths().any(is_dependency_file) {
+        return None;
+    }
+    let path = file.path.clone();
+    let (ecosystem, [old, new]) = match outlines(file, content) {
+        Ok(read) => read,
+        Err(edit) => {
+            let file = DependencyFile { path, bumps: Vec::new(), edits: vec![edit] };
+            return Some(Compared { file, claims: None });
+        }
+    };
+    let mut found = Found::new(ecosystem);
+    let asked = requests::compare([&old.requests, &new.requests], &mut found);
+    packages::compare(&old, &new, &mut found);
+    links::compare(&old, &new, &mut found);
+    sums::compare(&old, &new, &mut found);
+    compare_rest(&old.rest, &new.rest, &mut found);
+    let (bumps, edits) = (Vec::from_iter(found.bumps), Vec::from_iter(found.edits));
+    let claims = Some(Claims::new(ecosystem, asked, [&old, &new]));
+    Some(Compared { file: DependencyFile { path, bumps, edits }, claims })
+}
+
+/// In the order of their paths.
+pub fn combine(mut files: Vec<Compared>) -> Vec<DependencyFile> {
+    files.sort_by(|a, b| a.file.path.cmp(&b.file.path));
+    for (index, edit) in agreement::disagreements(&files) {
+        files[index].file.edits.push(edit);
+    }
+    let finish = |Compared { mut file, .. }| {
+        file.edits.sort();
+        file.edits.dedup();
+        file
+    };
+    files.into_iter().map(finish).collect()
+}
+
+fn outlines(file: &ChangedFile, content: Content<'_>) -> Result<(Ecosystem, [Outline; 2]), Edit> {
+    if file.status != Status::Modified || file.mode_changed || !file.lands_at.is_empty() {
+        return Err(Edit::NotInPlace);
+    }
+    if !formats::is_known(&file.path) {
+        return Err(Edit::UnknownFormat);
+    }
+    if file.kind != FileKind::Text || file.too_large.is_some() {
+        return Err(Edit::Unparsed { line: None });
+    }
+    let (ecosystem, new) = outline(&file.path, content.new)?;
+    // A line number is of use only in the new file.
+    let (_, old) = outline(&file.path, content.old).map_err(|_| Edit::Unparsed { line: None })?;
+    Ok((ecosystem, [old, new]))
+}
+
+fn outline(path: &RepoPath, bytes: &[u8]) -> Result<(Ecosystem, Outline), Edit> {
+    let unparsed = |error: Error| Edit::Unparsed {
+        line: error.place.and_then(|place| u32::try_from(place.line?).ok()),
+    };
+    let (ecosystem, listing) = formats::parse(path, bytes).map_err(unparsed)?;
+    Ok((ecosystem, listing.outline.ok_or(Edit::UnknownFormat)?))
+}
+
+fn compare_rest(old: &Rest, new: &Rest, found: &mut Found) {
+    let edit = match (old, new) {
+        (Rest::Data(old), Rest::Data(new)) => {
+            old.difference(new).map(|key| Edit::Setting { key: shown(&key) })
+        }
+        // The lines of a package that is added or removed differ too, which is no news.
+        (Rest::Text(_), Rest::Text(_)) if !found.edits.is_empty() => None,
+        (Rest::Text(old), Rest::Text(new)) => (!old.lines().eq(new.lines())).then(|| {
+            let alike = old.lines().zip(new.lines()).take_while(|(old, new)| old == new).count();
+            Edit::Line { number: alike as u32 + 1 }
+        }),
+        _ => Some(Edit::Setting { key: String::new() }),
+    };
+    found.edits.extend(edit);
+}

@@ -1,0 +1,93 @@
+//! Two edits that decide whether a file is protected, where its name alone cannot: a check that is
+//! only made stricter, and a `conftest.py` that starts to choose which tests count.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::text::{self, listed};
+use crate::change::{ChangedFile, Content, FileKind, Status};
+use crate::policy::Protection;
+
+/// In coverage settings, a higher number after one of these asks for more.
+const COVERAGE_FLOORS: &str = "target lines line branches branch functions statements fail_under \
+    fail-under minimum minimum_coverage break";
+
+/// Each setting that starts with one of these asks for more when it is true.
+const STRICT_SWITCHES: [&str; 5] = ["strict", "disallow_", "warn_", "failon", "check-coverage"];
+
+/// A linter's severities, mildest first.
+const SEVERITIES: [&str; 3] = ["off", "warn", "error"];
+
+/// With these, pytest leaves tests out or reports another result.
+const PYTEST_HOOKS: &str = "collect_ignore pytest_ignore_collect pytest_collect pytest_pycollect \
+    pytest_itemcollected pytest_runtest pytest_pyfunc_call pytest_report_teststatus \
+    pytest_sessionfinish pytest_cmdline pytest_load_initial_conftests";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SettingsEdit {
+    OnlyStricter,
+    SteersTests,
+}
+
+pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
+    if file.path.file_name() == "conftest.py" {
+        // Under another name or in another folder, the hooks steered other tests or none.
+        let old = if file.status == Status::Modified { content.old } else { &[] };
+        let (old, new) = (text::decode(old), text::decode(content.new));
+        let known: HashSet<_> = steering_statements(&old).collect();
+        let is_new = steering_statements(&new).any(|statement| !known.contains(&statement));
+        return is_new.then_some(SettingsEdit::SteersTests);
+    }
+    let is_edited_in_place = file.status == Status::Modified
+        && file.kind == FileKind::Text
+        && !file.mode_changed
+        && file.lands_at.is_empty();
+    if !is_edited_in_place || file.added == 0 || file.added != file.deleted {
+        return None;
+    }
+    let protection = Protection::as_check_settings(&file.path)?;
+    let (old, new) = (text::decode(content.old), text::decode(content.new));
+    let is_stricter = |(old, new)| old == new || is_stricter(old, new, protection.is_coverage());
+    (old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_stricter))
+        .then_some(SettingsEdit::OnlyStricter)
+}
+
+/// Whether every word that differs is a value that asks for more.
+fn is_stricter(old: &str, new: &str, is_coverage: bool) -> bool {
+    let is_in_word = |c: char| c.is_alphanumeric() || "_-.".contains(c);
+    let is_mark = |c: char| !is_in_word(c);
+    let mut key = String::new();
+    old.matches(is_mark).eq(new.matches(is_mark))
+        && old.split(is_mark).zip(new.split(is_mark)).all(|(old, new)| {
+            if old == new {
+                key = if old.is_empty() { std::mem::take(&mut key) } else { old.to_lowercase() };
+                return true;
+            }
+            let is_floor = key == "level" || (is_coverage && listed(COVERAGE_FLOORS, &key));
+            let severity = |word| SEVERITIES.iter().position(|known| *known == word);
+            match (old.parse::<f64>(), new.parse::<f64>()) {
+                (Ok(old), Ok(new)) => is_floor && 0.0 <= old && old < new && new <= 100.0,
+                _ if old.eq_ignore_ascii_case("false") && new.eq_ignore_ascii_case("true") => {
+                    STRICT_SWITCHES.iter().any(|start| key.starts_with(start))
+                }
+                _ => severity(old).is_some() && severity(old) < severity(new),
+            }
+        })
+}
+
+/// The top-level statements that name a hook, or that skip every test. Each is given as its lines
+/// of code, decorators included.
+fn steering_statements(source: &str) -> impl Iterator<Item = Vec<&str>> {
+    let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    let lines: Vec<_> = source.lines().filter(is_code).collect();
+    let goes_on = |above: &&str, line: &&str| {
+        above.starts_with('@') || line.starts_with([' ', '\t', ')', ']', '}'])
+    };
+    let steers = |statement: &&[&str]| {
+        let has = |word: &str| statement.iter().any(|line| line.contains(word));
+        PYTEST_HOOKS.split(' ').any(has) || (has("autouse") && (has("skip(") || has("xfail(")))
+    };
+    Vec::from_iter(lines.chunk_by(goes_on).filter(steers).map(<[_]>::to_vec)).into_iter()
+}
