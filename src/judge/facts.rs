@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Acceptance, Examination, OtherRuns, Provenance};
 use crate::base::RepoPath;
 use crate::change::{Change, ChangedFile, Span};
+use crate::content::background::Background;
 use crate::evidence::Evidence;
 use crate::spend::Run;
 
@@ -15,6 +16,8 @@ pub struct Facts {
     pub span: Option<Span>,
     pub change: Change,
     pub examination: Examination,
+    #[serde(default, skip_serializing_if = "Background::is_empty")]
+    pub background: Background,
     /// Patterns for the target's CI file and the local files that it includes.
     pub ci_files: Vec<String>,
     pub origin: Provenance,
@@ -54,6 +57,7 @@ impl Facts {
             span,
             change,
             examination,
+            background: Background::default(),
             ci_files: Vec::new(),
             origin: Provenance::default(),
             evidence: None,
