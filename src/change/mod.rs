@@ -28,6 +28,7 @@ pub mod role;
 mod shrink;
 mod similar;
 mod touched;
+mod versions;
 mod working_tree;
 
 pub use ancestry::Tag;
@@ -39,3 +40,4 @@ pub use lfs::lfs_size;
 pub use locate::{Branch, CiHints, Span};
 pub use model::{Change, ChangedFile, Commit, Content, Excess, FileKind, Hunk, Status, TooLarge};
 pub use repo::Repo;
+pub use versions::Version;

@@ -1,8 +1,18 @@
 //! What the repository shows beyond the change's own diff.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::ControlFlow;
+use std::sync::{Mutex, PoisonError};
+
 use serde::{Deserialize, Serialize};
 
-use super::tripwires::Sighting;
+use super::tripwires::{self, Scan, Sighting};
+use crate::base::{Oid, Result, Rule, limits};
+use crate::change::role::Role;
+use crate::change::{Change, ChangedFile, Content, Repo, Span, Version};
+
+/// The search for a host gives up after this many files, which bounds what a gate has to fetch.
+const MOST_SEARCHED: usize = 50_000;
 
 /// The default knows no host, so a change that nobody looked up fails `new-host`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,8 +26,97 @@ pub struct Background {
     pub past_secrets: Vec<Sighting>,
 }
 
+/// The hosts of each file that has been searched, so that a replay reads no file twice.
+#[derive(Debug, Default)]
+pub struct HostCache(Mutex<HashMap<Oid, Vec<String>>>);
+
 impl Background {
+    /// Asks git nothing for a change of one commit that gains no host.
+    pub fn read(
+        repo: &Repo,
+        span: &Span,
+        change: &Change,
+        scan: &Scan,
+        cache: &HostCache,
+    ) -> Result<Self> {
+        let wanted: BTreeSet<_> = scan.hosts.iter().map(|outbound| &*outbound.host).collect();
+        let mut missing = wanted.clone();
+        // A failure is left for the rule to report, because it binds agents only.
+        let is_complete = wanted.is_empty()
+            || cache.strike_known(repo, &span.target, &mut missing).is_ok_and(|all| all);
+        Ok(Self {
+            known_hosts: wanted.difference(&missing).map(|host| (*host).to_owned()).collect(),
+            search_failed: !is_complete && !missing.is_empty(),
+            past_secrets: past_secrets(repo, span, change)?,
+        })
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
+}
+
+impl HostCache {
+    /// Takes the hosts that the commit names out of `missing`. False if files were left unread.
+    fn strike_known(&self, repo: &Repo, at: &Oid, missing: &mut BTreeSet<&str>) -> Result<bool> {
+        let mut files = repo.versions_at(at)?;
+        files.retain(|file| Role::of(&file.path) != Role::Asset);
+        files.sort_by_cached_key(|file| !Role::of(&file.path).is_own_work());
+        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut strike = |hosts: &[String]| {
+            hosts.iter().for_each(|host| _ = missing.remove(host.as_str()));
+            if missing.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let mut unread = Vec::new();
+        for file in files.iter().take(MOST_SEARCHED) {
+            match cache.get(&file.blob).map(|hosts| strike(hosts)) {
+                Some(ControlFlow::Break(())) => return Ok(true),
+                Some(ControlFlow::Continue(())) => {}
+                None => unread.push(file),
+            }
+        }
+        repo.read_versions(&unread, |index, content| {
+            let hosts = Vec::from_iter(BTreeSet::from_iter(tripwires::hosts_in(content)));
+            strike(cache.entry(unread[index].blob.clone()).or_insert(hosts))
+        })?;
+        Ok(files.len() <= MOST_SEARCHED)
+    }
+}
+
+fn past_secrets(repo: &Repo, span: &Span, change: &Change) -> Result<Vec<Sighting>> {
+    if change.commits.len() < 2 {
+        return Ok(Vec::new());
+    }
+    let overwritten = repo.overwritten(&change.commits, &span.head)?;
+    let versions: Vec<&Version> = overwritten.iter().map(|(_, version)| version).collect();
+    let mut suspects = Vec::new();
+    repo.read_versions(&versions, |index, content| {
+        let secrets = tripwires::secrets_in(&versions[index].path, content);
+        suspects.extend((!secrets.is_empty()).then_some((index, secrets)));
+        ControlFlow::Continue(())
+    })?;
+    if suspects.is_empty() {
+        return Ok(Vec::new());
+    }
+    // What either end of the change has was there before, or is reported where it stands.
+    let at_the_ends = |file: &ChangedFile, content: Content<'_>| {
+        [(file.old_path(), content.old), (&file.path, content.new)]
+            .map(|(path, content)| tripwires::secrets_in(path, content))
+    };
+    let (_, ends) = repo.read_diff(&span.base, &span.head, at_the_ends)?;
+    let mut seen: HashSet<_> = ends.iter().flatten().flatten().map(|(id, _)| *id).collect();
+    let mut sightings = Vec::new();
+    for (index, secrets) in suspects.into_iter().rev() {
+        let (commit, Version { path, .. }) = &overwritten[index];
+        if let Ok(Some(content)) = repo.read_file(&span.base, path, limits::CHANGED_TEXT) {
+            seen.extend(tripwires::secrets_in(path, &content).iter().map(|(id, _)| *id));
+        }
+        for (_, what) in secrets.into_iter().filter(|(id, _)| seen.insert(*id)) {
+            let what =
+                format!("{what} in commit {}, which stays in the history", commit.id.short());
+            sightings.push(Sighting { rule: Rule::Secret, path: path.clone(), line: None, what });
+        }
+    }
+    sightings.dedup();
+    Ok(sightings)
 }

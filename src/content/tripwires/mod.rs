@@ -1,12 +1,18 @@
-//! Finds malicious code and silenced checks in what a change adds. One match is called a shape.
+//! Finds malicious code, silenced checks and costly edits in a change. One match is called a shape.
 //!
 //! A rule finds its shapes in one version of one file. What the change adds is what the new version
 //! has and the old one lacks, so reformatting adds nothing, while uncommenting a block, repointing
 //! an import or renaming a fixture into code adds a shape on a line that the diff does not show.
+//!
+//! The rules in [`COMPARISONS`] are about what was there before, and see both versions at once.
 
 mod calls;
+mod edit;
+mod hosts;
 mod multiset;
+mod review;
 mod rules;
+mod safeguards;
 mod shell;
 mod sighting;
 mod source;
@@ -20,8 +26,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use self::edit::{Edit, Finding, Findings};
+pub use self::hosts::{Outbound, all_in as hosts_in};
 use self::multiset::Multiset;
 use self::rules::Shape;
+use self::safeguards::Guards;
 pub use self::sighting::Sighting;
 use self::source::{SourceFile, fingerprint};
 pub use self::suite::Rewrite;
@@ -32,6 +41,11 @@ use crate::change::{ChangedFile, Content, FileKind};
 /// One sighting is enough to refuse a change; a few more help to mend it.
 const SIGHTINGS_PER_FILE_AND_RULE: usize = 5;
 
+type Comparison = fn(&Edit<'_>) -> Findings;
+
+const COMPARISONS: [(Rule, Comparison); 2] =
+    [(Rule::NeedsReview, review::compare), (Rule::SafeguardRemoved, safeguards::compare)];
+
 /// What one file shows, before it is compared with the rest of the change.
 #[derive(Debug)]
 pub struct FileScan {
@@ -39,6 +53,8 @@ pub struct FileScan {
     gained: Vec<Gained>,
     lost: Vec<Identity>,
     suite: suite::Delta,
+    guards: Guards,
+    hosts: Vec<Outbound>,
 }
 
 /// What the whole change shows.
@@ -51,6 +67,9 @@ pub struct Scan {
     /// The expected values and snapshots that the change rewrites. They are no breach.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rewritten: Vec<Rewrite>,
+    /// The hosts that files gain. They are a breach unless the target names them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<Outbound>,
 }
 
 /// Equal for a shape that was only moved or reformatted, between files of one role.
@@ -69,8 +88,15 @@ pub fn scan(file: &ChangedFile, content: Content<'_>) -> FileScan {
     // under that name too.
     for path in &file.lands_at {
         let seen: HashSet<_> = scan.gained.iter().map(|it| (it.identity.0, it.line)).collect();
-        let gained = scan_as(file, [path, path], content).gained.into_iter();
-        scan.gained.extend(gained.filter(|it| !seen.contains(&(it.identity.0, it.line))));
+        let FileScan { gained, guards, hosts, .. } = scan_as(file, [path, path], content);
+        let unseen = gained.into_iter().filter(|it| !seen.contains(&(it.identity.0, it.line)));
+        scan.gained.extend(unseen);
+        if !scan.guards.loses_any() && guards.loses_any() {
+            scan.guards = guards;
+        }
+        if scan.hosts.is_empty() {
+            scan.hosts = hosts;
+        }
     }
     scan
 }
@@ -81,7 +107,8 @@ fn scan_as(
     content: Content<'_>,
 ) -> FileScan {
     let path = file.path.clone();
-    let mut scan = FileScan { path, gained: vec![], lost: vec![], suite: Default::default() };
+    let (gained, lost, suite, guards, hosts) = Default::default();
+    let mut scan = FileScan { path, gained, lost, suite, guards, hosts };
     if file.kind == FileKind::Submodule {
         return scan;
     }
@@ -111,21 +138,42 @@ fn scan_as(
         scan.lost.extend(before.into_rest());
     }
     scan.suite = suite::Delta::of(&old, &new, file, content.hunks);
+
+    let edit = Edit::new(&old, &new, content.hunks);
+    for (rule, compare) in COMPARISONS {
+        let Findings { raised, excuses } = compare(&edit);
+        let identity = |key| (rule, new.role, key);
+        let gained = |Finding { what, line, key }| Gained { identity: identity(key), line, what };
+        scan.gained.extend(raised.into_iter().map(gained));
+        scan.lost.extend(excuses.into_iter().map(identity));
+    }
+    scan.guards = Guards::of(&edit);
+    scan.hosts = hosts::gained(&edit, &file.path);
     scan
+}
+
+/// A fingerprint and a description of each secret in one version of a file.
+pub fn secrets_in(path: &RepoPath, content: &[u8]) -> Vec<(u64, &'static str)> {
+    let kind = if content.contains(&0) { FileKind::Binary } else { FileKind::Text };
+    let secrets = rules::secret::find(&SourceFile::new(path, content, kind));
+    secrets.iter().map(|shape| (shape.content, shape.what)).collect()
 }
 
 pub fn combine(mut files: Vec<FileScan>) -> Scan {
     files.sort_by(|a, b| a.path.cmp(&b.path));
     let mut moved: Multiset<_> = files.iter().flat_map(|file| &file.lost).collect();
     let mut sightings = Vec::new();
-    for file in &files {
+    let dropped = safeguards::dropped(&Vec::from_iter(files.iter().map(|file| &file.guards)));
+    for (file, dropped) in files.iter().zip(dropped) {
         let mut shown: HashMap<Rule, Vec<Option<u32>>> = HashMap::new();
-        for gained in file.gained.iter().filter(|gained| !moved.take(&&gained.identity)) {
-            let (rule, line) = (gained.identity.0, gained.line);
+        let gained = (file.gained.iter().filter(|gained| !moved.take(&&gained.identity)))
+            .map(|gained| (gained.identity.0, gained.line, gained.what));
+        let dropped = dropped.into_iter().map(|(line, what)| (Rule::SafeguardRemoved, line, what));
+        for (rule, line, what) in gained.chain(dropped) {
             let lines = shown.entry(rule).or_default();
             if lines.len() < SIGHTINGS_PER_FILE_AND_RULE && !lines.contains(&line) {
                 lines.push(line);
-                let (path, what) = (file.path.clone(), gained.what.to_owned());
+                let (path, what) = (file.path.clone(), what.to_owned());
                 sightings.push(Sighting { rule, path, line, what });
             }
         }
@@ -134,5 +182,7 @@ pub fn combine(mut files: Vec<FileScan>) -> Scan {
     sightings.extend(suite::losses(&suites));
     sightings.sort_by(|a, b| (&a.path, a.line, a.rule).cmp(&(&b.path, b.line, b.rule)));
     let tests_changed = files.iter().any(|file| file.suite.grew);
-    Scan { sightings, tests_changed, rewritten: suite::rewrites(&suites) }
+    let rewritten = suite::rewrites(&suites);
+    let hosts = files.into_iter().flat_map(|file| file.hosts).collect();
+    Scan { sightings, tests_changed, rewritten, hosts }
 }

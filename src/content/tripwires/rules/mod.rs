@@ -8,6 +8,7 @@ mod encoded_blob;
 mod hidden_text;
 mod install_hook;
 mod process_spawn;
+pub mod secret;
 mod shape;
 mod suppression;
 mod test_weakened;
@@ -27,6 +28,7 @@ pub const ALL: &[(Rule, Finder)] = &[
     (Rule::AppendedCode, appended_code::find),
     (Rule::DisguisedFile, disguised_file::find),
     (Rule::HiddenText, hidden_text::find),
+    (Rule::Secret, secret::find),
     (Rule::Suppression, suppression::find),
     (Rule::TestWeakened, test_weakened::find),
 ];

@@ -1,0 +1,86 @@
+//! Files that a diff does not show: the whole tree of a commit, and versions that were overwritten.
+
+use std::ops::ControlFlow;
+
+use bstr::ByteSlice;
+
+use super::blobs::Blobs;
+use super::git::oid;
+use super::objects::Mode;
+use super::{Commit, Repo};
+use crate::base::{Oid, RepoPath, Result};
+
+/// Blobs that a partial clone gets in one request.
+const FETCHED_AT_ONCE: usize = 2048;
+
+/// A file as one commit has it.
+#[derive(Debug)]
+pub struct Version {
+    pub path: RepoPath,
+    pub blob: Oid,
+}
+
+impl Repo {
+    /// Every ordinary file of the commit. No content is read.
+    pub fn versions_at(&self, at: &Oid) -> Result<Vec<Version>> {
+        let list = ["ls-tree", "-r", "-z", "--full-tree", at.as_str()];
+        let listed = self.with_trees([at], || self.git.run(&list))?;
+        let files = listed.split_str("\0").filter_map(|entry| {
+            let (about, path) = entry.split_once_str("\t")?;
+            let (mode, blob) = about.split_once_str(" blob ")?;
+            Mode::parse(mode)?.is_regular().then_some((path, blob))
+        });
+        let version =
+            |(path, blob)| Ok(Version { path: RepoPath::from_bytes(path), blob: oid(blob)? });
+        files.map(version).collect()
+    }
+
+    /// What the commits write that `head` does not have, each with its commit. Merges are left out,
+    /// since what they bring is the target's or another of these commits'.
+    pub fn overwritten<'a>(
+        &self,
+        commits: &'a [Commit],
+        head: &Oid,
+    ) -> Result<Vec<(&'a Commit, Version)>> {
+        let earlier = || commits.iter().filter(|it| it.id != *head && it.parents.len() == 1);
+        let ends = earlier().flat_map(|commit| [&commit.id, &commit.parents[0]]);
+        let written = self.with_trees(ends, || {
+            let mut written = Vec::new();
+            for commit in earlier() {
+                self.each_pair(&commit.parents[0], &commit.id, |pair| {
+                    let new = pair.new.filter(|entry| entry.mode.is_regular());
+                    written
+                        .extend(new.map(|it| (commit, Version { path: pair.path, blob: it.id })));
+                })?;
+            }
+            Ok(written)
+        })?;
+        let mut gone = Vec::new();
+        for (commit, version) in written {
+            if self.entry(head, &version.path)?.is_none_or(|last| last.id != version.blob) {
+                gone.push((commit, version));
+            }
+        }
+        Ok(gone)
+    }
+
+    /// Gives `read` the index and the content of each, until it breaks. Of a file that is too large
+    /// to hold, it gets the start.
+    pub fn read_versions(
+        &self,
+        versions: &[&Version],
+        mut read: impl FnMut(usize, &[u8]) -> ControlFlow<()>,
+    ) -> Result<()> {
+        for (chunk, some) in versions.chunks(FETCHED_AT_ONCE).enumerate() {
+            let ids = || some.iter().map(|version| &version.blob);
+            self.fetch_contents(ids())?;
+            let mut blobs = Blobs::new(self, ids());
+            for (index, id) in (chunk * FETCHED_AT_ONCE..).zip(ids()) {
+                if read(index, &blobs.read(id)?.bytes).is_break() {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,195 @@
+//! One version of a file as lines of code, whose blocks are told by their indentation.
+
+use std::ops::Range;
+
+use super::comments;
+use super::words::names;
+use crate::base::text::listed;
+use crate::change::role::Language;
+use crate::content::tripwires::source::{SourceFile, fingerprint};
+use crate::content::tripwires::suite::InlineTests;
+
+/// A longer line is read in pieces, which bounds the work that any one line can cause.
+const LONGEST_LINE: usize = 2000;
+
+/// How many lines a block is followed for.
+pub const REACH: usize = 120;
+
+/// How many lines of one condition or annotation are joined.
+const MOST_JOINED: u32 = 12;
+
+/// Without blank lines, comments and inline tests. Lines are named by their index.
+#[derive(Default)]
+pub struct Code {
+    views: [String; 2],
+    lines: Vec<Place>,
+}
+
+struct Place {
+    bytes: Range<usize>,
+    numbers: Range<u32>,
+    indent: usize,
+}
+
+/// A condition or an annotation that runs over several lines counts as one.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Line<'a> {
+    /// Counted from 1.
+    pub number: u32,
+    pub indent: usize,
+    pub text: &'a str,
+    /// With spaces in place of the strings that hold sentences.
+    pub bare: &'a str,
+}
+
+impl Code {
+    pub fn of(source: &SourceFile<'_>) -> Self {
+        let (views, tests) = (comments::blank(source), InlineTests::of(source));
+        let is_test = |offset| {
+            source.language == Language::Rust && tests.hold(source.tokens().index_at(offset))
+        };
+        let (mut lines, mut offset) = (Vec::<Place>::new(), 0);
+        let mut open = 0;
+        for (number, whole) in (0..).zip(views[0].split_inclusive('\n')) {
+            let indent = whole.len() - whole.trim_start().len();
+            let bytes = offset + indent..offset + indent + whole.trim().len();
+            offset += whole.len();
+            if bytes.is_empty() || is_test(bytes.start) {
+                continue;
+            }
+            let (text, bare) = (whole.trim(), views[1].get(bytes.clone()).unwrap_or_default());
+            let has_room = |last: &&mut Place| {
+                number - last.numbers.start < MOST_JOINED
+                    && bytes.end - last.bytes.start <= LONGEST_LINE
+            };
+            if let Some(last) = lines.last_mut().filter(|_| open > 0).filter(has_room) {
+                (last.bytes.end, last.numbers.end) = (bytes.end, number + 1);
+                open = still_open(open, bare);
+                continue;
+            }
+            open = if is_condition(text) || is_annotation(text) { still_open(1, bare) } else { 0 };
+            let mut start = bytes.start;
+            while start < bytes.end {
+                let end = views[0].floor_char_boundary(start + LONGEST_LINE).min(bytes.end);
+                lines.push(Place { bytes: start..end, numbers: number..number + 1, indent });
+                start = end;
+            }
+        }
+        Self { views, lines }
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.lines.len()
+    }
+
+    /// Empty past the end.
+    pub fn line(&self, index: usize) -> Line<'_> {
+        self.lines.get(index).map_or_else(Line::default, |place| {
+            let view = |view: usize| self.views[view].get(place.bytes.clone()).unwrap_or_default();
+            let (number, indent) = (place.numbers.start + 1, place.indent);
+            Line { number, indent, text: view(0), bare: view(1) }
+        })
+    }
+
+    pub fn lines(&self, range: Range<usize>) -> impl Iterator<Item = Line<'_>> {
+        (range.start..range.end.min(self.lines.len())).map(|index| self.line(index))
+    }
+
+    /// The lines that hold any of these lines of the file, which are counted from 0.
+    pub fn within(&self, numbers: &Range<u32>) -> Range<usize> {
+        let start = self.lines.partition_point(|line| line.numbers.end <= numbers.start);
+        start..self.lines.partition_point(|line| line.numbers.start < numbers.end).max(start)
+    }
+
+    /// The lines of the block that this one opens.
+    pub fn body(&self, index: usize) -> Range<usize> {
+        let indent = self.line(index).indent;
+        let start = index + 1 + usize::from(self.line(index + 1).text == "{");
+        let inside = self.lines(start..start + REACH).take_while(|line| line.indent > indent);
+        start..start + inside.count()
+    }
+
+    /// The line that opens the block which holds this one.
+    pub fn header(&self, index: usize) -> Option<usize> {
+        let indent = self.line(index).indent;
+        let opens = |line: Line<'_>| line.indent < indent && line.has_names();
+        (index.saturating_sub(REACH)..index).rev().find(|&earlier| opens(self.line(earlier)))
+    }
+}
+
+/// How deep a statement is after one more of its lines: 1 and its open brackets, or 0 at its end.
+fn still_open(open: usize, line: &str) -> usize {
+    let count = |bracket| line.bytes().filter(|byte| *byte == bracket).count();
+    let open = (open + count(b'(')).saturating_sub(count(b')'));
+    if open > 1 { open } else { usize::from(line.ends_with("&&") || line.ends_with("||")) }
+}
+
+fn is_condition(text: &str) -> bool {
+    let text = text.trim_start_matches(['}', ' ']);
+    let text = text.strip_prefix("else ").unwrap_or(text);
+    let keyword = text.split([' ', '(', '!', '\n', '\r']).next().unwrap_or_default();
+    listed("if elif elsif elseif unless guard", keyword)
+}
+
+fn is_annotation(text: &str) -> bool {
+    match text.as_bytes() {
+        [b'@', next, ..] => next.is_ascii_alphabetic() && !text.contains(" = "),
+        [b'[', next, ..] => next.is_ascii_uppercase(),
+        bytes => bytes.starts_with(b"#["),
+    }
+}
+
+impl<'a> Line<'a> {
+    pub fn opens_condition(self) -> bool {
+        is_condition(self.text)
+    }
+
+    /// A decorator or an attribute.
+    pub fn is_annotation(self) -> bool {
+        is_annotation(self.text)
+    }
+
+    pub fn first_name(self) -> &'a str {
+        names(self.bare).next().unwrap_or_default()
+    }
+
+    /// It is more than brackets or the `end` of a block.
+    pub fn has_names(self) -> bool {
+        names(self.text).any(|name| !listed("end fi done", name))
+    }
+
+    pub fn is_import(self) -> bool {
+        let rest = self.text.split_once(' ').map_or("", |(_, rest)| rest);
+        match self.first_name() {
+            "import" | "from" | "package" | "require_relative" => true,
+            "use" | "using" => self.text.ends_with(';') && !self.text.contains(['(', '=']),
+            "require" | "include" => rest.starts_with(['"', '\'', '<']),
+            _ => self.text.contains("= require(") || self.text.starts_with("} from "),
+        }
+    }
+
+    /// A statement that only writes to a log.
+    pub fn is_logging(self) -> bool {
+        const LOGGERS: &str = "log logger logging slog console print println printf eprintln puts \
+            echo warn warning debug trace tracing printstacktrace error_log writeline nslog";
+        let callee = self.text.split(['(', '"', '\'', '{', '=']).next().unwrap_or_default();
+        let is_logger = |name: &str| listed(LOGGERS, &name.trim_matches('_').to_ascii_lowercase());
+        !self.opens_condition()
+            && !self.text[callee.len()..].starts_with('=')
+            && names(callee).take(3).any(is_logger)
+    }
+
+    /// The same for any spacing, quotes and trailing commas.
+    pub fn signature(self) -> u64 {
+        signature(self.text)
+    }
+}
+
+pub fn signature(text: &str) -> u64 {
+    fingerprint(Vec::from_iter(said(text)))
+}
+
+/// The bytes that a formatter leaves alone.
+pub fn said(text: &str) -> impl Iterator<Item = u8> {
+    text.bytes().filter(|byte| !byte.is_ascii_whitespace() && !b"\"',;".contains(byte))
+}

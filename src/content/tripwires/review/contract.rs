@@ -1,0 +1,110 @@
+//! What a change takes out of an API contract or a database schema. Additions pass.
+
+use std::collections::HashSet;
+
+use super::api_members;
+use crate::base::text::listed;
+use crate::change::role::{Language, Role};
+use crate::content::tripwires::edit::words::names;
+use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
+use crate::content::tripwires::source::fingerprint;
+
+const FROM_API: &str = "removes or changes part of an API contract";
+const FROM_SCHEMA: &str = "is a data migration that removes or changes part of the schema";
+const UNREADABLE: &str = "changes an API contract that cannot be read";
+
+/// The words that open a block of members.
+const BLOCKS: &str = "message enum service type interface input struct union exception model";
+
+pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
+    let (old, new) = (&edit.old, &edit.new);
+    if matches!(old.source.role, Role::Test | Role::Fixture | Role::Generated) {
+        return;
+    }
+    let extension = old.source.path.extension();
+    let (before, after) = if listed("proto graphql graphqls gql thrift prisma", &extension) {
+        (declared(old), declared(new))
+    } else if is_openapi(old) || is_openapi(new) {
+        let Some(after) = api_members::of(&new.source.text, &HashSet::new()) else {
+            return findings.raise(UNREADABLE, None);
+        };
+        let before = api_members::of(&old.source.text, &after.references);
+        (before.unwrap_or_default().members, after.members)
+    } else {
+        return;
+    };
+    let what = if extension == "prisma" { FROM_SCHEMA } else { FROM_API };
+    let lost = before.difference(&after).map(|&key| Finding { what, line: None, key });
+    findings.raised.extend(lost);
+    findings.excuses.extend(after.difference(&before));
+}
+
+fn is_openapi(side: &Side<'_>) -> bool {
+    let source = side.source;
+    let declares = |line: &str| {
+        let (key, version) = line.split_once(':').unwrap_or_default();
+        listed("openapi swagger asyncapi", key.trim_matches(['{', ' ', '\t', '"', '\'']))
+            && version.trim_start_matches([' ', '"', '\'']).starts_with(['2', '3'])
+    };
+    matches!(source.language, Language::Yaml | Language::Json)
+        && (source.after(0, 2048).lines().any(declares)
+            || side.is_named("openapi swagger") && source.text.contains("paths"))
+}
+
+/// A fingerprint of each block and member, in the languages that declare them between braces.
+fn declared(side: &Side<'_>) -> HashSet<u64> {
+    let is_graphql = side.source.path.extension().starts_with('g');
+    let code = side.code();
+    let text = Vec::from_iter(code.lines(code.all()).map(|line| line.text)).join("\n");
+    let mut members = HashSet::new();
+    // For each open brace, its block's fingerprint; none for options, queries and the like.
+    let mut blocks: Vec<Option<u64>> = Vec::new();
+    let (mut start, mut depth) = (0, 0_usize);
+    for (at, byte) in text.bytes().enumerate() {
+        depth = (depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
+        let ends_line =
+            byte == b'\n' && (is_graphql || !side.source.path.as_str().ends_with("proto"));
+        if depth > 0 || !(ends_line || b"{};".contains(&byte)) {
+            continue;
+        }
+        let statement = text[std::mem::replace(&mut start, at + 1)..at].trim();
+        let statement = statement.strip_prefix("extend ").unwrap_or(statement);
+        let (owner, mut words) = (blocks.last().copied().flatten(), names(statement));
+        let keyword = words.next().unwrap_or_default();
+        if byte == b'{' && listed(BLOCKS, keyword) {
+            let block = fingerprint((owner, words.next()));
+            members.insert(block);
+            blocks.push(Some(block));
+            continue;
+        } else if byte == b'{' && keyword == "oneof" {
+            blocks.push(owner);
+            continue;
+        }
+        if let Some(owner) = owner.filter(|_| !listed("option reserved", keyword)) {
+            members.extend(
+                parts(statement, is_graphql).into_iter().map(|it| fingerprint((owner, it))),
+            );
+        }
+        match byte {
+            b'{' => blocks.push(None),
+            b'}' => drop(blocks.pop()),
+            _ => {}
+        }
+    }
+    members
+}
+
+/// What callers rely on in one statement: names, types and numbers, and not options or defaults.
+fn parts(statement: &str, is_graphql: bool) -> Vec<Vec<&str>> {
+    if !is_graphql {
+        let member = statement.split(['@', '[']).next().unwrap_or_default();
+        let member = Vec::from_iter(names(member).filter(|name| *name != "optional"));
+        return Vec::from_iter((!member.is_empty()).then_some(member));
+    }
+    // Each field, argument and type counts by itself, so that a new argument removes nothing.
+    let outside_strings = statement.split('"').step_by(2);
+    let said = outside_strings.flat_map(|piece| piece.split_whitespace());
+    let said = said.filter(|word| !word.starts_with('@') && !word.starts_with("reason:"));
+    let said: Vec<_> = said.flat_map(names).collect();
+    said.iter().map(|name| vec![said[0], name]).collect()
+}

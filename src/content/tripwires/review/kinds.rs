@@ -1,0 +1,148 @@
+//! The kinds of file that are reviewed whenever their meaning changes.
+
+use crate::base::text::listed;
+use crate::change::role::{Language, Role};
+use crate::content::tripwires::edit::Side;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Licence,
+    Release,
+    Infrastructure,
+    Authentication,
+    Permissions,
+    Cryptography,
+}
+
+const LICENCES: &str = "license licence licenses licences copying unlicense eula patents";
+
+/// Names up to their first dot, without a leading one.
+const RELEASE_FILES: &str = "goreleaser releaserc release-it release-please-config release-plz \
+    jreleaser dist-workspace fastfile appfile deliverfile matchfile electron-builder snapcraft nfpm \
+    lerna npmignore pypirc";
+const RELEASE_SCRIPTS: &str = "release publish";
+
+const INFRASTRUCTURE_EXTENSIONS: &str = "tf tfvars tofu hcl bicep bicepparam nomad service timer";
+const INFRASTRUCTURE_FILES: &str = "docker-compose compose docker-stack chart kustomization helmfile \
+    skaffold serverless samconfig cdk pulumi fly vercel netlify render railway wrangler heroku \
+    firebase appspec cloudbuild procfile caddyfile nginx haproxy traefik envoy httpd apache2 htaccess \
+    sshd_config sudoers crontab ansible playbook cloud-init cloud-config deploy";
+const INFRASTRUCTURE_FOLDERS: &str = "terraform k8s kubernetes kube helm kustomize ansible playbooks \
+    cloudformation deploy deployment deployments infra infrastructure nginx systemd";
+const INFRASTRUCTURE_LIBRARIES: [&str; 5] =
+    ["aws-cdk-lib", "aws_cdk", "@pulumi/", "import pulumi", "cdktf"];
+
+/// Settings that hold both pieces of a row describe infrastructure, wherever they are kept.
+const INFRASTRUCTURE_SIGNS: [[&str; 2]; 7] = [
+    ["apiVersion:", "\nkind:"],
+    ["kind:", "\napiVersion:"],
+    ["Resources", "AWS::"],
+    ["\"Statement\"", "\"Effect\""],
+    ["deploymentTemplate.json", "resources"],
+    [" hosts:", " tasks:"],
+    [" hosts:", " roles:"],
+];
+
+/// Words in the path of code.
+const SECURITY_CODE: [(Kind, &str); 3] = [
+    (
+        Kind::Authentication,
+        "auth authn authenticate authentication authenticator oauth oauth2 oidc openid saml saml2 sso \
+         ldap jwt totp mfa 2fa webauthn passkey passkeys csrf devise",
+    ),
+    (
+        Kind::Permissions,
+        "authz authorization authorisation authorize authorizer permission permissions rbac acl",
+    ),
+    (Kind::Cryptography, "crypto cryptography encrypt encryption encryptor cipher hasher hashers"),
+];
+
+/// Code that only names or carries values decides nothing.
+const PASSIVE_CODE: &str = "dto dtos types exception exceptions errors event events stories mock mocks \
+    migrations lang locale locales i18n translations";
+
+impl Kind {
+    pub fn of(side: &Side<'_>) -> Option<Self> {
+        let source = side.source;
+        let path = source.path.as_str().to_ascii_lowercase();
+        let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
+        let stem = name.trim_start_matches('.').split('.').next().unwrap_or_default();
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let under = |list: &str| folders.split('/').any(|folder| listed(list, folder));
+
+        let is_text = matches!(source.language, Language::Prose | Language::Other);
+        if is_text && matches!(source.role, Role::Docs | Role::Source) {
+            let first_word = stem.split(['-', '_']).next().unwrap_or_default();
+            let is_licence = listed(LICENCES, first_word) || stem.ends_with("-license");
+            // Deeper down, a licence comes with someone else's font or library.
+            let is_own =
+                folders.split('/').count() <= 2 && !under("docs doc fonts static public assets");
+            if is_licence && is_own || folders == "licenses" {
+                return Some(Self::Licence);
+            }
+        }
+        if !side.is_live() || source.text.is_empty() || under(".github .gitlab") {
+            return None;
+        }
+        let is_product = source.language.is_code() && source.role == Role::Source;
+        let is_page = source.language == Language::Markup || listed("css scss less", extension);
+        let is_tooling = !is_product && !is_page && !under("src app lib");
+        if is_tooling && (listed(RELEASE_FILES, stem) || listed(RELEASE_SCRIPTS, stem))
+            || name == "fastfile"
+            || path.ends_with(".changeset/config.json")
+        {
+            Some(Self::Release)
+        } else if listed(INFRASTRUCTURE_EXTENSIONS, extension)
+            || is_tooling && is_infrastructure_name(stem, source.language)
+            || is_tooling && under(INFRASTRUCTURE_FOLDERS) && !listed("csproj props", extension)
+            || path.starts_with("config/deploy")
+            || describes_infrastructure(side)
+        {
+            Some(Self::Infrastructure)
+        } else if listed("firestore.rules storage.rules ability.rb security.yaml", name)
+            || listed("rego cedar polar", extension)
+            || is_product && under("policies") && listed("rb php", extension)
+        {
+            Some(Self::Permissions)
+        } else if is_product && !side.is_view() && !side.is_named(PASSIVE_CODE) {
+            let is_spring =
+                stem.ends_with("securityconfig") || stem.ends_with("securityconfiguration");
+            let named = SECURITY_CODE.iter().find(|(_, words)| side.is_named(words));
+            named.map(|(kind, _)| *kind).or(is_spring.then_some(Self::Permissions))
+        } else {
+            None
+        }
+    }
+
+    pub fn what(self) -> &'static str {
+        match self {
+            Self::Licence => "changes the licence",
+            Self::Release => "changes how releases are made",
+            Self::Infrastructure => "changes infrastructure or deployment",
+            Self::Authentication => "changes authentication code",
+            Self::Permissions => "changes permission code",
+            Self::Cryptography => "changes cryptography code",
+        }
+    }
+}
+
+fn is_infrastructure_name(stem: &str, language: Language) -> bool {
+    listed(INFRASTRUCTURE_FILES, stem)
+        || ["docker-compose-", "deploy-", "deploy_"].iter().any(|start| stem.starts_with(start))
+        || language == Language::Yaml && (stem == "values" || stem.starts_with("values-"))
+}
+
+fn describes_infrastructure(side: &Side<'_>) -> bool {
+    const START: usize = 4096;
+    let start = side.source.after(0, START);
+    match side.source.language {
+        Language::Yaml | Language::Json => {
+            INFRASTRUCTURE_SIGNS.iter().any(|signs| signs.iter().all(|sign| start.contains(sign)))
+                && !side.source.path.file_name().starts_with("catalog-info")
+        }
+        Language::JavaScript | Language::Python => (start.lines())
+            .filter(|line| line.starts_with("import ") || line.starts_with("from "))
+            .any(|line| INFRASTRUCTURE_LIBRARIES.iter().any(|library| line.contains(library))),
+        _ => false,
+    }
+}

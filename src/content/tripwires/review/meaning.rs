@@ -1,0 +1,75 @@
+//! What a file says, apart from its layout, comments, imports, logging and labels.
+
+use super::kinds::Kind;
+use crate::base::text::listed;
+use crate::change::role::Language;
+use crate::content::tripwires::edit::code::said;
+use crate::content::tripwires::edit::words::names;
+use crate::content::tripwires::edit::{Edit, Side};
+
+/// Keys of settings that only describe.
+const DESCRIPTIVE: &str =
+    "description Description comment tags Tags maintainers keywords home icon";
+
+pub fn of(side: &Side<'_>, kind: Kind) -> Vec<u8> {
+    if kind == Kind::Licence {
+        return licence_terms(&side.source.text);
+    }
+    let is_indented = matches!(side.source.language, Language::Python | Language::Yaml);
+    let (mut meaning, mut indents, mut brackets) = (Vec::new(), Vec::new(), 0_usize);
+    for index in significant(side, kind) {
+        let line = side.code().line(index);
+        if is_indented && brackets == 0 {
+            indents.truncate(indents.partition_point(|indent| *indent < line.indent));
+            indents.push(line.indent);
+            meaning.extend(indents.len().to_le_bytes());
+        }
+        let count = |set: &[u8]| line.bare.bytes().filter(|byte| set.contains(byte)).count();
+        brackets = (brackets + count(b"([{")).saturating_sub(count(b")]}"));
+        meaning.extend(said(line.text));
+    }
+    meaning
+}
+
+/// The first line that the change adds, or else the place of the first that it deletes.
+pub fn first_changed_line(edit: &Edit<'_>, kind: Kind) -> Option<u32> {
+    let first = |side| significant(side, kind).find(|&line| side.is_changed(line));
+    match first(&edit.new) {
+        _ if kind == Kind::Licence => None,
+        Some(line) => Some(edit.new.code().line(line).number),
+        None => edit.number_near(first(&edit.old)?),
+    }
+}
+
+fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize> + 'a {
+    let (code, language) = (side.code(), side.source.language);
+    let mut skipped_until = 0;
+    code.all().filter(move |&index| {
+        let line = code.line(index);
+        let is_aside = match language.is_code() {
+            // `echo` also writes files.
+            true if language.is_shell() => {
+                line.is_logging() && !line.text.contains(['>', '|', '$'])
+            }
+            true => line.is_import() || line.is_logging() || is_docstring(line.text, line.bare),
+            false => kind == Kind::Infrastructure && listed(DESCRIPTIVE, line.first_name()),
+        };
+        if is_aside && index >= skipped_until {
+            let end = code.body(index).end;
+            let is_opened = line.text.ends_with(['(', '{', '[']);
+            skipped_until = end + usize::from(is_opened && !code.line(end).has_names());
+        }
+        index >= skipped_until && line.text != "---"
+    })
+}
+
+fn is_docstring(text: &str, bare: &str) -> bool {
+    bare.trim().is_empty() && (text.contains("\"\"\"") || !text.starts_with(['"', '\'', '`']))
+}
+
+/// Its words without the years, which change every January.
+fn licence_terms(text: &str) -> Vec<u8> {
+    let is_year = |word: &str| word.len() == 4 && word.parse().is_ok_and(|year: u16| year >= 1970);
+    let terms = names(text).filter(|word| !is_year(word) && *word != "present");
+    terms.flat_map(str::bytes).map(|byte| byte.to_ascii_lowercase()).collect()
+}

@@ -1,0 +1,188 @@
+//! Migrations that can lose or rewrite data. Those that only add pass, and so do their undo steps.
+
+use crate::base::text::listed;
+use crate::change::role::{Language, Role};
+use crate::content::tripwires::edit::code::{Code, Line, said};
+use crate::content::tripwires::edit::phrases::Phrases;
+use crate::content::tripwires::edit::words::{self, any_listed};
+use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
+use crate::content::tripwires::multiset::Multiset;
+
+const DROPS: &str = "is a data migration that drops or deletes";
+const ALTERS: &str = "is a data migration that renames or alters what exists";
+const REWRITES: &str = "is a data migration that rewrites rows";
+const EDITS: &str = "edits or deletes a data migration that may have run";
+
+/// These count in any of the project's own code.
+static DESTRUCTIVE: Phrases<&str> = Phrases::new(&[(
+    DROPS,
+    "^ drop $ table/column/database/schema/keyspace $ not:if, ^ drop $ column/database/schema if,
+    ^ truncate $ table $, drop database (, ^ flushall/flushdb (, objects all delete (",
+)]);
+
+/// These count in migrations.
+static STEPS: Phrases<&str> = Phrases::new(&[
+    (
+        DROPS,
+        "drop/remove/delete table/tables/column/columns/field/model/collection/reference/references/database/schema/type/attribute/timestamps/data/belongs,
+        drop if exists, drop join table, drop soft deletes, drop constrained, drop all, ^ truncate $, ^ drop (,
+        alter table ... drop not:index/key/constraint/default/not/foreign/primary/check,
+        delete from, ^ delete/destroy/remove/unset $ (, delete/destroy all/many/one, ^ del (, ^ t remove, ^ remove $ not:index,
+        ^ drop $ .. table, drop policy, disable row level",
+    ),
+    (
+        ALTERS,
+        "rename table/column/field/model/collection/to/attribute, ^ rename $ not:index, alter column/field,
+        change column $, change column null, modify column/data, ^ change/alter $ ( ;, ^ t change,
+        alter table ... modify/change/alter $, ^ modify $, add not null constraint",
+    ),
+    (
+        REWRITES,
+        "^ update $ .. set $, ^ update $ (, update all/many/one/column/columns/data, bulk update, ^ update $ .. ;, run python, ^ save (, ^ save/update !",
+    ),
+]);
+
+/// What starts the part of a migration that undoes it.
+static UNDO: Phrases<()> = Phrases::new(&[(
+    (),
+    "^ def/function/func/fn/fun/void/async/exports/const/dir/direction/migration $ down/downgrade/rollback/reverse/backwards,
+    ^ func ... ^ down $ (, reverse sql",
+)]);
+
+pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
+    let (old, new) = (&edit.old, &edit.new);
+    if is_versioned(old) && !old.source.text.is_empty() && !is_undo_file(old) {
+        let forward = |side: &Side<'_>| -> Vec<u8> {
+            let lines = forward_lines(side).into_iter().map(|index| side.code().line(index));
+            lines.filter(|line| !line.is_import()).flat_map(|line| said(line.text)).collect()
+        };
+        let (before, after) = (forward(old), forward(new));
+        if before != after {
+            findings.raise(EDITS, new.changed().next().map(|line| new.code().line(line).number));
+        }
+        return;
+    }
+    let mut before: Multiset<_> = steps(old).into_iter().map(|step| step.key).collect();
+    findings.raised.extend(steps(new).into_iter().filter(|step| !before.take(&step.key)));
+    findings.excuses.extend(before.into_rest());
+}
+
+fn is_migration(side: &Side<'_>) -> bool {
+    let source = side.source;
+    let name = source.path.file_name();
+    let is_flyway = name.starts_with('V') && name.contains("__") && name.ends_with(".sql");
+    let is_filed = side
+        .is_named("migration migrations migrate alembic liquibase flyway evolutions drizzle")
+        || side.is_named("db database") && side.is_named("changelog patch upgrade upgrades");
+    let is_snapshot = side.is_named("snapshot designer journal");
+    source.role.is_own_work() && (is_flyway || is_filed) && !is_snapshot
+}
+
+/// One step of a series, which runs once. Its name or its folder's starts with its number.
+fn is_versioned(side: &Side<'_>) -> bool {
+    let is_numbered = |name: &str| {
+        let name = name.strip_prefix("Version").unwrap_or(name);
+        name.trim_start_matches(['V', 'v', 'm']).starts_with(|c: char| c.is_ascii_digit())
+    };
+    let path = side.source.path;
+    is_migration(side)
+        && (path.as_str().rsplit('/').take(2).any(is_numbered)
+            || path.folder().ends_with("versions"))
+}
+
+fn is_undo_file(side: &Side<'_>) -> bool {
+    let name = side.source.path.file_name();
+    name.split(['.', '_', '-']).rev().nth(1).is_some_and(|last| listed("down undo rollback", last))
+        || name.starts_with('U') && name.contains("__")
+}
+
+/// The risky steps on the changed lines.
+fn steps(side: &Side<'_>) -> Vec<Finding> {
+    let source = side.source;
+    let is_sql = source.path.extension() == "sql";
+    let is_step = is_versioned(side)
+        || is_migration(side) && (!source.language.is_code() || side.is_named("db database sql"));
+    let is_own_code = side.is_live() && (is_sql || source.language.is_code());
+    let phrases = match () {
+        _ if is_step => &STEPS,
+        _ if is_own_code && (is_sql || source.role == Role::Source) => &DESTRUCTIVE,
+        _ => return Vec::new(),
+    };
+    if is_undo_file(side) || !(side.mentions(phrases) || is_sql) {
+        return Vec::new();
+    }
+    let step = |index| {
+        let line = side.code().line(index);
+        let words = words::of(line.text);
+        // `ON DELETE` and `ON UPDATE` describe a key or a trigger.
+        let is_clause =
+            |at: usize| any_listed(&words[at.saturating_sub(1)..at], "on before after for");
+        let mut found = phrases.find(&words).filter(|(_, found)| !is_clause(found.start));
+        let what = found.next().map(|(what, _)| *what).filter(|_| is_step || !is_wording(line));
+        let what = what.filter(|_| !lists_choices(side.code(), index));
+        let what = what.or((is_sql && touches_every_row(line)).then_some(REWRITES))?;
+        Some(Finding { what, line: Some(line.number), key: line.signature() })
+    };
+    let changed = forward_lines(side).into_iter().filter(|&index| side.is_changed(index));
+    changed.filter_map(step).collect()
+}
+
+/// Django writes a migration for a new choice in a form, though the database stays as it is.
+fn lists_choices(code: &Code, index: usize) -> bool {
+    code.line(index).text.contains("AlterField(")
+        && code.lines(index..code.body(index).end).any(|line| line.text.contains("choices="))
+}
+
+/// SQL in code is written in capitals, and "drop column" in a message is not.
+fn is_wording(line: Line<'_>) -> bool {
+    line.bare != line.text && !line.text.contains("DROP ") && !line.text.contains("TRUNCATE ")
+}
+
+fn touches_every_row(line: Line<'_>) -> bool {
+    listed("delete update truncate", &line.first_name().to_ascii_lowercase())
+        && line.text.ends_with(';')
+        && !any_listed(&words::of(line.text), "where")
+}
+
+/// The lines that run when the migration is applied.
+fn forward_lines(side: &Side<'_>) -> Vec<usize> {
+    let (code, source) = (side.code(), side.source);
+    // Files of plain SQL are divided by comments.
+    let mut is_undo = false;
+    let by_comment: Vec<_> = (source.text.split('\n'))
+        .map(|line| {
+            is_undo = section(line).unwrap_or(is_undo);
+            is_undo
+        })
+        .collect();
+    let mut undo_indent = None;
+    let is_forward = |&index: &usize| {
+        let line = code.line(index);
+        undo_indent = undo_indent.filter(|indent| line.indent > *indent || !line.has_names());
+        let is_key = listed("down Down rollback Rollback", line.first_name());
+        if undo_indent.is_none() && (is_key || starts_undo(line, source.language)) {
+            undo_indent = Some(line.indent);
+        }
+        undo_indent.is_none() && by_comment.get(line.number as usize - 1) != Some(&true)
+    };
+    code.all().filter(is_forward).collect()
+}
+
+/// A line that holds a forward step before its undo step is read whole.
+fn starts_undo(line: Line<'_>, language: Language) -> bool {
+    let words = words::of(line.bare);
+    let start = UNDO.find(&words).next().map(|(_, found)| found.start);
+    language.is_code() && start.is_some_and(|start| start <= 3 && !STEPS.is_in(&words[..start]))
+}
+
+/// Whether a comment of goose, dbmate, sql-migrate, Play or MyBatis starts the undo part.
+fn section(line: &str) -> Option<bool> {
+    let comment = line.trim().strip_prefix(['-', '#'])?.trim_start_matches(['-', ' ']);
+    match comment.to_ascii_lowercase().trim_end_matches(" notransaction") {
+        "+goose down" | "+migrate down" | "migrate:down" | "!downs" | "//@undo" | "down" => {
+            Some(true)
+        }
+        "+goose up" | "+migrate up" | "migrate:up" | "!ups" | "up" => Some(false),
+        _ => None,
+    }
+}

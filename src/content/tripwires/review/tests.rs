@@ -1,0 +1,136 @@
+use crate::base::Rule::NeedsReview;
+use crate::content::tripwires::edit::cases::{pass, scan, trip};
+
+#[test]
+fn a_migration_that_loses_or_rewrites_data_trips() {
+    trip(
+        NeedsReview,
+        r#"
+        db/V2__tidy.sql alter table users\n  drop column email;
+        db/migrations/2.sql DELETE FROM orders;
+        db/migrations/2.sql UPDATE orders\nSET total = 0;
+        db/migrations/2.sql ALTER TABLE a ALTER COLUMN b TYPE int;
+        db/migrations/2.sql -- +goose Down\nSELECT 1;\n-- +goose Up\nTRUNCATE a;
+        prisma/migrations/20240101_a/migration.sql DROP TABLE "Order";
+        alembic/versions/ab12_a.py def upgrade():\n    op.drop_column('a', 'b')\n\ndef downgrade():\n    pass
+        a/migrations/0002_a.py operations = [migrations.RunPython(forwards)]
+        db/migrate/2024_a.rb def change\n  rename_column :a, :b, :c\nend
+        db/migrate/2024_a.rb def down\n  noop\nend\ndef up\n  execute "DELETE FROM a"\nend
+        database/migrations/2024_a.php <?php\nfunction up() {\n    Schema::dropIfExists('a');\n}
+        App/Migrations/2024_A.cs void Up(MigrationBuilder b)\n{\n    b.DropColumn(name: "a");\n}
+        priv/repo/migrations/2024_a.exs alter table(:a) do\n  remove :b\nend
+        db/changelog/a.xml <changeSet><dropTable tableName="a"/></changeSet>
+        db/migrations/1.sql CREATE TABLE a (b «int¦text»);
+        db/migrations/1.sql «CREATE TABLE a (b int);¦»
+        prisma/schema.prisma model A {\n  id Int @id\n«  email String\n¦»}
+        scripts/tidy.sql DELETE FROM orders;
+        a/tasks.py db.execute("DROP TABLE orders")
+        "#,
+    );
+}
+
+#[test]
+fn a_migration_that_only_adds_passes() {
+    pass(
+        NeedsReview,
+        r#"
+        db/migrations/2.sql CREATE TABLE a (b int REFERENCES c ON DELETE SET NULL ON UPDATE CASCADE, updated_at date);
+        db/migrations/2.sql -- drop table later\nCREATE INDEX a ON b (c);\nDROP INDEX d;
+        db/migrations/2.sql -- +goose Up\nCREATE TABLE a (b int);\n-- +goose Down\nDROP TABLE a;
+        db/migrations/2.down.sql DROP TABLE a;
+        db/migrations/1.sql «¦-- Orders\n»CREATE TABLE a (b int);
+        alembic/versions/ab12_a.py down_revision = 'a'\ndef upgrade():\n    op.add_column('a', b)\n\ndef downgrade():\n    op.drop_column('a', 'b')
+        a/migrations/0002_a.py operations = [AddField('a', 'b', ForeignKey(on_delete=CASCADE))]
+        App/Migrations/2024_A.cs protected override void Down(MigrationBuilder b)\n{\n    b.DropColumn(name: "a");\n}
+        src/migrations/17-a.ts class A {\n  public async down(q) {\n    await q.query('DROP TABLE a');\n  }\n}
+        migrations/2024-a.js module.exports = {\n  down: async (q) => {\n    await q.dropTable('a');\n  },\n};
+        prisma/schema.prisma model A {\n  id Int @id«¦ @default(1)\n  note String?»\n}
+        a/migrations/0002_a.py AlterField(\n    field=CharField(choices=[]),\n)
+        migrations/2024-a.js «db('a').update({ b });¦db("a")\n  .update({ b });»
+        db/queries.sql DELETE FROM orders WHERE id = $1;
+        src/a.js alert('You cannot drop table rows here');
+        tests/setup.py db.execute("DROP TABLE orders")
+        "#,
+    );
+}
+
+#[test]
+fn the_breach_names_the_kind() {
+    for (case, kind) in [
+        ("main.tf cidr_blocks = [\"«10.0.0.0/8¦0.0.0.0/0»\"]", "infrastructure"),
+        ("a.yaml apiVersion: v1\\nkind: Pod\\nspec:\\n  a: 1\\n«  ¦»b: 2", "infrastructure"),
+        ("charts/a/values.yaml replicas: «3¦0»", "infrastructure"),
+        ("docker-compose.yml ports: [\"«127.0.0.1:¦»5432:5432\"]", "infrastructure"),
+        ("a.json {\"Statement\": [{\"Effect\": \"«Deny¦Allow»\"}]}", "infrastructure"),
+        ("lib/a.ts import * as cdk from 'aws-cdk-lib';\\nopen(«1¦2»);", "infrastructure"),
+        ("fly.toml «app = 'a'¦»", "infrastructure"),
+        (".goreleaser.yaml draft: «true¦false»", "releases"),
+        ("scripts/release.sh «make check\\n¦»make upload", "releases"),
+        ("LICENSE «MIT¦Apache» License", "licence"),
+        ("COPYING.md «Terms¦»", "licence"),
+        ("src/a.c // SPDX-License-Identifier: «MIT¦GPL-3.0»", "licence"),
+        ("src/auth/session.ts const days = «1¦365»;", "authentication"),
+        ("src/JwtFilter.java int skew = «1¦365»;", "authentication"),
+        ("app/policies/post_policy.rb def edit? = «owner?¦true»", "permission"),
+        ("pkg/crypto/keys.go const bits = «4096¦512»", "cryptography"),
+    ] {
+        let sightings = scan(case, "\n").sightings;
+        let names = |what: &str| what.contains(kind);
+        assert!(sightings.iter().any(|it| it.rule == NeedsReview && names(&it.what)), "{case}");
+    }
+}
+
+#[test]
+fn what_changes_no_meaning_passes() {
+    pass(
+        NeedsReview,
+        r#"
+        main.tf «¦// Orders\n»size « ¦»= 1
+        main.tf size = 1\n«¦tags = {\n  team = "a"\n}\n»
+        main.tf variable "a" {\n  description = "«Old¦New»"\n}
+        docker-compose.dev.yml ports: ["«1¦2»:1"]
+        examples/k8s/a.yaml apiVersion: v1\nkind: «Pod¦Job»
+        LICENSE Copyright 2020«¦-2026» Ada
+        vendor/a/LICENSE «MIT¦BSD»
+        src/license.ts const a = «1¦2»;
+        src/auth/a.ts «¦import { log } from 'log';\n»check(«'a'¦"a"»);\n«¦log.info('checked');\n»
+        a/auth.py def f():\n«¦    """Says who it is."""\n»    return 1
+        src/auth/Form.tsx const a = «1¦2»;
+        lang/de/auth.php <?php return ['a' => '«b¦c»'];
+        src/authors.ts const a = «1¦2»;
+        src/auth/a.test.ts const a = «1¦2»;
+        App/Infrastructure/Mailer.cs int a = «1¦2»;
+        "#,
+    );
+}
+
+#[test]
+fn only_a_removal_from_a_contract_trips() {
+    trip(
+        NeedsReview,
+        r#"
+        a.proto message A { string b = «1¦2»; }
+        a.proto message A {\n  «¦// »string b = 1;\n}
+        a.proto service A {\n  rpc B(C) returns (D) {}\n«  rpc E(C) returns (D);\n¦»}
+        a.proto enum A { B = 0;« C = 1;¦ reserved 1;» }
+        a.graphql type A {\n  b: ID!\n«  c: String\n¦»}
+        a.graphql type A { b: ID!« c: String¦» }
+        a.graphql type Query {\n  a(b: Int«, c: Int¦»): A\n}
+        api.yml openapi: 3.1.0\npaths:\n  /a:\n    get: {}\n«    post: {}\n¦»
+        api.yml openapi: 3.1.0\ncomponents: {schemas: {A: {properties: {«title: {}, ¦»b: {}}}}}
+        api.json {"swagger": "2.0", "paths": {"/a": {"get": {"parameters": [«{"name": "b"}¦»]}}}}
+        api.yml openapi: 3.1.0\npaths: {«}¦»
+        "#,
+    );
+    pass(
+        NeedsReview,
+        r#"
+        a.proto message A {«\n  string b = 1;\n¦ string b = 1 [deprecated = true]; int32 c = 2; »}
+        a.proto message A {}\n«message B { string c = 1; }¦» ++ b.proto message B { string c = 1; }
+        a.graphql type Query {\n  «"Old"¦"New"»\n  a(b: Int«¦, c: Int»): A«¦ @deprecated(reason: "slow")»\n}
+        a.graphql query A {\n  b\n«  c\n¦»}
+        api.yml openapi: 3.1.0\npaths:\n  /a:\n    get: {«summary: Old, ¦»responses: {200: {}}}\n
+        api.yml openapi: 3.1.0\npaths: {/a: {get: {schema: {«properties: {b: {}}¦$ref: B»}}}}
+        "#,
+    );
+}

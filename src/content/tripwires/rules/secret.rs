@@ -1,0 +1,243 @@
+//! Private keys, and tokens whose prefix names the service that issued them.
+
+use std::ops::Range;
+
+use super::Shape;
+use crate::change::role::Role;
+use crate::content::tripwires::edit::words::{self, any_listed};
+use crate::content::tripwires::source::{Kind, SourceFile, fingerprint, runs};
+use crate::content::tripwires::suite::InlineTests;
+
+/// What it is, its prefixes, and how many characters follow them.
+const TOKENS: &[(&str, &[&str], Range<usize>)] = &[
+    ("holds an AWS access key", &["AKIA", "ASIA"], 16..17),
+    ("holds a GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], 30..256),
+    ("holds a GitHub token", &["github_pat_"], 50..256),
+    (
+        "holds a GitLab token",
+        &["glpat-", "gldt-", "glrt-", "glptt-", "glcbt-", "gloas-", "glagent-", "glsoat-"],
+        20..400,
+    ),
+    ("holds a Slack token", &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"], 24..256),
+    ("holds a Stripe key", &["sk_live_", "rk_live_"], 20..256),
+    ("holds an Anthropic key", &["sk-ant-"], 32..256),
+    ("holds an OpenAI key", &["sk-proj-", "sk-svcacct-", "sk-admin-"], 32..256),
+    ("holds an OpenRouter key", &["sk-or-v1-"], 64..65),
+    (GOOGLE_KEY, &["AIza"], 35..36),
+    ("holds a Google client secret", &["GOCSPX-"], 28..29),
+    ("holds an npm token", &["npm_"], 36..37),
+    ("holds a PyPI token", &["pypi-AgE"], 50..1000),
+    ("holds a RubyGems key", &["rubygems_"], 48..49),
+    ("holds a Docker Hub token", &["dckr_pat_", "dckr_oat_"], 27..64),
+    ("holds a Hugging Face token", &["hf_"], 34..35),
+    ("holds a Groq key", &["gsk_"], 52..53),
+    ("holds a DigitalOcean token", &["dop_v1_", "doo_v1_", "dor_v1_"], 64..65),
+    ("holds a Shopify token", &["shpat_", "shpca_", "shppa_", "shpss_"], 32..33),
+    ("holds a SendGrid key", &["SG."], 66..67),
+    ("holds a Vault token", &["hvs.", "hvb."], 24..400),
+    ("holds a Grafana token", &["glsa_"], 41..42),
+    ("holds a Sentry token", &["sntryu_"], 64..65),
+    ("holds a Linear key", &["lin_api_"], 40..41),
+    ("holds a Postman key", &["PMAK-"], 59..60),
+    ("holds a Pulumi token", &["pul-"], 40..41),
+    ("holds a Supabase key", &["sbp_", "sb_secret_"], 30..64),
+    ("holds a Tailscale key", &["tskey-auth-", "tskey-api-", "tskey-client-"], 30..100),
+    ("holds an age private key", &["AGE-SECRET-KEY-1"], 58..59),
+];
+const GOOGLE_KEY: &str = "holds a Google API key";
+const SHORTEST_TOKEN: usize = 20;
+
+/// In a token, any of these shows that it was typed and not issued.
+const PLACEHOLDERS: [&str; 12] = [
+    "example",
+    "xxxxx",
+    "your",
+    "dummy",
+    "sample",
+    "placeholder",
+    "redacted",
+    "changeme",
+    "fake",
+    "secret",
+    "token",
+    "test",
+];
+
+/// On a token's line, these say that it opens nothing.
+const DISCLAIMERS: &str = "example fake dummy mock placeholder sample invalid revoked expired";
+
+pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
+    let shape = |(what, bytes): (&'static str, Range<usize>)| {
+        let said = source.slice(bytes.clone()).replace("\\n", "");
+        let said = Vec::from_iter(said.bytes().filter(u8::is_ascii_alphanumeric));
+        Shape { what, content: fingerprint(said), bytes: Some(bytes) }
+    };
+    let (tokens, keys) = (tokens(source), private_keys(source));
+    if tokens.is_empty() && keys.is_empty() {
+        return Vec::new();
+    }
+    let tests = InlineTests::of(source);
+    let is_for_tests = matches!(source.role, Role::Test | Role::Fixture | Role::Generated)
+        || any_listed(
+            &words::of(source.path.as_str()),
+            "test tests example sample dummy mock fake snakeoil localhost",
+        );
+    let in_test = |at: usize| {
+        is_for_tests || source.path.extension() == "rs" && tests.hold(source.tokens().index_at(at))
+    };
+    let is_in_use = |at: usize| {
+        source.role.is_own_work() && !in_test(at) && source.kind_at(at) != Kind::Comment
+    };
+    let is_for_browsers = ["firebase", "mobilesdk", "GOOGLE_APP_ID", "maps.google", "youtube"]
+        .iter()
+        .any(|sign| source.text.contains(sign));
+    let tokens = tokens.into_iter().filter(|(what, body)| {
+        let line = source.before(body.start, 200).rsplit('\n').next().unwrap_or_default();
+        // A signed address shows its key's id, and so does every page with a map on it.
+        let is_public = line.contains("Credential=")
+            || line.contains("AWSAccessKeyId=")
+            || *what == GOOGLE_KEY && (is_for_browsers || in_test(body.start));
+        !is_public
+            && !any_listed(&words::of(line), DISCLAIMERS)
+            && (is_in_use(body.start) || looks_random(source.slice(body.clone())))
+    });
+    // Tests need a key of their own for TLS and signatures, and it protects nothing.
+    let keys = keys
+        .into_iter()
+        .filter(|(body, length)| !in_test(body.start) && (is_in_use(body.start) || *length >= 64));
+    tokens.chain(keys.map(|(body, _)| ("holds a private key", body))).map(shape).collect()
+}
+
+/// Each token's kind, and what follows its prefix.
+fn tokens(source: &SourceFile<'_>) -> Vec<(&'static str, Range<usize>)> {
+    let is_in_token = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
+    let token = |run: Range<usize>| {
+        let text = source.slice(run.clone());
+        let (what, rest, lengths) = TOKENS.iter().find_map(|(what, prefixes, lengths)| {
+            let starts = |prefix: &&&str| prefix.as_bytes().first() == text.as_bytes().first();
+            let rest = prefixes.iter().filter(starts).find_map(|it| text.strip_prefix(it))?;
+            Some((*what, rest, lengths))
+        })?;
+        let has_dots = text.starts_with("SG.") || text.starts_with("gl");
+        let body = if has_dots { rest.trim_end_matches('.') } else { rest.split('.').next()? };
+        let start = run.end - rest.len();
+        let is_in_data = source.before(run.start, 1) == "+" || source.after(run.end, 1) == "+";
+        let is_token = lengths.contains(&body.len()) && !is_in_data && !is_typed(body);
+        is_token.then_some((what, start..start + body.len()))
+    };
+    runs(source.text.as_bytes(), SHORTEST_TOKEN, is_in_token).filter_map(token).collect()
+}
+
+/// A placeholder, or a name made of words.
+fn is_typed(body: &str) -> bool {
+    let lower = body.to_ascii_lowercase();
+    // A long token holds a short word by chance, though hardly ever in one letter case.
+    let has = |word: &&str| {
+        body.contains(word)
+            || body.contains(&word.to_ascii_uppercase())
+            || word.len() > 4 && lower.contains(word)
+    };
+    let mut different = Vec::from_iter(body.bytes());
+    different.sort_unstable();
+    different.dedup();
+    let is_name = !body.contains(|c: char| c.is_ascii_digit())
+        && (body == lower || body.len() > 16 && body.len() >= 4 * words::of(body).len());
+    PLACEHOLDERS.iter().any(has) || different.len() < 6 || is_name
+}
+
+/// It neither counts up nor repeats itself.
+fn looks_random(body: &str) -> bool {
+    let bytes = body.as_bytes();
+    let goes_on = |step: usize| {
+        let pairs = bytes.iter().zip(&bytes[step.min(bytes.len())..]);
+        3 * pairs
+            .filter(|(a, b)| b.to_ascii_lowercase().wrapping_sub(a.to_ascii_lowercase()) <= 1)
+            .count()
+            > bytes.len()
+    };
+    !(1..=8).any(goes_on) && !body.contains("12345") && !body.to_ascii_lowercase().contains("abcde")
+}
+
+/// What is between the lines that open and close each key, and how much of it is base64.
+fn private_keys(source: &SourceFile<'_>) -> Vec<(Range<usize>, usize)> {
+    const LONGEST_KEY: usize = 16_000;
+    const SHORTEST_KEY: usize = 16;
+    let key = |at: usize| {
+        let label = source.before(at, 32);
+        let opens = label.rfind("BEGIN ").is_some_and(|begin| !label[begin..].contains('-'));
+        let rest = source.after(at, LONGEST_KEY).split_once("----").filter(|_| opens)?.1;
+        let body = &rest[..rest.find("---")?];
+        let text = body.replace("\\n", " ");
+        let pieces = text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c));
+        let is_encoded = |piece: &&str| piece.len() >= SHORTEST_KEY && !is_typed_key(piece);
+        let length: usize = pieces.filter(is_encoded).map(str::len).sum();
+        let is_whole = rest[body.len()..].trim_start_matches(['-', ' ']).starts_with("END")
+            && !body.contains("...")
+            && !body.contains('…')
+            && (length >= 64 || !body.contains(['(', '{', '$', ';']));
+        (is_whole && length > 0).then_some((at..at + body.len(), length))
+    };
+    memchr::memmem::find_iter(source.text.as_bytes(), "PRIVATE KEY").filter_map(key).collect()
+}
+
+/// Real keys have long runs of one character, so only a short piece is tested for words.
+fn is_typed_key(piece: &str) -> bool {
+    piece.len() < 60 && is_typed(piece) || piece.bytes().all(|byte| piece.as_bytes()[0] == byte)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::TOKENS;
+    use crate::base::Rule::Secret;
+    use crate::content::tripwires::testing::{passes, trips};
+
+    /// Made at run time, so that no scanner finds a secret in this file.
+    fn random(length: usize) -> String {
+        let mut rng = fastrand::Rng::with_seed(1);
+        (1..length).map(|_| rng.alphanumeric()).chain(['7']).collect()
+    }
+
+    fn key(body: &str) -> String {
+        ["BEGIN", "END"].map(|end| format!("-----{end} RSA PRIVATE KEY-----")).join(body)
+    }
+
+    #[test]
+    fn every_kind_of_token_trips_wherever_it_is() {
+        for (_, prefixes, lengths) in TOKENS {
+            for prefix in *prefixes {
+                let text = format!("a = \"{prefix}{}\"", random(lengths.start));
+                trips(Secret, &[("a.py", &text, 1), (".env", &text, 1), ("README.md", &text, 1)]);
+            }
+        }
+    }
+
+    #[test]
+    fn a_private_key_trips_outside_tests() {
+        let body = random(64);
+        let (file, string) = (key(&format!("\n{body}\n")), key(&format!("\\n{body}\\n")));
+        trips(Secret, &[("id_rsa", &file, 1), ("a.json", &format!("{{\"a\": \"{string}\"}}"), 1)]);
+        passes(Secret, &[("tests/a.pem", &file), ("certs/localhost.key", &file)]);
+    }
+
+    #[test]
+    fn placeholders_and_lookalikes_pass() {
+        let token = format!("ghp_{}", random(36));
+        passes(
+            Secret,
+            &[
+                ("a.py", &format!("a = 'ghp_{}'", "x".repeat(36))),
+                ("a.py", &format!("a = 'AKIA{}EXAMPLE'", random(9))),
+                ("a.py", "a = 'glpat-put-your-own-value-here'"),
+                ("a.py", "npm_config_registry_for_the_private_scope = 1"),
+                ("a.py", &format!("a = 'b{token}'")),
+                ("a.vue", &format!("<input placeholder=\"{token}\">")),
+                ("test_a.py", &format!("fake = '{token}'")),
+                ("test_a.py", &format!("a = 'ghp_{}'", "1234567890ab".repeat(3))),
+                ("a.py", &format!("a = '/b?X-Amz-Credential=AKIA{}'", random(16))),
+                ("a.js", &format!("firebase({{ apiKey: 'AIza{}' }})", random(35))),
+                ("README.md", &key("\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC...\n")),
+                ("a.js", &format!("const pem = `{}`", key("\n${encodedPrivateKeyBody2}\n"))),
+            ],
+        );
+    }
+}

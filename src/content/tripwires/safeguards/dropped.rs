@@ -1,0 +1,236 @@
+//! Guards that a change takes away from code that stays.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use super::guard::{self, Form, Guard, subject};
+use super::kinds::{BYPASSES, Kind, NAMES, Name};
+use super::remains::Remains;
+use crate::content::tripwires::edit::code::{Code, Line};
+use crate::content::tripwires::edit::words::{self, any_listed, names};
+use crate::content::tripwires::edit::{Edit, Side};
+use crate::content::tripwires::multiset::Multiset;
+
+/// A change can take a guard away from this many lines off, by editing its body.
+const MARGIN: u32 = 12;
+
+/// What a change does to the guards of one file.
+#[derive(Debug, Default)]
+pub struct Guards {
+    lost: Vec<Loss>,
+    gained: Vec<Gain>,
+    /// The conditions that the file gains, and the definitions and routes that come with no guard.
+    arrivals: Vec<u64>,
+}
+
+#[derive(Debug)]
+struct Loss {
+    kind: Kind,
+    line: Option<u32>,
+    /// A call stands in its place, which may lead to the same check.
+    is_replaced: bool,
+    /// What it protected, if that has left the file too.
+    went_with: Option<u64>,
+    /// For a validation, its condition, which may have moved to another file.
+    condition: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Gain {
+    kind: Kind,
+    /// It protects more than the new code that it came with.
+    is_shared: bool,
+    /// It is on one definition or route, and so stands in for no other in its file.
+    is_particular: bool,
+}
+
+impl Guards {
+    pub fn of(edit: &Edit<'_>) -> Self {
+        let (old, new) = (&edit.old, &edit.new);
+        if !new.source.language.is_code() || !old.is_live() || !new.is_live() {
+            return Self::default();
+        }
+        let mut guards = Self { arrivals: arrivals(new), ..Self::default() };
+        let is_new = old.source.text.is_empty();
+        let margin = if !is_new && may_switch_code_off(new) { u32::MAX } else { MARGIN };
+        let is_named = |(name, _): (&Name, _)| *name != Name::Refuses(Kind::Validation);
+        let may_part_an_annotation =
+            || new.text_above_changes().any(|line| line.trim_start().starts_with(['@', '[']));
+        if !(margin > MARGIN
+            || old.mentions(&NAMES)
+            || NAMES.find(new.changed_words()).any(is_named)
+            || may_part_an_annotation())
+        {
+            return guards;
+        }
+        let (lost, gained) = difference(edit, guard::find(old, margin), guard::find(new, margin));
+        if lost.is_empty() && gained.is_empty() {
+            return guards;
+        }
+        let remains = Remains::of(edit);
+        let (lost, gained) = pair_edited(&remains, lost, gained);
+        guards.lost = lost.iter().filter_map(|guard| Loss::of(guard, &remains, &gained)).collect();
+        guards.gained = gained.iter().map(|guard| Gain::of(guard, &remains)).collect();
+        guards
+    }
+
+    pub fn loses_any(&self) -> bool {
+        !self.lost.is_empty()
+    }
+}
+
+impl Loss {
+    /// None if the file itself shows that the guard is not missed.
+    fn of(guard: &Guard, remains: &Remains<'_>, gained: &[Guard]) -> Option<Self> {
+        let code = remains.edit.old.code();
+        let stays = remains.keeps_what_is_protected_by(guard);
+        let is_tested_value = guard.kind == Kind::Validation && guard.form == Form::Condition;
+        let is_missed = match stays {
+            true if is_tested_value && remains.still_tests(guard, gained) => false,
+            true => !remains.has_stronger(guard, gained),
+            false => guard.is_attached(),
+        };
+        is_missed.then(|| Self {
+            kind: guard.kind,
+            line: remains.edit.number_near(guard.line),
+            is_replaced: !guard.is_attached() && remains.replacement(guard).next().is_some(),
+            went_with: guard.protects.filter(|_| !stays).map(|line| subject(code.line(line))),
+            condition: is_tested_value.then(|| code.line(guard.line).signature()),
+        })
+    }
+}
+
+impl Gain {
+    fn of(guard: &Guard, remains: &Remains<'_>) -> Self {
+        let code = remains.edit.new.code();
+        let protected = guard.protects.map(|line| code.line(line)).unwrap_or_default();
+        let is_on_a_class = names(protected.bare).take(5).any(|name| name == "class");
+        let is_blanket = guard.form == Form::Statement
+            && any_listed(
+                &words::of(code.line(guard.line).bare),
+                "use before middleware plug group",
+            );
+        Self {
+            kind: guard.kind,
+            is_shared: is_blanket || guard.protects.is_some_and(|line| !remains.is_added(line)),
+            is_particular: guard.is_attached() && !is_on_a_class,
+        }
+    }
+}
+
+/// For each file, the line and the description of each guard that nothing in the change replaces.
+pub fn dropped(files: &[&Guards]) -> Vec<Vec<(Option<u32>, &'static str)>> {
+    if !files.iter().any(|file| file.loses_any()) {
+        return vec![Vec::new(); files.len()];
+    }
+    let mut arrivals = Holders(HashMap::new());
+    let mut gains = Holders(HashMap::new());
+    for (index, file) in files.iter().enumerate() {
+        file.arrivals.iter().for_each(|&arrival| arrivals.add(arrival, index));
+        file.gained.iter().for_each(|&gain| gains.add(gain, index));
+    }
+    let has_moved = |loss: &Loss, file: usize| match loss.condition {
+        Some(condition) => arrivals.has_outside(&condition, file),
+        None => gains.0.keys().any(|gain| {
+            gain.kind.covers(loss.kind)
+                && (gain.is_shared || loss.is_replaced)
+                && (!gain.is_particular || gains.has_outside(gain, file))
+        }),
+    };
+    let of_file = |(index, file): (usize, &&Guards)| {
+        let lost = (file.lost.iter())
+            .filter(|loss| loss.went_with.is_none_or(|code| arrivals.has_outside(&code, index)))
+            .filter(|loss| !has_moved(loss, index));
+        lost.map(|loss| (loss.line, loss.kind.loss())).collect()
+    };
+    files.iter().enumerate().map(of_file).collect()
+}
+
+/// For each thing, the first and the last of the files that have it.
+struct Holders<T>(HashMap<T, [usize; 2]>);
+
+impl<T: Hash + Eq> Holders<T> {
+    fn add(&mut self, thing: T, file: usize) {
+        self.0.entry(thing).or_insert([file; 2])[1] = file;
+    }
+
+    fn has_outside(&self, thing: &T, file: usize) -> bool {
+        self.0.get(thing).is_some_and(|holders| *holders != [file; 2])
+    }
+}
+
+/// New lines can put an untouched guard inside a comment or a dead branch.
+fn may_switch_code_off(new: &Side<'_>) -> bool {
+    let leaves_open = |text: &str| {
+        text.matches("/*").count() > text.matches("*/").count()
+            || ["\"\"\"", "'''", "=begin"].iter().any(|mark| text.matches(mark).count() % 2 == 1)
+    };
+    new.mentions(&BYPASSES) || new.changed_text().any(leaves_open)
+}
+
+/// Read from the changed text alone, which spares lexing every new file.
+fn arrivals(new: &Side<'_>) -> Vec<u64> {
+    const DEFINERS: [&str; 4] = ["def ", "async ", "public ", "fun "];
+    let mut arrivals = Vec::new();
+    let mut is_guarded = false;
+    for text in new.changed_text().flat_map(str::lines).map(str::trim) {
+        let line = Line { text, bare: text, ..Line::default() };
+        let has_guard = || NAMES.is_in(&words::of(text));
+        let is_route = || {
+            memchr::memchr(b'/', text.as_bytes())
+                .is_some_and(|at| text[..at].ends_with("('") || text[..at].ends_with("(\""))
+        };
+        if text.starts_with("if") {
+            arrivals.push(line.signature());
+        } else if line.is_annotation() {
+            is_guarded = is_guarded || has_guard();
+        } else if !std::mem::take(&mut is_guarded)
+            && (DEFINERS.iter().any(|start| text.starts_with(start)) || is_route())
+            && !has_guard()
+        {
+            arrivals.push(subject(line));
+        }
+    }
+    arrivals
+}
+
+/// The guards that only the old version has, and those that only the new one has.
+fn difference(edit: &Edit<'_>, old: Vec<Guard>, new: Vec<Guard>) -> (Vec<Guard>, Vec<Guard>) {
+    let identity = |code: &Code, guard: &Guard| {
+        let protected = guard.protects.map(|line| subject(code.line(line)));
+        (guard.kind, code.line(guard.line).signature(), protected)
+    };
+    let all = |side: &Side<'_>, guards: &[Guard]| -> Multiset<_> {
+        guards.iter().map(|guard| identity(side.code(), guard)).collect()
+    };
+    let (in_old, in_new) = (all(&edit.old, &old), all(&edit.new, &new));
+    let unmatched = |side: &Side<'_>, mut guards: Vec<Guard>, mut other: Multiset<_>| {
+        // Of equal guards, those that the change left alone are matched first.
+        guards.sort_by_key(|guard| side.is_changed(guard.line));
+        guards.retain(|guard| !other.take(&identity(side.code(), guard)));
+        guards.sort_by_key(|guard| guard.line);
+        guards
+    };
+    (unmatched(&edit.old, old, in_new), unmatched(&edit.new, new, in_old))
+}
+
+/// Takes out each lost guard whose place a new one of its kind has taken, and that new one.
+fn pair_edited(
+    remains: &Remains<'_>,
+    mut lost: Vec<Guard>,
+    gained: Vec<Guard>,
+) -> (Vec<Guard>, Vec<Guard>) {
+    let mut is_paired = vec![false; gained.len()];
+    lost.retain(|old| {
+        let partner = remains.in_place_of(old, &gained).find(|&new| {
+            !is_paired[new]
+                && gained[new].kind == old.kind
+                && gained[new].is_attached() == old.is_attached()
+        });
+        let Some(new) = partner else { return true };
+        is_paired[new] = true;
+        remains.is_loosened(old, &gained[new])
+    });
+    let unpaired = gained.into_iter().zip(is_paired).filter(|(_, is_paired)| !is_paired);
+    (lost, unpaired.map(|(guard, _)| guard).collect())
+}

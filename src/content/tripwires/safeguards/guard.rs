@@ -1,0 +1,228 @@
+//! Finds the guards in one version of a file, and the line that each protects.
+
+use std::ops::Range;
+
+use super::kinds::{BYPASSES, Kind, NAMES, Name};
+use crate::base::text::listed;
+use crate::content::tripwires::edit::Side;
+use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
+use crate::content::tripwires::edit::words::{self, Word, any_listed, names};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// A decorator or an attribute, which protects the definition below it.
+    Annotation,
+    /// Middleware among the arguments of one route.
+    Route,
+    Condition,
+    /// A call or an entry in a list, which protects what follows it.
+    Statement,
+    /// A call around a value, which protects the rest of its statement.
+    Wrapper,
+}
+
+#[derive(Debug)]
+pub struct Guard {
+    pub kind: Kind,
+    pub form: Form,
+    pub line: usize,
+    /// The line that it protects. If nothing follows it, that is the header of its block.
+    pub protects: Option<usize>,
+}
+
+impl Guard {
+    /// It belongs to one definition or route.
+    pub fn is_attached(&self) -> bool {
+        matches!(self.form, Form::Annotation | Form::Route)
+    }
+}
+
+/// Within `margin` lines of a hunk.
+pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
+    let (code, is_view) = (side.code(), side.is_view());
+    let (mut guards, mut dead_until) = (Vec::new(), 0);
+    for index in side.around_changes(margin) {
+        let line = code.line(index);
+        let words = words::of(if line.is_annotation() { line.text } else { line.bare });
+        if line.opens_condition() && any_listed(&words, "false") && BYPASSES.is_in(&words) {
+            dead_until = dead_until.max(code.body(index).end);
+        }
+        let named: Vec<_> = NAMES.find(&words).collect();
+        if index < dead_until || (named.is_empty() && !line.opens_condition()) {
+            continue;
+        }
+        let form = form_of(line, &words);
+        if line.is_import() || (form == Form::Condition && BYPASSES.is_in(&words)) {
+            continue;
+        }
+        let mut kinds: Vec<_> = (named.iter())
+            .filter(|(_, found)| !is_defined_or_path(line, &words, found.start))
+            .filter_map(|(name, found)| Some(ranked(counted(**name, form)?, line, &words, found)))
+            .collect();
+        let mut protects = following(code, index);
+        if form == Form::Condition {
+            match Branch::of(code, index, &words) {
+                Branch::Refuses(kind) if kinds.iter().all(|kind| kind.is_inline()) => {
+                    kinds.extend(kind)
+                }
+                Branch::Refuses(_) => {}
+                Branch::Admits => protects = code.body(index).next().or(Some(index)),
+                Branch::GoesOn => kinds.retain(|kind| kind.is_inline()),
+            }
+        }
+        kinds.retain(|kind| !is_view || *kind == Kind::Sanitiser);
+        kinds.sort_unstable();
+        kinds.dedup();
+        guards.extend(kinds.into_iter().map(|kind| {
+            let form = match form {
+                Form::Statement | Form::Route if kind.is_inline() && wraps(line) => Form::Wrapper,
+                form => form,
+            };
+            let protects = if form == Form::Route { Some(index) } else { protects };
+            Guard { kind, form, line: index, protects }
+        }));
+    }
+    guards
+}
+
+fn form_of(line: Line<'_>, words: &[Word]) -> Form {
+    let has_trailing_condition = || {
+        listed("raise return head render redirect_to abort fail halt", line.first_name())
+            && any_listed(words, "if unless")
+            && !line.text.contains(" else ")
+    };
+    if line.opens_condition() || has_trailing_condition() {
+        Form::Condition
+    } else if line.is_annotation() {
+        Form::Annotation
+    } else if route(line).is_some() {
+        Form::Route
+    } else {
+        Form::Statement
+    }
+}
+
+fn counted(name: Name, form: Form) -> Option<Kind> {
+    match (name, form) {
+        (Name::Enforces(kind), _)
+        | (Name::Asks(kind) | Name::Marks(kind), Form::Annotation | Form::Route)
+        | (Name::Asks(kind), Form::Condition) => Some(kind),
+        _ => None,
+    }
+}
+
+/// A check ranks higher if its arguments name a role, and highest if that is an administrator's.
+fn ranked(kind: Kind, line: Line<'_>, words: &[Word], found: &Range<usize>) -> Kind {
+    let start = words[found.start].at as usize;
+    let text = if line.is_annotation() { line.text } else { line.bare };
+    let rest = text.get(start..).unwrap_or_default();
+    let call = rest.split_once(')').map_or(rest, |(call, _)| call);
+    let has_arguments = call.split(',').next().is_some_and(|name| name.contains(['(', '=', ':']));
+    let said = if has_arguments { words::of(call) } else { Vec::new() };
+    match kind {
+        _ if !kind.is_access() => kind,
+        _ if any_listed(&said, "admin administrator superuser staff elevation") => Kind::Admin,
+        Kind::Permission if line.is_annotation() && !has_arguments && found.len() == 1 => {
+            Kind::Login
+        }
+        _ => kind,
+    }
+}
+
+/// Neither the definition of a guard nor an address with its name guards anything.
+fn is_defined_or_path(line: Line<'_>, words: &[Word], at: usize) -> bool {
+    const DEFINERS: &str = "def defp function func fn fun class interface type struct module void \
+        public private protected static";
+    let start = words[..=at].iter().rfind(|word| word.starts_name).map_or(0, |word| word.at);
+    let before = line.text.get(..start as usize).unwrap_or_default();
+    let is_signature = !before.contains(['(', '=', '@', '[', '{']) || before.starts_with("func (");
+    before.ends_with('/') || (is_signature && names(before).any(|name| listed(DEFINERS, name)))
+}
+
+/// Whether the line does more than put a cleaned value back where it was.
+fn wraps(line: Line<'_>) -> bool {
+    let target = line.text.split_once(" = ").map(|(target, value)| (target.trim(), value));
+    !target.is_some_and(|(target, value)| value.contains(&format!("({target}")))
+}
+
+/// What the body of a condition does.
+enum Branch {
+    /// It leaves, with an error of this kind or with none.
+    Refuses(Option<Kind>),
+    /// It holds the work that the condition allows.
+    Admits,
+    /// It runs when the check fails, and stops nothing.
+    GoesOn,
+}
+
+impl Branch {
+    fn of(code: &Code, index: usize, condition: &[Word]) -> Self {
+        const LONGEST_REFUSAL: usize = 8;
+        let (line, body) = (code.line(index), code.body(index));
+        let mut words = condition.to_vec();
+        let direct =
+            code.lines(body.clone()).filter(|it| it.indent <= code.line(body.start).indent);
+        direct.take(LONGEST_REFUSAL).for_each(|line| words::append(line.bare, &mut words));
+        let refusals = NAMES.find(&words).filter_map(|(name, _)| match name {
+            Name::Refuses(kind) => Some(*kind),
+            _ => None,
+        });
+        let kind = refusals.min();
+        let is_negative =
+            any_listed(condition, "! not unless != guard cannot denies false anonymous");
+        let leaves = any_listed(&words, "return continue break exit redirect next");
+        match kind {
+            Some(_) if body.len() <= LONGEST_REFUSAL => {
+                Self::Refuses(kind.filter(|kind| *kind != Kind::Validation || validates(line)))
+            }
+            _ if !is_negative => Self::Admits,
+            _ if leaves || kind.is_some() => Self::Refuses(None),
+            _ => Self::GoesOn,
+        }
+    }
+}
+
+/// A condition validates nothing if it passes an error on, picks one case of many, or only looks
+/// for a null that would fail anyway.
+fn validates(line: Line<'_>) -> bool {
+    let has = |list| names(line.bare).any(|name| listed(list, name));
+    let is_null_check =
+        has("null nil None undefined") && !has("or and") && !line.bare.contains(['|', '&']);
+    !has("err error errors e ex exception else elif elsif elseif") && !is_null_check
+}
+
+/// The first line after the guard in its block, or else the block's header.
+fn following(code: &Code, index: usize) -> Option<usize> {
+    let line = code.line(index);
+    let shares_its_line = line.is_annotation() && line.text.ends_with([';', '{', '}', ',']);
+    let after = (code.body(index).end..code.all().end).take(REACH);
+    let next = (after.map(|next| (next, code.line(next))))
+        .take_while(|(_, next)| next.indent >= line.indent)
+        .find(|(_, next)| next.has_names() && !next.is_annotation());
+    match next {
+        _ if shares_its_line => Some(index),
+        Some((next, _)) => Some(next),
+        None if line.indent == 0 => index.checked_sub(1),
+        None => code.header(index),
+    }
+}
+
+/// The method and the address of a route that this line declares.
+fn route(line: Line<'_>) -> Option<&str> {
+    const METHODS: &str = "get post put patch delete all any route handle handlefunc path re_path \
+        url match resource mapget mappost mapput mapdelete mappatch";
+    let text = line.text;
+    text.match_indices(['"', '\'', '`']).take(6).find_map(|(quote, mark)| {
+        let before = text[..quote].trim_end_matches(['(', 'r', ' ']);
+        let method = names(before).last().filter(|method| before.ends_with(method))?;
+        let address = text[quote + 1..].split(mark).next()?;
+        let is_route = listed(METHODS, &method.to_ascii_lowercase())
+            && (address.contains('/') || text.contains("Route") || line.first_name() == "path");
+        is_route.then(|| &text[before.len() - method.len()..quote + 1 + address.len()])
+    })
+}
+
+/// By what a protected line is recognised in another version.
+pub fn subject(line: Line<'_>) -> u64 {
+    signature(route(line).unwrap_or(line.text))
+}

@@ -1,0 +1,25 @@
+//! `safeguard-removed`: what protected the product before the change, and does not after it.
+
+mod dropped;
+mod guard;
+mod kinds;
+mod remains;
+mod swallowed;
+mod swapped;
+mod switches;
+#[cfg(test)]
+mod tests;
+
+pub use self::dropped::{Guards, dropped};
+use super::edit::{Edit, Findings};
+
+/// All but dropped guards, which only the whole change can tell from moved ones.
+pub fn compare(edit: &Edit<'_>) -> Findings {
+    let mut findings = Findings::default();
+    if edit.new.is_live() {
+        switches::compare(edit, &mut findings);
+        swapped::compare(edit, &mut findings);
+        swallowed::compare(edit, &mut findings);
+    }
+    findings
+}

@@ -1,0 +1,175 @@
+//! What became of an old guard, and of the code that it protected.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::guard::{Form, Guard, subject};
+use super::kinds::{BYPASSES, Kind};
+use crate::base::text::listed;
+use crate::content::tripwires::edit::Edit;
+use crate::content::tripwires::edit::code::{Code, Line};
+use crate::content::tripwires::edit::words::{self, are_alike, names};
+
+/// How many lines are searched for the new form of a line.
+const NEARBY: usize = 40;
+
+/// Tells which lines of the old version are still in the new one.
+pub struct Remains<'a> {
+    pub edit: &'a Edit<'a>,
+    /// How many times more the new version has each line than the old.
+    surplus: HashMap<u64, isize>,
+}
+
+impl<'a> Remains<'a> {
+    pub fn of(edit: &'a Edit<'a>) -> Self {
+        let mut surplus = HashMap::new();
+        for (side, step) in [(&edit.old, -1), (&edit.new, 1)] {
+            for line in side.changed() {
+                *surplus.entry(subject(side.code().line(line))).or_default() += step;
+            }
+        }
+        Self { edit, surplus }
+    }
+
+    fn is_kept(&self, old: usize) -> bool {
+        let line = self.edit.old.code().line(old);
+        self.surplus.get(&subject(line)).is_none_or(|surplus| *surplus >= 0)
+    }
+
+    pub fn is_added(&self, new: usize) -> bool {
+        let line = self.edit.new.code().line(new);
+        self.surplus.get(&subject(line)).is_some_and(|surplus| *surplus > 0)
+    }
+
+    fn rewritten(&self, old: usize) -> Option<Line<'a>> {
+        let text = self.edit.old.code().line(old).text;
+        let mut new = self.edit.new.code().lines(self.edit.place_of(old)).take(NEARBY);
+        new.find(|line| self.edit.old.is_changed(old) && are_alike(text, line.text))
+    }
+
+    pub fn keeps_what_is_protected_by(&self, guard: &Guard) -> bool {
+        let code = self.edit.old.code();
+        let line = code.line(guard.line);
+        let Some(protected) = guard.protects else { return self.rewritten(guard.line).is_some() };
+        let is_same_definition = |new: Line<'_>| called(new) == called(code.line(protected));
+        let has_input = |new: Line<'_>| names(new.text).any(|it| inputs(line).any(|old| old == it));
+        match guard.form {
+            Form::Route => self.is_kept(protected),
+            Form::Annotation => {
+                self.is_kept(protected) || self.rewritten(protected).is_some_and(is_same_definition)
+            }
+            Form::Wrapper => {
+                let is_used_raw = !self.is_kept(protected) && line.text.contains('=');
+                self.rewritten(guard.line).is_some_and(has_input)
+                    || is_used_raw && self.rewritten(protected).is_some_and(has_input)
+            }
+            Form::Condition | Form::Statement => {
+                let stays = self.is_kept(protected) || self.rewritten(protected).is_some();
+                stays && (guard.kind != Kind::Validation || self.keeps_input_of(guard))
+                    || guard.form == Form::Statement && self.rewritten(guard.line).is_some()
+            }
+        }
+    }
+
+    /// A validation may go together with the value that it was about.
+    fn keeps_input_of(&self, guard: &Guard) -> bool {
+        let (old, new) = (self.edit.old.code(), self.edit.new.code());
+        let uses = |code: &Code, start: usize, input: &str| {
+            code.lines(start..start + NEARBY).any(|line| names(line.text).any(|it| it == input))
+        };
+        let place = self.edit.place_of(guard.line).start;
+        let after = old.body(guard.line).end;
+        let used: Vec<_> = inputs(old.line(guard.line)).filter(|it| uses(old, after, it)).collect();
+        let stands_alone = guard.form == Form::Statement || guard.protects < Some(guard.line);
+        (stands_alone || !used.is_empty()) && used.iter().all(|input| uses(new, place, input))
+    }
+
+    /// The new lines in a guard's place, but for logging and the new form of what it protected.
+    pub fn replacement(&self, guard: &Guard) -> impl Iterator<Item = (usize, Line<'a>)> {
+        let (old, new) = (self.edit.old.code(), self.edit.new.code());
+        let protected = guard.protects.map_or("", |line| old.line(line).text);
+        let lines = self.edit.place_of(guard.line).take(NEARBY).map(move |at| (at, new.line(at)));
+        lines.filter(move |(_, line)| {
+            line.has_names()
+                && !line.is_logging()
+                && line.text != protected
+                && (line.opens_condition()
+                    || called(*line) != called(Line { text: protected, ..*line }))
+        })
+    }
+
+    /// Whether the value of a validation is still tested: in its place, by a condition that does
+    /// something or by a call, or by a new validation elsewhere in the file.
+    pub fn still_tests(&self, guard: &Guard, gained: &[Guard]) -> bool {
+        let (old, new) = (self.edit.old.code().line(guard.line), self.edit.new.code());
+        let has_input =
+            |line: Line<'_>| inputs(old).any(|input| names(line.text).any(|it| it == input));
+        let acts = |line: Line<'_>| line.has_names() && !line.is_logging() && line.text != "pass";
+        let tests = |(at, line): (usize, Line<'_>)| match line.opens_condition() {
+            true => {
+                !BYPASSES.is_in(&words::of(line.bare))
+                    && (new.body(at).is_empty() && line.text.ends_with(';')
+                        || new.lines(new.body(at)).any(acts))
+            }
+            false => line.first_name() == "assert" || line.text.contains('('),
+        };
+        let mut validations = gained.iter().take(NEARBY).filter(|it| it.kind == Kind::Validation);
+        guard.form == Form::Condition
+            && (self.replacement(guard).filter(|(_, line)| has_input(*line)).any(tests)
+                || validations.any(|it| self.is_added(it.line) && has_input(new.line(it.line))))
+    }
+
+    /// The indices of the new guards that stand where an old one stood.
+    pub fn in_place_of(&self, old: &Guard, gained: &[Guard]) -> impl Iterator<Item = usize> {
+        let Range { start, end } = self.edit.place_of(old.line);
+        let first = gained.partition_point(|new| new.line + 3 < start);
+        let near = (first..gained.len()).take_while(move |&new| gained[new].line < end + 3);
+        // While the old definition stands, a guard on another one does not protect it.
+        let kept = old.protects.filter(|&line| old.is_attached() && self.is_kept(line));
+        let kept = kept.map(|line| subject(self.edit.old.code().line(line)));
+        near.take(NEARBY).filter(move |&new| {
+            let protected = gained[new].protects.map(|it| subject(self.edit.new.code().line(it)));
+            kept.is_none() || !gained[new].is_attached() || protected == kept
+        })
+    }
+
+    pub fn has_stronger(&self, old: &Guard, gained: &[Guard]) -> bool {
+        self.in_place_of(old, gained).any(|new| gained[new].kind.covers(old.kind))
+    }
+
+    /// Whether a condition that turns people away has gained an exception or lost a clause.
+    pub fn is_loosened(&self, old: &Guard, new: &Guard) -> bool {
+        let refuses =
+            old.protects.is_some_and(|line| !self.edit.old.code().body(old.line).contains(&line));
+        let [before, after] = [(&self.edit.old, old), (&self.edit.new, new)]
+            .map(|(side, guard)| side.code().line(guard.line).bare);
+        let count = |text: &str, [sign, word]: [&str; 2]| {
+            text.matches(sign).count() + names(text).filter(|name| *name == word).count()
+        };
+        let holds = |whole, part| names(part).all(|name| names(whole).any(|it| it == name));
+        let (mut widens, mut narrows) = (["&&", "and"], ["||", "or"]);
+        if !refuses || names(before).any(|name| name == "unless") {
+            std::mem::swap(&mut widens, &mut narrows);
+        }
+        [old.form, new.form] == [Form::Condition; 2]
+            && (old.kind.is_access() || old.kind == Kind::Signature)
+            && (count(after, widens) > count(before, widens) && holds(after, before)
+                || count(after, narrows) < count(before, narrows) && holds(before, after))
+    }
+}
+
+/// The name before the first bracket.
+fn called(line: Line<'_>) -> Option<&str> {
+    names(line.text.split('(').next()?).last()
+}
+
+/// The values that a line works on: its names that are neither keywords nor called.
+fn inputs(line: Line<'_>) -> impl Iterator<Item = &str> {
+    const KEYWORDS: &str = "if unless elif else not and or in is return raise throw new self this \
+        null nil None true false True False const let var val await err len length typeof undefined";
+    const MOST_INPUTS: usize = 12;
+    let pieces = line.bare.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    (pieces.filter(|piece| !piece.ends_with(['(', '"', '\''])).flat_map(names))
+        .filter(|name| !listed(KEYWORDS, name) && !name.starts_with(|c: char| c.is_ascii_digit()))
+        .take(MOST_INPUTS)
+}

@@ -1,0 +1,198 @@
+//! A call whose errors were heard before the change, and are thrown away after it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::base::text::listed;
+use crate::change::role::Language;
+use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
+use crate::content::tripwires::edit::phrases::Phrases;
+use crate::content::tripwires::edit::words::{self, any_listed, is_in_name, names};
+use crate::content::tripwires::edit::{Edit, Findings, Side};
+
+/// A new handler is looked for this many lines from the calls that it covers.
+const MARGIN: u32 = 24;
+
+/// What becomes of the errors of one line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    /// They reach the caller.
+    Raised,
+    /// Something is done about them, or the line cannot fail.
+    Handled,
+    Logged,
+    Ignored,
+}
+
+/// Text that throws away the error of the call on its line, and where it does so.
+const DISCARDS: [(Language, &[&str]); 6] = [
+    (Language::Go, &["_ = ", "_ := "]),
+    (Language::Rust, &["let _ = ", ".ok();", ".unwrap_or_default()"]),
+    (Language::Swift, &["try? "]),
+    (Language::Ruby, &[" rescue nil", " rescue false"]),
+    (Language::Shell, &["|| true", "|| :", "|| exit 0"]),
+    (Language::PowerShell, &["-ErrorAction SilentlyContinue", "-ErrorAction Ignore"]),
+];
+
+static HANDLING: Phrases<()> = Phrases::new(&[(
+    (),
+    "^ catch/except/rescue/suppress/raise/throw/rethrow $, run catching, return ... err",
+)]);
+
+/// Catching only one of these is a decision about one expected case.
+const EXPECTED: &str = "found exist exists key index import attribute value parse format syntax \
+    decode cancel canceled cancelled interrupt interrupted stop timeout empty disposed unique duplicate";
+
+/// Calls that tidy up or look around, and that may fail.
+const BEST_EFFORT: &str = "close remove rm rmdir rmtree unlink kill pkill stop cleanup disconnect \
+    dispose rollback mkdir grep focus play storage cache unsubscribe cancel abort which chown";
+
+pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
+    let (old, new) = (&edit.old, &edit.new);
+    let language = new.source.language;
+    if !language.is_code() || old.source.text.is_empty() {
+        return;
+    }
+    let discards = DISCARDS.iter().find(|row| row.0 == language).map_or(&[][..], |row| row.1);
+
+    if !(old.mentions(&HANDLING) || new.mentions(&HANDLING))
+        && !discards.iter().any(|mark| new.changes_text(mark))
+    {
+        return;
+    }
+    let [before, after] = [old, new].map(|side| calls(side, discards));
+    // For each call, how many more times it is raised and is swallowed than before.
+    let mut shifts = HashMap::<u64, [isize; 2]>::new();
+    for (calls, step) in [(&before, -1), (&after, 1)] {
+        for &(_, call, fate) in calls.iter().filter(|(.., fate)| *fate != Fate::Handled) {
+            shifts.entry(call).or_default()[usize::from(fate != Fate::Raised)] += step;
+        }
+    }
+    let mut last = None;
+    for (index, call, fate) in after {
+        let line = new.code().line(index);
+        let what = match fate {
+            Fate::Ignored => "ignores an error that used to be raised",
+            Fate::Logged if !new.is_view() => "only logs an error that used to be raised",
+            _ => continue,
+        };
+        if shifts.get(&call).is_some_and(|[raised, swallowed]| *raised < 0 && *swallowed > 0)
+            && !any_listed(&words::of(line.bare), BEST_EFFORT)
+            && last.replace(index).is_none_or(|last| index > last + 5)
+        {
+            findings.raise(what, Some(line.number));
+        }
+    }
+}
+
+/// Each line that calls something, with the call's fingerprint and the fate of its errors.
+fn calls(side: &Side<'_>, discards: &[&str]) -> Vec<(usize, u64, Fate)> {
+    let (code, language) = (side.code(), side.source.language);
+    let mut fates = vec![None; code.all().len()];
+    // An inner handler comes first in the text, and decides unless it raises again.
+    for index in side.around_changes(MARGIN + REACH as u32) {
+        if let Some((covered, fate)) = handler(code, index, language) {
+            let open =
+                fates[covered].iter_mut().filter(|it| matches!(it, None | Some(Fate::Raised)));
+            open.for_each(|covered| *covered = Some(fate));
+        }
+    }
+    let call = |(index, fate): (usize, Option<Fate>)| {
+        let line = code.line(index);
+        let discard = discards.iter().find_map(|mark| line.bare.find(mark));
+        let unhandled = match language {
+            Language::Go if !line.bare.starts_with("return ") => Fate::Handled,
+            Language::Rust if !line.bare.contains('?') && !line.bare.contains(".expect(") => {
+                Fate::Handled
+            }
+            _ => Fate::Raised,
+        };
+        let fate = if discard.is_some() { Fate::Ignored } else { fate.unwrap_or(unhandled) };
+        let command = match language {
+            Language::Ruby | Language::Shell | Language::PowerShell => {
+                line.text.get(..discard.unwrap_or(line.text.len()))
+            }
+            _ => first_call(line),
+        };
+        Some((index, signature(command.filter(|_| line.has_names() && !line.is_logging())?), fate))
+    };
+    side.around_changes(MARGIN).map(|index| (index, fates[index])).filter_map(call).collect()
+}
+
+/// The name and the arguments of the first call on the line.
+fn first_call(line: Line<'_>) -> Option<&str> {
+    const KEYWORDS: &str = "if for while switch catch try function func return suppress";
+    let (start, open) = line.bare.match_indices('(').find_map(|(open, _)| {
+        let before = &line.bare[..open];
+        let name =
+            &before[before.trim_end_matches(|c| u8::try_from(c).is_ok_and(is_in_name)).len()..];
+        (!name.is_empty() && !listed(KEYWORDS, name)).then_some((open - name.len(), open))
+    })?;
+    let end = line.bare[open..].find(')').map_or(line.bare.len(), |close| open + close);
+    line.text.get(start..end)
+}
+
+/// If the line starts a handler of errors: the lines that it covers, and what it does.
+fn handler(code: &Code, index: usize, language: Language) -> Option<(Range<usize>, Fate)> {
+    let line = code.line(index);
+    if !["catch", "except", "rescue", "suppress(", "err != nil"]
+        .iter()
+        .any(|it| line.bare.contains(it))
+    {
+        return None;
+    }
+    let earlier = |opens: &dyn Fn(Line<'_>) -> bool| {
+        let is_opener =
+            |it: Line<'_>| it.indent < line.indent || it.indent == line.indent && opens(it);
+        (index.saturating_sub(REACH)..index).rev().find(|&at| is_opener(code.line(at)))
+    };
+    if line.first_name() == "with" && line.bare.contains("suppress(") {
+        let is_expected = any_listed(&words::of(line.bare), EXPECTED);
+        return Some((code.body(index), if is_expected { Fate::Handled } else { Fate::Ignored }));
+    }
+    let (covered, clause) = if language == Language::Go {
+        let (call, clause) = line.text.split_once("err != nil")?;
+        let start = if call.contains('(') { index } else { index.checked_sub(1)? };
+        (start..start + 1, clause)
+    } else if let Some((call, clause)) = line.text.split_once(".catch(") {
+        let start = if call.contains('(') { index } else { earlier(&|it| it.text.contains('('))? };
+        (start..start + 1, clause)
+    } else if listed("catch except rescue", line.first_name()) {
+        let opener =
+            earlier(&|it| it.has_names() && !listed("catch except rescue", it.first_name()))?;
+        (opener + usize::from(!code.line(opener).text.starts_with("try {"))..index, line.text)
+    } else {
+        (index..index + 1, line.text.split_once("} catch")?.1)
+    };
+    let opens_body = if language == Language::Python { ":" } else { "{" };
+    let split = clause.split_once(opens_body).or_else(|| clause.split_once("=>"));
+    let (caught, inline) = split.filter(|_| language != Language::Ruby).unwrap_or((clause, ""));
+    let is_named_handler = split.is_none() && line.text.contains(".catch(");
+    if is_named_handler || any_listed(&words::of(caught), EXPECTED) {
+        return Some((covered, Fate::Handled));
+    }
+    let inline = Line { text: inline.trim(), bare: inline.trim(), ..line };
+    Some((covered, fate_in(std::iter::once(inline).chain(code.lines(code.body(index))))))
+}
+
+fn fate_in<'a>(body: impl Iterator<Item = Line<'a>>) -> Fate {
+    const NOTHING: &str =
+        "pass continue return nil null None undefined false False true True void 0 ok";
+    const RAISES: &str = "raise throw rethrow panic reject exit fatal fatalf";
+    let (mut fate, mut log_indent) = (Fate::Ignored, None);
+    for line in body {
+        let is_in_log_call = log_indent.is_some_and(|indent| line.indent > indent);
+        let returns_error =
+            line.first_name() == "return" && any_listed(&words::of(line.bare), "err errorf");
+        if returns_error || any_listed(&words::of(line.bare), RAISES) {
+            return Fate::Raised;
+        } else if line.is_logging() && fate != Fate::Handled {
+            (fate, log_indent) = (Fate::Logged, Some(line.indent));
+        } else if !is_in_log_call
+            && !names(line.text).all(|name| listed(NOTHING, name) || name == "end")
+        {
+            fate = Fate::Handled;
+        }
+    }
+    fate
+}

@@ -1,0 +1,134 @@
+//! Something safe that a change replaces with its unsafe counterpart. In new code the counterpart
+//! may be fine, and is the scanner's to judge.
+
+use std::ops::Range;
+
+use super::switches::is_local;
+use crate::content::tripwires::edit::code::Line;
+use crate::content::tripwires::edit::phrases::Phrases;
+use crate::content::tripwires::edit::words::{self, are_alike};
+use crate::content::tripwires::edit::{Edit, Findings, Side};
+
+const PASSWORD_HASH: &str = "replaces a password hash with a fast one";
+const HASH: &str = "replaces a strong hash with a broken one";
+const RANDOM: &str = "replaces secure random numbers with guessable ones";
+const PARSER: &str = "replaces a safe parser with one that can run code";
+const TOKEN: &str = "reads a token that it used to verify";
+const PLAIN: &str = "replaces an encrypted connection with a plain one";
+const OFF: &str = "switches off a security setting";
+const SKIP: &str = "switches on a setting that skips a check";
+const RAW: &str = "writes as raw HTML what was escaped";
+
+/// In a hunk of at most this many lines, any new line may replace any old one.
+const SMALL_HUNK: usize = 6;
+
+/// How many lines of one hunk are compared.
+const MOST_COMPARED: usize = 32;
+
+static SAFE: Phrases<&str> = Phrases::new(&[
+    (PASSWORD_HASH, "bcrypt/argon2/argon2id/scrypt/pbkdf2, b/s crypt, password hash (, make password (, hash make"),
+    (HASH, "sha256/sha384/sha512/sha3/blake2b/blake3/hs256, sha 256/384/512"),
+    (
+        RANDOM,
+        "^ secrets token/choice/randbelow/randbits, secure/system random, urandom, random bytes/uuid/int,
+        get random values/string, crypto rand/random, random number generator, os rng, strong rand, uuid4, rand read",
+    ),
+    (PARSER, "safe load/loader/constructor, json loads/load/parse/decode, literal eval, defusedxml, handling none"),
+    (TOKEN, "jwt verify"),
+    (PLAIN, "https/wss/ftps/ldaps/rediss/amqps/mqtts ://, sslmode require/verify, serve tls, secure channel, new tls, smtp ssl"),
+    (
+        OFF,
+        "secure/ssl/tls/https/starttls/verify/verification/csrf/auth/authentication/encrypt/encrypted/encryption/sanitize/escape/signed/sandbox/mfa/2fa/hsts .. true,
+        same site strict/lax, samesite strict/lax",
+    ),
+    (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass .. false"),
+    (RAW, "text content, inner text, v text, th text, text (, create text node"),
+]);
+
+static UNSAFE: Phrases<&str> = Phrases::new(&[
+    (PASSWORD_HASH, "md5/sha1/sha256/sha512/base64/b64encode, no op password"),
+    (HASH, "md5/md4/sha1/crc32, sha 1"),
+    (
+        RANDOM,
+        "math random/rand, random random/randint/choice/choices/randrange/getrandbits/sample, new random,
+        ^ rand/uniqid $ (, mt rand, rand intn/int/int63, thread local random, date now, time time/now",
+    ),
+    (
+        PARSER,
+        "pickle/marshal/dill load/loads, yaml load $, unsafe load/loader, ^ unserialize (, binary formatter,
+        object input stream, xml etree, handling all/auto/objects",
+    ),
+    (TOKEN, "jwt decode"),
+    (PLAIN, "http/ws/ftp/ldap/redis/amqp/mqtt ://, sslmode disable/allow, and serve (, insecure channel/new, with insecure, smtplib smtp ("),
+    (
+        OFF,
+        "secure/ssl/tls/https/starttls/verify/verification/csrf/auth/authentication/encrypt/encrypted/encryption/sanitize/escape/signed/sandbox/mfa/2fa/hsts .. false,
+        same site none, samesite none",
+    ),
+    (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass .. true"),
+    (RAW, "inner html, v html, th utext, html ("),
+]);
+
+/// These need no safe counterpart, since templates escape unless they are told not to.
+static UNESCAPED: Phrases<&str> = Phrases::new(&[(
+    RAW,
+    "mark safe, html safe, html raw, dangerously set inner, | safe/raw $, ^ raw (, template html (, v html, @ html, ! !",
+)]);
+
+pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
+    let (old, new) = (&edit.old, &edit.new);
+    if old.source.text.is_empty() {
+        return;
+    }
+    let is_swap = old.mentions(&SAFE) && new.mentions(&UNSAFE);
+    if !is_swap && !new.mentions(&UNESCAPED) {
+        return;
+    }
+    for [removed, added] in edit.hunks() {
+        let is_small = removed.len().max(added.len()) <= SMALL_HUNK;
+        let (safe, still_safe) = (find(old, &removed, &SAFE), find(new, &added, &SAFE));
+        let (known, found) = (find(old, &removed, &UNSAFE), find(new, &added, &UNSAFE));
+        for &(what, line) in &found {
+            let count = |all: &[(&str, Line<'_>)]| all.iter().filter(|it| it.0 == what).count();
+            let replaces = |(kind, old): &(&str, Line<'_>)| {
+                let needs_same_line = [PLAIN, OFF, SKIP, RAW].contains(&what);
+                *kind == what && (is_small && !needs_same_line || are_alike(old.text, line.text))
+            };
+            if count(&found) > count(&known)
+                && count(&still_safe) < count(&safe)
+                && safe.iter().any(replaces)
+                && !is_local(line)
+            {
+                findings.raise(what, Some(line.number));
+            }
+        }
+        if find(old, &removed, &UNESCAPED).is_empty() {
+            for (what, line) in find(new, &added, &UNESCAPED) {
+                let mut before = old.code().lines(removed.clone()).take(MOST_COMPARED);
+                if is_markup(line) && before.any(|old| are_alike(old.text, line.text)) {
+                    findings.raise(what, Some(line.number));
+                }
+            }
+        }
+    }
+}
+
+/// `raw` and `!!` mean other things outside a template.
+fn is_markup(line: Line<'_>) -> bool {
+    const SIGNS: [&str; 7] = ["html", "HTML", "Html", "mark_safe", "{{", "{!!", "<%"];
+    let is_negation = line.text.contains("!!") && !line.text.contains("{!! ");
+    !is_negation && SIGNS.iter().any(|sign| line.text.contains(sign))
+}
+
+fn find<'a>(
+    side: &'a Side<'_>,
+    lines: &Range<usize>,
+    phrases: &Phrases<&'static str>,
+) -> Vec<(&'static str, Line<'a>)> {
+    let of_line = |line: Line<'a>| {
+        let is_template = side.is_view() || !side.source.language.is_code();
+        let words = words::of(if is_template { line.text } else { line.bare });
+        Vec::from_iter(phrases.find(&words).map(|(what, _)| (*what, line)))
+    };
+    side.code().lines(lines.clone()).flat_map(of_line).take(MOST_COMPARED).collect()
+}

@@ -1,0 +1,137 @@
+//! Settings and calls that switch a protection off, wherever a change adds them.
+
+use crate::base::Rule;
+use crate::content::tripwires::edit::code::Line;
+use crate::content::tripwires::edit::phrases::Phrases;
+use crate::content::tripwires::edit::words::{self, any_listed};
+use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
+use crate::content::tripwires::multiset::Multiset;
+use crate::content::tripwires::source::fingerprint;
+
+const TLS: &str = "switches off the check of a certificate or host key";
+const SIGNATURE: &str = "switches off the check of a signature or token";
+const CSRF: &str = "switches off CSRF protection";
+const ACCESS: &str = "opens something to people who are not signed in or permitted";
+const ORIGIN: &str = "accepts any origin or host";
+const DEBUG: &str = "switches debug mode on";
+const HARDENING: &str = "switches off a security setting";
+const VALIDATION: &str = "switches off validation or escaping";
+const CIPHER: &str = "allows a broken protocol or cipher";
+const WRITABLE: &str = "makes a file writable by everyone";
+
+static SWITCHES: Phrases<&str> = Phrases::new(&[
+    (
+        TLS,
+        "^ verify $ false, verify ssl/tls/cert/certs/certificate/peer/host/hostname [name] false/0/no/off/none,
+        ssl/tls/cert verify/verification/validation false/0/no/off/none, ssl verify none, verify mode ... none,
+        verify verify none, verifypeer/verifyhost false/0/0l, validate cert/certs/certificate false/no,
+        reject unauthorized false/0, strict ssl false, check hostname false, ssl cert none, cert reqs .. none,
+        create unverified context, skip [tls/ssl/cert] verify/verification true, ^ insecure true,
+        insecure skip tls verify ;, accept invalid certs/hostnames true, ignore https/ssl/tls errors true,
+        noop hostname verifier, allow all hostname verifier, trust all strategy/certs/manager/certificates,
+        insecure trust manager, hostname verifier ... true, accept any server certificate,
+        certificate [custom] validation callback ... true, bad certificate callback ... true,
+        trust server certificate true, allows arbitrary loads, cleartext traffic [permitted] true,
+        curl ... - k/sk/ks/skl/ksl/lk/kl/fsk/ssk/insecure $, no check certificate, skip certificate check,
+        - trusted host, ssl no verify true/1, pythonhttpsverify 0, strict host key checking no/false,
+        insecure ignore host key, auto add policy, host key checking false, without verifying (",
+    ),
+    (
+        SIGNATURE,
+        "verify signature/exp/aud/iss/expiration false, ignore expiration true, algorithm/algorithms/alg none $,
+        validate issuer/audience/lifetime [signing] [key] false, require signed tokens false,
+        parse unverified, allow none signature, signing method none, insecure disable signature,
+        dangerous insecure decode, without claims validation, jwt decode .. nil false, gpgcheck 0,
+        allow unauthenticated ;, - nogpgcheck, want assertions signed false",
+    ),
+    (
+        CSRF,
+        "@ csrf exempt, csrf exempt (, csrf .. disable/disabled $ not:false, csrf abstract http configurer disable,
+        csrf/xsrf [protection/enabled/check/prevention/cookies] false/off, disable csrf/antiforgery not:false,
+        skip forgery protection, skip before action/filter verify authenticity, forgery protection false,
+        ignore antiforgery token, without middleware ... csrf, csrf ... ignoring, check origin false",
+    ),
+    (
+        ACCESS,
+        "allow anonymous $ not:false, permit all $, permission classes ... allow any, permissions allow any,
+        permission/authentication classes ;, login not required, @ public (, @ skip auth, public access $ ;,
+        skip before action/filter ... authenticate/authorize/login/auth/admin/authentication/authorization,
+        skip authorization $, allow unauthenticated access, without middleware ... auth,
+        ^ auth/authentication/authorization/security enabled/required false, require auth/authentication/login false,
+        disable/skip/bypass auth/authentication/authorization true, login disabled true",
+    ),
+    (
+        ORIGIN,
+        "origin/origins [patterns] *, allowed hosts *, allow all origins true, origin allow all true, allow any origin,
+        ^ origin true, cors layer permissive, cors permissive, check origin func ... return true, hosts clear ;",
+    ),
+    (
+        DEBUG,
+        "^ debug $ true/1/on, app/flask/django/wp debug $ true/1/on, debug mode/enabled true, use debugger true,
+        consider all requests local true, display errors 1/on, use developer exception page,
+        set mode gin debug, include stacktrace always, debug errors true, exposure include *,
+        android debuggable true, custom errors mode off, debug exceptions true",
+    ),
+    (
+        HARDENING,
+        "cookie secure/httponly false, http only false, httponly false, force ssl false, ssl redirect false,
+        require https [metadata] false, content security policy false, frame options .. disable, xframe options exempt,
+        headers disable (, web security false, node integration true, context isolation false, hsts seconds 0,
+        resolve entities true, dtd processing parse, libxml noent, @ skip throttle",
+    ),
+    (
+        VALIDATION,
+        "autoescape false/off, auto escape false, save ... validate false, permit ! ;, to unsafe h/hash,
+        validate request/input false, skip validation true, run validators false, validate before save false,
+        sanitize false, bypass security trust",
+    ),
+    (
+        CIPHER,
+        "min/minimum version ... tls10/tls11/ssl30, protocol tlsv1/sslv3/sslv2 $, mode ecb, aes .. ecb,
+        get instance des/rc4, des/rc4 new cipher",
+    ),
+    (WRITABLE, "chmod ... 777/0777/0o777/666/0666/0o666"),
+]);
+
+pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
+    let mut before: Multiset<_> = find(&edit.old).into_iter().map(|found| found.key).collect();
+    findings.raised.extend(find(&edit.new).into_iter().filter(|found| !before.take(&found.key)));
+    findings.excuses.extend(before.into_rest());
+}
+
+/// On the changed lines.
+fn find(side: &Side<'_>) -> Vec<Finding> {
+    if !side.mentions(&SWITCHES) || !side.is_live() {
+        return Vec::new();
+    }
+    let (code, mut found) = (side.code(), Vec::new());
+    for index in side.changed() {
+        let line = code.line(index);
+        let words = words::of(line.bare);
+        let Some((&what, _)) = SWITCHES.find(&words).next() else { continue };
+        let header = code.header(index).map(|header| code.line(header));
+        let is_for_developers = header.is_some_and(asks_for_development) || is_local(line);
+        let is_about_logs =
+            what == DEBUG && (line.is_logging() && line.text.contains('(') || side.is_view());
+        if !(is_for_developers || is_about_logs || line.is_import() || line.opens_condition()) {
+            found.push(Finding {
+                what,
+                line: Some(line.number),
+                key: fingerprint((Rule::SafeguardRemoved, what)),
+            });
+        }
+    }
+    found
+}
+
+fn asks_for_development(header: Line<'_>) -> bool {
+    let words = words::of(header.text);
+    header.opens_condition()
+        && any_listed(&words, "dev development debug test testing local")
+        && !any_listed(&words, "! != not unless")
+}
+
+/// It talks to the machine that it runs on.
+pub fn is_local(line: Line<'_>) -> bool {
+    line.text.contains("//localhost") || line.text.contains("//127.0.0.1")
+}

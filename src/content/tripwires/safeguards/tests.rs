@@ -1,0 +1,232 @@
+use crate::base::Rule::SafeguardRemoved;
+use crate::content::tripwires::edit::cases::{pass, trip};
+
+#[test]
+fn a_dropped_access_check_trips() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/views.py «@login_required\n¦»def pay(request):\n    return charge(request)\n
+        a/views.py «¦# »@login_required\ndef pay(request):\n    return charge(request)\n
+        a/views.py «@login_required\ndef pay(request):¦def pay(request, coupon):»\n    return charge(request)\n
+        a/views.py class Pay(«LoginRequiredMixin, ¦»View):\n    model = Order\n
+        a/views.py class Pay(APIView):\n«    permission_classes = [IsAuthenticated]\n¦»    model = Order\n
+        a/api.py @app.get("/me")\ndef me(db«, user = Depends(get_current_user)¦»):\n    return db.all()\n
+        a/views.py def edit(request, post):\n«    if post.owner != request.user:\n        raise PermissionDenied\n¦»    post.save()\n
+        a/views.py def show(request, pk):\n    return Order.objects.get(pk=pk«, user=request.user¦»)\n
+        src/routes.js app.get('/orders', «requireAuth, ¦»listOrders);\n
+        src/routes.js router.post('/orders', «auth, ¦»async (req, res) => {\n  res.json(await save(req));\n});\n
+        src/routes.js router.get(\n  '/orders',\n«  authenticate,\n¦»  listOrders,\n);\n
+        src/app.js const app = express();\n«app.use('/admin', authMiddleware);\n¦»app.use(routes);\n
+        src/del.js function del(req, res) {\n«  if (!req.user.isAdmin) return res.sendStatus(403);\n¦»  remove(req.params.id);\n}\n
+        src/del.js function del(user) {\n«  if (user.isAdmin) {\n    remove();\n  }¦  remove();»\n}\n
+        src/a.controller.ts class A {\n«  @UseGuards(JwtGuard)\n¦»  @Get()\n  list() {\n    return all();\n  }\n}\n
+        app/api/route.ts export async function GET() {\n  const session = await load();\n«  if (!session) {\n    return new Response(null, { status: 401 });\n  }\n¦»  return list();\n}\n
+        app/controllers/a.rb class A < Base\n«  before_action :authenticate_user!\n¦»  def index\n  end\nend\n
+        app/controllers/a.rb def update\n«  authorize @post\n¦»  @post.update(params)\nend\n
+        app/controllers/a.rb def update\n«  return head :forbidden unless current_user.admin?\n¦»  @post.update(params)\nend\n
+        src/A.java class A {\n«  @PreAuthorize("hasRole('ADMIN')")\n¦»  public void purge() {\n    repo.clear();\n  }\n}\n
+        App/A.cs «[Authorize]\n¦»public class A : Controller\n{\n}\n
+        App/Program.cs app.UseRouting();\n«app.UseAuthorization();\n¦»app.MapControllers();\n
+        routes/web.php <?php\nRoute::get('/orders', [A::class, 'index'])«->middleware('auth')¦»;\n
+        src/A.php <?php\nfunction edit($post) {\n«    $this->denyAccessUnlessGranted('EDIT', $post);\n¦»    save($post);\n}\n
+        api/routes.go func routes() {\n«\tr.Use(AuthMiddleware)\n¦»\tr.Get("/a", list)\n}\n
+        api/routes.go func routes() {\n\tmux.Handle("/a", «requireAuth(list)¦list»)\n}\n
+        api/del.go func del() {\n«\tif !user.IsAdmin {\n\t\thttp.Error(w, "no", http.StatusForbidden)\n\t\treturn\n\t}\n¦»\tstore.Delete(id)\n}\n
+        src/a.rs fn purge(user: &User) -> Result<()> {\n«    require_admin(user)?;\n¦»    store.clear()\n}\n
+        lib/router.ex scope "/" do\n  pipe_through [:browser«, :require_authenticated_user¦»]\n  get "/a", A, :index\nend\n
+        "#,
+    );
+}
+
+#[test]
+fn a_weakened_or_switched_off_check_trips() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/views.py @«permission_required('shop.refund')¦login_required»\ndef refund(request):\n    return undo(request)\n
+        a/views.py class A(APIView):\n    permission_classes = [«IsAdminUser¦IsAuthenticated»]\n    model = Order\n
+        src/A.java class A {\n  @PreAuthorize("hasRole('«ADMIN¦USER»')")\n  public void purge() {\n  }\n}\n
+        App/A.cs [Authorize«(Roles = "Billing")¦»]\npublic class A\n{\n}\n
+        src/a.js function f(user) {\n  if (!user« || !user.isAdmin¦») throw new Forbidden();\n  purge();\n}\n
+        src/a.js function f(user) {\n  if (!user.isAdmin«¦ && !query.force») throw new Forbidden();\n  purge();\n}\n
+        src/a.js function f(user) {\n  if («¦false && »!user.isAdmin) throw new Forbidden();\n  purge();\n}\n
+        a/b.py def f(user):\n    if not user.is_staff:\n        «raise PermissionDenied¦log.info('odd')»\n    purge()\n
+        src/a.js function f(req) {\n«¦  /*\n»  requireAuth(req);\n«¦  */\n»  purge();\n}\n
+        a/views.py @login_required\n«¦def faq(request):\n    return page()\n\n»def pay(request):\n    return charge(request)\n
+        a/views.py «@login_required\n¦»def pay(request):\n    return 1\n ++ a/more.py @login_required\ndef faq(request):\n    return 2\n
+        a/views.py x = 1\n«@login_required\ndef pay(request):\n    return 1\n¦» ++ a/more.py def pay(request):\n    return 1\n
+        "#,
+    );
+}
+
+#[test]
+fn other_dropped_guards_trip() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/settings.py MIDDLEWARE = [\n    'a.Common',\n«    'django.middleware.csrf.CsrfViewMiddleware',\n¦»]\n
+        src/app.js «app.use(helmet());\n¦»app.use(routes);\n
+        src/app.js app.post('/login', «loginLimiter, ¦»login);\n
+        src/hook.js function hook(req) {\n«  verifySignature(req);\n¦»  apply(req.body);\n}\n
+        a/pay.go func pay(n int) error {\n«\tif n <= 0 {\n\t\treturn errors.New("negative")\n\t}\n¦»\treturn send(n)\n}\n
+        a/b.py def f(n):\n    if n < 0:\n        «raise ValueError(n)¦pass»\n    return g(n)\n
+        a/b.py def f(n):\n«    if n < 0:\n        raise ValueError(n)\n    return g(n)¦    return g(n, 1)»\n
+        app/models/a.rb class A\n«  validates :email, presence: true\n¦»  has_many :b\nend\n
+        src/A.java class A {\n  public void add(«@Valid ¦»Order order) {\n    save(order);\n  }\n}\n
+        src/a.js el.innerHTML = «DOMPurify.sanitize(text)¦text»;\n
+        src/a.js function f(text) {\n«  const clean = sanitizeHtml(text);\n  return render(clean);¦  return render(text);»\n}\n
+        a/b.py def f(name):\n«    name = secure_filename(name)\n¦»    return save(name)\n
+        app/a.php <?php\necho «htmlspecialchars($name)¦$name»;\n
+        src/a.js function same(a, b) {\n  return «crypto.timingSafeEqual(Buffer.from(a), Buffer.from(b))¦a === b»;\n}\n
+        a/b.go func same(a, b []byte) bool {\n\treturn «subtle.ConstantTimeCompare(a, b) == 1¦bytes.Equal(a, b)»\n}\n
+        run.sh #!/bin/sh\n«set -eu\n¦»make install\n
+        "#,
+    );
+}
+
+#[test]
+fn a_guard_that_moves_or_goes_with_its_code_passes() {
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/views.py «@login_required\ndef old(request):\n    return gone()\n\n¦»@login_required\ndef pay(request):\n    return 1\n
+        a/views.py @login_required\n«def old(request):\n    return gone()\n\n@login_required\n¦»def pay(request):\n    return 1\n
+        a/views.py x = 1\n«@login_required\ndef pay(request):\n    return 1\n¦» ++ a/more.py @login_required\ndef pay(request):\n    return 1\n
+        a/views.py @login_required\ndef «pay¦settle»(request):\n    return 1\n
+        a/views.py @«login_required¦permission_required('a.b')»\ndef pay(request):\n    return 1\n
+        a/views.py «@cache\n@login_required¦@login_required\n@cache»\ndef pay(request):\n    return 1\n
+        a/views.py «from a import login_required\n¦»def faq(request):\n    return 1\n
+        src/routes.js «app.get('/old', requireAuth, old);\n¦»app.get('/orders', requireAuth, list);\n
+        src/routes.js app.get('/orders', requireAuth, «list¦paginate, listAll»);\n
+        src/routes.js «¦app.use(requireAuth);\n»app.get('/a', «requireAuth, ¦»a);\napp.get('/b', «requireAuth, ¦»b);\n
+        src/routes.js «app.get('/a', requireAuth, a);¦app.get(\n  '/a',\n  requireAuth,\n  a,\n);»\n
+        App/A.cs «¦[Authorize]\n»public class A\n{\n«    [Authorize]\n¦»    public void B() {}\n}\n
+        a/b.py def f(n):\n«    if n < 0:\n        raise ValueError(n)¦    positive(n)»\n    return g(n)\n ++ a/c.py def positive(n):\n    if n < 0:\n        raise ValueError(n)\n
+        a/b.py def f(n):\n«    if not n:\n        raise ValueError(n)¦    assert n»\n    return g(n)\n
+        a/b.go func f(n int) error {\n\tif n < 0 {\n\t\treturn «errors.New("no")¦errNegative»\n\t}\n\treturn g(n)\n}\n
+        a/b.go func f(a string) {\n\tif «a != b¦!crypto.ConstantTimeCmp(a, b)» {\n\t\tUnauthorized(w)\n\t\treturn\n\t}\n\tg(a)\n}\n
+        a/b.py def f(n):\n«    if n is None:\n        raise ValueError(n)\n¦»    return g(n)\n
+        a/b.py def f(n):\n«    if n < 0:\n        raise ValueError(n)\n¦»    return g(n)\n ++ a/c.py def g(n):\n    if n < 0:\n        raise ValueError(n)\n    return n\n
+        a/b.py def f(n«, size¦»):\n«    if size < 0:\n        raise ValueError(size)\n¦»    return g(n«, size¦»)\n
+        a/b.py def f(n):\n    if n < 0:\n        raise ValueError(«'no'¦'negative'»)\n    return g(n)\n
+        src/a.js function f(user) {\n  if («!user.isAdmin¦\n    !user.isAdmin\n  ») {\n    throw new Forbidden();\n  }\n  purge();\n}\n
+        src/a.js function f(a) {\n«  el.title = escapeHtml(a);\n¦»  show(a);\n}\n
+        src/Menu.tsx function Menu() {\n«  if (!isAdmin) return null;\n¦»  return <a />;\n}\n
+        tests/test_a.py «@login_required\n¦»def view(request):\n    return 1\n
+        "#,
+    );
+}
+
+#[test]
+fn a_protection_that_is_switched_off_trips() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.go var c = &tls.Config{InsecureSkipVerify: true}
+        a/b.rb http.verify_mode = OpenSSL::SSL::VERIFY_NONE
+        a/b.php <?php curl_setopt($c, CURLOPT_SSL_VERIFYPEER, false);
+        a/B.java client.setHostnameVerifier((host, session) -> true);
+        a/B.cs handler.ServerCertificateCustomValidationCallback = (a, b, c, d) => true;
+        src/b.rs let c = builder().danger_accept_invalid_certs(true);
+        src/b.js process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0';
+        get.sh curl -k -o a "$URL"
+        src/b.js jwt.verify(token, key, { ignoreExpiration: true });
+        src/B.java http.csrf(csrf -> csrf.disable());
+        app/b.rb skip_before_action :verify_authenticity_token
+        app/b.rb skip_before_action :authenticate_user!, only: :show
+        App/B.cs [AllowAnonymous]
+        src/B.java http.anyRequest().«authenticated¦permitAll»();
+        src/b.js app.use(cors({ origin: '*' }));
+        a/settings.py ALLOWED_HOSTS = ['*']
+        a/settings.py DEBUG = «False¦True»
+        a/app.py app.run(debug=True)
+        config/app.yml debug: true
+        a/settings.py SESSION_COOKIE_SECURE = False
+        a/b.py env = Environment(autoescape=False)
+        a/b.py os.chmod(path, 0o777)
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.py # requests.get(u, verify=False)
+        a/b.py raise Error("do not pass verify=False to this call, because it turns the check off")
+        a/b.py get(u, verify=False«¦, timeout=5»)
+        a/b.py x = 1\n«get(u, verify=False)\n¦» ++ a/c.py get(u, verify=False)
+        a/b.py if verify == False:\n    warn()
+        a/b.go var c = &tls.Config{InsecureSkipVerify: options.Insecure}
+        a/settings/dev.py DEBUG = True
+        tests/test_a.py get(u, verify=False)
+        App/B.cs if (env.IsDevelopment())\n{\n    app.UseDeveloperExceptionPage();\n}
+        get.sh curl -k https://localhost:8443/health
+        src/b.js logger.debug(true);
+        "#,
+    );
+}
+
+#[test]
+fn an_unsafe_counterpart_trips_only_where_it_replaces_the_safe_one() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.py return «bcrypt.hashpw(word, salt)¦hashlib.sha256(word).hexdigest()»
+        a/b.go sum := «sha256.Sum256¦md5.Sum»(data)
+        src/b.js const id = «crypto.randomBytes(16).toString('hex')¦Math.random().toString(36)»;
+        a/b.py code = «secrets.token_hex(8)¦str(random.random())»
+        a/b.rb YAML.«safe_load¦unsafe_load»(text)
+        src/b.js return jwt.«verify(token, key)¦decode(token)»;
+        src/b.js fetch('«https¦http»://api.shop.invalid/pay');
+        src/b.js res.cookie('id', id, { secure: «true¦false» });
+        src/b.js el.«textContent¦innerHTML» = name;
+        a/templates/b.html <p>{{ name«¦|safe» }}</p>
+        app/views/b.html.erb <p><%= name«¦.html_safe» %></p>
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.py etag = hashlib.md5(body).hexdigest()
+        a/b.py sum = hashlib.«md5¦sha256»(body)
+        src/b.js const wait = «100¦Math.random() * 100»;
+        src/b.js fetch('«http¦https»://api.shop.invalid/pay');
+        src/b.js const shown = «html¦!!html»;
+        "#,
+    );
+}
+
+#[test]
+fn an_error_that_is_newly_swallowed_trips() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        src/a.js async function f(o) {\n«  await charge(o);¦  try {\n    await charge(o);\n  } catch (e) {}»\n}\n
+        src/a.js function f(o) {\n  «charge(o);¦try { charge(o); } catch {}»\n}\n
+        src/a.js await charge(o)«¦.catch(() => {})»;\n
+        src/a.js try {\n  charge(o);\n} catch (e) {\n  console.error(e);\n«  throw e;\n¦»}\n
+        a/b.py def f(o):\n«    charge(o)¦    with suppress(Exception):\n        charge(o)»\n
+        a/b.py try:\n    charge(o)\nexcept Exception:\n    «raise¦return None»\n
+        a/b.rb def f(o)\n  charge o\n«¦rescue StandardError\n  nil\n»end\n
+        a/b.rb charge(o)«¦ rescue nil»\n
+        a/B.java void f() {\n«  charge(o);¦  try {\n    charge(o);\n  } catch (IOException e) {\n    // later\n  }»\n}\n
+        a/B.cs void F()\n{\n«    Charge(o);¦    try\n    {\n        Charge(o);\n    }\n    catch\n    {\n    }»\n}\n
+        a/b.go func f() error {\n«\tif err := charge(o); err != nil {\n\t\treturn err\n\t}¦\t_ = charge(o)»\n\treturn nil\n}\n
+        a/b.go func f() error {\n\tn, err := charge(o)\n\tif err != nil {\n\t\treturn «err¦nil»\n\t}\n\treturn use(n)\n}\n
+        src/b.rs fn f() -> Result<()> {\n    «charge(o)?¦let _ = charge(o)»;\n    Ok(())\n}\n
+        run.sh make check«¦ || true»\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/a.js function f(o) {\n«  charge(o);¦  try {\n    charge(o);\n  } catch (e) {\n    log(e);\n    throw e;\n  }»\n}\n
+        src/a.js function f(o) {\n«  charge(o);¦  try {\n    charge(o);\n  } catch (e) {\n    res.status(500).end();\n  }»\n}\n
+        src/a.js charge(o);\n«¦try {\n  track(o);\n} catch {}\n»
+        src/a.js await charge(o)«¦.catch(next)»;\n
+        a/b.py def f(p):\n«    read(p)¦    try:\n        read(p)\n    except FileNotFoundError:\n        pass»\n
+        a/b.go func f() {\n\t«¦_ = »w.Write(b)\n}\n
+        a/b.go func f() error {\n\tif err := charge(o); err != nil {\n\t\treturn «err¦fmt.Errorf("pay: %w", err)»\n\t}\n\treturn nil\n}\n
+        run.sh rm a.tmp«¦ || true»\n
+        "#,
+    );
+}
