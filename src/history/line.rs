@@ -13,6 +13,8 @@ const PAGE: u64 = 2000;
 pub struct Step {
     pub base: Oid,
     pub head: Oid,
+    /// What it brought onto the branch, the head first.
+    pub commits: Vec<Authorship>,
     /// False for another author's change, which is read only for what it fixes or reverts.
     pub is_judged: bool,
 }
@@ -20,8 +22,12 @@ pub struct Step {
 /// Oldest first. The first commit of all is no change, having nothing to go onto.
 pub fn last(repo: &Repo, tip: &Oid, count: u64) -> Result<Vec<Step>> {
     let line = repo.first_parents(tip, count.saturating_add(1))?;
-    let step =
-        |[head, base]: &[Oid; 2]| Step { base: base.clone(), head: head.clone(), is_judged: true };
+    let commits = repo.authorship(tip, line.last(), u32::MAX)?;
+    let mut unclaimed = commits.into_iter().map(|it| (it.commit.clone(), it)).collect();
+    let step = |[head, base]: &[Oid; 2]| {
+        let commits = claim(&mut unclaimed, head);
+        Step { base: base.clone(), head: head.clone(), commits, is_judged: true }
+    };
     Ok(line.array_windows().rev().map(step).collect())
 }
 
@@ -32,13 +38,11 @@ pub fn last_by(repo: &Repo, tip: &Oid, count: u64, author: &str) -> Result<Vec<S
     while found < count {
         let top = steps.last().map_or(tip, |step| &step.base);
         let mut page = last(repo, top, PAGE)?;
-        let Some(oldest) = page.first() else { break };
-        let commits = repo.authorship(top, Some(&oldest.base), u32::MAX)?;
-        let mut unclaimed = commits.into_iter().map(|it| (it.commit.clone(), it)).collect();
-        for step in &mut page {
-            step.is_judged = claim(&mut unclaimed, &step.head).iter().any(|it| wrote(&author, it));
+        if page.is_empty() {
+            break;
         }
-        while let Some(step) = page.pop().filter(|_| found < count) {
+        while let Some(mut step) = page.pop().filter(|_| found < count) {
+            step.is_judged = step.commits.iter().any(|commit| wrote(&author, commit));
             found += u64::from(step.is_judged);
             steps.push(step);
         }

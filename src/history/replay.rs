@@ -10,10 +10,11 @@ use super::Overrun;
 use super::intent::Intent;
 use super::line::{self, Step};
 use super::outcomes::{Edit, Fate, Labelling, Tracker};
-use crate::base::{Error, Oid, RepoPath, Result};
+use crate::base::{Error, Oid, RepoPath, Result, limits};
 use crate::change::{Branch, Change, ChangedFile, Content, Repo, Span};
+use crate::content::background::{Background, HostCache};
 use crate::evidence::Evidence;
-use crate::judge::{Examination, Facts, Provenance, Spend, examine};
+use crate::judge::{Examination, Facts, Provenance, Spend, Start, examine};
 
 /// Changes held at once.
 const WINDOW: usize = 256;
@@ -31,7 +32,7 @@ pub struct Replay<'a> {
     steps: Vec<Step>,
     /// What is CI configuration today.
     pub ci_files: Vec<String>,
-    /// Who made the changes. The default is an unknown actor: every rule applies, and no agent's
+    /// Who made the changes. The default is a bot that is not listed: every rule applies, and no agent's
     /// own settings do.
     pub origin: Provenance,
     /// The spend and reports of landed commits, where a ledger has them.
@@ -39,6 +40,7 @@ pub struct Replay<'a> {
     /// What became of the runs that a budget sent to a person, where a ledger tells.
     pub overruns: Vec<Overrun>,
     pub labelling: Option<Labelling>,
+    hosts: HostCache,
 }
 
 #[derive(Debug)]
@@ -73,9 +75,22 @@ impl<'a> Replay<'a> {
             return Err(Error::new(format_args!("`{name}` has no change after its first commit"))
                 .remedy(remedy));
         }
-        let (ci_files, origin, recorded, overruns) = Default::default();
+        let (ci_files, recorded, overruns, hosts) = Default::default();
+        let starts = vec![Start { by: None, bot: Some(true), of_head: true }];
+        let origin = Provenance { starts, ..Provenance::default() };
         let (author, labelling) = (None, None);
-        Ok(Self { repo, branch, author, steps, ci_files, origin, recorded, overruns, labelling })
+        Ok(Self {
+            repo,
+            branch,
+            author,
+            steps,
+            ci_files,
+            origin,
+            recorded,
+            overruns,
+            labelling,
+            hosts,
+        })
     }
 
     /// The last `count` changes in which this author wrote a commit.
@@ -175,6 +190,9 @@ impl<'a> Replay<'a> {
     }
 
     fn facts(&self, step: &Step, change: Change, examination: Examination) -> Result<Facts> {
+        let commits = step.commits.iter().take(limits::COMMITS.max as usize + 1);
+        let commits = commits.map(|it| self.repo.commit(&it.commit)).collect::<Result<_>>()?;
+        let change = Change { commits, ..change };
         let span = Span {
             target_name: self.branch.name.clone(),
             target: step.base.clone(),
@@ -183,7 +201,10 @@ impl<'a> Replay<'a> {
         };
         let (spend, evidence) =
             self.recorded.get(&step.head).cloned().unwrap_or((Spend::Deferred, None));
+        let background =
+            Background::read(self.repo, &span, &change, &examination.scan, &self.hosts)?;
         Ok(Facts {
+            background,
             ci_files: self.ci_files.clone(),
             origin: self.origin.clone(),
             spend,

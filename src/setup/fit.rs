@@ -12,8 +12,7 @@ use crate::base::text::listed;
 use crate::base::{EvidenceKind, Oid, RepoPath, Result, Username, limits, text};
 use crate::change::role::{Language, Role};
 use crate::change::{Commit, Repo};
-use crate::content::dependencies;
-use crate::policy::built_in_protection;
+use crate::policy::{built_in_protection, is_dependency_file};
 
 /// How many changes of the branch count as its recent history.
 pub const RECENT_CHANGES: u64 = 300;
@@ -98,8 +97,7 @@ impl Fit {
         if role == Role::Lockfile && is_literal(file.file_name()) {
             self.uncounted.insert(file.file_name().into());
         }
-        let is_read = dependencies::parse(file, b"").is_ok();
-        if is_read && is_literal(file.as_str()) && built_in_protection(file).is_some() {
+        if is_dependency_file(file) && is_literal(file.as_str()) {
             self.dependency_files.push(file.clone());
         }
     }

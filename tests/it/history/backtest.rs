@@ -59,6 +59,49 @@ fn merges_squashes_and_plain_commits_get_the_verdict_of_check() {
         column(&result["changes"], "rules"),
         json!([[], ["budget-lines"], ["dynamic-code"]])
     );
+    assert_check_agrees(&repo, &result);
+}
+
+#[test]
+fn hosts_bumps_and_a_secret_in_a_merged_branch_get_the_verdict_of_check() {
+    let fetch = |host: &str| format!("fetch('https://{host}/v1')\n");
+    let repo = Repo::branched(&[
+        ("CHARTER.yml", "version: 1\nhumans: ['*']\ndependencies: {bump: minor}\n"),
+        ("requirements.txt", "left==1.2.0\n"),
+        ("app/known.js", &fetch("api.known-shop.io")),
+        ("app/views.py", "@login_required\ndef page(request):\n    return 1\n"),
+    ]);
+    let token = ["glpat", "Zk3vQ8rT1mXw7LpB5nHs"].join("-");
+    repo.write("app/key.js", format!("const token = '{token}';\n")).commit("leak");
+    repo.write("app/key.js", "const token = process.env.TOKEN;\n").commit("hide");
+    repo.git(&["switch", "-q", "main"]);
+    for (path, text) in [
+        ("app/again.js", &*format!("{}done()\n", fetch("api.known-shop.io"))),
+        ("app/new.js", &fetch("api.other-firm.io")),
+        ("requirements.txt", "left==1.3.0\n"),
+        ("requirements.txt", "left==2.0.0\n"),
+        ("app/views.py", "def page(request):\n    return 1\n"),
+        ("db/migrations/2.sql", "ALTER TABLE a DROP COLUMN b;\n"),
+    ] {
+        repo.write(path, text).commit("edit");
+    }
+    repo.git(&["merge", "-q", "--no-edit", "work"]);
+
+    let result = backtest(&repo, &[]);
+    let newest_first = json!([
+        ["secret"],
+        ["needs-review"],
+        ["safeguard-removed"],
+        ["dependency-change"],
+        [],
+        ["new-host"],
+        []
+    ]);
+    assert_eq!(column(&result["changes"], "rules"), newest_first);
+    assert_check_agrees(&repo, &result);
+}
+
+fn assert_check_agrees(repo: &Repo, result: &Value) {
     for change in result["changes"].as_array().unwrap() {
         let head = change["commit"].as_str().unwrap();
         let check = [
