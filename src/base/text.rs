@@ -86,7 +86,16 @@ pub fn is_invisible(c: char) -> bool {
 
 /// Whether `word` is one of the space-separated `list`.
 pub fn listed(list: &str, word: &str) -> bool {
-    split_at_byte(list, b' ').any(|entry| entry == word.as_bytes())
+    let (list, word) = (list.as_bytes(), word.as_bytes());
+    // Looking only where the first letter stands is several times faster than splitting the list.
+    word.first().is_some_and(|&first| {
+        memchr::memchr_iter(first, list).any(|at| {
+            (at == 0 || list[at - 1] == b' ')
+                && matches!(list.get(at + word.len()), None | Some(b' '))
+                && list[at..].starts_with(word)
+                && !word.contains(&b' ')
+        })
+    })
 }
 
 /// For short pieces this is several times faster than `str::split`, which starts a search for each.
@@ -97,6 +106,13 @@ pub fn split_at_byte(text: &str, separator: u8) -> impl Iterator<Item = &[u8]> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_whole_entry_is_listed() {
+        let found =
+            ["ab", "b", "cd", "a", "bc", "d", "cde", "ab b", ""].map(|it| listed("ab b cd", it));
+        assert_eq!(found, [true, true, true, false, false, false, false, false, false]);
+    }
 
     #[test]
     fn printable_spells_out_what_a_terminal_would_obey() {

@@ -10,6 +10,13 @@ use super::role::{Language, Role};
 use super::{ChangedFile, Content, Excess, FileKind, Hunk, Repo, Status, TooLarge, align, content};
 use crate::base::{RepoPath, Result, limits};
 
+/// What the digest of a text file is made from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DigestOf {
+    Lines,
+    Blobs,
+}
+
 /// One side of a file. Empty where the file is absent.
 #[derive(Default)]
 struct Side {
@@ -24,6 +31,7 @@ pub fn read<T>(
     repo: &Repo,
     blobs: &mut Blobs,
     pair: &Pair,
+    digest_of: DigestOf,
     scan: impl Fn(&ChangedFile, Content) -> T,
 ) -> Result<(ChangedFile, FileDigest, T)> {
     let old = Side::read(blobs, pair.old_path(), &pair.old)?;
@@ -71,7 +79,8 @@ pub fn read<T>(
     } else {
         content::rewrite(&before, &after)
     };
-    let digest = if old.is_binary || too_large.is_some() || is_recoded.contains(&true) {
+    let is_not_as_stored = old.is_binary || too_large.is_some() || is_recoded.contains(&true);
+    let digest = if is_not_as_stored || digest_of == DigestOf::Blobs {
         digest::of_blobs(pair)
     } else {
         digest::of_lines(pair, &before, &after, &hunks)

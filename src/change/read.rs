@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::blobs::Blobs;
+use super::file::DigestOf;
 use super::listing::Listing;
 use super::pair::Pair;
 use super::{Change, ChangedFile, Content, FileKind, Repo, Span, digest, file};
@@ -37,7 +38,7 @@ impl Repo {
             self.follow_moves(base, &span.target, &mut listing.to_read)?;
             self.take_along(base, span, &mut listing.to_read)?;
         }
-        let (change, scanned) = self.read_pairs(listing, &scan)?;
+        let (change, scanned) = self.read_pairs(listing, DigestOf::Lines, &scan)?;
         Ok((Change { commits, ..change }, scanned))
     }
 
@@ -48,17 +49,28 @@ impl Repo {
         head: &Oid,
         scan: impl Fn(&ChangedFile, Content) -> T + Sync,
     ) -> Result<(Change, Vec<T>)> {
-        self.read_pairs(self.pairs(base, head)?, &scan)
+        self.read_pairs(self.pairs(base, head)?, DigestOf::Lines, &scan)
+    }
+
+    /// Like [`Repo::read_diff`] and quicker, but a rebase alters the change's digest.
+    pub fn read_landed<T: Send>(
+        &self,
+        base: &Oid,
+        head: &Oid,
+        scan: impl Fn(&ChangedFile, Content) -> T + Sync,
+    ) -> Result<(Change, Vec<T>)> {
+        self.read_pairs(self.pairs(base, head)?, DigestOf::Blobs, &scan)
     }
 
     fn read_pairs<T: Send>(
         &self,
         Listing { to_read, surplus }: Listing,
+        digest_of: DigestOf,
         scan: &(impl Fn(&ChangedFile, Content) -> T + Sync),
     ) -> Result<(Change, Vec<T>)> {
         let read_batch = |batch: &[Pair]| {
             let mut blobs = Blobs::new(self, batch.iter().flat_map(Pair::blobs));
-            batch.iter().map(|pair| file::read(self, &mut blobs, pair, scan)).collect()
+            batch.iter().map(|pair| file::read(self, &mut blobs, pair, digest_of, scan)).collect()
         };
         let batches: Vec<Vec<_>> = if to_read.len() <= SMALL_CHANGE {
             to_read.chunks(BATCH).map(read_batch).collect::<Result<_>>()?

@@ -28,6 +28,9 @@ const SIMILAR_RENAMES: &str = "-M50% -l1000";
 /// The cache of trees starts again when it holds this many entries.
 const CACHED_ENTRIES: usize = 200_000;
 
+/// The cache of commits starts again when it holds this many.
+const CACHED_COMMITS: usize = 64;
+
 /// How much is read of a commit that is too large to hold.
 const COMMIT_START: u64 = 1 << 16;
 
@@ -43,6 +46,7 @@ pub struct Repo {
     pub(super) fetch_from: Mutex<FetchFrom>,
     pub(super) too_large_to_fetch: Mutex<HashSet<Oid>>,
     trees: Mutex<TreeCache>,
+    commits: Mutex<HashMap<Oid, Arc<RawCommit>>>,
     /// Last, so that the processes end before their folder goes.
     pub(super) scratch: Option<TempDir>,
 }
@@ -52,6 +56,9 @@ struct TreeCache {
     trees: HashMap<Oid, Arc<Tree>>,
     entries: usize,
 }
+
+/// Its id, its bytes, and whether they are only the start of a commit that is too large.
+type RawCommit = (Oid, Vec<u8>, bool);
 
 impl Repo {
     /// `dir` is a work tree, a folder in one, or a bare repository.
@@ -65,6 +72,7 @@ impl Repo {
             fetch_from: Mutex::new(FetchFrom::Origin { in_ci: false }),
             too_large_to_fetch: Mutex::default(),
             trees: Mutex::default(),
+            commits: Mutex::default(),
             scratch: None,
         })
     }
@@ -94,14 +102,13 @@ impl Repo {
     }
 
     pub fn commit(&self, id: &Oid) -> Result<Commit> {
-        let (id, bytes, is_too_large) =
-            self.find_commit(id.as_str())?.ok_or_else(|| missing(id))?;
-        Ok(objects::parse_commit(id, &bytes, is_too_large))
+        let (id, bytes, is_too_large) = &*self.raw_commit(id)?;
+        Ok(objects::parse_commit(id.clone(), bytes, *is_too_large))
     }
 
     /// Of one that is too large, the start.
     pub fn message(&self, id: &Oid) -> Result<String> {
-        let (_, bytes, _) = self.find_commit(id.as_str())?.ok_or_else(|| missing(id))?;
+        let (_, bytes, _) = &*self.raw_commit(id)?;
         Ok(bytes.split_once_str("\n\n").unwrap_or_default().1.to_str_lossy().into())
     }
 
@@ -156,8 +163,21 @@ impl Repo {
         self.object(id.as_str(), read)?.ok_or_else(|| missing(id))
     }
 
-    /// Its id, its bytes, and whether they are only the start of a commit that is too large.
-    fn find_commit(&self, rev: &str) -> Result<Option<(Oid, Vec<u8>, bool)>> {
+    /// One change asks for the same two commits several times, and git's answer costs a round trip.
+    fn raw_commit(&self, id: &Oid) -> Result<Arc<RawCommit>> {
+        if let Some(commit) = locked(&self.commits).get(id) {
+            return Ok(Arc::clone(commit));
+        }
+        let commit = Arc::new(self.find_commit(id.as_str())?.ok_or_else(|| missing(id))?);
+        let mut cache = locked(&self.commits);
+        if cache.len() >= CACHED_COMMITS || commit.1.len() as u64 > COMMIT_START {
+            cache.clear();
+        }
+        cache.insert(id.clone(), Arc::clone(&commit));
+        Ok(commit)
+    }
+
+    fn find_commit(&self, rev: &str) -> Result<Option<RawCommit>> {
         self.object(&format!("{rev}^{{commit}}"), |commit| {
             let is_too_large = commit.size > limits::CHANGED_TEXT.max;
             let length = if is_too_large { COMMIT_START } else { commit.size };
