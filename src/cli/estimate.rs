@@ -146,7 +146,7 @@ impl Work {
     /// All of the use, and the part of it that further calls would be like.
     fn usage(&self, charter: &Charter) -> Result<(Usage, Usage)> {
         let intake = Paths { logs: &self.usage, ..Paths::default() }.read(true);
-        let mut all = intake.finish(charter).1.unwrap_or_default().finish();
+        let mut all = intake.finish(charter).1.unwrap_or_default().finish().so_far();
         let (calls, tokens) = (self.calls.map(Count::whole), self.tokens());
         if calls.is_none() && tokens.is_none() && !self.usage.is_empty() {
             return Ok((all.clone(), all));
@@ -165,9 +165,9 @@ impl Work {
         let tokens = Tokens {
             input: count(self.input_tokens),
             cache_write: count(self.cache_write_tokens),
-            cache_write_1h: 0,
             cache_read: count(self.cache_read_tokens),
             output: count(self.output_tokens),
+            ..Tokens::default()
         };
         (tokens.total() > 0).then_some(tokens)
     }
@@ -178,13 +178,15 @@ impl Work {
         let mut source = Source::new(UsageSource::named("planned"), Standing::Estimated, billing);
         if calls != Some(0) {
             let mean = tokens.zip(calls).map(|(tokens, calls)| tokens.prompt().div_ceil(calls));
-            let (model, service) = (self.model.as_str().into(), Service::default());
+            let (model, service) =
+                (self.model.as_str().into(), Service::default().in_region_of(&self.model));
             source.batches.push(Batch {
                 model,
                 service,
                 calls,
                 tokens,
                 longest_prompt: mean.unwrap_or(0),
+                stated_usd: None,
             });
         }
         source

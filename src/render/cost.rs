@@ -8,7 +8,11 @@ use crate::spend::{Billing, Carbon, Cost, Line, RateSource};
 
 /// Empty when nothing was used. What is unknown is left to the verdict's breaches and notes.
 pub fn explain(cost: &Cost) -> String {
-    let carbon = cost.carbon.iter().filter(|carbon| !carbon.parts.is_empty()).map(carbon);
+    let carbon = cost
+        .carbon
+        .iter()
+        .filter(|carbon| !carbon.parts.is_empty())
+        .map(|it| carbon(it, cost.at_least));
     let blocks: Vec<_> = spend(cost).into_iter().chain(carbon).collect();
     blocks.join("\n")
 }
@@ -24,8 +28,9 @@ fn spend(cost: &Cost) -> Option<String> {
     );
     let mut out = format!("{}  {}\n", paint(STRONG, "Spend"), paint(FAINT, basis));
     out += &table(&cost.lines.iter().map(line).collect::<Vec<_>>());
-    if cost.provisional {
-        out += &format!("  {}\n", paint(CAUTION, "provisional: a session is still running"));
+    let running = cost.provisional.then_some("provisional: a session is still running");
+    for why in running.into_iter().chain(cost.missing.iter().map(|it| it.problem.as_str())) {
+        out += &format!("  {}\n", paint(CAUTION, printable(why)));
     }
     for note in &cost.notes {
         out += &format!("  {}\n", paint(FAINT, printable(note)));
@@ -36,25 +41,32 @@ fn spend(cost: &Cost) -> Option<String> {
 fn line(line: &Line) -> Vec<String> {
     let calls = line.calls.filter(|calls| *calls > 0).map(|calls| count(calls, "call"));
     let tokens = line.tokens.map(|tokens| format!("{} tokens", thousands(tokens.total())));
-    let rate = match line.rate {
-        Some(RateSource::Charter) => " at the charter's rate",
-        Some(RateSource::Fallback) => " at the fallback rate",
-        Some(RateSource::List) | None => "",
+    let searches = line.tokens.map(|tokens| tokens.web_searches).filter(|n| *n > 0);
+    let searches = searches.map(|n| format!("{n} web search{}", if n == 1 { "" } else { "es" }));
+    let rate = match (line.rate, &line.priced_as) {
+        (Some(RateSource::Charter), _) => " at the charter's rate".to_owned(),
+        (Some(RateSource::Fallback), _) => " at the fallback rate".to_owned(),
+        (Some(RateSource::Log), _) => " as the log states".to_owned(),
+        (_, Some(model)) => format!(" at the rate of {model}"),
+        _ => String::new(),
     };
+    let bound = if line.at_least { "at least " } else { "" };
     let price = match line.billing {
         Billing::Calls => line.credits.map(credits),
         Billing::Tokens => line.usd.map(|usd| format!("${}", short(usd))),
     };
-    let price = price.map_or_else(|| paint(CAUTION, "no price"), |price| price + rate);
+    let price =
+        price.map_or_else(|| paint(CAUTION, "no price"), |price| format!("{bound}{price}{rate}"));
     let source = format!("{}, {}", printable(&line.source.label), line.standing.describe());
-    let used: Vec<_> = calls.into_iter().chain(tokens).collect();
+    let used: Vec<_> = calls.into_iter().chain(tokens).chain(searches).collect();
     vec![line.model.to_string(), used.join(", "), price, paint(FAINT, source)]
 }
 
-fn carbon(carbon: &Carbon) -> String {
+fn carbon(carbon: &Carbon, at_least: bool) -> String {
     let mut out = format!(
-        "{}  about {} gCO2e, between {} and {}\n",
+        "{}  {} {} gCO2e, between {} and {}\n",
         paint(STRONG, "Carbon"),
+        if at_least { "at least" } else { "about" },
         rough(carbon.g),
         rough(carbon.low_g),
         rough(carbon.high_g)

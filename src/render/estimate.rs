@@ -53,18 +53,24 @@ impl Estimate {
     }
 
     pub fn text(&self) -> String {
+        let is_partial = self.verdict.cost.as_ref().is_some_and(|cost| cost.at_least);
+        let (least, most) = if is_partial { ("at least ", "at most ") } else { ("", "") };
         let rows = self.verdict.budgets.iter().filter_map(|budget| {
+            let (least, most) = if budget.is_spend() { (least, most) } else { ("", "") };
             let room = budget.headroom()?.round_dp(4).normalize();
             let words = if room.is_sign_negative() {
-                paint(BAD, format_args!("{} over", room.abs()))
+                paint(BAD, format_args!("{least}{} over", room.abs()))
             } else {
-                format!("{room} left")
+                format!("{most}{room} left")
             };
             Some(vec![format!("{:8}", budget.name), words])
         });
         let calls = self.more_calls.zip(self.more_calls_limited_by.as_ref()).map(|(calls, by)| {
             let fit = if calls == 1 { "fits" } else { "fit" };
-            vec!["calls".into(), format!("{} {fit}, limited by {by}", count(calls, "more call"))]
+            vec![
+                "calls".into(),
+                format!("{most}{} {fit}, limited by {by}", count(calls, "more call")),
+            ]
         });
         let rows: Vec<_> = rows.chain(calls).collect();
         let verdict = super::verdict::text(&self.verdict);

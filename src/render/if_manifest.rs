@@ -26,8 +26,10 @@ pub fn manifest(run: &Run, cost: &Cost) -> Result<String> {
         .map(|(part, number)| (format!("part-{number}"), node(part, &timestamp)))
         .collect();
     let description = format!(
-        "{} gCO2e per run (R = all the work on one merge request), from charter's tables of {}",
-        carbon.g, cost.tables
+        "{}{} gCO2e per run (R = all the work on one merge request), from charter's tables of {}",
+        if cost.at_least { "at least " } else { "" },
+        carbon.g,
+        cost.tables
     );
     let manifest = json!({
         "name": "charter-run",

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::carbon::{self, Carbon};
 use super::price::{self, Bill, RateSource};
-use super::usage::{sum_calls, sum_tokens};
+use super::usage::{is_default, sum_calls, sum_tokens};
 use super::{Batch, Billing, Run, Source, Standing, Tokens, Unknown, UsageSource};
 use crate::base::Error;
 use crate::tables::{CarbonSettings, ModelName, PriceSettings};
@@ -23,6 +23,12 @@ pub struct Cost {
     pub usd_per_credit: Decimal,
     pub lines: Vec<Line>,
     pub unknown: Vec<Unknown>,
+    /// The parts that the logs lack. With any, the figures cannot prove that a budget was kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<Unknown>,
+    /// The figures are lower bounds. `missing`, `provisional` or a note says why.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub at_least: bool,
     /// A session was still running, so the figures may yet grow.
     pub provisional: bool,
     pub notes: Vec<String>,
@@ -44,6 +50,27 @@ pub struct Line {
     pub credits: Option<Decimal>,
     pub usd: Option<Decimal>,
     pub rate: Option<RateSource>,
+    /// The model whose rate was taken, where `rate` is that of a predecessor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priced_as: Option<ModelName>,
+    /// Its source may have used more than it shows.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub at_least: bool,
+}
+
+impl Cost {
+    /// The credits and the dollars of the lines that have a price, whatever else is unknown.
+    pub fn known_part(&self) -> (Decimal, Decimal) {
+        let sum = |figure: fn(&Line) -> Option<Decimal>| {
+            self.lines.iter().filter_map(figure).fold(Decimal::ZERO, Decimal::saturating_add)
+        };
+        (sum(|line| line.credits), sum(|line| line.usd))
+    }
+
+    /// Whether a model's price is an estimate, for want of a listed one.
+    pub fn has_estimated_price(&self) -> bool {
+        self.lines.iter().any(|line| line.rate.is_some_and(RateSource::is_estimate))
+    }
 }
 
 impl Unknown {
@@ -67,40 +94,98 @@ impl Unknown {
     }
 }
 
+/// One model's batches in one source, and their bill unless they have no price.
+struct Item<'a> {
+    source: &'a Source,
+    model: ModelName,
+    batches: Vec<&'a Batch>,
+    bill: Result<Bill, Unknown>,
+}
+
+fn items<'a>(source: &'a Source, run: &Run, prices: &PriceSettings) -> Vec<Item<'a>> {
+    let mut by_model: BTreeMap<ModelName, Vec<&Batch>> = BTreeMap::new();
+    for batch in &source.batches {
+        by_model.entry(batch.model.clone()).or_default().push(batch);
+    }
+    if source.flat_credits.is_some() && by_model.is_empty() {
+        by_model.insert(ModelName::unnamed(), Vec::new());
+    }
+    let item = |(index, (model, batches)): (usize, (ModelName, Vec<&'a Batch>))| {
+        let bill = match source.flat_credits {
+            Some(credits) => Ok(Bill::flat(if index == 0 { credits } else { Decimal::ZERO })),
+            None => price::bill(&batches, source.billing, &run.tables, prices),
+        };
+        Item { source, model, batches, bill }
+    };
+    by_model.into_iter().enumerate().map(item).collect()
+}
+
+/// A predecessor's rate is only a guess, so it gives way to a higher cost that the logs state. One
+/// log may state the cost of calls that another lists, so the comparison spans all sources.
+fn raise_to_stated(items: &mut [Item<'_>]) {
+    let mut shortfalls: BTreeMap<ModelName, (usize, Decimal)> = BTreeMap::new();
+    for (index, Item { source, model, batches, bill }) in items.iter().enumerate() {
+        if let Ok(bill) = bill
+            && (source.billing, bill.rate) == (Billing::Tokens, Some(RateSource::Predecessor))
+        {
+            let stated = batches.iter().filter_map(|batch| batch.stated_usd);
+            let stated = stated.fold(Decimal::ZERO, Decimal::saturating_add);
+            let (_, shortfall) = shortfalls.entry(model.clone()).or_insert((index, Decimal::ZERO));
+            *shortfall = shortfall.saturating_add(stated).saturating_sub(bill.usd);
+        }
+    }
+    for (index, shortfall) in shortfalls.into_values().filter(|(_, usd)| *usd > Decimal::ZERO) {
+        items[index].bill.iter_mut().for_each(|bill| bill.add(&Bill::stated(shortfall)));
+    }
+}
+
+impl Item<'_> {
+    fn line(&self, run: &Run, usd_per_credit: Decimal) -> Line {
+        let Self { source, model, batches, bill } = self;
+        let amounts = bill.as_ref().ok().map(|bill| bill.amounts(usd_per_credit));
+        let rate = bill.as_ref().ok().and_then(|bill| bill.rate);
+        let predecessor = price::predecessor(model, source.billing, &run.tables)
+            .filter(|_| rate == Some(RateSource::Predecessor));
+        let is_estimate = rate.is_some_and(RateSource::is_estimate);
+        Line {
+            source: source.origin.clone(),
+            standing: if is_estimate { Standing::Estimated } else { source.standing },
+            billing: source.billing,
+            model: model.clone(),
+            calls: sum_calls(batches.iter().map(|batch| batch.calls)),
+            tokens: sum_tokens(batches.iter().map(|batch| batch.tokens)),
+            credits: amounts.map(|amounts| amounts.credits),
+            usd: amounts.map(|amounts| amounts.usd),
+            rate,
+            priced_as: predecessor.map(|it| it.model.clone()),
+            at_least: source.is_lower_bound(),
+        }
+    }
+}
+
 pub fn cost(run: &Run, prices: &PriceSettings, carbon: &CarbonSettings) -> Cost {
     let sources = &run.usage.sources;
-    let mut unknown: Vec<_> = sources
-        .iter()
-        .flat_map(|source| source.gaps.iter().map(|gap| Unknown::gap(source, gap)))
-        .chain(sources.is_empty().then(Unknown::no_source))
-        .collect();
+    let explain = |faults: fn(&Source) -> &[Error]| -> Vec<Unknown> {
+        let of = |source| faults(source).iter().map(move |why| Unknown::gap(source, why));
+        sources.iter().flat_map(of).collect()
+    };
+    let (mut unknown, mut missing) = (explain(|it| &it.gaps), explain(|it| &it.missing));
+    unknown.extend(sources.is_empty().then(Unknown::no_source));
+    let mut items: Vec<_> = sources.iter().flat_map(|source| items(source, run, prices)).collect();
+    // "At least nothing" is no figure.
+    if items.is_empty() {
+        unknown.append(&mut missing);
+    }
     let usage_known = unknown.is_empty();
 
+    raise_to_stated(&mut items);
     let usd_per_credit = prices.usd_per_credit();
-    let (mut total, mut lines) = (Bill::default(), Vec::new());
-    let mut unpriced = BTreeMap::new();
-    for source in sources {
-        let mut by_model: BTreeMap<&ModelName, Vec<&Batch>> = BTreeMap::new();
-        for batch in &source.batches {
-            by_model.entry(&batch.model).or_default().push(batch);
-        }
-        for (model, batches) in by_model {
-            let bill = price::bill(&batches, source.billing, &run.tables, prices)
-                .map_err(|why| unpriced.insert(why.problem.clone(), why))
-                .ok();
-            bill.iter().for_each(|bill| total.add(bill));
-            let amounts = bill.as_ref().map(|bill| bill.amounts(usd_per_credit));
-            lines.push(Line {
-                source: source.origin.clone(),
-                standing: source.standing,
-                billing: source.billing,
-                model: model.clone(),
-                calls: sum_calls(batches.iter().map(|batch| batch.calls)),
-                tokens: sum_tokens(batches.iter().map(|batch| batch.tokens)),
-                credits: amounts.map(|amounts| amounts.credits),
-                usd: amounts.map(|amounts| amounts.usd),
-                rate: bill.and_then(|bill| bill.rate),
-            });
+    let lines: Vec<_> = items.iter().map(|item| item.line(run, usd_per_credit)).collect();
+    let (mut total, mut unpriced) = (Bill::default(), BTreeMap::new());
+    for item in items {
+        match item.bill {
+            Ok(bill) => total.add(&bill),
+            Err(why) => drop(unpriced.insert(why.problem.clone(), why)),
         }
     }
     unknown.extend(unpriced.into_values());
@@ -119,6 +204,8 @@ pub fn cost(run: &Run, prices: &PriceSettings, carbon: &CarbonSettings) -> Cost 
         usd_per_credit,
         lines,
         unknown,
+        missing,
+        at_least: sources.iter().any(Source::is_lower_bound),
         provisional: sources.iter().any(|source| source.provisional),
         notes: notes.collect(),
         carbon,

@@ -12,4 +12,14 @@ impl Id {
         name.hash(&mut hasher);
         Self(hasher.finish())
     }
+
+    /// The id of a session that has this name in any log.
+    pub fn session(name: &str) -> Self {
+        Self::of(Some(name))
+    }
+
+    /// Stands for the totals of this session, which a log may have or lack.
+    pub fn totals(self) -> Self {
+        Self::of(("totals", self))
+    }
 }

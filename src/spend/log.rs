@@ -2,34 +2,45 @@
 
 use std::collections::HashMap;
 
+use rust_decimal::Decimal;
+
 use super::id::Id;
+use super::totals::{Reading, Total};
 use super::{DuoSession, Service, Tokens};
 use crate::base::Error;
 use crate::tables::ModelName;
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Log {
     pub kind: &'static str,
+    /// The name of the folder that the file is in.
+    pub folder: String,
     /// The records came as one JSON array.
     pub is_array: bool,
 
     pub models: HashMap<Id, (ModelName, Service)>,
+    pub aliases: Vec<Alias>,
     pub calls: Vec<Call>,
+    /// The dollars that the log gives as the cost of a call.
+    pub stated: Vec<(Id, Decimal)>,
     pub totals: Vec<Total>,
+    pub readings: Vec<Reading>,
     /// Of spans nested in one another, only the innermost count.
     pub spans: Vec<Span>,
     /// Child and parent, for spans and for sessions.
     pub parents: Vec<(Id, Id)>,
-    /// A session whose leading calls may replay those of its parent.
-    pub fork: Option<Id>,
+    /// Sessions of one family: the totals of one may include the calls of the other.
+    pub kin: Vec<(Id, Id)>,
+    /// A session, and how many of its leading calls may replay those of its parent.
+    pub fork: Option<(Id, usize)>,
     pub duo: Vec<DuoSession>,
-    /// Sessions that this log lists call by call.
-    pub itemised: Vec<Id>,
-    /// Sessions whose end is missing from this log. That is a gap unless another log lists their
-    /// calls.
-    pub unfinished: Vec<(Id, Error)>,
+
+    /// The sessions that this log lists call by call, and whatever else another log may lack.
+    pub covers: Vec<Id>,
+    pub lacks: Vec<Lack>,
+    /// The session of an agent's output that stops before its result.
+    pub open_session: Option<Id>,
     pub gaps: Vec<Error>,
-    pub notes: Vec<&'static str>,
 }
 
 /// One model call. Of several with one id, the largest counts.
@@ -44,17 +55,6 @@ pub struct Call {
     pub tokens: Tokens,
 }
 
-/// A session's running total. Only what it holds beyond the session's listed calls is added.
-#[derive(Clone, Copy)]
-pub struct Total {
-    pub session: Id,
-    pub model: Id,
-    /// It covers every model of the session, and `model` is only the likeliest.
-    pub all_models: bool,
-    pub calls: Option<u64>,
-    pub tokens: Tokens,
-}
-
 #[derive(Clone, Copy)]
 pub struct Span {
     pub id: Id,
@@ -64,26 +64,52 @@ pub struct Span {
     pub tokens: Tokens,
 }
 
+/// A gateway's name for a model, in one session.
+#[derive(Clone)]
+pub struct Alias {
+    pub session: Id,
+    pub name: ModelName,
+    pub model: ModelName,
+    /// False where `model` only answered a request for `name`, as a fallback model does too.
+    pub is_certain: bool,
+}
+
+/// Something that a log lacks, unless another log covers one of these ids.
+#[derive(Clone)]
+pub struct Lack {
+    pub unless: Vec<Id>,
+    pub what: Lacking,
+}
+
+#[derive(Clone)]
+pub enum Lacking {
+    /// Any amount of spend: the log's end, or a sub-agent.
+    Part(Error),
+    /// What the agent never writes to such a log.
+    Detail(&'static str),
+}
+
 impl Log {
     /// False for a log such as a trace with no model call. It may link the spans of other files,
     /// but it does not prove that nothing was spent.
     pub fn tells_of_use(&self) -> bool {
-        self.figures() + self.itemised.len() + self.unfinished.len() + self.gaps.len() > 0
+        self.figures() + self.covers.len() + self.lacks.len() + self.gaps.len() > 0
     }
 
     /// How much it holds, for the limit on that.
     pub fn entries(&self) -> usize {
-        self.figures().max(self.parents.len())
+        let links = [self.parents.len(), self.kin.len(), self.lacks.len(), self.aliases.len()];
+        links.into_iter().fold(self.figures(), usize::max)
     }
 
     fn figures(&self) -> usize {
-        self.calls.len() + self.totals.len() + self.spans.len() + self.duo.len()
+        let sums = self.totals.len() + self.readings.len();
+        self.calls.len() + sums + self.spans.len() + self.duo.len()
     }
 
     pub fn model(&mut self, written: Option<&str>, service: Service) -> Id {
         let id = Id::of((written, service));
-        let name = || written.map_or_else(ModelName::unnamed, ModelName::from);
-        self.models.entry(id).or_insert_with(|| (name(), service));
+        self.models.entry(id).or_insert_with(|| named(written, service));
         id
     }
 
@@ -95,39 +121,53 @@ impl Log {
         }
     }
 
+    pub fn cover(&mut self, id: Id) {
+        if self.covers.last() != Some(&id) {
+            self.covers.push(id);
+        }
+    }
+
+    pub fn lacks_part(&mut self, unless: &[Id], problem: &str, remedy: &str) {
+        let what = Lacking::Part(Error::new(problem).remedy(remedy));
+        self.lacks.push(Lack { unless: unless.to_vec(), what });
+    }
+
+    pub fn lacks_detail(&mut self, unless: &[Id], note: &'static str) {
+        self.lacks.push(Lack { unless: unless.to_vec(), what: Lacking::Detail(note) });
+    }
+
+    /// For an agent's output, which its own record of the session can stand in for.
     pub fn stops_short(&mut self, session: Id, problem: &str) {
-        let remedy = "the log is cut off or the agent crashed; give its transcript or rollout too";
-        self.unfinished.push((session, Error::new(problem).remedy(remedy)));
+        let remedy = "wait for the agent to end; if it crashed, give its session files too";
+        self.open_session = Some(session);
+        self.lacks_part(&[session], problem, remedy);
+    }
+
+    /// For an agent's own record of a session.
+    pub fn stops_in_a_turn(&mut self, unless: &[Id]) {
+        self.lacks_part(unless, "it stops in the middle of a turn", AFTER_THE_END);
+    }
+
+    pub fn lacks_sub_agent(&mut self, unless: &[Id], remedy: &str) {
+        self.lacks_part(unless, "a sub-agent ran, and its calls are in no log", remedy);
+    }
+}
+
+pub const AFTER_THE_END: &str =
+    "save the log after the agent has ended; if it was killed, have an owner accept the change";
+
+/// A name as it is written can tell of a region too.
+pub fn named(written: Option<&str>, service: Service) -> (ModelName, Service) {
+    match written {
+        Some(written) => (written.into(), service.in_region_of(written)),
+        None => (ModelName::unnamed(), service),
     }
 }
 
 impl Call {
     pub fn grow_to(&mut self, other: &Self) {
-        if other.tokens.total() > self.tokens.total() {
+        if other.tokens.size() > self.tokens.size() {
             (self.model, self.tokens) = (other.model, other.tokens);
         }
-    }
-}
-
-/// A figure that only grows. When it falls, it was reset, and what it had reached was still spent.
-#[derive(Default, Clone, Copy)]
-pub struct RunningTotal {
-    before_reset: Tokens,
-    latest: Tokens,
-}
-
-impl RunningTotal {
-    pub fn reach(&mut self, tokens: Tokens) {
-        if tokens.total() == 0 {
-            return;
-        }
-        if tokens.total() < self.latest.total() {
-            self.before_reset = self.sum();
-        }
-        self.latest = tokens;
-    }
-
-    pub fn sum(&self) -> Tokens {
-        self.before_reset.plus(self.latest)
     }
 }

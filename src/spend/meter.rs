@@ -25,7 +25,13 @@ impl Meter {
     }
 
     /// A session as GitLab's API gave it. It is `provisional` while it still runs.
-    pub fn add_session(&mut self, origin: &UsageSource, session: DuoSession, provisional: bool) {
+    pub fn add_session(
+        &mut self,
+        origin: &UsageSource,
+        mut session: DuoSession,
+        provisional: bool,
+    ) {
+        session.set_running(provisional);
         let sheet = self.sheet(origin, Standing::Measured, Billing::Calls);
         self.sheets[sheet].source.provisional |= provisional;
         self.measured.push((session, sheet));
@@ -48,9 +54,7 @@ impl Meter {
             true => self.sheet(origin, Standing::Reported, Billing::Tokens),
             false => self.sheet(origin, checkpoints, Billing::Calls),
         };
-        let sheet = &mut self.sheets[index];
-        sheet.source.gaps.append(&mut log.gaps);
-        log.notes.iter().for_each(|note| sheet.note(note));
+        self.sheets[index].source.gaps.append(&mut log.gaps);
         self.from_files.extend(log.duo.drain(..).map(|session| (session, index)));
         self.tally.add(log, index);
         true
@@ -66,6 +70,13 @@ impl Meter {
         })
     }
 
+    /// A flat price stands for all the calls of a sheet, so its session cannot share one.
+    fn sheet_beside(&mut self, shared: usize) -> usize {
+        let Source { origin, standing, billing, .. } = &self.sheets[shared].source;
+        self.sheets.push(Sheet::new(Source::new(origin.clone(), *standing, *billing)));
+        self.sheets.len() - 1
+    }
+
     fn add_sessions(&mut self) {
         let measured: Vec<BTreeSet<Id>> = self
             .measured
@@ -78,7 +89,14 @@ impl Meter {
                 !known.is_other_than(&session) && marks.iter().any(|mark| theirs.contains(mark))
             });
             if same.is_none_or(|((known, _), _)| session.drop_counted(known)) {
-                self.sheets[sheet].source.provisional |= session.is_running();
+                let sheet = if session.has_flat_price() { self.sheet_beside(sheet) } else { sheet };
+                let source = &mut self.sheets[sheet].source;
+                source.provisional |= session.is_running();
+                // The gate waits for a session that GitLab shows it, but a job's file stays as it is.
+                if session.is_running() && source.standing == Standing::Reported {
+                    let why = Error::new("the checkpoint is of a session that had not ended");
+                    source.missing.push(why.remedy("save it after the session has ended"));
+                }
                 session.add_to(&mut self.sheets[sheet]);
             }
         }

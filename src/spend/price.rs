@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use rust_decimal::{Decimal, dec};
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, Billing, Speed, Unknown};
-use crate::tables::{ModelName, PriceSettings, Rate, Tables};
+use super::{Batch, Billing, Region, Speed, Unknown};
+use crate::base::quantity::Number;
+use crate::tables::{ModelName, Options, Predecessor, PriceSettings, Rate, Tables};
 
 /// Above any budget, and small enough that a ledger of such amounts can still be summed.
 const CEILING: Decimal = dec!(1_000_000_000_000_000);
@@ -20,13 +21,24 @@ pub enum RateSource {
     List,
     Charter,
     Fallback,
+    /// The rate of the dearest earlier model of the same line.
+    Predecessor,
+    /// The cost that the agent's log states.
+    Log,
+}
+
+impl RateSource {
+    pub fn is_estimate(self) -> bool {
+        matches!(self, Self::Predecessor | Self::Log)
+    }
 }
 
 /// Calls are summed per rate and divided last, so eleven calls at 1.1 are exactly 10 credits.
 #[derive(Default)]
 pub(super) struct Bill {
     calls_by_rate: BTreeMap<Decimal, Decimal>,
-    usd: Decimal,
+    flat_credits: Decimal,
+    pub usd: Decimal,
     pub rate: Option<RateSource>,
 }
 
@@ -37,11 +49,20 @@ pub(super) struct Amounts {
 }
 
 impl Bill {
+    pub fn flat(credits: Decimal) -> Self {
+        Self { flat_credits: credits, rate: Some(RateSource::List), ..Self::default() }
+    }
+
+    pub fn stated(usd: Decimal) -> Self {
+        Self { usd, rate: Some(RateSource::Log), ..Self::default() }
+    }
+
     pub fn add(&mut self, other: &Self) {
         for (rate, calls) in &other.calls_by_rate {
             let sum = self.calls_by_rate.entry(*rate).or_default();
             *sum = sum.saturating_add(*calls);
         }
+        self.flat_credits = self.flat_credits.saturating_add(other.flat_credits);
         self.usd = self.usd.saturating_add(other.usd);
         self.rate = self.rate.max(other.rate);
     }
@@ -49,7 +70,7 @@ impl Bill {
     pub fn amounts(&self, usd_per_credit: Decimal) -> Amounts {
         let divide = |a: Decimal, b| a.checked_div(b).unwrap_or(CEILING);
         let credits = self.calls_by_rate.iter().map(|(rate, calls)| divide(*calls, *rate));
-        let credits = credits.fold(Decimal::ZERO, Decimal::saturating_add);
+        let credits = credits.fold(self.flat_credits, Decimal::saturating_add);
         let tidy = |amount: Decimal| amount.min(CEILING).round_dp(PLACES).normalize();
         Amounts {
             credits: tidy(credits.saturating_add(divide(self.usd, usd_per_credit))),
@@ -67,10 +88,10 @@ pub(super) fn bill(
 ) -> Result<Bill, Unknown> {
     let mut total = Bill::default();
     for batch in batches {
-        let listed = tables.models.get(&batch.model).map(|row| &row.rate);
-        let charge = |rate: Option<&Rate>, billing| match billing {
+        let row = tables.models.get(&batch.model);
+        let charge = |rate: Option<&Rate>, billing, source| match billing {
             Billing::Calls => by_call(batch, rate?),
-            Billing::Tokens => by_token(batch, rate?, listed, tables),
+            Billing::Tokens => by_token(batch, rate?, source, tables),
         };
         // A charter's rate is taken in whichever form it has. A list price is not: what a vendor
         // charges for tokens says nothing of what GitLab charges for calls.
@@ -78,17 +99,37 @@ pub(super) fn bill(
         let (stated, fallback) = (prices.models.get(&batch.model), prices.fallback.as_ref());
         let choices = [
             (stated, billing, RateSource::Charter),
-            (listed, billing, RateSource::List),
+            (row.map(|row| &row.rate), billing, RateSource::List),
             (stated, other, RateSource::Charter),
             (fallback, billing, RateSource::Fallback),
             (fallback, other, RateSource::Fallback),
+            (
+                predecessor(&batch.model, billing, tables).map(|it| &it.rate),
+                billing,
+                RateSource::Predecessor,
+            ),
         ];
         let bill = choices.into_iter().find_map(|(rate, billing, source)| {
-            Some(Bill { rate: Some(source), ..charge(rate, billing)? })
+            Some(Bill { rate: Some(source), ..charge(rate, billing, source)? })
         });
+        // A log that names no model can have no rate, but may state what each call cost.
+        let stated = batch.stated_usd.filter(|_| batch.model == ModelName::unnamed());
+        let bill = bill.or(stated.map(Bill::stated));
         total.add(&bill.ok_or_else(|| unpriced(batch, billing))?);
     }
     Ok(total)
+}
+
+pub(super) fn predecessor<'a>(
+    model: &ModelName,
+    billing: Billing,
+    tables: &'a Tables,
+) -> Option<&'a Predecessor> {
+    let row = tables.models.get(model)?;
+    match billing {
+        Billing::Calls => row.per_call_as.as_ref(),
+        Billing::Tokens => row.per_token_as.as_ref(),
+    }
 }
 
 fn by_call(batch: &Batch, rate: &Rate) -> Option<Bill> {
@@ -98,20 +139,34 @@ fn by_call(batch: &Batch, rate: &Rate) -> Option<Bill> {
     Some(Bill { calls_by_rate, ..Bill::default() })
 }
 
-fn by_token(batch: &Batch, rate: &Rate, listed: Option<&Rate>, tables: &Tables) -> Option<Bill> {
-    let multipliers = &tables.multipliers;
+fn by_token(batch: &Batch, rate: &Rate, source: RateSource, tables: &Tables) -> Option<Bill> {
+    let (row, usual, none) =
+        (tables.models.get(&batch.model), &tables.multipliers, Options::default());
+    let options = row.map_or(&none, |row| &row.options);
     let speed = match batch.service.speed {
-        Speed::Standard => Decimal::ONE,
-        Speed::Fast => rate.fast.or(listed.and_then(|listed| listed.fast))?.exact(),
-        Speed::Priority => multipliers.priority.exact(),
-        Speed::Flex => multipliers.flex.exact(),
+        Speed::Standard => None,
+        Speed::Fast => Some(rate.fast.or(row.and_then(|row| row.rate.fast))?),
+        Speed::Priority => Some(options.priority.unwrap_or(usual.priority)),
+        Speed::Flex => Some(options.flex.unwrap_or(usual.flex)),
+        Speed::Ultrafast => Some(options.ultrafast.or(rate.fast)?),
     };
-    let region = if batch.service.us_only { multipliers.us_only.exact() } else { Decimal::ONE };
-    let prices = rate.per_token(batch.longest_prompt)?.filled();
-    let usd = (batch.tokens?.buckets().into_iter().zip(prices))
+    let region = match batch.service.region {
+        _ if batch.service.us_only => Some(usual.us_only),
+        // A charter states what the team pays, in whichever region it runs.
+        _ if matches!(source, RateSource::Charter | RateSource::Fallback) => None,
+        Region::Global => None,
+        Region::Regional => Some(options.regional.unwrap_or(usual.regional)),
+        Region::Government => Some(options.government.unwrap_or(usual.government)),
+    };
+    let (tokens, prices) = (batch.tokens?, rate.per_token(batch.longest_prompt)?.filled());
+    let usd = (tokens.buckets().into_iter().zip(prices))
         .map(|(tokens, price)| (Decimal::from(tokens) * dec!(0.000_001)).saturating_mul(price))
         .fold(Decimal::ZERO, Decimal::saturating_add);
-    Some(Bill { usd: usd.saturating_mul(speed).saturating_mul(region), ..Bill::default() })
+    let usd =
+        [speed, region].into_iter().flatten().map(Number::exact).fold(usd, Decimal::saturating_mul);
+    let fee = options.web_search.unwrap_or(usual.web_search).exact();
+    let searches = fee.saturating_mul(tokens.web_searches.into());
+    Some(Bill { usd: usd.saturating_add(searches), ..Bill::default() })
 }
 
 fn unpriced(batch: &Batch, billing: Billing) -> Unknown {
@@ -123,7 +178,7 @@ fn unpriced(batch: &Batch, billing: Billing) -> Unknown {
         Billing::Tokens if batch.tokens.is_none() => {
             (format!("a call to `{model}` was logged without its tokens"), PER_CALL.to_owned())
         }
-        Billing::Tokens if batch.service.speed == Speed::Fast => {
+        Billing::Tokens if matches!(batch.service.speed, Speed::Fast | Speed::Ultrafast) => {
             (format!("`{model}` has no price in fast mode"), format!("{PER_TOKEN}, fast: <factor>"))
         }
         Billing::Tokens => (format!("`{model}` has no token price"), PER_TOKEN.to_owned()),

@@ -1,6 +1,6 @@
 //! Reads one file: finds its format by content, and feeds that format's reader.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::memmem::Finder;
@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::formats::{self, Format, Reader};
-use super::log::Log;
+use super::log::{AFTER_THE_END, Lack, Lacking, Log};
 use super::outline::Outline;
 use super::records::{Form, Record, Records, damaged, parse};
 use crate::base::{Error, Result, limits};
@@ -21,50 +21,87 @@ const RECORDS_TO_RECOGNISE: usize = 10_000;
 /// Ends the name of a token count in every format.
 const TOKEN_CUE: &str = "okens\"";
 
-/// `None` for a file that is not a log, and an error for a log that cannot be read whole.
+/// `None` for a file that is not a log, and an error for a log that cannot be read.
 pub fn read_log(name: &str, input: impl Read) -> Result<Option<Log>> {
-    let in_file = |error: Error| error.in_file(name);
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let mut records = Records::new(BufReader::with_capacity(BUFFER, text));
     let is_json_lines =
         name.rsplit('/').next().is_some_and(|name| name.to_lowercase().contains(".jsonl"));
-    let Some(mut log) = read_records(&mut records, is_json_lines).map_err(in_file)? else {
-        return Ok(None);
-    };
-    let unfinished = log.unfinished.iter_mut().map(|(_, error)| error);
-    for error in log.gaps.iter_mut().chain(unfinished) {
-        *error = in_file(error.clone());
-    }
-    Ok(Some(log))
-}
-
-fn read_records(records: &mut Records<impl BufRead>, is_json_lines: bool) -> Result<Option<Log>> {
-    // A fault before the format is known matters only if this turns out to be a log.
-    let mut fault = None;
-    for _ in 0..RECORDS_TO_RECOGNISE {
-        let record = match records.next() {
-            Ok(Some(record)) => record,
+    let mut reader = LogReader::new(name);
+    while !reader.has_given_up() {
+        match records.next() {
+            Ok(Some(record)) => reader.take(&record)?,
             Ok(None) => break,
             Err(error) => {
-                let is_log = formats::recognise(&Outline::of(records.partial())).is_some();
-                return if is_log || is_json_lines { Err(error) } else { Ok(None) };
+                let is_log = is_json_lines || reader.is_log(records.partial());
+                return if is_log { Err(error.in_file(name)) } else { Ok(None) };
             }
-        };
-        let outline = Outline::of(record.bytes);
-        if let Some(format) = formats::recognise(&outline) {
-            fault.map_or(Ok(()), Err)?;
-            let mut feed = Feed::new(format);
-            feed.take(&record)?;
-            while let Some(record) = records.next()? {
-                feed.take(&record)?;
-            }
-            return Ok(Some(feed.finish()));
-        }
-        if fault.is_none() && (record.form == Form::Text || !outline.is_empty()) {
-            fault = check_whole(&record).err();
         }
     }
-    fault.filter(|_| is_json_lines).map_or(Ok(None), Err)
+    match (reader.feed, reader.fault) {
+        (Some(mut feed), _) => {
+            let log = std::mem::take(&mut feed.log);
+            Ok(Some(feed.finish(log, name)))
+        }
+        (None, Some(fault)) if is_json_lines => Err(fault.in_file(name)),
+        (None, _) => Ok(None),
+    }
+}
+
+/// Takes one file record by record.
+pub struct LogReader {
+    name: String,
+    /// `None` until a record shows the format.
+    feed: Option<Feed>,
+    unrecognised: usize,
+    /// A fault before the format is known matters only if this turns out to be a log.
+    fault: Option<Error>,
+}
+
+impl LogReader {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), feed: None, unrecognised: 0, fault: None }
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.unrecognised >= RECORDS_TO_RECOGNISE
+    }
+
+    /// Going by the records so far, and by the start of one that could not be read.
+    pub fn is_log(&self, unread: &[u8]) -> bool {
+        self.feed.is_some() || formats::recognise(&Outline::of(unread)).is_some()
+    }
+
+    pub fn take(&mut self, record: &Record<'_>) -> Result<()> {
+        let taken = match &mut self.feed {
+            Some(feed) if record.is_half_a_line => {
+                feed.half_line = Some(record.line);
+                Ok(())
+            }
+            Some(feed) => feed.take(record),
+            None => self.recognise(record),
+        };
+        taken.map_err(|error| error.in_file(&self.name))
+    }
+
+    fn recognise(&mut self, record: &Record<'_>) -> Result<()> {
+        let outline = Outline::of(record.bytes);
+        if let Some(format) = formats::recognise(&outline) {
+            self.fault.take().map_or(Ok(()), Err)?;
+            let folder = self.name.rsplit(['/', '\\']).nth(1).unwrap_or_default();
+            return self.feed.insert(Feed::new(format, folder)).take(record);
+        }
+        self.unrecognised += 1;
+        if self.fault.is_none() && (record.form == Form::Text || !outline.is_empty()) {
+            self.fault = check_whole(record).err();
+        }
+        Ok(())
+    }
+
+    /// What the log would be if the file ended here.
+    pub fn so_far(&self) -> Option<Log> {
+        self.feed.as_ref().map(|feed| feed.finish(feed.log.clone(), &self.name))
+    }
 }
 
 fn check_whole(record: &Record<'_>) -> Result<()> {
@@ -91,13 +128,15 @@ struct Feed {
     reader: Box<dyn Reader>,
     cues: Vec<Finder<'static>>,
     log: Log,
+    /// The number of a last line that is only partly written.
+    half_line: Option<u64>,
 }
 
 impl Feed {
-    fn new(format: &'static Format) -> Self {
+    fn new(format: &'static Format, folder: &str) -> Self {
         let cues = [TOKEN_CUE].iter().chain(format.cues).map(|cue| Finder::new(*cue)).collect();
-        let log = Log { kind: format.kind, ..Log::default() };
-        Self { format, reader: (format.open)(), cues, log }
+        let log = Log { kind: format.kind, folder: folder.to_owned(), ..Log::default() };
+        Self { format, reader: (format.open)(), cues, log, half_line: None }
     }
 
     fn take(&mut self, record: &Record<'_>) -> Result<()> {
@@ -131,8 +170,20 @@ impl Feed {
         }
     }
 
-    fn finish(mut self) -> Log {
-        self.reader.finish(&mut self.log);
-        self.log
+    fn finish(&self, mut log: Log, name: &str) -> Log {
+        self.reader.finish(&mut log);
+        if let Some(line) = self.half_line {
+            let why = Error::new("it stops in the middle of a line").remedy(AFTER_THE_END);
+            let unless = log.open_session.into_iter().collect();
+            log.lacks.push(Lack { unless, what: Lacking::Part(why.at_line(line)) });
+        }
+        let parts = log.lacks.iter_mut().filter_map(|lack| match &mut lack.what {
+            Lacking::Part(why) => Some(why),
+            Lacking::Detail(_) => None,
+        });
+        for error in log.gaps.iter_mut().chain(parts) {
+            *error = error.clone().in_file(name);
+        }
+        log
     }
 }

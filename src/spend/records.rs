@@ -17,6 +17,10 @@ pub struct Record<'a> {
     pub bytes: &'a [u8],
     pub line: u64,
     pub form: Form,
+    /// The input ends before the record does, so more of it may be on its way.
+    pub is_open: bool,
+    /// It is open, and is JSON on a single line.
+    pub is_half_a_line: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +37,16 @@ pub enum Form {
 
 impl<R: BufRead> Records<R> {
     pub fn new(input: R) -> Self {
-        Self { input, buffer: Vec::new(), lines: 0, bytes: 0 }
+        Self::after(input, 0, 0)
+    }
+
+    /// For the rest of a file, of which so many lines and bytes have been read.
+    pub fn after(input: R, lines: u64, bytes: u64) -> Self {
+        Self { input, buffer: Vec::new(), lines, bytes }
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes
     }
 
     /// What had been read when [`Self::next`] failed.
@@ -59,8 +72,10 @@ impl<R: BufRead> Records<R> {
             text if is_packed(text) => Form::Packed,
             _ => Form::Text,
         };
+        let ends_its_line = self.buffer.ends_with(b"\n");
+        let mut is_open = !ends_its_line;
         match form {
-            Form::Json => self.append_until_closed()?,
+            Form::Json => is_open = self.append_until_closed()?,
             Form::Packed => {
                 let mut start = 0;
                 while is_wrapped(self.buffer[start..].trim_ascii()) {
@@ -73,7 +88,8 @@ impl<R: BufRead> Records<R> {
         if matches!(form, Form::Line | Form::Json) {
             check_values(&self.buffer).map_err(|error| error.at_line(line))?;
         }
-        Ok(Some(Record { bytes: self.buffer.trim_ascii(), line, form }))
+        let is_half_a_line = is_open && form == Form::Json && !ends_its_line;
+        Ok(Some(Record { bytes: self.buffer.trim_ascii(), line, form, is_open, is_half_a_line }))
     }
 
     fn append_line(&mut self) -> Result<bool> {
@@ -88,8 +104,9 @@ impl<R: BufRead> Records<R> {
         Ok(read > 0)
     }
 
-    /// Stops early at a line that ends inside a string, since no later line can mend it.
-    fn append_until_closed(&mut self) -> Result<()> {
+    /// Stops early at a line that ends inside a string, since no later line can mend it. True if the
+    /// input ends first.
+    fn append_until_closed(&mut self) -> Result<bool> {
         let (mut scanned, mut depth) = (0, 0_i64);
         loop {
             let in_string = outside_strings(&self.buffer[scanned..], |byte| match byte {
@@ -98,8 +115,11 @@ impl<R: BufRead> Records<R> {
                 _ => {}
             });
             scanned = self.buffer.len();
-            if in_string || depth <= 0 || !self.append_line()? {
-                return Ok(());
+            if in_string || depth <= 0 {
+                return Ok(in_string && !self.buffer.ends_with(b"\n"));
+            }
+            if !self.append_line()? {
+                return Ok(true);
             }
         }
     }

@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use super::usage::{sum_calls, sum_tokens};
-use super::{Log, Meter, Standing, UsageSource};
+use super::usage::{is_default, sum_calls, sum_tokens};
+use super::{Log, Meter, Source, Standing, UsageSource};
 use crate::base::Error;
 use crate::base::text::count;
 use crate::tables::ModelName;
@@ -19,7 +19,13 @@ pub struct Summary {
     pub cache_write_tokens: Option<u64>,
     pub cache_read_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub web_searches: u64,
     pub models: BTreeSet<ModelName>,
+    /// The figures are lower bounds. `missing`, `provisional` or a note says why.
+    pub at_least: bool,
+    /// The parts that the log lacks. Another log of the same session may have them.
+    pub missing: Vec<String>,
     pub provisional: bool,
     pub notes: Vec<String>,
     /// Why the figures may be too low. With any entry, a verdict takes the spend as unknown.
@@ -30,13 +36,18 @@ pub fn summarise(name: &str, log: Log) -> Summary {
     let kind = log.kind;
     let mut meter = Meter::default();
     let origin = UsageSource::named(name);
-    if !meter.add_log(&origin, Standing::Reported, log) {
+    if !meter.add_log(&origin, Standing::Measured, log) {
         meter.add_unknown(&origin, Error::new("it records no use of a model"));
     }
     let sources = meter.finish().sources;
     let batches = || sources.iter().flat_map(|source| &source.batches);
-    let unknown: Vec<_> =
-        sources.iter().flat_map(|source| &source.gaps).map(|gap| gap.problem.clone()).collect();
+    let problems = |faults: fn(&Source) -> &[Error]| -> Vec<String> {
+        sources.iter().flat_map(faults).map(|why| why.problem.clone()).collect()
+    };
+    let (mut unknown, mut missing) = (problems(|it| &it.gaps), problems(|it| &it.missing));
+    if batches().next().is_none() {
+        unknown.append(&mut missing);
+    }
     let nothing_known = !unknown.is_empty() && batches().next().is_none();
     let mut notes: Vec<_> = sources.iter().flat_map(|source| source.notes.clone()).collect();
     let metered: Vec<_> = batches().map(|batch| batch.tokens).filter(Option::is_some).collect();
@@ -53,6 +64,9 @@ pub fn summarise(name: &str, log: Log) -> Summary {
         cache_write_tokens: tokens.map(|tokens| tokens.written()),
         cache_read_tokens: tokens.map(|tokens| tokens.cache_read),
         output_tokens: tokens.map(|tokens| tokens.output),
+        web_searches: tokens.map_or(0, |tokens| tokens.web_searches),
+        at_least: !nothing_known && sources.iter().any(Source::is_lower_bound),
+        missing,
         models: batches().map(|batch| batch.model.clone()).collect(),
         provisional: sources.iter().any(|source| source.provisional),
         notes,
@@ -63,7 +77,11 @@ pub fn summarise(name: &str, log: Log) -> Summary {
 /// One line, without the kind.
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.calls.map_or("calls not counted".into(), |calls| count(calls, "call")))?;
+        let bound = if self.at_least { "at least " } else { "" };
+        match self.calls {
+            Some(calls) => write!(f, "{bound}{}", count(calls, "call"))?,
+            None => f.write_str("calls not counted")?,
+        }
         if !self.models.is_empty() {
             let models: Vec<_> = self.models.iter().map(ModelName::as_str).collect();
             write!(f, " ({})", models.join(", "))?;
@@ -73,13 +91,17 @@ impl Display for Summary {
         {
             write!(
                 f,
-                "; tokens: {input} input, {written} cache write, {read} cache read, {output} output"
+                "; tokens: {bound}{input} input, {written} cache write, {read} cache read, {output} output"
             )?;
+        }
+        if self.web_searches > 0 {
+            write!(f, "; web searches: {}", self.web_searches)?;
         }
         if self.provisional {
             f.write_str("; still running")?;
         }
-        self.unknown.iter().try_for_each(|problem| write!(f, "; incomplete: {problem}"))?;
+        (self.unknown.iter().chain(&self.missing))
+            .try_for_each(|problem| write!(f, "; incomplete: {problem}"))?;
         self.notes.iter().try_for_each(|note| write!(f, "; {note}"))
     }
 }

@@ -1,7 +1,9 @@
 //! What models were used, by whose word. A receipt stores these types.
 
+use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
+use super::Tokens;
 use crate::base::Error;
 use crate::tables::ModelName;
 
@@ -51,6 +53,16 @@ pub struct Source {
     /// Why more may have been used than `batches` holds. Any entry makes the run's cost unknown.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<Error>,
+    /// The parts that its logs lack, such as an end or a sub-agent. The cost is then a lower bound,
+    /// which can prove that a budget was exceeded, but not that it was kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<Error>,
+    /// The logs are whole, but the agent leaves something out of them. A note says what.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub understates: bool,
+    /// What GitLab charges for the session, in place of its calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flat_credits: Option<Decimal>,
     /// The session was still running.
     #[serde(default, skip_serializing_if = "is_default")]
     pub provisional: bool,
@@ -70,6 +82,9 @@ pub struct Batch {
     /// Decides the price tier. It is 0 where a log gives only totals.
     #[serde(default, skip_serializing_if = "is_default")]
     pub longest_prompt: u64,
+    /// What the log gives as the cost of this model's calls. It counts only where no list does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stated_usd: Option<Decimal>,
 }
 
 /// Options of a call that multiply its price.
@@ -79,6 +94,20 @@ pub struct Batch {
 pub struct Service {
     pub speed: Speed,
     pub us_only: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub region: Region,
+}
+
+/// The kind of Amazon Bedrock profile that served a call. Any other provider is global.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Region {
+    #[default]
+    Global,
+    Regional,
+    Government,
 }
 
 #[derive(
@@ -91,18 +120,7 @@ pub enum Speed {
     Fast,
     Priority,
     Flex,
-}
-
-/// Buckets that do not overlap. Sums stop at the largest `u64`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Tokens {
-    pub input: u64,
-    pub cache_write: u64,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub cache_write_1h: u64,
-    pub cache_read: u64,
-    /// Reasoning included.
-    pub output: u64,
+    Ultrafast,
 }
 
 /// One attempt of one CI job.
@@ -117,7 +135,7 @@ pub struct CiJob {
     pub tags: Vec<String>,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -126,6 +144,66 @@ impl Usage {
     pub fn none() -> Self {
         let origin = UsageSource::named("declared `spend: none`");
         Self { sources: vec![Source::new(origin, Standing::Estimated, Billing::Calls)] }
+    }
+
+    /// For work that is known to be unfinished, whose logs may yet gain what they lack.
+    #[must_use]
+    pub fn so_far(mut self) -> Self {
+        for source in &mut self.sources {
+            source.provisional |= !source.missing.is_empty();
+            source.notes.extend(source.missing.drain(..).map(|why| why.to_string()));
+        }
+        self
+    }
+}
+
+impl Batch {
+    /// No real call uses no tokens, so zeros are taken as a figure that is missing.
+    pub(super) fn of_call(model: &ModelName, service: Service, tokens: Tokens) -> Self {
+        let (longest_prompt, known) = (tokens.prompt(), (tokens.total() > 0).then_some(tokens));
+        Self { tokens: known, longest_prompt, ..Self::of_total(model, service, Some(1), tokens) }
+    }
+
+    pub(super) fn of_total(
+        model: &ModelName,
+        service: Service,
+        calls: Option<u64>,
+        tokens: Tokens,
+    ) -> Self {
+        let (model, tokens) = (model.clone(), Some(tokens));
+        Self { model, service, calls, tokens, longest_prompt: 0, stated_usd: None }
+    }
+}
+
+impl Service {
+    /// Reads the region from a model's name, such as `eu.anthropic.claude-sonnet-4-6`.
+    #[must_use]
+    pub fn in_region_of(self, written: &str) -> Self {
+        let name = written.rsplit('/').next().unwrap_or(written).trim();
+        let mut words = name.split('.');
+        let is = |word: &str, expected| word.eq_ignore_ascii_case(expected);
+        let region = match (words.next(), words.next()) {
+            (Some(profile), Some(vendor)) if is(vendor, "anthropic") => match profile {
+                _ if is(profile, "global") => Region::Global,
+                _ if is(profile, "us-gov") => Region::Government,
+                _ => Region::Regional,
+            },
+            _ => Region::Global,
+        };
+        Self { region: self.region.max(region), ..self }
+    }
+}
+
+impl Speed {
+    /// From OpenAI's `service_tier`. `None` for a tier whose price is not known.
+    pub(super) fn of_tier(tier: &str) -> Option<Self> {
+        match tier.to_ascii_lowercase().as_str() {
+            "" | "default" | "auto" | "standard" | "scale" => Some(Self::Standard),
+            "priority" | "fast" => Some(Self::Priority),
+            "flex" => Some(Self::Flex),
+            "ultrafast" => Some(Self::Ultrafast),
+            _ => None,
+        }
     }
 }
 
@@ -147,64 +225,30 @@ impl Standing {
 
 impl Source {
     pub fn new(origin: UsageSource, standing: Standing, billing: Billing) -> Self {
-        let (batches, gaps, notes) = Default::default();
-        Self { origin, standing, billing, batches, gaps, provisional: false, notes }
+        let (batches, gaps, missing, understates, flat_credits, provisional, notes) =
+            Default::default();
+        Self {
+            origin,
+            standing,
+            billing,
+            batches,
+            gaps,
+            missing,
+            understates,
+            flat_credits,
+            provisional,
+            notes,
+        }
+    }
+
+    /// More may have been used than it shows.
+    pub fn is_lower_bound(&self) -> bool {
+        self.provisional || self.understates || !self.missing.is_empty()
     }
 
     /// A source that should exist but could not be read.
     pub fn unknown(origin: UsageSource, why: Error) -> Self {
         Self { gaps: vec![why], ..Self::new(origin, Standing::Reported, Billing::Calls) }
-    }
-}
-
-impl Tokens {
-    /// From a log whose input figure includes the cached tokens. If they exceed it, it does not.
-    pub fn from_prompt(prompt: u64, cache_write: u64, cache_read: u64, output: u64) -> Self {
-        let input = prompt.checked_sub(cache_write.saturating_add(cache_read)).unwrap_or(prompt);
-        Self { input, cache_write, cache_write_1h: 0, cache_read, output }
-    }
-
-    /// In the order of [`crate::tables::TokenPrices::filled`].
-    pub fn buckets(self) -> [u64; 5] {
-        [self.input, self.cache_write, self.cache_write_1h, self.cache_read, self.output]
-    }
-
-    pub fn written(self) -> u64 {
-        self.cache_write.saturating_add(self.cache_write_1h)
-    }
-
-    pub fn prompt(self) -> u64 {
-        self.input.saturating_add(self.written()).saturating_add(self.cache_read)
-    }
-
-    pub fn total(self) -> u64 {
-        self.prompt().saturating_add(self.output)
-    }
-
-    #[must_use]
-    pub fn plus(self, other: Self) -> Self {
-        Self {
-            input: self.input.saturating_add(other.input),
-            cache_write: self.cache_write.saturating_add(other.cache_write),
-            cache_write_1h: self.cache_write_1h.saturating_add(other.cache_write_1h),
-            cache_read: self.cache_read.saturating_add(other.cache_read),
-            output: self.output.saturating_add(other.output),
-        }
-    }
-
-    /// What `self` holds beyond `other`. Writes are compared as one bucket, because a total may
-    /// not split them as its calls did.
-    #[must_use]
-    pub fn beyond(self, other: Self) -> Self {
-        let written = self.written().saturating_sub(other.written());
-        let cache_write_1h = self.cache_write_1h.saturating_sub(other.cache_write_1h).min(written);
-        Self {
-            input: self.input.saturating_sub(other.input),
-            cache_write: written - cache_write_1h,
-            cache_write_1h,
-            cache_read: self.cache_read.saturating_sub(other.cache_read),
-            output: self.output.saturating_sub(other.output),
-        }
     }
 }
 

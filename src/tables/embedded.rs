@@ -19,11 +19,16 @@ pub fn rows_of<T: DeserializeOwned>(table: &str, model: &str) -> Vec<T> {
     rows(table, |record| record.get(0) == Some(model))
 }
 
+/// The first column.
+pub fn names(table: &str) -> impl Iterator<Item = &str> {
+    let lines = table.lines().filter(|line| !line.starts_with('#')).skip(1);
+    lines.filter_map(|line| line.split(',').next())
+}
+
 #[cfg(test)]
 /// Fails if a row would be skipped as malformed, and returns the first column.
 pub fn every_row<T: DeserializeOwned>(table: &str) -> Vec<&str> {
-    let lines = table.lines().filter(|line| !line.starts_with('#')).skip(1);
-    let names: Vec<_> = lines.map(|line| line.split(',').next().unwrap()).collect();
+    let names: Vec<_> = names(table).collect();
     assert_eq!(rows::<T>(table, |_| true).len(), names.len());
     names
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Intensity, RunnerProfile};
+use super::{Intensity, RunnerProfile, Shape};
 use crate::base::quantity::{Number, Share};
 
 const YEAR_S: f64 = 365.0 * 24.0 * 3600.0;
@@ -14,6 +14,9 @@ pub struct Method {
     /// What a cached token costs, as a share of a fresh one.
     pub cache_weight: Scenarios,
     pub wh_per_call: Scenarios,
+    /// The model whose calls use `wh_per_call`. Without one, every model's do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub per_call_model: Option<Shape>,
     pub embodied_g_per_kwh: f64,
     pub model_grid: Intensity,
     pub ci_grid: Intensity,
@@ -65,6 +68,7 @@ impl Method {
             input_weight: Scenarios { low: 0.05, central: 0.1, high: 0.2 },
             cache_weight: Scenarios { low: 0.01, central: 0.1, high: 0.25 },
             wh_per_call: Scenarios { low: 0.3, central: 2.8, high: 12.0 },
+            per_call_model: Shape::of(&"claude-sonnet-5.5".into()),
             embodied_g_per_kwh: 25.0,
             model_grid: grid(384.4, "US average: EcoLogits 0.11.3"),
             ci_grid: grid(579.44, "us-east1: Google, 2025"),

@@ -8,6 +8,7 @@ mod embedded;
 mod grid;
 mod method;
 mod model;
+mod model_line;
 mod prices;
 mod rates;
 
@@ -20,10 +21,11 @@ pub use carbon_settings::{CarbonSettings, GateOn, RunnerProfile};
 pub use grid::{Grid, Intensity};
 pub use method::{Inference, Method, Runner, Scenarios, hosted_size};
 pub use model::{ModelName, Shape};
-pub use prices::{Multipliers, PriceSettings, Rate, TokenPrices};
+pub use prices::{Multipliers, Options, PriceSettings, Rate, TokenPrices};
+pub use rates::flat_credits;
 
 /// Changes whenever a figure in `data/` or `method.rs` does.
-pub const VERSION: &str = "2027-01-02";
+pub const VERSION: &str = include_str!("data/version.txt").trim_ascii();
 
 /// The rows of the embedded tables that one run needs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,6 +41,32 @@ pub struct Tables {
 pub struct ModelRow {
     pub rate: Rate,
     pub shape: Shape,
+    #[serde(default)]
+    pub options: Options,
+    /// Only where `rate` has no price per call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub per_call_as: Option<Predecessor>,
+    /// Only where `rate` has no price per token.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub per_token_as: Option<Predecessor>,
+}
+
+/// The dearest listed model of a line, whose rate stands in for that of a newer version.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Predecessor {
+    pub model: ModelName,
+    pub rate: Rate,
+}
+
+impl ModelRow {
+    fn of(model: &ModelName, date: NaiveDate, shape: Shape) -> Self {
+        let rate = rates::of(model, date);
+        let named = |(model, rate)| Predecessor { model, rate };
+        let per_call_as = rates::dearest_per_call(model, date).map(named);
+        let per_token_as = rates::dearest_per_token(model, date).map(named);
+        let options = rates::options(per_token_as.as_ref().map_or(model, |it| &it.model));
+        Self { rate, shape, options, per_call_as, per_token_as }
+    }
 }
 
 impl Tables {
@@ -52,7 +80,7 @@ impl Tables {
             if !rows.contains_key(model)
                 && let Some(shape) = Shape::of(model)
             {
-                rows.insert(model.clone(), ModelRow { rate: rates::of(model, date), shape });
+                rows.insert(model.clone(), ModelRow::of(model, date, shape));
             }
         }
         let grids =
@@ -61,7 +89,7 @@ impl Tables {
             version: VERSION.to_owned(),
             models: rows,
             grids: grids.collect(),
-            multipliers: Multipliers::LISTED,
+            multipliers: Multipliers::default(),
             method: Method::current(),
         }
     }

@@ -5,9 +5,12 @@ use std::fmt::{self, Display};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::embedded::{names, rows_of};
+use super::model_line::predecessors;
+
 const SHAPES: &str = include_str!("data/model-shapes.csv");
 
-/// Stands in for a model that the table lacks. It is large, so the guess errs high.
+/// Stands in for a model of a line that the table lacks. It is large, so the guess errs high.
 const STAND_IN: &str = "claude-opus-5.5";
 
 /// Longer than any real name; a log cannot fill a note with one.
@@ -96,9 +99,10 @@ pub struct Shape {
 
 impl Shape {
     pub(super) fn of(model: &ModelName) -> Option<Self> {
-        [model.as_str(), STAND_IN]
-            .iter()
-            .find_map(|name| super::embedded::rows_of(SHAPES, name).pop())
+        let row = |name| rows_of(SHAPES, name).pop();
+        row(model.as_str())
+            .or_else(|| row(predecessors(model, names(SHAPES)).pop()?))
+            .or_else(|| row(STAND_IN))
     }
 }
 

@@ -109,20 +109,48 @@ impl TokenPrices {
     }
 }
 
-/// Factors on token prices that do not depend on the model.
+/// What the options of a call cost with one model: factors on its token prices, and a fee.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flex: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ultrafast: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub regional: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub government: Option<Number>,
+    /// For each search.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub web_search: Option<Dollars>,
+}
+
+/// What an option costs with a model whose [`Options`] do not say.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Multipliers {
     pub priority: Number,
     pub flex: Number,
     pub us_only: Number,
+    pub regional: Number,
+    pub government: Number,
+    pub web_search: Dollars,
 }
 
-impl Multipliers {
-    pub(super) const LISTED: Self = Self {
-        priority: Number::new(dec!(2)),
-        flex: Number::new(dec!(0.5)),
-        us_only: Number::new(dec!(1.1)),
-    };
+impl Default for Multipliers {
+    fn default() -> Self {
+        Self {
+            priority: Number::new(dec!(2)),
+            flex: Number::new(dec!(0.5)),
+            us_only: Number::new(dec!(1.1)),
+            regional: Number::new(dec!(1.1)),
+            government: Number::new(dec!(1.2)),
+            web_search: Dollars::new(dec!(0.01)),
+        }
+    }
 }
 
 /// For a number that something is divided by.

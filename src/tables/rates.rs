@@ -1,14 +1,17 @@
 //! Looks a model up in the embedded credit and token tables.
 
 use chrono::NaiveDate;
+use rust_decimal::Decimal;
 use serde::Deserialize;
 
-use super::embedded::rows_of;
+use super::embedded::{names, rows_of};
+use super::model_line::predecessors;
 use super::prices::LongPrompt;
-use super::{ModelName, Rate, TokenPrices};
+use super::{ModelName, Options, Rate, TokenPrices};
 use crate::base::quantity::{Count, Number};
 
 const CREDITS: &str = include_str!("data/credit-rates.csv");
+const FLOWS: &str = include_str!("data/flow-rates.csv");
 const TOKENS: &str = include_str!("data/token-prices.csv");
 
 #[derive(Deserialize)]
@@ -26,6 +29,7 @@ struct TokenRow {
     prompt_over: Option<Count>,
     prices: TokenPrices,
     fast: Option<Number>,
+    options: Options,
 }
 
 /// Empty for a model that neither table has.
@@ -48,6 +52,39 @@ pub(super) fn of(model: &ModelName, date: NaiveDate) -> Rate {
         }
     }
     rate
+}
+
+pub(super) fn options(model: &ModelName) -> Options {
+    let first = rows_of::<TokenRow>(TOKENS, model.as_str()).into_iter().next();
+    first.map(|row| row.options).unwrap_or_default()
+}
+
+/// `None` unless `model` is newer than all of its line that have a price per call.
+pub(super) fn dearest_per_call(model: &ModelName, date: NaiveDate) -> Option<(ModelName, Rate)> {
+    earlier(model, CREDITS, date).max_by_key(|(_, rate)| rate.per_call(0).map(|calls| -calls))
+}
+
+/// `None` unless `model` is newer than all of its line that have a price per token.
+pub(super) fn dearest_per_token(model: &ModelName, date: NaiveDate) -> Option<(ModelName, Rate)> {
+    let dearness = |prices: &TokenPrices| {
+        let [input, .., cache_read, output] = prices.filled();
+        (output, input, cache_read)
+    };
+    earlier(model, TOKENS, date).max_by_key(|(_, rate)| rate.per_token(0).map(dearness))
+}
+
+fn earlier(
+    model: &ModelName,
+    table: &'static str,
+    date: NaiveDate,
+) -> impl Iterator<Item = (ModelName, Rate)> {
+    let models = predecessors(model, names(table)).into_iter().map(ModelName::from);
+    models.map(move |model| (model.clone(), of(&model, date)))
+}
+
+/// What one run of a flow costs, if GitLab does not charge for its calls.
+pub fn flat_credits(flow: &str) -> Option<Decimal> {
+    rows_of::<(String, Number)>(FLOWS, flow).pop().map(|(_, credits)| credits.exact())
 }
 
 #[cfg(test)]
@@ -84,6 +121,6 @@ mod tests {
 
     #[test]
     fn a_prefix_is_no_match() {
-        assert_eq!(on("gpt-5.5-pro", "2027-01-01"), Rate::default());
+        assert_eq!(on("gpt-5.5-max", "2027-01-01"), Rate::default());
     }
 }

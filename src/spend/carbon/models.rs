@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::formulas::{self, Generation, Impact};
 use super::{Basis, CHARTER, Footing, Part, Worksheet, missing_row, spread};
 use crate::spend::{Batch, Tokens, Unknown};
-use crate::tables::{ModelName, Scenarios};
+use crate::tables::{ModelName, Scenarios, Shape};
 
 /// One model's use, split by the method that applies.
 #[derive(Default)]
@@ -22,7 +22,7 @@ impl Worksheet<'_> {
     pub(super) fn add_models(&mut self) -> Result<(), Unknown> {
         for (model, used) in self.use_by_model() {
             if used.flat_calls > 0 {
-                let impacts = self.per_call(used.flat_calls);
+                let impacts = self.per_call(&model, used.flat_calls)?;
                 self.add_model(&model, Basis::Calls(used.flat_calls), impacts)?;
             }
             if used.tokens.total() > 0 || used.calls_with_tokens > 0 {
@@ -55,7 +55,7 @@ impl Worksheet<'_> {
         by_model
     }
 
-    fn per_call(&mut self, calls: u64) -> Impacts {
+    fn per_call(&mut self, model: &ModelName, calls: u64) -> Result<Impacts, Unknown> {
         let method = &self.run.tables.method;
         let mut wh = method.wh_per_call;
         let (source, footing) = match self.settings.wh_per_call.map(|stated| stated.float()) {
@@ -66,14 +66,44 @@ impl Worksheet<'_> {
             None => ("between Epoch AI, 2025, and Hausfather, 2026", Footing::Assumed),
         };
         self.cite("energy per call", format!("{} Wh", spread(wh)), source, footing);
+        let size = match method.per_call_model.as_ref().filter(|_| footing != Footing::Stated) {
+            Some(reference) => self.size_beside(model, reference)?,
+            None => 1.0,
+        };
         if self.settings.model_embodied_g_per_kwh.is_none() {
             let value = format!("{} g/kWh", method.embodied_g_per_kwh);
             self.cite("model hardware", value, "within EcoLogits' 6 to 46", Footing::Assumed);
         }
-        [wh.low, wh.central, wh.high].map(|per_call| {
-            let wh = per_call * calls as f64;
+        Ok([wh.low, wh.central, wh.high].map(|per_call| {
+            let wh = per_call * size * calls as f64;
             Impact { wh, embodied_g: wh * method.embodied_g_per_kwh / 1000.0 }
-        })
+        }))
+    }
+
+    /// The energy that `model` takes for a token, as a multiple of what `reference` takes.
+    fn size_beside(&mut self, model: &ModelName, reference: &Shape) -> Result<f64, Unknown> {
+        let tables = &self.run.tables;
+        let shape = &tables.models.get(model).ok_or_else(|| missing_row(model.as_str()))?.shape;
+        let one_token = Generation { output_tokens: 1.0, calls: 0.0, latency_s: None };
+        let wh = |shape| {
+            let [min, max] = formulas::inference(&tables.method.inference, shape, &one_token);
+            (min.wh * max.wh).sqrt()
+        };
+        let size = wh(shape) / wh(reference);
+        if model.as_str() != reference.of {
+            let value = format!("{size:.2} times a call to {}", reference.of);
+            self.cite_shape(&format!("a call to {model}"), value, model, shape);
+        }
+        Ok(size)
+    }
+
+    fn cite_shape(&mut self, name: &str, value: String, model: &ModelName, shape: &Shape) {
+        if shape.of == model.as_str() {
+            self.cite(name, value, "EcoLogits 0.11.3", Footing::Modelled);
+        } else {
+            let source = format!("not in EcoLogits 0.11.3; taken as {}", shape.of);
+            self.cite(name, value, &source, Footing::Assumed);
+        }
     }
 
     fn per_token(&mut self, model: &ModelName, used: &Use) -> Result<(Basis, Impacts), Unknown> {
@@ -85,12 +115,7 @@ impl Worksheet<'_> {
         let value = format!("{} of an input token", spread(cache));
         self.cite("cached token", value, "Hausfather, 2026; Couch, 2026", Footing::Assumed);
         let value = format!("{} to {} B active parameters", shape.active_b.0, shape.active_b.1);
-        if shape.of == model.as_str() {
-            self.cite(model.as_str(), value, "EcoLogits 0.11.3", Footing::Modelled);
-        } else {
-            let source = format!("not in EcoLogits 0.11.3; taken as {}", shape.of);
-            self.cite(model.as_str(), value, &source, Footing::Assumed);
-        }
+        self.cite_shape(model.as_str(), value, model, shape);
 
         let tokens = used.tokens;
         let fresh = tokens.input as f64 + tokens.written() as f64;

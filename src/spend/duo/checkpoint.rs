@@ -27,12 +27,17 @@ pub struct State<'a> {
     #[serde(borrow)]
     pub conversation_history: Option<BTreeMap<String, Vec<Message<'a>>>>,
     context: Option<&'a RawValue>,
-    ui_chat_log: Option<Vec<ChatEntry>>,
+    ui_chat_log: Option<Vec<ChatEntry<'a>>>,
+    /// The first checkpoint has its whole state under this key.
+    #[serde(rename = "__start__")]
+    pub start: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
-struct ChatEntry {
+struct ChatEntry<'a> {
     message_sub_type: Option<String>,
+    #[serde(borrow)]
+    tool_info: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -40,6 +45,7 @@ pub struct Message<'a> {
     #[serde(rename = "type")]
     kind: String,
     id: Option<String>,
+    tool_call_id: Option<String>,
     #[serde(borrow)]
     content: Option<&'a RawValue>,
     tool_calls: Option<Vec<ToolCall<'a>>>,
@@ -95,6 +101,31 @@ impl State<'_> {
     pub fn entries(&self, sub_type: &str) -> u64 {
         let log = self.ui_chat_log.iter().flatten();
         log.filter(|entry| entry.message_sub_type.as_deref() == Some(sub_type)).count() as u64
+    }
+
+    /// The prompt and the output of each call that summarised the history, where the entry has them.
+    pub fn summaries(&self) -> impl Iterator<Item = (u64, u64)> {
+        let log = self.ui_chat_log.iter().flatten();
+        log.filter(|entry| entry.message_sub_type.as_deref() == Some("compaction")).filter_map(
+            |entry| {
+                let args = members(members(entry.tool_info?).get("args")?);
+                let count = |key| args.get(key)?.get().parse().ok();
+                count("compaction_input_tokens").zip(count("compaction_output_tokens"))
+            },
+        )
+    }
+
+    /// The number of the parallel sub-agent whose own checkpoint this is.
+    pub fn subsession(&self) -> Option<u64> {
+        members(self.context?).get("__subsession_id__")?.get().parse().ok()
+    }
+
+    /// How many sub-agents its supervisors have started.
+    pub fn subsessions_started(&self) -> u64 {
+        let components = self.context.into_iter().flat_map(members);
+        let counts = components
+            .filter_map(|(_, it)| members(it).get("max_subsession_id")?.get().parse().ok());
+        counts.fold(0, u64::saturating_add)
     }
 
     pub fn session_id(&self) -> Option<String> {
@@ -161,12 +192,23 @@ impl Message<'_> {
         })
     }
 
-    /// The sub-agents that it hands work to; an empty name where it gives none.
-    pub fn delegates(&self) -> impl Iterator<Item = String> {
+    /// The id of each call that hands work to a sub-agent, and that sub-agent's name, if it gives one.
+    pub fn delegations(&self) -> impl Iterator<Item = (Id, String)> {
         let calls = self.tool_calls.iter().flatten();
         calls.filter(|call| call.name.as_deref() == Some("delegate_task")).map(|call| {
             let name = call.args.and_then(|args| members(args).remove("subagent_name"));
-            name.and_then(|name| serde_json::from_str(name.get()).ok()).unwrap_or_default()
+            let name: String =
+                name.and_then(|name| serde_json::from_str(name.get()).ok()).unwrap_or_default();
+            (call.id.as_ref().map_or_else(|| Id::of(&name), Id::of), name)
         })
+    }
+
+    /// The call that it answers, if that is no sub-agent's result. `any_refused` is whether the
+    /// session tells of a delegation that the service refused.
+    pub fn refusal(&self, any_refused: bool) -> Option<Id> {
+        let content = self.content?.get();
+        let is_refusal = content.starts_with("\"Invalid delegate_task")
+            || any_refused && !content.contains("delegation_result");
+        self.tool_call_id.as_ref().filter(|_| is_refusal).map(Id::of)
     }
 }

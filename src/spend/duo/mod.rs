@@ -4,26 +4,38 @@
 //! history and a parallel sub-agent keeps its own, so the count is the union of all that are given.
 
 mod checkpoint;
+mod count;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use rust_decimal::Decimal;
+
 use self::checkpoint::{Checkpoint, State, unpack};
+use super::Tokens;
 use super::id::Id;
 use super::records::{check_values, parse};
-use super::sheet::Sheet;
-use super::{Service, Standing, Tokens};
 use crate::base::{Error, Result};
-use crate::tables::ModelName;
+use crate::tables::{ModelName, flat_credits};
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct DuoSession {
     id: Option<String>,
     /// By history key: a component's name, or `<supervisor>__<sub-agent>__<n>`.
     agents: BTreeMap<String, Agent>,
     /// The fewest and the most compactions that a checkpoint tells of. `None` before the first.
     compactions: Option<(u64, u64)>,
-    /// Sub-agents that were handed work; an empty name stands for any.
-    delegates: BTreeSet<String>,
+    /// The prompt and the output of the calls that wrote summaries.
+    summaries: BTreeSet<(u64, u64)>,
+    /// The sub-agent that each call handed work to; an empty name stands for any.
+    delegations: BTreeMap<Id, String>,
+    /// Calls that the service refused, which started no sub-agent.
+    refused: BTreeSet<Id>,
+    subsessions_started: u64,
+    /// A checkpoint of the flow itself has a history, if only an empty one.
+    has_main_history: bool,
+    /// With no checkpoint, it is known to have made no call.
+    may_be_empty: bool,
+    flat_credits: Option<Decimal>,
     progress: Progress,
 }
 
@@ -38,7 +50,7 @@ enum Progress {
     SessionEnded,
 }
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 struct Agent {
     replies: BTreeMap<Id, Reply>,
     /// Survives compaction.
@@ -48,6 +60,7 @@ struct Agent {
     delegates: bool,
 }
 
+#[derive(Clone)]
 struct Reply {
     model: Option<ModelName>,
     tokens: Tokens,
@@ -67,22 +80,57 @@ impl DuoSession {
         check_values(&json)?;
         // A line within a checkpoint is no place that a person could look at.
         let parsed = parse::<Checkpoint<'_>>(&json).map_err(|error| Error { place: None, ..error });
-        let added = Self::of(&parsed?.channel_values)?;
+        let state = parsed?.channel_values;
+        let start = state.start.and_then(|start| parse::<State<'_>>(start.get().as_bytes()).ok());
+        let added = Self::of(
+            start.as_ref().filter(|_| state.conversation_history.is_none()).unwrap_or(&state),
+        )?;
         *self = std::mem::take(self).merged(added);
         Ok(())
     }
 
     /// Asked after the latest checkpoint: whether all the older ones must be added too.
     pub fn needs_older(&self) -> bool {
-        self.compactions.is_some_and(|(_, most)| most > 0)
+        !self.has_main_history
+            || self.compactions.is_some_and(|(_, most)| most > 0)
             || self.agents.values().any(|agent| agent.unseen() > 0)
-            || self.missing_delegate(|key, _| key.contains("__")).is_some()
+            || self.lacks_sub_agent(|key, _| key.contains("__"))
+    }
+
+    /// For a session that GitLab would show the checkpoints of, if it had any.
+    pub fn may_lack_checkpoints(&mut self) {
+        self.may_be_empty = true;
+    }
+
+    /// `definition` is the session's `workflowDefinition`. Some flows have a flat price.
+    pub fn set_flow(&mut self, definition: Option<&str>) {
+        self.flat_credits = definition.and_then(flat_credits);
+    }
+
+    pub fn has_flat_price(&self) -> bool {
+        self.flat_credits.is_some() && !self.made_no_call()
+    }
+
+    pub fn has_checkpoint(&self) -> bool {
+        self.compactions.is_some()
+    }
+
+    /// Whether it is known to have called no model.
+    pub fn made_no_call(&self) -> bool {
+        self.gap().is_none()
+            && self.agents.values().all(|agent| agent.replies.is_empty() && agent.cycles == 0)
     }
 
     fn of(state: &State<'_>) -> Result<Self> {
         let compactions = state.entries("compaction");
+        // Parallel sub-agents of one kind all keep their history under the same key.
+        let subsession = state.subsession();
+        let own_key = |key: &str| subsession.map_or(key.to_owned(), |n| format!("{key}__{n}"));
         let mut session = Self {
             id: state.session_id(),
+            summaries: state.summaries().collect(),
+            subsessions_started: state.subsessions_started(),
+            has_main_history: subsession.is_none() && state.conversation_history.is_some(),
             compactions: Some((compactions, compactions)),
             progress: match state.status.as_deref() {
                 Some("Not Started" | "Planning" | "Execution") => Progress::CheckpointRunning,
@@ -91,13 +139,17 @@ impl DuoSession {
             },
             ..Self::default()
         };
-        session.delegates.extend((state.entries("delegation") > 0).then(String::new));
+        if state.entries("delegation") > 0 {
+            session.delegations.insert(Id::default(), String::new());
+        }
+        let any_refused = state.entries("delegation_error") > 0;
         for (key, messages) in state.conversation_history.iter().flatten() {
-            let agent = session.agents.entry(key.clone()).or_default();
+            let agent = session.agents.entry(own_key(key)).or_default();
             agent.has_history = true;
             let mut alike: HashMap<Id, u64> = HashMap::new();
             for message in messages {
                 if !message.is_reply()? {
+                    session.refused.extend(message.refusal(any_refused));
                     continue;
                 }
                 let id = message.own_id().unwrap_or_else(|| {
@@ -108,14 +160,14 @@ impl DuoSession {
                 agent.model = model.clone().or(agent.model.take());
                 let has_own_id = message.own_id().is_some();
                 agent.replies.insert(id, Reply { model, tokens: message.tokens(), has_own_id });
-                for name in message.delegates() {
+                for (call, name) in message.delegations() {
                     agent.delegates = true;
-                    session.delegates.insert(name);
+                    session.delegations.insert(call, name);
                 }
             }
         }
         for (key, cycles) in state.cycles() {
-            session.agents.entry(key).or_default().cycles = cycles;
+            session.agents.entry(own_key(&key)).or_default().cycles = cycles;
         }
         Ok(session)
     }
@@ -135,7 +187,13 @@ impl DuoSession {
         let ranges = self.compactions.into_iter().chain(other.compactions);
         self.compactions = ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         self.id = self.id.or(other.id);
-        self.delegates.extend(other.delegates);
+        self.summaries.extend(other.summaries);
+        self.delegations.extend(other.delegations);
+        self.refused.extend(other.refused);
+        self.subsessions_started = self.subsessions_started.max(other.subsessions_started);
+        self.has_main_history |= other.has_main_history;
+        self.may_be_empty |= other.may_be_empty;
+        self.flat_credits = self.flat_credits.or(other.flat_credits);
         self.progress = self.progress.max(other.progress);
         self
     }
@@ -145,10 +203,14 @@ impl DuoSession {
         let id = global_id.and_then(|id| id.rsplit('/').next());
         self.id = id.map(str::to_owned).or(self.id.take());
         match status.map(str::to_ascii_lowercase).as_deref() {
-            Some("finished" | "failed" | "stopped") => self.progress = Progress::SessionEnded,
-            Some(_) => self.progress = Progress::SessionRunning,
+            Some("finished" | "failed" | "stopped") => self.set_running(false),
+            Some(_) => self.set_running(true),
             None => {}
         }
+    }
+
+    pub(super) fn set_running(&mut self, is_running: bool) {
+        self.progress = if is_running { Progress::SessionRunning } else { Progress::SessionEnded };
     }
 
     pub(super) fn is_running(&self) -> bool {
@@ -176,65 +238,14 @@ impl DuoSession {
             }
             agent.cycles = 0;
         }
-        (self.compactions, self.progress) = (Some((0, 0)), Progress::NotStated);
-        self.delegates.clear();
+        let (id, agents) = (self.id.take(), std::mem::take(&mut self.agents));
+        *self = Self {
+            id,
+            agents,
+            compactions: Some((0, 0)),
+            has_main_history: true,
+            ..Self::default()
+        };
         self.agents.values().any(|agent| !agent.replies.is_empty())
-    }
-
-    fn missing_delegate(&self, counts: impl Fn(&str, &Agent) -> bool) -> Option<&String> {
-        self.delegates.iter().find(|name| {
-            !self.agents.iter().any(|(key, agent)| counts(key, agent) && key.contains(*name))
-        })
-    }
-
-    fn gap(&self) -> Option<Error> {
-        const ALL: &str = "give all of the session's checkpoints, not only the latest";
-        let Some((fewest, _)) = self.compactions else {
-            let remedy =
-                "GitLab keeps checkpoints for 30 days, and shows them only with Duo access";
-            return Some(Error::new("the session has no checkpoint").remedy(remedy));
-        };
-        let supervised = self.agents.values().any(|agent| agent.delegates);
-        let is_sub_agent =
-            |key: &str, agent: &Agent| key.contains("__") || supervised && !agent.delegates;
-        let problem = if !self.agents.values().any(|agent| agent.has_history) {
-            "the checkpoint has no conversation history"
-        } else if self.missing_delegate(is_sub_agent).is_some() {
-            "work was handed to a sub-agent whose history is not in the checkpoints"
-        } else if fewest > 0 && self.agents.values().all(|agent| agent.cycles == 0) {
-            "the history was compacted, and the calls before that are not in the checkpoints"
-        } else {
-            return None;
-        };
-        Some(Error::new(problem).remedy(ALL))
-    }
-
-    pub(super) fn add_to(&self, sheet: &mut Sheet) {
-        sheet.source.gaps.extend(self.gap());
-        let usual = self.agents.values().find_map(|agent| agent.model.clone());
-        let usual = usual.unwrap_or_else(ModelName::unnamed);
-        let mut guessed = false;
-        for agent in self.agents.values() {
-            let model = agent.model.as_ref().unwrap_or(&usual);
-            for reply in agent.replies.values() {
-                guessed |= reply.model.is_none() && *model != ModelName::unnamed();
-                sheet.add_call(
-                    reply.model.as_ref().unwrap_or(model),
-                    Service::default(),
-                    reply.tokens,
-                );
-            }
-            sheet.add_unmetered(model, agent.unseen());
-        }
-        if guessed {
-            sheet.note("a call that names no model is priced like the others of its agent");
-        }
-        // With part of the history missing, so may be the calls that wrote its summaries.
-        let (fewest, most) = self.compactions.unwrap_or_default();
-        if fewest > 0 || self.agents.values().any(|agent| agent.unseen() > 0) {
-            sheet.add_unmetered(&usual, most);
-            sheet.source.standing = Standing::Estimated;
-            sheet.note("some calls are not in the checkpoints, and are counted from turns taken");
-        }
     }
 }

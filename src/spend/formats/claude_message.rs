@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 
 use crate::spend::id::Id;
 use crate::spend::log::{Call, Log};
@@ -14,7 +14,7 @@ pub struct Message<'a> {
     #[serde(borrow)]
     id: Option<Cow<'a, str>>,
     pub model: Option<String>,
-    pub stop_reason: Option<IgnoredAny>,
+    pub stop_reason: Option<&'a RawValue>,
     usage: Option<ApiUsage>,
 }
 
@@ -25,6 +25,7 @@ pub struct ApiUsage {
     cache_read_input_tokens: Option<u64>,
     output_tokens: Option<u64>,
     cache_creation: Option<CacheCreation>,
+    server_tool_use: Option<ServerToolUse>,
     speed: Option<String>,
     inference_geo: Option<String>,
     iterations: Option<Vec<ApiUsage>>,
@@ -40,6 +41,11 @@ struct CacheCreation {
     ephemeral_1h_input_tokens: Option<u64>,
 }
 
+#[derive(Clone, Copy, Deserialize)]
+struct ServerToolUse {
+    web_search_requests: Option<u64>,
+}
+
 impl ApiUsage {
     pub fn tokens(&self) -> Tokens {
         let split = self.cache_creation.unwrap_or_default();
@@ -51,6 +57,7 @@ impl ApiUsage {
             cache_write_1h,
             cache_read: self.cache_read_input_tokens.unwrap_or(0),
             output: self.output_tokens.unwrap_or(0),
+            web_searches: self.server_tool_use.and_then(|it| it.web_search_requests).unwrap_or(0),
         }
     }
 
@@ -59,6 +66,7 @@ impl ApiUsage {
         Service {
             speed: if fast { Speed::Fast } else { Speed::Standard },
             us_only: self.inference_geo.as_deref() == Some("us"),
+            ..Service::default()
         }
     }
 }
@@ -68,25 +76,39 @@ impl Message<'_> {
         self.usage.is_some()
     }
 
-    /// False for a notice that Claude Code wrote itself. A message with no id is known by its `line`.
-    pub fn add_to(&self, log: &mut Log, session: Id, local: bool, line: &[u8]) -> bool {
+    /// `None` for a notice that Claude Code wrote itself. `requested` is the name that the model was
+    /// asked by. A message with no id is known by its `line`.
+    pub fn add_to(
+        &self,
+        log: &mut Log,
+        session: Id,
+        local: bool,
+        requested: Option<&str>,
+        line: &[u8],
+    ) -> Option<Call> {
         if self.model.as_deref() == Some("<synthetic>") {
-            return false;
+            return None;
         }
         let id = self.id.as_ref().map_or_else(|| Id::of(line), Id::of);
-        let mut add = |id, model: Option<&str>, usage: &ApiUsage| {
-            let model = log.model(model, usage.service());
-            log.call(Call { id, session, local, model, tokens: usage.tokens() });
-        };
         let missing = ApiUsage::default();
         let usage = self.usage.as_ref().unwrap_or(&missing);
-        add(id, self.model.as_deref(), usage);
+        let service = requested.map_or(usage.service(), |name| usage.service().in_region_of(name));
+        let mut add = |id, model: Option<&str>, service, usage: &ApiUsage| {
+            let model = log.model(model, service);
+            let call = Call { id, session, local, model, tokens: usage.tokens() };
+            log.call(call);
+            call
+        };
+        let call = add(id, self.model.as_deref(), service, usage);
         // Other iterations are already in the message's own figures.
         for (index, step) in usage.iterations.iter().flatten().enumerate() {
-            if step.kind.as_deref() == Some("advisor_message") {
-                add(Id::of((id, index)), step.model.as_deref(), step);
-            }
+            let (model, service) = match step.kind.as_deref() {
+                Some("advisor_message") => (&step.model, step.service()),
+                Some("compaction") => (&self.model, service),
+                _ => continue,
+            };
+            add(Id::of((id, index)), model.as_deref(), service, step);
         }
-        true
+        Some(call)
     }
 }

@@ -1,21 +1,22 @@
-//! The output of `codex exec --json`. It names no model and counts no calls.
+//! The output of `codex exec --json`. It names no model, counts no calls, and leaves out sub-agents.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::codex_rollout::CodexUsage;
+use super::codex_rollout::{ALL_ROLLOUTS, CodexUsage};
 use super::format::{Format, Reader, open};
 use crate::base::Result;
 use crate::spend::Service;
 use crate::spend::id::Id;
-use crate::spend::log::{Log, RunningTotal, Total};
+use crate::spend::log::Log;
 use crate::spend::records::parse;
+use crate::spend::totals::{RunningTotal, Total};
 
 pub const FORMAT: Format = Format {
     kind: "codex-exec",
     recognises: |record| matches!(record.kind(), "thread.started" | "turn.completed"),
-    cues: &["\"thread.", "\"turn."],
+    cues: &["\"thread.", "\"turn.", "\"collab_tool_call\""],
     open: open::<Exec>,
 };
 
@@ -26,6 +27,13 @@ struct Event {
     thread_id: Option<String>,
     /// The thread's running total, not the turn's own.
     usage: Option<CodexUsage>,
+    item: Option<Item>,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    /// The sub-agents that it starts or writes to.
+    receiver_thread_ids: Option<Vec<String>>,
 }
 
 #[derive(Default)]
@@ -41,8 +49,11 @@ struct Exec {
 }
 
 impl Reader for Exec {
-    fn record(&mut self, json: &[u8], _: &mut Log) -> Result<bool> {
+    fn record(&mut self, json: &[u8], log: &mut Log) -> Result<bool> {
         let event: Event = parse(json)?;
+        for child in event.item.and_then(|item| item.receiver_thread_ids).unwrap_or_default() {
+            log.lacks_sub_agent(&[Id::session(&child)], ALL_ROLLOUTS);
+        }
         if event.kind == "thread.started" {
             self.current = Some(Id::of(&event.thread_id));
         } else if !event.kind.starts_with("turn.") {
@@ -56,14 +67,13 @@ impl Reader for Exec {
         Ok(true)
     }
 
-    fn finish(&mut self, log: &mut Log) {
-        let model = log.model(None, Service::default());
+    fn finish(&self, log: &mut Log) {
         for (&session, thread) in &self.threads {
             if !thread.settled {
                 log.stops_short(session, "the last turn has no token counts");
             }
-            let tokens = thread.total.sum();
-            log.totals.push(Total { session, model, all_models: true, calls: None, tokens });
+            let total = Total::new(session, None, Service::default(), thread.total.sum());
+            log.totals.push(Total { all_models: true, ..total });
         }
     }
 }

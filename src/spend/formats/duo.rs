@@ -89,7 +89,14 @@ fn walk(json: &[u8], depth: usize, found: &mut Vec<DuoSession>, log: &mut Log) -
     }
     if is_session {
         let mut session = own.into_iter().fold(DuoSession::default(), DuoSession::merged);
-        session.describe(text(&object, "id").as_deref(), text(&object, "status").as_deref());
+        let status = text(&object, "status");
+        session.describe(text(&object, "id").as_deref(), status.as_deref());
+        session.set_flow(text(&object, "workflowDefinition").as_deref());
+        // One whose runner never started fails with no checkpoint. An archived one has lost its own.
+        let is_archived = object.get("archived").is_some_and(|it| it.get() == "true");
+        if !is_archived && status.is_some_and(|status| status.eq_ignore_ascii_case("failed")) {
+            session.may_lack_checkpoints();
+        }
         log.duo.push(session);
     }
     Ok(())
@@ -133,8 +140,8 @@ impl Reader for Duo {
         Ok(any)
     }
 
-    fn finish(&mut self, log: &mut Log) {
-        log.duo.append(&mut self.loose);
+    fn finish(&self, log: &mut Log) {
+        log.duo.extend(self.loose.iter().cloned());
         if log.duo.is_empty() {
             let remedy = "GitLab answers so when the token has no Duo access; use a person's token";
             log.gaps.push(Error::new("it holds no checkpoint").remedy(remedy));

@@ -1,15 +1,17 @@
-//! Gemini CLI's `--output-format json`: totals by model.
+//! Gemini CLI's `--output-format json`: the totals of one run, by model.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::format::{Format, Reader, open};
+use super::format::{Format, Reader, content_id, open};
+use super::gemini_session::tokens;
 use crate::base::Result;
+use crate::spend::Service;
 use crate::spend::id::Id;
-use crate::spend::log::{Log, Total};
+use crate::spend::log::Log;
 use crate::spend::records::{damaged, parse};
-use crate::spend::{Service, Tokens};
+use crate::spend::totals::{Reading, Total};
 
 pub const FORMAT: Format = Format {
     kind: "gemini-json",
@@ -27,6 +29,7 @@ pub const FORMAT: Format = Format {
 
 #[derive(Deserialize)]
 struct Output {
+    session_id: Option<String>,
     response: Option<String>,
     stats: Option<Stats>,
 }
@@ -61,15 +64,9 @@ struct Counts {
 #[derive(Default)]
 struct GeminiJson;
 
-/// Whether totals carry over into a resumed session is not documented, so each output counts as a
-/// run of its own, and only a copy of one is left out.
-pub fn run_id(json: &[u8]) -> Id {
-    Id::of(json.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>())
-}
-
 impl Reader for GeminiJson {
     fn record(&mut self, json: &[u8], log: &mut Log) -> Result<bool> {
-        let Output { response, stats } = parse(json)?;
+        let Output { session_id, response, stats } = parse(json)?;
         let used = stats
             .iter()
             .flat_map(|stats| stats.models.values())
@@ -78,15 +75,15 @@ impl Reader for GeminiJson {
             return Err(damaged("a response has no token counts"));
         }
         let Some(stats) = stats else { return Ok(false) };
-        let session = run_id(json);
-        for (name, Model { api, tokens: counts }) in stats.models {
-            let output = counts.candidates.saturating_add(counts.thoughts.unwrap_or(0));
-            let tokens = Tokens::from_prompt(counts.prompt, 0, counts.cached.unwrap_or(0), output)
-                .plus(Tokens { input: counts.tool.unwrap_or(0), ..Tokens::default() });
-            let model = log.model(Some(&name), Service::default());
+        let run = content_id(json);
+        let session = session_id.as_deref().map_or(run, Id::session);
+        let totals = stats.models.into_iter().map(|(name, Model { api, tokens: counts })| {
+            let Counts { prompt, cached, candidates, thoughts, tool } = counts;
+            let tokens = tokens(prompt, cached, candidates, thoughts, tool);
             let calls = api.and_then(|api| api.total_requests);
-            log.totals.push(Total { session, model, all_models: false, calls, tokens });
-        }
+            Total { calls, ..Total::new(session, Some(&name), Service::default(), tokens) }
+        });
+        log.readings.push(Reading::of_one_run(run, session, totals.collect()));
         Ok(true)
     }
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::format::{Format, Reader, open};
-use super::gemini_json::run_id;
+use super::format::{Format, Reader, content_id, open};
 use crate::base::Result;
 use crate::spend::id::Id;
-use crate::spend::log::{Log, Total};
+use crate::spend::log::Log;
 use crate::spend::records::parse;
+use crate::spend::totals::{Reading, Total};
 use crate::spend::{Service, Tokens};
 
 pub const FORMAT: Format = Format {
@@ -27,6 +27,7 @@ pub const FORMAT: Format = Format {
 struct Event {
     #[serde(rename = "type", default)]
     kind: String,
+    session_id: Option<String>,
     model: Option<String>,
     stats: Option<Stats>,
 }
@@ -43,10 +44,24 @@ struct Stats {
     models: BTreeMap<String, Stats>,
 }
 
+/// A run that has started and has no result yet.
+#[derive(Default)]
+struct Start {
+    id: Id,
+    session: Option<Id>,
+    model: Option<String>,
+}
+
 #[derive(Default)]
 struct GeminiStream {
-    /// The run that has started and has no result yet, and its model.
-    open: Option<(Id, Option<String>)>,
+    open: Option<Start>,
+}
+
+impl Stats {
+    fn tokens(&self) -> Tokens {
+        let output = self.total_tokens.saturating_sub(self.input_tokens).max(self.output_tokens);
+        Tokens::from_prompt(self.input_tokens, 0, self.cached.unwrap_or(0), output)
+    }
 }
 
 impl Reader for GeminiStream {
@@ -55,37 +70,31 @@ impl Reader for GeminiStream {
         match (event.kind.as_str(), &event.stats) {
             ("init", _) => {
                 self.finish(log);
-                self.open = Some((run_id(json), event.model));
+                let session = event.session_id.as_deref().map(Id::session);
+                self.open = Some(Start { id: content_id(json), session, model: event.model });
             }
             ("result", Some(stats)) if stats.total_tokens > 0 => {
-                let (start, asked_for) = self.open.take().unwrap_or_default();
-                let session = Id::of((start, run_id(json)));
+                let start = self.open.take().unwrap_or_default();
+                let run = Id::of((start.id, content_id(json)));
+                let session = start.session.unwrap_or(run);
                 let by_model =
                     stats.models.iter().map(|(name, stats)| (Some(name.as_str()), stats));
-                let whole = stats.models.is_empty().then_some((asked_for.as_deref(), stats));
-                for (name, stats) in by_model.chain(whole) {
-                    let output = stats.total_tokens.saturating_sub(stats.input_tokens);
-                    let (cached, output) =
-                        (stats.cached.unwrap_or(0), output.max(stats.output_tokens));
-                    let tokens = Tokens::from_prompt(stats.input_tokens, 0, cached, output);
-                    let model = log.model(name, Service::default());
-                    log.totals.push(Total {
-                        session,
-                        model,
-                        all_models: false,
-                        calls: None,
-                        tokens,
-                    });
-                }
+                let whole = stats.models.is_empty().then_some((start.model.as_deref(), stats));
+                let totals = by_model.chain(whole).map(|(name, of_model)| Total {
+                    all_models: stats.models.is_empty(),
+                    ..Total::new(session, name, Service::default(), of_model.tokens())
+                });
+                log.readings.push(Reading::of_one_run(run, session, totals.collect()));
             }
             _ => return Ok(false),
         }
         Ok(true)
     }
 
-    fn finish(&mut self, log: &mut Log) {
-        if let Some((run, _)) = self.open.take() {
-            log.stops_short(run, "the run has no result with token counts");
+    fn finish(&self, log: &mut Log) {
+        if let Some(start) = &self.open {
+            let session = start.session.unwrap_or(start.id);
+            log.stops_short(session, "the run has no result with token counts");
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::base::Result;
 use crate::spend::id::Id;
 use crate::spend::log::{self, Log};
 use crate::spend::records::{damaged, parse};
-use crate::spend::{Service, Tokens};
+use crate::spend::{Service, Speed, Tokens};
 
 pub const FORMAT: Format = Format {
     kind: "otlp-json",
@@ -22,6 +22,28 @@ pub const FORMAT: Format = Format {
     cues: &["Spans\""],
     open: open::<Otlp>,
 };
+
+/// The names of the cached share of the input: the convention's, then those of other libraries.
+const CACHE_WRITE: &[&str] = &[
+    "usage.cache_creation.input_tokens",
+    "usage.cache_write.input_tokens",
+    "usage.cache_creation_input_tokens",
+    "usage.details.cache_write_tokens",
+    "usage.details.cache_creation_input_tokens",
+    "usage.input_tokens.cache_write",
+];
+const CACHE_READ: &[&str] = &[
+    "usage.cache_read.input_tokens",
+    "usage.cache_read_input_tokens",
+    "usage.details.cache_read_tokens",
+    "usage.details.cache_read_input_tokens",
+    "usage.details.cached_content_tokens",
+    "usage.input_tokens.cached",
+    "usage.cached_input_tokens",
+    "usage.cached_tokens",
+];
+
+const SERVICE_TIER: &[&str] = &["openai.response.service_tier", "openai.request.service_tier"];
 
 #[derive(Deserialize)]
 struct Export {
@@ -72,11 +94,13 @@ struct Scalar {
 }
 
 impl Span {
-    /// The first of `names`, each under `gen_ai.`, that the span has.
+    /// The first of `names`, each under `gen_ai.`, that the span has. OpenAI's own may lack that.
     fn get(&self, names: &[&str]) -> Option<&Value> {
         names.iter().find_map(|name| {
-            let named =
-                |attribute: &&Attribute| attribute.key.strip_prefix("gen_ai.") == Some(name);
+            let named = |Attribute { key, .. }: &&Attribute| {
+                key.strip_prefix("gen_ai.").or(key.starts_with("openai.").then_some(key))
+                    == Some(name)
+            };
             self.attributes.iter().find(named)?.value.as_ref()?.value.as_ref()
         })
     }
@@ -91,13 +115,18 @@ impl Span {
     fn tokens(&self) -> Result<Tokens> {
         Ok(Tokens::from_prompt(
             self.count(&["usage.input_tokens", "usage.prompt_tokens"])?,
-            self.count(&[
-                "usage.cache_creation.input_tokens",
-                "usage.cache_creation_input_tokens",
-            ])?,
-            self.count(&["usage.cache_read.input_tokens", "usage.cache_read_input_tokens"])?,
+            self.count(CACHE_WRITE)?,
+            self.count(CACHE_READ)?,
             self.count(&["usage.output_tokens", "usage.completion_tokens"])?,
         ))
+    }
+
+    /// A response names its model without the Bedrock profile that the request named.
+    fn service(&self) -> Service {
+        let text = |names| self.get(names).and_then(Value::as_str);
+        let speed = text(SERVICE_TIER).and_then(Speed::of_tier).unwrap_or_default();
+        let requested = text(&["request.model"]).unwrap_or_default();
+        Service { speed, ..Service::default() }.in_region_of(requested)
     }
 
     fn failed(&self) -> bool {
@@ -122,7 +151,7 @@ impl Reader for Otlp {
             let tokens = span.tokens()?;
             if tokens.total() > 0 || is_call && !span.failed() {
                 let name = span.get(&["response.model", "request.model"]).and_then(Value::as_str);
-                let model = log.model(name, Service::default());
+                let model = log.model(name, span.service());
                 let is_sum = matches!(operation, Some("invoke_agent" | "invoke_workflow"));
                 log.spans.push(log::Span { id, model, calls: (!is_sum).then_some(1), tokens });
             }
