@@ -9,6 +9,7 @@
 mod calls;
 mod edit;
 mod hosts;
+mod memory;
 mod multiset;
 mod review;
 mod rules;
@@ -28,18 +29,19 @@ use serde::{Deserialize, Serialize};
 
 use self::edit::{Edit, Finding, Findings};
 pub use self::hosts::{Outbound, all_in as hosts_in};
+pub use self::memory::Memory;
 use self::multiset::Multiset;
 use self::rules::Shape;
 use self::safeguards::Guards;
+use self::sighting::Identity;
 pub use self::sighting::Sighting;
 use self::source::{SourceFile, fingerprint};
 pub use self::suite::Rewrite;
 use crate::base::{RepoPath, Rule};
-use crate::change::role::Role;
 use crate::change::{ChangedFile, Content, FileKind};
 
 /// One sighting is enough to refuse a change; a few more help to mend it.
-const SIGHTINGS_PER_FILE_AND_RULE: usize = 5;
+pub const SIGHTINGS_PER_FILE_AND_RULE: usize = 5;
 
 type Comparison = fn(&Edit<'_>) -> Findings;
 
@@ -72,9 +74,6 @@ pub struct Scan {
     pub hosts: Vec<Outbound>,
 }
 
-/// Equal for a shape that was only moved or reformatted, between files of one role.
-type Identity = (Rule, Role, u64);
-
 #[derive(Debug)]
 struct Gained {
     identity: Identity,
@@ -83,12 +82,18 @@ struct Gained {
 }
 
 pub fn scan(file: &ChangedFile, content: Content<'_>) -> FileScan {
-    let mut scan = scan_as(file, [file.old_path(), &file.path], content);
+    scan_with(file, content, None)
+}
+
+/// The same as [`scan`], and quicker for changes that follow each other.
+pub fn scan_with(file: &ChangedFile, content: Content<'_>, memory: Option<&Memory>) -> FileScan {
+    let memory = memory.filter(|_| file.kind == FileKind::Text);
+    let mut scan = scan_as(file, [file.old_path(), &file.path], content, memory);
     // A merge may give the file a name that makes it a script or product code, so it is scanned
     // under that name too.
     for path in &file.lands_at {
         let seen: HashSet<_> = scan.gained.iter().map(|it| (it.identity.0, it.line)).collect();
-        let FileScan { gained, guards, hosts, .. } = scan_as(file, [path, path], content);
+        let FileScan { gained, guards, hosts, .. } = scan_as(file, [path, path], content, None);
         let unseen = gained.into_iter().filter(|it| !seen.contains(&(it.identity.0, it.line)));
         scan.gained.extend(unseen);
         if !scan.guards.loses_any() && guards.loses_any() {
@@ -105,6 +110,7 @@ fn scan_as(
     file: &ChangedFile,
     [old_path, new_path]: [&RepoPath; 2],
     content: Content<'_>,
+    memory: Option<&Memory>,
 ) -> FileScan {
     let path = file.path.clone();
     let (gained, lost, suite, guards, hosts) = Default::default();
@@ -114,6 +120,8 @@ fn scan_as(
     }
     let old = SourceFile::new(old_path, content.old, file.kind);
     let new = SourceFile::new(new_path, content.new, file.kind);
+    let remembered = memory.and_then(|memory| memory.take(old_path, content.old));
+    let mut in_new = Vec::new();
     for &(rule, find) in rules::ALL {
         let identity = |source: &SourceFile<'_>, shape: &Shape| {
             (rule, source.role, fingerprint((shape.what, shape.content)))
@@ -125,17 +133,23 @@ fn scan_as(
         if after.is_empty() && file.deleted == 0 {
             continue;
         }
-        let mut before: Multiset<_> =
-            find(&old).iter().map(|shape| identity(&old, shape)).collect();
+        let mut before: Multiset<_> = match &remembered {
+            Some(shapes) => shapes.iter().filter(|shape| shape.0 == rule).copied().collect(),
+            None => find(&old).iter().map(|shape| identity(&old, shape)).collect(),
+        };
         // Of several equal shapes, the old ones are those on lines that the change left alone.
         after.sort_by_key(|&(line, _)| line.is_some_and(|line| file.adds_line(line)));
         for (line, shape) in after {
             let identity = identity(&new, &shape);
+            in_new.push(identity);
             if !before.take(&identity) {
                 scan.gained.push(Gained { identity, line, what: shape.what });
             }
         }
         scan.lost.extend(before.into_rest());
+    }
+    if let Some(memory) = memory.filter(|_| !content.new.is_empty()) {
+        memory.keep(new_path, content.new, in_new);
     }
     scan.suite = suite::Delta::of(&old, &new, file, content.hunks);
 

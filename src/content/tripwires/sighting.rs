@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::{RepoPath, Rule};
+use crate::change::role::Role;
 
 /// One shape, found in one place.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,3 +15,6 @@ pub struct Sighting {
     /// Names the shape. It never quotes the line, which could hold a secret.
     pub what: String,
 }
+
+/// Equal for a shape that was only moved or reformatted, between files of one role.
+pub(super) type Identity = (Rule, Role, u64);
