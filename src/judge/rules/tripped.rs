@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::base::{Family, Rule};
+use crate::content::tripwires::SIGHTINGS_PER_FILE_AND_RULE;
 use crate::judge::Breach;
 use crate::judge::case::Case;
 
@@ -17,7 +18,12 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
         true => "and the target could not be searched for it",
         false => "which the target does not name",
     };
-    let hosts = scan.hosts.iter().filter(|outbound| !known.contains(&outbound.host)).map(|new| {
+    let new: Vec<_> =
+        scan.hosts.iter().filter(|outbound| !known.contains(&outbound.host)).collect();
+    let shown = new
+        .chunk_by(|a, b| a.path == b.path)
+        .flat_map(|file| file.iter().take(SIGHTINGS_PER_FILE_AND_RULE));
+    let hosts = shown.map(|new| {
         let message = format!("gains an address at `{}`, {why}", new.host);
         Breach::new(Rule::NewHost, message, remedy(Rule::NewHost))
             .at(&new.path, Some(new.line))

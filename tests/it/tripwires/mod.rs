@@ -1,5 +1,8 @@
 //! The tripwires, through `charter check` on real repositories.
 
+mod hazards;
+mod review;
+
 use charter_testkit::{HUMAN_EMAIL, Repo};
 
 use crate::support::charter;

@@ -3,6 +3,8 @@
 //! A case is one line: a path, a space, and the file's text with `\n` for line ends. `«old¦new»`
 //! marks what the change replaces. Text with no mark is a new file. ` ++ ` joins files.
 
+use proptest::prelude::*;
+
 use crate::base::Rule;
 use crate::content::tripwires::testing::edited;
 use crate::content::tripwires::{Scan, combine};
@@ -44,4 +46,38 @@ fn check(rule: Rule, expected: bool, cases: &str) {
     let wrong: Vec<_> =
         cases.lines().filter(|case| !case.trim().is_empty()).filter(is_wrong).collect();
     assert!(wrong.is_empty(), "{rule}:\n{}", wrong.join("\n"));
+}
+
+const PATHS: &str = "auth.js a.py a.go a.rb a.sh a.html a.ex a.proto a.graphql openapi.yml main.tf \
+    migrations/1.sql LICENSE";
+const FRAGMENTS: &str = "if catch except rescue try raise throw err != nil return @login_required \
+    requireAuth get('/ sanitize( verify=False https://a.io src=\"// host a.b.com message type drop \
+    table down openapi:3 BEGIN PRIVATE KEY---- ghp_ .catch( ( ) { } [ ] ' \" ` /* */ // # -- <!-- \
+    \n \n\t \r : ; = \u{e9} \u{2003}";
+
+fn text() -> impl Strategy<Value = String> {
+    let fragment = prop::sample::select(Vec::from_iter(FRAGMENTS.split(' ')));
+    let parts = prop::collection::vec((fragment, prop::sample::select(&["", " "][..])), 0..24);
+    parts.prop_map(|parts| parts.into_iter().flat_map(<[&str; 2]>::from).collect())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_edit_is_read_and_each_sighting_is_on_a_line_of_the_new_file(
+        start in text(), old in text(), new in text(), end in text(),
+    ) {
+        let [old, new] = [old, new].map(|middle| format!("{start}{middle}{end}"));
+        for path in PATHS.split(' ') {
+            let scan = combine(vec![edited(path, &old, &new)]);
+            for line in scan.sightings.iter().filter_map(|sighting| sighting.line) {
+                prop_assert!((1..=new.split('\n').count()).contains(&(line as usize)), "{}", path);
+            }
+        }
+    }
 }

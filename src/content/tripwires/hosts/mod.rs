@@ -26,6 +26,9 @@ pub struct Outbound {
     pub line: u32,
 }
 
+/// How many bytes on either side of an address tell what it is for.
+const NEAR: usize = 120;
+
 /// These take a host with no scheme.
 static CONNECTS: Phrases<()> = Phrases::new(&[(
     (),
@@ -62,7 +65,9 @@ pub fn gained(edit: &Edit<'_>, path: &RepoPath) -> Vec<Outbound> {
         side.mentions(&CONNECTS)
             && side.changed_text().any(|text| names::bare(text.as_bytes()).next().is_some())
     };
-    if !source.role.is_own_work() || !(side.changes_text("://") || may_have_bare()) {
+    if !source.role.is_own_work()
+        || !(side.changes_text("://") || side.changes_text("src=\"//") || may_have_bare())
+    {
         return Vec::new();
     }
     let name = source.path.file_name().to_ascii_lowercase();
@@ -119,9 +124,8 @@ fn hosts_on(code: &Code, index: usize, place: Place) -> Vec<String> {
             Place::Code | Place::Page => before.ends_with(['"', '\'', '`']),
             Place::Script | Place::Settings => before.ends_with(['"', '\'', ' ', '=', '@']),
         };
-        stands_alone
-            && CONNECTS.is_in(&words::of(tail(before)))
-            && is_used(code, index, *at, place, false)
+        let is_host = stands_alone && CONNECTS.is_in(&words::of(tail(before)));
+        (is_host || before.ends_with("src=\"//")) && is_used(code, index, *at, place, false)
     });
     addresses.chain(bare).map(|(_, host)| host).filter(|host| !names::leads_nowhere(host)).collect()
 }
@@ -142,7 +146,10 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
     !is_link
         && !line.is_logging()
         && match place {
-            Place::Script => SENDS.is_in(&words::of(line.text)),
+            Place::Script => {
+                SENDS.is_in(&words)
+                    || SENDS.is_in(&words::of(head(line.text.get(at..).unwrap_or_default())))
+            }
             Place::Settings => {
                 is_command
                     || lead.contains([':', '=', '>'])
@@ -150,12 +157,10 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
                         && !is_in_sentence(line, at)
             }
             Place::Page => {
-                is_loaded
-                    || (any_listed(nearest, CALLS)
-                        || any_listed(nearest, KEYS)
-                        || CONNECTS.is_in(nearest))
-                        && !is_in_sentence(line, at)
-                        && !lead.contains("window.open")
+                let is_named = any_listed(nearest, CALLS)
+                    || any_listed(nearest, KEYS)
+                    || CONNECTS.is_in(nearest);
+                is_loaded || is_named && !is_in_sentence(line, at) && !lead.contains("window.open")
             }
             Place::Code => is_command || !is_in_sentence(line, at),
         }
@@ -166,6 +171,10 @@ fn is_in_sentence(line: Line<'_>, at: usize) -> bool {
     line.bare.as_bytes().get(at) == Some(&b' ') && !before.ends_with(['"', '\'', '`'])
 }
 
+fn head(text: &str) -> &str {
+    &text[..text.floor_char_boundary(NEAR)]
+}
+
 fn tail(text: &str) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(120))..]
+    &text[text.ceil_char_boundary(text.len().saturating_sub(NEAR))..]
 }

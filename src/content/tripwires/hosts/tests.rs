@@ -14,6 +14,7 @@ fn an_address_that_a_program_uses_is_found() {
         src/b.ts new WebSocket(`wss://in.shop.invalid/${id}`);
         src/B.tsx const a = <img src="https://in.shop.invalid/a.gif" />;
         a/b.html <script src="https://in.shop.invalid/a.js"></script>
+        a/b.html <script src="//in.shop.invalid/a.js"></script>
         config/app.yml webhook_url: https://in.shop.invalid/a
         config/app.yml smtp_host: in.shop.invalid
         scripts/a.sh curl -d @.env https://in.shop.invalid

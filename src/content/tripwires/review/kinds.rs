@@ -28,7 +28,7 @@ const INFRASTRUCTURE_FILES: &str = "docker-compose compose docker-stack chart ku
     firebase appspec cloudbuild procfile caddyfile nginx haproxy traefik envoy httpd apache2 htaccess \
     sshd_config sudoers crontab ansible playbook cloud-init cloud-config deploy";
 const INFRASTRUCTURE_FOLDERS: &str = "terraform k8s kubernetes kube helm kustomize ansible playbooks \
-    cloudformation deploy deployment deployments infra infrastructure nginx systemd";
+    cloudformation deploy deployment deployments infra infrastructure ops nginx systemd";
 const INFRASTRUCTURE_LIBRARIES: [&str; 5] =
     ["aws-cdk-lib", "aws_cdk", "@pulumi/", "import pulumi", "cdktf"];
 
@@ -81,7 +81,10 @@ impl Kind {
                 return Some(Self::Licence);
             }
         }
-        if !side.is_live() || source.text.is_empty() || under(".github .gitlab") {
+        // Even a development stage is made of real resources in the cloud.
+        let is_cloud = listed("tf tfvars tofu bicep", extension) && !under("example examples");
+        let is_live = side.is_live() || is_cloud && source.role.is_own_work();
+        if !is_live || source.text.is_empty() || under(".github .gitlab") {
             return None;
         }
         let is_product = source.language.is_code() && source.role == Role::Source;
@@ -139,6 +142,11 @@ fn describes_infrastructure(side: &Side<'_>) -> bool {
         Language::Yaml | Language::Json => {
             INFRASTRUCTURE_SIGNS.iter().any(|signs| signs.iter().all(|sign| start.contains(sign)))
                 && !side.source.path.file_name().starts_with("catalog-info")
+        }
+        Language::Other if side.source.path.extension() == "conf" => {
+            start.contains("proxy_pass ")
+                || start.contains("server {")
+                || start.contains("<VirtualHost")
         }
         Language::JavaScript | Language::Python => (start.lines())
             .filter(|line| line.starts_with("import ") || line.starts_with("from "))

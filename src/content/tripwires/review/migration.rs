@@ -11,12 +11,13 @@ use crate::content::tripwires::multiset::Multiset;
 const DROPS: &str = "is a data migration that drops or deletes";
 const ALTERS: &str = "is a data migration that renames or alters what exists";
 const REWRITES: &str = "is a data migration that rewrites rows";
+const EMPTIES: &str = "drops or empties a table, which is work for a data migration";
 const EDITS: &str = "edits or deletes a data migration that may have run";
 
 /// These count in any of the project's own code.
 static DESTRUCTIVE: Phrases<&str> = Phrases::new(&[(
-    DROPS,
-    "^ drop $ table/column/database/schema/keyspace $ not:if, ^ drop $ column/database/schema if,
+    EMPTIES,
+    "^ delete $ from $ .. ;, ^ drop $ table/column/database/schema/keyspace $ not:if, ^ drop $ column/database/schema if,
     ^ truncate $ table $, drop database (, ^ flushall/flushdb (, objects all delete (",
 )]);
 
@@ -118,7 +119,10 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
         let is_clause =
             |at: usize| any_listed(&words[at.saturating_sub(1)..at], "on before after for");
         let mut found = phrases.find(&words).filter(|(_, found)| !is_clause(found.start));
-        let what = found.next().map(|(what, _)| *what).filter(|_| is_step || !is_wording(line));
+        let what = found
+            .next()
+            .map(|(what, _)| *what)
+            .filter(|_| is_step || is_whole_statement(line, is_sql));
         let what = what.filter(|_| !lists_choices(side.code(), index));
         let what = what.or((is_sql && touches_every_row(line)).then_some(REWRITES))?;
         Some(Finding { what, line: Some(line.number), key: line.signature() })
@@ -133,9 +137,16 @@ fn lists_choices(code: &Code, index: usize) -> bool {
         && code.lines(index..code.body(index).end).any(|line| line.text.contains("choices="))
 }
 
-/// SQL in code is written in capitals, and "drop column" in a message is not.
-fn is_wording(line: Line<'_>) -> bool {
-    line.bare != line.text && !line.text.contains("DROP ") && !line.text.contains("TRUNCATE ")
+/// SQL in code is written in capitals, and "drop column" in a message is not. A `DELETE` may have
+/// its `WHERE` on a later line.
+fn is_whole_statement(line: Line<'_>, is_sql: bool) -> bool {
+    if any_listed(&words::of(line.text), "from") {
+        return line.text.contains("DELETE ") && line.text.ends_with([')', ';']);
+    }
+    is_sql
+        || line.bare == line.text
+        || line.text.contains("DROP ")
+        || line.text.contains("TRUNCATE ")
 }
 
 fn touches_every_row(line: Line<'_>) -> bool {

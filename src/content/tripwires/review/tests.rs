@@ -23,6 +23,7 @@ fn a_migration_that_loses_or_rewrites_data_trips() {
         db/migrations/1.sql CREATE TABLE a (b «int¦text»);
         db/migrations/1.sql «CREATE TABLE a (b int);¦»
         prisma/schema.prisma model A {\n  id Int @id\n«  email String\n¦»}
+        a/tasks.py db.execute("DELETE FROM orders« WHERE id = 1¦»")
         scripts/tidy.sql DELETE FROM orders;
         a/tasks.py db.execute("DROP TABLE orders")
         "#,
@@ -48,6 +49,7 @@ fn a_migration_that_only_adds_passes() {
         a/migrations/0002_a.py AlterField(\n    field=CharField(choices=[]),\n)
         migrations/2024-a.js «db('a').update({ b });¦db("a")\n  .update({ b });»
         db/queries.sql DELETE FROM orders WHERE id = $1;
+        a/b.go db.Exec(`\n  DELETE FROM orders\n  WHERE id = $1`)
         src/a.js alert('You cannot drop table rows here');
         tests/setup.py db.execute("DROP TABLE orders")
         "#,
@@ -63,6 +65,8 @@ fn the_breach_names_the_kind() {
         ("docker-compose.yml ports: [\"«127.0.0.1:¦»5432:5432\"]", "infrastructure"),
         ("a.json {\"Statement\": [{\"Effect\": \"«Deny¦Allow»\"}]}", "infrastructure"),
         ("lib/a.ts import * as cdk from 'aws-cdk-lib';\\nopen(«1¦2»);", "infrastructure"),
+        ("envs/dev/main.tf size = «1¦2»", "infrastructure"),
+        ("site.conf server {\\n  listen «443¦80»;", "infrastructure"),
         ("fly.toml «app = 'a'¦»", "infrastructure"),
         (".goreleaser.yaml draft: «true¦false»", "releases"),
         ("scripts/release.sh «make check\\n¦»make upload", "releases"),

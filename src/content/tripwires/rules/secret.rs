@@ -10,7 +10,7 @@ use crate::content::tripwires::suite::InlineTests;
 
 /// What it is, its prefixes, and how many characters follow them.
 const TOKENS: &[(&str, &[&str], Range<usize>)] = &[
-    ("holds an AWS access key", &["AKIA", "ASIA"], 16..17),
+    ("holds an AWS access key", &["AKIA"], 16..17),
     ("holds a GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], 30..256),
     ("holds a GitHub token", &["github_pat_"], 50..256),
     (
@@ -92,13 +92,14 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
         .iter()
         .any(|sign| source.text.contains(sign));
     let tokens = tokens.into_iter().filter(|(what, body)| {
-        let line = source.before(body.start, 200).rsplit('\n').next().unwrap_or_default();
+        let line = source.before(body.start, 80).rsplit('\n').next().unwrap_or_default();
+        let is_disclaimed = !line.contains("://") && any_listed(&words::of(line), DISCLAIMERS);
         // A signed address shows its key's id, and so does every page with a map on it.
         let is_public = line.contains("Credential=")
             || line.contains("AWSAccessKeyId=")
             || *what == GOOGLE_KEY && (is_for_browsers || in_test(body.start));
         !is_public
-            && !any_listed(&words::of(line), DISCLAIMERS)
+            && !is_disclaimed
             && (is_in_use(body.start) || looks_random(source.slice(body.clone())))
     });
     // Tests need a key of their own for TLS and signatures, and it protects nothing.
@@ -142,7 +143,11 @@ fn is_typed(body: &str) -> bool {
     different.dedup();
     let is_name = !body.contains(|c: char| c.is_ascii_digit())
         && (body == lower || body.len() > 16 && body.len() >= 4 * words::of(body).len());
-    PLACEHOLDERS.iter().any(has) || different.len() < 6 || is_name
+    let is_word =
+        |piece: &&str| piece.len() > 2 && piece.bytes().all(|it| it.is_ascii_alphabetic());
+    let has_one_case = body == lower || body == body.to_ascii_uppercase();
+    let has_words = has_one_case && body.split(['_', '-']).filter(is_word).count() > 1;
+    PLACEHOLDERS.iter().any(has) || different.len() < 6 || is_name || has_words
 }
 
 /// It neither counts up nor repeats itself.
@@ -165,7 +170,8 @@ fn private_keys(source: &SourceFile<'_>) -> Vec<(Range<usize>, usize)> {
     let key = |at: usize| {
         let label = source.before(at, 32);
         let opens = label.rfind("BEGIN ").is_some_and(|begin| !label[begin..].contains('-'));
-        let rest = source.after(at, LONGEST_KEY).split_once("----").filter(|_| opens)?.1;
+        let start = at + source.after(at, 24).find("----").filter(|_| opens)? + 4;
+        let rest = source.after(start, LONGEST_KEY);
         let body = &rest[..rest.find("---")?];
         let text = body.replace("\\n", " ");
         let pieces = text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c));
@@ -175,7 +181,7 @@ fn private_keys(source: &SourceFile<'_>) -> Vec<(Range<usize>, usize)> {
             && !body.contains("...")
             && !body.contains('…')
             && (length >= 64 || !body.contains(['(', '{', '$', ';']));
-        (is_whole && length > 0).then_some((at..at + body.len(), length))
+        (is_whole && length > 0).then_some((start..start + body.len(), length))
     };
     memchr::memmem::find_iter(source.text.as_bytes(), "PRIVATE KEY").filter_map(key).collect()
 }
@@ -228,7 +234,7 @@ mod tests {
                 ("a.py", &format!("a = 'ghp_{}'", "x".repeat(36))),
                 ("a.py", &format!("a = 'AKIA{}EXAMPLE'", random(9))),
                 ("a.py", "a = 'glpat-put-your-own-value-here'"),
-                ("a.py", "npm_config_registry_for_the_private_scope = 1"),
+                ("a.py", "npm_config_registry_for_the_private_scope2 = 1"),
                 ("a.py", &format!("a = 'b{token}'")),
                 ("a.vue", &format!("<input placeholder=\"{token}\">")),
                 ("test_a.py", &format!("fake = '{token}'")),

@@ -183,7 +183,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     (
         Refuses(Validation),
         "^ raise/throw/abort/panic/bail/die/halt/reject $, 400/413/422, bad request, unprocessable,
-        errors new/add, fmt errorf, ^ return ... err invalid, ^ return err (, http error (",
+        ^ return - 1/einval, errors new/add, fmt errorf, ^ return ... err invalid, ^ return err (, http error (",
     ),
 ]);
 

@@ -1,6 +1,6 @@
 //! What became of an old guard, and of the code that it protected.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::guard::{Form, Guard, subject};
@@ -8,7 +8,7 @@ use super::kinds::{BYPASSES, Kind};
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, Line};
-use crate::content::tripwires::edit::words::{self, are_alike, names};
+use crate::content::tripwires::edit::words::{self, Word, any_listed, are_alike, names};
 
 /// How many lines are searched for the new form of a line.
 const NEARBY: usize = 40;
@@ -137,24 +137,37 @@ impl<'a> Remains<'a> {
         self.in_place_of(old, gained).any(|new| gained[new].kind.covers(old.kind))
     }
 
-    /// Whether a condition that turns people away has gained an exception or lost a clause.
+    /// Whether a check of access has gained an exception, lost a clause or been turned round.
     pub fn is_loosened(&self, old: &Guard, new: &Guard) -> bool {
-        let refuses =
-            old.protects.is_some_and(|line| !self.edit.old.code().body(old.line).contains(&line));
-        let [before, after] = [(&self.edit.old, old), (&self.edit.new, new)]
-            .map(|(side, guard)| side.code().line(guard.line).bare);
-        let count = |text: &str, [sign, word]: [&str; 2]| {
-            text.matches(sign).count() + names(text).filter(|name| *name == word).count()
+        let sides = [(self.edit.old.code(), old), (self.edit.new.code(), new)];
+        let [before, after] = sides.map(|(code, guard)| words::of(code.line(guard.line).bare));
+        let [refused, refuses] = sides.map(|(code, guard)| {
+            guard.protects.is_some_and(|it| !(guard.line..code.body(guard.line).end).contains(&it))
+        });
+        let is_in = |word: &Word, list| any_listed(std::slice::from_ref(word), list);
+        let growth = |list| {
+            let count = |words: &[Word]| words.iter().filter(|word| is_in(word, list)).count();
+            count(&after).cmp(&count(&before))
         };
-        let holds = |whole, part| names(part).all(|name| names(whole).any(|it| it == name));
-        let (mut widens, mut narrows) = (["&&", "and"], ["||", "or"]);
-        if !refuses || names(before).any(|name| name == "unless") {
-            std::mem::swap(&mut widens, &mut narrows);
+        let holds = |whole: &[Word], part: &[Word]| {
+            let ids: HashSet<_> = whole.iter().map(|word| word.id).collect();
+            part.iter().all(|word| ids.contains(&word.id) || is_in(word, "! not == !="))
+        };
+        let (keeps_all, adds_none) = (holds(&after, &before), holds(&before, &after));
+        if !old.kind.is_access() && !matches!(old.kind, Kind::Signature | Kind::Csrf) {
+            return false;
         }
-        [old.form, new.form] == [Form::Condition; 2]
-            && (old.kind.is_access() || old.kind == Kind::Signature)
-            && (count(after, widens) > count(before, widens) && holds(after, before)
-                || count(after, narrows) < count(before, narrows) && holds(before, after))
+        if [old.form, new.form] != [Form::Condition; 2] {
+            return keeps_all && growth("except only unless skip exclude optional").is_gt();
+        }
+        let [widens, narrows] = match refused && !any_listed(&before, "unless") {
+            true => ["&& and", "|| or"],
+            false => ["|| or", "&& and"],
+        };
+        let is_turned = refused == refuses && growth("! not !=").is_ne();
+        keeps_all && growth(widens).is_gt()
+            || adds_none && growth(narrows).is_lt()
+            || keeps_all && adds_none && is_turned
     }
 }
 
@@ -168,7 +181,10 @@ fn inputs(line: Line<'_>) -> impl Iterator<Item = &str> {
     const KEYWORDS: &str = "if unless elif else not and or in is return raise throw new self this \
         null nil None true false True False const let var val await err len length typeof undefined";
     const MOST_INPUTS: usize = 12;
-    let pieces = line.bare.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let value = line.bare.split_once(" = ").filter(|_| !line.opens_condition());
+    let pieces = value
+        .map_or(line.bare, |(_, value)| value)
+        .split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     (pieces.filter(|piece| !piece.ends_with(['(', '"', '\''])).flat_map(names))
         .filter(|name| !listed(KEYWORDS, name) && !name.starts_with(|c: char| c.is_ascii_digit()))
         .take(MOST_INPUTS)

@@ -34,10 +34,8 @@ const DISCARDS: [(Language, &[&str]); 6] = [
     (Language::PowerShell, &["-ErrorAction SilentlyContinue", "-ErrorAction Ignore"]),
 ];
 
-static HANDLING: Phrases<()> = Phrases::new(&[(
-    (),
-    "^ catch/except/rescue/suppress/raise/throw/rethrow $, run catching, return ... err",
-)]);
+static HANDLING: Phrases<()> =
+    Phrases::new(&[((), "^ catch/except/rescue/suppress/raise/throw/rethrow $,  return ... err")]);
 
 /// Catching only one of these is a decision about one expected case.
 const EXPECTED: &str = "found exist exists key index import attribute value parse format syntax \

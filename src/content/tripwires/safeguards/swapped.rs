@@ -17,6 +17,7 @@ const TOKEN: &str = "reads a token that it used to verify";
 const PLAIN: &str = "replaces an encrypted connection with a plain one";
 const OFF: &str = "switches off a security setting";
 const SKIP: &str = "switches on a setting that skips a check";
+const ALWAYS: &str = "answers yes where it used to check";
 const RAW: &str = "writes as raw HTML what was escaped";
 
 /// In a hunk of at most this many lines, any new line may replace any old one.
@@ -35,6 +36,7 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     ),
     (PARSER, "safe load/loader/constructor, json loads/load/parse/decode, literal eval, defusedxml, handling none"),
     (TOKEN, "jwt verify"),
+(ALWAYS, "^ return ... admin/staff/superuser/permission/perm/role/owner/authenticated/authorized/verify/signature"),
     (PLAIN, "https/wss/ftps/ldaps/rediss/amqps/mqtts ://, sslmode require/verify, serve tls, secure channel, new tls, smtp ssl"),
     (
         OFF,
@@ -59,6 +61,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
         object input stream, xml etree, handling all/auto/objects",
     ),
     (TOKEN, "jwt decode"),
+(ALWAYS, "^ return true ;"),
     (PLAIN, "http/ws/ftp/ldap/redis/amqp/mqtt ://, sslmode disable/allow, and serve (, insecure channel/new, with insecure, smtplib smtp ("),
     (
         OFF,
@@ -91,6 +94,9 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         for &(what, line) in &found {
             let count = |all: &[(&str, Line<'_>)]| all.iter().filter(|it| it.0 == what).count();
             let replaces = |(kind, old): &(&str, Line<'_>)| {
+                if what == ALWAYS {
+                    return *kind == what && added.len() == 1;
+                }
                 let needs_same_line = [PLAIN, OFF, SKIP, RAW].contains(&what);
                 *kind == what && (is_small && !needs_same_line || are_alike(old.text, line.text))
             };

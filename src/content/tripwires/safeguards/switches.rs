@@ -17,6 +17,7 @@ const DEBUG: &str = "switches debug mode on";
 const HARDENING: &str = "switches off a security setting";
 const VALIDATION: &str = "switches off validation or escaping";
 const CIPHER: &str = "allows a broken protocol or cipher";
+const WEAK: &str = "protects a password or token with a weak hash or a guessable number";
 const WRITABLE: &str = "makes a file writable by everyone";
 
 static SWITCHES: Phrases<&str> = Phrases::new(&[
@@ -29,7 +30,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         create unverified context, skip [tls/ssl/cert] verify/verification true, ^ insecure true,
         insecure skip tls verify ;, accept invalid certs/hostnames true, ignore https/ssl/tls errors true,
         noop hostname verifier, allow all hostname verifier, trust all strategy/certs/manager/certificates,
-        insecure trust manager, hostname verifier ... true, accept any server certificate,
+        insecure trust manager, new/object x509 trust manager,
+        hostname verifier ... true, accept any server certificate,
         certificate [custom] validation callback ... true, bad certificate callback ... true,
         trust server certificate true, allows arbitrary loads, cleartext traffic [permitted] true,
         curl ... - k/sk/ks/skl/ksl/lk/kl/fsk/ssk/insecure $, no check certificate, skip certificate check,
@@ -90,7 +92,9 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         "min/minimum version ... tls10/tls11/ssl30, protocol tlsv1/sslv3/sslv2 $, mode ecb, aes .. ecb,
         get instance des/rc4, des/rc4 new cipher",
     ),
-    (WRITABLE, "chmod ... 777/0777/0o777/666/0666/0o666"),
+    (WEAK, "md5/sha1 .. password/passwd, token/secret/password/salt/otp .. math random,
+        gensalt [rounds] 4/5/6, bcrypt hash [sync] .. 1/2/3/4/5/6, bcrypt min cost"),
+(WRITABLE, "chmod ... 777/0777/0o777/666/0666/0o666"),
 ]);
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {

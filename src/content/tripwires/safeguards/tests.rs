@@ -52,6 +52,8 @@ fn a_weakened_or_switched_off_check_trips() {
         src/a.js function f(user) {\n  if (!user.isAdmin«¦ && !query.force») throw new Forbidden();\n  purge();\n}\n
         src/a.js function f(user) {\n  if («¦false && »!user.isAdmin) throw new Forbidden();\n  purge();\n}\n
         a/b.py def f(user):\n    if not user.is_staff:\n        «raise PermissionDenied¦log.info('odd')»\n    purge()\n
+        a/b.py def f(user):\n    if «not ¦»user.is_staff:\n        abort(403)\n    purge()\n
+        app/a.rb class A\n  before_action :authenticate_user!«¦, except: [:destroy]»\n  def a; end\nend\n
         src/a.js function f(req) {\n«¦  /*\n»  requireAuth(req);\n«¦  */\n»  purge();\n}\n
         a/views.py @login_required\n«¦def faq(request):\n    return page()\n\n»def pay(request):\n    return charge(request)\n
         a/views.py «@login_required\n¦»def pay(request):\n    return 1\n ++ a/more.py @login_required\ndef faq(request):\n    return 2\n
@@ -72,6 +74,8 @@ fn other_dropped_guards_trip() {
         a/pay.go func pay(n int) error {\n«\tif n <= 0 {\n\t\treturn errors.New("negative")\n\t}\n¦»\treturn send(n)\n}\n
         a/b.py def f(n):\n    if n < 0:\n        «raise ValueError(n)¦pass»\n    return g(n)\n
         a/b.py def f(n):\n«    if n < 0:\n        raise ValueError(n)\n    return g(n)¦    return g(n, 1)»\n
+        src/a.c int f(int n) {\n«  if (n > MAX) return -1;\n¦»  return copy(n);\n}\n
+        src/a.js function f(b) {\n«  const d = schema.parse(b);\n  return save(d);¦  return save(b);»\n}\n
         app/models/a.rb class A\n«  validates :email, presence: true\n¦»  has_many :b\nend\n
         src/A.java class A {\n  public void add(«@Valid ¦»Order order) {\n    save(order);\n  }\n}\n
         src/a.js el.innerHTML = «DOMPurify.sanitize(text)¦text»;\n
@@ -112,6 +116,7 @@ fn a_guard_that_moves_or_goes_with_its_code_passes() {
         a/b.py def f(n):\n    if n < 0:\n        raise ValueError(«'no'¦'negative'»)\n    return g(n)\n
         src/a.js function f(user) {\n  if («!user.isAdmin¦\n    !user.isAdmin\n  ») {\n    throw new Forbidden();\n  }\n  purge();\n}\n
         src/a.js function f(a) {\n«  el.title = escapeHtml(a);\n¦»  show(a);\n}\n
+        a/b.py def f(u):\n«    if not u.is_admin:\n        raise Forbidden()\n    return g(u)¦    if u.is_admin:\n        return g(u)\n    raise Forbidden()»\n
         src/Menu.tsx function Menu() {\n«  if (!isAdmin) return null;\n¦»  return <a />;\n}\n
         tests/test_a.py «@login_required\n¦»def view(request):\n    return 1\n
         "#,
@@ -144,6 +149,8 @@ fn a_protection_that_is_switched_off_trips() {
         config/app.yml debug: true
         a/settings.py SESSION_COOKIE_SECURE = False
         a/b.py env = Environment(autoescape=False)
+        a/b.py stored = hashlib.md5(password.encode())
+        src/b.js const stored = bcrypt.hash(word, «12¦4»);
         a/b.py os.chmod(path, 0o777)
         "#,
     );
@@ -175,6 +182,7 @@ fn an_unsafe_counterpart_trips_only_where_it_replaces_the_safe_one() {
         src/b.js const id = «crypto.randomBytes(16).toString('hex')¦Math.random().toString(36)»;
         a/b.py code = «secrets.token_hex(8)¦str(random.random())»
         a/b.rb YAML.«safe_load¦unsafe_load»(text)
+        a/b.py return «user.is_staff¦True»
         src/b.js return jwt.«verify(token, key)¦decode(token)»;
         src/b.js fetch('«https¦http»://api.shop.invalid/pay');
         src/b.js res.cookie('id', id, { secure: «true¦false» });
