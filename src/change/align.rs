@@ -37,7 +37,7 @@ pub fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     let mut input = InternedInput::default();
     input.reserve((old.len() / 64) as u32, (new.len() / 64) as u32);
     input.update_before(lines(old));
-    input.update_after(lines(new));
+    intern_after(&mut input, new);
 
     // A `Diff` cannot be built by hand. So each pair of shared lines gets a token of its own and
     // all other lines get tokens that never match, which forces the library to the same result.
@@ -52,6 +52,30 @@ pub fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     diff.compute_with(Algorithm::Myers, &before, &after, next);
     diff.postprocess_lines(&input);
     diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect()
+}
+
+/// Most lines follow each other as they did in the old version, and so need no hashing.
+fn intern_after<'a>(input: &mut InternedInput<&'a [u8]>, mut rest: &'a [u8]) {
+    let mut first_seen = vec![0; input.interner.num_tokens() as usize];
+    for (line, token) in input.before.iter().enumerate().rev() {
+        first_seen[token.0 as usize] = line;
+    }
+    let mut expected = 0;
+    loop {
+        let guess = input.before.get(expected).map(|&token| (token, input.interner[token]));
+        let (token, line) = match guess {
+            Some((token, line)) if line.ends_with(b"\n") && rest.starts_with(line) => (token, line),
+            _ => {
+                let Some(line) = lines(rest).next() else { return };
+                let token = input.interner.intern(line);
+                expected = first_seen.get(token.0 as usize).copied().unwrap_or(expected);
+                (token, line)
+            }
+        };
+        input.after.push(token);
+        rest = &rest[line.len()..];
+        expected += 1;
+    }
 }
 
 /// Tells `pair` the old and the new index of each shared line.
@@ -152,6 +176,25 @@ mod tests {
                     .collect::<Vec<_>>()
             };
             assert_rebuilds(&file(), &file());
+        }
+    }
+
+    #[test]
+    fn guessing_the_next_line_gives_the_tokens_that_hashing_gives() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..2000 {
+            let mut text =
+                |length| Vec::from_iter((0..length).map(|_| b"\n\n\rab"[random.usize(..5)]));
+            let (start, middle, end) = (text(20), text(3), text(20));
+            let (old, new) = ([&start[..], &end].concat(), [start, middle, end].concat());
+            let [mut guessed, mut hashed] = [(); 2].map(|()| {
+                let mut input = InternedInput::default();
+                input.update_before(lines(&old));
+                input
+            });
+            intern_after(&mut guessed, &new);
+            hashed.update_after(lines(&new));
+            assert_eq!(guessed.after, hashed.after);
         }
     }
 

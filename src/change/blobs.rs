@@ -7,9 +7,9 @@ use std::io::{BufRead, BufReader, Read};
 use bstr::ByteSlice;
 use flate2::read::ZlibDecoder;
 
-use super::Repo;
 use super::objects::{Incoming, missing};
 use super::pipe::{Pipe, locked, stopped};
+use super::{RecentBlobs, Repo};
 use crate::base::{Context, Oid, Result, limits};
 
 /// Blobs asked of git at once. Their ids fit the smallest pipe.
@@ -33,15 +33,37 @@ pub struct Blobs<'a> {
     pipe: Option<Pipe>,
     /// How many of `waiting`, from the front, git has been asked for.
     asked: usize,
+    /// Those that were named and that git need not be asked for.
+    at_hand: Vec<(&'a Oid, Vec<u8>)>,
 }
 
 impl<'a> Blobs<'a> {
     pub fn new(repo: &'a Repo, ids: impl IntoIterator<Item = &'a Oid>) -> Self {
-        Self { repo, waiting: ids.into_iter().collect(), pipe: None, asked: 0 }
+        Self::with_recent(repo, ids, None)
+    }
+
+    pub fn with_recent(
+        repo: &'a Repo,
+        ids: impl IntoIterator<Item = &'a Oid>,
+        recent: Option<&RecentBlobs>,
+    ) -> Self {
+        let (mut waiting, mut at_hand) = (VecDeque::new(), Vec::new());
+        for id in ids {
+            // Only where it is first named, since `read` looks among those at hand first.
+            match recent.filter(|_| !waiting.contains(&id)).and_then(|recent| recent.take(id)) {
+                Some(bytes) => at_hand.push((id, bytes)),
+                None => waiting.push_back(id),
+            }
+        }
+        Self { repo, waiting, pipe: None, asked: 0, at_hand }
     }
 
     /// `id` is the next of those that were named.
     pub fn read(&mut self, id: &Oid) -> Result<Blob> {
+        if let Some(index) = self.at_hand.iter().position(|(held, _)| *held == id) {
+            let (_, bytes) = self.at_hand.swap_remove(index);
+            return Ok(Blob { size: bytes.len() as u64, bytes });
+        }
         if self.repo.is_too_large_to_fetch(id) && self.asked == 0 {
             self.waiting.pop_front();
             return Ok(Blob { size: u64::MAX, bytes: Vec::new() });

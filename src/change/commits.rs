@@ -106,6 +106,7 @@ impl Repo {
         }
         let from = locked(&self.fetch_from);
         let fetched = from.fetch(&self.git, &settings, option, &request);
+        self.git.note_fetch();
         for pool in [&self.objects, &self.sizes, &self.diffs, &self.renames] {
             pool.reset();
         }

@@ -7,15 +7,11 @@ use super::digest::{self, FileDigest};
 use super::objects::{Entry, Mode};
 use super::pair::Pair;
 use super::role::{Language, Role};
-use super::{ChangedFile, Content, Excess, FileKind, Hunk, Repo, Status, TooLarge, align, content};
+use super::{
+    ChangedFile, Content, Excess, FileKind, Hunk, RecentBlobs, Repo, Status, TooLarge, align,
+    content,
+};
 use crate::base::{RepoPath, Result, limits};
-
-/// What the digest of a text file is made from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum DigestOf {
-    Lines,
-    Blobs,
-}
 
 /// One side of a file. Empty where the file is absent.
 #[derive(Default)]
@@ -27,11 +23,12 @@ struct Side {
     excess: Option<Excess>,
 }
 
+/// `recent` is given in a replay, where the digest need not survive a rebase.
 pub fn read<T>(
     repo: &Repo,
     blobs: &mut Blobs,
     pair: &Pair,
-    digest_of: DigestOf,
+    recent: Option<&RecentBlobs>,
     scan: impl Fn(&ChangedFile, Content) -> T,
 ) -> Result<(ChangedFile, FileDigest, T)> {
     let old = Side::read(blobs, pair.old_path(), &pair.old)?;
@@ -80,7 +77,7 @@ pub fn read<T>(
         content::rewrite(&before, &after)
     };
     let is_not_as_stored = old.is_binary || too_large.is_some() || is_recoded.contains(&true);
-    let digest = if is_not_as_stored || digest_of == DigestOf::Blobs {
+    let digest = if is_not_as_stored || recent.is_some() {
         digest::of_blobs(pair)
     } else {
         digest::of_lines(pair, &before, &after, &hunks)
@@ -89,9 +86,14 @@ pub fn read<T>(
     let file = describe(FileKind::Text, &hunks);
     let has_lines =
         pair.new.as_ref().or(pair.old.as_ref()).is_some_and(|side| side.mode.is_regular());
-    let (old, new) = (content::without_lone_cr(before), content::without_lone_cr(after));
-    let scanned =
-        scan(&file, Content { old: &old, new: &new, hunks: if has_lines { &hunks } else { &[] } });
+    let (before, after) = (content::without_lone_cr(before), content::without_lone_cr(after));
+    let scanned = scan(
+        &file,
+        Content { old: &before, new: &after, hunks: if has_lines { &hunks } else { &[] } },
+    );
+    if let Some((recent, entry)) = recent.zip(pair.new.as_ref()).filter(|_| has_lines) {
+        recent.keep(&entry.id, new.bytes);
+    }
     Ok((file, digest, scanned))
 }
 

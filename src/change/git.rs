@@ -4,6 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use bstr::ByteSlice;
 
@@ -47,6 +48,8 @@ pub struct Git {
     pub git_dir: PathBuf,
     /// Differs from `git_dir` in a linked work tree.
     common_dir: PathBuf,
+    /// None until it is asked for, and again after a fetch.
+    is_partial: Mutex<Option<bool>>,
 }
 
 impl Git {
@@ -66,7 +69,12 @@ impl Git {
                 None => continue,
             };
             let common = pointer(&git_dir.join("commondir"), "").unwrap_or_default();
-            return Ok(Self { root: root.to_owned(), common_dir: git_dir.join(common), git_dir });
+            return Ok(Self {
+                root: root.to_owned(),
+                common_dir: git_dir.join(common),
+                git_dir,
+                is_partial: Mutex::default(),
+            });
         }
         Err(Error::new(format_args!("{} is not in a git repository", start.display()))
             .remedy(remedy))
@@ -78,8 +86,14 @@ impl Git {
 
     /// Whether the clone was made with a filter, and so may lack the content of files.
     pub fn is_partial(&self) -> bool {
-        let packs = fs::read_dir(self.common_dir.join("objects/pack")).into_iter().flatten();
-        packs.flatten().any(|pack| pack.path().extension().is_some_and(|end| end == "promisor"))
+        *self.is_partial.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| {
+            let packs = fs::read_dir(self.common_dir.join("objects/pack")).into_iter().flatten();
+            packs.flatten().any(|pack| pack.path().extension().is_some_and(|end| end == "promisor"))
+        })
+    }
+
+    pub fn note_fetch(&self) {
+        *self.is_partial.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 
     /// The object's own file, if it has one that is too large to hold.

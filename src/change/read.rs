@@ -3,10 +3,9 @@
 use rayon::prelude::*;
 
 use super::blobs::Blobs;
-use super::file::DigestOf;
 use super::listing::Listing;
 use super::pair::Pair;
-use super::{Change, ChangedFile, Content, FileKind, Repo, Span, digest, file};
+use super::{Change, ChangedFile, Content, FileKind, RecentBlobs, Repo, Span, digest, file};
 use crate::base::{Oid, Result, limits};
 
 /// Files that one thread reads in a row.
@@ -38,7 +37,7 @@ impl Repo {
             self.follow_moves(base, &span.target, &mut listing.to_read)?;
             self.take_along(base, span, &mut listing.to_read)?;
         }
-        let (change, scanned) = self.read_pairs(listing, DigestOf::Lines, &scan)?;
+        let (change, scanned) = self.read_pairs(listing, None, &scan)?;
         Ok((Change { commits, ..change }, scanned))
     }
 
@@ -49,28 +48,30 @@ impl Repo {
         head: &Oid,
         scan: impl Fn(&ChangedFile, Content) -> T + Sync,
     ) -> Result<(Change, Vec<T>)> {
-        self.read_pairs(self.pairs(base, head)?, DigestOf::Lines, &scan)
+        self.read_pairs(self.pairs(base, head)?, None, &scan)
     }
 
-    /// Like [`Repo::read_diff`] and quicker, but a rebase alters the change's digest.
+    /// Like [`Repo::read_diff`] and quicker for changes that follow each other. A rebase alters the
+    /// digest that it gives.
     pub fn read_landed<T: Send>(
         &self,
         base: &Oid,
         head: &Oid,
+        recent: &RecentBlobs,
         scan: impl Fn(&ChangedFile, Content) -> T + Sync,
     ) -> Result<(Change, Vec<T>)> {
-        self.read_pairs(self.pairs(base, head)?, DigestOf::Blobs, &scan)
+        self.read_pairs(self.pairs(base, head)?, Some(recent), &scan)
     }
 
     fn read_pairs<T: Send>(
         &self,
         Listing { to_read, surplus }: Listing,
-        digest_of: DigestOf,
+        recent: Option<&RecentBlobs>,
         scan: &(impl Fn(&ChangedFile, Content) -> T + Sync),
     ) -> Result<(Change, Vec<T>)> {
         let read_batch = |batch: &[Pair]| {
-            let mut blobs = Blobs::new(self, batch.iter().flat_map(Pair::blobs));
-            batch.iter().map(|pair| file::read(self, &mut blobs, pair, digest_of, scan)).collect()
+            let mut blobs = Blobs::with_recent(self, batch.iter().flat_map(Pair::blobs), recent);
+            batch.iter().map(|pair| file::read(self, &mut blobs, pair, recent, scan)).collect()
         };
         let batches: Vec<Vec<_>> = if to_read.len() <= SMALL_CHANGE {
             to_read.chunks(BATCH).map(read_batch).collect::<Result<_>>()?

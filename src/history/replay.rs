@@ -11,7 +11,7 @@ use super::intent::Intent;
 use super::line::{self, Step};
 use super::outcomes::{Edit, Fate, Labelling, Tracker};
 use crate::base::{Error, Oid, RepoPath, Result, limits};
-use crate::change::{Branch, Change, ChangedFile, Content, Repo, Span};
+use crate::change::{Branch, Change, ChangedFile, Content, RecentBlobs, Repo, Span};
 use crate::content::background::{Background, HostCache};
 use crate::evidence::Evidence;
 use crate::judge::{Examination, Facts, Provenance, Spend, Start, examine};
@@ -40,6 +40,13 @@ pub struct Replay<'a> {
     /// What became of the runs that a budget sent to a person, where a ledger tells.
     pub overruns: Vec<Overrun>,
     pub labelling: Option<Labelling>,
+    cache: Cache,
+}
+
+/// What earlier changes showed, and later ones need again.
+#[derive(Debug, Default)]
+struct Cache {
+    blobs: RecentBlobs,
     hosts: HostCache,
 }
 
@@ -75,7 +82,7 @@ impl<'a> Replay<'a> {
             return Err(Error::new(format_args!("`{name}` has no change after its first commit"))
                 .remedy(remedy));
         }
-        let (ci_files, recorded, overruns, hosts) = Default::default();
+        let (ci_files, recorded, overruns, cache) = Default::default();
         let starts = vec![Start { by: None, bot: Some(true), of_head: true }];
         let origin = Provenance { starts, ..Provenance::default() };
         let (author, labelling) = (None, None);
@@ -89,7 +96,7 @@ impl<'a> Replay<'a> {
             recorded,
             overruns,
             labelling,
-            hosts,
+            cache,
         })
     }
 
@@ -177,15 +184,17 @@ impl<'a> Replay<'a> {
             let edit = self.labelling.map(|_| Edit::of(file, content, &intent));
             (step.is_judged.then(|| examine(file, content)), edit)
         };
-        let (kept, edits) = match self.repo.read_diff(&step.base, &step.head, scan) {
-            Ok((change, scanned)) => {
-                let (examined, edits): (Vec<_>, Vec<_>) = scanned.into_iter().unzip();
-                let facts = || self.facts(step, change, examined.into_iter().flatten().collect());
-                let kept = step.is_judged.then(|| facts().map(keep));
-                (kept, Ok(edits.into_iter().flatten().collect()))
-            }
-            Err(error) => (step.is_judged.then(|| Err(error.clone())), Err(error)),
-        };
+        let (kept, edits) =
+            match self.repo.read_landed(&step.base, &step.head, &self.cache.blobs, scan) {
+                Ok((change, scanned)) => {
+                    let (examined, edits): (Vec<_>, Vec<_>) = scanned.into_iter().unzip();
+                    let facts =
+                        || self.facts(step, change, examined.into_iter().flatten().collect());
+                    let kept = step.is_judged.then(|| facts().map(keep));
+                    (kept, Ok(edits.into_iter().flatten().collect()))
+                }
+                Err(error) => (step.is_judged.then(|| Err(error.clone())), Err(error)),
+            };
         Ok(Read { committed_at: self.repo.commit(&step.head)?.committed_at, intent, edits, kept })
     }
 
@@ -202,7 +211,7 @@ impl<'a> Replay<'a> {
         let (spend, evidence) =
             self.recorded.get(&step.head).cloned().unwrap_or((Spend::Deferred, None));
         let background =
-            Background::read(self.repo, &span, &change, &examination.scan, &self.hosts)?;
+            Background::read(self.repo, &span, &change, &examination.scan, &self.cache.hosts)?;
         Ok(Facts {
             background,
             ci_files: self.ci_files.clone(),

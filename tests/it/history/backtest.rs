@@ -101,6 +101,25 @@ fn hosts_bumps_and_a_secret_in_a_merged_branch_get_the_verdict_of_check() {
     assert_check_agrees(&repo, &result);
 }
 
+#[test]
+fn what_earlier_changes_showed_alters_no_verdict() {
+    let (run, plain) = ("eval(input)\n", "start()\n");
+    let both = |a: &str, b: &str| [file("a.js", a), file("b.js", b)].concat();
+    let repo = history([
+        ("start", both(plain, plain)),
+        ("add", both(&format!("{plain}{run}"), plain)),
+        ("edit beside it", both(&format!("stop()\n{run}"), plain)),
+        ("move it", both("stop()\n", &format!("{plain}{run}"))),
+        ("copy it", both(&format!("{plain}{run}"), &format!("{plain}{run}"))),
+        ("drop both", both(plain, plain)),
+        ("bring one back", both(plain, &format!("{plain}{run}"))),
+    ]);
+    let result = backtest(&repo, &[]);
+    let outcomes = ["escalate", "pass", "escalate", "pass", "pass", "escalate"];
+    assert_eq!(column(&result["changes"], "outcome"), json!(outcomes));
+    assert_check_agrees(&repo, &result);
+}
+
 fn assert_check_agrees(repo: &Repo, result: &Value) {
     for change in result["changes"].as_array().unwrap() {
         let head = change["commit"].as_str().unwrap();
