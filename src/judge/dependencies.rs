@@ -92,10 +92,16 @@ pub fn table<'a>(rulings: impl Iterator<Item = &'a Ruling<'a>>) -> Vec<JudgedBum
     for ruling in rulings {
         for bump in &ruling.file.bumps {
             let new = || JudgedBump { bump: bump.clone(), allowed: true, paths: Vec::new() };
-            let row = rows.entry(bump).or_insert_with(new);
+            let row = rows.entry(spelling_aside(bump)).or_insert_with(new);
             row.allowed &= !ruling.is_closed && ruling.exceeded_by(bump.step).is_none();
             row.paths.push(ruling.file.path.clone());
         }
     }
     rows.into_values().collect()
+}
+
+/// A manifest may have `Py_Pad` and `1.2` where its lockfile has `py-pad` and `v1.2`.
+fn spelling_aside(bump: &Bump) -> (String, [&str; 2]) {
+    let versions = [&bump.from, &bump.to].map(|version| version.trim_start_matches('v'));
+    (bump.package.to_lowercase().replace('_', "-"), versions)
 }

@@ -5,6 +5,7 @@ mod bumps;
 mod ecosystem;
 mod formats;
 mod held;
+mod listing;
 mod model;
 mod outline;
 mod range;
@@ -15,5 +16,6 @@ pub use bumps::{Bump, Compared, DependencyFile, Edit, PackageEdit, combine, comp
 pub use ecosystem::Ecosystem;
 pub use formats::parse;
 pub use held::Lockfile;
-pub use model::{Dependency, Listing, Source, Version};
+pub use listing::Listing;
+pub use model::{Dependency, Source, Version};
 pub use release::Step;

@@ -3,11 +3,13 @@
 mod actors;
 mod budgets;
 mod charters;
+mod dependencies;
 mod mistyped_patterns;
 mod moved_files;
 mod moves_landed;
 mod output;
 mod paths;
+mod protected_settings;
 mod too_large;
 mod validate;
 

@@ -32,6 +32,14 @@ fn each_kind_of_steering_file_is_protected_at_any_depth_in_any_case() {
         "app/liba.so.1",
         "app/buildSrc/A.kt",
         "app/.kiro/steering/a.md",
+        "action.yml",
+        "app/dev-requirements.in",
+        "app/mix.exs",
+        "app/Package.swift",
+        "app/Directory.Packages.props",
+        "app/phpunit.xml.dist",
+        "app/biome.json",
+        "app/.codecov.yaml",
     ];
     let ordinary = [
         "app/agents.py",
@@ -42,6 +50,9 @@ fn each_kind_of_steering_file_is_protected_at_any_depth_in_any_case() {
         "app/build/index.js",
         "app/hooks/use.ts",
         "docs/setup.md",
+        "docs/requirements.md",
+        "docs/.cargo",
+        "app/conftest.py",
     ];
     let repo = repo("");
     touch(&repo, &[&protected[..], &ordinary].concat());

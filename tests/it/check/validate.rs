@@ -4,7 +4,7 @@ use serde_json::Value;
 use crate::support::{Run, charter};
 
 fn validate(content: impl AsRef<[u8]>) -> Run {
-    let repo = Repo::branched(&[("app/a.js", ""), ("Cargo.lock", "")]);
+    let repo = Repo::branched(&[("app/a.css", ""), ("Cargo.lock", "")]);
     charter(repo.write("CHARTER.yml", content).path()).run(&["validate", "--format", "json"])
 }
 
@@ -78,7 +78,7 @@ agents: [{username: bot}]
 evidence: {require: []}
 paths:
   allow: [app/, src/]
-  unprotect: [{path: Cargo.lock, reason: why}, {path: a.js, reason: why}]
+  unprotect: [{path: Cargo.lock, reason: why}, {path: a.css, reason: why}]
 exempt: [{rule: dynamic-code, paths: [repl/], reason: why}]
 ",
     );
@@ -91,7 +91,7 @@ exempt: [{rule: dynamic-code, paths: [repl/], reason: why}]
         [
             "5: `src/` matches no file",
             "7: `repl/` matches no file",
-            "6: `a.js` matches nothing that is protected by default"
+            "6: `a.css` matches nothing that is protected by default"
         ]
     );
 }

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Compared;
 use super::found::shown;
-use super::model::{Bump, Edit, PackageEdit};
+use super::model::{Bump, DependencyFile, Edit, PackageEdit};
 use super::requests::Asked;
 use super::sums::OF_GO_MOD;
 use crate::content::dependencies::Ecosystem;
@@ -14,6 +13,14 @@ use crate::content::dependencies::release::Release;
 
 /// No real lockfile has more versions of one package.
 const MOST_VERSIONS: usize = 256;
+
+/// One file, before it is held against the others of the change.
+#[derive(Debug)]
+pub struct Compared {
+    pub(super) file: DependencyFile,
+    /// `None` if it was not read.
+    pub(super) claims: Option<Claims>,
+}
 
 /// What is kept of a file until all are compared.
 #[derive(Debug)]

@@ -37,21 +37,22 @@ pub fn compare(old: &Outline, new: &Outline, found: &mut Found) {
 
     // An override puts a package outside the ranges that ask for it, before and after alike.
     let ecosystem = found.ecosystem;
-    let overridden: HashSet<_> =
-        old.links.iter().filter(|link| is_outside(link, ecosystem)).map(|it| &it.name).collect();
-    for link in new.links.iter().filter(|link| is_outside(link, ecosystem)) {
-        if !overridden.contains(&link.name) {
-            found.edit(&link.name, PackageEdit::Disagrees);
-        }
+    let mut outside = names_outside_their_range(new, ecosystem);
+    if !outside.is_empty() {
+        outside = &outside - &names_outside_their_range(old, ecosystem);
     }
+    outside.into_iter().for_each(|name| found.edit(name, PackageEdit::Disagrees));
 
     for (name, target) in new.redirects.difference(&old.redirects) {
         found.other_source(name, Some(&Source::at(target)));
     }
 }
 
-fn is_outside(link: &Link, ecosystem: Ecosystem) -> bool {
-    let version = link.version.as_deref().and_then(Release::parse);
-    (Range::parse(&link.range).zip(version))
-        .is_some_and(|(range, version)| !range.allows(&version, ecosystem))
+fn names_outside_their_range(outline: &Outline, ecosystem: Ecosystem) -> HashSet<&str> {
+    let is_outside = |link: &&Link| {
+        let version = link.version.as_deref().and_then(Release::parse);
+        (Range::parse(&link.range).zip(version))
+            .is_some_and(|(range, version)| !range.allows(&version, ecosystem))
+    };
+    outline.links.iter().filter(is_outside).map(|link| link.name.as_str()).collect()
 }

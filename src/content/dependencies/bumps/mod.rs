@@ -13,6 +13,7 @@ mod sums;
 mod versions;
 
 use self::agreement::Claims;
+pub use self::agreement::Compared;
 use self::found::{Found, shown};
 pub use self::model::{Bump, DependencyFile, Edit, PackageEdit};
 use super::outline::{Outline, Rest};
@@ -20,14 +21,6 @@ use super::{Ecosystem, formats};
 use crate::base::{Error, RepoPath};
 use crate::change::{ChangedFile, Content, FileKind, Status};
 use crate::policy::is_dependency_file;
-
-/// One file, before it is held against the others of the change.
-#[derive(Debug)]
-pub struct Compared {
-    file: DependencyFile,
-    /// `None` if it was not read.
-    claims: Option<Claims>,
-}
 
 /// `None` for a file that is no manifest or lockfile.
 pub fn compare(file: &ChangedFile, content: Content<'_>) -> Option<Compared> {
@@ -98,11 +91,18 @@ fn compare_rest(old: &Rest, new: &Rest, found: &mut Found) {
         }
         // The lines of a package that is added or removed differ too, which is no news.
         (Rest::Text(_), Rest::Text(_)) if !found.edits.is_empty() => None,
-        (Rest::Text(old), Rest::Text(new)) => (!old.lines().eq(new.lines())).then(|| {
-            let alike = old.lines().zip(new.lines()).take_while(|(old, new)| old == new).count();
-            Edit::Line { number: alike as u32 + 1 }
-        }),
+        (Rest::Text(old), Rest::Text(new)) => {
+            first_other_line(old, new).map(|number| Edit::Line { number })
+        }
         _ => Some(Edit::Setting { key: String::new() }),
     };
     found.edits.extend(edit);
+}
+
+/// The number that it has in the new text. Blank lines do not count.
+fn first_other_line(old: &str, new: &str) -> Option<u32> {
+    let mut old = old.lines().filter(|line| !line.trim().is_empty());
+    let mut filled = (1..).zip(new.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let other = filled.find(|(_, line)| old.next() != Some(line)).map(|(number, _)| number);
+    other.or_else(|| old.next().map(|_| new.lines().count().max(1) as u32))
 }

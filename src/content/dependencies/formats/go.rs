@@ -29,6 +29,8 @@ pub fn module(text: &str) -> Result<Listing> {
     let (mut directives, mut block) = (Directives::default(), None);
     each_line(&text, |line| {
         let (code, comment) = line.split_once("//").unwrap_or((line, ""));
+        // In quotes, `//` would start no comment.
+        (code.matches(['"', '`']).count() % 2 == 0).then_some(())?;
         let words: Vec<_> = code.split_whitespace().map(|w| w.trim_matches(['"', '`'])).collect();
         match (block, &words[..]) {
             (_, []) | (None, [_, "(", ")"]) => {}
@@ -77,7 +79,14 @@ impl<'a> Directives<'a> {
         Some(())
     }
 
-    fn resolve(self) -> Listing {
+    fn resolve(mut self) -> Listing {
+        // A bump leaves behind a `replace` that is for one version.
+        for request in &mut self.requests {
+            let module = (request.name.as_str(), Some(request.range.as_str()));
+            if self.replaced.contains_key(&module) {
+                request.options.put("replace", Tree::Text(request.range.clone()));
+            }
+        }
         let mut entries = Vec::new();
         for (&path, &version) in &self.required {
             let replacement = |version| self.replaced.get(&(path, version));

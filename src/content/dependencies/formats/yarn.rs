@@ -31,10 +31,11 @@ pub fn lockfile(text: &str) -> Result<Listing> {
     for (heading, entry) in entries {
         let (resolved, locked) =
             if is_berry { berry(entry, &mut outline)? } else { classic(&heading, entry)? };
+        let package = label(locked.name.clone())?;
         for (name, range) in requests(&heading) {
             let target = target_of(name, range);
-            if name != locked.name || target != name {
-                outline.redirects.insert((name.to_owned(), format!("{target} {}", locked.name)));
+            if name != &*package || target != name {
+                outline.redirects.insert((name.to_owned(), format!("{target} {package}")));
             }
         }
         listing.dependencies.push(resolved);
