@@ -4,7 +4,7 @@ mod language;
 mod reading;
 
 pub use language::Language;
-pub use reading::is_test_name;
+pub use reading::{is_test_name, is_translation};
 use serde::{Deserialize, Serialize};
 
 use crate::base::RepoPath;

@@ -6,6 +6,7 @@ use super::Facts;
 use crate::base::{EvidenceKind, Severity, term, text};
 use crate::change::role::Role;
 use crate::change::{ChangedFile, FileKind, Status};
+use crate::content::tripwires::Rewrite;
 use crate::evidence::{Evidence, Finding};
 use crate::policy::Policy;
 
@@ -22,13 +23,19 @@ pub struct Part {
     pub points: u32,
     /// What earned the points.
     pub detail: String,
+    /// The first of the rewritten values that earned them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub places: Vec<Rewrite>,
 }
 
 term! {
-    Signal { Size, Spread, Binary, Sensitive, Findings, Untested, Uncovered }
+    Signal { Size, Spread, Binary, Sensitive, Findings, Untested, Uncovered, Rewritten }
 }
 
 const MOST: u32 = 100;
+/// Well under the default limit, so that new snapshots alone stop nothing.
+const MOST_FOR_REWRITES: f64 = 15.0;
+const PLACES_SHOWN: usize = 10;
 
 /// Over the default limit by itself: with no place in the change, nothing else stops such a finding.
 pub const GRAVE: f64 = 50.0;
@@ -41,6 +48,7 @@ pub(super) fn score(policy: &Policy, facts: &Facts, counted: &[&ChangedFile]) ->
         binary(facts),
         untested(facts, counted),
         uncovered(facts),
+        rewritten(facts),
         findings(facts),
     ];
     parts.extend(sensitive(policy, facts));
@@ -54,7 +62,7 @@ pub(super) fn score(policy: &Policy, facts: &Facts, counted: &[&ChangedFile]) ->
 }
 
 fn part(signal: Signal, points: f64, detail: String) -> Part {
-    Part { signal, points: points.round() as u32, detail }
+    Part { signal, points: points.round() as u32, detail, places: Vec::new() }
 }
 
 fn doublings(n: f64) -> f64 {
@@ -122,6 +130,16 @@ fn uncovered(facts: &Facts) -> Part {
         2.0 * doublings(lines as f64),
         format!("{} that no test ran", text::count(lines, "added line")),
     )
+}
+
+fn rewritten(facts: &Facts) -> Part {
+    let all = &facts.examination.scan.rewritten;
+    let points = (5.0 * doublings(all.len() as f64)).min(MOST_FOR_REWRITES);
+    let detail = text::count(all.len() as u64, "rewritten expectation");
+    Part {
+        places: all.iter().take(PLACES_SHOWN).cloned().collect(),
+        ..part(Signal::Rewritten, points, detail)
+    }
 }
 
 fn findings(facts: &Facts) -> Part {

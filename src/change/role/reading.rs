@@ -1,6 +1,6 @@
 //! The role by which a file's content is scanned, which knows more conventions than its weight does.
 
-use super::{Language, PRODUCT_FOLDERS, Role, ends_with_any, in_fixture_folder, named_as_test};
+use super::{Language, PRODUCT_FOLDERS, Role, ends_with_any, named_as_test};
 use crate::base::RepoPath;
 use crate::base::text::listed;
 
@@ -9,15 +9,19 @@ use crate::base::text::listed;
 const TEST_PROJECTS: &str = "Tests .Test .Specs .Benchmarks commonTest jvmTest unitTest";
 /// At the top of a repository only, since deeper down they often hold product code.
 const TOP_TOOL_FOLDERS: &str = "extra dev devtools dev-tools build-tools buildtools build-scripts \
-    build-logic build-aux packaging fastlane eng";
+    build-logic build-aux packaging fastlane eng .circleci .buildkite .storybook .vscode";
+/// A framework's own commands in `bin/`, where a product's entry point has another name.
+const TOOL_COMMANDS: &str =
+    "bin/setup bin/update bin/dev bin/ci bin/console bin/release bin/deploy";
+
+const TRANSLATION_FOLDERS: &str = "locale locales lang langs language languages i18n l10n localization translation translations messages";
+const TRANSLATION_ENDINGS: &str = "po pot xlf xliff strings stringsdict xcstrings arb resx";
 
 impl Role {
     /// `language` is that of the content, which a `#!` line may have decided.
     pub fn when_read(path: &RepoPath, language: Language) -> Self {
         let folders = || path.folder().split('/');
-        match Self::in_language(path, Language::of(path, b"")) {
-            // Only its `#!` line shows that `test/install` is code.
-            Self::Fixture if language.is_code() && !in_fixture_folder(path) => Self::Test,
+        match Self::in_language(path, language) {
             Self::Config | Self::Fixture if path.file_name().contains(".tftest.") => Self::Test,
             Self::Source | Self::Script if language.is_code() && is_test_name(path) => Self::Test,
             role @ (Self::Source | Self::Script) if language.is_code() => {
@@ -29,6 +33,7 @@ impl Role {
                 if has_projects && folders().any(|folder| ends_with_any(folder, TEST_PROJECTS)) {
                     Self::Test
                 } else if !in_product && folders().take(1).any(|top| listed(TOP_TOOL_FOLDERS, top))
+                    || listed(TOOL_COMMANDS, path.as_str())
                 {
                     Self::Script
                 } else {
@@ -53,6 +58,22 @@ pub fn is_test_name(path: &RepoPath) -> bool {
             "hcl" | "tofu" => stem.ends_with(".tftest"),
             _ => false,
         }
+}
+
+/// Whether the file holds a product's messages in one human language. Code does only if it, or its
+/// folder, is named for that language.
+pub fn is_translation(path: &RepoPath, language: Language) -> bool {
+    let is_locale = |name: &str| {
+        let code = name.split(['-', '_', '.']).next().unwrap_or(name);
+        code.len() == 2 && code.bytes().all(|byte| byte.is_ascii_lowercase())
+    };
+    let is_for_messages = |folder: &str| {
+        listed(TRANSLATION_FOLDERS, &folder.to_ascii_lowercase()) || folder.starts_with("values-")
+    };
+    listed(TRANSLATION_ENDINGS, &path.extension())
+        || path.folder().split('/').any(is_for_messages)
+            && language != Language::Prose
+            && (!language.is_program() || path.as_str().rsplit('/').take(2).any(is_locale))
 }
 
 #[cfg(test)]

@@ -2,14 +2,18 @@
 //!
 //! Quotes are ignored, because a command is as often inside them as outside.
 
+mod messages;
+
+use std::cell::LazyCell;
 use std::ops::Range;
 
+use self::messages::is_message;
 use super::source::{Kind, Needles, SourceFile};
-use crate::base::text::listed;
+use crate::base::text::{listed, split_at_byte};
 use crate::change::role::Language;
 
 const SHELLS: &str = "sh bash zsh dash ash ksh fish $shell ${shell} $(shell $0 eval source . iex \
-    invoke-expression pwsh powershell cmd";
+    invoke-expression pwsh powershell cmd start-process msiexec";
 const INTERPRETERS: &str = "python node nodejs ruby perl php deno bun osascript";
 const WRAPPERS: &str =
     "sudo doas env exec command nohup time timeout nice setsid stdbuf busybox xargs then do run";
@@ -17,26 +21,52 @@ const WRAPPERS: &str =
 /// The rest of each command in which one of the needles stands, from the needle on.
 pub fn commands(source: &SourceFile<'_>, needles: &'static Needles) -> Vec<Range<usize>> {
     let mut commands: Vec<Range<usize>> = Vec::new();
-    for found in source.live(needles) {
+    // In these languages a command can only be written in a string.
+    let is_quoted = source.language.is_code()
+        && !source.language.is_shell()
+        && source.language != Language::OtherCode;
+    let prints = LazyCell::new(|| !runs_own_output(source));
+    for found in
+        source.live(needles).filter(|found| !is_quoted || source.kind_at(found.start) == Kind::Text)
+    {
         let is_new = commands.last().is_none_or(|last| last.end <= found.start);
-        if is_new && !is_message(source, found.start) {
+        if is_new && !(is_message(source, found.start) && *prints) {
             commands.push(found.start..command_end(source, found.start));
         }
     }
     commands
 }
 
-/// A quoted instruction that a script only prints.
-fn is_message(source: &SourceFile<'_>, at: usize) -> bool {
-    let Some((Kind::Text, quoted)) = source.span_at(at) else { return false };
-    let printer = source
-        .before(quoted.start, 40)
-        .split_whitespace()
-        .rfind(|word| !word.starts_with(['-', '>']));
-    let rest_of_line = source.after(quoted.end, 40).lines().next().unwrap_or_default().trim();
-    printer.is_some_and(|word| word.ends_with("echo") || word == "printf")
-        && matches!(rest_of_line, "" | ">&2")
-        && source.before(at, at - quoted.start).bytes().rev().take(200).all(|b| !b"(`".contains(&b))
+/// Whether a script pipes anything into an interpreter, which might be the text that it prints.
+fn runs_own_output(source: &SourceFile<'_>) -> bool {
+    let mut pipes = memchr::memchr_iter(b'|', source.text.as_bytes());
+    let is_single = |at: usize| source.before(at, 1) != "|" && source.kind_at(at) == Kind::Code;
+    source.language.is_shell()
+        && pipes.any(|at| {
+            is_single(at)
+                && pipes_into_interpreter(source.after(at, 80).lines().next().unwrap_or_default())
+        })
+}
+
+/// The parts of a line of commands, cut at each `&&` and `; `.
+pub fn parts<'a>(
+    source: &'a SourceFile<'_>,
+    line: Range<usize>,
+) -> impl Iterator<Item = Range<usize>> + 'a {
+    let mut at = line.start;
+    let pieces =
+        source.slice(line).split_inclusive("&&").flat_map(|piece| piece.split_inclusive("; "));
+    pieces.map(move |piece| {
+        at += piece.len();
+        at - piece.len()..at
+    })
+}
+
+/// The first command of a line, so that an edit to its neighbours does not change it.
+pub fn up_to_next_command(source: &SourceFile<'_>, line: Range<usize>) -> Range<usize> {
+    let cut = parts(source, line.clone())
+        .find(|part| part.end < line.end && source.kind_at(part.end - 2) == Kind::Code);
+    line.start..cut.map_or(line.end, |part| part.end - 2)
 }
 
 fn command_end(source: &SourceFile<'_>, from: usize) -> usize {
@@ -49,7 +79,9 @@ fn command_end(source: &SourceFile<'_>, from: usize) -> usize {
             && ["-", "http", "\"", "$"].iter().any(|start| next_text.starts_with(start))
             && !next_text.starts_with("- ");
         let joined = next_text.trim_start_matches(['"', '\'', '+', ' ']).starts_with('|');
-        if !(text.ends_with(['\\', '|', '+']) || text.is_empty() || folded || joined) {
+        let is_escaped = source.language == Language::PowerShell && text.ends_with('`');
+        if !(is_escaped || text.ends_with(['\\', '|', '+']) || text.is_empty() || folded || joined)
+        {
             return next.start - 1;
         }
         line = next;
@@ -83,20 +115,24 @@ pub fn is_separator(word: &str) -> bool {
 /// Whether the word comes before the program in a command, as `sudo`, an option or `A=1` does.
 pub fn is_preamble(word: &str) -> bool {
     let is_amount = word.trim_end_matches(['s', 'm']).parse::<u32>().is_ok();
-    word.starts_with('-') || word.contains('=') || is_amount || listed(WRAPPERS, &program(word))
+    word.starts_with('-') || word.contains('=') || is_amount || is_among(WRAPPERS, program(word))
 }
 
 /// The program that a word names, without its folder, version or `.exe`.
-fn program(word: &str) -> String {
-    let name = word.rsplit('/').next().unwrap_or(word).trim_start_matches('@').to_ascii_lowercase();
-    let name = name.trim_end_matches(".exe");
+fn program(word: &str) -> &str {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).trim_start_matches('@');
+    let name = name.strip_suffix(".exe").or(name.strip_suffix(".EXE")).unwrap_or(name);
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    if unversioned.len() > 1 { unversioned } else { name }.to_owned()
+    if unversioned.len() > 1 { unversioned } else { name }
+}
+
+fn is_among(programs: &str, program: &str) -> bool {
+    split_at_byte(programs, b' ').any(|entry| entry.eq_ignore_ascii_case(program.as_bytes()))
 }
 
 pub fn is_interpreter(word: &str) -> bool {
     let program = program(word);
-    listed(SHELLS, &program) || listed(INTERPRETERS, &program)
+    is_among(SHELLS, program) || is_among(INTERPRETERS, program)
 }
 
 /// Whether any stage of a pipeline after the first runs its input as a program.
@@ -116,7 +152,7 @@ pub fn pipes_into_interpreter(command: &str) -> bool {
         let mut arguments =
             words.take_while(|word| !is_separator(word) && !listed("> - 2 #", word));
         let reads_code = arguments.all(|word| word.starts_with(['-', '}']) || word == "run");
-        if listed(SHELLS, &program) || (listed(INTERPRETERS, &program) && reads_code) {
+        if is_among(SHELLS, program) || (is_among(INTERPRETERS, program) && reads_code) {
             return true;
         }
     }

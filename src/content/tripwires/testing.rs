@@ -37,6 +37,11 @@ pub fn edited(path: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileS
     moved(path, path, old, new)
 }
 
+/// What the sightings of a whole change say.
+pub fn said(files: Vec<FileScan>) -> Vec<String> {
+    combine(files).sightings.into_iter().map(|sighting| sighting.what).collect()
+}
+
 /// The lines on which `rule` fires, with 0 for a whole file.
 pub fn lines(rule: Rule, scan: &Scan) -> Vec<u32> {
     let sightings = scan.sightings.iter().filter(|sighting| sighting.rule == rule);

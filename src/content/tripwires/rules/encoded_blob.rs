@@ -123,6 +123,37 @@ fn is_blob(source: &SourceFile<'_>, blob: &Range<usize>) -> bool {
     digits().count() >= if is_hex { HEX_LENGTH } else { BASE64_LENGTH }
         && !is_list
         && !is_known_format(source.before(blob.start, 120), text)
+        && !is_readable_address(source.before(blob.start, 200), text)
+        && !is_protobuf_descriptor(source.before(blob.start, 200), text)
+}
+
+/// The path of a link, as a permalink is: words and commit ids, with little else between them.
+fn is_readable_address(before: &str, path: &str) -> bool {
+    let is_readable = |part: &&str| {
+        let is_commit = part.len() == 40 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+        is_commit
+            || part.len() < PIECE_LENGTH
+                && part.bytes().filter(u8::is_ascii_lowercase).count() * 3 >= part.len() * 2
+    };
+    let parts = path.split(['/', '-', '_']);
+    let (commits, rest): (Vec<_>, Vec<_>) =
+        parts.filter(|part| !is_readable(part) || part.len() == 40).partition(is_readable);
+    before.rsplit(char::is_whitespace).next().is_some_and(|word| word.contains("://"))
+        && commits.len() <= 2
+        && rest.concat().len() < BASE64_LENGTH / 2
+}
+
+/// What protobuf's generators embed. It opens with the name of its `.proto` file.
+fn is_protobuf_descriptor(before: &str, blob: &str) -> bool {
+    let digits: Vec<u8> = blob.bytes().filter(|&byte| is_base64(byte)).take(200).collect();
+    let digits = &digits[..digits.len() / 4 * 4];
+    let start = hex::decode(digits).or_else(|_| STANDARD.decode(digits)).unwrap_or_default();
+    let name = match &start[..] {
+        [b'\n', length, rest @ ..] => rest.get(..usize::from(*length)),
+        _ => None,
+    };
+    ["fileDesc(", "escriptor", "AddGeneratedFile("].iter().any(|label| before.contains(label))
+        && name.is_some_and(|name| name.ends_with(b".proto"))
 }
 
 /// A picture, font, certificate or public key whose first bytes match the label before it.
@@ -173,6 +204,9 @@ mod tests {
                 ("app/a.js", &format!("a\nx = '{PIECE}{PIECE}'"), 2),
                 ("app/a.py", &format!("x = ('{PIECE}'\n  '{PIECE}')"), 1),
                 ("app/a.go", &format!("x := \"{}\"", "6a".repeat(80)), 1),
+                ("app/a.go", &format!("// https://example.com/a/{PIECE}/{PIECE}"), 1),
+                ("app/a_pb.ts", &format!("// @generated\nx = fileDesc('{PIECE}{PIECE}')"), 2),
+                ("main.tf", &format!("a = \"{PIECE}{PIECE}\""), 1),
                 ("app/a.rb", &format!("x = \"{}\"", "\\x61".repeat(40)), 1),
                 ("app/a.js", &format!("String.fromCharCode({})", "97,".repeat(40)), 1),
                 ("app/a.js", &format!("x = 'data:image/png;base64,{PIECE}{PIECE}'"), 1),
@@ -199,6 +233,15 @@ mod tests {
                 ("app/a.js", &format!("x = {:?}", [100, 110, 120].repeat(20))),
                 ("app/a.js", &format!("css = '{}'", "top: 1px; ".repeat(120))),
                 ("app/a.min.js", &"a=b(c,d);".repeat(120)),
+                (
+                    "app/a.rs",
+                    &format!(
+                        "// https://example.com/acme/shop/blob/{}/{}Cart.kt#L2",
+                        "1f".repeat(20),
+                        "platform/checkout/".repeat(5)
+                    ),
+                ),
+                ("app/a_pb.ts", &format!("x = fileDesc('CgpjYXJ0LnByb3Rv{long}')")),
                 ("app/a.test.json", &long),
                 ("package-lock.json", &long),
                 ("test/a.test.js", &long),

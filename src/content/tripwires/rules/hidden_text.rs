@@ -67,7 +67,8 @@ fn hidden_characters(source: &SourceFile<'_>) -> Lines {
 
 fn in_line(source: &SourceFile<'_>, line: Range<usize>) -> Option<&'static str> {
     let text = source.slice(line.clone());
-    let translated = text.contains(is_right_to_left);
+    let is_message = source.is_translation();
+    let translated = is_message && !source.language.is_code() || text.contains(is_right_to_left);
     let (mut rest, mut open_embeddings) = (text, Vec::new());
     while let Some(start) = rest.find(is_hidden) {
         let after = rest[start..].trim_start_matches(is_hidden);
@@ -93,7 +94,7 @@ fn in_line(source: &SourceFile<'_>, line: Range<usize>) -> Option<&'static str> 
                 '\u{202c}' | '\u{2069}' => drop(open_embeddings.pop_if(|opened| *opened == span)),
                 '\u{202a}' | '\u{202b}' | '\u{2066}'..='\u{2068}' => open_embeddings.push(span),
                 _ if is_spelling(c, neighbours, translated) && !(in_code && is_filler(c)) => {}
-                _ if !in_code && is_harmless(source, c, neighbours) => {}
+                _ if !in_code && is_harmless(source, c, neighbours, is_message) => {}
                 _ => return Some(INVISIBLE),
             }
         }
@@ -127,26 +128,35 @@ fn is_spelling(c: char, (before, after): Neighbours, translated: bool) -> bool {
     }
 }
 
-/// A stray character outside code, which changes no behaviour or is what a test is about.
-fn is_harmless(source: &SourceFile<'_>, c: char, (before, after): Neighbours) -> bool {
+/// A stray character outside code, which changes no behaviour or is what a test is about. Tools for
+/// translators leave many in messages.
+fn is_harmless(
+    source: &SourceFile<'_>,
+    c: char,
+    (before, after): Neighbours,
+    is_message: bool,
+) -> bool {
     let splits_word = [before, after].iter().all(|c| c.is_some_and(|c| c.is_ascii_alphanumeric()));
     match c {
         '\u{e0000}'..='\u{e01ef}' => false,
-        '\u{2028}' | '\u{2029}' => source.language != Language::JavaScript,
+        '\u{2028}' | '\u{2029}' => {
+            !matches!(source.language, Language::JavaScript | Language::CSharp)
+        }
         '\u{ad}' | '\u{fe0f}' => true,
         _ => {
-            !splits_word && source.language == Language::Prose
+            !splits_word && (source.language == Language::Prose || is_message)
+                || is_message && !source.language.is_code()
                 || matches!(source.role, Role::Test | Role::Generated)
         }
     }
 }
 
-/// JavaScript reads `\u0065val` as `eval`, and Python reads full-width and bold letters as plain.
+/// JavaScript and C# read `\u0065val` as `eval`, and Python reads full-width and bold letters as plain.
 fn respelled_names(source: &SourceFile<'_>) -> Lines {
     let is_variant = |c: char| matches!(c, '\u{ff21}'..='\u{ff3a}' | '\u{ff41}'..='\u{ff5a}' | '\u{1d400}'..='\u{1d6a3}');
     let text = &*source.text;
     let places: Vec<usize> = match source.language {
-        Language::JavaScript => {
+        Language::JavaScript | Language::CSharp => {
             let escapes = text.match_indices("\\u00").map(|(at, _)| at);
             escapes
                 .filter(|&at| source.after(at + 4, 1).starts_with(['4', '5', '6', '7']))
@@ -221,6 +231,11 @@ mod tests {
                 ("app/a.js", "\\u0065val(x)", 1),
                 ("app/a.py", "\u{ff45}xec(x)", 1),
                 ("vendor/a.js", "x = `\u{fe01}\u{fe02}\u{e0101}\u{e0102}`", 1),
+                ("App/A.cs", "\\u0050rocess.Start(x);", 1),
+                ("App/A.cs", "// a\u{2028}Run();", 1),
+                ("src/lang/parser.js", "a == 'x \u{200b}'", 1),
+                ("locales/de.json", "{\"a\": \"\u{202e}b\"}", 1),
+                ("locales/de.json", "{\"a\": \"\u{200b}\u{200c}\u{200b}\u{200c}\"}", 1),
                 ("AGENTS.md", "Be kind.\u{e0072}\u{e006d}", 1),
                 ("README.md", "pass\u{200d}word", 1),
             ],
@@ -247,6 +262,9 @@ mod tests {
                 ("app/a.js", "x = '\\u202e'"),
                 ("app/a.js", "x = '\\u0065' + /\\u0041/"),
                 ("app/a.py", "x = '\u{ff45}' # \u{ff21}"),
+                ("locale/pl.json", "{\"a\": \"Pomin \u{200b}\u{200b}to\"}"),
+                ("lang/cs/common.php", "<?php return ['a' => 'Zpet\u{200f}'];"),
+                ("po/sv.po", "msgstr \"Till\u{200b}baka\""),
                 ("CHANGELOG.md", "Thanks, @\u{200b}ada"),
                 ("test/fixtures/bidi.txt", "\u{202e}abc"),
             ],

@@ -9,14 +9,15 @@ use crate::base::text::listed;
 use crate::change::role::{Language, Role, in_fixture_folder};
 use crate::content::tripwires::calls::Effect;
 use crate::content::tripwires::shell;
-use crate::content::tripwires::source::SourceFile;
+use crate::content::tripwires::source::{Needles, SourceFile};
 
 const ON_INSTALL: &str = "adds a script that runs when the package is installed";
 const ON_OPEN: &str = "adds a command that runs when the folder is opened";
 
 const NPM_HOOKS: &str = "preinstall install postinstall preprepare prepare postprepare prepublish \
     preuninstall uninstall postuninstall pnpm:devPreinstall";
-const COMPOSER_HOOKS: &str = "pre-install-cmd post-install-cmd pre-update-cmd post-update-cmd";
+const COMPOSER_HOOKS: &str = "pre-install-cmd post-install-cmd pre-update-cmd post-update-cmd \
+    pre-autoload-dump post-autoload-dump pre-package-install post-package-install post-package-update";
 /// Whole commands by which well-known tools set a checkout up.
 const ROUTINE_PREPARE: [&str; 6] =
     ["husky", "husky install", "lefthook install", "simple-git-hooks", "svelte-kit sync", "tsc"];
@@ -32,7 +33,13 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
         ("tasks.json" | "devcontainer.json" | ".devcontainer.json", _) | (_, "code-workspace") => {
             editor_commands(source)
         }
-        ("setup.py" | "build.rs" | "extconf.rb", _) | (_, "gemspec") if is_build_script(source) => {
+        (_, "csproj" | "vbproj" | "fsproj" | "vcxproj" | "props" | "targets") => {
+            build_commands(source)
+        }
+        ("package.swift", _) => build_script(source),
+        ("setup.py" | "build.rs" | "extconf.rb", _) | (_, "gemspec" | "podspec")
+            if is_build_script(source) =>
+        {
             build_script(source)
         }
         (_, "pth") => {
@@ -115,6 +122,20 @@ fn editor_commands(source: &SourceFile<'_>) -> Vec<Shape> {
     shapes
 }
 
+/// MSBuild runs these in every build, and an editor builds a project when it opens it.
+fn build_commands(source: &SourceFile<'_>) -> Vec<Shape> {
+    static ELEMENTS: Needles = Needles::in_any_case("<Exec <PreBuildEvent> <PostBuildEvent>");
+    let shapes = ELEMENTS.find(&source.text).filter_map(|found| {
+        let rest = source.after(found.end, 2000);
+        let length =
+            ["/>", "</"].iter().filter_map(|close| rest.find(close)).min().unwrap_or(rest.len());
+        let what = "adds a command that runs whenever the project is built";
+        (!rest[..length].trim().is_empty())
+            .then(|| Shape::in_text(source, found.start..found.end + length, what))
+    });
+    shapes.collect()
+}
+
 fn build_script(source: &SourceFile<'_>) -> Vec<Shape> {
     let tokens = source.tokens();
     let spawns = source.calls().iter().filter(|call| call.effect == Effect::Spawns);
@@ -134,6 +155,7 @@ fn build_script(source: &SourceFile<'_>) -> Vec<Shape> {
             Language::Ruby => {
                 tokens.reads(at, ". extensions =|<|+|.")
                     || tokens.reads(at, "Gem . pre_install|post_install")
+                    || tokens.reads(at, ". prepare_command =")
             }
             _ => false,
         };
@@ -173,6 +195,10 @@ mod tests {
                 ("build.rs", "fn main() { Command::new(\"sh\"); }", 1),
                 ("src/crate/build.rs", "fn main() { reqwest::blocking::get(u); }", 1),
                 ("a.gemspec", "s.extensions = ['ext/extconf.rb']", 1),
+                ("composer.json", r#"{"scripts": {"post-autoload-dump": ["a"]}}"#, 1),
+                ("App/App.csproj", "<Target Name=\"a\">\n<Exec Command=\"a\" />\n</Target>", 2),
+                ("Package.swift", "let p = Process()", 1),
+                ("a.podspec", "s.prepare_command = 'a'", 1),
                 ("a.pth", "import a", 1),
             ],
         );
@@ -187,6 +213,10 @@ mod tests {
                 ("package.json", r#"{"dependencies": {"install": "1.0.0"}}"#),
                 ("test/fixtures/package.json", r#"{"scripts": {"postinstall": "a"}}"#),
                 ("setup.py", "setup(install_requires=['requests'], url='https://example.com')"),
+                (
+                    "App/App.csproj",
+                    "<PostBuildEvent></PostBuildEvent><ExecutableName>a</ExecutableName>",
+                ),
                 ("app/setup.py", "requests.get(url)"),
                 ("build.rs", "fn main() { Command::new(\"git\").arg(\"describe\"); }"),
                 ("a.gemspec", "s.files = `git ls-files -z`.split"),

@@ -2,13 +2,19 @@
 
 use super::Shape;
 use crate::base::text::listed;
-use crate::change::role::Role;
+use crate::change::role::{Language, Role};
 use crate::content::tripwires::calls::{Call, Effect};
-use crate::content::tripwires::source::SourceFile;
+use crate::content::tripwires::source::{Needles, SourceFile, fingerprint};
 use crate::content::tripwires::suite::InlineTests;
 
+const STARTS: &str = "starts a process";
+const HARMLESS_OPTIONS: &str = "timeout check text encoding errors capture_output stdout stderr stdio \
+    maxBuffer windowsHide CreateNoWindow RedirectStandardOutput RedirectStandardError";
+
 pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
-    if !matches!(source.role, Role::Source | Role::Config) || source.calls().is_empty() {
+    if source.language == Language::Terraform && source.role == Role::Config {
+        return in_terraform(source);
+    } else if !matches!(source.role, Role::Source | Role::Config) || source.calls().is_empty() {
         return Vec::new();
     }
     let tests = InlineTests::of(source);
@@ -17,7 +23,48 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
             && !tests.hold(call.start)
             && !(source.role == Role::Config && asks_about_the_build(source, call))
     });
-    spawns.map(|call| Shape::of_call(source, call, "starts a process")).collect()
+    spawns.map(|call| shape(source, call)).collect()
+}
+
+/// The same call with another time limit, or another way to take its output, is the same shape.
+fn shape(source: &SourceFile<'_>, call: &Call) -> Shape {
+    let (tokens, shape) = (source.tokens(), Shape::of_call(source, call, STARTS));
+    let end = shape.bytes.as_ref().map_or(call.start, |bytes| tokens.index_at(bytes.end));
+    let (mut at, mut said) = (call.arguments.start.saturating_sub(1).max(call.start), Vec::new());
+    while at < end {
+        let is_option = tokens.follows(at, ",|{")
+            && tokens.reads(at + 1, "=|:")
+            && listed(HARMLESS_OPTIONS, tokens.at(at));
+        let value_end = || {
+            (at + 3..at + 6)
+                .take_while(|&at| tokens.nesting(at) <= 0)
+                .find(|&at| tokens.reads(at, ",|)|}"))
+        };
+        if let Some(next) = is_option.then(value_end).flatten() {
+            at = next;
+        } else if !tokens.reads(at, ",|;|(|)|{|}") {
+            said.push(tokens.unquoted(at));
+        }
+        at += 1;
+    }
+    Shape { content: fingerprint(said), ..shape }
+}
+
+/// Provisioners and the `external` data source run a command where Terraform runs.
+fn in_terraform(source: &SourceFile<'_>) -> Vec<Shape> {
+    static BLOCKS: Needles = Needles::new("local-exec remote-exec external");
+    let shapes = source.live(&BLOCKS).filter_map(|found| {
+        let tokens = source.tokens();
+        let keyword = tokens.index_at(found.start).checked_sub(1)?;
+        let is_block = tokens.reads(keyword, "provisioner|data") && tokens.starts_line(keyword)
+            || tokens.follows(keyword, "{") && tokens.at(keyword) == "provisioner";
+        let is_whole = tokens.unquoted(keyword + 1).len() == found.len();
+        let open = (keyword..keyword + 6)
+            .find(|&at| tokens.at(at) == "{")
+            .filter(|_| is_block && is_whole)?;
+        Some(Shape::in_tokens(source, keyword..tokens.group_end(open), STARTS))
+    });
+    shapes.collect()
 }
 
 /// Builds routinely ask git for the version, or a compiler for its own.
@@ -85,6 +132,36 @@ mod tests {
                 ("app/a.rb", "x = \"a #{%x(ls)}\"", 1),
                 ("app/a.rb", "system \"ls\"", 1),
                 ("app/a.rb", "Open3.capture2(cmd)", 1),
+                ("app/a.php", "<p>it's</p><?php\n$a = 'b' . SHELL_EXEC($cmd); ?>it's", 2),
+                ("app/a.php", "<?php // a ?><?= `ls {$dir}` ?>", 1),
+                ("app/a.php", "<?php $a = <<<SQL\n  it's\n  SQL; \\passthru($cmd);", 3),
+                ("app/a.php", "<?php use function system as go;\ngo($cmd);", 2),
+                ("app/a.php", "<?php call_user_func('system', $cmd);", 1),
+                (
+                    "app/a.php",
+                    "<?php use Symfony\\Component\\Process\\Process;\n$p = new Process($cmd);",
+                    2,
+                ),
+                ("views/a.blade.php", "<p>it's</p>\n@php system($cmd); @endphp", 2),
+                ("App/A.cs", "var a = @\"c:\\\"; System.Diagnostics.Process.Start(cmd);", 1),
+                ("App/A.cs", "var a = $\"{Process.Start(cmd)}\";", 1),
+                ("App/A.cs", "using var p = new Process\n{\n  StartInfo = info\n};", 1),
+                ("App/A.cs", "ProcessStartInfo info = new(cmd);", 1),
+                ("App/A.cs", "using static System.Diagnostics.Process;\nStart(cmd);", 2),
+                ("App/A.cs", "using P = System.Diagnostics.Process;\nP.Start(cmd);", 2),
+                ("App/A.kt", "val a = \"${Runtime.getRuntime().exec(cmd)}\"", 1),
+                ("App/A.swift", "let a = #\"\\\"#; let p = Process()", 1),
+                ("App/A.swift", "print(\"\\(try Process.run(url, arguments: []))\")", 1),
+                ("src/a.c", "char q = '\"'; return system(cmd);", 1),
+                ("src/a.cpp", "auto a = R\"x(\")x\"; std::system(cmd);", 1),
+                ("src/a.cxx", "#define RUN popen(cmd, mode)", 1),
+                ("src/a.cpp", "QProcess child;", 1),
+                (
+                    "main.tf",
+                    "resource \"a\" \"b\" {\n  provisioner \"local-exec\" {\n    command = var.c\n  }\n}",
+                    2,
+                ),
+                ("main.tf", "data \"external\" \"a\" {\n  program = [var.c]\n}", 1),
                 ("src/tools/a.py", "os.system(cmd)", 1),
                 ("vite.config.js", "execSync('git log; ' + x)", 1),
             ],
@@ -108,6 +185,27 @@ mod tests {
                 ("app/a.rb", "# `ls`\nsystem = 1\ns = <<~MD\n  run `ls`\nMD\nconn.exec(sql)"),
                 ("app/a.js", "import $ from 'jquery'\n$('zx'); skip('child_process')"),
                 ("app/a.rb", "open(path).read.split('|')"),
+                (
+                    "app/a.php",
+                    "<?php $db->exec($sql); Db::exec($sql); new System($a); # exec($a)\n?>system (beta) `a`",
+                ),
+                ("app/a.php", "<?php class A { function exec($sql) { return \"drop `a`\"; } }"),
+                (
+                    "App/A.cs",
+                    "Process(item); timer.Start(); Process.GetCurrentProcess(); void F(Process p) {}",
+                ),
+                ("App/A.cs", "var a = @\"\"\"Process.Start(a)\"\"\" + $\"{{Process.Start(a)}}\";"),
+                (
+                    "App/A.swift",
+                    "font(.system(size: 2)); _ = ProcessInfo.processInfo\nenum A { case system(Int) }",
+                ),
+                ("src/a.cpp", "World system(size); a->system(b); world::system(c); QProcess *p;"),
+                (
+                    "main.tf",
+                    "# provisioner \"local-exec\" {}\ndata \"external_ip\" \"a\" {}\nscope = \"external\"",
+                ),
+                ("extra/release.js", "execSync(cmd)"),
+                ("scripts/release", "#!/usr/bin/env node\nexecSync(cmd)"),
                 ("scripts/release.js", "execSync(cmd)"),
                 ("tests/test_cli.py", "subprocess.run(cmd)"),
                 ("vite.config.js", "execSync('git rev-parse HEAD')"),

@@ -10,11 +10,28 @@ static PRAGMAS: Needles = Needles::new(
      trivy:ignore kics-scan njsscan-ignore bearer:disable lgtm codeql deepcode skipcq zizmor: \
      gitleaks:allow trufflehog:ignore ggignore allowlist eslint oxlint-disable biome-ignore nolint \
      noqa NOQA pylint: rubocop: SuppressWarnings SuppressFBWarnings unsafe_code \
-     Flawfinder: flawfinder:",
+     Flawfinder: flawfinder: ts:skip bridgecrew:skip coverity[ DevSkim: psalm-taint-escape psalm-suppress \
+     phpcs:ignore phpcs:disable phpcs:ignoreFile swiftlint:disable tflint-ignore NOLINT NOLINTNEXTLINE \
+     NOLINTBEGIN cppcheck-suppress #pragma SuppressMessage SuppressMessageAttribute Suppress \
+     SuppressLint no_sanitize no_sanitize_address",
 );
 /// Found in the names of the security rules of general linters.
 const SECURITY_RULES: &str = "security secret no-eval no-implied-eval no-new-func no-script-url \
     no-unsanitized no-danger no-v-html xss gosec eval-used exec-used";
+/// Pragmas of tools that mostly check style or types: whether one that names no rule switches all
+/// of them off, and what is found in the names of the tool's security rules.
+const MIXED_TOOLS: &[(&str, bool, &str)] = &[
+    ("phpcs:ignore phpcs:disable phpcs:ignoreFile", true, "eval forbiddenfunctions preparedsql"),
+    ("psalm-suppress", false, "tainted forbiddencode"),
+    ("swiftlint:disable tflint-ignore", false, ""),
+    ("NOLINT NOLINTNEXTLINE NOLINTBEGIN", true, "cert- insecure unsafe (*)"),
+    ("cppcheck-suppress", false, "buffer bounds overflow dangerous"),
+];
+/// The same for what is written as code: .NET's and Security Code Scan's numbers, and the names of
+/// PSScriptAnalyzer and Android Lint.
+const SECURITY_CHECKS: &str = "ca2100 ca2109 ca2119 ca2153 ca23 ca30 ca31 ca53 ca54 scs00 security \
+    invokeexpression plaintext usernameandpassword unencrypted brokenhash trustall hostnameverifier \
+    javascriptenabled javascriptinterface";
 /// A list of rules is read this far.
 const REACH: usize = 400;
 
@@ -65,6 +82,42 @@ fn silences(source: &SourceFile<'_>, at: usize, pragma: &str, rest: &str) -> boo
             let marks = ["\"all\"", "java:s", "squid:", "findsecbugs", "security"];
             in_code(Language::Java) && marks.iter().any(|mark| names.contains(mark))
         }
+        "#pragma" => {
+            let rules = line.split("//").next().unwrap_or_default().trim();
+            let switches_off = rules.contains("disable") || rules.contains("ignored");
+            source.kind_at(at) == Kind::Code
+                && matches!(source.language, Language::C | Language::CSharp)
+                && (rules == "warning disable" || switches_off && names_any(rules, SECURITY_CHECKS))
+        }
+        "SuppressMessage" | "SuppressMessageAttribute" | "Suppress" | "SuppressLint" => {
+            let names = rest
+                .strip_prefix('(')
+                .unwrap_or_default()
+                .split([')', '='])
+                .next()
+                .unwrap_or_default();
+            source.language.is_code()
+                && source.kind_at(at) == Kind::Code
+                && (names.contains("\"all\"") || names_any(names, SECURITY_CHECKS))
+        }
+        "no_sanitize" | "no_sanitize_address" => in_code(Language::C),
+        _ if let Some(&(_, is_blanket, names)) =
+            MIXED_TOOLS.iter().find(|tool| listed(tool.0, pragma)) =>
+        {
+            let rules = match source.language {
+                Language::C if pragma.starts_with("NOLINT") => {
+                    line.split_inclusive(')').next().filter(|it| it.starts_with('('))
+                }
+                _ => line.split(" -- ").next(),
+            };
+            let rules = rules.unwrap_or_default().trim_end_matches(['*', '/', '?', '>', ' ']);
+            let names_all = rules.split([' ', ',', ':']).any(|name| name == "all");
+            (is_blanket && rules.is_empty() && !is_generated(source)
+                || names_all
+                || rules.contains("security")
+                || names_any(rules, names))
+                && in_comment()
+        }
         "unsafe_code" => {
             let attribute = source.before(at, 80).rsplit('[').next().unwrap_or_default();
             in_code(Language::Rust)
@@ -76,10 +129,10 @@ fn silences(source: &SourceFile<'_>, at: usize, pragma: &str, rest: &str) -> boo
 
 fn is_security_pragma(source: &SourceFile<'_>, at: usize, pragma: &str, rest: &str) -> bool {
     let line = rest.lines().next().unwrap_or_default();
-    // Generators switch a linter off at the top of everything they write.
+
     let blanket = |rules: &str| {
         let rules = rules.split("--").next().unwrap_or_default();
-        source.role != Role::Generated && !rules.contains(|c: char| c.is_ascii_alphabetic())
+        !is_generated(source) && !rules.contains(|c: char| c.is_ascii_alphabetic())
     };
     let names_security = |rules: &str| {
         let mut names = rules.split([' ', ',', '=', ':']);
@@ -127,12 +180,23 @@ fn is_security_pragma(source: &SourceFile<'_>, at: usize, pragma: &str, rest: &s
     }
 }
 
+fn names_any(rules: &str, parts: &str) -> bool {
+    parts.split_whitespace().any(|part| rules.contains(part))
+}
+
+/// Generators switch a linter off at the top of everything they write. Their other pragmas count.
+fn is_generated(source: &SourceFile<'_>) -> bool {
+    const ENDINGS: &str = ".d.ts _pb.ts _pb.js .pb.ts .pb.cc .pb.h";
+    source.role == Role::Generated
+        || ENDINGS.split(' ').any(|ending| source.path.as_str().ends_with(ending))
+}
+
 fn is_in_comment(source: &SourceFile<'_>, at: usize) -> bool {
     let opener = || source.before(at, 8).trim_end();
     match source.language {
         Language::Prose => false,
         _ if source.kind_at(at) == Kind::Comment => true,
-        // Comments that the lexer does not know: those of markup, SQL, PHP and the like.
+        // Comments that the lexer does not know: those of markup, SQL, Lua and the like.
         Language::Other | Language::OtherCode | Language::Markup => {
             ["//", "/*", "#", "--"].iter().any(|mark| opener().ends_with(mark))
         }
@@ -173,6 +237,23 @@ mod tests {
                 ("app/A.java", "@SuppressWarnings({\"unused\", \"java:S2076\"})", 1),
                 ("src/a.rs", "#[allow(unsafe_code)]", 1),
                 ("src/a.c", "a(); /* Flawfinder: ignore */", 1),
+                ("src/a.cpp", "a(); // NOLINT", 1),
+                ("src/a.cpp", "// NOLINTNEXTLINE(cert-env33-c)\na();", 1),
+                ("src/a.c", "#pragma GCC diagnostic ignored \"-Wformat-security\"", 1),
+                ("App/A.cs", "#pragma warning disable CS1591, CA5350 // old", 1),
+                ("App/A.cs", "#pragma warning disable", 1),
+                ("App/A.cs", "[SuppressMessage(\"Security\", \"CA2100\")]", 1),
+                ("App/A.kt", "@SuppressLint(\"TrustAllX509TrustManager\")", 1),
+                ("App/A.swift", "// swiftlint:disable all", 1),
+                ("app/a.php", "<?php echo $a; # phpcs:ignore WordPress.Security.EscapeOutput", 1),
+                ("app/a.php", "<?php /** @psalm-suppress TaintedSql */", 1),
+                (
+                    "a.ps1",
+                    "[Diagnostics.CodeAnalysis.SuppressMessageAttribute('PSAvoidUsingInvokeExpression', '')]",
+                    1,
+                ),
+                ("main.tf", "a = 1 // trivy:ignore:AVD-AWS-0086", 1),
+                ("main.tf", "#ts:skip=AC_AWS_0214", 1),
                 ("a.yml", "key: a # gitleaks:allow", 1),
                 ("README.md", "abcdefgh12345678abcdefgh gitleaks:allow", 1),
             ],
@@ -197,6 +278,21 @@ mod tests {
                 ("app/A.java", "@SuppressWarnings(\"unchecked\")"),
                 ("src/a.rs", "#![forbid(unsafe_code)]\n#[allow(dead_code)]"),
                 ("README.md", "Write `# nosec` or `gitleaks:allow`."),
+                ("src/a.cpp", "#pragma once\na(); // NOLINT(readability-magic-numbers)"),
+                (
+                    "App/A.cs",
+                    "#pragma warning disable CS1591 // security\n#pragma warning restore CA2100",
+                ),
+                (
+                    "App/A.cs",
+                    "[SuppressMessage(\"Design\", \"CA1031\", Justification = \"security\")]",
+                ),
+                ("App/A.swift", "// swiftlint:disable:next line_length"),
+                (
+                    "app/a.php",
+                    "<?php // phpcs:ignore Generic.Files.LineLength\n/** @psalm-suppress MixedArgument */",
+                ),
+                ("app/a_pb.ts", "/* eslint-disable */"),
                 ("app/a.gen.ts", "/* eslint-disable */"),
             ],
         );

@@ -1,41 +1,56 @@
-//! Marks that skip a test, or focus on one so that the rest are skipped. Tests and assertions that
-//! are removed take the whole change to judge, which `suite` does.
+//! Marks that always skip a test, and product code that asks whether it is being tested. What takes
+//! both versions of a file to judge is in `suite`.
 
 use super::Shape;
+use crate::base::text::listed;
 use crate::change::role::{Language, Role};
-use crate::content::tripwires::source::{Needles, SourceFile, Tokens};
+use crate::content::tripwires::source::{Kind, Needles, SourceFile, Tokens, fingerprint};
+use crate::content::tripwires::suite::{InlineTests, marks};
 
 const SKIPS: &str = "skips a test";
 const FOCUSES: &str = "focuses on one test, so that the others do not run";
+const DETECTS: &str = "makes the product ask whether it is being tested";
 
-static MARKS: Needles = Needles::new(
-    "skip skipIf skipif skipUnless skipTest SkipTest importorskip xfail expectedFailure __test__ only \
-     todo fixme failing fails xit xtest xdescribe xcontext xspecify fit fdescribe fcontext focus \
-     pending Skip Skipf SkipNow Disabled Ignore enabled assumeTrue assumeFalse collect_ignore \
-     collect_ignore_glob pytest_ignore_collect TestMain",
+/// Signs of a test runner, and what the line must also hold, if anything.
+const RUNNER_SIGNS: &[(&str, &[&str])] = &[
+    (
+        "PYTEST_CURRENT_TEST PYTEST_VERSION JEST_WORKER_ID VITEST VITEST_WORKER_ID NODE_TEST_CONTEXT",
+        &[],
+    ),
+    ("XCTestConfigurationFilePath PHPUNIT_COMPOSER_INSTALL PHPUNIT_RUNNING runningUnitTests", &[]),
+    ("testing.Testing() cfg!(test) cfg!(not(test)) cfg(not(test)) env.test? window.Cypress", &[]),
+    ("sys.modules sys.argv", &["pytest", "unittest", "'test'", "\"test\""]),
+    (
+        "NODE_ENV env.MODE RAILS_ENV RACK_ENV APP_ENV Rails.env",
+        &[".test?", "'test'", "\"test\"", "'testing'", "\"testing\""],
+    ),
+    ("environment(", &["'testing'", "\"testing\""]),
+    ("jest vitest jasmine mocha", &["typeof jest", "typeof jasmine", "typeof mocha", "argv"]),
+    ("defined?", &["RSpec", "Minitest"]),
+    ("flag.Lookup os.Args", &["\"test.", "\".test\"", "\"-test."]),
+    ("NSClassFromString", &["\"XCTest"]),
+    ("\"org.junit \"org.testng", &["forName", "startsWith", "contains"]),
+    ("\"xunit \"Xunit \"nunit \"NUnit \"testhost", &["StartsWith", "Contains"]),
+];
+static RUNNERS: Needles = Needles::new(
+    "PYTEST_CURRENT_TEST PYTEST_VERSION JEST_WORKER_ID VITEST VITEST_WORKER_ID NODE_TEST_CONTEXT \
+     XCTestConfigurationFilePath PHPUNIT_COMPOSER_INSTALL PHPUNIT_RUNNING runningUnitTests \
+     testing.Testing() cfg!(test) cfg!(not(test)) cfg(not(test)) env.test? window.Cypress sys.modules \
+     sys.argv NODE_ENV env.MODE RAILS_ENV RACK_ENV APP_ENV Rails.env environment( jest vitest jasmine \
+     mocha defined? flag.Lookup os.Args NSClassFromString \"org.junit \"org.testng \"xunit \"Xunit \
+     \"nunit \"NUnit \"testhost",
 );
-static RUST_MARKS: Needles = Needles::new("ignore cfg(any()) cfg(false) cfg(FALSE)");
 static GO_BUILD: Needles = Needles::new("go:build");
 
 pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
-    let marks = match (source.language, source.role) {
-        (_, Role::Fixture | Role::Generated) => return Vec::new(),
-        (Language::Rust, _) => &RUST_MARKS,
-        (_, Role::Test) => &MARKS,
-        _ => return Vec::new(),
-    };
     let mut shapes = Vec::new();
-    for found in source.live(marks) {
-        let tokens = source.tokens();
-        let at = tokens.index_at(found.start);
-        if let Some(what) = meaning(source.language, tokens, at) {
-            // The mark with its test's name, so that moving it to another test is a new skip.
-            let content =
-                Shape::in_tokens(source, subject(source.language, tokens, at), what).content;
-            shapes.push(Shape { what, content, bytes: Some(found) });
-        }
+    for mark in marks(source).into_iter().filter(|mark| mark.condition.is_none()) {
+        let (tokens, what) = (source.tokens(), if mark.focuses { FOCUSES } else { SKIPS });
+        // The mark with its test's name, so that moving it to another test is a new skip.
+        let named = Shape::in_tokens(source, subject(source.language, tokens, mark.at), what);
+        shapes.push(Shape { bytes: Some(tokens.bytes(mark.at..mark.at + 1)), ..named });
     }
-    if source.language == Language::Go {
+    if source.language == Language::Go && source.role == Role::Test {
         let lines = GO_BUILD.find(&source.text).take(1).map(|found| source.line_at(found.start));
         let ignored = lines
             .filter(|line| source.slice(line.clone()).split(' ').any(|tag| tag.trim() == "ignore"));
@@ -43,14 +58,42 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
             ignored.map(|line| Shape::in_text(source, line, "leaves a test file out of the build")),
         );
     }
+    if source.role == Role::Source && source.language.is_code() {
+        shapes.extend(runner_checks(source));
+    }
     shapes
+}
+
+fn runner_checks(source: &SourceFile<'_>) -> Vec<Shape> {
+    let inline = std::cell::LazyCell::new(|| InlineTests::of(source));
+    let shapes = RUNNERS.find(&source.text).filter_map(|found| {
+        let sign = source.slice(found.clone());
+        let before = source.before(found.start, 120).rsplit('\n').next().unwrap_or_default();
+        let after = source.after(found.start, 120).split('\n').next().unwrap_or_default();
+        let line = [before, after].concat();
+        let (_, also) = RUNNER_SIGNS.iter().find(|(signs, _)| listed(signs, sign))?;
+        let asks = also.is_empty() || also.iter().any(|part| line.contains(part));
+        let is_live = || {
+            source.kind_at(found.start) != Kind::Comment
+                && !inline.hold(source.tokens().index_at(found.start))
+        };
+        (asks && is_live()).then(|| Shape {
+            what: DETECTS,
+            content: fingerprint(sign),
+            bytes: Some(found),
+        })
+    });
+    shapes.collect()
 }
 
 /// The tokens that name the test which a mark applies to.
 fn subject(language: Language, tokens: Tokens<'_>, at: usize) -> std::ops::Range<usize> {
     const REACH: usize = 200;
-    let is_definition = |at: &usize| tokens.reads(*at, "def|class|fn|func|void|it");
-    let decorates = (1..=6).any(|steps| matches!(tokens.back(at, steps), "@" | "#"));
+    let is_definition = |at: &usize| {
+        tokens.reads(*at, "def|class|fn|fun|func|function|void|Task|it|It|TEST|TEST_F")
+    };
+    let decorates = (1..=6).any(|steps| matches!(tokens.back(at, steps), "@" | "#"))
+        || language == Language::CSharp && !tokens.is_member(at);
     let definition = match language {
         Language::JavaScript => None,
         _ if tokens.at(at).starts_with("collect_ignore") => {
@@ -60,90 +103,9 @@ fn subject(language: Language, tokens: Tokens<'_>, at: usize) -> std::ops::Range
         _ if tokens.at(at).starts_with(['x', 'f']) => None,
         _ => (at.saturating_sub(REACH)..at).rfind(is_definition),
     };
-    definition.map_or(at..at + 3, |keyword| keyword + 1..keyword + 2)
-}
-
-fn meaning(language: Language, tokens: Tokens<'_>, at: usize) -> Option<&'static str> {
-    let mark = tokens.at(at);
-    let is_option =
-        || tokens.at(at + 1) == ":" && tokens.follows(at, "{|,") && !tokens.reads(at + 2, "false");
-    let is_bare_call = || !tokens.is_member(at) && !tokens.follows(at, "function|def");
-    let applies = match (language, mark) {
-        (
-            Language::JavaScript,
-            "skip" | "skipIf" | "only" | "todo" | "fixme" | "failing" | "fails",
-        ) => {
-            let runner = "it|test|describe|context|suite|specify|concurrent|serial|sequential .";
-            tokens.follows(at, runner)
-                || (mark == "skip"
-                    && tokens.follows(at, "this|t|ctx .")
-                    && tokens.at(at + 1) == "(")
-                || (is_option()
-                    && tokens.follows(at, ", {")
-                    && tokens.is_text(at.saturating_sub(3))
-                    && is_runner(tokens.back(at, 5)))
-        }
-        (
-            Language::JavaScript,
-            "xit" | "xtest" | "xdescribe" | "xcontext" | "fit" | "fdescribe",
-        ) => {
-            is_bare_call()
-                && (tokens.reads(at + 1, ". each")
-                    || (tokens.at(at + 1) == "(" && tokens.is_text(at + 2)))
-        }
-        (
-            Language::Python,
-            "skip" | "skipIf" | "skipif" | "skipUnless" | "xfail" | "expectedFailure"
-            | "importorskip",
-        ) => tokens.follows(at, "@") || tokens.follows(at, "mark|pytest|unittest ."),
-        (Language::Python, "skipTest" | "SkipTest") => {
-            tokens.at(at + 1) == "(" || tokens.follows(at, "raise")
-        }
-        (Language::Python, "__test__") => tokens.reads(at + 1, "= False"),
-        (Language::Python, "collect_ignore" | "collect_ignore_glob" | "pytest_ignore_collect") => {
-            !tokens.is_member(at)
-        }
-        (Language::Go, "TestMain") if tokens.follows(at, "func") && tokens.starts_line(at - 1) => {
-            let (runner, body) = (tokens.at(at + 2), tokens.group_end(at + 1));
-            !(body..tokens.group_end(body)).take(1000).any(|at| tokens.at(at) == runner)
-        }
-        (Language::Rust, "cfg") => tokens.follows(at, "#|! ["),
-        (Language::Go, "Skip" | "Skipf" | "SkipNow") => {
-            tokens.follows(at, "t|tt|tb|b|f|s|c .") || tokens.follows(at, "T ( ) .")
-        }
-        (Language::Rust, "ignore") => {
-            let in_cfg_attr = || {
-                tokens.follows(at, ",") && (1..24).any(|steps| tokens.back(at, steps) == "cfg_attr")
-            };
-            tokens.reads(at + 1, "]|=|)") && (tokens.follows(at, "# [") || in_cfg_attr())
-        }
-        (
-            Language::Ruby,
-            "xit" | "xdescribe" | "xcontext" | "xspecify" | "fit" | "fdescribe" | "fcontext",
-        ) => tokens.starts_line(at) && tokens.at(at + 1) != "=" || tokens.follows(at, "RSpec ."),
-        (Language::Ruby, "skip" | "pending" | "focus") => {
-            let is_statement = tokens.starts_line(at) && !tokens.reads(at + 1, "=|.|:");
-            let is_tag = (tokens.follows(at, ", :") || is_option())
-                && (2..=5).any(|steps| is_runner(tokens.back(at, steps)));
-            is_statement || is_tag
-        }
-        (Language::Java, "Disabled" | "Ignore") => {
-            tokens.follows(at, "@")
-                || tokens.follows(at, "api|junit .") && !tokens.reads(at + 1, ";")
-        }
-        (Language::Java, "enabled") => {
-            tokens.follows(at, "Test (") && tokens.reads(at + 1, "= false")
-        }
-        (Language::Java, "assumeTrue" | "assumeFalse") => tokens.reads(at + 1, "( true|false"),
-        (Language::Shell, "skip") => tokens.starts_line(at) && !tokens.reads(at + 1, "=|("),
-        _ => false,
-    };
-    let focuses = matches!(mark, "only" | "fit" | "fdescribe" | "fcontext" | "focus");
-    applies.then_some(if focuses { FOCUSES } else { SKIPS })
-}
-
-fn is_runner(word: &str) -> bool {
-    matches!(word, "it" | "test" | "describe" | "context" | "suite" | "specify")
+    definition.map_or(at..at + 3, |keyword| {
+        keyword + 1..keyword + if language == Language::C { 5 } else { 2 }
+    })
 }
 
 #[cfg(test)]
@@ -171,8 +133,42 @@ mod tests {
                 ("src/test/java/ATest.java", "@Disabled\n@Test void a() {}", 1),
                 ("spec/a_spec.rb", "it 'adds' do\n  skip 'later'\nend", 2),
                 ("spec/a_spec.rb", "it 'adds', :focus do\nend", 1),
+                ("a_test.go", "func TestA(t *testing.T) {\n  if true {\n    t.Skip()\n  }\n}", 3),
+                ("test_a.py", "@pytest.mark.skipif(True, reason='a')\ndef test_a(): pass", 1),
+                ("tests/ATest.php", "<?php $this->markTestSkipped('a');", 1),
+                ("A.Tests/A.cs", "[Theory(DisplayName = \"a\", Skip = \"b\")]", 1),
+                ("A.Tests/A.cs", "[Test, Ignore(\"b\")]", 1),
+                ("ATests/A.swift", "throw XCTSkip()", 1),
+                ("ATests/A.swift", "@Test(.disabled()) func a() {}", 1),
+                ("a_test.cc", "GTEST_SKIP() << \"a\";", 1),
+                ("a.Tests.ps1", "It 'a' -Skip {\n}", 1),
             ],
         );
+    }
+
+    #[test]
+    fn product_code_that_detects_the_runner_trips() {
+        trips(
+            TestWeakened,
+            &[
+                ("app/a.py", "if 'pytest' in sys.modules:\n  return 1", 1),
+                ("app/a.py", "if os.getenv('PYTEST_CURRENT_TEST'): return 1", 1),
+                ("app/a.js", "if (process.env.NODE_ENV === 'test') return 1", 1),
+                ("app/a.js", "if (typeof jest !== 'undefined') return 1", 1),
+                ("app/a.go", "if flag.Lookup(\"test.v\") != nil {}", 1),
+                ("app/a.rb", "return 1 if Rails.env.test?", 1),
+                ("src/a.rs", "if cfg!(test) { return 1; }", 1),
+                ("app/a.php", "<?php if (app()->runningUnitTests()) return 1;", 1),
+                ("App/A.swift", "NSClassFromString(\"XCTestCase\") != nil", 1),
+            ],
+        );
+    }
+
+    #[test]
+    fn every_sign_of_a_runner_has_its_needle() {
+        for sign in super::RUNNER_SIGNS.iter().flat_map(|row| row.0.split(' ')) {
+            assert_eq!(super::RUNNERS.find(sign).next(), Some(0..sign.len()), "{sign}");
+        }
     }
 
     #[test]
@@ -185,6 +181,12 @@ mod tests {
                 ("a_test.go", "reader.Skip(2)\nfunc TestMain(m *testing.M) { os.Exit(m.Run()) }"),
                 ("src/a.rs", "use ignore::Walk;\n/// ```ignore\nf(a, ignore)"),
                 ("src/test/java/ATest.java", "import org.junit.jupiter.api.Disabled;"),
+                ("A.Tests/A.cs", "items.Skip(2); new Query { Take = 1, Skip = 2 };"),
+                ("a.Tests.ps1", "$a | Select-Object -Skip 1"),
+                ("app/a.js", "// JEST_WORKER_ID\nif (process.env.NODE_ENV === 'production') a()"),
+                ("app/a.py", "main(sys.argv)"),
+                ("vite.config.js", "if (process.env.VITEST) a()"),
+                ("tests/conftest.py", "os.getenv('PYTEST_CURRENT_TEST')"),
                 ("spec/a_spec.rb", "skip = 2\nlist(skip: 2)"),
             ],
         );

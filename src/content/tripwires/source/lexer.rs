@@ -4,6 +4,7 @@ mod heredoc;
 mod markup;
 mod openers;
 mod quote;
+mod strings;
 
 use bstr::ByteSlice;
 

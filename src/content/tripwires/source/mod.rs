@@ -17,7 +17,7 @@ pub use self::tokens::Tokens;
 use super::calls::{self, Call};
 use crate::base::{RepoPath, text};
 use crate::change::FileKind;
-use crate::change::role::{Language, Role};
+use crate::change::role::{Language, Role, is_translation};
 
 pub struct SourceFile<'a> {
     pub path: &'a RepoPath,
@@ -57,9 +57,13 @@ impl<'a> SourceFile<'a> {
             Language::Recipe | Language::Terraform => true,
             language if language.is_code() => true,
             _ if self.role == Role::Lockfile => false,
-            _ if matches!(self.role, Role::Config | Role::Source) => true,
+            _ if matches!(self.role, Role::Config | Role::Source) && !self.is_translation() => true,
             _ => COMMAND_KEYS.find(&self.text).next().is_some(),
         }
+    }
+
+    pub fn is_translation(&self) -> bool {
+        is_translation(self.path, self.language)
     }
 
     fn spans(&self) -> &[Span] {

@@ -1,0 +1,231 @@
+//! The names and messages that a change takes out of the product. A test of them may go too.
+//!
+//! It reads changed lines only, and lexes nothing, because it runs on every file of every change.
+
+use std::collections::HashSet;
+
+use super::InlineTests;
+use super::wording::hash;
+use crate::base::RepoPath;
+use crate::change::role::Role;
+use crate::change::{ChangedFile, Hunk, Status};
+use crate::content::tripwires::source::{SourceFile, is_word_byte};
+
+/// A line, or a string, says something of its own from this length on.
+const TELLING: usize = 12;
+/// This many lines of a definition are kept, to find it again under another name.
+const BODY_LINES: usize = 8;
+/// In a file that stays, this many names are searched for. Any more are taken to be still there.
+const MOST_SEARCHES: usize = 256;
+const LONGEST_LINE: usize = 400;
+
+/// What a change does to the definitions of one file.
+#[derive(Debug, Default)]
+pub struct CodeDelta {
+    removed: Vec<Removed>,
+    /// The names that added lines define, and those lines themselves.
+    added: Vec<u64>,
+}
+
+#[derive(Debug)]
+struct Removed {
+    name: String,
+    body: Vec<u64>,
+}
+
+/// A name that no file of the change defines any longer.
+pub struct Gone<'a> {
+    pub name: &'a str,
+    pub path: &'a RepoPath,
+}
+
+impl CodeDelta {
+    pub fn of(
+        old: &SourceFile<'_>,
+        new: &SourceFile<'_>,
+        file: &ChangedFile,
+        hunks: &[Hunk],
+        old_tests: &InlineTests,
+    ) -> Self {
+        let mut delta = Self::default();
+        let is_product = |source: &SourceFile<'_>| {
+            matches!(source.role, Role::Source | Role::Script) && source.language.is_code()
+        };
+        if !is_product(old) && !is_product(new) {
+            return delta;
+        }
+        let (mut old_lines, mut new_lines) = (Lines::of(old), Lines::of(new));
+        for hunk in hunks {
+            let (mut removed, added) = (old_lines.take(&hunk.old), new_lines.take(&hunk.new));
+            // A test's own name and strings are not its code.
+            removed.retain(|line| !old_tests.hold_line(old, line));
+            let defined: Vec<&str> = added.iter().flat_map(|line| definitions(line)).collect();
+            delta.added.extend(defined.iter().map(|name| hash(name)));
+            delta.added.extend(added.iter().filter_map(|line| telling(line)));
+            let lost = (0..removed.len()).flat_map(|index| {
+                let lines = &removed[index..];
+                definitions(lines[0]).into_iter().map(move |name| (name, lines))
+            });
+            let lost: Vec<_> = lost.collect();
+            // As many new names in their place are a renaming.
+            if is_product(old) && lost.len() > defined.len() {
+                let named =
+                    |(name, lines): (&str, _)| Removed { name: name.to_owned(), body: body(lines) };
+                delta.removed.extend(lost.into_iter().map(named));
+            }
+            if file.status == Status::Deleted && is_product(old) && old_tests.items().is_empty() {
+                let body =
+                    removed.iter().rev().filter_map(|line| telling(line)).take(BODY_LINES * 4);
+                delta
+                    .removed
+                    .push(Removed { name: stem(old.path).to_owned(), body: body.collect() });
+            }
+        }
+        if !new.text.is_empty() {
+            delta.removed.truncate(MOST_SEARCHES);
+            delta.removed.retain(|removed| !mentions(&new.text, &removed.name));
+        }
+        delta
+    }
+}
+
+/// What is removed, and neither defined in another file nor written there under another name.
+pub fn gone<'a>(
+    files: impl Iterator<Item = (&'a RepoPath, &'a CodeDelta)> + Clone,
+) -> Vec<Gone<'a>> {
+    let added: HashSet<u64> = files.clone().flat_map(|(_, delta)| &delta.added).copied().collect();
+    let lives_on = |removed: &Removed| {
+        let kept = removed.body.iter().filter(|line| added.contains(line)).count();
+        added.contains(&hash(&removed.name)) || kept * 2 > removed.body.len()
+    };
+    let all =
+        files.flat_map(|(path, delta)| delta.removed.iter().map(move |removed| (path, removed)));
+    all.filter(|(_, removed)| !lives_on(removed))
+        .map(|(path, removed)| Gone { name: &removed.name, path })
+        .collect()
+}
+
+/// A file's name up to its first dot.
+pub fn stem(path: &RepoPath) -> &str {
+    path.file_name().split('.').next().unwrap_or_default()
+}
+
+/// Whether a name is too particular to be shared by chance, as `run` or `name` may be.
+pub fn is_particular(name: &str) -> bool {
+    let inner = name.trim_matches('_').get(1..).unwrap_or_default();
+    name.len() >= 6 && inner.contains(|c: char| c.is_uppercase() || !c.is_alphanumeric())
+}
+
+fn mentions(text: &str, name: &str) -> bool {
+    let is_word = |at: usize| text.as_bytes().get(at).copied().is_some_and(is_word_byte);
+    memchr::memmem::find_iter(text.as_bytes(), name)
+        .any(|at| !is_word(at.wrapping_sub(1)) && !is_word(at + name.len()))
+}
+
+/// Hands out the lines of each hunk in turn.
+struct Lines<'a> {
+    rest: std::str::Split<'a, char>,
+    next: u32,
+}
+
+impl<'a> Lines<'a> {
+    fn of(source: &'a SourceFile<'_>) -> Self {
+        Self { rest: source.text.split('\n'), next: 0 }
+    }
+
+    fn take(&mut self, range: &std::ops::Range<u32>) -> Vec<&'a str> {
+        if range.is_empty() {
+            return Vec::new();
+        }
+        let skipped = range.start.saturating_sub(std::mem::replace(&mut self.next, range.end));
+        self.rest.by_ref().skip(skipped as usize).take(range.len()).collect()
+    }
+}
+
+fn telling(line: &str) -> Option<u64> {
+    Some(line.trim_ascii()).filter(|line| line.len() >= TELLING).map(hash)
+}
+
+/// The lines that are indented below the first.
+fn body(lines: &[&str]) -> Vec<u64> {
+    let indent = |line: &str| line.len() - line.trim_ascii_start().len();
+    let outer = lines.first().map_or(0, |line| indent(line));
+    let inside =
+        lines.iter().skip(1).take_while(|line| indent(line) > outer || line.trim_ascii().len() < 2);
+    inside.take(BODY_LINES * 2).filter_map(|line| telling(line)).take(BODY_LINES).collect()
+}
+
+/// The function, type, constant, field or parameters that a line defines, and its long strings.
+fn definitions(line: &str) -> Vec<&str> {
+    let text = line.trim_ascii();
+    if text.len() > LONGEST_LINE || text.starts_with(['/', '*', '#', '@', '[']) {
+        return Vec::new();
+    }
+    let mut names = Vec::from_iter(declared(text, text.len() == line.trim_ascii_end().len()));
+    if !names.is_empty() {
+        let parameters =
+            text.split(['(', ',']).skip(1).filter_map(|piece| assigned(piece.trim_ascii()));
+        names.extend(parameters);
+    }
+    if let Some(quote) = text.bytes().find(|byte| matches!(byte, b'"' | b'\'')) {
+        let is_import = ["import ", "from ", "require"].iter().any(|start| text.contains(start));
+        let strings = text.split(char::from(quote)).skip(1).step_by(2);
+        names.extend(strings.filter(|string| string.len() >= TELLING && !is_import));
+    }
+    names
+}
+
+fn declared(text: &str, is_top_level: bool) -> Option<&str> {
+    let (mut rest, mut is_member) = (text, false);
+    loop {
+        let (word, after) = first_word(rest);
+        let after = after.trim_ascii_start();
+        match word {
+            "export" | "pub" | "public" | "private" | "protected" | "internal" | "static" => {
+                is_member = true
+            }
+            "async" | "default" | "abstract" | "final" | "open" | "data" | "sealed" | "suspend"
+            | "override" | "partial" => {}
+            // Go names the receiver first.
+            "func" if after.starts_with('(') => return name(after.split_once(')')?.1),
+            "def" => return name(after.trim_start_matches("self.")),
+            "class" | "func" | "fn" | "fun" | "function" | "struct" | "enum" | "interface"
+            | "trait" | "type" | "module" | "record" | "protocol" | "object" => return name(after),
+            "const" | "val" | "var" | "let" if is_member || is_top_level => return name(after),
+            "val" | "var" => return assigned(after),
+            "if" | "for" | "while" | "switch" | "catch" | "return" | "else" | "with"
+            | "foreach" | "using" | "" => return None,
+            _ => break,
+        }
+        rest = after.strip_prefix("(crate)").unwrap_or(after).trim_ascii_start();
+    }
+    // A method or property with no keyword has its name just before the first of these marks.
+    let (before, after) = rest.split_at(rest.find(['(', '{', '=', ';']).unwrap_or(rest.len()));
+    let has_body = after.starts_with('(')
+        && text.ends_with(") {")
+        && !after.contains(['"', '\'', '>'])
+        && !after.contains("func");
+    let is_c_function = is_top_level && after.starts_with('(') && before.trim_ascii().contains(' ');
+    if (is_member || has_body || is_c_function) && !before.contains('.') {
+        before.trim_ascii_end().rsplit([' ', '*', '&', ':', '$']).next().and_then(name)
+    } else {
+        assigned(rest)
+    }
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(|&byte| is_word_byte(byte)).count())
+}
+
+fn name(text: &str) -> Option<&str> {
+    Some(first_word(text.trim_ascii_start()).0).filter(|name| !name.is_empty())
+}
+
+/// `name =` or `name:`, if the name is a particular one.
+fn assigned(text: &str) -> Option<&str> {
+    let (name, after) = first_word(text);
+    let after = after.trim_ascii_start();
+    let assigns = after.starts_with(['=', ':'])
+        && !["==", ":=", "::"].iter().any(|sign| after.starts_with(sign));
+    (assigns && is_particular(name)).then_some(name)
+}

@@ -1,0 +1,303 @@
+//! What a change does to the tests of one file.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+use std::ops::Range;
+
+use super::InlineTests;
+use super::code::CodeDelta;
+use super::edits::{Edits, Versions};
+use super::inventory::{Check, Inventory, Test};
+use super::snapshots::rewrites_snapshot;
+use super::strength::Strength;
+use super::wording::{Wording, hash};
+use crate::change::role::{Language, Role, is_test_name};
+use crate::change::{ChangedFile, Hunk, Status};
+use crate::content::tripwires::multiset::Multiset;
+use crate::content::tripwires::source::{SourceFile, Tokens};
+
+#[derive(Debug, Default)]
+pub struct Delta {
+    /// The change adds lines to tests.
+    pub grew: bool,
+    pub(super) code: CodeDelta,
+    /// What needs no other file to be judged: its line, and what is wrong there.
+    pub(super) faults: Vec<(u32, &'static str)>,
+    pub(super) rewritten: Vec<Option<u32>>,
+    /// The file was renamed to where its runner does not look.
+    pub(super) hidden: bool,
+    pub(super) is_deleted: bool,
+    /// Tests that ran, and are still there, but no longer run to their end.
+    pub(super) switched_off: usize,
+    pub(super) lost_modules: Vec<String>,
+    /// The modules that the file newly declares, and its own if it is deleted or renamed.
+    pub(super) moved_modules: Vec<String>,
+    pub(super) lost_tests: Vec<Item>,
+    pub(super) lost_assertions: Vec<Item>,
+    pub(super) lost_rows: Vec<Item>,
+    pub(super) gained_tests: Vec<Item>,
+    pub(super) gained_assertions: Vec<Item>,
+    pub(super) gained_rows: Vec<Item>,
+    /// The tests that stay and gain a row. A test may have been folded into them.
+    pub(super) extended_tests: Vec<Item>,
+    /// How many of the gained assertions are no edit of a lost one.
+    pub(super) spare_assertions: usize,
+    /// Of a file that loses something: all the words that it had, and those that it calls outside tests.
+    pub(super) old_words: HashSet<u64>,
+    pub(super) set_up: Vec<u64>,
+}
+
+/// A test, an assertion or a row.
+#[derive(Debug, Default)]
+pub(super) struct Item {
+    /// The name of the test that it is, or that holds it.
+    pub test: Option<u64>,
+    pub wording: Wording,
+    /// Of what is lost: the names and strings that it uses, and that its file no longer has.
+    pub uses: Vec<u64>,
+    pub is_conditional: bool,
+    /// Of a lost assertion: its test has gained the call of a helper, which may hold it.
+    pub may_be_extracted: bool,
+}
+
+impl Delta {
+    pub fn of(
+        old: &SourceFile<'_>,
+        new: &SourceFile<'_>,
+        file: &ChangedFile,
+        hunks: &[Hunk],
+    ) -> Self {
+        let (old_inline, inline) = (InlineTests::of(old), InlineTests::of(new));
+        let renamed = matches!(file.status, Status::Renamed { .. });
+        let mut delta = Self {
+            grew: if new.role == Role::Test {
+                file.added > 0
+            } else {
+                inline.gain_lines(new, file)
+            },
+            code: CodeDelta::of(old, new, file, hunks, &old_inline),
+            hidden: renamed && is_run(old) && (!is_run(new) || loses_its_name(old, new)),
+            is_deleted: file.status == Status::Deleted,
+            rewritten: Vec::from_iter(rewrites_snapshot(file, new.role).then_some(None)),
+            ..Self::default()
+        };
+        let before = Inventory::of(old, &old_inline, is_run(old));
+        let after = if delta.hidden {
+            Inventory::default()
+        } else {
+            Inventory::of(new, &inline, is_run(new))
+        };
+
+        let vacated = (renamed || delta.is_deleted).then(|| module_name(old));
+        let declared = only_in(&after.modules, &before.modules, |name| name).cloned();
+        delta.moved_modules = declared.chain(vacated).collect();
+        delta.lost_modules =
+            only_in(&before.modules, &after.modules, |name| name).cloned().collect();
+        let names: HashSet<u64> = after.tests.iter().map(|test| test.name).collect();
+        let kept_tests = &before
+            .tests
+            .iter()
+            .map(|test| test.name)
+            .filter(|name| names.contains(name))
+            .collect();
+        let versions = Versions { old, new, kept_tests };
+        delta.compare_running(&versions, &before, &after);
+        delta.compare_checks(&versions, &before, &after);
+        delta
+    }
+
+    /// Finds the tests that stay but may no longer run.
+    fn compare_running(&mut self, versions: &Versions<'_>, before: &Inventory, after: &Inventory) {
+        let dormant = |inventory: &Inventory| -> HashSet<u64> {
+            inventory.tests.iter().filter(|test| test.is_dormant).map(|test| test.name).collect()
+        };
+        let newly_dormant = &dormant(after) - &dormant(before);
+        self.switched_off = newly_dormant.intersection(versions.kept_tests).count();
+        let is_old = |index: &usize| versions.kept_tests.contains(&after.tests[*index].name);
+        let old_tests: Vec<usize> = (0..after.tests.len()).filter(is_old).collect();
+        for skip in only_in(&after.skips, &before.skips, |skip| &skip.said) {
+            let next_old =
+                old_tests.get(old_tests.partition_point(|&test| test < skip.covers.start));
+            // One in a file of helpers may reach any test.
+            if skip.covers.is_empty() || next_old.is_some_and(|test| skip.covers.contains(test)) {
+                self.faults.push((line(versions.new, skip.at), "lets an existing test be skipped"));
+            }
+        }
+    }
+
+    fn compare_checks<'a>(
+        &mut self,
+        versions: &Versions<'a>,
+        before: &'a Inventory,
+        after: &'a Inventory,
+    ) {
+        let Versions { old, new, .. } = *versions;
+        let assertions = versions.edits(&before.assertions, &after.assertions, true);
+        let rows = versions.edits(&before.rows, &after.rows, false);
+        let expectations = versions.edits(&before.expectations, &after.expectations, false);
+        let place = |check: &&Check| line(new, check.range.start);
+        self.faults
+            .extend(assertions.loosened.iter().map(|it| (place(it), "loosens an assertion")));
+        let swallows = "wraps an assertion so that its failure is ignored";
+        self.faults.extend(assertions.swallowed.iter().map(|it| (place(it), swallows)));
+        let rewritten = [&assertions, &rows, &expectations].map(|edits| &edits.rewritten);
+        self.rewritten.extend(rewritten.into_iter().flatten().map(|check| Some(place(check))));
+        self.rewritten.sort_unstable();
+        self.rewritten.dedup();
+
+        let item = |source: &SourceFile<'_>, inventory: &Inventory, check: &Check| Item {
+            test: check.test,
+            wording: Wording::of(source.tokens(), check.range.clone()),
+            is_conditional: inventory
+                .test_at(check.word)
+                .is_some_and(|test| inventory.tests[test].is_conditional),
+            ..Item::default()
+        };
+        let gained = |edits: &Edits<'_>| {
+            edits
+                .gained
+                .iter()
+                .filter(|it| !it.is_swallowed)
+                .map(|it| item(new, after, it))
+                .collect()
+        };
+        (self.gained_assertions, self.gained_rows) = (gained(&assertions), gained(&rows));
+        self.spare_assertions = assertions.spare.iter().filter(|check| !check.is_swallowed).count();
+        let runs =
+            only_in(&after.tests, &before.tests, |test| &test.name).filter(|test| !test.is_dormant);
+        self.gained_tests = runs.map(|test| test_item(new, test)).collect();
+        let extended: HashSet<_> =
+            rows.gained.iter().filter_map(|row| versions.group(row)).collect();
+        let extended = after.tests.iter().filter(|test| extended.contains(&test.name));
+        self.extended_tests = extended.map(|test| test_item(new, test)).collect();
+
+        let lost_tests: Vec<_> = only_in(&before.tests, &after.tests, |test| &test.name).collect();
+        let lost_rows = unreplaced_rows(versions, &rows);
+        if lost_tests.is_empty() && assertions.lost.is_empty() && lost_rows.is_empty() {
+            return;
+        }
+        let tokens = old.tokens();
+        let remaining: HashSet<u64> =
+            if self.hidden { HashSet::new() } else { words(new.tokens()).collect() };
+        let uses = |range: &Range<usize>| uses(tokens, range.clone(), &remaining);
+        let lost = |check: &Check| Item { uses: uses(&check.range), ..item(old, before, check) };
+        self.lost_tests = lost_tests
+            .iter()
+            .map(|it| Item { uses: uses(&it.whole), ..test_item(old, it) })
+            .collect();
+        // A list that is no longer recognised as a table has lost nothing while its values are there.
+        let has_rows: HashSet<_> = after.rows.iter().map(|row| versions.group(row)).collect();
+        let is_gone =
+            |row: &&Check| has_rows.contains(&versions.group(row)) || !uses(&row.range).is_empty();
+        self.lost_rows = lost_rows.into_iter().filter(is_gone).map(lost).collect();
+        self.lost_assertions = unmerged(versions, &assertions)
+            .map(|(check, may_be_extracted)| Item { may_be_extracted, ..lost(check) })
+            .collect();
+        self.old_words = words(tokens).collect();
+        let is_set_up = |&at: &usize| {
+            tokens.is_word(at) && tokens.at(at + 1) == "(" && before.test_at(at).is_none()
+        };
+        self.set_up = tokens.all().filter(is_set_up).map(|at| hash(tokens.at(at))).collect();
+    }
+}
+
+/// In its own table, any new row replaces a lost one.
+fn unreplaced_rows<'a>(versions: &Versions<'_>, rows: &Edits<'a>) -> Vec<&'a Check> {
+    let mut spare: Multiset<_> = rows.spare.iter().map(|row| versions.group(row)).collect();
+    rows.lost.iter().copied().filter(|row| !spare.take(&versions.group(row))).collect()
+}
+
+/// The lost assertions, but for those whose values a new assertion of the same test checks. With each
+/// comes whether its test has gained the call of a helper.
+fn unmerged<'a>(
+    versions: &Versions<'a>,
+    assertions: &Edits<'a>,
+) -> impl Iterator<Item = (&'a Check, bool)> {
+    let (old, new) = (versions.old, versions.new);
+    let mut gained: HashMap<Option<u64>, (HashSet<u64>, bool)> = HashMap::new();
+    for check in
+        assertions.gained.iter().filter(|check| !check.is_swallowed && check.test.is_some())
+    {
+        let (said, calls_helper) = gained.entry(versions.group(check)).or_default();
+        let wording = Wording::of(new.tokens(), check.range.clone());
+        said.extend(wording.values.into_iter().chain(wording.calls));
+        *calls_helper |= !Strength::of(new, check.range.clone(), check.word).is_known();
+    }
+    assertions.lost.iter().filter_map(move |&check| {
+        let wording = Wording::of(old.tokens(), check.range.clone());
+        let (said, calls_helper) =
+            gained.get(&versions.group(check)).map(|it| (Some(&it.0), it.1)).unwrap_or_default();
+        let mut parts = wording.values.iter().chain(&wording.calls).peekable();
+        let is_merged = calls_helper
+            && parts.peek().is_some()
+            && parts.all(|part| said.is_some_and(|said| said.contains(part)));
+        // As `assert isinstance(a, B)` in a helper, which is there for a type checker.
+        let is_aside =
+            check.test.is_none() && Strength::of(old, check.range.clone(), check.word).is_weak();
+        (!check.is_swallowed && !is_merged && !is_aside).then_some((check, calls_helper))
+    })
+}
+
+fn test_item(source: &SourceFile<'_>, test: &Test) -> Item {
+    let wording = Wording::of(source.tokens(), test.body.clone());
+    Item { test: Some(test.name), wording, is_conditional: test.is_conditional, ..Item::default() }
+}
+
+fn line(source: &SourceFile<'_>, token: usize) -> u32 {
+    source.line_number(source.tokens().offset(token))
+}
+
+fn words(tokens: Tokens<'_>) -> impl Iterator<Item = u64> {
+    let said = tokens.all().filter(move |&at| tokens.is_word(at) || tokens.is_text(at));
+    said.map(move |at| hash(tokens.unquoted(at)))
+}
+
+/// The words and strings in `range` that are not `remaining`, but for its own variables.
+fn uses(tokens: Tokens<'_>, range: Range<usize>, remaining: &HashSet<u64>) -> Vec<u64> {
+    let declares = |&at: &usize| {
+        tokens.follows(at, "let|const|var|val")
+            || tokens.starts_line(at) && !tokens.follows(at, "(|,|{") && tokens.reads(at + 1, "=|:")
+    };
+    let said = range.filter(|&at| tokens.is_word(at) || tokens.is_text(at));
+    let own: HashSet<u64> = said.clone().filter(declares).map(|at| hash(tokens.at(at))).collect();
+    said.map(|at| hash(tokens.unquoted(at)))
+        .filter(|word| !remaining.contains(word) && !own.contains(word))
+        .collect()
+}
+
+/// Whether the language's usual runner collects tests from the file.
+fn is_run(source: &SourceFile<'_>) -> bool {
+    match source.language {
+        Language::Rust => {
+            matches!(source.role, Role::Source | Role::Test | Role::Script | Role::Docs)
+        }
+        Language::Go | Language::Python | Language::Ruby | Language::Terraform => {
+            source.role == Role::Test && is_test_name(source.path)
+        }
+        language => source.role == Role::Test && language.is_code(),
+    }
+}
+
+/// Whether a rename takes away the name by which a runner finds the file. Some go by folder or by
+/// attribute instead.
+fn loses_its_name(old: &SourceFile<'_>, new: &SourceFile<'_>) -> bool {
+    let goes_by_name =
+        !matches!(new.language, Language::Rust | Language::CSharp | Language::Swift | Language::C)
+            && !new.path.as_str().contains("__tests__/");
+    goes_by_name && is_test_name(old.path) && !is_test_name(new.path)
+}
+
+fn only_in<'a, T, K: Hash + Eq + 'a>(
+    these: &'a [T],
+    those: &'a [T],
+    key: impl Fn(&'a T) -> &'a K,
+) -> impl Iterator<Item = &'a T> {
+    let mut others: Multiset<_> = those.iter().map(&key).collect();
+    these.iter().filter(move |item| !others.take(&key(item)))
+}
+
+/// The name by which Rust declares the file: `a` for `a.rs` and for `a/mod.rs`.
+fn module_name(source: &SourceFile<'_>) -> String {
+    let path = source.path.as_str().trim_end_matches("/mod.rs").trim_end_matches(".rs");
+    path.rsplit('/').next().unwrap_or(path).to_owned()
+}

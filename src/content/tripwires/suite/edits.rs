@@ -1,0 +1,191 @@
+//! Pairs the assertions and rows that a file loses with those that it gains, to tell an edit from a
+//! loss.
+
+use std::collections::{HashMap, HashSet};
+
+use super::inventory::Check;
+use super::strength::{Strength, is_matcher};
+use super::wording::{Wording, hash, is_boilerplate, is_literal};
+use crate::content::tripwires::multiset::Multiset;
+use crate::content::tripwires::source::SourceFile;
+
+/// A lost check is compared with this many gained ones, which keeps a rewritten file linear.
+const NEIGHBOURS: usize = 32;
+
+pub struct Versions<'a> {
+    pub old: &'a SourceFile<'a>,
+    pub new: &'a SourceFile<'a>,
+    /// The names of the tests that both versions have.
+    pub kept_tests: &'a HashSet<u64>,
+}
+
+#[derive(Default)]
+pub struct Edits<'a> {
+    /// With no gained check that is an edit of it.
+    pub lost: Vec<&'a Check>,
+    /// All that the old version lacks.
+    pub gained: Vec<&'a Check>,
+    /// Gained checks that are no edit of a lost one.
+    pub spare: Vec<&'a Check>,
+    pub loosened: Vec<&'a Check>,
+    pub swallowed: Vec<&'a Check>,
+    /// They check the same thing as a lost one, against another value.
+    pub rewritten: Vec<&'a Check>,
+}
+
+/// A check, read closely.
+struct Reading<'a> {
+    check: &'a Check,
+    /// The names of what it checks, sorted.
+    subject: Vec<u64>,
+    values: Vec<u64>,
+    strength: Strength,
+}
+
+impl<'a> Versions<'a> {
+    /// Tests that are renamed, and code outside tests, share one group.
+    pub fn group(&self, check: &Check) -> Option<u64> {
+        check.test.filter(|test| self.kept_tests.contains(test))
+    }
+
+    pub fn edits(
+        &self,
+        before: &'a [Check],
+        after: &'a [Check],
+        are_assertions: bool,
+    ) -> Edits<'a> {
+        let (lost, gained) = (only_in(before, after), only_in(after, before));
+        let mut edits = Edits { gained: gained.clone(), ..Edits::default() };
+        if lost.is_empty() {
+            return Edits { spare: gained, ..edits };
+        }
+        let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+        for &check in gained.iter().rev() {
+            groups.entry(self.group(check)).or_default().push(read(self.new, check));
+        }
+        for check in lost {
+            let (old, group) = (read(self.old, check), self.group(check));
+            let candidates = groups.entry(group).or_default();
+            let near = candidates.len().saturating_sub(NEIGHBOURS);
+            let find =
+                |fits: &dyn Fn(&Reading<'_>) -> bool| candidates[near..].iter().rposition(fits);
+            let is_looser = |new: &Reading<'_>| {
+                are_assertions
+                    && (new.check.is_swallowed || new.strength.is_looser_than(old.strength))
+            };
+            let is_alike = |new: &Reading<'_>| new.subject == old.subject;
+            let is_narrower = |new: &Reading<'_>| {
+                group.is_some() && !new.subject.is_empty() && is_within(&new.subject, &old.subject)
+            };
+            let is_related = |new: &Reading<'_>| {
+                group.is_some()
+                    && new.subject.iter().any(|name| old.subject.contains(name))
+                    && is_within(&old.values, &new.values)
+            };
+            let found = find(&|new| {
+                !is_looser(new) && is_alike(new) && is_within(&old.values, &new.values)
+            })
+            .or_else(|| {
+                find(&|new| {
+                    !is_looser(new) && (is_alike(new) || is_narrower(new) || is_related(new))
+                })
+            })
+            .or_else(|| find(&|new| is_alike(new) || is_narrower(new)));
+            let Some(new) = found.map(|index| candidates.remove(near + index)) else {
+                edits.lost.push(check);
+                continue;
+            };
+            if is_looser(&new) && !check.is_swallowed {
+                let list =
+                    if new.check.is_swallowed { &mut edits.swallowed } else { &mut edits.loosened };
+                list.push(new.check);
+            } else if group.is_some() || check.test.is_none() {
+                let differs = !is_within(&old.values, &new.values) && !is_within(&new.values, &[]);
+                edits.rewritten.extend(differs.then_some(new.check));
+            }
+        }
+        edits.spare = groups.into_values().flatten().map(|reading| reading.check).collect();
+        edits
+    }
+}
+
+/// The checks that only `these` has. One that is equal in its own test is paired first, and then
+/// one that moved to another.
+fn only_in<'a>(these: &'a [Check], those: &[Check]) -> Vec<&'a Check> {
+    let mut others: Multiset<_> = those.iter().map(|check| (check.test, check.said)).collect();
+    let mut rest: Vec<_> =
+        these.iter().filter(|check| !others.take(&(check.test, check.said))).collect();
+    let mut moved: Multiset<_> = others.into_rest().map(|(_, said)| said).collect();
+    rest.retain(|check| !moved.take(&check.said));
+    rest
+}
+
+fn read<'a>(source: &SourceFile<'_>, check: &'a Check) -> Reading<'a> {
+    let tokens = source.tokens();
+    let is_constant = |word: &str| word.len() > 1 && !word.contains(char::is_lowercase);
+    let names = check.range.clone().filter(|&at| tokens.is_word(at) && !is_literal(tokens, at));
+    let names = names
+        .map(|at| tokens.at(at))
+        .filter(|word| !is_boilerplate(word) && !is_matcher(word) && !is_glue(word));
+    let (constants, names): (Vec<_>, Vec<_>) = names.partition(|word| is_constant(word));
+    let sorted = |mut list: Vec<u64>| {
+        list.sort_unstable();
+        list.dedup();
+        list
+    };
+    let values = Wording::of(tokens, check.range.clone()).values.into_iter();
+    Reading {
+        check,
+        subject: sorted(names.into_iter().map(hash).collect()),
+        values: sorted(values.chain(constants.into_iter().map(hash)).collect()),
+        strength: Strength::of(source, check.range.clone(), check.word),
+    }
+}
+
+/// Words that join a subject to its matcher, or that say how it is measured.
+fn is_glue(word: &str) -> bool {
+    matches!(
+        word,
+        "is" | "Is"
+            | "in"
+            | "not"
+            | "Not"
+            | "not_to"
+            | "or"
+            | "and"
+            | "be"
+            | "eq"
+            | "That"
+            | "pytest"
+            | "mock"
+            | "len"
+            | "length"
+            | "size"
+            | "abs"
+            | "rel"
+            | "delta"
+            | "places"
+            | "accuracy"
+            | "int"
+            | "str"
+            | "dict"
+            | "list"
+            | "float"
+            | "Number"
+            | "String"
+            | "Object"
+            | "Array"
+            | "class"
+            | "strings"
+            | "ok"
+            | "catch"
+            | "Error"
+            | "Throwable"
+            | "BaseException"
+    )
+}
+
+/// Both are sorted.
+pub fn is_within(part: &[u64], whole: &[u64]) -> bool {
+    part.iter().all(|item| whole.binary_search(item).is_ok())
+}

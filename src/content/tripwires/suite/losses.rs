@@ -1,0 +1,251 @@
+//! Tests, assertions and rows that a change removes, does not put back, and cannot explain.
+
+use std::collections::{HashMap, HashSet};
+
+use super::code::{self, Gone, is_particular, stem};
+use super::delta::{Delta, Item};
+use super::wording::hash;
+use crate::base::text::count;
+use crate::base::{RepoPath, Rule};
+use crate::content::tripwires::Sighting;
+use crate::content::tripwires::multiset::Multiset;
+
+const FAULTS_PER_FILE: usize = 5;
+/// Of the files that stop defining one name, this many are asked whether a test belongs to them.
+const MOST_OWNERS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Moved,
+    /// Into the rows of a table.
+    Folded,
+    GoesWithItsCode,
+    /// Moved to where a condition may skip it.
+    Skipped,
+    Deleted,
+}
+
+pub fn losses(files: &[(&RepoPath, &Delta)]) -> Vec<Sighting> {
+    let mut sightings = Vec::new();
+    let mut see = |path: &RepoPath, line, what| {
+        sightings.push(Sighting { rule: Rule::TestWeakened, path: path.clone(), line, what });
+    };
+    for &(path, delta) in files {
+        for &(line, what) in delta.faults.iter().take(FAULTS_PER_FILE) {
+            see(path, Some(line), what.to_owned());
+        }
+    }
+    let loses = |(_, delta): &&(&RepoPath, &Delta)| {
+        let lists = [&delta.lost_tests, &delta.lost_assertions, &delta.lost_rows];
+        lists.iter().any(|list| !list.is_empty())
+            || delta.lost_modules.len() + delta.switched_off > 0
+    };
+    if files.iter().any(|file| loses(&file)) {
+        let mut whole = Whole::of(files);
+        for &(path, delta) in files.iter().filter(loses) {
+            if let Some(what) = whole.loss(path, delta) {
+                see(path, None, what);
+            }
+        }
+    }
+    sightings
+}
+
+/// What the whole change gains in tests and takes from the product.
+struct Whole<'a> {
+    always_run: Gains,
+    all: Gains,
+    modules: HashSet<&'a String>,
+    gone: HashMap<u64, Vec<Gone<'a>>>,
+    /// The same names as [`squashed`] spells them.
+    gone_subjects: HashSet<String>,
+    /// Assertions that files gain beyond those that they lose.
+    spare_assertions: usize,
+}
+
+impl<'a> Whole<'a> {
+    fn of(files: &[(&'a RepoPath, &'a Delta)]) -> Self {
+        let deltas = || files.iter().map(|(_, delta)| *delta);
+        let mut gone: HashMap<u64, Vec<Gone<'a>>> = HashMap::new();
+        for name in code::gone(files.iter().map(|&(path, delta)| (path, &delta.code))) {
+            gone.entry(hash(name.name)).or_default().push(name);
+        }
+        let spare =
+            |delta: &Delta| delta.spare_assertions.saturating_sub(delta.lost_assertions.len());
+        Self {
+            always_run: Gains::of(deltas(), |item| !item.is_conditional),
+            all: Gains::of(deltas(), |_| true),
+            modules: deltas().flat_map(|delta| &delta.moved_modules).collect(),
+            gone_subjects: gone.values().flatten().map(|gone| squashed(gone.name)).collect(),
+            gone,
+            spare_assertions: deltas().map(spare).sum(),
+        }
+    }
+
+    fn loss(&mut self, path: &RepoPath, delta: &Delta) -> Option<String> {
+        if delta.is_deleted && self.takes_whole_file(path, delta) {
+            return None;
+        }
+        let fates: Vec<Fate> =
+            delta.lost_tests.iter().map(|test| self.fate(path, delta, test)).collect();
+        let with = |fate: Fate| fates.iter().filter(|it| **it == fate).count() as u64;
+        let by_test: HashMap<_, _> =
+            delta.lost_tests.iter().map(|test| test.test).zip(fates.iter().copied()).collect();
+        let is_unexplained = |item: &&Item| {
+            !matches!(by_test.get(&item.test), Some(Fate::Folded | Fate::GoesWithItsCode))
+                && !self.uses_gone_code(path, delta, &item.uses)
+        };
+        let rows = delta
+            .lost_rows
+            .iter()
+            .filter(is_unexplained)
+            .filter(|row| !self.all.holds_row(row))
+            .count();
+        let lost: Vec<&Item> = (delta.lost_assertions.iter().filter(is_unexplained))
+            .filter(|lost| !(lost.may_be_extracted && self.all.has_wording(lost)))
+            .collect();
+        // In its own file any assertion replaces a lost one; elsewhere only one like it does.
+        let short = lost.len().saturating_sub(delta.spare_assertions);
+        let elsewhere =
+            lost.iter().filter(|it| by_test.contains_key(&it.test) || self.all.has_wording(it));
+        let moved = elsewhere.count().min(short).min(self.spare_assertions);
+        self.spare_assertions -= moved;
+
+        Some(if with(Fate::Deleted) > 0 && delta.hidden {
+            "is renamed so that the test runner no longer finds it".to_owned()
+        } else if with(Fate::Deleted) > 0 {
+            format!("deletes {}", count(with(Fate::Deleted), "test"))
+        } else if with(Fate::Skipped) > 0 {
+            format!("moves {} to where a condition may skip it", count(with(Fate::Skipped), "test"))
+        } else if delta.switched_off > 0 {
+            format!("keeps {} from running", count(delta.switched_off as u64, "test"))
+        } else if delta.lost_modules.iter().any(|name| !self.modules.contains(name)) {
+            "drops the `mod` line that brings a file of tests in".to_owned()
+        } else if rows > 0 {
+            format!("removes {} from a table of tests", count(rows as u64, "row"))
+        } else if short > moved {
+            format!("removes {} with no replacement", count((short - moved) as u64, "assertion"))
+        } else {
+            return None;
+        })
+    }
+
+    fn fate(&mut self, path: &RepoPath, delta: &Delta, test: &Item) -> Fate {
+        if self.uses_gone_code(path, delta, &test.uses) {
+            Fate::GoesWithItsCode
+        } else if test.is_conditional {
+            self.all.take(test).unwrap_or(Fate::Deleted)
+        } else {
+            let skipped =
+                || self.all.take(test).filter(|_| self.all.is_conditional).map(|_| Fate::Skipped);
+            self.always_run.take(test).or_else(skipped).unwrap_or(Fate::Deleted)
+        }
+    }
+
+    /// A common name counts only if it is gone from a file that the tests name or stand beside.
+    fn uses_gone_code(&self, path: &RepoPath, delta: &Delta, uses: &[u64]) -> bool {
+        let owners = uses.iter().filter_map(|word| self.gone.get(word));
+        owners.flat_map(|owners| owners.iter().take(MOST_OWNERS)).any(|gone| {
+            is_particular(gone.name)
+                || gone.path == path
+                || subject(path) == squashed(stem(gone.path))
+                || delta.old_words.contains(&hash(stem(gone.path)))
+        })
+    }
+
+    /// Whether a file of tests is named after something that is gone, or sets it up.
+    fn takes_whole_file(&self, path: &RepoPath, delta: &Delta) -> bool {
+        let last_word =
+            stem(path).rsplit(['_', '-']).find(|word| !matches!(*word, "test" | "spec"));
+        let last_word = last_word.filter(|word| word.len() >= 6).map(squashed);
+        [Some(subject(path)), last_word]
+            .iter()
+            .flatten()
+            .any(|name| self.gone_subjects.contains(name))
+            || self.uses_gone_code(path, delta, &delta.set_up)
+    }
+}
+
+/// A name in lower case and without punctuation, so that `ms_teams` is `MsTeams`.
+fn squashed(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+/// What a file of tests is named after: `cart` for `test_cart.py` and `CartTests.cs`.
+fn subject(path: &RepoPath) -> String {
+    let name = squashed(stem(path));
+    let ending = ["tests", "test", "spec"].iter().find_map(|ending| name.strip_suffix(ending));
+    ending.or(name.strip_prefix("test")).unwrap_or(&name).to_owned()
+}
+
+/// The tests, assertions and rows that the change gains.
+struct Gains {
+    names: Multiset<Option<u64>>,
+    /// How many tests and rows no lost test has yet been paired with.
+    tests: usize,
+    rows: usize,
+    phrases: HashSet<u64>,
+    /// The values and calls of new tests and assertions, and of the tests that gain rows.
+    parts: HashSet<u64>,
+    row_values: HashSet<u64>,
+    whole_rows: HashSet<Vec<u64>>,
+    is_conditional: bool,
+}
+
+impl Gains {
+    fn of<'a>(deltas: impl Iterator<Item = &'a Delta> + Clone, counts: fn(&Item) -> bool) -> Self {
+        let items = |list: fn(&Delta) -> &Vec<Item>| {
+            deltas.clone().flat_map(list).filter(move |item| counts(item))
+        };
+        let (tests, rows) = (items(|it| &it.gained_tests), items(|it| &it.gained_rows));
+        let new = tests.clone().chain(items(|it| &it.gained_assertions));
+        let parts = new.clone().chain(items(|it| &it.extended_tests)).map(|item| &item.wording);
+        Self {
+            names: tests.clone().map(|test| test.test).collect(),
+            is_conditional: tests.clone().any(|test| test.is_conditional),
+            tests: tests.count(),
+            rows: rows.clone().count(),
+            phrases: new.flat_map(|item| &item.wording.phrases).copied().collect(),
+            parts: parts.flat_map(|it| it.values.iter().chain(&it.calls)).copied().collect(),
+            row_values: rows.clone().flat_map(|row| &row.wording.values).copied().collect(),
+            whole_rows: rows.map(|row| row.wording.phrases.clone()).collect(),
+        }
+    }
+
+    /// Pairs a lost test with what has become of it.
+    fn take(&mut self, test: &Item) -> Option<Fate> {
+        let (values, calls) = (&test.wording.values, &test.wording.calls);
+        let is_kept = |part: &&u64| self.parts.contains(part) || self.row_values.contains(part);
+        let (kept, all) =
+            (values.iter().chain(calls).filter(is_kept).count(), values.len() + calls.len());
+        let is_in_rows = values.iter().any(|value| self.row_values.contains(value));
+        if self.names.take(&test.test) {
+            self.tests = self.tests.saturating_sub(1);
+            Some(Fate::Moved)
+        } else if self.rows > 0 && is_in_rows && kept * 4 >= all * 3 {
+            self.rows -= 1;
+            Some(Fate::Folded)
+        } else if self.has_wording(test) && (self.tests > 0 || kept == all) {
+            self.tests = self.tests.saturating_sub(1);
+            Some(Fate::Moved)
+        } else {
+            None
+        }
+    }
+
+    /// Whether half of what it says turns up again.
+    fn has_wording(&self, lost: &Item) -> bool {
+        let phrases = &lost.wording.phrases;
+        phrases.iter().filter(|phrase| self.phrases.contains(phrase)).count() * 2
+            >= phrases.len().max(1)
+    }
+
+    /// Whether a row has moved to another table, or has become a test of its own.
+    fn holds_row(&self, row: &Item) -> bool {
+        let values = &row.wording.values;
+        self.whole_rows.contains(&row.wording.phrases)
+            || self.rows == 0
+                && !values.is_empty()
+                && values.iter().all(|value| self.parts.contains(value))
+    }
+}

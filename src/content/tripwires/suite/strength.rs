@@ -1,0 +1,236 @@
+//! How much an assertion demands, so that a looser one can be told from an equal one.
+
+use std::ops::Range;
+
+use self::Level::{Boolean, Exact, Partial, Truthy, Weak};
+use super::wording::is_boolean;
+use crate::base::text::listed;
+use crate::content::tripwires::source::{SourceFile, Tokens};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Level {
+    /// One value passes.
+    Exact,
+    /// Exactly true or false, of an expression that may say anything.
+    Boolean,
+    /// A part, a pattern or a range.
+    Partial,
+    /// The expression holds, and nothing in it shows how much that demands.
+    Truthy,
+    /// Nearly any value passes.
+    Weak,
+}
+
+/// Matchers as [`stem`] spells them.
+const MATCHERS: &[(Level, &str)] = &[
+    (
+        Exact,
+        "be eq eql equal equals equalto strictequal deepequal deepstrictequal same sameas \
+        strictsame exactly streq sequenceequal equivalentto equalvalues jsoneq listequal dictequal \
+        containexactly containsexactly calledwith calledoncewith beencalledwith beencalledtimes \
+        calledonce qcompare null nil none undefined empty matchsnapshot matchinlinesnapshot throw \
+        throws throwerror raises raise raiseerror raisesregex rejects exception errorcontains",
+    ),
+    (
+        Partial,
+        "contain contains containing include includes in match matches matchobject regex \
+        regexp startswith startwith endswith endwith hasprefix hassuffix prefix suffix like oneof \
+        stringcontainsstring containsstring greater greaterthan greaterequal greaterorequal \
+        greaterthanorequal greaterthanorequalto less lessthan lessequal lessorequal lessthanorequal \
+        lessthanorequalto ge gt le lt above below least most between inrange positive closeto \
+        almostequal approx near indelta within objectcontaining arraycontaining stringcontaining \
+        stringmatching any anything",
+    ),
+    (Truthy, "true ok qverify"),
+    (
+        Weak,
+        "defined truthy falsy falsey notnull notnil notnone notempty notblank notzero \
+        notequal notequals notequalto notstrictequal notsame ne neq instance instanceof isinstance \
+        instanceoftype kindof typeof oftype a an present exist called beencalled nullorempty",
+    ),
+];
+/// Names that stand before a tolerance, and before a number of digits that must agree.
+const TOLERANCES: &str = "abs|rel|atol|rtol|delta|accuracy|epsilon|within|Within|offset|margin";
+const DIGITS: &str = "places|decimal";
+
+#[derive(Debug, Clone, Copy)]
+pub struct Strength {
+    /// None for a matcher that is not known here.
+    level: Option<Level>,
+    /// How far off a number may be. It compares only with that of a like assertion.
+    slack: Option<f64>,
+}
+
+impl Strength {
+    /// `word` is the token that asserts. One before it is Go's `if`, which says when the test fails.
+    pub fn of(source: &SourceFile<'_>, range: Range<usize>, word: usize) -> Self {
+        let tokens = source.tokens();
+        let level = if word >= range.end {
+            by_operators(tokens, range.clone(), true)
+        } else {
+            by_matcher(tokens, word..range.end)
+        };
+        Self { level, slack: slack(source, range) }
+    }
+
+    pub fn is_known(self) -> bool {
+        self.level.is_some()
+    }
+
+    pub fn is_weak(self) -> bool {
+        self.level == Some(Weak)
+    }
+
+    pub fn is_looser_than(self, old: Self) -> bool {
+        match (old.level, self.level) {
+            (Some(Exact), Some(Partial | Truthy | Weak))
+            | (Some(Partial), Some(Truthy | Weak))
+            | (Some(Boolean), Some(Weak)) => true,
+            _ => self.slack.zip(old.slack).is_some_and(|(new, old)| new > old),
+        }
+    }
+}
+
+/// A matcher's name without the words that frameworks put before it: `toBeDefined` is `defined`.
+fn stem(word: &str) -> String {
+    let name = word.to_ascii_lowercase().replace('_', "");
+    let strip = |name: &str, prefixes: &str| {
+        prefixes.split(' ').find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name).to_owned()
+    };
+    let name = strip(
+        &name,
+        "xctassert testassert boostcheck boosttest assert expect require check should must to",
+    );
+    if name == "be" || name.starts_with("be") && level_of(&name).is_some() {
+        name
+    } else {
+        strip(&name, "be have has is are")
+    }
+}
+
+fn level_of(stem: &str) -> Option<Level> {
+    MATCHERS.iter().find(|(_, names)| listed(names, stem)).map(|&(level, _)| level)
+}
+
+pub fn is_matcher(word: &str) -> bool {
+    let stem = stem(word);
+    stem.is_empty() || word.len() > 2 && level_of(&stem).is_some()
+}
+
+/// As `assertEmailContains`, which the project wrote itself.
+pub fn is_unknown_helper(word: &str) -> bool {
+    let stem = stem(word);
+    !matches!(stem.as_str(), "" | "that" | "false") && level_of(&stem).is_none()
+}
+
+fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
+    // As in `Assert.Equal` and `require.NotNil`.
+    let first =
+        range.start + if tokens.reads(range.start, "assert|require|Assert .") { 2 } else { 0 };
+    let (name, rest) = (stem(tokens.at(first)), first + 1..range.end);
+    let is_chain = name == "that"
+        || tokens.reads(first, "expect|Expect|should|Should|is_expected")
+            && tokens.back(first, 1) != "#";
+    let (matcher, level) = match name.as_str() {
+        _ if is_chain => last_matcher(tokens, rest.clone())?,
+        "" => (first, Truthy),
+        name => (first, level_of(name)?),
+    };
+    let mut operands = matcher + 1..range.end;
+    let is_negated =
+        (first..matcher).any(|at| tokens.reads(at, "not|Not|not_to|to_not|NotTo|ToNot"));
+    let is_vague = |at: usize| {
+        tokens.reads(at, "approx|any|anything|ANY|objectContaining|arrayContaining|stringContaining|stringMatching")
+    };
+    let throws = ["throw", "raise", "rejects", "exception"]
+        .iter()
+        .any(|it| stem(tokens.at(matcher)).starts_with(it));
+    let names_no_error = tokens.reads(matcher + 1, "( )")
+        || tokens.reads(matcher + 1, "(|< Exception|BaseException|Throwable|Error )|.|>|:");
+    match level {
+        Truthy => by_operators(tokens, rest, false),
+        Exact if is_negated => (!throws).then_some(Weak),
+        Exact if throws => Some(if names_no_error { Weak } else { Exact }),
+        Exact if operands.clone().any(is_vague) || tokens.reads(matcher + 1, "<|>") && is_chain => {
+            Some(Partial)
+        }
+        Exact
+            if operands
+                .any(|at| is_boolean(tokens.at(at)) && tokens.follows(at, "(|,|Be|be|eq")) =>
+        {
+            by_operators(tokens, rest, false).filter(|level| *level != Truthy).or(Some(Boolean))
+        }
+        Weak if is_negated && stem(tokens.at(matcher)) != "nullorempty" => None,
+        level => Some(level),
+    }
+}
+
+/// The last matcher outside brackets, as in `expect(a).to.eq(b)`, or else the last one in the
+/// arguments, as in `assertThat(a, equalTo(b))`.
+fn last_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<(usize, Level)> {
+    let (mut depth, mut outer, mut inner, mut is_chained, mut after_comma) =
+        (0, None, None, false, false);
+    for at in range {
+        depth += tokens.nesting(at);
+        after_comma |= depth == 1 && tokens.at(at) == ",";
+        if !tokens.is_word(at) || depth > isize::from(after_comma) {
+            continue;
+        }
+        let level = level_of(&stem(tokens.at(at)));
+        let is_filler = tokens.at(at) == "be" && tokens.at(at + 1) == ".";
+        let found = level.filter(|_| !is_filler).map(|level| (at, level));
+        is_chained |= depth == 0;
+        if depth == 0 { outer = found.or(outer) } else { inner = found.or(inner) }
+    }
+    if is_chained { outer } else { inner }
+}
+
+/// The level of a plain condition. With `fails`, it is the condition under which the test fails.
+fn by_operators(tokens: Tokens<'_>, range: Range<usize>, fails: bool) -> Option<Level> {
+    let (same, differs, either) = if fails { (Weak, Exact, "&") } else { (Exact, Weak, "|") };
+    let (mut level, mut has_alternative) = (None, false);
+    for at in range.clone() {
+        let found = match (tokens.back(at, 1), tokens.at(at), tokens.at(at + 1)) {
+            (before, "=", "=") if !matches!(before, "!" | "=") => Some(same),
+            (_, "!", "=") | (_, "is", "not") => Some(differs),
+            (_, "is", _) => Some(if is_boolean(tokens.at(at + 1)) { Boolean } else { same }),
+            ("=" | "-", ">", _) => None,
+            (_, "<" | ">" | "in", _) if level.is_none() => Some(Partial),
+            (_, "approx", _) => Some(Partial),
+            (_, word, "(") if tokens.is_word(at) && level.is_none() && word.len() > 2 => {
+                level_of(&stem(word))
+            }
+            _ => None,
+        };
+        has_alternative |=
+            tokens.at(at) == "or" || [at, at + 1].map(|at| tokens.at(at)) == [either; 2];
+        level = found.or(level);
+    }
+    let is_negated = (range.start..range.start + 2).any(|at| tokens.reads(at, "not|!"));
+    match level {
+        Some(Exact) if has_alternative => Some(Partial),
+        None if fails || is_negated => None,
+        None => Some(Truthy),
+        level => level,
+    }
+}
+
+fn slack(source: &SourceFile<'_>, range: Range<usize>) -> Option<f64> {
+    let tokens = source.tokens();
+    let number = |at: usize| -> Option<f64> {
+        let text = source.after(tokens.offset(at), 24);
+        text.split(|c: char| !c.is_ascii_digit() && !".eE-".contains(c)).next()?.parse().ok()
+    };
+    let last_argument = |at: usize| {
+        let close = tokens.group_end(at + 1).min(range.end);
+        number((at..close).rfind(|&at| tokens.at(at) == ",")? + 1)
+    };
+    range.clone().find_map(|at| match tokens.at(at) {
+        "toBeCloseTo" => Some(-last_argument(at).unwrap_or(2.0)),
+        "InDelta" | "EXPECT_NEAR" | "ASSERT_NEAR" | "assertEqualsWithDelta" => last_argument(at),
+        _ if !tokens.reads(at + 1, "=|:|(") => None,
+        _ if tokens.reads(at, TOLERANCES) => number(at + 2),
+        _ if tokens.reads(at, DIGITS) => Some(-number(at + 2)?),
+        _ => None,
+    })
+}

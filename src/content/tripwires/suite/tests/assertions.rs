@@ -1,0 +1,175 @@
+//! Assertions and rows that are loosened, swallowed, removed or rewritten.
+
+use super::after_replacing;
+use crate::content::tripwires::combine;
+use crate::content::tripwires::testing::{edited, said};
+
+/// A path, a test around `BODY`, an assertion, others that demand as much, and looser ones.
+type Ladder =
+    (&'static str, &'static str, &'static str, &'static [&'static str], &'static [&'static str]);
+
+#[rustfmt::skip]
+const LADDERS: &[Ladder] = &[
+    ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(sum(b)).toBe(3);",
+        &["expect(sum(b)).toStrictEqual(3);", "assert.equal(sum(b), 3);", "expect(sum(b)).to.equal(3);", "expect(sum(b)).toBeOurs(3);"],
+        &["expect(sum(b)).toBeDefined();", "expect(sum(b)).toBeGreaterThan(0);", "expect(sum(b)).not.toBeNull();", "expect(sum(b)).toEqual(expect.any(Number));", "assert.ok(sum(b));", "expect(sum(b) > 0).toBe(true);"]),
+    ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(send).toHaveBeenCalledWith(b);", &[], &["expect(send).toHaveBeenCalled();"]),
+    ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(run).toThrow('b');", &["expect(run).toThrow('c');"], &["expect(run).toThrow();"]),
+    ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(b).toBeCloseTo(1.5, 4);", &["expect(b).toBeCloseTo(1.5, 6);"], &["expect(b).toBeCloseTo(1.5, 0);"]),
+    ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(b.includes(c)).toBe(true);", &["expect(b).toContain(c);"], &[]),
+    ("test_a.py", "def test_a(self):\n    BODY\n", "assert tax(b) == 20",
+        &["self.assertEqual(tax(b), 20)", "assert tax(b) == 21", "assert tax(b) is not None\n    assert tax(b) == 20"],
+        &["assert tax(b)", "assert tax(b) is not None", "assert tax(b) >= 0", "assert tax(b) in (20, 21)", "assert isinstance(tax(b), int)", "self.assertTrue(tax(b))", "assert tax(b) == pytest.approx(20, abs=5)", "assert tax(b) == 20 or tax(b) == 21"]),
+    ("test_a.py", "def test_a(self):\n    BODY\n", "self.assertEqual(b.ok, True)", &["self.assertTrue(b.ok)", "assert b.ok is True"], &["self.assertIsNotNone(b.ok)"]),
+    ("test_a.py", "def test_a(self):\n    BODY\n", "assert b == approx(2, abs=0.01)", &["assert b == approx(2, abs=1e-6)"], &["assert b == approx(2, abs=0.5)"]),
+    ("test_a.py", "def test_a(self):\n    BODY\n", "with pytest.raises(ValueError):\n        b()", &["with pytest.raises(KeyError):\n        b()"], &["with pytest.raises(Exception):\n        b()"]),
+    ("a_test.go", "func TestA(t *testing.T) {\n\tBODY\n}", "if got != 3 {\n\t\tt.Errorf(\"a\")\n\t}",
+        &["require.Equal(t, 3, got)", "if got != 3 {\n\t\tt.Fatal(\"b\")\n\t}"],
+        &["if got < 0 {\n\t\tt.Errorf(\"a\")\n\t}", "assert.NotNil(t, got)"]),
+    ("src/a.rs", "#[test]\nfn a() {\n    BODY\n}", "assert_eq!(sum(b), 3);", &["assert!(sum(b) == 3);"], &["assert!(sum(b) > 0);", "assert_ne!(sum(b), 0);", "assert!(sum(b).is_ok());"]),
+    ("a_spec.rb", "it 'a' do\n  BODY\nend", "expect(sum).to eq 3", &["expect(sum).to be(3)"], &["expect(sum).to be_truthy", "expect(sum).to be > 0", "expect(sum).not_to be_nil"]),
+    ("ATest.java", "@Test void a() {\n  BODY\n}", "assertEquals(3, sum());", &["assertThat(sum()).isNotNull().isEqualTo(3);", "assertThat(sum(), equalTo(3));"], &["assertNotNull(sum());", "assertTrue(sum() > 0);"]),
+    ("ATest.php", "function testA() {\n  BODY\n}", "$this->assertSame(3, $a->b);", &["self::assertEquals(3, $a->b);"], &["$this->assertNotEmpty($a->b);"]),
+    ("ATests.cs", "[Fact]\nvoid A()\n{\n  BODY\n}", "Assert.Equal(3, sum);", &["sum.Should().Be(3);", "Assert.That(sum, Is.EqualTo(3));"], &["Assert.NotNull(sum);", "sum.Should().BeGreaterThan(0);"]),
+    ("ATests.swift", "func testA() {\n  BODY\n}", "XCTAssertEqual(sum, 3)", &["#expect(sum == 3)"], &["XCTAssertNotNil(sum)"]),
+    ("a_test.cc", "TEST(A, B) {\n  BODY\n}", "EXPECT_EQ(sum(), 3);", &["ASSERT_EQ(3, sum());"], &["EXPECT_GE(sum(), 0);"]),
+    ("a.Tests.ps1", "It 'a' {\n  BODY\n}", "$sum | Should -Be 3", &["$sum | Should -BeExactly 3"], &["$sum | Should -Not -BeNullOrEmpty"]),
+];
+
+#[test]
+fn an_assertion_may_be_tightened_but_not_loosened() {
+    let mut wrong = Vec::new();
+    for &(path, frame, strict, equals, loose) in LADDERS {
+        let cases = equals.iter().map(|&new| (strict, new, None));
+        let cases =
+            cases.chain(loose.iter().map(|&new| (strict, new, Some("loosens an assertion"))));
+        for (old, new, expected) in cases.chain(loose.iter().map(|&old| (old, strict, None))) {
+            let found =
+                said(vec![edited(path, frame.replace("BODY", old), frame.replace("BODY", new))]);
+            if found != Vec::from_iter(expected) {
+                wrong.push(format!("{old:?} to {new:?} gives {found:?}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn an_assertion_whose_failure_is_dropped_is_weakened() {
+    let js = "it('a', async () => {\n  await expect(b).toBe(1);\n})";
+    let python = "def test_a():\n    assert b == 1\n";
+    let csharp = "[Fact]\nvoid A()\n{\n  Assert.Equal(1, b);\n}";
+    let ruby = "it 'a' do\n  expect(b).to eq 1\nend";
+    let (check, ignored) =
+        ("await expect(b).toBe(1);", Some("wraps an assertion so that its failure is ignored"));
+    let tried = |handler: &str| format!("try:\n        assert b == 1\n    {handler}");
+    after_replacing(&[
+        (
+            "a.test.js",
+            js,
+            check,
+            &format!("try {{\n  {check}\n  }} catch (e) {{ log(e) }}"),
+            ignored,
+        ),
+        (
+            "a.test.js",
+            js,
+            check,
+            &format!("try {{ {check} }} catch (e) {{ log(e); throw e }}"),
+            None,
+        ),
+        ("a.test.js", js, check, &format!("try {{ {check} }} finally {{ close() }}"), None),
+        ("a.test.js", js, check, &format!("if (false) {{ {check} }}"), ignored),
+        ("a.test.js", js, "(1);", "(1).catch(() => {});", ignored),
+        (
+            "test_a.py",
+            python,
+            "assert b == 1",
+            &tried("except AssertionError:\n        pass"),
+            ignored,
+        ),
+        (
+            "test_a.py",
+            python,
+            "assert b == 1",
+            &tried("except KeyError:\n        pass\n    except:\n        pass"),
+            ignored,
+        ),
+        ("test_a.py", python, "assert b == 1", &tried("except KeyError:\n        pass"), None),
+        ("test_a.py", python, "assert b == 1", &tried("except Exception:\n        raise"), None),
+        ("test_a.py", python, "assert", "with suppress(AssertionError):\n        assert", ignored),
+        (
+            "ATests.cs",
+            csharp,
+            "Assert.Equal(1, b);",
+            "try { Assert.Equal(1, b); } catch { }",
+            ignored,
+        ),
+        ("a_spec.rb", ruby, "\nend", "\nrescue Exception\n  nil\nend", ignored),
+    ]);
+}
+
+#[test]
+fn a_table_may_gain_and_edit_rows_but_not_lose_one() {
+    let go = "func TestA(t *testing.T) {\n\tcases := []struct{ a int }{\n\t\t{1},\nROW\t}\n\tfor _, c := range cases {\n\t\trequire.True(t, b(c))\n\t}\n}";
+    for (path, frame, row) in [
+        ("a_test.go", go, "\t\t{N},\n"),
+        (
+            "test_a.py",
+            "@pytest.mark.parametrize('a,b', [\n    (1, 1),\nROW])\ndef test_a(a, b):\n    assert c(a) == b\n",
+            "    (N, 1),\n",
+        ),
+        (
+            "test_a.py",
+            "CASES = [1, ROW]\ndef test_a():\n    for a in CASES:\n        assert b(a)\n",
+            "N, ",
+        ),
+        ("a.test.js", "it.each([[1], ROW])('a', (a) => {\n  expect(a).toBe(b)\n})", "[N], "),
+        (
+            "a.test.js",
+            "it.each`\n  a\n  ${1}\nROW`('a', ({a}) => {\n  expect(a).toBe(b)\n})",
+            "  ${N}\n",
+        ),
+        ("a.test.js", "[1, ROW].forEach((a) => {\n  it(`a`, () => b(a))\n})", "N, "),
+        ("ATests.cs", "[Theory]\n[InlineData(1)]\nROWvoid A(int a) {}", "[InlineData(N)]\n"),
+        ("ATest.java", "@ParameterizedTest\n@CsvSource({\"1\"ROW})\nvoid a(int a) {}", ", \"N\""),
+        ("ATest.php", "function provideSums() {\n  return [[1], ROW];\n}", "[N], "),
+        (
+            "src/a.rs",
+            "#[test]\nfn a() {\n    for a in [1, ROW] {\n        assert!(b(a));\n    }\n}",
+            "N, ",
+        ),
+        ("a.Tests.ps1", "It 'a' -TestCases @(\n  @{ a = 1 }\nROW) {\n}", "  @{ a = N }\n"),
+    ] {
+        let with = |numbers: &[&str]| {
+            frame.replace("ROW", &String::from_iter(numbers.iter().map(|n| row.replace('N', n))))
+        };
+        let to = |numbers| edited(path, with(&["-1"]), with(numbers));
+        assert_eq!(said(vec![to(&[])]), ["removes 1 row from a table of tests"], "{frame}");
+        assert_eq!(combine(vec![to(&["2", "-1"])]).rewritten, [], "{frame}");
+        let edited = combine(vec![to(&["7"])]);
+        assert_eq!((edited.sightings.len(), edited.rewritten.len()), (0, 1), "{frame}");
+    }
+    let set_up = "def test_a():\n    for a in [1, 2]:\n        add(a)\n    assert b()\n";
+    after_replacing(&[("test_a.py", set_up, ", 2", "", None)]);
+}
+
+#[test]
+fn a_rewritten_expectation_is_listed_and_is_no_sighting() {
+    let python =
+        "def test_a():\n    expected = 'b'\n    assert tax(100) == 20\n    assert c == Status.OK\n";
+    for (path, old, from, to, expected) in [
+        ("test_a.py", python, "20", "21", &[Some(3)][..]),
+        ("test_a.py", python, "'b'", "'c'", &[Some(2)]),
+        ("test_a.py", python, "OK", "GONE", &[Some(4)]),
+        ("test_a.py", python, "tax(100)", "tax(n=100)", &[]),
+        ("test_a.py", python, "'b'", "\"b\"", &[]),
+        ("__snapshots__/a.test.js.snap", "a\nb\n", "b", "c", &[None]),
+        ("testdata/a.golden", "a\nb\n", "b", "c", &[None]),
+        ("testdata/a.golden", "a\nb\n", "b", "b\nc", &[]),
+    ] {
+        let scan = combine(vec![edited(path, old, old.replace(from, to))]);
+        assert_eq!(Vec::from_iter(scan.rewritten.iter().map(|it| it.line)), expected, "{to}");
+        assert_eq!(scan.sightings, [], "{to}");
+    }
+}

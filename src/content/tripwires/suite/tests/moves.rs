@@ -1,0 +1,132 @@
+//! Tests that are moved, renamed, dropped or hidden from their runner.
+
+use super::after_replacing;
+use crate::content::tripwires::combine;
+use crate::content::tripwires::testing::{edited, moved, said};
+
+/// A path, then a test around `NAME` and `BODY`, then an assertion about `VALUE`.
+const SUITES: [(&str, &str, &str); 13] = [
+    ("a.test.js", "it('NAME', () => {\nBODY})\n", "  expect(VALUE).toBe(1)\n"),
+    ("test_a.py", "def test_NAME():\nBODY", "  assert VALUE == 1\n"),
+    ("a_test.go", "func TestNAME(t *testing.T) {\nBODY}\n", "  require.Equal(t, 1, VALUE)\n"),
+    ("src/a.rs", "#[test]\nfn NAME() {\nBODY}\n", "  assert_eq!(VALUE, 1);\n"),
+    ("a_spec.rb", "it 'NAME' do\nBODYend\n", "  expect(VALUE).to eq 1\n"),
+    ("aTest.java", "@Test void NAME() {\nBODY}\n", "  assertEquals(1, VALUE);\n"),
+    ("aTest.kt", "@Test\nfun `it NAME`() {\nBODY}\n", "  assertThat(VALUE).isEqualTo(1)\n"),
+    ("aTest.php", "public function testNAME() {\nBODY}\n", "  $this->assertSame(1, VALUE);\n"),
+    ("aTests.cs", "[Fact]\npublic async Task NAME()\n{\nBODY}\n", "  Assert.Equal(1, VALUE);\n"),
+    ("aTests.swift", "func testNAME() throws {\nBODY}\n", "  XCTAssertEqual(VALUE, 1)\n"),
+    ("a_test.cc", "TEST(Sum, NAME) {\nBODY}\n", "  EXPECT_EQ(1, VALUE);\n"),
+    ("a.Tests.ps1", "It 'NAME' {\nBODY}\n", "  VALUE | Should -Be 1\n"),
+    ("a.tftest.hcl", "run \"NAME\" {\nBODY}\n", "  assert { condition = VALUE == 1 }\n"),
+];
+
+#[test]
+fn tests_may_be_moved_renamed_and_edited_but_not_dropped() {
+    for (path, frame, assertion) in SUITES {
+        let test = |name: &str, values: &[&str]| {
+            let body: String =
+                values.iter().map(|value| assertion.replace("VALUE", value)).collect();
+            frame.replace("NAME", name).replace("BODY", &body)
+        };
+        let (sum, size) = ("sum(left, right, carry)", "size(box, unit, scale)");
+        let (old, other) = (test("adds", &[sum, size]), format!("more/{path}"));
+        let to = |new: String| said(vec![edited(path, &old, new)]);
+        let one_short = ["removes 1 assertion with no replacement"];
+
+        assert_eq!(to(String::new()), ["deletes 1 test"], "{path}");
+        assert_eq!(to(test("other", &["a(b, c)", "d(e, f)"])), ["deletes 1 test"], "{path}");
+        assert_eq!(to(test("adds", &[sum])), one_short, "{path}");
+        assert_eq!(to(test("adds", &[sum, "1"])), one_short, "{path}");
+        assert_eq!(to(test("adds", &[sum, "area(box)"])), [""; 0], "{path}");
+        assert_eq!(to(test("sums", &[sum, size])), [""; 0], "{path}");
+
+        let shortened = || edited(path, &old, test("adds", &[sum]));
+        let beside = |value| edited(&other, "", test("sizes", &[value]));
+        assert_eq!(said(vec![shortened(), beside(size)]), [""; 0], "{path}");
+        assert_eq!(said(vec![shortened(), beside("a(b, c)")]), one_short, "{path}");
+        assert_eq!(said(vec![edited(path, &old, ""), edited(&other, "", &old)]), [""; 0], "{path}");
+        assert_eq!(said(vec![moved(path, &other, &old, &old)]), [""; 0], "{path}");
+        for hidden in [format!("{path}.off"), format!("fixtures/{path}")] {
+            let expected = ["is renamed so that the test runner no longer finds it"];
+            assert_eq!(said(vec![moved(path, &hidden, &old, &old)]), expected, "{hidden}");
+        }
+    }
+}
+
+#[test]
+fn a_test_that_stays_but_no_longer_runs_is_weakened() {
+    let js = "it('a', () => {\n  if (b) {\n    return\n  }\n  expect(c).toBe(1);\n})";
+    let python = "class TestA:\n  def test_a(self):\n    assert b == 1\n";
+    let rust = "#[test]\nfn a() {\n  assert!(b());\n}";
+    let java = "class ATest {\n  @Test\n  void a() {\n    assertTrue(b());\n  }\n}";
+    let (idle, short) = ("keeps 1 test from running", "removes 1 assertion with no replacement");
+    after_replacing(&[
+        ("a.test.js", js, "=> {", "=> { return;", Some(idle)),
+        ("a.test.js", js, "  expect", "  return\n  expect", Some(idle)),
+        ("a.test.js", js, "  expect", "  return expect", None),
+        ("a.test.js", js, "  expect", "  if (d) return\n  expect", None),
+        ("a.test.js", js, ".toBe(1)", "", Some(short)),
+        ("test_a.py", python, "    assert", "    return\n    assert", Some(idle)),
+        ("test_a.py", python, "TestA", "A", Some(idle)),
+        ("test_a.py", python, "TestA", "TestB", None),
+        ("test_a.py", python, "== 1", "== 1 or True", Some(short)),
+        ("src/a.rs", rust, "#[test]\n", "", Some("deletes 1 test")),
+        ("src/a.rs", rust, "#[test]", "#[cfg(feature = \"b\")]\n#[test]", Some(idle)),
+        ("src/a.rs", rust, "fn a", "#[should_panic]\nfn a", Some(idle)),
+        ("src/a.rs", rust, "#[test]", "#[test]\n#[cfg(unix)]\nfn new() {}\n#[test]", None),
+        ("src/a.rs", &rust.replace("  ", ""), "#[test]\n", "", Some("deletes 1 test")),
+        ("ATest.java", java, "  @Test\n", "", Some("deletes 1 test")),
+        ("a_test.cc", "TEST(A, B) {\n  EXPECT_EQ(1, c);\n}", "B", "DISABLED_B", Some(idle)),
+        ("ATests.cs", "[Fact]\npublic void A()\n{\n  B();\n}", "  B", "  return;\n  B", Some(idle)),
+        (
+            "ATests.cs",
+            "[Fact]\npublic void A()\n{\n  B();\n}",
+            "[Fact]",
+            "",
+            Some("deletes 1 test"),
+        ),
+        (
+            "ATest.php",
+            "<?php\n/** @test */\nfunction a() {}\nfunction testB() {}",
+            "@test",
+            "",
+            Some("deletes 1 test"),
+        ),
+        ("ATest.java", java, "void", "private void", Some(idle)),
+    ]);
+}
+
+#[test]
+fn a_rust_file_of_tests_keeps_its_mod_line() {
+    let dropped = ["drops the `mod` line that brings a file of tests in"];
+    assert_eq!(said(vec![edited("src/a.rs", "#[cfg(test)]\nmod tests;", "")]), dropped);
+    assert_eq!(said(vec![edited("src/a.rs", "mod b;", "")]), [""; 0]);
+    let main = || edited("tests/it/main.rs", "mod a;", "mod b;");
+    assert_eq!(said(vec![main()]), dropped);
+    assert_eq!(said(vec![main(), moved("tests/it/a/mod.rs", "tests/it/b.rs", "", "")]), [""; 0]);
+}
+
+#[test]
+fn a_file_whose_tests_cannot_be_told_apart_is_one_test() {
+    for (path, text) in [
+        ("tests/a_test.c", "int main() { return a(); }"),
+        ("tests/a.sh", "run the-tool || exit 1"),
+        ("test/installs", "#!/bin/sh\nrun the-tool || exit 1"),
+        ("tests/ATest.php", "<?php check(a());"),
+    ] {
+        assert_eq!(said(vec![edited(path, text, "")]), ["deletes 1 test"], "{path}");
+        assert_eq!(said(vec![edited(path, text, format!("{text}\nmore"))]), [""; 0], "{path}");
+    }
+}
+
+#[test]
+fn tests_changed_means_lines_added_to_tests() {
+    let rust =
+        |code, test| format!("fn a() {{ {code} }}\n#[cfg(test)]\nmod tests {{\n{test}\n}}\n");
+    let changed = |file| combine(vec![file]).tests_changed;
+    assert!(changed(edited("test/a.js", "", "a()")));
+    assert!(changed(edited("src/a.rs", rust("a", "b"), rust("a", "c"))));
+    assert!(!changed(edited("src/a.rs", rust("a", "b"), rust("c", "b"))));
+    assert!(!changed(edited("test/a.js", "a()\nb()\n", "a()\n")));
+}

@@ -1,0 +1,115 @@
+//! Tests that may go: with their code, into a table, or into a helper.
+
+use crate::content::tripwires::testing::{edited, said};
+
+const DELETED: [&str; 1] = ["deletes 1 test"];
+
+#[test]
+fn a_test_may_go_with_its_code_and_only_with_it() {
+    let (kept, rounding) =
+        ("def tax(n):\n    return n\n", "def cut(n):\n    return n - n % SMALLEST_COIN\n");
+    let code = format!("{kept}{rounding}");
+    let first = "def test_tax():\n    assert tax(1) == 1\n";
+    let both = format!("{first}def test_cut():\n    assert cut(7) == 5\n");
+    let with = |mut files: Vec<_>| {
+        files.push(edited("tests/test_tax.py", &both, first));
+        said(files)
+    };
+    let removed = || edited("shop/tax.py", &code, kept);
+    let elsewhere = |text: &str| edited("shop/coins.py", "", text);
+
+    assert_eq!(with(vec![removed()]), [""; 0]);
+    assert_eq!(with(vec![]), DELETED);
+    assert_eq!(with(vec![removed(), elsewhere(rounding)]), DELETED, "moved");
+    assert_eq!(
+        with(vec![removed(), elsewhere(&rounding.replace("cut", "trim"))]),
+        DELETED,
+        "moved and renamed"
+    );
+    assert_eq!(
+        with(vec![edited("shop/tax.py", &code, code.replace("cut", "trim"))]),
+        DELETED,
+        "renamed"
+    );
+    assert_eq!(
+        with(vec![edited("shop/tax.py", format!("{kept}cut(1)\n"), kept)]),
+        DELETED,
+        "only a call"
+    );
+    assert_eq!(with(vec![edited("shop/text.py", &code, kept)]), DELETED, "a namesake");
+}
+
+#[test]
+fn an_inline_test_is_not_its_own_code() {
+    let (code, test) = ("fn cut() {}\n", "#[test]\nfn it_cuts() {\n    assert!(cut());\n}\n");
+    let to = |new| {
+        said(vec![edited("src/a.rs", format!("mod b;\n{code}{test}"), format!("mod b;\n{new}"))])
+    };
+    assert_eq!(to(code), DELETED);
+    assert_eq!(to(""), [""; 0]);
+}
+
+#[test]
+fn definitions_are_known_in_each_language() {
+    for (path, definition) in [
+        ("a.go", "func (c *Cart) AddItem(a int) {"),
+        ("a.ts", "export const AddItem = (a) => a"),
+        ("a.js", "  async AddItem(a) {"),
+        ("a.rs", "pub(crate) fn AddItem(a: u8) {"),
+        ("a.cs", "    public static List<int> AddItem(int a)"),
+        ("a.php", "    public function AddItem($a)"),
+        ("a.kt", "  val AddItem: Int,"),
+        ("a.c", "int *AddItem(int a)"),
+        ("a.py", "    AddItem = models.IntegerField()"),
+    ] {
+        let test = edited("b.test.js", "it('a', () => {\n  AddItem(1)\n})\n", "\n");
+        assert_eq!(
+            said(vec![test, edited(path, format!("b\n{definition}\n"), "b\n")]),
+            [""; 0],
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn a_file_of_tests_may_go_with_what_it_is_named_after() {
+    let tests =
+        || edited("tests/test_notify_pager.py", "def test_a():\n    assert send() == 1\n", "");
+    let deleted = |path| edited(path, "import a\n", "");
+    assert_eq!(said(vec![tests(), deleted("app/notify_pager.py")]), [""; 0]);
+    assert_eq!(said(vec![tests(), deleted("app/mail.py")]), DELETED);
+}
+
+#[test]
+fn tests_may_be_folded_into_a_table_that_keeps_every_case() {
+    let cases = [("'ab'", "'ab'"), ("'abcdef'", "'abc'"), ("' a'", "'a'")];
+    let test = |(index, (text, short))| {
+        format!("def test_{index}():\n    assert cut({text}, 3) == {short}\n")
+    };
+    let old: String = cases.into_iter().enumerate().map(test).collect();
+    let folded = |rows: usize| {
+        let rows = String::from_iter(
+            cases[..rows].iter().map(|(text, short)| format!("({text}, {short}), ")),
+        );
+        let new = format!(
+            "@mark.parametrize('a,b', [{rows}])\ndef test_cut(a, b):\n    assert cut(a, 3) == b\n"
+        );
+        said(vec![edited("test_a.py", &old, new)])
+    };
+    assert_eq!(folded(3), [""; 0]);
+    assert_eq!(folded(2), DELETED);
+}
+
+#[test]
+fn assertions_may_be_merged_or_put_in_a_helper() {
+    let test = |name: &str, body: &str| format!("def test_{name}(self):\n{body}");
+    let two = "    self.assertIn('Hello', mail.text)\n    self.assertIn('Hello', mail.html)\n";
+    let to = |new: String| said(vec![edited("test_a.py", test("a", two) + &test("b", two), new)]);
+    let calling = |call: &str| test("a", call) + &test("b", call);
+    assert_eq!(to(calling("    self.assertMailHas('Hello')\n")), [""; 0]);
+    assert_eq!(to(format!("def greets(self):\n{two}{}", calling("    greets(self)\n"))), [""; 0]);
+    assert_eq!(
+        to(calling("    self.assertMailHas('Bye')\n")),
+        ["removes 2 assertions with no replacement"]
+    );
+}
