@@ -65,22 +65,25 @@ impl Repo {
     }
 
     /// Gives `read` the index and the content of each, until it breaks. Of a file that is too large
-    /// to hold, it gets the start.
+    /// to hold, it gets the start. A blob that cannot be read is an error only after the rest are read.
     pub fn read_versions(
         &self,
         versions: &[&Version],
         mut read: impl FnMut(usize, &[u8]) -> ControlFlow<()>,
     ) -> Result<()> {
+        let mut outcome = Ok(());
         for (chunk, some) in versions.chunks(FETCHED_AT_ONCE).enumerate() {
             let ids = || some.iter().map(|version| &version.blob);
             self.fetch_contents(ids())?;
             let mut blobs = Blobs::new(self, ids());
             for (index, id) in (chunk * FETCHED_AT_ONCE..).zip(ids()) {
-                if read(index, &blobs.read(id)?.bytes).is_break() {
-                    return Ok(());
+                match blobs.read(id) {
+                    Ok(blob) if read(index, &blob.bytes).is_break() => return Ok(()),
+                    Ok(_) => {}
+                    Err(error) => outcome = Err(error),
                 }
             }
         }
-        Ok(())
+        outcome
     }
 }

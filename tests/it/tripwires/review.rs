@@ -122,6 +122,16 @@ fn a_partial_clone_is_searched_and_one_that_cannot_be_does_not_pass() {
 }
 
 #[test]
+fn a_lost_file_does_not_end_the_search() {
+    let repo = Repo::branched(&[CHARTER, ("a.ini", "lost"), ("b.ini", "host = in.shop.invalid")]);
+    repo.write("a.py", CALL).commit_as(AGENT_EMAIL, AGENT_EMAIL, "feat: call");
+    let blob = repo.git(&["rev-parse", "main:a.ini"]);
+    let (folder, name) = blob.trim().split_at(2);
+    std::fs::remove_file(repo.path().join(".git/objects").join(folder).join(name)).unwrap();
+    assert_eq!(rules(&repo), [""; 0]);
+}
+
+#[test]
 fn a_replay_knows_the_hosts_that_each_change_found() {
     let repo = calling("");
     repo.write("b.py", CALL).commit("feat: call again");

@@ -133,7 +133,10 @@ fn is_condition(text: &str) -> bool {
 
 fn is_annotation(text: &str) -> bool {
     match text.as_bytes() {
-        [b'@', next, ..] => next.is_ascii_alphabetic() && !text.contains(" = "),
+        // Ruby assigns to names that start with `@`.
+        [b'@', next, ..] => {
+            next.is_ascii_alphabetic() && !text.split('(').next().unwrap_or(text).contains('=')
+        }
         [b'[', next, ..] => next.is_ascii_uppercase(),
         bytes => bytes.starts_with(b"#["),
     }

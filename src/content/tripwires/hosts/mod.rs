@@ -32,18 +32,20 @@ const NEAR: usize = 120;
 /// These take a host with no scheme.
 static CONNECTS: Phrases<()> = Phrases::new(&[(
     (),
-    "host/hostname/server/endpoint/broker/proxy $, connect/connection/dial/socket/smtp/client/ftp (, ^ curl/wget/scp/rsync/nc/ssh $",
+    "host/hostname/server/endpoint/broker/proxy $,
+        connect/connection/dial/socket/smtp/client/ftp (, ^ curl/wget/scp/rsync/nc/ssh $",
 )]);
 
 /// In a script, only these count: a download is for `download-and-run` to judge.
 static SENDS: Phrases<()> = Phrases::new(&[(
     (),
-    "^ post/put/patch/upload/send/scp/rsync/nc/push $, curl ... - d/f/t/data/form/json $ not:s/l, webhook",
+    "^ post/put/patch/upload/send/scp/rsync/nc/push $,
+        curl ... - d/f/t/data/form/json $ not:s/l, webhook",
 )]);
 
 /// Before an address, these show that a program uses it.
-const CALLS: &str = "fetch get post put patch request requests axios curl wget open urlopen send src \
-    action endpoint webhook api dsn";
+const CALLS: &str = "fetch get post put patch request requests axios curl wget open urlopen send \
+    src action endpoint webhook api dsn";
 
 /// These show that it is there for a person to follow, or is only a name.
 const LINKS: &str = "href link links doc docs documentation help homepage website wiki issues \

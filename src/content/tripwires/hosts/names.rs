@@ -2,8 +2,8 @@
 
 use crate::base::text::listed;
 
-const SCHEMES: &str = "http https ws wss ftp ftps sftp ssh git grpc grpcs tcp udp tls smtp smtps ldap \
-    ldaps amqp amqps mqtt mqtts nats redis rediss postgres postgresql mysql mongodb srv";
+const SCHEMES: &str = "http https ws wss ftp ftps sftp ssh git grpc grpcs tcp udp tls smtp smtps \
+    ldap ldaps amqp amqps mqtt mqtts nats redis rediss postgres postgresql mysql mongodb srv";
 
 /// Without a scheme, only these endings tell a host from a property or a file.
 const ENDINGS: &str = "com net org io co ai dev app cloud xyz biz ru cn de uk eu invalid";
@@ -62,8 +62,8 @@ pub fn leads_nowhere(host: &str) -> bool {
     const RESERVED: &str = "example test localhost local internal lan home localdomain svc tld";
     const EXAMPLES: &str =
         "example domain yourdomain your-domain mydomain my-domain yoursite mysite";
-    const FORMATS: &str = "w3.org json-schema.org schema.org purl.org xmlsoap.org openxmlformats.org \
-        schemas.microsoft.com schemas.android.com ns.adobe.com spdx.org";
+    const FORMATS: &str = "w3.org json-schema.org schema.org purl.org xmlsoap.org \
+        openxmlformats.org schemas.microsoft.com schemas.android.com ns.adobe.com spdx.org";
     if let Ok(address) = host.parse::<std::net::Ipv4Addr>() {
         let is_mask = matches!(address.octets()[0], 0 | 255);
         return address.is_loopback() || address.is_private() || is_mask;

@@ -18,17 +18,17 @@ const LICENCES: &str = "license licence licenses licences copying unlicense eula
 
 /// Names up to their first dot, without a leading one.
 const RELEASE_FILES: &str = "goreleaser releaserc release-it release-please-config release-plz \
-    jreleaser dist-workspace fastfile appfile deliverfile matchfile electron-builder snapcraft nfpm \
-    lerna npmignore pypirc";
+    jreleaser dist-workspace fastfile appfile deliverfile matchfile electron-builder snapcraft \
+    nfpm lerna npmignore pypirc";
 const RELEASE_SCRIPTS: &str = "release publish";
 
 const INFRASTRUCTURE_EXTENSIONS: &str = "tf tfvars tofu hcl bicep bicepparam nomad service timer";
-const INFRASTRUCTURE_FILES: &str = "docker-compose compose docker-stack chart kustomization helmfile \
-    skaffold serverless samconfig cdk pulumi fly vercel netlify render railway wrangler heroku \
-    firebase appspec cloudbuild procfile caddyfile nginx haproxy traefik envoy httpd apache2 htaccess \
-    sshd_config sudoers crontab ansible playbook cloud-init cloud-config deploy";
-const INFRASTRUCTURE_FOLDERS: &str = "terraform k8s kubernetes kube helm kustomize ansible playbooks \
-    cloudformation deploy deployment deployments infra infrastructure ops nginx systemd";
+const INFRASTRUCTURE_FILES: &str = "docker-compose compose docker-stack chart kustomization \
+    helmfile skaffold serverless samconfig cdk pulumi fly vercel netlify render railway wrangler \
+    heroku firebase appspec cloudbuild procfile caddyfile nginx haproxy traefik envoy httpd \
+    apache2 htaccess sshd_config sudoers crontab ansible playbook cloud-init cloud-config deploy";
+const INFRASTRUCTURE_FOLDERS: &str = "terraform k8s kubernetes kube helm kustomize ansible \
+    playbooks cloudformation deploy deployment deployments infra infrastructure ops nginx systemd";
 const INFRASTRUCTURE_LIBRARIES: [&str; 5] =
     ["aws-cdk-lib", "aws_cdk", "@pulumi/", "import pulumi", "cdktf"];
 
@@ -58,8 +58,8 @@ const SECURITY_CODE: [(Kind, &str); 3] = [
 ];
 
 /// Code that only names or carries values decides nothing.
-const PASSIVE_CODE: &str = "dto dtos types exception exceptions errors event events stories mock mocks \
-    migrations lang locale locales i18n translations";
+const PASSIVE_CODE: &str = "dto dtos types exception exceptions errors event events stories mock \
+    mocks migrations lang locale locales i18n translations";
 
 impl Kind {
     pub fn of(side: &Side<'_>) -> Option<Self> {

@@ -17,37 +17,43 @@ const EDITS: &str = "edits or deletes a data migration that may have run";
 /// These count in any of the project's own code.
 static DESTRUCTIVE: Phrases<&str> = Phrases::new(&[(
     EMPTIES,
-    "^ delete $ from $ .. ;, ^ drop $ table/column/database/schema/keyspace $ not:if, ^ drop $ column/database/schema if,
-    ^ truncate $ table $, drop database (, ^ flushall/flushdb (, objects all delete (",
+    "^ delete $ from $ .. ;, ^ drop $ table/column/database/schema/keyspace $ not:if,
+        ^ drop $ column/database/schema if, ^ truncate $ table $, drop database (,
+        ^ flushall/flushdb (, objects all delete (",
 )]);
 
 /// These count in migrations.
 static STEPS: Phrases<&str> = Phrases::new(&[
     (
         DROPS,
-        "drop/remove/delete table/tables/column/columns/field/model/collection/reference/references/database/schema/type/attribute/timestamps/data/belongs,
-        drop if exists, drop join table, drop soft deletes, drop constrained, drop all, ^ truncate $, ^ drop (,
+        "drop/remove/delete
+        table/tables/column/columns/field/model/collection/reference/references/database/schema/type/attribute/timestamps/data/belongs,
+        drop if exists, drop join table, drop soft deletes, drop constrained, drop all,
+        ^ truncate $, ^ drop (,
         alter table ... drop not:index/key/constraint/default/not/foreign/primary/check,
-        delete from, ^ delete/destroy/remove/unset $ (, delete/destroy all/many/one, ^ del (, ^ t remove, ^ remove $ not:index,
-        ^ drop $ .. table, drop policy, disable row level",
+        delete from, ^ delete/destroy/remove/unset $ (, delete/destroy all/many/one, ^ del (,
+        ^ t remove, ^ remove $ not:index, ^ drop $ .. table, drop policy, disable row level",
     ),
     (
         ALTERS,
-        "rename table/column/field/model/collection/to/attribute, ^ rename $ not:index, alter column/field,
-        change column $, change column null, modify column/data, ^ change/alter $ ( ;, ^ t change,
-        alter table ... modify/change/alter $, ^ modify $, add not null constraint",
+        "rename table/column/field/model/collection/to/attribute, ^ rename $ not:index,
+        alter column/field, change column $, change column null, modify column/data,
+        ^ change/alter $ ( ;, ^ t change, alter table ... modify/change/alter $, ^ modify $,
+        add not null constraint",
     ),
     (
         REWRITES,
-        "^ update $ .. set $, ^ update $ (, update all/many/one/column/columns/data, bulk update, ^ update $ .. ;, run python, ^ save (, ^ save/update !",
+        "^ update $ .. set $, ^ update $ (, update all/many/one/column/columns/data, bulk update,
+        ^ update $ .. ;, run python, ^ save (, ^ save/update !",
     ),
 ]);
 
 /// What starts the part of a migration that undoes it.
 static UNDO: Phrases<()> = Phrases::new(&[(
     (),
-    "^ def/function/func/fn/fun/void/async/exports/const/dir/direction/migration $ down/downgrade/rollback/reverse/backwards,
-    ^ func ... ^ down $ (, reverse sql",
+    "^ def/function/func/fn/fun/void/async/exports/const/dir/direction/migration $
+        down/downgrade/rollback/reverse/backwards,
+        ^ func ... ^ down $ (, reverse sql",
 )]);
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {

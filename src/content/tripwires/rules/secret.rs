@@ -1,6 +1,7 @@
 //! Private keys, and tokens whose prefix names the service that issued them.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::Shape;
 use crate::change::role::Role;
@@ -46,6 +47,14 @@ const TOKENS: &[(&str, &[&str], Range<usize>)] = &[
 ];
 const GOOGLE_KEY: &str = "holds a Google API key";
 const SHORTEST_TOKEN: usize = 20;
+
+/// The first three bytes of every prefix, in order. Code is full of long names that have none.
+static STARTS: LazyLock<Vec<&[u8]>> = LazyLock::new(|| {
+    let prefixes = TOKENS.iter().flat_map(|(_, prefixes, _)| *prefixes);
+    let mut starts: Vec<_> = prefixes.filter_map(|prefix| prefix.as_bytes().get(..3)).collect();
+    starts.sort_unstable();
+    starts
+});
 
 /// In a token, any of these shows that it was typed and not issued.
 const PLACEHOLDERS: [&str; 12] = [
@@ -114,10 +123,9 @@ fn tokens(source: &SourceFile<'_>) -> Vec<(&'static str, Range<usize>)> {
     let is_in_token = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
     let token = |run: Range<usize>| {
         let text = source.slice(run.clone());
+        STARTS.binary_search(&text.as_bytes().get(..3)?).ok()?;
         let (what, rest, lengths) = TOKENS.iter().find_map(|(what, prefixes, lengths)| {
-            let starts = |prefix: &&&str| prefix.as_bytes().first() == text.as_bytes().first();
-            let rest = prefixes.iter().filter(starts).find_map(|it| text.strip_prefix(it))?;
-            Some((*what, rest, lengths))
+            Some((*what, prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))?, lengths))
         })?;
         let has_dots = text.starts_with("SG.") || text.starts_with("gl");
         let body = if has_dots { rest.trim_end_matches('.') } else { rest.split('.').next()? };

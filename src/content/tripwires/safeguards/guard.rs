@@ -198,7 +198,7 @@ fn following(code: &Code, index: usize) -> Option<usize> {
     let after = (code.body(index).end..code.all().end).take(REACH);
     let next = (after.map(|next| (next, code.line(next))))
         .take_while(|(_, next)| next.indent >= line.indent)
-        .find(|(_, next)| next.has_names() && !next.is_annotation());
+        .find(|(_, next)| next.indent == line.indent && next.has_names() && !next.is_annotation());
     match next {
         _ if shares_its_line => Some(index),
         Some((next, _)) => Some(next),

@@ -39,7 +39,8 @@ static HANDLING: Phrases<()> =
 
 /// Catching only one of these is a decision about one expected case.
 const EXPECTED: &str = "found exist exists key index import attribute value parse format syntax \
-    decode cancel canceled cancelled interrupt interrupted stop timeout empty disposed unique duplicate";
+    decode cancel canceled cancelled interrupt interrupted stop timeout empty disposed unique \
+    duplicate";
 
 /// Calls that tidy up or look around, and that may fail.
 const BEST_EFFORT: &str = "close remove rm rmdir rmtree unlink kill pkill stop cleanup disconnect \
@@ -53,9 +54,8 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     }
     let discards = DISCARDS.iter().find(|row| row.0 == language).map_or(&[][..], |row| row.1);
 
-    if !(old.mentions(&HANDLING) || new.mentions(&HANDLING))
-        && !discards.iter().any(|mark| new.changes_text(mark))
-    {
+    let may_discard = discards.iter().any(|mark| new.changes_text(mark));
+    if !(may_discard || old.mentions(&HANDLING) || new.mentions(&HANDLING)) {
         return;
     }
     let [before, after] = [old, new].map(|side| calls(side, discards));

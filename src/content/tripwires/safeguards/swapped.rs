@@ -27,20 +27,26 @@ const SMALL_HUNK: usize = 6;
 const MOST_COMPARED: usize = 32;
 
 static SAFE: Phrases<&str> = Phrases::new(&[
-    (PASSWORD_HASH, "bcrypt/argon2/argon2id/scrypt/pbkdf2, b/s crypt, password hash (, make password (, hash make"),
+    (PASSWORD_HASH, "bcrypt/argon2/argon2id/scrypt/pbkdf2, b/s crypt, password hash (, make password (,
+        hash make"),
     (HASH, "sha256/sha384/sha512/sha3/blake2b/blake3/hs256, sha 256/384/512"),
     (
         RANDOM,
-        "^ secrets token/choice/randbelow/randbits, secure/system random, urandom, random bytes/uuid/int,
-        get random values/string, crypto rand/random, random number generator, os rng, strong rand, uuid4, rand read",
+        "^ secrets token/choice/randbelow/randbits, secure/system random, urandom,
+        random bytes/uuid/int, get random values/string, crypto rand/random,
+        random number generator, os rng, strong rand, uuid4, rand read",
     ),
-    (PARSER, "safe load/loader/constructor, json loads/load/parse/decode, literal eval, defusedxml, handling none"),
+    (PARSER, "safe load/loader/constructor, json loads/load/parse/decode, literal eval, defusedxml,
+        handling none"),
     (TOKEN, "jwt verify"),
-(ALWAYS, "^ return ... admin/staff/superuser/permission/perm/role/owner/authenticated/authorized/verify/signature"),
-    (PLAIN, "https/wss/ftps/ldaps/rediss/amqps/mqtts ://, sslmode require/verify, serve tls, secure channel, new tls, smtp ssl"),
+(ALWAYS, "^ return ...
+        admin/staff/superuser/permission/perm/role/owner/authenticated/authorized/verify/signature"),
+    (PLAIN, "https/wss/ftps/ldaps/rediss/amqps/mqtts ://, sslmode require/verify, serve tls,
+        secure channel, new tls, smtp ssl"),
     (
         OFF,
-        "secure/ssl/tls/https/starttls/verify/verification/csrf/auth/authentication/encrypt/encrypted/encryption/sanitize/escape/signed/sandbox/mfa/2fa/hsts .. true,
+        "secure/ssl/tls/https/starttls/verify/verification/csrf/auth/authentication/encrypt/encrypted/encryption/sanitize/escape/signed/sandbox/mfa/2fa/hsts
+        .. true,
         same site strict/lax, samesite strict/lax",
     ),
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass .. false"),
@@ -52,20 +58,23 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (HASH, "md5/md4/sha1/crc32, sha 1"),
     (
         RANDOM,
-        "math random/rand, random random/randint/choice/choices/randrange/getrandbits/sample, new random,
-        ^ rand/uniqid $ (, mt rand, rand intn/int/int63, thread local random, date now, time time/now",
+        "math random/rand, random random/randint/choice/choices/randrange/getrandbits/sample,
+        new random, ^ rand/uniqid $ (, mt rand, rand intn/int/int63, thread local random,
+        date now, time time/now",
     ),
     (
         PARSER,
-        "pickle/marshal/dill load/loads, yaml load $, unsafe load/loader, ^ unserialize (, binary formatter,
-        object input stream, xml etree, handling all/auto/objects",
+        "pickle/marshal/dill load/loads, yaml load $, unsafe load/loader, ^ unserialize (,
+        binary formatter, object input stream, xml etree, handling all/auto/objects",
     ),
     (TOKEN, "jwt decode"),
 (ALWAYS, "^ return true ;"),
-    (PLAIN, "http/ws/ftp/ldap/redis/amqp/mqtt ://, sslmode disable/allow, and serve (, insecure channel/new, with insecure, smtplib smtp ("),
+    (PLAIN, "http/ws/ftp/ldap/redis/amqp/mqtt ://, sslmode disable/allow, and serve (,
+        insecure channel/new, with insecure, smtplib smtp ("),
     (
         OFF,
-        "secure/ssl/tls/https/starttls/verify/verification/csrf/auth/authentication/encrypt/encrypted/encryption/sanitize/escape/signed/sandbox/mfa/2fa/hsts .. false,
+        "secure/ssl/tls/https/starttls/verify/verification/csrf/auth/authentication/encrypt/encrypted/encryption/sanitize/escape/signed/sandbox/mfa/2fa/hsts
+        .. false,
         same site none, samesite none",
     ),
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass .. true"),
@@ -75,7 +84,8 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
 /// These need no safe counterpart, since templates escape unless they are told not to.
 static UNESCAPED: Phrases<&str> = Phrases::new(&[(
     RAW,
-    "mark safe, html safe, html raw, dangerously set inner, | safe/raw $, ^ raw (, template html (, v html, @ html, ! !",
+    "mark safe, html safe, html raw, dangerously set inner, | safe/raw $, ^ raw (,
+        template html (, v html, @ html, ! !",
 )]);
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {

@@ -117,6 +117,7 @@ fn a_guard_that_moves_or_goes_with_its_code_passes() {
         src/a.js function f(user) {\n  if («!user.isAdmin¦\n    !user.isAdmin\n  ») {\n    throw new Forbidden();\n  }\n  purge();\n}\n
         src/a.js function f(a) {\n«  el.title = escapeHtml(a);\n¦»  show(a);\n}\n
         a/b.py def f(u):\n«    if not u.is_admin:\n        raise Forbidden()\n    return g(u)¦    if u.is_admin:\n        return g(u)\n    raise Forbidden()»\n
+        src/A.kt @PreAuthorize("hasRole('ADMIN')")\n«¦@Operation(summary = "List")\n»fun list() = all()\n
         src/Menu.tsx function Menu() {\n«  if (!isAdmin) return null;\n¦»  return <a />;\n}\n
         tests/test_a.py «@login_required\n¦»def view(request):\n    return 1\n
         "#,
