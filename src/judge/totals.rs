@@ -42,6 +42,12 @@ pub struct SpendTotals {
     pub calls: Option<u64>,
     pub credits: Option<Decimal>,
     pub usd: Option<Decimal>,
+    /// These figures, and those of carbon, are lower bounds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub at_least: bool,
+    /// A model has no listed price, and its price is estimated.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -93,7 +99,13 @@ impl From<&Evidence> for EvidenceTotals {
 
 impl From<&Cost> for SpendTotals {
     fn from(cost: &Cost) -> Self {
-        Self { calls: cost.calls, credits: cost.credits, usd: cost.usd }
+        Self {
+            calls: cost.calls,
+            credits: cost.credits,
+            usd: cost.usd,
+            at_least: cost.at_least,
+            estimated: cost.has_estimated_price(),
+        }
     }
 }
 

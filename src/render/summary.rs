@@ -46,6 +46,7 @@ pub fn headline(verdict: &Verdict) -> String {
 }
 
 pub fn budget_rows(verdict: &Verdict) -> Vec<BudgetRow> {
+    let lacks_a_part = verdict.cost.as_ref().is_some_and(|cost| !cost.missing.is_empty());
     let row = |budget: &Budget| BudgetRow {
         name: match budget.rule {
             Rule::BudgetCredits => "credits",
@@ -56,12 +57,18 @@ pub fn budget_rows(verdict: &Verdict) -> Vec<BudgetRow> {
             _ => "lines",
         },
         used: match (budget.used, budget.state) {
+            (Some(used), _) if budget.is_spend() && verdict.spend.at_least => {
+                format!("at least {used}")
+            }
             (Some(used), _) => used.to_string(),
             (None, BudgetState::Deferred) => "deferred".to_owned(),
             (None, _) => "unknown".to_owned(),
         },
         limit: budget.limit.map(|limit| limit.to_string()),
-        state: budget.state,
+        state: match budget.state {
+            BudgetState::Within if budget.is_spend() && lacks_a_part => BudgetState::Unknown,
+            state => state,
+        },
         detail: detail(verdict, budget),
     };
     verdict.budgets.iter().map(row).collect()
@@ -73,6 +80,9 @@ fn detail(verdict: &Verdict, budget: &Budget) -> String {
     let detail = match budget.rule {
         _ if budget.state == BudgetState::Deferred => Some("decided by the gate".to_owned()),
         _ if budget.used.is_none() => None,
+        Rule::BudgetCredits | Rule::BudgetUsd if verdict.spend.estimated => {
+            Some("a model has no listed price, so its price is estimated".to_owned())
+        }
         Rule::BudgetCredits => verdict.spend.calls.map(|calls| count(calls, "model call")),
         Rule::BudgetUsd => Some("estimated at list price".to_owned()),
         Rule::BudgetCarbon => verdict

@@ -5,6 +5,7 @@ use crate::judge::case::Case;
 use crate::judge::inputs::unreadable_logs;
 use crate::judge::{Breach, BudgetState};
 use crate::policy::Measure;
+use crate::spend::Unknown;
 
 pub fn check(case: &Case<'_>) -> Vec<Breach> {
     let Some(cost) = &case.cost else { return Vec::new() };
@@ -21,7 +22,18 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
         .iter()
         .map(|line| (line.model.as_str(), line.calls, line.tokens.map(|it| it.total())))
         .collect();
-    (cost.unknown.iter())
+    // A lower bound settles the matter only when it is over a budget already.
+    let is_over = case.budgets.iter().any(|it| it.is_spend() && it.state == BudgetState::Over);
+    let lower_bounds = cost.missing.iter().filter(|_| !is_over).map(|missing| Unknown {
+        problem: match cost.usd {
+            Some(usd) => {
+                format!("the run cost at least ${usd}, and maybe more: {}", missing.problem)
+            }
+            None => missing.problem.clone(),
+        },
+        ..missing.clone()
+    });
+    (cost.unknown.iter().cloned().chain(lower_bounds))
         .filter(|unknown| {
             budget.is_some() || cap.is_some() || unreadable.contains(&unknown.problem)
         })
