@@ -138,7 +138,8 @@ pub fn evidence_rows(verdict: &Verdict) -> Vec<(&'static str, String)> {
         .collect()
 }
 
-/// The gravest findings that add to the risk: each one's place, and what it is.
+/// The gravest findings and the rewritten expectations, which add to the risk: each one's place, and
+/// what it is.
 pub fn finding_rows(verdict: &Verdict) -> Vec<(String, String)> {
     let row = |finding: &Finding| {
         let place = match (&finding.path, finding.line, &finding.written_path) {
@@ -149,6 +150,13 @@ pub fn finding_rows(verdict: &Verdict) -> Vec<(String, String)> {
         };
         (place, format!("{}: {}", finding.severity, finding.title))
     };
+    let rewritten =
+        verdict.risk.parts.iter().flat_map(|part| &part.places).map(|it| match it.line {
+            Some(line) => {
+                (format!("{}:{line}", it.path), "a test's expected value is rewritten".to_owned())
+            }
+            None => (it.path.to_string(), "a snapshot is rewritten".to_owned()),
+        });
     verdict
         .evidence
         .findings
@@ -156,6 +164,7 @@ pub fn finding_rows(verdict: &Verdict) -> Vec<(String, String)> {
         .flat_map(|found| &found.gravest)
         .filter(|finding| !finding.inherited)
         .map(row)
+        .chain(rewritten)
         .collect()
 }
 
