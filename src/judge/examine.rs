@@ -8,7 +8,7 @@ use crate::base::{Error, RepoPath, limits};
 use crate::change::{ChangedFile, Content, FileKind, Status};
 use crate::content::dependencies::{self, Compared, DependencyFile};
 use crate::content::settings::{self, SettingsEdit};
-use crate::content::tripwires::{self, FileScan, Scan};
+use crate::content::tripwires::{self, FileScan, Memory, Scan};
 use crate::flows::{self, Powers};
 use crate::policy::{Charter, FILE_NAME};
 
@@ -37,6 +37,11 @@ pub struct Examination {
 }
 
 pub fn examine(file: &ChangedFile, content: Content<'_>) -> Examined {
+    examine_with(file, content, None)
+}
+
+/// The same as [`examine`], and quicker for changes that follow each other.
+pub fn examine_with(file: &ChangedFile, content: Content<'_>, memory: Option<&Memory>) -> Examined {
     let remains = file.status != Status::Deleted;
     let is_read = !content.new.is_empty() || file.too_large.is_none();
     let powers = (remains && is_read).then(|| flows::powers(&file.path, content.new)).flatten();
@@ -52,7 +57,7 @@ pub fn examine(file: &ChangedFile, content: Content<'_>) -> Examined {
         ],
     };
     Examined {
-        scan: tripwires::scan(file, content),
+        scan: tripwires::scan_with(file, content, memory),
         flow: powers.map(|powers| (file.path.clone(), powers)),
         charter_problems,
         dependencies: dependencies::compare(file, content).map(Box::new),

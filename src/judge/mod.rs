@@ -22,7 +22,7 @@ pub use breach::{Breach, CharterLine};
 pub use budget::{Budget, BudgetState};
 pub use caps::{CapScope, CapUse, OtherRuns, PeriodSum};
 pub use dependencies::JudgedBump;
-pub use examine::{Examination, Examined, examine};
+pub use examine::{Examination, Examined, examine, examine_with};
 pub use facts::{Facts, Spend};
 pub use inputs::Inputs;
 pub use totals::{CarbonTotals, EvidenceTotals, FindingTotals, Size, SpendTotals};
