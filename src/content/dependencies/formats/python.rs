@@ -76,7 +76,7 @@ pub fn pipenv(text: &str) -> Result<Listing> {
 
 pub fn lockfile(text: &str) -> Result<Listing> {
     let (mut listing, mut outline) = (Listing::default(), Outline::default());
-    let rest = toml_packages(text, |mut entry| {
+    let mut rest = toml_packages(text, |mut entry| {
         let name = label(required(entry.take("name"))?)?;
         // uv omits a version that is worked out at build time.
         let (version, source) = (entry.take("version").into_text()?, source(&entry));
@@ -85,7 +85,8 @@ pub fn lockfile(text: &str) -> Result<Listing> {
         let hashes = take_files(&mut entry, &name, &version)?;
         let resolved = Dependency::new(&*name, resolved).with_checksums(hashes.clone());
         listing.dependencies.push(resolved.with_source(source.clone()));
-        take_requests(&mut entry, &name, &mut outline)?;
+        let lists = [entry.take("metadata.requires-dist"), entry.take("metadata.requires-dev")];
+        add_requests(&name, lists, &mut outline)?;
         take_needs(&mut entry, &format!("{name} {version}").into(), &mut outline)?;
         let checksums = hashes.into_iter().collect();
         outline.packages.push(Locked {
@@ -95,6 +96,9 @@ pub fn lockfile(text: &str) -> Result<Listing> {
         });
         Ok(())
     })?;
+    // A workspace's root has no entry if it is no package.
+    let lists = [rest.take("manifest.requirements"), rest.take("manifest.dependency-groups")];
+    add_requests("", lists, &mut outline)?;
     // A version is written beside a name only where the file has several.
     let versions: HashMap<_, _> =
         outline.packages.iter().map(|it| (&it.name, &it.version)).collect();
@@ -164,9 +168,9 @@ fn is_file_of(file: &str, name: &str, version: &str) -> bool {
 }
 
 /// uv copies the requirements of the project and of its workspace members.
-fn take_requests(entry: &mut Tree, project: &str, outline: &mut Outline) -> Result<()> {
-    let mut lists = entry.take("metadata.requires-dev").into_entries()?;
-    lists.push((String::new(), entry.take("metadata.requires-dist")));
+fn add_requests(project: &str, [main, groups]: [Tree; 2], outline: &mut Outline) -> Result<()> {
+    let mut lists = groups.into_entries()?;
+    lists.push((String::new(), main));
     for (group, list) in lists {
         let section = label(format!("{project} {group}"))?;
         for mut options in list.into_items()? {

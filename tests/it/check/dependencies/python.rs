@@ -38,6 +38,9 @@ dev = [{ include-group = "test" }, "top"]
     let lock = r#"version = 1
 revision = «2¦3»
 
+[manifest.dependency-groups]
+dev = [{ name = "py-pad", specifier = ">=«1.2.3¦1.3.0»" }]
+
 [[package]]
 name = "app"
 source = { virtual = "." }
