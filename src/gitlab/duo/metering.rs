@@ -2,13 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use chrono::{TimeDelta, Utc};
+
 use super::links::{LinkKind, origin};
-use super::sessions::Session;
+use super::sessions::{Session, SessionStatus};
 use crate::base::Error;
 use crate::forge::{self, Issue, Project, Request, SessionId, Sessions};
 use crate::gitlab::GitLab;
 use crate::http::{ApiError, Result};
 use crate::spend::{DuoSession, Meter, UsageSource};
+
+/// How long GitLab keeps the checkpoints of a session.
+const KEPT: TimeDelta = TimeDelta::days(30);
 
 impl GitLab {
     /// The sessions that GitLab links to the request now.
@@ -27,14 +32,15 @@ impl GitLab {
         issues: &[Issue],
         meter: &mut Meter,
     ) -> Result<Sessions> {
-        let (Links { all: linked, joined, asked_issues }, denied) =
+        let (Links { all: linked, created, joined, asked_issues }, denied) =
             match linked(self, project, request, issues) {
                 Ok(linked) => (linked, None),
                 Err(error) if error.is_denied() => (Links::default(), Some(error.into())),
                 Err(error) => return Err(error),
             };
         let through_issues = asked_issues.then(|| linked.clone());
-        let mut sessions = Sessions { denied, joined, through_issues, ..Sessions::default() };
+        let mut sessions =
+            Sessions { denied, joined: joined.len(), through_issues, ..Sessions::default() };
         for id in linked.union(&named_in(request.description.as_deref().unwrap_or_default())) {
             let session = match self.session(*id) {
                 // The description is the agent's word: a session elsewhere is not this run's.
@@ -51,7 +57,20 @@ impl GitLab {
                 }
                 Err(error) => return Err(error),
             };
-            sessions.found.push(self.meter_session(&session, meter)?);
+            let opened_it = created.contains(id);
+            let counted = count(self, &session, opened_it)?;
+            // A session that ended before its first call costs nothing, but it must not pass for the
+            // work either. Only a flow without a model can have opened the request that way.
+            let is_idle = session.status.is_finished()
+                && counted.fault.is_none()
+                && counted.calls.made_no_call()
+                && !(opened_it && counted.calls.has_checkpoint());
+            if is_idle {
+                sessions.joined -= usize::from(joined.contains(id));
+            } else {
+                counted.add_to(meter, &session);
+            }
+            sessions.found.push(summary(&session));
             sessions.count += 1;
         }
         Ok(sessions)
@@ -62,24 +81,24 @@ impl GitLab {
         session: &Session,
         meter: &mut Meter,
     ) -> Result<forge::Session> {
-        let &Session { id, created_at, .. } = session;
-        let (url, agent) = (session.web_url.clone(), session.agent_name.clone());
-        let (origin, is_finished) =
-            (UsageSource { url, agent, ..origin(id) }, session.status.is_finished());
-        match count(self, session) {
-            Ok(counted) => meter.add_session(&origin, counted, !is_finished),
-            Err(Fault::Unknown(why)) => meter.add_unknown(&origin, why),
-            Err(Fault::GitLab(error)) => return Err(error),
-        }
-        Ok(forge::Session { id, label: origin.label, web_url: origin.url, created_at, is_finished })
+        count(self, session, false)?.add_to(meter, session);
+        Ok(summary(session))
     }
+}
+
+fn summary(session: &Session) -> forge::Session {
+    let &Session { id, created_at, .. } = session;
+    let (web_url, is_finished) = (session.web_url.clone(), session.status.is_finished());
+    forge::Session { id, label: origin(id).label, web_url, created_at, is_finished }
 }
 
 #[derive(Default)]
 struct Links {
     all: BTreeSet<SessionId>,
+    /// Those that GitLab says opened the request.
+    created: BTreeSet<SessionId>,
     /// See [`Sessions::joined`].
-    joined: usize,
+    joined: BTreeSet<SessionId>,
     asked_issues: bool,
 }
 
@@ -93,7 +112,8 @@ fn linked(
 ) -> Result<Links> {
     let own = gitlab.merge_request_sessions(project, request.id.number)?;
     let created = own.iter().filter(|link| link.kind == LinkKind::Created);
-    let mut all: BTreeSet<_> = created.map(|link| link.session).collect();
+    let created: BTreeSet<_> = created.map(|link| link.session).collect();
+    let mut all = created.clone();
     let asked_issues = all.is_empty() && !issues.is_empty();
     if asked_issues {
         for issue in issues {
@@ -104,9 +124,8 @@ fn linked(
             );
         }
     }
-    let openers = all.len();
-    all.extend(own.iter().map(|link| link.session));
-    Ok(Links { joined: all.len() - openers, all, asked_issues })
+    let joined = own.iter().map(|link| link.session).filter(|id| all.insert(*id)).collect();
+    Ok(Links { all, created, joined, asked_issues })
 }
 
 fn named_in(description: &str) -> BTreeSet<SessionId> {
@@ -127,19 +146,63 @@ impl From<ApiError> for Fault {
     }
 }
 
-fn count(gitlab: &GitLab, session: &Session) -> Result<DuoSession, Fault> {
-    let mut counted = DuoSession::default();
+/// The calls that could be counted, and why there may be more.
+struct Counted {
+    calls: DuoSession,
+    fault: Option<Error>,
+}
+
+impl Counted {
+    fn add_to(self, meter: &mut Meter, session: &Session) {
+        let (url, agent) = (session.web_url.clone(), session.agent_name.clone());
+        let origin = UsageSource { url, agent, ..origin(session.id) };
+        let is_running = !session.status.is_finished();
+        let fault = self.fault.filter(|_| !self.calls.has_flat_price());
+        // What is known of a running session may be reason enough to stop it.
+        if fault.is_none() || is_running {
+            meter.add_session(&origin, self.calls, is_running);
+        }
+        fault.into_iter().for_each(|why| meter.add_unknown(&origin, why));
+    }
+}
+
+fn count(gitlab: &GitLab, session: &Session, opened_the_request: bool) -> Result<Counted> {
+    let mut calls = DuoSession::default();
+    calls.set_flow(session.workflow_definition.as_deref());
+    let fault = match read_checkpoints(gitlab, session, &mut calls) {
+        Ok(()) => None,
+        Err(Fault::Unknown(why)) => Some(why),
+        Err(Fault::GitLab(error)) => return Err(error),
+    };
+    let is_recent = session.created_at.is_some_and(|time| Utc::now() - time < KEPT);
+    let is_kept = session.archived.map_or(is_recent, |archived| !archived);
+    let may_not_have_started = match session.status {
+        SessionStatus::Failed => true,
+        SessionStatus::Stopped => !opened_the_request,
+        _ => false,
+    };
+    if fault.is_none() && is_kept && may_not_have_started {
+        calls.may_lack_checkpoints();
+    }
+    Ok(Counted { calls, fault })
+}
+
+fn read_checkpoints(
+    gitlab: &GitLab,
+    session: &Session,
+    calls: &mut DuoSession,
+) -> Result<(), Fault> {
     if session.archived == Some(true) {
         let error = Error::new("it is archived, and its checkpoints are gone");
         return Err(Fault::Unknown(error.remedy("have an owner accept the change")));
     }
     if let Some(latest) = session.latest_checkpoint() {
-        counted.add(latest.as_bytes()).map_err(Fault::Unknown)?;
-        if counted.needs_older() {
-            gitlab.each_checkpoint(session.id, |older| {
-                counted.add(older.as_bytes()).map_err(Fault::Unknown)
-            })?;
-        }
+        calls.add(latest.as_bytes()).map_err(Fault::Unknown)?;
     }
-    Ok(counted)
+    if calls.needs_older() {
+        gitlab.each_checkpoint(session.id, |older| {
+            calls.add(older.as_bytes()).map_err(Fault::Unknown)
+        })?;
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use crate::http::{ApiError, Failure, Result};
 const SESSION: &str = "query($id: AiDuoWorkflowsWorkflowID!) {
   currentUser { username bot }
   duoWorkflowWorkflows(workflowId: $id) { nodes {
-    id status projectId agentName webUrl archived createdAt
+    id status projectId agentName workflowDefinition webUrl archived createdAt
     latestCheckpoint { compressedCheckpoint } } } }";
 
 /// Only what counting needs: one field that a server lacks fails the whole query.
@@ -35,6 +35,8 @@ pub struct Session {
     project_id: Option<InProject>,
     /// The flow's name in the catalog.
     pub agent_name: Option<String>,
+    /// Such as `code_review/v1`. All custom flows have the same.
+    pub workflow_definition: Option<String>,
     pub web_url: Option<String>,
     pub created_at: Option<Time>,
     /// Its checkpoints have expired.

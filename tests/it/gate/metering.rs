@@ -123,3 +123,72 @@ fn carbon_counts_retried_and_child_jobs_and_earlier_pipelines() {
     pipeline.add_job(Job::new("test").seconds(400.0));
     assert_eq!(gate(&gitlab, &project, &request)["verdict"]["carbon"]["g"], 21.55);
 }
+
+#[test]
+fn code_review_has_a_flat_price_with_or_without_its_checkpoints() {
+    let (gitlab, project) = scene();
+    let review = Session::finished(40).definition("code_review/v1").link(Link::Source);
+    for review in [review.clone(), review.archived()] {
+        let request = project.change().session(Session::finished(16)).open();
+        request.add_session(review);
+        assert_eq!(gate(&gitlab, &project, &request)["verdict"]["spend"]["credits"], "5.25");
+    }
+}
+
+fn sessions_without_a_call() -> [Session; 3] {
+    [
+        Session::of([Checkpoint::new()]).status("failed"),
+        Session::of([]).status("failed"),
+        Session::of([]).status("stopped"),
+    ]
+    .map(|session| session.link(Link::Source))
+}
+
+#[test]
+fn a_session_that_made_no_call_does_not_block_the_retry() {
+    let (gitlab, project) = scene();
+    let request = project.change().session(Session::finished(16)).open();
+    sessions_without_a_call().into_iter().for_each(|session| _ = request.add_session(session));
+    let verdict = &gate(&gitlab, &project, &request)["verdict"];
+    assert_eq!([&verdict["outcome"], &verdict["spend"]["credits"]], ["pass", "5"]);
+}
+
+#[test]
+fn a_session_that_made_no_call_does_not_pass_for_the_work() {
+    let (gitlab, project) = scene();
+    for session in sessions_without_a_call() {
+        let request = project.change().no_session().open();
+        request.issue().add_session(session);
+        assert_eq!(rules(&gate(&gitlab, &project, &request)), ["spend-unknown"]);
+    }
+}
+
+#[test]
+fn a_session_that_ran_and_shows_no_checkpoint_is_unknown() {
+    let (gitlab, project) = scene();
+    for lost in [
+        Session::of([]),
+        Session::of([]).status("stopped"),
+        Session::of([]).status("failed").archived(),
+    ] {
+        let request = project.change().session(lost).open();
+        request.add_session(Session::finished(1));
+        assert_eq!(rules(&gate(&gitlab, &project, &request)), ["spend-unknown"]);
+    }
+}
+
+#[test]
+fn a_jobs_log_that_has_no_end_is_not_merged_on() {
+    let (gitlab, project) = scene();
+    let usage = json!({"input_tokens": 1_000_000, "output_tokens": 0});
+    let reply = json!({"type": "assistant", "session_id": "s", "message": {"id": "m", "model": SONNET, "usage": usage}});
+    let mut running = Checkpoint::new().calls("builder", 1, SONNET).json();
+    running["channel_values"]["status"] = json!("Execution");
+    for log in [reply, running] {
+        let agent = Job::new("agent").artifact("log.jsonl", format!("{log}\n"));
+        let request = project.change().no_session().ci(Ci::green().job(agent)).open();
+        let report = gate(&gitlab, &project, &request);
+        assert_eq!((rules(&report), request.state()), (vec!["spend-unknown"], "opened"));
+        assert_eq!(report["verdict"]["cost"]["at_least"], true);
+    }
+}

@@ -203,7 +203,7 @@ impl Resolver<'_> {
             "agentName" => plain(&*session.flow),
             "title" => plain("A title that the model wrote"),
             "goal" => plain(&*record.goal),
-            "workflowDefinition" => plain("ai_catalog_agent"),
+            "workflowDefinition" => plain(&*session.definition),
             "webUrl" => plain(self.world.session_url(id)),
             "archived" => plain(session.archived),
             "lastExecutorLogsUrl" => plain(
