@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::carbon::{self, Carbon};
 use super::price::{self, Bill, RateSource};
-use super::usage::{is_default, sum_calls, sum_tokens};
+use super::tokens::is_default;
+use super::usage::{sum_calls, sum_tokens};
 use super::{Batch, Billing, Run, Source, Standing, Tokens, Unknown, UsageSource};
 use crate::base::Error;
 use crate::tables::{CarbonSettings, ModelName, PriceSettings};

@@ -84,3 +84,87 @@ impl LiveLog {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::spend::read_log;
+
+    fn reply(session_key: &str, id: &str, output: u64) -> String {
+        let usage = json!({"input_tokens": 10, "output_tokens": output});
+        let message = json!({"id": id, "model": "m", "stop_reason": "end_turn", "usage": usage, "content": "é}\\"});
+        format!("{}\n", json!({"type": "assistant", session_key: "s", "message": message}))
+    }
+
+    /// Calls and output tokens, with no gap.
+    fn counted(usage: &Usage) -> (u64, u64) {
+        assert!(
+            usage.sources.iter().all(|it| it.gaps.is_empty() && it.missing.is_empty()),
+            "{usage:?}"
+        );
+        let batches = || usage.sources.iter().flat_map(|source| &source.batches);
+        let output = batches().filter_map(|batch| batch.tokens).map(|tokens| tokens.output);
+        (batches().filter_map(|batch| batch.calls).sum(), output.sum())
+    }
+
+    #[test]
+    fn byte_by_byte_it_only_grows_and_ends_as_the_whole_file_does() {
+        let tokens = json!({"prompt": 9, "candidates": 7});
+        let document =
+            json!({"stats": {"models": {"m": {"api": {"totalRequests": 2}, "tokens": tokens}}}});
+        let transcript =
+            format!("a warning\n{}\r\n{}", reply("sessionId", "a", 3), reply("sessionId", "b", 4));
+        for log in [transcript, format!("Loaded.\n{document:#}")] {
+            let (mut live, mut before) = (LiveMeter::default(), (0, 0));
+            for byte in log.bytes() {
+                live.feed("log", &[byte]);
+                let now = counted(&live.usage());
+                assert!(now >= before);
+                before = now;
+            }
+            let (mut meter, origin) = (Meter::default(), UsageSource::named("the agent's logs"));
+            meter.add_log(
+                &origin,
+                Standing::Reported,
+                read_log("log", log.as_bytes()).unwrap().unwrap(),
+            );
+            assert_eq!((before, live.usage()), ((2, 7), meter.finish()));
+        }
+    }
+
+    #[test]
+    fn a_call_in_two_logs_counts_once() {
+        let mut live = LiveMeter::default();
+        live.feed("output", reply("session_id", "a", 1).as_bytes());
+        assert!(live.usage().sources[0].provisional);
+        live.feed("s.jsonl", reply("sessionId", "a", 30).as_bytes());
+        assert_eq!(counted(&live.usage()), (1, 30));
+    }
+
+    #[test]
+    fn a_long_line_counts_as_soon_as_it_is_whole() {
+        let line = reply("sessionId", "a", 1).replace('é', &"x".repeat(3 * LONG_RECORD));
+        let mut live = LiveMeter::default();
+        line.as_bytes().chunks(60_000).for_each(|chunk| live.feed("s.jsonl", chunk));
+        assert_eq!(counted(&live.usage()), (1, 1));
+    }
+
+    #[test]
+    fn text_and_a_log_without_calls_give_no_source() {
+        let mut live = LiveMeter::default();
+        live.feed("output", b"I changed\n{\n  \"a\": 1,\nand so on\n");
+        live.feed("out.jsonl", b"{\"type\":\"thread.started\",\"thread_id\":\"t\"}\n");
+        assert_eq!(live.usage(), Usage::default());
+    }
+
+    #[test]
+    fn damage_is_a_gap_that_names_its_line() {
+        let (mut live, line) = (LiveMeter::default(), reply("sessionId", "a", 1));
+        for bytes in [line.trim_end(), "\n", &line[..40], "\n", &line] {
+            live.feed("s.jsonl", bytes.as_bytes());
+        }
+        assert!(live.usage().sources[0].gaps[0].to_string().starts_with("s.jsonl:2: "));
+    }
+}

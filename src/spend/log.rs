@@ -6,6 +6,7 @@ use rust_decimal::Decimal;
 
 use super::id::Id;
 use super::totals::{Reading, Total};
+use super::usage::named;
 use super::{DuoSession, Service, Tokens};
 use crate::base::Error;
 use crate::tables::ModelName;
@@ -155,14 +156,6 @@ impl Log {
 
 pub const AFTER_THE_END: &str =
     "save the log after the agent has ended; if it was killed, have an owner accept the change";
-
-/// A name as it is written can tell of a region too.
-pub fn named(written: Option<&str>, service: Service) -> (ModelName, Service) {
-    match written {
-        Some(written) => (written.into(), service.in_region_of(written)),
-        None => (ModelName::unnamed(), service),
-    }
-}
 
 impl Call {
     pub fn grow_to(&mut self, other: &Self) {

@@ -46,7 +46,10 @@ impl Sheet {
     }
 
     pub fn add(&mut self, batch: Batch) {
-        let batches = self.batches.entry(batch.model.clone()).or_default();
+        let Some(batches) = self.batches.get_mut(&batch.model) else {
+            self.batches.insert(batch.model.clone(), vec![batch]);
+            return;
+        };
         match batches.binary_search_by_key(&class(&batch), class) {
             Ok(index) => {
                 let sum = &mut batches[index];

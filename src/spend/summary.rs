@@ -5,7 +5,8 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use super::usage::{is_default, sum_calls, sum_tokens};
+use super::tokens::is_default;
+use super::usage::{sum_calls, sum_tokens};
 use super::{Log, Meter, Source, Standing, UsageSource};
 use crate::base::Error;
 use crate::base::text::count;

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::usage::is_default;
-
 /// Buckets that do not overlap. Sums stop at the largest `u64`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tokens {
@@ -75,4 +73,8 @@ impl Tokens {
             web_searches: self.web_searches.saturating_sub(other.web_searches),
         }
     }
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

@@ -6,8 +6,7 @@ use rust_decimal::Decimal;
 
 use super::family::Families;
 use super::id::Id;
-use super::log::named;
-use super::usage::sum_calls;
+use super::usage::{named, sum_calls};
 use super::{Service, Tokens};
 use crate::tables::ModelName;
 

@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use super::Tokens;
+use super::tokens::{Tokens, is_default};
 use crate::base::Error;
 use crate::tables::ModelName;
 
@@ -135,8 +135,12 @@ pub struct CiJob {
     pub tags: Vec<String>,
 }
 
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
+/// A name as it is written can tell of a region too.
+pub(super) fn named(written: Option<&str>, service: Service) -> (ModelName, Service) {
+    match written {
+        Some(written) => (written.into(), service.in_region_of(written)),
+        None => (ModelName::unnamed(), service),
+    }
 }
 
 impl Usage {
@@ -146,10 +150,12 @@ impl Usage {
         Self { sources: vec![Source::new(origin, Standing::Estimated, Billing::Calls)] }
     }
 
-    /// For work that is known to be unfinished, whose logs may yet gain what they lack.
+    /// For work that is known to be unfinished, whose logs may yet gain what they lack. With no
+    /// call at all there is no figure to give, so that stays unknown.
     #[must_use]
     pub fn so_far(mut self) -> Self {
-        for source in &mut self.sources {
+        let has_calls = self.sources.iter().any(|source| !source.batches.is_empty());
+        for source in self.sources.iter_mut().filter(|_| has_calls) {
             source.provisional |= !source.missing.is_empty();
             source.notes.extend(source.missing.drain(..).map(|why| why.to_string()));
         }

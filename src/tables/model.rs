@@ -101,7 +101,7 @@ impl Shape {
     pub(super) fn of(model: &ModelName) -> Option<Self> {
         let row = |name| rows_of(SHAPES, name).pop();
         row(model.as_str())
-            .or_else(|| row(predecessors(model, names(SHAPES)).pop()?))
+            .or_else(|| row(predecessors(model.as_str(), names(SHAPES)).pop()?))
             .or_else(|| row(STAND_IN))
     }
 }

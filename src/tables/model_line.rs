@@ -1,7 +1,5 @@
 //! Lines of models, such as Claude Opus or Gemini Flash Lite, whose members differ only in version.
 
-use super::ModelName;
-
 /// Major and minor.
 type Version = (u32, u32);
 
@@ -21,11 +19,8 @@ fn version(word: &str) -> Option<Version> {
 }
 
 /// The `listed` models of the same line, oldest first. Empty unless `model` is newer than them all.
-pub(super) fn predecessors<'a>(
-    model: &ModelName,
-    listed: impl Iterator<Item = &'a str>,
-) -> Vec<&'a str> {
-    let Some((line, own)) = split(model.as_str()) else { return Vec::new() };
+pub(super) fn predecessors<'a>(model: &str, listed: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let Some((line, own)) = split(model) else { return Vec::new() };
     let mut members: Vec<_> = listed
         .filter_map(|name| split(name).filter(|it| it.0 == line).map(|it| (it.1, name)))
         .collect();
@@ -44,8 +39,8 @@ mod tests {
     #[test]
     fn only_a_newer_version_of_the_same_line_has_predecessors() {
         let listed = ["a-opus-5.5", "a-opus-4.8", "g-3.5-flash", "g-3.1-flash-lite-preview"];
-        let of = |name: &str| predecessors(&name.into(), listed.into_iter());
-        assert_eq!(of("a-opus-5-10"), ["a-opus-4.8", "a-opus-5.5"]);
+        let of = |name: &str| predecessors(name, listed.into_iter());
+        assert_eq!(of("a-opus-5.10"), ["a-opus-4.8", "a-opus-5.5"]);
         assert_eq!(of("g-4-flash-lite"), ["g-3.1-flash-lite-preview"]);
         for other in ["a-opus-5", "a-opus-3", "a-opus", "a-opus-6-pro", "a-opus-2601", "g-9"] {
             assert!(of(other).is_empty(), "{other}");

@@ -78,7 +78,7 @@ fn earlier(
     table: &'static str,
     date: NaiveDate,
 ) -> impl Iterator<Item = (ModelName, Rate)> {
-    let models = predecessors(model, names(table)).into_iter().map(ModelName::from);
+    let models = predecessors(model.as_str(), names(table)).into_iter().map(ModelName::from);
     models.map(move |model| (model.clone(), of(&model, date)))
 }
 

@@ -110,8 +110,10 @@ struct Transcript {
     totals: BTreeMap<Id, Vec<Total>>,
 }
 
+/// A string without its quotes, or any other value as it is written.
 fn text(raw: Option<&RawValue>) -> Option<&str> {
-    raw.map(|raw| raw.get().trim_matches('"'))
+    let json = raw?.get();
+    Some(if let [b'"', .., b'"'] = json.as_bytes() { &json[1..json.len() - 1] } else { json })
 }
 
 /// `None` for a line of another type whose keys mean something else.

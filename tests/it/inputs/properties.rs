@@ -88,7 +88,8 @@ fn compressing_splitting_renaming_moving_and_adding_hide_nothing() {
             let paths = Vec::from_iter(inputs.iter().map(|input| &input.path));
             assert_eq!(after["outcome"], "escalate", "seed {seed}: {paths:?}");
             // A piece that cannot be read makes the figure unknown, or else is a breach of its own.
-            let is_whole = after["inputs"]["unreadable"][0].is_null();
+            let is_whole =
+                after["inputs"]["unreadable"][0].is_null() && after["cost"]["missing"].is_null();
             assert!(
                 usd(&after).is_none_or(|usd| usd >= before) || !is_whole,
                 "seed {seed}: {paths:?}"

@@ -127,3 +127,18 @@ fn tool_if_run_recomputes_an_exported_manifest() {
         assert_eq!(carbon["g"], (theirs * 100.0).round() / 100.0);
     }
 }
+
+#[test]
+fn without_tokens_a_smaller_model_still_emits_less() {
+    let grams = |desk: &Desk, model| {
+        desk.estimate(&format!("--calls 10 --model {model}"))["carbon"]["g"].as_f64().unwrap()
+    };
+    let models = ["claude-haiku-4.5", "claude-haiku-9", "claude-sonnet-5.5", "claude-opus-5.5"];
+    let [haiku, newer_haiku, sonnet, opus] = models.map(|model| grams(&Desk::new(), model));
+    assert!(haiku.max(newer_haiku) < sonnet / 10.0 && opus > 2.0 * sonnet, "{haiku} {opus}");
+    let verdict = Desk::new().estimate("--calls 10 --model claude-opus-5.5");
+    assert_eq!(coefficient(&verdict, "a call to claude-opus-5.5")["standing"], "modelled");
+
+    let stated = Desk::under(FLAT);
+    assert_eq!(grams(&stated, models[0]), grams(&stated, models[3]));
+}

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{Desk, with};
+use super::{Desk, lines, with};
 
 /// A transcript line: 10 input, 100 written, 1000 read.
 pub fn reply(session: &str, id: &str, output: u64) -> Value {
@@ -130,9 +130,9 @@ fn the_stream_and_the_transcript_of_one_session_count_once_in_either_order() {
 }
 
 #[test]
-fn a_stream_without_its_result_is_unknown_until_the_transcript_is_given() {
+fn a_stream_without_its_result_is_a_lower_bound_until_the_transcript_is_given() {
     let desk = Desk::new().log("out.jsonl", &[init("s"), streamed("s", "a")]);
-    desk.is_unknown("no result");
+    desk.lacks("no result");
     assert_eq!(
         desk.log("s.jsonl", &[reply("s", "a", 30)]).counted(),
         (Some(1), [10, 100, 1000, 30])
@@ -152,4 +152,12 @@ fn a_gateways_alias_is_priced_as_the_model_behind_it() {
     let reply = with(streamed("s", "a"), "/message/model", "team-default");
     let stream = [init("s"), reply, with(result("s", 2, 70), "/modelUsage", used)];
     assert_eq!(Desk::new().log("out.jsonl", &stream).cost()["usd"], "0.00246");
+}
+
+#[test]
+fn the_transcript_stands_in_for_half_a_last_line_of_the_stream() {
+    let stream = lines(&[init("s"), streamed("s", "a"), result("s", 1, 30)]);
+    let desk = Desk::new().file("out.jsonl", &stream[..stream.len() - 30]);
+    desk.lacks("out.jsonl:3");
+    assert_eq!(desk.log("s.jsonl", &[reply("s", "a", 30)]).whole()["calls"], 1);
 }

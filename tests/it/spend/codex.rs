@@ -1,7 +1,7 @@
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
 
-use super::{Desk, lines};
+use super::{Desk, lines, with};
 
 /// Of `n` calls: each has 40 input, 60 read and 20 output.
 fn usage(n: u64) -> Value {
@@ -79,7 +79,7 @@ fn a_usage_record_counts_only_for_a_compaction_that_no_event_covers() {
 
 #[test]
 fn the_service_tier_changes_the_price() {
-    for (tier, usd) in [("default", "0.00083"), ("priority", "0.00166"), ("flex", "0.000415")] {
+    for (tier, usd) in [("default", "0.00083"), ("priority", "0.002075"), ("flex", "0.000415")] {
         let mut log = rollout(json!({"id": "t"}), &[]);
         let settings =
             json!({"type": "thread_settings_applied", "thread_settings": {"service_tier": tier}});
@@ -109,7 +109,7 @@ fn the_rollout_stands_in_for_the_exec_output_of_its_thread() {
     let mut failed = exec("t", &[1]);
     failed.extend([json!({"type": "turn.started"}), json!({"type": "turn.failed"})]);
     let desk = Desk::new().log("out.jsonl", &failed);
-    desk.is_unknown("last turn");
+    desk.is_unknown("not named");
     let desk = desk.log("r.jsonl", &rollout(json!({"id": "t"}), &[(1, 1), (2, 1)]));
     assert_eq!(desk.counted(), (Some(2), [80, 0, 120, 40]));
 }
@@ -119,4 +119,90 @@ fn a_rollout_with_replies_and_no_counts_is_not_free() {
     let mut log = rollout(json!({"id": "t"}), &[]);
     log.push(json!({"type": "response_item", "payload": {"type": "message", "role": "assistant"}}));
     Desk::new().log("r.jsonl", &log).is_unknown("no token counts");
+}
+
+fn payload(kind: &str, payload: Value) -> Value {
+    json!({"type": kind, "payload": payload})
+}
+
+fn own_record(thread: &str, total: u64) -> Value {
+    let record = json!({"thread_id": thread, "response_id": format!("{thread}{total}"),
+        "usage": usage(1), "thread_token_usage": usage(total)});
+    payload("token_usage_record", record)
+}
+
+#[test]
+fn a_tier_without_a_price_is_unknown() {
+    for (tier, why) in [("ultrafast", "fast mode"), ("new", "service tier")] {
+        let settings =
+            json!({"type": "thread_settings_applied", "thread_settings": {"service_tier": tier}});
+        let log =
+            [rollout(json!({"id": "t"}), &[]), vec![payload("event_msg", settings), event(1, 1)]];
+        Desk::new().log("r.jsonl", &log.concat()).is_unknown(why);
+    }
+}
+
+#[test]
+fn a_forks_output_does_not_count_its_parent_again() {
+    let desk = Desk::new()
+        .log("a.jsonl", &rollout(json!({"id": "a"}), &[(1, 1), (2, 1)]))
+        .log("b.jsonl", &rollout(json!({"id": "b", "forked_from_id": "a"}), &[(3, 1)]))
+        .log("out-a.jsonl", &exec("a", &[2]))
+        .log("out-b.jsonl", &exec("b", &[3]));
+    assert_eq!(desk.counted(), (Some(3), [120, 0, 180, 60]));
+}
+
+#[test]
+fn a_sub_agents_own_call_is_no_replay_even_with_its_parents_figures() {
+    let mut child = rollout(json!({"id": "b", "parent_thread_id": "a"}), &[]);
+    child.extend([own_record("b", 1), event(1, 1)]);
+    let desk = Desk::new().log("a.jsonl", &rollout(json!({"id": "a"}), &[(1, 1)]));
+    assert_eq!(desk.log("b.jsonl", &child).counted().0, Some(2));
+}
+
+#[test]
+fn a_sub_agent_is_missing_until_its_rollout_is_given() {
+    let spawn = json!({"type": "collab_tool_call", "receiver_thread_ids": ["b"]});
+    let output = [exec("a", &[1]), vec![json!({"type": "item.completed", "item": spawn})]].concat();
+    let started = json!({"type": "item_completed", "item": {"type": "SubAgentActivity", "agent_thread_id": "b"}});
+    let parent =
+        [rollout(json!({"id": "a"}), &[(1, 1)]), vec![payload("event_msg", started)]].concat();
+    for log in [output, parent] {
+        let desk = Desk::under("prices: {fallback: {usd_per_mtok: {input: 1, output: 2}}}")
+            .log("a.jsonl", &log);
+        desk.lacks("sub-agent");
+        desk.log("b.jsonl", &rollout(json!({"id": "b"}), &[(1, 1)])).whole();
+    }
+}
+
+#[test]
+fn a_review_is_counted_from_the_thread_that_did_it() {
+    let reply = payload("response_item", json!({"type": "message", "role": "assistant"}));
+    let reviewer = json!({"id": "b", "parent_thread_id": "a", "source": {"subagent": "review"}});
+    let desk = Desk::new()
+        .log("out.jsonl", &exec("a", &[0]))
+        .log("a.jsonl", &[rollout(json!({"id": "a"}), &[]), vec![reply]].concat())
+        .log("b.jsonl", &rollout(reviewer, &[(1, 1), (2, 1)]));
+    assert_eq!(desk.whole()["calls"], 2);
+}
+
+#[test]
+fn a_rollout_in_the_middle_of_a_turn_counts_the_call_whose_tool_still_runs() {
+    let task = |kind| payload("event_msg", json!({"type": kind}));
+    let mut log = rollout(json!({"id": "t"}), &[(1, 1)]);
+    log.extend([task("task_started"), own_record("t", 2)]);
+    let desk = Desk::new().log("r.jsonl", &log);
+    desk.lacks("middle of a turn");
+    assert_eq!(desk.counted().0, Some(2));
+    log.extend([event(2, 1), task("task_complete")]);
+    assert_eq!(desk.log("r.jsonl", &log).whole()["calls"], 2);
+}
+
+#[test]
+fn a_web_search_has_a_fee_and_opening_a_page_has_none() {
+    let search =
+        payload("response_item", json!({"type": "web_search_call", "action": {"type": "search"}}));
+    let mut log = rollout(json!({"id": "t"}), &[]);
+    log.extend([search.clone(), with(search, "/payload/action/type", "open_page"), event(1, 1)]);
+    assert_eq!(Desk::new().log("r.jsonl", &log).cost()["usd"], "0.01083");
 }

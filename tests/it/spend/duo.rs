@@ -209,3 +209,65 @@ fn a_checkpoint_damaged_before_its_history_is_not_passed_over() {
     let damaged = checkpoint(5..9).to_string().replacen('{', r#"{"score": NaN,"#, 1);
     Desk::new().log("a.json", &[checkpoint(0..1)]).file("b.json", damaged).is_unknown("b.json:1");
 }
+
+#[test]
+fn a_session_that_made_no_call_costs_nothing() {
+    let empty = with(checkpoint(0..0), "/channel_values/conversation_history", json!({}));
+    let first = json!({"channel_values": {"__start__": empty["channel_values"]}});
+    let never_ran = with(node(1, "FAILED", &empty), "/latestCheckpoint", Value::Null);
+    for file in [empty, first, answer(std::slice::from_ref(&never_ran))] {
+        assert_eq!(Desk::new().log("c.json", &[file]).whole()["credits"], "0");
+    }
+    let archived = answer(&[with(never_ran, "/archived", true)]);
+    Desk::new().log("c.json", &[archived]).is_unknown("no checkpoint");
+}
+
+#[test]
+fn a_flat_price_covers_only_its_own_session() {
+    let review =
+        |id| with(node(id, "FINISHED", &checkpoint(0..9)), "/workflowDefinition", "code_review/v1");
+    let all = answer(&[review(1), node(2, "FINISHED", &checkpoint(0..16)), review(3)]);
+    let cost = Desk::new().log("c.json", &[all]).cost();
+    assert_eq!((&cost["calls"], &cost["credits"]), (&json!(34), &json!("5.5")));
+}
+
+#[test]
+fn a_summary_that_no_checkpoint_kept_is_still_a_call() {
+    let entry = json!({"message_sub_type": "compaction",
+        "tool_info": {"args": {"compaction_input_tokens": 5000, "compaction_output_tokens": 7}}});
+    let state = with(checkpoint(2..4), "/channel_values/ui_chat_log", json!([entry]));
+    let state = with(state, "/channel_values/context/planner", json!({"cycle_count": 4}));
+    let desk = Desk::new().log("c.json", &[json!([state, checkpoint(0..3)])]);
+    assert_eq!(desk.counted(), (Some(5), [5040, 1160, 2400, 167]));
+}
+
+#[test]
+fn a_refused_delegation_started_no_sub_agent() {
+    let refusal = json!({"type": "ToolMessage", "tool_call_id": "d", "content": "Invalid delegate_task arguments"});
+    let mut state = supervisor();
+    state["channel_values"]["conversation_history"]["planner"][1] = refusal;
+    assert_eq!(Desk::new().log("c.json", &[json!([state, supervisor()])]).counted().0, Some(2));
+}
+
+#[test]
+fn every_parallel_sub_agent_and_its_supervisor_must_be_there() {
+    let lead =
+        with(supervisor(), "/channel_values/context/planner", json!({"max_subsession_id": 2}));
+    let nested = |n: u32| {
+        json!({"channel_values": {"context": {"__subsession_id__": n},
+            "conversation_history": {"coder": history(10 * n..10 * n + 3)}}})
+    };
+    assert!(session(&nested(1)).needs_older());
+    Desk::new().log("c.json", &[nested(1)]).is_unknown("the flow itself");
+    Desk::new().log("c.json", &[json!([lead, nested(1)])]).is_unknown("sub-agent");
+    assert_eq!(
+        Desk::new().log("c.json", &[json!([lead, nested(1), nested(2)])]).counted().0,
+        Some(8)
+    );
+}
+
+#[test]
+fn a_running_session_gives_a_lower_bound_whatever_it_has_not_saved_yet() {
+    let cost = Desk::new().log("c.json", &[answer(&[node(1, "RUNNING", &supervisor())])]).cost();
+    assert_eq!((&cost["credits"], &cost["at_least"]), (&json!("0.625"), &json!(true)));
+}

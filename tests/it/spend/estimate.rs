@@ -96,7 +96,9 @@ fn an_estimate_agrees_with_the_check_of_the_real_change() {
     repo.write("c.json", duo::checkpoint(0..16).to_string());
     let run =
         |args: &str| charter(repo.path()).run(&args.split(' ').collect::<Vec<_>>()).exits(1).json();
-    let real = run("check --usage c.json --format json");
+    let mut real = run("check --usage c.json --format json");
+    // That rule reads the change's content, which a plan does not have.
+    real["breaches"].as_array_mut().unwrap().retain(|breach| breach["rule"] != "needs-review");
     let planned =
         run("estimate --usage c.json --added 60 --path app/auth/a.py app/b.py --format json");
     for key in ["outcome", "risk", "spend", "carbon", "budgets", "breaches"] {

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use super::{Desk, claude, codex, duo, gemini, lines, otlp, with};
+use super::{Desk, claude, codex, copilot, cursor, duo, gemini, lines, opencode, otlp, with};
 
 fn samples() -> Vec<(&'static str, String)> {
     let stream = [claude::init("s"), claude::streamed("s", "a"), claude::result("s", 1, 9)];
@@ -20,6 +20,11 @@ fn samples() -> Vec<(&'static str, String)> {
         ("codex-exec", lines(&codex::exec("t", &[1, 2]))),
         ("gemini-json", format!("{:#}\n", gemini::output("Done"))),
         ("gemini-stream", lines(&gemini::stream())),
+        ("gemini-session", lines(&gemini::session("s"))),
+        ("opencode-stream", lines(&opencode::stream())),
+        ("opencode-export", format!("{:#}\n", opencode::export("s", &["a"]))),
+        ("copilot-events", lines(&copilot::events())),
+        ("cursor-stream", lines(&cursor::stream())),
         ("otlp-json", lines(&[otlp::export(&[otlp::span("a", "", "chat", 100)])])),
         ("duo-checkpoint", format!("{:#}\n", duo::checkpoint(0..2))),
     ]
@@ -59,7 +64,7 @@ fn each_format_is_recognised_however_it_was_saved() {
 }
 
 #[test]
-fn a_log_cut_inside_a_record_never_reads_as_a_smaller_one() {
+fn a_log_cut_inside_a_record_never_reads_as_a_whole_one() {
     for (kind, text) in samples() {
         for cut in 1..text.trim_end().len() {
             let kept = &text[..cut];
@@ -68,7 +73,11 @@ fn a_log_cut_inside_a_record_never_reads_as_a_smaller_one() {
             // A shell that appends to a cut file ends the line.
             for kept in [kept.to_owned(), format!("{kept}\n")] {
                 let read = summarise("log", kept.as_bytes());
-                assert!(whole || !matches!(read, Ok(Some(_))), "{kind} cut to: {kept}");
+                let passes = read
+                    .ok()
+                    .flatten()
+                    .is_some_and(|it| it.missing.is_empty() && it.unknown.is_empty());
+                assert!(whole || !passes, "{kind} cut to: {kept}");
             }
         }
     }
@@ -79,7 +88,8 @@ fn one_damaged_log_makes_a_folder_unknown_and_is_named() {
     let good = || Desk::new().log("a.jsonl", &[claude::reply("s", "a", 1)]);
     let line = claude::reply("t", "b", 1).to_string();
     let cut = &line[..line.len() - 30];
-    good().file("b.jsonl", format!("{line}\n\n{cut}")).is_unknown("b.jsonl:3");
+    good().file("b.jsonl", format!("{line}\n\n{cut}")).lacks("b.jsonl:3");
+    good().file("b.jsonl", format!("{line}\n\n{cut}\n")).is_unknown("b.jsonl:3");
     good().file("b.jsonl", format!("{cut}\n{line}\n")).is_unknown("b.jsonl:1");
     good().file("b.jsonl", &line[..20]).is_unknown("b.jsonl:1");
     good().file("b.jsonl", format!("{line}\n12:00 {line}\n")).is_unknown("b.jsonl:2");
@@ -96,7 +106,7 @@ fn a_count_of_the_wrong_type_is_unknown_and_is_not_echoed() {
 }
 
 #[test]
-fn two_formats_in_one_file_are_unknown() {
+fn two_formats_in_one_file_are_never_whole() {
     let samples: Vec<_> = samples()
         .into_iter()
         .filter(|(kind, _)| !kind.starts_with("claude-e") && *kind != "claude-result")
@@ -105,7 +115,9 @@ fn two_formats_in_one_file_are_unknown() {
         for (second, b) in samples.iter().filter(|(kind, _)| kind != first) {
             let read = summarise("log", format!("{a}{b}").as_bytes());
             assert!(
-                read.ok().is_none_or(|read| !read.unwrap().unknown.is_empty()),
+                read.ok()
+                    .map(Option::unwrap)
+                    .is_none_or(|it| it.unknown.len() + it.missing.len() > 0),
                 "{first}, {second}"
             );
         }

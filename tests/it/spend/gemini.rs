@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::Desk;
+use super::{Desk, with};
 
 pub fn output(response: &str) -> Value {
     let tokens = json!({"prompt": 100, "cached": 60, "candidates": 20, "thoughts": 7, "tool": 3});
@@ -42,4 +42,60 @@ fn a_response_without_counts_is_not_free() {
         .log("a.json", &[output("One")])
         .log("b.json", &[bare])
         .is_unknown("no token counts");
+}
+
+/// With two replies, each of 43 input, 60 read and 27 output.
+pub fn session(id: &str) -> Vec<Value> {
+    let tokens = json!({"input": 100, "cached": 60, "output": 20, "thoughts": 7, "tool": 3});
+    let reply =
+        |id| json!({"id": id, "type": "gemini", "model": "gemini-2.5-pro", "tokens": tokens});
+    vec![
+        json!({"sessionId": id, "projectHash": "0", "kind": "main"}),
+        reply("a"),
+        json!({"$set": {"lastUpdated": "now"}}),
+        with(reply("a"), "/toolCalls", json!([{"name": "read_file"}])),
+        reply("b"),
+    ]
+}
+
+#[test]
+fn a_session_file_counts_each_reply_once_as_lines_or_as_a_document() {
+    let lines = session("s");
+    let document = with(lines[0].clone(), "/messages", json!([lines[3], lines[4]]));
+    for desk in
+        [Desk::new().log("s.jsonl", &lines), Desk::new().file("s.json", format!("{document:#}"))]
+    {
+        assert_eq!(desk.counted(), (Some(2), [86, 0, 120, 54]));
+        desk.is_at_least("routing");
+        assert_eq!(desk.cost()["provisional"], false);
+    }
+    Desk::new().log("s.jsonl", &lines[..4]).lacks("middle of a turn");
+}
+
+#[test]
+fn the_output_adds_only_what_the_session_files_leave_out() {
+    let model = |calls: u64| {
+        let tokens = json!({"prompt": 103 * calls, "cached": 60 * calls, "candidates": 27 * calls});
+        json!({"api": {"totalRequests": calls}, "tokens": tokens})
+    };
+    let run = |response| {
+        json!({"session_id": "s", "response": response,
+            "stats": {"models": {"gemini-2.5-pro": model(2), "gemini-3.5-flash-lite": model(1)}}})
+    };
+    let mut sub_agent = session("t");
+    sub_agent[0]["kind"] = "subagent".into();
+    let desk = Desk::new()
+        .log("chats/session.jsonl", &session("s"))
+        .log("chats/s/t.jsonl", &sub_agent)
+        .log("first.json", &[run("One")])
+        .log("resumed.json", &[run("Two")]);
+    assert_eq!(desk.counted(), (Some(6), [258, 0, 360, 162]));
+    desk.whole();
+}
+
+#[test]
+fn a_sub_agent_is_missing_without_its_file() {
+    let mut lines = session("s");
+    lines[3]["toolCalls"][0]["agentId"] = "t".into();
+    Desk::new().log("s.jsonl", &lines).lacks("sub-agent");
 }

@@ -2,14 +2,20 @@
 
 mod carbon;
 mod claude;
+mod claude_totals;
 mod codex;
+mod copilot;
+mod cursor;
 mod duo;
 mod estimate;
 mod files;
 mod gemini;
+mod lower_bounds;
+mod opencode;
 mod otlp;
 mod prices;
 mod reference_figures;
+mod refresh;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -70,6 +76,28 @@ impl Desk {
         };
         let written = sum("cache_write") + sum("cache_write_1h");
         (cost["calls"].as_u64(), [sum("input"), written, sum("cache_read"), sum("output")])
+    }
+
+    /// The cost of the logs, which must be no lower bound.
+    #[track_caller]
+    fn whole(&self) -> Value {
+        let cost = self.cost();
+        assert_eq!(cost["at_least"], Value::Null, "{}", cost["notes"]);
+        cost
+    }
+
+    #[track_caller]
+    fn is_at_least(&self, because: &str) {
+        let cost = self.cost();
+        assert_eq!(cost["at_least"], true);
+        assert!(cost["notes"].to_string().contains(because), "{}", cost["notes"]);
+    }
+
+    /// A part of any size is missing. `estimate` takes it that the part may yet come.
+    #[track_caller]
+    fn lacks(&self, what: &str) {
+        self.is_at_least(what);
+        assert_eq!(self.cost()["provisional"], true);
     }
 
     #[track_caller]

@@ -51,3 +51,39 @@ fn a_trace_without_token_counts_is_not_free() {
         .is_unknown("without its tokens");
     Desk::new().log("t.json", &[export(&[span("a", "", "GET /", 0)])]).is_unknown("no usage log");
 }
+
+fn call_with(attributes: &[(&str, Value)]) -> Desk {
+    let mut call = span("a", "", "chat", 100_000);
+    let all = call["attributes"].as_array_mut().unwrap();
+    all.retain(|it| !it["key"].as_str().unwrap().contains("cache"));
+    let added =
+        attributes.iter().map(|(key, value)| json!({"key": key, "value": {"stringValue": value}}));
+    all.splice(..0, added);
+    Desk::new().log("t.json", &[export(&[call])])
+}
+
+#[test]
+fn cached_tokens_are_found_under_the_names_of_other_libraries() {
+    for (read, written) in [
+        ("details.cache_read_tokens", "details.cache_write_tokens"),
+        ("details.cache_read_input_tokens", "details.cache_creation_input_tokens"),
+        ("input_tokens.cached", "cache_write.input_tokens"),
+    ] {
+        let [read, written] = [read, written].map(|name| format!("gen_ai.usage.{name}"));
+        let desk = call_with(&[(&read, json!("80000")), (&written, json!("5000"))]);
+        assert_eq!(desk.counted().1, [15_000, 5_000, 80_000, 20]);
+    }
+}
+
+#[test]
+fn the_requests_region_and_the_responses_tier_change_the_price() {
+    let regional = [
+        ("gen_ai.request.model", json!("eu.anthropic.claude-sonnet-4-6")),
+        ("gen_ai.response.model", json!("claude-sonnet-4-6")),
+    ];
+    assert_eq!(call_with(&regional).cost()["usd"], "0.33033");
+    assert_eq!(
+        call_with(&[("openai.response.service_tier", json!("flex"))]).cost()["usd"],
+        "0.2503"
+    );
+}

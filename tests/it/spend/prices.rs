@@ -151,3 +151,99 @@ fn a_stored_run_is_priced_from_its_own_tables() {
     assert_eq!(then.credits.unwrap() - now.credits.unwrap(), 5.into());
     assert_eq!(then.carbon.unwrap().terms.model_energy_g, 0.0);
 }
+
+fn million_out(model: &str) -> Value {
+    call("a", model, json!({"output_tokens": 1_000_000}))
+}
+
+#[test]
+fn a_newer_version_is_estimated_as_the_dearest_of_its_line() {
+    for (model, usd, dearest) in [
+        ("claude-opus-9", "25", "claude-opus-5"),
+        ("claude-haiku-9-1", "5", "claude-haiku-4.5"),
+        ("gemini-9-flash-lite-preview", "2.5", "gemini-3.5-flash-lite"),
+    ] {
+        let desk = Desk::new().log("s.jsonl", &[million_out(model)]);
+        let line = desk.cost()["lines"][0].take();
+        assert_eq!(
+            [&line["usd"], &line["priced_as"], &line["standing"]],
+            [usd, dearest, "estimated"]
+        );
+        assert!(desk.run("--usage logs").stdout.contains(&format!("at the rate of {dearest}")));
+    }
+    let per_call = Desk::new().estimate("--calls 11 --model claude-opus-9");
+    assert_eq!(per_call["spend"]["credits"], "10");
+}
+
+#[test]
+fn any_other_model_stays_unknown_whatever_its_log_states() {
+    for model in ["claude-opus-3", "claude-saga-9", "gpt-9-saga"] {
+        let used = json!({model: {"inputTokens": 1, "outputTokens": 1, "costUSD": 3}});
+        let result = with(claude::result("s", 1, 1), "/modelUsage", used);
+        Desk::new().log("out.json", &[result]).is_unknown("no token price");
+    }
+}
+
+#[test]
+fn a_stated_cost_raises_an_estimate_once_and_changes_no_listed_price() {
+    for (model, stated, usd, rate) in [
+        ("claude-opus-9", 40, "40", "log"),
+        ("claude-opus-9", 20, "25", "predecessor"),
+        ("claude-opus-5", 40, "25", "list"),
+    ] {
+        let used = json!({model: {"inputTokens": 0, "outputTokens": 1_000_000, "costUSD": stated}});
+        let desk = Desk::new()
+            .log("s.jsonl", &[call("a", model, json!({"output_tokens": 400_000}))])
+            .log("out.json", &[with(claude::result("s", 1, 1), "/modelUsage", used)]);
+        for paths in ["logs", "logs/s.jsonl logs/out.json"] {
+            let cost = desk.estimate(&format!("--usage {paths}"))["cost"].take();
+            assert_eq!([&cost["usd"], &cost["lines"][0]["rate"]], [usd, rate]);
+        }
+    }
+}
+
+#[test]
+fn a_charters_fallback_comes_before_an_estimate() {
+    let desk = Desk::under("prices: {fallback: {usd_per_mtok: {input: 1, output: 7}}}");
+    assert_eq!(desk.log("s.jsonl", &[million_out("claude-opus-9")]).cost()["usd"], "7");
+}
+
+#[test]
+fn a_bedrock_profile_changes_a_list_price_and_not_the_charters() {
+    for (profile, usd) in [("global", "25"), ("eu", "27.5"), ("apac", "27.5"), ("us-gov", "30")] {
+        let name = format!("bedrock/{profile}.anthropic.claude-opus-5-v1:0");
+        let asked = with(million_out("claude-opus-5"), "/requestedModel", name.as_str());
+        let used = json!({&name: {"inputTokens": 0, "outputTokens": 1_000_000}});
+        let totalled = [
+            claude::init("s"),
+            with(
+                claude::streamed("s", "a"),
+                "/message",
+                million_out("claude-opus-5")["message"].take(),
+            ),
+            with(claude::result("s", 1, 1), "/modelUsage", used),
+        ];
+        for log in [&[million_out(&name)][..], &[asked], &totalled] {
+            assert_eq!(Desk::new().log("s.jsonl", log).cost()["usd"], usd, "{name}");
+        }
+    }
+    let own =
+        Desk::under("prices: {models: {claude-opus-5: {usd_per_mtok: {input: 1, output: 7}}}}");
+    assert_eq!(own.log("s.jsonl", &[million_out("eu.anthropic.claude-opus-5")]).cost()["usd"], "7");
+}
+
+#[test]
+fn web_searches_cost_their_fee_once() {
+    let searched = with(
+        claude::reply("s", "a", 1),
+        "/message/usage/server_tool_use",
+        json!({"web_search_requests": 3}),
+    );
+    let desk = Desk::new().log("s.jsonl", &[claude::reply("s", "a", 1), searched]);
+    assert_eq!(desk.cost()["usd"], "0.03072");
+    let total =
+        with(claude::result("s", 1, 1), "/modelUsage/claude-sonnet-4-6/webSearchRequests", 5);
+    let desk = desk.log("out.json", &[total]);
+    assert_eq!(desk.cost()["usd"], "0.05072");
+    assert!(desk.run("--usage logs").stdout.contains("5 web searches"));
+}
