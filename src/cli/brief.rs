@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<Answer> {
     };
     checkout.limits.caveat().iter().for_each(|caveat| output::note(caveat));
     let intake = Paths { logs: &args.usage, ..Paths::default() }.read(!args.usage.is_empty());
-    let usage = intake.finish(&checkout.limits.charter).1.map(|meter| meter.finish());
+    let usage = intake.finish(&checkout.limits.charter).1.map(|meter| meter.finish().so_far());
     let verdict = checkout.judge_work(usage)?;
     for unknown in verdict.cost.iter().flat_map(|cost| &cost.unknown) {
         output::warn(&format!("the spend so far is unknown: {}", unknown.problem));

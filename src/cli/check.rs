@@ -154,8 +154,9 @@ fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter
         }
         if let Some(meter) = meter {
             let today = Utc::now().date_naive();
-            facts.spend =
-                Spend::Run(Run::new(meter.finish(), Vec::new(), today, &charter.carbon).into());
+            // The agent may still be at work, so its log need not have an end.
+            let usage = if args.working_tree { meter.finish().so_far() } else { meter.finish() };
+            facts.spend = Spend::Run(Run::new(usage, Vec::new(), today, &charter.carbon).into());
         }
         if let Some(files @ 1..) = left_out.and_then(|counting| counting.join().ok()) {
             output::note(&format!(

@@ -49,10 +49,17 @@ fn paths(limits: &Limits) -> Vec<String> {
         Some(allowed) => list("Only in", texts(allowed)).unwrap_or("Nowhere.".to_owned()),
         None => "Anywhere that is not protected.".to_owned(),
     };
-    [Some(place), list("You may change these, though they are protected by default:", lifted)]
-        .into_iter()
-        .flatten()
-        .collect()
+    let bumps = limits.charter.dependencies_of(agent).map(|allowed| {
+        format!("You may bump a dependency's version by up to a {} release.", allowed.bump.value)
+    });
+    [
+        Some(place),
+        bumps,
+        list("You may change these, though they are protected by default:", lifted),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn for_a_person(limits: &Limits) -> Vec<String> {
@@ -83,6 +90,8 @@ fn in_words(rule: Rule) -> String {
         Rule::NeedsReview => {
             "a migration, or authentication, cryptography, infrastructure, API contract or licence files"
         }
+        Rule::DependencyChange => "a new dependency",
+        Rule::SafeguardRemoved => "a security check removed",
         Rule::NewHost => "a new outbound host",
         Rule::DynamicCode => "eval or other dynamic code",
         Rule::Suppression => "a silenced linter or scanner",

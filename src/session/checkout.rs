@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use super::Limits;
-use crate::base::{Error, Family, RepoPath, Result, Rule, Username};
+use crate::base::{Error, Family, RepoPath, Result, Rule, Username, limits};
 use crate::change::{Branch, Change, ChangedFile, CiHints, Content, Repo};
 use crate::gather::{self, TargetCharter};
 use crate::judge::{Breach, Facts, Verdict, examine};
@@ -85,15 +87,48 @@ impl<'a> Checkout<'a> {
         Ok(verdict)
     }
 
-    /// The breaches that any edit of these files would be. What an edit says is judged when the
-    /// work is whole, because half-done work trips rules that the finished work does not.
-    pub(super) fn judge_paths(&self, paths: Vec<RepoPath>) -> Result<Vec<Breach>> {
-        let files: Vec<_> = paths.into_iter().map(ChangedFile::modified).collect();
+    /// The breaches of the rules about paths that an edit of these files would be. The other rules
+    /// wait until the work is whole, because half-done work trips some that the finished work does not.
+    pub(super) fn judge_paths<'p>(
+        &self,
+        paths: impl Iterator<Item = &'p RepoPath>,
+        new_text: impl Fn(&RepoPath) -> Option<String>,
+    ) -> Result<Vec<Breach>> {
+        let ci_files = gather::ci_files(&self.repo, &self.target.tip, self.ci_file)?;
+        let judge = |files: Vec<ChangedFile>, examination| {
+            let facts = Facts::of(None, Change { files, ..Change::default() }, examination);
+            let facts = Facts { ci_files: ci_files.clone(), ..facts };
+            let mut breaches = self.limits.judge(facts, None).breaches;
+            breaches.retain(|breach| breach.rule.family() == Family::Path && breach.path.is_some());
+            breaches
+        };
+        let files: Vec<_> = paths.cloned().map(ChangedFile::modified).collect();
         let examination = files.iter().map(|file| examine(file, Content::NONE)).collect();
-        let mut facts = Facts::of(None, Change { files, ..Change::default() }, examination);
-        facts.ci_files = gather::ci_files(&self.repo, &self.target.tip, self.ci_file)?;
-        let mut breaches = self.limits.judge(facts, None).breaches;
-        breaches.retain(|breach| breach.rule.family() == Family::Path && breach.path.is_some());
+        let mut breaches = judge(files, examination);
+
+        // What an edit says can lift a protection, as when it only makes a linter stricter.
+        let passes_with_its_text = |path: &RepoPath| {
+            let new = new_text(path)?;
+            let old = self.repo.read_file(&self.target.tip, path, limits::YAML_FILE).ok()??;
+            let [deleted, added] = changed_lines(&old, new.as_bytes());
+            let file = ChangedFile { added, deleted, ..ChangedFile::modified(path.clone()) };
+            let examined = examine(&file, Content { old: &old, new: new.as_bytes(), hunks: &[] });
+            // An edit that restores the target's text takes the file out of the change.
+            Some(
+                old == new.as_bytes()
+                    || judge(vec![file], [examined].into_iter().collect()).is_empty(),
+            )
+        };
+        breaches.retain(|breach| breach.path.as_ref().and_then(passes_with_its_text) != Some(true));
         Ok(breaches)
     }
+}
+
+/// How many lines each has from the first that differs to the last.
+fn changed_lines(old: &[u8], new: &[u8]) -> [u64; 2] {
+    let (old, new) = (Vec::from_iter(old.lines()), Vec::from_iter(new.lines()));
+    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let from_the_end = old[start..].iter().rev().zip(new[start..].iter().rev());
+    let same_end = from_the_end.take_while(|(old, new)| old == new).count();
+    [old.len(), new.len()].map(|lines| (lines - start - same_end) as u64)
 }

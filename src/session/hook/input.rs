@@ -72,7 +72,7 @@ impl<'a> Input<'a> {
     pub fn usage(&self, charter: &Charter) -> Option<Usage> {
         let logs = logs::of_session(self.transcript_path.as_ref()?, &self.session_id);
         let intake = Paths { logs: &logs, ..Paths::default() }.read(true);
-        let mut usage = intake.finish(charter).1?.finish();
+        let mut usage = intake.finish(charter).1?.finish().so_far();
         // What could be read is enough to tell that a budget is spent.
         usage.sources.iter_mut().for_each(|source| source.gaps.clear());
         usage.sources.retain(|source| !source.batches.is_empty());

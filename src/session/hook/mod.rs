@@ -7,6 +7,7 @@ mod input;
 mod install;
 mod paths;
 mod settings;
+mod tools;
 
 pub use answer::Answer;
 use input::{Event, Input};

@@ -49,7 +49,7 @@ fn it_gives_the_limits_of_the_agent_that_is_named_or_is_the_only_one() {
 fn it_stays_under_400_words_however_long_the_charter_is() {
     let list = |each: &dyn Fn(u32) -> String| (0..300).map(each).collect::<Vec<_>>().join(", ");
     let repo = project_under(&format!(
-        "version: 1\nbudgets: {{credits: 9, usd: 9, carbon_g: 9}}\n\
+        "version: 1\ndependencies: {{bump: minor}}\nbudgets: {{credits: 9, usd: 9, carbon_g: 9}}\n\
          evidence: {{require: [junit, sast, secrets, dependencies, container, sbom, coverage]}}\n\
          paths: {{allow: [{}], protect: [{}], unprotect: [{}]}}\n",
         list(&|n| format!("/a{n}/")),
@@ -57,6 +57,6 @@ fn it_stays_under_400_words_however_long_the_charter_is() {
         list(&|n| format!("{{path: /a{n}/Makefile, reason: it is the agent's own}}")),
     ));
     let run = charter(repo.path()).run(&["brief"]);
-    says(&run.exits(0).stdout, &["more in the charter"]);
+    says(&run.exits(0).stdout, &["more in the charter", "up to a minor release"]);
     assert!(run.stdout.split_whitespace().count() < 400, "{}", run.stdout);
 }

@@ -100,6 +100,37 @@ fn every_file_of_a_patch_is_judged() {
 }
 
 #[test]
+fn an_edit_that_the_gate_would_pass_for_what_it_says_is_allowed() {
+    let charter = "version: 1\ndependencies: {bump: minor}\n";
+    let settings = "{\n  \"strict\": false\n}\n";
+    let files =
+        [("CHARTER.yml", charter), ("pyrightconfig.json", settings), ("package.json", "{}\n")];
+    let (repo, [claude, codex, gemini]) = (Repo::branched(&files), PROGRAMS.map(Session::of));
+    assert_eq!(claude.denial(repo.path(), "package.json"), None);
+    for (value, is_denied) in [("true", false), ("null", true)] {
+        let edit =
+            json!({"file_path": "pyrightconfig.json", "old_string": "false", "new_string": value});
+        let write =
+            json!({"file_path": "pyrightconfig.json", "content": settings.replace("false", value)});
+        let several = json!({"file_path": "pyrightconfig.json", "edits": [edit]});
+        let patch = format!(
+            "*** Update File: pyrightconfig.json\n@@\n {{\n-  \"strict\": false\n+  \"strict\": {value}"
+        );
+        let denials = [
+            claude.reason(&claude.tool(repo.path(), "Write", write)),
+            claude.reason(&claude.tool(repo.path(), "MultiEdit", several)),
+            gemini.reason(&gemini.tool(repo.path(), "replace", edit)),
+            codex.patch_denial(repo.path(), &patch),
+        ];
+        assert_eq!(denials.map(|denial| denial.is_some()), [is_denied; 4]);
+    }
+
+    repo.write("CHARTER.yml", "changed by a shell command\n");
+    let restore = json!({"file_path": "CHARTER.yml", "content": charter});
+    assert!(claude.tool(repo.path(), "Write", restore).is_null());
+}
+
+#[test]
 fn an_ignored_file_is_free_unless_it_can_switch_the_hooks_off() {
     let (repo, session) = (project(""), Session::of("claude"));
     assert_eq!(session.denial(repo.path(), "out/scratch.txt"), None);
