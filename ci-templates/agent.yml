@@ -1,5 +1,7 @@
 # Runs an agent in CI and opens its merge request, so that the gate can meter it.
 #
+# `charter run` stops the agent at the charter's budget. The job then fails, and opens no request.
+#
 # The agent's log stays in this job, which is no part of the merge request's pipeline. The commit's
 # `Charter-Usage` trailer points the gate here, and the gate checks the job against GitLab.
 #
@@ -11,7 +13,7 @@
 spec:
   inputs:
     image:
-      description: An image with the agent and git.
+      description: An image with the agent, git and charter. Without charter, nothing stops the agent.
     command:
       description: >-
         Does $TASK in the checkout and prints the usage log, such as
@@ -22,6 +24,14 @@ spec:
     title:
       description: The title of the commit and of the merge request.
       default: ""
+    account:
+      description: >-
+        The account of AGENT_TOKEN, whose own limits apply. It is needed only where the charter lists
+        several agents that call a model.
+      default: ""
+    log_wait:
+      description: Under a budget, a command that has begun no log after this time is stopped.
+      default: 10m
     stage:
       default: .pre
     email:
@@ -41,10 +51,19 @@ charter-agent:
     AGENT_COMMAND: {value: "$[[ inputs.command ]]", expand: false}
     AGENT_TASK: {value: "$[[ inputs.task ]]", expand: false}
     AGENT_TITLE: {value: "$[[ inputs.title ]]", expand: false}
+    AGENT_LOG_WAIT: "$[[ inputs.log_wait ]]"
+    CHARTER_STARTED_BY: "$[[ inputs.account ]]"
   script:
     - export TASK="${AGENT_TASK:-$TASK}" TITLE="${AGENT_TITLE:-$TITLE}"
-    - mkdir -p charter-usage
-    - env -u AGENT_TOKEN sh -ec "$AGENT_COMMAND" > charter-usage/agent.jsonl
+    # What the agent prints stays out of the job's log, which more people can read than its artifacts.
+    - |
+      if charter run --help > /dev/null 2>&1; then
+        env -u AGENT_TOKEN charter run --log-wait "${AGENT_LOG_WAIT:-10m}" -- sh -ec "$AGENT_COMMAND" > /dev/null
+      else
+        echo "warning: this image has no 'charter run', so nothing stops the agent at its budget" >&2
+        mkdir -p charter-usage
+        env -u AGENT_TOKEN sh -ec "$AGENT_COMMAND" > charter-usage/agent.jsonl
+      fi
     - git add --all -- . ':!charter-usage'
     - >-
       git -c user.name=Agent -c "user.email=$[[ inputs.email ]]"

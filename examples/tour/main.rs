@@ -3,6 +3,7 @@
 //! GitLab, the agent and its test reports are played by the stand-in of `tests/kit`. Every command
 //! is the real one, and the tour stops if one of them exits with a code that it does not expect.
 
+mod agent;
 mod shop;
 mod stage;
 
@@ -29,6 +30,10 @@ canary: {error_rate: 1%, p95_ms: 2000}
 "#;
 
 fn main() -> ExitCode {
+    if agent::is_playing() {
+        agent::play();
+        return ExitCode::SUCCESS;
+    }
     if stage::is_playing_charter() {
         return charter::cli::main();
     }
@@ -41,6 +46,7 @@ fn main() -> ExitCode {
 
     inside_the_limits(&stage);
     outside_the_limits(&stage);
+    a_runaway(&stage);
     a_failed_canary(&stage);
     the_books(&stage);
     ExitCode::SUCCESS
@@ -79,8 +85,22 @@ fn outside_the_limits(stage: &Stage) {
     say("It stays open, labelled charter::escalated, with a note that calls in ada.");
 }
 
+fn a_runaway(stage: &Stage) {
+    heading("4. An agent that runs away is stopped at its budget");
+    say("Better still is not to spend it. An agent's hook gives it these limits before it starts.");
+    let checkout = stage.project.checkout("main");
+    stage::charter(checkout.path(), &[], "brief").shown().exits(YES);
+
+    say("This one would try for a hundred calls. `charter run` meters each, and ends it.");
+    agent::install(checkout.path());
+    let home = [("HOME", stage.folder.display().to_string())];
+    let run = format!("run --logs charter-usage -- ./{}", agent::NAME);
+    let printed = stage::charter(checkout.path(), &home, &run).shown().exits(NO);
+    assert!(printed.contains("stopped the agent: the run"), "{printed}");
+}
+
 fn a_failed_canary(stage: &Stage) {
-    heading("4. A mistake that the tests missed stops at the canary");
+    heading("5. A mistake that the tests missed stops at the canary");
     say("!3 is inside every limit and merges, but one of its prices has a comma for a point.");
     let prices = "mug,8.50\nbowl,12.00\nteapot,24.00\nkettle,39,90\n";
     let request = stage.propose("feat: sell kettles", &[(PRICES, prices)], 11);
@@ -99,7 +119,7 @@ fn a_failed_canary(stage: &Stage) {
 }
 
 fn the_books(stage: &Stage) {
-    heading("5. The books");
+    heading("6. The books");
     say("Ten days pass, and ten more changes go through the gate, off stage.");
     let source = |lines: usize| (0..lines).map(|n| format!("RATE_{n} = {n}\n")).collect::<String>();
     let days = [

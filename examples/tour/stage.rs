@@ -1,7 +1,7 @@
 //! The scenery: a stand-in GitLab, a way to run commands, and the narrator.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anstream::println;
@@ -139,9 +139,13 @@ pub fn charter(folder: &Path, variables: &[(&str, String)], command: &str) -> Ou
 
 impl Outcome {
     fn of(mut program: Command, name: &str, arguments: &str) -> Self {
-        let output = program.args(arguments.split(' ')).output().expect("the command starts");
-        let printed = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into();
-        Self { command: format!("{name} {arguments}"), code: output.status.code(), printed }
+        // One file takes both streams, so that they keep their order.
+        let screen = tempfile::NamedTempFile::new().expect("a temporary file");
+        let stream = || screen.as_file().try_clone().expect("the file is shared");
+        program.args(arguments.split(' ')).stdin(Stdio::null()).stdout(stream()).stderr(stream());
+        let code = program.status().expect("the command starts").code();
+        let printed = fs::read_to_string(&screen).expect("the command printed text");
+        Self { command: format!("{name} {arguments}"), code, printed }
     }
 
     pub fn is_success(&self) -> bool {

@@ -21,6 +21,8 @@ mod output;
 mod receipt;
 mod registry;
 mod release;
+#[cfg(unix)]
+mod run;
 mod selection;
 mod session_args;
 mod source;
@@ -51,6 +53,8 @@ pub struct Cli {
 enum Answer {
     Yes,
     No,
+    /// The exit code of the command that `run` ran.
+    Code(u8),
 }
 
 impl Answer {
@@ -61,16 +65,16 @@ impl Answer {
 
 /// Ties each command to its module, and gives it its place in `--help`.
 macro_rules! commands {
-    ($($name:ident => $module:ident,)*) => {
+    ($($(#[$only:meta])? $name:ident => $module:ident,)*) => {
         #[derive(Debug, Subcommand)]
         enum Command {
-            $($name(Box<$module::Args>),)*
+            $($(#[$only])? $name(Box<$module::Args>),)*
         }
 
         impl Command {
             fn run(self) -> Result<Answer> {
                 match self {
-                    $(Self::$name(args) => $module::run(*args),)*
+                    $($(#[$only])? Self::$name(args) => $module::run(*args),)*
                 }
             }
         }
@@ -83,6 +87,8 @@ commands! {
     Inspect => inspect,
     Brief => brief,
     Hook => hook,
+    #[cfg(unix)]
+    Run => run,
     Gate => gate,
     Receipt => receipt,
     GateJob => gate_job,
@@ -118,6 +124,7 @@ pub fn main() -> ExitCode {
     match cli.command.run() {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
+        Ok(Answer::Code(code)) => ExitCode::from(code),
         Err(error) => {
             output::error(&error);
             could_not_answer

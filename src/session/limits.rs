@@ -3,7 +3,8 @@
 use chrono::Utc;
 
 use crate::base::Username;
-use crate::judge::{Facts, Provenance, Spend, Start, Verdict, judge};
+use crate::change::Change;
+use crate::judge::{Examination, Facts, Provenance, Spend, Start, Verdict, judge};
 use crate::policy::{Agent, Charter, Metering};
 use crate::spend::{Run, Usage};
 
@@ -48,5 +49,13 @@ impl Limits {
             |usage| Run::new(usage, Vec::new(), Utc::now().date_naive(), &self.charter.carbon);
         let spend = usage.map_or(Spend::Deferred, |usage| Spend::Run(run(usage).into()));
         judge(&self.charter, &Facts { origin, spend, ..facts })
+    }
+
+    /// The spend alone.
+    pub(super) fn judge_spend(&self, usage: Usage) -> Verdict {
+        let facts = Facts::of(None, Change::default(), Examination::default());
+        let mut verdict = self.judge(facts, Some(usage));
+        verdict.breaches.retain(|breach| breach.rule.is_about_spend());
+        verdict
     }
 }

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
-/// A log says whose it is within this many lines and bytes.
-const OPENING_LINES: usize = 50;
+/// A log says whose it is within this many bytes.
 const OPENING_BYTES: u64 = 16 << 20;
 
 /// What the first lines of a log say about its session.
@@ -17,6 +16,8 @@ pub struct Opening {
     /// Its own id, and that of the session that started it.
     pub sessions: Vec<String>,
     pub cwd: Option<PathBuf>,
+    /// A model call has been logged, so no later line will name the folder.
+    pub is_over: bool,
 }
 
 /// Codex has these fields under `payload`, and the others at the top.
@@ -34,8 +35,9 @@ impl Opening {
     pub fn of(log: &Path) -> Self {
         let mut opening = Self::default();
         let Ok(file) = File::open(log) else { return opening };
-        let lines = BufReader::new(file.take(OPENING_BYTES)).split(b'\n').take(OPENING_LINES);
+        let lines = BufReader::new(file.take(OPENING_BYTES)).split(b'\n');
         for line in lines.map_while(Result::ok) {
+            opening.is_over |= memchr::memmem::find(&line, b"okens\"").is_some();
             let Ok(line) = serde_json::from_slice::<Line>(&line) else { continue };
             opening.sessions.extend(line.session_id);
             opening.cwd = line.cwd;
@@ -44,7 +46,7 @@ impl Opening {
                 opening.sessions.extend(ids.into_iter().flatten());
                 opening.cwd = meta.cwd;
             }
-            if opening.cwd.is_some() {
+            if opening.cwd.is_some() || opening.is_over {
                 break;
             }
         }

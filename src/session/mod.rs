@@ -8,6 +8,8 @@ pub mod hook;
 mod limits;
 mod logs;
 mod program;
+#[cfg(unix)]
+pub mod run;
 
 pub use brief::brief;
 pub use checkout::{Checkout, Setting};

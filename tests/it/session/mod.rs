@@ -5,6 +5,8 @@ mod brief;
 mod hook_edits;
 mod hook_finish;
 mod install;
+mod real;
+mod run;
 mod working_tree;
 
 use std::io::{Seek, Write};
@@ -135,4 +137,21 @@ fn says(text: &str, words: &[&str]) {
     for word in words {
         assert!(text.contains(word), "`{word}` is not in:\n{text}");
     }
+}
+
+/// The cost that the logs which `run` kept come to.
+fn kept_cost(repo: &Repo) -> Value {
+    let check = ["check", "--format", "json", "--usage", "charter-usage"];
+    charter(repo.path()).run(&check).json()["cost"].take()
+}
+
+/// Each one's path in the folder, and its text.
+fn kept_files(repo: &Repo) -> Vec<(String, String)> {
+    let folder = repo.path().join("charter-usage");
+    let entries = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
+    let read = |path: &Path| {
+        let text = std::fs::read_to_string(path).ok()?;
+        Some((path.strip_prefix(&folder).ok()?.display().to_string(), text))
+    };
+    entries.filter_map(|entry| read(entry.path())).collect()
 }

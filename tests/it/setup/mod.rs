@@ -9,4 +9,6 @@ mod pipelines;
 mod runner;
 mod schema;
 
+pub use runner::path_with_charter;
+
 const IMAGE: &str = "registry.example.com/team/charter:2";

@@ -35,12 +35,14 @@
 //! | `world/` | GitLab's records and its rules for changing them |
 //! | `api/` | REST, GraphQL and git over HTTP |
 //! | `contract/` | checks REST requests and answers against GitLab's description of its API |
+//! | `model/` | a scripted model, for the real agent programs |
 //! | `net/` | the listener, TLS and scripted faults |
 
 mod api;
 mod contract;
 mod fixtures;
 mod handles;
+mod model;
 mod net;
 mod repo;
 mod world;
@@ -56,6 +58,7 @@ pub use handles::gitlab::{GitLab, Options};
 pub use handles::pipeline::{DuoSession, Pipeline};
 pub use handles::project::Project;
 pub use handles::request::{Issue, MergeRequest};
+pub use model::{MAIN_TASK, Model, SUB_TASK, Served, Turn};
 pub use net::faults::{Fault, Script};
 pub use net::message::{Exchange, Request, Response};
 pub use repo::{HUMAN_EMAIL, Repo, git_command};
