@@ -31,7 +31,7 @@ pub fn play() {
     let cwd = env::current_dir().expect("a current folder");
     for call in 1..=CALLS {
         println!("call {call}: the test still fails, so I will try again");
-        let usage = json!({"input_tokens": 150_000, "output_tokens": 8000});
+        let usage = json!({"input_tokens": 40_000, "output_tokens": 3000});
         let message = json!({"id": call.to_string(), "model": SONNET, "stop_reason": "tool_use", "usage": usage});
         let line = json!({"type": "assistant", "sessionId": "tour", "parentUuid": null, "cwd": cwd, "message": message});
         transcript.write_all(format!("{line}\n").as_bytes()).expect("the call is logged");
