@@ -24,6 +24,9 @@ pub struct Breach {
     pub limit: Option<String>,
     /// `None` for a limit that is built in.
     pub set_by: Option<CharterLine>,
+    /// The floor set the limit, so only the floor's owners may accept the breach.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub of_floor: bool,
     /// What a person can do next.
     pub remedy: String,
 }
@@ -45,6 +48,7 @@ impl Breach {
             cause: None,
             limit: None,
             set_by: None,
+            of_floor: false,
             remedy: remedy.to_string(),
         }
     }

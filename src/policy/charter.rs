@@ -14,6 +14,7 @@ pub struct Charter {
     pub source: String,
     /// It binds every project of the gate, so its caps are shared by all of them.
     pub is_floor: bool,
+    floor: Option<Box<Self>>,
 }
 
 impl Charter {
@@ -25,7 +26,8 @@ impl Charter {
         let problems = match yaml::parse::<Policy>(&source) {
             Ok(policy) => match validate::problems(&policy, &source) {
                 problems if problems.is_empty() => {
-                    return Ok(Self { policy, name: name.to_owned(), source, is_floor: false });
+                    let name = name.to_owned();
+                    return Ok(Self { policy, name, source, is_floor: false, floor: None });
                 }
                 problems => problems,
             },
@@ -42,7 +44,8 @@ impl Charter {
     /// For a charter in a record. The release that judged under it may have let more mistakes through.
     pub fn as_stored(name: &str, source: &str) -> Result<Self, Error> {
         let policy = yaml::parse(source).map_err(|error| error.in_file(name))?;
-        Ok(Self { policy, name: name.to_owned(), source: source.to_owned(), is_floor: false })
+        let (name, source) = (name.to_owned(), source.to_owned());
+        Ok(Self { policy, name, source, is_floor: false, floor: None })
     }
 
     /// Every default and nothing else.
@@ -54,9 +57,14 @@ impl Charter {
         self.name == Self::BUILT_IN
     }
 
-    /// Every charter that a change must pass.
+    /// The gate's second charter, which no project can loosen.
+    pub fn floor(&self) -> Option<&Self> {
+        self.floor.as_deref()
+    }
+
+    /// Every charter that a change must pass: the project's, then the floor.
     pub fn layers(&self) -> impl Iterator<Item = &Self> {
-        std::iter::once(self)
+        std::iter::once(self).chain(self.floor())
     }
 
     pub fn line(&self, number: u64) -> Option<&str> {
