@@ -7,7 +7,7 @@ use super::{topics, views};
 use crate::net::message::Response;
 use crate::world::World;
 use crate::world::merging::Ask;
-use crate::world::records::MergeOutcome;
+use crate::world::records::{MergeOutcome, RequestRecord};
 use crate::world::settings::{ApprovalRule, Role, Version};
 use crate::world::store::sha1;
 
@@ -15,6 +15,7 @@ pub fn route(call: &mut Call, route: &[&str]) -> Answer {
     let ids = &call.world.projects[call.project].requests;
     match (call.method(), route) {
         ("GET", ["merge_requests"]) => list(call, ids.iter().copied()),
+        ("POST", ["merge_requests"]) => create(call),
         ("GET", ["merge_requests", iid, route @ ..]) => read(call, by_iid(ids, iid)?, route),
         (_, ["merge_requests", iid, route @ ..]) => write(call, by_iid(ids, iid)?, route),
         _ if call.world.server.free_tier => Err(no_route()),
@@ -49,6 +50,40 @@ pub fn list(call: &Call, ids: impl Iterator<Item = u64>) -> Answer {
     call.page(call.sorted(requests, "desc"), |each| {
         views::listed_request(call.world, each.topic.id)
     })
+}
+
+fn create(call: &mut Call) -> Answer {
+    let user = call.user_with(Role::Developer)?;
+    let (source_branch, target_branch) =
+        (call.required("source_branch")?, call.required("target_branch")?);
+    let project = &call.world.projects[call.project];
+    let absent = || Response::error(400, json!({"source_branch": ["does not exist"]}));
+    let head = project.git.branch(&source_branch).ok_or_else(absent)?.clone();
+    let twin = project.requests.iter().map(|&id| &call.world.requests[id]).find(|each| {
+        (each.topic.state, &each.source_branch, &each.target_branch)
+            == ("opened", &source_branch, &target_branch)
+    });
+    if let Some(twin) = twin {
+        let message = format!(
+            "Another open merge request already exists for this source branch: !{}",
+            twin.topic.iid
+        );
+        return Err(Response::error(409, json!([message])));
+    }
+    let title = call.required("title")?;
+    let mut topic = call.world.new_topic(call.project, &title, &user);
+    topic.description = call.text("description").unwrap_or_default();
+    let (source_project, pusher) = (call.project, user);
+    let record = RequestRecord {
+        topic,
+        source_project,
+        source_branch,
+        target_branch,
+        pusher,
+        ..RequestRecord::default()
+    };
+    let id = call.world.add_request(record, &head);
+    created(views::request(call.world, id))
 }
 
 fn read(call: &mut Call, id: u64, route: &[&str]) -> Answer {

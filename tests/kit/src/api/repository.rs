@@ -8,8 +8,12 @@ use crate::net::message::{Response, wildcard};
 use crate::world::settings::Role;
 
 pub fn route(call: &mut Call, route: &[&str]) -> Answer {
-    if let ("POST", ["tags"]) = (call.method(), route) {
-        return create_tag(call);
+    match (call.method(), route) {
+        ("POST", ["tags"]) => return create_tag(call),
+        ("POST", ["branches"]) => return create_branch(call),
+        ("DELETE", ["branches", name]) => return delete_branch(call, name),
+        ("POST", ["commits", name, "revert"]) => return revert(call, name),
+        _ => {}
     }
     let project = &call.world.projects[call.project];
     let git = &project.git;
@@ -74,6 +78,65 @@ fn requests_of(call: &Call, commit: &str) -> Answer {
         call.allows("state", request.topic.state) && (made.any(|id| id == commit) || holds())
     });
     call.page(requests, |&id| views::listed_request(call.world, id))
+}
+
+fn pusher_to(call: &Call, branch: &str) -> Result<String, Response> {
+    let user = call.user()?;
+    call.world.may_push_to(call.project, branch, &user).then_some(user).ok_or_else(forbidden)
+}
+
+fn create_branch(call: &mut Call) -> Answer {
+    let (name, start) = (call.required("branch")?, call.required("ref")?);
+    let (user, git) = (pusher_to(call, &name)?, &call.world.projects[call.project].git);
+    if git.branch(&name).is_some() {
+        return Err(Response::error(400, "Branch already exists"));
+    }
+    let invalid = || Response::error(400, format!("Invalid reference name: {start}"));
+    let id = git.resolve(&start).ok_or_else(invalid)?;
+    call.world.move_branch(call.project, &name, &id, &user);
+    created(branch(call, &name, &id))
+}
+
+fn delete_branch(call: &mut Call, name: &str) -> Answer {
+    let user = pusher_to(call, name)?;
+    call.world.projects[call.project].git.branch(name).ok_or_else(|| not_found("Branch"))?;
+    call.world.push(call.project, name, None, &user);
+    Ok(Response::new(204, "text/plain", ""))
+}
+
+/// A merge commit is reverted against its first parent, and its message names its request.
+fn revert(call: &mut Call, name: &str) -> Answer {
+    let onto = call.required("branch")?;
+    let user = pusher_to(call, &onto)?;
+    let (world, project) = (&*call.world, &call.world.projects[call.project]);
+    let id = project.git.resolve(name).ok_or_else(|| not_found("Commit"))?;
+    let tip = project.git.branch(&onto).ok_or_else(|| not_found("Branch"))?.clone();
+    let request = project.requests.iter().map(|&each| &world.requests[each]).find(|each| {
+        each.merged.as_ref().is_some_and(|merged| merged.merge_commit.as_ref() == Some(&id))
+    });
+    let what =
+        request.map_or(format!("commit {id}"), |it| format!("merge request !{}", it.topic.iid));
+    let email = world.user(&user).email.clone();
+    let git = &mut call.world.projects[call.project].git;
+    let (commit, by) = (git.get(&id).clone(), (&*email, &*email));
+    let message = format!(
+        "Revert \"{}\"\n\nThis reverts {what}",
+        commit.message.lines().next().unwrap_or_default()
+    );
+    // Both sides get the commit as their parent, which makes it the base of their merge.
+    let [ours, theirs] = [&tip, &commit.parents[0]]
+        .map(|side| git.commit((*git.get(side).files).clone(), vec![id.clone()], side, by));
+    let refuse = |code: &str| {
+        let message = "Sorry, we cannot revert this commit automatically.";
+        Response::json(400, &json!({"message": message, "error_code": code}))
+    };
+    let files = git.merge(&ours, &theirs).ok_or_else(|| refuse("conflict"))?;
+    if files == *git.get(&tip).files {
+        return Err(refuse("empty"));
+    }
+    let made = git.commit(files, vec![tip], &message, by);
+    call.world.move_branch(call.project, &onto, &made, &user);
+    created(views::commit(call.world, call.project, &made))
 }
 
 fn create_tag(call: &mut Call) -> Answer {
