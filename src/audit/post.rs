@@ -2,9 +2,9 @@
 
 use super::run::Audit;
 use crate::base::{Error, Result};
-use crate::forge::{FlowStart, Forge, Marker, Request, RequestId, Started, Thread, Topic};
+use crate::forge::{FlowStart, Forge, Issue, Marker, Request, RequestId, Started, Thread, Topic};
 use crate::http::or_default;
-use crate::ledger::EvidenceCount;
+use crate::ledger::{EvidenceCount, Record};
 use crate::render::receipt::{self, Detail};
 
 /// Several requests can close one issue, and each has its own note there.
@@ -38,20 +38,21 @@ pub fn notes(
     forge: &dyn Forge,
     request: &Request,
     thread: &Thread,
-    audit: &Audit,
+    record: &Record,
+    issues: &[Issue],
 ) -> Result<Result<Vec<String>>> {
     let marker = marker(request.id);
     let text = |detail| -> Result<String> {
-        let mut text = receipt::note(&audit.record.run, &audit.record.verdict, detail)?;
-        text.extend(EvidenceCount::of(&audit.record).map(EvidenceCount::line));
+        let mut text = receipt::note(&record.run, &record.verdict, detail)?;
+        text.extend(EvidenceCount::of(record).map(EvidenceCount::line));
         Ok(text)
     };
     let post = |on: Topic, page: &str, text: &str| {
         forge.upsert_comment(on, &marker, text).map(|id| forge.comment_url(page, id))
     };
     let mut posted = Vec::new();
-    let mut is_shut_out = audit.issues.is_empty();
-    for issue in &audit.issues {
+    let mut is_shut_out = issues.is_empty();
+    for issue in issues {
         // Those who can read another project's issue may have no right to this one's code.
         let detail =
             if issue.id.project == request.id.project { Detail::Whole } else { Detail::Figures };

@@ -4,20 +4,22 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::post;
 use super::run::{Audit, audit};
 use super::subject::Subject;
-use crate::base::{Oid, Result};
+use super::{aftermath, post};
+use crate::base::{Oid, Result, Stage};
 use crate::forge::{
     DeliveryIndex, DeliveryOutline, EventKind, Marker, Number, Request, RequestState,
 };
 use crate::forge::{Started, Thread, short_hash};
 use crate::gather::{self, Workspace};
-use crate::judge::{Actor, Outcome, Verdict};
+use crate::judge::{Actor, Verdict};
 use crate::ledger::{Earlier, Ending, EvidenceCount, Ledger, Record, Run, Stored, knows_more};
+use crate::ledger::{StageResult, State};
 use crate::policy::Mode;
 
 const BY_PEOPLE: &str = "It is a person's change, so it gets no note and no record";
+pub(super) const DRY_RUN: &str = "Dry run, so nothing was written";
 const EXPIRED: &str = "Some of what an earlier receipt read has expired, so that receipt stands";
 const UNPROVEN: &str = "Some of what its record holds has expired, and no trusted key has signed \
                         that record, so it is left as it is";
@@ -46,7 +48,7 @@ pub struct Receipt {
 /// Of one project.
 pub struct Receipts<'a> {
     pub(super) workspace: Workspace<'a>,
-    options: Options<'a>,
+    pub(super) options: Options<'a>,
     deliveries: DeliveryIndex,
 }
 
@@ -78,8 +80,10 @@ impl<'a> Receipts<'a> {
         let (in_force, read) = match subject.read(&thread)? {
             Ok(found) => found,
             Err(reason) => {
-                let (run, verdict) = earlier.map(|it| (it.run, it.verdict)).unzip();
-                return Ok(Receipt { run, verdict, ..self.skipped(request, reason) });
+                return match &earlier {
+                    Some(earlier) => self.follow_up(request, earlier, reason),
+                    None => Ok(self.skipped(request, reason)),
+                };
             }
         };
         let (actor, _) = Actor::of(&in_force.charter, &read.facts.origin, read.facts.emails());
@@ -89,16 +93,19 @@ impl<'a> Receipts<'a> {
         let outline = outline(workspace, &mut self.deliveries, request, subject.landed.as_ref())?;
         let memo = memo(request, &thread, &outline);
         let mut audit = audit(&subject, &thread, (in_force, read), outline)?;
-        let mut receipt = Receipt { reason: None, ..self.skipped(request, String::new()) };
         if let Some(earlier) = &earlier
             && let Some(reason) = reason_to_stand(earlier, &audit.record)
         {
-            (receipt.reason, audit.record) = (Some(reason.to_owned()), earlier.clone());
-        } else if unproven.is_some_and(|old| knows_more(&old, &audit.record)) {
+            return self.follow_up(request, earlier, reason.to_owned());
+        }
+        let blame = aftermath::learn(workspace, &mut audit.record)?;
+        let mut receipt = Receipt { reason: None, ..self.skipped(request, String::new()) };
+        if unproven.is_some_and(|old| knows_more(&old, &audit.record)) {
             receipt.reason = Some(UNPROVEN.to_owned());
         } else if let Some(reason) = self.skip_reason(request, &thread, &audit, earlier.as_ref())? {
             receipt.reason = Some(reason.to_owned());
         } else {
+            self.pursue_revert(&mut audit.record, &blame, &mut receipt);
             self.post(request, &thread, &mut audit, &mut receipt)?;
             audit.record.run.memo = match request.state {
                 // While it is open the memo is the gate's.
@@ -126,7 +133,7 @@ impl<'a> Receipts<'a> {
         {
             Some(EXPIRED)
         } else {
-            self.options.dry_run.then_some("Dry run, so nothing was written")
+            self.options.dry_run.then_some(DRY_RUN)
         })
     }
 
@@ -142,7 +149,7 @@ impl<'a> Receipts<'a> {
         }
         let forge = self.workspace.forge;
         // A locked or archived project must not cost the run its record.
-        match post::notes(forge, request, thread, audit)? {
+        match post::notes(forge, request, thread, &audit.record, &audit.issues)? {
             Ok(posted) => receipt.notes = posted,
             Err(denied) => {
                 receipt.warnings.push(format!("the note could not be posted: {denied}"));
@@ -161,7 +168,11 @@ impl<'a> Receipts<'a> {
     }
 
     /// An open request is recorded only with a verdict that is final for its commit.
-    fn keep(&self, record: &Record, earlier: Option<&Record>) -> Result<Option<PathBuf>> {
+    pub(super) fn keep(
+        &self,
+        record: &Record,
+        earlier: Option<&Record>,
+    ) -> Result<Option<PathBuf>> {
         let is_due = match record.run.ending {
             Ending::Merged | Ending::Abandoned => true,
             Ending::Escalated | Ending::Observed => !record.run.is_running(),
@@ -204,17 +215,26 @@ fn outline(
     Ok(forge.deliveries()?.outline(project, request, landed, known)?)
 }
 
-/// A merge is not judged again on less evidence, or by rules that did not exist at the time.
+/// A run is not judged again on less evidence, or only because another release judged it.
 fn reason_to_stand(earlier: &Record, now: &Record) -> Option<&'static str> {
-    let outcome = |record: &Record| record.run.merge.as_ref().map(|merge| merge.outcome);
     if EvidenceCount::of(earlier).is_some_and(|seen| seen.exceeds(now)) {
-        Some(EXPIRED)
-    } else {
-        (earlier.run.judged_by != now.run.judged_by
-            && outcome(earlier).is_some_and(|then| then != Outcome::Escalate)
-            && outcome(now) == Some(Outcome::Escalate))
-        .then_some("Another release of charter found the merge sound, so that receipt stands")
+        return Some(EXPIRED);
     }
+    let (then, now) = (&earlier.run, &now.run);
+    let is_as_it_was = |(then, now): (&StageResult, &StageResult)| {
+        let is_judged = matches!(then.stage, Stage::Verify | Stage::Secure | Stage::Govern);
+        // Today's rules may give these another state, which is no news.
+        then.state == now.state || is_judged && then.state != State::Running
+    };
+    let later = |run: &Run| run.merge.as_ref().map(|it| (it.later.jobs, it.later.sessions.len()));
+    let has_no_news = (then.ending, then.ended_at, &then.title)
+        == (now.ending, now.ended_at, &now.title)
+        && later(then) == later(now)
+        && then.stages.iter().zip(&now.stages).all(is_as_it_was);
+    let has_ended = matches!(then.ending, Ending::Merged | Ending::Abandoned);
+    (!then.is_of_this_release() && has_ended && has_no_news).then_some(
+        "Another release of charter judged it and nothing has changed, so that receipt stands",
+    )
 }
 
 /// Of all that can move after a request has ended, and of nothing that the receipt itself writes.

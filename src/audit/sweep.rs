@@ -1,34 +1,49 @@
 //! The receipts of many requests in one run.
 
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use chrono::Utc;
 
 use super::receipts::{Options, Receipt, Receipts};
+use super::watch::{REVERTS_FOR, Watch};
 use crate::base::{Error, Result};
 use crate::forge::{
     Forge, ProjectId, ProjectList, Request, RequestFilter, RequestId, RequestState,
 };
-use crate::forge::{Shard, Time};
+use crate::forge::{Project, Shard, Time};
 use crate::gather::{Charters, Workspace};
 use crate::http::found;
-use crate::ledger::Ledger;
+use crate::ledger::{self, BookmarkFile, Ledger, Run};
 use crate::policy::FILE_NAME;
+
+const UNCHANGED: &str = "Nothing has changed since its receipt";
 
 pub struct ReceiptSweep<'a> {
     forge: &'a dyn Forge,
     options: Options<'a>,
     /// With whether its default branch has ever had a valid charter.
     projects: HashMap<ProjectId, (Receipts<'a>, bool)>,
+    /// Recorded merges that have ended otherwise than their records say, or await a revert request.
+    news: HashSet<RequestId>,
+    /// Those that are due for no other reason, and so are not audited again.
+    only_news: HashSet<RequestId>,
 }
 
 impl<'a> ReceiptSweep<'a> {
     pub fn new(forge: &'a dyn Forge, options: Options<'a>) -> Self {
-        Self { forge, options, projects: HashMap::new() }
+        let (projects, news, only_news) = Default::default();
+        Self { forge, options, projects, news, only_news }
     }
 
     /// Those merged or closed `since`, and those whose record may be out of date, oldest first;
     /// and an error for each thing that could not be listed.
-    pub fn due(&self, list: &ProjectList, shard: Shard, since: Time) -> (Vec<Request>, Vec<Error>) {
+    pub fn due(
+        &mut self,
+        list: &ProjectList,
+        shard: Shard,
+        since: Time,
+    ) -> (Vec<Request>, Vec<Error>) {
         let recent = RequestFilter { updated_after: Some(since), ..RequestFilter::default() };
         let (mut due, mut errors) = list.requests(self.forge, recent, shard);
         let ledger = self.options.ledger.filter(|ledger| ledger.exists());
@@ -38,17 +53,68 @@ impl<'a> ReceiptSweep<'a> {
                 && (request.merged_at.or(request.closed_at).is_none_or(|end| end >= since)
                     || ledger.is_some_and(|ledger| ledger.path(request.id).exists()))
         });
+        let mut entries = ledger.map(|ledger| readable(ledger, &mut errors)).unwrap_or_default();
+        entries.retain(|it| it.run.id.host == self.forge.host() && shard.owns(it.run.id));
+        let running = entries.iter().filter(|it| it.run.is_running()).map(|it| it.run.id);
+        let running: HashSet<RequestId> = running.collect();
+        if let Some(ledger) = ledger {
+            self.news = self.find_news(ledger, entries, list, shard, &mut errors);
+        }
         let listed: HashSet<RequestId> = due.iter().map(|request| request.id).collect();
-        for id in ledger.map(|ledger| running(ledger, &mut errors)).unwrap_or_default() {
-            if id.host == self.forge.host() && shard.owns(id) && !listed.contains(&id) {
-                match self.if_served(list, id) {
-                    Ok(request) => due.extend(request),
-                    Err(error) => errors.push(error),
-                }
+        for id in &(&running | &self.news) - &listed {
+            self.only_news.extend((!running.contains(&id)).then_some(id));
+            match self.if_served(list, id) {
+                Ok(request) => due.extend(request),
+                Err(error) => errors.push(error),
             }
         }
         due.sort_by_key(|request| (request.created_at, request.id));
         (due, errors)
+    }
+
+    fn find_news(
+        &self,
+        ledger: &Ledger,
+        entries: Vec<ledger::Entry>,
+        list: &ProjectList,
+        shard: Shard,
+        errors: &mut Vec<Error>,
+    ) -> HashSet<RequestId> {
+        let (mut news, mut targets) = (HashSet::new(), BTreeMap::<_, Vec<Run>>::new());
+        for ledger::Entry { run, verdict } in entries {
+            let Some((merge, branch)) = run.merge.as_ref().zip(verdict.target_branch) else {
+                continue;
+            };
+            news.extend(merge.aftermath.awaits_revert_request.then_some(run.id));
+            if Utc::now() - run.ended_at < REVERTS_FOR {
+                targets.entry((run.id.project, branch)).or_default().push(run);
+            }
+        }
+        // A project that cannot be read has had its error, when its requests were listed.
+        let served =
+            if targets.is_empty() { vec![] } else { list.served(self.forge, Shard::WHOLE) };
+        let served: HashMap<_, Project> =
+            served.into_iter().flatten().map(|it| (it.id, it)).collect();
+        for ((project, branch), mut runs) in targets {
+            runs.sort_by_key(|run| run.ended_at);
+            let Some((project, first)) = served.get(&project).zip(runs.first()) else { continue };
+            let file = BookmarkFile::new(ledger, first.id, &branch, shard);
+            let watch = Watch { forge: self.forge, ledger, project, branch: &branch, runs: &runs };
+            let found = watch.news(file.read().as_ref()).and_then(|(found, now)| {
+                match now.filter(|_| !self.options.dry_run) {
+                    // There is none until the records hold all the news, so a kill loses nothing.
+                    Some(_) if !found.is_empty() => file.remove()?,
+                    Some(now) => file.write(&now)?,
+                    None => {}
+                }
+                Ok(found)
+            });
+            match found {
+                Ok(found) => news.extend(found),
+                Err(error) => errors.push(error.in_file(format_args!("{} {branch}", project.path))),
+            }
+        }
+        news
     }
 
     /// A project or request that is gone leaves its record as it is.
@@ -74,26 +140,29 @@ impl<'a> ReceiptSweep<'a> {
         };
         let by_gate = listed.is_merged_by(self.forge.account()?.id);
         let ledger = self.options.ledger.filter(|ledger| ledger.path(listed.id).exists());
-        let passed_over = match ledger {
-            Some(ledger) => (receipts.is_unchanged(listed, ledger.settled_run(listed.id)?)?)
-                .then(|| "Nothing has changed since its receipt".to_owned()),
-            None if by_gate || *has_charter => None,
-            None => Some(format!("The project has no valid `{FILE_NAME}`")),
+        let Some(ledger) = ledger else {
+            return match by_gate || *has_charter {
+                true => receipts.issue(listed.id.number, false),
+                false => {
+                    Ok(receipts.skipped(listed, format!("The project has no valid `{FILE_NAME}`")))
+                }
+            };
         };
-        match passed_over {
-            Some(reason) => Ok(receipts.skipped(listed, reason)),
-            None => receipts.issue(listed.id.number, false),
+        let settled = ledger.settled_run(listed.id)?;
+        let stands = settled.is_some() && self.only_news.contains(&listed.id)
+            || receipts.is_unchanged(listed, settled)?;
+        if !stands {
+            return receipts.issue(listed.id.number, false);
+        }
+        let earlier = self.news.contains(&listed.id).then(|| ledger.earlier(listed)).transpose()?;
+        match earlier.and_then(|earlier| earlier.trusted) {
+            Some(earlier) => receipts.follow_up(listed, &earlier, UNCHANGED.to_owned()),
+            None => Ok(receipts.skipped(listed, UNCHANGED.to_owned())),
         }
     }
 }
 
-fn running(ledger: &Ledger, errors: &mut Vec<Error>) -> Vec<RequestId> {
-    let mut ids = Vec::new();
-    for entry in ledger.entries().unwrap_or_else(|error| vec![Err(error)]) {
-        match entry {
-            Ok(entry) => ids.extend(entry.run.is_running().then_some(entry.run.id)),
-            Err(error) => errors.push(error),
-        }
-    }
-    ids
+fn readable(ledger: &Ledger, errors: &mut Vec<Error>) -> Vec<ledger::Entry> {
+    let entries = ledger.entries().unwrap_or_else(|error| vec![Err(error)]).into_iter();
+    entries.filter_map(|entry| entry.map_err(|error| errors.push(error)).ok()).collect()
 }

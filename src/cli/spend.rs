@@ -12,7 +12,7 @@ use crate::base::{Error, Result};
 use crate::ledger::{Dimension, Ledger, LedgerContents, Period, Statement};
 use crate::render::statement;
 
-/// Sum the credits, dollars and carbon of the runs in a ledger
+/// Sum the credits, dollars and carbon of the runs in a ledger, and count how merges ended
 ///
 /// What GitLab measured, what agents reported and what is unknown are kept apart. A run belongs to
 /// the day, in UTC, on which it ended.
@@ -53,7 +53,12 @@ pub fn run(args: Args) -> Result<Answer> {
     with_contents(&args.ledger, |contents| {
         let sums = Statement::new(contents, &by, period);
         match args.format {
-            TableFormat::Text => output::print(&statement::text(&sums)),
+            TableFormat::Text => {
+                // No model answers for a merge alone.
+                let by = Vec::from_iter(by.iter().copied().filter(|it| *it != Dimension::Model));
+                let merges = statement::merges(&Statement::new(contents, &by, period));
+                output::print(&(statement::text(&sums) + &merges))
+            }
             TableFormat::Json => output::print_json(&sums),
             TableFormat::Csv => output::print(&statement::csv(&sums)?),
         }

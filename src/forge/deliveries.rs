@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Pipeline, Project, ProjectId, Request, Status, Time};
+use super::{Job, Number, Pipeline, Project, ProjectId, Request, Status, Time};
 use crate::base::Oid;
 use crate::change::{self, Repo, Span};
 use crate::http::Result;
@@ -46,6 +46,74 @@ pub trait Deliveries {
         landed: &Oid,
         known: &mut DeliveryIndex,
     ) -> Result<DeliveryOutline>;
+
+    /// Those that tested the commit as the branch's tip, newest first.
+    fn branch_pipelines(
+        &self,
+        project: ProjectId,
+        branch: &str,
+        commit: &Oid,
+    ) -> Result<Vec<Pipeline>>;
+    /// One for each job of these pipelines of one commit, over all its attempts.
+    fn job_results(&self, newest_first: &[Pipeline]) -> Result<Vec<JobResult>>;
+    /// The few of the branch's pipelines that changed last, for one call.
+    fn last_changed_pipelines(&self, project: ProjectId, branch: &str) -> Result<Vec<Pipeline>>;
+
+    /// The first request that this account opened from the branch, in any state.
+    fn own_request_from(&self, project: ProjectId, branch: &str) -> Result<Option<Request>>;
+    /// Makes the request's branch from its target, reverts the commits on it in this order, and
+    /// gives its tip; `None` on a conflict. It goes on from what another run has done.
+    fn revert(&self, repo: &Repo, new: NewRequest, commits: &[Oid]) -> Result<Option<Oid>>;
+    /// Opens one request, however many runs ask, and gives it.
+    fn open_request(&self, new: NewRequest) -> Result<Request>;
+}
+
+const REVERT_BRANCHES: &str = "charter/revert-";
+
+/// The branch on which the gate reverts the merge of this request.
+pub fn revert_branch(of: Number) -> String {
+    format!("{REVERT_BRANCHES}{of}")
+}
+
+impl Request {
+    /// It comes from a [`revert_branch`]. No push or edit can change that.
+    pub fn is_revert_request(&self) -> bool {
+        self.source_branch.starts_with(REVERT_BRANCHES)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct NewRequest<'a> {
+    pub project: ProjectId,
+    pub branch: &'a str,
+    pub target: &'a str,
+    pub title: &'a str,
+    pub description: &'a str,
+}
+
+/// How a job fared on one commit.
+#[derive(Debug, Clone, Default)]
+pub struct JobResult {
+    /// In a child pipeline, with the trigger job's name before its own.
+    pub name: String,
+    /// Whether each attempt passed, oldest first. One that was cancelled, or failed by a fault of
+    /// the runner or the host, is not here.
+    pub passes: Vec<bool>,
+    pub is_running: bool,
+    /// The pipeline does not depend on it.
+    pub is_optional: bool,
+    /// These three are of the last of those attempts.
+    pub url: String,
+    pub ended_at: Option<Time>,
+    /// `None` for work in another project.
+    pub job: Option<Job>,
+}
+
+impl JobResult {
+    /// It has to pass, has failed, and has never passed.
+    pub fn only_fails(&self) -> bool {
+        !self.is_optional && !self.passes.is_empty() && !self.passes.contains(&true)
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -19,6 +19,7 @@ mod thread;
 pub use checks::{Awaited, BranchChecks, CHECK_JOB, CheckState, Checks, RequestPipeline, WAKE_JOB};
 pub use deliveries::{Arrival, Commit, Deliveries, DeliveryIndex, DeliveryOutline, Deployment};
 pub use deliveries::{DeployingJob, Environment, NewRelease, Release, Tag};
+pub use deliveries::{JobResult, NewRequest, revert_branch};
 pub use ids::{Host, IssueId, JobId, Number, PipelineId, ProjectId, ProjectRef, RequestId};
 pub use ids::{SessionId, Time, Topic, UserId};
 pub use jobs::{Archive, Artifact, Job, JobPipeline, OwedReport, Pipeline, PipelineJobs};

@@ -11,7 +11,7 @@ use crate::base::Oid;
 use crate::change::{self, Repo, Span};
 use crate::forge::{Arrival, Commit, Deliveries, DeliveryIndex, DeliveryOutline, Deployment};
 use crate::forge::{Environment, NewRelease, PipelineSource, Project, ProjectId, Release};
-use crate::forge::{Request, RequestState, Tag};
+use crate::forge::{JobResult, NewRequest, Pipeline, Request, RequestState, Tag};
 use crate::http::{Result, found, or_default, segment};
 
 #[derive(Deserialize)]
@@ -172,5 +172,35 @@ impl Deliveries for GitLab {
         let deployed = known.deployments.iter().filter(|it| is_delivering(&it.sha, &it.git_ref));
         let deployments = deployed.map(|it| (it.clone(), job_page(it))).collect();
         Ok(DeliveryOutline { pipelines, releases, deployments })
+    }
+
+    fn branch_pipelines(
+        &self,
+        project: ProjectId,
+        branch: &str,
+        commit: &Oid,
+    ) -> Result<Vec<Pipeline>> {
+        or_default(self.pipelines_on_branch(project, branch, commit))
+    }
+
+    fn job_results(&self, newest_first: &[Pipeline]) -> Result<Vec<JobResult>> {
+        self.results_of(newest_first)
+    }
+
+    fn last_changed_pipelines(&self, project: ProjectId, branch: &str) -> Result<Vec<Pipeline>> {
+        let call = self.get(project.route("pipelines")).query("ref", branch);
+        or_default(call.query("order_by", "updated_at").query("sort", "desc").send())
+    }
+
+    fn own_request_from(&self, project: ProjectId, branch: &str) -> Result<Option<Request>> {
+        Ok(self.own_requests_from(project, branch)?.into_iter().next())
+    }
+
+    fn revert(&self, repo: &Repo, new: NewRequest, commits: &[Oid]) -> Result<Option<Oid>> {
+        self.revert_commits(repo, new, commits)
+    }
+
+    fn open_request(&self, new: NewRequest) -> Result<Request> {
+        self.open_once(new)
     }
 }

@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::FromPrimitive;
 use serde::Serialize;
 
-use super::{Entry, LedgerContents, Period, Unreadable};
+use super::{Entry, LedgerContents, Merges, Period, Unreadable};
 use crate::base::{Username, term};
 use crate::judge::Actor;
 use crate::spend::carbon::{Basis, Carbon};
@@ -50,6 +50,7 @@ pub struct Sums {
     pub carbon_g: Decimal,
     pub spend_unknown_runs: u64,
     pub carbon_unknown_runs: u64,
+    pub merges: Merges,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize)]
@@ -91,9 +92,11 @@ impl<'a> Statement<'a> {
                 };
                 of_run.entry(by.iter().map(name).collect()).or_default().add_part(&charge.sums);
             }
-            let mut whole = Sums::default();
-            for (names, sums) in of_run {
+            let merges = Merges::of(entry);
+            let mut whole = Sums { merges, ..Sums::default() };
+            for (names, mut sums) in of_run {
                 whole.add_part(&sums);
+                sums.merges = merges;
                 accounts.entry(names).or_default().add(&sums);
             }
             total.add(&whole);
@@ -107,7 +110,7 @@ impl<'a> Statement<'a> {
 
 impl Sums {
     pub fn of(entry: &Entry) -> Self {
-        let mut sums = Self::default();
+        let mut sums = Self { merges: Merges::of(entry), ..Self::default() };
         charges(entry).iter().for_each(|charge| sums.add_part(&charge.sums));
         sums
     }
@@ -115,6 +118,7 @@ impl Sums {
     /// Adds other runs.
     pub fn add(&mut self, other: &Self) {
         self.join(other, u64::saturating_add);
+        self.merges.add(&other.merges);
     }
 
     /// Adds another part of the same run.
@@ -130,6 +134,7 @@ impl Sums {
             carbon_g: plus(self.carbon_g, other.carbon_g),
             spend_unknown_runs: count(self.spend_unknown_runs, other.spend_unknown_runs),
             carbon_unknown_runs: count(self.carbon_unknown_runs, other.carbon_unknown_runs),
+            merges: self.merges,
         };
     }
 }

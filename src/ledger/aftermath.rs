@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Link;
 use crate::base::{Oid, term};
 
 term! {
     MergeResult {
+        /// Nothing is held against it.
         Well,
         Reverted,
         /// A job that passed on the target before the merge fails on it.
@@ -22,6 +24,12 @@ pub struct Aftermath {
     /// What the target's pipeline says. `None` until it has ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pipeline: Option<MergeResult>,
+    /// The jobs that are held against it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub broken_jobs: Vec<Link>,
+    /// The charter asks for a revert request, and the gate has yet to see to it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_revert_request: bool,
     /// The commit that takes the merge back, while that commit stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reverted_by: Option<Oid>,
@@ -32,7 +40,8 @@ impl Aftermath {
         *self == Self::default()
     }
 
-    pub fn result(&self) -> Option<MergeResult> {
-        self.reverted_by.as_ref().map(|_| MergeResult::Reverted).or(self.pipeline)
+    /// The target's pipeline or the canary failed by it.
+    pub fn is_blamed(&self) -> bool {
+        self.pipeline.is_some_and(|result| result != MergeResult::Well)
     }
 }

@@ -6,8 +6,10 @@ use super::stages::{self, StageInput, plan};
 use super::{Ending, LaterWork, Link, Merge, Merger, Record, Run, State, Trail, asked, expiry};
 use crate::base::{Oid, Stage};
 use crate::forge::{Forge, Issue, Marker, Project, Request, Status, Thread, UserId, is_labelled};
-use crate::judge::{Budget, BudgetState, Facts, Verdict, judge};
+use crate::judge::{Budget, BudgetState, Facts, Outcome, Verdict, judge};
 use crate::policy::Charter;
+
+pub(super) const PIPELINE_FAILED: &str = "The pipeline after the merge failed";
 
 /// The charter that a run is held to.
 #[derive(Debug, Clone)]
@@ -45,16 +47,27 @@ impl CharterInForce {
     }
 }
 
-impl RecordInput<'_> {
+impl<'a> RecordInput<'a> {
     pub fn into_record(mut self) -> Record {
         let charter = &self.in_force.charter;
         if let Some(earlier) = self.earlier {
             let tested_by = self.trail.tested_by();
             expiry::restore(&mut self.facts, &mut self.later, &tested_by, charter, earlier);
         }
-        let verdict = judge(charter, &self.facts);
-        let at_merge = self.later.verdict_without(charter, &self.facts);
+        let mut verdict = judge(charter, &self.facts);
+        let mut at_merge = self.later.verdict_without(charter, &self.facts);
+        let standing = self.sound_by_other_rules(&at_merge);
+        if let Some((earlier, merge)) = standing {
+            (self.facts, verdict) = (earlier.facts.clone(), earlier.verdict.clone());
+            let (outcome, accepted) = (merge.outcome, merge.accepted.clone());
+            at_merge = Verdict { outcome, accepted, ..verdict.clone() };
+        }
         let mut run = self.run(&at_merge);
+        if let Some((earlier, _)) = standing {
+            // Only the stages, and what they leave unexplained, are read anew.
+            run = Run { memo: None, ..earlier.run.clone() };
+            run.remarks.retain(|remark| !remark.starts_with(PIPELINE_FAILED));
+        }
         run.stages = stages::results(&StageInput {
             run: &run,
             charter,
@@ -69,6 +82,14 @@ impl RecordInput<'_> {
         run.remarks.extend(overruns(&at_merge, &verdict));
         run.remarks.extend(self.unexplained_failure(&run));
         Record { run, verdict, charter: charter.into(), facts: self.facts }
+    }
+
+    /// A merge is not judged again by rules that did not exist at the time.
+    fn sound_by_other_rules(&self, now: &Verdict) -> Option<(&'a Record, &'a Merge)> {
+        let (earlier, merge) = self.earlier.and_then(|it| Some((it, it.run.merge.as_ref()?)))?;
+        let is_refused_only_now =
+            merge.outcome != Outcome::Escalate && now.outcome == Outcome::Escalate;
+        (is_refused_only_now && !earlier.run.is_of_this_release()).then_some((earlier, merge))
     }
 
     fn comment_link(&self, label: impl ToString, comment: u64) -> Link {
@@ -154,7 +175,9 @@ impl RecordInput<'_> {
                     Some(then) if trail.failed.is_empty() => then.failed_jobs.clone(),
                     _ => trail.failed.clone(),
                 },
-                aftermath: Default::default(),
+                aftermath: (self.earlier.and_then(|earlier| earlier.run.merge.as_ref()))
+                    .map(|then| then.aftermath.clone())
+                    .unwrap_or_default(),
             }),
             escalated_for,
             stages: Vec::new(),
@@ -211,7 +234,7 @@ impl RecordInput<'_> {
         }
         let failed = latest.jobs.iter().find(|job| job.fails_its_pipeline());
         let place = failed.map(|job| format!(" in `{}`", job.name)).unwrap_or_default();
-        Some(format!("The pipeline after the merge failed{place}"))
+        Some(format!("{PIPELINE_FAILED}{place}"))
     }
 }
 

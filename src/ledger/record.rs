@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Aftermath, MergeResult};
+use super::assemble::PIPELINE_FAILED;
+use super::{Aftermath, MergeResult, first_release};
 use crate::base::{Oid, RepoPath, Result, Rule, Stage, Username, term};
 use crate::forge::{JobId, Request, RequestId, Time};
 use crate::judge::{Acceptance, Facts, Outcome, Spend, Verdict, judge};
@@ -221,12 +222,30 @@ impl Run {
 
     /// `None` if it was not merged, or nothing is known yet.
     pub fn result(&self) -> Option<MergeResult> {
-        self.merge.as_ref()?.aftermath.result()
+        let reverted_by = self.merge.as_ref()?.aftermath.reverted_by.as_ref();
+        reverted_by.map(|_| MergeResult::Reverted).or(self.pipeline_result())
+    }
+
+    /// Release 0.1.0 kept no result, but its stages and remarks show when nothing failed.
+    pub fn pipeline_result(&self) -> Option<MergeResult> {
+        self.merge.as_ref()?.aftermath.pipeline.or_else(|| {
+            let is_clear = |row: &StageResult| {
+                row.stage == Stage::Govern || !matches!(row.state, State::Failed | State::Running)
+            };
+            let is_well = self.judged_by == first_release::VERSION
+                && self.stages.iter().all(is_clear)
+                && !self.remarks.iter().any(|it| it.starts_with(PIPELINE_FAILED));
+            is_well.then_some(MergeResult::Well)
+        })
     }
 
     /// It was reverted, broke the target's pipeline or failed the canary, whoever merged it.
     pub fn is_bad_merge(&self) -> bool {
         self.result().is_some_and(|result| result != MergeResult::Well)
+    }
+
+    pub fn is_of_this_release(&self) -> bool {
+        self.judged_by == env!("CARGO_PKG_VERSION")
     }
 
     pub fn is_running(&self) -> bool {

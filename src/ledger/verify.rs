@@ -10,10 +10,11 @@ use ssh_key::HashAlg;
 
 use super::file::{self, Fault};
 use super::signature::Signed;
-use super::{AllowedSigners, Record, arithmetic};
+use super::{AllowedSigners, Record, arithmetic, first_release};
 use crate::base::{Error, Result, limits, term, text};
-use crate::change::{ChangedFile, Repo};
-use crate::judge::{Examination, Outcome, Spend, Verdict, examine, judge};
+use crate::change::{ChangedFile, Repo, Span};
+use crate::content::background::{Background, HostCache};
+use crate::judge::{Examination, Facts, Outcome, Spend, Verdict, examine, judge};
 
 #[derive(Debug, Serialize)]
 pub struct Verification {
@@ -110,8 +111,11 @@ fn has_other_rules(record: &Record, is_vouched_for: bool) -> bool {
 
 fn is_too_lenient(record: &Record) -> bool {
     let Ok(charter) = record.charter.load() else { return false };
-    record.verdict.outcome == Outcome::Pass
-        && judge(&charter, &record.facts).outcome == Outcome::Escalate
+    let (now, is_first) =
+        (judge(&charter, &record.facts), record.run.judged_by == first_release::VERSION);
+    let refused_then = |breach| !is_first || first_release::would_refuse(breach, &record.facts);
+    (record.verdict.outcome, now.outcome) == (Outcome::Pass, Outcome::Escalate)
+        && now.breaches.iter().any(refused_then)
 }
 
 /// A failure that names its possible innocent cause: weights, lists and rules are not recorded.
@@ -238,9 +242,27 @@ fn compared(
         (Passed, format!("the charter and the changed files of {head} match; {skipped}"))
     } else if json!(Examination::from_iter(examined)) != json!(record.facts.examination) {
         or_other_build(format!("the content of {head} is not what the record says was seen"))
+    } else if !has_same_background(&record.facts, repo, span)? {
+        or_other_build(format!("the target or the commits of {head} are not what the record says"))
     } else {
         (Passed, format!("the charter and the change of {head} match"))
     })
+}
+
+/// The hosts that the target names, and the secrets in the change's earlier commits.
+fn has_same_background(facts: &Facts, repo: &Repo, span: &Span) -> Result<bool> {
+    let mut change = facts.change.clone();
+    // A record could leave out the commit that holds a secret.
+    if !repo.is_shallow() && change.commits.len() as u64 <= limits::COMMITS.max {
+        change.commits = repo.commits(Some(&span.target), &span.head)?;
+    }
+    let (then, scan) = (&facts.background, &facts.examination.scan);
+    let now = Background::read(repo, span, &change, scan, &HostCache::default())?;
+    // A search that failed, then or now, has found only some of the hosts.
+    let has_same_hosts = now.search_failed
+        || then.known_hosts.iter().all(|host| now.known_hosts.contains(host))
+            && (then.search_failed || then.known_hosts == now.known_hosts);
+    Ok(has_same_hosts && then.past_secrets == now.past_secrets)
 }
 
 /// The same paths, and the same numbers of lines in each file that both take for the same kind.

@@ -13,6 +13,7 @@ pub mod overrun;
 pub mod problems;
 pub mod reason;
 pub mod receipt;
+pub mod revert;
 pub mod sarif;
 pub mod site;
 mod spreadsheet;

@@ -10,7 +10,7 @@ use crate::base::text::{count, printable};
 use crate::base::{Error, Result, Stage};
 use crate::judge::{Acceptance, Outcome, Verdict};
 use crate::ledger::verify::{Check, Finding, Verification};
-use crate::ledger::{Ending, Merger, Run, StageResult, State};
+use crate::ledger::{Ending, MergeResult, Merger, Run, StageResult, State};
 use crate::policy::Mode;
 use crate::spend::Line;
 
@@ -30,6 +30,7 @@ pub enum Detail {
 fn overall(run: &Run) -> State {
     let govern = run.stages.iter().find(|row| row.stage == Stage::Govern);
     match run.ending {
+        _ if run.is_bad_merge() => State::Failed,
         _ if run.stages.iter().any(|row| row.state == State::Failed) => State::Failed,
         _ if run.is_running() => State::Running,
         Ending::Open | Ending::Escalated => State::Running,
@@ -88,7 +89,35 @@ pub fn headline(run: &Run, verdict: &Verdict) -> String {
         }
         _ => String::new(),
     };
-    format!("{ending}, {standing}{news}")
+    let result = bad_result(run).map(|words| format!("; {words}")).unwrap_or_default();
+    format!("{ending}, {standing}{news}{result}")
+}
+
+pub(super) fn bad_result(run: &Run) -> Option<&'static str> {
+    match run.result()? {
+        MergeResult::Well => None,
+        MergeResult::Reverted => Some("reverted"),
+        MergeResult::BrokePipeline => Some("broke the pipeline"),
+        MergeResult::CanaryFailed => Some("failed the canary"),
+    }
+}
+
+/// What is held against a merge, without the last full stop. Not escaped.
+pub(super) fn aftermath(run: &Run) -> Option<String> {
+    const MOST_JOBS: usize = 3;
+    let aftermath = &run.merge.as_ref()?.aftermath;
+    let jobs = aftermath.broken_jobs.iter().map(|job| format!("`{}`", job.label));
+    let mut jobs: Vec<_> = jobs.collect();
+    if jobs.len() > MOST_JOBS {
+        let more = jobs.split_off(MOST_JOBS).len();
+        jobs.push(format!("and {more} more"));
+    }
+    let failed = (!jobs.is_empty()).then(|| {
+        format!("{} passed on the target before the merge, and failed on it", jobs.join(", "))
+    });
+    let reverted =
+        aftermath.reverted_by.as_ref().map(|by| format!("Commit `{}` reverted it", by.short()));
+    [failed, reverted].into_iter().flatten().reduce(|first, second| format!("{first}. {second}"))
 }
 
 pub fn stage_name(stage: Stage) -> String {
@@ -103,6 +132,7 @@ pub(super) struct ReceiptView<'a> {
     overall: State,
     accepted: Option<&'a Acceptance>,
     ended: String,
+    aftermath: Option<String>,
     carbon: Vec<(&'static str, String)>,
     /// Each line of the cost, and how far it can be trusted.
     sources: Vec<(&'a Line, &'static str)>,
@@ -119,6 +149,7 @@ impl<'a> ReceiptView<'a> {
             overall: overall(run),
             accepted: run.acceptance(verdict),
             ended: last_day(run),
+            aftermath: aftermath(run),
             carbon: terms.map(|(term, grams)| (term, rough(grams))).collect(),
             sources: lines.map(|line| (line, line.standing.describe())).collect(),
         }
@@ -167,7 +198,7 @@ pub fn text(run: &Run, verdict: &Verdict) -> String {
     };
     let rows: Vec<_> = run.stages.iter().map(row).collect();
     let said = run.acceptance(verdict).map(|it| format!("Accepted by {}: {}", it.by, it.reason));
-    let remarks: String = (said.iter().chain(&run.remarks))
+    let remarks: String = (said.iter().chain(&aftermath(run)).chain(&run.remarks))
         .map(|remark| format!("  {}\n", paint(CAUTION, printable(remark))))
         .collect();
     format!(

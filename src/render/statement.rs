@@ -6,7 +6,7 @@ use super::spreadsheet;
 use super::terminal::{CAUTION, FAINT, STRONG, paint, table};
 use crate::base::Result;
 use crate::base::text::{count, printable};
-use crate::ledger::{Account, Period, Statement, Sums};
+use crate::ledger::{Account, Merges, Period, Results, Statement, Sums};
 
 /// Its name in CSV, its heading in two lines, and its figure.
 type Column = (&'static str, [&'static str; 2], fn(&Sums) -> Decimal);
@@ -24,6 +24,42 @@ const COLUMNS: [Column; 10] = [
     ("carbon_unknown_runs", ["carbon", "unknown"], |sums| sums.carbon_unknown_runs.into()),
 ];
 
+/// Its name in CSV, its heading, and its figure.
+type ResultColumn = (&'static str, &'static str, fn(&Results) -> u64);
+
+const RESULTS: [ResultColumn; 6] = [
+    ("merges", "merges", |results| results.merges),
+    ("well", "well", |results| results.well),
+    ("reverted", "reverted", |results| results.reverted),
+    ("broke_pipeline", "broke pipeline", |results| results.broke_pipeline),
+    ("canary_failed", "canary failed", |results| results.canary_failed),
+    ("no_result", "no result yet", |results| results.no_result),
+];
+
+/// Each CSV column about merges, with its cell.
+fn merge_cells(merges: &Merges) -> Vec<(String, String)> {
+    let mut cells = Vec::new();
+    for (kind, results) in [
+        ("unattended", &merges.unattended),
+        ("attended", &merges.attended),
+        ("would_have_merged", &merges.would_have_merged),
+    ] {
+        let counts = RESULTS.map(|(name, _, figure)| (name, figure(results).to_string()));
+        let rate = ("bad_percent", results.bad_percent().unwrap_or_default());
+        cells.extend(
+            counts.into_iter().chain([rate]).map(|(name, cell)| (format!("{kind}_{name}"), cell)),
+        );
+    }
+    let unmerged = [
+        ("closed", merges.would_have_merged_but_closed),
+        ("open", merges.would_have_merged_but_open),
+    ];
+    cells.extend(
+        unmerged.map(|(end, runs)| (format!("would_have_merged_but_{end}"), runs.to_string())),
+    );
+    cells
+}
+
 fn names<'a>(statement: &'a Statement<'_>, row: &'a Account) -> impl Iterator<Item = &'a String> {
     statement.by.iter().filter_map(|dimension| row.names.get(dimension))
 }
@@ -31,10 +67,16 @@ fn names<'a>(statement: &'a Statement<'_>, row: &'a Account) -> impl Iterator<It
 /// With no row for the total, which a sum over a column would count twice.
 pub fn csv(statement: &Statement<'_>) -> Result<String> {
     let dimensions = statement.by.iter().map(ToString::to_string);
-    let header = dimensions.chain(COLUMNS.map(|(name, ..)| name.to_owned())).collect();
+    let of_merges = merge_cells(&Merges::default()).into_iter().map(|(name, _)| name);
+    let header =
+        dimensions.chain(COLUMNS.map(|(name, ..)| name.to_owned())).chain(of_merges).collect();
     let rows = statement.rows.iter().map(|row| {
         let names = names(statement, row).map(|name| spreadsheet::text(name));
-        names.chain(COLUMNS.map(|(.., figure)| figure(&row.sums).to_string())).collect()
+        let of_merges = merge_cells(&row.sums.merges).into_iter().map(|(_, cell)| cell);
+        names
+            .chain(COLUMNS.map(|(.., figure)| figure(&row.sums).to_string()))
+            .chain(of_merges)
+            .collect()
     });
     spreadsheet::csv([header].into_iter().chain(rows))
 }
@@ -81,6 +123,66 @@ pub fn text(statement: &Statement<'_>) -> String {
         out += &format!("  {}\n", paint(CAUTION, caveat));
     }
     out
+}
+
+/// How the merges ended. Empty where there is nothing to say.
+pub fn merges(statement: &Statement<'_>) -> String {
+    let total = &statement.total.merges;
+    if *total == Merges::default() {
+        return String::new();
+    }
+    let headings = RESULTS.map(|(_, heading, _)| heading).into_iter().chain(["   bad"]);
+    let line = |names: &[String], (kind, results): (&str, Results)| {
+        let rate = results.bad_percent().map_or("-".to_owned(), |rate| rate + "%");
+        let cells =
+            RESULTS.map(|(.., figure)| figure(&results).to_string()).into_iter().chain([rate]);
+        let cells =
+            cells.zip(headings.clone()).map(|(cell, over)| format!("{cell:>0$}", over.len()));
+        names.iter().cloned().chain([kind.to_owned()]).chain(cells).collect::<Vec<_>>()
+    };
+    let dimensions = statement.by.iter().map(ToString::to_string);
+    let mut rows = vec![
+        dimensions
+            .chain(["merged"].into_iter().chain(headings.clone()).map(str::to_owned))
+            .collect(),
+    ];
+    for row in statement.rows.iter().filter(|_| !statement.by.is_empty()) {
+        let names: Vec<String> = names(statement, row).map(|name| printable(name).into()).collect();
+        rows.extend(row.sums.merges.kinds().map(|kind| line(&names, kind)));
+    }
+    let first_total = rows.len();
+    let label = (0..statement.by.len()).map(|at| if at == 0 { "total" } else { "" }.to_owned());
+    let label: Vec<_> = label.collect();
+    rows.extend(total.kinds().map(|kind| line(&label, kind)));
+
+    let mut out = format!("\n{}\n", paint(STRONG, "How merges ended"));
+    for (index, line) in table(&rows).lines().enumerate().filter(|_| rows.len() > 1) {
+        out += &match index {
+            0 => paint(FAINT, line),
+            _ if index >= first_total => paint(STRONG, line),
+            _ => line.to_owned(),
+        };
+        out.push('\n');
+    }
+    let legend = "Bad is the share of those with a result that did not end well.".to_owned();
+    let notes = [Some(legend).filter(|_| rows.len() > 1), observed(total)];
+    out + "\n"
+        + &String::from_iter(notes.iter().flatten().map(|it| format!("  {}\n", paint(FAINT, it))))
+}
+
+/// What an observing gate would have merged, if anything.
+pub(super) fn observed(merges: &Merges) -> Option<String> {
+    let (merged, closed, open) = (
+        merges.would_have_merged.merges,
+        merges.would_have_merged_but_closed,
+        merges.would_have_merged_but_open,
+    );
+    (merged + closed + open > 0).then(|| {
+        format!(
+            "An enforcing gate would have merged {}. People merged {merged}, closed {closed} and have left {open} open.",
+            count(merged + closed + open, "observed run")
+        )
+    })
 }
 
 /// A column with its points in line, and no digit dropped.

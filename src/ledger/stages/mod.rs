@@ -15,6 +15,8 @@ use crate::base::Stage;
 use tally::Tally;
 
 pub use input::StageInput;
+pub use jobs::stages_of;
+
 /// How many links one stage keeps.
 const MOST_PROOF: usize = 3;
 

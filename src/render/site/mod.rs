@@ -3,6 +3,7 @@
 mod chart;
 mod folder;
 mod html;
+mod merges;
 mod overview;
 mod run;
 

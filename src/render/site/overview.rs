@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::chart::Chart;
 use super::html::{at_least, dollars, grams};
+use super::merges::MergesView;
 use super::run::Fate;
 use crate::base::Rule;
 use crate::base::text::count;
@@ -33,6 +34,7 @@ pub struct Overview<'a> {
     carbon: String,
     carbon_unknown: Option<String>,
     charts: [Chart; 2],
+    merges: MergesView,
     shortfall: Option<String>,
     unreadable: &'a [Unreadable],
 }
@@ -70,6 +72,7 @@ impl<'a> Overview<'a> {
                 Chart::new("Spend", &trend, |uses| uses.usd, dollars),
                 Chart::new("Carbon", &trend, |uses| uses.carbon_g, grams),
             ],
+            merges: MergesView::new(contents, &total.merges),
             shortfall: contents.shortfall(),
             unreadable: &contents.unreadable,
         }

@@ -9,7 +9,7 @@ use crate::base::{Oid, Stage, term};
 use crate::judge::{Actor, Verdict};
 use crate::ledger::{Ending, Entry, Run, State, Sums};
 use crate::policy::Mode;
-use crate::render::receipt::{ReceiptView, stage_name};
+use crate::render::receipt::{ReceiptView, bad_result, stage_name};
 use crate::render::summary::{self, BreachGroup, BudgetRow};
 
 term! {
@@ -46,7 +46,7 @@ pub struct Row {
     ended: String,
     fate: Fate,
     result: &'static str,
-    /// The stages that failed.
+    /// How a bad merge ended, and the stages that failed.
     failures: String,
     /// Those that it was escalated for.
     rules: String,
@@ -65,8 +65,9 @@ impl Row {
         // An escalation is a failure of Govern, and its rules say more.
         let failed =
             failed.filter(|row| row.stage != Stage::Govern || run.escalated_for.is_empty());
+        let failed = failed.map(|row| format!("{} failed", stage_name(row.stage)));
         let failures: Vec<_> =
-            failed.map(|row| format!("{} failed", stage_name(row.stage))).collect();
+            bad_result(run).map(str::to_owned).into_iter().chain(failed).collect();
         let rules: Vec<&str> = run.escalated_for.iter().map(Into::into).collect();
         Self {
             page: receipt_page(run.id),

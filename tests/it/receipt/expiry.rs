@@ -68,7 +68,7 @@ fn a_first_receipt_that_comes_too_late_neither_ticks_nor_accuses() {
 #[test]
 fn an_escalated_run_keeps_its_cost_when_it_is_closed_long_after() {
     let shop = Shop::new();
-    let request = shop.project.change().file("infra/main.tf", "x\n").open();
+    let request = shop.project.change().file("other/notes.txt", "x\n").open();
     shop.gate(&request);
     expire(&request);
     shop.gate(&request);
@@ -81,7 +81,7 @@ fn an_escalated_run_keeps_its_cost_when_it_is_closed_long_after() {
 #[test]
 fn an_old_report_does_not_cover_for_a_new_pipeline() {
     let shop = Shop::new();
-    let request = shop.project.change().file("infra/main.tf", "x\n").open();
+    let request = shop.project.change().file("other/notes.txt", "x\n").open();
     shop.gate(&request);
     request.run(Ci::green().without("semgrep-sast"));
     shop.gate(&request);
@@ -92,7 +92,7 @@ fn an_old_report_does_not_cover_for_a_new_pipeline() {
 #[test]
 fn an_acceptance_of_what_had_expired_holds_on_the_receipt() {
     let shop = Shop::new();
-    let request = shop.project.change().file("infra/main.tf", "x\n").open();
+    let request = shop.project.change().file("other/notes.txt", "x\n").open();
     shop.gate(&request);
     expire(&request);
     super::merges::accept(&shop, &request, "the reports were green last month");

@@ -16,7 +16,7 @@ fn api_requests(shop: &Shop) -> usize {
 #[test]
 fn the_gate_records_an_escalation_once() {
     let shop = Shop::new();
-    let request = shop.project.change().file("infra/main.tf", "x\n").open();
+    let request = shop.project.change().file("other/notes.txt", "x\n").open();
     shop.on("gate", &request, &["--ledger", "ledger", "--dry-run"]).exits(1);
     assert!(!shop.path(&request).exists());
     shop.gate(&request);
@@ -35,7 +35,7 @@ fn the_gate_records_an_escalation_once() {
 #[test]
 fn a_sweep_makes_up_for_a_record_that_was_lost() {
     let shop = Shop::new();
-    let request = shop.project.change().file("infra/main.tf", "x\n").open();
+    let request = shop.project.change().file("other/notes.txt", "x\n").open();
     shop.on("gate", &request, &[]).exits(1);
     assert!(!shop.sweep("gate", &[])[0]["verdict"].is_null());
     assert!(shop.path(&request).exists());
@@ -56,7 +56,7 @@ fn observe_mode_records_cheaply_and_never_comments() {
     };
     let fine = shop.project.change().open();
     let of_one = cost();
-    let wide = shop.project.change().file("infra/main.tf", "x\n").open();
+    let wide = shop.project.change().file("other/notes.txt", "x\n").open();
     assert_eq!(cost(), of_one + 2);
     assert_eq!(shop.record(&fine)["run"]["ending"], "observed");
 
@@ -117,7 +117,7 @@ fn a_record_that_cannot_be_read_is_named_and_kept() {
 #[test]
 fn a_damaged_ledger_does_not_keep_the_gate_from_escalating() {
     let shop = Shop::new();
-    let request = shop.project.change().file("infra/main.tf", "x\n").open();
+    let request = shop.project.change().file("other/notes.txt", "x\n").open();
     fs::write(shop.dir.path().join("ledger"), "a file").unwrap();
     shop.job("gate", &["--all", "--ledger", "ledger"]).exits(2);
     assert_eq!(request.labels(), ["charter::escalated"]);

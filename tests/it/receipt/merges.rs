@@ -136,7 +136,7 @@ fn a_change_is_not_judged_by_the_charter_that_it_brings() {
 #[test]
 fn it_records_who_accepted_and_why_even_once_the_note_is_gone() {
     let shop = Shop::new();
-    let request = shop.project.change().file("infra/main.tf", "x\n").open();
+    let request = shop.project.change().file("other/notes.txt", "x\n").open();
     let said = accept(&shop, &request, "agreed with the platform team");
     assert_eq!(shop.gate(&request)["action"], "merged");
     shop.receipt(&request);

@@ -1,12 +1,15 @@
 //! `charter receipt`, `charter verify` and the ledger, against the stand-in GitLab.
 
 mod at_merge;
+mod blame;
 mod expiry;
 mod formats;
 mod ledger;
 mod merges;
 mod notes;
 mod release_0_1;
+mod revert_request;
+mod reverts;
 mod signatures;
 mod stages;
 mod sweep;

@@ -185,3 +185,41 @@ fn a_record_stands_when_its_charter_is_refused_today() {
         assert_eq!(shop.bytes(request), before);
     }
 }
+
+#[test]
+fn an_unsigned_record_is_held_only_to_what_its_release_refused() {
+    for (path, code) in
+        [("app/.mocharc.json", 1), ("app/CHARTER.yml", 1), ("app/.coderabbit.yaml", 0)]
+    {
+        let edit = ("/facts/change/files/0/path", json!(path));
+        let run = verify_unsigned(&forged(&record(1), &[edit]), &[]);
+        assert_eq!(run.stdout.contains("this release escalates"), code == 1, "{path}: {run:?}");
+    }
+}
+
+#[test]
+fn a_merge_that_only_todays_rules_refuse_keeps_its_verdict_and_gains_its_later_stages() {
+    let shop = Shop::new();
+    let request =
+        shop.project.change().file("app/migrations/0002_drop.sql", "DROP TABLE a;\n").open();
+    request.merge(charter_testkit::OWNER);
+    let pipeline =
+        shop.project.run("main", super::blame::jobs("deploy:running charter-guard:running"));
+    assert_eq!(shop.receipt(&request)["verdict"]["outcome"], "escalate");
+    let edits = [
+        ("/run/judged_by", json!("0.1.0")),
+        ("/run/merge/outcome", json!("pass")),
+        ("/verdict/outcome", json!("pass")),
+        ("/verdict/breaches", json!([])),
+    ];
+    let old = forged(&String::from_utf8(shop.bytes(&request)).unwrap(), &edits);
+    fs::write(shop.path(&request), old).unwrap();
+    let before = shop.record(&request);
+    pipeline.finish();
+    shop.sweep("receipt", &[]);
+    let after = shop.record(&request);
+    assert_eq!([&after["verdict"], &after["facts"]], [&before["verdict"], &before["facts"]]);
+    assert_eq!(super::stage(&after, "configure"), "passed: `deploy` passed");
+    assert!(super::stage(&after, "govern").starts_with("passed"), "{after}");
+    assert_eq!(after["run"]["judged_by"], "0.1.0");
+}

@@ -178,3 +178,23 @@ fn a_later_release_does_not_turn_a_sound_merge_into_a_breach() {
     shop.receipt(&request);
     assert_eq!(shop.record(&request)["run"]["merge"]["outcome"], "pass");
 }
+
+#[test]
+fn the_hosts_that_a_record_calls_known_are_looked_up_in_the_repository() {
+    let shop = Shop::new();
+    let call = |host: &str| format!("import requests\nrequests.get(\"https://{host}/v1\")\n");
+    let known =
+        charter_testkit::Commit::new("feat: pay").file("app/pay.py", call("pay.acme-bank.io"));
+    shop.project.commit("main", known);
+    let request = shop.project.change().file("app/refund.py", call("pay.acme-bank.io")).open();
+    request.merge(charter_testkit::OWNER);
+    shop.receipt(&request);
+    let repo = ["--repo", &shop.project.git_dir()];
+    assert!(shop.verify(&request, &repo).exits(0).stdout.contains("repository  passed"));
+
+    let hosts =
+        ("/facts/background/known_hosts", serde_json::json!(["pay.acme-bank.io", "other.io"]));
+    let lie = super::release_0_1::forged(&shop.record(&request).to_string(), &[hosts]);
+    std::fs::write(shop.path(&request), lie).unwrap();
+    assert!(shop.verify(&request, &repo).exits(1).stdout.contains("repository  failed"));
+}

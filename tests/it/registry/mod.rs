@@ -1,6 +1,7 @@
 //! `charter spend` and `charter registry`, on ledgers that the gate and `receipt` wrote.
 
 mod browser;
+mod merges;
 mod site;
 mod spend;
 
