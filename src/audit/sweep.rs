@@ -28,12 +28,13 @@ pub struct ReceiptSweep<'a> {
     news: HashSet<RequestId>,
     /// Those that are due for no other reason, and so are not audited again.
     only_news: HashSet<RequestId>,
+    written: HashSet<ProjectId>,
 }
 
 impl<'a> ReceiptSweep<'a> {
     pub fn new(forge: &'a dyn Forge, options: Options<'a>) -> Self {
-        let (projects, news, only_news) = Default::default();
-        Self { forge, options, projects, news, only_news }
+        let (projects, news, only_news, written) = Default::default();
+        Self { forge, options, projects, news, only_news, written }
     }
 
     /// Those merged or closed `since`, and those whose record may be out of date, oldest first;
@@ -53,12 +54,14 @@ impl<'a> ReceiptSweep<'a> {
                 && (request.merged_at.or(request.closed_at).is_none_or(|end| end >= since)
                     || ledger.is_some_and(|ledger| ledger.path(request.id).exists()))
         });
-        let mut entries = ledger.map(|ledger| readable(ledger, &mut errors)).unwrap_or_default();
-        entries.retain(|it| it.run.id.host == self.forge.host() && shard.owns(it.run.id));
+        let entries = self.own_entries(shard, &mut errors);
         let running = entries.iter().filter(|it| it.run.is_running()).map(|it| it.run.id);
         let running: HashSet<RequestId> = running.collect();
-        if let Some(ledger) = ledger {
-            self.news = self.find_news(ledger, entries, list, shard, &mut errors);
+        if let Some(ledger) = ledger.filter(|_| entries.iter().any(|it| it.run.merge.is_some())) {
+            // A project that cannot be read has had its error, when its requests were listed.
+            let served =
+                Vec::from_iter(list.served(self.forge, Shard::WHOLE).into_iter().flatten());
+            self.news = self.find_news(ledger, entries, &served, shard, &mut errors);
         }
         let listed: HashSet<RequestId> = due.iter().map(|request| request.id).collect();
         for id in &(&running | &self.news) - &listed {
@@ -72,11 +75,29 @@ impl<'a> ReceiptSweep<'a> {
         (due, errors)
     }
 
+    /// Bookmarks the targets of the records that were written, so that the next sweep has nothing to
+    /// do there. After a fault, that sweep looks again.
+    pub fn finish(self, shard: Shard) {
+        let Some(ledger) = self.options.ledger.filter(|_| !self.written.is_empty()) else { return };
+        let written = self.written.iter().filter_map(|id| self.projects.get(id));
+        let projects = Vec::from_iter(written.map(|(it, _)| it.workspace.project.clone()));
+        let faults = &mut Vec::new();
+        self.find_news(ledger, self.own_entries(shard, faults), &projects, shard, faults);
+    }
+
+    fn own_entries(&self, shard: Shard, errors: &mut Vec<Error>) -> Vec<ledger::Entry> {
+        let Some(ledger) = self.options.ledger.filter(|it| it.exists()) else { return Vec::new() };
+        let entries = ledger.entries().unwrap_or_else(|error| vec![Err(error)]).into_iter();
+        (entries.filter_map(|entry| entry.map_err(|error| errors.push(error)).ok()))
+            .filter(|it| it.run.id.host == self.forge.host() && shard.owns(it.run.id))
+            .collect()
+    }
+
     fn find_news(
         &self,
         ledger: &Ledger,
         entries: Vec<ledger::Entry>,
-        list: &ProjectList,
+        served: &[Project],
         shard: Shard,
         errors: &mut Vec<Error>,
     ) -> HashSet<RequestId> {
@@ -90,14 +111,13 @@ impl<'a> ReceiptSweep<'a> {
                 targets.entry((run.id.project, branch)).or_default().push(run);
             }
         }
-        // A project that cannot be read has had its error, when its requests were listed.
-        let served =
-            if targets.is_empty() { vec![] } else { list.served(self.forge, Shard::WHOLE) };
-        let served: HashMap<_, Project> =
-            served.into_iter().flatten().map(|it| (it.id, it)).collect();
         for ((project, branch), mut runs) in targets {
             runs.sort_by_key(|run| run.ended_at);
-            let Some((project, first)) = served.get(&project).zip(runs.first()) else { continue };
+            let Some((project, first)) =
+                served.iter().find(|it| it.id == project).zip(runs.first())
+            else {
+                continue;
+            };
             let file = BookmarkFile::new(ledger, first.id, &branch, shard);
             let watch = Watch { forge: self.forge, ledger, project, branch: &branch, runs: &runs };
             let found = watch.news(file.read().as_ref()).and_then(|(found, now)| {
@@ -126,6 +146,12 @@ impl<'a> ReceiptSweep<'a> {
     }
 
     pub fn visit(&mut self, listed: &Request) -> Result<Receipt> {
+        let receipt = self.receipt(listed)?;
+        self.written.extend(receipt.record.as_ref().map(|_| listed.id.project));
+        Ok(receipt)
+    }
+
+    fn receipt(&mut self, listed: &Request) -> Result<Receipt> {
         let (receipts, has_charter) = match self.projects.entry(listed.id.project) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
@@ -160,9 +186,4 @@ impl<'a> ReceiptSweep<'a> {
             None => Ok(receipts.skipped(listed, UNCHANGED.to_owned())),
         }
     }
-}
-
-fn readable(ledger: &Ledger, errors: &mut Vec<Error>) -> Vec<ledger::Entry> {
-    let entries = ledger.entries().unwrap_or_else(|error| vec![Err(error)]).into_iter();
-    entries.filter_map(|entry| entry.map_err(|error| errors.push(error)).ok()).collect()
 }

@@ -93,13 +93,18 @@ fn sweep(args: &Args, forge: &dyn Forge, options: Options<'_>) -> Result<Answer>
         TimeDelta::from_std(args.since).ok().and_then(|back| Utc::now().checked_sub_signed(back));
     let since = since.unwrap_or_default().max(DateTime::UNIX_EPOCH);
     let mut sweep = ReceiptSweep::new(forge, options);
-    let due = sweep.due(&args.selection.swept(forge)?, args.selection.shard()?, since);
+    let (list, shard) = (args.selection.swept(forge)?, args.selection.shard()?);
+    let due = sweep.due(&list, shard, since);
     let line: Option<Line<Receipt>> = match args.format {
         Format::Text => Some(&|receipt| Ok(line(receipt))),
         Format::Markdown => Some(&markdown),
         Format::Json => None,
     };
-    sweep_over(due, "merged or closed request", line, |request| sweep.visit(request).inspect(warn))
+    let answer = sweep_over(due, "merged or closed request", line, |request| {
+        sweep.visit(request).inspect(warn)
+    });
+    sweep.finish(shard);
+    answer
 }
 
 fn landed_by(workspace: &Workspace<'_>, name: &str) -> Result<Number> {

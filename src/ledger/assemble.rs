@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::record::PIPELINE_FAILED;
 use super::stages::{self, StageInput, plan};
 use super::{Ending, LaterWork, Link, Merge, Merger, Record, Run, State, Trail, asked, expiry};
 use crate::base::{Oid, Stage};
 use crate::forge::{Forge, Issue, Marker, Project, Request, Status, Thread, UserId, is_labelled};
 use crate::judge::{Budget, BudgetState, Facts, Outcome, Verdict, judge};
 use crate::policy::Charter;
-
-pub(super) const PIPELINE_FAILED: &str = "The pipeline after the merge failed";
 
 /// The charter that a run is held to.
 #[derive(Debug, Clone)]

@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::assemble::PIPELINE_FAILED;
-use super::{Aftermath, MergeResult, first_release};
+use super::{Aftermath, Link, MergeResult, first_release};
 use crate::base::{Oid, RepoPath, Result, Rule, Stage, Username, term};
 use crate::forge::{JobId, Request, RequestId, Time};
 use crate::judge::{Acceptance, Facts, Outcome, Spend, Verdict, judge};
 use crate::policy::Charter;
+
+/// How the remark about a red pipeline starts.
+pub(super) const PIPELINE_FAILED: &str = "The pipeline after the merge failed";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Record {
@@ -122,13 +124,6 @@ pub enum Merger {
     Unknown,
 }
 
-/// Both halves come from the host, so a renderer escapes them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Link {
-    pub label: String,
-    pub url: String,
-}
-
 /// The agent's plan, held against what it then changed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
@@ -187,12 +182,6 @@ impl LaterWork {
             run.jobs.retain(|job| job.id.is_none_or(|id| !self.job_ids.contains(&id)));
         }
         judge(charter, &facts)
-    }
-}
-
-impl Link {
-    pub fn new(label: impl ToString, url: impl ToString) -> Self {
-        Self { label: label.to_string(), url: url.to_string() }
     }
 }
 

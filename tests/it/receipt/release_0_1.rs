@@ -188,9 +188,7 @@ fn a_record_stands_when_its_charter_is_refused_today() {
 
 #[test]
 fn an_unsigned_record_is_held_only_to_what_its_release_refused() {
-    for (path, code) in
-        [("app/.mocharc.json", 1), ("app/CHARTER.yml", 1), ("app/.coderabbit.yaml", 0)]
-    {
+    for (path, code) in [("app/.mocharc.json", 1), ("app/CHARTER.yml", 1), ("app/.nvmrc", 0)] {
         let edit = ("/facts/change/files/0/path", json!(path));
         let run = verify_unsigned(&forged(&record(1), &[edit]), &[]);
         assert_eq!(run.stdout.contains("this release escalates"), code == 1, "{path}: {run:?}");

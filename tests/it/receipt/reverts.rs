@@ -130,7 +130,6 @@ fn a_project_where_nothing_has_changed_costs_a_few_calls_and_no_git() {
     let request = shop.settled_merge();
     shop.by_git("main", revert(&request.landed().unwrap()));
     shop.aftermath(&request);
-    shop.aftermath(&request);
     shop.gitlab.take_requests();
     shop.aftermath(&request);
     let calls: Vec<_> = shop.gitlab.take_requests().into_iter().map(|it| it.request.path).collect();

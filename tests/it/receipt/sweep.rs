@@ -35,8 +35,6 @@ fn it_records_agents_runs_that_have_ended_and_leaves_people_alone() {
 fn an_unchanged_receipt_costs_two_requests() {
     let shop = Shop::new();
     let cost = || {
-        // The first writes the records, and the second the bookmark.
-        shop.sweep("receipt", &[]);
         shop.sweep("receipt", &[]);
         shop.gitlab.take_requests();
         assert_eq!(audited(&shop.sweep("receipt", &[])), [0; 0]);
