@@ -100,7 +100,8 @@ fn tokens(program: &'static str) {
     assert!(rig.repo.path().join("app/a.py").exists(), "{run:?}");
 
     let lines = cost["lines"].as_array().unwrap();
-    let buckets: [(&str, fn(&Served) -> u64); 4] = [
+    type Count = fn(&Served) -> u64;
+    let buckets: [(&str, Count); 4] = [
         ("input", |call| call.input),
         ("cache_write", |call| call.cache_write),
         ("cache_read", |call| call.cache_read),
