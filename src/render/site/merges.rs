@@ -10,8 +10,10 @@ pub struct MergesView {
     kinds: Vec<Kind>,
     observed: Option<String>,
     /// Each dimension, and each name in it that has a merge.
-    tables: [(Dimension, Vec<(String, Vec<Kind>)>); 2],
+    tables: [(Dimension, Vec<Row>); 2],
 }
+
+type Row = (String, Vec<Kind>);
 
 #[derive(Serialize)]
 struct Kind {
