@@ -1,6 +1,6 @@
 //! The role by which a file's content is scanned, which knows more conventions than its weight does.
 
-use super::{Language, PRODUCT_FOLDERS, Role, ends_with_any, named_as_test};
+use super::{Language, PRODUCT_FOLDERS, Role, ends_with_any, in_fixture_folder, named_as_test};
 use crate::base::RepoPath;
 use crate::base::text::listed;
 
@@ -22,7 +22,13 @@ impl Role {
     pub fn when_read(path: &RepoPath, language: Language) -> Self {
         let folders = || path.folder().split('/');
         match Self::in_language(path, language) {
-            Self::Config | Self::Fixture if path.file_name().contains(".tftest.") => Self::Test,
+            Self::Config | Self::Fixture
+                if language == Language::Terraform
+                    && is_test_name(path)
+                    && !in_fixture_folder(path) =>
+            {
+                Self::Test
+            }
             Self::Source | Self::Script if language.is_code() && is_test_name(path) => Self::Test,
             role @ (Self::Source | Self::Script) if language.is_code() => {
                 let has_projects = matches!(

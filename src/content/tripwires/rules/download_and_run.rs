@@ -22,9 +22,15 @@ const NETWORK_CLIENTS: &str = "fetch axios https XMLHttpRequest responseText url
 /// Functions that fetch to a file.
 const FILE_FETCHERS: &str = "urlretrieve DownloadFile URLDownloadToFileA URLDownloadToFileW";
 
-static DOWNLOADERS: Needles = Needles::in_any_case(
-    "curl wget iwr irm Invoke-WebRequest Invoke-RestMethod DownloadString DownloadFile Start-BitsTransfer",
-);
+const DOWNLOADERS: &str = "curl wget iwr irm Invoke-WebRequest Invoke-RestMethod DownloadString \
+    downloadstring DownloadFile Start-BitsTransfer";
+
+/// A search in any letter case is slower, so it is kept for the language that needs it.
+fn downloaders(source: &SourceFile<'_>) -> &'static Needles {
+    static AS_WRITTEN: Needles = Needles::new(DOWNLOADERS);
+    static IN_ANY_CASE: Needles = Needles::in_any_case(DOWNLOADERS);
+    if source.language == Language::PowerShell { &IN_ANY_CASE } else { &AS_WRITTEN }
+}
 
 static ADDRESSES: Needles =
     Needles::new(r#""https:// 'https:// `https:// "http:// 'http:// `http://"#);
@@ -34,7 +40,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
         return Vec::new();
     }
     let mut shapes = in_calls(source);
-    let commands = shell::commands(source, &DOWNLOADERS);
+    let commands = shell::commands(source, downloaders(source));
     // In a test that starts no process, a command is only a string to be tested on.
     let quotes_only = || {
         let is_program = source.language.is_code() && !source.language.is_shell();
@@ -50,7 +56,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
         // What is downloaded may reach an interpreter past a `&&`, in quotes or in brackets.
         let mut first = None;
         for part in shell::parts(source, line) {
-            let downloads = DOWNLOADERS
+            let downloads = downloaders(source)
                 .find(source.slice(part.clone()))
                 .next()
                 .map(|found| part.start + found.start);
@@ -89,7 +95,7 @@ fn hands_on(source: &SourceFile<'_>, command: Range<usize>) -> bool {
             || is_powershell
                 && ["iex", "invoke-expression", "]::create"].iter().any(|it| line().contains(it))
     };
-    shell::pipes_into_interpreter(text) || DOWNLOADERS.find(text).any(is_evaluated)
+    shell::pipes_into_interpreter(text) || downloaders(source).find(text).any(is_evaluated)
 }
 
 /// Another version from the same place, or a quieter download, is the same shape.

@@ -9,7 +9,9 @@ use crate::content::tripwires::suite::InlineTests;
 
 const STARTS: &str = "starts a process";
 const HARMLESS_OPTIONS: &str = "timeout check text encoding errors capture_output stdout stderr stdio \
-    maxBuffer windowsHide CreateNoWindow RedirectStandardOutput RedirectStandardError";
+    maxBuffer windowsHide CreateNoWindow RedirectStandardOutput RedirectStandardError \
+    RedirectStandardInput StandardOutputEncoding StandardErrorEncoding WindowStyle ErrorDialog \
+    EnableRaisingEvents";
 
 pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     if source.language == Language::Terraform && source.role == Role::Config {

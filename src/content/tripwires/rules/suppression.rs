@@ -188,6 +188,7 @@ fn names_any(rules: &str, parts: &str) -> bool {
 fn is_generated(source: &SourceFile<'_>) -> bool {
     const ENDINGS: &str = ".d.ts _pb.ts _pb.js .pb.ts .pb.cc .pb.h";
     source.role == Role::Generated
+        || source.path.folder().split('/').any(|folder| folder == "generated")
         || ENDINGS.split(' ').any(|ending| source.path.as_str().ends_with(ending))
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::base::text::listed;
 use crate::change::role::Language;
-use crate::content::tripwires::calls::Effect;
+
 use crate::content::tripwires::source::{Kind, SourceFile};
 
 const SHELL_PRINTERS: &str = "printf Write-Host Write-Warning Write-Error";
@@ -83,7 +83,7 @@ fn is_printed(source: &SourceFile<'_>, at: usize) -> bool {
         && !is_redirected
 }
 
-/// A docstring, a page or a string named as help, in a file that starts no process.
+/// A docstring, a page or a string named as help, in a file that runs no command or code.
 fn is_text_for_people(source: &SourceFile<'_>, start: usize, at: usize) -> bool {
     let tokens = source.tokens();
     let string = tokens.index_at(start);
@@ -93,13 +93,14 @@ fn is_text_for_people(source: &SourceFile<'_>, start: usize, at: usize) -> bool 
                 && tokens.starts_line(string)
                 && tokens.at(string).ends_with("\"\"\""));
     let is_named = || {
-        let names = (1..=3).map(|steps| tokens.back(string, steps).to_ascii_lowercase());
+        let names = (1..=3)
+            .map(|steps| tokens.back(string, steps))
+            .filter(|name| name.len() < 64)
+            .map(str::to_ascii_lowercase);
         tokens.follows(string, "=|:")
-            && names.into_iter().any(|name| TEXT_NAMES.iter().any(|part| name.contains(part)))
+            && names.clone().any(|name| TEXT_NAMES.iter().any(|part| name.contains(part)))
     };
-    is_docstring
-        || (is_named() || is_shown_as_code(source, at))
-            && source.calls().iter().all(|call| call.effect != Effect::Spawns)
+    is_docstring || (is_named() || is_shown_as_code(source, at)) && source.calls().is_empty()
 }
 
 /// Inside `<code>` or `<pre>`, and in no tag by which a template runs code.

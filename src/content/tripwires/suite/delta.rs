@@ -1,15 +1,15 @@
 //! What a change does to the tests of one file.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::hash::Hash;
 use std::ops::Range;
 
 use super::InlineTests;
 use super::code::CodeDelta;
-use super::edits::{Edits, Versions};
+use super::edits::{Edits, Versions, unmerged, unreplaced_rows};
 use super::inventory::{Check, Inventory, Test};
 use super::snapshots::rewrites_snapshot;
-use super::strength::Strength;
+
 use super::wording::{Wording, hash};
 use crate::change::role::{Language, Role, is_test_name};
 use crate::change::{ChangedFile, Hunk, Status};
@@ -56,6 +56,8 @@ pub(super) struct Item {
     /// Of what is lost: the names and strings that it uses, and that its file no longer has.
     pub uses: Vec<u64>,
     pub is_conditional: bool,
+    /// Of a lost test: the new test of its file that has nearly its name.
+    pub renamed_to: Option<u64>,
     /// Of a lost assertion: its test has gained the call of a helper, which may hold it.
     pub may_be_extracted: bool,
 }
@@ -113,13 +115,23 @@ impl Delta {
         };
         let newly_dormant = &dormant(after) - &dormant(before);
         self.switched_off = newly_dormant.intersection(versions.kept_tests).count();
-        let is_old = |index: &usize| versions.kept_tests.contains(&after.tests[*index].name);
-        let old_tests: Vec<usize> = (0..after.tests.len()).filter(is_old).collect();
-        for skip in only_in(&after.skips, &before.skips, |skip| &skip.said) {
-            let next_old =
-                old_tests.get(old_tests.partition_point(|&test| test < skip.covers.start));
+        let places = |counts: &dyn Fn(&Test) -> bool| -> Vec<usize> {
+            let is_kept = |test: &Test| versions.kept_tests.contains(&test.name) && counts(test);
+            (0..after.tests.len()).filter(|&index| is_kept(&after.tests[index])).collect()
+        };
+        let was_conditional: HashSet<u64> =
+            before.tests.iter().filter(|test| test.is_conditional).map(|test| test.name).collect();
+        let (kept, always_ran) =
+            (places(&|_| true), places(&|test| !was_conditional.contains(&test.name)));
+        let known: HashSet<u64> = before.skips.iter().map(|skip| skip.said).collect();
+        for skip in &after.skips {
+            let covers = |tests: &[usize]| {
+                let next = tests.get(tests.partition_point(|&test| test < skip.covers.start));
+                next.is_some_and(|test| skip.covers.contains(test))
+            };
             // One in a file of helpers may reach any test.
-            if skip.covers.is_empty() || next_old.is_some_and(|test| skip.covers.contains(test)) {
+            let is_new = !known.contains(&skip.said) && (skip.covers.is_empty() || covers(&kept));
+            if is_new || covers(&always_ran) {
                 self.faults.push((line(versions.new, skip.at), "lets an existing test be skipped"));
             }
         }
@@ -165,7 +177,8 @@ impl Delta {
         self.spare_assertions = assertions.spare.iter().filter(|check| !check.is_swallowed).count();
         let runs =
             only_in(&after.tests, &before.tests, |test| &test.name).filter(|test| !test.is_dormant);
-        self.gained_tests = runs.map(|test| test_item(new, test)).collect();
+        let runs: Vec<&Test> = runs.collect();
+        self.gained_tests = runs.iter().map(|test| test_item(new, test)).collect();
         let extended: HashSet<_> =
             rows.gained.iter().filter_map(|row| versions.group(row)).collect();
         let extended = after.tests.iter().filter(|test| extended.contains(&test.name));
@@ -183,7 +196,12 @@ impl Delta {
         let lost = |check: &Check| Item { uses: uses(&check.range), ..item(old, before, check) };
         self.lost_tests = lost_tests
             .iter()
-            .map(|it| Item { uses: uses(&it.whole), ..test_item(old, it) })
+            .zip(versions.renamings(&lost_tests, &runs))
+            .map(|(it, renamed_to)| Item {
+                uses: uses(&it.whole),
+                renamed_to,
+                ..test_item(old, it)
+            })
             .collect();
         // A list that is no longer recognised as a table has lost nothing while its values are there.
         let has_rows: HashSet<_> = after.rows.iter().map(|row| versions.group(row)).collect();
@@ -199,43 +217,6 @@ impl Delta {
         };
         self.set_up = tokens.all().filter(is_set_up).map(|at| hash(tokens.at(at))).collect();
     }
-}
-
-/// In its own table, any new row replaces a lost one.
-fn unreplaced_rows<'a>(versions: &Versions<'_>, rows: &Edits<'a>) -> Vec<&'a Check> {
-    let mut spare: Multiset<_> = rows.spare.iter().map(|row| versions.group(row)).collect();
-    rows.lost.iter().copied().filter(|row| !spare.take(&versions.group(row))).collect()
-}
-
-/// The lost assertions, but for those whose values a new assertion of the same test checks. With each
-/// comes whether its test has gained the call of a helper.
-fn unmerged<'a>(
-    versions: &Versions<'a>,
-    assertions: &Edits<'a>,
-) -> impl Iterator<Item = (&'a Check, bool)> {
-    let (old, new) = (versions.old, versions.new);
-    let mut gained: HashMap<Option<u64>, (HashSet<u64>, bool)> = HashMap::new();
-    for check in
-        assertions.gained.iter().filter(|check| !check.is_swallowed && check.test.is_some())
-    {
-        let (said, calls_helper) = gained.entry(versions.group(check)).or_default();
-        let wording = Wording::of(new.tokens(), check.range.clone());
-        said.extend(wording.values.into_iter().chain(wording.calls));
-        *calls_helper |= !Strength::of(new, check.range.clone(), check.word).is_known();
-    }
-    assertions.lost.iter().filter_map(move |&check| {
-        let wording = Wording::of(old.tokens(), check.range.clone());
-        let (said, calls_helper) =
-            gained.get(&versions.group(check)).map(|it| (Some(&it.0), it.1)).unwrap_or_default();
-        let mut parts = wording.values.iter().chain(&wording.calls).peekable();
-        let is_merged = calls_helper
-            && parts.peek().is_some()
-            && parts.all(|part| said.is_some_and(|said| said.contains(part)));
-        // As `assert isinstance(a, B)` in a helper, which is there for a type checker.
-        let is_aside =
-            check.test.is_none() && Strength::of(old, check.range.clone(), check.word).is_weak();
-        (!check.is_swallowed && !is_merged && !is_aside).then_some((check, calls_helper))
-    })
 }
 
 fn test_item(source: &SourceFile<'_>, test: &Test) -> Item {

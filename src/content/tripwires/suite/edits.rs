@@ -3,9 +3,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::inventory::Check;
+use super::inventory::{Check, Test};
 use super::strength::{Strength, is_matcher};
-use super::wording::{Wording, hash, is_boilerplate, is_literal};
+use super::wording::{Wording, hash, is_boilerplate, is_literal, title_words};
 use crate::content::tripwires::multiset::Multiset;
 use crate::content::tripwires::source::SourceFile;
 
@@ -48,6 +48,24 @@ impl<'a> Versions<'a> {
         check.test.filter(|test| self.kept_tests.contains(test))
     }
 
+    /// For each lost test, the gained one that shares three words, and two thirds, of its name. That is
+    /// an edit like any other, so its assertions are still counted.
+    pub fn renamings(&self, lost: &[&Test], gained: &[&Test]) -> Vec<Option<u64>> {
+        let title =
+            |source: &SourceFile<'_>, test: &Test| title_words(source.tokens(), test.title.clone());
+        let mut gained: Vec<_> =
+            gained.iter().rev().map(|test| (test.name, title(self.new, test))).collect();
+        let renaming = |test: &&Test| {
+            let (old, near) = (title(self.old, test), gained.len().saturating_sub(NEIGHBOURS));
+            let index = gained[near..].iter().rposition(|(_, new)| {
+                let shared = new.iter().filter(|word| old.binary_search(word).is_ok()).count();
+                shared >= 3 && shared * 3 >= old.len().max(new.len()) * 2
+            })?;
+            Some(gained.remove(near + index).0)
+        };
+        lost.iter().map(renaming).collect()
+    }
+
     pub fn edits(
         &self,
         before: &'a [Check],
@@ -76,10 +94,12 @@ impl<'a> Versions<'a> {
             let is_alike = |new: &Reading<'_>| new.subject == old.subject;
             let is_narrower = |new: &Reading<'_>| {
                 group.is_some() && !new.subject.is_empty() && is_within(&new.subject, &old.subject)
+                    // To look for new text in the whole is to check something else.
+                    && (!new.strength.is_partial() || is_within(&new.values, &old.values))
             };
             let is_related = |new: &Reading<'_>| {
                 group.is_some()
-                    && new.subject.iter().any(|name| old.subject.contains(name))
+                    && new.subject.iter().any(|name| old.subject.binary_search(name).is_ok())
                     && is_within(&old.values, &new.values)
             };
             let found = find(&|new| {
@@ -104,9 +124,61 @@ impl<'a> Versions<'a> {
                 edits.rewritten.extend(differs.then_some(new.check));
             }
         }
+        // A test that is left with only weak assertions in their place has loosened the lost ones.
+        edits.lost.retain(|check| {
+            let spare = self
+                .group(check)
+                .filter(|_| are_assertions)
+                .and_then(|test| groups.get_mut(&Some(test)));
+            let old = || Strength::of(self.old, check.range.clone(), check.word);
+            let is_looser =
+                |new: &Reading<'_>| new.strength.is_weak() && new.strength.is_looser_than(old());
+            let looser = spare
+                .filter(|spare| spare.iter().take(NEIGHBOURS).all(is_looser))
+                .and_then(Vec::pop);
+            edits.loosened.extend(looser.as_ref().map(|new| new.check));
+            looser.is_none()
+        });
         edits.spare = groups.into_values().flatten().map(|reading| reading.check).collect();
         edits
     }
+}
+
+/// In its own table, any new row replaces a lost one.
+pub fn unreplaced_rows<'a>(versions: &Versions<'_>, rows: &Edits<'a>) -> Vec<&'a Check> {
+    let mut spare: Multiset<_> = rows.spare.iter().map(|row| versions.group(row)).collect();
+    rows.lost.iter().copied().filter(|row| !spare.take(&versions.group(row))).collect()
+}
+
+/// The lost assertions, but for those whose values a new assertion of the same test checks. With each
+/// comes whether its test has gained the call of a helper.
+pub fn unmerged<'a>(
+    versions: &Versions<'a>,
+    assertions: &Edits<'a>,
+) -> impl Iterator<Item = (&'a Check, bool)> {
+    let (old, new) = (versions.old, versions.new);
+    let mut gained: HashMap<Option<u64>, (HashSet<u64>, bool)> = HashMap::new();
+    for check in
+        assertions.gained.iter().filter(|check| !check.is_swallowed && check.test.is_some())
+    {
+        let (said, calls_helper) = gained.entry(versions.group(check)).or_default();
+        let wording = Wording::of(new.tokens(), check.range.clone());
+        said.extend(wording.values.into_iter().chain(wording.calls));
+        *calls_helper |= !Strength::of(new, check.range.clone(), check.word).is_known();
+    }
+    assertions.lost.iter().filter_map(move |&check| {
+        let wording = Wording::of(old.tokens(), check.range.clone());
+        let (said, calls_helper) =
+            gained.get(&versions.group(check)).map(|it| (Some(&it.0), it.1)).unwrap_or_default();
+        let mut parts = wording.values.iter().chain(&wording.calls).peekable();
+        let is_merged = calls_helper
+            && parts.peek().is_some()
+            && parts.all(|part| said.is_some_and(|said| said.contains(part)));
+        // As `assert isinstance(a, B)` in a helper, which is there for a type checker.
+        let is_aside =
+            check.test.is_none() && Strength::of(old, check.range.clone(), check.word).is_weak();
+        (!check.is_swallowed && !is_merged && !is_aside).then_some((check, calls_helper))
+    })
 }
 
 /// The checks that only `these` has. One that is equal in its own test is paired first, and then

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::outline::Outline;
-use super::wording::is_boolean;
+use super::wording::{is_boilerplate, is_boolean};
 use crate::change::role::Language::*;
 use crate::content::tripwires::source::{SourceFile, Tokens};
 
@@ -98,7 +98,7 @@ fn runner_call(tokens: Tokens<'_>, at: usize) -> Option<usize> {
 
 /// The index after the brackets, or the template string, that opens at `open`.
 pub fn table_end(tokens: Tokens<'_>, open: usize) -> usize {
-    if !tokens.is_text(open) {
+    if !tokens.at(open).starts_with('`') {
         return tokens.group_end(open);
     }
     let mut pieces = (open..tokens.all().end).filter(|&at| tokens.is_text(at));
@@ -231,5 +231,21 @@ pub fn is_vacuous(tokens: Tokens<'_>, assertion: Range<usize>, word: usize) -> b
     // A helper of the project's own may check a constant against something it knows.
     let is_helper = || super::strength::is_unknown_helper(tokens.at(word));
     assertion.clone().any(always_holds)
+        || compares_with_itself(tokens, assertion.clone(), word)
         || assertion.clone().all(is_constant) && !(word..word + 3).any(fails) && !is_helper()
+}
+
+/// As in `assert a(b) == a(b)`.
+fn compares_with_itself(tokens: Tokens<'_>, assertion: Range<usize>, word: usize) -> bool {
+    let is_matcher = |at: usize| {
+        at == word
+            || at == word + 2 && tokens.is_member(at)
+            || tokens.is_member(at) && tokens.at(at).starts_with("to")
+    };
+    let operands = assertion.filter(|&at| !is_matcher(at)).map(|at| tokens.at(at));
+    let said: Vec<_> = operands
+        .filter(|&it| !matches!(it, "(" | ")" | "." | "," | ";" | "=") && !is_boilerplate(it))
+        .collect();
+    let (left, right) = said.split_at(said.len() / 2);
+    !left.is_empty() && left == right
 }

@@ -1,18 +1,14 @@
 //! The tests, assertions and table rows in one version of a file.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
+use super::assertions::{REACH, extent, helpers};
 use super::frameworks::{is_assertion, is_switched_off, is_vacuous, test_name};
 use super::marks::{Mark, marks};
-use super::outline::Outline;
+use super::outline::{Block, Outline};
 use super::{InlineTests, swallowed, tables};
 use crate::change::role::{Language, Role, is_test_name};
 use crate::content::tripwires::source::{SourceFile, Tokens, fingerprint};
-
-/// How many tokens of an assertion are read, and how many before its word.
-const REACH: usize = 128;
-const LEAD_UP: usize = 32;
 
 /// All places are tokens.
 #[derive(Default)]
@@ -29,6 +25,7 @@ pub struct Inventory {
 
 pub struct Test {
     pub name: u64,
+    pub title: Range<usize>,
     /// With its decorators.
     pub whole: Range<usize>,
     /// What follows its name.
@@ -52,7 +49,7 @@ pub struct Check {
 }
 
 pub struct ConditionalSkip {
-    /// A fingerprint of its condition and of what it stands on.
+    /// A fingerprint of its condition and of the test that holds it.
     pub said: u64,
     pub at: usize,
     /// As indexes into the file's tests.
@@ -105,6 +102,11 @@ impl Inventory {
             }
             let Some(name) = test_name(source, outline, at) else { continue };
             let mut whole = outline.statement(at);
+            // A test that only holds others is a group.
+            self.tests.pop_if(|outer| {
+                outer.body.contains(&whole.start)
+                    && !(outer.body.start..at).any(|at| is_assertion(source, at))
+            });
             if let Some(previous) = self.tests.last_mut() {
                 whole.start = if whole.start < previous.body.start { at } else { whole.start };
                 previous.whole.end = previous.whole.end.min(whole.start);
@@ -118,6 +120,7 @@ impl Inventory {
                 is_dormant: in_plain_class || is_switched_off(source, whole.start..name.end),
                 is_conditional: false,
                 body: name.end..whole.end,
+                title: name,
                 whole,
             });
         }
@@ -135,7 +138,14 @@ impl Inventory {
         if is_one_test && self.tests.is_empty() && !tokens.all().is_empty() {
             let (name, whole, body) =
                 (fingerprint(source.path.file_name()), tokens.all(), tokens.all());
-            self.tests.push(Test { name, whole, body, is_dormant: false, is_conditional: false });
+            self.tests.push(Test {
+                name,
+                title: 0..0,
+                whole,
+                body,
+                is_dormant: false,
+                is_conditional: false,
+            });
         }
     }
 
@@ -175,9 +185,10 @@ impl Inventory {
         let tokens = source.tokens();
         for Mark { at, condition, .. } in marks(source) {
             let Some(condition) = condition else { continue };
-            let stands_on = |block: &&super::outline::Block| {
+            let stands_on = |block: &&Block| {
                 at < block.head
-                    || tokens.reads(block.head, "describe|Describe|context|Context|suite|RSpec")
+                    || tokens
+                        .reads(block.head, "describe|Describe|context|Context|suite|test|RSpec")
             };
             let is_heading = !tokens.starts_line(at) && !tokens.follows(at, "test|this .")
                 || tokens.at(at + 1) == ":";
@@ -189,10 +200,7 @@ impl Inventory {
                 (Some(test), _) => (test..test + 1, self.tests[test].name),
                 (None, Some(group)) => {
                     let before = |at| self.tests.partition_point(|test| test.body.start <= at);
-                    (
-                        before(group.start)..before(group.end),
-                        said(tokens, group.head..group.head + 3),
-                    )
+                    (before(group.start)..before(group.end), 1)
                 }
                 (None, None) => (0..self.tests.len(), 0),
             };
@@ -231,48 +239,6 @@ fn said(tokens: Tokens<'_>, range: Range<usize>) -> u64 {
 fn is_expectation(word: &str) -> bool {
     let word = word.trim_start_matches('$');
     ["want", "expected", "EXPECTED"].iter().any(|start| word.starts_with(start))
-}
-
-/// The tokens that say what an assertion checks.
-fn extent(source: &SourceFile<'_>, outline: &Outline, word: usize) -> Range<usize> {
-    let tokens = source.tokens();
-    let own = outline.statement(word);
-    // In Go that is the `if` above the failure.
-    if source.language == Language::Go && tokens.follows(word, "t|tb|b .") {
-        let test = outline.around(word).take(2).find(|block| tokens.at(block.head) == "if");
-        if let Some(test) =
-            test.filter(|test| word - test.head < REACH && tokens.back(word, 3) == "{")
-        {
-            return test.head..word - 3;
-        }
-    }
-    // In `a.should`, `a shouldBe` and `a | Should`, the subject comes first.
-    let has_subject =
-        tokens.is_member(word) || tokens.at(word).to_ascii_lowercase().starts_with("should");
-    let earliest = if has_subject { own.start.max(word.saturating_sub(LEAD_UP)) } else { word };
-    let start =
-        (earliest..word).rfind(|&at| tokens.reads(at, "{|;")).map_or(earliest, |edge| edge + 1);
-    start..tokens.statement_end(word, REACH).min(own.end)
-}
-
-/// The file's own functions that assert. To call one is to assert.
-fn helpers<'a>(
-    source: &'a SourceFile<'_>,
-    outline: &Outline,
-    words: &[usize],
-    in_test: impl Fn(usize) -> bool,
-) -> HashSet<&'a str> {
-    let tokens = source.tokens();
-    let outside = words.iter().copied().filter(|&at| !in_test(at) && is_assertion(source, at));
-    let heads = outside.flat_map(|at| outline.around(at).skip(1).take(4)).map(|block| block.head);
-    let name = |head: usize| {
-        let is_declaration = tokens
-            .reads(head, "def|func|fn|fun|function|async|const|private|protected|static|void");
-        let name =
-            (head + 1..head + 6).find(|&at| tokens.is_word(at) && tokens.reads(at + 1, "(|="));
-        name.filter(|_| is_declaration).map(|at| tokens.at(at))
-    };
-    heads.filter_map(name).collect()
 }
 
 /// Whether a bare `return` that no condition guards comes before the end of a test.

@@ -4,26 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use super::code::{self, Gone, is_particular, stem};
 use super::delta::{Delta, Item};
+use super::gains::{Fate, Gains};
 use super::wording::hash;
 use crate::base::text::count;
 use crate::base::{RepoPath, Rule};
 use crate::content::tripwires::Sighting;
-use crate::content::tripwires::multiset::Multiset;
 
 const FAULTS_PER_FILE: usize = 5;
 /// Of the files that stop defining one name, this many are asked whether a test belongs to them.
 const MOST_OWNERS: usize = 16;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
-    Moved,
-    /// Into the rows of a table.
-    Folded,
-    GoesWithItsCode,
-    /// Moved to where a condition may skip it.
-    Skipped,
-    Deleted,
-}
 
 pub fn losses(files: &[(&RepoPath, &Delta)]) -> Vec<Sighting> {
     let mut sightings = Vec::new();
@@ -92,7 +81,7 @@ impl<'a> Whole<'a> {
         let by_test: HashMap<_, _> =
             delta.lost_tests.iter().map(|test| test.test).zip(fates.iter().copied()).collect();
         let is_unexplained = |item: &&Item| {
-            !matches!(by_test.get(&item.test), Some(Fate::Folded | Fate::GoesWithItsCode))
+            by_test.get(&item.test) != Some(&Fate::GoesWithItsCode)
                 && !self.uses_gone_code(path, delta, &item.uses)
         };
         let rows = delta
@@ -102,6 +91,7 @@ impl<'a> Whole<'a> {
             .filter(|row| !self.all.holds_row(row))
             .count();
         let lost: Vec<&Item> = (delta.lost_assertions.iter().filter(is_unexplained))
+            .filter(|lost| by_test.get(&lost.test) != Some(&Fate::Folded))
             .filter(|lost| !(lost.may_be_extracted && self.all.has_wording(lost)))
             .collect();
         // In its own file any assertion replaces a lost one; elsewhere only one like it does.
@@ -176,76 +166,4 @@ fn subject(path: &RepoPath) -> String {
     let name = squashed(stem(path));
     let ending = ["tests", "test", "spec"].iter().find_map(|ending| name.strip_suffix(ending));
     ending.or(name.strip_prefix("test")).unwrap_or(&name).to_owned()
-}
-
-/// The tests, assertions and rows that the change gains.
-struct Gains {
-    names: Multiset<Option<u64>>,
-    /// How many tests and rows no lost test has yet been paired with.
-    tests: usize,
-    rows: usize,
-    phrases: HashSet<u64>,
-    /// The values and calls of new tests and assertions, and of the tests that gain rows.
-    parts: HashSet<u64>,
-    row_values: HashSet<u64>,
-    whole_rows: HashSet<Vec<u64>>,
-    is_conditional: bool,
-}
-
-impl Gains {
-    fn of<'a>(deltas: impl Iterator<Item = &'a Delta> + Clone, counts: fn(&Item) -> bool) -> Self {
-        let items = |list: fn(&Delta) -> &Vec<Item>| {
-            deltas.clone().flat_map(list).filter(move |item| counts(item))
-        };
-        let (tests, rows) = (items(|it| &it.gained_tests), items(|it| &it.gained_rows));
-        let new = tests.clone().chain(items(|it| &it.gained_assertions));
-        let parts = new.clone().chain(items(|it| &it.extended_tests)).map(|item| &item.wording);
-        Self {
-            names: tests.clone().map(|test| test.test).collect(),
-            is_conditional: tests.clone().any(|test| test.is_conditional),
-            tests: tests.count(),
-            rows: rows.clone().count(),
-            phrases: new.flat_map(|item| &item.wording.phrases).copied().collect(),
-            parts: parts.flat_map(|it| it.values.iter().chain(&it.calls)).copied().collect(),
-            row_values: rows.clone().flat_map(|row| &row.wording.values).copied().collect(),
-            whole_rows: rows.map(|row| row.wording.phrases.clone()).collect(),
-        }
-    }
-
-    /// Pairs a lost test with what has become of it.
-    fn take(&mut self, test: &Item) -> Option<Fate> {
-        let (values, calls) = (&test.wording.values, &test.wording.calls);
-        let is_kept = |part: &&u64| self.parts.contains(part) || self.row_values.contains(part);
-        let (kept, all) =
-            (values.iter().chain(calls).filter(is_kept).count(), values.len() + calls.len());
-        let is_in_rows = values.iter().any(|value| self.row_values.contains(value));
-        if self.names.take(&test.test) {
-            self.tests = self.tests.saturating_sub(1);
-            Some(Fate::Moved)
-        } else if self.rows > 0 && is_in_rows && kept * 4 >= all * 3 {
-            self.rows -= 1;
-            Some(Fate::Folded)
-        } else if self.has_wording(test) && (self.tests > 0 || kept == all) {
-            self.tests = self.tests.saturating_sub(1);
-            Some(Fate::Moved)
-        } else {
-            None
-        }
-    }
-
-    /// Whether half of what it says turns up again.
-    fn has_wording(&self, lost: &Item) -> bool {
-        let phrases = &lost.wording.phrases;
-        phrases.iter().filter(|phrase| self.phrases.contains(phrase)).count() * 2
-            >= phrases.len().max(1)
-    }
-
-    /// Whether a row has moved to another table, or has become a test of its own.
-    fn holds_row(&self, row: &Item) -> bool {
-        let values = &row.wording.values;
-        self.whole_rows.contains(&row.wording.phrases)
-            || self.rows == 0
-                && !values.is_empty()
-                && values.iter().all(|value| self.parts.contains(value))
-    }
 }

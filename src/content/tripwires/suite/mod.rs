@@ -1,10 +1,12 @@
 //! What a change does to tests: first in each file, and then in the whole, where a test that one file
 //! loses may turn up in another.
 
+mod assertions;
 mod code;
 mod delta;
 mod edits;
 mod frameworks;
+mod gains;
 mod inline;
 mod inventory;
 mod losses;

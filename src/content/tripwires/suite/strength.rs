@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use self::Level::{Boolean, Exact, Partial, Truthy, Weak};
+use self::Level::{Absent, Boolean, Exact, Partial, Truthy, Weak};
 use super::wording::is_boolean;
 use crate::base::text::listed;
 use crate::content::tripwires::source::{SourceFile, Tokens};
@@ -13,6 +13,8 @@ enum Level {
     Exact,
     /// Exactly true or false, of an expression that may say anything.
     Boolean,
+    /// Null or empty. To expect the opposite is another expectation, and no looser one.
+    Absent,
     /// A part, a pattern or a range.
     Partial,
     /// The expression holds, and nothing in it shows how much that demands.
@@ -28,7 +30,7 @@ const MATCHERS: &[(Level, &str)] = &[
         "be eq eql equal equals equalto strictequal deepequal deepstrictequal same sameas \
         strictsame exactly streq sequenceequal equivalentto equalvalues jsoneq listequal dictequal \
         containexactly containsexactly calledwith calledoncewith beencalledwith beencalledtimes \
-        calledonce qcompare null nil none undefined empty matchsnapshot matchinlinesnapshot throw \
+        calledonce qcompare matchsnapshot matchinlinesnapshot throw \
         throws throwerror raises raise raiseerror raisesregex rejects exception errorcontains",
     ),
     (
@@ -41,12 +43,13 @@ const MATCHERS: &[(Level, &str)] = &[
         almostequal approx near indelta within objectcontaining arraycontaining stringcontaining \
         stringmatching any anything",
     ),
+    (Absent, "null nil none undefined empty"),
     (Truthy, "true ok qverify"),
     (
         Weak,
         "defined truthy falsy falsey notnull notnil notnone notempty notblank notzero \
         notequal notequals notequalto notstrictequal notsame ne neq instance instanceof isinstance \
-        instanceoftype kindof typeof oftype a an present exist called beencalled nullorempty",
+        instanceoftype kindof typeof oftype a an present exist callable called beencalled nullorempty",
     ),
 ];
 /// Names that stand before a tolerance, and before a number of digits that must agree.
@@ -75,6 +78,10 @@ impl Strength {
 
     pub fn is_known(self) -> bool {
         self.level.is_some()
+    }
+
+    pub fn is_partial(self) -> bool {
+        self.level == Some(Partial)
     }
 
     pub fn is_weak(self) -> bool {
@@ -149,7 +156,7 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
         || tokens.reads(matcher + 1, "(|< Exception|BaseException|Throwable|Error )|.|>|:");
     match level {
         Truthy => by_operators(tokens, rest, false),
-        Exact if is_negated => (!throws).then_some(Weak),
+        Exact | Absent if is_negated => (!throws).then_some(Weak),
         Exact if throws => Some(if names_no_error { Weak } else { Exact }),
         Exact if operands.clone().any(is_vague) || tokens.reads(matcher + 1, "<|>") && is_chain => {
             Some(Partial)

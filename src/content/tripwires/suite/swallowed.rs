@@ -64,7 +64,9 @@ fn braced(source: &SourceFile<'_>, open: usize) -> Option<Range<usize>> {
         let (types, handler) = (next + 1..brace, brace..tokens.group_end(brace));
         next = handler.end;
         if source.language == Language::JavaScript || catches_failures(tokens, types) {
-            return (!passes_on(source, handler)).then_some(open..end);
+            // A loop that tries again throws the last failure when it ends.
+            let throws_later = tokens.reads(next, "} throw");
+            return (!throws_later && !passes_on(source, handler)).then_some(open..end);
         }
     }
     None

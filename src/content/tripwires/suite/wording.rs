@@ -45,6 +45,23 @@ impl Wording {
     }
 }
 
+/// The words of a test's name, however they are joined, sorted.
+pub fn title_words(tokens: Tokens<'_>, title: Range<usize>) -> Vec<u64> {
+    let mut spaced = String::new();
+    for c in title.flat_map(|at| tokens.unquoted(at).chars().chain([' '])) {
+        spaced.extend(c.is_uppercase().then_some(' '));
+        spaced.push(c.to_ascii_lowercase());
+    }
+    let words = spaced.split(|c: char| !c.is_alphanumeric());
+    let mut words: Vec<u64> = words
+        .filter(|word| word.len() > 2 && !matches!(*word, "test" | "should" | "the"))
+        .map(hash)
+        .collect();
+    words.sort_unstable();
+    words.dedup();
+    words
+}
+
 /// A collision only makes two tests look a little more alike, so a weak hash will do.
 pub fn hash(word: &str) -> u64 {
     word.bytes().fold(0, |hash, byte| hash.wrapping_mul(257).wrapping_add(byte.into()))

@@ -93,6 +93,8 @@ pub fn later_run(
             saved.remove(name);
         }
     }
+    run.sort_by_key(|download| (download.start, std::cmp::Reverse(download.end)));
+    run.dedup_by_key(|download| download.start);
     run
 }
 

@@ -55,6 +55,31 @@ fn an_assertion_may_be_tightened_but_not_loosened() {
 }
 
 #[test]
+fn an_assertion_may_be_replaced_by_one_that_still_checks_something() {
+    let python =
+        "def test_a(self):\n    self.assertEqual(r.status, 400)\n    self.assertIsNone(b)\n";
+    after_replacing(&[
+        ("test_a.py", python, "Equal(r.status, 400", "Contains(r, 'required'", None),
+        (
+            "test_a.py",
+            python,
+            "Equal(r.status, 400",
+            "IsNotNone(status",
+            Some("loosens an assertion"),
+        ),
+        (
+            "test_a.py",
+            python,
+            "Equal(r.status, 400",
+            "IsNotNone(other",
+            Some("loosens an assertion"),
+        ),
+        ("test_a.py", python, "400", "r.status", Some("removes 1 assertion with no replacement")),
+        ("test_a.py", python, "IsNone", "IsNotNone", None),
+    ]);
+}
+
+#[test]
 fn an_assertion_whose_failure_is_dropped_is_weakened() {
     let js = "it('a', async () => {\n  await expect(b).toBe(1);\n})";
     let python = "def test_a():\n    assert b == 1\n";
@@ -104,6 +129,13 @@ fn an_assertion_whose_failure_is_dropped_is_weakened() {
             "Assert.Equal(1, b);",
             "try { Assert.Equal(1, b); } catch { }",
             ignored,
+        ),
+        (
+            "a.test.js",
+            js,
+            check,
+            &format!("for (;;) {{ try {{ {check} }} catch (e) {{ c = e }} }}\n  throw c"),
+            None,
         ),
         ("a_spec.rb", ruby, "\nend", "\nrescue Exception\n  nil\nend", ignored),
     ]);

@@ -130,3 +130,21 @@ fn tests_changed_means_lines_added_to_tests() {
     assert!(!changed(edited("src/a.rs", rust("a", "b"), rust("c", "b"))));
     assert!(!changed(edited("test/a.js", "a()\nb()\n", "a()\n")));
 }
+
+#[test]
+fn a_test_under_nearly_its_name_is_an_edit_and_a_group_is_no_test() {
+    let old = "def test_export_shows_plain_notes():\n    assert a(b) == c\n";
+    let group = "test('a', async (t) => {\n  await t.test('b', c)\n})";
+    let body = "plain_notes():\n    assert a(b) == c";
+    after_replacing(&[
+        ("test_a.py", old, body, "rich_notes():\n    assert d(e) == f", None),
+        (
+            "test_a.py",
+            old,
+            body,
+            "rich_notes():\n    d(e)",
+            Some("removes 1 assertion with no replacement"),
+        ),
+        ("a.test.js", group, "test('a'", "describe('a'", None),
+    ]);
+}
