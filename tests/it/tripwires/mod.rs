@@ -1,5 +1,6 @@
 //! The tripwires, through `charter check` on real repositories.
 
+mod expectations;
 mod hazards;
 mod review;
 

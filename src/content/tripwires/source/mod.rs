@@ -42,6 +42,12 @@ impl<'a> SourceFile<'a> {
         if memchr::memchr(0, text.as_bytes()).is_some() {
             text = Cow::Owned(text.replace('\0', ""));
         }
+        if language == Language::Php
+            && bytes.ends_with(b"GBMB")
+            && let Some(end) = end_of_stub(&text, path)
+        {
+            text.to_mut().truncate(end);
+        }
         let (spans, tokens, newlines, calls) = Default::default();
         Self { path, role, language, bytes, text, spans, tokens, newlines, calls }
     }
@@ -132,6 +138,14 @@ impl<'a> SourceFile<'a> {
         let start = index.checked_sub(1).map_or(0, |previous| newlines[previous] as usize + 1);
         start..newlines.get(index).map_or(self.text.len(), |&end| end as usize)
     }
+}
+
+/// Where PHP stops reading a signed PHAR. What follows is an archive, and is read no more than a zip.
+fn end_of_stub(text: &str, path: &RepoPath) -> Option<usize> {
+    let halt = text.find("__HALT_COMPILER();")?;
+    let spans = lexer::spans(text.as_bytes(), Language::Php, path);
+    let is_statement = text[..halt].ends_with([' ', '\n', ';']);
+    (is_statement && !spans.iter().any(|span| span.range().contains(&halt))).then_some(halt)
 }
 
 pub fn fingerprint(value: impl Hash) -> u64 {

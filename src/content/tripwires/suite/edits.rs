@@ -163,21 +163,36 @@ pub fn unmerged<'a>(
     {
         let (said, calls_helper) = gained.entry(versions.group(check)).or_default();
         let wording = Wording::of(new.tokens(), check.range.clone());
-        said.extend(wording.values.into_iter().chain(wording.calls));
-        *calls_helper |= !Strength::of(new, check.range.clone(), check.word).is_known();
+        let is_helper = !Strength::of(new, check.range.clone(), check.word).is_known();
+        if is_helper || checks_several(new, check) {
+            said.extend(wording.values.into_iter().chain(wording.calls));
+        }
+        *calls_helper |= is_helper;
     }
     assertions.lost.iter().filter_map(move |&check| {
         let wording = Wording::of(old.tokens(), check.range.clone());
         let (said, calls_helper) =
             gained.get(&versions.group(check)).map(|it| (Some(&it.0), it.1)).unwrap_or_default();
         let mut parts = wording.values.iter().chain(&wording.calls).peekable();
-        let is_merged = calls_helper
-            && parts.peek().is_some()
+        let is_merged = parts.peek().is_some()
             && parts.all(|part| said.is_some_and(|said| said.contains(part)));
         // As `assert isinstance(a, B)` in a helper, which is there for a type checker.
         let is_aside =
             check.test.is_none() && Strength::of(old, check.range.clone(), check.word).is_weak();
         (!check.is_swallowed && !is_merged && !is_aside).then_some((check, calls_helper))
+    })
+}
+
+/// Whether an assertion compares a whole object or list, or all the arguments of a call.
+fn checks_several(source: &SourceFile<'_>, check: &Check) -> bool {
+    let tokens = source.tokens();
+    let opens_value = |at: usize| {
+        tokens.reads(at, "{|[") && tokens.follows(at, "Equal|toEqual|toStrictEqual|eq (")
+            || tokens.reads(at, "= = {|[")
+    };
+    check.range.clone().any(|at| {
+        opens_value(at)
+            || tokens.reads(at, "assert_called_with|assert_called_once_with|toHaveBeenCalledWith")
     })
 }
 

@@ -10,7 +10,7 @@ pub struct Wording {
     pub phrases: Vec<u64>,
     /// Its strings and numbers, sorted.
     pub values: Vec<u64>,
-    /// The functions that it calls, sorted.
+    /// The functions that it calls, but for matchers such as `toBe`, sorted.
     pub calls: Vec<u64>,
 }
 
@@ -33,7 +33,9 @@ impl Wording {
                 continue;
             } else if is_literal(tokens, at) {
                 wording.values.push(this.wrapping_add(u64::from(tokens.back(at, 1) == "-")));
-            } else if tokens.at(at + 1) == "(" {
+            } else if tokens.at(at + 1) == "("
+                && !(word.starts_with("to") && tokens.follows(at, ") ."))
+            {
                 wording.calls.push(this);
             }
         }

@@ -113,3 +113,15 @@ fn assertions_may_be_merged_or_put_in_a_helper() {
         ["removes 2 assertions with no replacement"]
     );
 }
+
+#[test]
+fn assertions_may_become_one_that_compares_the_whole() {
+    let test = |body: &str| format!("it('a', () => {{\n  {body}\n}})");
+    let old = test("expect(cart.size).toBe(1)\n  expect(cart.total).toBe(2)");
+    let to = |body| said(vec![edited("a.test.js", &old, test(body))]);
+    assert_eq!(to("expect(cart).toEqual({ size: 1, total: 2 })"), [""; 0]);
+    assert_eq!(
+        to("expect(cart).toEqual({ size: 1 })"),
+        ["removes 1 assertion with no replacement"]
+    );
+}
