@@ -125,11 +125,7 @@ fn in_powershell(source: &SourceFile<'_>) -> Vec<Shape> {
         let name = word.strip_prefix(['-', '/']).unwrap_or_default().to_ascii_lowercase();
         name == "ec" || !name.is_empty() && "encodedcommand".starts_with(&name)
     };
-    // Needles that all start with one common letter are slow to search for.
-    let names_host =
-        ["wersh", "werSh", "WERSH", "pwsh"].iter().any(|part| source.text.contains(part));
-    let commands = if names_host { shell::commands(source, &HOSTS) } else { Vec::new() };
-    let encoded = commands.into_iter().filter(|command| {
+    let encoded = shell::commands(source, &HOSTS).into_iter().filter(|command| {
         let words = shell::words(source.slice(command.clone()));
         let is_own = |word: &&str| {
             !shell::is_separator(word) && !listed("-file -command -c", &word.to_ascii_lowercase())

@@ -1,15 +1,22 @@
 //! Searches that are cheap enough to run on every file before anything is lexed.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind, packed};
 
 /// Words to look for, written with spaces between them and compiled on first use.
 pub struct Needles {
     words: &'static str,
     any_case: bool,
-    searcher: OnceLock<AhoCorasick>,
+    searcher: OnceLock<Searcher>,
+}
+
+enum Searcher {
+    /// Several times as fast, but only for few words, and not on every processor.
+    Vectorised(packed::Searcher),
+    Automaton(AhoCorasick),
 }
 
 impl Needles {
@@ -31,23 +38,41 @@ impl Needles {
             pair.is_some_and(|pair| pair.iter().all(|&b| b.is_ascii_alphanumeric() || b == b'_'))
                 && !bytes[..at].ends_with(b"\\n")
         };
-        (!text.is_empty())
-            .then(|| self.searcher().find_iter(text))
-            .into_iter()
-            .flatten()
-            .map(|found| found.range())
+        let searched = match self.any_case {
+            true => Cow::Owned(bytes.to_ascii_lowercase()),
+            false => Cow::Borrowed(bytes),
+        };
+        let mut from = 0;
+        let next = move || {
+            let rest = Some(from..searched.len()).filter(|rest| !rest.is_empty())?;
+            let found = match self.searcher() {
+                Searcher::Vectorised(searcher) => searcher.find_in(&searched, rest.into()),
+                Searcher::Automaton(searcher) => searcher.find(Input::new(&searched).span(rest)),
+            };
+            from = found.map_or(searched.len(), |found| found.end());
+            Some(found?.range())
+        };
+        std::iter::from_fn(next)
             .filter(move |found| !splits_word(found.start) && !splits_word(found.end))
     }
 
     #[expect(clippy::expect_used, reason = "no input reaches the builder")]
-    fn searcher(&self) -> &AhoCorasick {
+    fn searcher(&self) -> &Searcher {
         self.searcher.get_or_init(|| {
-            AhoCorasick::builder()
-                .match_kind(MatchKind::LeftmostLongest)
-                .ascii_case_insensitive(self.any_case)
-                .kind(Some(AhoCorasickKind::ContiguousNFA))
-                .build(self.words.split(' '))
-                .expect("a few short constant words fit any automaton")
+            let words = if self.any_case { &self.words.to_ascii_lowercase() } else { self.words };
+            let words = || words.split_whitespace();
+            let mut config = packed::Config::new();
+            let mut builder = config.match_kind(packed::MatchKind::LeftmostLongest).builder();
+            let vectorised = builder.extend(words()).build().map(Searcher::Vectorised);
+            vectorised.unwrap_or_else(|| {
+                let automaton = AhoCorasick::builder()
+                    .match_kind(MatchKind::LeftmostLongest)
+                    .kind(Some(AhoCorasickKind::ContiguousNFA))
+                    .build(words());
+                Searcher::Automaton(
+                    automaton.expect("a few short constant words fit any automaton"),
+                )
+            })
         })
     }
 }
