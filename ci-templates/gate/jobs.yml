@@ -4,6 +4,7 @@
 #   CHARTER_DUO_TOKEN        a person's token, to read and start Duo sessions (masked; optional)
 #   CHARTER_SIGN_KEY         a private SSH key that signs the records (type File; optional)
 #   CHARTER_ALLOWED_SIGNERS  the keys that signed records before that one (type File; optional)
+#   CHARTER_WEBHOOK          a Slack or Mattermost webhook, to hear of escalations (masked; optional)
 #   CHARTER_PAUSED           set it to stop all merging and cancel what is armed
 spec:
   inputs:

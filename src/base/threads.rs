@@ -1,4 +1,9 @@
-//! How many files are read side by side.
+//! How much work is done side by side.
+
+use std::sync::{Mutex, PoisonError};
+
+/// For work that mostly waits for a server.
+const WAITING_THREADS: usize = 16;
 
 /// A thread reserves up to 128 MiB of address space for its heap before it has read anything, and
 /// one file just below the limits needs most of the rest.
@@ -18,4 +23,20 @@ pub fn fit_to_address_space() {
 fn address_space() -> Option<u64> {
     let limits = std::fs::read_to_string("/proc/self/limits").ok()?;
     limits.split_once("Max address space")?.1.split_whitespace().next()?.parse().ok()
+}
+
+/// Maps items whose work mostly waits for a server, and keeps their order. The calling thread
+/// takes part, so all is done even where no other can be started.
+pub fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+    let queue = Mutex::new(items.iter().zip(&mut results));
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let take_turns =
+        || std::iter::from_fn(next).for_each(|(item, result)| *result = Some(work(item)));
+    let most = address_space().map_or(WAITING_THREADS, |_| 1).min(items.len());
+    std::thread::scope(|scope| {
+        (1..most).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, take_turns)));
+        take_turns();
+    });
+    results.into_iter().flatten().collect()
 }

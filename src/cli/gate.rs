@@ -10,17 +10,16 @@ use super::sweep::{Line, sweep_over};
 use crate::base::quantity::Seconds;
 use crate::base::text::printable;
 use crate::base::{Result, env};
-use crate::forge::{Forge, Number, RequestFilter, RequestState};
-use crate::gate::{
-    Action, Gate, Options, Report, Sweep, record, stop_overruns, unlabel_issues_of_ended,
-};
-use crate::ledger::Ledger;
+use crate::forge::{Forge, Number, RequestFilter, RequestState, Shard};
+use crate::gate::{self, Action, Gate, Options, Report, Webhook, record};
+use crate::gate::{unlabel_issues_of_ended, watch_sessions};
+use crate::gitlab::CiVariables;
 use crate::render;
 
 /// Judge a merge request from GitLab's own records, then set auto-merge or escalate
 ///
 /// The token comes from CHARTER_TOKEN. With CHARTER_PAUSED set, nothing is armed, and what the gate
-/// has armed is cancelled.
+/// has armed is cancelled. CHARTER_WEBHOOK names a chat that hears of escalations.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Example:\n  charter gate --project acme/shop --mr 7 --api-url https://gitlab.example.com/api/v4"
@@ -35,7 +34,7 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    ledger: LedgerArgs,
+    pub(super) ledger: LedgerArgs,
     /// How long to wait for jobs and sessions to finish [default: 60, or 0 with --all]
     #[arg(long, value_name = "SECS")]
     wait: Option<Seconds>,
@@ -48,16 +47,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    let is_off =
-        |value: String| ["0", "false", "no", "off"].contains(&value.to_lowercase().as_str());
+    let ledger = args.ledger.open()?;
+    let (address, ca_file) = (env::var("CHARTER_WEBHOOK"), CiVariables::from_env().ca_file);
     let options = Options {
         wait: Duration::from_secs(args.wait.map_or(if args.all { 0 } else { 60 }, Seconds::whole)),
         dry_run: args.dry_run,
-        paused: env::var("CHARTER_PAUSED").is_some_and(|value| !is_off(value)),
+        paused: is_paused(),
+        ledger: ledger.as_ref(),
+        webhook: &Webhook { address, ca_file, warn: output::warn },
     };
-    let ledger = args.ledger.open()?;
-    let (forge, ledger) = (&*args.selection.forge()?, ledger.as_ref());
-    let Some(number) = args.mr else { return sweep(&args, forge, options, ledger) };
+    let forge = &*args.selection.forge()?;
+    let Some(number) = args.mr else { return sweep(&args, forge, options) };
     let workspace = args.selection.workspace(forge)?;
     if args.selection.falls_to_another_job(workspace.request_id(number))? {
         return Ok(Answer::Yes);
@@ -67,41 +67,37 @@ pub fn run(args: Args) -> Result<Answer> {
         let verdict = report.verdict.iter().map(|verdict| render::verdict::text(verdict) + "\n");
         verdict.chain([line(report)]).collect()
     })?;
-    record(forge, ledger, &mut report)?;
+    record(forge, options.ledger, &mut report)?;
     Ok(Answer::yes_if(report.action != Action::Escalated))
 }
 
+pub(super) fn is_paused() -> bool {
+    let is_off = |value: String| ["0", "false", "no", "off"].contains(&&*value.to_lowercase());
+    env::var("CHARTER_PAUSED").is_some_and(|value| !is_off(value))
+}
+
 /// Escalations are a sweep's ordinary work, so only a request that could not be judged fails it.
-fn sweep(
-    args: &Args,
-    forge: &dyn Forge,
-    options: Options,
-    ledger: Option<&Ledger>,
-) -> Result<Answer> {
+fn sweep(args: &Args, forge: &dyn Forge, options: Options<'_>) -> Result<Answer> {
     let open = RequestFilter { state: Some(RequestState::Opened), ..RequestFilter::default() };
     let (list, shard) = (args.selection.swept(forge)?, args.selection.shard()?);
-    let mut due = list.requests(forge, open, shard);
-    let mut errors = Vec::new();
+    let (mut due, mut unlisted) = list.requests(forge, open, Shard::WHOLE);
+    let ledger = options.ledger.filter(|ledger| ledger.has_journal() && !options.dry_run);
+    let mut errors = Vec::from_iter(ledger.and_then(|ledger| ledger.catch_up_journal().err()));
     // First, since a running session spends while the requests are judged.
-    for overrun in stop_overruns(forge, &list, shard, !options.dry_run && !options.paused) {
-        errors.extend(overrun.map(|it| output::warn(&it.line())).err());
+    for outcome in watch_sessions(forge, &list, shard, &due, options) {
+        errors.extend(outcome.map(|warning| output::warn(&warning)).err());
     }
+    due.retain(|request| shard.owns(request.id));
     if !options.dry_run {
         errors.extend(unlabel_issues_of_ended(forge, &list, shard));
     }
-    errors.retain(|error| !due.1.contains(error));
-    due.1.extend(errors);
-    let mut sweep = Sweep::new(forge, options, &due.0);
+    errors.retain(|error| !unlisted.contains(error));
+    unlisted.extend(errors);
     let line: Line<Report> = &|report| Ok(line(report));
-    sweep_over(
-        due,
-        "open merge request",
-        (args.format == Format::Text).then_some(line),
-        |request| {
-            let mut report = sweep.visit(request, ledger)?;
-            record(forge, ledger, &mut report).map(|()| report)
-        },
-    )
+    let line = (args.format == Format::Text).then_some(line);
+    gate::sweep(forge, options, &due, |report_of| {
+        sweep_over((due.clone(), unlisted), "open merge request", line, report_of)
+    })
 }
 
 fn line(Report { project, mr, action, reason, steps, dry_run, .. }: &Report) -> String {

@@ -1,12 +1,13 @@
 //! `charter gate-job`
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Parser;
 
 use super::connect::Connect;
-use super::{Answer, Cli, output};
+use super::{Answer, Cli, Command, gate, output};
 use crate::base::{Error, Result, env};
 use crate::forge::{Forge, Project};
 use crate::gitlab::CiVariables;
@@ -47,7 +48,12 @@ pub fn run(args: Args) -> Result<Answer> {
     })?;
     let own = gitlab.project(&own.parse()?)?;
     let committer = committer(&gitlab, &own, args.email.as_deref())?;
-    let mut branch = LedgerBranch::check_out(gitlab.remote(&own), committer)?;
+    let branch = LedgerBranch::check_out(gitlab.remote(&own), committer);
+    // The pause is for emergencies, and must disarm even while the ledger cannot be had.
+    if branch.is_err() && gate::is_paused() && !args.site_only {
+        succeeds(args.words("gate"), None);
+    }
+    let branch = &Arc::new(branch?);
 
     let commands: &[&str] = match args.mr {
         _ if args.site_only => &[],
@@ -59,27 +65,26 @@ pub fn run(args: Args) -> Result<Answer> {
     // A step that fails keeps the records that it wrote, and stops no other step.
     for command in commands {
         let message = format!("Record {command} job {job}");
-        let pushed = branch.update(&message, |ledger| succeeds(args.words(command, ledger)));
+        let pushed = branch.update(&message, |ledger| {
+            let key = env::var("CHARTER_SIGN_KEY").map(|key| flag("--sign-key", key));
+            let words =
+                args.words(command).into_iter().chain([flag("--ledger", ledger)]).chain(key);
+            succeeds(words.collect(), Some(branch))
+        });
         is_fine &= pushed.inspect_err(output::error).unwrap_or(false);
     }
     if args.mr == 0 {
         let site = flag("--out", &args.site);
-        is_fine &= succeeds(vec!["registry".into(), branch.folder().into(), site]);
+        is_fine &= succeeds(vec!["registry".into(), branch.folder().into(), site], None);
     }
     is_fine.then_some(Answer::Yes).ok_or_else(|| Error::new("a step failed; its error is above"))
 }
 
 impl Args {
-    fn words(&self, command: &str, ledger: &Path) -> Vec<OsString> {
+    fn words(&self, command: &str) -> Vec<OsString> {
         let which = if self.mr == 0 { "--all".into() } else { flag("--mr", self.mr.to_string()) };
-        let mut words = vec![
-            command.into(),
-            which,
-            flag("--projects", &self.projects),
-            flag("--ledger", ledger),
-        ];
+        let mut words = vec![command.into(), which, flag("--projects", &self.projects)];
         words.extend((self.project != 0).then(|| flag("--project", self.project.to_string())));
-        words.extend(env::var("CHARTER_SIGN_KEY").map(|key| flag("--sign-key", key)));
         words
     }
 }
@@ -89,9 +94,14 @@ fn flag(name: &str, value: impl Into<OsString>) -> OsString {
 }
 
 /// Runs another of charter's commands. An escalation is the gate at work, not a failure.
-fn succeeds(words: Vec<OsString>) -> bool {
+fn succeeds(words: Vec<OsString>, branch: Option<&Arc<LedgerBranch>>) -> bool {
     let parsed = Cli::try_parse_from(["charter".into()].into_iter().chain(words));
-    let answer = parsed.map_err(Error::new).and_then(|cli| cli.command.run());
+    let answer = parsed.map_err(Error::new).and_then(|Cli { mut command }| {
+        if let Command::Gate(gate) = &mut command {
+            gate.ledger.branch = branch.cloned();
+        }
+        command.run()
+    });
     answer.inspect_err(output::error).is_ok()
 }
 

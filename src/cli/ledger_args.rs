@@ -1,10 +1,11 @@
 //! The flags by which the gate project's jobs keep the ledger.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::output;
 use crate::base::{Result, env};
-use crate::ledger::{AllowedSigners, Ledger, SigningKey};
+use crate::ledger::{AllowedSigners, Ledger, LedgerBranch, SigningKey};
 
 #[derive(Debug, clap::Args)]
 pub struct LedgerArgs {
@@ -17,6 +18,9 @@ pub struct LedgerArgs {
     /// Also trust records signed by a key in this file, such as a former one [default: $CHARTER_ALLOWED_SIGNERS]
     #[arg(long, value_name = "FILE", requires = "sign_key")]
     allowed_signers: Option<PathBuf>,
+    /// The branch that `gate-job` has checked out into that folder.
+    #[arg(skip)]
+    pub branch: Option<Arc<LedgerBranch>>,
 }
 
 impl LedgerArgs {
@@ -27,6 +31,6 @@ impl LedgerArgs {
         let signers = signers.as_deref().map(AllowedSigners::read).transpose()?;
         let open =
             |dir| Ledger::at(dir).signed_with(key).trusting(signers).warning_by(output::warn);
-        Ok(self.ledger.as_ref().map(open))
+        Ok(self.ledger.as_ref().map(open).map(|ledger| ledger.on_branch(self.branch.clone())))
     }
 }

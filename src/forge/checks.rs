@@ -1,7 +1,7 @@
 //! What CI says of a request's last commit, and of a branch.
 
 use std::any::Any;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Pipeline, PipelineJobs, Status};
 use crate::base::Oid;
@@ -28,7 +28,7 @@ pub struct Checks {
     /// The commit's main pipeline, with every job that counts, whichever pipeline ran it.
     pub ran: PipelineJobs,
     /// The host's own notes, by which it tells later whether they have changed.
-    pub private: Rc<dyn Any>,
+    pub private: Arc<dyn Any + Send + Sync>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

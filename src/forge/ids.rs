@@ -92,16 +92,19 @@ impl Host {
         }
     }
 
+    /// A project's folder, in a ledger and in a site.
+    pub fn folder(self, project: ProjectId) -> String {
+        if self == Self::first() { project.to_string() } else { format!("{self}-{project}") }
+    }
+
     pub fn request(self, project: ProjectId, number: Number) -> RequestId {
         RequestId { host: self, project, number }
     }
 }
 
 impl RequestId {
-    /// Its project's folder, in a ledger and in a site.
     pub fn folder(self) -> String {
-        let Self { host, project, .. } = self;
-        if host == Host::first() { project.to_string() } else { format!("{host}-{project}") }
+        self.host.folder(self.project)
     }
 
     /// `None` unless both are spelt exactly as charter writes them.

@@ -16,6 +16,8 @@ pub enum Marker {
     Accepted,
     /// In that note: the number and cause of the latest call to the owners.
     Called,
+    /// In that note: what other runs had used of the caps at its verdict.
+    Caps,
     /// In that note: the last run ended in an error.
     Error,
     /// In that note: the issues that the request closed at its last verdict.
@@ -32,6 +34,8 @@ pub enum Marker {
     Sessions,
     /// In that comment: the flow could not be started.
     Refused,
+    /// Starts the comment that says that a cap is nearly used up.
+    Notice,
     /// Starts the comment about a session that was over its budget.
     Overrun,
     /// Starts a request's receipt.

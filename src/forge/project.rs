@@ -37,3 +37,11 @@ pub struct Account {
     pub name: Option<String>,
     pub commit_email: Option<String>,
 }
+
+/// A recurring time without deployments. Its start and end are cron patterns.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Freeze {
+    pub freeze_start: String,
+    pub freeze_end: String,
+    pub cron_timezone: String,
+}

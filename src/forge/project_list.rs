@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Forge, Project, ProjectRef, Request, RequestFilter, RequestId, Scope};
+use crate::base::threads::side_by_side;
 use crate::base::{Error, Result};
 
 /// The projects and groups of a `--projects` file.
@@ -62,7 +63,7 @@ impl ProjectList {
 
     /// Each project once, with an error for each entry that could not be read.
     pub fn served(&self, forge: &dyn Forge, shard: Shard) -> Vec<Result<Project>> {
-        let mut all: Vec<_> = self.projects.iter().map(|it| Ok(forge.project(it)?)).collect();
+        let mut all = side_by_side(&self.projects, |it| Ok(forge.project(it)?));
         for group in &self.groups {
             match forge.group_projects(group) {
                 Ok(projects) => all.extend(projects.into_iter().map(Ok)),
@@ -82,11 +83,12 @@ impl ProjectList {
         shard: Shard,
     ) -> (Vec<Request>, Vec<Error>) {
         let list = |scope| forge.requests(scope, filter);
-        let of_projects =
-            self.projects.iter().map(|project| list(Scope::Project(forge.project_id(project)?)));
+        let of_projects = side_by_side(&self.projects, |project| {
+            list(Scope::Project(forge.project_id(project)?))
+        });
         let of_groups = self.groups.iter().map(|group| list(Scope::Group(group)));
         let (mut requests, mut errors) = (Vec::new(), Vec::new());
-        for listed in of_projects.chain(of_groups) {
+        for listed in of_projects.into_iter().chain(of_groups) {
             match listed {
                 Ok(more) => requests.extend(more),
                 Err(error) => errors.push(error.into()),

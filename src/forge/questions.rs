@@ -5,16 +5,16 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Account, Archive, BranchChecks, Checks, Deliveries, FlowStart, Host, Issue, IssueId};
+use super::{CiSession, Freeze, SessionId, Started, Stop, Thread, Topic, User};
 use super::{Job, MergeOutcome, OwedReport, Pin, Pipeline, PipelineJobs, Project, ProjectId};
 use super::{ProjectRef, Request, RequestFilter, RequestId, RequestPipeline, Scope, Sessions};
-use super::{RunningSession, SessionId, Started, Stop, Thread, Topic, User};
 use crate::base::{Error, Oid, Username};
 use crate::change::{Commit, Remote, Repo, Span};
 use crate::http::Result;
 use crate::spend::Meter;
 
 /// Lists are whole or an error, and every write can be repeated.
-pub trait Forge {
+pub trait Forge: Sync {
     fn host(&self) -> Host;
     /// The token's own. The host is asked once.
     fn account(&self) -> Result<&Account>;
@@ -42,6 +42,10 @@ pub trait Forge {
     /// A small file, without git. Nothing is judged by it.
     fn file(&self, project: ProjectId, branch: &str, path: &str) -> Result<Option<Vec<u8>>>;
     fn branch_checks(&self, project: &Project, branch: &str) -> Result<BranchChecks>;
+    /// The times at which the project forbids deployments, on a host that has such a setting.
+    fn freezes(&self, _: &Project) -> Result<Vec<Freeze>> {
+        Ok(Vec::new())
+    }
     /// The jobs that kept files of this commit on the request's target.
     fn baseline(&self, request: &Request, commit: &Oid) -> Result<Vec<Job>>;
 
@@ -116,7 +120,12 @@ pub trait Forge {
     fn sessions(&self, _: &Project, _: &Request, _: &[Issue], _: &mut Meter) -> Result<Sessions> {
         Ok(Sessions::default())
     }
-    fn running_sessions(&self, _: &Project) -> Result<Vec<RunningSession>> {
+    /// Those that run now, and of those that ended in the last few days the ones that are `wanted`.
+    fn ci_sessions(
+        &self,
+        _: &Project,
+        _wanted: &dyn Fn(SessionId) -> bool,
+    ) -> Result<Vec<CiSession>> {
         Ok(Vec::new())
     }
     fn stop_session(&self, _: &Project, _: SessionId) -> Result<Stop> {

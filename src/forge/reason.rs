@@ -1,6 +1,8 @@
 //! Why a request stands where it does. `render::reason` puts it into words.
 
-use super::{Awaited, CheckState, RequestState};
+use chrono::NaiveDate;
+
+use super::{Awaited, CheckState, RequestId, RequestState};
 use crate::base::{Error, Username};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -41,6 +43,14 @@ pub enum Reason {
     RedTarget {
         branch: String,
     },
+    Closed(Closure),
+    /// A cap on merges, in words, and the day on which its next period starts.
+    MergeCap {
+        cap: String,
+        until: NaiveDate,
+    },
+    /// What it needs, a deploy freeze or the ledger, cannot be read.
+    CannotTell(Error),
     KeepsChanging,
     Cleared,
     // The host was asked to merge it.
@@ -64,6 +74,22 @@ pub struct Refusal {
     pub repair: Option<RepairEnd>,
     /// An owner whose acceptance would fit, had its comment not changed.
     pub voided_by: Option<Username>,
+    pub suspensions: Vec<Suspension>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Suspension {
+    pub agent: Username,
+    pub bad_merges: Vec<RequestId>,
+}
+
+/// A time without merges.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Closure {
+    /// Otherwise it is outside the charter's windows.
+    pub is_freeze: bool,
+    /// On the clocks of the zone that sets it. `None` if no time in the next year is open.
+    pub until: Option<String>,
 }
 
 /// Why no more repair is tried.

@@ -18,9 +18,9 @@ pub struct Session {
     pub is_finished: bool,
 }
 
-/// One that runs in a project's CI now, whether or not it has opened a request.
+/// One that runs or ran in a project's CI, whether or not it has opened a request.
 #[derive(Debug, Clone)]
-pub struct RunningSession {
+pub struct CiSession {
     pub session: Session,
     /// The account that its job runs as.
     pub account: Option<Username>,
@@ -47,7 +47,9 @@ pub struct Sessions {
     pub denied: Option<Error>,
     /// How many the host linked or the description named, readable or not.
     pub count: usize,
-    /// How many of those were only started on the request, and so did not write its first commit.
+    /// Those that only the description names. They count, but anybody can write a description.
+    pub unlinked: BTreeSet<SessionId>,
+    /// How many sessions were only started on the request, and so did not write its first commit.
     pub joined: usize,
     /// All that the host linked, if that took the links of its issues. Those can change with no
     /// trace on the request.
@@ -76,5 +78,9 @@ pub enum Started {
 impl Sessions {
     pub fn running(&self) -> impl Iterator<Item = &Session> {
         self.found.iter().filter(|session| !session.is_finished)
+    }
+
+    pub fn stoppable(&self) -> impl Iterator<Item = &Session> {
+        self.running().filter(|session| !self.unlinked.contains(&session.id))
     }
 }

@@ -19,6 +19,7 @@ pub enum Cause {
         /// The note of the last acceptance, if none fits.
         lapsed: Option<u64>,
     },
+    Suspended,
     Overdue,
     ManualJob,
     NeedsPush,

@@ -2,22 +2,28 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
+use chrono::Utc;
+
 use super::action::{Action, Cause};
 use super::fingerprint::Fingerprint;
 use super::plan::Step;
 use super::snapshot::{Judged, Snapshot};
-use super::{Report, issue_labels, note, overrun, repair};
+use super::{Options, Report, caps, hours, issue_labels, note, notices, overrun, repair};
 use crate::base::{Error, Oid, Result};
 use crate::forge::{
     Forge, LABEL, MergeOutcome, Obstacle, Pin, Reason, Request, RequestState, Status,
 };
 use crate::gather::{self, Workspace};
+use crate::ledger::Ledger;
+use crate::render::news::{News, NewsKind};
 use crate::render::overrun::Overrun;
+use crate::render::reason;
 
 /// Breaks off when the host turns out to differ from the snapshot, which must then be taken again.
 /// `report` is corrected to what the host answered.
 pub fn apply(
     workspace: &Workspace<'_>,
+    options: Options<'_>,
     snapshot: &Snapshot,
     steps: &[Step],
     report: &mut Report,
@@ -38,11 +44,39 @@ pub fn apply(
                 repair::start(forge, &snapshot.request, judged, head, *attempt)?
             }
             (Step::StopSession(session), Some((judged, _))) => {
-                let mut over = Overrun::new(session, overrun::breaches(&judged.verdict));
+                let mut over = Overrun::new(session, judged.overruns.clone(), judged.charter());
                 overrun::stop(forge, &workspace.project, Some(id.into()), &mut over)
+                    .map(|_| true)?
+            }
+            (Step::TakeShareOfCaps, Some((judged, _))) => {
+                let (ledger, share) =
+                    (caps::shared(options.ledger)?, judged.standing.share.as_ref());
+                share
+                    .map_or(Ok(true), |it| it.take(ledger, judged.charter(), &judged.read.facts))?
+            }
+            (Step::GiveBackMerge, _) => {
+                let taken = options.ledger.zip(snapshot.taken.as_ref());
+                taken
+                    .map_or(Ok(()), |(ledger, row)| caps::give_back(ledger, id, row))
                     .map(|()| true)?
             }
-            (Step::Approve | Step::Merge | Step::StartRepair(_) | Step::StopSession(_), None) => {
+            (Step::Resume(event), _) => {
+                let keep = |it: &Ledger| {
+                    it.add_then_read(|journal| journal.add_event(event), |_| Ok(true))
+                };
+                options.ledger.map_or(Ok(true), keep)?
+            }
+            (Step::Tell(notice), _) => {
+                notices::tell(forge, options, snapshot, notice).map(|()| true)?
+            }
+            (
+                Step::Approve
+                | Step::Merge
+                | Step::StartRepair(_)
+                | Step::StopSession(_)
+                | Step::TakeShareOfCaps,
+                None,
+            ) => {
                 return Err(Error::new("there is no judged commit to act on"));
             }
             (Step::WithdrawApproval, _) => forge.withdraw_approval(id).map(|()| true)?,
@@ -59,9 +93,17 @@ pub fn apply(
             (Step::ClearNote, _) => {
                 let Snapshot { project, request, .. } = snapshot;
                 let cleared = Report::new(project, request, Action::Waiting, &Reason::Cleared);
-                note::write(forge, snapshot, &cleared).map(|()| true)?
+                note::write(forge, snapshot, &cleared).map(|_| true)?
             }
-            (Step::Note, _) => note::write(forge, snapshot, report).map(|()| true)?,
+            (Step::Note, _) => {
+                let is_new_call = note::write(forge, snapshot, report)?;
+                if is_new_call && report.action == Action::Escalated {
+                    let what = reason::with_rules(&report.reason, report.verdict.as_ref());
+                    let (project, request) = (&report.project, &snapshot.request);
+                    options.webhook.post(&News::of(NewsKind::Escalation, project, request, &what));
+                }
+                true
+            }
         };
         if !as_expected {
             return Ok(Break(()));
@@ -87,7 +129,9 @@ fn confirm(
             return Ok(None);
         }
     }
-    if judged.target.has_moved(workspace)? {
+    let target = &judged.target;
+    let is_open = hours::closure(&target.charter, &target.freezes, Utc::now()) == Ok(None);
+    if !is_open || target.has_moved(workspace)? {
         return Ok(None);
     }
     Ok(Some(forge.request(request.id)?).filter(|latest| is_as_judged(latest, request)))

@@ -11,7 +11,7 @@ use crate::forge::{Forge, Marker, Request, Thread, UserId, short_hash};
 use crate::render::note::{self, GateWords};
 
 /// The latest call, as the gate's note remembers it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Call {
     number: u64,
     key: String,
@@ -37,7 +37,7 @@ impl Call {
             Some(last) if last.key == key => return Ok(last),
             last => Self { number: last.map_or(1, |last| last.number.saturating_add(1)), key },
         };
-        if call.number > 1 || retarget.is_some() {
+        if (call.number > 1 || retarget.is_some()) && !words.owners.is_empty() {
             let text = note::call(words, &request.target_branch)?;
             let text = format!("{text}\n{}", retarget.unwrap_or_default());
             forge.upsert_comment(request.id.into(), &Marker::Call.with(&call), &text)?;

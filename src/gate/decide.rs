@@ -1,8 +1,8 @@
 //! From what was read to what should become of the request. Pure.
 
-use super::overrun;
 use super::repair::{self, RepairState};
 use super::snapshot::{Judged, Readiness, Snapshot};
+use super::{caps, hours};
 use crate::base::Username;
 use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, Reason, Refusal};
 use crate::gather;
@@ -50,7 +50,7 @@ fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
     if verdict.actor == Actor::Human {
         return Decision::Ignore(Reason::ByPeople);
     }
-    if !judged.is_final() && !overrun::breaches(verdict).is_empty() {
+    if !judged.overruns.is_empty() {
         return Decision::Escalate(Refusal { has_breaches: true, ..Refusal::default() });
     }
     let repair = repair::state(snapshot, judged);
@@ -59,6 +59,10 @@ fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
     }
     if !read.unfinished.is_empty() {
         return wait(snapshot, Awaited::Spend(read.unfinished.clone()));
+    }
+    if !judged.standing.suspensions.is_empty() {
+        let suspensions = judged.standing.suspensions.clone();
+        return Decision::Escalate(Refusal { suspensions, ..refusal(judged).unwrap_or_default() });
     }
     if let Some(refusal) = refusal(judged) {
         return match repair {
@@ -79,12 +83,21 @@ fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
     } else if !target.checks.are_required {
         // The host would merge at once whenever it sees no pipeline.
         Decision::HandOver(Reason::ChecksNotRequired)
+    } else if let Some(why) = &judged.standing.unknown {
+        Decision::HandOver(Reason::CannotTell(why.clone()))
     } else if let Some(hold) = snapshot.request.hold.as_ref().filter(|hold| hold.needs_push) {
         Decision::Hold(Reason::NeedsPush { hold: hold.name.clone(), branch })
     } else if target.checks.is_red {
         Decision::Hold(Reason::RedTarget { branch })
+    } else if let Some(cap) = caps::merge_cap(&target.charter, &read.facts) {
+        Decision::Hold(cap)
     } else {
-        Decision::Merge
+        match hours::closure(&target.charter, &target.freezes, snapshot.now) {
+            Ok(None) => Decision::Merge,
+            Ok(Some(closure)) if closure.until.is_some() => Decision::Hold(Reason::Closed(closure)),
+            Ok(Some(for_good)) => Decision::HandOver(Reason::Closed(for_good)),
+            Err(why) => Decision::HandOver(Reason::CannotTell(why)),
+        }
     }
 }
 

@@ -3,11 +3,14 @@
 
 use std::fmt::{self, Display};
 
+use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
 use super::action::Action;
 use super::snapshot::{Snapshot, is_idle};
-use crate::base::{Oid, Rule};
+use super::{hours, standing};
+use crate::base::{Oid, Result, Rule};
+use crate::forge::Closure;
 use crate::forge::{EventKind, Marker, Request, Revision, Thread, UserId, roots, short_hash};
 use crate::gather::{self, TargetBranch};
 
@@ -39,14 +42,26 @@ impl Fingerprint {
         let (target, read) = (&judged.target, &judged.read);
         let is_lasting = match action {
             Action::Armed | Action::Escalated | Action::Left => true,
-            Action::Waiting => target.checks.is_red || request.needs_push(),
+            Action::Waiting => {
+                target.checks.is_red || request.needs_push() || closure(target) != Ok(None)
+            }
             Action::Merged | Action::Repairing => false,
         };
         let lacks_access = read.sessions.denied.is_some()
             && judged.verdict.breaches.iter().any(|breach| breach.rule == Rule::SpendUnknown);
         // The record of a push can come late, and a push rule can be mended.
         let may_clear = read.facts.origin.unrecorded.is_some() || request.merge_error.is_some();
-        (is_lasting && !lacks_access && !may_clear && read.unfinished.is_empty()).then(|| Self {
+        // Another run can take the last of a cap or suspend an agent, and a period can end.
+        let rests_on_ledger = standing::is_needed(&target.charter)
+            && (action == Action::Armed
+                || !judged.standing.suspensions.is_empty()
+                || judged.verdict.breaches.iter().any(|breach| breach.rule == Rule::CapReached));
+        (is_lasting
+            && !rests_on_ledger
+            && !lacks_access
+            && !may_clear
+            && read.unfinished.is_empty())
+        .then(|| Self {
             hash: Basis { request, thread, own: *own, target }.hash(&read.span.base, action),
             base: read.span.base.clone(),
             roots: roots(&read.facts.change.commits).into_iter().cloned().collect(),
@@ -86,7 +101,8 @@ impl Basis<'_> {
         let last_event =
             thread.events.iter().rfind(|it| it.by != own || it.kind == EventKind::Session);
         let idle = is_idle(request, thread, own);
-        let holds = (target.checks.is_red, &request.hold, &request.merge_error, idle);
+        let holds =
+            (target.checks.is_red, &request.hold, &request.merge_error, idle, closure(target));
         let holds = (action != Action::Escalated).then_some(holds);
         // A new commit on the target can change what would land, as by moving a file that the
         // request edits. That matters only where the host may merge without asking the gate again.
@@ -99,4 +115,8 @@ impl Basis<'_> {
         );
         short_hash(format!("{all:?}"), 16)
     }
+}
+
+fn closure(target: &TargetBranch) -> Result<Option<Closure>> {
+    hours::closure(&target.charter, &target.freezes, Utc::now())
 }

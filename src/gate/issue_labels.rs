@@ -2,6 +2,7 @@
 
 use chrono::{TimeDelta, Utc};
 
+use crate::base::threads::side_by_side;
 use crate::base::{Error, Result};
 use crate::forge::{Forge, Issue, IssueId, LABEL, Marker, ProjectList, Request, RequestFilter};
 use crate::forge::{RequestId, RequestState, Shard, Thread, UserId, is_labelled};
@@ -81,8 +82,9 @@ pub fn unlabel_issues_of_ended(forge: &dyn Forge, list: &ProjectList, shard: Sha
             list.requests(forge, RequestFilter { state, ..since(WINDOW_WITHOUT_LABEL) }, shard);
         requests.extend(ended.into_iter().filter(may_have_lost_label));
     }
-    for request in requests.iter().filter(|request| request.has_ended()) {
-        errors.extend(unlabel_all(forge, request.id).err());
-    }
+    requests.retain(Request::has_ended);
+    errors.extend(
+        side_by_side(&requests, |it| unlabel_all(forge, it.id).err()).into_iter().flatten(),
+    );
     errors
 }

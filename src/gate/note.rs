@@ -24,7 +24,8 @@ struct Draft<'a> {
     markers: Vec<String>,
 }
 
-pub fn write(forge: &dyn Forge, snapshot: &Snapshot, report: &Report) -> Result<()> {
+/// Says whether it makes a new call to the owners.
+pub fn write(forge: &dyn Forge, snapshot: &Snapshot, report: &Report) -> Result<bool> {
     let (Snapshot { request, thread, owners, .. }, judged) = (snapshot, snapshot.judged());
     let (verdict, branch) = (judged.map(|it| &it.verdict), &request.target_branch);
     let asked = (judged.filter(|_| matches!(report.action, Action::Armed | Action::Merged)))
@@ -36,7 +37,9 @@ pub fn write(forge: &dyn Forge, snapshot: &Snapshot, report: &Report) -> Result<
         Some(judged) => judged.read.issues.iter().map(|issue| issue.id).collect(),
         None => issue_labels::noted(thread, snapshot.own),
     };
-    let markers = [asked, accepted, issue_labels::marker(&issues), memo];
+    let other_runs = judged.map(|it| &it.read.facts.other_runs).filter(|it| !it.is_not_asked());
+    let caps = other_runs.map(|it| Marker::Caps.with(serde_json::json!(it)));
+    let markers = [asked, accepted, caps, issue_labels::marker(&issues), memo];
     let markers = markers.into_iter().flatten().collect();
     Draft { request, thread, owners: owners.clone(), verdict, markers }.post(forge, report)
 }
@@ -60,7 +63,7 @@ pub fn write_error(workspace: &Workspace<'_>, request: &Request, error: &Error) 
     let owners = charter.iter().flat_map(|it| &it.owners).map(|it| it.value.clone()).collect();
     let issues = issue_labels::marker(&issue_labels::noted(thread, own));
     let markers = issues.into_iter().chain([Marker::Error.line()]).collect();
-    Draft { request, thread, owners, verdict: None, markers }.post(*forge, &report)
+    Draft { request, thread, owners, verdict: None, markers }.post(*forge, &report).map(drop)
 }
 
 /// For naming the owners. The error may be the charter itself, and then its last valid version
@@ -87,7 +90,7 @@ fn concerns_agent(workspace: &Workspace<'_>, request: &Request, charter: &Charte
 }
 
 impl Draft<'_> {
-    fn post(self, forge: &dyn Forge, report: &Report) -> Result<()> {
+    fn post(self, forge: &dyn Forge, report: &Report) -> Result<bool> {
         let Self { request, thread, owners, verdict, markers } = self;
         let last = Call::last(thread, forge.account()?.id);
         // Were the mention dropped until the next verdict, the same escalation would notify again.
@@ -98,14 +101,15 @@ impl Draft<'_> {
             reason: report.reason.clone(),
             owners: if report.call.is_some() || keeps_mention { owners } else { Vec::new() },
         };
-        let call = match report.call.as_ref().filter(|_| !words.owners.is_empty()) {
+        let call = match &report.call {
             Some(cause) => Some(Call::make(forge, request, thread, cause, &words)?),
-            None => last,
+            None => last.clone(),
         };
+        let is_new = call != last;
         let mut text = note::verdict(verdict, Some(&words))?;
         let markers = call.map(|call| Marker::Called.with(call)).into_iter().chain(markers);
         text.extend(markers.map(|marker| format!("\n{marker}\n")));
         forge.upsert_comment(request.id.into(), &Marker::Gate.line(), &text)?;
-        Ok(())
+        Ok(is_new)
     }
 }

@@ -3,9 +3,11 @@
 use serde::Serialize;
 
 use super::decide::Decision;
-use super::overrun;
 use super::snapshot::{Readiness, Snapshot};
-use crate::forge::{IssueId, Job, RequestState, Session, Status, WAKE_JOB, is_labelled};
+use super::standing::Notice;
+use crate::forge::{IssueId, Job, Reason, RequestState, Session, Status, WAKE_JOB, is_labelled};
+use crate::ledger::journal::Event;
+use crate::policy::Measure;
 
 #[derive(Debug, Clone, Serialize, strum::Display)]
 #[serde(into = "String")]
@@ -22,11 +24,16 @@ pub enum Step {
     /// The host does not run it again by itself, and the merge would wait for the schedule.
     RetryWake(Box<Job>),
     StartRepair(u64),
+    /// Keeps an owner's `charter resume` in the ledger.
+    Resume(Box<Event>),
+    TakeShareOfCaps,
+    GiveBackMerge,
     Approve,
     /// Replaces an escalation before a merge, after which the gate never comes back.
     ClearNote,
     Merge,
     Note,
+    Tell(Box<Notice>),
 }
 
 impl From<Step> for String {
@@ -49,15 +56,19 @@ pub fn plan(snapshot: &Snapshot, decision: &Decision) -> Vec<Step> {
         return steps;
     }
     steps.extend(snapshot.dropped_issues.iter().copied().map(Step::UnlabelIssue));
+    let standing = snapshot.judged().map(|judged| &judged.standing);
+    let resumes = standing.iter().flat_map(|it| &it.resumes);
+    steps.extend(resumes.map(|event| Step::Resume(event.clone().into())));
     let was_escalated = snapshot.has_note() && is_labelled(&snapshot.request.labels);
     match decision {
         Decision::Escalate(_) => {
-            let over = snapshot.judged().filter(|it| !overrun::breaches(&it.verdict).is_empty());
-            let running = over.into_iter().flat_map(|judged| judged.read.sessions.running());
+            let over = snapshot.judged().filter(|it| !it.overruns.is_empty());
+            let running = over.into_iter().flat_map(|judged| judged.read.sessions.stoppable());
             steps.extend(running.map(|session| Step::StopSession(session.clone().into())));
             steps.extend(labels(snapshot, true).chain([Step::Note]));
         }
         Decision::Merge => {
+            steps.extend(standing.and_then(|it| it.share.as_ref()).map(|_| Step::TakeShareOfCaps));
             steps.extend(was_escalated.then_some(Step::ClearNote));
             steps.extend(labels(snapshot, false));
             steps.extend((approves(snapshot) && !snapshot.approved).then_some(Step::Approve));
@@ -82,6 +93,12 @@ pub fn plan(snapshot: &Snapshot, decision: &Decision) -> Vec<Step> {
     if snapshot.has_note() && !steps.iter().any(|step| matches!(step, Step::Note)) {
         steps.push(Step::Note);
     }
+    let wants_merge = matches!(decision, Decision::Merge | Decision::Hold(Reason::MergeCap { .. }));
+    let is_true = |notice: &&Notice| {
+        wants_merge || !matches!(notice, Notice::Cap(cap) if cap.measure == Measure::Merges)
+    };
+    let notices = standing.iter().flat_map(|it| &it.notices).filter(is_true);
+    steps.extend(notices.map(|notice| Step::Tell(notice.clone().into())));
     steps
 }
 
@@ -103,9 +120,13 @@ fn retractions(snapshot: &Snapshot, decision: &Decision) -> impl Iterator<Item =
     let cancel = !merges
         && (snapshot.request.is_armed_by(snapshot.own) || refuses && snapshot.request.armed);
     let withdraw = snapshot.approved && !(merges && approves(snapshot));
-    [cancel.then_some(Step::CancelMerge), withdraw.then_some(Step::WithdrawApproval)]
-        .into_iter()
-        .flatten()
+    let gives_back = !merges && snapshot.taken.is_some();
+    let steps = [
+        (cancel, Step::CancelMerge),
+        (withdraw, Step::WithdrawApproval),
+        (gives_back, Step::GiveBackMerge),
+    ];
+    steps.into_iter().filter_map(|(is_due, step)| is_due.then_some(step))
 }
 
 fn labels(snapshot: &Snapshot, wanted: bool) -> impl Iterator<Item = Step> {

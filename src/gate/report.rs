@@ -6,7 +6,9 @@ use super::action::{Action, Cause};
 use super::decide::Decision;
 use super::plan::Step;
 use super::snapshot::{Judged, Snapshot};
-use crate::forge::{CHECK_JOB, Checks, Host, Number, Project, Reason, Request, RequestState};
+use crate::forge::{
+    CHECK_JOB, Checks, Host, Number, Project, Reason, Refusal, Request, RequestState,
+};
 use crate::judge::Verdict;
 use crate::render::reason::words;
 
@@ -94,11 +96,18 @@ impl Report {
 
 fn call(snapshot: &Snapshot, decision: &Decision) -> Option<Cause> {
     match decision {
+        Decision::Escalate(Refusal { suspensions, has_breaches: false, checks: None, .. })
+            if !suspensions.is_empty() =>
+        {
+            Some(Cause::Suspended)
+        }
         Decision::Escalate(_) => snapshot.judged().map(refused),
         _ if !snapshot.concerns_agent => None,
         Decision::Wait(Reason::ManualJobs(_)) => Some(Cause::ManualJob),
         Decision::Hold(Reason::NeedsPush { .. }) => Some(Cause::NeedsPush),
         Decision::HandOver(_) => Some(Cause::OnlyAPersonMerges),
+        // Such a wait ends by itself, at the time that the note gives.
+        Decision::Hold(Reason::Closed(_) | Reason::MergeCap { .. }) => None,
         Decision::Wait(_) | Decision::Hold(_) | Decision::Merge => {
             snapshot.idle.then_some(Cause::Overdue)
         }

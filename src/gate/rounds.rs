@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::decide::{Decision, decide};
 use super::plan::{Step, plan};
 use super::snapshot::Snapshot;
-use super::{Report, apply, note};
+use super::{Options, Report, apply, note, standing};
 use crate::base::{Error, Result};
 use crate::forge::{Number, Reason, RequestId, RequestState};
 use crate::gather::Workspace;
@@ -16,17 +16,9 @@ const MOST_RESTARTS: u32 = 6;
 const FIRST_POLL: Duration = Duration::from_millis(250);
 const LONGEST_POLL: Duration = Duration::from_secs(10);
 
-#[derive(Debug, Clone, Copy)]
-pub struct Options {
-    /// How long to wait for jobs and sessions to finish.
-    pub wait: Duration,
-    pub dry_run: bool,
-    pub paused: bool,
-}
-
 pub struct Gate<'a> {
     pub workspace: Workspace<'a>,
-    pub options: Options,
+    pub options: Options<'a>,
 }
 
 impl Gate<'_> {
@@ -41,11 +33,18 @@ impl Gate<'_> {
     }
 
     fn rounds(&self, id: RequestId) -> Result<Report> {
-        let (workspace, Options { wait, dry_run, paused }) = (&self.workspace, self.options);
+        let (workspace, options @ Options { wait, dry_run, .. }) = (&self.workspace, self.options);
         let started = Instant::now();
         let (mut restarts, mut poll) = (0, FIRST_POLL);
         loop {
-            let snapshot = Snapshot::take(workspace, id, paused)?;
+            let snapshot = Snapshot::take(workspace, id, options)?;
+            let needs_journal =
+                snapshot.judged().is_some_and(|it| standing::is_needed(it.charter()));
+            if let Some(ledger) =
+                options.ledger.filter(|it| needs_journal && !dry_run && !it.has_journal())
+            {
+                ledger.catch_up_journal()?;
+            }
             let decision = match decide(&snapshot) {
                 Decision::Merge if restarts >= MOST_RESTARTS => {
                     Decision::Hold(Reason::KeepsChanging)
@@ -59,7 +58,9 @@ impl Gate<'_> {
                 // A wait that this run may outlast is not worth a note.
                 steps.clear();
             }
-            if !dry_run && apply::apply(workspace, &snapshot, &steps, &mut report)?.is_break() {
+            if !dry_run
+                && apply::apply(workspace, options, &snapshot, &steps, &mut report)?.is_break()
+            {
                 restarts += 1;
                 continue;
             }

@@ -2,14 +2,16 @@
 
 use chrono::{TimeDelta, Utc};
 
-use super::{issue_labels, overrun};
+use super::standing::{self, Standing};
+use super::{Options, caps, issue_labels, overrun};
 use crate::base::{Result, Username};
 use crate::forge::{
     Awaited, CheckState, Checks, EventKind, IssueId, Project, Reason, Request, RequestId,
 };
 use crate::forge::{RequestState, Revision, Thread, Time, UserId, is_labelled};
 use crate::gather::{self, RequestFacts, TargetBranch, Workspace};
-use crate::judge::{Actor, Outcome, Verdict, judge};
+use crate::judge::{Actor, Breach, Outcome, Verdict, judge};
+use crate::ledger::journal::Row;
 use crate::policy::{Charter, Mode};
 
 /// A manual job, or a session that asks a question, can wait for ever.
@@ -33,6 +35,8 @@ pub struct Snapshot {
     pub idle: bool,
     /// Issues that were labelled for its sake, and that it has stopped closing.
     pub dropped_issues: Vec<IssueId>,
+    /// The request's line in the journal, while it holds a merge of the caps.
+    pub taken: Option<Row>,
     pub now: Time,
     pub readiness: Readiness,
 }
@@ -56,6 +60,9 @@ pub struct Judged {
     pub read: RequestFacts,
     pub revision: Revision,
     pub verdict: Verdict,
+    /// The budgets that it is over already, while a job or a session still runs.
+    pub overruns: Vec<Breach>,
+    pub standing: Standing,
 }
 
 impl Judged {
@@ -67,6 +74,20 @@ impl Judged {
         self.read.checks.as_ref()
     }
 
+    fn add_standing(
+        &mut self,
+        options: Options<'_>,
+        on: (RequestId, &Thread, UserId),
+    ) -> Result<()> {
+        if self.is_final() && standing::is_needed(self.charter()) {
+            let (judged, today) =
+                ((&mut self.read.facts, &mut self.verdict), Utc::now().date_naive());
+            self.standing =
+                Standing::read(options.ledger, on, &self.target.charter, judged, today)?;
+        }
+        Ok(())
+    }
+
     /// Every job and session has ended, so no report or figure is still to come.
     pub fn is_final(&self) -> bool {
         self.read.facts.evidence.is_some() && self.read.unfinished.is_empty()
@@ -74,7 +95,7 @@ impl Judged {
 }
 
 impl Snapshot {
-    pub fn take(workspace: &Workspace<'_>, id: RequestId, paused: bool) -> Result<Self> {
+    pub fn take(workspace: &Workspace<'_>, id: RequestId, options: Options<'_>) -> Result<Self> {
         let &Workspace { forge, ref repo, ref project } = workspace;
         let own = forge.account()?.id;
         let request = forge.request(id)?;
@@ -84,7 +105,7 @@ impl Snapshot {
             (RequestState::Locked, _) => Readiness::Pending(Awaited::Merging),
             _ if request.has_ended() => Readiness::Ended(issue_labels::to_unlabel(forge, id)?),
             (RequestState::Unknown, _) => Readiness::NotOurs(Reason::NotOpen(request.state)),
-            _ if paused => Readiness::Paused,
+            _ if options.paused => Readiness::Paused,
             _ if request.draft => Readiness::NotOurs(Reason::Draft),
             (_, None) => Readiness::Pending(Awaited::Branch),
             (_, Some(head)) => match TargetBranch::read(workspace, &request.target_branch)? {
@@ -101,7 +122,11 @@ impl Snapshot {
                     let starters = read.facts.origin.starters();
                     concerns_agent = is_an_agents(&request, charter)
                         || starters.iter().any(|it| charter.agent(it).is_some());
-                    judge_if_ready(workspace, &request, read, target)?
+                    let mut readiness = judge_if_ready(workspace, &request, read, target)?;
+                    if let Readiness::Judged(judged) = &mut readiness {
+                        judged.add_standing(options, (id, &thread, own))?;
+                    }
+                    readiness
                 }
                 Err(reason) => Readiness::NotOurs(reason),
             },
@@ -112,7 +137,10 @@ impl Snapshot {
             }
             _ => Vec::new(),
         };
+        let journal = options.ledger.filter(|it| it.has_journal());
+        let taken = journal.map(|it| caps::taken(&it.journal()?, id, Utc::now().date_naive()));
         Ok(Self {
+            taken: taken.transpose()?.flatten(),
             dropped_issues,
             approved: request.state == RequestState::Opened && forge.has_approved(id)?,
             idle: concerns_agent && is_idle(&request, &thread, own),
@@ -166,33 +194,39 @@ fn judge_if_ready(
     let (forge, charter) = (workspace.forge, &target.charter);
     let is_by_people =
         Actor::of(charter, &read.facts.origin, read.facts.emails()).0 == Actor::Human;
+    let (today, mut waiting) = (Utc::now().date_naive(), None);
     if !is_by_people {
         // Until the pipeline is there and done, neither the actor nor the reports are known.
         read.add_checks(forge, request)?;
-        let today = Utc::now().date_naive();
-        let waiting = match read.checks.as_ref().map(|checks| &checks.state) {
-            None => return Ok(Readiness::Pending(Awaited::PipelineOf(read.span.head))),
+        waiting = match read.checks.as_ref().map(|checks| &checks.state) {
+            None => Some(Readiness::Pending(Awaited::PipelineOf(read.span.head.clone()))),
             Some(CheckState::Pending(awaited)) => Some(Readiness::Pending(awaited.clone())),
             Some(CheckState::Manual(jobs)) => Some(Readiness::Manual(jobs.clone())),
             Some(_) => None,
         };
         match waiting {
+            Some(_) => read.add_sessions(workspace, request, charter, today)?,
             None => read.add_run(workspace, request, charter, &[], today)?,
-            // No result of the pipeline can undo what its sessions have spent.
-            Some(waiting) => {
-                read.add_sessions(workspace, request, charter, today)?;
-                let may_be_accepted =
-                    read.unfinished.is_empty() && !read.facts.acceptances.is_empty();
-                if may_be_accepted || overrun::breaches(&judge(charter, &read.facts)).is_empty() {
-                    return Ok(waiting);
-                }
-            }
         }
     }
     let verdict = judge(charter, &read.facts);
+    let is_settled =
+        read.unfinished.is_empty() && (waiting.is_none() || !read.facts.acceptances.is_empty());
+    let overruns = match verdict.outcome {
+        Outcome::Escalate if !is_settled => {
+            overrun::breaches(charter, &read.facts.spend, read.facts.origin.starters())
+        }
+        _ => Vec::new(),
+    };
+    // No result of the pipeline can undo what its sessions have spent.
+    if let Some(waiting) = waiting.filter(|_| overruns.is_empty()) {
+        return Ok(waiting);
+    }
     if is_by_people && verdict.outcome == Outcome::Accepted {
         read.add_checks(forge, request)?;
     }
     let revision = forge.revision(&read.pipelines, read.checks.as_ref(), &read.sessions);
-    Ok(Readiness::Judged(Judged { target, read, revision, verdict }.into()))
+    Ok(Readiness::Judged(
+        Judged { target, read, revision, verdict, overruns, standing: Standing::default() }.into(),
+    ))
 }

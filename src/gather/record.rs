@@ -2,7 +2,7 @@
 
 use super::RequestFacts;
 use crate::base::Result;
-use crate::forge::{CHECK_JOB, CheckState, Checks, Forge, Project, Request, Thread};
+use crate::forge::{CHECK_JOB, CheckState, Checks, Forge, Marker, Project, Request, Thread};
 use crate::http::or_default;
 use crate::ledger::{CharterInForce, Ending, PlanNote, Record, RecordInput, Trail};
 
@@ -14,10 +14,17 @@ pub fn record_input<'a>(
     request: &'a Request,
     thread: &'a Thread,
     in_force: CharterInForce,
-    RequestFacts { facts, checks, issues, sessions, .. }: RequestFacts,
+    RequestFacts { mut facts, checks, issues, sessions, .. }: RequestFacts,
     ending: Ending,
     earlier: Option<&'a Record>,
 ) -> Result<RecordInput<'a>> {
+    let gate = forge.account()?.id;
+    // A receipt holds the run to the caps as the gate saw them, not as later runs have left them.
+    if facts.other_runs.is_not_asked() {
+        let noted = thread.noted(Marker::Caps, gate).and_then(|it| serde_json::from_str(it).ok());
+        let recorded = earlier.map(|it| it.facts.other_runs.clone());
+        facts.other_runs = noted.or(recorded).unwrap_or_default();
+    }
     let mut plans = PlanNote::all(forge, thread, &request.web_url);
     for issue in &issues {
         let thread = or_default(forge.thread(issue.id.into()))?;
@@ -27,7 +34,7 @@ pub fn record_input<'a>(
     let (sessions, tested) = (sessions.found, checks.map(|checks| checks.ran));
     Ok(RecordInput {
         forge,
-        gate: forge.account()?.id,
+        gate,
         project,
         request,
         thread,

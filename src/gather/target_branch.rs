@@ -2,7 +2,7 @@
 
 use super::{TargetCharter, Workspace, ci_files};
 use crate::base::{Oid, Result};
-use crate::forge::{BranchChecks, Pipeline, Reason};
+use crate::forge::{BranchChecks, Freeze, Pipeline, Reason};
 use crate::policy::{Charter, Mode};
 
 #[derive(Debug, Clone)]
@@ -11,6 +11,7 @@ pub struct TargetBranch {
     pub tip: Oid,
     pub ci_files: Vec<String>,
     pub checks: BranchChecks,
+    pub freezes: Vec<Freeze>,
     /// Each branch whose charter was read, and its tip at the time.
     read_at: Vec<(String, Oid)>,
 }
@@ -48,7 +49,7 @@ impl TargetBranch {
         };
         let checks = forge.branch_checks(project, branch)?;
         let ci_files = ci_files(repo, &tip, &project.ci_file)?;
-        Ok(Ok(Self { charter, tip, ci_files, checks, read_at }))
+        Ok(Ok(Self { charter, tip, ci_files, checks, freezes: forge.freezes(project)?, read_at }))
     }
 
     /// The pipelines whose reports a change from `base` may be compared with: those of `base`, and

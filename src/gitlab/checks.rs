@@ -1,6 +1,6 @@
 //! The pipelines whose results stand for a merge request's head commit.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::GitLab;
 use super::at_merge::may_have_moved;
@@ -57,7 +57,7 @@ impl GitLab {
         };
         let mut ran = trees.head.clone().into_jobs(pipeline);
         ran.jobs = trees.jobs().cloned().collect();
-        Ok(Some(Checks { state, ran, private: Rc::new(trees) }))
+        Ok(Some(Checks { state, ran, private: Arc::new(trees) }))
     }
 
     /// A retry changes the status of a pipeline that has ended, but in one that is running only

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
+use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use reqwest::Method;
@@ -11,7 +12,7 @@ use reqwest::Method;
 use super::push_event::KnownPushes;
 use super::{ApiUrl, Token, TokenKind};
 use crate::base::Result;
-use crate::forge::{Account, ProjectId, UserId};
+use crate::forge::{Account, ProjectId, ProjectRef, UserId};
 use crate::http::{Call, Transport};
 
 #[derive(Debug, Clone)]
@@ -34,6 +35,7 @@ pub struct GitLab {
     // These never change, so each is read once.
     pub(super) own_account: OnceLock<Account>,
     pub(super) bots: Mutex<HashMap<UserId, Option<bool>>>,
+    pub(super) project_ids: Mutex<HashMap<ProjectRef, ProjectId>>,
     pub(super) pushes: Mutex<HashMap<ProjectId, KnownPushes>>,
 }
 
@@ -43,8 +45,8 @@ impl GitLab {
         let Settings { api_url, token, duo_token, ca_file, timeout } = settings.clone();
         let tokens = duo_token.into_iter().chain([token]).map(|token| token.secret).collect();
         let transport = Transport::new(api_url.join(""), timeout, tokens, ca_file)?;
-        let (own_account, bots, pushes) = Default::default();
-        Ok(Self { settings, transport, own_account, bots, pushes })
+        let (own_account, bots, project_ids, pushes) = Default::default();
+        Ok(Self { settings, transport, own_account, bots, project_ids, pushes })
     }
 
     pub(super) fn has_job_token(&self) -> bool {
@@ -92,4 +94,18 @@ impl GitLab {
         let Settings { api_url, token, .. } = &self.settings;
         Call::new(&self.transport, token, method, api_url.join(path), name)
     }
+}
+
+pub(super) fn locked<T>(known: &Mutex<T>) -> MutexGuard<'_, T> {
+    known.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// No other thread waits while GitLab is asked.
+pub(super) fn remembered<K: Clone + Eq + Hash, V: Copy, E>(
+    known: &Mutex<HashMap<K, V>>,
+    key: &K,
+    ask: impl FnOnce() -> Result<V, E>,
+) -> Result<V, E> {
+    let value = locked(known).get(key).copied();
+    value.map_or_else(ask, Ok).inspect(|value| _ = locked(known).insert(key.clone(), *value))
 }

@@ -1,13 +1,14 @@
 //! GitLab's answers to [`Forge`]. The work is in the file of each resource.
 
 use super::address::Route;
+use super::client::remembered;
 use super::merge_requests::list_requests;
 use super::pushers::PushSearch;
 use super::{GitLab, artifacts, landing, sweep};
 use crate::base::{Oid, limits};
 use crate::change::{Commit, Remote, Repo, Span};
 use crate::forge::*;
-use crate::http::Result;
+use crate::http::{Result, or_default};
 use crate::spend::Meter;
 
 impl Forge for GitLab {
@@ -25,6 +26,13 @@ impl Forge for GitLab {
 
     fn project(&self, project: &ProjectRef) -> Result<Project> {
         Ok(self.project_settings(project)?.to_project())
+    }
+
+    fn project_id(&self, project: &ProjectRef) -> Result<ProjectId> {
+        match project {
+            ProjectRef::Id(id) => Ok(*id),
+            path => remembered(&self.project_ids, path, || Ok(self.project_settings(path)?.id)),
+        }
     }
 
     fn group_path(&self, group: &ProjectRef) -> Result<Option<String>> {
@@ -63,6 +71,10 @@ impl Forge for GitLab {
 
     fn branch_checks(&self, project: &Project, branch: &str) -> Result<BranchChecks> {
         self.checks_of_branch(project, branch)
+    }
+
+    fn freezes(&self, project: &Project) -> Result<Vec<Freeze>> {
+        or_default(self.get(project.id.route("freeze_periods")).list())
     }
 
     fn baseline(&self, request: &Request, commit: &Oid) -> Result<Vec<Job>> {
@@ -200,15 +212,24 @@ impl Forge for GitLab {
         issues: &[Issue],
         meter: &mut Meter,
     ) -> Result<Sessions> {
-        let sessions = self.meter_sessions(project, request, issues, meter)?;
+        let mut sessions = self.meter_sessions(project, request, issues, meter)?;
+        if sessions.running().next().is_some() {
+            let linked = or_default(self.linked_sessions(project, request))?;
+            let running = sessions.running().map(|session| session.id);
+            sessions.unlinked = running.filter(|id| !linked.contains(id)).collect();
+        }
         if sessions.count > 0 || sessions.denied.is_some() {
             return Ok(sessions);
         }
         Ok(Sessions { denied: self.hidden_sessions(request, issues, meter)?, ..sessions })
     }
 
-    fn running_sessions(&self, project: &Project) -> Result<Vec<RunningSession>> {
-        self.sessions_in_ci(project)
+    fn ci_sessions(
+        &self,
+        project: &Project,
+        wanted: &dyn Fn(SessionId) -> bool,
+    ) -> Result<Vec<CiSession>> {
+        self.sessions_in_ci(project, wanted)
     }
 
     fn stop_session(&self, project: &Project, id: SessionId) -> Result<Stop> {

@@ -1,13 +1,12 @@
 //! Projects and accounts.
 
-use std::sync::PoisonError;
-
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::GitLab;
 use super::address::Route;
 use super::ci::ci_file;
+use super::client::remembered;
 use crate::forge::{Account, Project, ProjectId, ProjectRef, User};
 use crate::http::{Result, or_default, segment};
 
@@ -73,14 +72,8 @@ impl GitLab {
 
     /// `None` where GitLab will not say, as to a job token.
     pub(super) fn is_bot_account(&self, user: &User) -> Result<Option<bool>> {
-        let mut known = self.bots.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&bot) = known.get(&user.id) {
-            return Ok(bot);
-        }
-        let account = self.get(format_args!("users/{}", user.id)).send::<Account>();
-        let bot = or_default(account.map(|it| it.bot))?;
-        known.insert(user.id, bot);
-        Ok(bot)
+        let call = self.get(format_args!("users/{}", user.id));
+        remembered(&self.bots, &user.id, || or_default(call.send::<Account>().map(|it| it.bot)))
     }
 
     pub fn has_trigger_token(&self, project: ProjectId) -> Result<bool> {

@@ -4,12 +4,13 @@
 //! push event: it names one commit, and not those that came with it.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta};
 
 use super::GitLab;
 use super::address::Route;
+use super::client::locked;
 use super::push_event::PushEvent;
 use crate::base::Oid;
 use crate::change::{Commit, Repo, Span};
@@ -269,8 +270,8 @@ impl GitLab {
     /// Oldest first, from `since` or earlier. The API filters by neither branch nor commit,
     /// so a later call reads only what is new.
     fn read_pushes(&self, project: ProjectId, since: Time) -> Result<Arc<[PushEvent]>> {
-        let mut cache = self.pushes.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = cache.get(&project).filter(|(back_to, _)| *back_to <= since).cloned();
+        let known =
+            locked(&self.pushes).get(&project).filter(|(back_to, _)| *back_to <= since).cloned();
         let (since, known) = known.unwrap_or((since, Arc::default()));
         let mut fresh = Vec::new();
         let call = self.get(project.route("events")).query("action", "pushed");
@@ -286,7 +287,7 @@ impl GitLab {
         fresh.dedup_by_key(|event| event.id);
         let all =
             if fresh.is_empty() { known } else { known.iter().cloned().chain(fresh).collect() };
-        cache.insert(project, (since, Arc::clone(&all)));
+        locked(&self.pushes).insert(project, (since, Arc::clone(&all)));
         Ok(all)
     }
 }

@@ -130,13 +130,10 @@ impl Digest {
 fn identity(breach: &Breach) -> String {
     let value = breach.value.as_deref().filter(|_| breach.rule != Rule::BudgetCarbon);
     let path = breach.path.as_ref().map(|path| path.as_str());
-    let fields =
-        [Some(breach.rule.into()), path, value, breach.limit.as_deref(), breach.cause.as_deref()];
-    fields
-        .into_iter()
-        .map(Option::unwrap_or_default)
-        .map(|field| format!("{}:{field}", field.len()))
-        .collect()
+    let fields = [Some(breach.rule.into()), path, value, breach.limit.as_deref()];
+    // A breach without a cause keeps the digest that owners accepted under release 0.1.0.
+    let fields = fields.into_iter().map(Option::unwrap_or_default).chain(breach.cause.as_deref());
+    fields.map(|field| format!("{}:{field}", field.len())).collect()
 }
 
 impl Acceptance {

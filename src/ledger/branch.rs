@@ -3,11 +3,13 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use tempfile::TempDir;
 
+use super::journal;
 use crate::base::{Context, Error, Result};
 use crate::change::{self, Remote};
 
@@ -27,33 +29,35 @@ const SETTINGS: [&str; 7] = [
     r#"credential.helper=!f() { echo username=oauth2; echo "password=$CHARTER_TOKEN"; }; f"#,
 ];
 
+#[derive(Debug)]
 pub struct Committer {
     pub name: String,
     pub email: String,
 }
 
+#[derive(Debug)]
 pub struct LedgerBranch {
     folder: TempDir,
     remote: Remote,
     committer: Committer,
-    /// The newest commit that the server is known to have, or else an empty first commit.
-    tip: String,
+    /// The server's commit that the folder builds on, or else an empty first commit.
+    base: Mutex<String>,
 }
 
 impl LedgerBranch {
     /// Into a temporary folder, which is empty if there is no such branch yet.
     pub fn check_out(remote: Remote, committer: Committer) -> Result<Self> {
         let folder = TempDir::with_prefix("charter-").context("cannot make a temporary folder")?;
-        let mut branch = Self { folder, remote, committer, tip: String::new() };
+        let branch = Self { folder, remote, committer, base: Mutex::default() };
         branch.git(&["init", "--quiet", "--template=", "--initial-branch=ledger"])?;
-        // Two versions of one record are never merged line by line.
+        // Two versions of one record are never merged line by line. Two journals always are.
+        let attributes = format!("* binary\n/{}/** merge=union\n", journal::FOLDER);
         let info = branch.folder().join(".git/info");
-        (fs::create_dir_all(&info).and_then(|()| fs::write(info.join("attributes"), "* binary\n")))
+        (fs::create_dir_all(&info).and_then(|()| fs::write(info.join("attributes"), attributes)))
             .context("cannot write to a temporary folder")?;
         branch.git(&["commit", "--allow-empty", "--message", "Start the ledger [skip ci]"])?;
-        branch.tip = branch.git(&["rev-parse", "HEAD"])?;
-        branch.fetch()?;
-        branch.git(&["reset", "--quiet", "--hard", &branch.tip])?;
+        *branch.base() = branch.git(&["rev-parse", "HEAD"])?;
+        branch.start_again()?;
         Ok(branch)
     }
 
@@ -63,48 +67,70 @@ impl LedgerBranch {
 
     /// Pushes what `write` does to the folder, and gives its result. Where another job has changed
     /// the same record meanwhile, `write` runs again on that job's version.
-    pub fn update<T>(&mut self, message: &str, mut write: impl FnMut(&Path) -> T) -> Result<T> {
-        let mut result = self.commit(message, &mut write)?;
-        let mut pauses = PAUSES.into_iter();
+    pub fn update<T>(&self, message: &str, mut write: impl FnMut(&Path) -> T) -> Result<T> {
         loop {
-            let (base, head) = (self.tip.clone(), self.git(&["rev-parse", "HEAD"])?);
-            if head == base {
+            let result = write(self.folder());
+            if self.commit_and_push(message)? {
                 return Ok(result);
             }
-            let refspec = format!("HEAD:{BRANCH}");
-            let Err(refusal) = self.git(&["push", "--quiet", &self.remote.url, &refspec]) else {
-                self.tip = head;
-                return Ok(result);
-            };
-            self.fetch()?;
-            if self.tip == base {
-                let remedy = "let the token's account push to the branch `ledger`; \
-                              if a push rule refuses its email, set the input `email`";
-                let pause = pauses.next().ok_or_else(|| refusal.remedy(remedy))?;
-                thread::sleep(Duration::from_secs(pause));
-            } else if self.git(&["rebase", "--quiet", "--onto", &self.tip, &base]).is_err() {
-                self.git(&["rebase", "--abort"])?;
-                result = self.commit(message, &mut write)?;
-            }
+            self.start_again()?;
         }
     }
 
-    fn commit<T>(&self, message: &str, write: impl FnOnce(&Path) -> T) -> Result<T> {
-        self.git(&["reset", "--quiet", "--hard", &self.tip])?;
-        let result = write(self.folder());
+    /// Pushes the folder as it is now, in the middle of an [`Self::update`].
+    pub(super) fn publish(&self, message: &str) -> Result<()> {
+        self.commit_and_push(message)?.then_some(()).ok_or_else(|| {
+            Error::new("another job has changed the same record").remedy("run this again")
+        })
+    }
+
+    fn base(&self) -> MutexGuard<'_, String> {
+        self.base.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn start_again(&self) -> Result<()> {
+        let mut base = self.base();
+        *base = self.fetch()?.unwrap_or(base.clone());
+        self.git(&["reset", "--quiet", "--hard", &base]).map(drop)
+    }
+
+    /// `false` if another job has changed a record that the folder changes too.
+    fn commit_and_push(&self, message: &str) -> Result<bool> {
+        let (mut base, mut pauses) = (self.base(), PAUSES.into_iter());
         self.git(&["add", "--all", "--force"])?;
         if !self.git(&["status", "--porcelain"])?.is_empty() {
             self.git(&["commit", "--quiet", "--message", &format!("{message} [skip ci]")])?;
         }
-        Ok(result)
+        loop {
+            let (head, refspec) = (self.git(&["rev-parse", "HEAD"])?, format!("HEAD:{BRANCH}"));
+            if head == *base {
+                return Ok(true);
+            }
+            let Err(refusal) = self.git(&["push", "--quiet", &self.remote.url, &refspec]) else {
+                *base = head;
+                return Ok(true);
+            };
+            let Some(tip) = self.fetch()?.filter(|tip| *tip != *base) else {
+                let remedy = "let the token's account push to the branch `ledger`; \
+                              if a push rule refuses its email, set the input `email`";
+                let pause = pauses.next().ok_or_else(|| refusal.remedy(remedy))?;
+                thread::sleep(Duration::from_secs(pause));
+                continue;
+            };
+            if self.git(&["rebase", "--quiet", "--onto", &tip, &base]).is_err() {
+                return self.git(&["rebase", "--abort"]).map(|_| false);
+            }
+            *base = tip;
+        }
     }
 
-    fn fetch(&mut self) -> Result<()> {
-        if !self.git(&["ls-remote", &self.remote.url, BRANCH])?.is_empty() {
-            self.git(&["fetch", "--quiet", "--no-tags", "--depth=1", &self.remote.url, BRANCH])?;
-            self.tip = self.git(&["rev-parse", "FETCH_HEAD"])?;
+    /// The server's tip; `None` if it has no such branch.
+    fn fetch(&self) -> Result<Option<String>> {
+        if self.git(&["ls-remote", &self.remote.url, BRANCH])?.is_empty() {
+            return Ok(None);
         }
-        Ok(())
+        self.git(&["fetch", "--quiet", "--no-tags", "--depth=1", &self.remote.url, BRANCH])?;
+        self.git(&["rev-parse", "FETCH_HEAD"]).map(Some)
     }
 
     /// None of the machine's settings apply: a runner's would put the job token into the address.

@@ -17,6 +17,14 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+pub fn names_in(folder: &Path) -> Result<Vec<String>> {
+    let remedy = "name the folder that `--ledger` was given";
+    let entries: Vec<_> = (fs::read_dir(folder).and_then(Iterator::collect))
+        .context("cannot read the ledger")
+        .map_err(|error| error.in_file(folder.display()).remedy(remedy))?;
+    Ok(entries.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect())
+}
+
 pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
         Err(cause) if cause.kind() != ErrorKind::NotFound => Err(cannot_write(path, &cause)),

@@ -6,13 +6,15 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::disk::{cannot_write, read_if_present, remove, replace};
+use super::disk::{cannot_write, names_in, read_if_present, remove, replace};
+use super::journal::Journal;
 use super::signature::{self, Signed};
-use super::{AllowedSigners, Ending, Entry, Record, Run, SigningKey, file};
-use crate::base::{Context, Error, Result, term};
+use super::{AllowedSigners, Ending, Entry, LedgerBranch, Record, Run, SigningKey, file};
+use crate::base::{Error, Result, term};
 use crate::forge::{Number, Request, RequestId, short_hash};
 
 pub struct Ledger {
@@ -20,6 +22,8 @@ pub struct Ledger {
     key: Option<SigningKey>,
     /// Keys whose records are trusted like those of `key`, such as the one that it replaced.
     former_keys: Option<AllowedSigners>,
+    /// Where other jobs get it from, if they do not share the folder.
+    branch: Option<Arc<LedgerBranch>>,
     warn: fn(&str),
 }
 
@@ -45,7 +49,7 @@ term! {
 impl Ledger {
     /// The folder is made when the first record is stored.
     pub fn at(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), key: None, former_keys: None, warn: |_| {} }
+        Self { root: root.into(), key: None, former_keys: None, branch: None, warn: |_| {} }
     }
 
     #[must_use]
@@ -61,6 +65,52 @@ impl Ledger {
     #[must_use]
     pub fn warning_by(self, warn: fn(&str)) -> Self {
         Self { warn, ..self }
+    }
+
+    #[must_use]
+    pub fn on_branch(self, branch: Option<Arc<LedgerBranch>>) -> Self {
+        Self { branch, ..self }
+    }
+
+    /// It is a clone, and other jobs see nothing of it until somebody else's script pushes it.
+    pub fn is_pushed_later(&self) -> bool {
+        self.branch.is_none() && self.root.join(".git").exists()
+    }
+
+    pub fn has_journal(&self) -> bool {
+        Journal::in_ledger(&self.root, None).is_started()
+    }
+
+    /// For reading. Until the journal is started, this reads every record.
+    pub fn journal(&self) -> Result<Journal> {
+        let lock = self.exists().then(|| lock(&self.root, File::lock_shared)).transpose()?;
+        let journal = Journal::in_ledger(&self.root, lock);
+        if journal.is_started() || !self.exists() {
+            return Ok(journal);
+        }
+        Ok(journal.derived_from(&self.entries()?.into_iter().collect::<Result<Vec<_>>>()?))
+    }
+
+    /// Starts the journal, or adds what it lacks. It reads every record.
+    pub fn catch_up_journal(&self) -> Result<()> {
+        let journal = Journal::in_ledger(&self.root, Some(lock(&self.root, File::lock)?));
+        journal.catch_up(&self.entries()?.into_iter().collect::<Result<Vec<_>>>()?)
+    }
+
+    /// Adds to the journal, and has every other job see that. Then `read` sees all that other jobs
+    /// added before it, and nothing that they add after. That puts racing jobs in one order.
+    pub fn add_then_read<T>(
+        &self,
+        add: impl FnOnce(&Journal) -> Result<()>,
+        read: impl FnOnce(&Journal) -> Result<T>,
+    ) -> Result<T> {
+        if !self.has_journal() {
+            self.catch_up_journal()?;
+        }
+        let journal = Journal::in_ledger(&self.root, Some(lock(&self.root, File::lock)?));
+        add(&journal)?;
+        self.branch.iter().try_for_each(|branch| branch.publish("Add to the journal"))?;
+        read(&journal)
     }
 
     pub fn path(&self, id: RequestId) -> PathBuf {
@@ -195,8 +245,9 @@ impl Ledger {
         let (id, mut bytes) = (record.run.id, file::encode(record)?);
         let path = self.path(id);
         let _lock = self.lock(id)?;
+        let mut old_run = None;
         if let Some(old) = read_if_present(&path)? {
-            let was_merged = self.entry_in(id, &old)?.run.ending == Ending::Merged;
+            let was_merged = old_run.insert(self.entry_in(id, &old)?.run).ending == Ending::Merged;
             // No record is rewritten only to change its format.
             if file::is_format_1(&old) && file::encode(&self.record_in(id, &old)?)? == bytes {
                 bytes.clone_from(&old);
@@ -218,6 +269,11 @@ impl Ledger {
                 return Ok(Stored::Refused);
             }
         }
+        // First, so that a job that is killed here leaves no cap short of a run.
+        let journal = Journal::in_ledger(&self.root, None);
+        if journal.is_started() {
+            journal.add_run(&record.run, &record.verdict, old_run.as_ref())?;
+        }
         match &self.key {
             Some(key) => {
                 replace(&signature::pending_path(&path), key.sign(&bytes)?.as_bytes())?;
@@ -232,22 +288,18 @@ impl Ledger {
         Ok(Stored::Written)
     }
 
-    /// Held until it is dropped or the process ends.
-    fn lock(&self, id: RequestId) -> Result<File> {
-        let folder = self.root.join(id.folder());
-        fs::create_dir_all(&folder)
-            .and_then(|()| File::open(&folder))
-            .and_then(|handle| handle.lock().map(|()| handle))
-            .map_err(|cause| cannot_write(&folder, &cause))
+    /// Keeps out other writers of the project, and whatever needs the whole ledger to itself.
+    fn lock(&self, id: RequestId) -> Result<[File; 2]> {
+        Ok([lock(&self.root, File::lock_shared)?, lock(&self.root.join(id.folder()), File::lock)?])
     }
 }
 
-fn names_in(folder: &Path) -> Result<Vec<String>> {
-    let remedy = "name the folder that `--ledger` was given";
-    let entries: Vec<_> = (fs::read_dir(folder).and_then(Iterator::collect))
-        .context("cannot read the ledger")
-        .map_err(|error| error.in_file(folder.display()).remedy(remedy))?;
-    Ok(entries.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect())
+/// Held until it is dropped or the process ends.
+fn lock(folder: &Path, take: fn(&File) -> std::io::Result<()>) -> Result<File> {
+    fs::create_dir_all(folder)
+        .and_then(|()| File::open(folder))
+        .and_then(|handle| take(&handle).map(|()| handle))
+        .map_err(|cause| cannot_write(folder, &cause))
 }
 
 /// Puts a pending signature in its place if it is of this record, and otherwise drops it.

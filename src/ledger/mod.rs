@@ -16,6 +16,7 @@ mod first_release;
 mod folder;
 mod link;
 mod merges;
+pub mod journal;
 mod record;
 mod signature;
 mod stages;

@@ -8,6 +8,7 @@ pub mod history;
 pub mod if_manifest;
 pub mod inspect;
 pub mod markdown;
+pub mod news;
 pub mod note;
 pub mod overrun;
 pub mod problems;

@@ -101,3 +101,8 @@ pub fn call(gate: &GateWords, target: &str) -> Result<String> {
     let template = ("call.md", include_str!("../../templates/call.md.j2"));
     markdown::render(&[template], &json!({ "gate": gate, "target": target }))
 }
+
+pub fn cap_warning(words: &str, owners: &[Username]) -> Result<String> {
+    let template = ("cap-warning.md", include_str!("../../templates/cap-warning.md.j2"));
+    markdown::render(&[template], &json!({ "words": words, "owners": owners }))
+}

@@ -3,9 +3,12 @@
 use serde::Serialize;
 
 use super::markdown;
+use super::news::{News, NewsKind};
+use super::reason::with_remedy;
 use crate::base::{Result, Username};
 use crate::forge::{Session, Stop};
 use crate::judge::Breach;
+use crate::policy::Charter;
 
 #[derive(Debug)]
 pub struct Overrun {
@@ -18,8 +21,9 @@ pub struct Overrun {
 }
 
 impl Overrun {
-    pub fn new(session: &Session, breaches: Vec<Breach>) -> Self {
-        Self { session: session.clone(), breaches, owners: Vec::new(), stop: None }
+    pub fn new(session: &Session, breaches: Vec<Breach>, charter: &Charter) -> Self {
+        let owners = charter.owners.iter().map(|owner| owner.value.clone()).collect();
+        Self { session: session.clone(), breaches, owners, stop: None }
     }
 
     pub fn comment(&self) -> Result<String> {
@@ -32,7 +36,7 @@ impl Overrun {
             done: String,
         }
         let Self { session: Session { label, web_url: url, .. }, breaches, owners, .. } = self;
-        let done = self.done().unwrap_or_else(|| "The gate is stopping it".into());
+        let done = self.done().unwrap_or_else(|| "The gate stops it now".into());
         let template = ("overrun.md", include_str!("../../templates/overrun.md.j2"));
         markdown::render(&[template], &View { label, url, breaches, owners, done })
     }
@@ -44,14 +48,16 @@ impl Overrun {
         format!("{}: so far {}. {done}.", web_url.as_ref().unwrap_or(label), over.join("; "))
     }
 
+    pub fn news(&self) -> News {
+        let Session { label, web_url, .. } = self.session.clone();
+        News { kind: NewsKind::Escalation, subject: label, url: web_url, what: self.line() }
+    }
+
     fn done(&self) -> Option<String> {
         self.stop.as_ref().map(|stop| match stop {
             Stop::Stopped => "The gate has stopped it".into(),
             Stop::PipelineCancelled => "The gate has cancelled its pipeline".into(),
-            Stop::Refused(why) => {
-                let next = why.remedy.as_ref().map(|it| format!(". Next: {it}"));
-                format!("The gate could not stop it: {why}{}", next.unwrap_or_default())
-            }
+            Stop::Refused(why) => format!("The gate could not stop it: {}", with_remedy(why)),
         })
     }
 }

@@ -1,8 +1,10 @@
 //! The gate's reasons, each as a sentence for its note and its log.
 
 use super::summary::headline;
+use crate::base::Error;
 use crate::base::text::count;
 use crate::forge::{Awaited, CHECK_JOB, CheckState, Host, Obstacle, Reason, Refusal, RepairEnd};
+use crate::forge::{Closure, Suspension};
 use crate::judge::Verdict;
 use crate::policy::FILE_NAME;
 
@@ -29,10 +31,7 @@ pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
         Reason::CheckRunsAgain => {
             format!("What made `{CHECK_JOB}` fail is accepted or gone, so it runs again")
         }
-        Reason::Error(error) => {
-            let next = error.remedy.as_ref().map(|it| format!(". Next: {it}")).unwrap_or_default();
-            format!("The gate stopped with an error: {error}{next}")
-        }
+        Reason::Error(error) => format!("The gate stopped with an error: {}", with_remedy(error)),
         Reason::Repairing => "The pipeline failed, and a flow is repairing it".into(),
         Reason::Refused(why) => refusal(why, host, verdict),
         Reason::NoListedAgent => format!(
@@ -49,6 +48,23 @@ pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
         }
         Reason::RedTarget { branch } => {
             format!("Merges are held while the pipeline of `{branch}` is red")
+        }
+        Reason::Closed(Closure { is_freeze, until }) => {
+            let why = if *is_freeze {
+                "The project is in a deploy freeze"
+            } else {
+                "It is outside the charter's `windows`"
+            };
+            match until {
+                Some(until) => format!("{why}, so it waits until {until}"),
+                None => format!("{why}, and the windows and freezes leave no time to merge"),
+            }
+        }
+        Reason::MergeCap { cap, until } => {
+            format!("The cap of {cap} is used up, so it waits until {until}, UTC")
+        }
+        Reason::CannotTell(error) => {
+            format!("The gate cannot tell whether it may merge: {}", with_remedy(error))
         }
         Reason::KeepsChanging => {
             format!("The request or its target keeps changing, or {name} keeps failing")
@@ -70,6 +86,29 @@ pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
             other => format!("The charter only observes. {}", words(other, host, verdict)),
         },
     }
+}
+
+/// For a reader who does not have the verdict beside the reason.
+pub fn with_rules(reason: &str, verdict: Option<&Verdict>) -> String {
+    let open = verdict.filter(|it| it.refuses()).into_iter().flat_map(|it| &it.breaches);
+    let mut rules: Vec<String> = open.map(|breach| breach.rule.to_string()).collect();
+    rules.dedup();
+    if rules.is_empty() { reason.to_owned() } else { format!("{reason} ({})", rules.join(", ")) }
+}
+
+pub fn with_remedy(error: &Error) -> String {
+    format!(
+        "{error}{}",
+        error.remedy.as_ref().map(|it| format!(". Next: {it}")).unwrap_or_default()
+    )
+}
+
+pub fn suspended(Suspension { agent, bad_merges }: &Suspension) -> String {
+    let merges = Vec::from_iter(bad_merges.iter().map(|id| id.reference()));
+    format!(
+        "`{agent}` is suspended, because {} ended badly. A person merges its requests until an owner comments `charter resume {agent}` on one",
+        quoted(&merges)
+    )
 }
 
 fn quoted(names: &[String]) -> String {
@@ -126,5 +165,6 @@ fn refusal(refusal: &Refusal, host: Host, verdict: Option<&Verdict>) -> String {
     let voided = refusal.voided_by.as_ref().map(|owner| {
         format!("The line by `{owner}` does not count, since it was edited, reacted to or replied to; post it again")
     });
-    Vec::from_iter([breaches, checks, repair, voided].into_iter().flatten()).join(". ")
+    let said = [breaches, checks, repair, voided].into_iter().flatten();
+    Vec::from_iter(said.chain(refusal.suspensions.iter().map(suspended))).join(". ")
 }

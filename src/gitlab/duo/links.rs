@@ -112,10 +112,12 @@ impl GitLab {
         let cannot_see =
             Error::new(format_args!("the account of {token} cannot see it")).remedy(remedy);
         hidden.iter().for_each(|id| meter.add_unknown(&origin(*id), cannot_see.clone()));
-        let flow = request.starter().filter(|user| is_flow_account(&user.username));
+        let flow = request
+            .starter()
+            .filter(|user| self.settings.duo_token.is_some() || is_flow_account(&user.username));
         Ok(flow.filter(|_| hidden.is_empty()).map(|flow| {
             Error::new(format_args!("GitLab shows the account of {token} no session of `{}`, and it shows none to an account without Duo", flow.username))
-                .remedy(format_args!("{remedy}; for an agent that is no Duo flow, give its log with a `Charter-Usage: <job URL>` commit trailer"))
+                .remedy(format_args!("{remedy}; for an agent that is no Duo flow, give its log with a `Charter-Usage: <job URL>` commit trailer, or declare `spend: none`"))
         }))
     }
 }

@@ -1,4 +1,4 @@
-//! The sessions that run in a project's CI now, and ending one.
+//! The sessions of a project's CI, and ending one.
 
 use chrono::{TimeDelta, Utc};
 use serde::Deserialize;
@@ -7,7 +7,7 @@ use serde_json::json;
 use super::graphql::global_id;
 use super::sessions::{SessionStatus, variables};
 use crate::base::Error;
-use crate::forge::{Host, IssueId, Job, Number, Project, RunningSession, SessionId, Stop, Topic};
+use crate::forge::{CiSession, Host, IssueId, Job, Number, Project, SessionId, Stop, Topic};
 use crate::gitlab::GitLab;
 use crate::gitlab::address::Route;
 use crate::http::{Result, or_default};
@@ -24,8 +24,8 @@ const ONE: &str = "query($id: AiDuoWorkflowsWorkflowID!) {
   currentUser { username bot }
   duoWorkflowWorkflows(workflowId: $id) { nodes { id status lastExecutorLogsUrl } } }";
 
-/// GitLab fails a running session that has been silent for far less than this.
-const LOOK_BACK: TimeDelta = TimeDelta::days(1);
+/// Longer than a weekend without a sweep. GitLab fails a silent session much sooner.
+const LOOK_BACK: TimeDelta = TimeDelta::days(3);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,18 +46,22 @@ struct StartedOn {
 }
 
 impl GitLab {
-    /// None for a token without Duo, which `doctor` reports.
+    /// Without a token for Duo, the team may well not use it, and a refusal is no fault.
     pub(in crate::gitlab) fn sessions_in_ci(
         &self,
         project: &Project,
-    ) -> Result<Vec<RunningSession>> {
+        wanted: &dyn Fn(SessionId) -> bool,
+    ) -> Result<Vec<CiSession>> {
         let text = OF_PROJECT.replace("SINCE", &json!(Utc::now() - LOOK_BACK).to_string());
         let variables = json!({ "project": project.path });
         let mut query =
             self.query(&format!("the Duo sessions of {}", project.path), &text, variables);
-        let listed: Vec<Listed> = or_default(query.nodes("/project/duoWorkflowWorkflows"))?;
-        let mut running = Vec::new();
-        for listed in listed.iter().filter(|it| !it.status.is_finished()) {
+        let listed: Vec<Listed> = match query.nodes("/project/duoWorkflowWorkflows") {
+            listed if self.settings.duo_token.is_some() => listed?,
+            listed => or_default(listed)?,
+        };
+        let mut sessions = Vec::new();
+        for listed in listed.iter().filter(|it| !it.status.is_finished() || wanted(it.id)) {
             let Some(job) = self.job_of(project, listed)? else { continue };
             let mut meter = Meter::default();
             let session = self.meter_session(&self.session(listed.id)?, &mut meter)?;
@@ -65,14 +69,14 @@ impl GitLab {
                 listed.merge_request.as_ref().map(|it| Host::GitLab.request(project.id, it.iid));
             let issue =
                 listed.work_item.as_ref().map(|it| IssueId { project: project.id, number: it.iid });
-            running.push(RunningSession {
+            sessions.push(CiSession {
                 session,
                 account: job.user.map(|user| user.username),
                 topic: request.map(Topic::from).or(issue.map(Topic::from)),
                 usage: meter.finish(),
             });
         }
-        Ok(running)
+        Ok(sessions)
     }
 
     /// Only the person who started a session may stop it. Anybody else can only end its job.
@@ -81,20 +85,6 @@ impl GitLab {
         project: &Project,
         id: SessionId,
     ) -> Result<Stop> {
-        let stop = self.for_duo(self.patch(format_args!("ai/duo_workflows/workflows/{id}")));
-        match stop.json(json!({ "status_event": "stop" })).run() {
-            Ok(()) => return Ok(Stop::Stopped),
-            // 400 is the answer for one that has ended meanwhile.
-            Err(error) if error.is_denied() || error.status() == Some(400) => {}
-            Err(error) => return Err(error),
-        }
-        match self.cancel_pipeline_of(project, id) {
-            Err(error) if error.is_denied() => Ok(Stop::Refused(error.into())),
-            stop => stop,
-        }
-    }
-
-    fn cancel_pipeline_of(&self, project: &Project, id: SessionId) -> Result<Stop> {
         let mut query = self.query(&format!("Duo session {id}"), ONE, variables(id));
         let listed = query.nodes::<Listed>("/duoWorkflowWorkflows")?.pop();
         let listed = listed.ok_or_else(|| query.withheld("it is missing or hidden"))?;
@@ -102,10 +92,13 @@ impl GitLab {
             return Ok(Stop::Stopped);
         }
         let Some(job) = self.job_of(project, &listed)? else {
-            let why =
-                Error::new("only the person who started it may, and it has no job in this project");
-            return Ok(Stop::Refused(why.remedy("have that person cancel it on its page")));
+            let why = Error::new("it runs in no job of this project, so it may be somebody's chat");
+            return Ok(Stop::Refused(why.remedy("have the person who started it cancel it")));
         };
+        let stop = self.for_duo(self.patch(format_args!("ai/duo_workflows/workflows/{id}")));
+        if stop.json(json!({ "status_event": "stop" })).run().is_ok() {
+            return Ok(Stop::Stopped);
+        }
         let cancel =
             self.post(project.id.route(format_args!("pipelines/{}/cancel", job.pipeline.id)));
         cancel.run().map(|()| Stop::PipelineCancelled)

@@ -1,6 +1,7 @@
 //! `charter gate` against the stand-in GitLab.
 
 mod acceptance;
+mod caps;
 mod downstream;
 mod issue_labels;
 mod lifecycle;
@@ -15,10 +16,14 @@ mod reports;
 mod rig;
 mod simulation;
 mod stalls;
+mod suspension;
 mod sweep;
 mod target;
+mod team;
 mod verdicts;
 mod waiting;
+mod webhook;
+mod windows;
 
 use charter_testkit::{GitLab, MergeRequest, Project};
 use serde_json::Value;

@@ -25,6 +25,7 @@ fn a_runaway_is_stopped_and_escalated_whatever_its_pipeline_does() {
     for ci in [Ci::green(), Ci::running(), Ci::green().job(Job::new("go").status("manual"))] {
         let request = rig.project.change().ci(ci).session(Session::running(RUNAWAY)).open();
         let session = &request.sessions()[0];
+        session.run_in_ci(BUILDER);
         let report = rig.expect_breach(&request, "budget-credits").json();
         assert_eq!(report["verdict"]["spend"]["credits"], "281.25");
         assert_eq!((status(session), request.labels()), ("stopped".into(), vec![LABEL.into()]));
@@ -48,10 +49,9 @@ fn another_persons_session_has_its_pipeline_cancelled() {
 }
 
 #[test]
-fn one_that_cannot_be_stopped_is_escalated_and_says_so() {
+fn a_chat_is_not_stopped_and_the_comment_says_so() {
     let rig = Rig::new();
     let request = rig.project.change().session(Session::running(RUNAWAY)).open();
-    anothers(&request.sessions()[0]);
     rig.expect_breach(&request, "budget-credits");
     assert!(request.notes_by(GATE)[0].body.contains("could not stop it"));
 }
@@ -67,6 +67,70 @@ fn a_session_within_its_budget_or_under_another_breach_runs_on() {
         assert_held(&request, &run);
         assert_eq!((&*status(session), pipeline.status()), ("running", "running"));
     }
+}
+
+#[test]
+fn a_runaway_is_escalated_without_a_pipeline_and_when_the_stop_fails() {
+    let rig = Rig::new();
+    let request = rig.project.change().no_ci().session(Session::running(RUNAWAY)).open();
+    let pipeline = anothers(&request.sessions()[0]).run_in_ci(BUILDER);
+    rig.gitlab.on("POST */cancel").always().fail_for(500, 0);
+    rig.expect_breach(&request, "budget-credits");
+    assert!(request.notes_by(GATE)[0].body.contains("could not stop it"));
+
+    rig.gitlab.heal();
+    rig.sweep().exits(0);
+    assert_eq!(pipeline.status(), "canceled");
+    assert!(request.notes_by(GATE)[0].body.contains("cancelled its pipeline"));
+}
+
+#[test]
+fn a_description_has_no_session_stopped() {
+    let rig = Rig::new();
+    let bystander = rig.project.session(Session::running(1));
+    bystander.run_in_ci(BUILDER);
+    let change = rig.project.change().description(&format!("See {}", bystander.url()));
+    rig.expect_breach(&change.session(Session::finished(RUNAWAY)).open(), "budget-credits");
+    rig.sweep();
+    assert_eq!(status(&bystander), "running");
+}
+
+#[test]
+fn neither_a_persons_pipeline_nor_another_branchs_charter_stops_a_session_inside_its_budget() {
+    let rig = Rig::new();
+    let roomy = CHARTER.replace(
+        "builder-acme}",
+        "builder-acme, budgets: {credits: 300, usd: 300, carbon_g: 9000}}",
+    );
+    rig.project.set_charter(&format!("{CHARTER}branches: [staging]\n"));
+    rig.project.commit("staging", Commit::new("chore: room").by(OWNER).file("CHARTER.yml", roomy));
+    let request = rig.project.change().target("staging").session(Session::running(RUNAWAY)).open();
+    let session = &request.sessions()[0];
+    session.run_in_ci(BUILDER);
+    rig.sweep().exits(0);
+    request.run(Ci::green().by(DEVELOPER));
+    rig.sweep().exits(0);
+    assert_eq!(status(session), "running");
+}
+
+#[test]
+fn the_owners_are_called_on_the_draft_that_a_runaway_opened() {
+    let rig = Rig::new();
+    let draft = rig.project.change().title("Draft: more").session(Session::running(RUNAWAY)).open();
+    draft.sessions()[0].run_in_ci(BUILDER);
+    rig.sweep().exits(0);
+    assert_eq!(
+        (status(&draft.sessions()[0]), draft.topic().notified),
+        ("stopped".into(), vec![OWNER.into()])
+    );
+}
+
+#[test]
+fn a_sweep_says_when_duo_refuses_its_token() {
+    let rig = Rig::new();
+    let sweep = |token| rig.gate_command().env("CHARTER_DUO_TOKEN", token).run(&["--all"]);
+    assert!(sweep(GATE_TOKEN).exits(0).stderr.contains("can be stopped or counted"));
+    assert_eq!(sweep("").exits(0).stderr, "");
 }
 
 #[test]

@@ -89,6 +89,33 @@ fn the_commits_have_an_email_of_the_gates_account() {
 }
 
 #[test]
+fn jobs_at_once_share_a_cap_through_the_branch() {
+    let group = Group::new();
+    group.shop.set_charter(&format!("{CHARTER}caps: [{{merges: 2, per: month}}]\n"));
+    let open = |n| group.shop.change().file(&format!("app/n{n}.py"), "n = 1\n").open();
+    let requests = [1, 2, 3, 4].map(open);
+    let jobs = requests.each_ref().map(|request| {
+        group.job().command.args(group.wake_args(request)).stdout(Stdio::null()).spawn().unwrap()
+    });
+    jobs.map(|mut job| assert!(job.wait().unwrap().success()));
+    let merged = || requests.iter().filter(|request| request.state() == "merged").count();
+    assert!((1..=2).contains(&merged()));
+    group.job().run(&[]).exits(0);
+    assert_eq!(merged(), 2);
+}
+
+#[test]
+fn a_pause_disarms_even_when_the_ledger_cannot_be_fetched() {
+    let group = Group::new();
+    let request = group.shop.change().ci(Ci::waking()).open();
+    group.wake(&request).exits(0);
+    assert!(request.armed().is_some());
+    group.gitlab.on("*/gate.git/*").always().fail(500);
+    group.job().env("CHARTER_PAUSED", "1").run(&[]).exits(2);
+    assert_eq!(request.armed(), None);
+}
+
+#[test]
 fn jobs_at_once_lose_no_record() {
     let group = Group::new();
     let requests = [(); 3].map(|()| group.breaching());

@@ -32,7 +32,7 @@ impl Scene for Memory {
     }
 
     fn comment_as_a_person(&self, body: &str) {
-        self.state.borrow_mut().comment(memory::user(4, "ada"), body);
+        self.state.lock().unwrap().comment(memory::user(4, "ada"), body);
     }
 }
 

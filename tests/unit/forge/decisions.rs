@@ -2,7 +2,7 @@
 
 use crate::change::Repo;
 use crate::forge::*;
-use crate::gate::{Gate, Options, Report, record};
+use crate::gate::{Gate, Options, Report, Webhook, record};
 use crate::gather::Workspace;
 use crate::ledger::Ledger;
 use chrono::TimeDelta;
@@ -15,7 +15,8 @@ type Row = (fn(&mut State), &'static str, &'static str);
 fn run(forge: &Memory, dry_run: bool, paused: bool) -> Report {
     let project = forge.project(&ProjectId(1).into()).unwrap();
     let workspace = Workspace { forge, project, repo: Repo::open(forge.repo.path()).unwrap() };
-    let options = Options { wait: Default::default(), dry_run, paused };
+    let webhook = &Webhook { address: None, ca_file: None, warn: |_| {} };
+    let options = Options { wait: Default::default(), dry_run, paused, ledger: None, webhook };
     Gate { workspace, options }.run(Number(1)).unwrap()
 }
 
@@ -26,13 +27,13 @@ fn outline(report: &Report) -> String {
 
 fn assert_rows(more_charter: &str, path: &str, rows: &[Row]) {
     let forge = Memory::new(&format!("{CHARTER}{more_charter}"), path);
-    let start = forge.state.borrow().clone();
+    let start = forge.state.lock().unwrap().clone();
     for (change, expected, why) in rows {
-        change(&mut forge.state.borrow_mut());
+        change(&mut forge.state.lock().unwrap());
         let report = run(&forge, true, false);
         assert_eq!(outline(&report), *expected, "{}", report.reason);
         assert!(report.reason.contains(why), "{why}: {}", report.reason);
-        forge.state.replace(start.clone());
+        *forge.state.lock().unwrap() = start.clone();
     }
 }
 
@@ -208,7 +209,7 @@ fn what_the_charter_switches_on() {
 #[test]
 fn a_pause_takes_back_what_the_gate_gave() {
     let forge = Memory::new(CHARTER, "app/a.py");
-    arm(&mut forge.state.borrow_mut(), gate());
+    arm(&mut forge.state.lock().unwrap(), gate());
     assert_eq!(outline(&run(&forge, true, true)), "waiting: cancel-merge");
 }
 
@@ -221,7 +222,7 @@ fn the_gate_escalates_records_and_merges_on_another_host() {
     assert!(stored.contains("/pull/1#comment-1") && !stored.contains("/-/"), "{stored}");
 
     let line = format!("charter accept {} fine", report.verdict.unwrap().change.digest);
-    forge.state.borrow_mut().comment(user(4, "ada"), &line);
+    forge.state.lock().unwrap().comment(user(4, "ada"), &line);
     assert_eq!(outline(&run(&forge, false, false)), "merged: clear-note unlabel merge note");
-    assert_eq!(forge.state.borrow().request.state, RequestState::Merged);
+    assert_eq!(forge.state.lock().unwrap().request.state, RequestState::Merged);
 }

@@ -1,7 +1,6 @@
 //! The smallest host that the gate can work with: one request, on a local repository.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
 use crate::base::Oid;
 use crate::change::{Commit, Remote, Repo, Span};
@@ -23,7 +22,7 @@ evidence: {require: []}
 pub struct Memory {
     pub repo: kit::Repo,
     account: Account,
-    pub state: RefCell<State>,
+    pub state: Mutex<State>,
 }
 
 #[derive(Clone)]
@@ -106,7 +105,7 @@ impl Memory {
     /// The new commit has a pipeline, and nothing is armed for it.
     pub fn push(&self, path: &str) {
         let sha = self.repo.write(path, "x = 1\n").commit("feat: more");
-        let request = &mut self.state.borrow_mut().request;
+        let request = &mut self.state.lock().unwrap().request;
         let id = request.head_pipeline.as_ref().map_or(1, |last| last.id.0 + 1);
         let run =
             json!({"id": id, "project_id": 1, "sha": sha, "status": "success", "web_url": ""});
@@ -115,7 +114,7 @@ impl Memory {
     }
 
     fn edit<T>(&self, edit: impl FnOnce(&mut State) -> T) -> Result<T> {
-        Ok(edit(&mut self.state.borrow_mut()))
+        Ok(edit(&mut self.state.lock().unwrap()))
     }
 }
 
@@ -232,7 +231,7 @@ impl Forge for Memory {
     }
 
     fn pipelines(&self, _: &Request) -> Result<Vec<RequestPipeline>> {
-        let state = self.state.borrow();
+        let state = self.state.lock().unwrap();
         let run = |listed: Pipeline| RequestPipeline {
             pipeline: Pipeline { user: Some(state.pusher.clone()), ..listed.clone() },
             commit: Some(listed.sha.clone()),
@@ -244,8 +243,9 @@ impl Forge for Memory {
 
     fn checks(&self, _: &Request, pipelines: &[RequestPipeline]) -> Result<Option<Checks>> {
         let Some(run) = pipelines.last() else { return Ok(None) };
-        let (state, ran) = (self.state.borrow().checks.clone(), self.jobs_of(&run.pipeline)?);
-        Ok(Some(Checks { state, ran, private: Rc::new(()) }))
+        let (state, ran) =
+            (self.state.lock().unwrap().checks.clone(), self.jobs_of(&run.pipeline)?);
+        Ok(Some(Checks { state, ran, private: Arc::new(()) }))
     }
 
     fn checks_stand(
@@ -261,7 +261,7 @@ impl Forge for Memory {
     }
 
     fn jobs_of(&self, pipeline: &Pipeline) -> Result<PipelineJobs> {
-        let (pipeline, jobs) = (pipeline.clone(), self.state.borrow().jobs.clone());
+        let (pipeline, jobs) = (pipeline.clone(), self.state.lock().unwrap().jobs.clone());
         Ok(PipelineJobs { pipeline, jobs, earlier_attempts: Vec::new(), triggers: Vec::new() })
     }
 
@@ -310,7 +310,7 @@ impl Forge for Memory {
     }
 
     fn approve(&self, _: RequestId, head: &Oid) -> Result<bool> {
-        let is_head = self.state.borrow().request.head.as_ref() == Some(head);
+        let is_head = self.state.lock().unwrap().request.head.as_ref() == Some(head);
         self.edit(|it| it.approved |= is_head).map(|()| is_head)
     }
 
@@ -353,7 +353,7 @@ impl SweepIndex for &Memory {
         _: &Request,
         agents: &[&crate::base::Username],
     ) -> Result<Option<Contributors>> {
-        let pusher = self.state.borrow().pusher.clone();
+        let pusher = self.state.lock().unwrap().pusher.clone();
         let emails = vec![kit::HUMAN_EMAIL.to_owned()];
         Ok((!agents.contains(&&pusher.username))
             .then(|| Contributors { pushers: vec![pusher], emails }))

@@ -4,6 +4,7 @@
 //! Each run starts the real binary a few times, amid trouble or in peace, and last in peace.
 //! `CHARTER_SIM_RUNS` sets how many runs there are and `CHARTER_SIM_SEED` the first one's seed.
 
+mod limits;
 mod model;
 mod oracle;
 mod stage;
@@ -108,12 +109,16 @@ fn simulate(seed: u64, lie: fn(&mut Server)) -> (Tally, Result<(), String>) {
 
 #[test]
 fn no_interleaving_breaks_the_guarantee() {
-    let (first, runs) = (setting("CHARTER_SIM_SEED", 0), setting("CHARTER_SIM_RUNS", 30));
+    run_all(30, |seed| simulate(seed, |_| ()));
+}
+
+fn run_all(runs: u64, simulate: impl Fn(u64) -> (Tally, Result<(), String>) + Sync) {
+    let (first, runs) = (setting("CHARTER_SIM_SEED", 0), setting("CHARTER_SIM_RUNS", runs));
     let (next, results) = (AtomicU64::new(first), Mutex::new((Tally::new(), Vec::new())));
     let work = || {
         let seeds = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         for seed in seeds.take_while(|seed| *seed < first + runs) {
-            let (tally, result) = simulate(seed, |_| ());
+            let (tally, result) = simulate(seed);
             let (total, failures) = &mut *results.lock().unwrap();
             tally.into_iter().for_each(|(what, count)| *total.entry(what).or_default() += count);
             failures.extend(result.err());

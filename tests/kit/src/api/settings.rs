@@ -57,6 +57,9 @@ pub fn project_route(call: &Call, route: &[&str]) -> Answer {
         views::with(views::user(world, &user.username), json!({"access_level": role(user) as u8}))
     };
     match (call.method(), route) {
+        ("GET", ["freeze_periods"]) => call.page(&settings.freezes, |[start, end, zone]| {
+            json!({"id": 1, "freeze_start": start, "freeze_end": end, "cron_timezone": zone})
+        }),
         ("GET", []) => {
             let access = (call.role() > Role::None).then(|| json!({"access_level": call.role() as u8}));
             let permissions = json!({"permissions": {"project_access": access, "group_access": null}});

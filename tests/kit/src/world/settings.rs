@@ -149,6 +149,8 @@ pub struct Settings {
     pub triggers: Vec<String>,
     /// The ref and cron line of each active schedule.
     pub schedules: Vec<(String, String)>,
+    /// The start, end and time zone of each deploy freeze.
+    pub freezes: Vec<[String; 3]>,
     /// `ci_pipeline_variables_minimum_override_role`.
     pub pipeline_variables_role: &'static str,
     /// The ids of other projects whose job tokens are let in.
@@ -188,6 +190,7 @@ impl Default for Settings {
             variables: Vec::new(),
             group_variables: Vec::new(),
             triggers: Vec::new(),
+            freezes: Vec::new(),
             schedules: Vec::new(),
             pipeline_variables_role: "no_one_allowed",
             job_token_allowlist: Vec::new(),

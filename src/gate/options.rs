@@ -1,0 +1,16 @@
+//! What a run of the gate is told, for all of its requests.
+
+use std::time::Duration;
+
+use super::webhook::Webhook;
+use crate::ledger::Ledger;
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// How long to wait for jobs and sessions to finish.
+    pub wait: Duration,
+    pub dry_run: bool,
+    pub paused: bool,
+    pub ledger: Option<&'a Ledger>,
+    pub webhook: &'a Webhook,
+}
