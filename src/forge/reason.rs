@@ -33,6 +33,7 @@ pub enum Reason {
     Repairing,
     Refused(Refusal),
     // It passes.
+    RevertRequest,
     NoListedAgent,
     CharterLacks(Vec<&'static str>),
     ChecksNotRequired,

@@ -76,7 +76,9 @@ fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
     }
     let (missing, branch) =
         (target.charter.missing_for_merging(), snapshot.request.target_branch.clone());
-    if verdict.actor != Actor::Agent {
+    if snapshot.request.is_revert_request() {
+        Decision::HandOver(Reason::RevertRequest)
+    } else if verdict.actor != Actor::Agent {
         Decision::HandOver(Reason::NoListedAgent)
     } else if !missing.is_empty() {
         Decision::HandOver(Reason::CharterLacks(missing))

@@ -34,6 +34,9 @@ pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
         Reason::Error(error) => format!("The gate stopped with an error: {}", with_remedy(error)),
         Reason::Repairing => "The pipeline failed, and a flow is repairing it".into(),
         Reason::Refused(why) => refusal(why, host, verdict),
+        Reason::RevertRequest => {
+            "It reverts one of the gate's merges, so a person merges it".into()
+        }
         Reason::NoListedAgent => format!(
             "The gate merges only what {name} attributes to a listed agent, so a person merges this"
         ),
