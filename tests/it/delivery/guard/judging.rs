@@ -98,7 +98,7 @@ fn an_acceptance_holds_when_the_merge_shifts_the_lines_around_the_change() {
 fn an_acceptance_from_before_a_change_of_target_does_not_count() {
     let shop = Shop::new();
     shop.project.branch("staging", "main");
-    let request = shop.project.change().target("staging").file("infra/a.tf", "a = 1\n").open();
+    let request = shop.project.change().target("staging").file("infra/a.tf", "# new\n").open();
     let proposal = shop.project.checkout(&request.source_branch());
     let args = ["check", "--started-by", BUILDER, "--format", "json"];
     let verdict = crate::support::charter(proposal.path()).run(&args).exits(1).json();
