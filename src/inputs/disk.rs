@@ -49,8 +49,9 @@ impl Paths<'_> {
                 has_log |= intake.take(sorted, &origin, Standing::Measured);
             });
             if !has_log {
-                let remedy = "give a Duo checkpoint, or a log of Claude Code, Codex, Gemini CLI or \
-                              OpenTelemetry GenAI spans; `charter inspect` shows what is read";
+                let remedy = "give a Duo checkpoint, or a log of Claude Code, Codex, Gemini CLI, \
+                              OpenCode, Copilot CLI, Cursor or OpenTelemetry GenAI spans; \
+                              `charter inspect` shows what is read";
                 intake
                     .add_unknown_usage(&origin, Error::new("no usage log is there").remedy(remedy));
             }

@@ -192,9 +192,10 @@ fn charges<'a>(entry: &'a Entry) -> Vec<Charge<'a>> {
     // A person's change has no usage to miss.
     let is_metered = entry.verdict.actor != Actor::Human || !lines.is_empty();
     let one = Sums { runs: 1, ..Sums::default() };
+    let spend = &entry.verdict.spend;
     let doubtful = Sums {
-        spend_unknown_runs: (is_metered && entry.verdict.spend.usd.is_none()).into(),
-        carbon_unknown_runs: (is_metered && carbon.is_none()).into(),
+        spend_unknown_runs: (is_metered && (spend.usd.is_none() || spend.at_least)).into(),
+        carbon_unknown_runs: (is_metered && (carbon.is_none() || spend.at_least)).into(),
         ..one.clone()
     };
 

@@ -41,11 +41,17 @@ fn overall(run: &Run) -> State {
 
 /// The cost and the stages in one line.
 fn gist(run: &Run, verdict: &Verdict) -> String {
+    let about = match (verdict.spend.at_least, verdict.spend.estimated) {
+        (true, true) => "at least an estimated",
+        (true, false) => "at least",
+        (false, true) => "an estimated",
+        (false, false) => "about",
+    };
     let cost = match (verdict.spend.usd.map(|usd| usd.round_dp(2)), verdict.carbon.g) {
         (Some(usd), Some(grams)) => {
-            format!("It cost about {usd:.2} dollars and {} gCO2e", rough(grams))
+            format!("It cost {about} {usd:.2} dollars and {} gCO2e", rough(grams))
         }
-        (Some(usd), None) => format!("It cost about {usd:.2} dollars"),
+        (Some(usd), None) => format!("It cost {about} {usd:.2} dollars"),
         (None, _) => "Its cost is not known".to_owned(),
     };
     let used = run.stages.iter().filter(|row| row.state != State::NotUsed);

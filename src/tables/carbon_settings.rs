@@ -14,7 +14,7 @@ use crate::base::quantity::{Number, Share};
 #[serde(default, deny_unknown_fields)]
 pub struct CarbonSettings {
     /// Watt-hours per model call, data-centre overhead included. When set, it is used even where
-    /// tokens are known. Otherwise 2.8 is used, and only where they are not.
+    /// tokens are known. Otherwise it goes by the model, and only where they are not.
     pub wh_per_call: Option<Number>,
     /// The grid that models are served from. The default is the US average, 384.4 g/kWh.
     pub model_grid: Option<Grid>,

@@ -129,6 +129,7 @@ fn notes(run: &Run, verdict: &Verdict) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some(cost) = &verdict.cost {
         notes.extend(cost.unknown.iter().map(|gap| format!("Unknown: {}", gap.problem)));
+        notes.extend(cost.missing.iter().map(|gap| format!("Missing: {}", gap.problem)));
         notes.push(format!(
             "Spend is at list price, and carbon is energy × grid intensity + hardware (SCI). \
              Both are estimates, from the tables of `{}`",
