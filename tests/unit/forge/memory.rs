@@ -243,8 +243,8 @@ impl Forge for Memory {
 
     fn checks(&self, _: &Request, pipelines: &[RequestPipeline]) -> Result<Option<Checks>> {
         let Some(run) = pipelines.last() else { return Ok(None) };
-        let (state, ran) =
-            (self.state.lock().unwrap().checks.clone(), self.jobs_of(&run.pipeline)?);
+        let state = self.state.lock().unwrap().checks.clone();
+        let ran = self.jobs_of(&run.pipeline)?;
         Ok(Some(Checks { state, ran, private: Arc::new(()) }))
     }
 
