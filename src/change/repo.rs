@@ -157,7 +157,7 @@ impl Repo {
         Ok(Some(entry))
     }
 
-    fn blob(&self, id: &Oid, limit: Limit) -> Result<Vec<u8>> {
+    pub(super) fn blob(&self, id: &Oid, limit: Limit) -> Result<Vec<u8>> {
         self.fetch_contents([id])?;
         let read = |blob: Incoming| limit.check(blob.size).and_then(|()| blob.finish(limit.max));
         self.object(id.as_str(), read)?.ok_or_else(|| missing(id))

@@ -9,8 +9,9 @@ use std::process::Command;
 use bstr::ByteSlice;
 
 use super::git::{self, oid};
+use super::lfs::pointer_to;
 use super::{Branch, Repo, Span};
-use crate::base::{Context, Error, Oid, RepoPath, Result};
+use crate::base::{Context, Error, Oid, RepoPath, Result, limits};
 
 /// Uncommitted work has no author, so it is never taken for a person's.
 const NOBODY: &str = "nobody <uncommitted work>";
@@ -25,11 +26,16 @@ pub struct WorkingTree<'a> {
     files: Vec<DirtyFile>,
 }
 
+#[derive(Default)]
 struct DirtyFile {
     name: Vec<u8>,
+    is_staged: bool,
     is_unstaged: bool,
+    has_staged_mode: bool,
     /// The index's version of an ordinary file.
     staged: Option<Oid>,
+    /// What stands for it in a commit, if it is under Git LFS.
+    pointer: Option<Vec<u8>>,
 }
 
 impl Repo {
@@ -54,6 +60,7 @@ impl Repo {
         ]))?;
         tree.files = fields(&status).filter_map(DirtyFile::parse).collect();
         tree.files.retain(|file| !is_linked_worktree(self.root(), file));
+        tree.apply_lfs()?;
         Ok(tree)
     }
 
@@ -81,6 +88,32 @@ impl Repo {
 impl WorkingTree<'_> {
     pub fn paths(&self) -> impl Iterator<Item = RepoPath> {
         self.files.iter().map(|file| RepoPath::from_bytes(&file.name))
+    }
+
+    /// Does the work of Git LFS's filter. Without that, git takes any of its files for changed
+    /// whose time differs from the index's.
+    fn apply_lfs(&mut self) -> Result<()> {
+        if self.files.is_empty() || !self.filters.iter().any(|key| key.starts_with("filter.lfs.")) {
+            return Ok(());
+        }
+        let names = name_list(self.files.iter());
+        let found = run_with(self.git().args(["check-attr", "-z", "--stdin", "filter"]), names)?;
+        let filters = found.split_str("\0").skip(2).step_by(3);
+        for (file, filter) in self.files.iter_mut().zip(filters) {
+            let path = self.repo.root().join(file.name.to_path_lossy());
+            let is_file = || path.symlink_metadata().is_ok_and(|it| it.is_file());
+            if filter != b"lfs" || !file.is_unstaged || !is_file() {
+                continue;
+            }
+            let pointer = File::open(&path).and_then(pointer_to);
+            let pointer = pointer.context(format_args!("cannot read {}", path.display()))?;
+            let staged = file.staged.as_ref().filter(|_| file.has_staged_mode);
+            let staged = staged.and_then(|id| self.repo.blob(id, limits::YAML_FILE).ok());
+            file.is_unstaged = staged.as_ref() != Some(&pointer);
+            file.pointer = Some(pointer);
+        }
+        self.files.retain(|file| file.is_staged || file.is_unstaged);
+        Ok(())
     }
 
     /// Extends `span`, which ends at `HEAD`, by the commit that `git add --all` would lead to.
@@ -130,10 +163,17 @@ impl WorkingTree<'_> {
             run_with(writer().args(["pack-objects", "--quiet", "--window=0"]).arg(pack), staged)?;
             fs::remove_file(&alternates).context(CANNOT_COPY)?;
         }
-        let names: Vec<u8> = unstaged().flat_map(|file| file.name.bytes().chain([0])).collect();
+        let names = name_list(unstaged().filter(|file| file.pointer.is_none()));
         let add = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
         run_with(writer().args(add), names)
             .map_err(|error| error.remedy("make the file readable, or list it in .gitignore"))?;
+        let names = name_list(unstaged().filter(|file| file.pointer.is_some()));
+        if !names.is_empty() {
+            let pointers = folder.join("pointers");
+            let write = |file: &DirtyFile| file.write_pointer(self.repo.root(), &pointers);
+            unstaged().try_for_each(write).context(CANNOT_COPY)?;
+            run_with(writer().current_dir(&pointers).args(add), names)?;
+        }
         let tree = oid(git::run(writer().args(["write-tree", "--missing-ok"]))?.trim())?;
 
         let merged = self.repo.resolve("MERGE_HEAD")?;
@@ -171,15 +211,30 @@ impl DirtyFile {
             _ => return None,
         };
         let words: Vec<&[u8]> = entry.splitn_str(count, " ").collect();
-        let (is_unstaged, staged) = match words[..] {
-            [b"1", state, _, _, mode, _, _, id, _] => {
-                (!state.ends_with(b"."), oid(id).ok().filter(|_| mode.starts_with(b"100")))
-            }
-            _ => (true, None),
-        };
         // A repository inside this one is listed as a folder.
-        Some(Self { name: words.last()?.trim_end_with(|c| c == '/').to_vec(), is_unstaged, staged })
+        let name = words.last()?.trim_end_with(|c| c == '/').to_vec();
+        let mut file = Self { name, is_unstaged: true, ..Self::default() };
+        if let [b"1", state, _, _, mode, mode_on_disk, _, id, _] = words[..] {
+            (file.is_staged, file.is_unstaged) = (!state.starts_with(b"."), !state.ends_with(b"."));
+            file.has_staged_mode = mode == mode_on_disk;
+            file.staged = oid(id).ok().filter(|_| mode.starts_with(b"100"));
+        }
+        Some(file)
     }
+
+    /// Below `folder`, with the name and the permissions that the file has below `root`.
+    fn write_pointer(&self, root: &Path, folder: &Path) -> std::io::Result<()> {
+        let Some(pointer) = &self.pointer else { return Ok(()) };
+        let name = self.name.to_path_lossy();
+        let copy = folder.join(&name);
+        fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+        fs::write(&copy, pointer)?;
+        fs::set_permissions(copy, root.join(name).metadata()?.permissions())
+    }
+}
+
+fn name_list<'a>(files: impl Iterator<Item = &'a DirtyFile>) -> Vec<u8> {
+    files.flat_map(|file| file.name.bytes().chain([0])).collect()
 }
 
 /// Claude Code keeps such checkouts inside the main one. Their work is not this tree's.

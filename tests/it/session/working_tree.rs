@@ -132,6 +132,23 @@ fn no_filter_or_monitor_is_run() {
 }
 
 #[test]
+fn a_file_under_lfs_counts_as_its_pointer() {
+    let hash = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+    let pointer =
+        format!("version https://git-lfs.github.com/spec/v1\noid sha256:{hash}\nsize 3\n");
+    let attributes = (".gitattributes", "*.bin filter=lfs\n");
+    let repo = Repo::branched(&[attributes, ("same.bin", &pointer), ("app/old.bin", &pointer)]);
+    repo.git(&["config", "filter.lfs.clean", "touch ran"]);
+    repo.write("same.bin", "abc");
+    assert!(!charter(repo.path()).run(&["check"]).stderr.contains("uncommitted"));
+
+    repo.write("app/old.bin", "1\n".repeat(900)).write("app/new.bin", "2\n".repeat(900));
+    let change = &verdict(repo.path(), &["--working-tree"])["change"];
+    assert_eq!([&change["files"], &change["added"]], [2, 0]);
+    assert!(!repo.path().join("ran").exists());
+}
+
+#[test]
 fn uncommitted_work_is_nobodys_and_cannot_bring_its_own_charter() {
     let repo = project("");
     repo.write("docs/a.md", "a\n").commit("docs: by a person");
