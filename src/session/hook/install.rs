@@ -7,7 +7,7 @@ use std::path::Path;
 use strum::IntoEnumIterator;
 
 use super::settings::Settings;
-use crate::base::{Context, RepoPath, Result, limits, text};
+use crate::base::{Context, Error, RepoPath, Result, limits, text};
 use crate::session::{Checkout, Program};
 
 /// A settings file with the hooks added, ready to be saved.
@@ -29,7 +29,14 @@ impl Installation {
                 Some(read.context("cannot read it").map_err(|it| it.in_file(dialect.settings))?)
             }
         };
-        let mut settings = Settings::new(&text::decode(old.as_deref().unwrap_or_default()));
+        let bytes = old.as_deref().unwrap_or_default();
+        let text = text::decode(bytes);
+        // Saving it would lose the bytes that could not be read.
+        if text.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(bytes).is_err() {
+            let error = Error::new("it is not UTF-8").in_file(dialect.settings);
+            return Err(error.remedy("save it as UTF-8, and run this again"));
+        }
+        let mut settings = Settings::new(&text);
         let tools = dialect.edit_tools.join("|");
         let events = [
             (dialect.start_event, None),

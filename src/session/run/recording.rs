@@ -3,7 +3,7 @@
 //! What is read is copied to a temporary file, so an agent that removes its log hides nothing.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -33,7 +33,10 @@ struct Followed {
     /// `None` once another file has taken its place.
     path: Option<PathBuf>,
     name: PathBuf,
-    inode: Option<u64>,
+    /// Held open, because an agent may go on writing to a file that was removed.
+    file: File,
+    /// Its successor reads the same file from the start.
+    is_emptied: bool,
     length: u64,
     copy: File,
 }
@@ -77,9 +80,7 @@ impl Recording {
 
     pub fn follow(&mut self, found: Vec<Found>) {
         for Found { path, name } in found {
-            let followed = tempfile::tempfile().context(CANNOT_COPY).map(|copy| {
-                self.logs.push(Followed { path: Some(path), name, inode: None, length: 0, copy });
-            });
+            let followed = Followed::open(path, name).map(|log| self.logs.extend(log));
             self.note(followed);
         }
     }
@@ -131,26 +132,33 @@ impl Recording {
 }
 
 impl Followed {
+    /// `None` if it has gone since it was found.
+    fn open(path: PathBuf, name: PathBuf) -> Result<Option<Self>> {
+        let file = match File::open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            opened => opened.context(format!("cannot read {}", path.display()))?,
+        };
+        let copy = tempfile::tempfile().context(CANNOT_COPY)?;
+        Ok(Some(Self { path: Some(path), name, file, is_emptied: false, length: 0, copy }))
+    }
+
+    /// The file at its path, if that is another one or has been emptied.
     fn successor(&mut self) -> Option<Found> {
-        let file = self.path.as_ref()?.metadata().ok()?;
-        let is_same =
-            *self.inode.get_or_insert(file.ino()) == file.ino() && file.len() >= self.length;
-        let path = self.path.take_if(|_| !is_same)?;
+        let (at_path, held) = (self.path.as_ref()?.metadata().ok()?, self.file.metadata().ok()?);
+        let is_replaced = at_path.ino() != held.ino();
+        self.is_emptied = !is_replaced && held.len() < self.length;
+        let path = self.path.take_if(|_| is_replaced || self.is_emptied)?;
         Some(Found { path, name: self.name.with_extension("1.jsonl") })
     }
 
     /// Whether it had grown.
     fn read_on(&mut self, meter: &mut LiveMeter) -> Result<bool> {
-        let has_grown = |path: &&PathBuf| path.metadata().is_ok_and(|it| it.len() > self.length);
-        let Some(path) = self.path.as_ref().filter(has_grown) else { return Ok(false) };
-        let attempt = format!("cannot read {}", path.display());
-        let mut file = match File::open(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
-            opened => opened.context(&attempt)?,
-        };
-        file.seek(SeekFrom::Start(self.length)).context(&attempt)?;
+        if self.is_emptied || self.file.metadata().is_ok_and(|it| it.len() <= self.length) {
+            return Ok(false);
+        }
+        let attempt = format!("cannot read {}", self.name.display());
         let mut piece = vec![0; 64 * 1024];
-        while let length @ 1.. = file.read(&mut piece).context(&attempt)? {
+        while let length @ 1.. = self.file.read(&mut piece).context(&attempt)? {
             meter.feed(&self.name.to_string_lossy(), &piece[..length]);
             self.length += length as u64;
             self.copy.write_all(&piece[..length]).context(CANNOT_COPY)?;

@@ -122,6 +122,15 @@ fn settings_that_it_cannot_read_are_left_alone() {
 }
 
 #[test]
+fn settings_in_another_encoding_are_left_alone() {
+    let (repo, settings) = (project(""), b"{\"name\": \"Ren\xe9\"}");
+    repo.write(CLAUDE, "");
+    fs::write(repo.path().join(CLAUDE), settings).unwrap();
+    says(&install(&repo, "claude").exits(2).stderr, &[CLAUDE, "UTF-8"]);
+    assert_eq!(fs::read(repo.path().join(CLAUDE)).unwrap(), settings);
+}
+
+#[test]
 fn a_link_stays_a_link_and_a_private_file_private() {
     let repo = project("");
     let real = repo.write("docs/settings.json", "{}").path().join("docs/settings.json");

@@ -222,6 +222,19 @@ fn somebody_elses_session_is_neither_counted_nor_kept() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_log_is_followed_after_it_was_removed_or_emptied() {
+    let followed = "claude s 1; log=~/.claude/projects/p/s.jsonl
+        until ls -l /proc/$PPID/fd | grep -q s.jsonl; do sleep 0.05; done";
+    for then in ["exec 3>> $log; rm $log; line s 2 >&3", "sleep 1; : > $log; sleep 1; claude s 2"] {
+        let machine = Machine::under("budgets: {usd: 1.5}\n");
+        let run = machine.run(&format!("{followed}\n{then}; wait_to_be_killed"));
+        is_stopped(&run, &["budget-usd"]);
+        assert_eq!(machine.usd(), 2.0);
+    }
+}
+
+#[test]
 fn logs_are_found_where_the_programs_variables_put_them() {
     let machine = Machine::under("budgets: {usd: 5}\n");
     let home = machine.home.path();
