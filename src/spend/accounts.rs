@@ -27,6 +27,9 @@ struct Account<'a> {
     /// The totals can name a region where the calls do not.
     regions: HashMap<&'a ModelName, Region>,
     counted: BTreeMap<ModelName, Counted>,
+    /// Those of the listed calls that no total has been set against yet. They are not kept by model,
+    /// because Gemini CLI's totals do not say which model searched.
+    web_searches: u64,
 }
 
 /// What has been booked of one model.
@@ -77,6 +80,7 @@ impl<'a> Accounts<'a> {
         if let Some(region) = account.regions.get(&call.model) {
             call.service.region = call.service.region.max(*region);
         }
+        account.web_searches = account.web_searches.saturating_add(tokens.web_searches);
         let sum = account.counted.entry(call.model.clone()).or_default();
         sum.calls += 1;
         sum.tokens = sum.tokens.plus(tokens);
@@ -126,7 +130,12 @@ impl Account<'_> {
         let main = self.counted.iter().max_by_key(|(_, sum)| sum.tokens.total());
         let model = main.filter(|_| total.all_models).map_or(&total.model, |it| it.0).clone();
         let covered = self.counted.iter().filter(|(name, _)| total.all_models || **name == model);
-        let tokens = covered.fold(total.tokens, |rest, (_, sum)| rest.beyond(sum.tokens));
+        let mut tokens = covered.fold(total.tokens, |rest, (_, sum)| rest.beyond(sum.tokens));
+        if !total.all_models {
+            let listed = total.tokens.web_searches.min(self.web_searches);
+            self.web_searches -= listed;
+            tokens.web_searches = total.tokens.web_searches - listed;
+        }
         let sum = self.counted.entry(model.clone()).or_default();
         let calls = total.calls.map(|calls| calls.saturating_sub(sum.calls));
         // A request that failed is a call too, but beside listed calls it is nothing to add.

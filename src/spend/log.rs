@@ -34,6 +34,9 @@ pub struct Log {
     pub kin: Vec<(Id, Id)>,
     /// A session, and how many of its leading calls may replay those of its parent.
     pub fork: Option<(Id, usize)>,
+    /// Codex's threads, each with its total if the log is an output. An output does not say whose
+    /// fork its thread is.
+    pub threads: Vec<(Id, Tokens)>,
     pub duo: Vec<DuoSession>,
 
     /// The sessions that this log lists call by call, and whatever else another log may lack.

@@ -11,8 +11,8 @@ use super::id::Id;
 use super::log::{Alias, Call, Lack, Log, Span};
 use super::sheet::{Owner, Sheet};
 use super::totals::{self, Reading, Total};
-use super::{Batch, Service};
-use crate::base::limits;
+use super::{Batch, Service, Tokens};
+use crate::base::{Error, limits};
 use crate::tables::ModelName;
 
 #[derive(Default)]
@@ -23,6 +23,7 @@ pub struct Tally {
     call_index: HashMap<Id, usize>,
     stated: HashMap<Id, Decimal>,
     forks: Vec<Fork>,
+    threads: BTreeMap<Id, (Tokens, Owner)>,
     totals: Vec<(Total, Owner)>,
     /// The session of each total, by its fingerprint.
     saved: HashMap<Id, Id>,
@@ -49,6 +50,10 @@ impl Tally {
                 self.forks.push(Fork { session, calls: log.calls, may_replay, owner });
             }
             None => log.calls.into_iter().for_each(|call| self.add_call(call, owner)),
+        }
+        for (thread, tokens) in log.threads {
+            let (kept, _) = self.threads.entry(thread).or_insert((tokens, owner));
+            *kept = std::cmp::max_by_key(*kept, tokens, |tokens| tokens.size());
         }
         for span in log.spans {
             let (kept, _) = self.spans.entry(span.id).or_insert((span, owner));
@@ -109,8 +114,8 @@ impl Tally {
                 sheets[*owner].lacks(&lack.what);
             }
         }
-        let readings = std::mem::take(&mut self.readings);
-        let of_runs = totals::settle(readings, &self.saved, &mut self.families);
+        self.settle_threads(sheets);
+        let of_runs = self.settle_runs(sheets);
         let mut accounts = Accounts::new(&self.families, &self.aliases, &of_runs, &self.totals);
         for (call, owner) in &self.calls {
             let (model, service) = &self.models[&call.model];
@@ -122,20 +127,62 @@ impl Tally {
         self.add_spans(sheets);
     }
 
+    /// Totals that may overlap are never summed. Beside the session's transcript they are a running
+    /// total, and without it the spend is unknown.
+    fn settle_runs(&mut self, sheets: &mut [Sheet]) -> Vec<(Total, Owner)> {
+        let (readings, mut of_runs) = (std::mem::take(&mut self.readings), Vec::new());
+        for run in totals::settle(readings, &self.saved, &mut self.families) {
+            let totals = run.totals.into_iter().map(|total| (total, run.tag));
+            if !run.may_overlap {
+                of_runs.extend(totals);
+            } else if self.covered.contains(&run.session) {
+                self.totals.extend(totals);
+            } else {
+                let remedy = "give Claude Code's `projects` folder too";
+                sheets[run.tag].source.gaps.push(may_be_a_fork("Claude Code", remedy));
+            }
+        }
+        of_runs
+    }
+
+    /// Beside another thread, one without its rollout may be that thread's fork or its parent. A
+    /// fork adds a call, so threads with equal totals are neither.
+    fn settle_threads(&mut self, sheets: &mut [Sheet]) {
+        let is_listed = |thread: &Id| self.covered.contains(thread);
+        let threads =
+            || self.threads.iter().filter(|(id, (tokens, _))| is_listed(id) || tokens.total() > 0);
+        let totals: HashSet<_> =
+            threads().map(|(id, (tokens, _))| (!is_listed(id)).then_some(tokens)).collect();
+        if totals.len() > 1
+            && let Some((_, (_, owner))) = threads().find(|(id, _)| !is_listed(id))
+        {
+            let remedy = "give the rollouts too, from Codex's `sessions` folder";
+            sheets[*owner].source.gaps.push(may_be_a_fork("Codex", remedy));
+            let is_sure = |id: &Id| is_listed(id) || !self.threads.contains_key(id);
+            self.totals.retain(|(total, _)| is_sure(&total.session));
+        }
+    }
+
     /// Parents come before their forks, so that what a fork replays is already known.
     fn settle_forks(&mut self, sheets: &mut [Sheet]) {
         let mut forks = std::mem::take(&mut self.forks);
         forks.sort_by_cached_key(|fork| self.ancestors(fork.session).count());
         for Fork { session, calls, may_replay, owner } in forks {
             let ancestors: Vec<Id> = self.ancestors(session).collect();
-            if may_replay > 0 && !ancestors.iter().all(|ancestor| self.covered.contains(ancestor)) {
+            let missing = ancestors.iter().find(|ancestor| !self.covered.contains(ancestor));
+            let missing = missing.copied().filter(|_| may_replay > 0);
+            if missing.is_some() {
                 sheets[owner].note("a fork's parent is not among the logs, so any calls that it replays are counted");
             }
             let is_replay = |call: &&Call| {
                 ancestors.iter().any(|from| self.call_index.contains_key(&Id::of((call.id, *from))))
             };
             let replayed = calls.iter().take(may_replay).take_while(is_replay).count();
-            calls.into_iter().skip(replayed).for_each(|call| self.add_call(call, owner));
+            for (index, call) in calls.into_iter().enumerate().skip(replayed) {
+                // Booked to the missing parent, a call is known when another fork replays it.
+                let session = missing.filter(|_| index < may_replay).unwrap_or(call.session);
+                self.add_call(Call { session, ..call }, owner);
+            }
         }
     }
 
@@ -158,4 +205,11 @@ impl Tally {
             }
         }
     }
+}
+
+fn may_be_a_fork(agent: &str, remedy: &str) -> Error {
+    Error::new(format_args!(
+        "one {agent} session may be a fork of another, and the output does not show what they share"
+    ))
+    .remedy(remedy)
 }

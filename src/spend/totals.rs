@@ -35,6 +35,8 @@ pub struct Reading {
     pub own: Tokens,
     /// The run used no more than `own`, so the rest is carried over.
     pub is_exact: bool,
+    /// It is from a version whose forks start with their parent's totals.
+    pub forks_inherit: bool,
 }
 
 impl Total {
@@ -71,7 +73,14 @@ pub fn fingerprint(tokens: Tokens) -> Id {
 impl Reading {
     /// Of an agent whose totals start from zero in every run.
     pub fn of_one_run(id: Id, session: Id, totals: Vec<Total>) -> Self {
-        Self { id, session, own: all_tokens(&totals), totals, is_exact: false }
+        Self {
+            id,
+            session,
+            own: all_tokens(&totals),
+            totals,
+            is_exact: false,
+            forks_inherit: false,
+        }
     }
 
     /// The most that it can have carried over.
@@ -93,7 +102,17 @@ impl Reading {
     }
 }
 
-/// Gives what each run added, with the tag of its reading, and joins each fork to its parent.
+/// What one run added to the totals.
+pub struct Added<T> {
+    pub session: Id,
+    pub totals: Vec<Total>,
+    /// It may be a fork, from a point that the logs do not show, of another run that is counted.
+    pub may_overlap: bool,
+    /// That of its reading.
+    pub tag: T,
+}
+
+/// Gives what each run added, and joins each fork to its parent.
 ///
 /// A run carries on from the totals that are exactly what it has beyond its own use, in whichever
 /// session or file. Failing that, it carries on from the run before it, if it has room for that.
@@ -102,7 +121,7 @@ pub fn settle<T: Copy>(
     mut readings: Vec<(Reading, T)>,
     saved: &HashMap<Id, Id>,
     families: &mut Families,
-) -> Vec<(Total, T)> {
+) -> Vec<Added<T>> {
     let mut seen = HashSet::new();
     readings.retain(|(reading, _)| seen.insert(reading.id));
     // Totals that are known to carry over can be put in order. The others keep that of their files.
@@ -114,6 +133,9 @@ pub fn settle<T: Copy>(
         }
     }
 
+    let inheritable = readings.iter().filter(|(it, _)| it.forks_inherit);
+    let smallest = inheritable.map(|(it, _)| all_tokens(&it.totals).total()).min();
+    let mut unseen_starts = HashSet::new();
     let mut latest: HashMap<Id, usize> = HashMap::new();
     let mut added = Vec::new();
     for (index, (reading, tag)) in readings.iter().enumerate() {
@@ -133,8 +155,15 @@ pub fn settle<T: Copy>(
         if let Some(parent) = parent.or(saved.get(&carried).filter(|_| may_be_fork)) {
             families.join(reading.session, *parent);
         }
+        let may_overlap = base.is_none() && may_be_fork && reading.forks_inherit && {
+            // Two runs that carry on from runs which are not here may share an ancestor. Where the
+            // rest may be a sub-agent's, only equal amounts with a conversation's cache show that.
+            let shares_a_start = (reading.is_exact || reading.carried().cache_read > 0)
+                && !unseen_starts.insert((!reading.is_exact).then_some(carried));
+            shares_a_start || smallest.is_some_and(|run| run <= reading.carried().total())
+        };
         let totals = base.map_or_else(|| reading.totals.clone(), |(_, totals)| totals);
-        added.extend(totals.into_iter().map(|total| (total, *tag)));
+        added.push(Added { session: reading.session, totals, may_overlap, tag: *tag });
     }
     added
 }

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::claude_message::{ApiUsage, Message};
 use super::claude_totals::ByModel;
@@ -51,6 +52,8 @@ struct Outcome {
     model_usage: Option<ByModel>,
     model_usage_since_last_result: Option<ByModel>,
     total_cost_usd: Option<f64>,
+    /// Marks such a version in `json` output, which does not state the run's own use.
+    subagent_stats: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -125,7 +128,9 @@ impl Stream {
         };
         session.has_totals = true;
         let is_exact = stated.is_some();
-        log.readings.push(Reading { id: content_id(json), session: id, totals, own, is_exact });
+        let forks_inherit = is_exact || result.subagent_stats.is_some();
+        let (id, session) = (content_id(json), id);
+        log.readings.push(Reading { id, session, totals, own, is_exact, forks_inherit });
     }
 }
 

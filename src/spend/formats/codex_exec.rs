@@ -72,6 +72,7 @@ impl Reader for Exec {
             if !thread.settled {
                 log.stops_short(session, "the last turn has no token counts");
             }
+            log.threads.push((session, thread.total.sum()));
             let total = Total::new(session, None, Service::default(), thread.total.sum());
             log.totals.push(Total { all_models: true, ..total });
         }

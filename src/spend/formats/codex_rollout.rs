@@ -140,6 +140,7 @@ impl Rollout {
         }
         let session = *self.session.insert(Id::of(&meta.id));
         log.cover(session);
+        log.threads.push((session, Tokens::default()));
         let spawner = meta.source.pointer("/subagent/thread_spawn/parent_thread_id");
         let spawner = meta.parent_thread_id.as_deref().or(spawner.and_then(Value::as_str));
         self.is_sub_agent = spawner.is_some();

@@ -137,7 +137,8 @@ impl Events {
             ..Total::new(session, Some(model(&name)), Service::default(), usage.tokens())
         };
         let totals = by_model.into_iter().map(total).collect();
-        log.readings.push(Reading { id, session, totals, own: Tokens::default(), is_exact: false });
+        let own = Tokens::default();
+        log.readings.push(Reading { own, ..Reading::of_one_run(id, session, totals) });
         log.covers.append(&mut self.uncounted);
     }
 }

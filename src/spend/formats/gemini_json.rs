@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::format::{Format, Reader, content_id, open};
-use super::gemini_session::tokens;
+use super::gemini_session::{SEARCH_TOOL, add_searches, tokens};
 use crate::base::Result;
 use crate::spend::Service;
 use crate::spend::id::Id;
@@ -37,6 +37,20 @@ struct Output {
 #[derive(Deserialize)]
 struct Stats {
     models: BTreeMap<String, Model>,
+    tools: Option<Tools>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Tools {
+    #[serde(default)]
+    by_name: BTreeMap<String, Tool>,
+}
+
+#[derive(Deserialize)]
+struct Tool {
+    #[serde(default)]
+    success: u64,
 }
 
 #[derive(Deserialize)]
@@ -83,7 +97,10 @@ impl Reader for GeminiJson {
             let calls = api.and_then(|api| api.total_requests);
             Total { calls, ..Total::new(session, Some(&name), Service::default(), tokens) }
         });
-        log.readings.push(Reading::of_one_run(run, session, totals.collect()));
+        let mut totals: Vec<_> = totals.collect();
+        let search = stats.tools.as_ref().and_then(|tools| tools.by_name.get(SEARCH_TOOL));
+        add_searches(&mut totals, search.map_or(0, |tool| tool.success));
+        log.readings.push(Reading::of_one_run(run, session, totals));
         Ok(true)
     }
 }

@@ -7,6 +7,7 @@ use crate::base::Result;
 use crate::spend::id::Id;
 use crate::spend::log::{Call, Log};
 use crate::spend::records::parse;
+use crate::spend::totals::Total;
 use crate::spend::{Service, Tokens};
 
 pub const FORMAT: Format = Format {
@@ -18,6 +19,9 @@ pub const FORMAT: Format = Format {
     cues: &["\"gemini\"", "\"projectHash\""],
     open: open::<Session>,
 };
+
+/// The tool for which Google charges a fee.
+pub const SEARCH_TOOL: &str = "google_web_search";
 
 /// A header, a message, or a change to either.
 #[derive(Deserialize)]
@@ -40,6 +44,8 @@ struct Record {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ToolCall {
+    name: Option<String>,
+    status: Option<String>,
     /// The session of the sub-agent that it started.
     agent_id: Option<String>,
 }
@@ -66,6 +72,19 @@ pub fn tokens(
     let output = output.saturating_add(thoughts.unwrap_or(0));
     Tokens::from_prompt(prompt, 0, cached.unwrap_or(0), output)
         .plus(Tokens { input: tool.unwrap_or(0), ..Tokens::default() })
+}
+
+/// A run's totals do not say which model asked for a search. The one that was used most is charged.
+pub fn add_searches(totals: &mut [Total], searches: u64) {
+    if let Some(main) = totals.iter_mut().max_by_key(|total| total.tokens.total()) {
+        main.tokens.web_searches = searches;
+    }
+}
+
+impl ToolCall {
+    fn has_searched(&self) -> bool {
+        self.name.as_deref() == Some(SEARCH_TOOL) && self.status.as_deref() == Some("success")
+    }
 }
 
 #[derive(Default)]
@@ -108,6 +127,8 @@ impl Session {
         let Some(Counts { input, output, cached, thoughts, tool }) = reply.tokens else { return };
         let tokens = tokens(input, cached, output, thoughts, tool);
         let id = reply.id.as_ref().map_or_else(|| Id::of((log.calls.len(), tokens)), Id::of);
+        let web_searches = tools.iter().filter(|tool| tool.has_searched()).count() as u64;
+        let tokens = Tokens { web_searches, ..tokens };
         let model = log.model(reply.model.as_deref(), Service::default());
         log.call(Call { id, session, local: true, model, tokens });
         log.cover(session);
@@ -139,7 +160,7 @@ impl Reader for Session {
         if self.is_in_a_turn {
             log.stops_in_a_turn(&totals);
         }
-        let note = "Gemini CLI's session files leave out its routing and compression calls; its JSON output has them";
+        let note = "Gemini CLI's session files leave out its routing, compression and search calls; its JSON output has them";
         log.lacks_detail(&totals, note);
     }
 }

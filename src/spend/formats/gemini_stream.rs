@@ -1,10 +1,11 @@
 //! Gemini CLI's `--output-format stream-json`. Its result has totals but no count of calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 
 use super::format::{Format, Reader, content_id, open};
+use super::gemini_session::{SEARCH_TOOL, add_searches};
 use crate::base::Result;
 use crate::spend::id::Id;
 use crate::spend::log::Log;
@@ -19,7 +20,7 @@ pub const FORMAT: Format = Format {
         "result" => record.has("stats"),
         _ => false,
     },
-    cues: &["\"init\""],
+    cues: &["\"init\"", SEARCH_TOOL, "\"tool_result\""],
     open: open::<GeminiStream>,
 };
 
@@ -30,6 +31,9 @@ struct Event {
     session_id: Option<String>,
     model: Option<String>,
     stats: Option<Stats>,
+    tool_name: Option<String>,
+    tool_id: Option<String>,
+    status: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +59,9 @@ struct Start {
 #[derive(Default)]
 struct GeminiStream {
     open: Option<Start>,
+    /// The searches that have no result yet.
+    searching: HashSet<Id>,
+    searches: u64,
 }
 
 impl Stats {
@@ -70,8 +77,15 @@ impl Reader for GeminiStream {
         match (event.kind.as_str(), &event.stats) {
             ("init", _) => {
                 self.finish(log);
+                self.searches = 0;
                 let session = event.session_id.as_deref().map(Id::session);
                 self.open = Some(Start { id: content_id(json), session, model: event.model });
+            }
+            ("tool_use", _) if event.tool_name.as_deref() == Some(SEARCH_TOOL) => {
+                self.searching.insert(Id::of(event.tool_id));
+            }
+            ("tool_result", _) if self.searching.remove(&Id::of(&event.tool_id)) => {
+                self.searches += u64::from(event.status.as_deref() == Some("success"));
             }
             ("result", Some(stats)) if stats.total_tokens > 0 => {
                 let start = self.open.take().unwrap_or_default();
@@ -84,7 +98,9 @@ impl Reader for GeminiStream {
                     all_models: stats.models.is_empty(),
                     ..Total::new(session, name, Service::default(), of_model.tokens())
                 });
-                log.readings.push(Reading::of_one_run(run, session, totals.collect()));
+                let mut totals: Vec<_> = totals.collect();
+                add_searches(&mut totals, std::mem::take(&mut self.searches));
+                log.readings.push(Reading::of_one_run(run, session, totals));
             }
             _ => return Ok(false),
         }

@@ -74,6 +74,33 @@ fn a_fork_does_not_count_its_parent_again() {
     assert_adds_up(&[&[parent, stated_run("s", 4, 1)], &forks[..]].concat(), 10);
 }
 
+/// The same from a version that carries totals over, in `json` output.
+fn recent_run(session: &str, total: u64, own: u64) -> Value {
+    with(run(session, total, own), "/subagent_stats", json!({"spawned": 0}))
+}
+
+#[test]
+fn a_fork_whose_start_is_in_no_log_is_unknown_beside_a_run_that_it_may_include() {
+    for run in [stated_run, recent_run] {
+        for pair in [[run("s", 3, 3), run("t", 5, 1)], [run("t", 5, 2), run("u", 7, 4)]] {
+            Desk::new().log("all.jsonl", &pair).is_unknown("may be a fork");
+        }
+        assert_adds_up(&[run("t", 5, 1)], 5);
+        assert_adds_up(&[run("s", 9, 9), run("t", 5, 1)], 14);
+        assert_adds_up(&[run("s", 3, 3), run("s", 4, 1), run("t", 5, 1)], 5);
+    }
+}
+
+#[test]
+fn the_transcripts_stand_in_for_the_run_before_a_fork() {
+    let history = |session| ["a", "b", "c", "d"].map(|id| reply(session, id, 1));
+    let desk = Desk::new()
+        .log("s.jsonl", &[&history("s")[..], &[cost_state("s", 4)]].concat())
+        .log("t.jsonl", &[&history("t")[..], &[reply("t", "e", 1), cost_state("t", 5)]].concat())
+        .log("out.jsonl", &[stated_run("s", 3, 3), stated_run("t", 5, 1)]);
+    assert_eq!(desk.counted(), (Some(5), [50, 500, 5000, 5]));
+}
+
 #[test]
 fn unrelated_sessions_with_equal_totals_both_count() {
     assert_adds_up(&[run("s", 3, 3), run("t", 3, 3)], 6);

@@ -3,6 +3,9 @@ use serde_json::{Value, json};
 
 use super::{Desk, lines, with};
 
+const FALLBACK: &str =
+    "budgets: {usd: 9}\nprices: {fallback: {usd_per_mtok: {input: 1, output: 2}}}";
+
 /// Of `n` calls: each has 40 input, 60 read and 20 output.
 fn usage(n: u64) -> Value {
     json!({"input_tokens": 100 * n, "cached_input_tokens": 60 * n, "output_tokens": 20 * n,
@@ -100,7 +103,7 @@ fn a_compressed_rollout_is_read_to_its_last_frame() {
 #[test]
 fn exec_gives_a_running_total_and_needs_a_fallback_rate() {
     Desk::new().log("out.jsonl", &exec("t", &[1, 3])).is_unknown("not named");
-    let priced = Desk::under("prices: {fallback: {usd_per_mtok: {input: 1, output: 2}}}");
+    let priced = Desk::under(FALLBACK);
     assert_eq!(priced.log("out.jsonl", &exec("t", &[1, 3])).counted(), (None, [120, 0, 180, 60]));
 }
 
@@ -153,6 +156,25 @@ fn a_forks_output_does_not_count_its_parent_again() {
 }
 
 #[test]
+fn a_thread_without_its_rollout_is_unknown_beside_another() {
+    let beside = |other: Vec<Value>| {
+        Desk::under(FALLBACK).log("a.jsonl", &other).log("b.jsonl", &exec("b", &[3]))
+    };
+    beside(exec("a", &[2])).is_unknown("may be a fork");
+    beside(rollout(json!({"id": "a"}), &[(1, 1)])).is_unknown("may be a fork");
+    beside(rollout(json!({"id": "c", "parent_thread_id": "b"}), &[(1, 1)])).is_unknown("fork");
+    assert_eq!(beside(exec("a", &[3])).counted().1, [240, 0, 360, 120]);
+    assert_eq!(beside(exec("b", &[1])).counted().1, [120, 0, 180, 60]);
+}
+
+#[test]
+fn two_forks_count_what_they_replay_of_a_missing_parent_once() {
+    let fork = |id, last| rollout(json!({"id": id, "forked_from_id": "a"}), &[(1, 1), last]);
+    let desk = Desk::new().log("b.jsonl", &fork("b", (2, 1))).log("c.jsonl", &fork("c", (3, 2)));
+    assert_eq!(desk.counted(), (Some(3), [160, 0, 240, 80]));
+}
+
+#[test]
 fn a_sub_agents_own_call_is_no_replay_even_with_its_parents_figures() {
     let mut child = rollout(json!({"id": "b", "parent_thread_id": "a"}), &[]);
     child.extend([own_record("b", 1), event(1, 1)]);
@@ -167,10 +189,10 @@ fn a_sub_agent_is_missing_until_its_rollout_is_given() {
     let started = json!({"type": "item_completed", "item": {"type": "SubAgentActivity", "agent_thread_id": "b"}});
     let parent =
         [rollout(json!({"id": "a"}), &[(1, 1)]), vec![payload("event_msg", started)]].concat();
-    for log in [output, parent] {
-        let desk = Desk::under("prices: {fallback: {usd_per_mtok: {input: 1, output: 2}}}")
-            .log("a.jsonl", &log);
+    for log in [&output, &parent] {
+        let desk = Desk::under(FALLBACK).log("a.jsonl", log);
         desk.lacks("sub-agent");
+        let desk = desk.log("parent.jsonl", &parent);
         desk.log("b.jsonl", &rollout(json!({"id": "b"}), &[(1, 1)])).whole();
     }
 }

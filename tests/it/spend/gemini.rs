@@ -99,3 +99,36 @@ fn a_sub_agent_is_missing_without_its_file() {
     lines[3]["toolCalls"][0]["agentId"] = "t".into();
     Desk::new().log("s.jsonl", &lines).lacks("sub-agent");
 }
+
+#[test]
+fn a_search_that_succeeded_is_charged_once_in_every_format() {
+    let search = "google_web_search";
+    let mut file = session("s");
+    file[3]["toolCalls"] =
+        json!([{"name": search, "status": "success"}, {"name": search, "status": "error"}]);
+    let tools = json!({"byName": {search: {"count": 2, "success": 1}}});
+    let json = [with(with(output("Done"), "/stats/tools", tools), "/session_id", "s")];
+    let mut events = stream().to_vec();
+    for (id, name, status) in
+        [("1", search, "success"), ("2", search, "error"), ("3", "ls", "success")]
+    {
+        events.insert(1, json!({"type": "tool_result", "tool_id": id, "status": status}));
+        events.insert(1, json!({"type": "tool_use", "tool_id": id, "tool_name": name}));
+    }
+    // Here the totals give the search to another model than the session file does.
+    let mut routed = json.clone();
+    routed[0]["stats"]["models"]["gemini-2.5-flash"] =
+        json!({"tokens": {"prompt": 900, "candidates": 0}});
+
+    for logs in [&[&file[..]][..], &[&json], &[&events], &[&file, &events], &[&file, &routed]] {
+        let add = |desk: Desk, (n, log): (usize, &&[Value])| desk.log(&format!("{n}.jsonl"), log);
+        let cost = logs.iter().enumerate().fold(Desk::new(), add).cost();
+        let lines = cost["lines"].as_array().unwrap().iter();
+        assert_eq!(
+            lines.filter_map(|line| line["tokens"]["web_searches"].as_u64()).sum::<u64>(),
+            1
+        );
+    }
+    // 43 input, 60 cached and 27 output tokens, and $0.035.
+    assert_eq!(Desk::new().log("out.json", &json).cost()["usd"], "0.03533125");
+}
