@@ -7,6 +7,7 @@ use chrono::Utc;
 
 use super::receipts::{Options, Receipt, Receipts};
 use super::watch::{REVERTS_FOR, Watch};
+use crate::base::threads::side_by_side;
 use crate::base::{Error, Result};
 use crate::forge::{
     Forge, ProjectId, ProjectList, Request, RequestFilter, RequestId, RequestState,
@@ -111,17 +112,14 @@ impl<'a> ReceiptSweep<'a> {
                 targets.entry((run.id.project, branch)).or_default().push(run);
             }
         }
-        for ((project, branch), mut runs) in targets {
-            runs.sort_by_key(|run| run.ended_at);
-            let Some((project, first)) =
-                served.iter().find(|it| it.id == project).zip(runs.first())
-            else {
-                continue;
-            };
-            let file = BookmarkFile::new(ledger, first.id, &branch, shard);
-            let watch = Watch { forge: self.forge, ledger, project, branch: &branch, runs: &runs };
+        targets.values_mut().for_each(|runs| runs.sort_by_key(|run| run.ended_at));
+        let (forge, dry_run) = (self.forge, self.options.dry_run);
+        let look = |((project, branch), runs): &((ProjectId, String), Vec<Run>)| {
+            let (project, first) = served.iter().find(|it| it.id == *project).zip(runs.first())?;
+            let file = BookmarkFile::new(ledger, first.id, branch, shard);
+            let watch = Watch { forge, ledger, project, branch, runs };
             let found = watch.news(file.read().as_ref()).and_then(|(found, now)| {
-                match now.filter(|_| !self.options.dry_run) {
+                match now.filter(|_| !dry_run) {
                     // There is none until the records hold all the news, so a kill loses nothing.
                     Some(_) if !found.is_empty() => file.remove()?,
                     Some(now) => file.write(&now)?,
@@ -129,9 +127,12 @@ impl<'a> ReceiptSweep<'a> {
                 }
                 Ok(found)
             });
+            Some(found.map_err(|error| error.in_file(format_args!("{} {branch}", project.path))))
+        };
+        for found in side_by_side(&Vec::from_iter(targets), look).into_iter().flatten() {
             match found {
                 Ok(found) => news.extend(found),
-                Err(error) => errors.push(error.in_file(format_args!("{} {branch}", project.path))),
+                Err(error) => errors.push(error),
             }
         }
         news
