@@ -3,13 +3,16 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use chrono::{Months, NaiveDate};
+use chrono::{Months, NaiveDate, Utc};
+use serde::Serialize;
 use strum::VariantNames;
 
 use super::output::TableFormat;
 use super::{Answer, output};
 use crate::base::{Error, Result};
-use crate::ledger::{Dimension, Ledger, LedgerContents, Period, Statement};
+use crate::ledger::{
+    CapAccount, Dimension, Ledger, LedgerContents, Period, Statement, cap_accounts,
+};
 use crate::render::statement;
 
 /// Sum the credits, dollars and carbon of the runs in a ledger, and count how merges ended
@@ -41,6 +44,13 @@ pub struct Args {
     format: TableFormat,
 }
 
+#[derive(Serialize)]
+struct WithCaps<'a> {
+    #[serde(flatten)]
+    sums: Statement<'a>,
+    caps: Vec<CapAccount>,
+}
+
 pub fn run(args: Args) -> Result<Answer> {
     if let Some((since, until)) = args.since.zip(args.until).filter(|(since, until)| since > until)
     {
@@ -52,14 +62,19 @@ pub fn run(args: Args) -> Result<Answer> {
     by.retain(|dimension| seen.insert(*dimension));
     with_contents(&args.ledger, |contents| {
         let sums = Statement::new(contents, &by, period);
+        let today = Utc::now().date_naive();
+        let caps = || match period.includes(today) {
+            true => cap_accounts(&Ledger::at(&args.ledger), &contents.entries, today),
+            false => Ok(Vec::new()),
+        };
         match args.format {
             TableFormat::Text => {
                 // No model answers for a merge alone.
                 let by = Vec::from_iter(by.iter().copied().filter(|it| *it != Dimension::Model));
                 let merges = statement::merges(&Statement::new(contents, &by, period));
-                output::print(&(statement::text(&sums) + &merges))
+                output::print(&(statement::text(&sums) + &merges + &statement::caps(&caps()?)))
             }
-            TableFormat::Json => output::print_json(&sums),
+            TableFormat::Json => output::print_json(&WithCaps { sums, caps: caps()? }),
             TableFormat::Csv => output::print(&statement::csv(&sums)?),
         }
     })

@@ -1,15 +1,13 @@
 //! What the ledger says of the caps, and taking a run's share of them before it merges.
 
-use std::collections::BTreeSet;
-
 use chrono::NaiveDate;
 use rust_decimal::dec;
 
 use crate::base::{Error, Result, Username};
 use crate::forge::{Reason, RequestId, short_hash};
-use crate::judge::{CapScope, CapUse, Facts, OtherRuns, Outcome, Verdict, judge};
+use crate::judge::{CapUse, Facts, OtherRuns, Outcome, Verdict, judge};
 use crate::ledger::Ledger;
-use crate::ledger::journal::{self, Journal, Row, Spender};
+use crate::ledger::journal::{Journal, Row, Spender};
 use crate::policy::{Charter, Measure};
 
 /// One run, as the caps count it.
@@ -53,26 +51,8 @@ impl Share {
     }
 
     pub fn other_runs(&self, journal: &Journal, charter: &Charter) -> Result<OtherRuns> {
-        let mut scopes = Vec::new();
-        for (layer, cap) in charter.layers().flat_map(|it| it.caps.iter().map(move |cap| (it, cap)))
-        {
-            let agents: BTreeSet<_> = match cap.is_for_each_agent {
-                true => self.row.agents.iter().cloned().map(Some).collect(),
-                false => [None].into(),
-            };
-            let (per, of_all_projects) = (cap.per, layer.is_floor);
-            let scope =
-                |agent| CapScope { per, since: per.start(self.row.day), agent, of_all_projects };
-            let new: Vec<_> =
-                agents.into_iter().map(scope).filter(|it| !scopes.contains(it)).collect();
-            scopes.extend(new);
-        }
-        let folder = self.id.folder();
-        let project = scopes.iter().all(|it| !it.of_all_projects).then_some(&*folder);
-        let rows = journal
-            .rows(project, scopes.iter().map(|it| it.since).min().unwrap_or(self.row.day))?;
-        let sum = |scope| journal::sum(&rows, scope, &folder, Some(&self.row));
-        Ok(OtherRuns::Summed(scopes.into_iter().map(sum).collect()))
+        let layers = Vec::from_iter(charter.layers());
+        journal.use_of_caps(&layers, &self.id.folder(), self.row.day, Some(&self.row))
     }
 
     /// Takes the share first and looks second, so of two jobs that race for the last of a cap, the

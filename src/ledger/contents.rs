@@ -58,7 +58,10 @@ impl LedgerContents {
 
 impl Period {
     pub fn holds(self, entry: &Entry) -> bool {
-        let day = entry.run.ended_at.date_naive();
+        self.includes(entry.run.ended_at.date_naive())
+    }
+
+    pub fn includes(self, day: NaiveDate) -> bool {
         self.since.is_none_or(|since| since <= day) && self.until.is_none_or(|until| day <= until)
     }
 }

@@ -83,12 +83,17 @@ impl Ledger {
 
     /// For reading. Until the journal is started, this reads every record.
     pub fn journal(&self) -> Result<Journal> {
+        if self.has_journal() || !self.exists() {
+            return self.journal_of(&[]);
+        }
+        self.journal_of(&self.entries()?.into_iter().collect::<Result<Vec<_>>>()?)
+    }
+
+    /// As [`Self::journal`], for a caller that has read the records.
+    pub fn journal_of(&self, entries: &[Entry]) -> Result<Journal> {
         let lock = self.exists().then(|| lock(&self.root, File::lock_shared)).transpose()?;
         let journal = Journal::in_ledger(&self.root, lock);
-        if journal.is_started() || !self.exists() {
-            return Ok(journal);
-        }
-        Ok(journal.derived_from(&self.entries()?.into_iter().collect::<Result<Vec<_>>>()?))
+        Ok(if journal.is_started() { journal } else { journal.derived_from(entries) })
     }
 
     /// Starts the journal, or adds what it lacks. It reads every record.

@@ -6,7 +6,7 @@ use super::spreadsheet;
 use super::terminal::{CAUTION, FAINT, STRONG, paint, table};
 use crate::base::Result;
 use crate::base::text::{count, printable};
-use crate::ledger::{Account, Merges, Period, Results, Statement, Sums};
+use crate::ledger::{Account, CapAccount, Merges, Period, Results, Statement, Sums};
 
 /// Its name in CSV, its heading in two lines, and its figure.
 type Column = (&'static str, [&'static str; 2], fn(&Sums) -> Decimal);
@@ -168,6 +168,24 @@ pub fn merges(statement: &Statement<'_>) -> String {
     let notes = [Some(legend).filter(|_| rows.len() > 1), observed(total)];
     out + "\n"
         + &String::from_iter(notes.iter().flatten().map(|it| format!("  {}\n", paint(FAINT, it))))
+}
+
+/// The use of each cap in its present period. Empty without caps.
+pub fn caps(accounts: &[CapAccount]) -> String {
+    let row = |CapAccount { project, agent, measure, per, since, used, limit }: &CapAccount| {
+        let share = used.saturating_mul(Decimal::ONE_HUNDRED).checked_div(*limit);
+        vec![
+            printable(project.as_deref().unwrap_or("all projects")).into(),
+            printable(agent.as_ref().map_or("all agents", |it| it.as_str())).into(),
+            format!("{} of {} a {per}", measure.show(*used), measure.show(*limit)),
+            share.map_or_else(String::new, |share| format!("{}%", share.floor())),
+            format!("since {since}"),
+        ]
+    };
+    match Vec::from_iter(accounts.iter().map(row)) {
+        rows if rows.is_empty() => String::new(),
+        rows => format!("\n{}\n{}", paint(STRONG, "Caps today"), table(&rows)),
+    }
 }
 
 /// What an observing gate would have merged, if anything.

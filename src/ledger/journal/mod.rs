@@ -6,8 +6,9 @@
 
 mod events;
 mod row;
+mod sums;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ use super::disk::{cannot_write, names_in, read_if_present};
 use super::{Ending, Entry, Merger, Run};
 use crate::base::{Context, Error, Result, text};
 use crate::forge::RequestId;
-use crate::judge::{CapScope, PeriodSum, Verdict};
+use crate::judge::Verdict;
 use crate::policy::Per;
 
 pub(super) const FOLDER: &str = "journal";
@@ -147,30 +148,6 @@ impl Journal {
             .and_then(|mut file| file.write_all(lines.as_bytes()).and_then(|()| file.sync_all()))
             .map_err(|cause| cannot_write(&path, &cause))
     }
-}
-
-/// What the runs in `scope` have used, but for `own`, which is of the project in `folder`.
-pub fn sum(rows: &Rows, scope: CapScope, folder: &str, own: Option<&Row>) -> PeriodSum {
-    let (mut used, mut merges) = ([0_u64; 3], 0);
-    for (project, rows) in rows.iter().filter(|(it, _)| scope.of_all_projects || *it == folder) {
-        let own = own.filter(|_| project == folder);
-        let in_runs: HashSet<_> = rows.values().chain(own).flat_map(|row| &row.sessions).collect();
-        for row in rows.values() {
-            let is_counted_elsewhere = match &row.of {
-                Spender::Session(id) => in_runs.contains(id),
-                request => own.is_some_and(|own| own.of == *request),
-            };
-            let is_theirs = scope.agent.as_ref().is_none_or(|name| row.agents.contains(name));
-            if row.day >= scope.since && is_theirs && !is_counted_elsewhere {
-                used.iter_mut()
-                    .zip(row.used)
-                    .for_each(|(sum, more)| *sum = sum.saturating_add(more));
-                merges += u64::from(row.takes_merge);
-            }
-        }
-    }
-    let [credits, usd, carbon_g] = used.map(row::from_millionths);
-    PeriodSum { scope, credits, usd, carbon_g, merges }
 }
 
 fn rows_file(folder: &str) -> String {

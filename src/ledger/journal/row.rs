@@ -37,19 +37,17 @@ pub struct Row {
 
 impl Row {
     pub fn new(of: Spender, day: NaiveDate, agents: Vec<Username>, cost: Option<&Cost>) -> Self {
-        let lines = || cost.into_iter().flat_map(|cost| &cost.lines);
-        let known = |whole: Option<Decimal>, parts: &mut dyn Iterator<Item = Decimal>| {
-            whole.unwrap_or_else(|| parts.fold(Decimal::ZERO, Decimal::saturating_add))
-        };
+        let (credits, usd) = cost.map(Cost::known_part).unwrap_or_default();
         let used = [
-            known(cost.and_then(|it| it.credits), &mut lines().filter_map(|it| it.credits)),
-            known(cost.and_then(|it| it.usd), &mut lines().filter_map(|it| it.usd)),
+            cost.and_then(|it| it.credits).unwrap_or(credits),
+            cost.and_then(|it| it.usd).unwrap_or(usd),
             cost.and_then(|it| it.carbon.as_ref()).map_or(Decimal::ZERO, |it| hundredths(it.g)),
         ];
         let used =
             used.map(|it| it.saturating_mul(MILLION.into()).round().to_u64().unwrap_or(u64::MAX));
+        let lines = cost.into_iter().flat_map(|cost| &cost.lines);
         let mut sessions: Vec<_> =
-            lines().filter_map(|it| it.source.session.map(SessionId)).collect();
+            lines.filter_map(|it| it.source.session.map(SessionId)).collect();
         sessions.dedup();
         sessions.retain(|_| matches!(of, Spender::Request(_)));
         Self { of, day, is_over: false, takes_merge: false, used, agents, sessions }

@@ -115,7 +115,9 @@ fn gates_at_once_do_not_both_spend_the_last_of_a_cap() {
             let mut gate = team.command("gate").command;
             gate.args(["--mr", &request.iid.to_string()]).stdout(Stdio::null()).spawn().unwrap()
         });
-        gates.map(|mut gate| assert_ne!(gate.wait().unwrap().code(), Some(2)));
+        for mut gate in gates {
+            assert_ne!(gate.wait().unwrap().code(), Some(2));
+        }
         assert_eq!(requests.iter().filter(|it| it.state() == "merged").count(), 1, "{cap}");
     }
 }
@@ -188,4 +190,21 @@ fn a_cap_states_exactly_one_measure() {
         let said = &run.exits(1).stdout;
         assert!(said.contains(words) && said.contains("CHARTER.yml:2"), "{line}: {said}");
     }
+}
+
+#[test]
+fn spend_shows_the_use_of_each_cap() {
+    let team = Team::new("caps: [{credits: 40, per: month}, {merges: 4, per: day, each: agent}]\n");
+    team.expect(&team.change(20).open(), "merged", "");
+    team.expect(&team.change(10).commit(forbidden_commit()).open(), "escalated", "");
+    let spend = |flags: &[&str]| team.rig.charter().run(&[&["spend", "ledger"], flags].concat());
+
+    let text = spend(&[]).exits(0).stdout.clone();
+    let has = |words: [&str; 3]| text.lines().any(|line| words.iter().all(|it| line.contains(it)));
+    assert!(has(["all agents", "30 credits of 40 credits a month", "75%"]), "{text}");
+    assert!(has([BUILDER, "1 merge of 4 merges a day", "25%"]), "{text}");
+
+    let caps = &spend(&["--format", "json"]).json()["caps"];
+    assert_eq!((&caps[0]["project"], &caps[0]["used"]), (&"acme/shop".into(), &"30".into()));
+    assert!(!spend(&["--until", "2020-01-01"]).stdout.contains("Caps"));
 }

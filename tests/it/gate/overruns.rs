@@ -116,7 +116,7 @@ fn neither_a_persons_pipeline_nor_another_branchs_charter_stops_a_session_inside
 #[test]
 fn the_owners_are_called_on_the_draft_that_a_runaway_opened() {
     let rig = Rig::new();
-    let draft = rig.project.change().title("Draft: more").session(Session::running(RUNAWAY)).open();
+    let draft = rig.project.change().draft().session(Session::running(RUNAWAY)).open();
     draft.sessions()[0].run_in_ci(BUILDER);
     rig.sweep().exits(0);
     assert_eq!(

@@ -97,7 +97,9 @@ fn jobs_at_once_share_a_cap_through_the_branch() {
     let jobs = requests.each_ref().map(|request| {
         group.job().command.args(group.wake_args(request)).stdout(Stdio::null()).spawn().unwrap()
     });
-    jobs.map(|mut job| assert!(job.wait().unwrap().success()));
+    for mut job in jobs {
+        assert!(job.wait().unwrap().success());
+    }
     let merged = || requests.iter().filter(|request| request.state() == "merged").count();
     assert!((1..=2).contains(&merged()));
     group.job().run(&[]).exits(0);

@@ -1,0 +1,60 @@
+//! How much of each cap is used today. The caps are those of the newest records.
+
+use std::collections::HashSet;
+
+use chrono::NaiveDate;
+use rust_decimal::Decimal;
+use serde::Serialize;
+
+use super::{Entry, Ledger};
+use crate::base::{Result, Username};
+use crate::policy::{Charter, Measure, Per};
+
+#[derive(Debug, Serialize)]
+pub struct CapAccount {
+    /// `None` for a floor's cap, which all projects share.
+    pub project: Option<String>,
+    /// `None` where the agents share it.
+    pub agent: Option<Username>,
+    pub measure: Measure,
+    pub per: Per,
+    pub since: NaiveDate,
+    pub used: Decimal,
+    pub limit: Decimal,
+}
+
+/// `entries` are the ledger's, newest first.
+pub fn cap_accounts(
+    ledger: &Ledger,
+    entries: &[Entry],
+    today: NaiveDate,
+) -> Result<Vec<CapAccount>> {
+    let mut projects = HashSet::new();
+    let mut capped: Vec<(&Entry, Charter)> = Vec::new();
+    for entry in entries.iter().filter(|it| projects.insert(it.run.id.folder())) {
+        // A charter that this release refuses lets no run through, so it has no cap in force.
+        let charter = ledger.record(entry.run.id)?.and_then(|it| it.charter.load().ok());
+        let is_newest = entries.first().is_some_and(|newest| newest.run.id == entry.run.id);
+        let layers = charter.iter().flat_map(Charter::layers);
+        let in_force = layers.filter(|it| !it.caps.is_empty() && (is_newest || !it.is_floor));
+        capped.extend(in_force.map(|layer| (entry, layer.clone())));
+    }
+    if capped.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (journal, mut accounts) = (ledger.journal_of(entries)?, Vec::new());
+    for (Entry { run, .. }, layer) in &capped {
+        let sums = journal.use_of_caps(&[layer], &run.id.folder(), today, None)?;
+        accounts.extend(sums.against(layer, None).into_iter().map(|it| CapAccount {
+            project: (!layer.is_floor).then(|| run.project.clone()),
+            agent: it.scope.agent.clone(),
+            measure: it.cap.measure,
+            per: it.cap.per,
+            since: it.scope.since,
+            used: it.by_others,
+            limit: it.cap.limit,
+        }));
+    }
+    accounts.sort_by(|a, b| a.project.cmp(&b.project));
+    Ok(accounts)
+}
