@@ -10,6 +10,11 @@ spec:
   inputs:
     image:
       description: An image with charter and git.
+    floor:
+      description: >-
+        A charter in this project, such as floor.yml, that every change in every project must also
+        pass.
+      default: ""
     shards:
       description: How many jobs share a sweep. Change it while the gate is idle.
       type: number
@@ -44,7 +49,7 @@ charter-gate:
   script:
     - >-
       charter gate-job --project "$WOKEN_FOR_PROJECT" --mr "$WOKEN_FOR_MERGE_REQUEST"
-      --email "$[[ inputs.email ]]"
+      --email "$[[ inputs.email ]]" --floor "$[[ inputs.floor ]]"
 
 # Pages needs a job of its own, which costs minutes, so it runs only to publish.
 charter-registry:

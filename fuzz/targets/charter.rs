@@ -28,7 +28,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         }
         Err(problems) => {
             assert!(!problems.is_empty());
-            render::problems::text("CHARTER.yml", &base::text::decode(bytes), &problems, &[]);
+            let source = ("CHARTER.yml".to_owned(), base::text::decode(bytes).into_owned());
+            render::problems::text("CHARTER.yml", &[source], &problems, &[]);
         }
     }
 });

@@ -16,7 +16,7 @@ use crate::gather::{self, Workspace};
 use crate::judge::{Actor, Verdict};
 use crate::ledger::{Earlier, Ending, EvidenceCount, Ledger, Record, Run, Stored, knows_more};
 use crate::ledger::{StageResult, State};
-use crate::policy::Mode;
+use crate::policy::{Charter, Mode};
 
 const BY_PEOPLE: &str = "It is a person's change, so it gets no note and no record";
 pub(super) const DRY_RUN: &str = "Dry run, so nothing was written";
@@ -27,6 +27,7 @@ const UNPROVEN: &str = "Some of what its record holds has expired, and no truste
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
     pub ledger: Option<&'a Ledger>,
+    pub floor: Option<&'a Charter>,
     pub dry_run: bool,
 }
 
@@ -76,7 +77,13 @@ impl<'a> Receipts<'a> {
             _ => forge.deliveries()?.landed_commit(&self.workspace.repo, &request)?,
         };
         let (workspace, request) = (&self.workspace, &request);
-        let subject = Subject { workspace, request, landed, earlier: earlier.as_ref() };
+        let subject = Subject {
+            workspace,
+            request,
+            landed,
+            earlier: earlier.as_ref(),
+            floor: self.options.floor,
+        };
         let (in_force, read) = match subject.read(&thread)? {
             Ok(found) => found,
             Err(reason) => {

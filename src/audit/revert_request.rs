@@ -35,7 +35,8 @@ pub fn pursue(workspace: &Workspace<'_>, record: &Record, blame: &Blame) -> Resu
     if !is_due || forge.thread(run.id.into())?.marked(&marker, forge.account()?.id).is_some() {
         return Ok(false);
     }
-    let target = TargetBranch::read(workspace, &span.target_name)?;
+    let then = record.charter.load()?;
+    let target = TargetBranch::read(workspace, &span.target_name, then.floor())?;
     let Some(target) = target.ok().filter(|now| asks_for_it(&now.charter)) else {
         return Ok(false);
     };

@@ -19,6 +19,7 @@ pub struct Subject<'a> {
     /// Present exactly when it was merged.
     pub landed: Option<Oid>,
     pub earlier: Option<&'a Record>,
+    pub floor: Option<&'a Charter>,
 }
 
 impl Subject<'_> {
@@ -37,6 +38,7 @@ impl Subject<'_> {
             Err(why) => return Ok(Err(why)),
         };
         let mut read = RequestFacts::read(forge, repo, &project.ci_file, request, span)?;
+        gather::add_parent_problems(repo, &forge, &in_force.charter, &mut read.facts)?;
         read.facts.acceptances = self.acceptances(thread, &in_force.charter)?;
         if self.landed.is_some() && judge(&in_force.charter, &read.facts).lapsed.is_some() {
             read.adopt_proposed_digest(repo)?;
@@ -84,7 +86,7 @@ impl Subject<'_> {
             self.workspace.fetch(target)?;
             return Ok(recorded(earlier).map(|in_force| (in_force, target.clone())));
         }
-        Ok(TargetBranch::read(self.workspace, &self.request.target_branch)?
+        Ok(TargetBranch::read(self.workspace, &self.request.target_branch, self.floor)?
             .map(|it| (CharterInForce::at(it.charter, Some(it.tip.clone())), it.tip))
             .map_err(|reason| words(&reason, self.request.id.host, None)))
     }
@@ -95,9 +97,10 @@ impl Subject<'_> {
         }
         let Workspace { forge, repo, project } = self.workspace;
         let (by_gate, branch) = (self.request.is_merged_by(forge.account()?.id), &span.target_name);
+        let with_floor = |charter: Charter| charter.with_floor(self.floor);
         if let Some(default) = project.default_branch.as_ref().filter(|it| *it != branch) {
             let tip = self.workspace.tip(default)?;
-            match TargetCharter::read(repo, &tip)?.into_option()? {
+            match TargetCharter::read(repo, &tip, forge)?.into_option()?.map(with_floor) {
                 Some(charter) if lists_branch(&charter, branch) => {}
                 Some(charter) if by_gate => {
                     let (commit, merged_into_unlisted_branch) = (Some(tip), true);
@@ -110,14 +113,17 @@ impl Subject<'_> {
                 }
             }
         }
-        let (charter, commit) = match TargetCharter::read(repo, &span.target)? {
+        let (charter, commit) = match TargetCharter::read(repo, &span.target, forge)? {
             TargetCharter::Valid(charter) => (Some(*charter), Some(span.target.clone())),
+            TargetCharter::Unresolved(error) => return Err(error),
             // Whatever the gate merged must be accounted for.
-            _ if by_gate => (Charters::new(repo).in_force(&span.target)?.as_deref().cloned(), None),
+            _ if by_gate => {
+                (Charters::new(repo, *forge).in_force(&span.target)?.as_deref().cloned(), None)
+            }
             _ => (None, None),
         };
         Ok(charter
-            .map(|charter| CharterInForce::at(charter, commit))
+            .map(|charter| CharterInForce::at(with_floor(charter), commit))
             .ok_or_else(|| format!("`{branch}` had no valid `{FILE_NAME}` before the merge")))
     }
 }

@@ -159,7 +159,9 @@ impl<'a> ReceiptSweep<'a> {
                 let workspace = Workspace::open(self.forge, &listed.id.project.into())?;
                 let tip = workspace.project.default_branch.as_ref().map(|it| workspace.tip(it));
                 let has_charter = match tip.transpose()? {
-                    Some(tip) => Charters::new(&workspace.repo).in_force(&tip)?.is_some(),
+                    Some(tip) => {
+                        Charters::new(&workspace.repo, workspace.forge).in_force(&tip)?.is_some()
+                    }
                     None => false,
                 };
                 new.insert((Receipts::new(workspace, self.options), has_charter))

@@ -58,6 +58,11 @@ impl Rule {
         )
     }
 
+    pub fn can_be_exempted(self) -> bool {
+        matches!(self.family(), Family::Review | Family::Tripwire | Family::Silencing)
+            || matches!(self, Self::SpecialFile | Self::BlockingFinding)
+    }
+
     pub fn binds_humans(self) -> bool {
         matches!(self.family(), Family::Tripwire | Family::Charter)
     }

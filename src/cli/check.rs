@@ -7,16 +7,16 @@ use chrono::Utc;
 use clap::ValueEnum;
 
 use super::connect::Connect;
-use super::source::{RepoArg, charter_file};
+use super::source::{JobHost, RepoArg};
 use super::{Answer, output};
-use crate::base::{Context, Error, Result, Rule, Username, text};
-use crate::change::{Repo, Span};
+use crate::base::{Context, Error, Result, Rule, Username, limits, text};
+use crate::change::{Repo, Span, Status};
 use crate::forge::{Forge, Request};
-use crate::gather::{self, TargetCharter, Tested};
+use crate::gather::{self, ChangedCharter, TargetCharter, Tested};
 use crate::gitlab::CiVariables;
 use crate::inputs::{Intake, Paths};
 use crate::judge::{Facts, Provenance, Spend, Verdict, judge};
-use crate::policy::{Charter, FILE_NAME};
+use crate::policy::{Charter, FILE_NAME, ignored_charters};
 use crate::render;
 use crate::spend::Run;
 
@@ -136,9 +136,17 @@ fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter
         }
         let mut facts = gather::change_facts(objects, &span, &ci.ci_file)?;
         let charter = match &args.charter {
-            Some(path) => charter_file(path)?,
-            None => target_charter(repo, &span, &facts)?,
+            Some(path) => {
+                let bytes = text::read_file(path, limits::YAML_FILE)?;
+                gather::load_at(repo, &span.target, &JobHost, &path.display().to_string(), &bytes)?
+            }
+            None => target_charter(objects, &span, &facts)?,
         };
+        gather::add_parent_problems(objects, &JobHost, &charter, &mut facts)?;
+        let kept = facts.change.files.iter().filter(|file| file.status != Status::Deleted);
+        for warning in ignored_charters(&charter, kept.map(|file| &file.path)) {
+            output::warn(&format!("{warning}; {}", warning.remedy.as_deref().unwrap_or_default()));
+        }
 
         let intake = inputs.join().map_err(|_| Error::new("the reports could not be read"))?;
         let (reports, meter) = intake.finish(&charter);
@@ -244,10 +252,15 @@ fn ask_host(
 
 fn target_charter(repo: &Repo, span: &Span, facts: &Facts) -> Result<Charter> {
     let edits_charter = facts.paths().any(|path| path.as_str() == FILE_NAME);
-    let why = match TargetCharter::read(repo, &span.target)? {
+    let is_repair = || {
+        let changed = ChangedCharter::read(repo, &JobHost, facts);
+        changed.map(|it| it.is_touched && it.problems.is_empty())
+    };
+    let why = match TargetCharter::read(repo, &span.target, &JobHost)? {
         TargetCharter::Valid(charter) => return Ok(*charter),
         TargetCharter::Invalid(error) if !edits_charter => return Err(error),
-        TargetCharter::Invalid(error) => {
+        TargetCharter::Unresolved(error) if !is_repair()? => return Err(error),
+        TargetCharter::Invalid(error) | TargetCharter::Unresolved(error) => {
             format!("the charter on {} is invalid ({error})", span.target_name)
         }
         TargetCharter::Missing => format!("{} has no {FILE_NAME}", span.target_name),

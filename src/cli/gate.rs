@@ -6,6 +6,7 @@ use super::Answer;
 use super::ledger_args::LedgerArgs;
 use super::output::{self, Format};
 use super::selection::Selection;
+use super::source::FloorArg;
 use super::sweep::{Line, sweep_over};
 use crate::base::quantity::Seconds;
 use crate::base::text::printable;
@@ -35,6 +36,8 @@ pub struct Args {
     selection: Selection,
     #[command(flatten)]
     pub(super) ledger: LedgerArgs,
+    #[command(flatten)]
+    floor: FloorArg,
     /// How long to wait for jobs and sessions to finish [default: 60, or 0 with --all]
     #[arg(long, value_name = "SECS")]
     wait: Option<Seconds>,
@@ -49,15 +52,23 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Answer> {
     let ledger = args.ledger.open()?;
     let (address, ca_file) = (env::var("CHARTER_WEBHOOK"), CiVariables::from_env().ca_file);
+    let forge = &*args.selection.forge()?;
+    let floor = args.floor.load(forge);
     let options = Options {
         wait: Duration::from_secs(args.wait.map_or(if args.all { 0 } else { 60 }, Seconds::whole)),
         dry_run: args.dry_run,
-        paused: is_paused(),
+        // Without its floor the gate cannot vouch for what it has armed.
+        paused: is_paused() || floor.is_err(),
+        floor: floor.as_ref().ok().and_then(Option::as_ref),
         ledger: ledger.as_ref(),
         webhook: &Webhook { address, ca_file, warn: output::warn },
     };
-    let forge = &*args.selection.forge()?;
-    let Some(number) = args.mr else { return sweep(&args, forge, options) };
+    let answer = judge_and_act(&args, forge, options);
+    floor.and(answer)
+}
+
+fn judge_and_act(args: &Args, forge: &dyn Forge, options: Options<'_>) -> Result<Answer> {
+    let Some(number) = args.mr else { return sweep(args, forge, options) };
     let workspace = args.selection.workspace(forge)?;
     if args.selection.falls_to_another_job(workspace.request_id(number))? {
         return Ok(Answer::Yes);

@@ -29,6 +29,9 @@ pub struct Args {
     /// The projects to serve: one id, path or `group/*` a line
     #[arg(long, value_name = "FILE", default_value = "projects.txt")]
     projects: PathBuf,
+    /// A second charter that every change must also pass; empty for none
+    #[arg(long, value_name = "FILE")]
+    floor: Option<OsString>,
     /// The folder for the site
     #[arg(long, value_name = "DIR", default_value = "public")]
     site: PathBuf,
@@ -85,6 +88,7 @@ impl Args {
         let which = if self.mr == 0 { "--all".into() } else { flag("--mr", self.mr.to_string()) };
         let mut words = vec![command.into(), which, flag("--projects", &self.projects)];
         words.extend((self.project != 0).then(|| flag("--project", self.project.to_string())));
+        words.extend(self.floor.iter().filter(|it| !it.is_empty()).map(|it| flag("--floor", it)));
         words
     }
 }

@@ -9,6 +9,7 @@ use super::Answer;
 use super::ledger_args::LedgerArgs;
 use super::output;
 use super::selection::Selection;
+use super::source::FloorArg;
 use super::sweep::{Line, sweep_over};
 use crate::audit::{Options, Receipt, ReceiptSweep, Receipts};
 use crate::base::text::printable;
@@ -44,6 +45,8 @@ pub struct Args {
     selection: Selection,
     #[command(flatten)]
     ledger: LedgerArgs,
+    #[command(flatten)]
+    floor: FloorArg,
     /// Show the receipt, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -63,8 +66,9 @@ enum Format {
 /// A receipt reports, and decides nothing: whatever it says, the exit code is 0.
 pub fn run(args: Args) -> Result<Answer> {
     let ledger = args.ledger.open()?;
-    let options = Options { ledger: ledger.as_ref(), dry_run: args.dry_run };
     let forge = &*args.selection.forge()?;
+    let floor = args.floor.load(forge)?;
+    let options = Options { ledger: ledger.as_ref(), floor: floor.as_ref(), dry_run: args.dry_run };
     if args.all {
         return sweep(&args, forge, options);
     }

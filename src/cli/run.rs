@@ -97,8 +97,9 @@ fn explain(fault: &Fault, was_stopped: bool, limits: &Limits) -> Error {
     let stopped = if was_stopped { "stopped the agent: " } else { "" };
     match fault {
         Fault::OverBudget(breach) => {
-            let line =
-                breach.set_by.as_ref().map(|it| format!("{}:{}", limits.charter.name, it.line));
+            let line = breach.set_by.as_ref().map(|it| {
+                format!("{}:{}", it.file.as_ref().unwrap_or(&limits.charter.name), it.line)
+            });
             let source = line.map(|line| format!(", set by {line}")).unwrap_or_default();
             Error::new(format_args!("{stopped}{} ({}{source})", breach.message, breach.rule))
                 .remedy(&breach.remedy)

@@ -1,6 +1,7 @@
 //! The flags by which `brief`, `hook` and `run` say whose work it is, and for which branch.
 
 use super::output;
+use super::source::JobHost;
 use crate::base::{Result, Username};
 use crate::change::Repo;
 use crate::gitlab::CiVariables;
@@ -30,6 +31,7 @@ impl SessionArgs {
             ci_user: ci.user.map(Username::from),
             ci_file: ci.ci_file,
             ci: ci.hints,
+            other_projects: &JobHost,
         }
     }
 }

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::connect::Connect;
 use super::output;
-use crate::base::{Result, limits, text};
+use crate::base::{Context, RepoPath, Result, limits, text};
 use crate::change::Repo;
-use crate::gather::TargetCharter;
-use crate::policy::{Charter, FILE_NAME};
+use crate::forge::{Forge, ProjectRef};
+use crate::gather::{self, OtherProjects, TargetCharter};
+use crate::policy::{Charter, FILE_NAME, ParentFile};
 
 #[derive(Debug, clap::Args)]
 pub struct RepoArg {
@@ -34,7 +36,8 @@ impl RepoArg {
         let repo = self.open_if_any()?;
         if let Some(repo) = &repo
             && let Ok(branch) = repo.default_branch()
-            && let Some(charter) = TargetCharter::read(repo, &branch.tip)?.into_option()?
+            && let Some(charter) =
+                TargetCharter::read(repo, &branch.tip, &JobHost)?.into_option()?
         {
             return Ok(charter);
         }
@@ -50,6 +53,58 @@ impl RepoArg {
     }
 }
 
+/// The host, for a command that needs it only if a charter extends another project's file.
+pub struct JobHost;
+
+impl OtherProjects for JobHost {
+    fn file(&self, project: &ProjectRef, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        let gitlab = Connect::default().gitlab_as_job().map_err(|error| {
+            error.remedy(
+                "outside a CI job, set CI_API_V4_URL (such as https://gitlab.example.com/api/v4), \
+                 and CHARTER_TOKEN to a token with the `read_api` scope",
+            )
+        })?;
+        Ok(gitlab.shared_file(project, path.as_str())?)
+    }
+}
+
+/// Reads the parents of a charter on disk: from the work tree that it is in, else from its folder.
+pub fn parents_beside(
+    charter: &Path,
+    others: &dyn OtherProjects,
+) -> impl Fn(&ParentFile) -> Result<Option<Vec<u8>>> {
+    move |file| {
+        gather::read_parent(file, others, |parent| {
+            let charter = std::path::absolute(charter).context("the current folder")?;
+            let folders = || charter.ancestors().skip(1);
+            let root = folders().find(|it| it.join(".git").exists()).or(folders().next());
+            let path = root.map(|root| root.join(parent.as_str())).filter(|it| it.exists());
+            path.map(|path| text::read_file(&path, limits::YAML_FILE)).transpose()
+        })
+    }
+}
+
 pub fn charter_file(path: &Path) -> Result<Charter> {
-    Charter::load(&path.display().to_string(), &text::read_file(path, limits::YAML_FILE)?)
+    load_file(path, &JobHost)
+}
+
+fn load_file(path: &Path, others: &dyn OtherProjects) -> Result<Charter> {
+    let (name, bytes) = (path.display().to_string(), text::read_file(path, limits::YAML_FILE)?);
+    Charter::load_with(&name, &bytes, &parents_beside(path, others))
+}
+
+#[derive(Debug, clap::Args)]
+pub struct FloorArg {
+    /// A second charter that every change must also pass, on the keys that it states
+    #[arg(long, value_name = "FILE")]
+    floor: Option<PathBuf>,
+}
+
+impl FloorArg {
+    pub fn load(&self, forge: &dyn Forge) -> Result<Option<Charter>> {
+        let Some(path) = &self.floor else { return Ok(None) };
+        let floor = load_file(path, &forge)?.into_floor()?;
+        floor.idle_floor_keys().iter().for_each(|warning| output::warn(&warning.to_string()));
+        Ok(Some(floor))
+    }
 }

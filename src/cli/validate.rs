@@ -1,15 +1,16 @@
 //! `charter validate`
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::Answer;
 use super::output::{self, Format};
-use super::source::RepoArg;
+use super::source::{JobHost, RepoArg, parents_beside};
 use crate::base::{Error, RepoPath, Result, limits, text};
 use crate::change::Repo;
-use crate::policy::{Charter, FILE_NAME, Policy};
+use crate::policy::{Charter, FILE_NAME, ParentFile, Policy, Setting, ignored_charters};
 use crate::render;
 
 /// Check a charter, and name the entries that match nothing
@@ -34,6 +35,9 @@ struct Validation {
     valid: bool,
     errors: Vec<Error>,
     warnings: Vec<Error>,
+    /// What a charter with `extends` comes to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    settings: Vec<Setting>,
 }
 
 pub fn run(args: Args) -> Result<Answer> {
@@ -48,13 +52,21 @@ pub fn run(args: Args) -> Result<Answer> {
         true => error,
         false => error.remedy("check the path, or run `charter init` to write a first charter"),
     })?;
-    let (errors, warnings) = match Charter::parse(&file, &bytes) {
-        Ok(charter) => (Vec::new(), warnings(&charter, repo.as_ref())?),
-        Err(errors) => (errors, Vec::new()),
+    let sources = RefCell::new(vec![(file.clone(), text::decode(&bytes).into_owned())]);
+    let read = |parent: &ParentFile| {
+        let bytes = parents_beside(&path, &JobHost)(parent)?;
+        let source = bytes.as_ref().map(|it| (parent.to_string(), text::decode(it).into_owned()));
+        sources.borrow_mut().extend(source);
+        Ok(bytes)
     };
-    let result = Validation { file, valid: errors.is_empty(), errors, warnings };
-    args.format.print(&result, |Validation { file, errors, warnings, .. }| {
-        render::problems::text(file, &text::decode(&bytes), errors, warnings)
+    let (errors, warnings, settings) = match Charter::parse_with(&file, &bytes, &read) {
+        Ok(charter) => (Vec::new(), warnings(&charter, repo.as_ref())?, charter.settings()),
+        Err(errors) => (errors, Vec::new(), Vec::new()),
+    };
+    let result = Validation { file, valid: errors.is_empty(), errors, warnings, settings };
+    args.format.print(&result, |Validation { file, errors, warnings, settings, .. }| {
+        render::problems::settings(settings)
+            + &render::problems::text(file, &sources.borrow(), errors, warnings)
     })?;
     Ok(Answer::yes_if(result.valid))
 }
@@ -64,10 +76,17 @@ fn warnings(charter: &Charter, repo: Option<&Repo>) -> Result<Vec<Error>> {
         Some(repo) => repo.resolve("HEAD")?.map(|head| repo.list_files(&head)).transpose()?,
         None => None,
     };
-    let unused = files.map(|files| charter.unused_patterns(&files)).unwrap_or_default();
+    let unused = files.as_ref().map(|files| charter.unused_patterns(files)).unwrap_or_default();
     let missing = charter.missing_for_merging().into_iter().map(|key| {
         Error::new(format_args!("`{key}` is not stated, so the gate will merge nothing"))
             .remedy("state it when agents are to merge")
     });
-    Ok(unused.into_iter().chain(missing).map(|warning| warning.in_file(&charter.name)).collect())
+    // Another project's file serves many repositories, and need not fit this one.
+    let is_shared = |warning: &Error| {
+        let mut shared = charter.parents.iter().filter(|it| it.file.project.is_some());
+        shared.any(|it| warning.place.as_ref().is_some_and(|at| at.file == it.file.to_string()))
+    };
+    let placed = unused.into_iter().chain(missing).map(|warning| charter.place(warning));
+    let nested = ignored_charters(charter, files.iter().flatten());
+    Ok(placed.filter(|warning| !is_shared(warning)).chain(nested).collect())
 }

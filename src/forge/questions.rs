@@ -41,6 +41,13 @@ pub trait Forge: Sync {
     fn branch_tip(&self, project: ProjectId, branch: &str) -> Result<Oid>;
     /// A small file, without git. Nothing is judged by it.
     fn file(&self, project: ProjectId, branch: &str, path: &str) -> Result<Option<Vec<u8>>>;
+    /// A small file on a project's default branch. The host is asked once, for all who share it.
+    fn shared_file(&self, project: &ProjectRef, path: &str) -> Result<Option<Vec<u8>>> {
+        let Project { id, default_branch, .. } = self.project(project)?;
+        default_branch.map_or(Ok(None), |branch| self.file(id, &branch, path))
+    }
+    /// Makes the next [`Self::shared_file`] ask again.
+    fn forget_shared_file(&self, _: &ProjectRef, _: &str) {}
     fn branch_checks(&self, project: &Project, branch: &str) -> Result<BranchChecks>;
     /// The times at which the project forbids deployments, on a host that has such a setting.
     fn freezes(&self, _: &Project) -> Result<Vec<Freeze>> {

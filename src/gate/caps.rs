@@ -46,7 +46,8 @@ impl Share {
     pub fn new(id: RequestId, agents: Vec<Username>, verdict: &Verdict, today: NaiveDate) -> Self {
         Self {
             id,
-            row: Row::new(Spender::Request(id.number), today, agents, verdict.cost.as_ref()),
+            row: Row::new(Spender::Request(id.number), today, agents, verdict.cost.as_ref())
+                .at_least(verdict.floor_cost.as_ref()),
         }
     }
 

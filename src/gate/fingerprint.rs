@@ -111,7 +111,7 @@ impl Basis<'_> {
             (env!("CARGO_PKG_VERSION"), action, holds, last_event.map(|event| event.id)),
             (&request.head, &request.target_branch, &request.description, head_pipeline, tip),
             (gather::acceptances(thread, Some(own)), gather::voided_acceptances(thread)),
-            (&target.charter.source, &target.ci_files, target.checks.are_required, baseline),
+            (target.charter.whole_text(), &target.ci_files, target.checks.are_required, baseline),
         );
         short_hash(format!("{all:?}"), 16)
     }

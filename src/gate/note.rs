@@ -7,7 +7,7 @@ use super::calls::Call;
 use super::fingerprint::Fingerprint;
 use super::snapshot::{Snapshot, is_an_agents};
 use super::{Report, issue_labels};
-use crate::base::{Error, Result, Username};
+use crate::base::{Error, Result, Username, text};
 use crate::forge::{Forge, Marker, Reason, Request, RequestState, Thread, is_labelled};
 use crate::gather::{Charters, Workspace, acceptance_hash};
 use crate::judge::Verdict;
@@ -73,17 +73,20 @@ fn charter_despite_errors(workspace: &Workspace<'_>) -> Option<Rc<Charter>> {
     let branch = project.default_branch.as_ref()?;
     let by_api = || {
         let bytes = forge.file(project.id, branch, FILE_NAME).ok()??;
-        Charter::load(FILE_NAME, &bytes).ok().map(Rc::new)
+        Charter::as_stored(FILE_NAME, &text::decode(&bytes), &[]).ok().map(Rc::new)
     };
     workspace
         .tip(branch)
-        .and_then(|tip| Charters::new(repo).in_force(&tip))
+        .and_then(|tip| Charters::new(repo, *forge).last_that_loads(&tip))
         .unwrap_or_else(|_| by_api())
 }
 
 fn concerns_agent(workspace: &Workspace<'_>, request: &Request, charter: &Charter) -> bool {
     let pushed = || workspace.forge.sweep_index(&workspace.project, 1).contributors(request, &[]);
+    // The agents may be listed in a parent that cannot be read.
+    let is_bot = |user| matches!(workspace.forge.is_bot(user), Ok(Some(true)));
     is_an_agents(request, charter)
+        || charter.extends.is_some() && request.starter().is_some_and(is_bot)
         || pushed().ok().flatten().is_some_and(|found| {
             found.pushers.iter().any(|user| charter.agent(&user.username).is_some())
         })

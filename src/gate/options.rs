@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::webhook::Webhook;
 use crate::ledger::Ledger;
+use crate::policy::Charter;
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -12,5 +13,6 @@ pub struct Options<'a> {
     pub dry_run: bool,
     pub paused: bool,
     pub ledger: Option<&'a Ledger>,
+    pub floor: Option<&'a Charter>,
     pub webhook: &'a Webhook,
 }

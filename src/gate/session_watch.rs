@@ -8,7 +8,7 @@ use super::{Options, overrun};
 use crate::base::threads::side_by_side;
 use crate::base::{Error, Result};
 use crate::forge::{CiSession, Forge, Project, ProjectList, Request, Shard, Stop, Topic};
-use crate::gather::{TargetBranch, Workspace};
+use crate::gather::{TargetBranch, Workspace, run_under};
 use crate::judge::Spend;
 use crate::ledger::Ledger;
 use crate::ledger::journal::{Journal, Row, Spender};
@@ -67,13 +67,18 @@ impl Watch<'_> {
             return Ok(Vec::new());
         };
         let workspace = Workspace::open(forge, &project.id.into())?;
-        let Ok(TargetBranch { charter, .. }) = TargetBranch::read(&workspace, default)? else {
-            return Ok(Vec::new());
+        let (charter, error) = match TargetBranch::read(&workspace, default, options.floor) {
+            Ok(Ok(target)) => (target.charter, None),
+            // The floor's budgets and caps hold in a project with no valid charter too.
+            read if options.floor.is_some() => {
+                (Charter::built_in()?.with_floor(options.floor), read.err())
+            }
+            read => return read.map(|_| Vec::new()),
         };
         let running = sessions.iter().filter(|it| !it.session.is_finished);
         let overruns =
             running.filter_map(|it| self.stop_if_over(&workspace, &charter, it).transpose());
-        let mut outcomes: Outcomes = overruns.collect();
+        let mut outcomes: Outcomes = overruns.chain(error.map(Err)).collect();
         if let Some((ledger, counted)) = ledger.zip(counted) {
             outcomes.extend(self.count(ledger, &counted, &charter, &sessions).err().map(Err));
         }
@@ -81,7 +86,7 @@ impl Watch<'_> {
     }
 
     fn run_of(&self, session: &CiSession, charter: &Charter) -> Run {
-        Run::new(session.usage.clone(), Vec::new(), self.today, &charter.carbon)
+        run_under(charter, session.usage.clone(), Vec::new(), self.today)
     }
 
     fn stop_if_over(
@@ -107,13 +112,16 @@ impl Watch<'_> {
             .map(|it| &it.target_branch)
             .filter(|it| Some(*it) != self.project.default_branch.as_ref());
         if let Some(other) = other
-            && TargetBranch::read(workspace, other)?.is_ok_and(|it| over(&it.charter).is_empty())
+            && TargetBranch::read(workspace, other, self.options.floor)?
+                .is_ok_and(|it| over(&it.charter).is_empty())
         {
             return Ok(None);
         }
+        let floor = charter.floor().filter(|_| breaches.iter().any(|breach| breach.of_floor));
+        let mode = floor.unwrap_or(charter).mode;
         let mut overrun = Overrun::new(&running.session, breaches, charter);
         let Options { dry_run, paused, webhook, .. } = self.options;
-        if charter.mode == Mode::Enforce && !dry_run && !paused {
+        if mode == Mode::Enforce && !dry_run && !paused {
             let on = request.map(|it| Topic::from(it.id)).or(running.topic);
             let is_new = overrun::stop(self.forge, self.project, on, &mut overrun)?;
             // The gate tells the chat of a request that it judges, when it escalates that.
@@ -154,11 +162,13 @@ impl Watch<'_> {
     ) -> Result<()> {
         let row = |it @ CiSession { session, account, .. }: &CiSession| {
             let day = session.created_at.map_or(self.today, |at| at.date_naive());
-            let cost = spend::cost(&self.run_of(it, charter), &charter.prices, &charter.carbon);
+            let run = self.run_of(it, charter);
+            let cost = |layer: &Charter| spend::cost(&run, &layer.prices, &layer.carbon);
             let agents = account.iter().cloned().collect();
             Row {
                 is_over: session.is_finished,
-                ..Row::new(Spender::Session(session.id), day, agents, Some(&cost))
+                ..Row::new(Spender::Session(session.id), day, agents, Some(&cost(charter)))
+                    .at_least(charter.floor().map(cost).as_ref())
             }
         };
         let new =

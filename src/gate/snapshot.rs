@@ -108,28 +108,31 @@ impl Snapshot {
             _ if options.paused => Readiness::Paused,
             _ if request.draft => Readiness::NotOurs(Reason::Draft),
             (_, None) => Readiness::Pending(Awaited::Branch),
-            (_, Some(head)) => match TargetBranch::read(workspace, &request.target_branch)? {
-                Ok(target) => {
-                    let charter = &target.charter;
-                    observing = charter.mode == Mode::Observe;
-                    owners.extend(charter.owners.iter().map(|owner| owner.value.clone()));
-                    workspace.fetch(head)?;
-                    let span =
-                        repo.span(&request.target_branch, target.tip.clone(), head.clone())?;
-                    let mut read =
-                        RequestFacts::read(forge, repo, &project.ci_file, &request, span)?;
-                    read.facts.acceptances = gather::acceptances(&thread, Some(own));
-                    let starters = read.facts.origin.starters();
-                    concerns_agent = is_an_agents(&request, charter)
-                        || starters.iter().any(|it| charter.agent(it).is_some());
-                    let mut readiness = judge_if_ready(workspace, &request, read, target)?;
-                    if let Readiness::Judged(judged) = &mut readiness {
-                        judged.add_standing(options, (id, &thread, own))?;
+            (_, Some(head)) => {
+                match TargetBranch::read(workspace, &request.target_branch, options.floor)? {
+                    Ok(target) => {
+                        let charter = &target.charter;
+                        observing = charter.mode == Mode::Observe;
+                        owners.extend(charter.owners.iter().map(|owner| owner.value.clone()));
+                        workspace.fetch(head)?;
+                        let span =
+                            repo.span(&request.target_branch, target.tip.clone(), head.clone())?;
+                        let mut read =
+                            RequestFacts::read(forge, repo, &project.ci_file, &request, span)?;
+                        gather::add_parent_problems(repo, &forge, charter, &mut read.facts)?;
+                        read.facts.acceptances = gather::acceptances(&thread, Some(own));
+                        let starters = read.facts.origin.starters();
+                        concerns_agent = is_an_agents(&request, charter)
+                            || starters.iter().any(|it| charter.agent(it).is_some());
+                        let mut readiness = judge_if_ready(workspace, &request, read, target)?;
+                        if let Readiness::Judged(judged) = &mut readiness {
+                            judged.add_standing(options, (id, &thread, own))?;
+                        }
+                        readiness
                     }
-                    readiness
+                    Err(reason) => Readiness::NotOurs(reason),
                 }
-                Err(reason) => Readiness::NotOurs(reason),
-            },
+            }
         };
         let dropped_issues = match &readiness {
             Readiness::Judged(judged) if is_labelled(&request.labels) => {

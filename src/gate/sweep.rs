@@ -85,8 +85,9 @@ impl ProjectSweep<'_> {
                 used.insert(Gate { workspace, options })
             }
         };
-        let target = (self.targets.entry(listed.target_branch.clone()))
-            .or_insert_with(|| TargetBranch::read(&gate.workspace, &listed.target_branch).ok());
+        let target = (self.targets.entry(listed.target_branch.clone())).or_insert_with(|| {
+            TargetBranch::read(&gate.workspace, &listed.target_branch, options.floor).ok()
+        });
         let aside = match target {
             _ if options.paused => Some((Action::Waiting, Reason::Paused)),
             Some(Err(reason)) => Some((Action::Left, reason.clone())),

@@ -9,8 +9,9 @@ use crate::base::{Error, Result, Username};
 use crate::forge::{CHECK_JOB, Forge, Job, Request, Sessions, WAKE_JOB};
 use crate::inputs::Intake;
 use crate::judge::{Facts, Spend};
-use crate::policy::{Charter, Metering};
+use crate::policy::Charter;
 use crate::spend::{CiJob, Meter, Run, Source, Usage, UsageSource};
+use crate::tables::Tables;
 
 impl RequestFacts {
     /// Fills in the evidence and the spend. `more_jobs` count towards carbon too, and `date` is the day
@@ -64,7 +65,7 @@ impl RequestFacts {
         let mut usage = meter.finish();
         usage.sources.extend(unmetered(charter, facts, &usage, &self.sessions));
         let jobs = timed([&attempts, &linked_jobs, more_jobs].concat());
-        self.facts.spend = Spend::Run(Run::new(usage, jobs, date, &charter.carbon).into());
+        self.facts.spend = Spend::Run(run_under(charter, usage, jobs, date).into());
         Ok(())
     }
 
@@ -80,8 +81,7 @@ impl RequestFacts {
         self.issues = forge.closed_issues(request.id)?;
         self.sessions = forge.sessions(project, request, &self.issues, &mut meter)?;
         self.unfinished = self.sessions.running().map(|session| session.label.clone()).collect();
-        self.facts.spend =
-            Spend::Run(Run::new(meter.finish(), Vec::new(), date, &charter.carbon).into());
+        self.facts.spend = Spend::Run(run_under(charter, meter.finish(), Vec::new(), date).into());
         Ok(())
     }
 
@@ -98,6 +98,15 @@ impl RequestFacts {
         jobs.dedup_by_key(|job| job.id);
         Ok(jobs)
     }
+}
+
+/// With the tables that the floor's coefficients need too.
+pub fn run_under(charter: &Charter, usage: Usage, jobs: Vec<CiJob>, date: NaiveDate) -> Run {
+    let mut run = Run::new(usage, jobs, date, &charter.carbon);
+    if let Some(floor) = charter.floor() {
+        run.tables.grids.extend(Tables::select([], date, &floor.carbon).grids);
+    }
+    run
 }
 
 fn timed(mut jobs: Vec<Job>) -> Vec<CiJob> {
@@ -120,8 +129,7 @@ fn unmetered(
     usage: &Usage,
     sessions: &Sessions,
 ) -> Option<Source> {
-    let is_metered =
-        |name: &Username| charter.agent(name).is_some_and(|agent| agent.spend == Metering::Metered);
+    let is_metered = |name: &Username| charter.meters(name);
     let agents = facts.origin.starters().into_iter().filter(|name| is_metered(name)).count();
     let opener = facts.origin.starts.first().and_then(|start| start.by.as_ref());
     let opener = opener.filter(|name| is_metered(name));

@@ -1,5 +1,6 @@
 //! The charter as one commit has it.
 
+use super::{OtherProjects, load_at};
 use crate::base::{Error, Oid, Result, limits};
 use crate::change::Repo;
 use crate::policy::{Charter, FILE_NAME};
@@ -13,18 +14,24 @@ pub enum TargetCharter {
     Valid(Box<Charter>),
     Missing,
     Invalid(Error),
+    /// It has `extends`, and does not load with its parents. No earlier version may stand in for
+    /// it, since that may be from before it had them.
+    Unresolved(Error),
 }
 
 impl TargetCharter {
-    pub fn read(repo: &Repo, commit: &Oid) -> Result<Self> {
+    pub fn read(repo: &Repo, commit: &Oid, others: &dyn OtherProjects) -> Result<Self> {
         if let Some(bytes) = repo.read_file(commit, &FILE_NAME.into(), limits::YAML_FILE)? {
-            return Ok(Charter::load(FILE_NAME, &bytes)
-                .map_or_else(Self::Invalid, |charter| Self::Valid(charter.into())));
+            return Ok(match load_at(repo, commit, others, FILE_NAME, &bytes) {
+                Ok(charter) => Self::Valid(charter.into()),
+                Err(error) if Charter::has_parent(&bytes) => Self::Unresolved(error),
+                Err(error) => Self::Invalid(error),
+            });
         }
         for name in MISSPELLINGS {
             // Other tools have files of these names too.
             let file = repo.read_file(commit, &name.into(), limits::YAML_FILE).ok().flatten();
-            if file.is_some_and(|bytes| Charter::load(name, &bytes).is_ok()) {
+            if file.is_some_and(|bytes| load_at(repo, commit, others, name, &bytes).is_ok()) {
                 let error = Error::new(format_args!("a charter is read only from `{FILE_NAME}`"));
                 return Ok(Self::Invalid(error.in_file(name).remedy("rename the file")));
             }
@@ -37,7 +44,7 @@ impl TargetCharter {
         match self {
             Self::Valid(charter) => Ok(Some(*charter)),
             Self::Missing => Ok(None),
-            Self::Invalid(error) => Err(error),
+            Self::Invalid(error) | Self::Unresolved(error) => Err(error),
         }
     }
 }

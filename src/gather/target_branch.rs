@@ -1,5 +1,6 @@
 //! A branch that the gate may merge into: its charter and the state of its checks.
 
+use super::parents::has_changed_parent;
 use super::{TargetCharter, Workspace, ci_files};
 use crate::base::{Oid, Result};
 use crate::forge::{BranchChecks, Freeze, Pipeline, Reason};
@@ -17,14 +18,20 @@ pub struct TargetBranch {
 }
 
 /// Anyone who can push can make a branch with a charter of their own on it. So any branch but the
-/// default counts only if the default branch's charter lists it.
+/// default counts only if the default branch's charter lists it, and so does a floor with `branches`.
 pub fn lists_branch(of_default: &Charter, branch: &str) -> bool {
-    of_default.branches.iter().any(|listed| listed.matches_exact_case(branch))
+    let lists = |charter: &Charter| charter.branches.iter().any(|it| it.matches_exact_case(branch));
+    lists(of_default)
+        && of_default.floor().is_none_or(|it| it.line_of("branches").is_none() || lists(it))
 }
 
 impl TargetBranch {
     /// The inner error says why the gate has no business with this branch.
-    pub fn read(workspace: &Workspace<'_>, branch: &str) -> Result<Result<Self, Reason>> {
+    pub fn read(
+        workspace: &Workspace<'_>,
+        branch: &str,
+        floor: Option<&Charter>,
+    ) -> Result<Result<Self, Reason>> {
         let Workspace { forge, project, repo } = workspace;
         let Some(default) = project.default_branch.as_deref() else {
             return Ok(Err(Reason::NoDefaultBranch));
@@ -33,7 +40,8 @@ impl TargetBranch {
         let mut charter_of = |name: &str| -> Result<Option<(Oid, Charter)>> {
             let tip = workspace.tip(name)?;
             read_at.push((name.to_owned(), tip.clone()));
-            Ok(TargetCharter::read(repo, &tip)?.into_option()?.map(|charter| (tip, charter)))
+            let charter = TargetCharter::read(repo, &tip, forge)?.into_option()?;
+            Ok(charter.map(|charter| (tip, charter.with_floor(floor))))
         };
         let mut found = charter_of(default)?;
         if branch != default {
@@ -68,6 +76,6 @@ impl TargetBranch {
                 return Ok(true);
             }
         }
-        Ok(false)
+        has_changed_parent(workspace.forge, &self.charter)
     }
 }

@@ -13,7 +13,7 @@ use super::push_event::KnownPushes;
 use super::{ApiUrl, Token, TokenKind};
 use crate::base::Result;
 use crate::forge::{Account, ProjectId, ProjectRef, UserId};
-use crate::http::{Call, Transport};
+use crate::http::{self, Call, Transport};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -27,6 +27,9 @@ pub struct Settings {
     pub timeout: Duration,
 }
 
+/// By project and path.
+pub(super) type SharedFiles = HashMap<(ProjectRef, String), http::Result<Option<Vec<u8>>>>;
+
 /// Can be shared between threads.
 #[derive(Debug)]
 pub struct GitLab {
@@ -37,6 +40,7 @@ pub struct GitLab {
     pub(super) bots: Mutex<HashMap<UserId, Option<bool>>>,
     pub(super) project_ids: Mutex<HashMap<ProjectRef, ProjectId>>,
     pub(super) pushes: Mutex<HashMap<ProjectId, KnownPushes>>,
+    pub(super) shared_files: Mutex<SharedFiles>,
 }
 
 impl GitLab {
@@ -45,8 +49,8 @@ impl GitLab {
         let Settings { api_url, token, duo_token, ca_file, timeout } = settings.clone();
         let tokens = duo_token.into_iter().chain([token]).map(|token| token.secret).collect();
         let transport = Transport::new(api_url.join(""), timeout, tokens, ca_file)?;
-        let (own_account, bots, project_ids, pushes) = Default::default();
-        Ok(Self { settings, transport, own_account, bots, project_ids, pushes })
+        let (own_account, bots, project_ids, pushes, shared_files) = Default::default();
+        Ok(Self { settings, transport, own_account, bots, project_ids, pushes, shared_files })
     }
 
     pub(super) fn has_job_token(&self) -> bool {

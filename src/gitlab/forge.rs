@@ -69,6 +69,17 @@ impl Forge for GitLab {
         self.raw_file(project, branch, path, limits::YAML_FILE)
     }
 
+    fn shared_file(&self, project: &ProjectRef, path: &str) -> Result<Option<Vec<u8>>> {
+        // The lock is held while asking, so that threads side by side make one call.
+        let mut known = self.known_files();
+        let file = known.entry((project.clone(), path.to_owned()));
+        file.or_insert_with(|| self.default_file(project, path)).clone()
+    }
+
+    fn forget_shared_file(&self, project: &ProjectRef, path: &str) {
+        self.known_files().remove(&(project.clone(), path.to_owned()));
+    }
+
     fn branch_checks(&self, project: &Project, branch: &str) -> Result<BranchChecks> {
         self.checks_of_branch(project, branch)
     }

@@ -1,12 +1,15 @@
 //! Commits, branches and files.
 
+use std::sync::{MutexGuard, PoisonError};
+
 use serde::Deserialize;
 
 use super::GitLab;
 use super::address::Route;
+use super::client::SharedFiles;
 use crate::base::Oid;
-use crate::base::limits::Limit;
-use crate::forge::{Commit, ProjectId};
+use crate::base::limits::{self, Limit};
+use crate::forge::{Commit, ProjectId, ProjectRef};
 use crate::http::{Result, found, segment};
 
 impl GitLab {
@@ -44,9 +47,32 @@ impl GitLab {
         limit: Limit,
     ) -> Result<Option<Vec<u8>>> {
         let route = project.route(format_args!("repository/files/{}/raw", segment(path)));
-        match self.get(route).query("ref", at).download(limit) {
-            Err(error) if !error.detail.contains("File Not Found") => Err(error),
-            file => found(file),
-        }
+        if_file_exists(self.get(route).query("ref", at).download(limit))
+    }
+
+    /// With no `ref`, GitLab reads the default branch. A job token may not ask which that is.
+    pub(super) fn default_file(&self, project: &ProjectRef, path: &str) -> Result<Option<Vec<u8>>> {
+        let (name, path) = (project.to_string(), segment(path));
+        let route = format!("projects/{}/repository/files/{path}/raw", segment(&name));
+        if_file_exists(self.get(route).download(limits::YAML_FILE)).map_err(|mut error| {
+            if error.is_denied() && self.has_job_token() {
+                error.shown.remedy = Some(format!(
+                    "in {name}, add this project or its group to the job token allowlist \
+                     (Settings > CI/CD), and let whoever starts pipelines read its code"
+                ));
+            }
+            error
+        })
+    }
+
+    pub(super) fn known_files(&self) -> MutexGuard<'_, SharedFiles> {
+        self.shared_files.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn if_file_exists(answer: Result<Vec<u8>>) -> Result<Option<Vec<u8>>> {
+    match answer {
+        Err(error) if !error.detail.contains("File Not Found") => Err(error),
+        file => found(file),
     }
 }

@@ -177,7 +177,7 @@ impl<'a> Draft<'a> {
     fn propose(&mut self, keys: &[&str], value: impl Display, reason: String) -> Result<()> {
         let (key, value) = (keys.join(".").replace("./", " /"), value.to_string());
         let source = patch::set(&self.charter.source, keys, &value)?;
-        self.charter = Charter::load(&self.charter.name, source.as_bytes())?;
+        self.charter = self.charter.edited(&source)?;
         self.proposals.retain(|earlier| earlier.key != key);
         self.proposals.push(Proposal { key, value, reason });
         Ok(())

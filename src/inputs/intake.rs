@@ -6,7 +6,7 @@ use super::content::{Content, Sorted};
 use super::file::File;
 use crate::base::Error;
 use crate::evidence::{Fates, Report};
-use crate::policy::Policy;
+use crate::policy::Charter;
 use crate::spend::{Meter, Standing, UsageSource};
 
 #[derive(Default)]
@@ -102,14 +102,14 @@ impl Intake {
     }
 
     /// Sets aside what the charter lists under `evidence.ignore`.
-    pub fn finish(mut self, policy: &Policy) -> (Reports, Option<Meter>) {
+    pub fn finish(mut self, charter: &Charter) -> (Reports, Option<Meter>) {
         let mut reports = Reports { fates: std::mem::take(&mut self.fates), ..Reports::default() };
         for (File { source, path, job, .. }, pending) in std::mem::take(&mut self.pending) {
             let mut read = |report: Report, is_baseline| {
                 reports.fates.read(&source, report.format, is_baseline);
                 Report { source: source.clone(), path: path.clone(), job: job.clone(), ..report }
             };
-            match (policy.evidence.reason_to_ignore(&path), pending) {
+            match (charter.reason_to_ignore(&path), pending) {
                 (Some(why), _) => reports.fates.ignore(source, why),
                 (_, Pending::Report(report)) => reports.of_change.push(read(*report, false)),
                 (_, Pending::Baseline(report)) => reports.of_target.push(read(*report, true)),

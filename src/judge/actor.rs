@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Oid, RepoPath, Username, term};
-use crate::policy::Policy;
+use crate::policy::{Charter, Policy};
 
 term! {
     Actor { Human, Agent, Unknown }
@@ -77,7 +77,33 @@ impl Provenance {
 
 impl Actor {
     /// The actor, and the reason in a few words. `emails` are every author's and committer's.
+    /// A floor that lists `humans` or `agents` must agree.
     pub fn of<'a>(
+        charter: &Charter,
+        origin: &Provenance,
+        emails: impl Iterator<Item = &'a str>,
+    ) -> (Self, String) {
+        let Some(floor) = charter.floor() else { return Self::under(charter, origin, emails) };
+        let emails = Vec::from_iter(emails);
+        let (actor, reason) = Self::under(charter, origin, emails.iter().copied());
+        let mut accounts = origin.starters().into_iter();
+        let doubt = match actor {
+            Self::Agent if floor.line_of("agents").is_some() => accounts
+                .find(|name| charter.agent(name).is_some() && floor.agent(name).is_none())
+                .map(|name| format!("{name} is not under `agents` in the floor")),
+            Self::Human => (accounts.find(|name| floor.agent(name).is_some()))
+                .map(|name| format!("{name} is an agent in the floor, and not in the charter"))
+                .or_else(|| {
+                    floor.line_of("humans")?;
+                    let email = emails.iter().find(|email| !floor.is_human_email(email))?;
+                    Some(format!("<{email}> is not under `humans` in the floor"))
+                }),
+            _ => None,
+        };
+        doubt.map_or((actor, reason), |doubt| (Self::Unknown, doubt))
+    }
+
+    fn under<'a>(
         policy: &Policy,
         origin: &Provenance,
         emails: impl Iterator<Item = &'a str>,

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::base::{RepoPath, Rule};
 use crate::change::ChangedFile;
+use crate::policy::Charter;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Breach {
@@ -33,8 +34,20 @@ pub struct Breach {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CharterLine {
+    /// A parent or the floor; `None` for the project's own charter.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub line: u64,
     pub text: String,
+}
+
+impl CharterLine {
+    /// `line` is a line number as the charter's policy has it.
+    pub(super) fn of(charter: &Charter, line: u64) -> Option<Self> {
+        let found = charter.line(line)?;
+        let file = found.parent.or_else(|| charter.is_floor.then(|| charter.name.clone()));
+        Some(Self { file, line: found.number, text: found.text.trim().to_owned() })
+    }
 }
 
 impl Breach {

@@ -15,6 +15,9 @@ pub struct Budget {
     pub limit: Option<Decimal>,
     /// The charter line that set the limit, unless it is the default.
     pub line: Option<u64>,
+    /// The parent that has that line, unless the charter itself has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub state: BudgetState,
 }
 

@@ -31,6 +31,11 @@ pub struct Case<'a> {
 impl<'a> Case<'a> {
     pub fn new(charter: &'a Charter, facts: &'a Facts) -> Self {
         let (actor, actor_reason) = Actor::of(charter, &facts.origin, facts.emails());
+        Self::by(actor, actor_reason, charter, facts)
+    }
+
+    /// With the actor settled already.
+    pub fn by(actor: Actor, actor_reason: String, charter: &'a Charter, facts: &'a Facts) -> Self {
         let agents: Vec<&Agent> = match actor {
             Actor::Agent => {
                 facts.origin.starters().into_iter().filter_map(|name| charter.agent(name)).collect()
@@ -77,7 +82,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn charter_line(&self, line: u64) -> Option<CharterLine> {
-        Some(CharterLine { line, text: self.charter.line(line)?.trim().to_owned() })
+        CharterLine::of(self.charter, line)
     }
 }
 
@@ -120,7 +125,7 @@ fn budgets(case: &Case<'_>) -> Vec<Budget> {
         };
         let (limit, line) =
             (ceiling.map(|ceiling| ceiling.limit), ceiling.and_then(|ceiling| ceiling.line));
-        Budget { name: name.to_owned(), rule, used, limit, line, state }
+        Budget { name: name.to_owned(), rule, used, limit, line, file: None, state }
     })
     .collect()
 }

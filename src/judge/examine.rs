@@ -29,6 +29,10 @@ pub struct Examination {
     pub flows: Vec<(RepoPath, Powers)>,
     /// What is wrong with the charter as the change leaves it, if the change touches it.
     pub charter_problems: Vec<Error>,
+    /// The same for a charter with `extends`. That takes more than one file's content, so whoever
+    /// gathers the facts fills it in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parent_problems: Vec<Error>,
     /// The manifests and lockfiles that the change touches.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dependencies: Vec<DependencyFile>,
@@ -49,6 +53,7 @@ pub fn examine_with(file: &ChangedFile, content: Content<'_>, memory: Option<&Me
     let charter_problems = match file.kind {
         _ if !remains || !is_charter => Vec::new(),
         _ if !is_read => vec![limits::YAML_FILE.exceeded()],
+        FileKind::Text | FileKind::Binary if Charter::has_parent(content.new) => Vec::new(),
         FileKind::Text | FileKind::Binary => {
             Charter::parse(FILE_NAME, content.new).err().unwrap_or_default()
         }

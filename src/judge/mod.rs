@@ -10,6 +10,7 @@ mod case;
 mod dependencies;
 mod examine;
 mod facts;
+mod floor;
 mod inputs;
 pub mod risk;
 mod rules;
@@ -33,6 +34,13 @@ use case::Case;
 
 pub fn judge(charter: &Charter, facts: &Facts) -> Verdict {
     let case = Case::new(charter, facts);
-    let breaches = rules::breaches(&case);
-    Verdict::new(case, breaches)
+    let mut breaches = rules::breaches(&case);
+    let mut floor_cost = None;
+    if let Some(floor) = charter.floor() {
+        let under_floor = Case::by(case.actor, case.actor_reason.clone(), floor, facts);
+        breaches.extend(floor::breaches(&under_floor, &breaches));
+        breaches.sort_by_key(|breach| breach.rule);
+        floor_cost = under_floor.cost.filter(|cost| Some(cost) != case.cost.as_ref());
+    }
+    Verdict { floor_cost, ..Verdict::new(case, breaches) }
 }

@@ -9,7 +9,7 @@ use super::{
     Lapse, Size, SpendTotals, acceptance, dependencies,
 };
 use crate::base::{Oid, term};
-use crate::policy::Mode;
+use crate::policy::{Charter, Mode};
 use crate::spend::Cost;
 
 const SCHEMA: u32 = 1;
@@ -26,6 +26,9 @@ pub struct Verdict {
     pub target_branch: Option<String>,
     /// The name of the charter's file.
     pub charter: String,
+    /// The name of the floor's file, where the gate has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub floor: Option<String>,
     pub mode: Mode,
     pub change: ChangeTotals,
     pub risk: Risk,
@@ -43,6 +46,9 @@ pub struct Verdict {
     pub lapsed: Option<Lapse>,
     /// How `spend` and `carbon` were worked out; `None` when they are deferred.
     pub cost: Option<Cost>,
+    /// The cost at the floor's prices, where that is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub floor_cost: Option<Cost>,
 }
 
 term! {
@@ -79,6 +85,7 @@ impl Verdict {
             target: span.map(|span| span.target.clone()),
             target_branch: span.map(|span| span.target_name.clone()),
             charter: charter.name.clone(),
+            floor: charter.floor().map(|floor| floor.name.clone()),
             mode: charter.mode,
             change: ChangeTotals { size: case.size, digest },
             risk: case.risk,
@@ -87,16 +94,25 @@ impl Verdict {
             evidence: facts.evidence.as_ref().map(Into::into).unwrap_or_default(),
             spend: cost.as_ref().map(Into::into).unwrap_or_default(),
             carbon: cost.as_ref().map(Into::into).unwrap_or_default(),
-            budgets: case.budgets,
+            budgets: case.budgets.into_iter().map(|it| placed(charter, it)).collect(),
             breaches,
             accepted,
             lapsed,
             cost,
+            floor_cost: None,
         }
     }
 
     /// Whether a job that enforces this verdict fails.
     pub fn refuses(&self) -> bool {
         self.outcome == Outcome::Escalate && self.mode == Mode::Enforce
+    }
+}
+
+/// With the file and line that set the limit, in place of the policy's own line number.
+fn placed(charter: &Charter, budget: Budget) -> Budget {
+    match budget.line.filter(|_| !charter.parents.is_empty()).and_then(|it| charter.line(it)) {
+        Some(found) => Budget { line: Some(found.number), file: found.parent, ..budget },
+        None => budget,
     }
 }

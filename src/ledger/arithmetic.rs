@@ -149,7 +149,7 @@ fn budgets(Record { verdict, .. }: &Record) -> bool {
         (state, ..) => state == BudgetState::Within,
     };
     figures.into_iter().all(|(rule, used)| {
-        let is_breached = verdict.breaches.iter().any(|breach| breach.rule == rule);
+        let is_breached = verdict.breaches.iter().any(|it| it.rule == rule && !it.of_floor);
         verdict.budgets.iter().find(|budget| budget.rule == rule).is_some_and(|budget| {
             budget.used == used
                 && has_true_state(budget)

@@ -6,10 +6,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Aftermath, Link, MergeResult, first_release};
-use crate::base::{Oid, RepoPath, Result, Rule, Stage, Username, term};
+use crate::base::{Error, Oid, RepoPath, Result, Rule, Stage, Username, term};
 use crate::forge::{JobId, Request, RequestId, Time};
 use crate::judge::{Acceptance, Facts, Outcome, Spend, Verdict, judge};
-use crate::policy::Charter;
+use crate::policy::{Charter, Parent};
 
 /// How the remark about a red pipeline starts.
 pub(super) const PIPELINE_FAILED: &str = "The pipeline after the merge failed";
@@ -33,6 +33,11 @@ pub struct Entry {
 pub struct CharterText {
     pub name: String,
     pub text: String,
+    /// What it extends, nearest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parents: Vec<Parent>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub floor: Option<Box<CharterText>>,
 }
 
 /// All the work on one merge request, and what became of it.
@@ -157,13 +162,23 @@ impl State {
 
 impl CharterText {
     pub fn load(&self) -> Result<Charter> {
-        Charter::as_stored(&self.name, &self.text)
+        let charter = Charter::as_stored(&self.name, &self.text, &self.parents)?;
+        if charter.extends.is_some() {
+            return Err(Error::new("the record lacks one of its parents").in_file(&self.name));
+        }
+        let floor = self.floor.as_ref().map(|it| it.load()?.into_floor()).transpose()?;
+        Ok(charter.with_floor(floor.as_ref()))
     }
 }
 
 impl From<&Charter> for CharterText {
     fn from(charter: &Charter) -> Self {
-        Self { name: charter.name.clone(), text: charter.source.clone() }
+        Self {
+            name: charter.name.clone(),
+            text: charter.source.clone(),
+            parents: charter.parents.clone(),
+            floor: charter.floor().map(|floor| Box::new(floor.into())),
+        }
     }
 }
 

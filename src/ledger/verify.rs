@@ -215,9 +215,13 @@ fn compared(
             return Ok((Skipped, format!("this repository lacks commit {}", commit.short())));
         }
     }
-    let charter =
-        repo.read_file(charter_commit, &record.charter.name.as_str().into(), limits::YAML_FILE)?;
-    let is_recorded = charter.is_some_and(|bytes| text::decode(&bytes) == record.charter.text);
+    let own = (record.charter.name.as_str().into(), &record.charter.text);
+    let parents = record.charter.parents.iter().filter(|it| it.file.project.is_none());
+    let mut is_recorded = true;
+    for (path, recorded) in parents.map(|it| (it.file.path.clone(), &it.text)).chain([own]) {
+        let file = repo.read_file(charter_commit, &path, limits::YAML_FILE)?;
+        is_recorded &= file.is_some_and(|bytes| text::decode(&bytes) == *recorded);
+    }
     if record.run.charter_commit.is_some() && !is_recorded {
         let at = charter_commit.short();
         return Ok((Failed, format!("the charter at {at} is not the recorded one")));
@@ -235,12 +239,15 @@ fn compared(
     // An acceptance names the request's own diff, whose digest the record then keeps.
     let has_own_digest = record.facts.acceptances.is_empty() && !has_other_rules;
     let head = span.head.short();
+    // These may rest on another project's files.
+    let parent_problems = record.facts.examination.parent_problems.clone();
+    let seen = Examination { parent_problems, ..Examination::from_iter(examined) };
     Ok(if !has_files(&change.files) || has_own_digest && change.digest != recorded.digest {
         (Failed, format!("{head} changes other files or lines than the record says"))
     } else if has_other_rules {
         let skipped = "file kinds, the digest and the tripwires depend on rules, and were skipped";
         (Passed, format!("the charter and the changed files of {head} match; {skipped}"))
-    } else if json!(Examination::from_iter(examined)) != json!(record.facts.examination) {
+    } else if json!(seen) != json!(record.facts.examination) {
         or_other_build(format!("the content of {head} is not what the record says was seen"))
     } else if !has_same_background(&record.facts, repo, span)? {
         or_other_build(format!("the target or the commits of {head} are not what the record says"))

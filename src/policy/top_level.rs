@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::evidence::Evidence;
+use super::extends::Extends;
 use super::syntax::{or_default, stated};
 use super::{
     Agent, At, Budgets, Canary, Cap, Chronicle, Dependencies, Exemption, Flow, Guard, Licences,
@@ -22,6 +23,10 @@ use crate::tables::{CarbonSettings, PriceSettings};
 pub struct Policy {
     /// The charter format: 1.
     pub version: At<Count>,
+    /// A charter to build on. This one overrides its values and adds to its lists.
+    // `None` once the parents are merged in.
+    #[serde(default, deserialize_with = "stated")]
+    pub extends: Option<At<Extends>>,
     /// `observe` judges and records, but never merges, fails or comments.
     #[serde(default)]
     pub mode: Mode,

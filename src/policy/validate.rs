@@ -2,7 +2,7 @@
 
 use super::mistyped::{Kind, is_folded, mistake};
 use super::{At, NamePattern, Pattern, Policy, is_charter};
-use crate::base::{Error, Family, Rule, Username, text};
+use crate::base::{Error, Username, text};
 
 /// In line order.
 pub fn problems(policy: &Policy, source: &str) -> Vec<Error> {
@@ -127,14 +127,10 @@ fn lifted_charter(policy: &Policy) -> Vec<Error> {
 }
 
 fn exemptions(policy: &Policy) -> Vec<Error> {
-    let exemptable = |rule: Rule| {
-        matches!(rule.family(), Family::Review | Family::Tripwire | Family::Silencing)
-            || matches!(rule, Rule::SpecialFile | Rule::BlockingFinding)
-    };
     policy
         .exempt
         .iter()
-        .filter(|exemption| !exemptable(*exemption.rule))
+        .filter(|exemption| !exemption.rule.can_be_exempted())
         .map(|exemption| {
             Error::new(format_args!("`{}` cannot be exempted", *exemption.rule))
                 .at_line(exemption.rule.line)

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use crate::base::text::printable;
 use crate::base::{Family, RepoPath, Rule};
 use crate::judge::{Breach, Verdict};
-use crate::policy::FILE_NAME;
+use crate::policy::{FILE_NAME, ParentFile};
 
 pub fn report(verdict: &Verdict) -> impl Serialize + use<> {
     let issue = |Mark { rule, text, path, line, fingerprint }| {
@@ -44,7 +44,13 @@ pub(super) fn marks(verdict: &Verdict) -> Vec<Mark> {
     let mark = |breach: &Breach| {
         let (path, line) = match &breach.path {
             Some(path) => (path.clone(), breach.line.map(u64::from)),
-            None => (FILE_NAME.into(), breach.set_by.as_ref().map(|set_by| set_by.line)),
+            None => match breach.set_by.as_ref().map(|it| (it.file.as_deref(), it.line)) {
+                Some((None, line)) => (FILE_NAME.into(), Some(line)),
+                Some((Some(file), line)) if !ParentFile::is_in_other_project(file) => {
+                    (file.into(), Some(line))
+                }
+                _ => (FILE_NAME.into(), None),
+            },
         };
         // A budget that is still over after another push is the same breach, whatever the amount.
         let value = breach.value.as_deref().filter(|_| breach.rule.family() != Family::Budget);

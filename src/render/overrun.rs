@@ -22,7 +22,9 @@ pub struct Overrun {
 
 impl Overrun {
     pub fn new(session: &Session, breaches: Vec<Breach>, charter: &Charter) -> Self {
-        let owners = charter.owners.iter().map(|owner| owner.value.clone()).collect();
+        let concerned =
+            charter.layers().filter(|it| breaches.iter().any(|b| b.of_floor == it.is_floor));
+        let owners = concerned.flat_map(|it| &it.owners).map(|it| it.value.clone()).collect();
         Self { session: session.clone(), breaches, owners, stop: None }
     }
 

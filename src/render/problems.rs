@@ -1,21 +1,42 @@
 //! A charter's errors and warnings, each with the line that it is about.
 
-use super::terminal::{BAD, CAUTION, FAINT, GOOD, paint};
+use std::collections::HashMap;
+
+use super::terminal::{BAD, CAUTION, FAINT, GOOD, paint, table};
 use crate::base::Error;
 use crate::base::text::{count, printable};
+use crate::policy::Setting;
 
 /// A line is shown again for each problem in it.
 const LONGEST_LINE: usize = 200;
 
-pub fn text(file: &str, source: &str, errors: &[Error], warnings: &[Error]) -> String {
-    let lines: Vec<&str> = source.lines().collect();
+/// Each value of a charter with parents, and the line that it came from.
+pub fn settings(settings: &[Setting]) -> String {
+    let row = |Setting { key, value, file, line }: &Setting| {
+        let place = paint(FAINT, printable(&format!("{file}:{line}")));
+        vec![place, printable(&format!("{key}: {value}")).into_owned()]
+    };
+    let gap = if settings.is_empty() { "" } else { "\n" };
+    table(&Vec::from_iter(settings.iter().map(row))) + gap
+}
+
+/// `sources` has the name and text of each file that was read.
+pub fn text(
+    file: &str,
+    sources: &[(String, String)],
+    errors: &[Error],
+    warnings: &[Error],
+) -> String {
+    let lines: HashMap<&str, Vec<&str>> =
+        sources.iter().map(|(name, text)| (name.as_str(), text.lines().collect())).collect();
     let labelled = errors.iter().map(|error| (paint(BAD, "error:"), error));
     let mut out = String::new();
     for (label, problem) in
         labelled.chain(warnings.iter().map(|warning| (paint(CAUTION, "warning:"), warning)))
     {
         out += &format!("{label} {}\n", printable(&problem.to_string()));
-        if let Some(number) = problem.place.as_ref().and_then(|place| place.line)
+        if let Some(place) = &problem.place
+            && let Some((number, lines)) = place.line.zip(lines.get(place.file.as_str()))
             && let Some(line) = number.checked_sub(1).and_then(|index| lines.get(index as usize))
         {
             let (shown, rest) = line.split_at(line.floor_char_boundary(LONGEST_LINE));

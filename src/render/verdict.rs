@@ -46,6 +46,7 @@ fn heading(verdict: &Verdict) -> String {
         ""
     };
     rows.push(("charter", format!("{}{observing}", verdict.charter)));
+    rows.extend(verdict.floor.clone().map(|floor| ("floor", floor)));
     format!("{outcome}  {}\n{}", printable(&summary::headline(verdict)), labelled(rows))
 }
 
@@ -111,7 +112,10 @@ fn breaches(verdict: &Verdict, group: &BreachGroup<'_>) -> String {
         out += &format!("  {place}{}\n", printable(item.message));
     }
     let limit = match group.set_by {
-        Some(set_by) => Some(format!("{}:{}  {}", verdict.charter, set_by.line, set_by.text)),
+        Some(set_by) => {
+            let file = set_by.file.as_ref().unwrap_or(&verdict.charter);
+            Some(format!("{file}:{}  {}", set_by.line, set_by.text))
+        }
         None => (group.rule.family() == Family::Budget)
             .then(|| "the default; `budgets` in the charter changes it".to_owned()),
     };

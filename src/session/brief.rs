@@ -77,6 +77,7 @@ fn for_a_person(limits: &Limits) -> Vec<String> {
     let reports = required.iter().map(ToString::to_string);
     let lines = [
         list("Changing", texts(&charter.paths.protect)),
+        list("Changing", charter.parents.iter().map(|it| it.file.to_string())),
         Some(built_in.to_owned()),
         Some(format!("A change with any of these: {}.", rules.join("; "))),
         list("A failing test, a new finding or a missing report from CI:", reports),

@@ -7,19 +7,19 @@ use bstr::ByteSlice;
 use super::Limits;
 use crate::base::{Error, Family, RepoPath, Result, Rule, Username, limits};
 use crate::change::{Branch, Change, ChangedFile, CiHints, Content, Repo};
-use crate::gather::{self, TargetCharter};
+use crate::gather::{self, OtherProjects, TargetCharter};
 use crate::judge::{Breach, Facts, Verdict, examine};
 use crate::policy::Charter;
 use crate::spend::Usage;
 
 /// What the command line and a CI job say about the work.
-#[derive(Debug, Default)]
 pub struct Setting {
     pub target: Option<String>,
     pub account: Option<Username>,
     pub ci_user: Option<Username>,
     pub ci_file: String,
     pub ci: CiHints,
+    pub other_projects: &'static dyn OtherProjects,
 }
 
 impl Setting {
@@ -44,7 +44,8 @@ impl<'a> Checkout<'a> {
     /// Where the target has no charter, the built-in one applies.
     pub fn open(repo: Repo, setting: &'a Setting) -> Result<Self> {
         let target = setting.target_in(&repo)?;
-        let charter = TargetCharter::read(&repo, &target.tip)?.into_option()?;
+        let charter =
+            TargetCharter::read(&repo, &target.tip, setting.other_projects)?.into_option()?;
         let limits = setting.limits(charter.map_or_else(Charter::built_in, Ok)?);
         Ok(Self { repo, target, limits, ci_file: &setting.ci_file })
     }

@@ -7,7 +7,7 @@ use super::fit::Fit;
 use super::risk_limit::RiskLimit;
 use super::scanners::{self, Presence};
 use super::syntax::quoted;
-use crate::base::{Error, Privilege, Result};
+use crate::base::{Error, Privilege, Result, text};
 use crate::change::Repo;
 use crate::flows;
 use crate::policy;
@@ -146,7 +146,9 @@ impl Scaffold {
             return Ok(());
         };
         self.files.push((policy::FILE_NAME, draft.source));
-        let existing = policy::Charter::load(policy::FILE_NAME, &existing);
+        // Its own keys are enough here, so no parent is read.
+        let existing = text::decode(&existing);
+        let existing = policy::Charter::as_stored(policy::FILE_NAME, &existing, &[]);
         if let Some(section) = flows.filter(|_| !existing.is_ok_and(|old| !old.flows.is_empty())) {
             self.step(format!("Add to CHARTER.yml:\n\n{section}"));
         }

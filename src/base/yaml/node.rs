@@ -60,6 +60,15 @@ impl Node {
         before.trim_end().ends_with(tag) || value.starts_with(tag)
     }
 
+    /// A number or a boolean as it is written.
+    pub fn bare_word<'a>(&self, source: &'a str) -> &'a str {
+        let rest = source.get(self.offset..).unwrap_or_default();
+        let mut words = rest.split(|c: char| c.is_whitespace() || ",]}".contains(c));
+        // An anchor or a tag may come first.
+        let word = words.find(|word| !word.is_empty() && !word.starts_with(['&', '!']));
+        word.unwrap_or_default().trim_end_matches(':')
+    }
+
     /// Reads bare words as GitLab's YAML library does: `yes`, `no`, `on` and `off` are booleans
     /// even as keys, and `y` and `n` never are.
     fn read_as_gitlab(&mut self, source: &str, lines_above: u64) {

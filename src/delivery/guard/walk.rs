@@ -30,7 +30,7 @@ struct Move {
 
 impl<'a> Guard<'a> {
     pub fn new(mainline: Mainline<'a>, head: &'a Oid) -> Self {
-        let charters = Charters::new(mainline.repo);
+        let charters = Charters::new(mainline.repo, mainline.forge);
         Self { mainline, head, charters, acceptances: RefCell::default() }
     }
 

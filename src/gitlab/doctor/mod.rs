@@ -13,8 +13,9 @@ use chrono::NaiveDate;
 
 use super::GitLab;
 use super::projects::ProjectSettings;
-use crate::base::Result;
-use crate::forge::ProjectRef;
+use crate::base::{RepoPath, Result};
+use crate::forge::{Forge, ProjectRef};
+use crate::gather::read_parent;
 use crate::policy::{self, Charter, Mode};
 use crate::setup::{Checked, Diagnosis, Finding};
 use subject::{Subject, default_branch, read_file};
@@ -71,7 +72,10 @@ fn read_charter(
         let fix = "run `charter init`, and merge what it writes";
         return Ok((Charter::built_in()?, Finding::stall(problem, fix)));
     };
-    let charter = match Charter::load(policy::FILE_NAME, &bytes) {
+    let forge: &dyn Forge = gitlab;
+    let local = |path: &RepoPath| read_file(gitlab, project, path.as_str());
+    let read = |file: &policy::ParentFile| read_parent(file, &forge, local);
+    let charter = match Charter::load_with(policy::FILE_NAME, &bytes, &read) {
         Ok(charter) => charter,
         Err(error) => {
             let fix = error.remedy.as_deref().unwrap_or("run `charter validate`");

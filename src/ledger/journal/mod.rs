@@ -160,6 +160,7 @@ fn row_of(run: &Run, verdict: &Verdict) -> Row {
         is_over: matches!(run.ending, Ending::Merged | Ending::Abandoned),
         takes_merge: is_merged_by_gate(run),
         ..Row::new(of, day, run.agents.clone(), verdict.cost.as_ref())
+            .at_least(verdict.floor_cost.as_ref())
     }
 }
 

@@ -53,6 +53,13 @@ impl Row {
         Self { of, day, is_over: false, takes_merge: false, used, agents, sessions }
     }
 
+    /// No project's own prices may shrink its share of a floor's cap.
+    #[must_use]
+    pub fn at_least(self, floor_cost: Option<&Cost>) -> Self {
+        let least = Self::new(self.of, self.day, Vec::new(), floor_cost).used;
+        Self { used: std::array::from_fn(|at| self.used[at].max(least[at])), ..self }
+    }
+
     pub(super) fn parse(line: &str) -> Option<Self> {
         let mut fields = line.split('\t');
         let mut next = || fields.next();

@@ -4,6 +4,7 @@ mod actors;
 mod budgets;
 mod charters;
 mod dependencies;
+mod extends;
 mod mistyped_patterns;
 mod moved_files;
 mod moves_landed;

@@ -3,12 +3,14 @@
 mod acceptance;
 mod caps;
 mod downstream;
+mod floor;
 mod issue_labels;
 mod lifecycle;
 mod merging;
 mod metering;
 mod notes;
 mod overruns;
+mod parents;
 mod pushers;
 mod races;
 mod repair;

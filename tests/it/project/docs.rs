@@ -38,7 +38,10 @@ fn every_charter_that_is_shown_or_shipped_is_valid() {
     charters.extend(["CHARTER.yml", "CHARTER.example.yml"].map(|file| (file.into(), read(file))));
     for (page, code) in charters {
         assert_eq!(
-            Charter::parse(&page.display().to_string(), code.as_bytes()).err(),
+            Charter::parse_with(&page.display().to_string(), code.as_bytes(), &|_| Ok(Some(
+                "version: 1".into()
+            )))
+            .err(),
             None,
             "{code}"
         );

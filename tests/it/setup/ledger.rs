@@ -189,3 +189,18 @@ fn the_script_of_release_0_1_shares_the_branch() {
     assert_eq!(group.record(&first)["run"]["ending"], "escalated");
     assert_eq!(group.record(&second)["run"]["ending"], "merged");
 }
+
+#[test]
+fn the_job_holds_the_gate_and_the_receipts_to_its_floor() {
+    let group = Group::new();
+    fs::write(group.checkout.path().join("floor.yml"), "version: 1\nbudgets: {lines: 0}\n")
+        .unwrap();
+    let (held, merged) = (group.shop.change().open(), group.shop.change().open());
+    merged.merge(OWNER);
+    group.job().run(&["--floor", "floor.yml"]).exits(0);
+    for request in [&held, &merged] {
+        assert_eq!(group.record(request)["verdict"]["breaches"][0]["of_floor"], true);
+    }
+    group.job().run(&["--floor", ""]).exits(0);
+    assert_eq!(held.state(), "merged");
+}

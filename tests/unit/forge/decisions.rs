@@ -16,7 +16,8 @@ fn run(forge: &Memory, dry_run: bool, paused: bool) -> Report {
     let project = forge.project(&ProjectId(1).into()).unwrap();
     let workspace = Workspace { forge, project, repo: Repo::open(forge.repo.path()).unwrap() };
     let webhook = &Webhook { address: None, ca_file: None, warn: |_| {} };
-    let options = Options { wait: Default::default(), dry_run, paused, ledger: None, webhook };
+    let options =
+        Options { wait: Default::default(), dry_run, paused, ledger: None, floor: None, webhook };
     Gate { workspace, options }.run(Number(1)).unwrap()
 }
 
