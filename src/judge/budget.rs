@@ -48,6 +48,6 @@ impl Budget {
 }
 
 /// Carbon is judged as it is shown. A figure too large to hold is over any limit.
-pub(super) fn hundredths(grams: f64) -> Decimal {
+pub fn hundredths(grams: f64) -> Decimal {
     Decimal::from_f64(grams).map_or(Decimal::MAX, |grams| grams.round_dp(2).normalize())
 }

@@ -20,7 +20,7 @@ mod verdict;
 pub use acceptance::{Acceptance, Digest, Lapse};
 pub use actor::{Actor, Provenance, Push, Start};
 pub use breach::{Breach, CharterLine};
-pub use budget::{Budget, BudgetState};
+pub use budget::{Budget, BudgetState, hundredths};
 pub use caps::{CapScope, CapUse, OtherRuns, PeriodSum};
 pub use dependencies::JudgedBump;
 pub use examine::{Examination, Examined, examine, examine_with};

@@ -8,7 +8,7 @@ use rust_decimal::prelude::ToPrimitive;
 
 use crate::base::Username;
 use crate::forge::{Number, SessionId};
-use crate::ledger::accounts::hundredths;
+use crate::judge::hundredths;
 use crate::spend::Cost;
 
 const MILLION: u32 = 1_000_000;
