@@ -12,8 +12,8 @@ spec:
       description: An image with charter and git.
     floor:
       description: >-
-        A charter in this project, such as floor.yml, that every change in every project must also
-        pass.
+        A charter in this project that every change in every project must also pass. The default is
+        floor.yml, if it exists.
       default: ""
     shards:
       description: How many jobs share a sweep. Change it while the gate is idle.

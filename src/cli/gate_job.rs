@@ -1,7 +1,7 @@
 //! `charter gate-job`
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Parser;
@@ -12,6 +12,8 @@ use crate::base::{Error, Result, env};
 use crate::forge::{Forge, Project};
 use crate::gitlab::CiVariables;
 use crate::ledger::{Committer, LedgerBranch};
+
+const USUAL_FLOOR: &str = "floor.yml";
 
 /// Be the gate project's whole CI job: the gate, receipts and the site, on its `ledger` branch
 ///
@@ -29,7 +31,7 @@ pub struct Args {
     /// The projects to serve: one id, path or `group/*` a line
     #[arg(long, value_name = "FILE", default_value = "projects.txt")]
     projects: PathBuf,
-    /// A second charter that every change must also pass; empty for none
+    /// A second charter that every change must also pass [default: floor.yml, if it exists]
     #[arg(long, value_name = "FILE")]
     floor: Option<OsString>,
     /// The folder for the site
@@ -88,7 +90,9 @@ impl Args {
         let which = if self.mr == 0 { "--all".into() } else { flag("--mr", self.mr.to_string()) };
         let mut words = vec![command.into(), which, flag("--projects", &self.projects)];
         words.extend((self.project != 0).then(|| flag("--project", self.project.to_string())));
-        words.extend(self.floor.iter().filter(|it| !it.is_empty()).map(|it| flag("--floor", it)));
+        let named = self.floor.clone().filter(|file| !file.is_empty());
+        let floor = named.or_else(|| Path::new(USUAL_FLOOR).exists().then(|| USUAL_FLOOR.into()));
+        words.extend(floor.map(|file| flag("--floor", file)));
         words
     }
 }

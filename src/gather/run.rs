@@ -29,8 +29,8 @@ impl RequestFacts {
         let (span, ran) = (&self.span, self.checks.as_ref().map(|checks| &checks.ran));
         self.issues = forge.closed_issues(request.id)?;
         let mut intake = Intake::new(true, true);
-        let required: Vec<_> =
-            charter.evidence.required(facts.paths()).iter().map(|required| required.kind).collect();
+        let required = charter.layers().flat_map(|layer| layer.evidence.required(facts.paths()));
+        let required: Vec<_> = required.map(|required| required.kind).collect();
         let latest = || ran.into_iter().flat_map(|ran| &ran.jobs);
         let mut agents_jobs = Vec::new();
         for job in latest().filter(|job| job.name != CHECK_JOB) {

@@ -96,6 +96,17 @@ fn no_key_of_a_project_loosens_it() {
 }
 
 #[test]
+fn a_project_cannot_set_aside_a_report_that_the_floor_judges_by() {
+    let it = Floored::new("");
+    it.team.set_charter("  ignore: [{paths: [broken.xml], reason: test data}]\n");
+    let job = Job::new("more").artifact("broken.xml", "<testsuite tests=\"1\"><testcase");
+    let request = it.team.change(5).ci(Ci::waking().job(job)).open();
+    assert_eq!(it.gate(&request)["action"], "armed");
+    it.set_floor("evidence: {require: [junit]}");
+    assert_eq!(super::rules(&it.gate(&request)), ["evidence-missing"]);
+}
+
+#[test]
 fn where_it_lists_agents_or_people_a_project_cannot_add_its_own() {
     let it = Floored::new("agents: [{username: ai-medic-acme}]");
     let report = it.gate(&it.team.change(5).open());

@@ -217,3 +217,12 @@ fn jobs_that_run_at_once_open_one_request() {
     assert_eq!((shop.project.change().open().iid, said(&request).len()), (3, 1));
     assert!(said(&request)[0].contains("merge_requests/2"), "{:?}", said(&request));
 }
+
+#[test]
+fn a_floor_asks_for_it_in_a_project_that_does_not() {
+    let shop = Shop::under("on_failure: {revert: false}\n");
+    std::fs::write(shop.dir.path().join("floor.yml"), format!("version: 1\n{ON}")).unwrap();
+    shop.broken();
+    shop.sweep("receipt", &["--floor", "floor.yml"]);
+    assert_eq!(shop.revert_requests(), 1);
+}

@@ -197,10 +197,12 @@ fn the_job_holds_the_gate_and_the_receipts_to_its_floor() {
         .unwrap();
     let (held, merged) = (group.shop.change().open(), group.shop.change().open());
     merged.merge(OWNER);
-    group.job().run(&["--floor", "floor.yml"]).exits(0);
+    group.job().run(&["--floor", ""]).exits(0);
     for request in [&held, &merged] {
         assert_eq!(group.record(request)["verdict"]["breaches"][0]["of_floor"], true);
     }
-    group.job().run(&["--floor", ""]).exits(0);
+    group.job().run(&["--floor", "other.yml"]).exits(2);
+    fs::write(group.checkout.path().join("other.yml"), "version: 1\n").unwrap();
+    group.job().run(&["--floor", "other.yml"]).exits(0);
     assert_eq!(held.state(), "merged");
 }
