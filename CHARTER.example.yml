@@ -9,8 +9,12 @@ mode: enforce
 # started its pipeline. Then only the tripwires apply, and the gate stays silent.
 humans: ["*@example.com"]
 
-# Called in when a limit is crossed. Only they can accept a breach.
+# Called in when a limit is crossed. They can accept any breach. An owner may be a group.
 owners: [ada]
+
+# Folders with owners and budgets of their own; or `areas: codeowners`. See docs/owners.md.
+# areas:
+#   - { paths: ["/web/"], owners: [eve, acme/web-team], budgets: { lines: 800 } }
 
 # Only work that GitLab attributes to these accounts is merged.
 agents:

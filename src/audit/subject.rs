@@ -40,6 +40,10 @@ impl Subject<'_> {
         let mut read = RequestFacts::read(forge, repo, &project.ci_file, request, span)?;
         gather::add_parent_problems(repo, &forge, &in_force.charter, &mut read.facts)?;
         read.facts.acceptances = self.acceptances(thread, &in_force.charter)?;
+        gather::add_code_owners(repo, &in_force.charter, &mut read.facts);
+        // Leaving a group does not undo what a member accepted before the merge.
+        let gate = Some(&forge.account()?.username).filter(|_| self.landed.is_some());
+        gather::add_memberships(forge, thread, gate, &in_force.charter, &mut read.facts)?;
         if self.landed.is_some() && judge(&in_force.charter, &read.facts).lapsed.is_some() {
             read.adopt_proposed_digest(repo)?;
         }
@@ -52,7 +56,8 @@ impl Subject<'_> {
         let asked = thread.noted(Marker::Asked, gate).unwrap_or_default();
         let noted = (thread.noted(Marker::Accepted, gate))
             .filter(|_| asked::differences(asked, request, charter).is_empty());
-        let is_noted = |said| noted == Some(&gather::acceptance_hash(&said, request));
+        let hashes = Vec::from_iter(noted.unwrap_or_default().split(' '));
+        let is_noted = |said| hashes.contains(&gather::acceptance_hash(&said, request).as_str());
         let mut thread = thread.clone();
         for comment in &mut thread.comments {
             if request.merged_at.is_some_and(|at| at < comment.updated_at)

@@ -81,6 +81,12 @@ impl Username {
         !self.0.is_empty() && self.0.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
     }
 
+    /// The same for an owner, which may also be a group such as `acme/web-team`.
+    pub fn is_account_or_group(&self) -> bool {
+        let is_name = |part: &str| Self(part.to_owned()).is_well_formed();
+        self.0.split('/').all(|part| is_name(part) && !matches!(part, "." | ".."))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

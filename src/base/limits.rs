@@ -61,6 +61,7 @@ limits! {
     YAML_VALUES = Limit::count("the number of values in a YAML file with its aliases expanded", 50_000);
     YAML_TEXT = Limit::mib("the text of a YAML file with its aliases expanded", 4);
     PARENTS = Limit::count("the number of parents in a chain of `extends`", 5);
+    CODE_OWNERS = Limit::mib("the size of a CODEOWNERS file", 3);
     NESTING = Limit::count("the depth of nesting", 128);
     CHANGED_FILES = Limit::count("the number of files in a change", 100_000);
     CHANGED_TEXT = Limit::mib("the size of a changed text file", 32);

@@ -100,7 +100,7 @@ pub fn run(args: Args) -> Result<Answer> {
     if matches!(args.format, Format::Text)
         && request.is_some()
         && verdict.refuses()
-        && !charter.owners.is_empty()
+        && charter.has_owners()
     {
         output::print(&render::verdict::how_to_accept(&verdict))?;
     }
@@ -147,6 +147,8 @@ fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter
         for warning in ignored_charters(&charter, kept.map(|file| &file.path)) {
             output::warn(&format!("{warning}; {}", warning.remedy.as_deref().unwrap_or_default()));
         }
+
+        gather::add_code_owners(repo, &charter, &mut facts);
 
         let intake = inputs.join().map_err(|_| Error::new("the reports could not be read"))?;
         let (reports, meter) = intake.finish(&charter);
@@ -231,7 +233,11 @@ fn ask_host(
     let forge = &connect.gitlab_as_job()?;
     let project = forge.project_id(&connect.project_or_own()?)?;
     let id = forge.host().request(project, iid.parse().context("CI_MERGE_REQUEST_IID")?);
-    facts.acceptances = gather::acceptances(&forge.thread(id.into())?, None);
+    let thread = forge.thread(id.into())?;
+    facts.acceptances = gather::acceptances(&thread, None);
+    // After an acceptance the gate runs this job again, under its own account.
+    let gate = charter.gate_account.clone().or_else(|| ci.user.clone().map(Username::from));
+    gather::add_memberships(forge, &thread, gate.as_ref(), charter, facts)?;
     let Some(span) = facts.span.clone() else { return Ok(()) };
     // The request may have moved on since this job's pipeline began.
     let request = Request { head: Some(span.head.clone()), ..forge.request(id)? };

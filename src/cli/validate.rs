@@ -10,7 +10,10 @@ use super::output::{self, Format};
 use super::source::{JobHost, RepoArg, parents_beside};
 use crate::base::{Error, RepoPath, Result, limits, text};
 use crate::change::Repo;
-use crate::policy::{Charter, FILE_NAME, ParentFile, Policy, Setting, ignored_charters};
+use crate::gather;
+use crate::policy::{
+    Charter, CodeOwners, FILE_NAME, ParentFile, Policy, Setting, ignored_charters,
+};
 use crate::render;
 
 /// Check a charter, and name the entries that match nothing
@@ -72,6 +75,18 @@ pub fn run(args: Args) -> Result<Answer> {
 }
 
 fn warnings(charter: &Charter, repo: Option<&Repo>) -> Result<Vec<Error>> {
+    let mut of_owners = Vec::new();
+    if !charter.areas.is_empty() && charter.owners.is_empty() {
+        let problem = "`owners` is not stated, so nobody can accept a breach that is in no area";
+        of_owners
+            .push(Error::new(problem).in_file(&charter.name).remedy("name an account or group"));
+    }
+    if let Some(repo) = repo.filter(|_| charter.areas.are_from_code_owners()) {
+        let file = repo.resolve("HEAD")?.map(|head| gather::code_owners(repo, &head));
+        let warnings =
+            |file: Result<CodeOwners>| file.map_or_else(|why| vec![why], |it| it.warnings);
+        of_owners.extend(file.into_iter().flat_map(warnings));
+    }
     let files: Option<Vec<RepoPath>> = match repo {
         Some(repo) => repo.resolve("HEAD")?.map(|head| repo.list_files(&head)).transpose()?,
         None => None,
@@ -88,5 +103,5 @@ fn warnings(charter: &Charter, repo: Option<&Repo>) -> Result<Vec<Error>> {
     };
     let placed = unused.into_iter().chain(missing).map(|warning| charter.place(warning));
     let nested = ignored_charters(charter, files.iter().flatten());
-    Ok(placed.filter(|warning| !is_shared(warning)).chain(nested).collect())
+    Ok(placed.filter(|warning| !is_shared(warning)).chain(nested).chain(of_owners).collect())
 }

@@ -74,6 +74,8 @@ fn explain(landing: &Landing, host: &str) -> String {
     if let Some(lapse) = &landing.lapse {
         lines.push(format!("The acceptance by {} has lapsed: {}.", lapse.by, lapse.cause));
     }
+    let in_part = |said: &Acceptance| format!("Accepted in part by {}: {}", said.by, said.reason);
+    lines.extend(landing.accepted_in_part.iter().map(in_part).chain(landing.still_needed.clone()));
     match (&landing.acceptance, &landing.digest, landing.outcome) {
         (Some(accepted), ..) => {
             lines.push(format!("Accepted by {}: {}", accepted.by, accepted.reason))

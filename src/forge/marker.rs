@@ -12,12 +12,14 @@ pub enum Marker {
     Gate,
     /// In that note: the commit, target and charter for which the gate asked to merge.
     Asked,
-    /// In that note: the acceptance that its verdict rests on.
+    /// In that note: the acceptances that its verdict rests on.
     Accepted,
     /// In that note: the number and cause of the latest call to the owners.
     Called,
     /// In that note: what other runs had used of the caps at its verdict.
     Caps,
+    /// In that note: those whom it mentions, unless they are the whole charter's owners.
+    Owners,
     /// In that note: the last run ended in an error.
     Error,
     /// In that note: the issues that the request closed at its last verdict.
@@ -38,6 +40,8 @@ pub enum Marker {
     Notice,
     /// Starts the comment about a session that was over its budget.
     Overrun,
+    /// Starts the comment that confirms a member of a group, for jobs that cannot ask.
+    Member,
     /// Starts a request's receipt.
     Receipt,
     /// In a receipt: how much evidence it had.

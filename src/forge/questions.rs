@@ -20,6 +20,11 @@ pub trait Forge: Sync {
     fn account(&self) -> Result<&Account>;
     /// `None` where the host will not say.
     fn is_bot(&self, user: &User) -> Result<Option<bool>>;
+    /// Whether the user is a person who belongs to the group and may review code there. `None`
+    /// where there is no such group, or the host will not say.
+    fn is_member(&self, _: &User, _group: &Username) -> Result<Option<bool>> {
+        Ok(None)
+    }
     fn project(&self, project: &ProjectRef) -> Result<Project>;
     /// Asks nothing for a number, so that a token that cannot read projects is enough.
     fn project_id(&self, project: &ProjectRef) -> Result<ProjectId> {

@@ -16,6 +16,7 @@ use crate::forge::{
 use crate::gather::{self, Workspace};
 use crate::ledger::Ledger;
 use crate::render::news::{News, NewsKind};
+use crate::render::note::member;
 use crate::render::overrun::Overrun;
 use crate::render::reason;
 
@@ -79,6 +80,10 @@ pub fn apply(
             ) => {
                 return Err(Error::new("there is no judged commit to act on"));
             }
+            (Step::ConfirmMember(it), _) => {
+                let marker = gather::member_marker(&it.account, &it.group);
+                forge.upsert_comment(id.into(), &marker, &member(it)?).map(|_| true)?
+            }
             (Step::WithdrawApproval, _) => forge.withdraw_approval(id).map(|()| true)?,
             (Step::Label, _) => forge.set_label(id.into(), LABEL, true).map(|()| true)?,
             (Step::Unlabel, _) => {
@@ -123,9 +128,9 @@ fn confirm(
     if !forge.checks_stand(request, &judged.read.pipelines, checks)? {
         return Ok(None);
     }
-    if let Some(accepted) = &judged.verdict.accepted {
+    if judged.verdict.accepted.is_some() {
         let said = gather::acceptances(&forge.thread(request.id.into())?, Some(snapshot.own));
-        if !said.contains(accepted) {
+        if !judged.verdict.acceptances().all(|accepted| said.contains(accepted)) {
             return Ok(None);
         }
     }

@@ -3,10 +3,12 @@
 //! Editing a note notifies only those whom it did not mention before. So the gate's note makes the
 //! first call, and a short comment of its own makes each later one.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use super::action::Cause;
-use crate::base::Result;
+use super::snapshot::Judged;
+use crate::base::{Result, Username};
 use crate::forge::{Forge, Marker, Request, Thread, UserId, short_hash};
 use crate::render::note::{self, GateWords};
 
@@ -44,6 +46,26 @@ impl Call {
         }
         Ok(call)
     }
+}
+
+/// Whom to call where the charter has areas or a floor. `None` stands for the whole charter's owners.
+pub fn concerned(judged: &Judged, cause: &Cause) -> Option<Vec<Username>> {
+    let (charter, needs) = (judged.charter(), &judged.verdict.still_needed);
+    let is_suspended = !judged.standing.suspensions.is_empty();
+    let only_breaches = matches!(cause, Cause::Refused { failed_jobs: None, .. }) && !is_suspended;
+    let mut names: BTreeSet<&Username> = match cause {
+        Cause::Refused { .. } => needs.iter().flat_map(|need| &need.team.owners).collect(),
+        _ => BTreeSet::new(),
+    };
+    let floor = charter.floor().filter(|it| is_suspended && it.on_failure.suspend_after.is_some());
+    names.extend(floor.iter().flat_map(|floor| &floor.owners).map(|owner| &owner.value));
+    if names.is_empty() {
+        return None;
+    }
+    if !only_breaches || needs.iter().any(|need| need.team.owners.is_empty()) {
+        names.extend(charter.owners.iter().map(|owner| &owner.value));
+    }
+    Some(names.into_iter().cloned().collect())
 }
 
 impl Display for Call {

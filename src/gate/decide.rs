@@ -6,7 +6,7 @@ use super::{caps, hours};
 use crate::base::Username;
 use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, Reason, Refusal};
 use crate::gather;
-use crate::judge::{Actor, Outcome};
+use crate::judge::{Actor, Outcome, Ownership};
 
 #[derive(Debug, Clone)]
 pub enum Decision {
@@ -121,7 +121,8 @@ fn voided_by(snapshot: &Snapshot, judged: &Judged) -> Option<Username> {
     let said = gather::voided_acceptances(&snapshot.thread).into_iter().find(|said| {
         verdict.outcome == Outcome::Escalate
             && said.digest == verdict.change.digest
-            && judged.charter().is_owner(&said.by)
+            && Ownership { charter: judged.charter(), facts: &judged.read.facts }
+                .has_owner(&said.by)
     });
     said.map(|said| said.by)
 }
@@ -139,7 +140,9 @@ fn check_to_retry<'a>(snapshot: &Snapshot, judged: &'a Judged) -> Option<&'a Job
     let is_due = match &verdict.accepted {
         Some(accepted) => {
             let said = snapshot.thread.comments.iter().find(|it| it.id == accepted.note_id)?;
-            job.started_at.or(job.created_at).map_or(!is_ours, |began| began < said.created_at)
+            // The job believes only the gate on who is a member of a group.
+            !is_ours && judged.accepting_members().next().is_some()
+                || job.started_at.or(job.created_at).map_or(!is_ours, |at| at < said.created_at)
         }
         None => {
             (verdict.outcome, verdict.actor) == (Outcome::Pass, Actor::Agent)

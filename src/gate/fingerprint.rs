@@ -50,7 +50,10 @@ impl Fingerprint {
         let lacks_access = read.sessions.denied.is_some()
             && judged.verdict.breaches.iter().any(|breach| breach.rule == Rule::SpendUnknown);
         // The record of a push can come late, and a push rule can be mended.
-        let may_clear = read.facts.origin.unrecorded.is_some() || request.merge_error.is_some();
+        // People join and leave groups.
+        let may_clear = read.facts.origin.unrecorded.is_some()
+            || request.merge_error.is_some()
+            || !read.facts.memberships.is_empty();
         // Another run can take the last of a cap or suspend an agent, and a period can end.
         let rests_on_ledger = standing::is_needed(&target.charter)
             && (action == Action::Armed
@@ -106,7 +109,10 @@ impl Basis<'_> {
         let holds = (action != Action::Escalated).then_some(holds);
         // A new commit on the target can change what would land, as by moving a file that the
         // request edits. That matters only where the host may merge without asking the gate again.
-        let tip = (action == Action::Armed).then_some(&target.tip);
+        // It can also change CODEOWNERS, and so who is called and who may accept.
+        let owners_may_change =
+            action == Action::Escalated && target.charter.areas.are_from_code_owners();
+        let tip = (action == Action::Armed || owners_may_change).then_some(&target.tip);
         let all = (
             (env!("CARGO_PKG_VERSION"), action, holds, last_event.map(|event| event.id)),
             (&request.head, &request.target_branch, &request.description, head_pipeline, tip),

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::action::{Action, Cause};
-use super::calls::Call;
+use super::calls::{self, Call};
 use super::fingerprint::Fingerprint;
 use super::snapshot::{Snapshot, is_an_agents};
 use super::{Report, issue_labels};
@@ -18,7 +18,10 @@ use crate::render::note::{self, GateWords};
 struct Draft<'a> {
     request: &'a Request,
     thread: &'a Thread,
+    /// The whole charter's.
     owners: Vec<Username>,
+    /// Those who are called in their place.
+    concerned: Option<Vec<Username>>,
     verdict: Option<&'a Verdict>,
     /// For the gate's later runs and for the receipt.
     markers: Vec<String>,
@@ -30,8 +33,10 @@ pub fn write(forge: &dyn Forge, snapshot: &Snapshot, report: &Report) -> Result<
     let (verdict, branch) = (judged.map(|it| &it.verdict), &request.target_branch);
     let asked = (judged.filter(|_| matches!(report.action, Action::Armed | Action::Merged)))
         .map(|it| Marker::Asked.with(asked::value(&it.read.span.head, branch, it.charter())));
-    let accepted = verdict.and_then(|it| it.accepted.as_ref());
-    let accepted = accepted.map(|said| Marker::Accepted.with(acceptance_hash(said, request)));
+    let accepted = verdict.filter(|it| it.accepted.is_some()).map(|verdict| {
+        let hashes = verdict.acceptances().map(|said| acceptance_hash(said, request));
+        Marker::Accepted.with(Vec::from_iter(hashes).join(" "))
+    });
     let memo = Fingerprint::after(snapshot, report.action).map(|it| Marker::Memo.with(it));
     let issues: Vec<_> = match judged {
         Some(judged) => judged.read.issues.iter().map(|issue| issue.id).collect(),
@@ -41,7 +46,10 @@ pub fn write(forge: &dyn Forge, snapshot: &Snapshot, report: &Report) -> Result<
     let caps = other_runs.map(|it| Marker::Caps.with(serde_json::json!(it)));
     let markers = [asked, accepted, caps, issue_labels::marker(&issues), memo];
     let markers = markers.into_iter().flatten().collect();
-    Draft { request, thread, owners: owners.clone(), verdict, markers }.post(forge, report)
+    let concerned =
+        judged.zip(report.call.as_ref()).and_then(|(it, why)| calls::concerned(it, why));
+    Draft { request, thread, owners: owners.clone(), concerned, verdict, markers }
+        .post(forge, report)
 }
 
 /// Says that the gate has failed on an agent's request. One failure may be a passing fault, so it
@@ -63,7 +71,9 @@ pub fn write_error(workspace: &Workspace<'_>, request: &Request, error: &Error) 
     let owners = charter.iter().flat_map(|it| &it.owners).map(|it| it.value.clone()).collect();
     let issues = issue_labels::marker(&issue_labels::noted(thread, own));
     let markers = issues.into_iter().chain([Marker::Error.line()]).collect();
-    Draft { request, thread, owners, verdict: None, markers }.post(*forge, &report).map(drop)
+    Draft { request, thread, owners, concerned: None, verdict: None, markers }
+        .post(*forge, &report)
+        .map(drop)
 }
 
 /// For naming the owners. The error may be the charter itself, and then its last valid version
@@ -94,11 +104,19 @@ fn concerns_agent(workspace: &Workspace<'_>, request: &Request, charter: &Charte
 
 impl Draft<'_> {
     fn post(self, forge: &dyn Forge, report: &Report) -> Result<bool> {
-        let Self { request, thread, owners, verdict, markers } = self;
-        let last = Call::last(thread, forge.account()?.id);
+        let Self { request, thread, owners, concerned, verdict, mut markers } = self;
+        let own = forge.account()?.id;
+        let last = Call::last(thread, own);
         // Were the mention dropped until the next verdict, the same escalation would notify again.
         let is_between_verdicts = verdict.is_none() || report.action == Action::Repairing;
         let keeps_mention = is_between_verdicts && last.is_some() && is_labelled(&request.labels);
+        let noted =
+            thread.noted(Marker::Owners, own).filter(|_| keeps_mention && report.call.is_none());
+        let concerned = concerned.or(noted.map(|it| it.split(' ').map(Username::from).collect()));
+        markers.extend(concerned.iter().map(|names| {
+            Marker::Owners.with(Vec::from_iter(names.iter().map(Username::as_str)).join(" "))
+        }));
+        let owners = concerned.unwrap_or(owners);
         let words = GateWords {
             title: report.action.title().to_owned(),
             reason: report.reason.clone(),

@@ -3,9 +3,11 @@
 use serde::Serialize;
 
 use super::decide::Decision;
-use super::snapshot::{Readiness, Snapshot};
+use super::snapshot::{Judged, Readiness, Snapshot};
 use super::standing::Notice;
 use crate::forge::{IssueId, Job, Reason, RequestState, Session, Status, WAKE_JOB, is_labelled};
+use crate::gather::member_marker;
+use crate::judge::Membership;
 use crate::ledger::journal::Event;
 use crate::policy::Measure;
 
@@ -20,6 +22,8 @@ pub enum Step {
     Unlabel,
     LabelIssue(IssueId),
     UnlabelIssue(IssueId),
+    /// For `charter-check` and `guard`, whose tokens cannot read groups.
+    ConfirmMember(Box<Membership>),
     RetryCheck(Box<Job>),
     /// The host does not run it again by itself, and the merge would wait for the schedule.
     RetryWake(Box<Job>),
@@ -59,6 +63,7 @@ pub fn plan(snapshot: &Snapshot, decision: &Decision) -> Vec<Step> {
     let standing = snapshot.judged().map(|judged| &judged.standing);
     let resumes = standing.iter().flat_map(|it| &it.resumes);
     steps.extend(resumes.map(|event| Step::Resume(event.clone().into())));
+    steps.extend(unconfirmed_members(snapshot).map(|it| Step::ConfirmMember(it.clone().into())));
     let was_escalated = snapshot.has_note() && is_labelled(&snapshot.request.labels);
     match decision {
         Decision::Escalate(_) => {
@@ -100,6 +105,12 @@ pub fn plan(snapshot: &Snapshot, decision: &Decision) -> Vec<Step> {
     let notices = standing.iter().flat_map(|it| &it.notices).filter(is_true);
     steps.extend(notices.map(|notice| Step::Tell(notice.clone().into())));
     steps
+}
+
+fn unconfirmed_members(snapshot: &Snapshot) -> impl Iterator<Item = &Membership> {
+    snapshot.judged().into_iter().flat_map(Judged::accepting_members).filter(|it| {
+        snapshot.thread.marked(&member_marker(&it.account, &it.group), snapshot.own).is_none()
+    })
 }
 
 fn wake_job(snapshot: &Snapshot) -> Option<&Job> {

@@ -10,7 +10,7 @@ use crate::forge::{
 };
 use crate::forge::{RequestState, Revision, Thread, Time, UserId, is_labelled};
 use crate::gather::{self, RequestFacts, TargetBranch, Workspace};
-use crate::judge::{Actor, Breach, Outcome, Verdict, judge};
+use crate::judge::{Actor, Breach, Membership, Outcome, Verdict, judge};
 use crate::ledger::journal::Row;
 use crate::policy::{Charter, Mode};
 
@@ -70,6 +70,15 @@ impl Judged {
         &self.target.charter
     }
 
+    /// The memberships that an accepted verdict rests on.
+    pub fn accepting_members(&self) -> impl Iterator<Item = &Membership> {
+        self.read.facts.memberships.iter().filter(|it| {
+            it.is_member == Some(true)
+                && self.verdict.outcome == Outcome::Accepted
+                && self.verdict.acceptances().any(|said| said.by == it.account)
+        })
+    }
+
     pub fn checks(&self) -> Option<&Checks> {
         self.read.checks.as_ref()
     }
@@ -121,6 +130,8 @@ impl Snapshot {
                             RequestFacts::read(forge, repo, &project.ci_file, &request, span)?;
                         gather::add_parent_problems(repo, &forge, charter, &mut read.facts)?;
                         read.facts.acceptances = gather::acceptances(&thread, Some(own));
+                        gather::add_code_owners(repo, charter, &mut read.facts);
+                        gather::add_memberships(forge, &thread, None, charter, &mut read.facts)?;
                         let starters = read.facts.origin.starters();
                         concerns_agent = is_an_agents(&request, charter)
                             || starters.iter().any(|it| charter.agent(it).is_some());

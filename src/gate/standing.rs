@@ -5,7 +5,7 @@ use chrono::NaiveDate;
 use super::caps::{self, NearlyUsed, Share};
 use crate::base::{Error, Result, Username};
 use crate::forge::{Comment, Marker, RequestId, Suspension, Thread, UserId, short_hash};
-use crate::judge::{Facts, OtherRuns, Verdict, judge};
+use crate::judge::{Facts, OtherRuns, Ownership, Verdict, judge};
 use crate::ledger::Ledger;
 use crate::ledger::journal::{Event, suspended_for};
 use crate::policy::Charter;
@@ -73,8 +73,10 @@ impl Standing {
                 limits.iter().filter(|it| suspended(&events, it.1).is_some()).collect();
             // The floor comes last, and where it suspends, only its own owners resume.
             let Some((layer, _)) = holding.last() else { continue };
-            let is_owners =
-                |it: &&Comment| it.author.id != own && layer.is_owner(&it.author.username);
+            let is_owners = |it: &&Comment| {
+                it.author.id != own
+                    && Ownership { charter, facts }.is_among(&layer.owners, &it.author.username)
+            };
             let said = thread.comments.iter().filter(is_owners).rfind(|it| resumes(it, agent));
             let resume =
                 said.map(|it| Event::Resumed { on: id, agent: agent.clone(), at: it.created_at });

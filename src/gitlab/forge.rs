@@ -5,7 +5,7 @@ use super::client::remembered;
 use super::merge_requests::list_requests;
 use super::pushers::PushSearch;
 use super::{GitLab, artifacts, landing, sweep};
-use crate::base::{Oid, limits};
+use crate::base::{Oid, Username, limits};
 use crate::change::{Commit, Remote, Repo, Span};
 use crate::forge::*;
 use crate::http::{Result, or_default};
@@ -22,6 +22,10 @@ impl Forge for GitLab {
 
     fn is_bot(&self, user: &User) -> Result<Option<bool>> {
         self.is_bot_account(user)
+    }
+
+    fn is_member(&self, user: &User, group: &Username) -> Result<Option<bool>> {
+        self.is_group_member(user, group)
     }
 
     fn project(&self, project: &ProjectRef) -> Result<Project> {

@@ -19,6 +19,7 @@ mod issues;
 mod job_results;
 mod jobs;
 mod landing;
+mod members;
 mod merge_requests;
 mod merging;
 mod notes;

@@ -8,7 +8,6 @@ use sha2::{Digest as _, Sha256};
 
 use super::Breach;
 use crate::base::{Error, Family, Result, Rule, Username};
-use crate::policy::Policy;
 
 /// An unedited note that is nothing but `charter accept <digest> <reason>`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,9 +63,10 @@ impl Part {
         }
     }
 
-    fn of(rule: Rule) -> Self {
+    /// The floor goes with spend, as only the gate sees either.
+    fn of(&Breach { rule, of_floor, .. }: &Breach) -> Self {
         match rule {
-            _ if rule.is_about_spend() => Self::Spend,
+            _ if of_floor || rule.is_about_spend() => Self::Spend,
             Rule::BudgetRisk => Self::Reports,
             _ if rule.family() == Family::Evidence => Self::Reports,
             _ => Self::Diff,
@@ -85,7 +85,7 @@ impl Part {
         }
     }
 
-    fn cause(self) -> &'static str {
+    fn cause(self, has_floor: bool) -> &'static str {
         match self {
             Self::Change => "the change is no longer the one that was accepted",
             Self::Diff => {
@@ -93,6 +93,9 @@ impl Part {
             }
             Self::Reports => {
                 "the reports or the risk score give other breaches than those that were accepted"
+            }
+            Self::Spend if has_floor => {
+                "spend or the floor gives other breaches than those that were accepted"
             }
             Self::Spend => "spend gives other breaches than those that were accepted",
         }
@@ -106,8 +109,8 @@ impl Digest {
                 Part::Change => vec![change_digest.to_owned()],
                 _ => breaches
                     .iter()
-                    .filter(|breach| Part::of(breach.rule) == part)
-                    .map(identity)
+                    .filter(|breach| Part::of(breach) == part)
+                    .map(|it| if it.of_floor { "floor" } else { "" }.to_owned() + &identity(it))
                     .collect(),
             };
             items.sort();
@@ -137,7 +140,7 @@ fn identity(breach: &Breach) -> String {
 }
 
 impl Acceptance {
-    /// Reads a note's body. Whether its author counts is for [`decide`].
+    /// Reads a note's body. Whether its author counts is decided later.
     pub fn parse(body: &str, by: Username, note_id: u64) -> Option<Self> {
         // Indentation makes a code block, which is a quotation.
         let line = body.trim_start_matches(['\r', '\n']).trim_end();
@@ -158,33 +161,25 @@ impl Acceptance {
         })
     }
 
+    /// Why it does not fit the change and breaches that have this digest.
+    pub(super) fn difference(
+        &self,
+        digest: &Digest,
+        known: Known,
+        has_floor: bool,
+    ) -> Option<&'static str> {
+        let moved =
+            "the target branch was changed, so post the line again if it holds for this one";
+        let in_digest = self.digest.first_difference(digest, known);
+        in_digest.map(|part| part.cause(has_floor)).or(self.for_old_target.then_some(moved))
+    }
+
     const REASON_PLACEHOLDER: &str = "<reason>";
 
     /// The line that an owner pastes.
     pub fn line(digest: &Digest) -> String {
         format!("charter accept {digest} {}", Self::REASON_PLACEHOLDER)
     }
-}
-
-/// The owner's acceptance that fits, else why the latest one does not.
-pub(super) fn decide(
-    policy: &Policy,
-    acceptances: &[Acceptance],
-    known: Known,
-    digest: &Digest,
-) -> Option<Result<Acceptance, Lapse>> {
-    let by_owners = || acceptances.iter().filter(|acceptance| policy.is_owner(&acceptance.by));
-    let difference = |acceptance: &Acceptance| {
-        let moved =
-            "the target branch was changed, so post the line again if it holds for this one";
-        let in_digest = acceptance.digest.first_difference(digest, known).map(Part::cause);
-        in_digest.or(acceptance.for_old_target.then_some(moved))
-    };
-    if let Some(fits) = by_owners().find(|acceptance| difference(acceptance).is_none()) {
-        return Some(Ok(fits.clone()));
-    }
-    let latest = by_owners().next_back()?;
-    Some(Err(Lapse { by: latest.by.clone(), cause: difference(latest)?.to_owned() }))
 }
 
 impl FromStr for Digest {

@@ -164,7 +164,7 @@ impl Actor {
 }
 
 /// The names that GitLab gives to tokens, service accounts and flows, and that people give to bots.
-fn is_named_like_a_bot(account: &Username) -> bool {
+pub fn is_named_like_a_bot(account: &Username) -> bool {
     let name = account.as_str();
     let flow =
         (name.starts_with("ai-") || name.starts_with("duo-")) && name.matches('-').count() >= 2;

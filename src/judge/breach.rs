@@ -28,6 +28,9 @@ pub struct Breach {
     /// The floor set the limit, so only the floor's owners may accept the breach.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub of_floor: bool,
+    /// The name of the area whose own budget is overdrawn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub area: Option<String>,
     /// What a person can do next.
     pub remedy: String,
 }
@@ -61,6 +64,7 @@ impl Breach {
             cause: None,
             limit: None,
             set_by: None,
+            area: None,
             of_floor: false,
             remedy: remedy.to_string(),
         }

@@ -1,5 +1,7 @@
 //! Each budget as used against its limit.
 
+use std::fmt;
+
 use rust_decimal::Decimal;
 use rust_decimal::prelude::FromPrimitive;
 use serde::{Deserialize, Serialize};
@@ -8,7 +10,7 @@ use crate::base::{Rule, term};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Budget {
-    /// Its key under `budgets` in the charter.
+    /// Its key under `budgets` in the charter. Further rows of one budget add their scope to it.
     pub name: String,
     pub rule: Rule,
     pub used: Option<Decimal>,
@@ -19,6 +21,26 @@ pub struct Budget {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     pub state: BudgetState,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
+}
+
+/// The files that a limit is for, where an area of the change has a limit of its own.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// By the area's name.
+    Area(String),
+    Elsewhere,
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Area(name) => write!(f, "for `{name}`"),
+            Self::Elsewhere => f.write_str("for the other files"),
+        }
+    }
 }
 
 term! {

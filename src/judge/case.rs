@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use super::authors::Authors;
 use super::budget::{Budget, BudgetState, hundredths};
 use super::dependencies::Ruling;
+use super::limits::{Held, Limits};
 use super::risk::{self, Risk};
 use super::{Actor, CharterLine, Facts, Size, Spend};
 use crate::base::{RepoPath, Rule};
 use crate::change::ChangedFile;
-use crate::policy::{Agent, Ceiling, Charter, Metering};
+use crate::policy::{Agent, Charter, Metering};
 use crate::spend::{self, Cost, Run, Usage};
 
 pub struct Case<'a> {
@@ -71,7 +72,7 @@ impl<'a> Case<'a> {
             cost,
             budgets: Vec::new(),
         };
-        case.budgets = budgets(&case);
+        case.budgets = budgets(&case, &counted);
         case
     }
 
@@ -96,7 +97,8 @@ fn price(run: &Run, charter: &Charter, calls_no_model: bool) -> Cost {
     }
 }
 
-fn budgets(case: &Case<'_>) -> Vec<Budget> {
+fn budgets(case: &Case<'_>, counted: &[&ChangedFile]) -> Vec<Budget> {
+    let limits = Limits::new(case.charter, &case.agents, &case.facts.change.files, counted);
     let cost = case.cost.as_ref();
     let grams =
         cost.and_then(|cost| cost.carbon.as_ref()).map(|carbon| hundredths(carbon.gated_g()));
@@ -113,8 +115,14 @@ fn budgets(case: &Case<'_>) -> Vec<Budget> {
         ),
     ]
     .into_iter()
-    .map(|(name, rule, used)| {
-        let ceiling = ceiling(case, rule);
+    .flat_map(|(name, rule, used)| {
+        limits.of(rule, used).into_iter().enumerate().map(move |(row, it)| (name, rule, row, it))
+    })
+    .map(|(name, rule, row, Held { scope, used, ceiling })| {
+        let name = match &scope {
+            Some(scope) if row > 0 => format!("{name} {scope}"),
+            _ => name.to_owned(),
+        };
         let state = match (used, ceiling) {
             _ if case.actor == Actor::Human => BudgetState::NotApplied,
             _ if rule.is_about_spend() && cost.is_none() => BudgetState::Deferred,
@@ -125,20 +133,7 @@ fn budgets(case: &Case<'_>) -> Vec<Budget> {
         };
         let (limit, line) =
             (ceiling.map(|ceiling| ceiling.limit), ceiling.and_then(|ceiling| ceiling.line));
-        Budget { name: name.to_owned(), rule, used, limit, line, file: None, state }
+        Budget { name, rule, scope, used, limit, line, file: None, state }
     })
     .collect()
-}
-
-/// Where several agents worked on a change the tightest limit holds, so that what one is allowed
-/// loosens nothing for another.
-fn ceiling(case: &Case<'_>, rule: Rule) -> Option<Ceiling> {
-    let general = case.charter.budgets.ceiling(rule);
-    if case.agents.is_empty() {
-        return general;
-    }
-    case.agents
-        .iter()
-        .filter_map(|agent| agent.budgets.stated(rule).or(general))
-        .min_by_key(|ceiling| ceiling.limit)
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Acceptance, Examination, OtherRuns, Provenance};
+use super::{Acceptance, Examination, Membership, OtherRuns, PathOwners, Provenance};
 use crate::base::RepoPath;
 use crate::change::{Change, ChangedFile, Span};
 use crate::content::background::Background;
@@ -28,6 +28,10 @@ pub struct Facts {
     pub other_runs: OtherRuns,
     /// Oldest first.
     pub acceptances: Vec<Acceptance>,
+    #[serde(default, skip_serializing_if = "PathOwners::is_not_read")]
+    pub code_owners: PathOwners,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub memberships: Vec<Membership>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -64,6 +68,8 @@ impl Facts {
             spend: Spend::Deferred,
             other_runs: OtherRuns::NotAsked,
             acceptances: Vec::new(),
+            code_owners: PathOwners::NotRead,
+            memberships: Vec::new(),
         }
     }
 }

@@ -12,20 +12,26 @@ mod examine;
 mod facts;
 mod floor;
 mod inputs;
+mod limits;
+mod owner_facts;
+mod ownership;
 pub mod risk;
 mod rules;
+mod settlement;
 mod totals;
 mod verdict;
 
 pub use acceptance::{Acceptance, Digest, Lapse};
-pub use actor::{Actor, Provenance, Push, Start};
+pub use actor::{Actor, Provenance, Push, Start, is_named_like_a_bot};
 pub use breach::{Breach, CharterLine};
-pub use budget::{Budget, BudgetState, hundredths};
+pub use budget::{Budget, BudgetState, Scope, hundredths};
 pub use caps::{CapScope, CapUse, OtherRuns, PeriodSum};
 pub use dependencies::JudgedBump;
 pub use examine::{Examination, Examined, examine, examine_with};
 pub use facts::{Facts, Spend};
 pub use inputs::Inputs;
+pub use owner_facts::{Membership, PathOwners};
+pub use ownership::{Need, Ownership};
 pub use totals::{CarbonTotals, EvidenceTotals, FindingTotals, Size, SpendTotals};
 pub use verdict::{ChangeTotals, Outcome, Verdict};
 

@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::acceptance::Known;
 use super::case::Case;
 use super::risk::Risk;
+use super::settlement::{self, Decided};
 use super::{
-    Acceptance, Actor, Breach, Budget, CarbonTotals, Digest, EvidenceTotals, Inputs, JudgedBump,
-    Lapse, Size, SpendTotals, acceptance, dependencies,
+    Acceptance, Actor, Breach, Budget, CarbonTotals, Digest, EvidenceTotals, Facts, Inputs,
+    JudgedBump, Lapse, Membership, Need, Ownership, Size, SpendTotals, dependencies,
 };
 use crate::base::{Oid, term};
 use crate::policy::{Charter, Mode};
@@ -42,7 +44,17 @@ pub struct Verdict {
     pub carbon: CarbonTotals,
     pub budgets: Vec<Budget>,
     pub breaches: Vec<Breach>,
+    /// The acceptance with which every breach is accepted.
     pub accepted: Option<Acceptance>,
+    /// The others that count, each for some of the breaches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted_in_part: Vec<Acceptance>,
+    /// Who has yet to accept. Empty without areas and a floor: any one owner then will do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub still_needed: Vec<Need>,
+    /// Those whose word does not count, since the host would not say whether they are members.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unconfirmed: Vec<Membership>,
     pub lapsed: Option<Lapse>,
     /// How `spend` and `carbon` were worked out; `None` when they are deferred.
     pub cost: Option<Cost>,
@@ -67,18 +79,10 @@ impl Verdict {
     pub(super) fn new(case: Case<'_>, breaches: Vec<Breach>) -> Self {
         let Case { charter, facts, cost, .. } = case;
         let digest = Digest::of(&facts.change.digest, &breaches);
-        let known = acceptance::Known { reports: facts.evidence.is_some(), spend: cost.is_some() };
-        let decided = acceptance::decide(charter, &facts.acceptances, known, &digest);
-        let (outcome, accepted, lapsed) = match decided {
-            _ if breaches.is_empty() => (Outcome::Pass, None, None),
-            Some(Ok(acceptance)) => (Outcome::Accepted, Some(acceptance), None),
-            Some(Err(lapse)) => (Outcome::Escalate, None, Some(lapse)),
-            None => (Outcome::Escalate, None, None),
-        };
         let span = facts.span.as_ref();
-        Self {
+        let mut verdict = Self {
             schema: SCHEMA,
-            outcome,
+            outcome: Outcome::Escalate,
             actor: case.actor,
             actor_reason: case.actor_reason,
             head: span.map(|span| span.head.clone()),
@@ -96,11 +100,42 @@ impl Verdict {
             carbon: cost.as_ref().map(Into::into).unwrap_or_default(),
             budgets: case.budgets.into_iter().map(|it| placed(charter, it)).collect(),
             breaches,
-            accepted,
-            lapsed,
+            accepted: None,
+            accepted_in_part: Vec::new(),
+            still_needed: Vec::new(),
+            unconfirmed: Vec::new(),
+            lapsed: None,
             cost,
             floor_cost: None,
-        }
+        };
+        verdict.settle(charter, facts);
+        verdict
+    }
+
+    /// Works out the outcome from the breaches and the acceptances. Call it again after taking
+    /// breaches out.
+    pub fn settle(&mut self, charter: &Charter, facts: &Facts) {
+        let known = Known { reports: facts.evidence.is_some(), spend: self.cost.is_some() };
+        let ownership = Ownership { charter, facts };
+        let Decided { mut counted, open, lapse } =
+            settlement::decide(ownership, &self.breaches, known, &self.change.digest);
+        (self.outcome, self.accepted) = match (self.breaches.is_empty(), open.is_empty()) {
+            (true, _) => (Outcome::Pass, None),
+            (false, true) => (Outcome::Accepted, counted.pop()),
+            (false, false) => (Outcome::Escalate, None),
+        };
+        let is_unconfirmed = |it: &&Membership| {
+            it.is_member.is_none() && open.iter().any(|need| need.team.owners.contains(&it.group))
+        };
+        self.unconfirmed = facts.memberships.iter().filter(is_unconfirmed).cloned().collect();
+        let has_several_teams = !charter.areas.is_empty() || charter.floor().is_some();
+        self.still_needed = if has_several_teams { open } else { Vec::new() };
+        (self.accepted_in_part, self.lapsed) = (counted, lapse);
+    }
+
+    /// Every acceptance that counts, oldest first.
+    pub fn acceptances(&self) -> impl Iterator<Item = &Acceptance> {
+        self.accepted_in_part.iter().chain(&self.accepted)
     }
 
     /// Whether a job that enforces this verdict fails.

@@ -7,7 +7,7 @@ use super::accounts::{hundredths, plus};
 use super::{Ending, Record};
 use crate::base::Rule;
 use crate::change::ChangedFile;
-use crate::judge::{Acceptance, Actor, Budget, BudgetState, Outcome, Spend};
+use crate::judge::{Acceptance, Actor, Budget, BudgetState, Outcome, Ownership, Spend};
 use crate::spend::carbon::Part;
 use crate::spend::{self, Cost, Line};
 
@@ -150,27 +150,29 @@ fn budgets(Record { verdict, .. }: &Record) -> bool {
     };
     figures.into_iter().all(|(rule, used)| {
         let is_breached = verdict.breaches.iter().any(|it| it.rule == rule && !it.of_floor);
-        verdict.budgets.iter().find(|budget| budget.rule == rule).is_some_and(|budget| {
-            budget.used == used
-                && has_true_state(budget)
-                && is_breached == (budget.state == BudgetState::Over)
-        })
+        let rows = || verdict.budgets.iter().filter(|budget| budget.rule == rule);
+        rows().next().is_some_and(|whole| whole.used == used)
+            && rows().all(has_true_state)
+            && is_breached == rows().any(|budget| budget.state == BudgetState::Over)
     })
 }
 
-/// Where the charter states a limit, the budget has that one or an agent's own.
+/// Where the charter states a limit, the budget has that one or an agent's or area's own.
 fn limits(Record { verdict, charter, .. }: &Record) -> bool {
     let Ok(charter) = charter.load() else { return true };
     verdict.budgets.iter().all(|budget| {
         let Some(general) = charter.budgets.stated(budget.rule) else { return true };
         let own = charter.agents.iter().filter_map(|agent| agent.budgets.stated(budget.rule));
-        own.chain([general]).any(|stated| budget.limit == Some(stated.limit))
+        let of_areas =
+            charter.areas.listed().iter().filter_map(|it| it.budgets.stated(budget.rule));
+        own.chain(of_areas).chain([general]).any(|stated| budget.limit == Some(stated.limit))
     })
 }
 
 fn outcome(Record { verdict, facts, charter, .. }: &Record) -> bool {
     let counts = |said: &Acceptance| {
-        facts.acceptances.contains(said) && charter.load().is_ok_and(|it| it.is_owner(&said.by))
+        facts.acceptances.contains(said)
+            && charter.load().is_ok_and(|it| Ownership { charter: &it, facts }.has_owner(&said.by))
     };
     let due = match &verdict.accepted {
         None if verdict.breaches.is_empty() => Outcome::Pass,

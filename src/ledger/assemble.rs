@@ -7,7 +7,7 @@ use super::stages::{self, StageInput, plan};
 use super::{Ending, LaterWork, Link, Merge, Merger, Record, Run, State, Trail, asked, expiry};
 use crate::base::{Oid, Stage};
 use crate::forge::{Forge, Issue, Marker, Project, Request, Status, Thread, UserId, is_labelled};
-use crate::judge::{Budget, BudgetState, Facts, Outcome, Verdict, judge};
+use crate::judge::{Budget, BudgetState, Facts, Outcome, Ownership, Verdict, judge};
 use crate::policy::Charter;
 
 /// The charter that a run is held to.
@@ -112,8 +112,11 @@ impl<'a> RecordInput<'a> {
         let CharterInForce { charter, commit, .. } = &self.in_force;
         let asked = thread.noted(Marker::Asked, self.gate).unwrap_or_default();
         let mut remarks = asked::differences(asked, request, charter);
-        let mut by_owners =
-            facts.acceptances.iter().filter(|it| charter.is_owner(&it.by)).peekable();
+        let mut by_owners = facts
+            .acceptances
+            .iter()
+            .filter(|it| Ownership { charter, facts }.has_owner(&it.by))
+            .peekable();
         let is_late = |id| {
             thread.comments.iter().any(|it| it.id == id && Some(it.created_at) > request.merged_at)
         };

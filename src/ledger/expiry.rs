@@ -21,8 +21,21 @@ pub(super) fn restore(
     if let Some(merge) = merge {
         facts.origin.clone_from(&earlier.facts.origin);
         // Deleting or editing the note afterwards does not undo what it allowed.
-        let gone = merge.accepted.clone().filter(|accepted| !facts.acceptances.contains(accepted));
+        let in_part = earlier.verdict.accepted_in_part.iter().filter(|_| merge.accepted.is_some());
+        let mut gone = Vec::from_iter(in_part.chain(&merge.accepted).cloned());
+        gone.retain(|accepted| !facts.acceptances.contains(accepted));
         facts.acceptances.splice(..0, gone);
+        if !earlier.verdict.accepted_in_part.is_empty() {
+            facts.acceptances.sort_by_key(|said| said.note_id);
+        }
+        // Nor does leaving a group.
+        let members = earlier.facts.memberships.iter().filter(|it| it.is_member == Some(true));
+        for then in members {
+            facts
+                .memberships
+                .retain(|now| (&now.account, &now.group) != (&then.account, &then.group));
+            facts.memberships.push(then.clone());
+        }
         later.sessions.retain(|label| !merge.later.sessions.contains(label));
         later.sessions.splice(..0, merge.later.sessions.clone());
         later.session_ids.extend(&merge.later.session_ids);

@@ -1,9 +1,11 @@
 //! `CHARTER.yml`, read and validated.
 
 mod agents;
+mod areas;
 mod budgets;
 mod caps;
 mod charter;
+mod code_owners;
 mod delivery;
 mod dependencies;
 mod evidence;
@@ -26,9 +28,11 @@ mod validate;
 mod windows;
 
 pub use agents::{Agent, Metering};
+pub use areas::{Area, Areas};
 pub use budgets::{Budgets, Ceiling};
 pub use caps::{Cap, Measure, OnFailure, Per};
 pub use charter::Charter;
+pub use code_owners::{CodeOwners, Team};
 pub use delivery::{Canary, Guard};
 pub use dependencies::{BumpSize, Dependencies, ZeroMinor};
 pub use evidence::{Licences, Requirement};

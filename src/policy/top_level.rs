@@ -9,8 +9,8 @@ use super::evidence::Evidence;
 use super::extends::Extends;
 use super::syntax::{or_default, stated};
 use super::{
-    Agent, At, Budgets, Canary, Cap, Chronicle, Dependencies, Exemption, Flow, Guard, Licences,
-    NamePattern, OnFailure, Paths, Repair, Risk, Stages, Windows,
+    Agent, Areas, At, Budgets, Canary, Cap, Chronicle, CodeOwners, Dependencies, Exemption, Flow,
+    Guard, Licences, NamePattern, OnFailure, Paths, Repair, Risk, Stages, Windows,
 };
 use crate::base::quantity::Count;
 use crate::base::{RepoPath, Rule, Username, term};
@@ -33,9 +33,13 @@ pub struct Policy {
     /// The commit emails of the team's own people; `*` stands for any text.
     #[serde(default, deserialize_with = "or_default")]
     pub humans: Vec<At<NamePattern>>,
-    /// The GitLab accounts that are called in, and that may accept a breach.
+    /// The accounts and groups that are called in, and that may accept any breach.
     #[serde(default, deserialize_with = "or_default")]
     pub owners: Vec<At<Username>>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub areas: Areas,
+    /// The gate's account. Jobs cannot read groups, and take its word on who is a member of one.
+    pub gate_account: Option<Username>,
     /// The accounts whose work may be merged.
     #[serde(default, deserialize_with = "or_default")]
     pub agents: Vec<Agent>,
@@ -112,6 +116,22 @@ impl Policy {
             .any(|exemption| *exemption.rule == rule && exemption.paths.contains(path))
     }
 
+    /// Those of the whole charter, then those of its areas.
+    pub fn all_owners(&self) -> impl Iterator<Item = &At<Username>> {
+        self.owners.iter().chain(self.areas.listed().iter().flat_map(|area| &area.owners))
+    }
+
+    pub fn has_owners(&self) -> bool {
+        self.all_owners().next().is_some() || self.areas.are_from_code_owners()
+    }
+
+    /// Whether the file is, or could take the place of, the CODEOWNERS that `areas` reads.
+    pub fn takes_owners_from(&self, path: &RepoPath) -> bool {
+        self.areas.are_from_code_owners()
+            && CodeOwners::PLACES.iter().any(|place| path.as_str().eq_ignore_ascii_case(place))
+    }
+
+    /// Whether `owners` names this very account.
     pub fn is_owner(&self, username: &Username) -> bool {
         self.owners.iter().any(|owner| owner.value == *username)
     }

@@ -31,6 +31,7 @@ impl Policy {
         exact.extend(&paths.uncounted.0);
         exact.extend(paths.unprotect.iter().map(|lifted| &lifted.path));
         exact.extend(self.exempt.iter().flat_map(|exemption| &exemption.paths.0));
+        exact.extend(self.areas.listed().iter().flat_map(|area| &area.paths.0));
         for agent in &self.agents {
             exact.extend(agent.paths.iter().flat_map(|paths| &paths.0).chain(&agent.unprotect.0));
         }

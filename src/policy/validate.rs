@@ -1,7 +1,7 @@
 //! What a well-formed charter can still get wrong.
 
 use super::mistyped::{Kind, is_folded, mistake};
-use super::{At, NamePattern, Pattern, Policy, is_charter};
+use super::{Area, At, NamePattern, Pattern, Policy, is_charter};
 use crate::base::{Error, Username, text};
 
 /// In line order.
@@ -11,6 +11,7 @@ pub fn problems(policy: &Policy, source: &str) -> Vec<Error> {
         names,
         paths,
         accounts,
+        areas,
         lifted_charter,
         exemptions,
         conditions,
@@ -89,9 +90,14 @@ fn accounts(policy: &Policy) -> Vec<Error> {
     };
     let agents: Vec<&At<Username>> = policy.agents.iter().map(|agent| &agent.username).collect();
     let mut problems = Vec::new();
-    for name in
-        policy.owners.iter().chain(agents.iter().copied()).filter(|name| !name.is_well_formed())
-    {
+    for name in policy.all_owners().filter(|name| !name.is_account_or_group()) {
+        problems.push(problem(
+            name,
+            "is not a GitLab username or group",
+            "write an exact name, such as `ada` or `acme/web-team`: no email, role or pattern",
+        ));
+    }
+    for name in agents.iter().filter(|name| !name.is_well_formed()) {
         problems.push(problem(
             name,
             "is not a GitLab username",
@@ -99,7 +105,7 @@ fn accounts(policy: &Policy) -> Vec<Error> {
         ));
     }
     for (index, name) in agents.iter().enumerate() {
-        if policy.is_owner(name) {
+        if policy.all_owners().any(|owner| owner.value == name.value) {
             problems.push(problem(
                 name,
                 "is an agent and an owner, so it could accept its own breaches",
@@ -111,6 +117,16 @@ fn accounts(policy: &Policy) -> Vec<Error> {
         }
     }
     problems
+}
+
+fn areas(policy: &Policy) -> Vec<Error> {
+    let selects_nothing = |area: &&At<Area>| area.paths.0.iter().all(|it| it.is_negated());
+    let empty = policy.areas.listed().iter().filter(selects_nothing).map(|area| {
+        Error::new("this area has no files")
+            .at_line(area.line)
+            .remedy("list its folders under `paths`, such as \"/web/\"")
+    });
+    empty.collect()
 }
 
 fn lifted_charter(policy: &Policy) -> Vec<Error> {

@@ -133,7 +133,7 @@ fn one_line(text: &str) -> String {
 
 fn mention(name: &Username) -> String {
     // `@all` would notify the whole project.
-    if name.is_well_formed() && name.as_str() != "all" {
+    if name.is_account_or_group() && name.as_str() != "all" {
         format!("@{name}")
     } else {
         code(name.as_str())

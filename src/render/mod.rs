@@ -11,6 +11,7 @@ pub mod markdown;
 pub mod news;
 pub mod note;
 pub mod overrun;
+pub mod owners;
 pub mod problems;
 pub mod reason;
 pub mod receipt;

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::markdown;
 use super::summary::{self, BreachGroup, BudgetRow};
 use crate::base::{Error, Result, Username};
-use crate::judge::{Acceptance, Verdict};
+use crate::judge::{Acceptance, Membership, Verdict};
 
 /// For templates that show a verdict. Each takes the fields of [`VerdictView`].
 pub const PARTS: [(&str, &str); 2] = [
@@ -23,6 +23,8 @@ const MOST_ITEMS_PER_GROUP: usize = 10;
 pub struct VerdictView<'a> {
     verdict: &'a Verdict,
     headline: String,
+    acceptances: Vec<&'a Acceptance>,
+    still_needed: Vec<String>,
     budgets: Vec<BudgetRow>,
     evidence: Vec<(&'static str, String)>,
     findings: Vec<(String, String)>,
@@ -53,6 +55,8 @@ impl<'a> VerdictView<'a> {
         let shown: usize = groups.iter().map(|group| group.items.len()).sum();
         Self {
             verdict,
+            acceptances: verdict.acceptances().collect(),
+            still_needed: super::owners::still_needed(verdict),
             headline: summary::headline(verdict),
             budgets: summary::budget_rows(verdict),
             evidence: summary::evidence_rows(verdict),
@@ -105,4 +109,8 @@ pub fn call(gate: &GateWords, target: &str) -> Result<String> {
 pub fn cap_warning(words: &str, owners: &[Username]) -> Result<String> {
     let template = ("cap-warning.md", include_str!("../../templates/cap-warning.md.j2"));
     markdown::render(&[template], &json!({ "words": words, "owners": owners }))
+}
+
+pub fn member(membership: &Membership) -> Result<String> {
+    markdown::render(&[("member.md", include_str!("../../templates/member.md.j2"))], membership)
 }

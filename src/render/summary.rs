@@ -40,7 +40,10 @@ pub fn headline(verdict: &Verdict) -> String {
     };
     match (verdict.outcome, &verdict.accepted) {
         (Outcome::Pass, _) => "inside the charter".to_owned(),
-        (_, Some(accepted)) => format!("{breaches}, accepted by {}", accepted.by),
+        (_, Some(_)) => {
+            let names = Vec::from_iter(verdict.acceptances().map(|said| said.by.as_str()));
+            format!("{breaches}, accepted by {}", names.join(" and "))
+        }
         _ => format!("{breaches} for a person to look at"),
     }
 }
@@ -69,7 +72,13 @@ pub fn budget_rows(verdict: &Verdict) -> Vec<BudgetRow> {
             BudgetState::Within if budget.is_spend() && lacks_a_part => BudgetState::Unknown,
             state => state,
         },
-        detail: detail(verdict, budget),
+        detail: match &budget.scope {
+            Some(scope) if budget.rule == Rule::BudgetRisk => {
+                format!("the limit {scope}; {}", detail(verdict, budget))
+            }
+            Some(scope) => scope.to_string(),
+            None => detail(verdict, budget),
+        },
     };
     verdict.budgets.iter().map(row).collect()
 }

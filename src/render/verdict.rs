@@ -128,15 +128,16 @@ fn breaches(verdict: &Verdict, group: &BreachGroup<'_>) -> String {
 }
 
 fn acceptance(verdict: &Verdict) -> String {
+    let extent = if verdict.accepted.is_some() { "" } else { " in part" };
     let accepted = verdict
-        .accepted
-        .iter()
-        .map(|accepted| format!("Accepted by {}: {}", accepted.by, accepted.reason));
+        .acceptances()
+        .map(|said| format!("Accepted{extent} by {}: {}", said.by, said.reason));
     let lapsed = verdict
         .lapsed
         .iter()
         .map(|lapse| format!("The acceptance by {} has lapsed: {}.", lapse.by, lapse.cause));
-    accepted.chain(lapsed).map(|line| printable(&line).into_owned() + "\n").collect()
+    let lines = accepted.chain(lapsed).chain(super::owners::still_needed(verdict));
+    lines.map(|line| printable(&line).into_owned() + "\n").collect()
 }
 
 /// For a change that the gate will not comment on.

@@ -30,7 +30,10 @@ pub fn brief(checkout: &Checkout<'_>, verdict: &Verdict) -> String {
         opening,
         section("Where you may work", paths(&checkout.limits)),
         section("What needs a person", for_a_person(&checkout.limits)),
-        section("What is left", verdict.budgets.iter().filter_map(left).collect()),
+        section(
+            "What is left",
+            verdict.budgets.iter().filter_map(left).chain(of_areas(&checkout.limits)).collect(),
+        ),
         closing.to_owned(),
     ];
     sections.join("\n\n") + "\n"
@@ -104,17 +107,31 @@ fn in_words(rule: Rule) -> String {
     .to_owned()
 }
 
-fn left(budget: &Budget) -> Option<String> {
-    let limit = budget.limit?;
-    let what = match budget.rule {
+fn unit(rule: Rule) -> &'static str {
+    match rule {
         Rule::BudgetCredits => "credits",
         Rule::BudgetUsd => "US dollars",
         Rule::BudgetCarbon => "grams of CO2e",
         Rule::BudgetRisk => "risk points",
         Rule::BudgetFiles => "changed files",
-        Rule::BudgetLines => "lines added or deleted",
-        _ => &budget.name,
-    };
+        _ => "lines added or deleted",
+    }
+}
+
+fn of_areas(limits: &Limits) -> impl Iterator<Item = String> {
+    limits.charter.areas.listed().iter().flat_map(move |area| {
+        Rule::iter().filter_map(move |rule| {
+            let limit = area.budgets.stated(rule)?.limit;
+            let of_agent = limits.agent().and_then(|agent| agent.budgets.stated(rule));
+            let limit = of_agent.map_or(limit, |own| own.limit.min(limit));
+            Some(format!("In {} the limit is {limit} {}.", area.name(), unit(rule)))
+        })
+    })
+}
+
+fn left(budget: &Budget) -> Option<String> {
+    let (limit, what) = (budget.limit?, unit(budget.rule));
+    let what = budget.scope.as_ref().map_or(what.to_owned(), |scope| format!("{what} {scope}"));
     Some(match budget.headroom().map(|left| left.normalize()) {
         Some(left) if left.is_sign_negative() => format!("None of {limit} {what}: {} over.", -left),
         Some(left) => format!("{left} of {limit} {what}."),

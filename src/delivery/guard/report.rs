@@ -55,6 +55,11 @@ pub struct Landing {
     /// What an owner would accept; `None` if there is nothing to accept, or nobody to accept it.
     pub digest: Option<Digest>,
     pub acceptance: Option<Acceptance>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub accepted_in_part: Vec<Acceptance>,
+    /// Who has yet to accept, in sentences.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub still_needed: Vec<String>,
     pub lapse: Option<Lapse>,
 }
 
@@ -88,6 +93,8 @@ impl Landing {
             breaches: Vec::new(),
             digest: None,
             acceptance: None,
+            accepted_in_part: Vec::new(),
+            still_needed: Vec::new(),
             lapse: None,
         }
     }

@@ -5,19 +5,20 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::deployed::{Deployed, Mainline};
+use super::merged::gate_account;
 use super::report::{GuardResult, Landing, Outcome, RequestLink, Route, Since};
 use crate::base::{Error, Oid, Result};
 use crate::change::Commit;
-use crate::forge::{Arrival, Deployment, Number, Request};
+use crate::forge::{Arrival, Deployment, Number, Request, Thread};
 use crate::gather::{self, Charters};
-use crate::judge::Acceptance;
-use crate::policy::{Charter, FILE_NAME, Mode};
+use crate::judge::{Acceptance, Membership};
+use crate::policy::{Charter, FILE_NAME, Mode, Team};
 
 pub struct Guard<'a> {
     mainline: Mainline<'a>,
     head: &'a Oid,
     charters: Charters<'a>,
-    acceptances: RefCell<HashMap<Number, Vec<Acceptance>>>,
+    threads: RefCell<HashMap<Number, Rc<Thread>>>,
 }
 
 /// A landing, with what later steps of the walk need of it.
@@ -31,7 +32,7 @@ struct Move {
 impl<'a> Guard<'a> {
     pub fn new(mainline: Mainline<'a>, head: &'a Oid) -> Self {
         let charters = Charters::new(mainline.repo, mainline.forge);
-        Self { mainline, head, charters, acceptances: RefCell::default() }
+        Self { mainline, head, charters, threads: RefCell::default() }
     }
 
     /// With no `environment`, a deployment to any of the production tier counts.
@@ -173,8 +174,8 @@ impl<'a> Guard<'a> {
         let Some(charter) = self.charters.in_force(&before)? else { return Ok(None) };
         let landing = match (route, &request) {
             (Route::Merged, Some(request)) => {
-                let said = || self.acceptances(request);
-                self.mainline.judge_merged(request, &before, &tip.id, &charter, said)?
+                let thread = || self.thread(request);
+                self.mainline.judge_merged(request, &before, &tip.id, &charter, thread)?
             }
             _ => {
                 let landing = Landing::irregular(route, tip.id, tip.subject)?;
@@ -209,12 +210,21 @@ impl<'a> Guard<'a> {
         own: Option<&Request>,
         later: &[Move],
     ) -> Result<Landing> {
-        let fits = |said: &Acceptance| {
-            Some(&said.digest) == landing.digest.as_ref() && charter.is_owner(&said.by)
-        };
+        let (forge, owners) = (self.mainline.forge, [Team::any_of(&charter.owners)]);
         let merged_later = later.iter().filter_map(|step| step.request.as_ref());
         for request in own.into_iter().chain(merged_later) {
-            if let acceptance @ Some(_) = self.acceptances(request)?.into_iter().find(fits) {
+            let thread = self.thread(request)?;
+            let mut said = gather::acceptances(&thread, None);
+            said.retain(|said| Some(&said.digest) == landing.digest.as_ref());
+            if said.is_empty() {
+                continue;
+            }
+            let gate = gate_account(charter, request);
+            let members = gather::memberships(forge, &thread, gate, charter, &owners)?;
+            let is_owners = |said: &Acceptance| {
+                Membership::is_among(&members, charter, &said.by, &owners[0].owners)
+            };
+            if let acceptance @ Some(_) = said.into_iter().find(is_owners) {
                 return Ok(Landing { outcome: Outcome::Accepted, acceptance, ..landing });
             }
         }
@@ -222,12 +232,12 @@ impl<'a> Guard<'a> {
     }
 
     /// Asked of the host once for each request.
-    fn acceptances(&self, request: &Request) -> Result<Vec<Acceptance>> {
-        if let Some(known) = self.acceptances.borrow().get(&request.id.number) {
+    fn thread(&self, request: &Request) -> Result<Rc<Thread>> {
+        if let Some(known) = self.threads.borrow().get(&request.id.number) {
             return Ok(known.clone());
         }
-        let found = gather::acceptances(&self.mainline.forge.thread(request.id.into())?, None);
-        self.acceptances.borrow_mut().insert(request.id.number, found.clone());
+        let found = Rc::new(self.mainline.forge.thread(request.id.into())?);
+        self.threads.borrow_mut().insert(request.id.number, found.clone());
         Ok(found)
     }
 }
@@ -236,7 +246,13 @@ impl Move {
     fn new(mut landing: Landing, charter: Rc<Charter>, request: Option<Request>) -> Self {
         let link = |it: &Request| RequestLink { iid: it.id.number, url: it.web_url.clone() };
         landing.merge_request = request.as_ref().map(link);
-        landing.digest = landing.digest.filter(|_| !charter.owners.is_empty());
+        // Only the whole charter's owners accept a move that has no breaches to share out.
+        let has_owners = if landing.breaches.is_empty() {
+            !charter.owners.is_empty()
+        } else {
+            charter.has_owners()
+        };
+        landing.digest = landing.digest.filter(|_| has_owners);
         if charter.mode == Mode::Observe {
             landing.outcome = landing.outcome.min(Outcome::Observed);
         }

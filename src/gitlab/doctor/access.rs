@@ -1,9 +1,12 @@
 //! Who can push and merge without the gate.
 
 use super::subject::Subject;
+use super::subject::read_file;
+use crate::base::Username;
 use crate::base::{Error, Result};
 use crate::forge::ProjectId;
 use crate::gitlab::settings::{AccessLevel, BranchAccess, Member, ProtectedBranch};
+use crate::policy::CodeOwners;
 use crate::policy::NamePattern;
 use crate::setup::Finding;
 
@@ -109,14 +112,17 @@ pub fn roles(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     if charter.agent(own).is_some() {
         let problem = format!("CHARTER_TOKEN belongs to the agent `{own}`");
         found.push(Finding::bypass(problem, "give the gate an account of its own"));
-    } else if charter.is_owner(own) {
+    } else if charter.all_owners().any(|owner| owner.value == *own) {
         let problem =
             format!("CHARTER_TOKEN is the owner `{own}`'s, whose acceptances then do not count");
         found.push(Finding::stall(problem, "give the gate an account of its own"));
     }
     let agents = charter.agents.iter().map(|agent| &agent.username);
-    for name in agents.chain(&charter.owners) {
+    let mut has_group = false;
+    for name in agents.chain(charter.all_owners()) {
         match gitlab.member(project.id, name)? {
+            None if charter.agent(name).is_none() && gitlab.has_group(name)? => has_group = true,
+            None if !name.is_well_formed() => found.push(hidden_group(name)),
             None => found.push(Finding::stall(
                 format!("`{}`, on line {} of the charter, is no member", name.value, name.line),
                 "copy the exact name from Manage > Members; a flow's may end in a suffix",
@@ -125,7 +131,37 @@ pub fn roles(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
             Some(_) => {}
         }
     }
+    if charter.areas.are_from_code_owners() {
+        match CodeOwners::find(|place| read_file(gitlab, project, place)) {
+            Ok(file) => {
+                for group in file.owners().into_iter().filter(|name| !name.is_well_formed()) {
+                    has_group = true;
+                    found.extend((!gitlab.has_group(group)?).then(|| hidden_group(group)));
+                }
+            }
+            Err(why) => found.push(Finding::stall(&why, why.remedy.as_deref().unwrap_or_default())),
+        }
+    }
+    let fix = format!("add `gate_account: {own}` to the charter");
+    match &charter.gate_account {
+        Some(stated) if stated != own => found.push(Finding::stall(
+            format!("`gate_account` is `{stated}`, and CHARTER_TOKEN belongs to `{own}`"),
+            "correct `gate_account`",
+        )),
+        None if has_group => found.push(Finding::note(
+            "`guard` may refuse a merge that a group's member has accepted",
+            fix,
+        )),
+        _ => {}
+    }
     Ok(())
+}
+
+fn hidden_group(group: &Username) -> Finding {
+    Finding::stall(
+        format!("CHARTER_TOKEN sees no group `{group}`, so none of its members can accept"),
+        "correct the path, or make the gate's account a Guest of the group",
+    )
 }
 
 pub fn too_high(agent: &Member) -> Option<Finding> {

@@ -86,7 +86,7 @@ fn read_charter(
     let finding = if !missing.is_empty() {
         let problem = format!("the gate merges nothing without `{}`", missing.join("` and `"));
         Finding::stall(problem, "add what is missing to CHARTER.yml")
-    } else if charter.owners.is_empty() {
+    } else if !charter.has_owners() {
         Finding::stall("nobody is called in, or can accept a breach", "add `owners` to CHARTER.yml")
     } else if charter.mode == Mode::Observe {
         Finding::note("it only observes", "set `mode: enforce` when you want the gate to merge")

@@ -2,6 +2,7 @@
 
 mod blocking_finding;
 mod cap_reached;
+mod code_owners_missing;
 mod dependency_change;
 mod empty_change;
 mod evidence_missing;
@@ -34,6 +35,7 @@ const RULES: &[fn(&Case<'_>) -> Vec<Breach>] = &[
     empty_change::check,
     dependency_change::check,
     invalid_charter::check,
+    code_owners_missing::check,
     evidence_missing::check,
     tests_failed::check,
     blocking_finding::check,

@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 
 use crate::base::Rule;
 use crate::judge::case::Case;
-use crate::judge::{Breach, Budget, BudgetState};
+use crate::judge::{Breach, Budget, BudgetState, Scope};
 use crate::spend::Cost;
 
 pub fn check(case: &Case<'_>) -> Vec<Breach> {
@@ -23,12 +23,14 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
                 Rule::BudgetFiles => (format!("{used} files changed"), "split the change, or have a person review it"),
                 _ => (format!("{used} lines changed"), "split the change, or have a person review it; list generated files under `paths.uncounted`"),
             };
-            Some(
-                Breach::new(budget.rule, format_args!("{what}, over the limit of {limit}"), remedy)
-                    .value(used)
-                    .limit(limit)
-                    .set_by(budget.line.and_then(|line| case.charter_line(line))),
-            )
+            let scope = budget.scope.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+            let message = format!("{what}, over the limit of {limit}{scope}");
+            let breach = (Breach::new(budget.rule, message, remedy).value(used).limit(limit))
+                .set_by(budget.line.and_then(|line| case.charter_line(line)));
+            Some(match &budget.scope {
+                Some(Scope::Area(name)) => Breach { area: Some(name.clone()), ..breach.cause(name) },
+                Some(Scope::Elsewhere) | None => breach,
+            })
         })
         .collect()
 }

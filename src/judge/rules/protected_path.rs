@@ -35,6 +35,11 @@ fn protection(
     if !case.charter.is_floor && case.charter.has_parent_at(path) {
         return Some(breach("the charter extends it, so it is always protected".into()));
     }
+    if case.charter.takes_owners_from(path) {
+        return Some(breach(
+            "the charter takes its owners from it, so it is always protected".into(),
+        ));
+    }
     // One agent's right does not cover what another did to the same file.
     let every_author = |lifts: &dyn Fn(&Agent) -> bool| {
         case.authors_of(file.own_name(path)).into_iter().all(|author| author.is_some_and(lifts))

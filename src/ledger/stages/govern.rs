@@ -31,8 +31,9 @@ impl StageInput<'_> {
                 (State::Running, "not all of its work has finished".to_owned())
             }
             (Outcome::Pass, _) => (State::Passed, "inside the charter".to_owned()),
-            (_, Some(accepted)) => {
-                (State::Passed, format!("{names} accepted by `{}`", accepted.by))
+            (_, Some(_)) => {
+                let by = Vec::from_iter(verdict.acceptances().map(|said| format!("`{}`", said.by)));
+                (State::Passed, format!("{names} accepted by {}", by.join(" and ")))
             }
             _ if only_gaps => (State::NoEvidence, format!("cannot be confirmed: {names}")),
             _ if verdict.mode == Mode::Observe => {

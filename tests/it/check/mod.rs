@@ -1,6 +1,7 @@
 //! `charter check` and `charter validate` on real repositories.
 
 mod actors;
+mod areas;
 mod budgets;
 mod charters;
 mod dependencies;

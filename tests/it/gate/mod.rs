@@ -10,6 +10,7 @@ mod merging;
 mod metering;
 mod notes;
 mod overruns;
+mod owners;
 mod parents;
 mod pushers;
 mod races;

@@ -70,3 +70,18 @@ fn without_a_ledger_a_person_merges() {
     let team = Team::new(AFTER_TWO);
     team.rig.expect_stop(&team.change(5).open(), "the gate has no ledger");
 }
+
+#[test]
+fn a_member_of_an_owning_group_resumes_an_agent_and_an_areas_owner_does_not() {
+    let team = Team::new("");
+    let more = "on_failure: {suspend_after: 1}\nareas: [{paths: [/app/], owners: [bob]}]\n";
+    team.rig.project.set_charter(&(CHARTER.replace("[ada]", "[acme/leads]") + more));
+    team.rig.gitlab.join("acme/leads", OWNER, |_| {});
+    merge_badly(&team);
+    let held = team.change(5).open();
+    team.sweep();
+    held.comment(DEVELOPER, RESUME);
+    team.expect(&held, "escalated", "is suspended");
+    held.comment(OWNER, RESUME);
+    team.expect(&held, "merged", "");
+}

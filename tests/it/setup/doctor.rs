@@ -282,3 +282,14 @@ fn pipelines_must_succeed_counts_when_a_group_sets_it() {
     scene.gitlab.on("GET */groups/acme").always().answer(Response::json(200, &group));
     scene.finds(&[]);
 }
+
+#[test]
+fn an_owner_may_be_a_group_that_the_gate_can_see() {
+    let scene = Scene::new();
+    scene.gitlab.join("acme/web-team", DEVELOPER, |_| {});
+    let areas = "areas: [{paths: [/web/], owners: [acme, acme/web-team, acme/gone]}]";
+    scene.shop.set_charter(&format!("{CHARTER}{areas}\n"));
+    scene.finds(&[("stall roles", "sees no group `acme/gone`")]);
+    scene.shop.set_charter(&format!("{CHARTER}areas: codeowners\ngate_account: other\n"));
+    scene.finds(&[("stall roles", "no CODEOWNERS file"), ("stall roles", "`gate_account` is")]);
+}

@@ -105,6 +105,7 @@ fn in_group(call: &mut Call, name: &str, route: &[&str]) -> Answer {
         world.projects.rows.iter().flat_map(|project| {
             project.path.match_indices('/').map(|(end, _)| &project.path[..end])
         });
+    let groups = groups.chain(world.group_members.iter().map(|member| member.group.as_str()));
     let mut groups =
         groups.filter(|path| *path == name || views::group_id(path).to_string() == name);
     let path = groups.next().ok_or_else(|| not_found("Group"))?;
@@ -120,6 +121,16 @@ fn in_group(call: &mut Call, name: &str, route: &[&str]) -> Answer {
                 "only_allow_merge_if_pipeline_succeeds": binds && !path.contains('/'),
                 "allow_merge_on_skipped_pipeline": false,
             }))
+        }
+        ("GET", ["members", id]) => {
+            let mut members = world.group_members.iter().filter(|it| it.group == path);
+            let member = members.find(|it| world.user(&it.username).id.to_string() == *id);
+            let member = member.ok_or_else(call::missing)?;
+            let more = json!({
+                "access_level": member.role as u8, "state": member.state,
+                "membership_state": member.membership_state,
+            });
+            call::ok(views::with(views::user(world, &member.username), more))
         }
         ("GET", ["merge_requests"]) => {
             merge_requests::list(call, projects.iter().flat_map(|each| &each.requests).copied())

@@ -17,7 +17,7 @@ use crate::net::listener::Listener;
 use crate::net::message::{Exchange, Request};
 use crate::net::tls;
 use crate::world::World;
-use crate::world::records::{MergeAttempt, QuickAction, Token, User};
+use crate::world::records::{GroupMember, MergeAttempt, QuickAction, Token, User};
 use crate::world::settings::{Role, Server};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -170,6 +170,19 @@ impl GitLab {
 
     pub fn bot(&self, username: &str, role: Role) {
         self.world.with(|world| world.add_user(username, role, true));
+    }
+
+    /// Makes the account a Developer of the group, and then lets `edit` change that.
+    pub fn join(&self, group: &str, username: &str, edit: impl FnOnce(&mut GroupMember)) {
+        let (group, username, role) = (group.to_owned(), username.to_owned(), Role::Developer);
+        let mut member =
+            GroupMember { group, username, role, state: "active", membership_state: "active" };
+        edit(&mut member);
+        self.world.with(|world| world.group_members.push(member));
+    }
+
+    pub fn leave_groups(&self, username: &str) {
+        self.world.with(|world| world.group_members.retain(|it| it.username != username));
     }
 
     pub fn user(&self, username: &str) -> User {

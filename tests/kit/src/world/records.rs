@@ -20,6 +20,18 @@ pub struct User {
     pub role: Role,
 }
 
+/// A direct member. A group that has one exists, with or without projects.
+#[derive(Clone, Debug)]
+pub struct GroupMember {
+    pub group: String,
+    pub username: String,
+    pub role: Role,
+    /// The account's: `active`, `blocked` or `deactivated`.
+    pub state: &'static str,
+    /// `active` or `awaiting`.
+    pub membership_state: &'static str,
+}
+
 #[derive(Clone, Debug)]
 pub struct Token {
     pub secret: String,
