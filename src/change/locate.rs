@@ -179,6 +179,9 @@ impl Repo {
             Some(Branch { name: "origin/HEAD".to_owned(), tip })
         };
         found.or_else(fetched).ok_or_else(|| {
+            if self.git.ids(&["rev-list", "-1", "--all"]).is_ok_and(|any| any.is_empty()) {
+                return Error::new("this repository has no commit").remedy("commit or fetch first");
+            }
             let shallow = if self.is_shallow() { SHALLOW } else { "" };
             Error::new(format_args!("cannot tell which branch is the default{shallow}")).remedy(
                 "fetch it and name it with --target; in GitLab CI, set `GIT_DEPTH: 0` on the job",

@@ -31,6 +31,8 @@ pub struct CiFile {
     pub reports: BTreeMap<EvidenceKind, Runs>,
     /// Each job with a report that it seems not to keep in its archive, and that report.
     pub unkept: BTreeSet<(String, EvidenceKind)>,
+    /// Each job that keeps its reports, but not when it fails.
+    pub kept_on_success: BTreeSet<String>,
 }
 
 /// The evidence that a key of `artifacts:reports` stands for.
@@ -124,17 +126,31 @@ impl CiFile {
         for name in names.filter(|name| !name.starts_with('.')) {
             let job = extended(top, name);
             let artifacts = &job["artifacts"];
-            let types = artifacts["reports"].as_object().into_iter().flat_map(|all| all.keys());
-            for kind in types.filter_map(|report_type| report_kind(report_type)) {
+            for (report_type, files) in artifacts["reports"].as_object().into_iter().flatten() {
+                let Some(kind) = report_kind(report_type) else { continue };
                 let runs =
                     self.reports.remove(&kind).into_iter().fold(Runs::of(&job, top), Runs::or);
                 self.reports.insert(kind, runs);
-                if artifacts["paths"].is_null() || artifacts["when"] != "always" {
+                let files = one_or_many(files.get("path").unwrap_or(files));
+                if !files.iter().filter_map(Value::as_str).all(|file| archives(artifacts, file)) {
                     self.unkept.insert((name.clone(), kind));
+                } else if artifacts["when"] != "always" {
+                    self.kept_on_success.insert(name.clone());
                 }
             }
         }
     }
+}
+
+/// Whether a job's archive holds the file.
+fn archives(artifacts: &Value, file: &str) -> bool {
+    let file = file.trim_start_matches("./");
+    let paths = one_or_many(&artifacts["paths"]).iter().filter_map(Value::as_str);
+    let covers = |path: &str| {
+        path == file
+            || Pattern::parse(&format!("/{path}")).is_some_and(|it| it.matches(&file.into()))
+    };
+    paths.map(|path| path.trim_start_matches("./")).any(covers)
 }
 
 /// The job with all that it `extends` merged in.

@@ -59,6 +59,9 @@ impl Scaffold {
                  Charter cannot read a file that is only under `artifacts:reports`."
             )
         }));
+        scaffold.steps.extend(fit.ci.kept_on_success.iter().map(|job| {
+            format!("Set `artifacts:when: always` on `{job}`, so that it keeps its reports when it fails.")
+        }));
         scaffold.step("Merge these files, then set up the gate project: `charter init --gate`.");
         Ok(scaffold)
     }

@@ -304,3 +304,9 @@ fn the_paths_behind_an_alone_count_are_shown() {
     assert_eq!(stop["paths_alone"], json!([{"path": ".npmrc", "changes": 1}]));
     assert!(charter(repo.path()).run(&["backtest"]).stdout.contains("alone: .npmrc (1)\n"));
 }
+
+#[test]
+fn a_repository_with_no_commit_is_called_that() {
+    let run = charter(Repo::new().path()).run(&["backtest"]);
+    assert!(run.exits(2).stderr.contains("has no commit"), "{run:?}");
+}

@@ -85,3 +85,20 @@ fn a_pipeline_with_both_scanners_of_its_own_gets_no_file_for_them() {
     let required = json!([{"kind": "sast", "when_changed": ["/app/*"]}, "secrets"]);
     assert_eq!(written_charter(&repo)["evidence"]["require"], required);
 }
+
+#[test]
+fn a_job_is_told_only_what_it_lacks_to_keep_its_report() {
+    let (add, always) =
+        ("Add the junit report of `unit`", "Set `artifacts:when: always` on `unit`");
+    for (artifacts, expected) in [
+        ("paths: [out/j.xml]", [false, true]),
+        ("paths: [dist/], when: always", [true, false]),
+        ("when: always", [true, false]),
+        ("paths: [./out/], when: always", [false, false]),
+        ("paths: ['**/*.xml'], when: always", [false, false]),
+    ] {
+        let ci = format!("unit: {{artifacts: {{reports: {{junit: out/j.xml}}, {artifacts}}}}}");
+        let steps = steps(&with_pipeline(&ci).1);
+        assert_eq!([add, always].map(|step| steps.contains(step)), expected, "{artifacts}");
+    }
+}
