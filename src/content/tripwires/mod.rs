@@ -9,7 +9,6 @@
 mod calls;
 mod edit;
 mod hosts;
-mod memory;
 mod multiset;
 mod review;
 mod rules;
@@ -29,7 +28,6 @@ use serde::{Deserialize, Serialize};
 
 use self::edit::{Edit, Finding, Findings};
 pub use self::hosts::{Outbound, all_in as hosts_in};
-pub use self::memory::Memory;
 use self::multiset::Multiset;
 use self::rules::Shape;
 use self::safeguards::Guards;
@@ -38,10 +36,13 @@ pub use self::sighting::Sighting;
 use self::source::{SourceFile, fingerprint};
 pub use self::suite::Rewrite;
 use crate::base::{RepoPath, Rule};
-use crate::change::{ChangedFile, Content, FileKind};
+use crate::change::{ChangedFile, Content, FileKind, LastVersions};
 
 /// One sighting is enough to refuse a change; a few more help to mend it.
 pub const SIGHTINGS_PER_FILE_AND_RULE: usize = 5;
+
+/// The shapes in the last version of each file.
+pub type Memory = LastVersions<Vec<Identity>>;
 
 type Comparison = fn(&Edit<'_>) -> Findings;
 
