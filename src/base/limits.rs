@@ -68,6 +68,7 @@ limits! {
     CHANGED_CODE = Limit::mib("the size of a changed file of code or settings", 16);
     CHANGED_LINES = Limit::count("the number of lines in a changed file", 2_000_000);
     COMMITS = Limit::count("the number of commits in a change", 100_000);
+    HOST_SEARCH = Limit::count("the number of the target's files that are searched for a host", 50_000);
     REPORT = Limit::mib("the size of a report", 128);
     REPORT_ENTRIES = Limit::count("the number of objects or files read from a report", 1_000_000);
     SARIF_REFERENCES = Limit::mib("the size of a SARIF report's rules and paths, counted for each result", 1024);

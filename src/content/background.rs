@@ -11,9 +11,6 @@ use crate::base::{Oid, Result, Rule, limits};
 use crate::change::role::Role;
 use crate::change::{Change, ChangedFile, Content, Repo, Span, Version};
 
-/// The search for a host gives up after this many files, which bounds what a gate has to fetch.
-const MOST_SEARCHED: usize = 50_000;
-
 /// The default knows no host, so a change that nobody looked up fails `new-host`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -68,7 +65,7 @@ impl HostCache {
             if missing.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let mut unread = Vec::new();
-        for file in files.iter().take(MOST_SEARCHED) {
+        for file in files.iter().take(limits::HOST_SEARCH.max as usize) {
             match cache.get(&file.blob).map(|hosts| strike(hosts)) {
                 Some(ControlFlow::Break(())) => return Ok(true),
                 Some(ControlFlow::Continue(())) => {}
@@ -79,7 +76,7 @@ impl HostCache {
             let hosts = Vec::from_iter(BTreeSet::from_iter(tripwires::hosts_in(content)));
             strike(cache.entry(unread[index].blob.clone()).or_insert(hosts))
         })?;
-        Ok(files.len() <= MOST_SEARCHED)
+        Ok(limits::HOST_SEARCH.check(files.len() as u64).is_ok())
     }
 }
 
