@@ -82,7 +82,7 @@ impl Found {
         if is_address(to) || is_address(from) {
             return self.other_source(name, Some(&Source::at(to)));
         }
-        let (from, to) = (shown(from), shown(to));
+        let (from, to) = (shown_version(from), shown_version(to));
         let edit = match why {
             NoBump::Downgrade => PackageEdit::Downgraded { from, to },
             NoBump::PreRelease => PackageEdit::PreRelease { from, to },
@@ -94,6 +94,13 @@ impl Found {
 
 fn is_address(range: &str) -> bool {
     range.contains([':', '/'])
+}
+
+/// No version has a word this long, and a token that was pasted in its place does.
+fn shown_version(text: &str) -> String {
+    const LONG_WORD: usize = 16;
+    let has_long_word = text.split(|c: char| !c.is_alphanumeric()).any(|it| it.len() >= LONG_WORD);
+    if has_long_word { "…".to_owned() } else { shown(text) }
 }
 
 /// A name, key or version, cut short before any address in it.

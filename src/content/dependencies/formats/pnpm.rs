@@ -13,8 +13,7 @@ use crate::content::dependencies::{Listing, Source};
 
 const FIELDS: Fields = Fields {
     descriptive: "dev optional deprecated engines libc transitivePeerDependencies",
-    of_release: "dependencies peerDependencies peerDependenciesMeta bundledDependencies hasBin \
-        cpu os",
+    of_release: "dependencies peerDependencies peerDependenciesMeta bundledDependencies cpu os",
 };
 
 pub fn workspace(text: &str) -> Result<Listing> {
