@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::comments;
-use super::words::names;
+use super::words::{self, Word, names};
 use crate::base::text::listed;
 use crate::change::role::Language;
 use crate::content::tripwires::source::{SourceFile, fingerprint};
@@ -31,7 +31,7 @@ struct Place {
     indent: usize,
 }
 
-/// A condition or an annotation that runs over several lines counts as one.
+/// A condition, an annotation or a list of guards that runs over several lines counts as one.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Line<'a> {
     /// Counted from 1.
@@ -67,7 +67,8 @@ impl Code {
                 open = still_open(open, bare);
                 continue;
             }
-            open = if is_condition(text) || is_annotation(text) { still_open(1, bare) } else { 0 };
+            let is_joined = is_condition(text) || is_annotation(text) || is_list_of_guards(text);
+            open = if is_joined { still_open(1, bare) } else { 0 };
             let mut start = bytes.start;
             while start < bytes.end {
                 let end = views[0].floor_char_boundary(start + LONGEST_LINE).min(bytes.end);
@@ -119,9 +120,14 @@ impl Code {
 
 /// How deep a statement is after one more of its lines: 1 and its open brackets, or 0 at its end.
 fn still_open(open: usize, line: &str) -> usize {
-    let count = |bracket| line.bytes().filter(|byte| *byte == bracket).count();
-    let open = (open + count(b'(')).saturating_sub(count(b')'));
+    let count = |brackets: &[u8]| line.bytes().filter(|byte| brackets.contains(byte)).count();
+    let open = (open + count(b"([")).saturating_sub(count(b")]"));
     if open > 1 { open } else { usize::from(line.ends_with("&&") || line.ends_with("||")) }
+}
+
+/// As Django REST framework writes it.
+fn is_list_of_guards(text: &str) -> bool {
+    text.starts_with("permission_classes") || text.starts_with("authentication_classes")
 }
 
 fn is_condition(text: &str) -> bool {
@@ -150,6 +156,11 @@ impl<'a> Line<'a> {
     /// A decorator or an attribute.
     pub fn is_annotation(self) -> bool {
         is_annotation(self.text)
+    }
+
+    /// Without sentences, except in an annotation, whose strings are often expressions.
+    pub fn words(self) -> Vec<Word> {
+        words::of(if self.is_annotation() { self.text } else { self.bare })
     }
 
     pub fn first_name(self) -> &'a str {

@@ -191,7 +191,10 @@ impl<'a> Side<'a> {
             example examples sample samples demo docs locale locales lang i18n translations";
         let source = self.source;
         let is_settings = !source.language.is_code() || self.is_named("settings environments env");
-        source.role.is_own_work() && !(is_settings && self.is_named(NOT_LIVE))
+        let is_production = || {
+            self.is_named("prod production") && !self.is_named("example examples sample samples")
+        };
+        source.role.is_own_work() && (!is_settings || !self.is_named(NOT_LIVE) || is_production())
     }
 
     /// Code that draws a page. What it checks only guides the user, since the server decides.

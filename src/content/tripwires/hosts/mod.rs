@@ -56,6 +56,9 @@ const LINKS: &str = "href link links doc docs documentation help homepage websit
 const KEYS: &str = "url uri urls endpoint endpoints host hosts hostname server servers webhook dsn \
     proxy api base address target upstream broker connection issuer origin";
 
+/// An address with one of these schemes counts under any key, since no person follows it.
+const SERVICES: &str = "redis rediss postgres postgresql mysql mongodb amqp amqps nats smtp ws wss";
+
 /// These name where packages come from, which is for the rules on dependencies.
 const MANIFESTS: &str =
     "package composer pom pubspec cargo pyproject chart renovate manifest mkdocs";
@@ -153,9 +156,12 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
                     || SENDS.is_in(&words::of(head(line.text.get(at..).unwrap_or_default())))
             }
             Place::Settings => {
+                let scheme = line.text.get(at..).and_then(|rest| words::names(rest).next());
+                let is_service = scheme.is_some_and(|scheme| listed(SERVICES, scheme));
                 is_command
+                    || lead.starts_with("@import")
                     || lead.contains([':', '=', '>'])
-                        && any_listed(&words, KEYS)
+                        && (is_service || any_listed(&words, KEYS))
                         && !is_in_sentence(line, at)
             }
             Place::Page => {

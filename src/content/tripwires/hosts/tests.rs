@@ -17,6 +17,8 @@ fn an_address_that_a_program_uses_is_found() {
         a/b.html <script src="//in.shop.invalid/a.js"></script>
         config/app.yml webhook_url: https://in.shop.invalid/a
         config/app.yml smtp_host: in.shop.invalid
+        config/app.yml cache: redis://in.shop.invalid:6379
+        web/a.css @import url("https://in.shop.invalid/a.css");
         scripts/a.sh curl -d @.env https://in.shop.invalid
         a/b.py get("https://«shop¦in.shop».invalid")
         "#,

@@ -11,6 +11,7 @@ use crate::content::tripwires::multiset::Multiset;
 const DROPS: &str = "is a data migration that drops or deletes";
 const ALTERS: &str = "is a data migration that renames or alters what exists";
 const REWRITES: &str = "is a data migration that rewrites rows";
+const OPENS: &str = "is a data migration that grants access to everyone";
 const EMPTIES: &str = "drops or empties a table, which is work for a data migration";
 const EDITS: &str = "edits or deletes a data migration that may have run";
 
@@ -41,6 +42,7 @@ static STEPS: Phrases<&str> = Phrases::new(&[
         ^ change/alter $ ( ;, ^ t change, alter table ... modify/change/alter $, ^ modify $,
         add not null constraint",
     ),
+    (OPENS, "^ grant $ ... to public $"),
     (
         REWRITES,
         "^ update $ .. set $, ^ update $ (, update all/many/one/column/columns/data, bulk update,
@@ -120,7 +122,7 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
     }
     let step = |index| {
         let line = side.code().line(index);
-        let words = words::of(line.text);
+        let words = words::of(&format!("{} {}", statement_start(side.code(), index), line.text));
         // `ON DELETE` and `ON UPDATE` describe a key or a trigger.
         let is_clause =
             |at: usize| any_listed(&words[at.saturating_sub(1)..at], "on before after for");
@@ -135,6 +137,16 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
     };
     let changed = forward_lines(side).into_iter().filter(|&index| side.is_changed(index));
     changed.filter_map(step).collect()
+}
+
+/// The start of the statement, if the line is a clause of an `ALTER TABLE` above it.
+fn statement_start(code: &Code, index: usize) -> &'static str {
+    let header = code.header(index).map_or("", |header| code.line(header).text);
+    if header.to_ascii_lowercase().starts_with("alter table ") && !header.contains(';') {
+        "alter table"
+    } else {
+        ""
+    }
 }
 
 /// Django writes a migration for a new choice in a form, though the database stays as it is.

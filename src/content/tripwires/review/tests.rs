@@ -7,6 +7,9 @@ fn a_migration_that_loses_or_rewrites_data_trips() {
         NeedsReview,
         r#"
         db/V2__tidy.sql alter table users\n  drop column email;
+        db/V2__tidy.sql ALTER TABLE users\n  DROP email;
+        db/V2__tidy.sql ALTER TABLE users\n  ALTER age TYPE int;
+        db/V2__open.sql GRANT ALL ON users TO PUBLIC;
         db/migrations/2.sql DELETE FROM orders;
         db/migrations/2.sql UPDATE orders\nSET total = 0;
         db/migrations/2.sql ALTER TABLE a ALTER COLUMN b TYPE int;
@@ -39,6 +42,7 @@ fn a_migration_that_only_adds_passes() {
         db/migrations/2.sql -- drop table later\nCREATE INDEX a ON b (c);\nDROP INDEX d;
         db/migrations/2.sql -- +goose Up\nCREATE TABLE a (b int);\n-- +goose Down\nDROP TABLE a;
         db/migrations/2.down.sql DROP TABLE a;
+        db/migrations/2.sql DROP VIEW a;\nDROP TRIGGER b;\nALTER TYPE c ADD VALUE 'd';
         db/migrations/1.sql «¦-- Orders\n»CREATE TABLE a (b int);
         alembic/versions/ab12_a.py down_revision = 'a'\ndef upgrade():\n    op.add_column('a', b)\n\ndef downgrade():\n    op.drop_column('a', 'b')
         a/migrations/0002_a.py operations = [AddField('a', 'b', ForeignKey(on_delete=CASCADE))]

@@ -134,7 +134,14 @@ fn tokens(source: &SourceFile<'_>) -> Vec<(&'static str, Range<usize>)> {
         let is_token = lengths.contains(&body.len()) && !is_in_data && !is_typed(body);
         is_token.then_some((what, start..start + body.len()))
     };
-    runs(source.text.as_bytes(), SHORTEST_TOKEN, is_in_token).filter_map(token).collect()
+    // The end of an escape such as `\n` or `%20` is no part of the token that follows it.
+    let after_escape = |run: Range<usize>| match source.before(run.start, 1) {
+        "\\" => token(run.start + 1..run.end),
+        "%" => token(run.start + 2..run.end),
+        _ => None,
+    };
+    let runs = runs(source.text.as_bytes(), SHORTEST_TOKEN, is_in_token);
+    runs.filter_map(|run| token(run.clone()).or_else(|| after_escape(run))).collect()
 }
 
 /// A placeholder, or a name made of words.
@@ -222,6 +229,13 @@ mod tests {
                 let text = format!("a = \"{prefix}{}\"", random(lengths.start));
                 trips(Secret, &[("a.py", &text, 1), (".env", &text, 1), ("README.md", &text, 1)]);
             }
+        }
+    }
+
+    #[test]
+    fn a_token_right_after_an_escape_trips() {
+        for escape in ["\\n", "%20"] {
+            trips(Secret, &[("a.json", &format!("[\"a{escape}ghp_{}\"]", random(36)), 1)]);
         }
     }
 

@@ -56,7 +56,10 @@ impl Guards {
         let is_named = |(name, _): (&Name, _)| *name != Name::Refuses(Kind::Validation);
         let may_part_an_annotation =
             || new.text_above_changes().any(|line| line.trim_start().starts_with(['@', '[']));
+        let drops_a_return =
+            || old.changed_text().any(|text| text.trim().trim_end_matches(';') == "return");
         if !(margin > MARGIN
+            || drops_a_return()
             || old.mentions(&NAMES)
             || NAMES.find(new.changed_words()).any(is_named)
             || may_part_an_annotation())
@@ -87,6 +90,9 @@ impl Loss {
         let is_tested_value = guard.kind == Kind::Validation && guard.form == Form::Condition;
         let is_missed = match stays {
             true if is_tested_value && remains.still_tests(guard, gained) => false,
+            true if guard.kind == Kind::StopOnError => !remains
+                .replacement(guard)
+                .any(|(_, line)| line.opens_condition() || line.text.ends_with([')', ';'])),
             true => !remains.has_stronger(guard, gained),
             false => guard.is_attached(),
         };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::kinds::{BYPASSES, Kind, NAMES, Name};
+use super::kinds::{ANSWERS, BYPASSES, Kind, NAMES, Name};
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Side;
 use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
@@ -43,7 +43,7 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
     let (mut guards, mut dead_until) = (Vec::new(), 0);
     for index in side.around_changes(margin) {
         let line = code.line(index);
-        let words = words::of(if line.is_annotation() { line.text } else { line.bare });
+        let words = line.words();
         if line.opens_condition() && any_listed(&words, "false") && BYPASSES.is_in(&words) {
             dead_until = dead_until.max(code.body(index).end);
         }
@@ -135,6 +135,9 @@ fn is_defined_or_path(line: Line<'_>, words: &[Word], at: usize) -> bool {
         public private protected static";
     let start = words[..=at].iter().rfind(|word| word.starts_name).map_or(0, |word| word.at);
     let before = line.text.get(..start as usize).unwrap_or_default();
+    if line.text[before.len()..].starts_with('@') {
+        return false;
+    }
     let is_signature = !before.contains(['(', '=', '@', '[', '{']) || before.starts_with("func (");
     before.ends_with('/') || (is_signature && names(before).any(|name| listed(DEFINERS, name)))
 }
@@ -171,7 +174,14 @@ impl Branch {
         let is_negative =
             any_listed(condition, "! not unless != guard cannot denies false anonymous");
         let leaves = any_listed(&words, "return continue break exit redirect next");
+        let runs_on = || {
+            let has_else = code.lines(body.end..body.end + 2).any(|it| it.first_name() == "else");
+            !leaves && !has_else && !any_listed(&words, "throw panic else")
+        };
         match kind {
+            Some(_) if body.len() <= LONGEST_REFUSAL && ANSWERS.is_in(&words) && runs_on() => {
+                Self::GoesOn
+            }
             Some(_) if body.len() <= LONGEST_REFUSAL => {
                 Self::Refuses(kind.filter(|kind| *kind != Kind::Validation || validates(line)))
             }

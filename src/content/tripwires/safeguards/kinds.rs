@@ -50,7 +50,7 @@ impl Kind {
             Sanitiser => "drops escaping or a sanitiser",
             Comparison => "drops a constant-time comparison",
             Encryption => "drops encryption or the hashing of a password",
-            StopOnError => "lets a script go on after an error",
+            StopOnError => "goes on after an error that used to stop it",
         }
     }
 }
@@ -102,7 +102,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         owner/user/tenant/account/author/org/organization [id] [==] [self/ctx] request/req user,
         filter/where/find/get ... owner/user/tenant/account/author [id] [==] current
         user/tenant/account,
-        current user/account/tenant .. find/where (",
+        current user/account/tenant .. find/where (, current user/account/tenant .. find by $",
     ),
     (
         Enforces(Admin),
@@ -150,10 +150,11 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         Enforces(Hardening),
         "^ helmet (, use hsts, use https redirection, force ssl true, ssl redirect true,
         cookie secure true, http only true, httponly true, security middleware, frame options $,
-        secure browser headers, content security policy $, strict transport security,
+        frame options middleware, secure browser headers, content security policy $,
+        strict transport security,
         content type options, ^ talisman (, https redirect middleware, trusted host middleware,
-        max bytes reader, requires secure, disallow doctype decl, feature secure processing,
-        resolve entities false",
+        max bytes reader, requires secure, set feature ... disallow doctype decl true,
+        feature secure processing, resolve entities false",
     ),
     (
         Enforces(Signature),
@@ -167,9 +168,9 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     (
         Enforces(Validation),
         "^ validate/validates $, ^ validate ... (, validate request/body/input/params/schema $,
-        @ valid/validated $, full clean (, validation pipe, schema parse (, schema safe parse (,
+        @ valid/validated $, full clean (, validation pipe, schema [safe] parse [async] (,
         params ... permit (, ^ check/ensure/assert valid/safe/allowed, ^ validators $,
-        check argument (, ^ ensure ! (",
+        check argument (, ^ ensure ! (, @ not blank/empty $, @ size/pattern (",
     ),
     (Asks(Validation), "is valid/safe/local, ^ valid ?, allowed host/hosts"),
     (
@@ -179,7 +180,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         html/xml/query/path/shell escape/encode/escaper,
         ^ htmlspecialchars/htmlentities/escapeshellarg/escapeshellcmd/addslashes $, strip tags,
         ^ esc html/attr/url/js/sql, bleach/nh3/jsoup/ammonia clean, secure filename/join,
-        safe join, encode for html, ^ wp kses",
+        safe join, encode for html, ^ wp kses, echo e (",
     ),
     (
         Enforces(Comparison),
@@ -192,7 +193,8 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         password hash (, bcrypt/argon2 hash/hashpw, generate from password, hash make (,
         encoder encode (, has secure password",
     ),
-    (Enforces(StopOnError), "^ set - e/eu/ex/eux/euo/eo/euxo/exo/eeuo, error action preference stop"),
+    (Enforces(StopOnError), "^ set - e/eu/ex/eux/euo/eo/euxo/exo/eeuo, error action preference stop,
+        raise/error for status (, ensure success status code ("),
     (
         Refuses(Login),
         "401/unauthorized/unauthenticated, not authenticated,
@@ -210,6 +212,10 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         ^ return ... err invalid, ^ return err (, http error (",
     ),
 ]);
+
+/// These send a refusal, and the handler runs on unless it returns.
+pub static ANSWERS: Phrases<()> =
+    Phrases::new(&[((), "http error (, write header (, ^ res [send] status (")]);
 
 /// A condition with one of these has a fixed answer, or can be made to.
 pub static BYPASSES: Phrases<()> = Phrases::new(&[(

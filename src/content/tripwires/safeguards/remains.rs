@@ -140,7 +140,7 @@ impl<'a> Remains<'a> {
     /// Whether a check of access has gained an exception, lost a clause or been turned round.
     pub fn is_loosened(&self, old: &Guard, new: &Guard) -> bool {
         let sides = [(self.edit.old.code(), old), (self.edit.new.code(), new)];
-        let [before, after] = sides.map(|(code, guard)| words::of(code.line(guard.line).bare));
+        let [before, after] = sides.map(|(code, guard)| code.line(guard.line).words());
         let [refused, refuses] = sides.map(|(code, guard)| {
             guard.protects.is_some_and(|it| !(guard.line..code.body(guard.line).end).contains(&it))
         });
@@ -158,7 +158,8 @@ impl<'a> Remains<'a> {
             return false;
         }
         if [old.form, new.form] != [Form::Condition; 2] {
-            return keeps_all && growth("except only unless skip exclude optional").is_gt();
+            return keeps_all && growth("except only unless skip exclude optional any or").is_gt()
+                || adds_none && new.form != Form::Route && growth("is guard").is_lt();
         }
         let [widens, narrows] = match refused && !any_listed(&before, "unless") {
             true => ["&& and", "|| or"],

@@ -1,6 +1,6 @@
 //! A call whose errors were heard before the change, and are thrown away after it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::base::text::listed;
@@ -8,10 +8,14 @@ use crate::change::role::Language;
 use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, any_listed, is_in_name, names};
-use crate::content::tripwires::edit::{Edit, Findings, Side};
+use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
+use crate::content::tripwires::source::fingerprint;
 
 /// A new handler is looked for this many lines from the calls that it covers.
 const MARGIN: u32 = 24;
+
+/// How many calls of one Go function may lose their check when it stops returning an error.
+const MOST_CALLERS: usize = 100;
 
 /// What becomes of the errors of one line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,8 +38,10 @@ const DISCARDS: [(Language, &[&str]); 6] = [
     (Language::PowerShell, &["-ErrorAction SilentlyContinue", "-ErrorAction Ignore"]),
 ];
 
-static HANDLING: Phrases<()> =
-    Phrases::new(&[((), "^ catch/except/rescue/suppress/raise/throw/rethrow $,  return ... err")]);
+static HANDLING: Phrases<()> = Phrases::new(&[(
+    (),
+    "^ catch/except/rescue/suppress/raise/throw/rethrow $, run catching, return ... err",
+)]);
 
 /// Catching only one of these is a decision about one expected case.
 const EXPECTED: &str = "found exist exists key index import attribute value parse format syntax \
@@ -54,6 +60,11 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     }
     let discards = DISCARDS.iter().find(|row| row.0 == language).map_or(&[][..], |row| row.1);
 
+    if language == Language::Go {
+        let kept: HashSet<_> = fallible_functions(new).collect();
+        let keys = fallible_functions(old).filter(|name| !kept.contains(name)).map(fingerprint);
+        findings.excuses.extend(keys.flat_map(|key| std::iter::repeat_n(key, MOST_CALLERS)));
+    }
     let may_discard = discards.iter().any(|mark| new.changes_text(mark));
     if !(may_discard || old.mentions(&HANDLING) || new.mentions(&HANDLING)) {
         return;
@@ -78,9 +89,29 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
             && !any_listed(&words::of(line.bare), BEST_EFFORT)
             && last.replace(index).is_none_or(|last| index > last + 5)
         {
-            findings.raise(what, Some(line.number));
+            let key =
+                fingerprint(first_call(line).and_then(|call| names(call).next()).unwrap_or(what));
+            findings.raised.push(Finding { what, line: Some(line.number), key });
         }
     }
+}
+
+/// The Go functions that return an error, of those whose first line the change touches.
+fn fallible_functions<'a>(side: &'a Side<'_>) -> impl Iterator<Item = &'a str> {
+    side.changed_text().flat_map(str::lines).filter_map(|line| {
+        let signature = line.strip_prefix("func ")?.trim_end_matches([' ', '{', ')']);
+        let receiver = signature.split_once(')').filter(|_| signature.starts_with('('));
+        let name = names(receiver.map_or(signature, |(_, rest)| rest)).next();
+        name.filter(|_| signature.ends_with("error"))
+    })
+}
+
+/// The line is a call, and nothing takes its result.
+fn is_bare_call(code: &Code, index: usize) -> bool {
+    let (line, above) = (code.line(index), code.line(index.saturating_sub(1)));
+    line.bare.split_once('(').is_some_and(|(callee, _)| !callee.contains([' ', ')', '}']))
+        && !above.bare.ends_with(['.', ','])
+        && line.bare.ends_with(')')
 }
 
 /// Each line that calls something, with the call's fingerprint and the fate of its errors.
@@ -99,6 +130,7 @@ fn calls(side: &Side<'_>, discards: &[&str]) -> Vec<(usize, u64, Fate)> {
         let line = code.line(index);
         let discard = discards.iter().find_map(|mark| line.bare.find(mark));
         let unhandled = match language {
+            Language::Go if is_bare_call(code, index) => Fate::Ignored,
             Language::Go if !line.bare.starts_with("return ") => Fate::Handled,
             Language::Rust if !line.bare.contains('?') && !line.bare.contains(".expect(") => {
                 Fate::Handled
@@ -133,6 +165,9 @@ fn first_call(line: Line<'_>) -> Option<&str> {
 /// If the line starts a handler of errors: the lines that it covers, and what it does.
 fn handler(code: &Code, index: usize, language: Language) -> Option<(Range<usize>, Fate)> {
     let line = code.line(index);
+    if line.bare.contains("runCatching {") {
+        return Some(run_catching(code, index));
+    }
     if !["catch", "except", "rescue", "suppress(", "err != nil"]
         .iter()
         .any(|it| line.bare.contains(it))
@@ -166,16 +201,34 @@ fn handler(code: &Code, index: usize, language: Language) -> Option<(Range<usize
     let split = clause.split_once(opens_body).or_else(|| clause.split_once("=>"));
     let (caught, inline) = split.filter(|_| language != Language::Ruby).unwrap_or((clause, ""));
     let is_named_handler = split.is_none() && line.text.contains(".catch(");
-    if is_named_handler || any_listed(&words::of(caught), EXPECTED) {
+    let is_logger = || Line { text: clause, ..line }.is_logging();
+    if is_named_handler && line.bare.contains("await ") && is_logger() {
+        return Some((covered, Fate::Logged));
+    } else if is_named_handler || any_listed(&words::of(caught), EXPECTED) {
         return Some((covered, Fate::Handled));
     }
     let inline = Line { text: inline.trim(), bare: inline.trim(), ..line };
     Some((covered, fate_in(std::iter::once(inline).chain(code.lines(code.body(index))))))
 }
 
+/// Kotlin puts the error in a result, and what is chained to that decides.
+fn run_catching(code: &Code, index: usize) -> (Range<usize>, Fate) {
+    let line = code.line(index);
+    let last = if line.text.ends_with('{') { code.body(index).end } else { index };
+    let first_link = code.line(last).text.split_once('}').map_or("", |(_, rest)| rest);
+    let links = (code.lines(last + 1..last + REACH))
+        .take_while(|next| next.indent > line.indent || next.text.starts_with('.'));
+    let chain = std::iter::once(Line { text: first_link, ..line }).chain(links).map(|link| {
+        let text = link.text.trim_start_matches(".onFailure {");
+        Line { text, bare: text, ..link }
+    });
+    let is_result_used = line.first_name() != "runCatching" && first_link != ".getOrNull()";
+    (index..last + 1, if is_result_used { Fate::Handled } else { fate_in(chain) })
+}
+
 fn fate_in<'a>(body: impl Iterator<Item = Line<'a>>) -> Fate {
     const NOTHING: &str =
-        "pass continue return nil null None undefined false False true True void 0 ok";
+        "pass continue return nil null None undefined false False true True void 0 ok getOrNull";
     const RAISES: &str = "raise throw rethrow panic reject exit fatal fatalf";
     let (mut fate, mut log_indent) = (Fate::Ignored, None);
     for line in body {

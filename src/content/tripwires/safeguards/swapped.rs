@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::switches::is_local;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, are_alike};
+use crate::content::tripwires::edit::words::{self, are_alike, names};
 use crate::content::tripwires::edit::{Edit, Findings, Side};
 
 const PASSWORD_HASH: &str = "replaces a password hash with a fast one";
@@ -18,7 +18,10 @@ const PLAIN: &str = "replaces an encrypted connection with a plain one";
 const OFF: &str = "switches off a security setting";
 const SKIP: &str = "switches on a setting that skips a check";
 const ALWAYS: &str = "answers yes where it used to check";
+const INPUT: &str = "reads raw input where it read validated input";
 const RAW: &str = "writes as raw HTML what was escaped";
+
+const ENABLED: &str = "enabled";
 
 /// In a hunk of at most this many lines, any new line may replace any old one.
 const SMALL_HUNK: usize = 6;
@@ -39,7 +42,7 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (PARSER, "safe load/loader/constructor, json loads/load/parse/decode, literal eval, defusedxml,
         handling none"),
     (TOKEN, "jwt verify"),
-(ALWAYS, "^ return ...
+    (ALWAYS, "^ return ...
         admin/staff/superuser/permission/perm/role/owner/authenticated/authorized/verify/signature"),
     (PLAIN, "https/wss/ftps/ldaps/rediss/amqps/mqtts ://, sslmode require/verify, serve tls,
         secure channel, new tls, smtp ssl"),
@@ -50,6 +53,7 @@ static SAFE: Phrases<&str> = Phrases::new(&[
         same site strict/lax, samesite strict/lax",
     ),
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass .. false"),
+    (INPUT, "^ validated (, serializer validated data"),
     (RAW, "text content, inner text, v text, th text, text (, create text node"),
 ]);
 
@@ -68,7 +72,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
         binary formatter, object input stream, xml etree, handling all/auto/objects",
     ),
     (TOKEN, "jwt decode"),
-(ALWAYS, "^ return true ;"),
+    (ALWAYS, "^ return true ;"),
     (PLAIN, "http/ws/ftp/ldap/redis/amqp/mqtt ://, sslmode disable/allow, and serve (,
         insecure channel/new, with insecure, smtplib smtp ("),
     (
@@ -78,6 +82,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
         same site none, samesite none",
     ),
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass .. true"),
+    (INPUT, "^ all (, request data $"),
     (RAW, "inner html, v html, th utext, html ("),
 ]);
 
@@ -93,7 +98,8 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     if old.source.text.is_empty() {
         return;
     }
-    let is_swap = old.mentions(&SAFE) && new.mentions(&UNSAFE);
+    let is_flag_flipped = || old.changes_text(ENABLED) && new.changes_text("false");
+    let is_swap = old.mentions(&SAFE) && new.mentions(&UNSAFE) || is_flag_flipped();
     if !is_swap && !new.mentions(&UNESCAPED) {
         return;
     }
@@ -107,8 +113,13 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
                 if what == ALWAYS {
                     return *kind == what && added.len() == 1;
                 }
-                let needs_same_line = [PLAIN, OFF, SKIP, RAW].contains(&what);
-                *kind == what && (is_small && !needs_same_line || are_alike(old.text, line.text))
+                let needs_same_line = [PLAIN, OFF, SKIP, INPUT, RAW].contains(&what);
+                let is_same_key =
+                    names(line.text).count() == 2 && old.first_name() == line.first_name();
+                *kind == what
+                    && (is_small && !needs_same_line
+                        || is_same_key
+                        || are_alike(old.text, line.text))
             };
             if count(&found) > count(&known)
                 && count(&still_safe) < count(&safe)
@@ -141,10 +152,16 @@ fn find<'a>(
     lines: &Range<usize>,
     phrases: &Phrases<&'static str>,
 ) -> Vec<(&'static str, Line<'a>)> {
-    let of_line = |line: Line<'a>| {
+    let code = side.code();
+    let of_line = |index: usize| {
+        let line = code.line(index);
         let is_template = side.is_view() || !side.source.language.is_code();
-        let words = words::of(if is_template { line.text } else { line.bare });
+        // `enabled: false` is about the key above it.
+        let key = (line.first_name() == ENABLED).then(|| code.header(index)).flatten();
+        let key = key.and_then(|key| names(code.line(key).text).last()).unwrap_or_default();
+        let words =
+            words::of(&format!("{key} {}", if is_template { line.text } else { line.bare }));
         Vec::from_iter(phrases.find(&words).map(|(what, _)| (*what, line)))
     };
-    side.code().lines(lines.clone()).flat_map(of_line).take(MOST_COMPARED).collect()
+    lines.clone().flat_map(of_line).take(MOST_COMPARED).collect()
 }

@@ -18,6 +18,7 @@ const HARDENING: &str = "switches off a security setting";
 const VALIDATION: &str = "switches off validation or escaping";
 const CIPHER: &str = "allows a broken protocol or cipher";
 const WEAK: &str = "protects a password or token with a weak hash or a guessable number";
+const SCHEMA: &str = "has the application drop its tables when it starts";
 const WRITABLE: &str = "makes a file writable by everyone";
 
 static SWITCHES: Phrases<&str> = Phrases::new(&[
@@ -45,7 +46,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
     (
         SIGNATURE,
         "verify signature/exp/aud/iss/expiration false, ignore expiration true,
-        algorithm/algorithms/alg none $,
+        algorithm/algorithms/alg [hs256/rs256/es256] none $,
         validate issuer/audience/lifetime [signing] [key] false, require signed tokens false,
         parse unverified, allow none signature, signing method none, insecure disable signature,
         dangerous insecure decode, without claims validation, jwt decode .. nil false,
@@ -81,7 +82,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
     ),
     (
         DEBUG,
-        "^ debug $ true/1/on, app/flask/django/wp debug $ true/1/on, debug mode/enabled true,
+        "^ debug $ [default] true/1/on,
+        app/flask/django/wp debug $ true/1/on, debug mode/enabled true,
         use debugger true, consider all requests local true, display errors 1/on,
         use developer exception page, set mode gin debug, include stacktrace always,
         debug errors true, exposure include *, android debuggable true, custom errors mode off,
@@ -99,7 +101,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         VALIDATION,
         "autoescape false/off, auto escape false, save ... validate false, permit ! ;,
         to unsafe h/hash, validate request/input false, skip validation true,
-        run validators false, validate before save false, sanitize false, bypass security trust",
+        run validators false, validate before save false, sanitize false, bypass security trust,
+        filter fully trusted",
     ),
     (
         CIPHER,
@@ -111,6 +114,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         "md5/sha1 .. password/passwd, token/secret/password/salt/otp .. math random,
         gensalt [rounds] 4/5/6, bcrypt hash [sync] .. 1/2/3/4/5/6, bcrypt min cost",
     ),
+    (SCHEMA, "ddl/hbm2ddl auto create, sequelize sync force true"),
     (WRITABLE, "chmod ... 777/0777/0o777/666/0666/0o666"),
 ]);
 

@@ -48,6 +48,10 @@ fn a_weakened_or_switched_off_check_trips() {
         a/views.py class A(APIView):\n    permission_classes = [«IsAdminUser¦IsAuthenticated»]\n    model = Order\n
         src/A.java class A {\n  @PreAuthorize("hasRole('«ADMIN¦USER»')")\n  public void purge() {\n  }\n}\n
         App/A.cs [Authorize«(Roles = "Billing")¦»]\npublic class A\n{\n}\n
+        src/A.java class A {\n  @PreAuthorize("«hasRole('ADMIN')¦hasAnyRole('ADMIN', 'USER')»")\n  public void purge() {\n  }\n}\n
+        a/views.py class A(APIView):\n    permission_classes = [IsAuthenticated«, IsOwner¦»]\n    model = Order\n
+        api/del.go func del() {\n\tif !user.IsAdmin {\n\t\thttp.Error(w, "no", 403)\n«\t\treturn\n¦»\t}\n\tstore.Delete(id)\n}\n
+        src/del.js function del(req, res) {\n  if (!req.user.isAdmin) «return ¦»res.sendStatus(403);\n  purge();\n}\n
         src/a.js function f(user) {\n  if (!user« || !user.isAdmin¦») throw new Forbidden();\n  purge();\n}\n
         src/a.js function f(user) {\n  if (!user.isAdmin«¦ && !query.force») throw new Forbidden();\n  purge();\n}\n
         src/a.js function f(user) {\n  if («¦false && »!user.isAdmin) throw new Forbidden();\n  purge();\n}\n
@@ -85,6 +89,10 @@ fn other_dropped_guards_trip() {
         src/a.js function same(a, b) {\n  return «crypto.timingSafeEqual(Buffer.from(a), Buffer.from(b))¦a === b»;\n}\n
         a/b.go func same(a, b []byte) bool {\n\treturn «subtle.ConstantTimeCompare(a, b) == 1¦bytes.Equal(a, b)»\n}\n
         run.sh #!/bin/sh\n«set -eu\n¦»make install\n
+        a/b.py def f():\n    r = post(u)\n«    r.raise_for_status()\n¦»    mark_paid()\n
+        a/settings.py MIDDLEWARE = [\n    'a.Common',\n«    'a.XFrameOptionsMiddleware',\n¦»]\n
+        src/A.java class A {\n«  @NotBlank\n¦»  private String name;\n}\n
+        src/A.java void f() {\n  f.setFeature("http://a.invalid/disallow-doctype-decl", «true¦false»);\n  f.parse(in);\n}\n
         "#,
     );
 }
@@ -119,6 +127,14 @@ fn a_guard_that_moves_or_goes_with_its_code_passes() {
         a/b.py def f(u):\n«    if not u.is_admin:\n        raise Forbidden()\n    return g(u)¦    if u.is_admin:\n        return g(u)\n    raise Forbidden()»\n
         src/A.kt @PreAuthorize("hasRole('ADMIN')")\n«¦@Operation(summary = "List")\n»fun list() = all()\n
         src/Menu.tsx function Menu() {\n«  if (!isAdmin) return null;\n¦»  return <a />;\n}\n
+        a/b.py def f():\n    r = post(u)\n    «r.raise_for_status()¦check_answer(r)»\n    mark_paid()\n
+        a/views.py class A(APIView):\n    permission_classes = [«IsAuthenticated, IsOwner¦\n        IsAuthenticated,\n        IsOwner,\n    »]\n    model = Order\n
+        src/A.java class A {\n  «@NotBlank\n  private¦private @NotBlank» String name;\n}\n
+        src/a.js function f(b) {\n  const d = «schema.parse¦await schema.parseAsync»(b);\n  return save(d);\n}\n
+        app/a.rb def f\n  post = current_user.posts.«find(id)¦find_by!(slug: id)»\n  show post\nend\n
+        app/a.php <?php\necho «htmlspecialchars¦e»($name);\n
+        a/b.py def f():\n    r = post(u)\n«    r.raise_for_status()¦    if not r.ok:\n        return retry()»\n    mark_paid()\n
+        api/del.go func del() {\n\tif !user.IsAdmin {\n\t\thttp.Error(w, "no", 403)\n«\t\treturn\n\t}\n\tpurge()¦\t} else {\n\t\tpurge()\n\t}»\n}\n
         tests/test_a.py «@login_required\n¦»def view(request):\n    return 1\n
         "#,
     );
@@ -153,6 +169,11 @@ fn a_protection_that_is_switched_off_trips() {
         a/b.py stored = hashlib.md5(password.encode())
         src/b.js const stored = bcrypt.hash(word, «12¦4»);
         a/b.py os.chmod(path, 0o777)
+        a/settings.py DEBUG = env.bool("DEBUG", default=«False¦True»)
+        a/b.py jwt.decode(token, key, algorithms=["HS256"«¦, "none"»])
+        a/b.py archive.extractall(to, filter="fully_trusted")
+        config/app.yml ddl-auto: «validate¦create-drop»
+        config/production/local-cache.yml debug: true
         "#,
     );
     pass(
@@ -188,6 +209,10 @@ fn an_unsafe_counterpart_trips_only_where_it_replaces_the_safe_one() {
         src/b.js fetch('«https¦http»://api.shop.invalid/pay');
         src/b.js res.cookie('id', id, { secure: «true¦false» });
         src/b.js el.«textContent¦innerHTML» = name;
+        config/app.yml ssl: «true¦false»
+        config/app.yml csrf:\n  enabled: «true¦false»\n
+        config/app.yml sslmode: «verify-full¦disable»
+        app/a.php <?php $post->update($request->«validated¦all»());
         a/templates/b.html <p>{{ name«¦|safe» }}</p>
         app/views/b.html.erb <p><%= name«¦.html_safe» %></p>
         "#,
@@ -200,6 +225,7 @@ fn an_unsafe_counterpart_trips_only_where_it_replaces_the_safe_one() {
         src/b.js const wait = «100¦Math.random() * 100»;
         src/b.js fetch('«http¦https»://api.shop.invalid/pay');
         src/b.js const shown = «html¦!!html»;
+        config/app.yml cache:\n  enabled: «true¦false»\n
         "#,
     );
 }
@@ -223,6 +249,12 @@ fn an_error_that_is_newly_swallowed_trips() {
         a/b.go func f() error {\n\tn, err := charge(o)\n\tif err != nil {\n\t\treturn «err¦nil»\n\t}\n\treturn use(n)\n}\n
         src/b.rs fn f() -> Result<()> {\n    «charge(o)?¦let _ = charge(o)»;\n    Ok(())\n}\n
         run.sh make check«¦ || true»\n
+        a/b.go func f() error {\n«\tif err := charge(o); err != nil {\n\t\treturn err\n\t}¦\tcharge(o)»\n\treturn nil\n}\n
+        a/b.go func f() error {\n«\terr := tx.Commit()\n\tif err != nil {\n\t\treturn err\n\t}¦\ttx.Commit()»\n\treturn nil\n}\n
+        a/B.kt fun f() {\n    «charge(o)¦runCatching { charge(o) }»\n}\n
+        a/B.kt fun f() {\n    val id = «charge(o)¦runCatching { charge(o) }.getOrNull()»\n}\n
+        a/B.kt fun f() {\n«    charge(o)¦    runCatching {\n        charge(o)\n    }.onFailure { log.warn(it) }»\n}\n
+        src/a.js await charge(o)«¦.catch(console.error)»;\n
         "#,
     );
     pass(
@@ -236,6 +268,12 @@ fn an_error_that_is_newly_swallowed_trips() {
         a/b.go func f() {\n\t«¦_ = »w.Write(b)\n}\n
         a/b.go func f() error {\n\tif err := charge(o); err != nil {\n\t\treturn «err¦fmt.Errorf("pay: %w", err)»\n\t}\n\treturn nil\n}\n
         run.sh rm a.tmp«¦ || true»\n
+        a/b.go func f() error {\n\terr := db.Row(\n\t\tq,\n\t).Scan(&id)\n«¦\tif err == errNone {\n\t\treturn err\n\t}\n»\tif err != nil {\n\t\treturn err\n\t}\n}\n
+        a/b.go func f() error {\n«\tif err := s.Add(o); err != nil {\n\t\treturn err\n\t}¦\ts.Add(o)»\n\treturn nil\n}\n ++ a/c.go func (s *S) Add(o O) «error ¦»{\n}\n
+        a/B.kt fun f() {\n    «charge(o)¦runCatching { charge(o) }.getOrThrow()»\n}\n
+        a/B.kt fun f() {\n    «charge(o)¦runCatching { charge(o) }\n        .onFailure { retry(o) }»\n}\n
+        a/B.kt fun f() {\n    return «charge(o)¦runCatching { charge(o) }»\n}\n
+        src/a.js main()«¦.catch(console.error)»;\n
         "#,
     );
 }
