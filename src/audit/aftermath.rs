@@ -42,11 +42,16 @@ pub fn with_blame(
     let blame = blame(workspace, record, later)?;
     match &blame {
         Blame::Unknown => {}
-        Blame::None if record.run.pipeline_result() == Some(MergeResult::Well) => {}
-        Blame::None => {
+        // A record of the first release is not rewritten to say so.
+        Blame::None { .. }
+            if aftermath.pipeline.is_none()
+                && record.run.pipeline_result() == Some(MergeResult::Well) => {}
+        Blame::None { is_blocked } => {
+            aftermath.awaits_manual_job = *is_blocked;
             (aftermath.pipeline, aftermath.broken_jobs) = (Some(MergeResult::Well), vec![])
         }
         Blame::Jobs(jobs) => {
+            aftermath.awaits_manual_job = false;
             let set = record.charter.load().map(|it| it.stages.clone()).unwrap_or_default();
             let is_canary = |job: &FailedJob| stages(&job.result, &set).contains(&Stage::Monitor);
             aftermath.pipeline = Some(match jobs.iter().all(is_canary) {

@@ -9,7 +9,7 @@ use crate::base::text::listed;
 use crate::base::{Oid, Result};
 use crate::change::role::Role;
 use crate::change::{ChangedFile, Status};
-use crate::forge::{JobResult, Pipeline};
+use crate::forge::{self, JobResult, Pipeline};
 use crate::gather::Workspace;
 use crate::ledger::Record;
 
@@ -24,7 +24,10 @@ const FIX_WORDS: &str = "fix fixes fixed fixing hotfix bugfix repair repairs";
 pub enum Blame {
     /// A pipeline is still to end, or to start.
     Unknown,
-    None,
+    None {
+        /// A manual job holds up its pipeline, which may yet fail.
+        is_blocked: bool,
+    },
     Jobs(Vec<FailedJob>),
 }
 
@@ -51,15 +54,16 @@ pub fn blame(workspace: &Workspace<'_>, record: &Record, later: &[Step]) -> Resu
     }
     // A request that came in with other work shares its pipeline.
     if span.head != merge.commit || own.iter().all(|it| it.status.is_success()) {
-        return Ok(Blame::None);
+        return Ok(Blame::None { is_blocked: false });
     }
+    let none = Blame::None { is_blocked: own.iter().any(|it| it.status == forge::Status::Manual) };
     let mut failed = host.job_results(&own)?;
     if failed.iter().any(|job| job.is_running) {
         return Ok(Blame::Unknown);
     }
     failed.retain(JobResult::only_fails);
     if failed.is_empty() {
-        return Ok(Blame::None);
+        return Ok(none);
     }
     let before = pipelines(&span.target)?;
     let then = host.job_results(&before)?;
@@ -89,7 +93,7 @@ pub fn blame(workspace: &Workspace<'_>, record: &Record, later: &[Step]) -> Resu
             !is_flaky
         });
     }
-    Ok(if jobs.is_empty() { Blame::None } else { Blame::Jobs(jobs) })
+    Ok(if jobs.is_empty() { none } else { Blame::Jobs(jobs) })
 }
 
 fn is_under_way(pipelines: &[Pipeline]) -> bool {

@@ -11,7 +11,7 @@ use super::reverts::standing_revert;
 use super::timeline::Timeline;
 use crate::base::{Oid, Result};
 use crate::change::Repo;
-use crate::forge::{Forge, Project, RequestId, short_hash};
+use crate::forge::{Forge, Pipeline, Project, RequestId, Status, short_hash};
 use crate::gather::Workspace;
 use crate::http::found;
 use crate::ledger::{Bookmark, Ledger, MergeResult, Run};
@@ -19,7 +19,7 @@ use crate::ledger::{Bookmark, Ledger, MergeResult, Run};
 /// For how long after a merge a revert is looked for.
 pub const REVERTS_FOR: TimeDelta = TimeDelta::days(180);
 
-/// For how long a pipeline that is missing, running or blamed is followed.
+/// For how long a pipeline that is missing, running, blocked or blamed is followed.
 const PIPELINES_FOR: TimeDelta = TimeDelta::days(30);
 
 pub struct Watch<'a> {
@@ -38,7 +38,8 @@ impl Watch<'_> {
         let Some(tip) = found(forge.branch_tip(project.id, branch))? else {
             return Ok((vec![], None));
         };
-        let now = Bookmark { pipelines: self.pipelines_revision()?, tip };
+        let latest = self.last_changed_pipelines()?;
+        let now = Bookmark { pipelines: latest.as_ref().map(|it| self.revision(it)), tip };
         if then == Some(&now) {
             return Ok((Vec::new(), None));
         }
@@ -48,6 +49,13 @@ impl Watch<'_> {
             Some(then) => may_have_reverted(workspace, &then.tip, &now.tip)?,
             None => true,
         };
+        // A project may leave every pipeline blocked, so only those that have gone on are read.
+        let has_gone_on = |run: &Run| {
+            let landed = run.merge.as_ref().map(|merge| &merge.commit);
+            let mut own = latest.iter().flatten().filter(|it| Some(&it.sha) == landed);
+            is_blocked(run) && own.any(|it| it.status != Status::Manual)
+        };
+        let is_open = |run: &Run| is_open(run) || has_gone_on(run);
         let runs = self.runs.iter().filter(|run| seeks_reverts || is_open(run));
         let (mut news, mut timeline) = (Vec::new(), None::<Timeline>);
         for (run, merge) in runs.filter_map(|run| Some((run, run.merge.as_ref()?))) {
@@ -73,23 +81,32 @@ impl Watch<'_> {
         Ok((news, Some(now)))
     }
 
-    /// Changes with the branch's pipelines, and when a merge has waited long enough for its own.
-    fn pipelines_revision(&self) -> Result<Option<String>> {
-        let open: Vec<_> = self.runs.iter().filter(|run| is_open(run)).collect();
-        if open.is_empty() {
+    /// `None` while no merge's result can change with them.
+    fn last_changed_pipelines(&self) -> Result<Option<Vec<Pipeline>>> {
+        if !self.runs.iter().any(|run| is_open(run) || is_blocked(run)) {
             return Ok(None);
         }
-        let latest =
-            self.forge.deliveries()?.last_changed_pipelines(self.project.id, self.branch)?;
+        Ok(Some(self.forge.deliveries()?.last_changed_pipelines(self.project.id, self.branch)?))
+    }
+
+    /// Changes with the branch's pipelines, and when a merge has waited long enough for its own.
+    fn revision(&self, latest: &[Pipeline]) -> String {
         let latest = Vec::from_iter(latest.iter().map(|it| (it.id, it.status, it.updated_at)));
-        let overdue = open.iter().rfind(|run| Utc::now() - run.ended_at >= PIPELINE_DELAY);
-        Ok(Some(short_hash(format!("{latest:?} {:?}", overdue.map(|run| run.id.number)), 16)))
+        let mut open = self.runs.iter().filter(|run| is_open(run));
+        let overdue = open.rfind(|run| Utc::now() - run.ended_at >= PIPELINE_DELAY);
+        short_hash(format!("{latest:?} {:?}", overdue.map(|run| run.id.number)), 16)
     }
 }
 
 /// What its pipeline says can still change.
 fn is_open(run: &Run) -> bool {
     run.pipeline_result() != Some(MergeResult::Well) && Utc::now() - run.ended_at < PIPELINES_FOR
+}
+
+/// It is well so far, and somebody may yet play a manual job.
+fn is_blocked(run: &Run) -> bool {
+    run.merge.as_ref().is_some_and(|merge| merge.aftermath.awaits_manual_job)
+        && Utc::now() - run.ended_at < PIPELINES_FOR
 }
 
 fn may_have_reverted(workspace: &Workspace<'_>, then: &Oid, now: &Oid) -> Result<bool> {

@@ -15,6 +15,8 @@ use crate::policy::{Charter, Measure};
 pub struct Share {
     id: RequestId,
     row: Row,
+    /// The gate took it when it armed the request, and later runs cannot take it away.
+    is_kept: bool,
 }
 
 /// A cap that the run takes to 80% or more.
@@ -46,6 +48,7 @@ impl Share {
     pub fn new(id: RequestId, agents: Vec<Username>, verdict: &Verdict, today: NaiveDate) -> Self {
         Self {
             id,
+            is_kept: false,
             row: Row::new(Spender::Request(id.number), today, agents, verdict.cost.as_ref())
                 .at_least(verdict.floor_cost.as_ref()),
         }
@@ -54,6 +57,23 @@ impl Share {
     pub fn other_runs(&self, journal: &Journal, charter: &Charter) -> Result<OtherRuns> {
         let layers = Vec::from_iter(charter.layers());
         journal.use_of_caps(&layers, &self.id.folder(), self.row.day, Some(&self.row))
+    }
+
+    /// Whether the run still holds the share that it was armed with: the same figures, in the same
+    /// periods. `then` is what other runs had used at that time, and `now` what they have used.
+    pub fn keep(
+        &mut self,
+        journal: &Journal,
+        charter: &Charter,
+        then: &OtherRuns,
+        now: &OtherRuns,
+    ) -> Result<bool> {
+        self.is_kept = then.scopes().eq(now.scopes())
+            && taken(journal, self.id, self.row.day)?.is_some_and(|held| {
+                let mut caps = charter.layers().flat_map(|it| &it.caps);
+                caps.all(|cap| held.used_of(cap.measure) == self.row.used_of(cap.measure))
+            });
+        Ok(self.is_kept)
     }
 
     /// Takes the share first and looks second, so of two jobs that race for the last of a cap, the
@@ -65,6 +85,9 @@ impl Share {
             _ => journal.add_row(&self.id.folder(), &row),
         };
         ledger.add_then_read(add, |journal| {
+            if self.is_kept {
+                return Ok(true);
+            }
             let facts = Facts { other_runs: self.other_runs(journal, charter)?, ..facts.clone() };
             let verdict = judge(charter, &facts);
             let fits = verdict.outcome != Outcome::Escalate && merge_cap(charter, &facts).is_none();

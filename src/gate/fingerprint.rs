@@ -3,14 +3,13 @@
 
 use std::fmt::{self, Display};
 
-use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
 use super::action::Action;
 use super::snapshot::{Snapshot, is_idle};
 use super::{hours, standing};
 use crate::base::{Oid, Result, Rule};
-use crate::forge::Closure;
+use crate::forge::{Closure, Time};
 use crate::forge::{EventKind, Marker, Request, Revision, Thread, UserId, roots, short_hash};
 use crate::gather::{self, TargetBranch};
 
@@ -32,18 +31,20 @@ pub struct Basis<'a> {
     pub thread: &'a Thread,
     pub own: UserId,
     pub target: &'a TargetBranch,
+    /// When the gate decided. A window may have closed since.
+    pub now: Time,
 }
 
 impl Fingerprint {
     /// `None` where the answer may change without a trace that the fingerprint covers.
     pub fn after(snapshot: &Snapshot, action: Action) -> Option<Self> {
-        let Snapshot { request, thread, own, .. } = snapshot;
+        let Snapshot { request, thread, own, now, .. } = snapshot;
         let judged = snapshot.judged()?;
         let (target, read) = (&judged.target, &judged.read);
         let is_lasting = match action {
             Action::Armed | Action::Escalated | Action::Left => true,
             Action::Waiting => {
-                target.checks.is_red || request.needs_push() || closure(target) != Ok(None)
+                target.checks.is_red || request.needs_push() || closure(target, *now) != Ok(None)
             }
             Action::Merged | Action::Repairing => false,
         };
@@ -57,6 +58,7 @@ impl Fingerprint {
         // Another run can take the last of a cap or suspend an agent, and a period can end.
         let rests_on_ledger = standing::is_needed(&target.charter)
             && (action == Action::Armed
+                || judged.standing.unknown.is_some()
                 || !judged.standing.suspensions.is_empty()
                 || judged.verdict.breaches.iter().any(|breach| breach.rule == Rule::CapReached));
         (is_lasting
@@ -65,7 +67,8 @@ impl Fingerprint {
             && !may_clear
             && read.unfinished.is_empty())
         .then(|| Self {
-            hash: Basis { request, thread, own: *own, target }.hash(&read.span.base, action),
+            hash: Basis { request, thread, own: *own, target, now: *now }
+                .hash(&read.span.base, action),
             base: read.span.base.clone(),
             roots: roots(&read.facts.change.commits).into_iter().cloned().collect(),
             revision: judged.revision.clone(),
@@ -96,7 +99,7 @@ impl Display for Fingerprint {
 impl Basis<'_> {
     /// `action` is how the gate left the request.
     pub fn hash(self, base: &Oid, action: Action) -> String {
-        let Self { request, thread, own, target } = self;
+        let Self { request, thread, own, target, now } = self;
         let baseline = target.baseline_pipelines(base).into_iter();
         let baseline: Vec<_> = baseline.map(|it| (it.id, it.status, it.updated_at)).collect();
         let head_pipeline = request.head_pipeline.as_ref().map(|head| head.id);
@@ -105,7 +108,7 @@ impl Basis<'_> {
             thread.events.iter().rfind(|it| it.by != own || it.kind == EventKind::Session);
         let idle = is_idle(request, thread, own);
         let holds =
-            (target.checks.is_red, &request.hold, &request.merge_error, idle, closure(target));
+            (target.checks.is_red, &request.hold, &request.merge_error, idle, closure(target, now));
         let holds = (action != Action::Escalated).then_some(holds);
         // A new commit on the target can change what would land, as by moving a file that the
         // request edits. That matters only where the host may merge without asking the gate again.
@@ -113,16 +116,19 @@ impl Basis<'_> {
         let owners_may_change =
             action == Action::Escalated && target.charter.areas.are_from_code_owners();
         let tip = (action == Action::Armed || owners_may_change).then_some(&target.tip);
+        let resumes = thread.comments.iter().filter(|it| standing::resumed_agent(it).is_some());
+        let resumes = Vec::from_iter(resumes.map(|it| it.id));
         let all = (
             (env!("CARGO_PKG_VERSION"), action, holds, last_event.map(|event| event.id)),
             (&request.head, &request.target_branch, &request.description, head_pipeline, tip),
             (gather::acceptances(thread, Some(own)), gather::voided_acceptances(thread)),
+            resumes,
             (target.charter.whole_text(), &target.ci_files, target.checks.are_required, baseline),
         );
         short_hash(format!("{all:?}"), 16)
     }
 }
 
-fn closure(target: &TargetBranch) -> Result<Option<Closure>> {
-    hours::closure(&target.charter, &target.freezes, Utc::now())
+fn closure(target: &TargetBranch, now: Time) -> Result<Option<Closure>> {
+    hours::closure(&target.charter, &target.freezes, now)
 }

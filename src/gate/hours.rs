@@ -1,14 +1,13 @@
 //! Whether the charter's windows and the project's deploy freezes allow a merge now. Pure.
 
-use std::str::FromStr;
-
-use croner::Cron;
+use croner::parser::CronParser;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
+use super::zone_names;
 use crate::base::{Context, Error, Result};
 use crate::forge::{Closure, Freeze, Time};
-use crate::policy::{Charter, Windows, Zone};
+use crate::policy::{Charter, Windows};
 
 const MINUTE: SignedDuration = SignedDuration::from_mins(1);
 /// Windows repeat each week, so only a freeze can close for longer.
@@ -53,11 +52,16 @@ fn end_of(freeze: &Freeze, at: Timestamp) -> Result<Option<(Option<Timestamp>, T
         Error::new(format_args!("charter cannot read `{what}` in the project's deploy freezes"))
             .remedy("write it as five cron fields and a zone such as Europe/Berlin")
     };
-    let cron = |text: &str| Cron::from_str(text).map_err(|_| unreadable(text));
+    // GitLab takes steps such as `0/30`.
+    let parser = CronParser::builder().sloppy_ranges(true).build();
+    let cron = |text: &str| parser.parse(text).map_err(|_| unreadable(text));
     let (start, end) = (cron(&freeze.freeze_start)?, cron(&freeze.freeze_end)?);
-    let Zone(zone) =
-        (freeze.cron_timezone.clone().try_into()).map_err(|_| unreadable(&freeze.cron_timezone))?;
-    let local = zone.to_datetime(at);
+    let name = &freeze.cron_timezone;
+    let zone = zone_names::zone(name).ok_or_else(|| unreadable(name))?;
+    // Putting the clocks back does not undo a start that they have shown.
+    let last_change = at.checked_add(MINUTE).ok().and_then(|soon| zone.preceding(soon).next());
+    let before = last_change.and_then(|change| change.timestamp().checked_sub(MINUTE).ok());
+    let local = zone.to_datetime(at).max(zone.to_datetime(before.unwrap_or(at)));
     let Ok(began) = start.find_previous_occurrence(&local, true) else { return Ok(None) };
     let ends = end.find_next_occurrence(&began, false).ok();
     // An hour that the clocks repeat is frozen up to the end's second coming.
@@ -96,6 +100,22 @@ mod tests {
             let expected = opens.map(|it| Some(format!("{it}, Europe/Berlin")));
             assert_eq!(until(&windows, &[], now), expected, "{window} at {now}");
         }
+    }
+
+    #[test]
+    fn a_freeze_that_starts_in_a_repeated_hour_holds_through_it() {
+        // At 01:00 UTC, Berlin's clocks go back from 03:00 to 02:00.
+        let night = [["30 2 * * 0", "0 6 * * 0", "Europe/Berlin"]];
+        let frozen = ["00:29", "00:30", "01:00", "01:15", "04:59", "05:00"]
+            .map(|time| until("", &night, &format!("2027-10-31T{time}")).is_some());
+        assert_eq!(frozen, [false, true, true, true, true, false]);
+    }
+
+    #[test]
+    fn a_freeze_may_be_written_as_gitlab_takes_it() {
+        let weekend = [["0/30 18 * * 5", "0 7 * * 1", "Eastern Time (US & Canada)"]];
+        let monday = Some(Some("Monday 15 March at 07:00, America/New_York".to_owned()));
+        assert_eq!(until("", &weekend, "2027-03-13T12:00"), monday);
     }
 
     #[test]

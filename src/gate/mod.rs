@@ -26,6 +26,7 @@ mod standing;
 mod sweep;
 mod unchanged;
 mod webhook;
+mod zone_names;
 
 pub use action::Action;
 pub use issue_labels::unlabel_issues_of_ended;

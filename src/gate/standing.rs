@@ -6,8 +6,8 @@ use super::caps::{self, NearlyUsed, Share};
 use crate::base::{Error, Result, Username};
 use crate::forge::{Comment, Marker, RequestId, Suspension, Thread, UserId, short_hash};
 use crate::judge::{Facts, OtherRuns, Ownership, Verdict, judge};
-use crate::ledger::Ledger;
 use crate::ledger::journal::{Event, suspended_for};
+use crate::ledger::{Ledger, asked};
 use crate::policy::Charter;
 
 #[derive(Debug, Default)]
@@ -52,7 +52,12 @@ impl Standing {
                 Ok(ledger) => {
                     let share =
                         standing.share.insert(Share::new(id, agents.clone(), verdict, today));
-                    share.other_runs(&ledger.journal()?, charter)?
+                    let journal = &ledger.journal()?;
+                    let now = share.other_runs(journal, charter)?;
+                    match other_runs_when_armed(thread, own, charter, facts) {
+                        Some(then) if share.keep(journal, charter, &then, &now)? => then,
+                        _ => now,
+                    }
                 }
                 Err(why) => OtherRuns::Unknown(why),
             };
@@ -77,7 +82,11 @@ impl Standing {
                 it.author.id != own
                     && Ownership { charter, facts }.is_among(&layer.owners, &it.author.username)
             };
-            let said = thread.comments.iter().filter(is_owners).rfind(|it| resumes(it, agent));
+            let said = thread
+                .comments
+                .iter()
+                .filter(is_owners)
+                .rfind(|it| resumed_agent(it).as_ref() == Some(agent));
             let resume =
                 said.map(|it| Event::Resumed { on: id, agent: agent.clone(), at: it.created_at });
             if let Some(resume) = resume.filter(|it| !events.contains(it)) {
@@ -106,6 +115,19 @@ impl Standing {
     }
 }
 
+/// From the gate's note, if that says it armed this commit under this charter.
+fn other_runs_when_armed(
+    thread: &Thread,
+    own: UserId,
+    charter: &Charter,
+    facts: &Facts,
+) -> Option<OtherRuns> {
+    let span = facts.span.as_ref()?;
+    let is_armed =
+        thread.noted(Marker::Asked, own)? == asked::value(&span.head, &span.target_name, charter);
+    serde_json::from_str(thread.noted(Marker::Caps, own).filter(|_| is_armed)?).ok()
+}
+
 impl Notice {
     pub fn key(&self) -> String {
         match self {
@@ -126,12 +148,12 @@ pub fn teller(events: &[Event], wanted: &str) -> Option<RequestId> {
 }
 
 /// `charter resume AGENT`, perhaps with a reason, as the whole of a comment that was never edited.
-fn resumes(comment: &Comment, agent: &Username) -> bool {
+pub fn resumed_agent(comment: &Comment) -> Option<Username> {
     let line = comment.body.trim_matches(['\r', '\n']).trim_end();
     let mut words =
         line.split_whitespace().map(|it| Username::from(it.trim_matches(['`', ',', '.', ':'])));
-    let wanted = ["charter".into(), "resume".into(), agent.clone()];
+    let is_command = ["charter", "resume"].into_iter().all(|it| words.next() == Some(it.into()));
     let is_quoted =
         line.starts_with(['`', '\t']) || line.starts_with("    ") || line.contains('\n');
-    !comment.is_edited() && !is_quoted && wanted.into_iter().all(|word| words.next() == Some(word))
+    words.next().filter(|_| is_command && !is_quoted && !comment.is_edited())
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use chrono::Utc;
+
 use super::Action;
 use super::fingerprint::{Basis, Fingerprint};
 use crate::base::{Oid, Result};
@@ -50,7 +52,7 @@ impl<'a> Shortcut<'a> {
         };
         // An observing gate writes no note, and leaves its fingerprint only in the ledger.
         if let Some(then) = if target.charter.mode == Mode::Observe { recorded } else { noted } {
-            let basis = Basis { request, thread, own, target };
+            let basis = Basis { request, thread, own, target, now: Utc::now() };
             let fits = |action: &&Action| basis.hash(&then.base, **action) == then.hash;
             let Some(&action) = actions.iter().find(fits) else { return Ok(None) };
             let is_same = self.index.is_at(request, &then.revision)?

@@ -55,6 +55,11 @@ impl OtherRuns {
         *self == Self::NotAsked
     }
 
+    pub fn scopes(&self) -> impl Iterator<Item = &CapScope> {
+        let sums = if let Self::Summed(sums) = self { &sums[..] } else { &[] };
+        sums.iter().map(|sum| &sum.scope)
+    }
+
     /// A cap for each agent is here once for each agent of the run.
     pub fn against<'a>(&'a self, charter: &'a Charter, cost: Option<&Cost>) -> Vec<CapUse<'a>> {
         let Self::Summed(sums) = self else { return Vec::new() };

@@ -27,6 +27,9 @@ pub struct Aftermath {
     /// The jobs that are held against it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub broken_jobs: Vec<Link>,
+    /// It is well so far, and a manual job holds up the rest of its pipeline.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_manual_job: bool,
     /// The charter asks for a revert request, and the gate has yet to see to it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub awaits_revert_request: bool,

@@ -70,8 +70,12 @@ impl Journal {
         for Entry { run, verdict } in entries {
             let (row, folder) = (row_of(run, verdict), run.id.folder());
             let known = rows.get(&folder).and_then(|rows| rows.get(&row.of));
-            // An open request's line may be newer than its record.
-            if row.day >= since && known.is_none_or(|known| row.is_over && *known != row) {
+            // An open request's line may be newer than its record, also if it was closed for a time.
+            let is_reopened = |known: &Row| {
+                run.ending == Ending::Abandoned && known.takes_merge && known.day >= row.day
+            };
+            let is_outdated = |known: &Row| row.is_over && *known != row && !is_reopened(known);
+            if row.day >= since && known.is_none_or(is_outdated) {
                 missing.entry(folder).or_default().push_str(&format!("{row}\n"));
             }
             event_of(run, bad.contains_key(&run.id))

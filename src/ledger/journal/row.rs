@@ -9,6 +9,7 @@ use rust_decimal::prelude::ToPrimitive;
 use crate::base::Username;
 use crate::forge::{Number, SessionId};
 use crate::judge::hundredths;
+use crate::policy::Measure;
 use crate::spend::Cost;
 
 const MILLION: u32 = 1_000_000;
@@ -58,6 +59,17 @@ impl Row {
     pub fn at_least(self, floor_cost: Option<&Cost>) -> Self {
         let least = Self::new(self.of, self.day, Vec::new(), floor_cost).used;
         Self { used: std::array::from_fn(|at| self.used[at].max(least[at])), ..self }
+    }
+
+    /// In millionths. `None` for merges, which are counted.
+    pub fn used_of(&self, measure: Measure) -> Option<u64> {
+        let [credits, usd, grams] = self.used;
+        match measure {
+            Measure::Credits => Some(credits),
+            Measure::Usd => Some(usd),
+            Measure::CarbonG => Some(grams),
+            Measure::Merges => None,
+        }
     }
 
     pub(super) fn parse(line: &str) -> Option<Self> {

@@ -107,6 +107,42 @@ fn a_run_over_a_merge_count_waits_and_takes_a_merge_that_another_gives_back() {
 }
 
 #[test]
+fn an_armed_run_keeps_its_share_when_a_later_one_crosses_the_cap() {
+    let team = Team::new(CREDITS_30);
+    let armed = team.change(20).ci(Ci::waking()).open();
+    team.expect(&armed, "armed", "");
+    team.expect(&team.change(20).open(), "escalated", "cap-reached");
+    team.sweep();
+    team.expect(&armed, "armed", "");
+    assert!(armed.labels().is_empty());
+
+    team.set_charter("caps: [{credits: 35, per: month}]\n");
+    team.expect(&armed, "escalated", "cap-reached");
+}
+
+#[test]
+fn an_armed_run_that_spends_more_is_held_to_what_is_left() {
+    let team = Team::new(CREDITS_30);
+    let armed = team.change(10).ci(Ci::waking()).open();
+    team.expect(&armed, "armed", "");
+    team.expect(&team.change(15).ci(Ci::waking()).open(), "armed", "");
+    armed.sessions()[0].finish(64);
+    team.expect(&armed, "escalated", "the 15 credits used");
+}
+
+#[test]
+fn a_reopened_request_holds_its_merge_whatever_its_record_says() {
+    let team = Team::new("caps: [{merges: 1, per: month}]\n");
+    let reopened = team.change(5).ci(Ci::waking()).open();
+    reopened.close();
+    team.receipts();
+    reopened.reopen();
+    team.expect(&reopened, "armed", "");
+    team.receipts();
+    team.expect(&team.change(5).open(), "waiting", "is used up");
+}
+
+#[test]
 fn gates_at_once_do_not_both_spend_the_last_of_a_cap() {
     for cap in [CREDITS_30, "caps: [{merges: 1, per: month}]\n"] {
         let team = Team::new(cap);

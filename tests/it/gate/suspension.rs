@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use charter_testkit::*;
 
+use super::rig::forbidden_commit;
 use super::team::Team;
 
 const AFTER_TWO: &str = "on_failure: {suspend_after: 2}\n";
@@ -68,7 +69,24 @@ fn bad_merges_count_within_30_days_and_a_suspension_does_not_lapse() {
 #[test]
 fn without_a_ledger_a_person_merges() {
     let team = Team::new(AFTER_TWO);
-    team.rig.expect_stop(&team.change(5).open(), "the gate has no ledger");
+    let request = team.change(5).open();
+    team.rig.expect_stop(&request, "the gate has no ledger");
+    assert_eq!(team.sweep()[0]["action"], "merged");
+}
+
+#[test]
+fn a_sweep_finds_a_resume_on_a_request_that_was_escalated_before_the_suspension() {
+    let team = Team::new("on_failure: {suspend_after: 1}\n");
+    let bad = team.change(5).open();
+    let older = team.change(5).commit(forbidden_commit()).open();
+    team.sweep();
+    team.revert(&bad);
+    let held = team.change(5).open();
+    team.sweep();
+    assert_eq!(held.state(), "opened");
+    older.comment(OWNER, RESUME);
+    team.sweep();
+    assert_eq!(held.state(), "merged");
 }
 
 #[test]

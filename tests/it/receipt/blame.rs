@@ -116,3 +116,20 @@ fn a_merge_with_no_pipeline_has_a_result_after_an_hour() {
         assert_eq!(shop.receipt(&shop.merged())["run"]["merge"]["aftermath"]["pipeline"], expected);
     }
 }
+
+#[test]
+fn a_manual_canary_that_is_played_days_later_still_counts() {
+    for (status, expected) in [("failed", "canary_failed"), ("success", "well")] {
+        let shop = Shop::new();
+        shop.gitlab.rewind(10 * DAY);
+        let (request, pipeline) =
+            shop.merged_between(jobs("canary:success"), jobs("canary:manual"));
+        shop.receipt(&request);
+        let blocked = json!({"pipeline": "well", "awaits_manual_job": true});
+        assert_eq!(shop.aftermath(&request), blocked);
+        pipeline.set_job("canary", status);
+        let aftermath = shop.aftermath(&request);
+        assert_eq!(aftermath["pipeline"], expected);
+        assert_eq!(aftermath.get("awaits_manual_job"), None);
+    }
+}
