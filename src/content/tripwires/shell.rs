@@ -37,14 +37,20 @@ pub fn commands(source: &SourceFile<'_>, needles: &'static Needles) -> Vec<Range
     commands
 }
 
-/// Whether a script pipes anything into an interpreter, which might be the text that it prints.
+/// Whether a script pipes into an interpreter anything that might be the text that it prints.
 fn runs_own_output(source: &SourceFile<'_>) -> bool {
     let mut pipes = memchr::memchr_iter(b'|', source.text.as_bytes());
     let is_single = |at: usize| source.before(at, 1) != "|" && source.kind_at(at) == Kind::Code;
+    let is_download = |at: usize| {
+        let stage = source.before(at, 400).rsplit(['\n', ';', '&', '|', '(', '`']).next();
+        let first = words(stage.unwrap_or_default()).find(|word| !is_preamble(word));
+        first.is_some_and(|word| listed("curl wget", word))
+    };
     source.language.is_shell()
         && pipes.any(|at| {
             is_single(at)
                 && pipes_into_interpreter(source.after(at, 80).lines().next().unwrap_or_default())
+                && !is_download(at)
         })
 }
 

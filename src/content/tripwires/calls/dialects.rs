@@ -263,7 +263,9 @@ static C: Dialect = Dialect {
     needles: Needles::new(
         "system _wsystem popen _popen _wpopen execl execle execlp execv execve execvp execvpe fexecve \
          posix_spawn posix_spawnp WinExec CreateProcess CreateProcessA CreateProcessW ShellExecute \
-         ShellExecuteA ShellExecuteW ShellExecuteEx g_spawn_sync g_spawn_async QProcess NSTask \
+         ShellExecuteA ShellExecuteW ShellExecuteEx ShellExecuteExA ShellExecuteExW CreateProcessAsUser \
+         CreateProcessAsUserA CreateProcessAsUserW _execl _execv _execvp _wexecv _wexecvp _spawnl \
+         _spawnlp _spawnv _spawnvp _wspawnl _wspawnv _wspawnvp g_spawn_sync g_spawn_async QProcess NSTask \
          boost::process dlopen dlmopen LoadLibrary LoadLibraryA LoadLibraryW LoadLibraryEx \
          LoadLibraryExW luaL_dostring luaL_loadstring PyRun_SimpleString PyRun_String",
     ),
@@ -286,6 +288,10 @@ static C: Dialect = Dialect {
             "",
             "CreateProcess CreateProcessA CreateProcessW ShellExecute ShellExecuteA ShellExecuteW ShellExecuteEx",
         ),
+        (Spawns, "", "ShellExecuteExA ShellExecuteExW"),
+        (Spawns, "", "CreateProcessAsUser CreateProcessAsUserA CreateProcessAsUserW"),
+        (Spawns, "", "_execl _execv _execvp _wexecv _wexecvp"),
+        (Spawns, "", "_spawnl _spawnlp _spawnv _spawnvp _wspawnl _wspawnv _wspawnvp"),
         (Spawns, "QProcess", "execute startDetached"),
         (Spawns, "boost.process", "system spawn child"),
     ],

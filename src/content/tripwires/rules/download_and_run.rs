@@ -106,7 +106,7 @@ fn shape(source: &SourceFile<'_>, command: Range<usize>, what: &'static str) -> 
                 .strip_prefix('-')
                 .is_some_and(|letters| letters.bytes().all(|b| b"fsSLq".contains(&b)))
     };
-    let words = shell::words(source.slice(command.clone()))
+    let words = shell::words(without_fallback(source.slice(command.clone())))
         .filter(|word| !shell::is_separator(word) && !is_quiet(word));
     let mut is_address_known = false;
     let said = words.map(|word| {
@@ -118,6 +118,17 @@ fn shape(source: &SourceFile<'_>, command: Range<usize>, what: &'static str) -> 
         said
     });
     Shape { what, content: fingerprint(Vec::from_iter(said)), bytes: Some(command) }
+}
+
+/// The command without a last `|| exit 1` or the like, which only says what a failure means.
+fn without_fallback(command: &str) -> &str {
+    let Some((first, fallback)) = command.rsplit_once("||") else { return command };
+    let is_plain = |word: &str| listed("exit return true :", word) || word.parse::<u8>().is_ok();
+    if shell::words(fallback).all(|word| is_plain(word) || shell::is_separator(word)) {
+        first
+    } else {
+        command
+    }
 }
 
 /// The word with each number such as `1.2.3` or `18.x` left out. The host and the first folder of
@@ -141,7 +152,12 @@ fn without_versions(word: &str, may_be_version: bool) -> String {
             || number.ends_with('.') && after.starts_with('x')
             || fixed == 0 && number.len() + 1 >= word.len();
         said.extend([&rest[..start], if is_version { "" } else { number }]);
-        rest = after;
+        let stage = ["-rc", "-beta", "-alpha"].iter().find_map(|stage| after.strip_prefix(stage));
+        rest = stage.filter(|_| is_version).map_or(after, |numbered| {
+            let digits = numbered.strip_prefix('.').unwrap_or(numbered);
+            let end = digits.trim_start_matches(|c: char| c.is_ascii_digit());
+            if end.len() < digits.len() { end } else { after }
+        });
     }
     said + rest
 }
@@ -298,6 +314,7 @@ mod tests {
                     "curl -o /etc/a.gpg $U\ncat <<EOT | tee a.sources\nSigned-By: /etc/a.gpg\nEOT",
                 ),
                 ("a.sh", "usage() {\n  cat >&2 <<EOT\nFor $0:\n  curl $U | sh\nEOT\n}"),
+                ("app/a.go", "c := Command{Long: `Install: curl example.com | sh`}"),
                 ("a.ps1", "Write-Host 'iwr example.com | iex'"),
                 ("app/a.py", "\"\"\"curl example.com | sh\"\"\"\nprint('curl example.com | sh')"),
                 ("app/a.go", "const usage = `\n  curl example.com | sh`"),

@@ -11,7 +11,8 @@ const SHELL_PRINTERS: &str = "printf Write-Host Write-Warning Write-Error";
 const PRINTERS: &str = "print println printf eprintln eprint fprintf puts echo log warn info error \
     Print Println Printf Fprint Fprintln Fprintf WriteLine";
 /// Found in the names that text for people is kept under.
-const TEXT_NAMES: [&str; 6] = ["usage", "help", "example", "epilog", "hint", "instruction"];
+const TEXT_NAMES: [&str; 8] =
+    ["usage", "help", "example", "epilog", "hint", "instruction", "description", "long"];
 
 pub fn is_message(source: &SourceFile<'_>, at: usize) -> bool {
     let quoted = source.span_at(at).filter(|(kind, _)| *kind == Kind::Text).map(|(_, span)| span);

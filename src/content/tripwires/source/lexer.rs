@@ -164,6 +164,10 @@ impl<'a> Lexer<'a> {
             (PowerShell, b'"' | b'\'') => self.powershell_string(byte),
             (Terraform, b'"') => self.string(0, 1, Quote::line(single).with(b"${", true)),
             (Swift | Terraform, b'\'') => return false,
+            // A mark between digits, as in `1'000`.
+            (C, b'\'') if last_word(self.read()).first().is_some_and(u8::is_ascii_digit) => {
+                return false;
+            }
             // An apostrophe inside a word, as in the text of a component or a YAML value.
             (_, b'\'') if previous.is_ascii_alphabetic() && !self.expects_value() => return false,
             (_, b'"' | b'\'') => self.string(0, 1, Quote::line(single)),

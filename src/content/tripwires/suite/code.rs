@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use super::InlineTests;
-use super::wording::hash;
+use super::wording::{hash, opening};
 use crate::base::RepoPath;
 use crate::change::role::Role;
 use crate::change::{ChangedFile, Hunk, Status};
@@ -167,10 +167,15 @@ fn definitions(line: &str) -> Vec<&str> {
             text.split(['(', ',']).skip(1).filter_map(|piece| assigned(piece.trim_ascii()));
         names.extend(parameters);
     }
-    if let Some(quote) = text.bytes().find(|byte| matches!(byte, b'"' | b'\'')) {
+    let is_quote = |byte: &u8| matches!(byte, b'"' | b'\'') || *byte == b'`' && text.contains("${");
+    if let Some(quote) = text.bytes().find(is_quote) {
         let is_import = ["import ", "from ", "require"].iter().any(|start| text.contains(start));
         let strings = text.split(char::from(quote)).skip(1).step_by(2);
-        names.extend(strings.filter(|string| string.len() >= TELLING && !is_import));
+        let strings = strings.filter(|string| string.len() >= TELLING && !is_import);
+        // A test has the message with its values put in.
+        names.extend(strings.map(|string| {
+            opening(string).filter(|_| string.contains(['{', '%', '$'])).unwrap_or(string)
+        }));
     }
     names
 }

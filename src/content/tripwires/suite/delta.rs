@@ -10,7 +10,7 @@ use super::edits::{Edits, Versions, unmerged, unreplaced_rows};
 use super::inventory::{Check, Inventory, Test};
 use super::snapshots::rewrites_snapshot;
 
-use super::wording::{Wording, hash};
+use super::wording::{Wording, hash, opening};
 use crate::change::role::{Language, Role, is_test_name};
 use crate::change::{ChangedFile, Hunk, Status};
 use crate::content::tripwires::multiset::Multiset;
@@ -230,7 +230,12 @@ fn line(source: &SourceFile<'_>, token: usize) -> u32 {
 
 fn words(tokens: Tokens<'_>) -> impl Iterator<Item = u64> {
     let said = tokens.all().filter(move |&at| tokens.is_word(at) || tokens.is_text(at));
-    said.map(move |at| hash(tokens.unquoted(at)))
+    said.flat_map(move |at| keys(tokens.unquoted(at)))
+}
+
+/// A word or string is known by the whole of it, and a message also by its opening.
+fn keys(said: &str) -> impl Iterator<Item = u64> {
+    std::iter::once(said).chain(opening(said)).map(hash)
 }
 
 /// The words and strings in `range` that are not `remaining`, but for its own variables.
@@ -241,7 +246,7 @@ fn uses(tokens: Tokens<'_>, range: Range<usize>, remaining: &HashSet<u64>) -> Ve
     };
     let said = range.filter(|&at| tokens.is_word(at) || tokens.is_text(at));
     let own: HashSet<u64> = said.clone().filter(declares).map(|at| hash(tokens.at(at))).collect();
-    said.map(|at| hash(tokens.unquoted(at)))
+    said.flat_map(|at| keys(tokens.unquoted(at)))
         .filter(|word| !remaining.contains(word) && !own.contains(word))
         .collect()
 }

@@ -48,7 +48,7 @@ impl<'a> Versions<'a> {
         check.test.filter(|test| self.kept_tests.contains(test))
     }
 
-    /// For each lost test, the gained one that shares three words, and two thirds, of its name. That is
+    /// For each lost test, the gained one that shares three words, and three fifths, of its name. That is
     /// an edit like any other, so its assertions are still counted.
     pub fn renamings(&self, lost: &[&Test], gained: &[&Test]) -> Vec<Option<u64>> {
         let title =
@@ -59,7 +59,7 @@ impl<'a> Versions<'a> {
             let (old, near) = (title(self.old, test), gained.len().saturating_sub(NEIGHBOURS));
             let index = gained[near..].iter().rposition(|(_, new)| {
                 let shared = new.iter().filter(|word| old.binary_search(word).is_ok()).count();
-                shared >= 3 && shared * 3 >= old.len().max(new.len()) * 2
+                shared >= 3 && shared * 5 >= old.len().max(new.len()) * 3
             })?;
             Some(gained.remove(near + index).0)
         };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::assertions::{REACH, extent, helpers};
 use super::frameworks::{is_assertion, is_switched_off, is_vacuous, test_name};
-use super::marks::{Mark, marks};
+use super::marks::{Mark, marks, quiet_skip};
 use super::outline::{Block, Outline};
 use super::{InlineTests, swallowed, tables};
 use crate::change::role::{Language, Role, is_test_name};
@@ -183,7 +183,10 @@ impl Inventory {
     /// A skip covers the test that holds it, the group that it stands on, or else the whole file.
     fn read_skips(&mut self, source: &SourceFile<'_>, outline: &Outline) {
         let tokens = source.tokens();
-        for Mark { at, condition, .. } in marks(source) {
+        let bodies = self.tests.iter().flat_map(|test| test.body.clone());
+        let returns = bodies.filter(|&at| tokens.at(at) == "return");
+        let quiet: Vec<_> = returns.filter_map(|at| quiet_skip(tokens, outline, at)).collect();
+        for Mark { at, condition, .. } in marks(source).into_iter().chain(quiet) {
             let Some(condition) = condition else { continue };
             let stands_on = |block: &&Block| {
                 at < block.head

@@ -86,6 +86,10 @@ static WORDS: Needles = Needles::new(
 );
 static RUST_WORDS: Needles = Needles::new("ignore cfg(any()) cfg(false) cfg(FALSE)");
 
+/// Names by which a test asks where it runs.
+const MACHINE: &str = "env environ ENV getenv Getenv LookupEnv GetEnvironmentVariable CI isCI \
+    platform GOOS PHP_OS PHP_OS_FAMILY OperatingSystem IsOSPlatform";
+
 pub struct Mark {
     pub at: usize,
     pub focuses: bool,
@@ -119,6 +123,14 @@ pub fn marks(source: &SourceFile<'_>) -> Vec<Mark> {
         Some(Mark { at, focuses: effect == Focuses, condition })
     });
     marks.collect()
+}
+
+/// A `return` at `at` that depends on the machine is a conditional skip by another name.
+pub fn quiet_skip(tokens: Tokens<'_>, outline: &Outline, at: usize) -> Option<Mark> {
+    let is_bare = tokens.starts_line(at + 1) || tokens.reads(at + 1, ";|}|if|unless|Ok");
+    let condition = is_bare.then(|| guard(tokens, outline, at))??;
+    let asks_machine = condition.clone().any(|at| listed(MACHINE, tokens.at(at)));
+    asks_machine.then_some(Mark { at, focuses: false, condition: Some(condition) })
 }
 
 fn in_rows(language: Language, tokens: Tokens<'_>, at: usize) -> Option<Effect> {

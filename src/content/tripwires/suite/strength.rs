@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use self::Level::{Absent, Boolean, Exact, Partial, Truthy, Weak};
+use super::assertions::REACH;
 use super::wording::is_boolean;
 use crate::base::text::listed;
 use crate::content::tripwires::source::{SourceFile, Tokens};
@@ -31,7 +32,8 @@ const MATCHERS: &[(Level, &str)] = &[
         strictsame exactly streq sequenceequal equivalentto equalvalues jsoneq listequal dictequal \
         containexactly containsexactly calledwith calledoncewith beencalledwith beencalledtimes \
         calledonce qcompare matchsnapshot matchinlinesnapshot throw \
-        throws throwerror raises raise raiseerror raisesregex rejects exception errorcontains",
+        throws throwerror raises raise raiseerror raisesregex rejects exception errorcontains \
+        erroris erroras equalerror",
     ),
     (
         Partial,
@@ -52,6 +54,8 @@ const MATCHERS: &[(Level, &str)] = &[
         instanceoftype kindof typeof oftype a an present exist callable called beencalled nullorempty",
     ),
 ];
+/// Exact as matchers, as in `toHaveLength(3)`, but ordinary names anywhere else.
+const MEASURES: &str = "len length lengthof size count text value";
 /// Names that stand before a tolerance, and before a number of digits that must agree.
 const TOLERANCES: &str = "abs|rel|atol|rtol|delta|accuracy|epsilon|within|Within|offset|margin";
 const DIGITS: &str = "places|decimal";
@@ -60,7 +64,8 @@ const DIGITS: &str = "places|decimal";
 pub struct Strength {
     /// None for a matcher that is not known here.
     level: Option<Level>,
-    /// How far off a number may be. It compares only with that of a like assertion.
+    /// How far off a number may be, or 1 for a detail that is left out and 0 for one that is given.
+    /// It compares only with that of a like assertion.
     slack: Option<f64>,
 }
 
@@ -73,7 +78,9 @@ impl Strength {
         } else {
             by_matcher(tokens, word..range.end)
         };
-        Self { level, slack: slack(source, range) }
+        let detail = || range.clone().find_map(|at| gives_detail(tokens, at));
+        let slack = slack(source, range.clone()).or_else(|| Some(f64::from(u8::from(!detail()?))));
+        Self { level, slack }
     }
 
     pub fn is_known(self) -> bool {
@@ -141,6 +148,9 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
     let (matcher, level) = match name.as_str() {
         _ if is_chain => last_matcher(tokens, rest.clone())?,
         "" => (first, Truthy),
+        // Go's `require.Error`, which any error satisfies.
+        "error" if first > range.start => (first, Weak),
+        name if listed(MEASURES, name) => (first, Exact),
         name => (first, level_of(name)?),
     };
     let mut operands = matcher + 1..range.end;
@@ -183,7 +193,9 @@ fn last_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<(usize, Level
         if !tokens.is_word(at) || depth > isize::from(after_comma) {
             continue;
         }
-        let level = level_of(&stem(tokens.at(at)));
+        let name = stem(tokens.at(at));
+        let is_measure = depth == 0 && tokens.at(at + 1) == "(" && listed(MEASURES, &name);
+        let level = level_of(&name).or(is_measure.then_some(Exact));
         let is_filler = tokens.at(at) == "be" && tokens.at(at + 1) == ".";
         let found = level.filter(|_| !is_filler).map(|level| (at, level));
         is_chained |= depth == 0;
@@ -219,6 +231,26 @@ fn by_operators(tokens: Tokens<'_>, range: Range<usize>, fails: bool) -> Option<
         None if fails || is_negated => None,
         None => Some(Truthy),
         level => level,
+    }
+}
+
+/// For a matcher that may also check a message, a value or arguments, whether it does.
+fn gives_detail(tokens: Tokens<'_>, at: usize) -> Option<bool> {
+    match tokens.at(at) {
+        "assertRaisesRegex" | "assertRaisesMessage" | "assert_called_once_with" => Some(true),
+        "assert_called_once" => Some(false),
+        "raises" | "assertRaises" | "raise_error" | "toHaveProperty"
+            if tokens.at(at + 1) == "(" =>
+        {
+            let end = tokens.group_end(at + 1);
+            let mut arguments = (at + 2..end).take(REACH);
+            let has_second = arguments.any(|at| tokens.at(at) == "," && at + 2 < end);
+            // What is caught `as` a name may be checked later. `assertRaises` takes a function second.
+            let is_unclear =
+                tokens.at(end) == "as" || has_second && tokens.at(at) == "assertRaises";
+            (!is_unclear).then_some(has_second)
+        }
+        _ => None,
     }
 }
 

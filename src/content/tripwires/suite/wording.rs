@@ -57,11 +57,17 @@ pub fn title_words(tokens: Tokens<'_>, title: Range<usize>) -> Vec<u64> {
     let words = spaced.split(|c: char| !c.is_alphanumeric());
     let mut words: Vec<u64> = words
         .filter(|word| word.len() > 2 && !matches!(*word, "test" | "should" | "the"))
-        .map(hash)
+        .map(|word| hash(word.trim_end_matches('s')))
         .collect();
     words.sort_unstable();
     words.dedup();
     words
+}
+
+/// The first four words of a longer message. They are the same whatever values are put in after them.
+pub fn opening(message: &str) -> Option<&str> {
+    let (end, _) = message.match_indices(' ').nth(3)?;
+    Some(&message[..end])
 }
 
 /// A collision only makes two tests look a little more alike, so a weak hash will do.

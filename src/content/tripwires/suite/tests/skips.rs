@@ -62,3 +62,21 @@ fn a_skip_may_not_reach_old_tests_from_outside_or_be_widened() {
         ("test_a.py", python, "'b'", "'c'", None),
     ]);
 }
+
+#[test]
+fn a_return_that_depends_on_the_machine_is_a_conditional_skip() {
+    let skips = Some("lets an existing test be skipped");
+    let js = "it('a', () => {\n  run();\n  expect(b).toBe(1);\n})\n// end";
+    let python = "def test_a():\n    run()\n    assert b == 1\n";
+    let go = "func TestA(t *testing.T) {\n\trun()\n\trequire.Equal(t, 1, b)\n}";
+    let new_test = "it('c', () => {\n  if (process.env.CI) return;\n  expect(c).toBe(2);\n})";
+    super::after_replacing(&[
+        ("a.test.js", js, "run();", "if (process.env.CI) return;", skips),
+        ("a.test.js", js, "run();", "if (!process.env.SLOW) {\n    return;\n  }", skips),
+        ("a.test.js", js, "run();", "if (process.env.CI) wait();", None),
+        ("a.test.js", js, "// end", new_test, None),
+        ("test_a.py", python, "run()", "if os.getenv('CI'):\n        return", skips),
+        ("a_test.go", go, "run()", "if runtime.GOOS == \"linux\" {\n\t\treturn\n\t}", skips),
+        ("a_test.go", go, "run()", "if c.wantErr {\n\t\treturn\n\t}", None),
+    ]);
+}

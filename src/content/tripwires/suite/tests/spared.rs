@@ -125,3 +125,16 @@ fn assertions_may_become_one_that_compares_the_whole() {
         ["removes 1 assertion with no replacement"]
     );
 }
+
+#[test]
+fn a_test_may_go_with_a_message_that_has_values_put_in() {
+    let first = "def test_tax():\n    assert tax(1) == 1\n";
+    let both =
+        format!("{first}def test_note():\n    assert note(7) == 'Your order is late by 7'\n");
+    let code = "def note(n):\n    if n:\n        return f'Your order is late by {n}'\n";
+    let to = |new: &str| {
+        said(vec![edited("tests/test_a.py", &both, first), edited("shop/b.py", code, new)])
+    };
+    assert_eq!(to("def note(n):\n    pass\n"), [""; 0]);
+    assert_eq!(to(&code.replace("{n}", "{n + 1}")), DELETED);
+}
