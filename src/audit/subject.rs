@@ -40,7 +40,7 @@ impl Subject<'_> {
         let mut read = RequestFacts::read(forge, repo, &project.ci_file, request, span)?;
         gather::add_parent_problems(repo, &forge, &in_force.charter, &mut read.facts)?;
         read.facts.acceptances = self.acceptances(thread, &in_force.charter)?;
-        gather::add_code_owners(repo, &in_force.charter, &mut read.facts);
+        gather::add_code_owners(repo, Some(forge.host()), &in_force.charter, &mut read.facts);
         // Leaving a group does not undo what a member accepted before the merge.
         let gate = Some(&forge.account()?.username).filter(|_| self.landed.is_some());
         gather::add_memberships(forge, thread, gate, &in_force.charter, &mut read.facts)?;

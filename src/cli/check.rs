@@ -148,7 +148,7 @@ fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter
             output::warn(&format!("{warning}; {}", warning.remedy.as_deref().unwrap_or_default()));
         }
 
-        gather::add_code_owners(repo, &charter, &mut facts);
+        gather::add_code_owners(repo, None, &charter, &mut facts);
 
         let intake = inputs.join().map_err(|_| Error::new("the reports could not be read"))?;
         let (reports, meter) = intake.finish(&charter);
@@ -235,6 +235,7 @@ fn ask_host(
     let id = forge.host().request(project, iid.parse().context("CI_MERGE_REQUEST_IID")?);
     let thread = forge.thread(id.into())?;
     facts.acceptances = gather::acceptances(&thread, None);
+    gather::add_code_owners(repo, Some(forge.host()), charter, facts);
     // After an acceptance the gate runs this job again, under its own account.
     let gate = charter.gate_account.clone().or_else(|| ci.user.clone().map(Username::from));
     gather::add_memberships(forge, &thread, gate.as_ref(), charter, facts)?;

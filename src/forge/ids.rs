@@ -7,6 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, term};
+use crate::policy::Dialect;
 
 term! {
     "lowercase",
@@ -95,6 +96,14 @@ impl Host {
     /// A project's folder, in a ledger and in a site.
     pub fn folder(self, project: ProjectId) -> String {
         if self == Self::first() { project.to_string() } else { format!("{self}-{project}") }
+    }
+
+    /// How it reads CODEOWNERS.
+    pub fn dialect(self) -> Dialect {
+        match self {
+            Self::GitLab => Dialect::GitLab,
+            Self::GitHub => Dialect::GitHub,
+        }
     }
 
     pub fn request(self, project: ProjectId, number: Number) -> RequestId {

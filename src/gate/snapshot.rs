@@ -130,7 +130,7 @@ impl Snapshot {
                             RequestFacts::read(forge, repo, &project.ci_file, &request, span)?;
                         gather::add_parent_problems(repo, &forge, charter, &mut read.facts)?;
                         read.facts.acceptances = gather::acceptances(&thread, Some(own));
-                        gather::add_code_owners(repo, charter, &mut read.facts);
+                        gather::add_code_owners(repo, Some(forge.host()), charter, &mut read.facts);
                         gather::add_memberships(forge, &thread, None, charter, &mut read.facts)?;
                         let starters = read.facts.origin.starters();
                         concerns_agent = is_an_agents(&request, charter)

@@ -4,20 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::{Oid, RepoPath, Result, Username, limits};
 use crate::change::Repo;
-use crate::forge::{Comment, Forge, Marker, Thread, User};
+use crate::forge::{Comment, Forge, Host, Marker, Thread, User};
 use crate::judge::{Facts, Membership, Ownership, PathOwners};
 use crate::policy::{Charter, CodeOwners, Team};
 
-pub fn code_owners(repo: &Repo, commit: &Oid) -> Result<CodeOwners> {
-    CodeOwners::find(|place| repo.read_file(commit, &place.into(), limits::CODE_OWNERS))
+/// `host` is `None` for a command that has asked none.
+pub fn code_owners(repo: &Repo, host: Option<Host>, commit: &Oid) -> Result<CodeOwners> {
+    let read = |place: &str| repo.read_file(commit, &place.into(), limits::CODE_OWNERS);
+    CodeOwners::find(host.map(Host::dialect), read)
 }
 
 /// Reads nothing unless the charter says `areas: codeowners`.
-pub fn add_code_owners(repo: &Repo, charter: &Charter, facts: &mut Facts) {
+pub fn add_code_owners(repo: &Repo, host: Option<Host>, charter: &Charter, facts: &mut Facts) {
     let Some(span) = facts.span.as_ref().filter(|_| charter.areas.are_from_code_owners()) else {
         return;
     };
-    facts.code_owners = match code_owners(repo, &span.target) {
+    facts.code_owners = match code_owners(repo, host, &span.target) {
         Ok(file) => {
             let owned = |path: &RepoPath| (path.clone(), file.teams_of(path));
             PathOwners::Read(facts.paths().map(owned).filter(|it| !it.1.is_empty()).collect())

@@ -47,8 +47,8 @@ impl<'a> Limits<'a> {
     /// `used` is the figure of the whole change, which the first of the answers holds.
     ///
     /// Files and lines are counted for each area, and their total is held to the loosest of those
-    /// limits, so that spreading a change gains nothing. Risk and spend cannot be divided, so they
-    /// are held whole to the limit of each area that the change touches.
+    /// limits and the charter's, so that spreading a change gains nothing. Risk and spend cannot be
+    /// divided, so they are held whole to the limit of each area that the change touches.
     pub fn of(&self, rule: Rule, used: Option<Decimal>) -> Vec<Held> {
         let divides = matches!(rule, Rule::BudgetFiles | Rule::BudgetLines);
         let mut shares: BTreeMap<Option<usize>, u64> = BTreeMap::new();
@@ -81,7 +81,8 @@ impl<'a> Limits<'a> {
         if let [_, .., loosest] = &held[..]
             && divides
         {
-            held.insert(0, Held { scope: None, used, ceiling: loosest.ceiling });
+            let ceiling = loosest.ceiling.into_iter().chain(general).max_by_key(|it| it.limit);
+            held.insert(0, Held { scope: None, used, ceiling });
         }
         held
     }

@@ -114,8 +114,17 @@ impl Ownership<'_> {
         }
     }
 
-    fn or_whole(self, team: Team) -> Team {
-        if team.owners.is_empty() { self.whole() } else { team }
+    /// Somebody who can settle the breach must be called. CODEOWNERS may name an agent, which
+    /// accepts nothing, or fewer people than it asks for.
+    fn or_whole(self, mut team: Team) -> Team {
+        team.owners.retain(|name| self.charter.layers().all(|it| it.agent(name).is_none()));
+        if team.owners.is_empty() {
+            return self.whole();
+        }
+        if team.owners.len() < team.needed && team.owners.iter().all(Username::is_well_formed) {
+            team.owners.extend(self.whole().owners);
+        }
+        team
     }
 
     fn whole(self) -> Team {

@@ -7,7 +7,7 @@ use super::{Acceptance, Breach, Digest, Lapse, Need, Ownership};
 pub(super) struct Decided {
     /// Those that fit and that each brought a need closer to being met, oldest first.
     pub counted: Vec<Acceptance>,
-    /// Each with the number of people that it still lacks.
+    /// Each with the number of people that it still lacks, and without those who have accepted.
     pub open: Vec<Need>,
     /// Why the latest acceptance does not fit, of those by someone who is still needed.
     pub lapse: Option<Lapse>,
@@ -32,6 +32,7 @@ pub(super) fn decide(
             open.retain_mut(|need| {
                 need.team.needed =
                     need.team.needed.saturating_sub(ownership.weight(&said.by, need));
+                need.team.owners.remove(&said.by);
                 need.team.needed > 0
             });
             counted.push(said.clone());

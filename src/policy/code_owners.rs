@@ -1,11 +1,11 @@
-//! A CODEOWNERS file, as GitLab reads it. What is not understood names nobody.
+//! A CODEOWNERS file, as its host reads it. What is not understood names nobody.
 
 use std::collections::{BTreeSet, HashMap};
 
-use gix_glob::wildmatch::Mode;
 use serde::{Deserialize, Serialize};
 
 use super::At;
+use super::owned_paths::{Dialect, OwnedPaths};
 use crate::base::{Error, RepoPath, Result, Username, text};
 
 /// Some accounts and groups, and how many people among them must accept.
@@ -17,6 +17,7 @@ pub struct Team {
 
 #[derive(Debug)]
 pub struct CodeOwners {
+    dialect: Dialect,
     /// The first holds the entries above any heading.
     sections: Vec<Section>,
     /// Each line that is not understood in full.
@@ -27,9 +28,8 @@ pub struct CodeOwners {
 struct Section {
     is_required: bool,
     approvals: usize,
-    /// Each glob and its owners.
-    entries: Vec<(String, BTreeSet<Username>)>,
-    excluded: Vec<String>,
+    entries: Vec<(OwnedPaths, BTreeSet<Username>)>,
+    excluded: Vec<OwnedPaths>,
 }
 
 struct Heading<'a> {
@@ -46,30 +46,38 @@ impl Team {
 }
 
 impl CodeOwners {
-    /// Only the first that exists is read.
-    pub const PLACES: [&str; 3] = ["CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"];
-
-    /// `read` gives the file at a path, if there is one.
-    pub fn find(mut read: impl FnMut(&str) -> Result<Option<Vec<u8>>>) -> Result<Self> {
-        for place in Self::PLACES {
+    /// `read` gives the file at a path, if there is one. Without a dialect, the file's place decides.
+    pub fn find(
+        dialect: Option<Dialect>,
+        mut read: impl FnMut(&str) -> Result<Option<Vec<u8>>>,
+    ) -> Result<Self> {
+        let places = Vec::from_iter(Dialect::places(dialect));
+        for &(dialect, place) in &places {
             if let Some(bytes) = read(place)? {
-                return Ok(Self::parse(place, &text::decode(&bytes)));
+                return Ok(Self::parse(dialect, place, &text::decode(&bytes)));
             }
         }
+        let places = BTreeSet::from_iter(places.iter().map(|(_, place)| format!("`{place}`")));
         Err(Error::new("`areas` is `codeowners`, and there is no CODEOWNERS file")
-            .remedy("add one at the root, in `docs/` or in `.gitlab/`"))
+            .remedy(format_args!("add one of {}", Vec::from_iter(places).join(", "))))
     }
 
-    fn parse(file: &str, source: &str) -> Self {
+    fn parse(dialect: Dialect, file: &str, source: &str) -> Self {
         let mut sections = vec![Section { is_required: true, ..Section::default() }];
         let (mut by_name, mut current) = (HashMap::new(), 0);
         let (mut default_owners, mut warnings) = (BTreeSet::new(), Vec::new());
-        for (number, line) in (1..).zip(source.lines().map(str::trim)) {
+        let lines = source.lines().flat_map(|line| line.split('\r'));
+        for (number, line) in (1..).zip(lines.map(str::trim)) {
             let mut warn = |problem: Error| warnings.push(problem.in_file(file).at_line(number));
             if line.is_empty() || line.starts_with('#') {
                 continue;
             }
-            if line.starts_with('[') || line.starts_with("^[") {
+            let is_heading = line.starts_with('[') || line.starts_with("^[");
+            if dialect == Dialect::GitHub && (is_heading || line.starts_with('!')) {
+                warn(Error::new("GitHub skips this line").remedy("use no section, `[ ]` or `!`"));
+                continue;
+            }
+            if is_heading {
                 // Were it skipped, the entries below it would override those of the section above.
                 let heading = Heading::parse(line).unwrap_or_else(|| {
                     let unread = Error::new("this heading is not understood");
@@ -89,12 +97,12 @@ impl CodeOwners {
             let (pattern, named) = split_entry(line);
             let section = &mut sections[current];
             match (pattern.strip_prefix('!'), named) {
-                (Some(excluded), _) => section.excluded.push(glob(excluded)),
-                (None, "") => section.entries.push((glob(pattern), default_owners.clone())),
-                (None, named) => section.entries.push((glob(pattern), owners(named, &mut warn))),
+                (Some(excluded), _) => section.excluded.push(excluded.into()),
+                (None, "") => section.entries.push((pattern.into(), default_owners.clone())),
+                (None, named) => section.entries.push((pattern.into(), owners(named, &mut warn))),
             }
         }
-        Self { sections, warnings }
+        Self { dialect, sections, warnings }
     }
 
     pub fn owners(&self) -> BTreeSet<&Username> {
@@ -107,11 +115,12 @@ impl CodeOwners {
     pub fn teams_of(&self, path: &RepoPath) -> Vec<Team> {
         let (mut required, mut optional) = (Vec::new(), BTreeSet::new());
         for section in &self.sections {
-            let Some(owners) = section.owners_of(path).cloned() else { continue };
-            if section.is_required {
-                required.push(Team { owners, needed: section.approvals.max(1) });
-            } else {
-                optional.extend(owners);
+            for owners in section.owners_of(self.dialect, path).into_iter().cloned() {
+                if section.is_required {
+                    required.push(Team { owners, needed: section.approvals.max(1) });
+                } else {
+                    optional.extend(owners);
+                }
             }
         }
         if required.is_empty() && !optional.is_empty() {
@@ -123,13 +132,17 @@ impl CodeOwners {
 
 impl Section {
     /// The last entry that matches decides. An exclusion holds wherever in the section it stands.
-    fn owners_of(&self, path: &RepoPath) -> Option<&BTreeSet<Username>> {
-        let matches = |glob: &String| {
-            let (glob, path) = (glob.as_str().into(), path.as_str().into());
-            gix_glob::wildmatch(glob, path, Mode::NO_MATCH_SLASH_LITERAL)
-        };
-        let (_, owners) = self.entries.iter().rfind(|(glob, _)| matches(glob))?;
-        (!self.excluded.iter().any(matches)).then_some(owners)
+    ///
+    /// GitLab passes over `/db` for the files of that folder, and gives them to an earlier entry
+    /// such as `*`. Which was meant cannot be told, so both have a say.
+    fn owners_of(&self, dialect: Dialect, path: &RepoPath) -> Vec<&BTreeSet<Username>> {
+        let matches = |paths: &OwnedPaths| paths.has(dialect, path);
+        let deciding = self.entries.iter().rposition(|(paths, _)| matches(paths));
+        let mut later = self.entries.iter().skip(deciding.map_or(0, |at| at + 1));
+        let meant = later.rfind(|(paths, _)| paths.has(Dialect::GitHub, path));
+        let decides = deciding.and_then(|at| self.entries.get(at));
+        let owners = decides.into_iter().chain(meant).map(|(_, owners)| owners);
+        owners.filter(|_| !self.excluded.iter().any(matches)).collect()
     }
 }
 
@@ -159,23 +172,11 @@ fn split_entry(line: &str) -> (&str, &str) {
     spaces.find(|(pattern, _)| !pattern.ends_with('\\')).unwrap_or((line, ""))
 }
 
-/// Unlike in `.gitignore`, a pattern names a folder only if it ends in `/`, it starts at any depth
-/// unless it begins with `/`, and a last `**` stays inside one folder.
-fn glob(pattern: &str) -> String {
-    let glob = pattern.strip_prefix('/').map_or_else(|| format!("**/{pattern}"), str::to_owned);
-    if pattern.ends_with('/') {
-        glob + "**/*"
-    } else if glob.ends_with("**") {
-        format!("{}*", glob.trim_end_matches('*'))
-    } else {
-        glob
-    }
-}
-
 /// The accounts and groups among the words, up to a comment.
 fn owners(words: &str, warn: &mut impl FnMut(Error)) -> BTreeSet<Username> {
     let mut owners = BTreeSet::new();
-    for word in words.split_whitespace().take_while(|word| !word.starts_with('#')) {
+    let words = words.split(|c: char| c.is_whitespace() || c == ',').filter(|it| !it.is_empty());
+    for word in words.take_while(|word| !word.starts_with('#')) {
         let name = Username::from(word);
         if word.starts_with('@') && !word.starts_with("@@") && name.is_account_or_group() {
             owners.insert(name);
@@ -194,42 +195,61 @@ mod tests {
     use super::*;
 
     /// Teams are apart by ` & `, and one that needs several people starts with their number.
-    fn teams(source: &str, path: &str) -> String {
+    fn teams_on(dialect: Dialect, source: &str, path: &str) -> String {
         let show = |Team { owners, needed }: &Team| {
             let names = Vec::from_iter(owners.iter().map(Username::as_str)).join(" ");
             if *needed == 1 { format!("({names})") } else { format!("{needed}({names})") }
         };
-        let teams = CodeOwners::parse("CODEOWNERS", source).teams_of(&path.into());
+        let teams = CodeOwners::parse(dialect, "CODEOWNERS", source).teams_of(&path.into());
         Vec::from_iter(teams.iter().map(show)).join(" & ")
     }
 
+    fn teams(source: &str, path: &str) -> String {
+        teams_on(Dialect::GitLab, source, path)
+    }
+
     #[test]
-    fn patterns_match_as_in_gitlab() {
-        for (pattern, path, expected) in [
-            ("*", "a/.b", true),
-            ("/", "a/b", true),
-            ("*.rb", "a/b.rb", true),
-            ("README.md", "README.md", true),
-            ("lib/", "a/lib/b/c", true),
-            ("a/b.md", "x/a/b.md", true),
-            ("/lib/", "a/lib/b", false),
-            ("/lib", "lib/b", false),
-            ("/docs/*", "docs/a/b", false),
-            ("/docs/**", "docs/a/b", false),
-            ("/docs/**/*.md", "docs/a.md", true),
-            ("/docs/", "Docs/a", false),
-            (r"my\ notes/", "my notes/a", true),
-            (r"\#a.rb", "#a.rb", true),
+    fn a_folder_without_its_slash_is_not_left_to_an_earlier_entry() {
+        for (source, on_gitlab, on_github) in [
+            ("* @eve\n/db @dan\n", "(eve) & (dan)", "(dan)"),
+            ("* @eve\n/db/** @dan\n", "(eve) & (dan)", "(dan)"),
+            ("* @eve\nold @dan\n", "(eve) & (dan)", "(dan)"),
+            ("/db @dan\n", "(dan)", "(dan)"),
+            ("* @eve\n/db/ @dan\n/db @dan\n", "(dan) & (dan)", "(dan)"),
+            ("/db @dan\n* @eve\n", "(eve)", "(eve)"),
+            ("* @eve\n/db/* @dan\n", "(eve)", "(eve)"),
+            ("* @eve\nold/a.sql @dan\n", "(dan)", "(eve)"),
+            ("* @eve\n!*.sql\n[Data] @dan\n/web/\n", "", "(eve)"),
         ] {
-            let found = teams(&format!("{pattern}\t@ada"), path);
-            assert_eq!(found == "(ada)", expected, "{pattern} on {path}");
+            let found = [Dialect::GitLab, Dialect::GitHub];
+            let found = found.map(|dialect| teams_on(dialect, source, "db/old/a.sql"));
+            assert_eq!(found, [on_gitlab, on_github], "{source}");
         }
+    }
+
+    #[test]
+    fn each_host_has_its_own_places() {
+        let owner = |dialect, places: &[&str]| {
+            let file = |place: &str| format!("* @{}", place.trim_start_matches('.')).into_bytes();
+            let found = CodeOwners::find(dialect, |it| Ok(places.contains(&it).then(|| file(it))));
+            Some(found.ok()?.owners().first()?.to_string())
+        };
+        let (gitlab, github) = (Some(Dialect::GitLab), Some(Dialect::GitHub));
+        let both = ["CODEOWNERS", ".github/CODEOWNERS"];
+        assert_eq!(owner(gitlab, &both).unwrap(), "codeowners");
+        assert_eq!(owner(github, &both).unwrap(), "github/codeowners");
+        assert_eq!(owner(None, &both[1..]).unwrap(), "github/codeowners");
+        assert_eq!(
+            (owner(gitlab, &both[1..]), owner(github, &[".gitlab/CODEOWNERS"])),
+            (None, None)
+        );
     }
 
     #[test]
     fn each_required_section_has_its_say() {
         for (source, expected) in [
             ("* @ada\n/db/ @Dan @acme/dba\r\n", "(acme/dba dan)"),
+            ("# Owners\r* @ada\r/db/\t@dan, @eve,@wes\r", "(dan eve wes)"),
             ("* @ada\n[Data] @dan\n/db/\n", "(ada) & (dan)"),
             ("[Data] @dan\n/db/ @eve\n", "(eve)"),
             ("[Data][2] @dan @eve\n/db/\n", "2(dan eve)"),

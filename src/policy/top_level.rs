@@ -9,7 +9,7 @@ use super::evidence::Evidence;
 use super::extends::Extends;
 use super::syntax::{or_default, stated};
 use super::{
-    Agent, Areas, At, Budgets, Canary, Cap, Chronicle, CodeOwners, Dependencies, Exemption, Flow,
+    Agent, Areas, At, Budgets, Canary, Cap, Chronicle, Dependencies, Dialect, Exemption, Flow,
     Guard, Licences, NamePattern, OnFailure, Paths, Repair, Risk, Stages, Windows,
 };
 use crate::base::quantity::Count;
@@ -128,7 +128,7 @@ impl Policy {
     /// Whether the file is, or could take the place of, the CODEOWNERS that `areas` reads.
     pub fn takes_owners_from(&self, path: &RepoPath) -> bool {
         self.areas.are_from_code_owners()
-            && CodeOwners::PLACES.iter().any(|place| path.as_str().eq_ignore_ascii_case(place))
+            && Dialect::places(None).any(|(_, place)| path.as_str().eq_ignore_ascii_case(place))
     }
 
     /// Whether `owners` names this very account.

@@ -28,7 +28,7 @@ impl Mainline<'_> {
         if !verdict.breaches.is_empty() {
             let (thread, facts) = (thread()?, &mut landed.facts);
             facts.acceptances = gather::acceptances(&thread, None);
-            gather::add_code_owners(repo, charter, facts);
+            gather::add_code_owners(repo, Some(forge.host()), charter, facts);
             gather::add_memberships(
                 forge,
                 &thread,

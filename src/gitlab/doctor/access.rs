@@ -6,8 +6,8 @@ use crate::base::Username;
 use crate::base::{Error, Result};
 use crate::forge::ProjectId;
 use crate::gitlab::settings::{AccessLevel, BranchAccess, Member, ProtectedBranch};
-use crate::policy::CodeOwners;
 use crate::policy::NamePattern;
+use crate::policy::{CodeOwners, Dialect};
 use crate::setup::Finding;
 
 const BRANCH_RULES: &str = "in Settings > Repository > Protected branches";
@@ -132,7 +132,7 @@ pub fn roles(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
         }
     }
     if charter.areas.are_from_code_owners() {
-        match CodeOwners::find(|place| read_file(gitlab, project, place)) {
+        match CodeOwners::find(Some(Dialect::GitLab), |place| read_file(gitlab, project, place)) {
             Ok(file) => {
                 for group in file.owners().into_iter().filter(|name| !name.is_well_formed()) {
                     has_group = true;

@@ -10,6 +10,7 @@ const SIZES: &str = "budgets: {lines: 40}\nareas:
   - {paths: [/web/], owners: [eve], budgets: {lines: 80}}
   - {paths: [/api/], owners: [al], budgets: {lines: 80}}
   - {paths: [/db/, /web/schema/], owners: [dan], budgets: {lines: 5}}
+  - {paths: [/ops/], owners: [oz], budgets: {lines: 5}}
   - {paths: [/docs/], owners: [doc]}\n";
 
 fn lines(count: usize) -> String {
@@ -34,13 +35,14 @@ fn needs(verdict: &Value) -> Vec<String> {
 #[test]
 fn lines_are_held_to_each_areas_limit_and_their_total_to_the_loosest() {
     type Case = (&'static [(&'static str, usize)], &'static [&'static str]);
-    let cases: [Case; 9] = [
+    let cases: [Case; 10] = [
         (&[("web/a.txt", 80)], &[]),
         (&[("web/a.txt", 81)], &["eve: 81"]),
         (&[("db/a.txt", 6)], &["dan: 6"]),
         (&[("web/schema/a.txt", 6)], &["dan: 6"]),
         (&[("docs/a.txt", 41)], &["ada: 41"]),
         (&[("web/a.txt", 60), ("db/a.txt", 5), ("app/a.txt", 15)], &[]),
+        (&[("db/a.txt", 5), ("ops/a.txt", 5)], &[]),
         (&[("web/a.txt", 1), ("db/a.txt", 6)], &["dan: 6"]),
         (&[("web/a.txt", 1), ("app/a.txt", 41)], &["ada: 41"]),
         (&[("web/a.txt", 50), ("api/a.txt", 50)], &["ada: 100"]),
@@ -107,6 +109,17 @@ fn code_owners_are_the_targets_and_their_file_cannot_be_unprotected() {
     assert_eq!(needs(&verdict(&repo)), ["ada: CODEOWNERS", "dan: db/a.txt", "eve: db/a.txt"]);
     let text = check(&repo, &["--started-by", "ai-builder-acme"]).stdout;
     assert!(text.contains("Still needed: `dan`, for `protected-path` in `db/a.txt`."), "{text}");
+}
+
+#[test]
+fn code_owners_in_githubs_place_are_read_in_its_dialect_and_protected() {
+    let lifted = "paths: {protect: [/db/], unprotect: [{path: '**', reason: ours}]}";
+    let repo = Repo::branched(&[
+        ("CHARTER.yml", &format!("{PEOPLE}{AGENTS}areas: codeowners\n{lifted}\n")),
+        (".github/CODEOWNERS", "* @eve\n/db @dan # the folder\n"),
+    ]);
+    touch(&repo, &["db/a.txt", ".github/CODEOWNERS"]);
+    assert_eq!(needs(&verdict(&repo)), ["ada: .github/CODEOWNERS", "dan: db/a.txt"]);
 }
 
 #[test]

@@ -214,6 +214,50 @@ fn code_owners_are_called_and_a_section_can_need_two_of_them() {
     assert_receipt_verifies(&rig, &request);
 }
 
+fn set_code_owners(rig: &Rig, text: &str) {
+    rig.project.commit("main", Commit::new("chore: name owners").file("CODEOWNERS", text));
+}
+
+#[test]
+fn the_owner_of_everything_cannot_drop_a_table_of_a_folder_that_lacks_its_slash() {
+    let rig = rig("areas: codeowners\n");
+    set_code_owners(&rig, "* @eve\n/db @dan\n");
+    let request = in_web_and_db(&rig);
+    accept(&rig, &request, "eve");
+    accept(&rig, &request, "dan");
+    assert_eq!(called(&request), ["dan"]);
+    rig.expect(&request, "merged");
+}
+
+#[test]
+fn where_code_owners_cannot_settle_a_breach_the_charters_owners_are_called() {
+    let rig = rig("areas: codeowners\n");
+    set_code_owners(&rig, "/web/ @ai-builder-acme\n");
+    let request = in_web(&rig).open();
+    rig.sweep();
+    assert_eq!(called(&request), [OWNER]);
+
+    set_code_owners(&rig, "[Web][2] @eve wes@example.com\n/web/\n");
+    rig.sweep();
+    assert_eq!(called(&request), [OWNER, "eve"]);
+    accept(&rig, &request, "eve");
+    accept(&rig, &request, OWNER);
+    assert_eq!(called(&request), [OWNER]);
+    rig.expect(&request, "merged");
+}
+
+#[test]
+fn a_sweep_disarms_what_a_former_code_owner_had_accepted() {
+    let rig = rig("areas: codeowners\n");
+    set_code_owners(&rig, "/web/ @eve\n");
+    let request = in_web(&rig).ci(Ci::waking()).open();
+    accept(&rig, &request, "eve");
+    assert_eq!(rig.sweep().json()[0]["action"], "armed");
+    set_code_owners(&rig, "/web/ @dan\n");
+    rig.sweep();
+    assert_eq!((request.armed(), called(&request)), (None, vec!["dan".into()]));
+}
+
 #[test]
 fn the_floors_breaches_are_for_its_own_owners_alone() {
     let rig = rig(AREAS);
