@@ -43,7 +43,8 @@ impl Receipts<'_> {
 
     /// A fault must not keep a bad merge out of the ledger. The next sweep tries again.
     pub(super) fn pursue_revert(&self, record: &mut Record, blame: &Blame, receipt: &mut Receipt) {
-        let awaits = revert_request::pursue(&self.workspace, record, blame).unwrap_or_else(|why| {
+        let step = revert_request::pursue(&self.workspace, self.options.floor, record, blame);
+        let awaits = step.unwrap_or_else(|why| {
             receipt.warnings.push(format!("the revert request was not opened yet: {why}"));
             true
         });

@@ -22,8 +22,13 @@ const OLDEST_MERGE: TimeDelta = TimeDelta::days(7);
 /// How long people, and a job's own `retry`, have to show that a failure was chance.
 const GRACE: TimeDelta = TimeDelta::minutes(30);
 
-/// Takes the next step, and says whether more is to come.
-pub fn pursue(workspace: &Workspace<'_>, record: &Record, blame: &Blame) -> Result<bool> {
+/// Takes the next step, and says whether more is to come. `floor` is today's.
+pub fn pursue(
+    workspace: &Workspace<'_>,
+    floor: Option<&Charter>,
+    record: &Record,
+    blame: &Blame,
+) -> Result<bool> {
     let (forge, run) = (workspace.forge, &record.run);
     let (Some(merge), Some(span)) = (&run.merge, &record.facts.span) else { return Ok(false) };
     let is_due = merge.by == Merger::Gate
@@ -35,8 +40,7 @@ pub fn pursue(workspace: &Workspace<'_>, record: &Record, blame: &Blame) -> Resu
     if !is_due || forge.thread(run.id.into())?.marked(&marker, forge.account()?.id).is_some() {
         return Ok(false);
     }
-    let then = record.charter.load()?;
-    let target = TargetBranch::read(workspace, &span.target_name, then.floor())?;
+    let target = TargetBranch::read(workspace, &span.target_name, floor)?;
     let Some(target) = target.ok().filter(|now| asks_for_it(&now.charter)) else {
         return Ok(false);
     };

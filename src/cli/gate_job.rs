@@ -13,7 +13,8 @@ use crate::forge::{Forge, Project};
 use crate::gitlab::CiVariables;
 use crate::ledger::{Committer, LedgerBranch};
 
-const USUAL_FLOOR: &str = "floor.yml";
+/// Were one of these passed over, every project would quietly be free of it.
+const USUAL_FLOORS: [&str; 4] = ["floor.yml", "floor.yaml", "FLOOR.yml", "FLOOR.yaml"];
 
 /// Be the gate project's whole CI job: the gate, receipts and the site, on its `ledger` branch
 ///
@@ -31,7 +32,7 @@ pub struct Args {
     /// The projects to serve: one id, path or `group/*` a line
     #[arg(long, value_name = "FILE", default_value = "projects.txt")]
     projects: PathBuf,
-    /// A second charter that every change must also pass [default: floor.yml, if it exists]
+    /// A second charter that every change must also pass [default: floor.yml or floor.yaml]
     #[arg(long, value_name = "FILE")]
     floor: Option<OsString>,
     /// The folder for the site
@@ -91,7 +92,8 @@ impl Args {
         let mut words = vec![command.into(), which, flag("--projects", &self.projects)];
         words.extend((self.project != 0).then(|| flag("--project", self.project.to_string())));
         let named = self.floor.clone().filter(|file| !file.is_empty());
-        let floor = named.or_else(|| Path::new(USUAL_FLOOR).exists().then(|| USUAL_FLOOR.into()));
+        let floor =
+            named.or(USUAL_FLOORS.into_iter().find(|it| Path::new(it).exists()).map(Into::into));
         words.extend(floor.map(|file| flag("--floor", file)));
         words
     }

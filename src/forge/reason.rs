@@ -82,6 +82,8 @@ pub struct Refusal {
 pub struct Suspension {
     pub agent: Username,
     pub bad_merges: Vec<RequestId>,
+    /// Only the floor's owners resume it.
+    pub of_floor: bool,
 }
 
 /// A time without merges.

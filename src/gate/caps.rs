@@ -3,8 +3,10 @@
 use chrono::NaiveDate;
 use rust_decimal::dec;
 
+use super::Options;
 use crate::base::{Error, Result, Username};
-use crate::forge::{Reason, RequestId, short_hash};
+use crate::forge::{Forge, Project, Reason, RequestId, short_hash};
+use crate::gather;
 use crate::judge::{CapUse, Facts, OtherRuns, Outcome, Verdict, judge};
 use crate::ledger::Ledger;
 use crate::ledger::journal::{Journal, Row, Spender};
@@ -42,6 +44,17 @@ pub fn shared(ledger: Option<&Ledger>) -> Result<&Ledger> {
 
 pub fn has_any(charter: &Charter) -> bool {
     charter.layers().any(|it| !it.caps.is_empty())
+}
+
+/// Sessions are counted only in a journal, so it must be there before the first request is judged.
+pub fn start_journal(forge: &dyn Forge, project: &Project, options: Options<'_>) -> Result<()> {
+    // A charter that cannot be read is reported where a request or a session needs it.
+    let is_capped = || {
+        options.floor.is_some_and(has_any)
+            || gather::default_charter(forge, project).is_ok_and(|it| it.iter().any(has_any))
+    };
+    let due = options.ledger.filter(|it| !options.dry_run && !it.has_journal() && is_capped());
+    due.map_or(Ok(()), Ledger::catch_up_journal)
 }
 
 impl Share {

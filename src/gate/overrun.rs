@@ -27,8 +27,10 @@ pub fn breaches<'a>(
         });
         breaches
     };
-    let agents = Vec::from_iter(accounts.into_iter().filter(|name| charter.agent(name).is_some()));
-    let mut metered = charter.agents.iter().filter(|agent| agent.spend == Metering::Metered);
+    let listed = || charter.layers().flat_map(|layer| &layer.agents);
+    let is_listed = |name: &&Username| listed().any(|agent| agent.username.value == **name);
+    let agents = Vec::from_iter(accounts.into_iter().filter(is_listed));
+    let mut metered = listed().filter(|agent| agent.spend == Metering::Metered);
     match agents.is_empty() && metered.any(|agent| as_that_of(&[&agent.username]).is_empty()) {
         true => Vec::new(),
         false => as_that_of(&agents),

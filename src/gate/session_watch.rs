@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use chrono::{Days, NaiveDate, Utc};
 
-use super::{Options, overrun};
+use super::{Options, caps, overrun};
 use crate::base::threads::side_by_side;
 use crate::base::{Error, Result};
 use crate::forge::{CiSession, Forge, Project, ProjectList, Request, Shard, Stop, Topic};
@@ -32,7 +32,10 @@ pub fn watch_sessions(
     let found = side_by_side(&list.served(forge, shard), |project| {
         let project = project.as_ref().map_err(Error::clone)?;
         let open = open.iter().filter(|request| request.id.project == project.id).collect();
-        Watch { forge, project, open, options, today: Utc::now().date_naive() }.run()
+        let unstarted = caps::start_journal(forge, project, options).err();
+        let found =
+            Watch { forge, project, open, options, today: Utc::now().date_naive() }.run()?;
+        Ok(found.into_iter().chain(unstarted.map(Err)).collect())
     });
     found.into_iter().flat_map(|found| found.unwrap_or_else(|error| vec![Err(error)])).collect()
 }

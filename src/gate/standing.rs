@@ -94,9 +94,10 @@ impl Standing {
                 standing.resumes.push(resume);
             }
             let bad_merges = holding.iter().find_map(|it| suspended(&events, it.1));
-            standing.suspensions.extend(
-                bad_merges.map(|bad_merges| Suspension { agent: agent.clone(), bad_merges }),
-            );
+            let (agent, of_floor) = (agent.clone(), layer.is_floor);
+            let suspension =
+                bad_merges.map(|bad_merges| Suspension { agent, bad_merges, of_floor });
+            standing.suspensions.extend(suspension);
         }
         let near = caps::nearly_used(id, charter, facts, verdict).into_iter().map(Notice::Cap);
         let notices = near.chain(standing.suspensions.iter().cloned().map(Notice::Suspended));
@@ -132,7 +133,7 @@ impl Notice {
     pub fn key(&self) -> String {
         match self {
             Self::Cap(cap) => cap.key.clone(),
-            Self::Suspended(Suspension { agent, bad_merges }) => {
+            Self::Suspended(Suspension { agent, bad_merges, .. }) => {
                 short_hash(serde_json::json!((agent, bad_merges)).to_string(), 8)
             }
         }

@@ -23,7 +23,9 @@ pub use charters::Charters;
 pub use evidence::{Tested, place_reports};
 pub use origin::{add_origin, is_by_people};
 pub use owners::{add_code_owners, add_memberships, code_owners, member_marker, memberships};
-pub use parents::{ChangedCharter, OtherProjects, add_parent_problems, load_at, read_parent};
+pub use parents::{
+    ChangedCharter, OtherProjects, add_parent_problems, default_charter, load_at, read_parent,
+};
 pub use record::record_input;
 pub use request::RequestFacts;
 pub use run::run_under;

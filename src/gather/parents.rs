@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::base::{Error, Oid, RepoPath, Result, limits, text};
 use crate::change::{Repo, Span, Status};
-use crate::forge::{Forge, ProjectRef};
+use crate::forge::{Forge, Project, ProjectRef};
 use crate::judge::Facts;
 use crate::policy::{Charter, FILE_NAME, ParentFile};
 
@@ -41,6 +41,14 @@ pub fn load_at(
 ) -> Result<Charter> {
     let local = |path: &RepoPath| repo.read_file(commit, path, limits::YAML_FILE);
     Charter::load_with(name, bytes, &|file| read_parent(file, others, local))
+}
+
+/// The default branch's charter, from the host's API. Nothing is fetched.
+pub fn default_charter(forge: &dyn Forge, project: &Project) -> Result<Option<Charter>> {
+    let Some(branch) = &project.default_branch else { return Ok(None) };
+    let local = |path: &RepoPath| Ok(forge.file(project.id, branch, path.as_str())?);
+    let read = |file: &ParentFile| read_parent(file, &forge, local);
+    local(&FILE_NAME.into())?.map(|bytes| Charter::load_with(FILE_NAME, &bytes, &read)).transpose()
 }
 
 /// Asks the host again, whatever it said earlier in this run.

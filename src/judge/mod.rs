@@ -40,11 +40,11 @@ use case::Case;
 
 pub fn judge(charter: &Charter, facts: &Facts) -> Verdict {
     let case = Case::new(charter, facts);
-    let mut breaches = rules::breaches(&case);
+    let (mut breaches, exempt) = rules::breaches(&case);
     let mut floor_cost = None;
     if let Some(floor) = charter.floor() {
-        let under_floor = Case::by(case.actor, case.actor_reason.clone(), floor, facts);
-        breaches.extend(floor::breaches(&under_floor, &breaches));
+        let under_floor = floor::case(&case, floor);
+        breaches.extend(floor::breaches(&under_floor, &breaches, exempt));
         breaches.sort_by_key(|breach| breach.rule);
         floor_cost = under_floor.cost.filter(|cost| Some(cost) != case.cost.as_ref());
     }

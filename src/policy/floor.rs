@@ -4,7 +4,7 @@ use super::{Charter, Measure, Metering, Mode};
 use crate::base::{Error, Result, Rule, Username};
 
 /// They are about one project, and set no limit that a second charter could add to.
-const KEYS_OF_A_PROJECT: [&str; 6] = ["areas", "canary", "guard", "stages", "repair", "chronicle"];
+const KEYS_OF_A_PROJECT: [&str; 5] = ["canary", "guard", "stages", "repair", "chronicle"];
 
 impl Charter {
     /// Merged even without a parent, since that is what tells a stated key from a default.
@@ -12,15 +12,22 @@ impl Charter {
         Ok(Self { is_floor: true, ..Self::merge(&self.name, &self.source, &self.parents)? })
     }
 
-    /// A warning for each key that does nothing in a floor.
+    /// A warning for each key that does not do in a floor what it seems to.
     pub fn idle_floor_keys(&self) -> Vec<Error> {
-        let idle = |key: &str| {
-            let error = Error::new(format_args!("`{key}` has no effect in a floor"));
-            let error =
-                error.at_line(self.line_of(key)?).remedy("state it in the projects' charters");
-            Some(self.place(error))
+        let warning = |key: &str, problem: &str, remedy: &str| {
+            Some(self.place(Error::new(problem).at_line(self.line_of(key)?).remedy(remedy)))
         };
-        KEYS_OF_A_PROJECT.into_iter().filter_map(idle).collect()
+        let idle = |key: &str, what: &str| {
+            let problem = format!("{what} has no effect in a floor");
+            warning(key, &problem, "state it in the projects' charters")
+        };
+        let has_area_owners = self.areas.are_from_code_owners()
+            || self.areas.listed().iter().any(|area| !area.owners.is_empty());
+        let of_areas = idle("areas", "who owns an area").filter(|_| has_area_owners);
+        let problem = "nobody can resume an agent that the floor suspends";
+        let for_good = warning("on_failure.suspend_after", problem, "give the floor `owners`");
+        let of_keys = KEYS_OF_A_PROJECT.into_iter().filter_map(|it| idle(it, &format!("`{it}`")));
+        of_keys.chain(of_areas).chain(for_good.filter(|_| self.owners.is_empty())).collect()
     }
 
     /// Where a floor states a key, such as `paths.unprotect`.
@@ -60,7 +67,7 @@ impl Charter {
             floor.evidence.reason_to_ignore(path).is_none()
                 && (floor.evidence.require.is_some()
                     || floor.licences.is_some()
-                    || floor.budgets.risk.is_some())
+                    || floor.states_budget(Rule::BudgetRisk))
         };
         self.evidence.reason_to_ignore(path).filter(|_| !self.floor().is_some_and(needs_file))
     }
@@ -77,8 +84,14 @@ impl Charter {
 
     fn limits_spend(&self) -> bool {
         let rules = [Rule::BudgetCredits, Rule::BudgetUsd, Rule::BudgetCarbon];
-        let mut budgets = self.agents.iter().map(|agent| &agent.budgets).chain([&self.budgets]);
-        budgets.any(|budgets| rules.iter().any(|rule| budgets.stated(*rule).is_some()))
+        rules.into_iter().any(|rule| self.states_budget(rule))
             || self.caps.iter().any(|cap| cap.measure != Measure::Merges)
+    }
+
+    /// For everybody, an agent or an area.
+    fn states_budget(&self, rule: Rule) -> bool {
+        let of_agents = self.agents.iter().map(|agent| &agent.budgets);
+        let of_areas = self.areas.listed().iter().map(|area| &area.budgets);
+        of_agents.chain(of_areas).chain([&self.budgets]).any(|it| it.stated(rule).is_some())
     }
 }

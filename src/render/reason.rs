@@ -22,7 +22,9 @@ pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
         }
         Reason::NoCharter { branch } => format!("`{branch}` has no `{FILE_NAME}`"),
         Reason::Unchanged => "Nothing has changed since its verdict".into(),
-        Reason::Paused => "`CHARTER_PAUSED` is set on the gate project".into(),
+        Reason::Paused => {
+            "`CHARTER_PAUSED` is set on the gate project, or its floor cannot be read".into()
+        }
         Reason::Waiting { on, is_overdue: false } => format!("Waiting for {}", awaited(on, name)),
         Reason::Waiting { on, .. } => {
             format!("It has waited more than a day for {}", awaited(on, name))
@@ -106,10 +108,11 @@ pub fn with_remedy(error: &Error) -> String {
     )
 }
 
-pub fn suspended(Suspension { agent, bad_merges }: &Suspension) -> String {
+pub fn suspended(Suspension { agent, bad_merges, of_floor }: &Suspension) -> String {
+    let owner = if *of_floor { "an owner of the floor" } else { "an owner" };
     let merges = Vec::from_iter(bad_merges.iter().map(|id| id.reference()));
     format!(
-        "`{agent}` is suspended, because {} ended badly. A person merges its requests until an owner comments `charter resume {agent}` on one",
+        "`{agent}` is suspended, because {} ended badly. A person merges its requests until {owner} comments `charter resume {agent}` on one",
         quoted(&merges)
     )
 }

@@ -46,18 +46,18 @@ const RULES: &[fn(&Case<'_>) -> Vec<Breach>] = &[
     too_large::check,
 ];
 
-/// Every breach, in the order of the rule ids.
-pub fn breaches(case: &Case<'_>) -> Vec<Breach> {
+/// Every breach, in the order of the rule ids, and apart from them those that are exempt.
+pub fn breaches(case: &Case<'_>) -> (Vec<Breach>, Vec<Breach>) {
     let binds = |breach: &Breach| case.actor != Actor::Human || breach.rule.binds_humans();
+    let mut found: Vec<Breach> = RULES.iter().flat_map(|check| check(case)).filter(binds).collect();
+    found.sort_by_key(|breach| breach.rule);
+    set_exempt_apart(case, found)
+}
+
+pub fn set_exempt_apart(case: &Case<'_>, found: Vec<Breach>) -> (Vec<Breach>, Vec<Breach>) {
     let moved = case.facts.change.files.iter().filter(|file| !file.lands_at.is_empty());
     let landings: Landings = moved.map(|file| (&file.path, &file.lands_at[..])).collect();
-    let mut breaches: Vec<Breach> = RULES
-        .iter()
-        .flat_map(|check| check(case))
-        .filter(|breach| binds(breach) && !is_exempt(case, breach, &landings))
-        .collect();
-    breaches.sort_by_key(|breach| breach.rule);
-    breaches
+    found.into_iter().partition(|breach| !is_exempt(case, breach, &landings))
 }
 
 /// For each file that the target has moved, where it lands.

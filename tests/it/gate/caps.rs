@@ -44,6 +44,14 @@ fn escalated_and_abandoned_runs_and_sessions_without_a_request_count_once_each()
 }
 
 #[test]
+fn the_first_sweep_of_a_ledger_counts_the_sessions_before_it_merges() {
+    let team = Team::new(CREDITS_30);
+    team.rig.project.session(Session::finished(80)).run_in_ci(BUILDER);
+    team.change(10).open();
+    assert_eq!(rules(&team.sweep()[0]), ["cap-reached"]);
+}
+
+#[test]
 fn a_new_cap_counts_the_records_that_the_ledger_has_and_a_dry_run_writes_nothing() {
     let team = Team::new("");
     team.expect(&team.change(25).open(), "merged", "");

@@ -3,7 +3,7 @@
 use charter_testkit::*;
 use serde_json::Value;
 
-use super::rig::{acceptance, assert_held};
+use super::rig::{Rig, acceptance, assert_held};
 use super::team::{Team, closed_window};
 use crate::support::{Run, charter};
 
@@ -178,6 +178,7 @@ fn one_that_cannot_be_read_cancels_what_is_armed() {
     it.set_floor("budget: {}");
     let run = it.sweep();
     assert!(run.exits(2).stderr.contains("floor.yml:3"), "{run:#?}");
+    assert!(request.notes_by(GATE)[0].body.contains("its floor cannot be read"));
     assert_held(&request, &run);
 }
 
@@ -195,4 +196,98 @@ fn a_session_over_its_budget_is_stopped_whatever_the_project_has_for_a_charter()
         let run = it.sweep();
         assert_eq!(session.record().session.status, "stopped", "{run:#?}");
     }
+}
+
+#[test]
+fn its_budget_for_an_agent_holds_a_session_in_a_project_that_does_not_list_the_agent() {
+    let it = Floored::new("");
+    let shop = &it.team.rig.project;
+    shop.set_charter("version: 1\n");
+    for (general, own, status) in [(99, 1, "stopped"), (1, 99, "running")] {
+        let agent = format!("{{username: {BUILDER}, budgets: {{credits: {own}}}}}");
+        it.set_floor(&format!("budgets: {{credits: {general}}}\nagents: [{agent}]"));
+        let session = shop.session(Session::running(16));
+        session.run_in_ci(BUILDER);
+        let run = it.sweep();
+        assert_eq!(session.record().session.status, status, "{run:#?}");
+    }
+}
+
+#[test]
+fn where_it_lists_the_exemptions_a_project_cannot_let_a_new_package_in() {
+    let it = Floored::new("exempt: []");
+    let shop = &it.team.rig.project;
+    shop.commit(
+        "main",
+        Commit::new("chore: pin").by(OWNER).file("app/requirements.txt", "a==1.0.0\n"),
+    );
+    let exempt = "exempt: [{rule: dependency-change, paths: [app/], reason: trusted}]";
+    let lifted = "  unprotect: [{path: requirements.txt, reason: ours}]\nevidence:";
+    shop.set_charter(&format!("{}{exempt}\n", CHARTER.replace("evidence:", lifted)));
+    let request = it.team.change(5).file("app/requirements.txt", "a==1.0.0\nb==1.0.0\n").open();
+    assert_eq!(floor_rules(&it.gate(&request)), ["dependency-change"]);
+    it.set_floor(exempt);
+    assert_eq!(it.gate(&request)["action"], "merged");
+}
+
+#[test]
+fn its_areas_limit_every_project_and_leave_the_breach_to_its_own_owners() {
+    let it = Floored::new("areas: [{paths: [/app/], budgets: {usd: 9}}]");
+    it.team
+        .rig
+        .project
+        .set_charter(&CHARTER.replace("builder-acme}", "builder-acme, spend: none}"));
+    let request = it.team.change(10).open();
+    let run = it.sweep();
+    assert_eq!((floor_rules(&run.json()[0]), &*run.stderr), (vec!["budget-usd"], ""));
+
+    it.set_floor("areas: [{paths: [/app/], owners: [bob], budgets: {usd: 9}}]");
+    request.comment(DEVELOPER, &acceptance(&request));
+    let run = it.sweep();
+    assert!(run.stderr.contains("floor.yml:3: who owns an area has no effect"), "{run:#?}");
+    assert_held(&request, &run);
+}
+
+#[test]
+fn where_it_suspends_an_agent_the_note_says_whose_word_resumes_it() {
+    let it = Floored::new("on_failure: {suspend_after: 1}");
+    let bad = it.team.change(5).open();
+    assert_eq!(it.gate(&bad)["action"], "merged");
+    it.team.revert(&bad);
+    let held = it.team.change(5).open();
+    held.comment(OWNER, "charter resume ai-builder-acme");
+    it.sweep();
+    let note = held.notes_by(GATE).remove(0).body;
+    assert!(note.contains("until an owner of the floor") && note.contains("@pat"), "{note}");
+    held.comment(PLATFORM, "charter resume ai-builder-acme");
+    assert_eq!(it.sweep().json()[0]["action"], "merged");
+
+    let unowned = "version: 1\non_failure: {suspend_after: 1}\n";
+    std::fs::write(it.team.rig.dir.path().join("floor.yml"), unowned).unwrap();
+    assert!(it.sweep().stderr.contains("floor.yml:2: nobody can resume"));
+}
+
+#[test]
+fn a_record_holds_its_parents_and_the_charters_and_spend_shows_the_caps_of_both() {
+    let it = Floored::new("extends: {project: acme/policy, file: floor.yml}");
+    let Rig { gitlab, project: shop, dir } = &it.team.rig;
+    let base = format!("{CHARTER}caps: [{{credits: 70, per: week}}]\n");
+    let floor = "version: 1\nbudgets: {lines: 9}\ncaps: [{usd: 900, per: month}]\n";
+    let policy = gitlab.project_with("acme/policy", &[("base.yml", &base), ("floor.yml", floor)]);
+    shop.set_charter("version: 1\nextends: {project: acme/policy, file: base.yml}\n");
+    assert_eq!(it.gate(&it.team.change(5).open())["action"], "merged");
+    let receipt = it.run("receipt", shop, &["--all"]).exits(0).json()[0].clone();
+    charter(dir).run(&["verify", receipt["record"].as_str().unwrap()]).exits(0);
+    let spend = charter(dir).run(&["spend", "ledger", "--format=json"]).exits(0).json();
+    let caps = spend["caps"].as_array().unwrap().iter();
+    let caps = caps.map(|cap| format!("{} {} of {}", cap["project"], cap["used"], cap["limit"]));
+    assert_eq!(Vec::from_iter(caps), [r#"null "5" of "900""#, r#""acme/shop" "5" of "70""#]);
+
+    let request = it.team.change(5).ci(Ci::waking()).open();
+    assert_eq!(it.sweep().json()[0]["action"], "armed");
+    let tighter =
+        Commit::new("chore: less").file("floor.yml", floor.replace("lines: 9", "lines: 0"));
+    policy.commit("main", tighter.by(OWNER));
+    assert_held(&request, &it.sweep());
+    assert!(request.notes_by(GATE)[0].body.contains("line 2 of `acme/policy:floor.yml`"));
 }

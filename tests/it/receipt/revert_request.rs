@@ -226,3 +226,30 @@ fn a_floor_asks_for_it_in_a_project_that_does_not() {
     shop.sweep("receipt", &["--floor", "floor.yml"]);
     assert_eq!(shop.revert_requests(), 1);
 }
+
+#[test]
+fn a_floor_that_has_stopped_asking_for_it_opens_none() {
+    let shop = Shop::under("");
+    let set_floor = |more: &str| {
+        std::fs::write(shop.dir.path().join("floor.yml"), format!("version: 1\n{more}")).unwrap();
+    };
+    set_floor(ON);
+    shop.merged_between(jobs("test:success"), jobs("test:failed"));
+    shop.sweep("receipt", &["--floor", "floor.yml"]);
+    shop.project.pipelines().last().unwrap().set_job("test", "failed");
+    set_floor("");
+    shop.sweep("receipt", &["--floor", "floor.yml"]);
+    assert_eq!(shop.revert_requests(), 0);
+    set_floor(ON);
+    shop.on("receipt", &shop.project.request(1), &["--floor", "floor.yml"]).exits(0);
+    assert_eq!(shop.revert_requests(), 1);
+}
+
+#[test]
+fn a_parent_in_another_project_asks_for_it() {
+    let shop = Shop::under("extends: {project: acme/policy, file: base.yml}\n");
+    shop.gitlab.project_with("acme/policy", &[("base.yml", &format!("version: 1\n{ON}"))]);
+    shop.broken();
+    shop.sweep("receipt", &[]);
+    assert_eq!(shop.revert_requests(), 1);
+}

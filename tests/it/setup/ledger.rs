@@ -193,7 +193,7 @@ fn the_script_of_release_0_1_shares_the_branch() {
 #[test]
 fn the_job_holds_the_gate_and_the_receipts_to_its_floor() {
     let group = Group::new();
-    fs::write(group.checkout.path().join("floor.yml"), "version: 1\nbudgets: {lines: 0}\n")
+    fs::write(group.checkout.path().join("floor.yaml"), "version: 1\nbudgets: {lines: 0}\n")
         .unwrap();
     let (held, merged) = (group.shop.change().open(), group.shop.change().open());
     merged.merge(OWNER);
@@ -201,7 +201,11 @@ fn the_job_holds_the_gate_and_the_receipts_to_its_floor() {
     for request in [&held, &merged] {
         assert_eq!(group.record(request)["verdict"]["breaches"][0]["of_floor"], true);
     }
+    let in_checkout = |name: &str| group.checkout.path().join(name);
+    fs::rename(in_checkout("floor.yaml"), in_checkout("floor.yml")).unwrap();
+    group.job().run(&[]).exits(0);
     group.job().run(&["--floor", "other.yml"]).exits(2);
+    assert_eq!(held.state(), "opened");
     fs::write(group.checkout.path().join("other.yml"), "version: 1\n").unwrap();
     group.job().run(&["--floor", "other.yml"]).exits(0);
     assert_eq!(held.state(), "merged");
