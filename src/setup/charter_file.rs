@@ -102,7 +102,7 @@ dependencies: {{bump: minor}}
 fn risk_limit(limit: Option<RiskLimit>) -> String {
     match limit {
         Some(RiskLimit { points, changes }) => format!(
-            "{points} # passes nine in ten or more of {changes} recent changes that nothing else stops"
+            "{points} # at {points}, nine in ten passed of {changes} changes that nothing else stopped"
         ),
         None => "40 # the default: the history here is too thin to tell".into(),
     }
