@@ -5,17 +5,19 @@ use std::path::Path;
 
 use charter::base::{Family, Result, Rule};
 use charter::change::Repo;
+use charter::policy::FILE_NAME;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{binary, command};
 
-const CHARTER: &str = "version: 1\ndependencies: {bump: minor}\n";
+const BUMPS: &str = "dependencies: {bump: minor}\n";
 const CHANGES: &str = "500";
 const SAMPLE: usize = 30;
 const SEED: u64 = 1;
 
-pub const HEADER: &str = "Changes | Trip a rule for everyone | Merge | Stopped by";
+pub const HEADER: &str =
+    "Changes | Trip a rule for everyone | Merge | Merge, built-in charter | Stopped by";
 
 #[derive(Deserialize)]
 struct Backtest {
@@ -43,8 +45,9 @@ struct Breach {
 }
 
 pub fn shares(dir: &Path, _: &Repo) -> Result<String> {
-    let changes = replay(dir);
-    let share = |holds: fn(&Change) -> bool| {
+    let changes = replay(dir, &initial_charter(dir));
+    let merges = |change: &Change| change.outcome == "pass";
+    let share = |changes: &[Change], holds: fn(&Change) -> bool| {
         100.0 * changes.iter().filter(|it| holds(it)).count() as f64 / changes.len() as f64
     };
     let mut stops = BTreeMap::<_, usize>::new();
@@ -53,19 +56,20 @@ pub fn shares(dir: &Path, _: &Repo) -> Result<String> {
     }
     let stops: Vec<_> = stops.iter().map(|(rule, count)| format!("{rule} {count}")).collect();
     Ok(format!(
-        "{} | {:.1}% | {:.1}% | {}",
+        "{} | {:.1}% | {:.1}% | {:.1}% | {}",
         changes.len(),
-        share(|change| change.rules.iter().any(|rule| rule.binds_humans())),
-        share(|change| change.outcome == "pass"),
+        share(&changes, |change| change.rules.iter().any(|rule| rule.binds_humans())),
+        share(&changes, merges),
+        share(&replay(dir, &built_in_charter()), merges),
         stops.join(", ")
     ))
 }
 
 /// A firing is one rule on one change. Each is shown as `check` reports it.
 pub fn print_sample(dirs: &[&Path]) {
-    let mut firings = Vec::new();
+    let (mut firings, charter) = (Vec::new(), built_in_charter());
     for dir in dirs {
-        for Change { commit, rules, .. } in replay(dir) {
+        for Change { commit, rules, .. } in replay(dir, &charter) {
             let rules = rules.into_iter().filter(|rule| can_be_wrong(*rule));
             firings.extend(rules.map(|rule| (dir, commit.clone(), rule)));
         }
@@ -75,7 +79,7 @@ pub fn print_sample(dirs: &[&Path]) {
     for (dir, commit, rule) in firings.into_iter().take(SAMPLE) {
         println!("{} {commit} {rule}", dir.display());
         let base = format!("{commit}^");
-        let verdict: Verdict = run(dir, &["check", "--target", &base, "--head", &commit]);
+        let verdict: Verdict = run(dir, &charter, &["check", "--target", &base, "--head", &commit]);
         for breach in verdict.breaches.into_iter().filter(|breach| breach.rule == rule) {
             let (path, line) = (breach.path.unwrap_or_default(), breach.line.unwrap_or(0));
             println!("  {path}:{line} {}", breach.message);
@@ -89,15 +93,33 @@ fn can_be_wrong(rule: Rule) -> bool {
         && !matches!(rule, Rule::DependencyChange | Rule::TooLarge)
 }
 
-fn replay(dir: &Path) -> Vec<Change> {
-    run::<Backtest>(dir, &["backtest", "--no-outcomes", "--last", CHANGES]).changes
+fn built_in_charter() -> String {
+    format!("version: 1\n{BUMPS}")
 }
 
-fn run<T: DeserializeOwned>(dir: &Path, args: &[&str]) -> T {
-    let charter = tempfile::NamedTempFile::new().expect("a temporary file");
-    std::fs::write(&charter, CHARTER).expect("it can be written");
+/// What `init` writes, with minor bumps allowed. It runs in a copy, so the clone stays as it is.
+fn initial_charter(dir: &Path) -> String {
+    let copy = tempfile::tempdir().expect("a temporary folder");
+    let mut clone = command("git", dir, &["clone", "--shared", "--no-checkout", "."]);
+    clone.arg(copy.path());
+    let init = command(&binary(), copy.path(), &["init", "--image", "charter:1"]);
+    for mut step in [clone, init] {
+        let output = step.output().expect("it starts");
+        assert!(output.status.success(), "{output:?}");
+    }
+    let charter = std::fs::read_to_string(copy.path().join(FILE_NAME)).expect("init wrote it");
+    if charter.contains(BUMPS) { charter } else { charter + BUMPS }
+}
+
+fn replay(dir: &Path, charter: &str) -> Vec<Change> {
+    run::<Backtest>(dir, charter, &["backtest", "--no-outcomes", "--last", CHANGES]).changes
+}
+
+fn run<T: DeserializeOwned>(dir: &Path, charter: &str, args: &[&str]) -> T {
+    let file = tempfile::NamedTempFile::new().expect("a temporary file");
+    std::fs::write(&file, charter).expect("it can be written");
     let mut command = command(&binary(), dir, args);
-    let output = command.args(["--format", "json", "--charter"]).arg(charter.path()).output();
+    let output = command.args(["--format", "json", "--charter"]).arg(file.path()).output();
     let output = output.expect("charter starts");
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
 }
