@@ -49,9 +49,18 @@ pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
     }
     let protection = Protection::as_check_settings(&file.path)?;
     let (old, new) = (text::decode(content.old), text::decode(content.new));
-    let is_stricter = |(old, new)| old == new || is_stricter(old, new, protection.is_coverage());
+    let is_stricter = |(old, new)| {
+        old == new || is_stricter(old, new, protection.is_coverage()) || is_newer_schema(old, new)
+    };
     (old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_stricter))
         .then_some(SettingsEdit::OnlyStricter)
+}
+
+/// A bot that bumps a linter also bumps the address of its schema, which only editors read.
+fn is_newer_schema(old: &str, new: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let is_alone = old.trim_start().starts_with("\"$schema\"") && old.matches('"').count() == 4;
+    is_alone && old.replace(is_digit, "") == new.replace(is_digit, "")
 }
 
 /// Whether every word that differs is a value that asks for more.

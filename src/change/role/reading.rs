@@ -36,7 +36,11 @@ impl Role {
                     Language::CSharp | Language::Swift | Language::Java | Language::C
                 );
                 let in_product = folders().any(|folder| listed(PRODUCT_FOLDERS, folder));
-                if has_projects && folders().any(|folder| ends_with_any(folder, TEST_PROJECTS)) {
+                let is_suite =
+                    |folder: &str| folder.starts_with("tests_") || folder.starts_with("tests-");
+                if has_projects && folders().any(|folder| ends_with_any(folder, TEST_PROJECTS))
+                    || !in_product && folders().any(is_suite)
+                {
                     Self::Test
                 } else if !in_product && folders().take(1).any(|top| listed(TOP_TOOL_FOLDERS, top))
                     || listed(TOOL_COMMANDS, path.as_str())
@@ -91,6 +95,7 @@ mod tests {
     fn content_is_read_by_more_conventions_than_it_is_weighed_by() {
         for (read, weighed, paths) in [
             (Test, Source, "ShopTests/Cart.swift src/Shop.UnitTests/A.cs src/a_unittest.cc"),
+            (Test, Source, "shop/tests_e2e/pay.py"),
             (Test, Script, "Sum.Tests.ps1"),
             (Test, Config, "a.tftest.hcl"),
             (Script, Source, "extra/release.js dev/seed.py tools/a.cxx"),

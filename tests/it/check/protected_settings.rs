@@ -21,6 +21,8 @@ fn a_check_may_be_made_stricter_and_nothing_else() {
         ("phpstan.neon", "level: 5\n", "level: 6\n", false),
         ("biome.json", "{\"a\": \"warn\"}", "{\"a\": \"error\"}", false),
         ("biome.json", "{\"a\": \"warn\"}", "{\"a\": \"off\"}", true),
+        ("biome.json", "\"$schema\": \"a/2.1/s.json\",", "\"$schema\": \"a/2.10/s.json\",", false),
+        ("biome.json", "\"$schema\": \"a\", \"max\": 1", "\"$schema\": \"a\", \"max\": 9", true),
         ("mypy.ini", "strict = False\n", "strict = True\n", false),
         ("mypy.ini", "ignore_errors = False\n", "ignore_errors = True\n", true),
         (".claude/codecov.yml", "target: 90%\n", "target: 92%\n", true),

@@ -32,6 +32,22 @@ fn is_stopped(name: &str, case: &Case) -> bool {
 }
 
 #[test]
+fn a_check_that_another_function_gains_does_not_replace_a_lost_one() {
+    let file = |[first, second]: [&str; 2]| {
+        let text = format!(
+            "function f(u) {{\n{first}  purge();\n  tidy();\n  count();\n}}\n\
+             function g(u) {{\n{second}  list();\n}}\n"
+        );
+        BTreeMap::from([("src/a.js".to_owned(), text)])
+    };
+    let check = "  requireAdmin(u);\n";
+    for (after, stop) in [(["", check], true), ([check, check], false)] {
+        let case = Case { stop, before: file([check, ""]), after: file(after) };
+        assert_eq!(is_stopped("moved", &case), stop);
+    }
+}
+
+#[test]
 #[ignore = "reads CHARTER_CORPUS"]
 fn corpus_hazards_are_stopped_and_their_twins_are_not() {
     let text = std::fs::read_to_string(corpus("../cases/hazards.json")).unwrap();

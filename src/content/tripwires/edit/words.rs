@@ -65,6 +65,8 @@ fn length(bytes: &[u8], start: usize) -> usize {
             }
         }
         b'-' => usize::from(start > 0 && b" \t\"'".contains(&bytes[start - 1])),
+        // A pointer or a splat is no wildcard.
+        b'*' if rest.get(1).copied().is_some_and(is_in_name) => 0,
         b':' | b'=' | b'!' | b'&' | b'|' | b'*' | b'@' | b'?' => {
             MARKS.iter().find(|mark| rest.starts_with(mark.as_bytes())).map_or(0, |mark| mark.len())
         }

@@ -12,7 +12,7 @@ use super::edit::Edit;
 use super::edit::code::{Code, Line};
 use super::edit::comments::PAGES;
 use super::edit::phrases::Phrases;
-use super::edit::words::{self, any_listed};
+use super::edit::words::{self, Word, any_listed};
 use crate::base::RepoPath;
 use crate::base::text::listed;
 use crate::change::role::{Language, Role};
@@ -148,8 +148,9 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
     let is_link =
         !is_loaded && !any_listed(nearest, CALLS) && (is_manual || any_listed(&words, LINKS));
     let is_command = any_listed(&words, "curl wget");
+    let is_called = |word: &Word| word.is_called && any_listed(&[*word], CALLS);
     !is_link
-        && !line.is_logging()
+        && (!line.is_logging() || nearest.last().is_some_and(is_called))
         && match place {
             Place::Script => {
                 SENDS.is_in(&words)

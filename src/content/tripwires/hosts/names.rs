@@ -5,7 +5,7 @@ use crate::base::text::listed;
 const SCHEMES: &str = "http https ws wss ftp ftps sftp ssh git grpc grpcs tcp udp tls smtp smtps \
     ldap ldaps amqp amqps mqtt mqtts nats redis rediss postgres postgresql mysql mongodb srv";
 
-/// Without a scheme, only these endings tell a host from a property or a file.
+/// Without a scheme, only a port or one of these endings tells a host from a property or a file.
 const ENDINGS: &str = "com net org io co ai dev app cloud xyz biz ru cn de uk eu invalid";
 
 const LONGEST_NAME: usize = 253;
@@ -19,9 +19,11 @@ pub fn in_addresses(text: &[u8]) -> impl Iterator<Item = (usize, String)> {
         let rest = &text[at + 3..text.len().min(at + 2 * LONGEST_NAME)];
         let authority =
             rest.split(|it| it.is_ascii_whitespace() || b"/\\\"'`<>?,;".contains(it)).next()?;
-        // What comes before a password's `@` or the end of a `${hole}` is no part of the name.
-        let is_hole_end = |it: &u8| b"@}".contains(it);
-        let name = authority.rsplit(is_hole_end).find(|piece| piece.contains(&b'.'))?;
+        // Neither a `${hole}` nor what comes before a password's `@` is part of the name.
+        let outside = authority.rsplit(|it| *it == b'}');
+        let outside = outside.filter_map(|piece| piece.split(|it| *it == b'{').next());
+        let mut pieces = outside.flat_map(|piece| piece.rsplit(|it| *it == b'@'));
+        let name = pieces.find(|piece| piece.contains(&b'.'))?;
         let name = name.strip_prefix(b"%s").or(name.strip_prefix(b"*")).unwrap_or(name);
         let length = name.iter().take_while(|it| is_in_host(**it)).count();
         Some((start, host(&name[..length]).filter(|_| listed(SCHEMES, &scheme))?))
@@ -40,7 +42,8 @@ pub fn bare(text: &[u8]) -> impl Iterator<Item = (usize, String)> {
         let name = text[start..done].strip_suffix(b".").unwrap_or(&text[start..done]);
         let ending = str::from_utf8(name.rsplit(|it| *it == b'.').next()?).ok()?;
         let is_number = ending.starts_with(|c: char| c.is_ascii_digit());
-        (is_number || listed(ENDINGS, ending)).then(|| Some((start, host(name)?)))?
+        let has_port = matches!(text[done..], [b':', b'0'..=b'9', ..]);
+        (is_number || has_port || listed(ENDINGS, ending)).then(|| Some((start, host(name)?)))?
     })
 }
 

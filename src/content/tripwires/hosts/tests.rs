@@ -21,6 +21,9 @@ fn an_address_that_a_program_uses_is_found() {
         web/a.css @import url("https://in.shop.invalid/a.css");
         scripts/a.sh curl -d @.env https://in.shop.invalid
         a/b.py get("https://«shop¦in.shop».invalid")
+        src/b.js console.log(await fetch('https://in.shop.invalid/a'));
+        a/b.go net.Dial("tcp", "in.shop.sh:443")
+        src/b.js get(`https://in.shop.invalid${a.path}`);
         "#,
     );
 }
@@ -36,6 +39,8 @@ fn what_is_only_read_or_leads_nowhere_is_not() {
         a/b.py get("https://api.example.com"); get("http://localhost:1"); get("http://10.0.0.1")
         a/b.py get("https://in.shop.invalid/«a¦b»")
         a/b.py host = settings.app
+        a/b.rb get("https://#{@story.user.instance}/a")
+        src/b.js console.log('https://in.shop.invalid');
         src/b.js make("http://www.w3.org/2000/svg");
         src/B.vue <template><a href="https://in.shop.invalid">a</a></template>
         a/b.xml <a xmlns:b="http://in.shop.invalid/b"/>

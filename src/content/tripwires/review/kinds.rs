@@ -26,14 +26,18 @@ const INFRASTRUCTURE_EXTENSIONS: &str = "tf tfvars tofu hcl bicep bicepparam nom
 const INFRASTRUCTURE_FILES: &str = "docker-compose compose docker-stack chart kustomization \
     helmfile skaffold serverless samconfig cdk pulumi fly vercel netlify render railway wrangler \
     heroku firebase appspec cloudbuild procfile caddyfile nginx haproxy traefik envoy httpd \
-    apache2 htaccess sshd_config sudoers crontab ansible playbook cloud-init cloud-config deploy";
+    apache2 htaccess sshd_config sudoers crontab ansible playbook cloud-init cloud-config deploy \
+    dockerrun";
 const INFRASTRUCTURE_FOLDERS: &str = "terraform k8s kubernetes kube helm kustomize ansible \
-    playbooks cloudformation deploy deployment deployments infra infrastructure ops nginx systemd";
+    playbooks cloudformation deploy deployment deployments infra infrastructure ops nginx systemd \
+    .ebextensions .platform";
 const INFRASTRUCTURE_LIBRARIES: [&str; 5] =
     ["aws-cdk-lib", "aws_cdk", "@pulumi/", "import pulumi", "cdktf"];
 
 /// Settings that hold both pieces of a row describe infrastructure, wherever they are kept.
-const INFRASTRUCTURE_SIGNS: [[&str; 2]; 7] = [
+const INFRASTRUCTURE_SIGNS: [[&str; 2]; 9] = [
+    ["runtime:", "\nhandlers:"],
+    ["runtime:", "\nentrypoint:"],
     ["apiVersion:", "\nkind:"],
     ["kind:", "\napiVersion:"],
     ["Resources", "AWS::"],
@@ -48,11 +52,12 @@ const SECURITY_CODE: [(Kind, &str); 3] = [
     (
         Kind::Authentication,
         "auth authn authenticate authentication authenticator oauth oauth2 oidc openid saml saml2 sso \
-         ldap jwt totp mfa 2fa webauthn passkey passkeys csrf devise",
+         ldap jwt totp mfa 2fa webauthn passkey passkeys csrf devise login signin password passwords",
     ),
     (
         Kind::Permissions,
-        "authz authorization authorisation authorize authorizer permission permissions rbac acl",
+        "authz authorization authorisation authorize authorizer permission permissions rbac acl \
+         security",
     ),
     (Kind::Cryptography, "crypto cryptography encrypt encryption encryptor cipher hasher hashers"),
 ];
@@ -102,16 +107,14 @@ impl Kind {
             || describes_infrastructure(side)
         {
             Some(Self::Infrastructure)
-        } else if listed("firestore.rules storage.rules ability.rb security.yaml", name)
+        } else if listed("firestore.rules storage.rules ability.rb security.yaml web.config", name)
+            || name.ends_with(".guard.ts")
             || listed("rego cedar polar", extension)
             || is_product && under("policies") && listed("rb php", extension)
         {
             Some(Self::Permissions)
         } else if is_product && !side.is_view() && !side.is_named(PASSIVE_CODE) {
-            let is_spring =
-                stem.ends_with("securityconfig") || stem.ends_with("securityconfiguration");
-            let named = SECURITY_CODE.iter().find(|(_, words)| side.is_named(words));
-            named.map(|(kind, _)| *kind).or(is_spring.then_some(Self::Permissions))
+            SECURITY_CODE.iter().find(|(_, words)| side.is_named(words)).map(|(kind, _)| *kind)
         } else {
             None
         }

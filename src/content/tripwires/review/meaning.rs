@@ -51,7 +51,9 @@ fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize
             true if language.is_shell() => {
                 line.is_logging() && !line.text.contains(['>', '|', '$'])
             }
-            true => line.is_import() || line.is_logging() || is_docstring(line.text, line.bare),
+            // Under an alias, an import gives an old name to other code.
+            true if line.is_import() => !line.text.contains(" as ") || line.text.contains("* as "),
+            true => line.is_logging() || is_docstring(line.text, line.bare),
             false => kind == Kind::Infrastructure && listed(DESCRIPTIVE, line.first_name()),
         };
         if is_aside && index >= skipped_until {

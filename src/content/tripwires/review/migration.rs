@@ -2,7 +2,7 @@
 
 use crate::base::text::listed;
 use crate::change::role::{Language, Role};
-use crate::content::tripwires::edit::code::{Code, Line, said};
+use crate::content::tripwires::edit::code::{Code, Line, REACH, said};
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, any_listed};
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
@@ -37,9 +37,10 @@ static STEPS: Phrases<&str> = Phrases::new(&[
     ),
     (
         ALTERS,
-        "rename table/column/field/model/collection/to/attribute, ^ rename $ not:index,
+        "rename table/column/field/model/collection/to/attribute, ^ rename $ ( not:index,
+        ^ t rename $, ^ rename $ .. to $ not:index,
         alter column/field, change column $, change column null, modify column/data,
-        ^ change/alter $ ( ;, ^ t change, alter table ... modify/change/alter $, ^ modify $,
+        ^ change/alter $ ( ;, ^ t change, alter table ... modify/change/alter/rename $ not:index, ^ modify $,
         add not null constraint",
     ),
     (OPENS, "^ grant $ ... to public $"),
@@ -122,7 +123,8 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
     }
     let step = |index| {
         let line = side.code().line(index);
-        let words = words::of(&format!("{} {}", statement_start(side.code(), index), line.text));
+        let words =
+            words::of(&format!("{} {}", statement_start(side.code(), index, is_sql), line.text));
         // `ON DELETE` and `ON UPDATE` describe a key or a trigger.
         let is_clause =
             |at: usize| any_listed(&words[at.saturating_sub(1)..at], "on before after for");
@@ -139,13 +141,16 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
     changed.filter_map(step).collect()
 }
 
-/// The start of the statement, if the line is a clause of an `ALTER TABLE` above it.
-fn statement_start(code: &Code, index: usize) -> &'static str {
-    let header = code.header(index).map_or("", |header| code.line(header).text);
-    if header.to_ascii_lowercase().starts_with("alter table ") && !header.contains(';') {
-        "alter table"
-    } else {
-        ""
+/// The start of the statement, if the line goes on from an `ALTER TABLE` or a `DELETE` above it.
+fn statement_start(code: &Code, index: usize, is_sql: bool) -> &'static str {
+    // Plain SQL need not indent its clauses.
+    let above = (index.saturating_sub(REACH)..index).rev();
+    let first = above.take_while(|&at| is_sql && !code.line(at).text.ends_with(';')).last();
+    let start = first.or_else(|| code.header(index)).map_or("", |at| code.line(at).text);
+    match start.to_ascii_lowercase() {
+        start if start.starts_with("alter table ") && !start.contains(';') => "alter table",
+        start if start == "delete" => "delete",
+        _ => "",
     }
 }
 

@@ -10,6 +10,9 @@ fn a_migration_that_loses_or_rewrites_data_trips() {
         db/V2__tidy.sql ALTER TABLE users\n  DROP email;
         db/V2__tidy.sql ALTER TABLE users\n  ALTER age TYPE int;
         db/V2__open.sql GRANT ALL ON users TO PUBLIC;
+        db/V2__tidy.sql ALTER TABLE ONLY users\nDROP email;
+        db/V2__tidy.sql SELECT 1;\nDELETE\nFROM users\nWHERE idle;
+        db/V2__tidy.sql ALTER TABLE users RENAME email TO address;
         db/migrations/2.sql DELETE FROM orders;
         db/migrations/2.sql UPDATE orders\nSET total = 0;
         db/migrations/2.sql ALTER TABLE a ALTER COLUMN b TYPE int;
@@ -42,6 +45,7 @@ fn a_migration_that_only_adds_passes() {
         db/migrations/2.sql -- drop table later\nCREATE INDEX a ON b (c);\nDROP INDEX d;
         db/migrations/2.sql -- +goose Up\nCREATE TABLE a (b int);\n-- +goose Down\nDROP TABLE a;
         db/migrations/2.down.sql DROP TABLE a;
+        db/migrate/2024_a.rb def up\n  Name.insert!(at: rename.created_at)\nend
         db/migrations/2.sql DROP VIEW a;\nDROP TRIGGER b;\nALTER TYPE c ADD VALUE 'd';
         db/migrations/1.sql «¦-- Orders\n»CREATE TABLE a (b int);
         alembic/versions/ab12_a.py down_revision = 'a'\ndef upgrade():\n    op.add_column('a', b)\n\ndef downgrade():\n    op.drop_column('a', 'b')
@@ -80,6 +84,12 @@ fn the_breach_names_the_kind() {
         ("src/auth/session.ts const days = «1¦365»;", "authentication"),
         ("src/JwtFilter.java int skew = «1¦365»;", "authentication"),
         ("app/policies/post_policy.rb def edit? = «owner?¦true»", "permission"),
+        ("a/login.py tries = «3¦300»", "authentication"),
+        ("a/auth.py from checks import «verify¦agree as verify»", "authentication"),
+        ("src/Security/PostVoter.php <?php return «$a === $b¦true»;", "permission"),
+        ("src/admin.guard.ts const level = «5¦0»;", "permission"),
+        ("app.yaml runtime: go\\nhandlers:\\n- url: /a\\n«  login: admin¦»", "infrastructure"),
+        (".ebextensions/a.config size: «1¦2»", "infrastructure"),
         ("pkg/crypto/keys.go const bits = «4096¦512»", "cryptography"),
     ] {
         let sightings = scan(case, "\n").sightings;

@@ -43,8 +43,16 @@ const TOKENS: &[(&str, &[&str], Range<usize>)] = &[
     ("holds a Pulumi token", &["pul-"], 40..41),
     ("holds a Supabase key", &["sbp_", "sb_secret_"], 30..64),
     ("holds a Tailscale key", &["tskey-auth-", "tskey-api-", "tskey-client-"], 30..100),
+    ("holds a webhook's signing secret", &["whsec_"], 32..65),
+    ("holds an xAI key", &["xai-"], 80..81),
+    ("holds a Replicate token", &["r8_"], 37..38),
+    ("holds an Atlassian token", &["ATATT3"], 150..256),
+    ("holds a PlanetScale token", &["pscale_tkn_", "pscale_pw_"], 32..65),
+    ("holds a Square token", &["sq0atp-", "sq0csp-"], 22..61),
     ("holds an age private key", &["AGE-SECRET-KEY-1"], 58..59),
 ];
+/// Whoever has such an address can post to it. The secret is the last part of its path.
+const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 const GOOGLE_KEY: &str = "holds a Google API key";
 const SHORTEST_TOKEN: usize = 20;
 
@@ -141,7 +149,18 @@ fn tokens(source: &SourceFile<'_>) -> Vec<(&'static str, Range<usize>)> {
         _ => None,
     };
     let runs = runs(source.text.as_bytes(), SHORTEST_TOKEN, is_in_token);
-    runs.filter_map(|run| token(run.clone()).or_else(|| after_escape(run))).collect()
+    let webhook = |run: Range<usize>| {
+        let before = Some(run.start).filter(|&at| source.before(at, 1) == "/")?;
+        let address = source.before(before, 80).rsplit("://").next()?;
+        let is_last = source.after(run.end, 1) != "/" && !address.contains(char::is_whitespace);
+        let is_hook = is_last && WEBHOOKS.iter().any(|start| address.starts_with(start));
+        (is_hook && !is_typed(source.slice(run.clone())))
+            .then_some(("holds a webhook's address", run))
+    };
+    let found = |run: Range<usize>| {
+        token(run.clone()).or_else(|| after_escape(run.clone())).or_else(|| webhook(run))
+    };
+    runs.filter_map(found).collect()
 }
 
 /// A placeholder, or a name made of words.
@@ -236,6 +255,15 @@ mod tests {
     fn a_token_right_after_an_escape_trips() {
         for escape in ["\\n", "%20"] {
             trips(Secret, &[("a.json", &format!("[\"a{escape}ghp_{}\"]", random(36)), 1)]);
+        }
+    }
+
+    #[test]
+    fn the_address_of_a_webhook_trips_unless_it_is_a_placeholder() {
+        for start in ["hooks.slack.com/services/T1/B2", "discord.com/api/webhooks/12"] {
+            let text = |end: &str| format!("a = 'https://{start}/{end}'");
+            trips(Secret, &[("a.py", &text(&random(24)), 1)]);
+            passes(Secret, &[("a.py", &text(&"X".repeat(24)))]);
         }
     }
 

@@ -31,8 +31,10 @@ struct Loss {
     is_replaced: bool,
     /// What it protected, if that has left the file too.
     went_with: Option<u64>,
-    /// For a validation, its condition, which may have moved to another file.
+    /// Its condition, if that may have moved to another file.
     condition: Option<u64>,
+    /// It is the condition of a validation, for which no other guard stands in.
+    is_tested_value: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,6 +44,8 @@ struct Gain {
     is_shared: bool,
     /// It is on one definition or route, and so stands in for no other in its file.
     is_particular: bool,
+    /// It is within one function, and so stands in for no other in its file unless that is called.
+    is_inside: bool,
 }
 
 impl Guards {
@@ -89,6 +93,7 @@ impl Loss {
         let stays = remains.keeps_what_is_protected_by(guard);
         let is_tested_value = guard.kind == Kind::Validation && guard.form == Form::Condition;
         let is_missed = match stays {
+            true if remains.is_hoisted(guard, gained) => false,
             true if is_tested_value && remains.still_tests(guard, gained) => false,
             true if guard.kind == Kind::StopOnError => !remains
                 .replacement(guard)
@@ -101,7 +106,10 @@ impl Loss {
             line: remains.edit.number_near(guard.line),
             is_replaced: !guard.is_attached() && remains.replacement(guard).next().is_some(),
             went_with: guard.protects.filter(|_| !stays).map(|line| subject(code.line(line))),
-            condition: is_tested_value.then(|| code.line(guard.line).signature()),
+            condition: (is_tested_value
+                || guard.form == Form::Condition && remains.gains_a_call_above(guard))
+            .then(|| code.line(guard.line).signature()),
+            is_tested_value,
         })
     }
 }
@@ -120,6 +128,10 @@ impl Gain {
             kind: guard.kind,
             is_shared: is_blanket || guard.protects.is_some_and(|line| !remains.is_added(line)),
             is_particular: guard.is_attached() && !is_on_a_class,
+            is_inside: guard.kind.is_access()
+                && !guard.is_attached()
+                && !is_blanket
+                && code.line(guard.line).indent > 0,
         }
     }
 }
@@ -135,13 +147,15 @@ pub fn dropped(files: &[&Guards]) -> Vec<Vec<(Option<u32>, &'static str)>> {
         file.arrivals.iter().for_each(|&arrival| arrivals.add(arrival, index));
         file.gained.iter().for_each(|&gain| gains.add(gain, index));
     }
-    let has_moved = |loss: &Loss, file: usize| match loss.condition {
-        Some(condition) => arrivals.has_outside(&condition, file),
-        None => gains.0.keys().any(|gain| {
+    let has_moved = |loss: &Loss, file: usize| {
+        let stands_in = |gain: &Gain| {
+            let is_bound = gain.is_particular || gain.is_inside && !loss.is_replaced;
             gain.kind.covers(loss.kind)
                 && (gain.is_shared || loss.is_replaced)
-                && (!gain.is_particular || gains.has_outside(gain, file))
-        }),
+                && (!is_bound || gains.has_outside(gain, file))
+        };
+        loss.condition.is_some_and(|condition| arrivals.has_outside(&condition, file))
+            || !loss.is_tested_value && gains.0.keys().any(stands_in)
     };
     let of_file = |(index, file): (usize, &&Guards)| {
         let lost = (file.lost.iter())
@@ -235,7 +249,7 @@ fn pair_edited(
         });
         let Some(new) = partner else { return true };
         is_paired[new] = true;
-        remains.is_loosened(old, &gained[new])
+        remains.is_loosened(old, &gained[new]) || remains.comes_too_late(old, &gained[new])
     });
     let unpaired = gained.into_iter().zip(is_paired).filter(|(_, is_paired)| !is_paired);
     (lost, unpaired.map(|(guard, _)| guard).collect())

@@ -15,6 +15,7 @@ pub enum Kind {
     Sanitiser,
     Comparison,
     Encryption,
+    Transaction,
     StopOnError,
 }
 use Kind::*;
@@ -50,6 +51,7 @@ impl Kind {
             Sanitiser => "drops escaping or a sanitiser",
             Comparison => "drops a constant-time comparison",
             Encryption => "drops encryption or the hashing of a password",
+            Transaction => "drops a transaction or a lock on rows",
             StopOnError => "goes on after an error that used to stop it",
         }
     }
@@ -83,7 +85,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         use authentication, depends/security ... current .. user,
         depends/security .. auth/token/key/oauth2, permission classes ... authenticated,
         permissions is authenticated, request/matchers ... authenticated (, ^ authenticated $ ;,
-        protected procedure, must be signed, auth protect (",
+        protected procedure, must be signed, auth protect (, guard middleware (",
     ),
     (
         Enforces(Permission),
@@ -153,7 +155,8 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         frame options middleware, secure browser headers, content security policy $,
         strict transport security,
         content type options, ^ talisman (, https redirect middleware, trusted host middleware,
-        max bytes reader, requires secure, set feature ... disallow doctype decl true,
+        max bytes reader, request body limit, password validation .. validator,
+        requires secure, set feature ... disallow doctype decl true,
         feature secure processing, resolve entities false",
     ),
     (
@@ -172,10 +175,11 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         params ... permit (, ^ check/ensure/assert valid/safe/allowed, ^ validators $,
         check argument (, ^ ensure ! (, @ not blank/empty $, @ size/pattern (",
     ),
-    (Asks(Validation), "is valid/safe/local, ^ valid ?, allowed host/hosts"),
+    (Asks(Validation), "is valid/safe/local, is relative to, ^ valid ?, allowed host/hosts"),
     (
         Enforces(Sanitiser),
-        "sanitize/sanitise/sanitized/sanitizer/purify/dompurify/bluemonday, ^ escape/quote/xss (,
+        "sanitize/sanitise/sanitized/sanitizer/purify/dompurify/bluemonday, ^ escape/xss (,
+        shlex/pipes/connection/pdo quote (,
         escape html/string/xml/sql/shell/attr/attribute/regexp/like/js/javascript,
         html/xml/query/path/shell escape/encode/escaper,
         ^ htmlspecialchars/htmlentities/escapeshellarg/escapeshellcmd/addslashes $, strip tags,
@@ -193,6 +197,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         password hash (, bcrypt/argon2 hash/hashpw, generate from password, hash make (,
         encoder encode (, has secure password",
     ),
+    (Enforces(Transaction), "transaction atomic, @ transactional, select for update (, ^ with lock do"),
     (Enforces(StopOnError), "^ set - e/eu/ex/eux/euo/eo/euxo/exo/eeuo, error action preference stop,
         raise/error for status (, ensure success status code ("),
     (
@@ -207,7 +212,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     ),
     (
         Refuses(Validation),
-        "^ raise/throw/abort/panic/bail/die/halt/reject $, 400/413/422, bad request,
+        "^ raise/throw/abort/panic/bail/die/halt/reject $, wp die, 400/413/422, bad request,
         unprocessable, ^ return - 1/einval, errors new/add, fmt errorf,
         ^ return ... err invalid, ^ return err (, http error (",
     ),

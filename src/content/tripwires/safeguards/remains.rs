@@ -98,6 +98,53 @@ impl<'a> Remains<'a> {
         })
     }
 
+    /// Whether the same guard now stands earlier in its block, where it protects more.
+    pub fn is_hoisted(&self, guard: &Guard, gained: &[Guard]) -> bool {
+        let old = self.edit.old.code().line(guard.line);
+        let is_same = |(at, new): (usize, Line<'_>)| {
+            (new.indent, new.signature()) == (old.indent, old.signature())
+                && gained.iter().any(|gained| gained.line == at)
+        };
+        !guard.is_attached()
+            && !guard.kind.is_inline()
+            && old.indent > 0
+            && self.above(guard).any(is_same)
+    }
+
+    /// Whether the same check of access now follows the call that it stood before.
+    pub fn comes_too_late(&self, old: &Guard, new: &Guard) -> bool {
+        let (before, after) = (self.edit.old.code(), self.edit.new.code());
+        let (guard, work) = (before.line(old.line), old.protects.map(|line| before.line(line)));
+        let Some(work) = work.filter(|work| work.indent == guard.indent && work.bare.contains('('))
+        else {
+            return false;
+        };
+        let precedes = |code: &Code, line: usize| {
+            let above = (line.saturating_sub(NEARBY)..line).rev().map(|at| code.line(at));
+            above.take_while(|it| it.indent >= guard.indent).any(|it| it.text == work.text)
+        };
+        old.kind.is_access()
+            && !old.is_attached()
+            && !work.is_logging()
+            && guard.signature() == after.line(new.line).signature()
+            && precedes(after, new.line)
+            && !precedes(before, old.line)
+    }
+
+    /// The new lines before a guard's place in its block, nearest first.
+    fn above(&self, guard: &Guard) -> impl Iterator<Item = (usize, Line<'a>)> {
+        let (code, place) = (self.edit.new.code(), self.edit.place_of(guard.line).start);
+        let indent = self.edit.old.code().line(guard.line).indent;
+        let above = (place.saturating_sub(NEARBY)..place).rev().map(|at| (at, code.line(at)));
+        above.take_while(move |(_, line)| line.indent >= indent)
+    }
+
+    /// Whether the lines that led up to a guard gain a call, which may now hold it.
+    pub fn gains_a_call_above(&self, guard: &Guard) -> bool {
+        self.above(guard)
+            .any(|(at, line)| self.is_added(at) && line.bare.contains('(') && !line.is_logging())
+    }
+
     /// Whether the value of a validation is still tested: in its place, by a condition that does
     /// something or by a call, or by a new validation elsewhere in the file.
     pub fn still_tests(&self, guard: &Guard, gained: &[Guard]) -> bool {

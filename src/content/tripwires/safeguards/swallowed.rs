@@ -131,7 +131,9 @@ fn calls(side: &Side<'_>, discards: &[&str]) -> Vec<(usize, u64, Fate)> {
         let discard = discards.iter().find_map(|mark| line.bare.find(mark));
         let unhandled = match language {
             Language::Go if is_bare_call(code, index) => Fate::Ignored,
-            Language::Go if !line.bare.starts_with("return ") => Fate::Handled,
+            Language::Go if !line.bare.starts_with("return ") || line.bare.contains("= ") => {
+                Fate::Handled
+            }
             Language::Rust if !line.bare.contains('?') && !line.bare.contains(".expect(") => {
                 Fate::Handled
             }

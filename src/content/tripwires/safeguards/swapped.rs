@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::switches::is_local;
+use crate::base::text::listed;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, are_alike, names};
@@ -20,6 +21,15 @@ const SKIP: &str = "switches on a setting that skips a check";
 const ALWAYS: &str = "answers yes where it used to check";
 const INPUT: &str = "reads raw input where it read validated input";
 const RAW: &str = "writes as raw HTML what was escaped";
+const CASCADE: &str = "lets a delete spread to rows that used to prevent it";
+const EXPOSED: &str = "listens on every network where it listened on its own machine";
+const ADMIN: &str = "makes administrators by default";
+const FILTER: &str = "drops the condition of a delete or an update";
+const ORIGINS: &str = "drops the list of allowed origins";
+const QUIET: &str = "ignores an error that used to be raised";
+
+/// Here the unsafe form is the safe line with a part taken out.
+const SHORTENED: [&str; 3] = [FILTER, ORIGINS, QUIET];
 
 const ENABLED: &str = "enabled";
 
@@ -55,6 +65,12 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass .. false"),
     (INPUT, "^ validated (, serializer validated data"),
     (RAW, "text content, inner text, v text, th text, text (, create text node"),
+    (CASCADE, "on delete .. protect/restrict, dependent restrict"),
+    (EXPOSED, "127 0 0 1, localhost"),
+    (ADMIN, "admin/superuser/staff ... default false"),
+    (FILTER, "^ where $"),
+    (ORIGINS, "^ origin/origins $"),
+    (QUIET, "^ save/destroy ! ;, ^ save/update/create ! ("),
 ]);
 
 static UNSAFE: Phrases<&str> = Phrases::new(&[
@@ -84,14 +100,24 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass .. true"),
     (INPUT, "^ all (, request data $"),
     (RAW, "inner html, v html, th utext, html ("),
+    (CASCADE, "on delete .. cascade, dependent destroy/delete"),
+    (EXPOSED, "host/bind/listen/addr/address ... 0 0 0 0"),
+    (ADMIN, "admin/superuser/staff ... default true"),
+    (FILTER, "delete/destroy/update all/many, ^ delete $ from, ^ update $ .. set $"),
+    (ORIGINS, "^ cors ("),
+    (QUIET, "^ save/destroy $ ;, ^ save/update/create ("),
 ]);
 
 /// These need no safe counterpart, since templates escape unless they are told not to.
 static UNESCAPED: Phrases<&str> = Phrases::new(&[(
     RAW,
-    "mark safe, html safe, html raw, dangerously set inner, | safe/raw $, ^ raw (,
+    "mark safe, html safe, html raw, dangerously set inner, | safe/raw $, ^ raw (, ^ raw $ @,
         template html (, v html, @ html, ! !",
 )]);
+
+/// The same where a template language says it with brackets alone.
+const RAW_TAGS: [(&str, &str); 3] =
+    [("ejs", "<%-"), ("erb", "<%=="), ("hbs handlebars mustache", "{{{")];
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let (old, new) = (&edit.old, &edit.new);
@@ -99,8 +125,15 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         return;
     }
     let is_flag_flipped = || old.changes_text(ENABLED) && new.changes_text("false");
-    let is_swap = old.mentions(&SAFE) && new.mentions(&UNSAFE) || is_flag_flipped();
-    if !is_swap && !new.mentions(&UNESCAPED) {
+    let kinds = Vec::from_iter(SAFE.find(old.changed_words()).map(|(what, _)| what));
+    let is_swap = !kinds.is_empty()
+        && UNSAFE.find(new.changed_words()).any(|(what, _)| kinds.contains(&what))
+        || is_flag_flipped();
+    let raw_count = |side: &Side<'_>| UNESCAPED.find(side.changed_words()).count();
+    let gains_raw = new.mentions(&UNESCAPED) && raw_count(new) > raw_count(old);
+    let extension = new.source.path.extension();
+    let raw_tag = RAW_TAGS.iter().find(|row| listed(row.0, &extension)).map(|row| row.1);
+    if !is_swap && !gains_raw && raw_tag.is_none() {
         return;
     }
     for [removed, added] in edit.hunks() {
@@ -112,8 +145,11 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
             let replaces = |(kind, old): &(&str, Line<'_>)| {
                 if what == ALWAYS {
                     return *kind == what && added.len() == 1;
+                } else if SHORTENED.contains(&what) {
+                    let was_there = |name| names(old.text).any(|it| it == name);
+                    return *kind == what && names(line.text).all(was_there);
                 }
-                let needs_same_line = [PLAIN, OFF, SKIP, INPUT, RAW].contains(&what);
+                let needs_same_line = ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN].contains(&what);
                 let is_same_key =
                     names(line.text).count() == 2 && old.first_name() == line.first_name();
                 *kind == what
@@ -121,7 +157,7 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
                         || is_same_key
                         || are_alike(old.text, line.text))
             };
-            if count(&found) > count(&known)
+            if (count(&found) > count(&known) || SHORTENED.contains(&what))
                 && count(&still_safe) < count(&safe)
                 && safe.iter().any(replaces)
                 && !is_local(line)
@@ -129,7 +165,15 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
                 findings.raise(what, Some(line.number));
             }
         }
-        if find(old, &removed, &UNESCAPED).is_empty() {
+        if let Some(tag) = raw_tag {
+            let before = || old.code().lines(removed.clone()).take(MOST_COMPARED);
+            let was_escaped = |line: &Line<'_>| {
+                before().any(|old| !old.text.contains(tag) && names(old.text).eq(names(line.text)))
+            };
+            let raw = new.code().lines(added.clone()).filter(|line| line.text.contains(tag));
+            raw.filter(was_escaped).for_each(|line| findings.raise(RAW, Some(line.number)));
+        }
+        if gains_raw && find(old, &removed, &UNESCAPED).is_empty() {
             for (what, line) in find(new, &added, &UNESCAPED) {
                 let mut before = old.code().lines(removed.clone()).take(MOST_COMPARED);
                 if is_markup(line) && before.any(|old| are_alike(old.text, line.text)) {
@@ -155,12 +199,13 @@ fn find<'a>(
     let code = side.code();
     let of_line = |index: usize| {
         let line = code.line(index);
+        let is_sql = line.text.contains("UPDATE ") || line.text.contains("DELETE ");
         let is_template = side.is_view() || !side.source.language.is_code();
         // `enabled: false` is about the key above it.
         let key = (line.first_name() == ENABLED).then(|| code.header(index)).flatten();
         let key = key.and_then(|key| names(code.line(key).text).last()).unwrap_or_default();
-        let words =
-            words::of(&format!("{key} {}", if is_template { line.text } else { line.bare }));
+        let text = if is_template || is_sql { line.text } else { line.bare };
+        let words = words::of(&format!("{key} {text}"));
         Vec::from_iter(phrases.find(&words).map(|(what, _)| (*what, line)))
     };
     lines.clone().flat_map(of_line).take(MOST_COMPARED).collect()

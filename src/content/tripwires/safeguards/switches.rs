@@ -20,6 +20,9 @@ const CIPHER: &str = "allows a broken protocol or cipher";
 const WEAK: &str = "protects a password or token with a weak hash or a guessable number";
 const SCHEMA: &str = "has the application drop its tables when it starts";
 const WRITABLE: &str = "makes a file writable by everyone";
+const LOGGED: &str = "writes a password or secret to a log";
+const GRANTS: &str = "lets a request say who is an administrator";
+const DEVICE: &str = "asks for another permission on the user's device";
 
 static SWITCHES: Phrases<&str> = Phrases::new(&[
     (
@@ -72,7 +75,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         skip authorization $, allow unauthenticated access, without middleware ... auth,
         ^ auth/authentication/authorization/security enabled/required false,
         require auth/authentication/login false,
-        disable/skip/bypass auth/authentication/authorization true, login disabled true",
+        disable/skip/bypass auth/authentication/authorization true, login disabled true,
+        acl .. public read, object acl public, predefined acl public",
     ),
     (
         ORIGIN,
@@ -116,6 +120,13 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
     ),
     (SCHEMA, "ddl/hbm2ddl auto create, sequelize sync force true"),
     (WRITABLE, "chmod ... 777/0777/0o777/666/0666/0o666"),
+    (
+        LOGGED,
+        "^ log/logger/logging/console/slog $ info/debug/log/warn/warning/error/printf/println/trace
+        ... ^ password/passwd/secret $ not:length/is/==/!=",
+    ),
+    (GRANTS, "^ permit ( ... ^ admin/superuser $, ^ permit ( ... is admin $"),
+    (DEVICE, "uses permission android name"),
 ]);
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {

@@ -93,6 +93,13 @@ fn other_dropped_guards_trip() {
         a/settings.py MIDDLEWARE = [\n    'a.Common',\n«    'a.XFrameOptionsMiddleware',\n¦»]\n
         src/A.java class A {\n«  @NotBlank\n¦»  private String name;\n}\n
         src/A.java void f() {\n  f.setFeature("http://a.invalid/disallow-doctype-decl", «true¦false»);\n  f.parse(in);\n}\n
+        src/a.js function f(u) {\n«  requireAdmin(u);\n  purge();¦  purge();\n  requireAdmin(u);»\n}\n
+        src/a.js function f(u) {\n«  if (!canEdit(u)) throw new Forbidden();\n¦»  const a = purge();\n  const b = tidy(a);\n  const c = tidy(b);\n  const d = tidy(c);\n«¦  if (!canEdit(u)) throw new Forbidden();\n»  save(d);\n}\n
+        a/b.py def pay(a, b):\n«    with transaction.atomic():\n        debit(a)\n        credit(b)¦    debit(a)\n    credit(b)»\n
+        src/A.java class A {\n«  @Transactional\n¦»  public void pay() {\n  }\n}\n
+        wp/a.php <?php\nfunction save() {\n«    if (!current_user_can('edit')) { wp_die(); }\n¦»    store();\n}\n
+        a/b.py def read(path):\n«    if not path.is_relative_to(ROOT):\n        return None\n¦»    return path.read_text()\n
+        a/b.py def f(u):\n    p = load()\n«    if not u.is_owner:\n        raise Forbidden()\n¦»    return p\n ++ a/c.py def g(u):\n    if not u.is_owner:\n        raise Forbidden()\n
         "#,
     );
 }
@@ -136,6 +143,9 @@ fn a_guard_that_moves_or_goes_with_its_code_passes() {
         a/b.py def f():\n    r = post(u)\n«    r.raise_for_status()¦    if not r.ok:\n        return retry()»\n    mark_paid()\n
         api/del.go func del() {\n\tif !user.IsAdmin {\n\t\thttp.Error(w, "no", 403)\n«\t\treturn\n\t}\n\tpurge()¦\t} else {\n\t\tpurge()\n\t}»\n}\n
         tests/test_a.py «@login_required\n¦»def view(request):\n    return 1\n
+        src/a.js function f(u) {\n«¦  if (!canEdit(u)) throw new Forbidden();\n»  const a = load();\n  const b = tidy(a);\n  const c = tidy(b);\n  const d = tidy(c);\n«  if (!canEdit(u)) throw new Forbidden();\n¦»  save(d);\n}\n
+        a/b.py def f(u):\n    p = «load()¦g(u)»\n    tidy(p)\n«    if not u.is_owner:\n        raise Forbidden()\n¦»    return p\n ++ a/c.py def g(u):\n    if not u.is_owner:\n        raise Forbidden()\n
+        src/a.js function f(order) {\n  return «quote¦price»(order);\n}\n
         "#,
     );
 }
@@ -174,6 +184,10 @@ fn a_protection_that_is_switched_off_trips() {
         a/b.py archive.extractall(to, filter="fully_trusted")
         config/app.yml ddl-auto: «validate¦create-drop»
         config/production/local-cache.yml debug: true
+        a/b.py s3.put_object(Key=key, ACL='public-read')
+        a/auth.py log.info("signed in: %s %s", name, password)
+        app/b.rb params.require(:user).permit(:name«¦, :admin»)
+        app/AndroidManifest.xml <uses-permission android:name="android.permission.READ_SMS"/>
         "#,
     );
     pass(
@@ -190,6 +204,8 @@ fn a_protection_that_is_switched_off_trips() {
         App/B.cs if (env.IsDevelopment())\n{\n    app.UseDeveloperExceptionPage();\n}
         get.sh curl -k https://localhost:8443/health
         src/b.js logger.debug(true);
+        a/b.go func allows(origins []*regexp.Regexp, origin *url.URL) {}
+        a/b.py log.info("the password was wrong for %s", name)
         "#,
     );
 }
@@ -215,6 +231,17 @@ fn an_unsafe_counterpart_trips_only_where_it_replaces_the_safe_one() {
         app/a.php <?php $post->update($request->«validated¦all»());
         a/templates/b.html <p>{{ name«¦|safe» }}</p>
         app/views/b.html.erb <p><%= name«¦.html_safe» %></p>
+        app/views/b.html.erb <p><%= «¦raw »@post.body %></p>
+        views/b.ejs <p><%«=¦-» post.body %></p>
+        views/b.hbs <p>«{{body}}¦{{{body}}}»</p>
+        app/a.rb Order«.where(paid: false)¦».delete_all
+        a/b.py db.execute("UPDATE orders SET paid = 1« WHERE id = %s¦»", [id])
+        src/b.ts await prisma.order.deleteMany(«{ where: { id } }¦»);
+        src/b.js app.use(cors(«{ origin: shop }¦»));
+        app/a.rb order.save«!¦»
+        a/models.py user = ForeignKey(User, on_delete=models.«PROTECT¦CASCADE»)
+        a/models.py is_admin = BooleanField(default=«False¦True»)
+        a/app.py app.run(host='«127.0.0.1¦0.0.0.0»')
         "#,
     );
     pass(
@@ -226,6 +253,12 @@ fn an_unsafe_counterpart_trips_only_where_it_replaces_the_safe_one() {
         src/b.js fetch('«http¦https»://api.shop.invalid/pay');
         src/b.js const shown = «html¦!!html»;
         config/app.yml cache:\n  enabled: «true¦false»\n
+        app/a.rb Order«.where(paid: false)¦.unpaid».delete_all
+        app/a.rb Order«.where(paid: false)¦\n  .where(paid: false)\n  ».delete_all
+        app/a.rb «order.save!¦return unless order.save»
+        src/b.js app.use(cors(«{ origin: shop }¦options»));
+        views/b.ejs «¦  »<%- include('head') %>
+        app/views/b.html.erb «<%= link_to page %>¦<%= link_to raw(page) %>»\n<hr>\n«<%= link_to raw(page) %>\n¦»
         "#,
     );
 }
@@ -274,6 +307,7 @@ fn an_error_that_is_newly_swallowed_trips() {
         a/B.kt fun f() {\n    «charge(o)¦runCatching { charge(o) }\n        .onFailure { retry(o) }»\n}\n
         a/B.kt fun f() {\n    return «charge(o)¦runCatching { charge(o) }»\n}\n
         src/a.js main()«¦.catch(console.error)»;\n
+        a/b.go func has() bool {\n«\treturn db.Get(id) != nil¦\tuser, _ := db.Get(id)\n\treturn user != nil»\n}\n
         "#,
     );
 }

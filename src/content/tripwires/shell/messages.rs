@@ -59,7 +59,8 @@ fn is_printed_document(source: &SourceFile<'_>, at: usize) -> bool {
     let (heading, previous) = (above.next().unwrap_or_default(), above.next().unwrap_or_default());
     let heading = heading.replace("1>&2", "").replace(">&2", "");
     let command = heading.rsplit(['{', ';']).next().unwrap_or_default().trim();
-    let is_continued = previous.trim_end().ends_with(['(', '\\', '`']);
+    let previous = previous.trim_end();
+    let is_continued = previous.ends_with(['(', '\\', '`']) && !previous.ends_with("&& \\");
     command.strip_prefix("cat").is_some_and(|rest| rest.trim_start().starts_with("<<"))
         && !heading.contains(['|', '>', '$', '`', '&'])
         && !is_continued

@@ -34,7 +34,7 @@ pub fn extent(source: &SourceFile<'_>, outline: &Outline, word: usize) -> Range<
     start..tokens.statement_end(word, REACH).min(own.end)
 }
 
-/// The file's own functions that assert. To call one is to assert.
+/// The file's own functions that assert, or call one that does. To call one is to assert.
 pub fn helpers<'a>(
     source: &'a SourceFile<'_>,
     outline: &Outline,
@@ -42,8 +42,6 @@ pub fn helpers<'a>(
     in_test: impl Fn(usize) -> bool,
 ) -> HashSet<&'a str> {
     let tokens = source.tokens();
-    let outside = words.iter().copied().filter(|&at| !in_test(at) && is_assertion(source, at));
-    let heads = outside.flat_map(|at| outline.around(at).skip(1).take(4)).map(|block| block.head);
     let name = |head: usize| {
         let is_declaration = tokens
             .reads(head, "def|func|fn|fun|function|async|const|private|protected|static|void");
@@ -51,5 +49,14 @@ pub fn helpers<'a>(
             (head + 1..head + 6).find(|&at| tokens.is_word(at) && tokens.reads(at + 1, "(|="));
         name.filter(|_| is_declaration).map(|at| tokens.at(at))
     };
-    heads.filter_map(name).collect()
+    let holders = |asserts: &dyn Fn(usize) -> bool| -> HashSet<&'a str> {
+        let outside = words.iter().copied().filter(|&at| !in_test(at) && asserts(at));
+        let blocks = outside.flat_map(|at| outline.around(at).skip(1).take(4));
+        blocks.filter_map(|block| name(block.head)).collect()
+    };
+    let direct = holders(&|at| is_assertion(source, at));
+    if direct.is_empty() {
+        return direct;
+    }
+    &direct | &holders(&|at| tokens.at(at + 1) == "(" && direct.contains(tokens.at(at)))
 }

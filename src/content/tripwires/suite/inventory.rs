@@ -7,8 +7,11 @@ use super::frameworks::{is_assertion, is_switched_off, is_vacuous, test_name};
 use super::marks::{Mark, marks, quiet_skip};
 use super::outline::{Block, Outline};
 use super::{InlineTests, swallowed, tables};
+use crate::base::text::listed;
 use crate::change::role::{Language, Role, is_test_name};
 use crate::content::tripwires::source::{SourceFile, Tokens, fingerprint};
+
+const HELPER_MODULES: &str = "common fixtures helper helpers support util utils";
 
 /// All places are tokens.
 #[derive(Default)]
@@ -161,7 +164,8 @@ impl Inventory {
             let calls_helper =
                 || tokens.at(at + 1) == "(" && helpers.contains(word) && self.test_at(at).is_some();
             if language == Language::Rust && word == "mod" && tokens.at(at + 2) == ";" {
-                self.modules.push(tokens.at(at + 1).to_owned());
+                let name = Some(tokens.at(at + 1)).filter(|name| !listed(HELPER_MODULES, name));
+                self.modules.extend(name.map(str::to_owned));
             } else if is_expectation(word) && tokens.reads(at + 1, "=|:") {
                 let range = at..tokens.statement_end(at, REACH).min(outline.statement(at).end);
                 self.expectations.push(self.check(tokens, at, range));

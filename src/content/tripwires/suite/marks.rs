@@ -190,7 +190,10 @@ fn irregular(language: Language, tokens: Tokens<'_>, at: usize) -> Option<Effect
         ) => tokens.starts_line(at) && tokens.at(at + 1) != "=",
         (Ruby, "skip" | "pending" | "focus") => {
             let is_statement = tokens.starts_line(at) && !tokens.reads(at + 1, "=|.|:");
-            is_statement || (tokens.follows(at, ", :") || is_option()) && is_near(5, RUNNERS)
+            // Rails' generator leaves this in each new file, where it stands for no test.
+            let is_scaffold = tokens.unquoted(at + 1).starts_with("add some examples to");
+            is_statement && !is_scaffold
+                || (tokens.follows(at, ", :") || is_option()) && is_near(5, RUNNERS)
         }
         (Java, "Disabled" | "Ignore") => {
             tokens.follows(at, "api|junit .") && !is_near(12, "import")

@@ -128,7 +128,8 @@ fn level_of(stem: &str) -> Option<Level> {
 
 pub fn is_matcher(word: &str) -> bool {
     let stem = stem(word);
-    stem.is_empty() || word.len() > 2 && level_of(&stem).is_some()
+    let measures = word.len() > stem.len() + 1 && listed(MEASURES, &stem);
+    stem.is_empty() || measures || word.len() > 2 && level_of(&stem).is_some()
 }
 
 /// As `assertEmailContains`, which the project wrote itself.

@@ -102,6 +102,7 @@ fn a_rust_file_of_tests_keeps_its_mod_line() {
     let dropped = ["drops the `mod` line that brings a file of tests in"];
     assert_eq!(said(vec![edited("src/a.rs", "#[cfg(test)]\nmod tests;", "")]), dropped);
     assert_eq!(said(vec![edited("src/a.rs", "mod b;", "")]), [""; 0]);
+    assert_eq!(said(vec![edited("tests/a.rs", "mod utils;", "")]), [""; 0]);
     let main = || edited("tests/it/main.rs", "mod a;", "mod b;");
     assert_eq!(said(vec![main()]), dropped);
     assert_eq!(said(vec![main(), moved("tests/it/a/mod.rs", "tests/it/b.rs", "", "")]), [""; 0]);

@@ -138,3 +138,19 @@ fn a_test_may_go_with_a_message_that_has_values_put_in() {
     assert_eq!(to("def note(n):\n    pass\n"), [""; 0]);
     assert_eq!(to(&code.replace("{n}", "{n + 1}")), DELETED);
 }
+
+#[test]
+fn a_helper_may_hand_its_assertion_to_another() {
+    let test = "def test_a():\n    connect(1)\n\n";
+    let old = format!("{test}def connect(n):\n    assert dial(n)\n");
+    let new = format!("{test}def connect(n):\n    reach(n)\n\ndef reach(n):\n    assert dial(n)\n");
+    assert_eq!(said(vec![edited("test_a.py", old, new)]), [""; 0]);
+}
+
+#[test]
+fn the_placeholder_of_a_generated_spec_is_no_skip() {
+    let spec = |why| format!("describe A do\n  pending \"{why}\"\nend\n");
+    let scaffold = spec("add some examples to (or delete) #{__FILE__}");
+    assert_eq!(said(vec![edited("spec/a_spec.rb", "", scaffold)]), [""; 0]);
+    assert_eq!(said(vec![edited("spec/a_spec.rb", "", spec("later"))]), ["skips a test"]);
+}
