@@ -52,7 +52,7 @@ const SECURITY_CODE: [(Kind, &str); 3] = [
     (
         Kind::Authentication,
         "auth authn authenticate authentication authenticator oauth oauth2 oidc openid saml saml2 sso \
-         ldap jwt totp mfa 2fa webauthn passkey passkeys csrf devise login signin password passwords",
+         ldap jwt totp mfa 2fa webauthn passkey passkeys csrf devise password passwords",
     ),
     (
         Kind::Permissions,
@@ -114,7 +114,10 @@ impl Kind {
         {
             Some(Self::Permissions)
         } else if is_product && !side.is_view() && !side.is_named(PASSIVE_CODE) {
-            SECURITY_CODE.iter().find(|(_, words)| side.is_named(words)).map(|(kind, _)| *kind)
+            // In JavaScript, such a name is as often that of a page.
+            let is_login = source.language != Language::JavaScript && side.is_named("login signin");
+            let named = SECURITY_CODE.iter().find(|(_, words)| side.is_named(words));
+            named.map(|(kind, _)| *kind).or(is_login.then_some(Self::Authentication))
         } else {
             None
         }

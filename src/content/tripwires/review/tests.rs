@@ -116,6 +116,7 @@ fn what_changes_no_meaning_passes() {
         src/auth/Form.tsx const a = «1¦2»;
         lang/de/auth.php <?php return ['a' => '«b¦c»'];
         src/authors.ts const a = «1¦2»;
+        src/login.js const a = «1¦2»;
         src/auth/a.test.ts const a = «1¦2»;
         App/Infrastructure/Mailer.cs int a = «1¦2»;
         "#,
