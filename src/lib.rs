@@ -20,6 +20,7 @@
 
 pub mod cli;
 
+mod github;
 mod gitlab;
 
 mod audit;

@@ -11,7 +11,7 @@ use crate::base::{Oid, Result, Stage};
 use crate::forge::{
     DeliveryIndex, DeliveryOutline, EventKind, Marker, Number, Request, RequestState,
 };
-use crate::forge::{Started, Thread, short_hash};
+use crate::forge::{Host, Started, Thread, short_hash};
 use crate::gather::{self, Workspace};
 use crate::judge::{Actor, Verdict};
 use crate::ledger::{Earlier, Ending, EvidenceCount, Ledger, Record, Run, Stored, knows_more};
@@ -35,6 +35,8 @@ pub struct Options<'a> {
 pub struct Receipt {
     pub project: String,
     pub mr: Number,
+    #[serde(skip)]
+    pub host: Host,
     /// Why nothing was written.
     pub reason: Option<String>,
     /// The address of each note.
@@ -44,6 +46,12 @@ pub struct Receipt {
     /// `None` for a request that was not audited, as is the verdict.
     pub run: Option<Run>,
     pub verdict: Option<Verdict>,
+}
+
+impl Receipt {
+    pub fn name(&self) -> String {
+        format!("{}{}", self.project, self.host.reference(self.mr))
+    }
 }
 
 /// Of one project.
@@ -202,6 +210,7 @@ impl<'a> Receipts<'a> {
         Receipt {
             project: self.workspace.project.path.clone(),
             mr: request.id.number,
+            host: request.id.host,
             reason: Some(reason),
             notes: Vec::new(),
             record: None,

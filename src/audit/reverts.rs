@@ -61,6 +61,10 @@ pub fn standing_revert(
     Ok(revert)
 }
 
+/// What stands before the number of a reverted request.
+const OF_REQUEST: [&str; 4] =
+    ["This reverts merge request !", "This reverts pull request #", "Revert !", "Revert #"];
+
 impl<'a> Claim<'a> {
     fn in_line(line: &'a str) -> Option<Self> {
         // A squash lists the messages of its commits, indented or as bullets.
@@ -70,7 +74,7 @@ impl<'a> Claim<'a> {
         };
         let title = || Some(line.strip_prefix("Revert \"")?.rsplit_once('"')?.0);
         (word("This reverts commit ").filter(|id| id.len() >= 7).map(Self::Commit))
-            .or(word("This reverts merge request !").or(word("Revert !")).map(Self::Request))
+            .or(OF_REQUEST.into_iter().find_map(word).map(Self::Request))
             .or_else(|| title().map(Self::Title))
     }
 

@@ -75,16 +75,25 @@ term! {
 #[serde(from = "String")]
 pub struct Username(String);
 
+const APP_SUFFIX: &str = "[bot]";
+
 impl Username {
-    /// Whether GitLab could have an account of this name.
+    /// Whether a host could have an account of this name.
     pub fn is_well_formed(&self) -> bool {
-        !self.0.is_empty() && self.0.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+        let name = self.0.strip_suffix(APP_SUFFIX).unwrap_or(&self.0);
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+    }
+
+    /// A GitHub App's, such as `renovate[bot]`.
+    pub fn is_of_app(&self) -> bool {
+        self.0.ends_with(APP_SUFFIX)
     }
 
     /// The same for an owner, which may also be a group such as `acme/web-team`.
     pub fn is_account_or_group(&self) -> bool {
         let is_name = |part: &str| Self(part.to_owned()).is_well_formed();
-        self.0.split('/').all(|part| is_name(part) && !matches!(part, "." | ".."))
+        !self.is_of_app()
+            && self.0.split('/').all(|part| is_name(part) && !matches!(part, "." | ".."))
     }
 
     pub fn as_str(&self) -> &str {

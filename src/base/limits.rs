@@ -79,8 +79,8 @@ limits! {
     LOG_RECORD = Limit::mib("the size of one log line, log document or Duo checkpoint", 128);
     MODELS = Limit::count("the number of models in one source of usage", 200);
     LOG_VALUES = Limit::count("the number of values in one log line, log document or Duo checkpoint", 1_000_000);
-    API_ANSWER = Limit::mib("the size of an answer from GitLab", 128);
-    API_PAGES = Limit::count("the number of pages in a list from GitLab", 1_000);
+    API_ANSWER = Limit::mib("the size of an answer from the host", 128);
+    API_PAGES = Limit::count("the number of pages in a list from the host", 1_000);
     ARCHIVE = Limit::mib("the size of a zip or of a job's artifact archive", 2048);
     UNPACKED = Limit::mib("all that is unpacked from one file or archive", 8192);
     PACKING = Limit::count("the depth of archives and compression inside each other", 8);

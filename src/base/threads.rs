@@ -1,6 +1,6 @@
 //! How much work is done side by side.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// For work that mostly waits for a server.
 const WAITING_THREADS: usize = 16;
@@ -25,12 +25,16 @@ fn address_space() -> Option<u64> {
     limits.split_once("Max address space")?.1.split_whitespace().next()?.parse().ok()
 }
 
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Maps items whose work mostly waits for a server, and keeps their order. The calling thread
 /// takes part, so all is done even where no other can be started.
 pub fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
     let queue = Mutex::new(items.iter().zip(&mut results));
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let next = || locked(&queue).next();
     let take_turns =
         || std::iter::from_fn(next).for_each(|(item, result)| *result = Some(work(item)));
     let most = address_space().map_or(WAITING_THREADS, |_| 1).min(items.len());

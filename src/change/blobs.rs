@@ -8,8 +8,9 @@ use bstr::ByteSlice;
 use flate2::read::ZlibDecoder;
 
 use super::objects::{Incoming, missing};
-use super::pipe::{Pipe, locked, stopped};
+use super::pipe::{Pipe, stopped};
 use super::{RecentBlobs, Repo};
+use crate::base::threads::locked;
 use crate::base::{Context, Oid, Result, limits};
 
 /// Blobs asked of git at once. Their ids fit the smallest pipe.

@@ -6,8 +6,8 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::fetch::{FetchFrom, Remote, refspec};
-use super::pipe::locked;
 use super::{Repo, git};
+use crate::base::threads::locked;
 use crate::base::{Context, Error, Oid, Result};
 
 const FIRST_DEPTH: &str = "--depth=32";
@@ -69,7 +69,9 @@ impl Repo {
     pub(super) fn deepen_while(&self, cuts: impl Fn() -> Result<Vec<Oid>>) -> Result<()> {
         let remedy = match self.scratch {
             Some(_) => "run the command again",
-            None => "run `git fetch --unshallow`; in GitLab CI, set `GIT_DEPTH: 0` on the job",
+            None => {
+                "run `git fetch --unshallow`; in CI, set `GIT_DEPTH: 0` on the job (GitLab) or `fetch-depth: 0` on the checkout (GitHub)"
+            }
         };
         let refusal = |why: &str| {
             Error::new(format!("this shallow clone lacks history that is needed{why}"))

@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::pipe::locked;
 use crate::base::RepoPath;
+use crate::base::threads::locked;
 
 /// The cache starts again when it holds this many bytes of files.
 const MOST_BYTES: usize = 16 << 20;

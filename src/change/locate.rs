@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::fetch::{FetchFrom, refspec};
-use super::pipe::locked;
 use super::{Remote, Repo};
+use crate::base::threads::locked;
 use crate::base::{Error, Oid, Result};
 
 const ORIGIN: &str = "refs/remotes/origin/";
@@ -72,6 +72,12 @@ impl Repo {
         self.objects.warm(&self.git)?;
         self.diffs.warm(&self.git)?;
         self.use_ci(ci);
+        if let (None, Some(Ok(id))) = (head, ci.head.as_deref().map(str::parse::<Oid>))
+            && self.is_shallow()
+        {
+            // A checkout of the temporary merge alone lacks it.
+            self.prefetch([&id]);
+        }
         let head = self.find_head(head.or(ci.head.as_deref()).unwrap_or("HEAD"))?;
         let ci_branch = ci.target_branch.as_deref();
         let target = match target.or(ci_branch) {
@@ -184,7 +190,7 @@ impl Repo {
             }
             let shallow = if self.is_shallow() { SHALLOW } else { "" };
             Error::new(format_args!("cannot tell which branch is the default{shallow}")).remedy(
-                "fetch it and name it with --target; in GitLab CI, set `GIT_DEPTH: 0` on the job",
+                "fetch it and name it with --target; in CI, set `GIT_DEPTH: 0` on the job (GitLab) or `fetch-depth: 0` on the checkout (GitHub)",
             )
         })
     }
@@ -235,6 +241,6 @@ fn no_target(name: &str, detail: &str) -> Error {
     error.remedy(if detail.is_empty() {
         "check the name given to --target, or fetch the branch"
     } else {
-        "fetch the branch with its history (`git fetch --unshallow`); in GitLab CI, set `GIT_DEPTH: 0` on the job"
+        "fetch the branch with its history (`git fetch --unshallow`); in CI, set `GIT_DEPTH: 0` on the job (GitLab) or `fetch-depth: 0` on the checkout (GitHub)"
     })
 }

@@ -8,7 +8,7 @@ use super::Repo;
 use super::fetch::NO_CONTENT;
 use super::git::oid;
 use super::objects::missing;
-use super::pipe::locked;
+use crate::base::threads::locked;
 use crate::base::{Oid, Result};
 
 const LIST_MISSING: [&str; 5] = ["rev-list", "--objects", "--quiet", "--missing=print", NO_CONTENT];

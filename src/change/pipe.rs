@@ -2,9 +2,10 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use super::git::{Git, cannot_start};
+use crate::base::threads::locked;
 use crate::base::{Error, Result};
 
 #[derive(Debug)]
@@ -98,8 +99,4 @@ impl Pool {
     pub fn reset(&self) {
         locked(&self.idle).clear();
     }
-}
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

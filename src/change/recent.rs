@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::pipe::locked;
 use crate::base::Oid;
+use crate::base::threads::locked;
 
 /// The cache starts again when it holds this many bytes.
 const MOST_BYTES: usize = 16 << 20;

@@ -11,8 +11,9 @@ use super::Commit;
 use super::fetch::FetchFrom;
 use super::git::Git;
 use super::objects::{self, Entry, Incoming, Mode, Tree, missing};
-use super::pipe::{Pool, locked};
+use super::pipe::Pool;
 use crate::base::limits::{self, Limit};
+use crate::base::threads::locked;
 use crate::base::{Error, Oid, RepoPath, Result};
 
 const DIFF_TREE: &str = "diff-tree --stdin -r -z --raw --no-abbrev --no-commit-id --no-ext-diff \

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressFinish};
 
+use super::connect::ci_variables;
 use super::output::TableFormat;
 use super::source::{RepoArg, charter_file};
 use super::{Answer, output};
 use crate::base::quantity::Count;
 use crate::base::{Error, Oid, Result, Username, limits, text};
 use crate::change::Repo;
-use crate::gitlab::CiVariables;
 use crate::history::{self, Blame, Labelling, Overrun, Replay};
 use crate::judge::{BudgetState, Provenance};
 use crate::ledger::{Ending, Entry, Ledger, Run};
@@ -137,8 +137,7 @@ impl History {
                 "this shallow clone has only {changes}; `git fetch --unshallow` gets the rest"
             ));
         }
-        replay.ci_files =
-            gather::ci_files(repo, &replay.branch.tip, &CiVariables::from_env().ci_file)?;
+        replay.ci_files = gather::ci_files(repo, &replay.branch.tip, &ci_variables().ci_file)?;
         replay.labelling = Some(Labelling { settle_days: self.settle_days, blame: Blame::Code });
         if let Some(folder) = &self.ledger {
             add_ledger(&mut replay, &Ledger::at(folder))?;

@@ -6,13 +6,13 @@ use std::time::Duration;
 use clap::value_parser;
 
 use super::Answer;
+use super::connect::ci_variables;
 use super::output::Format;
 use super::source::RepoArg;
 use crate::base::quantity::Seconds;
 use crate::base::{Error, Result};
 use crate::delivery::canary::{Health, Load, Probe};
 use crate::delivery::text;
-use crate::gitlab::CiVariables;
 
 /// Hold a running service to the charter's error rate and response time
 ///
@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Result<Answer> {
             .remedy("give it in seconds, such as 5 or 500ms"));
     }
     let load = Load { requests, concurrency, timeout, readiness };
-    let probe = Probe::new(&args.url, load, CiVariables::from_env().ca_file.as_deref())?;
+    let probe = Probe::new(&args.url, load, ci_variables().ca_file.as_deref())?;
     let report = probe.run(&args.repo.current_charter(args.charter.as_deref())?.canary);
     args.format.print(&report, text::canary)?;
     Ok(Answer::yes_if(report.outcome == Health::Healthy))

@@ -1,24 +1,25 @@
 //! `charter check`
 
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 use std::thread;
 
 use chrono::Utc;
 use clap::ValueEnum;
 
-use super::connect::Connect;
+use super::connect::{Connect, ci_variables};
 use super::source::{JobHost, RepoArg};
 use super::{Answer, output};
 use crate::base::{Context, Error, Result, Rule, Username, limits, text};
 use crate::change::{Repo, Span, Status};
-use crate::forge::{Forge, Request};
+use crate::forge::{CiVariables, Request};
 use crate::gather::{self, ChangedCharter, TargetCharter, Tested};
-use crate::gitlab::CiVariables;
 use crate::inputs::{Intake, Paths};
 use crate::judge::{Facts, Provenance, Spend, Verdict, judge};
 use crate::policy::{Charter, FILE_NAME, ignored_charters};
-use crate::render;
 use crate::spend::Run;
+use crate::{github, render};
 
 /// Judge a change against the charter on its target branch
 #[derive(Debug, clap::Args)]
@@ -44,7 +45,7 @@ pub struct Args {
     /// A Duo checkpoint or an agent's log; a file, folder or glob
     #[arg(long, value_name = "PATH", num_args = 1..)]
     usage: Vec<PathBuf>,
-    /// The GitLab account that started the pipeline [default: $GITLAB_USER_LOGIN]
+    /// The account that started the pipeline [default: $GITLAB_USER_LOGIN or $GITHUB_ACTOR]
     #[arg(long, value_name = "USER")]
     started_by: Option<String>,
     /// Try this charter in place of the target's
@@ -82,7 +83,8 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    let (repo, ci) = (args.repo.open()?, &CiVariables::from_env());
+    let (repo, ci) = (args.repo.open()?, &ci_variables());
+    ci.problem.clone().map_or(Ok(()), Err)?;
     let (charter, mut facts) = gather_locally(&args, &repo, ci)?;
     let mut verdict = judge(&charter, &facts);
     let request = &ci.request;
@@ -97,6 +99,9 @@ pub fn run(args: Args) -> Result<Answer> {
         }
     }
     print(&args, &verdict, &facts)?;
+    if !args.working_tree {
+        show_in_workflow(&args, ci, &verdict)?;
+    }
     if matches!(args.format, Format::Text)
         && request.is_some()
         && verdict.refuses()
@@ -112,6 +117,20 @@ pub fn run(args: Args) -> Result<Answer> {
         output::note("this job only advises until the target has a valid charter");
     }
     Ok(Answer::yes_if(!verdict.refuses() || only_advises))
+}
+
+/// Other formats go to a file, which an annotation would spoil.
+fn show_in_workflow(args: &Args, ci: &CiVariables, verdict: &Verdict) -> Result<()> {
+    if github::is_in_workflow() && matches!(args.format, Format::Text) {
+        output::print_commands(&render::annotations::commands(verdict))?;
+    }
+    let Some(path) = &ci.summary_file else { return Ok(()) };
+    let summary = render::note::verdict(Some(verdict), None)? + "\n";
+    let file = File::options().create(true).append(true).open(path);
+    if let Err(error) = file.and_then(|mut file| file.write_all(summary.as_bytes())) {
+        output::warn(&format!("the job's summary, {}, cannot be written: {error}", path.display()));
+    }
+    Ok(())
 }
 
 fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter, Facts)> {
@@ -148,7 +167,7 @@ fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter
             output::warn(&format!("{warning}; {}", warning.remedy.as_deref().unwrap_or_default()));
         }
 
-        gather::add_code_owners(repo, None, &charter, &mut facts);
+        gather::add_code_owners(repo, Connect::default().named_host(), &charter, &mut facts);
 
         let intake = inputs.join().map_err(|_| Error::new("the reports could not be read"))?;
         let (reports, meter) = intake.finish(&charter);
@@ -211,7 +230,9 @@ fn tested<'a>(
     span: &Span,
     facts: &'a Facts,
 ) -> Result<Tested<'a>> {
-    let is_merged_result = ci.merged_head.as_deref() == Some(span.head.as_str());
+    // A workflow may check out the head in place of the merge.
+    let is_merged_result = ci.merged_head.as_deref() == Some(span.head.as_str())
+        && !(github::is_in_workflow() && repo.resolve("HEAD")?.as_ref() == Some(&span.head));
     let ran_on =
         ci.commit.as_ref().filter(|_| is_merged_result).map(|id| id.parse()).transpose()?;
     let mut tested = Tested::new(repo, span, &facts.change, ran_on.as_ref())?;
@@ -230,14 +251,14 @@ fn ask_host(
     facts: &mut Facts,
 ) -> Result<()> {
     let connect = Connect::default();
-    let forge = &connect.gitlab_as_job()?;
+    let forge = &*connect.forge_as_job()?;
     let project = forge.project_id(&connect.project_or_own()?)?;
     let id = forge.host().request(project, iid.parse().context("CI_MERGE_REQUEST_IID")?);
     let thread = forge.thread(id.into())?;
     facts.acceptances = gather::acceptances(&thread, None);
     gather::add_code_owners(repo, Some(forge.host()), charter, facts);
     // After an acceptance the gate runs this job again, under its own account.
-    let gate = charter.gate_account.clone().or_else(|| ci.user.clone().map(Username::from));
+    let gate = charter.gate_account.clone().or_else(|| ci.rerun_by.clone().map(Username::from));
     gather::add_memberships(forge, &thread, gate.as_ref(), charter, facts)?;
     let Some(span) = facts.span.clone() else { return Ok(()) };
     // The request may have moved on since this job's pipeline began.

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use chrono::Utc;
 use clap::ValueEnum;
 
+use super::connect::ci_variables;
 use super::source::RepoArg;
 use super::{Answer, output};
 use crate::base::quantity::{Count, Seconds};
 use crate::base::{Error, RepoPath, Result, Rule, limits};
 use crate::change::role::Role;
 use crate::change::{Change, ChangedFile};
-use crate::gitlab::CiVariables;
 use crate::inputs::Paths;
 use crate::judge::{self, Examination, Facts, Outcome, Spend, Verdict, judge};
 use crate::policy::Charter;
@@ -240,7 +240,7 @@ impl Outline {
         if let Some(repo) = &opened
             && let Ok(branch) = repo.default_branch()
         {
-            facts.ci_files = gather::ci_files(repo, &branch.tip, &CiVariables::from_env().ci_file)?;
+            facts.ci_files = gather::ci_files(repo, &branch.tip, &ci_variables().ci_file)?;
         }
         Ok(facts)
     }

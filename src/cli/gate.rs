@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Answer;
+use super::connect::ci_variables;
 use super::ledger_args::LedgerArgs;
 use super::output::{self, Format};
 use super::selection::Selection;
@@ -14,10 +15,9 @@ use crate::base::{Result, env};
 use crate::forge::{Forge, Number, RequestFilter, RequestState, Shard};
 use crate::gate::{self, Action, Gate, Options, Report, Webhook, record};
 use crate::gate::{unlabel_issues_of_ended, watch_sessions};
-use crate::gitlab::CiVariables;
 use crate::render;
 
-/// Judge a merge request from GitLab's own records, then set auto-merge or escalate
+/// Judge a merge or pull request from the host's own records, then merge or escalate
 ///
 /// The token comes from CHARTER_TOKEN. With CHARTER_PAUSED set, nothing is armed, and what the gate
 /// has armed is cancelled. CHARTER_WEBHOOK names a chat that hears of escalations.
@@ -27,7 +27,7 @@ use crate::render;
 )]
 pub struct Args {
     /// The merge request's number
-    #[arg(long, value_name = "N", required_unless_present = "all")]
+    #[arg(long, visible_alias = "pr", value_name = "N", required_unless_present = "all")]
     mr: Option<Number>,
     /// Every open merge request of the project, the group or the list, oldest first
     #[arg(long, conflicts_with = "mr")]
@@ -51,7 +51,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Answer> {
     let ledger = args.ledger.open()?;
-    let (address, ca_file) = (env::var("CHARTER_WEBHOOK"), CiVariables::from_env().ca_file);
+    let (address, ca_file) = (env::var("CHARTER_WEBHOOK"), ci_variables().ca_file);
     let forge = &*args.selection.forge()?;
     let floor = args.floor.load(forge);
     let options = Options {
@@ -107,12 +107,17 @@ fn sweep(args: &Args, forge: &dyn Forge, options: Options<'_>) -> Result<Answer>
     let line: Line<Report> = &|report| Ok(line(report));
     let line = (args.format == Format::Text).then_some(line);
     gate::sweep(forge, options, &due, |report_of| {
-        sweep_over((due.clone(), unlisted), "open merge request", line, report_of)
+        sweep_over(
+            (due.clone(), unlisted),
+            &format!("open {}", forge.host().request_noun()),
+            line,
+            report_of,
+        )
     })
 }
 
-fn line(Report { project, mr, action, reason, steps, dry_run, .. }: &Report) -> String {
-    let mut line = format!("{project}!{mr} {action}: {reason}.");
+fn line(Report { project, host, mr, action, reason, steps, dry_run, .. }: &Report) -> String {
+    let mut line = format!("{project}{} {action}: {reason}.", host.reference(*mr));
     if *dry_run {
         let steps: Vec<String> = steps.iter().map(ToString::to_string).collect();
         line += &format!(" Dry run, so none of this was done: [{}].", steps.join(", "));

@@ -9,11 +9,11 @@ use clap::Parser;
 use super::connect::Connect;
 use super::{Answer, Cli, Command, gate, output};
 use crate::base::{Error, Result, env};
-use crate::forge::{Forge, Project};
-use crate::gitlab::CiVariables;
+use crate::forge::{Forge, Host, Project};
 use crate::ledger::{Committer, LedgerBranch};
 
 /// Were one of these passed over, every project would quietly be free of it.
+const USUAL_LIST: &str = "projects.txt";
 const USUAL_FLOORS: [&str; 4] = ["floor.yml", "floor.yaml", "FLOOR.yml", "FLOOR.yaml"];
 
 /// Be the gate project's whole CI job: the gate, receipts and the site, on its `ledger` branch
@@ -27,11 +27,11 @@ pub struct Args {
     #[arg(long, value_name = "ID", default_value_t = 0)]
     project: u64,
     /// The merge request's number, or 0 for a sweep
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, visible_alias = "pr", value_name = "N", default_value_t = 0)]
     mr: u64,
-    /// The projects to serve: one id, path or `group/*` a line
-    #[arg(long, value_name = "FILE", default_value = "projects.txt")]
-    projects: PathBuf,
+    /// The projects to serve: one id, path or `group/*` a line [default: projects.txt; without one on GitHub, the workflow's own repository]
+    #[arg(long, value_name = "FILE")]
+    projects: Option<PathBuf>,
     /// A second charter that every change must also pass [default: floor.yml or floor.yaml]
     #[arg(long, value_name = "FILE")]
     floor: Option<OsString>,
@@ -46,15 +46,19 @@ pub struct Args {
     email: Option<String>,
 }
 
-pub fn run(args: Args) -> Result<Answer> {
-    let gitlab = Connect::default().gitlab()?;
-    let ci = CiVariables::from_env();
+pub fn run(mut args: Args) -> Result<Answer> {
+    let connect = Connect::default();
+    let (forge, ci) = (&*connect.unchecked_forge()?, connect.ci());
     let own = ci.project.ok_or_else(|| {
-        Error::new("CI_PROJECT_ID is not set").remedy("run this in a CI job of the gate project")
+        Error::new("neither CI_PROJECT_ID nor GITHUB_REPOSITORY is set")
+            .remedy("run this in a CI job of the gate project")
     })?;
-    let own = gitlab.project(&own.parse()?)?;
-    let committer = committer(&gitlab, &own, args.email.as_deref())?;
-    let branch = LedgerBranch::check_out(gitlab.remote(&own), committer);
+    let own = forge.project(&own.parse()?)?;
+    // On GitHub a repository can hold its own gate.
+    let is_own_gate = forge.host() == Host::GitHub && !Path::new(USUAL_LIST).exists();
+    args.projects = args.projects.or((!is_own_gate).then(|| USUAL_LIST.into()));
+    let committer = committer(forge, &own, args.email.as_deref())?;
+    let branch = LedgerBranch::check_out(forge.remote(&own), committer);
     // The pause is for emergencies, and must disarm even while the ledger cannot be had.
     if branch.is_err() && gate::is_paused() && !args.site_only {
         succeeds(args.words("gate"), None);
@@ -89,7 +93,8 @@ pub fn run(args: Args) -> Result<Answer> {
 impl Args {
     fn words(&self, command: &str) -> Vec<OsString> {
         let which = if self.mr == 0 { "--all".into() } else { flag("--mr", self.mr.to_string()) };
-        let mut words = vec![command.into(), which, flag("--projects", &self.projects)];
+        let mut words = vec![command.into(), which];
+        words.extend(self.projects.iter().map(|file| flag("--projects", file)));
         words.extend((self.project != 0).then(|| flag("--project", self.project.to_string())));
         let named = self.floor.clone().filter(|file| !file.is_empty());
         let floor =

@@ -8,8 +8,6 @@ use super::version::{commit_name, commit_named};
 use crate::base::{Error, Result};
 use crate::delivery::guard::{Guard, Mainline, Outcome};
 use crate::delivery::text;
-use crate::forge::Forge;
-use crate::gitlab::CiVariables;
 
 /// Stop a deployment of anything that went around the gate
 ///
@@ -42,7 +40,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    let ci = CiVariables::from_env();
+    let ci = args.connect.ci();
     if args.commit.is_none() && ci.request.is_some() {
         return Err(Error::new("a merge request's pipeline has nothing merged to guard")
             .remedy("run this job on the default branch; `charter check` judges a merge request"));
@@ -50,12 +48,12 @@ pub fn run(args: Args) -> Result<Answer> {
     let given = |flag: Option<String>| flag.filter(|text| !text.trim().is_empty());
     let repo = &args.repo.open()?;
     repo.use_ci(&ci.hints);
-    let head = commit_named(repo, &commit_name(args.commit.as_deref()))?;
+    let head = commit_named(repo, &commit_name(args.commit.as_deref(), &ci))?;
     let branch = &match given(args.branch).or(ci.branch).or(ci.default_branch) {
         Some(name) => name,
         None => repo.default_branch()?.name,
     };
-    let forge = &args.connect.gitlab_as_job()?;
+    let forge = &*args.connect.forge_as_job()?;
     let project = forge.project_id(&args.connect.project_or_own()?)?;
 
     let guard = Guard::new(Mainline { repo, forge, project, branch, ci_file: &ci.ci_file }, &head);

@@ -1,5 +1,6 @@
 //! Results go to stdout; errors and warnings go to stderr.
 
+use std::borrow::Cow;
 use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -8,6 +9,7 @@ use serde::Serialize;
 
 use crate::base::text::printable;
 use crate::base::{Context, Error, Result};
+use crate::github::is_in_workflow;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, ValueEnum)]
 pub enum Format {
@@ -36,6 +38,32 @@ impl Format {
 /// Colour reaches only a terminal. A reader that has gone away does not change the answer, so a
 /// closed pipe is no error; any other failure to write is.
 pub fn print(text: &str) -> Result<()> {
+    print_commands(&without_commands(text))
+}
+
+/// A workflow's runner obeys a line that starts with `::`, and `##[` anywhere. A space of no width
+/// keeps anybody's words from being taken for either.
+fn without_commands(text: &str) -> Cow<'_, str> {
+    if !is_in_workflow() {
+        return text.into();
+    }
+    let plain = |line: &str| match anstream::adapter::strip_str(line)
+        .to_string()
+        .trim_start()
+        .starts_with("::")
+    {
+        true => format!("\u{200b}{line}"),
+        false => line.to_owned(),
+    };
+    text.split_inclusive(['\n', '\r'])
+        .map(plain)
+        .collect::<String>()
+        .replace("##[", "##\u{200b}[")
+        .into()
+}
+
+/// For text that a workflow's runner is meant to obey.
+pub fn print_commands(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -44,7 +72,8 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    print(&(serde_json::to_string_pretty(value).context("cannot write JSON")? + "\n"))
+    let json = serde_json::to_string_pretty(value).context("cannot write JSON")? + "\n";
+    print_commands(&if is_in_workflow() { json.replace("##[", "##\\u005b") } else { json })
 }
 
 pub fn error(error: &Error) {
@@ -65,5 +94,9 @@ pub fn note(message: &str) {
 fn labelled(label: &str, colour: AnsiColor, message: &str) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
     // There is nowhere left to report a failure to write to stderr.
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(message));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}:{style:#} {}",
+        without_commands(&printable(message))
+    );
 }

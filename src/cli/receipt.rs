@@ -30,7 +30,7 @@ use crate::render::receipt::Detail;
 )]
 pub struct Args {
     /// The merge request's number; it may still be open
-    #[arg(long, value_name = "N")]
+    #[arg(long, visible_alias = "pr", value_name = "N")]
     mr: Option<Number>,
     /// The merge request that landed this commit
     #[arg(long, value_name = "SHA")]
@@ -115,14 +115,18 @@ fn landed_by(workspace: &Workspace<'_>, name: &str) -> Result<Number> {
     let (deliveries, project) = (workspace.forge.deliveries()?, workspace.project.id);
     let commit = deliveries.commit(project, name)?.id;
     deliveries.request_that_landed(project, &commit)?.map(|it| it.id.number).ok_or_else(|| {
-        Error::new(format_args!("no merged merge request landed {}", commit.short()))
-            .remedy("give `--mr` for one that is open; `charter guard` judges a direct push")
+        Error::new(format_args!(
+            "no merged {} landed {}",
+            workspace.forge.host().request_noun(),
+            commit.short()
+        ))
+        .remedy("give `--mr` for one that is open; `charter guard` judges a direct push")
     })
 }
 
 fn warn(receipt: &Receipt) {
     for warning in &receipt.warnings {
-        output::warn(&format!("{}!{}: {warning}", receipt.project, receipt.mr));
+        output::warn(&format!("{}: {warning}", receipt.name()));
     }
 }
 
@@ -138,7 +142,7 @@ fn line(receipt: &Receipt) -> String {
     let audited = receipt.run.as_ref().zip(receipt.verdict.as_ref());
     let headline = audited.map(|(run, verdict)| render::receipt::headline(run, verdict));
     let words: Vec<&str> = headline.iter().chain(&receipt.reason).map(String::as_str).collect();
-    let line = format!("{}!{}: {}.", receipt.project, receipt.mr, words.join(". "));
+    let line = format!("{}: {}.", receipt.name(), words.join(". "));
     format!("{}\n", printable(&line))
 }
 

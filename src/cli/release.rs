@@ -5,9 +5,8 @@ use super::output::Format;
 use super::version::Subject;
 use crate::base::{Error, Result};
 use crate::delivery::text;
-use crate::gitlab::CiVariables;
 
-/// Create the tag and the GitLab release of a merged commit, once
+/// Create the tag and the release of a merged commit, once
 ///
 /// CI_JOB_TOKEN is enough. Run again, it finds the release that it made.
 #[derive(Debug, clap::Args)]
@@ -26,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(Args { subject, dry_run, format }: Args) -> Result<Answer> {
-    if !dry_run && CiVariables::from_env().request.is_some() {
+    if !dry_run && subject.connect.ci().request.is_some() {
         return Err(Error::new("a merge request's pipeline has nothing merged to release")
             .remedy("run this job on the default branch, or add --dry-run"));
     }

@@ -7,7 +7,6 @@ use super::output;
 use crate::base::{Error, Result, limits, text};
 use crate::forge::{Forge, ProjectList, ProjectRef, RequestId, Shard};
 use crate::gather::Workspace;
-use crate::gitlab::{CiVariables, refuse_open_trigger};
 
 #[derive(Debug, clap::Args)]
 pub struct Selection {
@@ -22,13 +21,8 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// In CI, it first makes sure that the job's own project is fit to hold the token.
     pub fn forge(&self) -> Result<Box<dyn Forge>> {
-        let gitlab = self.connect.gitlab()?;
-        if let Some(own) = CiVariables::from_env().project {
-            refuse_open_trigger(&gitlab, &own.parse()?)?;
-        }
-        Ok(Box::new(gitlab))
+        self.connect.forge()
     }
 
     /// The one project that is named, if it is served.
@@ -65,7 +59,7 @@ impl Selection {
     }
 
     pub fn shard(&self) -> Result<Shard> {
-        CiVariables::from_env().shard()
+        self.connect.ci().shard()
     }
 
     fn list(&self, forge: &dyn Forge) -> Result<Option<ProjectList>> {

@@ -1,10 +1,10 @@
 //! The flags by which `brief`, `hook` and `run` say whose work it is, and for which branch.
 
+use super::connect::ci_variables;
 use super::output;
 use super::source::JobHost;
 use crate::base::{Result, Username};
 use crate::change::Repo;
-use crate::gitlab::CiVariables;
 use crate::policy::FILE_NAME;
 use crate::session::{Checkout, Setting};
 
@@ -23,7 +23,7 @@ pub struct SessionArgs {
 
 impl SessionArgs {
     pub fn setting(self) -> Setting {
-        let ci = CiVariables::from_env();
+        let ci = ci_variables();
         let stated = |value: Option<String>| value.filter(|value| !value.trim().is_empty());
         Setting {
             target: stated(self.target),

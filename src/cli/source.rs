@@ -58,13 +58,13 @@ pub struct JobHost;
 
 impl OtherProjects for JobHost {
     fn file(&self, project: &ProjectRef, path: &RepoPath) -> Result<Option<Vec<u8>>> {
-        let gitlab = Connect::default().gitlab_as_job().map_err(|error| {
+        let forge = Connect::default().forge_as_job().map_err(|error| {
             error.remedy(
-                "outside a CI job, set CI_API_V4_URL (such as https://gitlab.example.com/api/v4), \
-                 and CHARTER_TOKEN to a token with the `read_api` scope",
+                "outside a CI job, set CI_API_V4_URL (such as https://gitlab.example.com/api/v4) \
+                 or GITHUB_API_URL, and CHARTER_TOKEN to a token that may read that project",
             )
         })?;
-        Ok(gitlab.shared_file(project, path.as_str())?)
+        Ok(forge.shared_file(project, path.as_str())?)
     }
 }
 

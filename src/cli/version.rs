@@ -11,12 +11,11 @@ use crate::base::{Error, Oid, Result};
 use crate::change::Repo;
 use crate::delivery::release::Candidate;
 use crate::delivery::version::{Next, Versions, tag_prefix};
-use crate::forge::Forge;
-use crate::gitlab::CiVariables;
+use crate::forge::CiVariables;
 
 /// Print the tag of the next version, or nothing if no release is needed
 ///
-/// The tags come from GitLab in a CI job or with --project, and otherwise from the repository.
+/// The tags come from the host in a CI job or with --project, and otherwise from the repository.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  charter version --title 'feat: add wish lists'")]
 pub struct Args {
@@ -47,11 +46,11 @@ pub struct Subject {
     repo: RepoArg,
 
     #[command(flatten)]
-    connect: Connect,
+    pub connect: Connect,
 }
 
 pub fn run(Args { subject, format }: Args) -> Result<Answer> {
-    let ci = CiVariables::from_env();
+    let ci = subject.connect.ci();
     let is_in_ci = ci.api_url.is_some() && ci.project.is_some();
     let next = if is_in_ci || subject.connect.project.is_some() {
         subject.on_host(|candidate| Ok(candidate.plan()?.next))?
@@ -69,9 +68,9 @@ pub fn run(Args { subject, format }: Args) -> Result<Answer> {
 
 impl Subject {
     pub fn on_host<T>(&self, work: impl FnOnce(Candidate) -> Result<T>) -> Result<T> {
-        let forge = &self.connect.gitlab_as_job()?;
+        let forge = &*self.connect.forge_as_job()?;
         let project = forge.project_id(&self.connect.project_or_own()?)?;
-        let name = commit_name(self.commit.as_deref());
+        let name = commit_name(self.commit.as_deref(), &self.ci());
         let commit = &match name.parse() {
             Ok(id) => id,
             Err(_) => commit_named(&self.repo.open()?, &name)?,
@@ -94,18 +93,21 @@ impl Subject {
         let repo = self.repo.open()?;
         if repo.is_shallow() {
             return Err(Error::new("a shallow clone may lack the tag of the last version")
-                .remedy("run `git fetch --unshallow --tags`, or ask GitLab with --project"));
+                .remedy("run `git fetch --unshallow --tags`, or ask the host with --project"));
         }
         let tags = repo.tags(None)?.into_iter().map(|tag| (tag.name, tag.commit));
         let versions = Versions::new(tags, self.tag_prefix.as_deref());
         let title = self.title().ok_or_else(|| {
-            Error::new("without GitLab, the merge request's title is not known")
+            Error::new("without the host, the request's title is not known")
                 .remedy("give it with --title")
         })?;
         let own = match repo.resolve("HEAD")? {
             // A repository without a commit has no history to look in.
             None if self.commit.is_none() => Vec::new(),
-            _ => repo.tags(Some(&commit_named(&repo, &commit_name(self.commit.as_deref()))?))?,
+            _ => repo.tags(Some(&commit_named(
+                &repo,
+                &commit_name(self.commit.as_deref(), &self.ci()),
+            )?))?,
         };
         let own: HashSet<_> = own.into_iter().map(|tag| tag.name).collect();
         let versions = versions.on_line(self.is_on_default_branch(), |tag| own.contains(&tag.name));
@@ -114,7 +116,7 @@ impl Subject {
 
     /// The job's variables say nothing about another commit than its own.
     fn ci(&self) -> CiVariables {
-        let ci = CiVariables::from_env();
+        let ci = self.connect.ci();
         if self.commit.is_none() || self.commit == ci.commit { ci } else { CiVariables::default() }
     }
 
@@ -129,8 +131,8 @@ impl Subject {
     }
 }
 
-pub fn commit_name(flag: Option<&str>) -> String {
-    flag.map(str::to_owned).or(CiVariables::from_env().commit).unwrap_or_else(|| "HEAD".into())
+pub fn commit_name(flag: Option<&str>, ci: &CiVariables) -> String {
+    flag.or(ci.commit.as_deref()).unwrap_or("HEAD").to_owned()
 }
 
 pub fn commit_named(repo: &Repo, name: &str) -> Result<Oid> {

@@ -4,6 +4,7 @@ use super::canary::{CanaryResult, Health, Measure};
 use super::guard::{GuardResult, Landing, Outcome, Route, Since};
 use super::release::{Action, Entry, Released};
 use crate::base::text::{count, printable};
+use crate::forge::Host;
 use crate::judge::{Acceptance, Breach};
 use crate::policy::FILE_NAME;
 use crate::render::markdown;
@@ -26,10 +27,10 @@ pub fn guard(report: &GuardResult) -> String {
     let changes = count(report.landings.len() as u64, "change");
     let heading = format!("{changes} to {} since {since}", report.branch);
     let mut out = format!("{}  {}\n", label(report.outcome), printable(&heading));
-    let rows: Vec<_> = report.landings.iter().map(landing_row).collect();
+    let rows: Vec<_> = report.landings.iter().map(|it| landing_row(it, report.host)).collect();
     out += &table(&rows);
     for landing in report.landings.iter().filter(|landing| landing.outcome != Outcome::Pass) {
-        out += &explain(landing, report.host.name());
+        out += &explain(landing, report.host);
     }
     if report.outcome == Outcome::Refused {
         out += &format!(
@@ -50,17 +51,17 @@ fn label(outcome: Outcome) -> String {
     paint(style, outcome.to_string().to_uppercase())
 }
 
-fn landing_row(landing: &Landing) -> Vec<String> {
-    let request = landing.merge_request.as_ref().map(|request| format!("!{}", request.iid));
+fn landing_row(landing: &Landing, host: Host) -> Vec<String> {
+    let request = landing.merge_request.as_ref().map(|request| host.reference(request.iid));
     let (commit, title) = (paint(FAINT, landing.commit.short()), printable(&landing.title));
     vec![label(landing.outcome), commit, request.unwrap_or_default(), title.into()]
 }
 
-fn explain(landing: &Landing, host: &str) -> String {
+fn explain(landing: &Landing, host: Host) -> String {
     let what = match landing.route {
         Route::Merged => "breaks the charter that stood before it",
-        Route::MergedLocally => &format!("was merged outside {host} and pushed"),
-        Route::Pushed => "was pushed, and did not come through a merge request",
+        Route::MergedLocally => &format!("was merged outside {} and pushed", host.name()),
+        Route::Pushed => &format!("was pushed, and did not come through a {}", host.request_noun()),
         Route::Rewritten => "was deployed, and a force push has taken it off the branch",
     };
     let line = |breach: &Breach| {
@@ -109,7 +110,7 @@ pub fn released(released: &Released) -> String {
 
 pub fn release_notes(changes: &[Entry]) -> String {
     let line = |Entry { title, request }: &Entry| {
-        let reference = request.as_ref().map(|request| format!(" (!{})", request.id.number));
+        let reference = request.as_ref().map(|request| format!(" ({})", request.id.reference()));
         format!("- {}{}\n", markdown::code(title), reference.unwrap_or_default())
     };
     changes.iter().map(line).collect()

@@ -27,6 +27,8 @@ pub struct Checks {
     pub state: CheckState,
     /// The commit's main pipeline, with every job that counts, whichever pipeline ran it.
     pub ran: PipelineJobs,
+    /// The jobs may have run on a merge with the target that the host does not name.
+    pub may_be_of_a_merge: bool,
     /// The host's own notes, by which it tells later whether they have changed.
     pub private: Arc<dyn Any + Send + Sync>,
 }
@@ -51,6 +53,8 @@ pub enum Awaited {
     Pipeline(Status),
     NewerPipeline,
     PipelineOf(Oid),
+    /// What has run may have tested it against another target, with that branch's CI files.
+    RunOnTarget,
     /// The host has not read the source branch yet.
     Branch,
     Merging,

@@ -35,7 +35,7 @@ pub trait Deliveries {
     fn each_deployment(
         &self,
         project: ProjectId,
-        environment: Option<&str>,
+        environment: &str,
         is_last: &mut dyn FnMut(Deployment) -> bool,
     ) -> Result<()>;
     /// What followed the merge that landed this commit. `known` serves all of one project.
@@ -113,6 +113,35 @@ impl JobResult {
     /// It has to pass, has failed, and has never passed.
     pub fn only_fails(&self) -> bool {
         !self.is_optional && !self.passes.is_empty() && !self.passes.contains(&true)
+    }
+}
+
+/// One run of a job, or of work in another project.
+pub struct Attempt<'a> {
+    pub status: Status,
+    pub url: &'a str,
+    pub is_optional: bool,
+    pub ended_at: Option<Time>,
+    pub job: Option<&'a Job>,
+}
+
+impl Attempt<'_> {
+    /// A cancelled attempt leaves the result of the one before it.
+    pub fn add_to(self, result: &mut JobResult, is_in_optional_pipeline: bool) {
+        result.is_running = matches!(self.status, Status::Pending | Status::Running);
+        if matches!(self.status, Status::Success | Status::Failed) {
+            result.passes.push(self.status.is_success());
+            result.is_optional = self.is_optional || is_in_optional_pipeline;
+            result.ended_at = self.ended_at;
+            (result.url, result.job) = (self.url.to_owned(), self.job.cloned());
+        }
+    }
+}
+
+impl<'a> From<&'a Job> for Attempt<'a> {
+    fn from(job: &'a Job) -> Self {
+        let (status, url, is_optional) = (job.status, &job.web_url, job.allow_failure);
+        Self { status, url, is_optional, ended_at: job.finished_at, job: Some(job) }
     }
 }
 
@@ -196,6 +225,58 @@ pub struct DeliveryIndex {
     pub since: Option<Time>,
     pub releases: Vec<Release>,
     pub deployments: Vec<Deployment>,
+}
+
+impl DeliveryIndex {
+    /// `read` shows each deployment, newest first, until it is told to stop, and gives the releases.
+    pub fn reach_back_to(
+        &mut self,
+        since: Time,
+        read: impl FnOnce(&mut dyn FnMut(Deployment) -> bool) -> Result<Vec<Release>>,
+    ) -> Result<()> {
+        if self.since.is_none_or(|read| read > since) {
+            let mut deployments = Vec::new();
+            let releases = read(&mut |deployment| {
+                let is_older = deployment.created_at.is_some_and(|at| at < since);
+                deployments.push(deployment);
+                is_older
+            })?;
+            *self = Self { since: Some(since), releases, deployments };
+        }
+        Ok(())
+    }
+
+    /// `pipelines` are the landed commit's. The two pages stand in for a release or a deployment
+    /// that has none of its own.
+    pub fn outline(
+        &self,
+        request: &Request,
+        landed: &Oid,
+        mut pipelines: Vec<Pipeline>,
+        [releases_page, deployments_page]: [String; 2],
+    ) -> DeliveryOutline {
+        let releases: Vec<_> = (self.releases.iter())
+            .filter(|release| release.commit.as_ref() == Some(landed))
+            .map(|it| (it.clone(), it.web_url.as_ref().unwrap_or(&releases_page).clone()))
+            .collect();
+        // After a fast-forward the request's own pipelines and review apps have this commit too.
+        let is_delivering = |sha: &Oid, name: &str| {
+            sha == landed
+                && (name == request.target_branch
+                    || releases.iter().any(|it| it.0.tag_name == name))
+        };
+        pipelines.retain(|it| it.git_ref.as_ref().is_some_and(|name| is_delivering(&it.sha, name)));
+        let page = |it: &Deployment| {
+            it.job
+                .as_ref()
+                .and_then(|job| job.web_url.as_ref())
+                .unwrap_or(&deployments_page)
+                .clone()
+        };
+        let deployed = self.deployments.iter().filter(|it| is_delivering(&it.sha, &it.git_ref));
+        let deployments = deployed.map(|it| (it.clone(), page(it))).collect();
+        DeliveryOutline { pipelines, releases, deployments }
+    }
 }
 
 /// Newest first and without jobs: cheap, and enough to tell whether anything has changed.

@@ -93,6 +93,26 @@ impl Host {
         }
     }
 
+    pub fn request_noun(self) -> &'static str {
+        match self {
+            Self::GitLab => "merge request",
+            Self::GitHub => "pull request",
+        }
+    }
+
+    /// How a job's script writes its own address.
+    pub fn job_url(self) -> &'static str {
+        match self {
+            Self::GitLab => "$CI_JOB_URL",
+            Self::GitHub => "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID",
+        }
+    }
+
+    /// A request's number, as it is written after the project's path.
+    pub fn reference(self, number: Number) -> String {
+        format!("{}{number}", if self == Self::GitLab { '!' } else { '#' })
+    }
+
     /// A project's folder, in a ledger and in a site.
     pub fn folder(self, project: ProjectId) -> String {
         if self == Self::first() { project.to_string() } else { format!("{self}-{project}") }
@@ -126,9 +146,8 @@ impl RequestId {
         (id.folder() == folder && id.number.to_string() == number).then_some(id)
     }
 
-    /// As its host writes it after the project's path.
     pub fn reference(self) -> String {
-        format!("{}{}", if self.host == Host::GitLab { '!' } else { '#' }, self.number)
+        self.host.reference(self.number)
     }
 
     pub fn still_merging(self) -> Error {

@@ -89,6 +89,8 @@ pub struct Trigger {
 #[derive(Debug, Clone, Deserialize)]
 pub struct Job {
     pub id: JobId,
+    #[serde(skip)]
+    pub kind: JobKind,
     pub name: String,
     pub status: Status,
     #[serde(default)]
@@ -109,6 +111,17 @@ pub struct Job {
     pub artifacts_expire_at: Option<Time>,
 }
 
+/// Where a host keeps files for a whole run and not for its jobs, they stand in as jobs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum JobKind {
+    #[default]
+    Job,
+    /// One archive of a run, under its own name. It took no time, and proves no stage.
+    Upload,
+    /// A run with all of its jobs' time and all of its archives.
+    Run,
+}
+
 #[derive(Debug, Clone, Deserialize)]
 pub struct JobPipeline {
     pub id: PipelineId,
@@ -126,6 +139,8 @@ pub struct Artifact {
 pub enum Archive {
     None,
     Zip(File),
+    /// Each with its name. One that is no zip is the kept file itself.
+    Named(Vec<(String, Result<File, Error>)>),
     /// It had one, and asking again would not get it.
     Unreadable(Error),
 }
@@ -167,6 +182,15 @@ impl PipelineJobs {
 }
 
 impl Job {
+    /// Each kind has its own numbers.
+    pub fn key(&self) -> (JobKind, JobId) {
+        (self.kind, self.id)
+    }
+
+    pub fn may_have_kept_files(&self) -> bool {
+        self.status.is_finished() && (self.duration.is_some() || self.kind == JobKind::Upload)
+    }
+
     /// A manual job, or one that a retry of another lets run, starts long after it was created.
     pub fn began_after(&self, merged_at: Option<Time>) -> bool {
         merged_at.is_some() && self.started_at.or(self.created_at) > merged_at

@@ -74,3 +74,8 @@ impl Marker {
 pub fn short_hash(text: impl AsRef<[u8]>, bytes: usize) -> String {
     hex::encode(Vec::from_iter(Sha256::digest(text).into_iter().take(bytes)))
 }
+
+/// A number for something that a host gives none. Any JSON reader can hold it.
+pub fn short_number(text: impl AsRef<[u8]>) -> u64 {
+    Sha256::digest(text).into_iter().take(6).fold(0, |number, byte| number << 8 | u64::from(byte))
+}

@@ -4,12 +4,16 @@
 //! `Deserialize`, so that a host whose JSON has its shape needs no copy of it.
 
 mod checks;
+mod ci;
+mod comments;
 mod deliveries;
 mod ids;
 mod jobs;
+mod landing;
 mod marker;
 mod project;
 mod project_list;
+mod pushed_work;
 mod questions;
 mod reason;
 mod request;
@@ -17,19 +21,23 @@ mod sessions;
 mod thread;
 
 pub use checks::{Awaited, BranchChecks, CHECK_JOB, CheckState, Checks, RequestPipeline, WAKE_JOB};
+pub use ci::CiVariables;
+pub use comments::{Comments, Posted, marked_body};
 pub use deliveries::{Arrival, Commit, Deliveries, DeliveryIndex, DeliveryOutline, Deployment};
+pub use deliveries::{Attempt, JobResult, NewRequest, revert_branch};
 pub use deliveries::{DeployingJob, Environment, NewRelease, Release, Tag};
-pub use deliveries::{JobResult, NewRequest, revert_branch};
 pub use ids::{Host, IssueId, JobId, Number, PipelineId, ProjectId, ProjectRef, RequestId};
 pub use ids::{SessionId, Time, Topic, UserId};
 pub use jobs::{Archive, Artifact, Job, JobPipeline, OwedReport, Pipeline, PipelineJobs};
-pub use jobs::{PipelineSource, Status, Trigger};
-pub use marker::{Marker, short_hash};
+pub use jobs::{JobKind, PipelineSource, Status, Trigger};
+pub use landing::{RECORDING_PAUSES, below_copies, may_be_copy};
+pub use marker::{Marker, short_hash, short_number};
 pub use project::{Account, Freeze, Project, User};
 pub use project_list::{ProjectList, Shard};
+pub use pushed_work::{CLOCK_SKEW, LOOK_BACK, PushedWork, committed_at};
 pub use questions::{Contributors, Forge, Pushers, Revision, SweepIndex, fetch_head, roots};
 pub use reason::{Closure, Obstacle, Reason, Refusal, RepairEnd, Suspension};
 pub use request::{Hold, Issue, LABEL, MergeOutcome, Pin, Request, RequestFilter, RequestState};
-pub use request::{Scope, is_labelled};
+pub use request::{LiftedBy, Scope, is_labelled};
 pub use sessions::{CiSession, FlowStart, Session, Sessions, Started, Stop};
 pub use thread::{Comment, Event, EventKind, Thread};

@@ -113,8 +113,8 @@ pub trait Forge: Sync {
         checks: Option<&Checks>,
         sessions: &Sessions,
     ) -> Revision;
-    /// For a sweep over this many of the project's requests.
-    fn sweep_index(&self, project: &Project, requests: usize) -> Box<dyn SweepIndex + '_>;
+    /// For a sweep over these requests of the project, in this order.
+    fn sweep_index(&self, project: &Project, requests: &[RequestId]) -> Box<dyn SweepIndex + '_>;
 
     /// Merges the pinned commit, or arms the request for it alone. It is sent once.
     fn merge(&self, project: &Project, request: &Request, pin: Pin) -> Result<MergeOutcome>;
@@ -156,6 +156,14 @@ pub trait Forge: Sync {
 /// Answers for many requests of one project from the project's own lists, at a few calls each.
 /// The lists can go stale, so the answers only decide what a sweep passes over. Ask oldest first.
 pub trait SweepIndex {
+    /// The request in full and its thread, if the index has them at less cost than the host.
+    fn details(&mut self, _listed: &Request) -> Result<Option<(Request, Thread)>> {
+        Ok(None)
+    }
+    /// As [`Forge::has_approved`], if that came with the details.
+    fn has_approved(&self, _listed: &Request) -> Option<bool> {
+        None
+    }
     fn is_at(&mut self, request: &Request, revision: &Revision) -> Result<bool>;
     /// `None` if one of `agents` has started a pipeline of it.
     fn contributors(

@@ -37,6 +37,8 @@ pub enum Reason {
     NoListedAgent,
     CharterLacks(Vec<&'static str>),
     ChecksNotRequired,
+    /// The way in which the host would merge it, which might merge more than the judged commit.
+    CannotPin(String),
     NeedsPush {
         hold: String,
         branch: String,

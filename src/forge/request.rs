@@ -62,8 +62,18 @@ pub enum RequestState {
 pub struct Hold {
     /// The host's word for it, such as `not_approved`.
     pub name: String,
-    /// Only a push, to the request or to its target, lifts it.
-    pub needs_push: bool,
+    pub lifted_by: LiftedBy,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LiftedBy {
+    /// To the request or to its target.
+    Push,
+    /// A review, without which the gate does not ask to merge.
+    Review,
+    /// The gate cannot merge it safely at all.
+    Nothing,
+    Other,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -125,8 +135,8 @@ impl Request {
         matches!(self.state, RequestState::Merged | RequestState::Closed)
     }
 
-    pub fn needs_push(&self) -> bool {
-        self.hold.as_ref().is_some_and(|hold| hold.needs_push)
+    pub fn held_until(&self, lifted_by: LiftedBy) -> Option<&Hold> {
+        self.hold.as_ref().filter(|hold| hold.lifted_by == lifted_by)
     }
 
     /// Where the host does not say who armed it, it may have been this account.

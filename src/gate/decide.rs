@@ -4,7 +4,7 @@ use super::repair::{self, RepairState};
 use super::snapshot::{Judged, Readiness, Snapshot};
 use super::{caps, hours};
 use crate::base::Username;
-use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, Reason, Refusal};
+use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, LiftedBy, Reason, Refusal};
 use crate::gather;
 use crate::judge::{Actor, Outcome, Ownership};
 
@@ -87,7 +87,9 @@ fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
         Decision::HandOver(Reason::ChecksNotRequired)
     } else if let Some(why) = &judged.standing.unknown {
         Decision::HandOver(Reason::CannotTell(why.clone()))
-    } else if let Some(hold) = snapshot.request.hold.as_ref().filter(|hold| hold.needs_push) {
+    } else if let Some(hold) = snapshot.request.held_until(LiftedBy::Nothing) {
+        Decision::HandOver(Reason::CannotPin(hold.name.clone()))
+    } else if let Some(hold) = snapshot.request.held_until(LiftedBy::Push) {
         Decision::Hold(Reason::NeedsPush { hold: hold.name.clone(), branch })
     } else if target.checks.is_red {
         Decision::Hold(Reason::RedTarget { branch })

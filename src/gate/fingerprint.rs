@@ -9,7 +9,7 @@ use super::action::Action;
 use super::snapshot::{Snapshot, is_idle};
 use super::{hours, standing};
 use crate::base::{Oid, Result, Rule};
-use crate::forge::{Closure, Time};
+use crate::forge::{Closure, LiftedBy, Time};
 use crate::forge::{EventKind, Marker, Request, Revision, Thread, UserId, roots, short_hash};
 use crate::gather::{self, TargetBranch};
 
@@ -44,7 +44,12 @@ impl Fingerprint {
         let is_lasting = match action {
             Action::Armed | Action::Escalated | Action::Left => true,
             Action::Waiting => {
-                target.checks.is_red || request.needs_push() || closure(target, *now) != Ok(None)
+                let lacks_review = request.held_until(LiftedBy::Review).is_some()
+                    && (snapshot.approved || !target.charter.approve);
+                target.checks.is_red
+                    || lacks_review
+                    || request.held_until(LiftedBy::Push).is_some()
+                    || closure(target, *now) != Ok(None)
             }
             Action::Merged | Action::Repairing => false,
         };

@@ -52,7 +52,7 @@ fn end_of(freeze: &Freeze, at: Timestamp) -> Result<Option<(Option<Timestamp>, T
         Error::new(format_args!("charter cannot read `{what}` in the project's deploy freezes"))
             .remedy("write it as five cron fields and a zone such as Europe/Berlin")
     };
-    // GitLab takes steps such as `0/30`.
+    // The host takes steps such as `0/30`.
     let parser = CronParser::builder().sloppy_ranges(true).build();
     let cron = |text: &str| parser.parse(text).map_err(|_| unreadable(text));
     let (start, end) = (cron(&freeze.freeze_start)?, cron(&freeze.freeze_end)?);
@@ -112,7 +112,7 @@ mod tests {
     }
 
     #[test]
-    fn a_freeze_may_be_written_as_gitlab_takes_it() {
+    fn a_freeze_may_be_written_as_the_host_takes_it() {
         let weekend = [["0/30 18 * * 5", "0 7 * * 1", "Eastern Time (US & Canada)"]];
         let monday = Some(Some("Monday 15 March at 07:00, America/New_York".to_owned()));
         assert_eq!(until("", &weekend, "2027-03-13T12:00"), monday);

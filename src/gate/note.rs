@@ -92,7 +92,9 @@ fn charter_despite_errors(workspace: &Workspace<'_>) -> Option<Rc<Charter>> {
 }
 
 fn concerns_agent(workspace: &Workspace<'_>, request: &Request, charter: &Charter) -> bool {
-    let pushed = || workspace.forge.sweep_index(&workspace.project, 1).contributors(request, &[]);
+    let pushed = || {
+        workspace.forge.sweep_index(&workspace.project, &[request.id]).contributors(request, &[])
+    };
     // The agents may be listed in a parent that cannot be read.
     let is_bot = |user| matches!(workspace.forge.is_bot(user), Ok(Some(true)));
     is_an_agents(request, charter)

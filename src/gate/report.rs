@@ -27,7 +27,7 @@ pub struct Report {
     /// `None` if the gate did not get as far as judging, or a sweep found nothing changed.
     pub verdict: Option<Verdict>,
     #[serde(skip)]
-    pub(super) host: Host,
+    pub host: Host,
     /// Worth waiting for within this run.
     #[serde(skip)]
     pub(super) may_change_soon: bool,

@@ -94,12 +94,16 @@ impl ProjectSweep<'_> {
             _ if listed.draft => Some((Action::Left, Reason::Draft)),
             _ => None,
         };
+        let shortcut = self.shortcut.get_or_insert_with(|| {
+            let ids = Vec::from_iter(due.iter().map(|it| it.id));
+            Shortcut::new(forge.sweep_index(&gate.workspace.project, &ids))
+        });
         // On any error the whole run reports it in its place, and takes back what the gate gave.
         let settled = match (aside, target) {
-            (Some(aside), _) => matches!(is_untouched(forge, listed), Ok(true)).then_some(aside),
+            (Some(aside), _) => {
+                matches!(shortcut.is_untouched(forge, listed), Ok(true)).then_some(aside)
+            }
             (None, Some(Ok(target))) => {
-                let index = || Shortcut::new(forge.sweep_index(&gate.workspace.project, due.len()));
-                let shortcut = self.shortcut.get_or_insert_with(index);
                 shortcut.outcome(&gate.workspace, listed, target, options.ledger).ok().flatten()
             }
             (None, _) => None,
@@ -114,11 +118,4 @@ impl ProjectSweep<'_> {
         }
         Ok(report)
     }
-}
-
-/// Whether the gate has nothing on the request to take back or to correct.
-fn is_untouched(forge: &dyn Forge, request: &Request) -> Result<bool> {
-    Ok(!request.armed
-        && !forge.has_approved(request.id)?
-        && forge.thread(request.id.into())?.gate_note(forge.account()?.id).is_none())
 }

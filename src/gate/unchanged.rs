@@ -7,7 +7,7 @@ use chrono::Utc;
 use super::Action;
 use super::fingerprint::{Basis, Fingerprint};
 use crate::base::{Oid, Result};
-use crate::forge::{Reason, Request, SweepIndex, is_labelled};
+use crate::forge::{Forge, Reason, Request, SweepIndex, is_labelled};
 use crate::gather::{self, TargetBranch, Workspace};
 use crate::ledger::Ledger;
 use crate::policy::Mode;
@@ -23,6 +23,19 @@ impl<'a> Shortcut<'a> {
         Self { index, gained: HashMap::new() }
     }
 
+    /// Whether the gate has nothing on the request to take back or to correct.
+    pub fn is_untouched(&mut self, forge: &dyn Forge, listed: &Request) -> Result<bool> {
+        let own = forge.account()?.id;
+        let thread = match self.index.details(listed)? {
+            _ if listed.armed => return Ok(false),
+            Some((_, thread)) => thread,
+            None => forge.thread(listed.id.into())?,
+        };
+        let has_approved = self.index.has_approved(listed);
+        Ok(thread.gate_note(own).is_none()
+            && !has_approved.map_or_else(|| forge.has_approved(listed.id), Ok)?)
+    }
+
     /// What a whole run would say, if it would have nothing to do.
     pub fn outcome(
         &mut self,
@@ -33,8 +46,10 @@ impl<'a> Shortcut<'a> {
     ) -> Result<Option<(Action, Reason)>> {
         let forge = workspace.forge;
         let own = forge.account()?.id;
-        let request = &forge.request(listed.id)?;
-        let thread = &forge.thread(listed.id.into())?;
+        let (request, thread) = &match self.index.details(listed)? {
+            Some(details) => details,
+            None => (forge.request(listed.id)?, forge.thread(listed.id.into())?),
+        };
         let is_retargeted = request.target_branch != listed.target_branch;
         if request.draft || request.state != listed.state || is_retargeted {
             return Ok(None);

@@ -1,5 +1,5 @@
-//! The zone of a deploy freeze. Besides the tz database's names, GitLab's API takes those of Rails'
-//! `ActiveSupport::TimeZone`, and returns them as they were given.
+//! The zone of a deploy freeze. Besides the tz database's names, the host may take those of Rails'
+//! `ActiveSupport::TimeZone`, and return them as they were given.
 
 use jiff::tz::TimeZone;
 

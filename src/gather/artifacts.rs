@@ -123,6 +123,15 @@ fn sort_job(forge: &dyn Forge, job: &Job, wanted: Wanted, lists_tests: bool) -> 
     let sorted = match forge.archive(job)? {
         Archive::None => Ok(Vec::new()),
         Archive::Zip(zip) => Sorter::new(lists_tests).sort_zip(&archive(job, wanted), &zip),
+        Archive::Named(files) => {
+            let sort = |(name, file): (String, Result<std::fs::File>)| {
+                let kept = Job { name, ..job.clone() };
+                let sorter = Sorter::new(lists_tests);
+                let sorted = file.and_then(|it| sorter.sort_upload(archive(&kept, wanted), it));
+                sorted.unwrap_or_else(|error| vec![unreadable(&kept, wanted, error)])
+            };
+            Ok(files.into_iter().flat_map(sort).collect())
+        }
         Archive::Unreadable(why) => Err(why),
     };
     Ok(sorted.unwrap_or_else(|error| vec![unreadable(job, wanted, error)]))

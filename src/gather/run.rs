@@ -38,8 +38,8 @@ impl RequestFacts {
         }
         let linked_jobs = meter_linked_jobs(workspace, &facts.change.commits, &mut intake)?;
         // What an agent's job spent before it was run again was spent too.
-        for job in attempts.iter().filter(|it| it.duration.is_some() && it.status.is_finished()) {
-            let is_read = latest().chain(&linked_jobs).any(|read| read.id == job.id);
+        for job in attempts.iter().filter(|it| it.may_have_kept_files()) {
+            let is_read = latest().chain(&linked_jobs).any(|read| read.key() == job.key());
             if agents_jobs.contains(&&job.name) && !is_read {
                 read_job_logs(forge, job, &mut intake)?;
             }
@@ -47,6 +47,9 @@ impl RequestFacts {
 
         let mut tested = Tested::new(repo, span, &facts.change, ran.map(|ran| &ran.pipeline.sha))?;
         tested.names_jobs = true;
+        if self.checks.as_ref().is_some_and(|checks| checks.may_be_of_a_merge) {
+            tested.allow_for_a_merge()?;
+        }
         let compared = intake.jobs_to_compare();
         if !compared.is_empty() {
             let wanted = |job: &str| compared.contains(job);
@@ -94,8 +97,8 @@ impl RequestFacts {
                 None => jobs.extend(forge.jobs_of(&run.pipeline)?.attempts().cloned()),
             }
         }
-        jobs.sort_by_key(|job| job.id);
-        jobs.dedup_by_key(|job| job.id);
+        jobs.sort_by_key(Job::key);
+        jobs.dedup_by_key(|job| job.key());
         Ok(jobs)
     }
 }
@@ -110,8 +113,8 @@ pub fn run_under(charter: &Charter, usage: Usage, jobs: Vec<CiJob>, date: NaiveD
 }
 
 fn timed(mut jobs: Vec<Job>) -> Vec<CiJob> {
-    jobs.sort_by_key(|job| job.id);
-    jobs.dedup_by_key(|job| job.id);
+    jobs.sort_by_key(Job::key);
+    jobs.dedup_by_key(|job| job.key());
     // The waking job is still running when the gate looks, and would make the figure move.
     jobs.retain(|job| job.name != WAKE_JOB || job.status.is_finished());
     let timed = |Job { id, name, duration, tag_list: tags, .. }| {

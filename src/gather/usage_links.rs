@@ -23,9 +23,10 @@ pub fn meter_linked_jobs(
         let attempts = forge.attempts_at(project, link)?;
         if attempts.is_empty() {
             let problem = Error::new(format_args!("`{link}` is not a job of {}", project.path))
-                .remedy(
-                    "write the trailer as `Charter-Usage: $CI_JOB_URL`, in a job of this project",
-                );
+                .remedy(format!(
+                    "write the trailer as `Charter-Usage: {}`, in a job of this project",
+                    forge.host().job_url()
+                ));
             intake.add_unknown_usage(&UsageSource::named("a Charter-Usage trailer"), problem)
         }
         for job in attempts {

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::base::Error;
 use crate::forge::{IssueId, ProjectId, RequestId, Topic};
-use crate::http::segment;
+use crate::http::{segments, server_url};
 
 /// A GitLab instance, with its path prefix if it has one. `/api/v4` may be left out.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,31 +25,22 @@ impl ApiUrl {
     }
 
     pub(super) fn repository(&self, project_path: &str) -> String {
-        let path: Vec<String> = project_path.split('/').map(segment).collect();
-        self.join(&format!("{}.git", path.join("/"))).into()
+        self.join(&format!("{}.git", segments(project_path))).into()
     }
 }
 
 impl FromStr for ApiUrl {
     type Err = Error;
 
-    /// The text is never quoted back, since it may hold a password.
     fn from_str(typed: &str) -> Result<Self, Error> {
         let refuse = |why: &str| {
             Error::new(format_args!("the address of GitLab's API {why}"))
                 .remedy("give --api-url (CI_API_V4_URL) as https://gitlab.example.com/api/v4")
         };
-        let mut root = Url::parse(typed.trim())
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .ok_or_else(|| refuse("is not an http or https URL"))?;
-        if !root.username().is_empty() || root.password().is_some() || root.query().is_some() {
-            return Err(refuse("has a user, password or query; tokens come from the environment"));
-        }
+        let mut root = server_url(typed).map_err(refuse)?;
         let path = root.path().trim_end_matches('/');
         let prefix = format!("{}/", path.strip_suffix("/api/v4").unwrap_or(path));
         root.set_path(&prefix);
-        root.set_fragment(None);
         Ok(Self { root })
     }
 }

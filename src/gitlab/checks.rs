@@ -57,7 +57,7 @@ impl GitLab {
         };
         let mut ran = trees.head.clone().into_jobs(pipeline);
         ran.jobs = trees.jobs().cloned().collect();
-        Ok(Some(Checks { state, ran, private: Arc::new(trees) }))
+        Ok(Some(Checks { state, ran, may_be_of_a_merge: false, private: Arc::new(trees) }))
     }
 
     /// A retry changes the status of a pipeline that has ended, but in one that is running only

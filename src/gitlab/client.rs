@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use reqwest::Method;
@@ -12,6 +12,7 @@ use reqwest::Method;
 use super::push_event::KnownPushes;
 use super::{ApiUrl, Token, TokenKind};
 use crate::base::Result;
+use crate::base::threads::locked;
 use crate::forge::{Account, ProjectId, ProjectRef, UserId};
 use crate::http::{self, Call, Transport};
 
@@ -47,7 +48,8 @@ impl GitLab {
     /// Sends nothing yet.
     pub fn new(settings: Settings) -> Result<Self> {
         let Settings { api_url, token, duo_token, ca_file, timeout } = settings.clone();
-        let tokens = duo_token.into_iter().chain([token]).map(|token| token.secret).collect();
+        let tokens =
+            duo_token.into_iter().chain([token]).map(|it| it.secret.header_value()).collect();
         let transport = Transport::new(api_url.join(""), timeout, tokens, ca_file)?;
         let (own_account, bots, project_ids, pushes, shared_files) = Default::default();
         Ok(Self { settings, transport, own_account, bots, project_ids, pushes, shared_files })
@@ -98,10 +100,6 @@ impl GitLab {
         let Settings { api_url, token, .. } = &self.settings;
         Call::new(&self.transport, token, method, api_url.join(path), name)
     }
-}
-
-pub(super) fn locked<T>(known: &Mutex<T>) -> MutexGuard<'_, T> {
-    known.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// No other thread waits while GitLab is asked.

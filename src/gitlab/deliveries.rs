@@ -39,6 +39,17 @@ impl GitLab {
         Mainline { repo, gitlab: self, project: request.id.project, branch: &request.target_branch }
     }
 
+    fn deployments(
+        &self,
+        project: ProjectId,
+        environment: Option<&str>,
+        is_last: &mut dyn FnMut(Deployment) -> bool,
+    ) -> Result<()> {
+        let call = self.get(project.route("deployments")).query_if("environment", environment);
+        let call = call.query("order_by", "id").query("sort", "desc");
+        call.find(|deployment| is_last(deployment).then_some(())).map(drop)
+    }
+
     fn release_entry(&self, project: ProjectId, tag: &str) -> Result<Option<ReleaseEntry>> {
         found(self.get(project.route(format_args!("releases/{}", segment(tag)))).send())
     }
@@ -118,12 +129,10 @@ impl Deliveries for GitLab {
     fn each_deployment(
         &self,
         project: ProjectId,
-        environment: Option<&str>,
+        environment: &str,
         is_last: &mut dyn FnMut(Deployment) -> bool,
     ) -> Result<()> {
-        let call = self.get(project.route("deployments")).query_if("environment", environment);
-        let call = call.query("order_by", "id").query("sort", "desc");
-        call.find(|deployment| is_last(deployment).then_some(())).map(drop)
+        self.deployments(project, Some(environment), is_last)
     }
 
     fn outline(
@@ -133,45 +142,20 @@ impl Deliveries for GitLab {
         landed: &Oid,
         known: &mut DeliveryIndex,
     ) -> Result<DeliveryOutline> {
-        let since = request.created_at;
-        if known.since.is_none_or(|read| read > since) {
-            let mut deployments = Vec::new();
-            or_default(self.each_deployment(project.id, None, &mut |deployment| {
-                let is_older = deployment.created_at.is_some_and(|at| at < since);
-                deployments.push(deployment);
-                is_older
-            }))?;
+        known.reach_back_to(request.created_at, |is_last| {
+            or_default(self.deployments(project.id, None, is_last))?;
             let releases =
                 or_default(self.get(project.id.route("releases")).list::<ReleaseEntry>())?;
-            let releases = releases.into_iter().map(Release::from).collect();
-            *known = DeliveryIndex { since: Some(since), releases, deployments };
-        }
-        let page = |own: Option<&String>, list: &str| {
-            own.cloned().unwrap_or_else(|| format!("{}/-/{list}", project.web_url))
-        };
-        let releases: Vec<_> = (known.releases.iter())
-            .filter(|release| release.commit.as_ref() == Some(landed))
-            .map(|release| (release.clone(), page(release.web_url.as_ref(), "releases")))
-            .collect();
-        // After a fast-forward the request's own pipelines and review apps have this commit too.
-        let is_delivering = |sha: &Oid, name: &str| {
-            sha == landed
-                && (name == request.target_branch
-                    || releases.iter().any(|it| it.0.tag_name == name))
-        };
+            Ok(releases.into_iter().map(Release::from).collect())
+        })?;
         let mut pipelines = self.commit_pipelines(project.id, landed)?;
         pipelines.retain(|pipeline| {
             use PipelineSource::{MergeRequestEvent, Schedule};
-            pipeline.git_ref.as_ref().is_some_and(|name| is_delivering(&pipeline.sha, name))
-                && tests_code(pipeline)
-                && !matches!(pipeline.source, Some(Schedule | MergeRequestEvent))
+            tests_code(pipeline) && !matches!(pipeline.source, Some(Schedule | MergeRequestEvent))
         });
-        let job_page = |it: &Deployment| {
-            page(it.job.as_ref().and_then(|job| job.web_url.as_ref()), "environments")
-        };
-        let deployed = known.deployments.iter().filter(|it| is_delivering(&it.sha, &it.git_ref));
-        let deployments = deployed.map(|it| (it.clone(), job_page(it))).collect();
-        Ok(DeliveryOutline { pipelines, releases, deployments })
+        let pages =
+            ["releases", "environments"].map(|list| format!("{}/-/{list}", project.web_url));
+        Ok(known.outline(request, landed, pipelines, pages))
     }
 
     fn branch_pipelines(

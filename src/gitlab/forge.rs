@@ -52,7 +52,7 @@ impl Forge for GitLab {
     fn remote(&self, project: &Project) -> Remote {
         Remote {
             url: self.settings.api_url.repository(&project.path),
-            token: Some(self.settings.token.reveal()),
+            token: Some(self.settings.token.secret.reveal()),
             ca_file: self.settings.ca_file.as_ref().and_then(|file| std::path::absolute(file).ok()),
         }
     }
@@ -185,8 +185,8 @@ impl Forge for GitLab {
         sweep::revision(runs, checks, found)
     }
 
-    fn sweep_index(&self, project: &Project, requests: usize) -> Box<dyn SweepIndex + '_> {
-        Box::new(sweep::Lists::new(self, project.clone(), requests))
+    fn sweep_index(&self, project: &Project, requests: &[RequestId]) -> Box<dyn SweepIndex + '_> {
+        Box::new(sweep::Lists::new(self, project.clone(), requests.len()))
     }
 
     fn merge(&self, project: &Project, request: &Request, pin: Pin) -> Result<MergeOutcome> {

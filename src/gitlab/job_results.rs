@@ -8,7 +8,7 @@ use super::GitLab;
 use super::address::Route;
 use super::pipelines::{PipelineTree, runs_usual_jobs};
 use crate::base::Oid;
-use crate::forge::{Job, JobResult, Pipeline, PipelineId, ProjectId, Status, Time};
+use crate::forge::{Attempt, Job, JobResult, Pipeline, PipelineId, ProjectId, Status};
 use crate::http::{Result, found};
 
 /// The values of `failure_reason` that a change can cause. The others are faults of a runner or of
@@ -53,15 +53,7 @@ impl GitLab {
             attempts.sort_by_key(|job| job.id);
             for job in attempts {
                 if job.status != Status::Failed || self.is_own_failure(job)? {
-                    let (status, url, is_optional) = (job.status, &job.web_url, job.allow_failure);
-                    let attempt = Attempt {
-                        status,
-                        url,
-                        is_optional,
-                        ended_at: job.finished_at,
-                        job: Some(job),
-                    };
-                    add(Some(job.pipeline.id), &job.name, attempt);
+                    add(Some(job.pipeline.id), &job.name, job.into());
                 }
             }
             for bridge in &tree.bridges {
@@ -88,27 +80,6 @@ impl GitLab {
         let call = self.get(job.pipeline.project_id.route(format_args!("jobs/{}", job.id)));
         let reason = found(call.send::<Failure>())?.and_then(|it| it.failure_reason);
         Ok(reason.is_none_or(|reason| OWN_FAILURES.contains(&&*reason)))
-    }
-}
-
-struct Attempt<'a> {
-    status: Status,
-    url: &'a str,
-    is_optional: bool,
-    ended_at: Option<Time>,
-    job: Option<&'a Job>,
-}
-
-impl Attempt<'_> {
-    /// A cancelled attempt leaves the result of the one before it.
-    fn add_to(self, result: &mut JobResult, is_in_optional_pipeline: bool) {
-        result.is_running = matches!(self.status, Status::Pending | Status::Running);
-        if matches!(self.status, Status::Success | Status::Failed) {
-            result.passes.push(self.status.is_success());
-            result.is_optional = self.is_optional || is_in_optional_pipeline;
-            result.ended_at = self.ended_at;
-            (result.url, result.job) = (self.url.to_owned(), self.job.cloned());
-        }
     }
 }
 

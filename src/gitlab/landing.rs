@@ -7,11 +7,9 @@ use std::time::Duration;
 use super::GitLab;
 use crate::base::{Error, Oid, RepoPath, Result};
 use crate::change::{ChangedFile, Commit, Repo, Span};
-use crate::forge::{Arrival, ProjectId, Request, RequestState, fetch_head};
+use crate::forge::{Arrival, ProjectId, RECORDING_PAUSES, Request, RequestState};
+use crate::forge::{below_copies, fetch_head, may_be_copy};
 use crate::http::found;
-
-/// A pipeline can start before GitLab has finished recording the merge that caused it.
-const RECORDING_PAUSES: [u64; 6] = [100, 400, 1_500, 3_000, 10_000, 15_000];
 
 /// GitLab records a merge within this many seconds of making its commit.
 const MERGE_SECONDS: i64 = 60;
@@ -188,30 +186,13 @@ impl Mainline<'_> {
     /// them. Gives the commit below the copies that end in `tip`.
     fn below_rebased(&self, request: &Request, tip: &Commit) -> Result<Option<Oid>> {
         let Some(head) = self.head_of(request) else { return Ok(None) };
-        if self.repo.is_ancestor(&tip.id, &head)? {
-            // The request merely contains it.
-            return Ok(None);
-        }
-        let mut originals = self.repo.commits(Some(&tip.id), &head)?;
-        let mut copy = tip.clone();
-        while let [parent] = &copy.parents[..]
-            && let Some(at) = originals.iter().position(|original| may_be_copy(&copy, original))
-        {
-            originals.remove(at);
-            copy = self.repo.commit(parent)?;
-        }
-        Ok((copy.id != tip.id).then_some(copy.id))
+        below_copies(self.repo, &head, tip)
     }
 }
 
 /// Of a merged request: it has neither a merge commit nor a squash commit.
 pub fn is_fast_forward(request: &Request) -> bool {
     request.merge_commit.is_none() && request.squash_commit.is_none()
-}
-
-/// A rebase keeps these two.
-fn may_be_copy(commit: &Commit, original: &Commit) -> bool {
-    (&commit.author_email, &commit.subject) == (&original.author_email, &original.subject)
 }
 
 pub fn head_ref(request: &Request) -> String {

@@ -7,7 +7,9 @@ use serde::Deserialize;
 use super::GitLab;
 use super::address::Route;
 use crate::base::Oid;
-use crate::forge::{Hold, Host, Number, Pipeline, ProjectId, Request, RequestFilter, RequestId};
+use crate::forge::{
+    Hold, Host, LiftedBy, Number, Pipeline, ProjectId, Request, RequestFilter, RequestId,
+};
 use crate::forge::{RequestState, Scope, Time, User};
 use crate::http::{Call, Result, segment};
 
@@ -56,7 +58,8 @@ impl From<MergeRequest> for Request {
     fn from(mr: MergeRequest) -> Self {
         let status = mr.detailed_merge_status.as_deref().unwrap_or(NO_HOLD[0]);
         let is_being_checked = BEING_CHECKED.contains(&status);
-        let hold = Hold { name: status.to_owned(), needs_push: NEEDS_PUSH.contains(&status) };
+        let lifted_by = if NEEDS_PUSH.contains(&status) { LiftedBy::Push } else { LiftedBy::Other };
+        let hold = Hold { name: status.to_owned(), lifted_by };
         Self {
             id: Host::GitLab.request(mr.project_id, mr.iid),
             hold: (!is_being_checked && !NO_HOLD.contains(&status)).then_some(hold),

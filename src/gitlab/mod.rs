@@ -37,7 +37,7 @@ mod token;
 mod trigger_check;
 
 pub use address::ApiUrl;
-pub use ci::CiVariables;
+pub use ci::ci_variables;
 pub use client::{GitLab, Settings};
 pub use token::{Token, TokenKind};
 pub use trigger_check::refuse_open_trigger;

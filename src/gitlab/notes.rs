@@ -3,12 +3,11 @@
 use std::hash::{BuildHasher, RandomState};
 
 use serde::Deserialize;
-use serde_json::json;
 
 use super::GitLab;
 use super::address::Route;
-use crate::forge::{Comment, Event, EventKind, Thread, Topic};
-use crate::http::{Result, found};
+use crate::forge::{Comment, Comments, Event, EventKind, Posted, Thread, Topic, marked_body};
+use crate::http::{Call, Result};
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Note {
@@ -63,78 +62,47 @@ impl GitLab {
     }
 
     /// Leaves exactly one note of ours that has the line `marker` first and then says `text`.
-    pub fn upsert_note(&self, on: Topic, marker: &str, text: &str) -> Result<Comment> {
-        let body = stored_form(marker, text);
-        let mut ours = self.own_notes(on, marker)?;
-        if ours.is_empty() {
-            ours = self.create_note(on, marker, &body, |_| true)?;
-        }
-        // Every run keeps the oldest, so that two of them never delete each other's.
-        let mut note = ours.remove(0);
-        if note.body.trim_end() != body {
-            let edit = self.put(on.route(format_args!("notes/{}", note.id)));
-            note = edit.json(json!({ "body": body })).send()?;
-        }
-        for duplicate in ours {
-            self.delete_note(on, &duplicate)?;
-        }
-        Ok(note)
+    pub fn upsert_note(&self, on: Topic, marker: &str, text: &str) -> Result<Posted> {
+        self.upsert(on, marker, &stored_form(marker, text))
     }
 
     /// A lock that is taken once: of all the calls with this marker, from any number of runs, only
     /// the one whose note is the oldest gets `true`.
     pub fn claim_note(&self, on: Topic, marker: &str, text: &str) -> Result<bool> {
-        if !self.own_notes(on, marker)?.is_empty() {
+        if !self.own_comments(on, marker)?.is_empty() {
             return Ok(false);
         }
         // It tells our note, when its answer is lost, from that of another run.
         let nonce = format!("<!-- {:016x} -->", RandomState::new().hash_one(std::process::id()));
         let body = format!("{}\n\n{nonce}", stored_form(marker, text));
-        let is_this_calls = |note: &Comment| note.body.contains(&nonce);
-        let notes = self.create_note(on, marker, &body, is_this_calls)?;
+        let is_this_calls = |note: &Posted| note.body.contains(&nonce);
+        let notes = self.create(on, marker, &body, &is_this_calls)?;
         for late in notes.iter().skip(1).filter(|note| is_this_calls(note)) {
-            self.delete_note(on, late)?;
+            self.remove(on, late)?;
         }
         Ok(notes.first().is_some_and(is_this_calls))
     }
+}
 
-    /// Returns our notes with this marker, oldest first and never none. There are several when
-    /// another run has created one at the same moment.
-    fn create_note(
-        &self,
-        on: Topic,
-        marker: &str,
-        body: &str,
-        will_do: impl Fn(&Comment) -> bool,
-    ) -> Result<Vec<Comment>> {
-        let create = self.post(on.route("notes")).json(json!({ "body": body }));
-        let created =
-            create.send_or_find(|| Ok(self.own_notes(on, marker)?.into_iter().find(&will_do)))?;
-        let mut ours = self.own_notes(on, marker)?;
-        if let Err(place) = ours.binary_search_by_key(&created.id, |note| note.id) {
-            ours.insert(place, created);
-        }
-        Ok(ours)
+impl Comments for GitLab {
+    fn own_comments(&self, on: Topic, marker: &str) -> Result<Vec<Posted>> {
+        Ok(Posted::among(self.read_thread(on)?, marker, self.current_user()?.id))
     }
 
-    fn delete_note(&self, on: Topic, note: &Comment) -> Result<()> {
-        found(self.delete(on.route(format_args!("notes/{}", note.id))).run()).map(drop)
+    fn creation(&self, on: Topic) -> Result<Call<'_>> {
+        Ok(self.post(on.route("notes")))
     }
 
-    fn own_notes(&self, on: Topic, marker: &str) -> Result<Vec<Comment>> {
-        let own = self.current_user()?.id;
-        let mut notes = self.read_thread(on)?.comments;
-        notes.retain(|note| note.is_marked(marker, own));
-        Ok(notes)
+    fn edit_and_deletion(&self, on: Topic, comment: u64) -> Result<(Call<'_>, Call<'_>)> {
+        let route = on.route(format_args!("notes/{comment}"));
+        Ok((self.put(&route), self.delete(&route)))
     }
 }
 
 /// The body as GitLab will keep it. A line that starts with `/` would run as a quick action with
 /// our token, so it is moved off the first column whatever wrote it.
 fn stored_form(marker: &str, text: &str) -> String {
-    let text = text.strip_prefix(marker).map_or(text, |rest| rest.trim_start_matches(['\r', '\n']));
-    let body = format!("{marker}\n\n{text}").replace(['\r', '\0'], "").replace("\n/", "\n /");
-    body.trim_end().to_owned()
+    marked_body(marker, text).replace("\n/", "\n /")
 }
 
 #[cfg(test)]

@@ -6,30 +6,22 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use chrono::{DateTime, TimeDelta};
-
 use super::GitLab;
 use super::address::Route;
-use super::client::locked;
 use super::push_event::PushEvent;
 use crate::base::Oid;
+use crate::base::threads::locked;
 use crate::change::{Commit, Repo, Span};
 use crate::forge::{
-    PipelineSource, ProjectId, Pushers, Request, RequestPipeline, Time, User, roots,
+    CLOCK_SKEW, LOOK_BACK, PipelineSource, ProjectId, PushedWork, Pushers, Request,
+    RequestPipeline, Time, User, roots,
 };
-use crate::http::{Result, found};
-
-/// How long before a request was opened its branch's pushes are looked for.
-const LOOK_BACK: TimeDelta = TimeDelta::days(90);
-/// How far a committer's clock may be ahead of GitLab's.
-const CLOCK_SKEW: TimeDelta = TimeDelta::hours(1);
+use crate::http::Result;
 
 pub(super) struct PushSearch<'a> {
     gitlab: &'a GitLab,
-    repo: &'a Repo,
     request: &'a Request,
-    span: &'a Span,
-    commits: HashMap<&'a Oid, &'a Commit>,
+    work: PushedWork<'a>,
     roots: Vec<&'a Oid>,
     pipelines: &'a [RequestPipeline],
 }
@@ -63,16 +55,14 @@ impl<'a> PushSearch<'a> {
         commits: &'a [Commit],
         pipelines: &'a [RequestPipeline],
     ) -> Self {
-        let roots = roots(commits);
-        let commits = commits.iter().map(|commit| (&commit.id, commit)).collect();
-        Self { gitlab, repo, request, span, commits, roots, pipelines }
+        let work = PushedWork::new(gitlab, repo, request, span, commits);
+        Self { gitlab, request, work, roots: roots(commits), pipelines }
     }
 
     pub fn by_events(&self) -> Result<Pushers> {
         // A commit's own date may be wrong, but it was not pushed before its base was made.
-        let base = self.repo.commit(&self.span.base)?;
-        let base_at = committed_at(&base).max(self.request.created_at - LOOK_BACK);
-        let since = self.oldest().min(base_at);
+        let since =
+            self.work.oldest().min(self.work.base_time()?.max(self.request.created_at - LOOK_BACK));
         let all = pushes_around(self.gitlab, self.request, since)?;
         let own = source_pushes(&all, self.request);
         let recent: Vec<_> = all.iter().filter(|it| it.created_at >= since - CLOCK_SKEW).collect();
@@ -83,16 +73,11 @@ impl<'a> PushSearch<'a> {
         let may_be_anothers =
             |user: &User| collapsed.iter().any(|push| push.author.as_ref() != Some(user));
 
-        let mut pushers = Pushers { is_from_pushes: true, ..Pushers::default() };
-        let mut seen = HashSet::new();
-        for push in self.in_order(&own, &recent)? {
-            seen.extend(self.held_by(push.moved.from.as_ref())?);
-            for commit in self.held_by(push.moved.to.as_ref())? {
-                if let (true, Some(user)) = (seen.insert(commit), self.pusher(push, &own)) {
-                    pushers.of_commit.insert(commit.clone(), user.clone());
-                }
-            }
-        }
+        let in_order = self.in_order(&own, &recent)?.into_iter();
+        let mut pushers = self.work.first_pushers(
+            in_order
+                .map(|it| (it.moved.from.as_ref(), it.moved.to.as_ref(), self.pusher(it, &own))),
+        )?;
         for root in &self.roots {
             if pushers.of_commit.get(*root).is_some_and(may_be_anothers)
                 && self.was_on_a_branch_unrecorded(root, &all, &recent)?
@@ -106,21 +91,16 @@ impl<'a> PushSearch<'a> {
                 pushers.of_commit.entry(commit.id.clone()).or_insert_with(|| user.clone());
             }
         }
-        // What was forced off the target is not the work of whoever had branched from it.
         for push in recent.iter().filter(|it| it.is_on(&self.request.target_branch)) {
-            let tip = push.moved.to.as_ref().filter(|tip| self.commits.contains_key(tip));
             if self.request.merged_at.is_none() || own.iter().any(|it| push.id < it.id) {
-                self.held_by(tip)?.into_iter().for_each(|it| drop(pushers.of_commit.remove(it)));
+                self.work.disown(push.moved.to.as_ref(), &mut pushers)?;
             }
         }
         for push in &own {
             let (Some(tip), Some(user)) = (&push.moved.to, self.pusher(push, &own)) else {
                 continue;
             };
-            let is_known = pushers.of_commit.values().chain(&pushers.replaced).any(|it| it == user);
-            if !is_known
-                && !self.commits.contains_key(tip)
-                && self.above_target(tip)?.is_none_or(|commits| !commits.is_empty())
+            if self.work.was_replaced(tip, user, &pushers)?
                 && !self.gitlab.merged_branch_between(self.request, push.created_at)?
             {
                 pushers.replaced.push(user.clone());
@@ -139,20 +119,16 @@ impl<'a> PushSearch<'a> {
                     && !pushers.of_commit.contains_key(&commit.id)
             }) {
                 pushers.of_commit.insert(commit.id.clone(), user.clone());
-                next = commit.parents.first().and_then(|id| self.commits.get(id)).copied();
+                next = commit.parents.first().and_then(|id| self.work.commits.get(id)).copied();
             }
         }
         pushers
     }
 
-    fn oldest(&self) -> Time {
-        self.commits.values().copied().map(committed_at).fold(self.request.created_at, Time::min)
-    }
-
     /// Oldest first.
     fn tested(&self) -> impl Iterator<Item = (&'a Commit, &'a RequestPipeline, &'a User)> {
         self.pipelines.iter().filter_map(|run| {
-            Some((*self.commits.get(run.commit.as_ref()?)?, run, run.pipeline.user.as_ref()?))
+            Some((*self.work.commits.get(run.commit.as_ref()?)?, run, run.pipeline.user.as_ref()?))
         })
     }
 
@@ -186,7 +162,7 @@ impl<'a> PushSearch<'a> {
             for root in &self.roots {
                 branches.extend(self.gitlab.branches_with(self.request.id.project, root)?);
             }
-            let made = self.oldest() - CLOCK_SKEW;
+            let made = self.work.oldest() - CLOCK_SKEW;
             others.retain(|push| {
                 let PushEvent { moved, .. } = push;
                 // Where the ref has moved since, what it holds today says nothing of this push.
@@ -196,9 +172,9 @@ impl<'a> PushSearch<'a> {
                 is_left_behind
                     || push.is_of_tag()
                     || moved.name.as_ref().is_some_and(|name| branches.contains(name))
-                    || moved.to.as_ref().is_some_and(|tip| self.commits.contains_key(tip))
+                    || moved.to.as_ref().is_some_and(|tip| self.work.commits.contains_key(tip))
             });
-            self.repo.prefetch(others.iter().filter_map(|push| push.moved.to.as_ref()));
+            self.work.repo.prefetch(others.iter().filter_map(|push| push.moved.to.as_ref()));
         }
         others.extend(own);
         others.sort_by_key(|push| push.created_at);
@@ -214,7 +190,7 @@ impl<'a> PushSearch<'a> {
     ) -> Result<bool> {
         for branch in self.gitlab.branches_with(self.request.id.project, commit)? {
             let last = all.iter().rfind(|push| push.is_on(&branch));
-            if !self.held_by(last.and_then(|push| push.moved.to.as_ref()))?.contains(&commit) {
+            if !self.work.held_by(last.and_then(|push| push.moved.to.as_ref()))?.contains(&commit) {
                 return Ok(true);
             }
         }
@@ -222,48 +198,13 @@ impl<'a> PushSearch<'a> {
         for PushEvent { moved, .. } in recent {
             if !recorded.contains(&(&moved.name, &moved.from))
                 && moved.name.as_ref() != Some(&self.request.target_branch)
-                && self.held_by(moved.from.as_ref())?.contains(&commit)
+                && self.work.held_by(moved.from.as_ref())?.contains(&commit)
             {
                 return Ok(true);
             }
         }
         Ok(false)
     }
-
-    /// The request's commits that are in the history of `tip`.
-    fn held_by(&self, tip: Option<&Oid>) -> Result<HashSet<&'a Oid>> {
-        let own = |id: &Oid| self.commits.get(id).copied();
-        let mut next: Vec<&Commit> = match tip.map(|tip| (tip, own(tip))) {
-            None => Vec::new(),
-            Some((_, Some(commit))) => vec![commit],
-            Some((tip, None)) => {
-                self.above_target(tip)?.iter().flatten().filter_map(|it| own(&it.id)).collect()
-            }
-        };
-        let mut held = HashSet::new();
-        while let Some(commit) = next.pop() {
-            if held.insert(&commit.id) {
-                next.extend(commit.parents.iter().filter_map(own));
-            }
-        }
-        Ok(held)
-    }
-
-    /// `None` once GitLab has dropped the commit.
-    fn above_target(&self, tip: &Oid) -> Result<Option<Vec<Commit>>> {
-        let [tip] = match self.repo.resolve(tip.as_str())? {
-            Some(commit) => [commit],
-            None => match found(self.gitlab.read_commit(self.request.id.project, tip.as_str()))? {
-                Some(commit) => self.repo.fetch([commit.id.as_str()])?,
-                None => return Ok(None),
-            },
-        };
-        Ok(Some(self.repo.commits(Some(&self.span.target), &tip)?))
-    }
-}
-
-fn committed_at(commit: &Commit) -> Time {
-    DateTime::from_timestamp(commit.committed_at, 0).unwrap_or_default()
 }
 
 impl GitLab {

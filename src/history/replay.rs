@@ -77,7 +77,9 @@ impl<'a> Replay<'a> {
         let steps = line::last(repo, &branch.tip, count)?;
         if steps.is_empty() {
             let remedy = match repo.is_shallow() {
-                true => "run `git fetch --unshallow`; in GitLab CI, set `GIT_DEPTH: 0` on the job",
+                true => {
+                    "run `git fetch --unshallow`; in CI, set `GIT_DEPTH: 0` on the job (GitLab) or `fetch-depth: 0` on the checkout (GitHub)"
+                }
                 false => "name a branch with more history with --target",
             };
             let name = &branch.name;

@@ -24,6 +24,16 @@ pub(super) enum Retry {
     IfRepeatable,
 }
 
+/// A token may make no call for this long.
+#[derive(Debug, Clone, Copy)]
+pub struct RateLimit(pub Duration);
+
+impl RateLimit {
+    pub(super) fn outlasts_patience(self) -> bool {
+        self.0 > PATIENCE
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Fault {
     pub error: ApiError,

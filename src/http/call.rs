@@ -4,11 +4,11 @@ use std::fmt::{Debug, Display};
 use std::fs::File;
 
 use reqwest::Method;
-use reqwest::header::{HeaderName, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 use url::Url;
 
-use super::{ApiError, Failure, Transport};
+use super::{ApiError, Failure, RateLimit, Transport};
 use crate::base::Error;
 use crate::base::limits::{self, Limit};
 
@@ -18,6 +18,11 @@ pub trait Credential: Debug {
 
     /// The failure in the host's own terms, with the token, role or setting that would mend it.
     fn explain(&self, call: &Call, failure: Failure, detail: &str) -> Error;
+
+    /// For a host that has other ways than 429 to say that the token's allowance is used up.
+    fn rate_limit(&self, _status: u16, _: &HeaderMap, _body: &[u8]) -> Option<RateLimit> {
+        None
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -32,6 +37,10 @@ pub struct Call<'a> {
     pub(super) is_download: bool,
     /// Takes the answer's body in place of memory.
     pub(super) file: Option<&'a File>,
+    /// The field that holds a list's items, where the answer is not the list itself.
+    pub(super) items_field: Option<&'static str>,
+    /// A list whose pages have no numbers.
+    pub(super) has_cursor: bool,
     /// For errors, such as the method and route.
     pub name: String,
     /// What the token's account must have for this call, as a noun phrase.
@@ -46,8 +55,20 @@ impl<'a> Call<'a> {
         url: Url,
         name: String,
     ) -> Self {
-        let (body, limit, is_download, file) = (None, limits::API_ANSWER, false, None);
-        Self { transport, credential, method, url, body, limit, is_download, file, name, needs: "" }
+        Self {
+            transport,
+            credential,
+            method,
+            url,
+            body: None,
+            limit: limits::API_ANSWER,
+            is_download: false,
+            file: None,
+            items_field: None,
+            has_cursor: false,
+            name,
+            needs: "",
+        }
     }
 
     pub fn by(self, credential: &'a dyn Credential) -> Self {

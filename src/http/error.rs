@@ -20,6 +20,52 @@ pub enum Failure {
     Unsupported,
 }
 
+/// What a host's users call it and its settings.
+pub struct HostWords {
+    pub name: &'static str,
+    pub api_variable: &'static str,
+    pub ca_variable: &'static str,
+}
+
+impl Failure {
+    /// With the remedy that fits any host. `call` is the call's name.
+    pub fn explain(self, words: &HostWords, call: &str, detail: &str) -> Error {
+        let HostWords { name: host, api_variable: api, ca_variable: ca } = words;
+        let problem = match self {
+            Self::Status(status) => format!("{host} answered {status} to {call}"),
+            Self::Unreachable => format!("{host} did not answer {call}"),
+            Self::AnswerLost => format!("{host}'s answer to {call} was lost"),
+            Self::Unusable => format!("cannot use {host}'s answer to {call}"),
+            Self::Withheld => format!("{host} did not allow {call}"),
+            Self::Unsupported => format!("this {host} does not support {call}"),
+        };
+        let remedy = match self {
+            Self::Status(407) => "put the proxy's user and password in HTTPS_PROXY".into(),
+            Self::Status(429) => format!("{host}'s rate limit is used up; run this again later"),
+            Self::Status(500..) => format!("{host} is in trouble; it is safe to run this again"),
+            Self::Status(_) | Self::Withheld => {
+                format!("mend what {host}'s message names, and run this again")
+            }
+            Self::Unreachable if detail.contains("ertificate") => {
+                format!("name the PEM file of your certificate authority in {ca}")
+            }
+            Self::Unreachable => {
+                format!("check --api-url ({api}), HTTPS_PROXY, NO_PROXY and --api-timeout")
+            }
+            Self::Unsupported => format!("use a version and edition of {host} that has it"),
+            Self::AnswerLost => "run this again; it looks first at what has happened".into(),
+            Self::Unusable if detail.contains("over the limit") => {
+                "make it smaller; charter judges nothing that it has not read whole".into()
+            }
+            Self::Unusable => format!(
+                "check that --api-url ({api}) is {host}'s own address, \
+                 with no sign-in page or redirect in front of it"
+            ),
+        };
+        Error::new(format_args!("{problem}: {detail}")).remedy(remedy)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct ApiError {
     /// `None` if something other than a call failed, such as git.

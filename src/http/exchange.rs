@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek};
 
 use reqwest::Method;
 use reqwest::blocking::Response;
-use reqwest::header::{HeaderMap, LOCATION};
+use reqwest::header::{ETAG, HeaderMap, IF_NONE_MATCH, LOCATION};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
@@ -16,7 +16,7 @@ use crate::base::text::decode;
 
 const REDIRECTS: usize = 5;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Answer {
     pub headers: HeaderMap,
     pub body: Vec<u8>,
@@ -24,11 +24,23 @@ pub struct Answer {
 
 impl Call<'_> {
     pub(super) fn exchange(&self) -> Result<Answer, Fault> {
+        if self.transport.is_exhausted() {
+            let error = self.error(Failure::Status(429), "it has just refused an earlier call");
+            return Err(Fault::new(error, Retry::Never));
+        }
+        let is_read = self.method == Method::GET && !self.is_download;
+        let answers = self.transport.answers.as_ref().filter(|_| is_read);
+        let known = answers.and_then(|it| it.get(&self.url));
         let mut url = self.url.clone();
         for _ in 0..=REDIRECTS {
-            let response = self.transmit(&url)?;
+            let response = self.transmit(&url, known.as_ref())?;
+            if let Some(known) = known.as_ref().filter(|_| response.status() == 304) {
+                return Ok(known.clone());
+            }
             if !response.status().is_redirection() {
-                return self.receive(response);
+                let answer = self.receive(response)?;
+                answers.inspect(|it| it.keep(&self.url, &answer));
+                return Ok(answer);
             }
             url = self.redirect(&url, &response).map_err(|why| self.unusable(why))?;
         }
@@ -39,7 +51,7 @@ impl Call<'_> {
         serde_json::from_slice(body).map_err(|cause| self.error(Failure::Unusable, cause))
     }
 
-    fn transmit(&self, url: &Url) -> Result<Response, Fault> {
+    fn transmit(&self, url: &Url, known: Option<&Answer>) -> Result<Response, Fault> {
         let transport = self.transport;
         let client = transport.client_for(url).map_err(|error| self.unusable(error))?;
         let timeout = transport.timeout.saturating_mul(if self.is_download { 10 } else { 1 });
@@ -47,6 +59,9 @@ impl Call<'_> {
         if transport.contains(url) {
             let (name, value) = self.credential.header();
             request = request.header(name, value);
+        }
+        if let Some(tag) = known.and_then(|answer| answer.headers.get(ETAG)) {
+            request = request.header(IF_NONE_MATCH, tag);
         }
         if let Some(body) = &self.body {
             request = request.json(body);
@@ -91,6 +106,12 @@ impl Call<'_> {
             None => io::copy(&mut response.take(limits::API_ANSWER.max + 1), &mut body),
         };
         check(*read.as_ref().unwrap_or(&0))?;
+        if let Some(limit) = self.credential.rate_limit(status.as_u16(), &headers, &body) {
+            self.transport.note(limit);
+            let error = self.error(Failure::Status(429), complaint(&body).unwrap_or_default());
+            let pause = requested_pause(&headers).or(Some(limit.0));
+            return Err(Fault { error, retry: Retry::Always, pause });
+        }
         if !status.is_success() {
             let retry = match status.as_u16() {
                 429 => Retry::Always,

@@ -5,12 +5,16 @@
 
 mod backoff;
 mod call;
+mod conditional;
 mod error;
 mod exchange;
 mod pages;
 mod retry;
+mod secret;
 mod transport;
 
+pub use backoff::RateLimit;
 pub use call::{Call, Credential};
-pub use error::{ApiError, Failure, Result, found, or_default};
-pub use transport::{Transport, http_client, root_cause, segment};
+pub use error::{ApiError, Failure, HostWords, Result, found, or_default};
+pub use secret::Secret;
+pub use transport::{Transport, http_client, root_cause, segment, segments, server_url};

@@ -1,7 +1,10 @@
 //! Lists, read to their last page.
 
+use std::collections::HashMap;
+
 use reqwest::header::{HeaderMap, LINK};
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use url::Url;
 
 use super::{Call, Failure, Result};
@@ -10,6 +13,14 @@ use crate::base::limits;
 const PER_PAGE: usize = 100;
 
 impl Call<'_> {
+    pub fn items_in(self, field: &'static str) -> Self {
+        Self { items_field: Some(field), ..self }
+    }
+
+    pub fn paged_by_cursor(self) -> Self {
+        Self { has_cursor: true, ..self }
+    }
+
     pub fn list<T: DeserializeOwned>(self) -> Result<Vec<T>> {
         let mut all = Vec::new();
         self.find(|item| {
@@ -17,6 +28,12 @@ impl Call<'_> {
             None::<()>
         })?;
         Ok(all)
+    }
+
+    /// One page, of at most 100.
+    pub fn first<T: DeserializeOwned>(self, count: usize) -> Result<Vec<T>> {
+        let call = self.query("per_page", count);
+        call.items(&call.repeat()?.body)
     }
 
     /// Reads only as many pages as it takes for `pick` to return something.
@@ -28,8 +45,8 @@ impl Call<'_> {
         let mut call = first.clone();
         for page in 1..=limits::API_PAGES.max {
             let answer = call.repeat()?;
-            let items: Vec<T> = call.parse(&answer.body)?;
-            let is_full = items.len() == PER_PAGE;
+            let items: Vec<T> = call.items(&answer.body)?;
+            let is_full = items.len() == PER_PAGE && !call.has_cursor;
             if let Some(picked) = items.into_iter().find_map(&mut pick) {
                 return Ok(Some(picked));
             }
@@ -51,6 +68,13 @@ impl Call<'_> {
             call.url = next;
         }
         Err(call.error(Failure::Unusable, limits::API_PAGES.exceeded()))
+    }
+
+    fn items<T: DeserializeOwned>(&self, body: &[u8]) -> Result<Vec<T>> {
+        let Some(field) = self.items_field else { return self.parse(body) };
+        let fields: HashMap<String, Box<RawValue>> = self.parse(body)?;
+        let missing = || self.error(Failure::Unusable, format_args!("it has no `{field}`"));
+        self.parse(fields.get(field).ok_or_else(missing)?.get().as_bytes())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -11,6 +12,8 @@ use reqwest::header::HeaderValue;
 use reqwest::{Certificate, redirect};
 use url::Url;
 
+use super::RateLimit;
+use super::conditional::KnownAnswers;
 use crate::base::text::{decode, read_file};
 use crate::base::{Context, Error, Result, limits};
 
@@ -27,6 +30,10 @@ pub struct Transport {
     ca_file: Option<PathBuf>,
     /// For `http` and for `https`: a plain server may send downloads to secure storage.
     clients: [OnceLock<Result<Client>>; 2],
+    /// Present if reads are repeated as conditional requests.
+    pub(super) answers: Option<KnownAnswers>,
+    /// Set once the token's allowance is used up for longer than any call waits.
+    exhausted: AtomicBool,
 }
 
 impl Transport {
@@ -36,9 +43,23 @@ impl Transport {
         tokens: Vec<HeaderValue>,
         ca_file: Option<PathBuf>,
     ) -> Result<Self> {
-        let transport = Self { root, timeout, tokens, ca_file, clients: Default::default() };
+        let (clients, answers, exhausted) = Default::default();
+        let transport = Self { root, timeout, tokens, ca_file, clients, answers, exhausted };
         transport.client_for(&transport.root)?;
         Ok(transport)
+    }
+
+    pub fn with_conditional_requests(self) -> Self {
+        Self { answers: Some(KnownAnswers::default()), ..self }
+    }
+
+    /// A host may ban a token that goes on calling.
+    pub(super) fn note(&self, limit: RateLimit) {
+        self.exhausted.fetch_or(limit.outlasts_patience(), Ordering::Relaxed);
+    }
+
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.exhausted.load(Ordering::Relaxed)
     }
 
     pub(super) fn contains(&self, url: &Url) -> bool {
@@ -106,4 +127,20 @@ pub fn root_cause(error: &dyn std::error::Error) -> String {
 pub fn segment(name: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
     utf8_percent_encode(name, RESERVED).to_string()
+}
+
+/// A path or a branch, with its slashes kept.
+pub fn segments(path: &str) -> String {
+    Vec::from_iter(path.split('/').map(segment)).join("/")
+}
+
+/// The error says what is wrong with it, and never quotes it: it may hold a password.
+pub fn server_url(typed: &str) -> Result<Url, &'static str> {
+    let url = Url::parse(typed.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url.ok_or("is not an http or https URL")?;
+    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
+        return Err("has a user, password or query; tokens come from the environment");
+    }
+    url.set_fragment(None);
+    Ok(url)
 }

@@ -98,6 +98,18 @@ impl Sorter {
         sorted.map_err(|error| Error { remedy: error.remedy.or(Some(WRITE_AGAIN.into())), ..error })
     }
 
+    /// A run's upload, which is a zip of files or else the one file itself.
+    pub fn sort_upload(&self, upload: File, mut kept: impl Read + Seek) -> Result<Sorted> {
+        let mut head = Vec::new();
+        kept.rewind().context("cannot read it")?;
+        fill(&mut head, &mut kept, 2)?;
+        if head == b"PK" {
+            return self.sort_zip(&upload, kept);
+        }
+        let file = File { path: upload.source.clone(), ..upload };
+        Ok(self.sort(file, &mut head.as_slice().chain(kept)))
+    }
+
     /// Every file in a zip, such as a job's artifacts.
     pub fn sort_zip(&self, archive: &File, zip: impl Read + Seek) -> Result<Sorted> {
         let mut zip = ZipArchive::new(BufReader::new(zip)).context("it is not a whole zip")?;

@@ -6,7 +6,7 @@ use crate::policy::Charter;
 
 /// For `Marker::Asked`. In hex, a branch's name cannot end the marker.
 pub fn value(head: &Oid, branch: &str, charter: &Charter) -> String {
-    format!("{head} {} {}", hex::encode(branch), short_hash(&charter.whole_text(), 8))
+    format!("{head} {} {}", hex::encode(branch), short_hash(charter.whole_text(), 8))
 }
 
 /// How the merge differs from the one that the gate asked for, a sentence each.
@@ -23,7 +23,7 @@ pub fn differences(value: &str, request: &Request, charter: &Charter) -> Vec<Str
             "The gate asked to merge it into `{branch}`, and it was merged into `{}`",
             request.target_branch
         ));
-    } else if asked_under != short_hash(&charter.whole_text(), 8) {
+    } else if asked_under != short_hash(charter.whole_text(), 8) {
         found.push(
             "The charter changed after the gate asked to merge it, and the later one applies here"
                 .to_owned(),

@@ -203,7 +203,7 @@ impl LaterWork {
 impl Run {
     /// Such as `acme/shop!7`.
     pub fn name(&self) -> String {
-        format!("{}!{}", self.project, self.id.number)
+        format!("{}{}", self.project, self.id.reference())
     }
 
     /// Two servers of one kind can use the same numbers. A server that has only changed its name

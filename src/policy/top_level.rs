@@ -137,7 +137,8 @@ impl Policy {
     }
 
     pub fn is_human_email(&self, email: &str) -> bool {
-        self.humans.iter().any(|pattern| pattern.matches(email))
+        // GitHub is the committer of all that is done on its pages. The author is the person.
+        email == "noreply@github.com" || self.humans.iter().any(|pattern| pattern.matches(email))
     }
 
     /// The keys that must be stated before the gate merges anything, and are not.

@@ -93,14 +93,14 @@ fn accounts(policy: &Policy) -> Vec<Error> {
     for name in policy.all_owners().filter(|name| !name.is_account_or_group()) {
         problems.push(problem(
             name,
-            "is not a GitLab username or group",
+            "is not a username or group",
             "write an exact name, such as `ada` or `acme/web-team`: no email, role or pattern",
         ));
     }
     for name in agents.iter().filter(|name| !name.is_well_formed()) {
         problems.push(problem(
             name,
-            "is not a GitLab username",
+            "is not a username",
             "write one account's exact name, such as `ada`: no email, group or pattern",
         ));
     }

@@ -1,5 +1,6 @@
 //! Turns verdicts and receipts into text, Markdown, HTML and SARIF. All escaping is here.
 
+pub mod annotations;
 pub mod code_quality;
 pub mod cost;
 pub mod estimate;

@@ -48,6 +48,9 @@ pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
         Reason::ChecksNotRequired => {
             format!("The gate merges nothing until {}", required_checks(host))
         }
+        Reason::CannotPin(way) => {
+            format!("The gate cannot hold {way} to the judged commit, so a person merges this")
+        }
         Reason::NeedsPush { hold, branch } => {
             format!("{name} holds it: `{hold}`. Bring it up to date with `{branch}`")
         }
@@ -134,6 +137,9 @@ fn awaited(awaited: &Awaited, host: &str) -> String {
         Awaited::Pipeline(status) => format!("a pipeline that is {status}"),
         Awaited::NewerPipeline => "a newer pipeline of the same commit".into(),
         Awaited::PipelineOf(commit) => format!("a pipeline of `{}`", commit.short()),
+        Awaited::RunOnTarget => "checks that began while its present target was the only one of \
+             its branch. Push again, or close and reopen it"
+            .into(),
         Awaited::Branch => format!("{host} to read the branch"),
         Awaited::Merging => format!("{host} to finish merging"),
         Awaited::Spend(spenders) => format!("{}, which may yet spend more", spenders.join(", ")),
@@ -169,7 +175,8 @@ fn refusal(refusal: &Refusal, host: Host, verdict: Option<&Verdict>) -> String {
         RepairEnd::NoBudget => "No budget is left for a repair".into(),
     });
     let voided = refusal.voided_by.as_ref().map(|owner| {
-        format!("The line by `{owner}` does not count, since it was edited, reacted to or replied to; post it again")
+        let or_more = if host == Host::GitLab { ", reacted to or replied to" } else { "" };
+        format!("The line by `{owner}` does not count, since it was edited{or_more}; post it again")
     });
     let said = [breaches, checks, repair, voided].into_iter().flatten();
     Vec::from_iter(said.chain(refusal.suspensions.iter().map(suspended))).join(". ")

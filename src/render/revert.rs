@@ -36,7 +36,7 @@ impl<'a> RevertView<'a> {
 
     /// With none of the merge's own title, which could mention people or close issues.
     pub fn title(&self) -> String {
-        format!("Revert !{}", self.run.id.number)
+        format!("Revert {}", self.run.id.reference())
     }
 
     pub fn description(&self) -> Result<String> {

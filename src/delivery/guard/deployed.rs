@@ -44,7 +44,7 @@ impl Mainline<'_> {
         let mut in_history = Vec::new();
         for name in counted.map(|environment| &environment.name) {
             let mut found = Ok(None);
-            deliveries.each_deployment(self.project, Some(name), &mut |deployment| {
+            deliveries.each_deployment(self.project, name, &mut |deployment| {
                 if self.counts(&deployment) {
                     latest.push(deployment.clone());
                     found =

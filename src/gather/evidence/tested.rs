@@ -23,6 +23,8 @@ pub struct Tested<'a> {
     pub baseline: Option<Oid>,
     /// Whether each report says which job wrote it, and not just where it lay on disk.
     pub names_jobs: bool,
+    /// By how many lines the target's own changes may have moved a line of a file.
+    shifts: HashMap<RepoPath, u32>,
     /// By path, and by whether it is the file before the change.
     lockfiles: RefCell<HashMap<(RepoPath, bool), Lockfile>>,
 }
@@ -48,9 +50,19 @@ impl<'a> Tested<'a> {
             };
             files = repo.read_diff(&span.base, &span.head, |_, _| ())?.0.files.into();
         }
-        let (checkout, baseline, names_jobs, lockfiles) = Default::default();
+        let (checkout, baseline, names_jobs, shifts, lockfiles) = Default::default();
         let commits = &change.commits;
-        Ok(Self { repo, span, files, commits, checkout, baseline, names_jobs, lockfiles })
+        Ok(Self { repo, span, files, commits, checkout, baseline, names_jobs, shifts, lockfiles })
+    }
+
+    /// For reports that may be of the head or of some merge of it with the target.
+    pub fn allow_for_a_merge(&mut self) -> Result<()> {
+        let (gained, _) = self.repo.read_diff(&self.span.base, &self.span.target, |_, _| ())?;
+        for file in &gained.files {
+            let shift = u32::try_from(file.added.max(file.deleted)).unwrap_or(u32::MAX);
+            self.shifts.extend(file.paths().map(|path| (path.clone(), shift)));
+        }
+        Ok(())
     }
 
     pub(super) fn changed_paths(&self) -> impl Iterator<Item = &RepoPath> {
@@ -81,7 +93,9 @@ impl<'a> Tested<'a> {
         let Some(first) = finding.line.filter(|_| has_lines && file.kind == FileKind::Text) else {
             return true;
         };
-        let last = finding.end_line.unwrap_or(first).max(first);
+        let shift = self.shifts.get(self.old_path(path)).copied().unwrap_or(0);
+        let last = finding.end_line.unwrap_or(first).max(first).saturating_add(shift);
+        let first = first.saturating_sub(shift);
         let next = file.added_lines.partition_point(|added| added.end <= first);
         file.added_lines.get(next).is_some_and(|added| added.start <= last)
     }

@@ -9,7 +9,7 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
         Breach::new(
             Rule::EmptyChange,
             "no file differs from the target",
-            "commit and push the work, or close the merge request",
+            "commit and push the work, or close the request",
         )
     });
     empty.into_iter().collect()

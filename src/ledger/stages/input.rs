@@ -85,7 +85,7 @@ impl StageInput<'_> {
             summary +=
                 &format!(", with {}", count(self.run.repairs.len() as u64, "repair attempt"));
         }
-        let mut proof = vec![Link::new("merge request", &self.run.url)];
+        let mut proof = vec![Link::new(self.run.id.host.request_noun(), &self.run.url)];
         proof.extend(self.trail.sessions.iter().filter_map(|session| {
             Some(Link::new(format_args!("session {}", session.id), session.web_url.as_ref()?))
         }));

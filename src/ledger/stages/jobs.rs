@@ -34,7 +34,7 @@ const WORDS: [(Option<Stage>, When, &str); 11] = [
         Some(Secure),
         When::Always,
         "sast dast secret_detection secrets security scan scanning semgrep trivy grype snyk \
-         gitleaks gemnasium audit sbom",
+         gitleaks gemnasium codeql audit sbom",
     ),
     (Some(Configure), When::AfterMerge, "start_canary deploy_canary canary_deploy"),
     (

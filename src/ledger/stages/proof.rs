@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::jobs::stages_of;
 use crate::base::Stage;
-use crate::forge::{Pipeline, PipelineJobs, Status};
+use crate::forge::{JobKind, Pipeline, PipelineJobs, Status};
 use crate::ledger::{Link, Trail};
 use crate::policy::Stages;
 
@@ -105,7 +105,7 @@ pub fn all(trail: &Trail, set: &Stages) -> Vec<Proof> {
 }
 
 fn of_pipeline(ran: &PipelineJobs, after_merge: bool, set: &Stages) -> Vec<Proof> {
-    let jobs = ran.jobs.iter().map(|job| {
+    let jobs = ran.jobs.iter().filter(|job| job.kind == JobKind::Job).map(|job| {
         let reports = job.artifacts.iter().map(|kept| kept.file_type.as_str()).collect();
         (&job.name, job.web_url.clone(), job.status, job.allow_failure, reports)
     });

@@ -142,7 +142,7 @@ fn a_mistake_in_areas_is_named() {
         ("areas: [{paths: []}]", "this area has no files"),
         ("areas: [{paths: [/a/], owner: [eve]}]", "`owner`"),
         ("areas: [{paths: [/a/], owners: [x]}]\nagents: [{username: x}]", "an agent and an owner"),
-        ("areas: [{paths: [/a/], owners: [acme/../x]}]", "is not a GitLab username or group"),
+        ("areas: [{paths: [/a/], owners: [acme/../x]}]", "is not a username or group"),
     ] {
         let run = charter(repo(areas).path()).run(&["validate"]);
         let text = &run.exits(1).stdout;

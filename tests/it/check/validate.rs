@@ -33,7 +33,7 @@ fn each_slip_gets_its_line_and_the_accepted_form() {
         ("canary: {error_rate: 5}", "0.01 or 1%"),
         ("owners: ada", "expected a list"),
         ("owners: [@ada]", "put quotes around a value that starts with @"),
-        ("owners: [ada@example.com]", "is not a GitLab username"),
+        ("owners: [ada@example.com]", "is not a username"),
         ("humans: [example.com]", "\"*@example.com\" for a domain"),
         ("paths: {allow: [*.js]}", "put the value in quotes"),
         ("paths: {allow: }", "expected a list"),

@@ -98,7 +98,10 @@ fn the_notice_names_every_embedded_table() {
     let notice = include_str!("../../../NOTICE.md");
     for table in std::fs::read_dir(Path::new(ROOT).join("src/tables/data")).unwrap() {
         let name = table.unwrap().file_name();
-        assert!(notice.contains(&format!("`{}`", name.display())), "{name:?}");
+        assert!(
+            name == "version.txt" || notice.contains(&format!("`{}`", name.display())),
+            "{name:?}"
+        );
     }
 }
 

@@ -5,7 +5,7 @@ use super::{files, read, root};
 /// As in `docs/architecture.md`, top row first.
 const ROWS: [&[&str]; 10] = [
     &["cli"],
-    &["gitlab"],
+    &["gitlab", "github"],
     &["gate", "audit", "delivery", "setup", "session"],
     &["gather", "render"],
     &["ledger", "history"],
@@ -37,8 +37,10 @@ fn what_lies_above_the_seam_names_no_host() {
 
 #[test]
 fn ci_variables_are_read_in_one_place() {
-    let mut read = lines_with(r#"var(_os)?\(.*"(CI|GITLAB)_"#, &ROWS.concat());
-    read.retain(|line| !line.starts_with("src/gitlab/ci.rs"));
+    let mut read = lines_with(r#"var(_os)?\(.*"(CI|GITLAB|GITHUB)_"#, &ROWS.concat());
+    read.retain(|line| {
+        !["src/gitlab/ci.rs", "src/github/ci.rs"].iter().any(|it| line.starts_with(it))
+    });
     assert_eq!(read, [""; 0]);
 }
 

@@ -181,7 +181,7 @@ fn bad_choices_write_nothing() {
     let repo = Repo::new();
     for (args, words) in [
         (&["--image", "a b: c"][..], "expected an image"),
-        (&["--owner", "ada@example.com"], "not a GitLab username"),
+        (&["--owner", "ada@example.com"], "not a username"),
         (&["--owner", "ada", "--agent", "ada"], "an agent and an owner"),
     ] {
         let run = charter(repo.path()).run(&[&["init"], args].concat());

@@ -10,7 +10,7 @@ fn paths(change: &Change) -> Vec<&str> {
 }
 
 fn hints(variables: &[(&str, &str)]) -> CiHints {
-    crate::gitlab::CiVariables::read(|name| {
+    crate::gitlab::ci_variables(|name| {
         variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.to_string())
     })
     .hints

@@ -167,7 +167,8 @@ fn checks_and_the_revision_stand_until_something_runs() {
         assert_eq!((&checks.state, &pipelines[0].commit), (&CheckState::Green, &request.head));
         let revision = forge.revision(&pipelines, Some(&checks), &Sessions::default());
         let stand = || {
-            let is_at = forge.sweep_index(project, 1).is_at(request, &revision).unwrap();
+            let is_at =
+                forge.sweep_index(project, &[request.id]).is_at(request, &revision).unwrap();
             [forge.checks_stand(request, &pipelines, &checks).unwrap(), is_at]
         };
         assert_eq!(stand(), [true; 2]);

@@ -74,7 +74,9 @@ fn a_change_inside_the_charter() {
             (|it| it.target.are_required = false, "left: note", "requires status checks"),
             (|it| it.target.is_red = true, "waiting: note", "`main` is red"),
             (
-                |it| it.request.hold = Some(Hold { name: "dirty".into(), needs_push: true }),
+                |it| {
+                    it.request.hold = Some(Hold { name: "dirty".into(), lifted_by: LiftedBy::Push })
+                },
                 "waiting: note",
                 "`dirty`. Bring it up to date",
             ),

@@ -245,7 +245,7 @@ impl Forge for Memory {
         let Some(run) = pipelines.last() else { return Ok(None) };
         let state = self.state.lock().unwrap().checks.clone();
         let ran = self.jobs_of(&run.pipeline)?;
-        Ok(Some(Checks { state, ran, private: Arc::new(()) }))
+        Ok(Some(Checks { state, ran, may_be_of_a_merge: false, private: Arc::new(()) }))
     }
 
     fn checks_stand(
@@ -286,7 +286,7 @@ impl Forge for Memory {
         Revision(json!(pipelines.last().map(|run| run.listed.id)))
     }
 
-    fn sweep_index(&self, _: &Project, _: usize) -> Box<dyn SweepIndex + '_> {
+    fn sweep_index(&self, _: &Project, _: &[RequestId]) -> Box<dyn SweepIndex + '_> {
         Box::new(self)
     }
 

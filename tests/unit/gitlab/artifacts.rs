@@ -8,6 +8,7 @@ fn archive_of(scene: &Scene, job: Job) -> Option<std::fs::File> {
     let job = &scene.client.jobs(scene.id.project, pipeline).unwrap()[0];
     match scene.client.artifacts(job).unwrap() {
         Archive::Zip(file) => Some(file),
+        Archive::Named(_) => unreachable!(),
         Archive::None => None,
         Archive::Unreadable(why) => panic!("{why}"),
     }

@@ -1,0 +1,153 @@
+//! A branch's rules, and what has run on it.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+
+use super::GitHub;
+use super::outside_checks::last_results;
+use super::projects::Object;
+use super::runs::Run;
+use crate::base::Oid;
+use crate::forge::{BranchChecks, Job, Pipeline, ProjectId, Status};
+use crate::http::{Result, found, or_default, segment};
+
+/// How many of a branch's runs are looked at. Each is a large answer.
+const NEWEST_RUNS: usize = 50;
+
+#[derive(Debug, Deserialize)]
+pub struct Rule {
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(default)]
+    pub parameters: Parameters,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Parameters {
+    required_status_checks: Vec<Required>,
+    pub allowed_merge_methods: Option<Vec<String>>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Required {
+    context: String,
+}
+
+#[derive(Deserialize)]
+struct Branch {
+    commit: Object,
+    protection: Option<Protection>,
+}
+
+#[derive(Deserialize)]
+struct Protection {
+    required_status_checks: Option<Contexts>,
+}
+
+#[derive(Deserialize)]
+struct Contexts {
+    #[serde(default)]
+    contexts: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Requirements {
+    /// By rulesets and by branch protection.
+    pub checks: Vec<String>,
+    /// A ruleset names a workflow that must pass.
+    has_workflow: bool,
+    tip: Option<Oid>,
+}
+
+impl GitHub {
+    /// A plan without rulesets refuses the call.
+    pub(super) fn rules(&self, project: ProjectId, branch: &str) -> Result<Vec<Rule>> {
+        or_default(self.get(project, format_args!("rules/branches/{}", segment(branch)))?.list())
+    }
+
+    pub(super) fn requirements(&self, project: ProjectId, branch: &str) -> Result<Requirements> {
+        let call = self.get(project, format_args!("branches/{}", segment(branch)))?;
+        let Some(Branch { commit, protection }) = found(call.send())? else {
+            return Ok(Requirements::default());
+        };
+        let rules = self.rules(project, branch)?;
+        let has_workflow = rules.iter().any(|rule| rule.kind == "workflows");
+        let by_rules = rules
+            .into_iter()
+            .flat_map(|it| it.parameters.required_status_checks)
+            .map(|it| it.context);
+        let protected = protection
+            .and_then(|it| it.required_status_checks)
+            .into_iter()
+            .flat_map(|it| it.contexts);
+        Ok(Requirements {
+            checks: by_rules.chain(protected).collect(),
+            has_workflow,
+            tip: Some(commit.oid),
+        })
+    }
+
+    pub(super) fn checks_of_branch(
+        &self,
+        project: ProjectId,
+        branch: &str,
+    ) -> Result<BranchChecks> {
+        let (required, runs) =
+            (self.requirements(project, branch)?, self.newest_runs(project, branch)?);
+        let pipelines = self.to_pipelines(project, &runs)?;
+        Ok(BranchChecks {
+            is_red: is_red(&pipelines, &runs) || self.fails_outside(project, &required)?,
+            are_required: required.has_workflow || !required.checks.is_empty(),
+            has_more: runs.len() == NEWEST_RUNS,
+            pipelines,
+        })
+    }
+
+    /// Of pushes, newest first.
+    pub(super) fn newest_runs(&self, project: ProjectId, branch: &str) -> Result<Vec<Run>> {
+        self.runs(project)?.query("branch", branch).query("event", "push").first(NEWEST_RUNS)
+    }
+
+    /// Only required checks count here. Many others, such as those of coverage, stay red for good.
+    fn fails_outside(&self, project: ProjectId, required: &Requirements) -> Result<bool> {
+        let Some(tip) = required.tip.as_ref().filter(|_| !required.checks.is_empty()) else {
+            return Ok(false);
+        };
+        let statuses = self.statuses(project, tip, None)?.into_iter().map(|(_, it)| it);
+        let mut results =
+            statuses.chain(last_results(self.newest_check_runs_of_apps(project, tip)?));
+        Ok(results.any(|it| it.status == Status::Failed && required.checks.contains(&it.name)))
+    }
+
+    pub(super) fn baseline_uploads(
+        &self,
+        project: ProjectId,
+        branch: &str,
+        commit: &Oid,
+    ) -> Result<Vec<Job>> {
+        let (mut uploads, mut workflows) = (Vec::new(), HashSet::new());
+        for run in self.runs_after("push", project, commit)? {
+            let has_ended = matches!(run.status(), Status::Success | Status::Failed);
+            if run.is_on(branch) && has_ended && workflows.insert(run.workflow_id) {
+                uploads.extend(
+                    self.work_of(project, run, None)?.latest.into_iter().filter(Job::has_archive),
+                );
+            }
+        }
+        Ok(uploads)
+    }
+}
+
+/// A workflow has failed and not passed since, on the last commit whose runs all ended or a newer one.
+fn is_red(pipelines: &[Pipeline], runs: &[Run]) -> bool {
+    let has_result = |status| matches!(status, Status::Success | Status::Failed);
+    let last = pipelines.iter().position(|it| has_result(it.status));
+    let commits = &pipelines[..last.map_or(pipelines.len(), |at| at + 1)];
+    let mut workflows = HashSet::new();
+    (runs
+        .iter()
+        .filter(|run| has_result(run.status()) && commits.iter().any(|it| it.sha == run.head_sha)))
+    .any(|run| workflows.insert(run.workflow_id) && run.status() == Status::Failed)
+}

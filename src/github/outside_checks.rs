@@ -1,0 +1,102 @@
+//! The check runs and statuses of a commit, which any app or writer may post.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+
+use super::GitHub;
+use super::accounts::Actor;
+use super::runs::{Numbered, State};
+use crate::base::Oid;
+use crate::forge::{ProjectId, Status, Time, Trigger, User};
+use crate::http::Result;
+
+#[derive(Debug, Deserialize)]
+pub struct CheckRun {
+    id: u64,
+    pub name: String,
+    #[serde(flatten)]
+    pub state: State,
+    pub html_url: Option<String>,
+    pub started_at: Option<Time>,
+    pub check_suite: Option<Numbered>,
+    app: Option<App>,
+    /// Of a job that has an `environment`.
+    pub deployment: Option<Numbered>,
+}
+
+#[derive(Debug, Deserialize)]
+struct App {
+    id: u64,
+    slug: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Posted {
+    id: u64,
+    context: String,
+    state: String,
+    target_url: Option<String>,
+    creator: Option<Actor>,
+    created_at: Time,
+}
+
+fn result(name: String, url: Option<String>, status: Status) -> Trigger {
+    Trigger { name, web_url: url.unwrap_or_default(), status, allow_failure: false }
+}
+
+/// The last of each name from each app.
+pub fn last_results(mut runs: Vec<CheckRun>) -> impl Iterator<Item = Trigger> {
+    let mut seen = HashSet::new();
+    runs.sort_by_key(|run| std::cmp::Reverse(run.id));
+    runs.retain(|run| seen.insert((run.app.as_ref().map(|app| app.id), run.name.clone())));
+    runs.into_iter().map(|run| result(run.name, run.html_url, run.state.status()))
+}
+
+impl GitHub {
+    /// Every attempt of each.
+    pub(super) fn check_runs(&self, project: ProjectId, commit: &Oid) -> Result<Vec<CheckRun>> {
+        let call = self.get(project, format_args!("commits/{commit}/check-runs"))?;
+        call.query("filter", "all").items_in("check_runs").list()
+    }
+
+    /// Not those of workflows. One page, since the gate's own runs pile up on a branch's tip.
+    pub(super) fn newest_check_runs_of_apps(
+        &self,
+        project: ProjectId,
+        tip: &Oid,
+    ) -> Result<Vec<CheckRun>> {
+        let call =
+            self.get(project, format_args!("commits/{tip}/check-runs"))?.items_in("check_runs");
+        let mut runs: Vec<CheckRun> = call.first(100)?;
+        runs.retain(|run| {
+            run.app.as_ref().and_then(|app| app.slug.as_deref()) != Some("github-actions")
+        });
+        Ok(runs)
+    }
+
+    /// Each account's last word on each context. On GitHub's own page, anybody's replaces anybody's.
+    pub(super) fn statuses(
+        &self,
+        project: ProjectId,
+        commit: &Oid,
+        until: Option<Time>,
+    ) -> Result<Vec<(User, Trigger)>> {
+        let mut all: Vec<Posted> =
+            self.get(project, format_args!("commits/{commit}/statuses"))?.list()?;
+        all.retain(|it| until.is_none_or(|until| it.created_at <= until));
+        all.sort_by_key(|it| std::cmp::Reverse(it.id));
+        let mut seen = HashSet::new();
+        let last = |Posted { context, state, target_url, creator, .. }| {
+            let status = match &*state {
+                "success" => Status::Success,
+                "pending" => Status::Pending,
+                _ => Status::Failed,
+            };
+            let by = Actor::user(creator);
+            seen.insert((by.id, context.to_lowercase()))
+                .then(|| (by, result(context, target_url, status)))
+        };
+        Ok(all.into_iter().filter_map(last).collect())
+    }
+}
