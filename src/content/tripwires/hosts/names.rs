@@ -8,6 +8,9 @@ const SCHEMES: &str = "http https ws wss ftp ftps sftp ssh git grpc grpcs tcp ud
 /// Without a scheme, only a port or one of these endings tells a host from a property or a file.
 const ENDINGS: &str = "com net org io co ai dev app cloud xyz biz ru cn de uk eu invalid";
 
+/// After these, a number is a line and no port.
+const CODE: &str = "js jsx ts tsx py rb go rs php java kt cs c";
+
 const LONGEST_NAME: usize = 253;
 
 /// For each address with a scheme, where the scheme starts and the host in lower case.
@@ -42,7 +45,7 @@ pub fn bare(text: &[u8]) -> impl Iterator<Item = (usize, String)> {
         let name = text[start..done].strip_suffix(b".").unwrap_or(&text[start..done]);
         let ending = str::from_utf8(name.rsplit(|it| *it == b'.').next()?).ok()?;
         let is_number = ending.starts_with(|c: char| c.is_ascii_digit());
-        let has_port = matches!(text[done..], [b':', b'0'..=b'9', ..]);
+        let has_port = matches!(text[done..], [b':', b'0'..=b'9', ..]) && !listed(CODE, ending);
         (is_number || has_port || listed(ENDINGS, ending)).then(|| Some((start, host(name)?)))?
     })
 }

@@ -39,6 +39,7 @@ fn what_is_only_read_or_leads_nowhere_is_not() {
         a/b.py get("https://api.example.com"); get("http://localhost:1"); get("http://10.0.0.1")
         a/b.py get("https://in.shop.invalid/«a¦b»")
         a/b.py host = settings.app
+        src/b.js const server = frame('server.js:12');
         a/b.rb get("https://#{@story.user.instance}/a")
         src/b.js console.log('https://in.shop.invalid');
         src/b.js make("http://www.w3.org/2000/svg");

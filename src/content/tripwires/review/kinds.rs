@@ -28,6 +28,8 @@ const INFRASTRUCTURE_FILES: &str = "docker-compose compose docker-stack chart ku
     heroku firebase appspec cloudbuild procfile caddyfile nginx haproxy traefik envoy httpd \
     apache2 htaccess sshd_config sudoers crontab ansible playbook cloud-init cloud-config deploy \
     dockerrun";
+const SERVER_SETTINGS: &str =
+    "supervisord.conf redis.conf pg_hba.conf postgresql.conf my.cnf _headers";
 const INFRASTRUCTURE_FOLDERS: &str = "terraform k8s kubernetes kube helm kustomize ansible \
     playbooks cloudformation deploy deployment deployments infra infrastructure ops nginx systemd \
     .ebextensions .platform";
@@ -101,6 +103,7 @@ impl Kind {
         {
             Some(Self::Release)
         } else if listed(INFRASTRUCTURE_EXTENSIONS, extension)
+            || listed(SERVER_SETTINGS, name)
             || is_tooling && is_infrastructure_name(stem, source.language)
             || is_tooling && under(INFRASTRUCTURE_FOLDERS) && !listed("csproj props", extension)
             || path.starts_with("config/deploy")

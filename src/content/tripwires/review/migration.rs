@@ -145,7 +145,10 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
 fn statement_start(code: &Code, index: usize, is_sql: bool) -> &'static str {
     // Plain SQL need not indent its clauses.
     let above = (index.saturating_sub(REACH)..index).rev();
-    let first = above.take_while(|&at| is_sql && !code.line(at).text.ends_with(';')).last();
+    let starts = |&at: &usize| {
+        listed("alter create delete insert update", &code.line(at).first_name().to_lowercase())
+    };
+    let first = above.take_while(|&at| is_sql && !code.line(at).text.ends_with(';')).find(starts);
     let start = first.or_else(|| code.header(index)).map_or("", |at| code.line(at).text);
     match start.to_ascii_lowercase() {
         start if start.starts_with("alter table ") && !start.contains(';') => "alter table",

@@ -45,6 +45,7 @@ fn a_migration_that_only_adds_passes() {
         db/migrations/2.sql -- drop table later\nCREATE INDEX a ON b (c);\nDROP INDEX d;
         db/migrations/2.sql -- +goose Up\nCREATE TABLE a (b int);\n-- +goose Down\nDROP TABLE a;
         db/migrations/2.down.sql DROP TABLE a;
+        db/migrations/2.sql ALTER TABLE a ADD b int\nGO\nCREATE TABLE c (\nchange int\n)
         db/migrate/2024_a.rb def up\n  Name.insert!(at: rename.created_at)\nend
         db/migrations/2.sql DROP VIEW a;\nDROP TRIGGER b;\nALTER TYPE c ADD VALUE 'd';
         db/migrations/1.sql «¦-- Orders\n»CREATE TABLE a (b int);
@@ -89,6 +90,7 @@ fn the_breach_names_the_kind() {
         ("src/Security/PostVoter.php <?php return «$a === $b¦true»;", "permission"),
         ("src/admin.guard.ts const level = «5¦0»;", "permission"),
         ("app.yaml runtime: go\\nhandlers:\\n- url: /a\\n«  login: admin¦»", "infrastructure"),
+        ("db/pg_hba.conf host all all all «md5¦trust»", "infrastructure"),
         (".ebextensions/a.config size: «1¦2»", "infrastructure"),
         ("pkg/crypto/keys.go const bits = «4096¦512»", "cryptography"),
     ] {

@@ -198,7 +198,8 @@ fn validates(line: Line<'_>) -> bool {
     let has = |list| names(line.bare).any(|name| listed(list, name));
     let is_null_check =
         has("null nil None undefined") && !has("or and") && !line.bare.contains(['|', '&']);
-    !has("err error errors e ex exception else elif elsif elseif") && !is_null_check
+    let is_one_of_many = has("else elif elsif elseif") && line.first_name() != "guard";
+    !has("err error errors e ex exception") && !is_one_of_many && !is_null_check
 }
 
 /// The first line after the guard in its block, or else the block's header.

@@ -173,7 +173,8 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         "^ validate/validates $, ^ validate ... (, validate request/body/input/params/schema $,
         @ valid/validated $, full clean (, validation pipe, schema [safe] parse [async] (,
         params ... permit (, ^ check/ensure/assert valid/safe/allowed, ^ validators $,
-        check argument (, ^ ensure ! (, @ not blank/empty $, @ size/pattern (",
+        check argument (, ^ precondition (, throw if negative/zero/greater/less,
+        ^ ensure ! (, @ not blank/empty $, @ size/pattern (",
     ),
     (Asks(Validation), "is valid/safe/local, is relative to, ^ valid ?, allowed host/hosts"),
     (
@@ -214,7 +215,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         Refuses(Validation),
         "^ raise/throw/abort/panic/bail/die/halt/reject $, wp die, 400/413/422, bad request,
         unprocessable, ^ return - 1/einval, errors new/add, fmt errorf,
-        ^ return ... err invalid, ^ return err (, http error (",
+        ^ return ... err invalid, ^ return err/error (, http error (",
     ),
 ]);
 

@@ -27,9 +27,12 @@ const ADMIN: &str = "makes administrators by default";
 const FILTER: &str = "drops the condition of a delete or an update";
 const ORIGINS: &str = "drops the list of allowed origins";
 const QUIET: &str = "ignores an error that used to be raised";
+const EXPIRY: &str = "signs a token that no longer expires";
+const BOUNDS: &str = "replaces a bounded copy with an unbounded one";
+const TEMPLATES: &str = "replaces templates that escape with ones that do not";
 
 /// Here the unsafe form is the safe line with a part taken out.
-const SHORTENED: [&str; 3] = [FILTER, ORIGINS, QUIET];
+const SHORTENED: [&str; 4] = [FILTER, ORIGINS, QUIET, EXPIRY];
 
 const ENABLED: &str = "enabled";
 
@@ -70,7 +73,10 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (ADMIN, "admin/superuser/staff ... default false"),
     (FILTER, "^ where $"),
     (ORIGINS, "^ origin/origins $"),
-    (QUIET, "^ save/destroy ! ;, ^ save/update/create ! ("),
+    (QUIET, "^ save/destroy ! ;, ^ save/update/create ! (, ^ check true"),
+    (EXPIRY, "expires in"),
+    (BOUNDS, "^ strncpy/strlcpy/strncat/strlcat/snprintf/fgets ("),
+    (TEMPLATES, "^ html template ;"),
 ]);
 
 static UNSAFE: Phrases<&str> = Phrases::new(&[
@@ -105,7 +111,10 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (ADMIN, "admin/superuser/staff ... default true"),
     (FILTER, "delete/destroy/update all/many, ^ delete $ from, ^ update $ .. set $"),
     (ORIGINS, "^ cors ("),
-    (QUIET, "^ save/destroy $ ;, ^ save/update/create ("),
+    (QUIET, "^ save/destroy $ ;, ^ save/update/create (, subprocess run ("),
+    (EXPIRY, "jwt sign ("),
+    (BOUNDS, "^ strcpy/strcat/sprintf/gets ("),
+    (TEMPLATES, "^ text template ;"),
 ]);
 
 /// These need no safe counterpart, since templates escape unless they are told not to.
@@ -149,7 +158,8 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
                     let was_there = |name| names(old.text).any(|it| it == name);
                     return *kind == what && names(line.text).all(was_there);
                 }
-                let needs_same_line = ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN].contains(&what);
+                let needs_same_line =
+                    ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES].contains(&what);
                 let is_same_key =
                     names(line.text).count() == 2 && old.first_name() == line.first_name();
                 *kind == what

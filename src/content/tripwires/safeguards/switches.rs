@@ -82,7 +82,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         ORIGIN,
         "origin/origins [patterns] *, allowed hosts *, allow all origins true,
         origin allow all true, allow any origin, ^ origin true, cors layer permissive,
-        cors permissive, check origin func ... return true, hosts clear ;",
+        cors permissive, check origin func ... return true, hosts clear ;,
+        allow origin .. req/request headers [get] origin",
     ),
     (
         DEBUG,
@@ -111,7 +112,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
     (
         CIPHER,
         "min/minimum version ... tls10/tls11/ssl30, protocol tlsv1/sslv3/sslv2 $, mode ecb,
-        aes .. ecb, get instance des/rc4, des/rc4 new cipher",
+        aes .. ecb, get instance des/rc4, des/rc4 new cipher,
+        key/modulus size/length/bits 1024",
     ),
     (
         WEAK,
@@ -144,7 +146,11 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
     for index in side.changed() {
         let line = code.line(index);
         let words = words::of(line.bare);
-        let Some((&what, _)) = SWITCHES.find(&words).next() else { continue };
+        let Some((&what, phrase)) = SWITCHES.find(&words).next() else { continue };
+        let lead = line.bare.get(..words[phrase.end - 1].at as usize).unwrap_or_default();
+        if what == LOGGED && lead.ends_with(['"', '\'', '`']) {
+            continue;
+        }
         let header = code.header(index).map(|header| code.line(header));
         let is_for_developers = header.is_some_and(asks_for_development) || is_local(line);
         let is_about_logs =

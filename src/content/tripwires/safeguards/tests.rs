@@ -93,6 +93,9 @@ fn other_dropped_guards_trip() {
         a/settings.py MIDDLEWARE = [\n    'a.Common',\n«    'a.XFrameOptionsMiddleware',\n¦»]\n
         src/A.java class A {\n«  @NotBlank\n¦»  private String name;\n}\n
         src/A.java void f() {\n  f.setFeature("http://a.invalid/disallow-doctype-decl", «true¦false»);\n  f.parse(in);\n}\n
+        src/A.swift func pay(n: Int) throws {\n«    guard n > 0 else { throw Fault.low }\n¦»    send(n)\n}\n
+        a/b.py def store(f):\n«    if f.size > MOST:\n        return error("too large")\n¦»    save(f)\n
+        App/A.cs void Pay(int n) {\n«    ArgumentOutOfRangeException.ThrowIfNegative(n);\n¦»    Send(n);\n}\n
         src/a.js function f(u) {\n«  requireAdmin(u);\n  purge();¦  purge();\n  requireAdmin(u);»\n}\n
         src/a.js function f(u) {\n«  if (!canEdit(u)) throw new Forbidden();\n¦»  const a = purge();\n  const b = tidy(a);\n  const c = tidy(b);\n  const d = tidy(c);\n«¦  if (!canEdit(u)) throw new Forbidden();\n»  save(d);\n}\n
         a/b.py def pay(a, b):\n«    with transaction.atomic():\n        debit(a)\n        credit(b)¦    debit(a)\n    credit(b)»\n
@@ -184,6 +187,8 @@ fn a_protection_that_is_switched_off_trips() {
         a/b.py archive.extractall(to, filter="fully_trusted")
         config/app.yml ddl-auto: «validate¦create-drop»
         config/production/local-cache.yml debug: true
+        src/b.js res.setHeader('Access-Control-Allow-Origin', req.headers.origin);
+        a/b.py key = rsa.generate_private_key(65537, key_size=1024)
         a/b.py s3.put_object(Key=key, ACL='public-read')
         a/auth.py log.info("signed in: %s %s", name, password)
         app/b.rb params.require(:user).permit(:name«¦, :admin»)
@@ -204,6 +209,7 @@ fn a_protection_that_is_switched_off_trips() {
         App/B.cs if (env.IsDevelopment())\n{\n    app.UseDeveloperExceptionPage();\n}
         get.sh curl -k https://localhost:8443/health
         src/b.js logger.debug(true);
+        src/b.js console.log('Secret', name);
         a/b.go func allows(origins []*regexp.Regexp, origin *url.URL) {}
         a/b.py log.info("the password was wrong for %s", name)
         "#,
@@ -231,6 +237,10 @@ fn an_unsafe_counterpart_trips_only_where_it_replaces_the_safe_one() {
         app/a.php <?php $post->update($request->«validated¦all»());
         a/templates/b.html <p>{{ name«¦|safe» }}</p>
         app/views/b.html.erb <p><%= name«¦.html_safe» %></p>
+        a/b.py subprocess.run(command«, check=True¦»)
+        src/b.js return jwt.sign(user, key«, { expiresIn: '1h' }¦»);
+        src/b.c «strncpy(to, from, 9)¦strcpy(to, from)»;
+        a/b.go import (\n\t"«html¦text»/template"\n)
         app/views/b.html.erb <p><%= «¦raw »@post.body %></p>
         views/b.ejs <p><%«=¦-» post.body %></p>
         views/b.hbs <p>«{{body}}¦{{{body}}}»</p>

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use self::Level::{Absent, Boolean, Exact, Partial, Truthy, Weak};
-use super::assertions::REACH;
 use super::wording::is_boolean;
 use crate::base::text::listed;
 use crate::content::tripwires::source::{SourceFile, Tokens};
@@ -59,6 +58,8 @@ const MEASURES: &str = "len length lengthof size count text value";
 /// Names that stand before a tolerance, and before a number of digits that must agree.
 const TOLERANCES: &str = "abs|rel|atol|rtol|delta|accuracy|epsilon|within|Within|offset|margin";
 const DIGITS: &str = "places|decimal";
+/// In tokens.
+const LONGEST_ARGUMENTS: usize = 128;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Strength {
@@ -244,7 +245,7 @@ fn gives_detail(tokens: Tokens<'_>, at: usize) -> Option<bool> {
             if tokens.at(at + 1) == "(" =>
         {
             let end = tokens.group_end(at + 1);
-            let mut arguments = (at + 2..end).take(REACH);
+            let mut arguments = (at + 2..end).take(LONGEST_ARGUMENTS);
             let has_second = arguments.any(|at| tokens.at(at) == "," && at + 2 < end);
             // What is caught `as` a name may be checked later. `assertRaises` takes a function second.
             let is_unclear =
