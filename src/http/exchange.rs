@@ -4,23 +4,18 @@ use std::io::{self, Read, Seek};
 
 use reqwest::Method;
 use reqwest::blocking::Response;
-use reqwest::header::{ETAG, HeaderMap, IF_NONE_MATCH, LOCATION};
+use reqwest::header::{ETAG, IF_NONE_MATCH, LOCATION};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
+use super::answers::Answer;
 use super::backoff::{Fault, Retry, requested_pause};
 use super::{Call, Failure, Result, root_cause};
 use crate::base::limits;
 use crate::base::text::decode;
 
 const REDIRECTS: usize = 5;
-
-#[derive(Debug, Clone)]
-pub struct Answer {
-    pub headers: HeaderMap,
-    pub body: Vec<u8>,
-}
 
 impl Call<'_> {
     pub(super) fn exchange(&self) -> Result<Answer, Fault> {

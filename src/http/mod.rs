@@ -3,9 +3,9 @@
 //! Every call has a timeout and is tried a bounded number of times. A write that must not happen
 //! twice is looked up before it is sent again, or fails as [`Failure::AnswerLost`].
 
+mod answers;
 mod backoff;
 mod call;
-mod conditional;
 mod error;
 mod exchange;
 mod pages;

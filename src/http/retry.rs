@@ -2,8 +2,8 @@
 
 use serde::de::DeserializeOwned;
 
+use super::answers::Answer;
 use super::backoff::{Backoff, Fault, Retry};
-use super::exchange::Answer;
 use super::{Call, Failure, Result};
 use crate::base::limits::Limit;
 

@@ -13,7 +13,7 @@ use reqwest::{Certificate, redirect};
 use url::Url;
 
 use super::RateLimit;
-use super::conditional::KnownAnswers;
+use super::answers::KnownAnswers;
 use crate::base::text::{decode, read_file};
 use crate::base::{Context, Error, Result, limits};
 

@@ -1,16 +1,21 @@
-//! Answers that are kept, so that asking for one again costs nothing while it is unchanged.
+//! Answers, and keeping them so that asking for one again costs nothing while it is unchanged.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use reqwest::header::ETAG;
+use reqwest::header::{ETAG, HeaderMap};
 use url::Url;
 
-use super::exchange::Answer;
 use crate::base::threads::locked;
 
 /// Past this all are forgotten, which only costs calls.
 const MOST_BYTES: usize = 32 << 20;
+
+#[derive(Debug, Clone)]
+pub struct Answer {
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct KnownAnswers(Mutex<(HashMap<Url, Answer>, usize)>);
