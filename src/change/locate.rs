@@ -112,6 +112,12 @@ impl Repo {
         self.default_target(None)
     }
 
+    /// The address of `origin`, if there is one. It may hold a password.
+    pub fn origin_url(&self) -> Option<String> {
+        let url = self.git.run(&["config", "--get", "remote.origin.url"]).ok()?;
+        Some(String::from_utf8_lossy(&url).trim().to_owned())
+    }
+
     /// A branch by that name, else whatever commit git takes the name for.
     pub fn branch(&self, name: &str) -> Result<Branch> {
         self.named_target(name, None)

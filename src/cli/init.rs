@@ -9,12 +9,13 @@ use super::Answer;
 use super::output::Format;
 use super::source::RepoArg;
 use crate::base::text::printable;
-use crate::base::{Result, Username};
+use crate::base::{Error, Result, Username};
+use crate::forge::Host;
 use crate::policy::FILE_NAME;
 use crate::render::terminal::{FAINT, GOOD, STRONG, paint};
 use crate::session::Program;
 use crate::session::hook::Installation;
-use crate::setup::{Choices, Image, Scaffold, Written};
+use crate::setup::{Choices, Image, Scaffold, Written, likely_host};
 
 /// Write a charter fitted to this repository, and its CI jobs; never replaces a file
 #[derive(Debug, clap::Args)]
@@ -24,6 +25,9 @@ pub struct Args {
     /// Write the gate project instead, in a project of its own
     #[arg(long, conflicts_with_all = ["flows", "owner", "agent"])]
     gate: bool,
+    /// On GitHub, write no gate workflow, because a gate repository serves this one
+    #[arg(long, conflicts_with_all = ["gate", "flows"])]
+    served: bool,
     /// Write the Duo flows instead, and a charter that grants them if there is none
     #[arg(long, conflicts_with = "image")]
     flows: bool,
@@ -31,13 +35,16 @@ pub struct Args {
     #[arg(long, value_name = "AGENT", value_delimiter = ',', ignore_case = true)]
     #[arg(conflicts_with = "gate")]
     hooks: Vec<Program>,
+    /// Where the repository lives [default: as its `origin` or its CI files show, else gitlab]
+    #[arg(long, value_name = "gitlab|github")]
+    host: Option<Host>,
     /// Your image built from charter's Dockerfile, for the CI jobs
     #[arg(long)]
     image: Option<Image>,
-    /// A GitLab account that is called in and may accept a breach; repeatable
+    /// An account that is called in and may accept a breach; repeatable
     #[arg(long, value_name = "USER", value_delimiter = ',')]
     owner: Vec<Username>,
-    /// A GitLab account whose work may be merged; repeatable
+    /// An account whose work may be merged; repeatable
     #[arg(long, value_name = "USER", value_delimiter = ',')]
     agent: Vec<Username>,
     #[command(flatten)]
@@ -48,9 +55,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    let choices = Choices { image: args.image, owners: args.owner, agents: args.agent };
+    let host = args.host.unwrap_or_else(|| likely_host(&args.repo.dir));
+    if args.flows && host != Host::GitLab {
+        return Err(Error::new("Duo flows run only on GitLab")
+            .remedy("leave out --flows, or add `--host gitlab` if the project lives there"));
+    }
+    let choices = Choices { host, image: args.image, owners: args.owner, agents: args.agent };
     if args.gate {
-        let written = Scaffold::gate(&args.repo.dir, &choices)?.write(&args.repo.dir)?;
+        let scaffold = match host {
+            Host::GitLab => Scaffold::gitlab_gate(&args.repo.dir, &choices)?,
+            Host::GitHub => Scaffold::github_gate(&args.repo.dir, &choices)?,
+        };
+        let written = scaffold.write(&args.repo.dir)?;
         args.format.print(&Done { written, updated: Vec::new() }, text)?;
         return Ok(Answer::Yes);
     }
@@ -61,10 +77,11 @@ pub fn run(args: Args) -> Result<Answer> {
     let hooks: Vec<_> = hooks.collect::<Result<_>>()?;
     let adds_only_hooks =
         !hooks.is_empty() && choices.image.is_none() && repo.root().join(FILE_NAME).exists();
-    let scaffold = match args.flows {
-        true => Scaffold::flows(&repo, &choices)?,
-        false if adds_only_hooks => Scaffold::default(),
-        false => Scaffold::project(&repo, &choices)?,
+    let scaffold = match host {
+        _ if args.flows => Scaffold::flows(&repo, &choices)?,
+        _ if adds_only_hooks => Scaffold::default(),
+        Host::GitLab => Scaffold::gitlab_project(&repo, &choices)?,
+        Host::GitHub => Scaffold::github_project(&repo, &choices, args.served)?,
     };
     let mut done = Done { written: scaffold.write(repo.root())?, updated: Vec::new() };
     for hook in &hooks {

@@ -11,23 +11,55 @@ use super::risk_limit::RiskLimit;
 use super::syntax::quoted;
 use crate::base::text::printable;
 use crate::base::{EvidenceKind, Username};
+use crate::forge::Host;
 
-const CREDITS: u32 = 25;
+/// In credits or dollars, which are worth about the same.
+const SPEND: u32 = 25;
 
 /// A dollar of the usual coding models emits 35 to 100 g, so a run meets its spend limit first.
-const GRAMS_PER_CREDIT: u32 = 100;
+const GRAMS_PER_DOLLAR: u32 = 100;
+
+/// What the charter says differently on each host.
+struct Words {
+    request: &'static str,
+    agent: &'static str,
+    money: &'static str,
+    reports: &'static str,
+    gate_account: &'static str,
+}
+
+const GITLAB: Words = Words {
+    request: "merge request",
+    agent: "{username: ai-builder-acme}",
+    money: "credits",
+    reports: "pipeline produces",
+    gate_account: "",
+};
+
+const GITHUB: Words = Words {
+    request: "pull request",
+    agent: "{username: \"acme-builder[bot]\"}",
+    money: "usd",
+    reports: "workflows upload",
+    gate_account: "# The gate's own App.\n# gate_account: \"acme-gate[bot]\"\n\n",
+};
 
 pub fn text(fit: &Fit, choices: &Choices, risk: Option<RiskLimit>, flows: Option<&str>) -> String {
+    let Words { request, agent: example, money, reports, gate_account } = match choices.host {
+        Host::GitLab => GITLAB,
+        Host::GitHub => GITHUB,
+    };
+    let host = choices.host.name();
     let humans = list("humans", fit.people.humans.iter().map(quoted), "\"*@example.com\"");
     let machines: String = (fit.people.machines_at_own_domains.iter())
         .map(|email| format!("# A whole domain would take in {}.\n", printable(email)))
         .collect();
     let owners = list("owners", choices.owners.iter().map(quoted), "ada");
     let agents = choices.agents.iter().map(|name| agent(fit, name));
-    let agents = list("agents", agents, "{username: ai-builder-acme}");
+    let agents = list("agents", agents, example);
     let bot = unlisted_bot(fit, choices);
     let dependencies = bot.map(dependencies).unwrap_or_default();
-    let (carbon, risk) = (CREDITS * GRAMS_PER_CREDIT, risk_limit(risk));
+    let (carbon, risk) = (SPEND * GRAMS_PER_DOLLAR, risk_limit(risk));
     let bumped =
         fit.dependency_files.iter().filter(|it| bot.is_some() && !fit.allows_folder_of(it));
     let allow = fit.allow.iter().cloned().chain(bumped.map(|file| format!("/{}", file.as_str())));
@@ -38,7 +70,7 @@ pub fn text(fit: &Fit, choices: &Choices, risk: Option<RiskLimit>, flows: Option
     let flows = flows.map(|section| format!("\n# What each Duo flow may do.\n{section}"));
     let flows = flows.unwrap_or_default();
     format!(
-        "# The limits inside which an agent's merge request merges itself.
+        "# The limits inside which an agent's {request} merges itself.
 version: 1
 
 # Judges and records, but never merges, fails or comments. Change it to `enforce` once the records
@@ -48,13 +80,13 @@ mode: observe
 # The commit emails of the team's own people, from recent history. Their work answers only to the
 # tripwires, so take out any bot and anyone from outside.
 {machines}{humans}
-# The GitLab accounts that are called in, and that may accept a breach.
+# The {host} accounts that are called in, and that may accept a breach.
 {owners}
 # The accounts whose work may be merged.
 {agents}{dependencies}
-# For all the work on one merge request. `charter calibrate` proposes sizes from your history.
+{gate_account}# For all the work on one {request}. `charter calibrate` proposes sizes from your history.
 budgets:
-  credits: {CREDITS}
+  {money}: {SPEND}
   carbon_g: {carbon}
   risk: {risk}
   files: 12
@@ -66,7 +98,7 @@ paths:
   protect: [{protect}]
   # Docs, translations and generated files count towards no size. Every other rule sees them.
 {uncounted}
-# The reports that this project's pipeline produces.
+# The reports that this project's {reports}.
 evidence:
 {require}{flows}"
     )

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use crate::base::{Error, Result, Username};
+use crate::forge::Host;
 
 /// Stands in the templates for the team's own image.
 pub(super) const EXAMPLE_IMAGE: &str = "registry.example.com/acme/charter:1";
@@ -26,8 +27,9 @@ impl FromStr for Image {
 }
 
 /// What no repository can tell.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone)]
 pub struct Choices {
+    pub host: Host,
     pub image: Option<Image>,
     pub owners: Vec<Username>,
     pub agents: Vec<Username>,

@@ -4,9 +4,13 @@ use std::fmt::{Display, Write};
 
 use serde::Serialize;
 
-use crate::base::Error;
 use crate::base::text::{count, printable};
+use crate::base::{Error, Result};
 use crate::render::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
+
+/// Its name, what it says when it finds nothing, and the check. It adds to a list, so that an error
+/// half-way loses nothing that it found before.
+pub type Check<S> = (&'static str, &'static str, fn(&S, &mut Vec<Finding>) -> Result<()>);
 
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
@@ -70,6 +74,21 @@ impl Finding {
 }
 
 impl Diagnosis {
+    pub fn of<S>(project: &str, charter: Finding, subject: &S, all: &[Check<S>]) -> Self {
+        let mut checks = vec![Checked { check: "charter", finding: charter }];
+        for &(check, all_well, run) in all {
+            let mut found = Vec::new();
+            if let Err(error) = run(subject, &mut found) {
+                found.push(Finding::unknown(error));
+            }
+            if found.is_empty() {
+                found.push(Finding::ok(all_well));
+            }
+            checks.extend(found.into_iter().map(|finding| Checked { check, finding }));
+        }
+        Self { project: project.into(), checks }
+    }
+
     pub fn count(&self, status: Severity) -> u64 {
         self.checks.iter().filter(|checked| checked.finding.status == status).count() as u64
     }

@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::ci_file::CiFile;
 use super::job_rules::Runs;
 use super::people::People;
-use super::scanners::{Presence, SCANNERS};
 use super::syntax::is_literal;
 use super::uncounted;
 use crate::base::text::listed;
@@ -21,21 +19,18 @@ pub const RECENT_CHANGES: u64 = 300;
 const OPERATIONS: &str = "ansible build charts ci deploy deployment deployments helm infra \
     infrastructure k8s kubernetes ops packaging scripts terraform tofu";
 
-/// The extensions for which GitLab's stock SAST template makes a job.
-const SCANNED: &str = "c cc cjs cls cpp cs cxx ex go groovy h hpp java js jsx kt m mjs php py rb \
-    scala swift ts tsx";
-
 #[derive(Debug, Default)]
 pub struct Fit {
     pub head: Option<Oid>,
+    pub files: Vec<RepoPath>,
     pub people: People,
     pub allow: BTreeSet<String>,
     pub protect: BTreeSet<String>,
     pub uncounted: BTreeSet<String>,
     /// Manifests and lockfiles. All are protected, so allowing one lets in nothing but a bump.
     pub dependency_files: Vec<RepoPath>,
+    /// Left empty for the caller, who knows the host's CI files.
     pub evidence: BTreeMap<EvidenceKind, Runs>,
-    pub ci: CiFile,
 }
 
 impl Fit {
@@ -43,14 +38,7 @@ impl Fit {
         let head = repo.resolve("HEAD")?;
         let files =
             head.as_ref().map(|head| repo.list_files(head)).transpose()?.unwrap_or_default();
-        let ci = CiFile::read(repo, head.as_ref(), &files)?;
-        let mut fit = Self { evidence: ci.reports.clone(), ci, ..Self::default() };
-        for scanner in SCANNERS.iter().filter(|it| fit.ci.presence(it) != Presence::OwnJob) {
-            // Secrets are looked for in any repository.
-            if scanner.evidence == EvidenceKind::Secrets || files.iter().any(is_scanned) {
-                fit.evidence.insert(scanner.evidence, Runs::Always);
-            }
-        }
+        let mut fit = Self::default();
         files.iter().for_each(|file| fit.add_file(file));
         if let Some(head) = &head {
             fit.people = People::of(repo, head, &recent_commits(repo, head)?, agents)?;
@@ -59,7 +47,7 @@ impl Fit {
             let attributes = text::decode(&attributes);
             fit.uncounted.extend(attributes.lines().filter_map(uncounted::marked_generated));
         }
-        Ok(Self { head, ..fit })
+        Ok(Self { head, files, ..fit })
     }
 
     /// Whether the folder at the top of its path is in `allow`.
@@ -108,10 +96,6 @@ fn is_code_or_prose(file: &RepoPath) -> bool {
     let (language, extension) = (Language::of(file, b""), file.extension());
     let is_page = matches!(language, Language::Prose | Language::Markup) || extension == "css";
     (language.is_code() || is_page) && is_literal(&extension)
-}
-
-fn is_scanned(file: &RepoPath) -> bool {
-    listed(SCANNED, &file.extension()) && Role::of(file) == Role::Source
 }
 
 fn is_licence(name: &str) -> bool {

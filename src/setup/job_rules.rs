@@ -100,7 +100,7 @@ fn excludes_merge_requests(condition: &str) -> bool {
 }
 
 /// GitLab matches a glob from the root, and gives `{a,b}` a meaning that `.gitignore` does not.
-fn to_patterns(glob: &str) -> Option<Vec<String>> {
+pub fn to_patterns(glob: &str) -> Option<Vec<String>> {
     let (mut unexpanded, mut patterns) = (vec![glob.to_owned()], Vec::new());
     while let Some(glob) = unexpanded.pop() {
         (unexpanded.len() + patterns.len() < MOST && !glob.contains('$')).then_some(())?;

@@ -1,10 +1,14 @@
 //! Setting charter up: the files that `init` writes, and the findings of `doctor`.
 
 mod charter_file;
+pub mod checks;
 mod choices;
 pub mod ci_file;
 mod diagnosis;
 mod fit;
+mod github_files;
+mod gitlab_files;
+mod host;
 mod job_rules;
 mod people;
 mod risk_limit;
@@ -12,9 +16,12 @@ mod scaffold;
 mod scanners;
 mod syntax;
 mod uncounted;
+mod uploads;
+pub mod workflow;
 mod write;
 
 pub use choices::{Choices, Image};
-pub use diagnosis::{Checked, Diagnosis, Finding, Severity};
+pub use diagnosis::{Check, Diagnosis, Finding, Severity};
+pub use host::likely_host;
 pub use scaffold::Scaffold;
 pub use write::Written;

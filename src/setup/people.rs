@@ -24,6 +24,8 @@ const MACHINE_WORDS: &str = "actions agent ai aider argocd automation bots build
     gitlab jenkins mergify noreply openhands pipeline release reply root runner service snyk svc \
     system teamcity transifex weblate";
 const DEPENDENCY_BOTS: &str = "renovate renovatebot dependabot depfu";
+const CODING_APPS: &str = "amazon-q-developer chatgpt-codex-connector claude cursor \
+    devin-ai-integration google-labs-jules";
 const SURNAMES_THAT_END_IN_BOT: &str = "abbot barbot cabot chabot talbot";
 
 /// A part of a domain at which strangers can have an address: a mail provider in any country, a
@@ -43,6 +45,8 @@ pub struct People {
     pub machines_at_own_domains: Vec<String>,
     /// The address of a bot that updates dependencies.
     pub dependency_bot: Option<String>,
+    /// The GitHub Apps among the recent authors that write code or update dependencies.
+    pub apps: BTreeSet<Username>,
 }
 
 impl People {
@@ -56,9 +60,10 @@ impl People {
                 && (is_dependency_bot(&it.name) || is_dependency_bot(&it.email))
         };
         let dependency_bot = identities().find(is_recent_bot).map(|it| it.email.clone());
+        let apps = commits.keys().filter_map(|email| app_of(email)).collect();
 
         commits.retain(|email, count| *count > 0 && is_plain(email) && !machines.contains(email));
-        let mut people = Self { dependency_bot, ..Self::default() };
+        let mut people = Self { dependency_bot, apps, ..Self::default() };
         let own = own_domains(&commits);
         let mut whole = BTreeSet::new();
         for &own in &own {
@@ -81,6 +86,16 @@ impl People {
 
 pub fn is_dependency_bot(name: &str) -> bool {
     words(&name.to_lowercase()).any(|word| listed(DEPENDENCY_BOTS, word))
+}
+
+/// An App commits as `ID+name[bot]@users.noreply.HOST`, except for Copilot's.
+fn app_of(email: &str) -> Option<Username> {
+    let account = email.split_once("@users.noreply.")?.0.rsplit('+').next()?;
+    if email.starts_with("198982749+copilot@") {
+        return Some("copilot-swe-agent[bot]".into());
+    }
+    let name = account.strip_suffix("[bot]")?;
+    (listed(DEPENDENCY_BOTS, name) || listed(CODING_APPS, name)).then(|| account.into())
 }
 
 /// A commit that links to an agent's log is that agent's work, and counts for nobody.

@@ -3,10 +3,16 @@
 use serde_json::Value;
 
 use super::syntax::one_or_many;
-use crate::base::EvidenceKind;
+use crate::base::text::listed;
+use crate::base::{EvidenceKind, RepoPath};
+use crate::change::role::Role;
 
 const TEMPLATE: &str =
     include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/ci-templates/scanners.yml"));
+
+/// The extensions for which GitLab's stock SAST template makes a job.
+const SCANNED: &str = "c cc cjs cls cpp cs cxx ex go groovy h hpp java js jsx kt m mjs php py rb \
+    scala swift ts tsx";
 
 pub struct Scanner {
     pub evidence: EvidenceKind,
@@ -58,6 +64,10 @@ impl Scanner {
             false => Presence::Absent,
         }
     }
+}
+
+pub fn is_scanned(file: &RepoPath) -> bool {
+    listed(SCANNED, &file.extension()) && Role::of(file) == Role::Source
 }
 
 /// The shipped file without what the pipeline has already. None if that leaves nothing.

@@ -8,7 +8,7 @@ use crate::forge::ProjectId;
 use crate::gitlab::settings::{AccessLevel, BranchAccess, Member, ProtectedBranch};
 use crate::policy::NamePattern;
 use crate::policy::{CodeOwners, Dialect};
-use crate::setup::Finding;
+use crate::setup::{Finding, checks};
 
 const BRANCH_RULES: &str = "in Settings > Repository > Protected branches";
 const MERGE_CHECKS: &str = "in Settings > Merge requests > Merge checks";
@@ -109,14 +109,7 @@ pub fn branches(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
 pub fn roles(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     let Subject { gitlab, project, charter, .. } = subject;
     let own = &gitlab.current_user()?.username;
-    if charter.agent(own).is_some() {
-        let problem = format!("CHARTER_TOKEN belongs to the agent `{own}`");
-        found.push(Finding::bypass(problem, "give the gate an account of its own"));
-    } else if charter.all_owners().any(|owner| owner.value == *own) {
-        let problem =
-            format!("CHARTER_TOKEN is the owner `{own}`'s, whose acceptances then do not count");
-        found.push(Finding::stall(problem, "give the gate an account of its own"));
-    }
+    found.extend(checks::gate_account(charter, own));
     let agents = charter.agents.iter().map(|agent| &agent.username);
     let mut has_group = false;
     for name in agents.chain(charter.all_owners()) {

@@ -5,14 +5,13 @@ use std::collections::BTreeSet;
 use super::access::{Protection, agents_in, too_high};
 use super::secrets::Variables;
 use super::subject::{Subject, default_branch, read_file};
-use crate::base::{Error, Result, text};
-use crate::forge::{ProjectList, ProjectRef};
+use crate::base::{Error, Result};
+use crate::forge::ProjectRef;
 use crate::gitlab::projects::ProjectSettings;
-use crate::setup::Finding;
+use crate::setup::{Finding, checks};
 
 const VARIABLES: &str = "in Settings > CI/CD > Variables";
 const LEDGER: &str = "ledger";
-const PROJECT_LIST: &str = "projects.txt";
 
 pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     let gate = subject.gitlab.project_settings(&locate(subject)?)?;
@@ -87,17 +86,7 @@ fn examine(subject: &Subject<'_>, gate: &ProjectSettings, found: &mut Vec<Findin
             found.push(Finding::note("CHARTER_PAUSED is set", "remove it to let the gate merge"));
         }
     }
-    let (list, project) = (read_file(gitlab, gate, PROJECT_LIST)?, subject.project.to_project());
-    match ProjectList::parse(&text::decode(&list.unwrap_or_default())) {
-        Ok(list) if list.clone().with_group_paths(gitlab)?.includes(&project) => {}
-        Ok(_) => found.push(Finding::stall(
-            format!("{PROJECT_LIST} does not list {}", project.path),
-            "add it",
-        )),
-        Err(error) => {
-            let error = error.in_file(PROJECT_LIST);
-            found.push(Finding::stall(&error, error.remedy.as_deref().unwrap_or_default()));
-        }
-    }
+    let list = read_file(gitlab, gate, checks::PROJECT_LIST)?;
+    found.extend(checks::project_list(gitlab, list, &subject.project.to_project())?);
     Ok(())
 }

@@ -50,6 +50,7 @@ fn tool_every_template_passes_gitlabs_ci_schema() {
     files.extend(shipped.into_iter().map(|entry| entry.unwrap().into_path()));
     // `policy.yml` is a security policy, not a CI file.
     files.retain(|file| file.extension() == Some("yml".as_ref()) && !file.ends_with("policy.yml"));
+    files.retain(|file| !file.parent().unwrap().ends_with("github"));
     assert_eq!(files.len(), 8);
     for file in files {
         for document in documents(&std::fs::read_to_string(&file).unwrap()) {
