@@ -3,14 +3,14 @@
 use super::Answer;
 use super::connect::Connect;
 use super::output::Format;
-use crate::base::{Error, Result};
-use crate::forge::ProjectRef;
-use crate::gitlab::doctor;
+use crate::base::{Error, Result, env};
+use crate::forge::{Host, ProjectRef};
 use crate::setup::{Diagnosis, Severity};
+use crate::{github, gitlab};
 
 /// Say which live settings would let an agent around the gate, or stall it
 ///
-/// Run it with the gate's own CHARTER_TOKEN. It changes nothing.
+/// It changes nothing. CHARTER_TOKEN is the gate's own on GitLab, and an administrator's on GitHub.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Example:\n  charter doctor --project acme/shop --api-url https://gitlab.example.com/api/v4"
@@ -18,7 +18,7 @@ use crate::setup::{Diagnosis, Severity};
 pub struct Args {
     #[command(flatten)]
     connect: Connect,
-    /// The gate project's id or path [default: the project's variable CHARTER_GATE_PROJECT]
+    /// The gate project's id or path [default: the project's variable CHARTER_GATE_PROJECT; on GitHub, the project itself]
     #[arg(long, value_name = "P")]
     gate_project: Option<ProjectRef>,
     /// How to print the result
@@ -27,9 +27,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    let (project, gitlab) = (args.connect.project_or_own()?, args.connect.gitlab()?);
-    let today = chrono::Utc::now().date_naive();
-    let diagnosis = doctor::examine(&gitlab, &project, args.gate_project, today)?;
+    let (connect, gate) = (&args.connect, args.gate_project);
+    let (project, today) = (connect.project_or_own()?, chrono::Utc::now().date_naive());
+    let diagnosis = match connect.host() {
+        Host::GitLab => gitlab::doctor::examine(&connect.gitlab()?, &project, gate, today)?,
+        Host::GitHub => {
+            let github = connect.github().map_err(|error| match env::var("CHARTER_TOKEN") {
+                None => error.remedy("set it to the token of one of the repository's admins"),
+                Some(_) => error,
+            })?;
+            github::doctor::examine(&github, &project, gate)?
+        }
+    };
     args.format.print(&diagnosis, Diagnosis::text)?;
     if diagnosis.count(Severity::Bypass) + diagnosis.count(Severity::Stall) > 0 {
         return Ok(Answer::No);

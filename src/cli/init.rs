@@ -35,8 +35,8 @@ pub struct Args {
     #[arg(long, value_name = "AGENT", value_delimiter = ',', ignore_case = true)]
     #[arg(conflicts_with = "gate")]
     hooks: Vec<Program>,
-    /// Where the repository lives [default: as its `origin` or its CI files show, else gitlab]
-    #[arg(long, value_name = "gitlab|github")]
+    /// gitlab or github [default: by `origin`, else by the CI files, else gitlab]
+    #[arg(long, value_name = "HOST")]
     host: Option<Host>,
     /// Your image built from charter's Dockerfile, for the CI jobs
     #[arg(long)]

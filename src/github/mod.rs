@@ -15,6 +15,7 @@ mod client;
 mod comments;
 mod deliveries;
 mod deployments;
+pub mod doctor;
 mod forge;
 mod graphql;
 mod issues;

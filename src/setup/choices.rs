@@ -6,7 +6,7 @@ use crate::base::{Error, Result, Username};
 use crate::forge::Host;
 
 /// Stands in the templates for the team's own image.
-pub(super) const EXAMPLE_IMAGE: &str = "registry.example.com/acme/charter:1";
+pub const EXAMPLE_IMAGE: &str = "registry.example.com/acme/charter:1";
 
 /// A container image's name, of characters that are safe in YAML.
 #[derive(Debug, Clone)]

@@ -11,7 +11,8 @@ use super::scanners::{self, Presence};
 use super::syntax::quoted;
 use crate::base::{EvidenceKind, Privilege, Result};
 use crate::change::Repo;
-use crate::{flows, policy};
+use crate::flows;
+use crate::policy;
 
 const JOBS: &str = ".gitlab/ci/charter.yml";
 const SCANNERS: &str = ".gitlab/ci/scanners.yml";

@@ -20,7 +20,7 @@ mod uploads;
 pub mod workflow;
 mod write;
 
-pub use choices::{Choices, Image};
+pub use choices::{Choices, EXAMPLE_IMAGE, Image};
 pub use diagnosis::{Check, Diagnosis, Finding, Severity};
 pub use host::likely_host;
 pub use scaffold::Scaffold;

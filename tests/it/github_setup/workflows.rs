@@ -5,9 +5,10 @@ use std::process::{Command, Output};
 use charter::base::yaml;
 use charter_testkit::Repo;
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{CHECK, GATE, IMAGE, initialised, read};
+use crate::support::charter;
 
 const ACTION: &str = include_str!("../../../action.yml");
 const TEMPLATES: [(&str, &str); 4] = [
@@ -42,6 +43,37 @@ fn every_action_is_pinned_and_no_expression_reaches_a_shell() {
             Some(action) => assert!(pinned.is_match(action) && !action.contains("cache"), "{step}"),
             None => assert!(!step["run"].as_str().unwrap().contains("${{"), "{step}"),
         }
+    }
+}
+
+/// Runs the template's own command where `actions/checkout` leaves a job: on a temporary merge.
+#[test]
+fn the_check_judges_the_request_and_asks_for_no_report_or_log() {
+    let policy = "version: 1\nagents: [{username: \"claude[bot]\"}]\nbudgets: {usd: 1, files: 1}\n\
+                  paths: {allow: [/src/]}\nevidence: {require: [junit]}\n";
+    let workflow: Value = yaml::parse(TEMPLATES[0].1).unwrap();
+    let command = workflow["jobs"]["charter-check"]["steps"][1]["run"].as_str().unwrap();
+    for (path, code) in [("src/a.py", 0), (CHECK, 1)] {
+        let repo = Repo::branched(&[("CHARTER.yml", policy)]);
+        let head = repo.write(path, "x = 1\n").commit("The change");
+        repo.git(&["checkout", "--quiet", "main"]);
+        let base = repo.write("ops/later.py", "y = 2\n").commit("The target moves on");
+        repo.git(&["update-ref", "refs/remotes/origin/main", &base]);
+        repo.git(&["checkout", "--quiet", "--detach"]);
+        repo.git(&["branch", "--delete", "main"]);
+        repo.git(&["merge", "--no-ff", "--no-commit", &head]);
+        let merge = repo.commit("Merge");
+
+        let event = tempfile::NamedTempFile::new().unwrap();
+        let request = json!({"number": 7, "base": {"ref": "main", "sha": base},
+            "head": {"ref": "main", "sha": head}});
+        std::fs::write(&event, json!({"pull_request": request}).to_string()).unwrap();
+        let job = charter(repo.path()).env("GITHUB_ACTIONS", "true").env("GITHUB_SHA", merge);
+        let job = job.env("GITHUB_REF", "refs/pull/7/merge").env("GITHUB_ACTOR", "claude[bot]");
+        let words: Vec<_> = command.split(' ').skip(1).collect();
+        let run = job.env("GITHUB_EVENT_PATH", event.path()).run(&words);
+        assert_eq!(run.exits(code).stdout.contains("protected-path"), code == 1, "{run:?}");
+        assert!(!run.stdout.contains("ops/later.py"), "{run:?}");
     }
 }
 
