@@ -1,4 +1,4 @@
-//! Scratch repositories and a stand-in GitLab, for charter's tests, tour and benchmarks.
+//! Scratch repositories and stand-ins for GitLab and GitHub, for charter's tests, tour and benchmarks.
 //!
 //! Nothing here imports charter, so the two cannot share a mistake.
 //!
@@ -35,12 +35,14 @@
 //! | `world/` | GitLab's records and its rules for changing them |
 //! | `api/` | REST, GraphQL and git over HTTP |
 //! | `contract/` | checks REST requests and answers against GitLab's description of its API |
+//! | `github/` | the stand-in GitHub, with its own handles, world, API and contract |
 //! | `model/` | a scripted model, for the real agent programs |
 //! | `net/` | the listener, TLS and scripted faults |
 
 mod api;
 mod contract;
 mod fixtures;
+pub mod github;
 mod handles;
 mod model;
 mod net;
@@ -59,7 +61,7 @@ pub use handles::pipeline::{DuoSession, Pipeline};
 pub use handles::project::Project;
 pub use handles::request::{Issue, MergeRequest};
 pub use model::{MAIN_TASK, Model, SUB_TASK, Served, Turn};
-pub use net::faults::{Fault, Script};
+pub use net::faults::{Fault, Script, Wire};
 pub use net::message::{Exchange, Request, Response};
 pub use repo::{HUMAN_EMAIL, Repo, git_command};
 pub use world::records::*;

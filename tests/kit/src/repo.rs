@@ -50,6 +50,15 @@ impl Repo {
         repo
     }
 
+    /// A full clone with `branch` checked out.
+    pub(crate) fn cloned(origin: &str, branch: &str) -> Self {
+        let repo = Self::new();
+        repo.git(&["remote", "add", "origin", origin]);
+        repo.git(&["fetch", "--quiet", "--tags", "origin"]);
+        repo.git(&["checkout", "--quiet", "-B", branch, &format!("origin/{branch}")]);
+        repo
+    }
+
     pub fn path(&self) -> &Path {
         self.dir.path()
     }

@@ -1,11 +1,7 @@
 //! Pipelines, jobs and their artifacts.
 
-use std::io::{Cursor, Write};
-
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::json;
-use zip::ZipWriter;
-use zip::write::SimpleFileOptions;
 
 use super::call::*;
 use super::views;
@@ -161,16 +157,5 @@ fn artifact(job: &Job, path: &str) -> Answer {
         let (_, bytes) = job.archive.iter().find(|(name, _)| name == path).ok_or_else(missing)?;
         return Ok(Response::new(200, "application/octet-stream", bytes.clone()));
     }
-    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in &job.archive {
-        archive.start_file(name, SimpleFileOptions::default()).expect("each path appears once");
-        archive.write_all(bytes).expect("memory takes writes");
-    }
-    for (name, target) in &job.links {
-        archive
-            .add_symlink(name, target, SimpleFileOptions::default())
-            .expect("memory takes writes");
-    }
-    let bytes = archive.finish().expect("memory takes writes").into_inner();
-    Ok(Response::new(200, "application/zip", bytes))
+    Ok(Response::new(200, "application/zip", job.zip()))
 }

@@ -1,57 +1,29 @@
-//! Git's smart HTTP protocol, answered by git itself.
+//! Who may fetch and push.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
-use base64::prelude::{BASE64_STANDARD, Engine};
+use std::process::Command;
 
 use super::auth;
 use super::call::{Answer, no_route};
 use crate::handles::Shared;
+use crate::net::git::GitCall;
 use crate::net::message::{Request, Response};
 use crate::repo::git_command;
 use crate::world::World;
 use crate::world::records::Token;
 use crate::world::settings::Role;
 
-/// What `upload-pack` offers in protocol version 2, which takes no process to say.
-const CAPABILITIES: [&str; 5] = [
-    "version 2",
-    "agent=git/stand-in",
-    "ls-refs=unborn",
-    "fetch=shallow wait-for-done filter",
-    "object-format=sha1",
-];
-
 pub fn answer(shared: &Shared, request: &Request, path: &str, route: &str) -> Answer {
-    let advertise = route == "info/refs";
-    let service = if advertise { request.query.trim_start_matches("service=") } else { route };
-    let pushing = match service {
-        "git-upload-pack" => false,
-        "git-receive-pack" => true,
-        _ => return Err(no_route()),
-    };
-    let (project, token) = shared.with(|world| admit(world, request, path, pushing))?;
-    let version_2 = request.header("git-protocol").is_some_and(|value| value.contains("version=2"));
-    let git = || git_command(&shared.with(|world| world.git_dir(project)));
-    let body = match token {
-        _ if advertise && version_2 && !pushing => {
-            CAPABILITIES.map(packet).concat().into_bytes().into_iter().chain(*b"0000").collect()
-        }
-        _ if advertise => {
-            let header = packet(&format!("# service={service}")) + "0000";
-            [header.into_bytes(), run(git(), service, request, &["--advertise-refs"])].concat()
-        }
+    let call = GitCall::read(request, route).ok_or_else(no_route)?;
+    let (project, token) = shared.with(|world| admit(world, request, path, call.pushing))?;
+    Ok(match token {
         // Under the lock, so that the refs in memory and on disk cannot part.
-        Some(token) if pushing => shared.change(|world| {
-            let report = run(git_with_push_rules(world, project), service, request, &[]);
+        Some(token) if call.writes() => shared.change(|world| {
+            let report = call.answer(|| git_with_push_rules(world, project));
             world.absorb_push(project, &token.user);
             report
         }),
-        _ => run(git(), service, request, &[]),
-    };
-    let kind = if advertise { "advertisement" } else { "result" };
-    Ok(Response::new(200, &format!("application/x-{service}-{kind}"), body))
+        _ => call.answer(|| git_command(&shared.with(|world| world.git_dir(project)))),
+    })
 }
 
 /// Git takes tokens only as the password of Basic authentication.
@@ -67,14 +39,11 @@ fn admit(
             .header("www-authenticate", "Basic realm=\"GitLab\"")
     };
     let project = world.find_project(path);
-    let Some(header) = request.header("authorization") else {
+    if request.header("authorization").is_none() {
         let public = project.filter(|project| project.settings.public && !pushing);
         return public.map(|project| (project.id, None)).ok_or_else(denied);
-    };
-    let pair =
-        header.strip_prefix("Basic ").and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
-    let pair = pair.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
-    let (login, secret) = pair.split_once(':').ok_or_else(denied)?;
+    }
+    let (login, secret) = request.basic_auth().ok_or_else(denied)?;
     let enough = |scope: &String| match &**scope {
         "api" | "write_repository" => true,
         scope => scope == "read_repository" && !pushing,
@@ -114,27 +83,4 @@ fn git_with_push_rules(world: &mut World, project: u64) -> Command {
         git.env("MEMBER_EMAILS", emails.collect::<Vec<_>>().join("\n"));
     }
     git
-}
-
-fn packet(line: &str) -> String {
-    format!("{:04x}{line}\n", line.len() + 5)
-}
-
-fn run(mut git: Command, service: &str, request: &Request, flags: &[&str]) -> Vec<u8> {
-    let mut git = git
-        .args([service.trim_start_matches("git-"), "--stateless-rpc"])
-        .args(flags)
-        .arg(".")
-        .env("GIT_PROTOCOL", request.header("git-protocol").unwrap_or_default())
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .expect("git starts");
-    let mut input = git.stdin.take().expect("it is piped");
-    std::thread::scope(|scope| {
-        // If git stops reading, its answer says why.
-        scope.spawn(move || input.write_all(&request.body).ok());
-        git.wait_with_output().expect("git ends").stdout
-    })
 }

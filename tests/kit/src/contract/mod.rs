@@ -5,8 +5,8 @@
 
 mod description;
 mod exceptions;
+pub(crate) mod violations;
 
-use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use serde_json::Value;
@@ -15,12 +15,13 @@ use crate::net::message::{Request, Response, wildcard};
 use description::ROOT;
 pub use description::{Description, Operation};
 use exceptions::{Allowed, EXCEPTIONS, Exception};
+use violations::Violations;
 
 /// What one stand-in has seen.
 pub(crate) struct Contract {
     description: Option<&'static Description>,
     root: String,
-    violations: Mutex<BTreeSet<String>>,
+    violations: Violations,
     unused: Mutex<Vec<&'static Exception>>,
 }
 
@@ -29,7 +30,7 @@ impl Contract {
         Self {
             description: Description::of_corpus(),
             root: format!("{prefix}{ROOT}"),
-            violations: Mutex::default(),
+            violations: Violations::default(),
             unused: Mutex::new(EXCEPTIONS.iter().collect()),
         }
     }
@@ -96,7 +97,7 @@ impl Contract {
     }
 
     pub fn take_violations(&self) -> Vec<String> {
-        std::mem::take(&mut *self.violations.lock().unwrap()).into_iter().collect()
+        self.violations.take()
     }
 
     pub fn unused_exceptions(&self) -> Vec<String> {
@@ -109,16 +110,9 @@ impl Contract {
 
     /// Fails the running test if a violation is left.
     pub fn enforce(&self) {
-        let violations = self.take_violations().join("\n  ");
-        if violations.is_empty() {
-            return;
-        }
-        let message = format!(
-            "GitLab's description of its API disagrees:\n  {violations}\n\
-             If the description is wrong, add a row to tests/kit/src/contract/exceptions.rs."
-        );
-        // A second panic would abort every test in the process.
-        if std::thread::panicking() { eprintln!("{message}") } else { panic!("{message}") }
+        let remedy =
+            "If the description is wrong, add a row to tests/kit/src/contract/exceptions.rs.";
+        self.violations.enforce("GitLab", remedy);
     }
 
     /// The description and the route, if the check is on and this is a REST request.
@@ -139,7 +133,7 @@ impl Contract {
     }
 
     fn report(&self, violation: String) {
-        self.violations.lock().unwrap().insert(violation);
+        self.violations.report(violation);
     }
 }
 

@@ -143,7 +143,11 @@ impl Change {
         let branch = self.branch.clone().unwrap_or(format!("change-{iid}"));
         let head = world.projects[project].git.branch(&branch).cloned().unwrap_or_else(|| {
             let parent = world.tip(project, &self.target);
-            world.make_commit(project, Some(parent), &self.first_commit(iid))
+            world.make_commit(
+                project,
+                Some(parent),
+                &self.commit.clone().or_feature(&self.title, iid),
+            )
         });
         let source_project = if self.fork {
             world.add_project(&format!("{DEVELOPER}/fork-{project}-{iid}"))
@@ -174,23 +178,5 @@ impl Change {
             ..RequestRecord::default()
         };
         world.add_request(record, &head)
-    }
-
-    fn first_commit(&self, iid: usize) -> Commit {
-        let mut commit = self.commit.clone();
-        if commit.message.is_empty() {
-            commit.message = self.title.clone();
-        }
-        if !(commit.written.is_empty() && commit.deleted.is_empty()) {
-            return commit;
-        }
-        let feature = format!("def discounted(price):\n    return price - {iid}\n");
-        let test = format!(
-            "from app.discount_{iid} import discounted\n\n\n\
-            def test_discount():\n    assert discounted({iid}) == 0\n"
-        );
-        commit
-            .file(&format!("app/discount_{iid}.py"), feature)
-            .file(&format!("tests/test_discount_{iid}.py"), test)
     }
 }

@@ -1,5 +1,6 @@
 //! The running instance.
 
+use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use crate::api;
 use crate::contract::Contract;
 use crate::fixtures::cast::*;
 use crate::fixtures::commit::Commit;
-use crate::net::faults::{Fault, Script, Wire};
+use crate::net::faults::Wire;
 use crate::net::listener::Listener;
 use crate::net::message::{Exchange, Request};
 use crate::net::tls;
@@ -45,6 +46,14 @@ impl Drop for GitLab {
     }
 }
 
+impl Deref for GitLab {
+    type Target = Wire;
+
+    fn deref(&self) -> &Wire {
+        &self.wire
+    }
+}
+
 impl GitLab {
     pub fn start() -> Self {
         Self::start_with(Options::default())
@@ -52,11 +61,7 @@ impl GitLab {
 
     pub fn start_with(options: Options) -> Self {
         let dir = TempDir::new().expect("a temporary folder");
-        let tls = options.tls.then(|| {
-            let (config, authority) = tls::private_authority().expect("a certificate is made");
-            std::fs::write(dir.path().join("ca.pem"), authority).expect("the authority is saved");
-            config
-        });
+        let tls = options.tls.then(|| tls::serve_under(&dir.path().join("ca.pem")));
         let scheme = if options.tls { "https" } else { "http" };
         let (main, second) = (Listener::bind(), Listener::bind());
         let url = format!("{scheme}://{}{}", main.address(), options.prefix);
@@ -127,11 +132,8 @@ impl GitLab {
 
     /// A project with `files` and a small app on `main`.
     pub fn project_with(&self, path: &str, files: &[(&str, &str)]) -> Project {
-        let start = Commit::new("chore: start")
-            .file("README.md", "# Shop\n")
-            .file("app/cart.py", "def total(prices):\n    return sum(prices)\n");
         let project = self.empty_project(path);
-        project.commit("main", files.iter().fold(start, |all, (path, text)| all.file(path, text)));
+        project.commit("main", Commit::start(files));
         project
     }
 
@@ -150,17 +152,12 @@ impl GitLab {
 
     /// Moves the instance's clock on.
     pub fn advance(&self, time: Duration) {
-        let time = chrono::TimeDelta::from_std(time).expect("a sensible duration");
-        self.world.with(|world| world.clock_offset += time);
+        self.world.with(|world| world.clock.advance(time));
     }
 
     /// Sets the instance's clock back, so that what happens next is that old.
     pub fn rewind(&self, time: Duration) {
-        let time = chrono::TimeDelta::from_std(time).expect("a sensible duration");
-        self.world.with(|world| {
-            world.clock_offset -= time;
-            world.last_time -= time;
-        });
+        self.world.with(|world| world.clock.rewind(time));
     }
 
     /// Adds a person, whose email is `username@example.com`.
@@ -211,46 +208,10 @@ impl GitLab {
         });
     }
 
-    /// Scripts requests by method and path: `PUT */merge`, `*/notes*`, `POST */graphql`, `*`.
-    pub fn on(&self, pattern: &str) -> Script<'_> {
-        Script::new(&self.wire, pattern)
-    }
-
-    /// Sees each request before it takes effect, and may give it a fault.
-    pub fn intercept(&self, interceptor: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
-        self.wire.intercept(interceptor);
-    }
-
     /// Removes every script.
     pub fn heal(&self) {
         self.wire.heal();
         self.cdn.heal();
-    }
-
-    /// Returns once the requests that have arrived have had their effect.
-    pub fn wait_until_idle(&self) {
-        self.wire.wait_until_idle();
-    }
-
-    pub fn requests(&self) -> Vec<Exchange> {
-        self.wire.log.lock().unwrap().clone()
-    }
-
-    /// Returns the log and empties it.
-    pub fn take_requests(&self) -> Vec<Exchange> {
-        std::mem::take(&mut self.wire.log.lock().unwrap())
-    }
-
-    pub fn count(&self, pattern: &str) -> usize {
-        self.wire.log.lock().unwrap().iter().filter(|each| each.request.matches(pattern)).count()
-    }
-
-    /// The requests that could change something, as `METHOD path`.
-    pub fn writes(&self) -> Vec<String> {
-        let reads = ["GET *", "HEAD *", "*/api/graphql", "*/git-upload-pack"];
-        let requests = self.requests().into_iter().map(|each| each.request);
-        let writes = requests.filter(|request| !reads.iter().any(|read| request.matches(read)));
-        writes.map(|request| format!("{} {}", request.method, request.path)).collect()
     }
 
     /// What went against GitLab's description of its API. Once taken, it fails no test.
@@ -264,7 +225,7 @@ impl GitLab {
     }
 
     pub fn cdn_requests(&self) -> Vec<Exchange> {
-        self.cdn.log.lock().unwrap().clone()
+        self.cdn.requests()
     }
 
     pub fn merge_attempts(&self) -> Vec<MergeAttempt> {

@@ -12,21 +12,37 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::world::World;
 
-#[derive(Clone)]
-pub struct Shared(Arc<Mutex<World>>);
+/// A host's background work, such as automatic merges.
+pub trait Settle {
+    fn settle(&mut self);
+}
 
-impl Shared {
-    pub fn new(world: World) -> Self {
+impl Settle for World {
+    fn settle(&mut self) {
+        World::settle(self);
+    }
+}
+
+pub struct Shared<W = World>(Arc<Mutex<W>>);
+
+impl<W> Clone for Shared<W> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<W: Settle> Shared<W> {
+    pub fn new(world: W) -> Self {
         Self(Arc::new(Mutex::new(world)))
     }
 
     /// For what cannot make a merge due.
-    pub fn with<T>(&self, look: impl FnOnce(&mut World) -> T) -> T {
+    pub fn with<T>(&self, look: impl FnOnce(&mut W) -> T) -> T {
         look(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Makes a change, and lets GitLab react to it.
-    pub fn change<T>(&self, change: impl FnOnce(&mut World) -> T) -> T {
+    /// Makes a change, and lets the host react to it.
+    pub fn change<T>(&self, change: impl FnOnce(&mut W) -> T) -> T {
         self.with(|world| {
             let result = change(world);
             world.settle();

@@ -153,11 +153,7 @@ impl Project {
 
     /// A full clone with `branch` checked out. Its `origin` is a folder, and needs no token.
     pub fn checkout(&self, branch: &str) -> Repo {
-        let repo = Repo::new();
-        repo.git(&["remote", "add", "origin", &self.git_dir()]);
-        repo.git(&["fetch", "--quiet", "--tags", "origin"]);
-        repo.git(&["checkout", "--quiet", "-B", branch, &format!("origin/{branch}")]);
-        repo
+        Repo::cloned(&self.git_dir(), branch)
     }
 
     /// Pushes the `HEAD` of a real repository to `branch`, whatever protects it.

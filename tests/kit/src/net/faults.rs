@@ -42,14 +42,20 @@ type Interceptor = Arc<Mutex<dyn FnMut(&Request) -> Option<Fault> + Send>>;
 
 /// Stands between the listener and the API: applies the faults and keeps the log.
 #[derive(Default)]
-pub(crate) struct Wire {
+pub struct Wire {
     interceptors: Mutex<Vec<Interceptor>>,
-    pub log: Mutex<Vec<Exchange>>,
+    log: Mutex<Vec<Exchange>>,
     /// Each request holds this for reading while it is carried out.
     busy: RwLock<()>,
 }
 
 impl Wire {
+    /// Scripts requests by method and path: `PUT */merge`, `*/notes*`, `POST */graphql`, `*`.
+    pub fn on(&self, pattern: &str) -> Script<'_> {
+        Script::new(self, pattern)
+    }
+
+    /// Sees each request before it takes effect, and may give it a fault.
     pub fn intercept(&self, interceptor: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
         self.interceptors.lock().unwrap().push(Arc::new(Mutex::new(interceptor)));
     }
@@ -58,11 +64,32 @@ impl Wire {
         self.interceptors.lock().unwrap().clear();
     }
 
+    pub fn requests(&self) -> Vec<Exchange> {
+        self.log.lock().unwrap().clone()
+    }
+
+    /// Returns the log and empties it.
+    pub fn take_requests(&self) -> Vec<Exchange> {
+        std::mem::take(&mut self.log.lock().unwrap())
+    }
+
+    pub fn count(&self, pattern: &str) -> usize {
+        self.log.lock().unwrap().iter().filter(|each| each.request.matches(pattern)).count()
+    }
+
+    /// The requests that could change something, as `METHOD path`.
+    pub fn writes(&self) -> Vec<String> {
+        let requests = self.requests().into_iter().map(|each| each.request);
+        let writes = requests.filter(Request::is_write);
+        writes.map(|request| format!("{} {}", request.method, request.path)).collect()
+    }
+
+    /// Returns once the requests that have arrived have had their effect.
     pub fn wait_until_idle(&self) {
         drop(self.busy.write());
     }
 
-    pub fn carry(&self, request: Request, answer: impl Fn(&Request) -> Response) -> Reply {
+    pub(crate) fn carry(&self, request: Request, answer: impl Fn(&Request) -> Response) -> Reply {
         let _busy = self.busy.read();
         // A copy, so that a hook can add scripts of its own.
         let interceptors = self.interceptors.lock().unwrap().clone();

@@ -1,5 +1,6 @@
 //! Requests and responses.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 
 #[derive(Clone, Debug, Default)]
@@ -34,6 +35,24 @@ impl Request {
         params
     }
 
+    /// Whether it could change something.
+    pub fn is_write(&self) -> bool {
+        if self.matches("*/api/graphql") {
+            let params = self.params();
+            let query = params.get("query").and_then(Value::as_str).unwrap_or_default();
+            return query.lines().any(|line| line.trim_start().starts_with("mutation"));
+        }
+        !["GET *", "HEAD *", "*/git-upload-pack"].iter().any(|read| self.matches(read))
+    }
+
+    /// The login and password of Basic authentication.
+    pub(crate) fn basic_auth(&self) -> Option<(String, String)> {
+        let (scheme, encoded) = self.header("authorization")?.split_once(' ')?;
+        let pair = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+        let (login, password) = pair.split_once(':')?;
+        scheme.eq_ignore_ascii_case("basic").then(|| (login.to_owned(), password.to_owned()))
+    }
+
     /// Whether `pattern`, such as `PUT */merge` or `*/notes*`, describes the method and path.
     pub fn matches(&self, pattern: &str) -> bool {
         let (method, path) = pattern.split_once(' ').unwrap_or((&self.method, pattern));
@@ -65,7 +84,7 @@ impl Response {
         Self::new(status, "application/json", body.to_string())
     }
 
-    /// GitLab's usual error body.
+    /// The usual error body of both hosts.
     pub fn error(status: u16, message: impl Into<Value>) -> Self {
         Self::json(status, &json!({"message": message.into()}))
     }

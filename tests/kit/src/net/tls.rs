@@ -1,5 +1,6 @@
 //! A certificate authority that exists for one server.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
@@ -7,7 +8,7 @@ use rustls::ServerConfig;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
 /// The server's configuration, and the authority's certificate as PEM.
-pub fn private_authority() -> Result<(Arc<ServerConfig>, String), Box<dyn std::error::Error>> {
+fn private_authority() -> Result<(Arc<ServerConfig>, String), Box<dyn std::error::Error>> {
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(DnType::CommonName, "Stand-in authority");
@@ -24,4 +25,11 @@ pub fn private_authority() -> Result<(Arc<ServerConfig>, String), Box<dyn std::e
         .with_no_client_auth()
         .with_single_cert(vec![certificate.der().clone()], key.into())?;
     Ok((Arc::new(config), authority.pem()))
+}
+
+/// A server's configuration, under a new authority that is saved as `ca_file`.
+pub fn serve_under(ca_file: &Path) -> Arc<ServerConfig> {
+    let (config, authority) = private_authority().expect("a certificate is made");
+    std::fs::write(ca_file, authority).expect("the authority is saved");
+    config
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::World;
 use super::records::{DiffVersion, PushEvent, RequestRecord};
 use super::settings::{MergeMethod, ProtectedBranch, Role};
-use super::store::{Files, Store};
+use super::store::Store;
 use crate::fixtures::commit::Commit;
 use crate::net::message::wildcard;
 
@@ -33,15 +33,7 @@ impl World {
     /// Makes the commit, and moves no branch.
     pub fn make_commit(&mut self, project: u64, parent: Option<String>, commit: &Commit) -> String {
         let own = self.user(commit.username()).email.clone();
-        let (author, committer) = commit.emails.clone().unwrap_or((own.clone(), own));
-        let git = &mut self.projects[project].git;
-        let mut files =
-            parent.as_ref().map(|id| Files::clone(&git.get(id).files)).unwrap_or_default();
-        files.retain(|path, _| !commit.deleted.contains(path));
-        for (path, mode, content) in &commit.written {
-            files.insert(path.clone(), (*mode, git.blob(content)));
-        }
-        git.commit(files, Vec::from_iter(parent), &commit.message, (&author, &committer))
+        self.projects[project].git.apply(parent, commit, &own)
     }
 
     /// Sets or deletes a branch, and records who did. No merge request notices.

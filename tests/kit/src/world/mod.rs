@@ -1,6 +1,7 @@
 //! The whole of one GitLab instance.
 
 mod branches;
+pub mod clock;
 pub mod merging;
 pub mod notes;
 mod pipelines;
@@ -11,10 +12,11 @@ pub mod store;
 use std::ops::{Index, IndexMut};
 use std::path::PathBuf;
 
-use chrono::{SubsecRound, TimeDelta, Utc};
+use chrono::{TimeDelta, Utc};
 
 use crate::fixtures::cast::OWNER;
 use crate::fixtures::duo::Session;
+use clock::Clock;
 use records::*;
 use settings::{Role, Server, Settings};
 use store::Store;
@@ -26,7 +28,7 @@ pub struct Table<T> {
 }
 
 impl<T> Table<T> {
-    fn starting_at(first: u64) -> Self {
+    pub fn starting_at(first: u64) -> Self {
         Self { first, rows: Vec::new() }
     }
 
@@ -88,9 +90,7 @@ pub struct World {
     pub sessions: Table<SessionRecord>,
     pub merge_attempts: Vec<MergeAttempt>,
     pub quick_actions: Vec<QuickAction>,
-    /// How far the instance's clock is from the machine's.
-    pub clock_offset: TimeDelta,
-    pub last_time: Time,
+    pub clock: Clock,
     last_serial: u64,
     dir: PathBuf,
 }
@@ -112,8 +112,7 @@ impl World {
             sessions: Table::starting_at(901),
             merge_attempts: Vec::new(),
             quick_actions: Vec::new(),
-            clock_offset: TimeDelta::zero(),
-            last_time: Time::default(),
+            clock: Clock::default(),
             last_serial: 600_000,
             dir,
         }
@@ -121,9 +120,7 @@ impl World {
 
     /// Never the same millisecond twice, so that the order of events can be read from their times.
     pub fn now(&mut self) -> Time {
-        let now = (Utc::now() + self.clock_offset).trunc_subsecs(3);
-        self.last_time = now.max(self.last_time + TimeDelta::milliseconds(1));
-        self.last_time
+        self.clock.tick(3, TimeDelta::milliseconds(1))
     }
 
     /// An id for something that has no table.

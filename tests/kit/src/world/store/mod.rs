@@ -12,6 +12,7 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY};
 
+use crate::fixtures::commit::Commit;
 use crate::repo::{git_command, run};
 
 /// Each path's mode and blob.
@@ -63,8 +64,7 @@ impl Store {
         message: &str,
         (author, committer): (&str, &str),
     ) -> String {
-        let entries: Vec<_> = files.iter().map(|(path, entry)| (path.as_str(), entry)).collect();
-        let mut text = format!("tree {}\n", self.tree(&entries));
+        let mut text = format!("tree {}\n", self.tree_of(&files));
         text.extend(parents.iter().map(|parent| format!("parent {parent}\n")));
         let latest = parents.iter().map(|parent| self.commits[parent].seconds + 1).max();
         let seconds = latest.unwrap_or(0).max(EPOCH + self.commits.len() as i64);
@@ -78,6 +78,29 @@ impl Store {
         let commit = StoredCommit { files, parents, message, author, committer, seconds };
         self.commits.insert(id.clone(), commit);
         id
+    }
+
+    /// Makes the commit, under `email` unless it names others, and moves no branch.
+    pub fn apply(&mut self, parent: Option<String>, commit: &Commit, email: &str) -> String {
+        let emails = commit.emails.as_ref().map_or((email, email), |(a, c)| (&**a, &**c));
+        let mut files =
+            parent.as_ref().map(|id| Files::clone(&self.get(id).files)).unwrap_or_default();
+        files.retain(|path, _| !commit.deleted.contains(path));
+        for (path, mode, content) in &commit.written {
+            files.insert(path.clone(), (*mode, self.blob(content)));
+        }
+        self.commit(files, Vec::from_iter(parent), &commit.message, emails)
+    }
+
+    /// The id of the tree that holds `files`.
+    pub fn tree_of(&mut self, files: &Files) -> String {
+        self.tree(&files.iter().map(|(path, entry)| (path.as_str(), entry)).collect::<Vec<_>>())
+    }
+
+    /// The files of a commit's root tree.
+    pub fn files_of_tree(&mut self, tree: &str) -> Option<Arc<Files>> {
+        let all: Vec<_> = self.commits.values().map(|commit| commit.files.clone()).collect();
+        all.into_iter().find(|files| self.tree_of(files) == tree)
     }
 
     pub fn get(&self, id: &str) -> &StoredCommit {
