@@ -115,9 +115,20 @@ impl Journal {
     /// Of one project or of all: at least those that count on `since` or later. A line is written
     /// no earlier than its day, so older months' files are not read.
     pub fn rows(&self, project: Option<&str>, since: NaiveDate) -> Result<Rows> {
+        let each = self.map_projects(project, since, |folder, rows| (folder.to_owned(), rows))?;
+        Ok(Rows::from_iter(each))
+    }
+
+    /// As [`Self::rows`], a project at a time. Holding all at once takes longer than reading them.
+    fn map_projects<T: Send>(
+        &self,
+        project: Option<&str>,
+        since: NaiveDate,
+        map: impl Fn(&str, HashMap<Spender, Row>) -> T + Sync,
+    ) -> Result<Vec<T>> {
         if let Some((rows, _)) = &self.from_records {
             let wanted = rows.iter().filter(|(folder, _)| project.is_none_or(|it| it == *folder));
-            return Ok(wanted.map(|(folder, rows)| (folder.clone(), rows.clone())).collect());
+            return Ok(wanted.map(|(folder, rows)| map(folder, rows.clone())).collect());
         }
         let mut files: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
         let months =
@@ -140,7 +151,7 @@ impl Journal {
             for file in files {
                 rows.extend(lines_of(&file, Row::parse)?.into_iter().map(|row| (row.of, row)));
             }
-            Ok((project, rows))
+            Ok(map(&project, rows))
         };
         files.into_par_iter().map(latest).collect()
     }

@@ -73,7 +73,8 @@ impl Row {
     }
 
     pub(super) fn parse(line: &str) -> Option<Self> {
-        let mut fields = line.split('\t');
+        // A single character would start a search for each field, which is slower for short ones.
+        let mut fields = line.split(['\t']);
         let mut next = || fields.next();
         let of = match (next()?, next()?.parse().ok()?) {
             ("request", number) => Spender::Request(Number(number)),
@@ -88,7 +89,7 @@ impl Row {
         let mut number = || next()?.parse::<u64>().ok();
         let (is_over, takes_merge) = (number()? > 0, number()? > 0);
         let used = [number()?, number()?, number()?];
-        let mut list = || next().unwrap_or_default().split_terminator(',');
+        let mut list = || next().unwrap_or_default().split_terminator([',']);
         let agents = list().map(Username::from).collect();
         let sessions = list().map(|id| id.parse().ok()).collect::<Option<_>>()?;
         Some(Self { of, day, is_over, takes_merge, used, agents, sessions })
