@@ -4,6 +4,7 @@ use chrono::{TimeDelta, Utc};
 
 use super::standing::{self, Standing};
 use super::{Options, caps, issue_labels, overrun};
+use crate::base::threads::both;
 use crate::base::{Result, Username};
 use crate::forge::{
     Awaited, CheckState, Checks, EventKind, IssueId, Project, Reason, Request, RequestId,
@@ -106,44 +107,58 @@ impl Judged {
 impl Snapshot {
     pub fn take(workspace: &Workspace<'_>, id: RequestId, options: Options<'_>) -> Result<Self> {
         let &Workspace { forge, ref repo, ref project } = workspace;
-        let own = forge.account()?.id;
-        let request = forge.request(id)?;
-        let thread = forge.thread(id.into())?;
+        let (own, request) = both(|| forge.account(), || forge.request(id));
+        let (own, request) = (own?.id, request?);
+        let is_open = request.state == RequestState::Opened;
+        let to_judge =
+            request.head.as_ref().filter(|_| is_open && !options.paused && !request.draft);
+        let (target, (thread, approved)) = both(
+            || {
+                to_judge.map(|head| {
+                    TargetBranch::read_with(
+                        workspace,
+                        &request.target_branch,
+                        options.floor,
+                        Some(head),
+                    )
+                })
+            },
+            || (forge.thread(id.into()), if is_open { forge.has_approved(id) } else { Ok(false) }),
+        );
+        let (thread, approved) = (thread?, approved?);
         let (mut observing, mut owners, mut concerns_agent) = (false, Vec::new(), false);
-        let readiness = match (request.state, &request.head) {
+        let readiness = match (request.state, to_judge.zip(target)) {
             (RequestState::Locked, _) => Readiness::Pending(Awaited::Merging),
             _ if request.has_ended() => Readiness::Ended(issue_labels::to_unlabel(forge, id)?),
             (RequestState::Unknown, _) => Readiness::NotOurs(Reason::NotOpen(request.state)),
             _ if options.paused => Readiness::Paused,
             _ if request.draft => Readiness::NotOurs(Reason::Draft),
             (_, None) => Readiness::Pending(Awaited::Branch),
-            (_, Some(head)) => {
-                match TargetBranch::read(workspace, &request.target_branch, options.floor)? {
-                    Ok(target) => {
-                        let charter = &target.charter;
-                        observing = charter.mode == Mode::Observe;
-                        owners.extend(charter.owners.iter().map(|owner| owner.value.clone()));
-                        workspace.fetch(head)?;
-                        let span =
-                            repo.span(&request.target_branch, target.tip.clone(), head.clone())?;
-                        let mut read =
-                            RequestFacts::read(forge, repo, &project.ci_file, &request, span)?;
-                        gather::add_parent_problems(repo, &forge, charter, &mut read.facts)?;
-                        read.facts.acceptances = gather::acceptances(&thread, Some(own));
-                        gather::add_code_owners(repo, Some(forge.host()), charter, &mut read.facts);
-                        gather::add_memberships(forge, &thread, None, charter, &mut read.facts)?;
-                        let starters = read.facts.origin.starters();
-                        concerns_agent = is_an_agents(&request, charter)
-                            || starters.iter().any(|it| charter.agent(it).is_some());
-                        let mut readiness = judge_if_ready(workspace, &request, read, target)?;
-                        if let Readiness::Judged(judged) = &mut readiness {
-                            judged.add_standing(options, (id, &thread, own))?;
-                        }
-                        readiness
+            (_, Some((head, target))) => match target? {
+                Ok(target) => {
+                    let charter = &target.charter;
+                    observing = charter.mode == Mode::Observe;
+                    owners.extend(charter.owners.iter().map(|owner| owner.value.clone()));
+                    workspace.fetch(head)?;
+                    let span =
+                        repo.span(&request.target_branch, target.tip.clone(), head.clone())?;
+                    let mut read =
+                        RequestFacts::read(forge, repo, &project.ci_file, &request, span)?;
+                    gather::add_parent_problems(repo, &forge, charter, &mut read.facts)?;
+                    read.facts.acceptances = gather::acceptances(&thread, Some(own));
+                    gather::add_code_owners(repo, Some(forge.host()), charter, &mut read.facts);
+                    gather::add_memberships(forge, &thread, None, charter, &mut read.facts)?;
+                    let starters = read.facts.origin.starters();
+                    concerns_agent = is_an_agents(&request, charter)
+                        || starters.iter().any(|it| charter.agent(it).is_some());
+                    let mut readiness = judge_if_ready(workspace, &request, read, target)?;
+                    if let Readiness::Judged(judged) = &mut readiness {
+                        judged.add_standing(options, (id, &thread, own))?;
                     }
-                    Err(reason) => Readiness::NotOurs(reason),
+                    readiness
                 }
-            }
+                Err(reason) => Readiness::NotOurs(reason),
+            },
         };
         let dropped_issues = match &readiness {
             Readiness::Judged(judged) if is_labelled(&request.labels) => {
@@ -156,7 +171,7 @@ impl Snapshot {
         Ok(Self {
             taken: taken.transpose()?.flatten(),
             dropped_issues,
-            approved: request.state == RequestState::Opened && forge.has_approved(id)?,
+            approved,
             idle: concerns_agent && is_idle(&request, &thread, own),
             project: project.clone(),
             request,

@@ -1,6 +1,7 @@
 //! Reports and agents' logs, read from jobs' artifact archives.
 
 use super::evidence::Tested;
+use crate::base::threads::side_by_side;
 use crate::base::{Error, EvidenceKind, Oid, Result};
 use crate::forge::{Archive, Forge, Job, Request};
 use crate::inputs::{Content, File, Intake, Sorted, Sorter, Wanted};
@@ -9,19 +10,35 @@ use crate::spend::{self, Standing};
 /// A release can leave a few commits in a row that skip CI.
 const BASELINE_COMMITS: u64 = 4;
 
-/// Takes in a job's reports and logs. A report that the job owes and does not deliver is
+/// Each may be large, on disk and in memory.
+const ARCHIVES_AT_ONCE: usize = 4;
+
+/// Takes in the jobs' reports and logs. A report that a job owes and does not deliver is
 /// unreadable, so that another job's clean report cannot stand in for it. Coverage and a bill of
-/// materials are owed only if they are `required`. Says whether the job kept a log.
-pub fn read_job(
+/// materials are owed only if they are `required`. Gives the jobs that kept a log.
+pub fn read_jobs<'a>(
     forge: &dyn Forge,
-    job: &Job,
+    jobs: &[&'a Job],
     required: &[EvidenceKind],
     intake: &mut Intake,
-) -> Result<bool> {
-    let mut sorted = sort_job(forge, job, Wanted::Reports, intake.lists_tests)?;
-    let missing = undelivered(forge, job, required, &sorted);
-    sorted.extend(missing.into_iter().map(|error| unreadable(job, Wanted::Reports, error)));
-    Ok(intake.take(sorted, &log_origin(job), Standing::Reported))
+) -> Result<Vec<&'a Job>> {
+    let mut with_logs = Vec::new();
+    for (job, sorted) in sort_jobs(forge, jobs, intake.lists_tests) {
+        let mut sorted = sorted?;
+        let missing = undelivered(forge, job, required, &sorted);
+        sorted.extend(missing.into_iter().map(|error| unreadable(job, Wanted::Reports, error)));
+        with_logs.extend(intake.take(sorted, &log_origin(job), Standing::Reported).then_some(job));
+    }
+    Ok(with_logs)
+}
+
+fn sort_jobs<'a>(
+    forge: &dyn Forge,
+    jobs: &[&'a Job],
+    lists_tests: bool,
+) -> impl Iterator<Item = (&'a Job, Result<Sorted>)> {
+    let sort = move |job: &&'a Job| (*job, sort_job(forge, job, Wanted::Reports, lists_tests));
+    jobs.chunks(ARCHIVES_AT_ONCE).flat_map(move |some| side_by_side(some, sort))
 }
 
 /// Takes in the job's logs, and records its spend as unknown if it has none. Its reports are not
@@ -57,8 +74,8 @@ pub fn read_baseline(
     for commit in &commits {
         let mut jobs = forge.baseline(request, commit)?;
         jobs.retain(|job| wanted(job.family()));
-        for job in &jobs {
-            let mut sorted = sort_job(forge, job, Wanted::Reports, intake.lists_tests)?;
+        for (_, sorted) in sort_jobs(forge, &Vec::from_iter(&jobs), intake.lists_tests) {
+            let mut sorted = sorted?;
             sorted.iter_mut().for_each(|(file, _)| file.source.insert_str(0, &prefix));
             intake.take_baseline(sorted, false);
         }

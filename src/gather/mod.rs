@@ -17,7 +17,7 @@ mod usage_links;
 mod workspace;
 
 pub use acceptances::{acceptance, acceptance_hash, acceptances, voided_acceptances};
-pub use artifacts::{read_baseline, read_job};
+pub use artifacts::{read_baseline, read_jobs};
 pub use change::{change_facts, ci_files};
 pub use charters::Charters;
 pub use evidence::{Tested, place_reports};

@@ -2,6 +2,7 @@
 
 use super::{add_origin, change_facts};
 use crate::base::Result;
+use crate::base::threads::both;
 use crate::change::{ChangedFile, Repo, Span};
 use crate::forge::{
     Checks, Forge, Issue, Request, RequestPipeline, RequestState, Sessions, fetch_head,
@@ -34,10 +35,11 @@ impl RequestFacts {
         request: &Request,
         span: Span,
     ) -> Result<Self> {
+        let (facts, pipelines) =
+            both(|| change_facts(repo, &span, ci_file), || forge.pipelines(request));
         let (later_pipelines, pipelines): (Vec<_>, Vec<_>) =
-            (forge.pipelines(request)?.into_iter())
-                .partition(|run| run.pipeline.began_after(request.merged_at));
-        let mut facts = change_facts(repo, &span, ci_file)?;
+            pipelines?.into_iter().partition(|run| run.pipeline.began_after(request.merged_at));
+        let mut facts = facts?;
         let mut proposed = None;
         if request.state == RequestState::Merged {
             // Merge and squash commits bear the name of whoever merged, so only the request's own

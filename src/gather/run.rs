@@ -2,9 +2,10 @@
 
 use chrono::NaiveDate;
 
-use super::artifacts::{read_baseline, read_job, read_job_logs};
+use super::artifacts::{read_baseline, read_job_logs, read_jobs};
 use super::usage_links::meter_linked_jobs;
 use super::{RequestFacts, Tested, Workspace, place_reports};
+use crate::base::threads::both;
 use crate::base::{Error, Result, Username};
 use crate::forge::{CHECK_JOB, Forge, Job, Request, Sessions, WAKE_JOB};
 use crate::inputs::Intake;
@@ -27,15 +28,17 @@ impl RequestFacts {
         let attempts = self.attempts(workspace.forge)?;
         let (&Workspace { forge, ref repo, ref project }, facts) = (workspace, &mut self.facts);
         let (span, ran) = (&self.span, self.checks.as_ref().map(|checks| &checks.ran));
-        self.issues = forge.closed_issues(request.id)?;
         let mut intake = Intake::new(true, true);
         let required = charter.layers().flat_map(|layer| layer.evidence.required(facts.paths()));
         let required: Vec<_> = required.map(|required| required.kind).collect();
         let latest = || ran.into_iter().flat_map(|ran| &ran.jobs);
-        let mut agents_jobs = Vec::new();
-        for job in latest().filter(|job| job.name != CHECK_JOB) {
-            agents_jobs.extend(read_job(forge, job, &required, &mut intake)?.then_some(&job.name));
-        }
+        let tested = Vec::from_iter(latest().filter(|job| job.name != CHECK_JOB));
+        let (with_logs, issues) = both(
+            || read_jobs(forge, &tested, &required, &mut intake),
+            || forge.closed_issues(request.id),
+        );
+        let agents_jobs = Vec::from_iter(with_logs?.into_iter().map(|job| &job.name));
+        self.issues = issues?;
         let linked_jobs = meter_linked_jobs(workspace, &facts.change.commits, &mut intake)?;
         // What an agent's job spent before it was run again was spent too.
         for job in attempts.iter().filter(|it| it.may_have_kept_files()) {

@@ -2,6 +2,7 @@
 
 use super::parents::has_changed_parent;
 use super::{TargetCharter, Workspace, ci_files};
+use crate::base::threads::both;
 use crate::base::{Oid, Result};
 use crate::forge::{BranchChecks, Freeze, Pipeline, Reason};
 use crate::policy::{Charter, Mode};
@@ -32,32 +33,46 @@ impl TargetBranch {
         branch: &str,
         floor: Option<&Charter>,
     ) -> Result<Result<Self, Reason>> {
+        Self::read_with(workspace, branch, floor, None)
+    }
+
+    /// `head` comes with the branch, in the same fetch.
+    pub fn read_with(
+        workspace: &Workspace<'_>,
+        branch: &str,
+        floor: Option<&Charter>,
+        head: Option<&Oid>,
+    ) -> Result<Result<Self, Reason>> {
         let Workspace { forge, project, repo } = workspace;
         let Some(default) = project.default_branch.as_deref() else {
             return Ok(Err(Reason::NoDefaultBranch));
         };
         let mut read_at = Vec::new();
         let mut charter_of = |name: &str| -> Result<Option<(Oid, Charter)>> {
-            let tip = workspace.tip(name)?;
+            let tip = forge.branch_tip(project.id, name)?;
+            if let Some(head) = head {
+                repo.prefetch([&tip, head]);
+            }
+            workspace.fetch(&tip)?;
             read_at.push((name.to_owned(), tip.clone()));
             let charter = TargetCharter::read(repo, &tip, forge)?.into_option()?;
             Ok(charter.map(|charter| (tip, charter.with_floor(floor))))
         };
-        let mut found = charter_of(default)?;
-        if branch != default {
-            // A project that only observes must not merge anywhere.
-            if !found.is_some_and(|(_, it)| it.mode == Mode::Enforce && lists_branch(&it, branch)) {
-                let (default, branch) = (default.into(), branch.into());
-                return Ok(Err(Reason::Unlisted { default, branch }));
-            }
-            found = charter_of(branch)?;
+        // A project that only observes must not merge anywhere.
+        let opens_it =
+            |(_, it): (Oid, Charter)| it.mode == Mode::Enforce && lists_branch(&it, branch);
+        if branch != default && !charter_of(default)?.is_some_and(opens_it) {
+            return Ok(Err(Reason::Unlisted { default: default.into(), branch: branch.into() }));
         }
-        let Some((tip, charter)) = found else {
+        let (found, (checks, freezes)) = both(
+            || charter_of(branch),
+            || (forge.branch_checks(project, branch), forge.freezes(project)),
+        );
+        let Some((tip, charter)) = found? else {
             return Ok(Err(Reason::NoCharter { branch: branch.into() }));
         };
-        let checks = forge.branch_checks(project, branch)?;
         let ci_files = ci_files(repo, &tip, &project.ci_file)?;
-        Ok(Ok(Self { charter, tip, ci_files, checks, freezes: forge.freezes(project)?, read_at }))
+        Ok(Ok(Self { charter, tip, ci_files, checks: checks?, freezes: freezes?, read_at }))
     }
 
     /// The pipelines whose reports a change from `base` may be compared with: those of `base`, and

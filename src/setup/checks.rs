@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::diagnosis::Finding;
 use crate::base::{EvidenceKind, RepoPath, Result, Username, text};
 use crate::forge::{Forge, Job, Pipeline, Project, ProjectId, ProjectList};
-use crate::gather::{read_job, read_parent};
+use crate::gather::{read_jobs, read_parent};
 use crate::inputs::Intake;
 use crate::policy::{self, Charter, Mode};
 
@@ -82,7 +82,7 @@ pub fn reports(
     let kinds: Vec<_> = required.iter().map(|needed| needed.kind).collect();
     for job in jobs {
         let mut intake = Intake::new(false, false);
-        read_job(forge, job, &kinds, &mut intake)?;
+        read_jobs(forge, &[job], &kinds, &mut intake)?;
         let (reports, _) = intake.finish(charter);
         produced.extend(reports.of_change.into_iter().flat_map(|report| report.kinds));
         for error in reports.unreadable {
