@@ -23,19 +23,23 @@ fn check_runs(call: &mut Call) -> Answer {
             Some(job) => world.job_url(job.id),
             None => format!("{}/runs/{}", world.web_url(call.project), check.id),
         };
-        json!({
+        let view = json!({
             "id": check.id, "name": check.name, "head_sha": sha, "html_url": url, "details_url": url,
             "status": status, "conclusion": conclusion, "check_suite": {"id": check.suite},
             "started_at": time(check.at), "completed_at": conclusion.map(|_| time(check.at)),
             "app": {"id": app_id(&check.by), "slug": check.by, "name": check.by},
-        })
+        });
+        match call.repository().deployments.iter().rfind(|it| it.job == Some(check.id)) {
+            Some(it) => views::with(view, json!({"deployment": {"id": it.id, "environment": it.environment}})),
+            None => view,
+        }
     })
 }
 
 /// Every one that was posted, newest first.
 fn statuses(call: &mut Call) -> Answer {
     let all = &call.world.reports(call.project, &call.commit(call.arg("ref"))?).statuses;
-    call.page(all.iter().rev().collect(), |status| {
+    call.page(all.iter().rev().filter(|_| !call.world.server.hide_statuses).collect(), |status| {
         json!({
             "id": status.id, "context": status.name, "state": status.state, "target_url": null,
             "description": null, "creator": views::user(call.world, &status.by),

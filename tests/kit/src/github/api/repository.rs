@@ -21,7 +21,6 @@ pub const ROUTES: &[Route] = &[
     ("GET R/commits/{ref}", commit),
     ("GET R/git/commits/{commit_sha}", git_commit),
     ("POST R/git/commits", create_commit),
-    ("GET R/tags", tags),
 ];
 
 /// Above this size, a file comes without its content.
@@ -230,10 +229,4 @@ fn create_commit(call: &mut Call) -> Answer {
     let sha = git.commit(Files::clone(&files), parents, &message, (&email, &email));
     let (core, outer) = commit_parts(call, &sha);
     created(with(outer, core))
-}
-
-fn tags(call: &mut Call) -> Answer {
-    let mut tags: Vec<_> = call.repository().git.refs_under("refs/tags/").collect();
-    tags.reverse();
-    call.page(tags, |(name, sha)| json!({"name": name, "commit": {"sha": sha}}))
 }

@@ -43,6 +43,12 @@ pub fn repository(ask: Ask) -> Resolved {
         "autoMergeAllowed" => json!(project.settings.auto_merge),
         "defaultBranchRef" => git_ref(world, id, &project.settings.default_branch),
         "ref" => git_ref(world, id, ask.text("qualifiedName")),
+        "refs" => {
+            let all = project.git.refs_under(ask.text("refPrefix")).collect();
+            return ask.connection(all, |(name, sha)| {
+                json!({"__typename": "Ref", "name": name, "target": commit::node(id, sha)})
+            });
+        }
         "object" => {
             let name = ask.args["oid"].as_str().unwrap_or(ask.text("expression"));
             project.git.resolve(name).map(|sha| commit::node(id, &sha)).into()

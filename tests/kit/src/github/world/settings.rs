@@ -29,6 +29,8 @@ pub struct Server {
     pub ignore_pin: bool,
     /// A lie: the timeline leaves out changes of base.
     pub hide_retargets: bool,
+    /// A lie: the list of statuses is empty.
+    pub hide_statuses: bool,
     /// A lie: no comment was ever edited.
     pub hide_edits: bool,
     /// A lie: this account made every push and started every run.
