@@ -26,7 +26,9 @@ impl FromStr for Oid {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        if matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        // With no early exit, the check is made on many digits at once.
+        let is_hex = text.bytes().fold(true, |all, byte| all & byte.is_ascii_hexdigit());
+        if matches!(text.len(), 40 | 64) && is_hex {
             Ok(Self(text.to_ascii_lowercase()))
         } else {
             Err(Error::new(format_args!("`{text}` is not a full commit id of 40 or 64 hex digits")))

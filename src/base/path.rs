@@ -1,5 +1,6 @@
 //! A path inside a repository.
 
+use std::borrow::Borrow;
 use std::fmt::{self, Display, Write};
 
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,12 @@ impl RepoPath {
 impl From<&str> for RepoPath {
     fn from(path: &str) -> Self {
         Self(path.to_owned())
+    }
+}
+
+impl Borrow<str> for RepoPath {
+    fn borrow(&self) -> &str {
+        &self.0
     }
 }
 

@@ -103,9 +103,57 @@ pub fn split_at_byte(text: &str, separator: u8) -> impl Iterator<Item = &[u8]> {
     text.as_bytes().split(move |byte| *byte == separator)
 }
 
+/// Comparing the first letters spares most of the calls that compare the rest.
+#[inline]
+pub fn starts_with_any(text: &str, starts: &[&str]) -> bool {
+    let first = text.as_bytes().first();
+    starts.iter().any(|start| start.as_bytes().first() == first && text.starts_with(start))
+}
+
+/// The same as `str::lines`, and several times faster.
+pub fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let Some(end) = memchr::memchr(b'\n', rest.as_bytes()) else {
+            return Some(std::mem::take(&mut rest)).filter(|last| !last.is_empty());
+        };
+        let line = &rest[..end];
+        rest = &rest[end + 1..];
+        Some(line.strip_suffix('\r').unwrap_or(line))
+    })
+}
+
+/// A class of bytes for a loop over a whole file, where a chain of comparisons is mispredicted.
+pub struct ByteSet([bool; 256]);
+
+impl ByteSet {
+    /// ASCII's letters and digits, and these marks.
+    pub const fn alphanumeric_and(mut marks: &[u8]) -> Self {
+        let (mut set, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            set[byte as usize] = byte.is_ascii_alphanumeric();
+            byte += 1;
+        }
+        while let [mark, rest @ ..] = marks {
+            (set[*mark as usize], marks) = (true, rest);
+        }
+        Self(set)
+    }
+
+    pub fn has(&self, byte: u8) -> bool {
+        self.0[usize::from(byte)]
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn lines_are_those_of_the_standard_library() {
+        for text in ["", "\n", "a", "a\n", "a\r\n\r\né\rb\r", "\n\na\r\r\n"] {
+            assert!(lines(text).eq(text.lines()), "{text:?}");
+        }
+    }
 
     #[test]
     fn only_a_whole_entry_is_listed() {

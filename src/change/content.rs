@@ -25,7 +25,7 @@ pub fn is_binary(path: &RepoPath, mode: Mode, content: &[u8]) -> bool {
     if mode.is_regular() && lfs_size(start).is_some() {
         return true;
     }
-    if !start.contains(&0) {
+    if memchr::memchr(0, start).is_none() {
         return false;
     }
     let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());

@@ -117,8 +117,10 @@ impl<'a> Lines<'a> {
             let whole = self.get(first..last);
             let at_an_end = above.is_empty() || below.is_empty();
             let is_unique = || {
-                memmem::find(self.bytes, whole)
-                    .is_some_and(|at| memmem::find(&self.bytes[at + 1..], whole).is_none())
+                let finder = memmem::Finder::new(whole);
+                finder
+                    .find(self.bytes)
+                    .is_some_and(|at| finder.find(&self.bytes[at + 1..]).is_none())
             };
             (at_an_end || is_unique()).then_some((above, below))
         })

@@ -1,10 +1,10 @@
 //! Git's objects, as `cat-file --batch` gives them.
 
-use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read};
 use std::process::ChildStdout;
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 
 use super::Commit;
 use super::git::oid;
@@ -99,13 +99,15 @@ pub fn missing(id: &Oid) -> Error {
 }
 
 pub fn parse_tree(id: &Oid, mut bytes: impl BufRead) -> Result<Tree> {
-    let mut tree = Tree::new();
-    let (mut heading, mut raw) = (Vec::new(), vec![0; id.as_str().len() / 2]);
+    let mut tree = Tree::default();
+    let mut digits = vec![0; id.as_str().len()];
+    let (mut heading, mut raw) = (Vec::new(), vec![0; digits.len() / 2]);
     while bytes.read_until(0, &mut heading).map_err(stopped)? > 0 {
         let mut parse = || {
             let (mode, name) = heading.strip_suffix(b"\0")?.split_once_str(" ")?;
             bytes.read_exact(&mut raw).ok()?;
-            let entry = Entry { mode: Mode::parse(mode)?, id: hex::encode(&raw).parse().ok()? };
+            hex::encode_to_slice(&raw, &mut digits).ok()?;
+            let entry = Entry { mode: Mode::parse(mode)?, id: oid(&digits).ok()? };
             Some((RepoPath::from_bytes(name), entry))
         };
         let (name, entry) =

@@ -54,7 +54,7 @@ pub struct Repo {
 
 #[derive(Debug, Default)]
 struct TreeCache {
-    trees: HashMap<Oid, Arc<Tree>>,
+    trees: foldhash::HashMap<Oid, Arc<Tree>>,
     entries: usize,
 }
 
@@ -150,7 +150,7 @@ impl Repo {
             if entry.mode != Mode::Folder {
                 return Ok(None);
             }
-            match self.tree(&entry.id)?.get(&name.into()) {
+            match self.tree(&entry.id)?.get(name) {
                 Some(inner) => entry = inner.clone(),
                 None => return Ok(None),
             }

@@ -8,7 +8,7 @@ pub use reading::{is_test_name, is_translation};
 use serde::{Deserialize, Serialize};
 
 use crate::base::RepoPath;
-use crate::base::text::{listed, split_at_byte};
+use crate::base::text::listed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,8 +44,8 @@ impl Role {
         let lower = path.as_str().to_ascii_lowercase();
         let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        let role_folders_above = || role_folders(folders, language.is_code());
-        let under = |names: &str| role_folders_above().any(|folder| listed(names, folder));
+        let above = Vec::from_iter(role_folders(folders, language.is_code()));
+        let under = |names: &str| above.iter().any(|folder| listed(names, folder));
 
         if listed(LOCKFILES, name) || matches!(extension, "lock" | "lockfile") {
             Self::Lockfile
@@ -57,7 +57,7 @@ impl Role {
             Self::Fixture
         } else if language.is_code() && named_as_test(path) {
             Self::Test
-        } else if role_folders_above().any(is_test_folder) {
+        } else if above.iter().copied().any(is_test_folder) {
             if language.is_code() { Self::Test } else { Self::Fixture }
         } else if language == Language::Prose
             || (language == Language::Markup && under(DOC_FOLDERS))
@@ -153,7 +153,12 @@ fn is_test_folder(folder: &str) -> bool {
 }
 
 fn ends_with_any(word: &str, endings: &str) -> bool {
-    split_at_byte(endings, b' ').any(|ending| word.as_bytes().ends_with(ending))
+    let (word, endings) = (word.as_bytes(), endings.as_bytes());
+    // As in `listed`, only the places of one letter are looked at.
+    let ends = word.last().into_iter().flat_map(|&last| memchr::memchr_iter(last, endings));
+    (ends.filter(|at| matches!(endings.get(at + 1), None | Some(b' '))))
+        .filter_map(|at| endings[..=at].rsplit(|byte| *byte == b' ').next())
+        .any(|ending| word.ends_with(ending))
 }
 
 /// Endings that have a language, but that the risk score treats as having none.

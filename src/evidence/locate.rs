@@ -1,9 +1,10 @@
 //! From a path as a scanner wrote it to the files of the repository that it may mean.
 
-use std::collections::HashMap;
 use std::iter::successors;
 use std::path::Path;
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::report::{Report, WrittenPath};
 use crate::base::{RepoPath, Result};
@@ -116,9 +117,10 @@ impl<'a> Locator<'a> {
         // The scanner ran in a subfolder, or saw the repository somewhere else, as in a container.
         let mut endings: Vec<&str> =
             whole.iter().flat_map(|path| own_endings(&path.path)).collect();
-        endings.sort_by_key(|ending| std::cmp::Reverse(ending.matches('/').count()));
+        let depth = |path: &str| path.bytes().filter(|byte| *byte == b'/').count();
+        endings.sort_by_key(|ending| std::cmp::Reverse(depth(ending)));
         endings.push(&alone.path);
-        for alike in endings.chunk_by(|a, b| a.matches('/').count() == b.matches('/').count()) {
+        for alike in endings.chunk_by(|a, b| depth(a) == depth(b)) {
             for ending in alike {
                 spot.add(self.beside_report(ending)?);
             }

@@ -101,7 +101,7 @@ static PYTHON: Dialect = Dialect {
 };
 
 static GO: Dialect = Dialect {
-    needles: Needles::new("exec execabs StartProcess Exec ForkExec plugin yaegi goja otto"),
+    needles: Needles::new("exec execabs StartProcess syscall unix plugin yaegi goja otto"),
     globals: "",
     functions: &[
         (Evaluates, "plugin", "Open"),

@@ -60,14 +60,12 @@ pub fn find(
         process_types: types.map(|&(name, _)| name).collect(),
         names: Names::new(dialect),
         declares: vec![false; tokens.all().end],
+        may_have_learnt: false,
     };
     finder.read_imports(dialect);
-    // A name may be used above the line that binds it, so the first pass only learns names.
-    let candidates = tokens.all().filter(|&at| tokens.is_word(at) || tokens.is_text(at));
-    for at in candidates.clone() {
-        finder.call_at(at);
-    }
-    candidates.filter_map(|at| finder.call_at(at)).collect()
+    let calls = finder.calls();
+    // A name may be used above the line that binds it.
+    if finder.may_have_learnt { finder.calls() } else { calls }
 }
 
 struct Finder<'a> {
@@ -78,6 +76,8 @@ struct Finder<'a> {
     names: Names<'a>,
     /// The tokens of imports and destructuring patterns, where a name is not a use.
     declares: Vec<bool>,
+    /// The code after the imports may have bound a name, or given it a meaning of its own.
+    may_have_learnt: bool,
 }
 
 impl<'a> Finder<'a> {
@@ -88,17 +88,20 @@ impl<'a> Finder<'a> {
     fn read_imports(&mut self, dialect: &Dialect) {
         let (mut at, mut imports) = (0, Vec::new());
         while at < self.declares.len() {
-            let end = (dialect.imports)(self.tokens, at, &mut imports);
-            self.declares
-                .iter_mut()
-                .take(end.unwrap_or(0))
-                .skip(at)
-                .for_each(|token| *token = true);
-            at = end.unwrap_or(0).max(at + 1);
+            let read = || (dialect.imports)(self.tokens, at, &mut imports);
+            let end = self.tokens.is_word(at).then(read).flatten().unwrap_or(at);
+            self.declares.iter_mut().take(end).skip(at).for_each(|token| *token = true);
+            at = end.max(at + 1);
         }
         for (name, path) in imports {
             self.names.bind(name, &path);
         }
+    }
+
+    fn calls(&mut self) -> Vec<Call> {
+        let tokens = self.tokens;
+        let candidates = tokens.all().filter(|&at| tokens.is_word(at) || tokens.is_text(at));
+        candidates.filter_map(|at| self.call_at(at)).collect()
     }
 
     fn call_at(&mut self, start: usize) -> Option<Call> {
@@ -122,6 +125,7 @@ impl<'a> Finder<'a> {
         if !self.names.leads_somewhere(&path) {
             return None;
         }
+        self.may_have_learnt = true;
         let bare = end == start + 1;
         let arguments = self.syntax().arguments(end);
         if bare && self.syntax().defines(start, arguments.as_ref()) {

@@ -1,6 +1,6 @@
 //! Which local names lead to a function that the dialect lists.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Effect;
 use super::dialects::Dialect;
@@ -15,7 +15,7 @@ pub struct Names<'a> {
 impl<'a> Names<'a> {
     /// Modules go by their own names even with no import in sight.
     pub fn new(dialect: &'static Dialect) -> Self {
-        let mut names = Self { dialect, paths: HashMap::new() };
+        let mut names = Self { dialect, paths: HashMap::default() };
         names.bind("*", "");
         names.paths.extend(dialect.globals.split(' ').map(|global| (global, String::new())));
         names

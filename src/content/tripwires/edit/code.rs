@@ -200,7 +200,9 @@ impl<'a> Line<'a> {
 }
 
 pub fn signature(text: &str) -> u64 {
-    fingerprint(Vec::from_iter(said(text)))
+    let mut bytes = Vec::with_capacity(text.len());
+    bytes.extend(said(text));
+    fingerprint(bytes)
 }
 
 /// The bytes that a formatter leaves alone.

@@ -16,6 +16,7 @@ use self::code::Code;
 use self::phrases::Phrases;
 use self::words::Word;
 use super::source::{SourceFile, fingerprint};
+use crate::base::text;
 use crate::change::Hunk;
 use crate::change::role::Language;
 
@@ -137,6 +138,10 @@ impl<'a> Side<'a> {
         self.changed_bytes().iter().map(|bytes| self.source.slice(bytes.clone()))
     }
 
+    pub fn changed_lines(&self) -> impl Iterator<Item = &str> {
+        self.changed_text().flat_map(text::lines)
+    }
+
     /// The line above each hunk.
     pub fn text_above_changes(&self) -> impl Iterator<Item = &str> {
         let above = |bytes: &Range<usize>| self.source.before(bytes.start, 200).lines().next_back();
@@ -161,9 +166,9 @@ impl<'a> Side<'a> {
 
     pub fn changed_words(&self) -> &[Word] {
         self.changed_words.get_or_init(|| {
-            let mut all = Vec::new();
-            let lines = self.changed_text().flat_map(|text| text.lines());
-            lines.for_each(|line| words::append(line, &mut all));
+            let bytes: usize = self.changed_text().map(str::len).sum();
+            let mut all = Vec::with_capacity(bytes / words::BYTES_PER_WORD);
+            self.changed_lines().for_each(|line| words::append(line, &mut all));
             all
         })
     }

@@ -1,5 +1,7 @@
 //! Code as plain words, so that `verify_ssl=False` and `"verifySSL": false` read alike.
 
+use crate::base::text::ByteSet;
+
 /// A word in any letter case, or one of the [`MARKS`].
 #[derive(Debug, Clone, Copy)]
 pub struct Word {
@@ -16,6 +18,9 @@ pub struct Word {
 /// The punctuation that changes what the words around it mean. All else is passed over.
 const MARKS: [&str; 10] = ["://", "==", "!=", "&&", "||", "|", "*", "@", "?", "!"];
 
+/// Few lines have more words than this gives.
+pub const BYTES_PER_WORD: usize = 4;
+
 /// FNV-1a, with every letter in lower case.
 pub fn id(word: &[u8]) -> u64 {
     let mix = |hash: u64, byte: &u8| (hash ^ u64::from(byte | 0x20)).wrapping_mul(0x100_0000_01b3);
@@ -23,14 +28,14 @@ pub fn id(word: &[u8]) -> u64 {
 }
 
 pub fn of(line: &str) -> Vec<Word> {
-    let mut words = Vec::new();
+    let mut words = Vec::with_capacity(line.len() / BYTES_PER_WORD);
     append(line, &mut words);
     words
 }
 
 pub fn append(line: &str, words: &mut Vec<Word>) {
     let (bytes, first) = (line.as_bytes(), words.len());
-    let mut start = 0;
+    let mut start = line.len() - line.trim_ascii_start().len();
     while start < bytes.len() {
         let end = start + length(bytes, start);
         if end > start {
@@ -68,18 +73,19 @@ fn length(bytes: &[u8], start: usize) -> usize {
         // A pointer or a splat is no wildcard.
         b'*' if rest.get(1).copied().is_some_and(is_in_name) => 0,
         b':' | b'=' | b'!' | b'&' | b'|' | b'*' | b'@' | b'?' => {
-            MARKS.iter().find(|mark| rest.starts_with(mark.as_bytes())).map_or(0, |mark| mark.len())
+            let is_next = |mark: &&&str| mark.bytes().eq(rest.iter().copied().take(mark.len()));
+            MARKS.iter().find(is_next).map_or(0, |mark| mark.len())
         }
         _ => 0,
     }
 }
 
 pub fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    const { &ByteSet::alphanumeric_and(b"_") }.has(byte)
 }
 
 /// Whole names and numbers, as they are written.
-pub fn names(text: &str) -> impl Iterator<Item = &str> {
+pub fn names(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|name| !name.is_empty())
 }
 

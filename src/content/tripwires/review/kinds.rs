@@ -1,6 +1,6 @@
 //! The kinds of file that are reviewed whenever their meaning changes.
 
-use crate::base::text::listed;
+use crate::base::text::{self, listed, starts_with_any};
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::edit::Side;
 
@@ -140,7 +140,7 @@ impl Kind {
 
 fn is_infrastructure_name(stem: &str, language: Language) -> bool {
     listed(INFRASTRUCTURE_FILES, stem)
-        || ["docker-compose-", "deploy-", "deploy_"].iter().any(|start| stem.starts_with(start))
+        || starts_with_any(stem, &["docker-compose-", "deploy-", "deploy_"])
         || language == Language::Yaml && (stem == "values" || stem.starts_with("values-"))
 }
 
@@ -157,8 +157,8 @@ fn describes_infrastructure(side: &Side<'_>) -> bool {
                 || start.contains("server {")
                 || start.contains("<VirtualHost")
         }
-        Language::JavaScript | Language::Python => (start.lines())
-            .filter(|line| line.starts_with("import ") || line.starts_with("from "))
+        Language::JavaScript | Language::Python => text::lines(start)
+            .filter(|line| starts_with_any(line, &["import ", "from "]))
             .any(|line| INFRASTRUCTURE_LIBRARIES.iter().any(|library| line.contains(library))),
         _ => false,
     }

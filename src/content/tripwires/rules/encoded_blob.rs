@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::Shape;
+use crate::base::text::ByteSet;
 use crate::change::role::Language;
 use crate::content::tripwires::source::{Kind, Needles, SourceFile, runs};
 
@@ -85,7 +86,7 @@ fn lists_of_codes<'a>(source: &'a SourceFile<'_>) -> impl Iterator<Item = Range<
 }
 
 fn is_base64(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_')
+    const { &ByteSet::alphanumeric_and(b"+/-_") }.has(byte)
 }
 
 fn joined_pieces(source: &SourceFile<'_>) -> Vec<Range<usize>> {

@@ -3,7 +3,10 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
+
 use super::Shape;
+use crate::base::text::ByteSet;
 use crate::change::role::Role;
 use crate::content::tripwires::edit::words::{self, any_listed};
 use crate::content::tripwires::source::{Kind, SourceFile, fingerprint, runs};
@@ -56,12 +59,10 @@ const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webho
 const GOOGLE_KEY: &str = "holds a Google API key";
 const SHORTEST_TOKEN: usize = 20;
 
-/// The first three bytes of every prefix, in order. Code is full of long names that have none.
-static STARTS: LazyLock<Vec<&[u8]>> = LazyLock::new(|| {
+/// The first three bytes of every prefix. Code is full of long names that have none.
+static STARTS: LazyLock<HashSet<&[u8; 3]>> = LazyLock::new(|| {
     let prefixes = TOKENS.iter().flat_map(|(_, prefixes, _)| *prefixes);
-    let mut starts: Vec<_> = prefixes.filter_map(|prefix| prefix.as_bytes().get(..3)).collect();
-    starts.sort_unstable();
-    starts
+    prefixes.filter_map(|prefix| prefix.as_bytes().first_chunk()).collect()
 });
 
 /// In a token, any of these shows that it was typed and not issued.
@@ -128,10 +129,10 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
 
 /// Each token's kind, and what follows its prefix.
 fn tokens(source: &SourceFile<'_>) -> Vec<(&'static str, Range<usize>)> {
-    let is_in_token = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte);
+    let is_in_token = |byte: u8| const { &ByteSet::alphanumeric_and(b"_-.") }.has(byte);
     let token = |run: Range<usize>| {
         let text = source.slice(run.clone());
-        STARTS.binary_search(&text.as_bytes().get(..3)?).ok()?;
+        STARTS.get(text.as_bytes().first_chunk::<3>()?)?;
         let (what, rest, lengths) = TOKENS.iter().find_map(|(what, prefixes, lengths)| {
             Some((*what, prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))?, lengths))
         })?;

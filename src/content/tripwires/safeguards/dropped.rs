@@ -6,6 +6,7 @@ use std::hash::Hash;
 use super::guard::{self, Form, Guard, subject};
 use super::kinds::{BYPASSES, Kind, NAMES, Name};
 use super::remains::Remains;
+use crate::base::text::starts_with_any;
 use crate::content::tripwires::edit::code::{Code, Line};
 use crate::content::tripwires::edit::words::{self, any_listed, names};
 use crate::content::tripwires::edit::{Edit, Side};
@@ -193,7 +194,7 @@ fn arrivals(new: &Side<'_>) -> Vec<u64> {
     const DEFINERS: [&str; 4] = ["def ", "async ", "public ", "fun "];
     let mut arrivals = Vec::new();
     let mut is_guarded = false;
-    for text in new.changed_text().flat_map(str::lines).map(str::trim) {
+    for text in new.changed_lines().map(str::trim) {
         let line = Line { text, bare: text, ..Line::default() };
         let has_guard = || NAMES.is_in(&words::of(text));
         let is_route = || {
@@ -205,7 +206,7 @@ fn arrivals(new: &Side<'_>) -> Vec<u64> {
         } else if line.is_annotation() {
             is_guarded = is_guarded || has_guard();
         } else if !std::mem::take(&mut is_guarded)
-            && (DEFINERS.iter().any(|start| text.starts_with(start)) || is_route())
+            && (starts_with_any(text, &DEFINERS) || is_route())
             && !has_guard()
         {
             arrivals.push(subject(line));

@@ -223,10 +223,10 @@ fn route(line: Line<'_>) -> Option<&str> {
     const METHODS: &str = "get post put patch delete all any route handle handlefunc path re_path \
         url match resource mapget mappost mapput mapdelete mappatch";
     let text = line.text;
-    text.match_indices(['"', '\'', '`']).take(6).find_map(|(quote, mark)| {
+    memchr::memchr3_iter(b'"', b'\'', b'`', text.as_bytes()).take(6).find_map(|quote| {
         let before = text[..quote].trim_end_matches(['(', 'r', ' ']);
-        let method = names(before).last().filter(|method| before.ends_with(method))?;
-        let address = text[quote + 1..].split(mark).next()?;
+        let method = names(before).next_back().filter(|method| before.ends_with(method))?;
+        let address = text[quote + 1..].split(char::from(text.as_bytes()[quote])).next()?;
         let is_route = listed(METHODS, &method.to_ascii_lowercase())
             && (address.contains('/') || text.contains("Route") || line.first_name() == "path");
         is_route.then(|| &text[before.len() - method.len()..quote + 1 + address.len()])

@@ -98,7 +98,7 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
 
 /// The Go functions that return an error, of those whose first line the change touches.
 fn fallible_functions<'a>(side: &'a Side<'_>) -> impl Iterator<Item = &'a str> {
-    side.changed_text().flat_map(str::lines).filter_map(|line| {
+    side.changed_lines().filter_map(|line| {
         let signature = line.strip_prefix("func ")?.trim_end_matches([' ', '{', ')']);
         let receiver = signature.split_once(')').filter(|_| signature.starts_with('('));
         let name = names(receiver.map_or(signature, |(_, rest)| rest)).next();

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use self::quote::Quote;
 use super::{Kind, Span, is_word_byte};
-use crate::base::text::listed;
+use crate::base::text::{listed, split_at_byte};
 use crate::base::{RepoPath, limits};
 use crate::change::role::Language::{self, *};
 
@@ -222,7 +222,7 @@ impl<'a> Lexer<'a> {
     /// The word that ends here, if it is one of `allowed` in any letter case.
     fn prefix(&self, allowed: &str) -> &'a [u8] {
         let word = last_word(self.read());
-        let known = allowed.split(' ').any(|prefix| prefix.as_bytes().eq_ignore_ascii_case(word));
+        let known = split_at_byte(allowed, b' ').any(|prefix| prefix.eq_ignore_ascii_case(word));
         if known { word } else { b"" }
     }
 

@@ -92,6 +92,7 @@ impl<'a> SourceFile<'a> {
         needles.find(&self.text).filter(|found| self.kind_at(found.start) != Kind::Comment)
     }
 
+    #[inline]
     pub fn tokens(&self) -> Tokens<'_> {
         let list = self.tokens.get_or_init(|| tokens::split(self.text.as_bytes(), self.spans()));
         Tokens::new(&self.text, list, self.language)

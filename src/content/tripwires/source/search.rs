@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind, packed};
 
+use crate::base::text::ByteSet;
+
 /// Words to look for, written with spaces between them and compiled on first use.
 pub struct Needles {
     words: &'static str,
@@ -78,7 +80,7 @@ impl Needles {
 }
 
 pub fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii()
+    const { &ByteSet::alphanumeric_and(b"_$") }.has(byte) || !byte.is_ascii()
 }
 
 /// The longest runs of at least `min` bytes of a class. It reads backwards from where a run would

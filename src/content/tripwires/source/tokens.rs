@@ -49,6 +49,7 @@ impl<'a> Tokens<'a> {
         0..self.list.len()
     }
 
+    #[inline]
     pub fn at(self, index: usize) -> &'a str {
         self.list.get(index).and_then(|token| self.text.get(token.range())).unwrap_or_default()
     }
@@ -57,12 +58,16 @@ impl<'a> Tokens<'a> {
         index.checked_sub(steps).map_or("", |earlier| self.at(earlier))
     }
 
+    #[inline]
     pub fn is_text(self, index: usize) -> bool {
         self.list.get(index).is_some_and(|token| token.kind == Kind::Text)
     }
 
+    #[inline]
     pub fn is_word(self, index: usize) -> bool {
-        !self.is_text(index) && self.at(index).bytes().next().is_some_and(is_word_byte)
+        let code = self.list.get(index).filter(|token| token.kind != Kind::Text);
+        code.and_then(|token| self.text.as_bytes().get(token.start as usize).copied())
+            .is_some_and(is_word_byte)
     }
 
     /// Whether the tokens from `index` on are those of `pattern`, which has spaces between tokens
@@ -119,6 +124,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// How a token changes the depth of brackets.
+    #[inline]
     pub fn nesting(self, index: usize) -> isize {
         match self.at(index) {
             "(" | "[" | "{" => 1,
@@ -157,12 +163,11 @@ impl<'a> Tokens<'a> {
     }
 
     /// What a string says, without its prefix and quotes.
+    #[inline]
     pub fn unquoted(self, index: usize) -> &'a str {
         let token = self.at(index);
-        match token.find(['"', '\'', '`']) {
-            Some(quote) if self.is_text(index) => token[quote..].trim_matches(['"', '\'', '`']),
-            _ => token,
-        }
+        let quote = self.is_text(index).then(|| token.find(['"', '\'', '`'])).flatten();
+        quote.map_or(token, |quote| token[quote..].trim_matches(['"', '\'', '`']))
     }
 
     /// A string, or several joined by `+`, and the index after it.

@@ -3,10 +3,11 @@
 //! It reads changed lines only, and lexes nothing, because it runs on every file of every change.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use super::InlineTests;
 use super::wording::{hash, opening};
-use crate::base::RepoPath;
+use crate::base::{RepoPath, text};
 use crate::change::role::Role;
 use crate::change::{ChangedFile, Hunk, Status};
 use crate::content::tripwires::source::{SourceFile, is_word_byte};
@@ -54,9 +55,9 @@ impl CodeDelta {
         if !is_product(old) && !is_product(new) {
             return delta;
         }
-        let (mut old_lines, mut new_lines) = (Lines::of(old), Lines::of(new));
+        let (mut old_lines, mut new_lines) = (hunk_lines(old), hunk_lines(new));
         for hunk in hunks {
-            let (mut removed, added) = (old_lines.take(&hunk.old), new_lines.take(&hunk.new));
+            let (mut removed, added) = (old_lines(&hunk.old), new_lines(&hunk.new));
             // A test's own name and strings are not its code.
             removed.retain(|line| !old_tests.hold_line(old, line));
             let defined: Vec<&str> = added.iter().flat_map(|line| definitions(line)).collect();
@@ -123,22 +124,14 @@ fn mentions(text: &str, name: &str) -> bool {
 }
 
 /// Hands out the lines of each hunk in turn.
-struct Lines<'a> {
-    rest: std::str::Split<'a, char>,
-    next: u32,
-}
-
-impl<'a> Lines<'a> {
-    fn of(source: &'a SourceFile<'_>) -> Self {
-        Self { rest: source.text.split('\n'), next: 0 }
-    }
-
-    fn take(&mut self, range: &std::ops::Range<u32>) -> Vec<&'a str> {
+fn hunk_lines<'a>(source: &'a SourceFile<'_>) -> impl FnMut(&Range<u32>) -> Vec<&'a str> {
+    let (mut rest, mut next) = (text::lines(&source.text), 0);
+    move |range| {
         if range.is_empty() {
             return Vec::new();
         }
-        let skipped = range.start.saturating_sub(std::mem::replace(&mut self.next, range.end));
-        self.rest.by_ref().skip(skipped as usize).take(range.len()).collect()
+        let skipped = range.start.saturating_sub(std::mem::replace(&mut next, range.end));
+        rest.by_ref().skip(skipped as usize).take(range.len()).collect()
     }
 }
 
@@ -163,15 +156,14 @@ fn definitions(line: &str) -> Vec<&str> {
     }
     let mut names = Vec::from_iter(declared(text, text.len() == line.trim_ascii_end().len()));
     if !names.is_empty() {
-        let parameters =
-            text.split(['(', ',']).skip(1).filter_map(|piece| assigned(piece.trim_ascii()));
-        names.extend(parameters);
+        let starts = memchr::memchr2_iter(b'(', b',', text.as_bytes());
+        names.extend(starts.filter_map(|at| assigned(text[at + 1..].trim_ascii_start())));
     }
     let is_quote = |byte: &u8| matches!(byte, b'"' | b'\'') || *byte == b'`' && text.contains("${");
     if let Some(quote) = text.bytes().find(is_quote) {
-        let is_import = ["import ", "from ", "require"].iter().any(|start| text.contains(start));
+        let is_import = || ["import ", "from ", "require"].iter().any(|it| text.contains(it));
         let strings = text.split(char::from(quote)).skip(1).step_by(2);
-        let strings = strings.filter(|string| string.len() >= TELLING && !is_import);
+        let strings = strings.filter(|string| string.len() >= TELLING && !is_import());
         // A test has the message with its values put in.
         names.extend(strings.map(|string| {
             opening(string).filter(|_| string.contains(['{', '%', '$'])).unwrap_or(string)
@@ -205,7 +197,8 @@ fn declared(text: &str, is_top_level: bool) -> Option<&str> {
         rest = after.strip_prefix("(crate)").unwrap_or(after).trim_ascii_start();
     }
     // A method or property with no keyword has its name just before the first of these marks.
-    let (before, after) = rest.split_at(rest.find(['(', '{', '=', ';']).unwrap_or(rest.len()));
+    let mark = rest.bytes().position(|byte| matches!(byte, b'(' | b'{' | b'=' | b';'));
+    let (before, after) = rest.split_at(mark.unwrap_or(rest.len()));
     let has_body = after.starts_with('(')
         && text.ends_with(") {")
         && !after.contains(['"', '\'', '>'])

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::outline::Outline;
 use super::wording::{is_boilerplate, is_boolean};
+use crate::base::text::starts_with_any;
 use crate::change::role::Language::*;
 use crate::content::tripwires::source::{SourceFile, Tokens};
 
@@ -138,7 +139,7 @@ pub fn is_switched_off(source: &SourceFile<'_>, heading: Range<usize>) -> bool {
 pub fn is_assertion(source: &SourceFile<'_>, at: usize) -> bool {
     let tokens = source.tokens();
     let word = tokens.at(at);
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
+    let starts = |prefixes: &[&str]| starts_with_any(word, prefixes);
     let is_called = || tokens.reads(at + 1, "(|.");
     let asserts = match source.language {
         JavaScript => match word {

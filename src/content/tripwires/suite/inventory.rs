@@ -7,7 +7,7 @@ use super::frameworks::{is_assertion, is_switched_off, is_vacuous, test_name};
 use super::marks::{Mark, marks, quiet_skip};
 use super::outline::{Block, Outline};
 use super::{InlineTests, swallowed, tables};
-use crate::base::text::listed;
+use crate::base::text::{listed, starts_with_any};
 use crate::change::role::{Language, Role, is_test_name};
 use crate::content::tripwires::source::{SourceFile, Tokens, fingerprint};
 
@@ -244,8 +244,7 @@ fn said(tokens: Tokens<'_>, range: Range<usize>) -> u64 {
 }
 
 fn is_expectation(word: &str) -> bool {
-    let word = word.trim_start_matches('$');
-    ["want", "expected", "EXPECTED"].iter().any(|start| word.starts_with(start))
+    starts_with_any(word.trim_start_matches('$'), &["want", "expected", "EXPECTED"])
 }
 
 /// Whether a bare `return` that no condition guards comes before the end of a test.

@@ -2,6 +2,9 @@
 
 use std::cell::LazyCell;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
 
 use self::Effect::{Focuses, Skips, SkipsIf, SkipsSometimes};
 use super::outline::Outline;
@@ -73,17 +76,16 @@ const ROWS: &[(Language, &str, &str, &str, Effect)] = &[
     (PowerShell, "Set -", "ItResult", "", Skips),
 ];
 
-static WORDS: Needles = Needles::new(
-    "skip skipIf runIf skipif skipUnless skipTest SkipTest importorskip xfail expectedFailure __test__ \
-     only todo fixme failing fails xit xtest xdescribe xcontext xspecify fit fdescribe fcontext focus \
-     pending Skip Skipf SkipNow Disabled Ignore Ignored enabled disabled assumeTrue assumeFalse \
-     assumeThat collect_ignore collect_ignore_glob pytest_ignore_collect TestMain DisabledIf \
-     DisabledOnOs DisabledIfEnvironmentVariable DisabledIfSystemProperty EnabledIf EnabledOnOs \
-     EnabledIfEnvironmentVariable EnabledIfSystemProperty markTestSkipped markTestIncomplete \
-     RequiresPhp RequiresPhpExtension RequiresOperatingSystem Explicit Inconclusive Pass SkipWhen \
-     SkipUnless If IfNot XCTSkip XCTSkipIf XCTSkipUnless XCTExpectFailure withKnownIssue GTEST_SKIP \
-     SKIP QSKIP TEST_IGNORE TEST_IGNORE_MESSAGE ItResult Pending Focus",
-);
+const SPELLINGS: &str = "skip skipIf runIf skipif skipUnless skipTest SkipTest importorskip xfail expectedFailure __test__ \
+    only todo fixme failing fails xit xtest xdescribe xcontext xspecify fit fdescribe fcontext focus \
+    pending Skip Skipf SkipNow Disabled Ignore Ignored enabled disabled assumeTrue assumeFalse \
+    assumeThat collect_ignore collect_ignore_glob pytest_ignore_collect TestMain DisabledIf \
+    DisabledOnOs DisabledIfEnvironmentVariable DisabledIfSystemProperty EnabledIf EnabledOnOs \
+    EnabledIfEnvironmentVariable EnabledIfSystemProperty markTestSkipped markTestIncomplete \
+    RequiresPhp RequiresPhpExtension RequiresOperatingSystem Explicit Inconclusive Pass SkipWhen \
+    SkipUnless If IfNot XCTSkip XCTSkipIf XCTSkipUnless XCTExpectFailure withKnownIssue GTEST_SKIP \
+    SKIP QSKIP TEST_IGNORE TEST_IGNORE_MESSAGE ItResult Pending Focus";
+static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| SPELLINGS.split(' ').collect());
 static RUST_WORDS: Needles = Needles::new("ignore cfg(any()) cfg(false) cfg(FALSE)");
 
 /// Names by which a test asks where it runs.
@@ -98,16 +100,20 @@ pub struct Mark {
 }
 
 pub fn marks(source: &SourceFile<'_>) -> Vec<Mark> {
-    let words = match (source.language, source.role) {
+    let places: Vec<usize> = match (source.language, source.role) {
         (_, Role::Fixture | Role::Generated) => return Vec::new(),
-        (Rust, _) => &RUST_WORDS,
-        (_, Role::Test) => &WORDS,
+        (Rust, _) => {
+            source.live(&RUST_WORDS).map(|it| source.tokens().index_at(it.start)).collect()
+        }
+        (_, Role::Test) => {
+            let tokens = source.tokens();
+            tokens.all().filter(|&at| tokens.is_word(at) && WORDS.contains(tokens.at(at))).collect()
+        }
         _ => return Vec::new(),
     };
     let outline = LazyCell::new(|| Outline::of(source.tokens(), source.language));
-    let marks = source.live(words).filter_map(|found| {
+    let marks = places.into_iter().filter_map(|at| {
         let tokens = source.tokens();
-        let at = tokens.index_at(found.start);
         let effect = in_rows(source.language, tokens, at)
             .or_else(|| irregular(source.language, tokens, at))?;
         let is_variable = |condition: &Range<usize>| {
@@ -259,9 +265,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_row_has_its_needle() {
+    fn every_row_has_its_spelling() {
         for word in ROWS.iter().filter(|row| row.0 != Rust).flat_map(|row| row.2.split(' ')) {
-            assert_eq!(WORDS.find(word).next(), Some(0..word.len()), "{word}");
+            assert!(WORDS.contains(word), "{word}");
         }
     }
 }

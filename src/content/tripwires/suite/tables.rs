@@ -68,8 +68,8 @@ fn single_row(source: &SourceFile<'_>, outline: &Outline, at: usize) -> Option<R
         (Php | CSharp, "yield") if tokens.starts_line(at) => return Some(outline.statement(at)),
         _ => false,
     };
-    let open = at + 1 + if tokens.reads(at + 1, ": :") { 3 } else { 0 };
-    (is_row && tokens.at(open) == "(").then(|| open..tokens.group_end(open))
+    let open = is_row.then(|| at + 1 + if tokens.reads(at + 1, ": :") { 3 } else { 0 })?;
+    (tokens.at(open) == "(").then(|| open..tokens.group_end(open))
 }
 
 /// If the word at `at` runs a test over a table, where the table or its name starts.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::base::text::starts_with_any;
 use crate::content::tripwires::source::Tokens;
 
 #[derive(Debug, Default, Clone)]
@@ -115,5 +116,5 @@ pub fn is_boilerplate(word: &str) -> bool {
             | "Assert"
             | "Should"
             | "Be"
-    ) || ["assert", "XCTAssert", "EXPECT_", "ASSERT_"].iter().any(|start| word.starts_with(start))
+    ) || starts_with_any(word, &["assert", "XCTAssert", "EXPECT_", "ASSERT_"])
 }
