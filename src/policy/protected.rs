@@ -18,7 +18,8 @@ pub struct Protection(u32);
 struct Index {
     /// The rows that have a name for a file or folder, and those that have it for a folder only.
     names: HashMap<&'static str, (u32, u32)>,
-    globs: Vec<(u32, gix_glob::Pattern)>,
+    /// Each with its row, and with the [`pairs`] that a path needs to match it.
+    globs: Vec<(u32, u128, gix_glob::Pattern)>,
     dependency_files: u32,
     check_settings: u32,
 }
@@ -29,9 +30,10 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
         for text in patterns.split_ascii_whitespace() {
             match text.strip_suffix('/') {
                 _ if text.contains('*') => {
-                    globs.extend(
-                        gix_glob::Pattern::from_bytes(text.as_bytes()).map(|it| (1 << row, it)),
-                    );
+                    let plain = text.split('[').take(1).flat_map(|it| it.split(['*', '?', '/']));
+                    let needed = plain.fold(0, |all, piece| all | pairs(piece));
+                    let glob = gix_glob::Pattern::from_bytes(text.as_bytes());
+                    globs.extend(glob.map(|glob| (1 << row, needed, glob)));
                 }
                 Some(folder) => names.entry(folder).or_default().1 |= 1 << row,
                 None => names.entry(text).or_default().0 |= 1 << row,
@@ -42,6 +44,12 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
         (rows(&[LOCKFILE, MANIFEST]), rows(&[TESTS, LINT, COVERAGE]));
     Index { names, globs, dependency_files, check_settings }
 });
+
+/// A bit for each two neighbouring bytes. A text that holds another has all of its bits.
+fn pairs(text: &str) -> u128 {
+    let bit = |pair: &[u8]| 1 << (pair[0].wrapping_mul(29).wrapping_add(pair[1]) % 128);
+    text.as_bytes().windows(2).fold(0, |all, pair| all | bit(pair))
+}
 
 fn rows(kinds: &[&str]) -> u32 {
     (0..).zip(BUILT_IN).filter(|(_, (kind, _))| kinds.contains(kind)).map(|(row, _)| 1 << row).sum()
@@ -63,9 +71,11 @@ impl Protection {
             let (any, of_folder) = INDEX.names.get(name)?;
             Some(if height == 0 { *any } else { any | of_folder })
         });
-        let matching =
-            INDEX.globs.iter().filter(|(row, glob)| row & wanted != 0 && covers(glob, &path));
-        Self(by_name.chain(matching.map(|(row, _)| *row)).fold(0, |all, rows| all | rows) & wanted)
+        let lacked = !pairs(&path);
+        let matching = INDEX.globs.iter().filter(|(row, needed, glob)| {
+            row & wanted != 0 && needed & lacked == 0 && covers(glob, &path)
+        });
+        Self(by_name.chain(matching.map(|(row, ..)| *row)).fold(0, |all, rows| all | rows) & wanted)
     }
 
     /// What the file is, if it is protected.
@@ -101,4 +111,19 @@ pub fn is_charter(path: &RepoPath) -> bool {
 /// What the file is, if it is protected by default.
 pub fn built_in_protection(path: &RepoPath) -> Option<&'static str> {
     Protection::of(path).what()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_glob_is_passed_over_for_a_path_that_it_matches() {
+        for (row, _, glob) in &INDEX.globs {
+            let name = glob.text.to_string().replace("[0-9]", "1").replace('*', "x");
+            let path = format!("{name}/file");
+            assert!(covers(glob, &path), "{path}");
+            assert_ne!(Protection::of(&path.as_str().into()).0 & row, 0, "{path}");
+        }
+    }
 }
