@@ -78,13 +78,15 @@ impl Repo {
             // A checkout of the temporary merge alone lacks it.
             self.prefetch([&id]);
         }
-        let head = self.find_head(head.or(ci.head.as_deref()).unwrap_or("HEAD"))?;
+        let head = head.or(ci.head.as_deref()).unwrap_or("HEAD");
         let ci_branch = ci.target_branch.as_deref();
         let target = match target.or(ci_branch) {
-            Some(name) if Some(name) == ci_branch => self.ci_target(name, ci)?,
-            Some(name) => self.named_target(name, Some(&head))?,
-            None => self.default_target(Some(&head))?,
+            Some(name) if Some(name) == ci_branch => self.ci_target(name, ci),
+            Some(name) => self.named_target(name, Some(head)),
+            None => self.default_target(Some(head)),
         };
+        // Last, so that the git which lists branches starts without a wait for the others.
+        let (head, target) = (self.find_head(head)?, target?);
         self.span(&target.name, target.tip, head)
     }
 
@@ -158,7 +160,7 @@ impl Repo {
             .map(branch)
     }
 
-    fn named_target(&self, name: &str, head: Option<&Oid>) -> Result<Branch> {
+    fn named_target(&self, name: &str, head: Option<&str>) -> Result<Branch> {
         let mut tip = None;
         if name != "HEAD" && name.parse::<Oid>().is_err() && !name.contains(['~', '^']) {
             let refs = self.refs(&[name])?;
@@ -177,7 +179,7 @@ impl Repo {
         Ok(Branch { name: name.to_owned(), tip })
     }
 
-    fn default_target(&self, head: Option<&Oid>) -> Result<Branch> {
+    fn default_target(&self, head: Option<&str>) -> Result<Branch> {
         let mut refs = self.refs(&[&["HEAD"], &USUAL_NAMES[..]].concat())?;
         let stated = refs.default_branch.take();
         if let Some(name) = stated.as_deref().filter(|name| !USUAL_NAMES.contains(name)) {
@@ -202,9 +204,11 @@ impl Repo {
     }
 
     /// The branch as `origin` has it, unless the local one is ahead and is not the head to judge.
-    fn freshest(&self, refs: &Refs, name: &str, head: Option<&Oid>) -> Option<Oid> {
+    fn freshest(&self, refs: &Refs, name: &str, head: Option<&str>) -> Option<Oid> {
+        // A head that cannot be found is reported by `locate`.
+        let head = || self.resolve(head?).ok()?;
         match (refs.tip(ORIGIN, name), refs.tip(LOCAL, name)) {
-            (Some(tracked), Some(local)) if tracked != local && Some(&local) != head => {
+            (Some(tracked), Some(local)) if tracked != local && Some(&local) != head().as_ref() => {
                 let args = ["rev-list", "-1", tracked.as_str(), "--not", local.as_str(), "--"];
                 let behind = self.git.ids(&args);
                 Some(if behind.is_ok_and(|commits| commits.is_empty()) { local } else { tracked })

@@ -8,11 +8,14 @@ use super::pair::Pair;
 use super::{Change, ChangedFile, Content, FileKind, RecentBlobs, Repo, Span, digest, file};
 use crate::base::{Oid, Result, limits};
 
-/// Files that one thread reads in a row.
+/// The most files that one thread reads in a row.
 const BATCH: usize = 24;
 
-/// Up to this many files, one thread is done before a second could start.
-const SMALL_CHANGE: usize = 4 * BATCH;
+/// Up to this many files, a second thread and its git cost more than they save.
+const SMALL_CHANGE: usize = 16;
+
+/// The same in a replay, which has a change for each thread already.
+const SMALL_IN_REPLAY: usize = 4 * BATCH;
 
 impl Repo {
     /// The change, and what `scan` made of each of its files, in the same order.
@@ -73,10 +76,13 @@ impl Repo {
             let mut blobs = Blobs::with_recent(self, batch.iter().flat_map(Pair::blobs), recent);
             batch.iter().map(|pair| file::read(self, &mut blobs, pair, recent, scan)).collect()
         };
-        let batches: Vec<Vec<_>> = if to_read.len() <= SMALL_CHANGE {
+        let small = if recent.is_some() { SMALL_IN_REPLAY } else { SMALL_CHANGE };
+        let batches: Vec<Vec<_>> = if to_read.len() <= small {
             to_read.chunks(BATCH).map(read_batch).collect::<Result<_>>()?
         } else {
-            to_read.par_chunks(BATCH).map(read_batch).collect::<Result<_>>()?
+            // Short enough for the threads to end together.
+            let batch = (to_read.len() / SMALL_CHANGE).min(BATCH);
+            to_read.par_chunks(batch).map(read_batch).collect::<Result<_>>()?
         };
         let unread = surplus.iter().flat_map(|surplus| &surplus.named).map(|pair| {
             let file = file::describe(pair, FileKind::Text, &[]);

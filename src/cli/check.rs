@@ -136,12 +136,13 @@ fn show_in_workflow(args: &Args, ci: &CiVariables, verdict: &Verdict) -> Result<
 fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter, Facts)> {
     thread::scope(|scope| {
         let inputs = scope.spawn(|| read_inputs(args, repo));
-        // A CI job's checkout holds reports, which nobody means to commit.
-        let judges_checkout = args.head.is_none() && ci.hints.head.is_none();
-        let left_out = (judges_checkout && !args.working_tree)
-            .then(|| scope.spawn(|| uncommitted_files(args, repo)));
         let head = args.head.as_deref().or(args.working_tree.then_some("HEAD"));
         let mut span = repo.locate(args.target.as_deref(), head, &ci.hints)?;
+        // A CI job's checkout holds reports, which nobody means to commit.
+        let judges_checkout = args.head.is_none() && ci.hints.head.is_none();
+        // Not sooner, since until now git's start has kept two cores busy.
+        let left_out = (judges_checkout && !args.working_tree)
+            .then(|| scope.spawn(|| uncommitted_files(args, repo)));
         let uncommitted = match args.working_tree {
             true => repo.working_tree()?.commit(&mut span)?,
             false => None,
