@@ -3,14 +3,23 @@
 use std::process::{Command, Output};
 use std::time::Instant;
 
+use charter::base::limits;
 use charter::change::{self, Remote};
+use charter::policy::{Charter, FILE_NAME};
 use charter_testkit::{GATE_TOKEN, GitLab, Repo};
 use serde_json::Value;
 
-use crate::inputs::{HUGE, LARGE, MEDIUM, SMALL, Size, repository};
+use crate::inputs::{HUGE, LARGE, MEDIUM, SMALL, Size, clone_of};
 use crate::timing::{CHARTER, command, is_installed, median_ms, peak_mb, shown};
 
 const REPORTS: [&str; 2] = ["junit.xml", "gl-sast-report.json"];
+
+/// A job names its head, and so leaves the files alone.
+fn time_as_in_ci(repo: &Repo) -> f64 {
+    let (ms, output) = median_ms(check(repo).args(["--head", "work"]));
+    assert!(output.status.success(), "{output:?}");
+    ms
+}
 
 fn check(repo: &Repo) -> Command {
     command(
@@ -50,10 +59,10 @@ fn time_peer(program: &str, repo: &Repo, args: &[&str], expected: &[String]) -> 
 
 pub fn beside_peers() {
     println!(
-        "| Input | charter | Peak memory | Danger | conftest | `git diff` | Danger / charter | conftest / charter |\n|---|--:|--:|--:|--:|--:|--:|--:|"
+        "| Input | charter | With `--head` | Peak memory | Danger | conftest | `git diff` | Danger / charter | conftest / charter |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|"
     );
     for size in [SMALL, MEDIUM, LARGE] {
-        let repo = repository(size, size.files * 2, 0);
+        let repo = clone_of(size, size.files * 2, 0);
         repo.write("dangerfile.js", include_str!("peers/dangerfile.js"))
             .write("policy/reports.rego", include_str!("peers/reports.rego"));
         let counted = [format!("{} tests", size.tests), format!("{} findings", size.findings)];
@@ -73,6 +82,7 @@ pub fn beside_peers() {
         let git = time_peer("git", &repo, &["diff", "main...work"], &[]);
         let times = [
             (Some(charter), " ms"),
+            (Some(time_as_in_ci(&repo)), " ms"),
             (memory, " MB"),
             (danger, " ms"),
             (conftest, " ms"),
@@ -88,15 +98,16 @@ pub fn beside_peers() {
 pub fn growth() {
     println!("| Input | Time | Peak memory |\n|---|--:|--:|");
     for size in [LARGE, HUGE] {
-        let (ms, memory) = time_check(&repository(size, size.files * 2, 0), size);
+        let (ms, memory) = time_check(&clone_of(size, size.files * 2, 0), size);
         println!("| {} | {} | {} |", size.name, shown(Some(ms), " ms"), shown(memory, " MB"));
     }
 }
 
 pub fn monorepo() {
-    let repo = repository(SMALL, 100_000, 10_000);
+    let repo = clone_of(SMALL, 100_000, 10_000);
     let (ms, memory) = time_check(&repo, SMALL);
     println!("check: {}, {}", shown(Some(ms), " ms"), shown(memory, " MB"));
+    println!("check --head: {}", shown(Some(time_as_in_ci(&repo)), " ms"));
     println!("the gate's fetch: {}", shown(Some(time_fetch(&repo)), " ms"));
 }
 
@@ -119,7 +130,8 @@ fn time_fetch(source: &Repo) -> f64 {
             Remote { url: project.git_url(), token: Some(GATE_TOKEN.into()), ca_file: None };
         let repo = change::Repo::scratch(remote).expect("a scratch repository");
         let [target] = repo.fetch([&target]).expect("the target");
-        charter::gather::TargetCharter::read(&repo, &target).expect("the charter");
+        let file = repo.read_file(&target, &FILE_NAME.into(), limits::YAML_FILE).expect("read");
+        Charter::parse(FILE_NAME, &file.expect("a charter")).expect("a valid charter");
         let [head] = repo.fetch([&head]).expect("the head");
         let span = repo.span("main", target, head).expect("a merge base");
         let facts =

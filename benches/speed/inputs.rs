@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::Stdio;
+use std::time::Duration;
 
 use charter_testkit::{Repo, Scan, git_command};
 use fastrand::Rng;
@@ -161,6 +162,16 @@ pub fn repository(size: Size, existing: usize, history: usize) -> Repo {
     repo.git(&["repack", "-adfq"]);
     repo.git(&["symbolic-ref", "HEAD", "refs/heads/work"]);
     repo.write("junit.xml", junit(size)).write("gl-sast-report.json", sast(size, existing));
+    repo
+}
+
+/// With its files checked out, as a clone has them: `check` looks among them for uncommitted work.
+pub fn clone_of(size: Size, existing: usize, history: usize) -> Repo {
+    let repo = repository(size, existing, history);
+    repo.git(&["reset", "--hard", "--quiet"]);
+    // Git reads every file again that is as young as the index.
+    std::thread::sleep(Duration::from_secs(1));
+    repo.git(&["update-index", "--refresh", "--force-write-index"]);
     repo
 }
 

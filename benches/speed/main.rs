@@ -1,21 +1,23 @@
 //! Times the real binary. `docs/speed.md` has the method and the figures.
 //!
-//!     cargo bench --bench speed -- [peers] [growth] [monorepo] [commands]
+//!     cargo bench --bench speed -- [peers] [growth] [monorepo] [commands] [hook]
 //!
 //! Danger and conftest are timed beside charter when they are on the PATH, and peak memory is
 //! shown when GNU `time` is.
 
 mod check;
 mod commands;
+mod hook;
 mod inputs;
 mod timing;
 
 fn main() {
-    let parts: [(&str, fn()); 4] = [
+    let parts: [(&str, fn()); 5] = [
         ("peers", check::beside_peers),
         ("growth", check::growth),
         ("monorepo", check::monorepo),
         ("commands", commands::all),
+        ("hook", hook::each_event),
     ];
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

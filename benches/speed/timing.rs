@@ -26,13 +26,17 @@ pub fn is_installed(program: &str) -> bool {
 /// One run to warm the caches, whose output is returned; then the median in milliseconds of at
 /// least five runs, and of more while two seconds last.
 pub fn median_ms(command: &mut Command) -> (f64, Output) {
-    let output = command.output().expect("the command starts");
+    median_ms_of(|| command.output().expect("the command starts"))
+}
+
+pub fn median_ms_of(mut run: impl FnMut() -> Output) -> (f64, Output) {
+    let output = run();
     let (begun, mut times) = (Instant::now(), Vec::new());
     while times.len() < 5 || begun.elapsed() < Duration::from_secs(2) {
         let started = Instant::now();
-        let again = command.output().expect("the command starts");
+        let again = run();
         times.push(started.elapsed());
-        assert_eq!(again.status.code(), output.status.code(), "{command:?}");
+        assert_eq!(again.status.code(), output.status.code(), "{again:?}");
     }
     times.sort();
     (times[times.len() / 2].as_secs_f64() * 1000.0, output)
