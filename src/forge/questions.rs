@@ -145,7 +145,13 @@ pub trait Forge: Sync {
     }
     /// Starts a flow at most once, however many runs ask.
     fn start_flow(&self, _: &Request, _: FlowStart) -> Result<Started> {
-        Ok(Started::Refused(Error::new(format_args!("{} runs no flows", self.host().name()))))
+        Ok(Started::Refused(
+            Error::new(format_args!(
+                "flows are GitLab Duo's, and {} runs none",
+                self.host().name()
+            ))
+            .remedy("take `repair` and `chronicle` out of the charter"),
+        ))
     }
     fn deliveries(&self) -> Result<&dyn Deliveries> {
         Err(Error::new(format_args!("{} does not say how a commit landed", self.host().name()))

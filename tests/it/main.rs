@@ -6,6 +6,7 @@ mod delivery;
 mod evidence;
 mod flows;
 mod gate;
+mod github;
 mod github_setup;
 mod history;
 mod inputs;

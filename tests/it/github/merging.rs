@@ -1,0 +1,154 @@
+use charter_testkit::github::*;
+
+use super::rig::*;
+
+#[test]
+fn an_agents_green_request_is_merged_by_its_commit() {
+    for is_old in [false, true] {
+        let rig = Rig::new();
+        rig.github.server(|it| (it.old_enterprise, it.page_limit) = (is_old, Some(2)));
+        let request = rig.project.change().open();
+        let report = rig.merges(&request);
+        assert_eq!(report["verdict"]["evidence"]["tests"]["total"], 40);
+        assert_eq!(request.merge_attempts()[0].pin, Some(request.sha()));
+        assert_eq!(request.notes_by(GATE).len(), 1);
+    }
+}
+
+#[test]
+fn an_escalation_labels_calls_and_turns_off_auto_merge() {
+    let rig = Rig::new();
+    rig.project.settings(|it| it.ruleset.approvals = 1);
+    let request = rig.project.change().commit(forbidden()).open();
+    request.arm(BUILDER);
+    rig.expect(&request, "escalated", "outside-allowed");
+    assert_eq!((request.armed(), request.labels()), (None, vec![LABEL.to_owned()]));
+    assert_eq!(request.issue().labels(), [LABEL]);
+    assert!(request.notes_by(GATE)[0].body.contains("@ada"));
+    request.close();
+    rig.sweep();
+    assert!(request.issue().labels().is_empty());
+}
+
+#[test]
+fn a_push_in_the_last_moment_is_not_merged() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    let pushed = request.clone();
+    rig.github.on("PUT */merge").before(move || {
+        pushed.push(forbidden());
+        pushed.run(Ci::green())
+    });
+    rig.expect(&request, "escalated", "outside-allowed");
+}
+
+#[test]
+fn a_lost_answer_to_the_merge_is_found_out() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    rig.github.on("PUT */merge").lose_answer();
+    rig.merges(&request);
+    assert_eq!(request.merge_attempts().len(), 1);
+}
+
+#[test]
+fn the_method_is_the_first_that_is_allowed() {
+    let cases: [(fn(&mut Settings), &str); 4] = [
+        (|_| (), "merge"),
+        (|it| it.ruleset.linear_history = true, "squash"),
+        (|it| it.protection = Rules { linear_history: true, ..it.ruleset.clone() }, "squash"),
+        (|it| it.ruleset.merge_methods = Some(vec!["rebase"]), "rebase"),
+    ];
+    for (set, method) in cases {
+        let rig = Rig::new();
+        rig.project.settings(set);
+        let request = rig.project.change().open();
+        rig.merges(&request);
+        assert_eq!(request.merge_attempts()[0].params["merge_method"], method);
+    }
+}
+
+#[test]
+fn what_cannot_be_pinned_is_left_to_a_person() {
+    let cases: [(fn(&PullRequest), &str); 3] = [
+        (|it| it.edit(|pull| pull.stack = Some(2)), "a stack of pull requests"),
+        (|it| it.project().settings(|it| it.ruleset.merge_queue = true), "a merge queue"),
+        (
+            |it| it.project().settings(|it| it.ruleset.required_checks.clear()),
+            "requires status checks",
+        ),
+    ];
+    for (set, words) in cases {
+        let rig = Rig::new();
+        let request = rig.project.change().open();
+        set(&request);
+        rig.expect(&request, "left", words);
+        assert!(request.merge_attempts().is_empty());
+        assert!(request.notes_by(GATE)[0].body.contains("@ada"));
+    }
+}
+
+#[test]
+fn a_token_that_may_bypass_reviews_waits_for_them_all_the_same() {
+    let rig = Rig::new();
+    rig.project.settings(|it| (it.ruleset.approvals, it.ruleset.bypass) = (1, vec![GATE]));
+    let request = rig.project.change().open();
+    rig.expect(&request, "waiting", "review required");
+    assert!(rig.sweep()[0]["verdict"].is_null(), "it is not judged again while it waits");
+    request.approve(OWNER);
+    let objection = request.review(DEVELOPER, "CHANGES_REQUESTED");
+    rig.expect(&request, "waiting", "changes requested");
+    request.dismiss(objection, OWNER);
+    assert_eq!(rig.sweep()[0]["action"], "merged");
+}
+
+#[test]
+fn the_gates_approval_does_not_set_off_an_agents_auto_merge() {
+    let rig = Rig::with("approve: true\n");
+    rig.project.settings(|it| it.ruleset.approvals = 1);
+    let request = rig.project.change().open();
+    request.arm(BUILDER);
+    let pushed = request.clone();
+    rig.github.on("POST */reviews").before(move || {
+        pushed.push(forbidden());
+        pushed.run(Ci::green())
+    });
+    rig.expect(&request, "escalated", "outside-allowed");
+    assert!(request.approvers().is_empty());
+    rig.merges(&rig.project.change().open());
+}
+
+#[test]
+fn a_request_that_is_behind_or_refused_calls_the_owners() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    rig.github.on("PUT */merge").fail(403);
+    rig.expect(&request, "waiting", "GitHub could not merge it");
+    assert!(request.notes_by(GATE)[0].body.contains("@ada"));
+    rig.project.settings(|it| it.ruleset.strict = true);
+    rig.project.commit("main", more());
+    rig.expect(&request, "waiting", "Bring it up to date");
+}
+
+#[test]
+fn a_red_target_holds_merges_and_only_its_pushes_and_required_checks_make_it_red() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    let run = rig.project.run("main", Ci::of([Job::new("test").status("failure")]));
+    rig.expect(&request, "waiting", "is red");
+    run.rerun(OWNER, [Job::new("test")]);
+    rig.project.status("main", DEVELOPER, "test", "failure");
+    rig.expect(&request, "waiting", "is red");
+    rig.project.status("main", DEVELOPER, "test", "success");
+    rig.project.run("main", Ci::red().source("schedule"));
+    rig.project.check_run("main", "codecov", "coverage", "failure");
+    rig.merges(&request);
+}
+
+#[test]
+fn what_is_duos_alone_says_so() {
+    let rig = Rig::with("flows: {medic: {}}\nrepair: {flow: medic, attempts: 1}\n");
+    let request = rig.project.change().ci(Ci::red()).open();
+    rig.expect(&request, "escalated", "could not be started");
+    assert!(request.notes_by(GATE).iter().any(|note| note.body.contains("Duo")));
+}

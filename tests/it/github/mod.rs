@@ -1,0 +1,13 @@
+//! The real binary against the stand-in GitHub.
+
+mod checks;
+mod comments;
+mod delivery;
+mod merging;
+mod pushers;
+mod rate_limits;
+mod receipts;
+mod reports;
+mod rig;
+mod teams;
+mod workflow;
