@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::Answer;
+use super::connect::Connect;
 use super::output::{self, Format};
 use super::source::{JobHost, RepoArg, parents_beside};
 use crate::base::{Error, RepoPath, Result, limits, text};
@@ -82,7 +83,9 @@ fn warnings(charter: &Charter, repo: Option<&Repo>) -> Result<Vec<Error>> {
             .push(Error::new(problem).in_file(&charter.name).remedy("name an account or group"));
     }
     if let Some(repo) = repo.filter(|_| charter.areas.are_from_code_owners()) {
-        let file = repo.resolve("HEAD")?.map(|head| gather::code_owners(repo, None, &head));
+        let file = repo
+            .resolve("HEAD")?
+            .map(|head| gather::code_owners(repo, Connect::default().named_host(), &head));
         let warnings =
             |file: Result<CodeOwners>| file.map_or_else(|why| vec![why], |it| it.warnings);
         of_owners.extend(file.into_iter().flat_map(warnings));
