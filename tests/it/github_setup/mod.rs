@@ -1,5 +1,6 @@
 //! `init`, `doctor` and the workflows for GitHub.
 
+mod doctor;
 mod init;
 mod workflows;
 

@@ -9,6 +9,7 @@ mod git;
 pub mod limits;
 mod repository;
 pub mod routes;
+mod settings;
 mod topics;
 pub mod views;
 
@@ -28,6 +29,7 @@ const ROUTES: &[&[Route]] = &[
     checks::ROUTES,
     delivery::ROUTES,
     repository::ROUTES,
+    settings::ROUTES,
     topics::ROUTES,
 ];
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::call::*;
 use super::routes::Route;
 use super::views::{self, time, with};
-use crate::github::world::settings::METHODS;
+use crate::github::world::settings::{METHODS, Rules};
 use crate::world::store::Files;
 
 pub const ROUTES: &[Route] = &[
@@ -116,7 +116,15 @@ fn folder(files: &Files, path: &str) -> Answer {
 
 /// Those of rulesets only. The branch need not exist.
 fn rules(call: &mut Call) -> Answer {
-    let rules = &call.settings().ruleset;
+    let active = call.settings().rulesets().filter(|(_, rules)| rules.covers(call.arg("branch")));
+    let all = active.flat_map(|(id, rules)| rule_views(rules).map(move |rule| (id, rule)));
+    call.page(all.collect(), |(id, rule)| {
+        let source = &call.repository().path;
+        with(rule, json!({"ruleset_source_type": "Repository", "ruleset_source": source, "ruleset_id": id}))
+    })
+}
+
+fn rule_views(rules: &Rules) -> impl Iterator<Item = Value> {
     let checks = rules.required_checks.iter().map(|(context, app)| match app {
         Some(app) => json!({"context": context, "integration_id": app}),
         None => json!({"context": context}),
@@ -133,6 +141,8 @@ fn rules(call: &mut Call) -> Answer {
         "allowed_merge_methods": rules.merge_methods.as_deref().unwrap_or(&METHODS),
     });
     let all = [
+        (rules.restricted, json!({"type": "creation"})),
+        (rules.restricted, json!({"type": "update"})),
         (true, json!({"type": "deletion"})),
         (true, json!({"type": "non_fast_forward"})),
         (rules.linear_history, json!({"type": "required_linear_history"})),
@@ -146,9 +156,7 @@ fn rules(call: &mut Call) -> Answer {
             json!({"type": "merge_queue", "parameters": {"merge_method": "MERGE"}}),
         ),
     ];
-    let source = json!({"ruleset_source_type": "Repository", "ruleset_source": call.repository().path, "ruleset_id": 1});
-    let active = all.into_iter().filter(|(on, _)| *on && rules.covers(call.arg("branch")));
-    call.page(active.collect(), |(_, rule)| with(rule, source.clone()))
+    all.into_iter().filter(|(on, _)| *on).map(|(_, rule)| rule)
 }
 
 /// `protection` is the classic kind only, while `protected` counts rulesets too.

@@ -138,6 +138,9 @@ impl World {
             return Some(("BLOCKED", "Pull Request is still a draft".to_owned()));
         }
         for rules in self.binding(id, user) {
+            if rules.restricted {
+                return Some(("BLOCKED", violation("Cannot update this protected ref.")));
+            }
             if rules.strict && !self.git_of(id).contains(&pull.head, &self.base_tip(id)) {
                 return Some(("BEHIND", violation("The head is not up to date with the base.")));
             }

@@ -25,6 +25,8 @@ pub struct Server {
     pub same_second: bool,
     /// The secondary limit on writes, which on GitHub is 80.
     pub writes_per_minute: Option<usize>,
+    /// Permissions of Apps that differ from the usual: the App, the permission and its level or none.
+    pub app_permissions: Vec<(&'static str, &'static str, Option<&'static str>)>,
     /// A lie: merges whatever `sha` says.
     pub ignore_pin: bool,
     /// A lie: the timeline leaves out changes of base.
@@ -55,9 +57,26 @@ pub struct Settings {
     /// Roles that differ from the account's usual one.
     pub roles: BTreeMap<String, Role>,
     pub ruleset: Rules,
+    pub more_rulesets: Vec<Rules>,
     /// Classic branch protection.
     pub protection: Rules,
     pub environments: Vec<String>,
+    /// The environment `charter`.
+    pub gate_environment: Option<Environment>,
+    /// Each one's route, such as `actions/secrets`, and its name.
+    pub secrets: Vec<(&'static str, &'static str)>,
+    pub actions_can_approve: bool,
+    /// By path.
+    pub disabled_workflows: Vec<&'static str>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    /// Each pattern that may deploy, as `branch` or `tag` and its name. `None` is no restriction.
+    pub refs: Option<Vec<(&'static str, &'static str)>>,
+    pub has_reviewers: bool,
+    pub secrets: Vec<&'static str>,
+    pub variables: Vec<&'static str>,
 }
 
 impl Default for Settings {
@@ -76,13 +95,24 @@ impl Default for Settings {
             ruleset: Rules::requiring("main", "test"),
             protection: Rules::default(),
             environments: Vec::new(),
+            more_rulesets: Vec::new(),
+            gate_environment: None,
+            secrets: Vec::new(),
+            actions_can_approve: false,
+            disabled_workflows: Vec::new(),
         }
     }
 }
 
 impl Settings {
     pub(crate) fn rules_for<'a>(&'a self, branch: &'a str) -> impl Iterator<Item = &'a Rules> {
-        [&self.ruleset, &self.protection].into_iter().filter(move |rules| rules.covers(branch))
+        let all = self.rulesets().map(|(_, rules)| rules).chain([&self.protection]);
+        all.filter(move |rules| rules.covers(branch))
+    }
+
+    /// Each with its id.
+    pub(crate) fn rulesets(&self) -> impl Iterator<Item = (u64, &Rules)> {
+        (1..).zip([&self.ruleset].into_iter().chain(&self.more_rulesets))
     }
 }
 
@@ -107,6 +137,12 @@ pub struct Rules {
     pub merge_queue: bool,
     /// The accounts that these rules do not bind.
     pub bypass: Vec<&'static str>,
+    /// Further entries of the bypass list, as type and id. They are shown, and free nobody.
+    pub other_bypass: Vec<(&'static str, u64)>,
+    /// The bypass list is shown as "For pull requests only".
+    pub bypass_only_to_merge: bool,
+    /// Only the bypass list may create or update the branch.
+    pub restricted: bool,
 }
 
 impl Rules {
