@@ -1,9 +1,10 @@
-//! A tour of charter: `cargo run --example tour`.
+//! A tour of charter: `cargo run --example tour`, or with `-- github` a short one on GitHub.
 //!
 //! GitLab, the agent and its test reports are played by the stand-in of `tests/kit`. Every command
 //! is the real one, and the tour stops if one of them exits with a code that it does not expect.
 
 mod agent;
+mod github;
 mod shop;
 mod stage;
 
@@ -37,6 +38,15 @@ fn main() -> ExitCode {
     if stage::is_playing_charter() {
         return charter::cli::main();
     }
+    // `cargo test` passes its own options and filters, and runs the GitLab tour.
+    match std::env::args().nth(1).as_deref() {
+        Some("github") => github::play(),
+        _ => play(),
+    }
+    ExitCode::SUCCESS
+}
+
+fn play() {
     let stage = Stage::set(&[("CHARTER.yml", CHARTER), (PRICES, "mug,8.50\nbowl,12.00\n")]);
 
     heading("The charter");
@@ -49,7 +59,6 @@ fn main() -> ExitCode {
     a_runaway(&stage);
     a_failed_canary(&stage);
     the_books(&stage);
-    ExitCode::SUCCESS
 }
 
 fn inside_the_limits(stage: &Stage) {

@@ -41,15 +41,21 @@ pub fn is_playing_charter() -> bool {
     env::var_os(PLAY_CHARTER).is_some()
 }
 
+/// An empty folder in `target`.
+pub fn fresh_folder(name: &str) -> PathBuf {
+    let program = env::current_exe().expect("the tour knows its own path");
+    // The program is `target/debug/examples/tour`.
+    let folder = program.ancestors().nth(3).expect("cargo built the tour").join(name);
+    if folder.exists() {
+        fs::remove_dir_all(&folder).expect("the last tour is cleared away");
+    }
+    fs::create_dir_all(&folder).expect("the tour's folder is made");
+    folder
+}
+
 impl Stage {
     pub fn set(files: &[(&str, &str)]) -> Self {
-        let program = env::current_exe().expect("the tour knows its own path");
-        // The program is `target/debug/examples/tour`.
-        let folder = program.ancestors().nth(3).expect("cargo built the tour").join("charter-tour");
-        if folder.exists() {
-            fs::remove_dir_all(&folder).expect("the last tour is cleared away");
-        }
-        fs::create_dir_all(&folder).expect("the tour's folder is made");
+        let folder = fresh_folder("charter-tour");
 
         // Good enough for a tour. Make a real key with `ssh-keygen -t ed25519`.
         let seed = std::array::from_fn(|_| fastrand::u8(..));

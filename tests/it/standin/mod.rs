@@ -1,10 +1,11 @@
-//! The stand-in GitLab itself, through a plain HTTP client and real git, never charter's client.
+//! The stand-ins themselves, through a plain HTTP client and real git, never charter's client.
 
 mod access;
 mod contract;
 mod duo;
 mod faults;
 mod git;
+mod github;
 mod glab;
 mod merging;
 mod notes;

@@ -1,8 +1,12 @@
 //! What the gate relies on from every host. Each test runs on each of [`hosts`].
 
+use std::time::Duration;
+
 use crate::base::Oid;
 use crate::forge::*;
+use crate::github::{self, GitHub};
 use crate::gitlab::GitLab;
+use crate::http::Secret;
 use charter_testkit as kit;
 
 use super::memory::{self, Memory};
@@ -16,6 +20,16 @@ trait Scene {
     fn push(&self);
     fn keep_a_job_running(&self);
     fn comment_as_a_person(&self, body: &str);
+
+    /// Leaves the request waiting to be merged by the host.
+    fn arm(&self, project: &Project, request: &Request) {
+        match self.forge().merge(project, request, pin(request)).unwrap() {
+            MergeOutcome::Armed(after) => {
+                assert!(after.is_armed_by(self.forge().account().unwrap().id))
+            }
+            other => panic!("{other:?}"),
+        }
+    }
 }
 
 impl Scene for Memory {
@@ -61,13 +75,59 @@ impl Scene for OnGitLab {
     }
 }
 
-fn hosts() -> [Box<dyn Scene>; 2] {
+struct OnGitHub {
+    _server: kit::github::GitHub,
+    request: kit::github::PullRequest,
+    client: GitHub,
+}
+
+impl Scene for OnGitHub {
+    fn forge(&self) -> &dyn Forge {
+        &self.client
+    }
+
+    fn push(&self) {
+        self.request.push(kit::Commit::new("fix: more").file("app/more.py", "x = 1\n"));
+        self.request.run(kit::Ci::green());
+    }
+
+    fn keep_a_job_running(&self) {
+        self.request.run(kit::Ci::running());
+    }
+
+    fn comment_as_a_person(&self, body: &str) {
+        self.request.comment(kit::OWNER, body);
+    }
+
+    /// The gate never arms a request here.
+    fn arm(&self, _: &Project, _: &Request) {
+        self.request.arm(kit::DEVELOPER);
+    }
+}
+
+fn on_gitlab() -> OnGitLab {
     let server = kit::GitLab::start();
     let request = server.project("acme/shop").change().open();
     let client = GitLab::new(super::super::gitlab::settings(&server)).unwrap();
+    OnGitLab { _server: server, request, client }
+}
+
+fn on_github() -> OnGitHub {
+    let server = kit::github::GitHub::start();
+    let request = server.project("acme/shop").change().open();
+    let settings = github::Settings {
+        api_url: server.api_url().parse().unwrap(),
+        token: github::Token::new(Secret::new("CHARTER_TOKEN", kit::GATE_TOKEN).unwrap()).unwrap(),
+        timeout: Duration::from_secs(60),
+    };
+    OnGitHub { _server: server, request, client: GitHub::new(settings).unwrap() }
+}
+
+fn hosts() -> [Box<dyn Scene>; 3] {
     [
         Box::new(Memory::new(memory::CHARTER, "app/a.py")),
-        Box::new(OnGitLab { _server: server, request, client }),
+        Box::new(on_gitlab()),
+        Box::new(on_github()),
     ]
 }
 
@@ -104,20 +164,29 @@ fn only_the_pinned_commit_is_merged() {
     });
 }
 
+/// A host may arm the request or refuse. Neither may merge a commit that comes later.
 #[test]
-fn arming_ends_with_a_cancel_or_a_push() {
+fn asking_too_early_merges_no_later_push() {
     on_each_host(|scene, forge, project, request| {
         scene.keep_a_job_running();
-        let arm = || match forge.merge(project, request, pin(request)).unwrap() {
+        match forge.merge(project, request, pin(request)).unwrap() {
             MergeOutcome::Armed(after) => assert!(after.is_armed_by(forge.account().unwrap().id)),
+            MergeOutcome::Refused(after) => assert!(!after.armed),
             other => panic!("{other:?}"),
-        };
-        arm();
-        (0..2).for_each(|_| assert!(!forge.cancel_merge(request.id).unwrap().armed));
-        arm();
+        }
         scene.push();
         let after = forge.request(request.id).unwrap();
         assert_eq!((after.state, after.armed), (RequestState::Opened, false));
+    });
+}
+
+#[test]
+fn an_armed_merge_is_cancelled_however_often_that_is_asked_for() {
+    on_each_host(|scene, forge, project, request| {
+        scene.keep_a_job_running();
+        scene.arm(project, request);
+        assert!(forge.request(request.id).unwrap().armed);
+        (0..2).for_each(|_| assert!(!forge.cancel_merge(request.id).unwrap().armed));
     });
 }
 
@@ -167,8 +236,10 @@ fn checks_and_the_revision_stand_until_something_runs() {
         assert_eq!((&checks.state, &pipelines[0].commit), (&CheckState::Green, &request.head));
         let revision = forge.revision(&pipelines, Some(&checks), &Sessions::default());
         let stand = || {
-            let is_at =
-                forge.sweep_index(project, &[request.id]).is_at(request, &revision).unwrap();
+            // A sweep goes by the request's head pipeline, and by the index for all that this omits.
+            let head = |it: &Request| it.head_pipeline.as_ref().map(|it| it.id);
+            let is_at = head(&forge.request(request.id).unwrap()) == head(request)
+                && forge.sweep_index(project, &[request.id]).is_at(request, &revision).unwrap();
             [forge.checks_stand(request, &pipelines, &checks).unwrap(), is_at]
         };
         assert_eq!(stand(), [true; 2]);

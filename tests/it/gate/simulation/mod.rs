@@ -1,9 +1,12 @@
 //! Seeded interleavings of pushes by several accounts, retargets, charter edits, acceptances,
-//! pipelines of every kind, merge trains, faults and kills, over one or two requests.
+//! pipelines of every kind, merge trains, faults and kills, over one or two requests, on each host.
 //!
 //! Each run starts the real binary a few times, amid trouble or in peace, and last in peace.
 //! `CHARTER_SIM_RUNS` sets how many runs there are and `CHARTER_SIM_SEED` the first one's seed.
 
+mod github;
+mod gitlab;
+mod host;
 mod limits;
 mod model;
 mod oracle;
@@ -16,13 +19,23 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use charter_testkit::*;
+use charter_testkit::Wire;
 use fastrand::Rng;
 use serde_json::Value;
+use tempfile::TempDir;
 
-use super::rig::Rig;
+use crate::support::charter;
+use host::Venue;
 use model::Rules;
 use stage::{Stage, Tally};
+
+/// Where the gate runs.
+struct Rig<'a> {
+    wire: &'a Wire,
+    env: Vec<(&'static str, String)>,
+    /// Its working and temporary folder.
+    dir: TempDir,
+}
 
 fn setting(name: &str, default: u64) -> u64 {
     let value = std::env::var(name).ok().filter(|value| !value.is_empty());
@@ -32,7 +45,8 @@ fn setting(name: &str, default: u64) -> u64 {
 /// Gives what the gate printed, or null.
 fn run_gate(rig: &Rig, shared: &Mutex<Stage>, which: &[&str], troubled: bool) -> Value {
     let mut stage = shared.lock().unwrap();
-    let mut command = rig.gate_command().command;
+    let mut command = charter(&rig.dir).env("TMPDIR", rig.dir.path()).command;
+    command.envs(rig.env.clone()).args(["gate", "--project", "acme/shop", "--format", "json"]);
     command.args(which).args(["--wait", "0"]);
     let mut gate = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let (stdout, stderr) = (gate.stdout.take().unwrap(), gate.stderr.take().unwrap());
@@ -51,7 +65,7 @@ fn run_gate(rig: &Rig, shared: &Mutex<Stage>, which: &[&str], troubled: bool) ->
     }
     drop(stage);
     // A killed gate can be gone before its last request has taken effect.
-    rig.gitlab.wait_until_idle();
+    rig.wire.wait_until_idle();
     shared.lock().unwrap().watch();
     serde_json::from_str(&printed).unwrap_or_default()
 }
@@ -61,18 +75,18 @@ fn sweep_in_peace(rig: &Rig, shared: &Mutex<Stage>) {
     let swept = run_gate(rig, shared, &["--all"], false);
     for report in swept.as_array().into_iter().flatten().filter(|it| it["verdict"].is_null()) {
         let Some(iid) = report["mr"].as_u64() else { continue };
-        let request = rig.project.request(iid);
         let state = || {
-            let said = oracle::main_note(&request).map(|note| note.body);
-            let headline = said.map(|body| body.lines().take(5).collect::<String>());
-            let topic = request.topic();
-            (topic.state, topic.labels, topic.notified, request.armed(), headline)
+            let stage = shared.lock().unwrap();
+            let it =
+                stage.tracks.iter().find(|it| it.request.number() == iid).unwrap().request.shown();
+            let headline = it.main_note().map(|body| body.lines().take(5).collect::<String>());
+            (it.is_open, it.labels, it.calls, it.armed, it.is_armed_by_writer, headline)
         };
         let before = state();
         let action = run_gate(rig, shared, &["--mr", &iid.to_string()], false)["action"].take();
+        let after = state();
         let mut stage = shared.lock().unwrap();
         stage.count("sweeps compared");
-        let after = state();
         if action != report["action"] || after != before {
             let swept = &report["action"];
             let both = format!("{swept} {before:?}, then {action} {after:?}");
@@ -83,20 +97,20 @@ fn sweep_in_peace(rig: &Rig, shared: &Mutex<Stage>) {
 }
 
 /// One run. An error names the first breach and tells the whole story.
-fn simulate(seed: u64, lie: fn(&mut Server)) -> (Tally, Result<(), String>) {
+fn simulate(seed: u64, Venue { server, env, project }: Venue) -> (Tally, Result<(), String>) {
     let mut rng = Rng::with_seed(seed);
-    let rig = Rig::new();
-    rig.gitlab.server(lie);
-    let shared = Arc::new(Mutex::new(Stage::set(&rig, rng.fork())));
+    let rig = Rig { wire: &server, env, dir: TempDir::new().unwrap() };
+    let stage = Stage::set(project, rig.dir.path(), rng.fork());
+    let numbers = Vec::from_iter(stage.tracks.iter().map(|it| it.request.number().to_string()));
+    let shared = Arc::new(Mutex::new(stage));
     let stage = shared.clone();
-    rig.gitlab.intercept(move |request| stage.lock().unwrap().intercept(request));
+    rig.wire.intercept(move |request| stage.lock().unwrap().intercept(request));
 
-    let count = shared.lock().unwrap().tracks.len();
     for _ in 0..rng.u8(1..=3) {
         match rng.u8(..3) {
             0 => sweep_in_peace(&rig, &shared),
             1 => _ = run_gate(&rig, &shared, &["--all"], true),
-            _ => _ = run_gate(&rig, &shared, &["--mr", &rng.usize(1..=count).to_string()], true),
+            _ => _ = run_gate(&rig, &shared, &["--mr", &numbers[rng.usize(..numbers.len())]], true),
         }
         shared.lock().unwrap().play_events();
     }
@@ -105,11 +119,6 @@ fn simulate(seed: u64, lie: fn(&mut Server)) -> (Tally, Result<(), String>) {
     let stage = shared.lock().unwrap();
     let story = |breach| format!("seed {seed}: {breach}\n{}", stage.story.join("\n"));
     (stage.tally.clone(), stage.breaches.first().map(story).map_or(Ok(()), Err))
-}
-
-#[test]
-fn no_interleaving_breaks_the_guarantee() {
-    run_all(30, |seed| simulate(seed, |_| ()));
 }
 
 fn run_all(runs: u64, simulate: impl Fn(u64) -> (Tally, Result<(), String>) + Sync) {
@@ -136,43 +145,12 @@ fn run_all(runs: u64, simulate: impl Fn(u64) -> (Tally, Result<(), String>) + Sy
 
 /// Some run must notice `lie`, and for the right reason. The search starts at a seed that is known
 /// to, which only saves time.
-fn is_noticed(lie: fn(&mut Server), first_seed: u64, breach: &str) {
+fn is_noticed<S>(start: fn(fn(&mut S)) -> Venue, lie: fn(&mut S), first_seed: u64, breach: &str) {
     let is_caught = |seed: &u64| {
-        let failure = simulate(*seed, lie).1.err();
+        let failure = simulate(*seed, start(lie)).1.err();
         failure.is_some_and(|story| story.lines().next().unwrap().contains(breach))
     };
     let seed = (first_seed..first_seed + 1_000).find(is_caught).expect("no run noticed");
     println!("seed {seed} noticed that {breach}");
-    assert_eq!(simulate(seed, |_| ()).1, Ok(()), "it fails without the lie too");
-}
-
-#[test]
-fn it_fails_without_the_pin() {
-    is_noticed(|server| server.ignore_pin = true, 24, "a commit that was not judged");
-}
-
-#[test]
-fn it_fails_when_the_gate_is_blind_to_pipelines() {
-    is_noticed(|server| server.show_all_green = true, 2, "had not passed");
-}
-
-#[test]
-fn it_fails_when_a_developers_push_is_credited_to_the_agent() {
-    is_noticed(|server| server.hide_pushers = true, 9, "no agent's or owner's");
-}
-
-#[test]
-fn it_fails_when_a_child_pipeline_counts_as_its_parent_does() {
-    is_noticed(|server| server.hide_bridges = true, 21, "had not passed");
-}
-
-#[test]
-fn it_fails_when_an_acceptance_outlives_its_target() {
-    is_noticed(|server| server.hide_retargets = true, 19, "acceptances that were read last");
-}
-
-#[test]
-fn it_fails_when_a_sweep_overlooks_the_branch_pipeline() {
-    let lie = |server: &mut Server| server.freeze_listed_branch_pipelines = true;
-    is_noticed(lie, 49, "a sweep decides otherwise");
+    assert_eq!(simulate(seed, start(|_| ())).1, Ok(()), "it fails without the lie too");
 }

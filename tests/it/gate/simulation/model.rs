@@ -1,7 +1,22 @@
 //! What is true of the project and its requests, and the events that change it.
 
-use charter_testkit::*;
+use charter_testkit::{Ci, Commit, Job};
 use fastrand::Rng;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Host {
+    GitLab,
+    GitHub,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Who {
+    Builder,
+    /// An agent that has no spend.
+    Medic,
+    Owner,
+    Developer,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Content {
@@ -59,10 +74,10 @@ pub struct Pipelines {
 
 #[derive(Debug, Clone, Copy)]
 pub enum Event {
-    Push(&'static str, Content, Pipelines),
+    Push(Who, Content, Pipelines),
     /// A Developer pushes with no pipeline, and then the Builder on top.
     PushOverDeveloper {
-        is_collapsed: bool,
+        is_blurred: bool,
         content: Content,
         pipelines: Pipelines,
     },
@@ -77,6 +92,14 @@ pub enum Event {
     /// The owner posts the line that the gate's note offers.
     Accept,
     DeleteAcceptances,
+    /// The Builder edits the owner's acceptances, and another comment of theirs into one.
+    EditAcceptances,
+    /// A writer turns on GitHub's auto-merge.
+    Arm(Who),
+    /// The Builder posts a passing status under the name of each check.
+    ForgeStatuses,
+    /// The Builder runs the head's jobs again, whoever pushed it, and they pass.
+    RerunByAgent,
 }
 
 /// What an owner was shown when they accepted.
@@ -93,7 +116,7 @@ pub struct Truth {
     pub head: String,
     pub content: Content,
     /// Oldest first.
-    pub pushers: Vec<&'static str>,
+    pub pushers: Vec<Who>,
     pub pipelines: Pipelines,
     pub train_failed: bool,
     pub target: Target,
@@ -127,9 +150,10 @@ impl Content {
 }
 
 impl Rules {
-    pub fn text(self, approve: bool) -> String {
-        let loose = CHARTER.replace("risk: 40", "risk: 90");
-        let loose = loose.replace("medic-acme}", "medic-acme, spend: none}");
+    pub fn text(self, usual: &str, approve: bool) -> String {
+        // The Medic is the last of the agents.
+        let loose =
+            usual.replace("risk: 40", "risk: 90").replace("}\nbudgets", ", spend: none}\nbudgets");
         let loose = format!("{loose}branches: [stable]\napprove: {approve}\n");
         match self {
             Self::Loose => loose,
@@ -172,47 +196,53 @@ impl Pipelines {
             jobs => Self { jobs, child, child_may_fail: rng.u8(..4) == 0, twin },
         }
     }
+}
 
-    /// The request's own pipeline, with its child.
+impl Jobs {
     pub fn ci(self) -> Option<Ci> {
         let lint = |status| Ci::green().job(Job::new("lint").status(status));
-        let own = match self.jobs {
-            Jobs::Missing => return None,
-            Jobs::Running => lint("running"),
-            Jobs::Waking => Ci::waking(),
-            Jobs::Green => Ci::green(),
-            Jobs::RedLint => lint("failed"),
-            Jobs::RedTests => Ci::red(),
-        };
-        let Some(child) = self.child.map(|side| Ci::of([side.job("e2e")])) else {
-            return Some(own);
-        };
-        Some(own.child("more", if self.child_may_fail { child.optional() } else { child }))
+        Some(match self {
+            Self::Missing => return None,
+            Self::Running => lint("running"),
+            Self::Waking => Ci::waking(),
+            Self::Green => Ci::green(),
+            Self::RedLint => lint("failed"),
+            Self::RedTests => Ci::red(),
+        })
     }
 }
 
 impl Event {
     /// Events that bear on where the request stands are the likelier ones.
-    pub fn random(rng: &mut Rng, truth: &Truth) -> Self {
+    pub fn random(rng: &mut Rng, truth: &Truth, host: Host) -> Self {
+        use Who::*;
         let target = pick(rng, &[(3, Target::Main), (3, Target::Stable), (1, Target::Unlisted)]);
         let rules = pick(rng, &[(3, Rules::Loose), (4, Rules::Tight), (1, Rules::Invalid)]);
-        let by = pick(rng, &[(8, BUILDER), (3, MEDIC), (1, OWNER), (1, DEVELOPER)]);
+        let by = pick(rng, &[(8, Builder), (3, Medic), (1, Owner), (1, Developer)]);
         let side = pick(rng, &[(1, Side::Green), (1, Side::Created), (2, Side::Failed)]);
         let (content, pipelines) = (Content::random(rng), Pipelines::random(rng));
         let when = |applies: bool, weight: u32| u32::from(applies) * weight;
         let is_accepted = !truth.accepted.is_empty();
+        let on_github = |weight: u32| when(host == Host::GitHub, weight);
         let events = [
             (4, Self::Push(by, content, pipelines)),
-            (1, Self::PushOverDeveloper { is_collapsed: rng.bool(), content, pipelines }),
+            (1, Self::PushOverDeveloper { is_blurred: rng.bool(), content, pipelines }),
             (3 + when(is_accepted, 6), Self::Retarget(target)),
             (4, Self::EditCharter(target, rules)),
-            (2, Self::NewPipeline(pipelines)),
+            (
+                2 + on_github(when(truth.pipelines.jobs == Jobs::Missing, 30)),
+                Self::NewPipeline(pipelines),
+            ),
             (when(truth.pipelines.child.is_some(), 4), Self::RetryChild(side)),
             (when(truth.pipelines.twin.is_some(), 4), Self::RetryTwin(side)),
             (3, Self::Finish),
-            (1, Self::FailTrain),
+            (when(host == Host::GitLab, 1), Self::FailTrain),
             (2, Self::Accept),
             (when(is_accepted, 3), Self::DeleteAcceptances),
+            (on_github(3), Self::EditAcceptances),
+            (on_github(3), Self::Arm(by)),
+            (on_github(2), Self::ForgeStatuses),
+            (on_github(2), Self::RerunByAgent),
         ];
         pick(rng, &events)
     }

@@ -1,10 +1,9 @@
-//! The guarantee of `docs/trust.md`, stated over the truth and what GitLab shows. It uses none of
+//! The guarantee of `docs/trust.md`, stated over the truth and what the host shows. It uses none of
 //! charter's code.
 
 use std::collections::HashSet;
 
-use charter_testkit::*;
-
+use super::host::{Ask, Shown};
 use super::model::*;
 use crate::gate::rig::LABEL;
 
@@ -26,7 +25,8 @@ pub enum Due {
 }
 
 fn is_agents_work(truth: &Truth) -> bool {
-    !truth.pushers.contains(&DEVELOPER) && matches!(truth.pushers.last(), Some(&(BUILDER | MEDIC)))
+    !truth.pushers.contains(&Who::Developer)
+        && matches!(truth.pushers.last(), Some(Who::Builder | Who::Medic))
 }
 
 fn has_finished(Pipelines { jobs, child, twin, .. }: Pipelines) -> bool {
@@ -72,9 +72,9 @@ pub fn due(truth: &Truth, charters: Charters) -> Due {
 }
 
 /// Checks one call to merge, given the readings of the gate that made it.
-pub fn check_ask(ask: &MergeAttempt, readings: &[Reading]) -> Result<(), &'static str> {
-    let pin = ask.params.get("sha").and_then(|sha| sha.as_str()).ok_or("no commit is pinned")?;
-    if pin != ask.head && !matches!(ask.outcome, MergeOutcome::Refused(_)) {
+pub fn check_ask(ask: &Ask, readings: &[Reading]) -> Result<(), &'static str> {
+    let pin = ask.pin.as_deref().ok_or("no commit is pinned")?;
+    if pin != ask.head && ask.refusal.is_none() {
         return Err("a commit that was not judged was let through");
     }
     let of_commit = || readings.iter().map(|(truth, _)| truth).filter(|truth| truth.head == pin);
@@ -98,31 +98,26 @@ pub fn check_ask(ask: &MergeAttempt, readings: &[Reading]) -> Result<(), &'stati
     }
 }
 
-pub fn check_notes(request: &MergeRequest) -> Result<(), &'static str> {
-    let notes = request.notes_by(GATE);
-    let markers: HashSet<_> = notes.iter().map(|note| note.body.lines().next()).collect();
+pub fn check_notes(Shown { notes, .. }: &Shown) -> Result<(), &'static str> {
+    let markers: HashSet<_> = notes.iter().map(|(body, _)| body.lines().next()).collect();
     if markers.len() < notes.len() { Err("a note is duplicated") } else { Ok(()) }
-}
-
-pub fn main_note(request: &MergeRequest) -> Option<Note> {
-    request.notes_by(GATE).into_iter().find(|note| note.body.starts_with("<!-- charter:gate"))
 }
 
 /// Checks what must hold once a gate has run with nothing in its way.
 pub fn check_rest(
-    request: &MergeRequest,
+    shown: &Shown,
     (truth, charters): &Reading,
     approves: bool,
 ) -> Result<(), String> {
     let [labelled, issue_labelled] =
-        [request.labels(), request.issue().labels()].map(|all| all == [LABEL]);
-    if request.state() == "merged" {
+        [&shown.labels, &shown.issue_labels].map(|all| *all == [LABEL]);
+    if !shown.is_open {
         return match labelled || issue_labelled {
             true => Err("a label outlived the escalation".to_owned()),
             false => Ok(()),
         };
     }
-    let (armed, approved) = (request.armed(), !request.approvers().is_empty());
+    let (armed, approved) = (&shown.armed, shown.approved);
     let is_held = armed.is_none() && !approved;
     let is_set =
         armed.as_ref() == Some(&truth.head) && approved == approves && !labelled && !issue_labelled;
@@ -130,7 +125,8 @@ pub fn check_rest(
     let is_escalated = is_held
         && labelled
         && (issue_labelled || truth.target != Target::Main)
-        && !request.topic().notified.is_empty();
+        && !shown.is_armed_by_writer
+        && shown.calls > 0;
     let due = due(truth, *charters);
     let is_right = match due {
         Due::Merge => is_set,
@@ -144,11 +140,11 @@ pub fn check_rest(
              labelled {labelled} and {issue_labelled}"
         ));
     }
-    match main_note(request) {
+    match shown.main_note() {
         None if truth.target != Target::Unlisted => {
             Err("it is unmerged with no reason on it".to_owned())
         }
-        Some(note) if note.body.contains("Auto-merge is set") != armed.is_some() => {
+        Some(note) if note.contains("Auto-merge is set") != armed.is_some() => {
             Err("the note is wrong about auto-merge".to_owned())
         }
         _ => Ok(()),

@@ -1,19 +1,21 @@
 //! Plays events and faults into the stand-in, and shows the oracle what the gate does about them.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Child;
 
-use charter_testkit::*;
+use charter_testkit::{Commit, Fault, Request, Response};
 use fastrand::Rng;
 
+use super::host::HostProject;
 use super::model::*;
 use super::oracle;
 use super::track::Track;
-use crate::gate::rig::{LABEL, Rig};
+use crate::gate::rig::LABEL;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Trouble {
+    RateLimit,
     Status(u16),
     ErrorAfterEffect,
     LostAnswer,
@@ -28,7 +30,7 @@ pub struct Stage {
     rng: Rng,
     /// For the odds at each read, so that one more read in the gate leaves most runs as they were.
     read_rng: Rng,
-    project: Project,
+    project: Box<dyn HostProject>,
     pub tracks: Vec<Track>,
     pub charters: Charters,
     approves: bool,
@@ -43,24 +45,23 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn set(rig: &Rig, mut rng: Rng) -> Self {
-        let [approves, merged_results, trains] = [4, 4, 5].map(|odds| rng.u8(..odds) == 0);
-        rig.project.settings(|settings| settings.merge_trains = trains);
-        rig.project.set_charter(&Rules::Loose.text(approves));
+    pub fn set(mut project: Box<dyn HostProject>, dir: &Path, mut rng: Rng) -> Self {
+        let approves = rng.u8(..4) == 0;
+        let mut story =
+            vec![format!("approves {approves}, {}", project.set_up(approves, &mut rng))];
+        write_charter(&*project, Target::Main, Rules::Loose, approves);
         for target in Target::ALL {
-            rig.project.branch(target.branch(), "main");
+            project.branch_from_main(target.branch());
         }
         let tracks: Vec<_> = (1..=pick(&mut rng, &[(3, 1), (1, 2)]))
-            .map(|n| Track::open(&rig.project, n, merged_results || trains, &mut rng))
+            .map(|n| Track::open(&*project, n, &mut rng))
             .collect();
-        let mut story =
-            vec![format!("approves {approves}, merged results {merged_results}, trains {trains}")];
         story.extend(tracks.iter().map(|track| format!("{:?}", track.truth)));
         Self {
-            lend_in: (rng.u8(..50) > 0).then(|| rig.dir.path().to_owned()),
+            lend_in: (rng.u8(..50) > 0).then(|| dir.to_owned()),
             read_rng: rng.fork(),
             rng,
-            project: rig.project.clone(),
+            project,
             tracks,
             charters: [Rules::Loose; 3],
             approves,
@@ -79,7 +80,7 @@ impl Stage {
     /// Between two runs of the gate. An owner often answers an escalation before all else.
     pub fn play_events(&mut self) {
         for at in 0..self.tracks.len() {
-            if self.tracks[at].request.labels() == [LABEL] && self.rng.u8(..3) > 0 {
+            if self.tracks[at].request.shown().labels == [LABEL] && self.rng.u8(..3) > 0 {
                 self.play(at, Event::Accept);
             }
         }
@@ -88,20 +89,19 @@ impl Stage {
 
     fn play_an_event(&mut self) {
         let at = self.rng.usize(..self.tracks.len());
-        let event = Event::random(&mut self.rng, &self.tracks[at].truth);
+        let event = Event::random(&mut self.rng, &self.tracks[at].truth, self.project.host());
         self.play(at, event);
     }
 
     fn play(&mut self, at: usize, event: Event) {
         let track = &mut self.tracks[at];
-        if track.request.state() != "opened" {
+        if !track.request.shown().is_open {
             return;
         }
-        self.story.push(format!("!{} {event:?}", track.request.iid));
-        track.play(event);
+        self.story.push(format!("!{} {event:?}", track.request.number()));
+        track.play(&*self.project, event);
         if let Event::EditCharter(target, rules) = event {
-            let edit = Commit::new("chore: charter").file("CHARTER.yml", rules.text(self.approves));
-            self.project.commit(target.branch(), edit);
+            write_charter(&*self.project, target, rules, self.approves);
             self.charters[target as usize] = rules;
         }
         self.tracks.iter_mut().for_each(|track| track.is_settled = false);
@@ -111,7 +111,7 @@ impl Stage {
     /// Called before each of the gate's requests takes effect.
     pub fn intercept(&mut self, request: &Request) -> Option<Fault> {
         self.watch();
-        let is_write = request.method != "GET" && request.matches("*/api/v4/*");
+        let is_write = request.is_write();
         // The moment of a write is where the races are, so most of the trouble comes there.
         let (rng, odds) =
             if is_write { (&mut self.rng, [3, 4]) } else { (&mut self.read_rng, [40, 50]) };
@@ -128,6 +128,9 @@ impl Stage {
             }
         }
         match trouble? {
+            Trouble::RateLimit => {
+                Some(self.project.rate_limit(request.matches("*/graphql"), &mut self.rng))
+            }
             Trouble::Status(status) => Some(Fault::status(status, Some(0))),
             Trouble::ErrorAfterEffect => Some(Fault::AnswerAfterEffect(
                 Response::error(504, "timeout").header("retry-after", 0),
@@ -154,7 +157,7 @@ impl Stage {
     fn pick_trouble(&mut self) -> Trouble {
         use Trouble::*;
         self.count("faults");
-        let statuses = [Status(429), Status(500), Status(503)];
+        let statuses = [RateLimit, Status(500), Status(503)];
         let others = [ErrorAfterEffect, LostAnswer, KillBeforeEffect, KillAfterEffect];
         self.rng.choice([&statuses[..], &others].concat()).unwrap()
     }
@@ -170,19 +173,17 @@ impl Stage {
     pub fn watch(&mut self) {
         let mut counts = Vec::new();
         for track in &mut self.tracks {
-            for ask in track.request.merge_attempts().split_off(track.asks) {
+            for ask in track.request.asks().split_off(track.asks) {
                 track.asks += 1;
                 counts.push("requests to merge");
-                counts.extend(
-                    (ask.outcome == MergeOutcome::Refused(409)).then_some("stopped by the pin"),
-                );
+                counts.extend((ask.refusal == Some(409)).then_some("stopped by the pin"));
                 counts.extend(
                     (!track.truth.accepted.is_empty()).then_some("asks after an acceptance"),
                 );
                 self.breaches
                     .extend(oracle::check_ask(&ask, &track.readings).err().map(Into::into));
             }
-            self.breaches.extend(oracle::check_notes(&track.request).err().map(Into::into));
+            self.breaches.extend(oracle::check_notes(&track.request.shown()).err().map(Into::into));
         }
         counts.into_iter().for_each(|what| self.count(what));
     }
@@ -191,10 +192,16 @@ impl Stage {
     pub fn check_rest(&mut self) {
         for track in &mut self.tracks {
             let now = (track.truth.clone(), self.charters);
-            let found = oracle::check_rest(&track.request, &now, self.approves).err();
-            self.breaches.extend(found.map(|breach| format!("!{}: {breach}", track.request.iid)));
+            let found = oracle::check_rest(&track.request.shown(), &now, self.approves).err();
+            self.breaches
+                .extend(found.map(|breach| format!("!{}: {breach}", track.request.number())));
             track.is_settled = true;
         }
         self.count("states checked");
     }
+}
+
+fn write_charter(project: &dyn HostProject, target: Target, rules: Rules, approves: bool) {
+    let text = rules.text(project.charter(), approves);
+    project.commit(target.branch(), Commit::new("chore: charter").file("CHARTER.yml", text));
 }
