@@ -51,6 +51,11 @@ pub fn is_named_by_variables() -> bool {
     is_in_workflow() || env::var("GITHUB_API_URL").is_some()
 }
 
+/// The API's client reads this variable by itself, and git does not.
+pub(super) fn ca_file() -> Option<PathBuf> {
+    env::var("SSL_CERT_FILE").map(PathBuf::from)
+}
+
 pub fn ci_variables(lookup: impl Fn(&str) -> Option<String>) -> CiVariables {
     let var = |name: &str| lookup(&format!("GITHUB_{name}"));
     let account = |name: &str| var(name).map(|login| username(&login, false).to_string());

@@ -41,7 +41,11 @@ impl Forge for GitHub {
 
     fn remote(&self, project: &Project) -> Remote {
         let url = self.settings.api_url.page(&format!("{}.git", project.path));
-        Remote { url, token: Some(self.settings.token.secret.reveal()), ca_file: None }
+        Remote {
+            url,
+            token: Some(self.settings.token.secret.reveal()),
+            ca_file: super::ci::ca_file(),
+        }
     }
 
     fn comment_url(&self, page: &str, comment: u64) -> String {
