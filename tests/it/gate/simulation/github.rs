@@ -213,25 +213,25 @@ fn no_interleaving_breaks_the_guarantee() {
 
 #[test]
 fn it_fails_without_the_pin() {
-    is_noticed(start, |server| server.ignore_pin = true, 0, "a commit that was not judged");
+    is_noticed(start, |server| server.ignore_pin = true, 74, "a commit that was not judged");
 }
 
 #[test]
 fn it_fails_when_the_gate_is_blind_to_statuses() {
-    is_noticed(start, |server| server.hide_statuses = true, 0, "had not passed");
+    is_noticed(start, |server| server.hide_statuses = true, 5, "had not passed");
 }
 
 #[test]
 fn it_fails_when_a_developers_push_is_credited_to_the_agent() {
-    is_noticed(start, |server| server.credit_pushes_to = Some(BUILDER), 0, "no agent's or owner's");
+    is_noticed(start, |server| server.credit_pushes_to = Some(BUILDER), 2, "no agent's or owner's");
 }
 
 #[test]
 fn it_fails_when_a_run_outlives_its_target() {
-    is_noticed(start, |server| server.hide_retargets = true, 0, "had not passed");
+    is_noticed(start, |server| server.hide_retargets = true, 85, "had not passed");
 }
 
 #[test]
 fn it_fails_when_an_edited_comment_looks_untouched() {
-    is_noticed(start, |server| server.hide_edits = true, 0, "acceptances that were read last");
+    is_noticed(start, |server| server.hide_edits = true, 1, "acceptances that were read last");
 }
