@@ -92,7 +92,7 @@ pub fn add_spend(facts: &mut Facts, meter: Meter, charter: &Charter) {
 /// Judges, prints, and judges again from the facts as a receipt stores them.
 pub fn judge_and_print(charter: &Charter, facts: &Facts) -> Verdict {
     let verdict = judge(charter, facts);
-    render::verdict::text(&verdict);
+    render::verdict::text(&verdict, render::verdict::Method::Shown);
     let stored = serde_json::from_slice(&serde_json::to_vec(facts).unwrap()).unwrap();
     let json = serde_json::to_string(&verdict).unwrap();
     assert_eq!(serde_json::to_string(&judge(charter, &stored)).unwrap(), json);

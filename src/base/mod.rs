@@ -2,6 +2,7 @@
 
 pub mod env;
 mod error;
+pub mod figure;
 pub mod files;
 mod keywords;
 pub mod limits;

@@ -45,6 +45,12 @@ units! {
         const ACCEPTED: &'static str = "a whole number such as 400";
         const WHOLE: bool = true;
     }
+    LargeCount(Many) {
+        const ACCEPTED: &'static str = "a whole number such as 400, 50k or 2M";
+        const SIGNS: &'static [(&'static str, Decimal)] =
+            &[("k", dec!(1000)), ("m", dec!(1_000_000)), ("b", dec!(1_000_000_000))];
+        const WHOLE: bool = true;
+    }
     Points(Point) {
         const ACCEPTED: &'static str = "a whole number from 0 to 100";
         const MAX: Decimal = dec!(100);

@@ -21,7 +21,7 @@ use crate::{gather, render};
 /// Replay history as if an agent had made each change
 ///
 /// Shows the share that would have merged unattended, what stopped the rest, and what each risk
-/// limit would have caught. It needs no charter and no GitLab.
+/// limit would have caught. It needs no charter and no token.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  charter backtest --last 500 --compare proposed.yml")]
 pub struct Args {

@@ -9,7 +9,7 @@ use chrono::Utc;
 use clap::ValueEnum;
 
 use super::connect::{Connect, ci_variables};
-use super::source::{JobHost, RepoArg};
+use super::source::{JobHost, RepoArg, unusable_on};
 use super::{Answer, output};
 use crate::base::{Context, Error, Result, Rule, Username, limits, text};
 use crate::change::{Repo, Span, Status};
@@ -27,10 +27,10 @@ use crate::{github, render};
     after_help = "Example:\n  charter check --target main --report reports/ --started-by ai-builder-acme"
 )]
 pub struct Args {
-    /// The branch to merge into [default: the merge request's target, else the default branch]
+    /// The branch to merge into [default: the request's target, else the default branch]
     #[arg(long, value_name = "REF")]
     target: Option<String>,
-    /// The commit to judge [default: the merge request's head, else HEAD]
+    /// The commit to judge [default: the request's head, else HEAD]
     #[arg(long, value_name = "REF")]
     head: Option<String>,
     /// Judge uncommitted work too: staged, unstaged and untracked
@@ -45,7 +45,7 @@ pub struct Args {
     /// A Duo checkpoint or an agent's log; a file, folder or glob
     #[arg(long, value_name = "PATH", num_args = 1..)]
     usage: Vec<PathBuf>,
-    /// The account that started the pipeline [default: $GITLAB_USER_LOGIN or $GITHUB_ACTOR]
+    /// The account that started the pipeline or workflow [default: $GITLAB_USER_LOGIN or $GITHUB_ACTOR]
     #[arg(long, value_name = "USER")]
     started_by: Option<String>,
     /// Try this charter in place of the target's
@@ -57,6 +57,8 @@ pub struct Args {
     /// How to print the verdict
     #[arg(long, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    verbosity: output::Verbosity,
     #[command(flatten)]
     repo: RepoArg,
 }
@@ -94,7 +96,7 @@ pub fn run(args: Args) -> Result<Answer> {
         match ask_host(&args, &repo, ci, &charter, iid, &mut facts) {
             Ok(()) => verdict = judge(&charter, &facts),
             Err(error) => {
-                output::warn(&format!("judged without the request's notes or pipelines: {error}"))
+                output::warn(&format!("judged without the request's comments or CI runs: {error}"))
             }
         }
     }
@@ -165,8 +167,11 @@ fn gather_locally(args: &Args, repo: &Repo, ci: &CiVariables) -> Result<(Charter
         gather::add_parent_problems(objects, &JobHost, &charter, &mut facts)?;
         let kept = facts.change.files.iter().filter(|file| file.status != Status::Deleted);
         for warning in ignored_charters(&charter, kept.map(|file| &file.path)) {
-            output::warn(&format!("{warning}; {}", warning.remedy.as_deref().unwrap_or_default()));
+            output::warn_with_remedy(&warning);
         }
+        unusable_on(Connect::default().named_host(), &charter)
+            .iter()
+            .for_each(output::warn_with_remedy);
 
         gather::add_code_owners(repo, Connect::default().named_host(), &charter, &mut facts);
 
@@ -300,7 +305,7 @@ fn target_charter(repo: &Repo, span: &Span, facts: &Facts) -> Result<Charter> {
 
 fn print(args: &Args, verdict: &Verdict, facts: &Facts) -> Result<()> {
     match args.format {
-        Format::Text => output::print(&render::verdict::text(verdict)),
+        Format::Text => output::print(&render::verdict::text(verdict, args.verbosity.method())),
         Format::Json => output::print_json(verdict),
         Format::Sarif => output::print_json(&render::sarif::report(verdict)),
         Format::CodeQuality => output::print_json(&render::code_quality::report(verdict)),

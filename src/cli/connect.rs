@@ -13,7 +13,7 @@ const TIMEOUT_SECONDS: u64 = 60;
 
 #[derive(Debug, clap::Args)]
 pub struct Connect {
-    /// The project's numeric id or path [default: the CI job's project]
+    /// The project's or repository's id or path, such as acme/shop [default: the CI job's project]
     #[arg(long, value_name = "P")]
     pub project: Option<ProjectRef>,
 

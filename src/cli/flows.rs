@@ -13,7 +13,7 @@ use crate::render;
 
 const DUO_FOLDER: &str = ".gitlab/duo";
 
-/// Check Duo flows and custom agents before GitLab does
+/// Check GitLab Duo flows and custom agents before GitLab does; GitHub has none
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  charter flows lint .gitlab/duo")]
 pub struct Args {

@@ -16,6 +16,7 @@ use crate::forge::{Forge, Number, RequestFilter, RequestState, Shard};
 use crate::gate::{self, Action, Gate, Options, Report, Webhook, record};
 use crate::gate::{unlabel_issues_of_ended, watch_sessions};
 use crate::render;
+use crate::render::terminal::{BAD, CAUTION, GOOD, paint};
 
 /// Judge a merge or pull request from the host's own records, then merge or escalate
 ///
@@ -23,13 +24,13 @@ use crate::render;
 /// has armed is cancelled. CHARTER_WEBHOOK names a chat that hears of escalations.
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Example:\n  charter gate --project acme/shop --mr 7 --api-url https://gitlab.example.com/api/v4"
+    after_help = "Example:\n  charter gate --project acme/shop --mr 7 --api-url https://gitlab.example.com/api/v4\n  charter gate --project acme/shop --pr 7 --host github"
 )]
 pub struct Args {
-    /// The merge request's number
+    /// The merge or pull request's number
     #[arg(long, visible_alias = "pr", value_name = "N", required_unless_present = "all")]
     mr: Option<Number>,
-    /// Every open merge request of the project, the group or the list, oldest first
+    /// Every open request of the project, the group or the list, oldest first
     #[arg(long, conflicts_with = "mr")]
     all: bool,
     #[command(flatten)]
@@ -47,6 +48,8 @@ pub struct Args {
     /// How to print the result
     #[arg(long, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    verbosity: output::Verbosity,
 }
 
 pub fn run(args: Args) -> Result<Answer> {
@@ -75,8 +78,8 @@ fn judge_and_act(args: &Args, forge: &dyn Forge, options: Options<'_>) -> Result
     }
     let mut report = Gate { workspace, options }.run(number)?;
     args.format.print(&report, |report| {
-        let verdict = report.verdict.iter().map(|verdict| render::verdict::text(verdict) + "\n");
-        verdict.chain([line(report)]).collect()
+        let details = |verdict| render::verdict::below_a_result(verdict, args.verbosity.method());
+        line(report) + &report.verdict.as_ref().map(details).unwrap_or_default()
     })?;
     record(forge, options.ledger, &mut report)?;
     Ok(Answer::yes_if(report.action != Action::Escalated))
@@ -117,10 +120,18 @@ fn sweep(args: &Args, forge: &dyn Forge, options: Options<'_>) -> Result<Answer>
 }
 
 fn line(Report { project, host, mr, action, reason, steps, dry_run, .. }: &Report) -> String {
-    let mut line = format!("{project}{} {action}: {reason}.", host.reference(*mr));
-    if *dry_run {
-        let steps: Vec<String> = steps.iter().map(ToString::to_string).collect();
-        line += &format!(" Dry run, so none of this was done: [{}].", steps.join(", "));
-    }
-    format!("{}\n", printable(&line))
+    let style = match action {
+        Action::Armed | Action::Merged => GOOD,
+        Action::Escalated => BAD,
+        Action::Repairing | Action::Waiting | Action::Left => CAUTION,
+    };
+    let steps = Vec::from_iter(steps.iter().map(ToString::to_string)).join(", ");
+    let undone = match dry_run {
+        false => String::new(),
+        true if steps.is_empty() => " Dry run, with nothing to do.".to_owned(),
+        true => format!(" Dry run, so none of this was done: {steps}."),
+    };
+    let (request, why) =
+        (format!("{project}{}", host.reference(*mr)), format!("{reason}.{undone}"));
+    format!("{} {}: {}\n", printable(&request), paint(style, action), printable(&why))
 }

@@ -26,7 +26,7 @@ pub struct Args {
     /// The id of a project on the list, or 0 for all of them
     #[arg(long, value_name = "ID", default_value_t = 0)]
     project: u64,
-    /// The merge request's number, or 0 for a sweep
+    /// The merge or pull request's number, or 0 for a sweep
     #[arg(long, visible_alias = "pr", value_name = "N", default_value_t = 0)]
     mr: u64,
     /// The projects to serve: one id, path or `group/*` a line [default: projects.txt; without one on GitHub, the workflow's own repository]

@@ -11,8 +11,9 @@ use crate::delivery::text;
 
 /// Stop a deployment of anything that went around the gate
 ///
-/// Every commit since the last deployment must have come through a merged merge request, inside
-/// the paths, size and tripwires of the charter before it. CI_JOB_TOKEN is enough.
+/// Every commit since the last deployment must have come through a merge or pull request, inside
+/// the paths, size and tripwires of the charter before it. The job's own CI_JOB_TOKEN or
+/// GITHUB_TOKEN is enough.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  charter guard --environment production")]
 pub struct Args {
@@ -20,11 +21,11 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     environment: Option<String>,
 
-    /// The commit to be deployed [default: $CI_COMMIT_SHA, else HEAD]
+    /// The commit to be deployed [default: the CI job's commit, else HEAD]
     #[arg(long, value_name = "REF")]
     commit: Option<String>,
 
-    /// The branch that it is on [default: $CI_COMMIT_BRANCH, else the default branch]
+    /// The branch that it is on [default: the CI job's branch, else the default branch]
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
 
@@ -42,8 +43,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Answer> {
     let ci = args.connect.ci();
     if args.commit.is_none() && ci.request.is_some() {
-        return Err(Error::new("a merge request's pipeline has nothing merged to guard")
-            .remedy("run this job on the default branch; `charter check` judges a merge request"));
+        let request = args.connect.host().request_noun();
+        return Err(Error::new(format_args!("a {request}'s job has nothing merged to guard"))
+            .remedy("run this job on the default branch; `charter check` judges a request"));
     }
     let given = |flag: Option<String>| flag.filter(|text| !text.trim().is_empty());
     let repo = &args.repo.open()?;

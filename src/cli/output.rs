@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::base::text::printable;
 use crate::base::{Context, Error, Result};
 use crate::github::is_in_workflow;
+use crate::render::verdict::Method;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, ValueEnum)]
 pub enum Format {
@@ -24,6 +25,19 @@ pub enum TableFormat {
     Text,
     Json,
     Csv,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Verbosity {
+    /// Also show how spend and carbon were worked out
+    #[arg(long, short)]
+    verbose: bool,
+}
+
+impl Verbosity {
+    pub fn method(&self) -> Method {
+        if self.verbose { Method::Shown } else { Method::Hidden }
+    }
 }
 
 impl Format {
@@ -85,6 +99,11 @@ pub fn error(error: &Error) {
 
 pub fn warn(message: &str) {
     labelled("warning", AnsiColor::Yellow, message);
+}
+
+pub fn warn_with_remedy(warning: &Error) {
+    let remedy = warning.remedy.as_ref().map(|it| format!("; {it}")).unwrap_or_default();
+    warn(&format!("{warning}{remedy}"));
 }
 
 pub fn note(message: &str) {

@@ -29,10 +29,10 @@ use crate::render::receipt::Detail;
     group = clap::ArgGroup::new("which").required(true).args(["mr", "commit", "all"])
 )]
 pub struct Args {
-    /// The merge request's number; it may still be open
+    /// The merge or pull request's number; it may still be open
     #[arg(long, visible_alias = "pr", value_name = "N")]
     mr: Option<Number>,
-    /// The merge request that landed this commit
+    /// The request that landed this commit
     #[arg(long, value_name = "SHA")]
     commit: Option<String>,
     /// Every request that was merged or closed lately, and those whose stages were still running
@@ -53,6 +53,8 @@ pub struct Args {
     /// How to print the result
     #[arg(long, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    verbosity: output::Verbosity,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -85,7 +87,8 @@ pub fn run(args: Args) -> Result<Answer> {
         (Format::Json, _) => output::print_json(&receipt)?,
         (Format::Markdown, _) => output::print(&markdown(&receipt)?)?,
         (Format::Text, Some((run, verdict))) => {
-            output::print(&(render::receipt::text(run, verdict) + "\n" + &written(&receipt)))?;
+            let text = render::receipt::text(run, verdict, args.verbosity.method());
+            output::print(&(text + "\n" + &written(&receipt)))?;
         }
         (Format::Text, None) => output::print(&line(&receipt))?,
     }

@@ -8,7 +8,7 @@ use crate::delivery::text;
 
 /// Create the tag and the release of a merged commit, once
 ///
-/// CI_JOB_TOKEN is enough. Run again, it finds the release that it made.
+/// The job's own CI_JOB_TOKEN or GITHUB_TOKEN is enough. Run again, it finds the release that it made.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  charter release --dry-run")]
 pub struct Args {
@@ -26,7 +26,8 @@ pub struct Args {
 
 pub fn run(Args { subject, dry_run, format }: Args) -> Result<Answer> {
     if !dry_run && subject.connect.ci().request.is_some() {
-        return Err(Error::new("a merge request's pipeline has nothing merged to release")
+        let request = subject.connect.host().request_noun();
+        return Err(Error::new(format_args!("a {request}'s job has nothing merged to release"))
             .remedy("run this job on the default branch, or add --dry-run"));
     }
     let released = subject.on_host(|commit| commit.release(dry_run, text::release_notes))?;

@@ -12,7 +12,7 @@ use crate::gather::Workspace;
 pub struct Selection {
     #[command(flatten)]
     connect: Connect,
-    /// With --all: every project of this group and its subgroups
+    /// With --all: every project of this group and its subgroups, or of this GitHub organization
     #[arg(long, value_name = "GROUP", requires = "all", conflicts_with_all = ["project", "projects"])]
     group: Option<ProjectRef>,
     /// Serve only the projects in this file: one id, path or `group/*` a line

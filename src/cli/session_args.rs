@@ -13,7 +13,7 @@ pub const ACCOUNT: &str = "CHARTER_STARTED_BY";
 
 #[derive(Debug, clap::Args)]
 pub struct SessionArgs {
-    /// The branch whose charter applies [default: the merge request's target, else the default branch]
+    /// The branch whose charter applies [default: the request's target, else the default branch]
     #[arg(long, value_name = "REF", env = TARGET)]
     target: Option<String>,
     /// The agent's account, whose own limits apply [default: the charter's only metered agent]

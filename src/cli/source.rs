@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::connect::Connect;
 use super::output;
-use crate::base::{Context, RepoPath, Result, limits, text};
+use crate::base::{Context, Error, RepoPath, Result, limits, text};
 use crate::change::Repo;
-use crate::forge::{Forge, ProjectRef};
+use crate::forge::{Forge, Host, ProjectRef};
 use crate::gather::{self, OtherProjects, TargetCharter};
 use crate::policy::{Charter, FILE_NAME, ParentFile};
 
@@ -82,6 +82,12 @@ pub fn parents_beside(
             path.map(|path| text::read_file(&path, limits::YAML_FILE)).transpose()
         })
     }
+}
+
+/// What the charter asks for that the host cannot do.
+pub fn unusable_on(host: Option<Host>, charter: &Charter) -> Vec<Error> {
+    let without_duo = host.filter(|host| *host != Host::GitLab);
+    without_duo.map(|host| charter.sections_needing_duo(host.name())).unwrap_or_default()
 }
 
 pub fn charter_file(path: &Path) -> Result<Charter> {

@@ -17,7 +17,7 @@ use crate::render::statement;
 
 /// Sum the credits, dollars and carbon of the runs in a ledger, and count how merges ended
 ///
-/// What GitLab measured, what agents reported and what is unknown are kept apart. A run belongs to
+/// What GitLab Duo measured, what agents reported and what is unknown are kept apart. A run belongs to
 /// the day, in UTC, on which it ended.
 #[derive(Debug, clap::Args)]
 #[command(

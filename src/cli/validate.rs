@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Answer;
 use super::connect::Connect;
 use super::output::{self, Format};
-use super::source::{JobHost, RepoArg, parents_beside};
+use super::source::{JobHost, RepoArg, parents_beside, unusable_on};
 use crate::base::{Error, RepoPath, Result, limits, text};
 use crate::change::Repo;
 use crate::gather;
@@ -16,6 +16,7 @@ use crate::policy::{
     Charter, CodeOwners, FILE_NAME, ParentFile, Policy, Setting, ignored_charters,
 };
 use crate::render;
+use crate::setup::likely_host;
 
 /// Check a charter, and name the entries that match nothing
 #[derive(Debug, clap::Args)]
@@ -69,8 +70,8 @@ pub fn run(args: Args) -> Result<Answer> {
     };
     let result = Validation { file, valid: errors.is_empty(), errors, warnings, settings };
     args.format.print(&result, |Validation { file, errors, warnings, settings, .. }| {
-        render::problems::settings(settings)
-            + &render::problems::text(file, &sources.borrow(), errors, warnings)
+        render::problems::text(file, &sources.borrow(), errors, warnings)
+            + &render::problems::settings(settings)
     })?;
     Ok(Answer::yes_if(result.valid))
 }
@@ -106,5 +107,7 @@ fn warnings(charter: &Charter, repo: Option<&Repo>) -> Result<Vec<Error>> {
     };
     let placed = unused.into_iter().chain(missing).map(|warning| charter.place(warning));
     let nested = ignored_charters(charter, files.iter().flatten());
-    Ok(placed.filter(|warning| !is_shared(warning)).chain(nested).chain(of_owners).collect())
+    let host = Connect::default().named_host().or_else(|| repo.map(|it| likely_host(it.root())));
+    let own = placed.filter(|warning| !is_shared(warning));
+    Ok(own.chain(nested).chain(of_owners).chain(unusable_on(host, charter)).collect())
 }

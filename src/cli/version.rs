@@ -34,7 +34,7 @@ pub struct Subject {
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     title: Option<String>,
 
-    /// The commit to release [default: $CI_COMMIT_SHA, else HEAD]
+    /// The commit to release [default: the CI job's commit, else HEAD]
     #[arg(long, value_name = "REF")]
     commit: Option<String>,
 

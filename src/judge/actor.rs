@@ -45,6 +45,22 @@ pub struct Push {
     pub paths: BTreeSet<RepoPath>,
 }
 
+impl Start {
+    fn is_agent(&self, policy: &Policy) -> bool {
+        self.by.as_ref().is_some_and(|name| policy.agent(name).is_some())
+    }
+
+    fn is_owner(&self, policy: &Policy) -> bool {
+        self.by.as_ref().is_some_and(|name| policy.is_owner(name))
+    }
+
+    fn is_bot(&self, policy: &Policy) -> bool {
+        self.bot.unwrap_or_else(|| {
+            !self.is_owner(policy) && self.by.as_ref().is_some_and(is_named_like_a_bot)
+        })
+    }
+}
+
 impl Provenance {
     /// One pipeline, of the head commit.
     pub fn started_by(account: Username) -> Self {
@@ -57,6 +73,19 @@ impl Provenance {
     /// Every account that started a pipeline or pushed, once each.
     pub fn starters(&self) -> BTreeSet<&Username> {
         self.starts.iter().chain(&self.pushers).filter_map(|start| start.by.as_ref()).collect()
+    }
+
+    /// The first address that `humans` lacks, if no agent and no bot had a hand in the change.
+    pub(super) fn missing_from_humans<'a>(
+        &self,
+        policy: &Policy,
+        mut emails: impl Iterator<Item = &'a str>,
+    ) -> Option<&'a str> {
+        let mut accounts = self.starts.iter().chain(&self.pushers);
+        if accounts.any(|start| start.is_agent(policy) || start.is_bot(policy)) {
+            return None;
+        }
+        emails.find(|email| !policy.is_human_email(email))
     }
 
     pub(super) fn is_unattributed(&self, path: &RepoPath) -> bool {
@@ -108,14 +137,8 @@ impl Actor {
         origin: &Provenance,
         emails: impl Iterator<Item = &'a str>,
     ) -> (Self, String) {
-        let is_agent =
-            |start: &Start| start.by.as_ref().is_some_and(|name| policy.agent(name).is_some());
-        let is_owner = |start: &Start| start.by.as_ref().is_some_and(|name| policy.is_owner(name));
-        let is_bot = |start: &Start| {
-            start.bot.unwrap_or_else(|| {
-                !is_owner(start) && start.by.as_ref().is_some_and(is_named_like_a_bot)
-            })
-        };
+        let is_agent = |start: &Start| start.is_agent(policy);
+        let is_owner = |start: &Start| start.is_owner(policy);
         let name = |start: &Start| {
             start.by.as_ref().map_or("an unnamed account", Username::as_str).to_owned()
         };
@@ -150,7 +173,7 @@ impl Actor {
                 "{} pushed some of it, but no agent started a pipeline of the last commit",
                 name(agent)
             )
-        } else if let Some(bot) = starts().chain(pushers()).find(|start| is_bot(start)) {
+        } else if let Some(bot) = starts().chain(pushers()).find(|start| start.is_bot(policy)) {
             format!("the bot {} is not listed under `agents`", name(bot))
         } else if emails.peek().is_none() {
             "no commit or pipeline says who made it".into()

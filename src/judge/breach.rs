@@ -51,6 +51,25 @@ impl CharterLine {
         let file = found.parent.or_else(|| charter.is_floor.then(|| charter.name.clone()));
         Some(Self { file, line: found.number, text: found.text.trim().to_owned() })
     }
+
+    /// The line of a list's `key`. The policy knows only where the list starts, which may be the
+    /// line of its first entry.
+    pub(super) fn of_list(charter: &Charter, key: &str, start: u64) -> Option<Self> {
+        let (first, found) = (Self::of(charter, start)?, charter.line(start)?);
+        let name = found.parent.unwrap_or_else(|| charter.name.clone());
+        let (_, source) = charter.files().into_iter().find(|(file, _)| *file == name)?;
+        let above = (1..first.line).zip(source.lines().map(str::trim));
+        let above = above.filter(|(_, text)| !text.is_empty() && !text.starts_with('#')).last();
+        let opens_list = |(_, text): &(u64, &str)| {
+            let rest = text.trim_start_matches(['-', ' ']).strip_prefix(key);
+            let rest = rest.and_then(|rest| rest.strip_prefix(':')).map(str::trim);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['#', '&']))
+        };
+        Some(match above.filter(opens_list) {
+            Some((line, _)) => Self { line, text: format!("{key}:"), ..first },
+            None => first,
+        })
+    }
 }
 
 impl Breach {

@@ -22,6 +22,9 @@ pub struct Verdict {
     pub outcome: Outcome,
     pub actor: Actor,
     pub actor_reason: String,
+    /// An address that keeps the change from counting as a person's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing_from_humans: Option<String>,
     /// `None` in an estimate, as are the next two.
     pub head: Option<Oid>,
     pub target: Option<Oid>,
@@ -85,6 +88,8 @@ impl Verdict {
             outcome: Outcome::Escalate,
             actor: case.actor,
             actor_reason: case.actor_reason,
+            missing_from_humans: (facts.origin.missing_from_humans(charter, facts.emails()))
+                .map(str::to_owned),
             head: span.map(|span| span.head.clone()),
             target: span.map(|span| span.target.clone()),
             target_branch: span.map(|span| span.target_name.clone()),

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::syntax::{or_default, stated};
+use crate::base::figure::{short, with_cents};
 use crate::base::quantity::{Count, Dollars, Grams, Number};
 use crate::base::term;
 
@@ -100,16 +101,20 @@ impl TryFrom<WrittenCap> for Cap {
 impl Display for Cap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let each = if self.is_for_each_agent { " for each agent" } else { "" };
-        write!(f, "{} a {}{each}", self.measure.show(self.limit), self.per)
+        write!(f, "{} a {}{each}", self.measure.show_exactly(self.limit), self.per)
     }
 }
 
 impl Measure {
     pub fn show(self, amount: Decimal) -> String {
-        let amount = amount.round_dp(4).normalize();
+        self.show_exactly(short(amount))
+    }
+
+    pub fn show_exactly(self, amount: Decimal) -> String {
+        let amount = amount.normalize();
         match self {
             Self::Credits => format!("{amount} credits"),
-            Self::Usd => format!("${amount}"),
+            Self::Usd => format!("${}", with_cents(amount)),
             Self::CarbonG => format!("{amount} gCO2e"),
             Self::Merges if amount == Decimal::ONE => "1 merge".to_owned(),
             Self::Merges => format!("{amount} merges"),

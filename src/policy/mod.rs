@@ -8,6 +8,7 @@ mod charter;
 mod code_owners;
 mod delivery;
 mod dependencies;
+mod duo_only;
 mod evidence;
 mod extends;
 mod floor;

@@ -3,6 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::terminal::{CAUTION, FAINT, STRONG, paint, table};
+use crate::base::figure::{short, with_cents};
 use crate::base::text::{count, printable};
 use crate::spend::{Billing, Carbon, Cost, Line, RateSource};
 
@@ -17,25 +18,29 @@ pub fn explain(cost: &Cost) -> String {
     blocks.join("\n")
 }
 
-fn spend(cost: &Cost) -> Option<String> {
+pub(super) fn spend(cost: &Cost) -> Option<String> {
     if cost.lines.is_empty() {
         return None;
     }
     let basis = format!(
         "an estimate at list price, 1 credit = ${}, tables of {}",
-        cost.usd_per_credit,
+        with_cents(cost.usd_per_credit),
         printable(&cost.tables)
     );
     let mut out = format!("{}  {}\n", paint(STRONG, "Spend"), paint(FAINT, basis));
     out += &table(&cost.lines.iter().map(line).collect::<Vec<_>>());
-    let running = cost.provisional.then_some("provisional: a session is still running");
-    for why in running.into_iter().chain(cost.missing.iter().map(|it| it.problem.as_str())) {
-        out += &format!("  {}\n", paint(CAUTION, printable(why)));
-    }
+    out += &cautions(cost);
     for note in &cost.notes {
         out += &format!("  {}\n", paint(FAINT, printable(note)));
     }
     Some(out)
+}
+
+/// Why the figures may be far too low.
+pub(super) fn cautions(cost: &Cost) -> String {
+    let running = cost.provisional.then_some("provisional: a session is still running");
+    let reasons = running.into_iter().chain(cost.missing.iter().map(|it| it.problem.as_str()));
+    reasons.map(|why| format!("  {}\n", paint(CAUTION, printable(why)))).collect()
 }
 
 fn line(line: &Line) -> Vec<String> {
@@ -43,20 +48,26 @@ fn line(line: &Line) -> Vec<String> {
     let tokens = line.tokens.map(|tokens| format!("{} tokens", thousands(tokens.total())));
     let searches = line.tokens.map(|tokens| tokens.web_searches).filter(|n| *n > 0);
     let searches = searches.map(|n| format!("{n} web search{}", if n == 1 { "" } else { "es" }));
+    let unit = match line.billing {
+        Billing::Calls => "Duo calls",
+        Billing::Tokens => "API tokens",
+    };
     let rate = match (line.rate, &line.priced_as) {
         (Some(RateSource::Charter), _) => " at the charter's rate".to_owned(),
         (Some(RateSource::Fallback), _) => " at the fallback rate".to_owned(),
         (Some(RateSource::Log), _) => " as the log states".to_owned(),
-        (_, Some(model)) => format!(" at the rate of {model}"),
-        _ => String::new(),
+        (_, Some(model)) => format!(" as {unit}, at the rate of {model}"),
+        _ => format!(" as {unit}"),
     };
     let bound = if line.at_least { "at least " } else { "" };
     let price = match line.billing {
         Billing::Calls => line.credits.map(credits),
-        Billing::Tokens => line.usd.map(|usd| format!("${}", short(usd))),
+        Billing::Tokens => line.usd.map(|usd| format!("${}", with_cents(short(usd)))),
     };
-    let price =
-        price.map_or_else(|| paint(CAUTION, "no price"), |price| format!("{bound}{price}{rate}"));
+    let price = price.map_or_else(
+        || paint(CAUTION, format_args!("no price as {unit}")),
+        |price| format!("{bound}{price}{rate}"),
+    );
     let source = format!("{}, {}", printable(&line.source.label), line.standing.describe());
     let used: Vec<_> = calls.into_iter().chain(tokens).chain(searches).collect();
     vec![line.model.to_string(), used.join(", "), price, paint(FAINT, source)]
@@ -87,11 +98,6 @@ fn carbon(carbon: &Carbon, at_least: bool) -> String {
 
 fn credits(credits: Decimal) -> String {
     format!("{} credit{}", short(credits), if credits == Decimal::ONE { "" } else { "s" })
-}
-
-/// Four places, unless that would show a cost as none.
-fn short(amount: Decimal) -> Decimal {
-    Some(amount.round_dp(4).normalize()).filter(|short| !short.is_zero()).unwrap_or(amount)
 }
 
 fn thousands(n: u64) -> String {

@@ -1,14 +1,20 @@
 //! A verdict on planned work, with the room that it leaves.
 
+mod outlook;
+
 use std::collections::BTreeMap;
 
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use serde::Serialize;
 
+pub use self::outlook::{Month, OnModel};
 use super::terminal::{BAD, STRONG, paint, table};
+use super::verdict::{self, Method};
+use super::{cost, summary};
 use crate::base::Rule;
-use crate::base::text::count;
+use crate::base::figure::short;
+use crate::base::text::{count, printable};
 use crate::judge::{Budget, Verdict};
 use crate::spend::{Carbon, Cost};
 
@@ -21,6 +27,11 @@ pub struct Estimate {
     /// `None` when no budget bounds them, or the cost of a call is not known.
     more_calls: Option<u64>,
     more_calls_limited_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub month: Option<Month>,
+    /// The planned model first. Empty if it is the only one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<OnModel>,
 }
 
 /// As elsewhere in a verdict, money is a string and the rest are numbers.
@@ -49,21 +60,41 @@ impl Estimate {
             .collect();
         let tightest = fits.into_iter().flatten().filter(|(calls, _)| *calls < u64::MAX).min();
         let (more_calls, more_calls_limited_by) = tightest.unzip();
-        Self { headroom: headroom.collect(), more_calls, more_calls_limited_by, verdict }
+        let (headroom, month, models) = (headroom.collect(), None, Vec::new());
+        Self { verdict, headroom, more_calls, more_calls_limited_by, month, models }
     }
 
-    pub fn text(&self) -> String {
+    pub fn text(&self, method: Method) -> String {
+        let judged = verdict::heading(&self.verdict) + &verdict::body(&self.verdict, Vec::new());
+        let cost = self.verdict.cost.as_ref();
+        let (spend, working) = match method {
+            Method::Shown => (None, cost.map(cost::explain)),
+            Method::Hidden => {
+                let has_figures = |cost: &&Cost| cost.carbon.as_ref().is_some_and(|it| it.g > 0.0);
+                (cost.and_then(cost::spend), cost.filter(has_figures).map(|_| verdict::hint()))
+            }
+        };
+        let models = (!self.models.is_empty()).then(|| outlook::comparison(&self.models));
+        let month = self.month.as_ref().map(Month::text);
+        let blocks = [Some(judged), spend, Some(self.room()), month, models, working];
+        Vec::from_iter(blocks.into_iter().flatten().filter(|it| !it.is_empty())).join("\n")
+    }
+
+    fn room(&self) -> String {
         let is_partial = self.verdict.cost.as_ref().is_some_and(|cost| cost.at_least);
         let (least, most) = if is_partial { ("at least ", "at most ") } else { ("", "") };
         let rows = self.verdict.budgets.iter().filter_map(|budget| {
             let (least, most) = if budget.is_spend() { (least, most) } else { ("", "") };
-            let room = budget.headroom()?.round_dp(4).normalize();
-            let words = if room.is_sign_negative() {
-                paint(BAD, format_args!("{least}{} over", room.abs()))
+            let room = budget.headroom()?;
+            let amount = summary::amount(budget, short(room.abs()));
+            let scope = budget.scope.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+            let scope = printable(&scope);
+            let words = if room < Decimal::ZERO {
+                paint(BAD, format_args!("{least}{amount} over{scope}"))
             } else {
-                format!("{most}{room} left")
+                format!("{most}{amount} left{scope}")
             };
-            Some(vec![format!("{:8}", budget.name), words])
+            Some(vec![format!("{:8}", summary::budget_name(budget)), words])
         });
         let calls = self.more_calls.zip(self.more_calls_limited_by.as_ref()).map(|(calls, by)| {
             let fit = if calls == 1 { "fits" } else { "fit" };
@@ -73,8 +104,7 @@ impl Estimate {
             ]
         });
         let rows: Vec<_> = rows.chain(calls).collect();
-        let verdict = super::verdict::text(&self.verdict);
-        format!("{verdict}\n{}\n{}", paint(STRONG, "Headroom"), table(&rows))
+        format!("{}\n{}", paint(STRONG, "Headroom"), table(&rows))
     }
 }
 

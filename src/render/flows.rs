@@ -1,4 +1,4 @@
-//! `flows lint` in a terminal: the findings, then a table of flow against privilege.
+//! `flows lint` in a terminal: the count, the findings, then a table of flow against privilege.
 
 use strum::IntoEnumIterator;
 
@@ -13,17 +13,17 @@ pub fn text(files: &[Linted]) -> String {
         for Finding { line, column, level, check, message, remedy } in &linted.findings {
             let style = if *level == Level::Error { BAD } else { CAUTION };
             let label = paint(style, format_args!("{level}[{check}]:"));
-            out += &format!("{}:{line}:{column}: {label} {}\n", linted.file, printable(message));
-            out += &format!("  {} {}\n\n", paint(FAINT, "help:"), printable(remedy));
+            out += &format!("\n{}:{line}:{column}: {label} {}\n", linted.file, printable(message));
+            out += &format!("  {} {}\n", paint(FAINT, "help:"), printable(remedy));
         }
     }
-    out += &privileges(files);
+    let table = privileges(files);
     let total = |level| files.iter().map(|linted| linted.count(level)).sum::<u64>();
     let errors = total(Level::Error);
     let (files, warnings) =
         (count(files.len() as u64, "file"), count(total(Level::Warning), "warning"));
     let summary = format!("{files}: {}, {warnings}", count(errors, "error"));
-    out + &paint(if errors == 0 { GOOD } else { BAD }, summary) + "\n"
+    paint(if errors == 0 { GOOD } else { BAD }, summary) + "\n" + &out + &table
 }
 
 /// Only the privileges that some flow needs or is granted get a column.
@@ -46,7 +46,7 @@ fn privileges(files: &[Linted]) -> String {
         let cell = |&privilege| standing(flow, privilege).unwrap_or_else(|| paint(FAINT, blank));
         rows.push([name].into_iter().chain(columns.iter().map(cell)).collect());
     }
-    table(&rows) + "\n"
+    format!("\n{}", table(&rows))
 }
 
 fn standing(flow: &Linted, privilege: Privilege) -> Option<String> {

@@ -26,7 +26,7 @@ pub fn manifest(run: &Run, cost: &Cost) -> Result<String> {
         .map(|(part, number)| (format!("part-{number}"), node(part, &timestamp)))
         .collect();
     let description = format!(
-        "{}{} gCO2e per run (R = all the work on one merge request), from charter's tables of {}",
+        "{}{} gCO2e per run (R = all the work on one merge or pull request), from charter's tables of {}",
         if cost.at_least { "at least " } else { "" },
         carbon.g,
         cost.tables

@@ -10,7 +10,7 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
 
 use crate::base::text::printable;
-use crate::base::{Context, Result, Username};
+use crate::base::{Context, Result, Username, figure};
 
 /// No value is shown longer, so that one cannot crowd out a note.
 const LONGEST_VALUE: usize = 600;
@@ -45,6 +45,9 @@ pub(super) fn environment(
     let mut syntax = SyntaxConfig::builder();
     syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true);
     environment.set_syntax(syntax.build().context("cannot set up the templates")?);
+    environment.add_filter("short", |amount: String| {
+        amount.parse().map_or(amount, |amount| figure::short(amount).to_string())
+    });
     for &(name, source) in templates {
         environment.add_template(name, source).context(name)?;
     }

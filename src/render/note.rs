@@ -23,6 +23,7 @@ const MOST_ITEMS_PER_GROUP: usize = 10;
 pub struct VerdictView<'a> {
     verdict: &'a Verdict,
     headline: String,
+    advice: Option<String>,
     acceptances: Vec<&'a Acceptance>,
     still_needed: Vec<String>,
     budgets: Vec<BudgetRow>,
@@ -58,6 +59,7 @@ impl<'a> VerdictView<'a> {
             acceptances: verdict.acceptances().collect(),
             still_needed: super::owners::still_needed(verdict),
             headline: summary::headline(verdict),
+            advice: summary::advice_on_humans(verdict),
             budgets: summary::budget_rows(verdict),
             evidence: summary::evidence_rows(verdict),
             findings: summary::finding_rows(verdict),

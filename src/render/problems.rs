@@ -17,7 +17,7 @@ pub fn settings(settings: &[Setting]) -> String {
         vec![place, printable(&format!("{key}: {value}")).into_owned()]
     };
     let gap = if settings.is_empty() { "" } else { "\n" };
-    table(&Vec::from_iter(settings.iter().map(row))) + gap
+    gap.to_owned() + &table(&Vec::from_iter(settings.iter().map(row)))
 }
 
 /// `sources` has the name and text of each file that was read.
@@ -30,11 +30,16 @@ pub fn text(
     let lines: HashMap<&str, Vec<&str>> =
         sources.iter().map(|(name, text)| (name.as_str(), text.lines().collect())).collect();
     let labelled = errors.iter().map(|error| (paint(BAD, "error:"), error));
-    let mut out = String::new();
+    let state = match (errors.len() as u64, warnings.len() as u64) {
+        (0, 0) => paint(GOOD, "is valid"),
+        (0, n) => format!("{}, with {}", paint(GOOD, "is valid"), count(n, "warning")),
+        (n, _) => paint(BAD, format_args!("has {}", count(n, "error"))),
+    };
+    let mut out = format!("{} {state}\n", printable(file));
     for (label, problem) in
         labelled.chain(warnings.iter().map(|warning| (paint(CAUTION, "warning:"), warning)))
     {
-        out += &format!("{label} {}\n", printable(&problem.to_string()));
+        out += &format!("\n{label} {}\n", printable(&problem.to_string()));
         if let Some(place) = &problem.place
             && let Some((number, lines)) = place.line.zip(lines.get(place.file.as_str()))
             && let Some(line) = number.checked_sub(1).and_then(|index| lines.get(index as usize))
@@ -47,11 +52,6 @@ pub fn text(
         if let Some(remedy) = &problem.remedy {
             out += &format!("{} {}\n", paint(FAINT, "  help:"), printable(remedy));
         }
-        out.push('\n');
     }
-    let state = match errors.len() as u64 {
-        0 => paint(GOOD, "is valid"),
-        n => paint(BAD, format_args!("has {}", count(n, "error"))),
-    };
-    out + &format!("{} {state}\n", printable(file))
+    out
 }

@@ -11,7 +11,7 @@ use crate::policy::FILE_NAME;
 /// Without its last full stop, and not escaped.
 pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
     const ARMED: &str = "Auto-merge is set for this commit and no other";
-    let name = host.name();
+    let (name, run) = (host.name(), run_noun(host));
     match reason {
         Reason::NotOpen(state) => format!("It is {state}"),
         Reason::Draft => "It is a draft".into(),
@@ -25,16 +25,16 @@ pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
         Reason::Paused => {
             "`CHARTER_PAUSED` is set on the gate project, or its floor cannot be read".into()
         }
-        Reason::Waiting { on, is_overdue: false } => format!("Waiting for {}", awaited(on, name)),
+        Reason::Waiting { on, is_overdue: false } => format!("Waiting for {}", awaited(on, host)),
         Reason::Waiting { on, .. } => {
-            format!("It has waited more than a day for {}", awaited(on, name))
+            format!("It has waited more than a day for {}", awaited(on, host))
         }
         Reason::ManualJobs(jobs) => format!("Waiting for somebody to start {}", quoted(jobs)),
         Reason::CheckRunsAgain => {
             format!("What made `{CHECK_JOB}` fail is accepted or gone, so it runs again")
         }
         Reason::Error(error) => format!("The gate stopped with an error: {}", with_remedy(error)),
-        Reason::Repairing => "The pipeline failed, and a flow is repairing it".into(),
+        Reason::Repairing => format!("The {run} failed, and a flow is repairing it"),
         Reason::Refused(why) => refusal(why, host, verdict),
         Reason::RevertRequest => {
             "It reverts one of the gate's merges, so a person merges it".into()
@@ -55,7 +55,7 @@ pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
             format!("{name} holds it: `{hold}`. Bring it up to date with `{branch}`")
         }
         Reason::RedTarget { branch } => {
-            format!("Merges are held while the pipeline of `{branch}` is red")
+            format!("Merges are held while the {run} of `{branch}` is red")
         }
         Reason::Closed(Closure { is_freeze, until }) => {
             let why = if *is_freeze {
@@ -131,12 +131,21 @@ fn required_checks(host: Host) -> &'static str {
     }
 }
 
-fn awaited(awaited: &Awaited, host: &str) -> String {
+/// GitHub has no one word for all the checks of a commit.
+fn run_noun(host: Host) -> &'static str {
+    match host {
+        Host::GitLab => "pipeline",
+        Host::GitHub => "CI run",
+    }
+}
+
+fn awaited(awaited: &Awaited, host: Host) -> String {
+    let (host, run) = (host.name(), run_noun(host));
     match awaited {
         Awaited::Jobs(jobs) => quoted(jobs),
-        Awaited::Pipeline(status) => format!("a pipeline that is {status}"),
-        Awaited::NewerPipeline => "a newer pipeline of the same commit".into(),
-        Awaited::PipelineOf(commit) => format!("a pipeline of `{}`", commit.short()),
+        Awaited::Pipeline(status) => format!("a {run} that is {status}"),
+        Awaited::NewerPipeline => format!("a newer {run} of the same commit"),
+        Awaited::PipelineOf(commit) => format!("a {run} of `{}`", commit.short()),
         Awaited::RunOnTarget => "checks that began while its present target was the only one of \
              its branch. Push again, or close and reopen it"
             .into(),
@@ -160,11 +169,11 @@ fn refusal(refusal: &Refusal, host: Host, verdict: Option<&Verdict>) -> String {
         verdict.filter(|_| refusal.has_breaches).map(|it| format!("It has {}", headline(it)));
     let checks = refusal.checks.as_ref().map(|state| match (state, host) {
         (CheckState::Red(jobs), _) if !jobs.is_empty() => {
-            format!("The pipeline failed in {}", quoted(jobs))
+            format!("The {} failed in {}", run_noun(host), quoted(jobs))
         }
         (CheckState::QueueFailed, Host::GitLab) => "The pipeline failed in the merge train".into(),
         (CheckState::QueueFailed, Host::GitHub) => "The checks failed in the merge queue".into(),
-        _ => "The pipeline did not succeed".into(),
+        _ => format!("The {} did not succeed", run_noun(host)),
     });
     let repair = refusal.repair.map(|end| match end {
         RepairEnd::NotStarted => "The repair flow could not be started".into(),

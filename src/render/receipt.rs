@@ -6,9 +6,11 @@ use super::cost::rough;
 use super::markdown;
 use super::note::{PARTS, VerdictView};
 use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
+use super::verdict::{Method, below_a_result};
+use crate::base::figure::{short, with_cents};
 use crate::base::text::{count, printable};
 use crate::base::{Error, Result, Stage};
-use crate::judge::{Acceptance, Outcome, Verdict};
+use crate::judge::{Acceptance, Actor, Outcome, Verdict};
 use crate::ledger::verify::{Check, Finding, Verification};
 use crate::ledger::{Ending, MergeResult, Merger, Run, StageResult, State};
 use crate::policy::Mode;
@@ -39,7 +41,7 @@ fn overall(run: &Run) -> State {
     }
 }
 
-/// The cost and the stages in one line.
+/// The cost and the stages in one line. A stage for which a project has no job is no fault.
 fn gist(run: &Run, verdict: &Verdict) -> String {
     let about = match (verdict.spend.at_least, verdict.spend.estimated) {
         (true, true) => "at least an estimated",
@@ -47,16 +49,19 @@ fn gist(run: &Run, verdict: &Verdict) -> String {
         (false, true) => "an estimated",
         (false, false) => "about",
     };
-    let cost = match (verdict.spend.usd.map(|usd| usd.round_dp(2)), verdict.carbon.g) {
+    let cost = match (verdict.spend.usd.map(|usd| with_cents(short(usd))), verdict.carbon.g) {
         (Some(usd), Some(grams)) => {
-            format!("It cost {about} {usd:.2} dollars and {} gCO2e", rough(grams))
+            format!("It cost {about} {usd} dollars and {} gCO2e", rough(grams))
         }
-        (Some(usd), None) => format!("It cost {about} {usd:.2} dollars"),
+        (Some(usd), None) => format!("It cost {about} {usd} dollars"),
         (None, _) => "Its cost is not known".to_owned(),
     };
-    let used = run.stages.iter().filter(|row| row.state != State::NotUsed);
-    let passed = used.clone().filter(|row| row.state == State::Passed).count();
-    format!("{cost}; {passed} of {} passed", count(used.count() as u64, "stage"))
+    let stages = match run.stages.iter().filter(|row| row.state == State::Failed).count() {
+        0 if overall(run) == State::Running => "no stage has failed so far".to_owned(),
+        0 => "no stage failed".to_owned(),
+        failed => format!("{} failed", count(failed as u64, "stage")),
+    };
+    format!("{cost}; {stages}")
 }
 
 /// How the run ended and how it stands, in a few words. Not escaped.
@@ -192,7 +197,7 @@ pub fn chronicle(flow: &str, refusal: Option<&Error>) -> Result<String> {
     markdown::render(&[CHRONICLE], &serde_json::json!({"flow": flow, "refusal": refusal}))
 }
 
-pub fn text(run: &Run, verdict: &Verdict) -> String {
+pub fn text(run: &Run, verdict: &Verdict, method: Method) -> String {
     let style = |state| match state {
         State::Passed => GOOD,
         State::Failed => BAD,
@@ -207,13 +212,17 @@ pub fn text(run: &Run, verdict: &Verdict) -> String {
     let remarks: String = (said.iter().chain(&aftermath(run)).chain(&run.remarks))
         .map(|remark| format!("  {}\n", paint(CAUTION, printable(remark))))
         .collect();
+    let gist = match verdict.actor {
+        Actor::Human => String::new(),
+        Actor::Agent | Actor::Unknown => format!("  {}.\n", gist(run, verdict)),
+    };
     format!(
-        "{}\n  {}  {}\n{remarks}\n{}\n{}",
+        "{}\n  {}  {}\n{gist}{remarks}\n{}\n{}",
         paint(style(overall(run)), printable(&headline(run, verdict))),
         paint(STRONG, printable(&run.name())),
         printable(&run.title),
         table(&rows),
-        super::verdict::text(verdict),
+        below_a_result(verdict, method),
     )
 }
 

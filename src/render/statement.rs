@@ -1,6 +1,6 @@
 //! The sums of the ledger, for a terminal and a spreadsheet.
 
-use rust_decimal::Decimal;
+use rust_decimal::{Decimal, RoundingStrategy};
 
 use super::spreadsheet;
 use super::terminal::{CAUTION, FAINT, STRONG, paint, table};
@@ -116,7 +116,8 @@ pub fn text(statement: &Statement<'_>) -> String {
         out.push('\n');
     }
 
-    let legend = "At list price. Measured figures come from GitLab, reported ones from the agent.";
+    let legend =
+        "At list price. Measured figures come from GitLab Duo, reported ones from the agent.";
     out += &format!("\n  {}\n", paint(FAINT, legend));
     if total.spend_unknown_runs > 0 || total.carbon_unknown_runs > 0 {
         let caveat = "The unknown columns count runs. Only their known part is in the sums.";
@@ -177,7 +178,7 @@ pub fn caps(accounts: &[CapAccount]) -> String {
         vec![
             printable(project.as_deref().unwrap_or("all projects")).into(),
             printable(agent.as_ref().map_or("all agents", |it| it.as_str())).into(),
-            format!("{} of {} a {per}", measure.show(*used), measure.show(*limit)),
+            format!("{} of {} a {per}", measure.show(*used), measure.show_exactly(*limit)),
             share.map_or_else(String::new, |share| format!("{}%", share.floor())),
             format!("since {since}"),
         ]
@@ -203,12 +204,14 @@ pub(super) fn observed(merges: &Merges) -> Option<String> {
     })
 }
 
-/// A column with its points in line, and no digit dropped.
+/// A column with its points in line.
 fn aligned(heading: [&str; 2], figures: &[Decimal]) -> Vec<String> {
-    let places = figures.iter().map(Decimal::scale).max().unwrap_or(0);
-    let figures = figures.iter().map(|&(mut figure)| {
-        figure.rescale(places);
-        figure.to_string()
+    let places = if figures.iter().all(Decimal::is_integer) { 0 } else { 2 };
+    let figures = figures.iter().map(|figure| {
+        let mut shown =
+            figure.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero);
+        shown.rescale(places);
+        if shown.is_zero() && !figure.is_zero() { "<0.01".to_owned() } else { shown.to_string() }
     });
     let cells: Vec<String> = heading.map(str::to_owned).into_iter().chain(figures).collect();
     let width = cells.iter().map(String::len).max().unwrap_or(0);

@@ -1,11 +1,15 @@
 //! A verdict in words, shared by the terminal and by notes. Nothing here is escaped yet.
 
+use rust_decimal::Decimal;
 use serde::Serialize;
 
+use super::cost::rough;
 use crate::base::Rule;
+use crate::base::figure::{short_beside, with_cents};
 use crate::base::text::count;
 use crate::evidence::Finding;
 use crate::judge::{Breach, Budget, BudgetState, CharterLine, Outcome, Verdict};
+use crate::policy::FILE_NAME;
 
 #[derive(Debug, Serialize)]
 pub struct BudgetRow {
@@ -21,7 +25,7 @@ pub struct BudgetRow {
 #[derive(Debug, Serialize)]
 pub struct BreachGroup<'a> {
     pub rule: Rule,
-    pub set_by: Option<&'a CharterLine>,
+    pub set_by: Option<CharterLine>,
     /// It may hold several lines: after the first come lines to add to the charter.
     pub remedy: &'a str,
     pub items: Vec<BreachItem<'a>>,
@@ -33,11 +37,15 @@ pub struct BreachItem<'a> {
     pub message: &'a str,
 }
 
-pub fn headline(verdict: &Verdict) -> String {
-    let breaches = match verdict.breaches.len() {
+pub(super) fn breach_count(verdict: &Verdict) -> String {
+    match verdict.breaches.len() {
         1 => "1 breach".to_owned(),
         n => format!("{n} breaches"),
-    };
+    }
+}
+
+pub fn headline(verdict: &Verdict) -> String {
+    let breaches = breach_count(verdict);
     match (verdict.outcome, &verdict.accepted) {
         (Outcome::Pass, _) => "inside the charter".to_owned(),
         (_, Some(_)) => {
@@ -48,26 +56,48 @@ pub fn headline(verdict: &Verdict) -> String {
     }
 }
 
+/// For a change that may be a colleague's, and is held to the limits of agents.
+pub fn advice_on_humans(verdict: &Verdict) -> Option<String> {
+    let email = verdict.missing_from_humans.as_ref()?;
+    (verdict.outcome == Outcome::Escalate).then(|| {
+        format!(
+            "`{email}` is not under `humans`, so the limits for agents apply. If this is a person, an owner can add the address to `humans` in `{FILE_NAME}`."
+        )
+    })
+}
+
+pub(super) fn budget_name(budget: &Budget) -> &'static str {
+    match budget.rule {
+        Rule::BudgetCredits => "credits",
+        Rule::BudgetUsd => "dollars",
+        Rule::BudgetCarbon => "gCO2e",
+        Rule::BudgetRisk => "risk",
+        Rule::BudgetFiles => "files",
+        _ => "lines",
+    }
+}
+
+pub(super) fn amount(budget: &Budget, amount: Decimal) -> String {
+    let amount = if budget.rule == Rule::BudgetUsd { with_cents(amount) } else { amount };
+    amount.to_string()
+}
+
 pub fn budget_rows(verdict: &Verdict) -> Vec<BudgetRow> {
     let lacks_a_part = verdict.cost.as_ref().is_some_and(|cost| !cost.missing.is_empty());
     let row = |budget: &Budget| BudgetRow {
-        name: match budget.rule {
-            Rule::BudgetCredits => "credits",
-            Rule::BudgetUsd => "dollars",
-            Rule::BudgetCarbon => "gCO2e",
-            Rule::BudgetRisk => "risk",
-            Rule::BudgetFiles => "files",
-            _ => "lines",
-        },
-        used: match (budget.used, budget.state) {
+        name: budget_name(budget),
+        used: match (
+            budget.used.map(|it| amount(budget, short_beside(it, budget.limit))),
+            budget.state,
+        ) {
             (Some(used), _) if budget.is_spend() && verdict.spend.at_least => {
                 format!("at least {used}")
             }
-            (Some(used), _) => used.to_string(),
+            (Some(used), _) => used,
             (None, BudgetState::Deferred) => "deferred".to_owned(),
             (None, _) => "unknown".to_owned(),
         },
-        limit: budget.limit.map(|limit| limit.to_string()),
+        limit: budget.limit.map(|limit| amount(budget, limit)),
         state: match budget.state {
             BudgetState::Within if budget.is_spend() && lacks_a_part => BudgetState::Unknown,
             state => state,
@@ -98,7 +128,7 @@ fn detail(verdict: &Verdict, budget: &Budget) -> String {
             .carbon
             .low_g
             .zip(verdict.carbon.high_g)
-            .map(|(low, high)| format!("low {low}, high {high}")),
+            .map(|(low, high)| format!("between {} and {}", rough(low), rough(high))),
         Rule::BudgetRisk => Some(parts().collect::<Vec<_>>().join(", ")),
         Rule::BudgetFiles => {
             (size.uncounted > 0).then(|| format!("and {} uncounted", size.uncounted))
@@ -177,6 +207,18 @@ pub fn finding_rows(verdict: &Verdict) -> Vec<(String, String)> {
         .collect()
 }
 
+/// A line that only opens a list is shown with the list's entries.
+fn set_by(breach: &Breach) -> Option<CharterLine> {
+    const LONGEST_LIST: usize = 120;
+    let mut line = breach.set_by.clone()?;
+    let is_list = matches!(breach.rule, Rule::OutsideAllowed | Rule::Licence);
+    if let Some(list) = breach.limit.as_ref().filter(|_| is_list && line.text.ends_with(':')) {
+        let (shown, rest) = list.split_at(list.floor_char_boundary(LONGEST_LIST));
+        line.text += &format!(" [{shown}{}]", if rest.is_empty() { "" } else { "…" });
+    }
+    Some(line)
+}
+
 pub fn breach_groups(breaches: &[Breach]) -> Vec<BreachGroup<'_>> {
     let alike =
         |a: &Breach, b: &Breach| a.rule == b.rule && a.set_by == b.set_by && a.remedy == b.remedy;
@@ -190,7 +232,7 @@ pub fn breach_groups(breaches: &[Breach]) -> Vec<BreachGroup<'_>> {
                 .collect();
             Some(BreachGroup {
                 rule: first.rule,
-                set_by: first.set_by.as_ref(),
+                set_by: set_by(first),
                 remedy: &first.remedy,
                 items,
             })

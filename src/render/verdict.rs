@@ -1,37 +1,73 @@
 //! A verdict for a terminal.
 
+use super::cost;
 use super::summary::{self, BreachGroup};
 use super::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
 use crate::base::Family;
 use crate::base::text::printable;
 use crate::judge::{Acceptance, Actor, BudgetState, JudgedBump, Outcome, Verdict};
 use crate::policy::Mode;
+use crate::spend::Cost;
 
-pub fn text(verdict: &Verdict) -> String {
-    let mut blocks = vec![heading(verdict)];
-    if verdict.actor != Actor::Human {
-        blocks.push(budgets(verdict));
-        blocks.push(bumps(verdict));
-        blocks.push(evidence(verdict));
-        blocks.extend(
-            verdict.cost.iter().filter(|cost| !cost.lines.is_empty()).map(super::cost::explain),
-        );
-    }
-    blocks.extend(
-        summary::breach_groups(&verdict.breaches).iter().map(|group| breaches(verdict, group)),
-    );
-    blocks.push(acceptance(verdict));
-    blocks.retain(|block| !block.is_empty());
-    blocks.join("\n")
+/// Whether to show how spend and carbon were worked out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    Shown,
+    Hidden,
 }
 
-fn heading(verdict: &Verdict) -> String {
+pub fn text(verdict: &Verdict, method: Method) -> String {
+    heading(verdict) + &body(verdict, Vec::new()) + &working(verdict, method)
+}
+
+/// To stand under a line that says what was done, which need not follow from the verdict alone.
+pub fn below_a_result(verdict: &Verdict, method: Method) -> String {
+    let standing = match verdict.outcome {
+        Outcome::Escalate => summary::breach_count(verdict),
+        Outcome::Pass | Outcome::Accepted => summary::headline(verdict),
+    };
+    body(verdict, vec![("verdict", standing)]) + &working(verdict, method)
+}
+
+pub(super) fn heading(verdict: &Verdict) -> String {
     let outcome = match verdict.outcome {
         Outcome::Pass => paint(GOOD, "PASS"),
         Outcome::Escalate => paint(BAD, "ESCALATE"),
         Outcome::Accepted => paint(CAUTION, "ACCEPTED"),
     };
-    let mut rows = Vec::new();
+    format!("{outcome}  {}\n", printable(&summary::headline(verdict)))
+}
+
+/// What was judged, what a person must look at, and then the figures.
+pub(super) fn body(verdict: &Verdict, first_rows: Vec<(&str, String)>) -> String {
+    let mut blocks = vec![subject(verdict, first_rows)];
+    blocks
+        .extend(summary::advice_on_humans(verdict).map(|it| paint(CAUTION, printable(&it)) + "\n"));
+    blocks.extend(
+        summary::breach_groups(&verdict.breaches).iter().map(|group| breaches(verdict, group)),
+    );
+    blocks.push(acceptance(verdict));
+    if verdict.actor != Actor::Human {
+        blocks.extend([budgets(verdict), bumps(verdict), evidence(verdict)]);
+    }
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n")
+}
+
+fn working(verdict: &Verdict, method: Method) -> String {
+    let is_shown = |cost: &&Cost| verdict.actor != Actor::Human && !cost.lines.is_empty();
+    match (verdict.cost.as_ref().filter(is_shown), method) {
+        (None, _) => String::new(),
+        (Some(cost), Method::Shown) => format!("\n{}", cost::explain(cost)),
+        (Some(cost), Method::Hidden) => format!("\n{}{}", cost::cautions(cost), hint()),
+    }
+}
+
+pub(super) fn hint() -> String {
+    paint(FAINT, "--verbose shows how spend and carbon were worked out.") + "\n"
+}
+
+fn subject(verdict: &Verdict, mut rows: Vec<(&str, String)>) -> String {
     if let (Some(head), Some(target), Some(branch)) =
         (&verdict.head, &verdict.target, &verdict.target_branch)
     {
@@ -47,7 +83,7 @@ fn heading(verdict: &Verdict) -> String {
     };
     rows.push(("charter", format!("{}{observing}", verdict.charter)));
     rows.extend(verdict.floor.clone().map(|floor| ("floor", floor)));
-    format!("{outcome}  {}\n{}", printable(&summary::headline(verdict)), labelled(rows))
+    labelled(rows)
 }
 
 fn labelled(rows: Vec<(&str, String)>) -> String {
@@ -111,7 +147,7 @@ fn breaches(verdict: &Verdict, group: &BreachGroup<'_>) -> String {
             item.place.as_ref().map(|place| paint(STRONG, place) + ": ").unwrap_or_default();
         out += &format!("  {place}{}\n", printable(item.message));
     }
-    let limit = match group.set_by {
+    let limit = match &group.set_by {
         Some(set_by) => {
             let file = set_by.file.as_ref().unwrap_or(&verdict.charter);
             Some(format!("{file}:{}  {}", set_by.line, set_by.text))

@@ -3,6 +3,7 @@
 use strum::IntoEnumIterator;
 
 use super::{Checkout, Limits};
+use crate::base::figure::short;
 use crate::base::text::printable;
 use crate::base::{Family, Rule};
 use crate::judge::{Budget, Verdict};
@@ -132,7 +133,7 @@ fn of_areas(limits: &Limits) -> impl Iterator<Item = String> {
 fn left(budget: &Budget) -> Option<String> {
     let (limit, what) = (budget.limit?, unit(budget.rule));
     let what = budget.scope.as_ref().map_or(what.to_owned(), |scope| format!("{what} {scope}"));
-    Some(match budget.headroom().map(|left| left.normalize()) {
+    Some(match budget.headroom().map(short) {
         Some(left) if left.is_sign_negative() => format!("None of {limit} {what}: {} over.", -left),
         Some(left) => format!("{left} of {limit} {what}."),
         None => format!("{limit} {what} for the whole task."),

@@ -9,6 +9,7 @@ mod grid;
 mod method;
 mod model;
 mod model_line;
+mod model_search;
 mod prices;
 mod rates;
 
@@ -21,8 +22,9 @@ pub use carbon_settings::{CarbonSettings, GateOn, RunnerProfile};
 pub use grid::{Grid, Intensity};
 pub use method::{Inference, Method, Runner, Scenarios, hosted_size};
 pub use model::{ModelName, Shape};
+pub use model_search::models_like;
 pub use prices::{Multipliers, Options, PriceSettings, Rate, TokenPrices};
-pub use rates::flat_credits;
+pub use rates::{flat_credits, models_priced_per_call, models_priced_per_token};
 
 /// Changes whenever a figure in `data/` or `method.rs` does.
 pub const VERSION: &str = include_str!("data/version.txt").trim_ascii();

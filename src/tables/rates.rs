@@ -82,6 +82,14 @@ fn earlier(
     models.map(move |model| (model.clone(), of(&model, date)))
 }
 
+pub fn models_priced_per_call() -> Vec<&'static str> {
+    names(CREDITS).collect()
+}
+
+pub fn models_priced_per_token() -> Vec<&'static str> {
+    names(TOKENS).collect()
+}
+
 /// What one run of a flow costs, if GitLab does not charge for its calls.
 pub fn flat_credits(flow: &str) -> Option<Decimal> {
     rows_of::<(String, Number)>(FLOWS, flow).pop().map(|(_, credits)| credits.exact())

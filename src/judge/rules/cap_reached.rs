@@ -29,6 +29,7 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
             cap.per.after(scope.since)
         );
         // An acceptance covers this run's figure, and must outlast what other runs go on to use.
+        let own = cap.measure.show_exactly(used.own.unwrap_or_default());
         let own = Some(own).filter(|_| cap.measure != Measure::CarbonG).unwrap_or_default();
         (Breach::new(Rule::CapReached, message, remedy).value(own).limit(cap.value))
             .set_by(case.charter_line(cap.line))

@@ -51,7 +51,7 @@ fn absent(evidence: &Evidence, required: &Requirement) -> Option<Breach> {
         ),
         None => (
             "there is no such report".to_owned(),
-            "pass the report with --report; in CI, keep it under `artifacts:paths` with `when: always`",
+            "pass the report with --report; in CI, keep it as an artifact, also when its job fails",
         ),
     };
     Some(Breach::new(

@@ -3,8 +3,8 @@
 use super::tests_failed::some_of;
 use crate::base::Rule;
 use crate::evidence::Licensed;
-use crate::judge::Breach;
 use crate::judge::case::Case;
+use crate::judge::{Breach, CharterLine};
 use crate::policy::Licences;
 
 pub fn check(case: &Case<'_>) -> Vec<Breach> {
@@ -14,7 +14,11 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
     (evidence.components.iter())
         .filter_map(|group| refused(licences, group))
         .map(|breach| {
-            breach.limit(licences.listed()).set_by(case.charter_line(licences.allow.line))
+            breach.limit(licences.listed()).set_by(CharterLine::of_list(
+                case.charter,
+                "allow",
+                licences.allow.line,
+            ))
         })
         .collect()
 }

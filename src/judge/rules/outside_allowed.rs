@@ -1,8 +1,8 @@
 //! `outside-allowed`
 
 use crate::base::{RepoPath, Rule};
-use crate::judge::Breach;
 use crate::judge::case::Case;
+use crate::judge::{Breach, CharterLine};
 use crate::policy::Agent;
 
 pub fn check(case: &Case<'_>) -> Vec<Breach> {
@@ -16,10 +16,10 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
 }
 
 fn outside(case: &Case<'_>, author: Option<&Agent>, path: &RepoPath) -> Option<Breach> {
-    let (allowed, whose) =
+    let (allowed, key, whose) =
         match author.and_then(|agent| Some((agent.paths.as_ref()?, &agent.username))) {
-            Some((paths, name)) => (paths, format!("the paths of {}", name.value)),
-            None => (case.charter.paths.allow.as_ref()?, "the allowed paths".to_owned()),
+            Some((paths, name)) => (paths, "paths", format!("the paths of {}", name.value)),
+            None => (case.charter.paths.allow.as_ref()?, "allow", "the allowed paths".to_owned()),
         };
     (!allowed.contains(path)).then(|| {
         Breach::new(
@@ -28,6 +28,6 @@ fn outside(case: &Case<'_>, author: Option<&Agent>, path: &RepoPath) -> Option<B
             "take this file out of the change, or have an owner allow its path",
         )
         .limit(&allowed.value)
-        .set_by(case.charter_line(allowed.line))
+        .set_by(CharterLine::of_list(case.charter, key, allowed.line))
     })
 }

@@ -1,6 +1,7 @@
 //! `spend-unknown`
 
 use crate::base::Rule;
+use crate::base::figure::{short, with_cents};
 use crate::judge::case::Case;
 use crate::judge::inputs::unreadable_logs;
 use crate::judge::{Breach, BudgetState};
@@ -27,6 +28,7 @@ pub fn check(case: &Case<'_>) -> Vec<Breach> {
     let lower_bounds = cost.missing.iter().filter(|_| !is_over).map(|missing| Unknown {
         problem: match cost.usd {
             Some(usd) => {
+                let usd = with_cents(short(usd));
                 format!("the run cost at least ${usd}, and maybe more: {}", missing.problem)
             }
             None => missing.problem.clone(),

@@ -1,17 +1,22 @@
 //! A calibration, for a terminal.
 
 use super::{auc, heading, section};
-use crate::base::text::printable;
+use crate::base::text::{count, printable};
 use crate::history::{Aim, Calibration, Performance};
-use crate::render::terminal::{BAD, CAUTION, FAINT, GOOD, paint, table};
+use crate::render::terminal::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, table};
 
 pub fn calibration(result: &Calibration) -> String {
     let aim = match result.aim {
         Aim::Merge => "changes merge unattended",
         Aim::Stop => "the changes that went wrong are stopped",
     };
-    let mut out = format!(
-        "Target: {:.0}% of {aim}\n{}\n",
+    let headline = match result.diff.is_empty() {
+        true => "Nothing to change".to_owned(),
+        false => format!("{} proposed", count(result.proposals.len() as u64, "setting")),
+    };
+    let mut out = paint(STRONG, headline);
+    out += &format!(
+        "\nTarget: {:.0}% of {aim}\n{}\n",
         100.0 * result.target,
         paint(
             FAINT,
@@ -48,8 +53,7 @@ pub fn calibration(result: &Calibration) -> String {
     }
     if result.diff.is_empty() {
         return out
-            + "\nNothing to change. `charter backtest` shows what each risk limit would do, and the\n\
-               paths behind the other rules.\n";
+            + "\n`charter backtest` shows what each risk limit would do, and the paths behind the other rules.\n";
     }
     if result.reports_replayed.count < result.reports_replayed.of {
         out += &format!(

@@ -72,3 +72,62 @@ fn a_closed_pipe_or_a_full_disk_never_turns_a_refusal_into_success() {
         assert_eq!(code(File::create("/dev/full").unwrap().into()), Some(2));
     }
 }
+
+#[test]
+fn breaches_come_before_the_figures() {
+    let text = check(&refused(), &["--started-by", BUILDER]).stdout;
+    assert!(text.starts_with("ESCALATE"), "{text}");
+    assert!(text.find("outside-allowed").unwrap() < text.find("2 / 400").unwrap(), "{text}");
+}
+
+#[test]
+fn outside_allowed_points_at_the_list_however_it_is_written() {
+    for (paths, shown) in [
+        ("paths:\n  allow:\n    - app/\n    - docs/\n", "CHARTER.yml:3  allow: [app/, docs/]"),
+        (
+            "paths:\r\n  allow: # ours\r\n\r\n  # code\r\n  - app/\r\n",
+            "CHARTER.yml:3  allow: [app/]",
+        ),
+        ("paths:\n  allow: [app/]\n", "CHARTER.yml:3  allow: [app/]"),
+        ("agents:\n- paths:\n  - app/\n  username: bot\n", "CHARTER.yml:3  paths: [app/]"),
+        ("extends: base.yml\n", "base.yml:3  allow: [lib/]"),
+    ] {
+        let repo = Repo::branched(&[
+            ("CHARTER.yml", &format!("version: 1\n{paths}")),
+            ("base.yml", "version: 1\npaths:\n  allow:\n    - lib/\n"),
+        ]);
+        touch(&repo, &["notes/a.md"]);
+        let run = check(&repo, &["--started-by", "bot"]);
+        assert!(run.exits(1).stdout.contains(shown), "{shown} in {}", run.stdout);
+    }
+}
+
+#[test]
+fn a_colleague_who_is_missing_from_humans_is_told_so_and_an_agent_is_not() {
+    let settings = "version: 1\nhumans: [nobody@example.org]\npaths: {allow: [app/]}\nagents: [{username: bot}]\n";
+    let repo = Repo::branched(&[("CHARTER.yml", settings)]);
+    touch(&repo, &["notes/a.md"]);
+    for format in ["text", "markdown"] {
+        let shown = |account| check(&repo, &["--started-by", account, "--format", format]).stdout;
+        let (text, advice) = (shown("bob"), "an owner can add the address to `humans`");
+        assert!(text.find(advice).unwrap() < text.find("outside-allowed").unwrap(), "{text}");
+        assert!(!shown("bot").contains(advice) && !shown("other-bot").contains(advice));
+    }
+}
+
+#[test]
+fn what_needs_duo_is_named_on_github_only() {
+    let repo = repo("flows: {medic: {}}\nrepair: {flow: medic}\nchronicle: {flow: medic}\n");
+    touch(&repo, &["docs/a.md"]);
+    let said = |command, variable| {
+        let run = charter(repo.path()).env(variable, "http://127.0.0.1:9").run(&[command]);
+        run.stdout + &run.stderr
+    };
+    for command in ["validate", "check"] {
+        let on_github = said(command, "GITHUB_API_URL");
+        for key in ["flows", "repair", "chronicle"] {
+            assert!(on_github.contains(&format!("`{key}` needs GitLab Duo")), "{on_github}");
+        }
+        assert!(!said(command, "CI_API_V4_URL").contains("needs GitLab Duo"));
+    }
+}

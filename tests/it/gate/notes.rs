@@ -119,3 +119,12 @@ fn a_note_whose_answer_was_lost_is_not_posted_again() {
     }
     assert_eq!(rig.gitlab.count("DELETE *"), 0);
 }
+
+#[test]
+fn the_first_line_of_the_log_is_what_the_gate_did() {
+    let rig = Rig::new();
+    rig.breaching().open();
+    let run = rig.charter().run(&["gate", "--project", "acme/shop", "--mr", "1", "--wait", "0"]);
+    assert!(run.exits(1).stdout.starts_with("acme/shop!1 escalated: It has "), "{run:#?}");
+    assert!(run.stdout.contains("outside-allowed") && !run.stdout.contains("ESCALATE"), "{run:#?}");
+}

@@ -169,3 +169,13 @@ fn a_chronicle_that_cannot_start_says_why_once() {
     assert_eq!([shop.receipt(&request), shop.receipt(&request)].map(warnings), [1, 0]);
     assert!(request.notes_by(GATE).last().unwrap().body.contains("could not be started"));
 }
+
+#[test]
+fn a_clean_merge_reads_as_clean() {
+    let shop = Shop::new();
+    shop.merged();
+    for format in ["text", "markdown"] {
+        let run = shop.job("receipt", &["--mr", "1", "--dry-run", "--format", format]);
+        assert!(run.exits(0).stdout.contains("gCO2e; no stage failed."), "{run:?}");
+    }
+}

@@ -32,7 +32,7 @@ fn the_index_and_the_receipts_say_it_all_without_a_script() {
     shows(&index, &["<title>2 Nov: ≥ $33.13, budget $50.00</title>"]);
     shows(&office.read("site/badge.svg"), &["merged unattended: 33%"]);
     shows(&office.read("site/runs/1/1.html"), &["Merged automatically", "40 tests passed"]);
-    shows(&office.read("site/runs/1/2.html"), &["<b>28.125</b> <span>of 25<", "budget-credits"]);
+    shows(&office.read("site/runs/1/2.html"), &["<b>28.13</b> <span>of 25<", "budget-credits"]);
 }
 
 #[test]

@@ -147,7 +147,7 @@ fn a_run_that_ends_at_its_limit_passes_and_one_that_ends_over_it_does_not() {
         &machine.run("claude a 1; claude a 2").exits(0).stderr,
         &["2 model calls", "of 2 dollars"],
     );
-    says(&machine.run("codex t 3").exits(1).stderr, &["over the limit of 2"]);
+    says(&machine.run("codex t 3").exits(1).stderr, &["over the limit of $2"]);
 }
 
 #[test]
@@ -293,7 +293,7 @@ fn nothing_is_stopped_without_a_budget_or_a_model_or_while_the_charter_observes(
     }
     let run =
         Machine::under("mode: observe\nbudgets: {usd: 1}\n").run("codex t 3; sleep 0.2; echo on");
-    says(&run.exits(0).stderr, &["over the limit of 1", "only observes"]);
+    says(&run.exits(0).stderr, &["over the limit of $1", "only observes"]);
     assert_eq!(run.stdout, "on\n");
 }
 

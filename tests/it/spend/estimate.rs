@@ -28,6 +28,64 @@ fn it_shows_the_room_in_each_budget() {
 }
 
 #[test]
+fn people_read_short_figures_and_json_keeps_exact_ones() {
+    let (desk, args) =
+        (Desk::under("budgets: {credits: 40, usd: 10}"), "--calls 200 --model claude-opus-4.6");
+    let text = desk.run(&format!("{args} --verbose --runs-per-month 7")).stdout;
+    assert!(text.contains("the run cost $181.82, over the limit of $10"), "{text}");
+    assert!(!regex::Regex::new(r"\d\.\d{3}").unwrap().is_match(&text), "{text}");
+    let verdict = desk.estimate(args);
+    assert_eq!(
+        [&verdict["spend"]["credits"], &verdict["breaches"][0]["value"]],
+        ["181.818181818182"; 2]
+    );
+}
+
+#[test]
+fn the_method_needs_verbose_and_the_kind_of_price_does_not() {
+    let shown = |args| Desk::new().run(args).stdout;
+    assert!(shown("--calls 16").contains("5 credits as Duo calls"));
+    assert!(
+        shown("--input-tokens 1.5M --output-tokens 10k")
+            .contains("1,510,000 tokens  $3.10 as API tokens")
+    );
+    assert!(
+        !shown("--calls 16").contains("EcoLogits") && shown("--calls 16 -v").contains("EcoLogits")
+    );
+}
+
+#[test]
+fn a_mistyped_model_gets_suggestions() {
+    let warned = |model| Desk::new().run(&format!("--calls 1 --model {model}")).stderr;
+    assert!(warned("sonet").contains("did you mean `claude-sonnet-5.5` or"));
+    assert!(warned("opus-4.6").contains("did you mean `claude-opus-4.6`?"));
+    assert!(warned("zzz-5").contains("check its name"));
+    assert_eq!(warned("claude-opus-4.6"), "");
+}
+
+#[test]
+fn models_are_compared_and_a_month_is_held_against_the_caps() {
+    let desk =
+        Desk::under("budgets: {credits: 8}\ncaps: [{usd: 900, per: month}, {usd: 1, per: day}]");
+    let args = "--calls 16 --compare claude-opus-4.6,claude-sonnet-5.5 --runs-per-month 200";
+    let verdict = desk.estimate(args);
+    assert_eq!(
+        (&verdict["month"]["usd"], &verdict["month"]["over_caps"]),
+        (&json!("1000"), &json!(["$900 a month"]))
+    );
+    let models = verdict["models"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(models.iter().map(|it| &it["outcome"])), ["pass", "escalate"]);
+    assert_eq!(
+        models[1]["credits"],
+        desk.estimate("--calls 16 --model claude-opus-4.6")["spend"]["credits"]
+    );
+    let run = desk.run(args);
+    for words in ["over the cap of $900 a month", "$2909.09 a month  budget-credits"] {
+        assert!(run.exits(0).stdout.contains(words), "{}", run.stdout);
+    }
+}
+
+#[test]
 fn exactly_as_many_more_calls_fit_as_it_says() {
     for (settings, model) in [
         ("budgets: {credits: 10}", "claude-opus-5"),
@@ -113,6 +171,7 @@ fn figures_that_contradict_each_other_are_refused() {
         ("--files 0 --added 5", "too few"),
         ("--files 999999999", "over the limit"),
         ("--calls 0 --output-tokens 5", "no call"),
+        ("--compare gpt-5", "no work"),
         ("--calls 1.5", "whole number"),
         ("--path ../a", "`..`"),
     ] {

@@ -28,7 +28,7 @@ fn it_proves_an_overrun() {
         assert_eq!(rules(&verdict), ["budget-usd"]);
         assert_eq!(
             verdict["breaches"][0]["message"],
-            "the run cost at least $0.00072, over the limit of 0.0007"
+            "the run cost at least $0.00072, over the limit of $0.0007"
         );
     }
 }
@@ -55,7 +55,7 @@ fn every_output_shows_it_as_a_lower_bound() {
         (check("usd: 9", &log, "text"), "at least 0.00072 / 9"),
         (check("usd: 9", &log, "text"), "agent.jsonl:2: it stops in the middle of a line"),
         (check("usd: 9", &log, "markdown"), "❓ | dollars | at least 0.00072"),
-        (desk.run("--usage logs"), "at most 999999.9993 left"),
+        (desk.run("--usage logs"), "at most 1000000 left"),
         (desk.run("--usage logs --format if-manifest"), "at least"),
         (inspected, "at least 1 call"),
     ] {

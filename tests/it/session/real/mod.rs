@@ -83,7 +83,7 @@ fn runaway_sub_agent(program: &'static str) {
 }
 
 fn is_stopped(rig: &Rig, as_json: bool) {
-    says(&rig.run(as_json).exits(1).stderr, &["stopped the agent", "over the limit of 5"]);
+    says(&rig.run(as_json).exits(1).stderr, &["stopped the agent", "over the limit of $5"]);
     let served = rig.model.served();
     let after = served.iter().skip_while(|call| call.output != RUNAWAY).skip(1);
     assert!(after.count() <= 1 && !rig.repo.path().join("app/c.py").exists(), "{served:?}");
