@@ -1,23 +1,25 @@
 //! Times the real binary. `docs/speed.md` has the method and the figures.
 //!
-//!     cargo bench --bench speed -- [peers] [growth] [monorepo] [commands] [hook]
+//!     cargo bench --bench speed -- [peers] [growth] [monorepo] [commands] [hook] [delay]
 //!
 //! Danger and conftest are timed beside charter when they are on the PATH, and peak memory is
 //! shown when GNU `time` is.
 
 mod check;
 mod commands;
+mod delay;
 mod hook;
 mod inputs;
 mod timing;
 
 fn main() {
-    let parts: [(&str, fn()); 5] = [
+    let parts: [(&str, fn()); 6] = [
         ("peers", check::beside_peers),
         ("growth", check::growth),
         ("monorepo", check::monorepo),
         ("commands", commands::all),
         ("hook", hook::each_event),
+        ("delay", delay::gate),
     ];
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

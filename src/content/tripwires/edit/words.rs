@@ -2,7 +2,7 @@
 
 use crate::base::text::ByteSet;
 
-/// A word in any letter case, or one of the [`MARKS`].
+/// A word in any letter case, or a mark.
 #[derive(Debug, Clone, Copy)]
 pub struct Word {
     pub id: u64,
@@ -14,9 +14,6 @@ pub struct Word {
     pub is_called: bool,
     pub ends_line: bool,
 }
-
-/// The punctuation that changes what the words around it mean. All else is passed over.
-const MARKS: [&str; 10] = ["://", "==", "!=", "&&", "||", "|", "*", "@", "?", "!"];
 
 /// Few lines have more words than this gives.
 pub const BYTES_PER_WORD: usize = 4;
@@ -72,10 +69,16 @@ fn length(bytes: &[u8], start: usize) -> usize {
         b'-' => usize::from(start > 0 && b" \t\"'".contains(&bytes[start - 1])),
         // A pointer or a splat is no wildcard.
         b'*' if rest.get(1).copied().is_some_and(is_in_name) => 0,
-        b':' | b'=' | b'!' | b'&' | b'|' | b'*' | b'@' | b'?' => {
-            let is_next = |mark: &&&str| mark.bytes().eq(rest.iter().copied().take(mark.len()));
-            MARKS.iter().find(is_next).map_or(0, |mark| mark.len())
-        }
+        _ => mark_length(rest),
+    }
+}
+
+/// Marks are the punctuation that changes what the words around it mean. All else is passed over.
+fn mark_length(rest: &[u8]) -> usize {
+    match rest {
+        [b':', b'/', b'/', ..] => 3,
+        [b'=' | b'!', b'=', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => 2,
+        [b'|' | b'*' | b'@' | b'?' | b'!', ..] => 1,
         _ => 0,
     }
 }
