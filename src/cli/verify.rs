@@ -12,7 +12,7 @@ use crate::render;
 
 /// Check a record of the ledger: its bytes, its signature, its sums, its verdict and the repository
 ///
-/// It asks GitLab nothing. Exit code 1 means that the record is false.
+/// It asks the host nothing. Exit code 1 means that the record is false.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Example:\n  charter verify ledger/42/7.json --allowed-signers allowed_signers"

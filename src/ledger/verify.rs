@@ -19,6 +19,8 @@ use crate::judge::{Examination, Facts, Outcome, Spend, Verdict, examine, judge};
 #[derive(Debug, Serialize)]
 pub struct Verification {
     pub valid: bool,
+    /// Whether an allowed signer signed it. Anybody can write a record that is only valid.
+    pub vouched_for: bool,
     /// Such as `acme/shop!7`; `None` if the file is altered or not a record.
     pub run: Option<String>,
     pub checks: Vec<Check>,
@@ -55,7 +57,13 @@ pub fn verify(
         }
         Err(fault) => {
             let checks = vec![check("checksum", (Failed, Error::from(fault).problem)), signed];
-            return Ok(Verification { valid: false, run: None, checks, verdict: None });
+            return Ok(Verification {
+                valid: false,
+                vouched_for: false,
+                run: None,
+                checks,
+                verdict: None,
+            });
         }
     };
     let has_other_rules = has_other_rules(&record, is_vouched_for);
@@ -93,7 +101,8 @@ pub fn verify(
             .in_file(path.display())
             .remedy(format_args!("verify it with charter {release}, as built for the gate")));
     }
-    Ok(Verification { valid: failed.is_empty(), run: Some(record.run.name()), checks, verdict })
+    let (valid, run) = (failed.is_empty(), Some(record.run.name()));
+    Ok(Verification { valid, vouched_for: is_vouched_for, run, checks, verdict })
 }
 
 /// Whether to believe that another release judged it. Unless a trusted key says so, the claim must

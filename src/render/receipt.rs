@@ -236,7 +236,11 @@ pub fn verified(report: &Verification) -> String {
         vec![name.to_string(), paint(style, result), printable(detail).into()]
     };
     let rows: Vec<_> = report.checks.iter().map(row).collect();
-    let answer = if report.valid { paint(GOOD, "VERIFIED") } else { paint(BAD, "FALSE") };
+    let (answer, doubt) = match (report.valid, report.vouched_for) {
+        (true, true) => (paint(GOOD, "VERIFIED"), ""),
+        (true, false) => (paint(CAUTION, "CONSISTENT"), ", but who wrote it was not checked"),
+        (false, _) => (paint(BAD, "FALSE"), ""),
+    };
     let run = report.run.as_deref().map(|run| format!("  {}", printable(run))).unwrap_or_default();
-    format!("{answer}{run}\n{}", table(&rows))
+    format!("{answer}{run}{doubt}\n{}", table(&rows))
 }

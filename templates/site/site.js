@@ -7,6 +7,7 @@
  * @property {string} page
  * @property {string} title
  * @property {string} about
+ * @property {string} project
  * @property {string} ended
  * @property {string} fate
  * @property {string} result
@@ -29,9 +30,9 @@ function allRuns() {
     script.src = "runs.js";
     // @ts-expect-error: `runs.js` is made with the site.
     script.onload = () => resolve(RUNS);
-    script.onerror = () => {
+    script.onerror = (event) => {
       loading = undefined;
-      reject(new Error("The list of all runs could not be loaded."));
+      reject(event);
     };
     document.head.append(script);
   });
@@ -39,14 +40,29 @@ function allRuns() {
 }
 
 /**
+ * A project's path finds that project alone. Another word may be a part of any text, but not of a
+ * longer number.
+ * @param {string} word In lower case.
+ * @param {Run[]} runs
+ * @returns {(run: Run) => boolean}
+ */
+function matcher(word, runs) {
+  /** @type {(run: Run) => boolean} */
+  const isProject = (run) => run.project.toLowerCase() === word;
+  if (runs.some(isProject)) return isProject;
+  const escaped = word.replace(/[^\w]/g, "\\$&");
+  const pattern = new RegExp(/\d$/.test(word) ? `${escaped}(?!\\d)` : escaped);
+  return ({ title, about, result, failures, rules, ended }) =>
+    pattern.test([title, about, result, failures, rules, ended].join(" ").toLowerCase());
+}
+
+/**
  * @param {Run} run
- * @param {string[]} words In lower case; each must occur.
+ * @param {string} fate Empty for any. A run that was merged later still counts as escalated.
  * @returns {boolean}
  */
-function matches(run, words) {
-  const { title, about, result, failures, rules, ended } = run;
-  const text = [title, about, result, failures, rules, ended].join(" ").toLowerCase();
-  return words.every((word) => text.includes(word));
+function hasFate(run, fate) {
+  return ["", run.fate].includes(fate) || (fate === "escalated" && run.rules !== "");
 }
 
 /**
@@ -82,6 +98,7 @@ function rowOf(pattern, run) {
 }
 
 /**
+ * What the list shows is in the address after `#`, so that links, reload and Back work from disk too.
  * @param {HTMLElement} list
  * @returns {void}
  */
@@ -90,41 +107,58 @@ function enhance(list) {
   const part = (selector) => /** @type {HTMLElement} */ (list.querySelector(selector));
   const words = /** @type {HTMLInputElement} */ (part("#words"));
   const fate = /** @type {HTMLSelectElement} */ (part("#fate"));
+  const headings = [...list.querySelectorAll("th[data-sort]")];
   const pattern = part("tbody tr");
   const perPage = Number(list.dataset.perPage);
+  const view = () => new URLSearchParams(location.hash.slice(1));
   let page = Number(list.dataset.page);
   let key = /** @type {keyof Run} */ ("ended");
   let descending = true;
 
+  const readAddress = () => {
+    const asked = view();
+    words.value = asked.get("words") ?? "";
+    fate.value = asked.get("result") ?? "";
+    page = parseInt(asked.get("page") ?? "") || Number(list.dataset.page);
+    const keys = headings.map((heading) => heading.getAttribute("data-sort"));
+    key = /** @type {keyof Run} */ (keys.find((it) => it === asked.get("sort")) ?? "ended");
+    descending = asked.get("order") !== "ascending";
+  };
   /** @type {(runs: Run[]) => void} */
   const draw = (runs) => {
-    const wanted = words.value.toLowerCase().split(/\s+/);
-    const kept = runs.filter((run) => ["", run.fate].includes(fate.value) && matches(run, wanted));
+    const wanted = words.value.toLowerCase().split(/\s+/).map((word) => matcher(word, runs));
+    const kept = runs.filter((run) => hasFate(run, fate.value) && wanted.every((it) => it(run)));
     const pages = Math.max(1, Math.ceil(kept.length / perPage));
     page = Math.min(Math.max(page, 1), pages);
     const shown = sorted(kept, key, descending).slice((page - 1) * perPage, page * perPage);
+    const isPaging = part(".pager").contains(document.activeElement);
     part("tbody").replaceChildren(...shown.map((run) => rowOf(pattern, run)));
+    part("th[aria-sort]").removeAttribute("aria-sort");
+    part(`th[data-sort=${key}]`).setAttribute("aria-sort", descending ? "descending" : "ascending");
     part("#place").textContent = `${kept.length} of ${runs.length} runs, page ${page} of ${pages}`;
     part("#previous").hidden = page === 1;
     part("#next").hidden = page === pages;
+    part("#fault").hidden = true;
+    if (isPaging) part("tbody a")?.focus();
   };
-  /** @type {(wanted: number) => void} */
-  const show = (wanted) => {
-    page = wanted;
-    allRuns().then(draw, (error) => (part("#place").textContent = error.message));
+  const show = () => {
+    readAddress();
+    allRuns().then(draw, () => (part("#fault").hidden = false));
+  };
+  /** @type {(changes: Record<string, string>, how?: "assign" | "replace") => void} */
+  const go = (changes, how = "assign") => {
+    const entries = Object.entries({ ...Object.fromEntries(view()), page: "1", ...changes });
+    location[how](`#${new URLSearchParams(entries.filter(([, value]) => value))}`);
   };
 
-  for (const heading of list.querySelectorAll("th[data-sort]")) {
+  for (const heading of headings) {
     const button = document.createElement("button");
     button.append(...heading.childNodes);
     heading.append(button);
     button.addEventListener("click", () => {
-      const chosen = /** @type {keyof Run} */ (heading.getAttribute("data-sort"));
-      descending = chosen === key ? !descending : !["title", "result"].includes(chosen);
-      key = chosen;
-      part("th[aria-sort]").removeAttribute("aria-sort");
-      heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
-      show(1);
+      const sort = heading.getAttribute("data-sort") ?? "";
+      const isAscending = sort === key ? descending : ["title", "result"].includes(sort);
+      go({ sort, order: isAscending ? "ascending" : "" });
     });
   }
   for (const [link, step] of Object.entries({ "#previous": -1, "#next": 1 })) {
@@ -132,14 +166,19 @@ function enhance(list) {
       // Until the list is sorted or filtered, the link leads to the right page by itself.
       if (!loading) return;
       event.preventDefault();
-      show(page + step);
+      part(link).focus();
+      go({ page: String(page + step) });
       list.scrollIntoView();
     });
   }
-  part("#filters").addEventListener("input", () => show(1));
+  // Back undoes a search as a whole, not letter by letter.
+  words.addEventListener("input", () => {
+    go({ words: words.value }, view().has("words") ? "replace" : "assign");
+  });
+  fate.addEventListener("input", () => go({ result: fate.value }));
   part("#filters").hidden = false;
-  // Going back to the page restores what was typed, and the list must agree with it.
-  window.addEventListener("pageshow", () => (words.value || fate.value) && show(page));
+  window.addEventListener("hashchange", show);
+  window.addEventListener("pageshow", () => (location.hash.includes("=") ? show() : readAddress()));
 }
 
 const list = document.getElementById("runs");

@@ -1,11 +1,12 @@
 //! One run: its row in the list, and the page of its receipt.
 
+use rust_decimal::Decimal;
 use serde::Serialize;
 
 use super::folder::receipt_page;
 use super::html::{at_least, dollars, grams};
 use crate::base::text::printable;
-use crate::base::{Oid, Stage, term};
+use crate::base::{Oid, Rule, Stage, term};
 use crate::judge::{Actor, Verdict};
 use crate::ledger::{Ending, Entry, Run, State, Sums};
 use crate::policy::Mode;
@@ -43,6 +44,7 @@ pub struct Row {
     pub page: String,
     title: String,
     about: String,
+    project: String,
     ended: String,
     fate: Fate,
     result: &'static str,
@@ -53,7 +55,7 @@ pub struct Row {
     risk: u64,
     spend: String,
     carbon: String,
-    /// For sorting; `None` is unknown.
+    /// For sorting: the known part, or `None` if no part is known.
     usd: Option<f64>,
     grams: Option<f64>,
 }
@@ -73,6 +75,7 @@ impl Row {
             page: receipt_page(run.id),
             title: printable(&run.title).into(),
             about: printable(&format!("{} · {}", run.name(), entry.team())).into(),
+            project: printable(&run.project).into(),
             ended: run.ended_at.format("%Y-%m-%d").to_string(),
             fate,
             result: fate.words(),
@@ -81,10 +84,14 @@ impl Row {
             risk: entry.verdict.risk.score.into(),
             spend: at_least(sums.usd.known(), sums.spend_unknown_runs, dollars),
             carbon: at_least(sums.carbon_g, sums.carbon_unknown_runs, grams),
-            usd: (sums.spend_unknown_runs == 0).then(|| sums.usd.known().as_f64()),
-            grams: (sums.carbon_unknown_runs == 0).then(|| sums.carbon_g.as_f64()),
+            usd: known_part(sums.usd.known(), sums.spend_unknown_runs),
+            grams: known_part(sums.carbon_g, sums.carbon_unknown_runs),
         }
     }
+}
+
+fn known_part(known: Decimal, unknown_runs: u64) -> Option<f64> {
+    (unknown_runs == 0 || !known.is_zero()).then(|| known.as_f64())
 }
 
 /// Not the whole verdict: each field is copied for every record of the ledger.
@@ -97,6 +104,8 @@ pub struct ReceiptPage<'a> {
     /// Each with the percentage of its limit that was used.
     budgets: Vec<(BudgetRow, Option<u8>)>,
     breaches: Vec<BreachGroup<'a>>,
+    /// The rules that it was escalated for, and that its last verdict does not breach.
+    mended: Vec<Rule>,
     /// As a terminal shows them, with odd bytes spelled out.
     unplanned: Vec<String>,
     findings: Vec<(String, String)>,
@@ -112,12 +121,14 @@ impl<'a> ReceiptPage<'a> {
         });
         let budgets = summary::budget_rows(verdict).into_iter().zip(percents);
         let unplanned = run.plan.iter().flat_map(|plan| &plan.unplanned);
+        let is_mended = |rule: &Rule| verdict.breaches.iter().all(|it| it.rule != *rule);
         Self {
             receipt: ReceiptView::new(run, verdict),
             name: run.name(),
             team: entry.team(),
             budgets: budgets.filter(|_| verdict.actor != Actor::Human).collect(),
             breaches: summary::breach_groups(&verdict.breaches),
+            mended: run.escalated_for.iter().copied().filter(is_mended).collect(),
             unplanned: unplanned.map(ToString::to_string).collect(),
             findings: summary::finding_rows(verdict),
             notes: notes(run, verdict),
@@ -146,7 +157,8 @@ fn notes(run: &Run, verdict: &Verdict) -> Vec<String> {
     notes.push(format!("The actor is {}: {}", verdict.actor, verdict.actor_reason));
     let (project, request) = (run.id.folder(), run.id.number);
     notes.push(format!(
-        "To check the record, run `charter verify {project}/{request}.json` in the ledger"
+        "To check the record, run this in the ledger: \
+         `charter verify {project}/{request}.json --allowed-signers FILE`"
     ));
     notes
 }

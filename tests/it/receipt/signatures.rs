@@ -57,11 +57,12 @@ fn a_signature_binds_the_bytes_and_the_signer() {
     shop.receipt(&request);
     assert!(shop.verify(&request, &TRUST).exits(1).stdout.contains("no `.sig` file"));
     shop.sweep("receipt", &["--sign-key", "key"]);
-    assert!(shop.verify(&request, &TRUST).exits(0).stdout.contains("signed by gate@example.com"));
+    let trusted = shop.verify(&request, &TRUST).exits(0).stdout.clone();
+    assert!(trusted.starts_with("VERIFIED") && trusted.contains("signed by gate@example.com"));
 
     shop.make_key(2);
     assert!(shop.verify(&request, &TRUST).exits(1).stdout.contains("not an allowed signer"));
-    shop.verify(&request, &[]).exits(0);
+    assert!(shop.verify(&request, &[]).exits(0).stdout.starts_with("CONSISTENT"));
 
     let retitled =
         String::from_utf8(shop.bytes(&request)).unwrap().replace("a discount", "a refund");

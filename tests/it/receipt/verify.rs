@@ -30,7 +30,8 @@ fn verify_bytes(bytes: impl AsRef<[u8]>) -> crate::support::Run {
 #[test]
 fn a_record_of_format_1_verifies() {
     let run = verify_bytes(FORMAT_1);
-    assert!(run.exits(0).stdout.starts_with("VERIFIED  acme/shop!1\n"), "{run:?}");
+    let headline = "CONSISTENT  acme/shop!1, but who wrote it was not checked\n";
+    assert!(run.exits(0).stdout.starts_with(headline), "{run:?}");
 }
 
 /// With `CHARTER_NEW_FIXTURE=FILE` it also writes the fixture for a new format.

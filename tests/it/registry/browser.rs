@@ -1,6 +1,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
+use charter::base::Rule;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
@@ -38,6 +39,15 @@ fn tool_chromium_sorts_and_filters_the_runs_of_all_pages() {
     let mut office = Office::new();
     office.add(&SAMPLES.escalated, |record| record.run.title = OLDEST.into());
     office.add(&SAMPLES.unmetered, |record| record.run.title = "unmetered".into());
+    for project in ["acme/service-1", "acme/service-10", "acme/service-1-api"] {
+        office.add(&SAMPLES.merged, |record| {
+            (record.run.project, record.run.title) = (project.into(), project.into());
+        });
+    }
+    office.add(&SAMPLES.merged, |record| {
+        record.run.title = "mended".into();
+        record.run.escalated_for.insert(Rule::OutsideAllowed);
+    });
     for n in 1..=100 {
         office
             .add(&SAMPLES.merged, |record| record.run.title = format!("{}{n}", "long".repeat(40)));
@@ -48,9 +58,14 @@ fn tool_chromium_sorts_and_filters_the_runs_of_all_pages() {
     assert_eq!([&seen["styled"], &seen["overflows"], &seen["loadedAtOnce"]], [true, false, false]);
     assert!(!seen["opened"].as_array().unwrap().contains(&json!(OLDEST)));
     assert_eq!(seen["dearest"][0], OLDEST);
-    assert_eq!(seen["nextPage"][1], "unmetered");
+    assert_eq!(seen["nextPage"][5], "unmetered");
+    assert_eq!(seen["focused"], seen["nextPage"][0]);
+    assert_eq!((&seen["address"], &seen["back"]), (&json!("#page=2&sort=usd"), &seen["dearest"]));
+    assert_eq!(seen["byProject"], json!(["acme/service-1"]));
+    assert_eq!(seen["byNumber"], json!(["acme/service-1-api", "acme/service-1"]));
+    assert_eq!(seen["linked"], json!(["unmetered"]));
     assert_eq!(seen["cheapest"], seen["opened"]);
     assert_eq!((&seen["byWords"], &seen["link"]), (&json!([OLDEST]), &json!("runs/1/1.html")));
-    assert_eq!(seen["byResult"], json!([OLDEST, "unmetered"]));
+    assert_eq!(seen["byResult"], json!(["mended", OLDEST, "unmetered"]));
     assert_eq!(seen["none"], json!([]));
 }

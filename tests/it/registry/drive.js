@@ -20,11 +20,17 @@ addEventListener("load", async () => {
   seen.overflows = document.documentElement.scrollWidth > innerWidth;
   seen.dearest = await after(() => one("[data-sort=usd] button").click());
   seen.nextPage = await after(() => one("#next").click());
+  seen.focused = document.activeElement.textContent;
+  seen.address = location.hash;
+  seen.back = await after(() => history.back());
   seen.cheapest = await after(() => one("[data-sort=usd] button").click());
   seen.byWords = await after(() => enter("#words", "OLDEST  budget-credits"));
   seen.link = one(".run a").getAttribute("href");
+  seen.byProject = await after(() => enter("#words", "Acme/service-1"));
+  seen.byNumber = await after(() => enter("#words", "service-1"));
   await after(() => enter("#words", ""));
   seen.byResult = await after(() => enter("#fate", "escalated"));
-  seen.none = await after(() => enter("#words", "zebra"));
+  seen.none = await after(() => enter("#words", "zebra (["));
+  seen.linked = await after(() => (location.hash = "#words=unmetered&sort=nothing&page=x"));
   document.body.textContent = `SEEN${encodeURIComponent(JSON.stringify(seen))}`;
 });

@@ -36,6 +36,19 @@ fn the_index_and_the_receipts_say_it_all_without_a_script() {
 }
 
 #[test]
+fn a_receipt_gives_each_remedy_and_an_escalation_that_was_mended() {
+    let mut office = Office::with_samples();
+    office.add(&SAMPLES.merged, |record| {
+        record.run.escalated_for.insert(charter::base::Rule::OutsideAllowed);
+    });
+    office.registry().exits(0);
+    let escalated = office.read("site/runs/1/2.html");
+    shows(&escalated, &["What to do: have an owner review it"]);
+    assert!(!escalated.contains("escalated earlier"));
+    shows(&office.read("site/runs/1/4.html"), &["earlier for <code>outside-allowed</code>."]);
+}
+
+#[test]
 fn the_charts_take_longer_steps_as_the_ledger_grows() {
     let mut office = Office::with_samples();
     for (year_and_month, step) in
@@ -139,6 +152,6 @@ fn a_record_that_cannot_be_read_shows_on_the_index_and_the_badge() {
 fn an_empty_ledger_gives_a_site_that_says_so() {
     let office = Office::new();
     office.registry().exits(0);
-    shows(&office.read("site/index.html"), &["No run has been recorded yet"]);
+    shows(&office.read("site/index.html"), &["No run has been recorded yet", "The gate records"]);
     shows(&office.read("site/badge.svg"), &["no runs"]);
 }
