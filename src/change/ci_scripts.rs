@@ -30,9 +30,10 @@ const ROOTS: [&str; 6] = [
 /// Paths from the root, which may still hold `..` and variables.
 pub fn in_documents(documents: &[Node]) -> Vec<String> {
     let mut scripts = Vec::new();
-    let mut unsearched = Vec::from_iter(documents);
-    while let Some(node) = unsearched.pop() {
-        let folder = node.get("working-directory").and_then(Node::text).unwrap_or_default();
+    let mut unsearched = Vec::from_iter(documents.iter().map(|node| (node, "")));
+    while let Some((node, inherited)) = unsearched.pop() {
+        let settings = node.get("defaults").and_then(|it| it.get("run")).unwrap_or(node);
+        let folder = settings.get("working-directory").and_then(Node::text).unwrap_or(inherited);
         let mut commands = Vec::new();
         for (key, value) in node.entries() {
             let key = key.text().unwrap_or_default();
@@ -45,12 +46,20 @@ pub fn in_documents(documents: &[Node]) -> Vec<String> {
                 commands.extend(values.filter(|value| is_shell_script(value)));
             }
             // An action's `script` is no shell script.
-            unsearched.extend(Some(value).filter(|_| key != "with"));
+            unsearched.extend(Some((value, folder)).filter(|_| key != "with"));
         }
-        unsearched.extend(node.items());
+        unsearched.extend(node.items().iter().map(|item| (item, folder)));
         scripts.extend(in_commands(commands, folder));
     }
     scripts
+}
+
+/// The folders of the repository's own actions that a workflow or an action uses.
+pub fn local_actions(documents: &[Node]) -> Vec<&str> {
+    let jobs = documents.iter().filter_map(|it| it.get("jobs")).flat_map(Node::entries);
+    let actions = documents.iter().filter_map(|it| it.get("runs"));
+    let steps = jobs.map(|(_, job)| job).chain(actions).flat_map(|it| it.list("steps"));
+    steps.filter_map(|step| step.get("uses")?.text()?.strip_prefix("./")).collect()
 }
 
 /// For a file that is not valid YAML: any line may be a command.

@@ -73,6 +73,14 @@ fn follow(repo: &Repo, at: &Oid, mut unread: Vec<RepoPath>) -> Result<Found> {
             None => ci_scripts::in_text(&source),
         };
         found.scripts.extend(scripts.iter().filter_map(|written| script_pattern(written)));
+        for written in ci_scripts::local_actions(documents.as_deref().unwrap_or_default()) {
+            let folder = Include::from_root(written);
+            // An action at the root is the product itself.
+            found.scripts.extend((!folder.0.is_empty()).then(|| format!("/{}/", folder.pattern())));
+            let files = YAML_ENDINGS.map(|it| Include::from_root(&format!("{written}/action{it}")));
+            let files = files.iter().map(|file| RepoPath::from(file.0.as_str()));
+            unread.extend(files.filter(|file| seen.insert(file.clone())));
+        }
         // A workflow's `include` belongs to a matrix.
         if path.folder() == WORKFLOWS {
             continue;

@@ -61,7 +61,8 @@ impl OtherProjects for JobHost {
         let forge = Connect::default().forge_as_job().map_err(|error| {
             error.remedy(
                 "outside a CI job, set CI_API_V4_URL (such as https://gitlab.example.com/api/v4) \
-                 or GITHUB_API_URL, and CHARTER_TOKEN to a token that may read that project",
+                 or GITHUB_API_URL, and CHARTER_TOKEN to a token that may read that project \
+                 (on GitLab, the `read_api` scope)",
             )
         })?;
         Ok(forge.shared_file(project, path.as_str())?)

@@ -4,7 +4,7 @@ use super::repair::{self, RepairState};
 use super::snapshot::{Judged, Readiness, Snapshot};
 use super::{caps, hours};
 use crate::base::Username;
-use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, LiftedBy, Reason, Refusal};
+use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, LiftedBy, Reason, Refusal, Request};
 use crate::gather;
 use crate::judge::{Actor, Outcome, Ownership};
 
@@ -33,6 +33,14 @@ pub fn decide(snapshot: &Snapshot) -> Decision {
         Readiness::Ended(_) => Decision::Ignore(Reason::NotOpen(snapshot.request.state)),
         Readiness::Manual(jobs) => Decision::Wait(Reason::ManualJobs(jobs.clone())),
         Readiness::Paused => Decision::Hold(Reason::Paused),
+        // A host may start no CI while there is a conflict.
+        Readiness::Pending(Awaited::PipelineOf(_))
+            if snapshot.concerns_agent
+                && !snapshot.request.is_being_checked
+                && let Some(reason) = push_needed(&snapshot.request) =>
+        {
+            Decision::Hold(reason)
+        }
         Readiness::Pending(awaited) => wait(snapshot, awaited.clone()),
         Readiness::Judged(judged) => decide_judged(snapshot, judged),
     }
@@ -40,6 +48,11 @@ pub fn decide(snapshot: &Snapshot) -> Decision {
 
 fn wait(snapshot: &Snapshot, on: Awaited) -> Decision {
     Decision::Wait(Reason::Waiting { on, is_overdue: snapshot.idle })
+}
+
+fn push_needed(request: &Request) -> Option<Reason> {
+    let hold = request.held_until(LiftedBy::Push)?.name.clone();
+    Some(Reason::NeedsPush { hold, branch: request.target_branch.clone() })
 }
 
 fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
@@ -89,8 +102,8 @@ fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
         Decision::HandOver(Reason::CannotTell(why.clone()))
     } else if let Some(hold) = snapshot.request.held_until(LiftedBy::Nothing) {
         Decision::HandOver(Reason::CannotPin(hold.name.clone()))
-    } else if let Some(hold) = snapshot.request.held_until(LiftedBy::Push) {
-        Decision::Hold(Reason::NeedsPush { hold: hold.name.clone(), branch })
+    } else if let Some(reason) = push_needed(&snapshot.request) {
+        Decision::Hold(reason)
     } else if target.checks.is_red {
         Decision::Hold(Reason::RedTarget { branch })
     } else if let Some(cap) = caps::merge_cap(&target.charter, &read.facts) {

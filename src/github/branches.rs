@@ -5,15 +5,19 @@ use std::collections::HashSet;
 use serde::Deserialize;
 
 use super::GitHub;
+use super::activity::Push;
 use super::outside_checks::last_results;
 use super::projects::Object;
 use super::runs::Run;
 use crate::base::Oid;
-use crate::forge::{BranchChecks, Job, Pipeline, ProjectId, Status};
+use crate::forge::{BranchChecks, Job, ProjectId, Status};
 use crate::http::{Result, found, or_default, segment};
 
 /// How many of a branch's runs are looked at. Each is a large answer.
 const NEWEST_RUNS: usize = 50;
+
+/// How far back an outside check's last result is looked for.
+const EARLIER_PUSHES: usize = 5;
 
 #[derive(Debug, Deserialize)]
 pub struct Rule {
@@ -98,7 +102,8 @@ impl GitHub {
             (self.requirements(project, branch)?, self.newest_runs(project, branch)?);
         let pipelines = self.to_pipelines(project, &runs)?;
         Ok(BranchChecks {
-            is_red: is_red(&pipelines, &runs) || self.fails_outside(project, &required)?,
+            is_red: self.has_failed(project, &runs)?
+                || self.fails_outside(project, branch, &required)?,
             are_required: required.has_workflow || !required.checks.is_empty(),
             has_more: runs.len() == NEWEST_RUNS,
             pipelines,
@@ -110,15 +115,62 @@ impl GitHub {
         self.runs(project)?.query("branch", branch).query("event", "push").first(NEWEST_RUNS)
     }
 
+    /// A workflow has failed and not passed since. Later pushes may not have run it, as with
+    /// `paths-ignore`; only deleting or disabling it ends its say.
+    fn has_failed(&self, project: ProjectId, runs: &[Run]) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Workflow {
+            path: String,
+            state: String,
+        }
+        let mut workflows = HashSet::new();
+        let ended =
+            runs.iter().filter(|it| matches!(it.status(), Status::Success | Status::Failed));
+        let failed = Vec::from_iter(
+            ended.filter(|run| workflows.insert(run.workflow_id) && run.status() == Status::Failed),
+        );
+        let Some(newest) = failed.first() else { return Ok(false) };
+        if runs.first().is_some_and(|run| run.head_sha == newest.head_sha) {
+            return Ok(true);
+        }
+        let all: Vec<Workflow> =
+            self.get(project, "actions/workflows")?.items_in("workflows").list()?;
+        Ok(all
+            .iter()
+            .any(|it| it.state == "active" && failed.iter().any(|run| run.path == it.path)))
+    }
+
     /// Only required checks count here. Many others, such as those of coverage, stay red for good.
-    fn fails_outside(&self, project: ProjectId, required: &Requirements) -> Result<bool> {
+    /// One that is still running on the tip stands as it ended on an earlier push.
+    fn fails_outside(
+        &self,
+        project: ProjectId,
+        branch: &str,
+        required: &Requirements,
+    ) -> Result<bool> {
         let Some(tip) = required.tip.as_ref().filter(|_| !required.checks.is_empty()) else {
             return Ok(false);
         };
-        let statuses = self.statuses(project, tip, None)?.into_iter().map(|(_, it)| it);
-        let mut results =
-            statuses.chain(last_results(self.newest_check_runs_of_apps(project, tip)?));
-        Ok(results.any(|it| it.status == Status::Failed && required.checks.contains(&it.name)))
+        let (mut commits, mut open) = (vec![tip.clone()], required.checks.clone());
+        while let Some(commit) = commits.pop().filter(|_| !open.is_empty()) {
+            let mut results = self.statuses(project, &commit, None)?;
+            results.extend(last_results(self.newest_check_runs_of_apps(project, &commit)?, &[]));
+            let is = |name: &String, fits: fn(Status) -> bool| {
+                results.iter().any(|(_, it)| it.name == *name && fits(it.status))
+            };
+            if open.iter().any(|name| is(name, |status| status == Status::Failed)) {
+                return Ok(true);
+            }
+            open.retain(|name| is(name, Status::is_under_way));
+            if commit == *tip && !open.is_empty() {
+                let mut counted = 1..;
+                let pushes =
+                    self.pushes(project, Some(branch), |_| counted.next() == Some(EARLIER_PUSHES))?;
+                commits
+                    .extend(pushes.iter().filter_map(Push::from).filter(|it| *it != tip).cloned());
+            }
+        }
+        Ok(false)
     }
 
     pub(super) fn baseline_uploads(
@@ -138,16 +190,4 @@ impl GitHub {
         }
         Ok(uploads)
     }
-}
-
-/// A workflow has failed and not passed since, on the last commit whose runs all ended or a newer one.
-fn is_red(pipelines: &[Pipeline], runs: &[Run]) -> bool {
-    let has_result = |status| matches!(status, Status::Success | Status::Failed);
-    let last = pipelines.iter().position(|it| has_result(it.status));
-    let commits = &pipelines[..last.map_or(pipelines.len(), |at| at + 1)];
-    let mut workflows = HashSet::new();
-    (runs
-        .iter()
-        .filter(|run| has_result(run.status()) && commits.iter().any(|it| it.sha == run.head_sha)))
-    .any(|run| workflows.insert(run.workflow_id) && run.status() == Status::Failed)
 }

@@ -71,7 +71,7 @@ impl Seen {
 
 impl<'a> Counted<'a> {
     /// The newest run of a workflow counts. A job that it skipped, as after a new label, keeps the
-    /// result that it had before.
+    /// result that it had before. An older run that is run again can only count against it.
     fn add(&mut self, newest_first: &[&'a (Standing, Work)], until: Option<Time>) {
         let mut taken: Option<Vec<&Job>> = None;
         for (standing, work) in
@@ -85,7 +85,14 @@ impl<'a> Counted<'a> {
                     .any(|it| it.status == Status::Skipped && is_part_of(&job.name, &it.name))
                     && !taken.iter().any(|it| it.status != Status::Skipped && it.name == job.name)
             };
-            let jobs = Vec::from_iter(work.jobs().filter(|job| is_newest || fills_a_gap(job)));
+            let objects_later = |job: &&Job| {
+                !matches!(job.status, Status::Success | Status::Skipped)
+                    && work.earlier.iter().any(|it| it.name == job.name)
+                    && (taken.iter().filter(|it| it.name == job.name))
+                        .all(|it| it.created_at < job.created_at)
+            };
+            let counts = |job: &&Job| is_newest || fills_a_gap(job) || objects_later(job);
+            let jobs = Vec::from_iter(work.jobs().filter(counts));
             let has_a_say = is_newest || jobs.iter().any(|job| job.status != Status::Skipped);
             self.add_run(&work.run, &jobs, is_newest, until);
             match standing {
@@ -138,8 +145,10 @@ impl<'a> Counted<'a> {
 
 /// A skipped job has one name, where it would have run as a matrix or a called workflow.
 fn is_part_of(job: &str, skipped: &str) -> bool {
-    match skipped.split_once("${{") {
-        Some((start, _)) => job.starts_with(start),
+    // A name that is one expression may be shown without its braces.
+    const EXPRESSIONS: [&str; 5] = ["${{", "matrix.", "inputs.", "needs.", "format("];
+    match EXPRESSIONS.iter().filter_map(|start| skipped.find(start)).min() {
+        Some(at) => job.starts_with(&skipped[..at]),
         None => job.strip_prefix(skipped).is_some_and(|rest| {
             rest.is_empty() || rest.starts_with(" (") || rest.starts_with(" / ")
         }),

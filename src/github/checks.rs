@@ -2,13 +2,18 @@
 
 use std::sync::Arc;
 
+use chrono::TimeDelta;
+
 use super::GitHub;
 use super::check_state::{Seen, Standing};
 use super::jobs::Work;
 use super::outside_checks::{CheckRun, last_results};
 use super::runs::Run;
-use crate::forge::{Checks, Job, Request, RequestPipeline, Time};
+use crate::forge::{Checks, Job, JobId, Request, RequestPipeline, Time};
 use crate::http::Result;
+
+/// How long after its event a run may be created.
+const RUN_LAG: TimeDelta = TimeDelta::minutes(5);
 
 impl GitHub {
     pub(super) fn read_checks(
@@ -37,24 +42,29 @@ impl GitHub {
         check_runs.retain(|check: &CheckRun| {
             let has_it =
                 |run: &Run| run.check_suite_id == check.check_suite.as_ref().map(|it| it.id);
-            let is_more = |work: &Work| {
-                work.attempts().all(|job| job.has_archive() || job.name != check.name)
-            };
+            let is_more = |work: &Work| !work.job_ids.contains(&JobId(check.id));
             is_in_time(check.started_at)
                 && (!runs.iter().any(has_it)
                     || works.iter().any(|work| has_it(&work.run) && is_more(work)))
         });
-        let mut outside = Vec::from_iter(last_results(check_runs));
-        for (by, status) in self.statuses(project, head, until)? {
-            let is_of_a_pusher = pipelines.iter().any(|it| it.pipeline.user.as_ref() == Some(&by));
-            outside.extend((!is_of_a_pusher || !status.status.is_success()).then_some(status));
-        }
+        let starts = works.iter().flat_map(|it| [Some(it.run.created_at), it.run.run_started_at]);
+        let mut outside = last_results(check_runs, &Vec::from_iter(starts.flatten()));
+        outside.extend(self.statuses(project, head, until)?);
+        // An outside CI may post with the token of a person who once updated the branch.
+        let pushers = pipelines.iter().filter_map(|it| {
+            let by = &it.pipeline.user.as_ref()?.username;
+            (by.is_of_app() || it.commit == request.head).then_some(by)
+        });
+        outside.retain(|(by, it)| !it.status.is_success() || pushers.clone().all(|it| it != by));
+        let outside = outside.into_iter().map(|(_, result)| result).collect();
 
         let required = match until {
             None => self.requirements(project, &request.target_branch)?.checks,
             Some(_) => Vec::new(),
         };
-        let standing_of = self.standings(request, &works)?;
+        let first_push = pipelines.iter().find(|it| it.commit == request.head);
+        let pushed_at = first_push.and_then(|it| it.pipeline.created_at);
+        let standing_of = self.standings(request, pushed_at, &works)?;
         let works = works.into_iter().map(|work| (standing_of(&work.run), work)).collect();
         let found = Seen { works, outside, required, until }.into_state(of_head.pipeline.clone());
         Ok(found.map(|(state, ran)| Checks {
@@ -66,42 +76,61 @@ impl GitHub {
     }
 
     /// A `pull_request` run takes its workflow from a merge with some target, and GitHub does not
-    /// say which. It is this request's only if no other could have started it.
+    /// say which. It is this request's only if nothing with another target could have started it.
     fn standings<'a>(
         &self,
         request: &'a Request,
+        pushed_at: Option<Time>,
         works: &[Work],
     ) -> Result<impl Fn(&Run) -> Standing + use<'a>> {
         let is_of_a_merge = |run: &Run| run.event == "pull_request";
-        let (mut others, mut retargeted) = (Vec::new(), None);
+        // From when to when the branch had another target.
+        let mut doubts: Vec<(Time, Option<Time>)> = Vec::new();
         if !request.is_fork && works.iter().any(|work| is_of_a_merge(&work.run)) {
-            others = self.others_from_branch(request)?;
-            retargeted = self.read_thread(request.id.into())?.last_retarget().map(|event| event.at);
+            let retargeted = |of: &Request| -> Result<_> {
+                Ok(self.read_thread(of.id.into())?.last_retarget().map(|event| event.at))
+            };
+            doubts.extend(retargeted(request)?.map(|at| (Time::MIN_UTC, Some(at))));
+            for other in self.others_from_branch(request)? {
+                let end = other.merged_at.or(other.closed_at);
+                let is_recent =
+                    |end: Time| works.iter().any(|it| it.run.created_at <= end + RUN_LAG);
+                if end.is_none_or(is_recent)
+                    && (other.target_branch != request.target_branch
+                        || retargeted(&other)?.is_some())
+                {
+                    doubts.push((other.created_at, end));
+                }
+            }
         }
+        let own_refs = format!("refs/pull/{}/", request.id.number);
         Ok(move |run: &Run| {
             let at = run.created_at;
-            let was_open = |it: &Request| {
-                it.created_at <= at && it.merged_at.or(it.closed_at).is_none_or(|end| at <= end)
+            let covers = |&(start, end): &(Time, Option<Time>)| {
+                let may_lag = |end| pushed_at <= Some(end) && at <= end + RUN_LAG;
+                start <= at && end.is_none_or(|end| at <= end || may_lag(end))
             };
-            let is_in_doubt =
-                at < request.created_at || Some(at) <= retargeted || others.iter().any(was_open);
+            // GitHub's own workflows, such as CodeQL's default set-up, run on the request's ref.
+            let is_own = run.is_on(&request.source_branch)
+                || run.head_branch.as_ref().is_some_and(|it| it.starts_with(&own_refs));
             match () {
-                () if !run.is_on(&request.source_branch) => Standing::OfOtherBranch,
-                () if is_of_a_merge(run) && is_in_doubt => Standing::InDoubt,
+                () if !is_own => Standing::OfOtherBranch,
+                () if is_of_a_merge(run) && doubts.iter().any(covers) => Standing::InDoubt,
                 () => Standing::Own,
             }
         })
     }
 
     /// Most of these calls are conditional, and cost nothing of the allowance.
-    pub(super) fn recheck(&self, request: &Request, then: &Checks) -> Result<bool> {
+    pub(super) fn recheck(&self, request: &Request, pushes: usize, then: &Checks) -> Result<bool> {
         let results = |Checks { state, ran, .. }: &Checks| {
             let jobs = Vec::from_iter(ran.jobs.iter().map(|job: &Job| (job.key(), job.status)));
             let outside =
                 Vec::from_iter(ran.triggers.iter().map(|it| (it.name.clone(), it.status)));
             (state.clone(), ran.pipeline.id, jobs, outside)
         };
-        let now = self.read_checks(request, &self.request_pipelines(request)?)?;
-        Ok(now.as_ref().map(results) == Some(results(then)))
+        let pipelines = self.request_pipelines(request)?;
+        let now = self.read_checks(request, &pipelines)?;
+        Ok(pipelines.len() == pushes && now.as_ref().map(results) == Some(results(then)))
     }
 }

@@ -139,10 +139,10 @@ impl Forge for GitHub {
     fn checks_stand(
         &self,
         request: &Request,
-        _: &[RequestPipeline],
+        pipelines: &[RequestPipeline],
         then: &Checks,
     ) -> Result<bool> {
-        self.recheck(request, then)
+        self.recheck(request, pipelines.len(), then)
     }
 
     fn jobs_of(&self, pipeline: &Pipeline) -> Result<PipelineJobs> {

@@ -1,5 +1,7 @@
 //! What one run did: its jobs over all attempts, and what it uploaded.
 
+use std::collections::HashSet;
+
 use serde::Deserialize;
 
 use super::GitHub;
@@ -38,6 +40,8 @@ pub struct Work {
     /// The last attempt of each job, and the uploads that no later attempt has replaced.
     pub latest: Vec<Job>,
     pub earlier: Vec<Job>,
+    /// Of every job that GitHub lists, its copies included. A job's check run has the same id.
+    pub job_ids: HashSet<JobId>,
 }
 
 impl Work {
@@ -81,7 +85,12 @@ impl GitHub {
         until: Option<Time>,
     ) -> Result<Work> {
         if run.status() == Status::Skipped {
-            return Ok(Work { run, latest: Vec::new(), earlier: Vec::new() });
+            return Ok(Work {
+                run,
+                latest: Vec::new(),
+                earlier: Vec::new(),
+                job_ids: HashSet::new(),
+            });
         }
         let call =
             self.get(project, format_args!("actions/runs/{}/jobs", run.id))?.query("filter", "all");
@@ -94,7 +103,7 @@ impl GitHub {
         let in_time = || attempts.iter().filter(|(_, job)| !job.began_after(until));
         let (mut latest, mut earlier) = (Vec::new(), Vec::new());
         for (attempt, job) in &attempts {
-            let mut later = in_time().filter(|(other, it)| other > attempt && it.name == job.name);
+            let later = in_time().filter(|(other, it)| other > attempt && it.name == job.name);
             // A re-run lists a copy of each job that it does not run again.
             if later
                 .clone()
@@ -102,18 +111,29 @@ impl GitHub {
             {
                 continue;
             }
+            // A skip mends no failure.
+            let has_failed = matches!(job.status, Status::Failed | Status::Canceled);
+            let mut later = later.filter(|(_, it)| !has_failed || it.status != Status::Skipped);
             let counts = later.next().is_none() && !job.began_after(until);
             if counts { &mut latest } else { &mut earlier }.push(job.clone());
         }
         let uploads = self.uploads_of(project, &run)?;
         let in_time = || uploads.iter().filter(|it| !it.began_after(until));
+        let was_running = |job: &Job, at| {
+            job.kind == JobKind::Job && (job.started_at..=job.finished_at).contains(&at)
+        };
         for upload in in_time() {
-            let is_replaced = upload.created_at < run.run_started_at
-                && in_time()
-                    .any(|it| it.name == upload.name && it.created_at >= run.run_started_at);
+            let at = upload.created_at;
+            let has_a_successor =
+                in_time().any(|it| it.name == upload.name && it.created_at >= run.run_started_at);
+            // Such as a report that is kept only on failure.
+            let is_of_a_mended_job =
+                earlier.iter().any(|job| job.status == Status::Failed && was_running(job, at))
+                    && !latest.iter().any(|job| was_running(job, at));
+            let is_replaced = at < run.run_started_at && (has_a_successor || is_of_a_mended_job);
             if is_replaced { &mut earlier } else { &mut latest }.push(upload.clone());
         }
-        Ok(Work { run, latest, earlier })
+        Ok(Work { run, latest, earlier, job_ids: attempts.iter().map(|(_, job)| job.id).collect() })
     }
 
     pub(super) fn uploads_of(&self, project: ProjectId, run: &Run) -> Result<Vec<Job>> {
@@ -136,7 +156,10 @@ impl GitHub {
             Some(PipelineSource::Push) => self.delivering_runs(project, commit)?,
             _ => self.runs_of(project, commit)?,
         };
-        let own = runs.into_iter().filter(|run| run.head_branch == pipeline.git_ref);
+        let is_of_a_request =
+            |run: &Run| run.head_branch.as_ref().is_some_and(|it| it.starts_with("refs/pull/"));
+        let own =
+            runs.into_iter().filter(|it| it.head_branch == pipeline.git_ref || is_of_a_request(it));
         own.map(|run| self.work_of(project, run, None)).collect()
     }
 

@@ -1,19 +1,19 @@
 //! The check runs and statuses of a commit, which any app or writer may post.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
 use super::GitHub;
-use super::accounts::Actor;
+use super::accounts::{Actor, username};
 use super::runs::{Numbered, State};
-use crate::base::Oid;
-use crate::forge::{ProjectId, Status, Time, Trigger, User};
+use crate::base::{Oid, Username};
+use crate::forge::{ProjectId, Status, Time, Trigger};
 use crate::http::Result;
 
 #[derive(Debug, Deserialize)]
 pub struct CheckRun {
-    id: u64,
+    pub id: u64,
     pub name: String,
     #[serde(flatten)]
     pub state: State,
@@ -27,8 +27,17 @@ pub struct CheckRun {
 
 #[derive(Debug, Deserialize)]
 struct App {
-    id: u64,
     slug: Option<String>,
+}
+
+impl CheckRun {
+    fn by(&self) -> Username {
+        username(self.app.as_ref().and_then(|app| app.slug.as_deref()).unwrap_or("ghost"), true)
+    }
+
+    fn is_of_a_workflow(&self) -> bool {
+        self.by().as_str() == "github-actions[bot]"
+    }
 }
 
 #[derive(Deserialize)]
@@ -45,12 +54,21 @@ fn result(name: String, url: Option<String>, status: Status) -> Trigger {
     Trigger { name, web_url: url.unwrap_or_default(), status, allow_failure: false }
 }
 
-/// The last of each name from each app.
-pub fn last_results(mut runs: Vec<CheckRun>) -> impl Iterator<Item = Trigger> {
-    let mut seen = HashSet::new();
+/// The last of each name from each app; a skip replaces nothing. All workflows post as one app, so
+/// there it takes the start of a run, at one of `starts`, for one result to replace another.
+pub fn last_results(mut runs: Vec<CheckRun>, starts: &[Time]) -> Vec<(Username, Trigger)> {
+    let mut newest = HashMap::new();
     runs.sort_by_key(|run| std::cmp::Reverse(run.id));
-    runs.retain(|run| seen.insert((run.app.as_ref().map(|app| app.id), run.name.clone())));
-    runs.into_iter().map(|run| result(run.name, run.html_url, run.state.status()))
+    runs.retain(|run| {
+        let key = (run.by(), run.name.clone());
+        let Some(&later) = newest.get(&key) else {
+            newest.extend((run.state.status() != Status::Skipped).then_some((key, run.started_at)));
+            return true;
+        };
+        let is_between = |start: &Time| run.started_at < Some(*start) && Some(*start) <= later;
+        run.is_of_a_workflow() && !starts.iter().any(is_between)
+    });
+    runs.into_iter().map(|it| (it.by(), result(it.name, it.html_url, it.state.status()))).collect()
 }
 
 impl GitHub {
@@ -69,9 +87,7 @@ impl GitHub {
         let call =
             self.get(project, format_args!("commits/{tip}/check-runs"))?.items_in("check_runs");
         let mut runs: Vec<CheckRun> = call.first(100)?;
-        runs.retain(|run| {
-            run.app.as_ref().and_then(|app| app.slug.as_deref()) != Some("github-actions")
-        });
+        runs.retain(|run| !run.is_of_a_workflow());
         Ok(runs)
     }
 
@@ -81,7 +97,7 @@ impl GitHub {
         project: ProjectId,
         commit: &Oid,
         until: Option<Time>,
-    ) -> Result<Vec<(User, Trigger)>> {
+    ) -> Result<Vec<(Username, Trigger)>> {
         let mut all: Vec<Posted> =
             self.get(project, format_args!("commits/{commit}/statuses"))?.list()?;
         all.retain(|it| until.is_none_or(|until| it.created_at <= until));
@@ -95,7 +111,7 @@ impl GitHub {
             };
             let by = Actor::user(creator);
             seen.insert((by.id, context.to_lowercase()))
-                .then(|| (by, result(context, target_url, status)))
+                .then(|| (by.username, result(context, target_url, status)))
         };
         Ok(all.into_iter().filter_map(last).collect())
     }

@@ -27,7 +27,7 @@ pub fn listed_fields() -> String {
 fn further_fields() -> String {
     format!(
         "mergeStateStatus reviewDecision isMergeQueueEnabled
-         latestOpinionatedReviews(first: 100) {{ nodes {{ fullDatabaseId state author {ACTOR} commit {{ oid }} }} }}
+         latestOpinionatedReviews(first: 100) {{ nodes {{ fullDatabaseId state author {ACTOR} authorCanPushToRepository commit {{ oid }} }} }}
          last: commits(last: 1) {{ nodes {{ commit {{
            checkSuites(first: 100) {{ totalCount nodes {{ status conclusion updatedAt }} }}
            status {{ contexts {{ context state createdAt }} }} }} }} }}"
@@ -81,6 +81,8 @@ pub struct Review {
     pub id: u64,
     state: String,
     author: Option<Actor>,
+    #[serde(rename = "authorCanPushToRepository")]
+    is_by_a_writer: bool,
     pub commit: Option<Object>,
 }
 
@@ -124,6 +126,13 @@ impl Pull {
             .find(|it| it.state == "APPROVED" && Actor::user(it.author.clone()).id == account)
     }
 
+    /// Its head pipeline then misses some changes.
+    pub fn has_unread_checks(&self) -> bool {
+        let commits = self.last.iter().flat_map(Connection::iter);
+        let mut suites = commits.filter_map(|it| it.commit.check_suites.as_ref());
+        suites.any(|it| it.total_count > it.nodes.len() as u64)
+    }
+
     fn reviews(&self) -> impl Iterator<Item = &Review> {
         self.latest_opinionated_reviews.iter().flat_map(Connection::iter)
     }
@@ -133,7 +142,8 @@ impl Pull {
         use LiftedBy::{Nothing, Push, Review};
         let (state, decision) =
             (self.merge_state_status.as_deref(), self.review_decision.as_deref());
-        let has_objection = self.reviews().any(|it| it.state == "CHANGES_REQUESTED");
+        let has_objection =
+            self.reviews().any(|it| it.is_by_a_writer && it.state == "CHANGES_REQUESTED");
         let holds = [
             (self.stack.is_some(), "a stack of pull requests", Nothing),
             (self.is_merge_queue_enabled == Some(true), "a merge queue", Nothing),

@@ -47,6 +47,7 @@ struct Signature {
 struct Known {
     request: Request,
     has_approved: bool,
+    has_unread_checks: bool,
     /// Each is `None` if one page did not hold it all.
     thread: Option<Thread>,
     emails: Option<Vec<String>>,
@@ -89,10 +90,11 @@ impl<'a> Batches<'a> {
                     signatures.map(|it| it.and_then(|it| it.email).unwrap_or_default()).collect()
                 });
                 let thread = (!items.has_more()).then(|| to_thread(items.items()));
-                let (has_approved, request) =
-                    (pull.approval_by(own).is_some(), github.to_request(pull));
-                self.known
-                    .insert(request.id.number, Known { request, has_approved, thread, emails });
+                let (has_approved, has_unread_checks) =
+                    (pull.approval_by(own).is_some(), pull.has_unread_checks());
+                let request = github.to_request(pull);
+                let known = Known { request, has_approved, has_unread_checks, thread, emails };
+                self.known.insert(known.request.id.number, known);
             }
         }
         Ok(self.known.get(&number))
@@ -109,17 +111,20 @@ impl SweepIndex for Batches<'_> {
         Some(self.known.get(&listed.id.number)?.has_approved)
     }
 
-    /// The number of the request's head pipeline already stands for all of its checks.
-    fn is_at(&mut self, _: &Request, _: &Revision) -> Result<bool> {
-        Ok(true)
+    /// The number of the request's head pipeline already stands for the checks that were read.
+    fn is_at(&mut self, request: &Request, _: &Revision) -> Result<bool> {
+        Ok(self.known(request.id.number)?.is_some_and(|it| !it.has_unread_checks))
     }
 
-    /// An agent's push that is older than those read has had the gate's note, so the sweep does not
-    /// get here. The author stands in for the pushes of before the gate's time.
+    /// An agent's push that is older than those read has had the gate's note, unless the request was
+    /// a draft or closed then. The author stands in for the pushes of before the gate's time.
     fn contributors(&mut self, request: &Request, _: &[&Username]) -> Result<Option<Contributors>> {
-        let Some(emails) = self.known(request.id.number)?.and_then(|it| it.emails.clone()) else {
+        let Some(Known { emails: Some(emails), thread: Some(thread), .. }) =
+            self.known(request.id.number)?
+        else {
             return Ok(None);
         };
+        let (emails, last_event) = (emails.clone(), thread.events.last().map(|it| it.at));
         if self.pushes.is_none() {
             let mut left = FEWEST_PUSHES.max(self.numbers.len() * PUSHES_PER_REQUEST);
             let is_last = |_: &Push| {
@@ -128,10 +133,14 @@ impl SweepIndex for Batches<'_> {
             };
             self.pushes = Some(self.github.pushes(self.project, None, is_last)?);
         }
-        let own = self
-            .pushes
+        let recent = self.pushes.as_deref().unwrap_or_default();
+        let has_woken = recent
+            .first()
+            .is_some_and(|oldest| request.created_at < oldest.at && Some(oldest.at) <= last_event);
+        let older = if has_woken { self.github.source_pushes(request)? } else { Vec::new() };
+        let own = recent
             .iter()
-            .flatten()
+            .chain(&older)
             .filter(|it| !request.is_fork && it.is_on(&request.source_branch));
         let pushers = own
             .filter(|it| it.to().is_some())

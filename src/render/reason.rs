@@ -146,8 +146,8 @@ fn awaited(awaited: &Awaited, host: Host) -> String {
         Awaited::Pipeline(status) => format!("a {run} that is {status}"),
         Awaited::NewerPipeline => format!("a newer {run} of the same commit"),
         Awaited::PipelineOf(commit) => format!("a {run} of `{}`", commit.short()),
-        Awaited::RunOnTarget => "checks that began while its present target was the only one of \
-             its branch. Push again, or close and reopen it"
+        Awaited::RunOnTarget => "checks of a commit that was pushed while its present target was \
+             the only one of its branch. Push again; an empty commit will do"
             .into(),
         Awaited::Branch => format!("{host} to read the branch"),
         Awaited::Merging => format!("{host} to finish merging"),

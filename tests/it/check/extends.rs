@@ -151,7 +151,7 @@ fn validate_shows_each_value_as_typed_and_where_it_came_from() {
     let top = "version: 1\nowners: [ada]\nlicences: {allow: [MIT]}\nbudgets: {usd: 5, files: 2}\n";
     let own = child("owners: [ada]\nlicences:\n  except: [{package: x, reason: 'a: \"b\"'}]\n");
     let run = validate(&[("CHARTER.yml", &own), (BASE, parent), ("top.yml", top)]);
-    let shown = run.exits(0).stdout.lines().take_while(|line| !line.is_empty());
+    let shown = run.exits(0).stdout.rsplit("\n\n").next().unwrap().lines();
     let shown = Vec::from_iter(shown.map(|it| Vec::from_iter(it.split_whitespace()).join(" ")));
     assert_eq!(
         shown,

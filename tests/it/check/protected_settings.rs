@@ -69,6 +69,20 @@ test:
 }
 
 #[test]
+fn so_are_a_local_action_and_what_runs_in_a_default_folder() {
+    let workflow = "defaults: {run: {working-directory: web}}
+jobs:
+  a: {steps: [{uses: ./tools/outer}, {run: sh a.sh}]}
+  b: {defaults: {run: {working-directory: api}}, steps: [{run: sh b.sh}]}
+";
+    let action = "runs: {steps: [{uses: ./tools/inner/}, {run: ./app/c.sh}]}\n";
+    let repo = repo(&[(".github/workflows/ci.yml", workflow), ("tools/outer/action.yml", action)]);
+    let run = ["api/b.sh", "app/c.sh", "tools/inner/main.js", "tools/outer/go.sh", "web/a.sh"];
+    touch(&repo, &[&run[..], &["api/a.sh", "tools/other.js"]].concat());
+    assert_eq!(paths_of(&verdict(&repo), "protected-path"), run);
+}
+
+#[test]
 fn so_are_those_of_githubs_workflows() {
     let workflow = "jobs:
   a:

@@ -171,7 +171,8 @@ fn privileges_are_compared_in_both_directions() {
 fn the_table_shows_each_flow_against_each_privilege() {
     let run = run(edited("get_issue", "run_command"), Some("read_write_gitlab, use_git"), "text");
     let table = "  flow    read_write_gitlab  run_commands  use_git\n  \
-                 triage  granted            NOT GRANTED   UNUSED\n\n1 file: 2 errors, 0 warnings\n";
+                 triage  granted            NOT GRANTED   UNUSED\n";
+    assert!(run.stdout.starts_with("1 file: 2 errors, 0 warnings\n"), "{}", run.stdout);
     assert!(run.exits(1).stdout.ends_with(table), "{}", run.stdout);
     assert!(run.stdout.contains(&format!("{FILE}:9:1: error[privileges]: `run_command`")));
 }

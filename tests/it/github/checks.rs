@@ -104,12 +104,12 @@ fn a_rerun_replaces_the_jobs_that_it_runs_and_their_reports() {
 fn nothing_at_all_or_all_skipped_is_not_green() {
     let rig = Rig::new();
     let change = || rig.project.change();
-    rig.expect(&change().no_ci().open(), "waiting", "a pipeline of");
+    rig.expect(&change().no_ci().open(), "waiting", "a CI run of");
     rig.expect(&change().ci(skipped()).open(), "waiting", "");
     rig.expect(&change().ci(skipped().job(Job::new("charter-check"))).open(), "waiting", "skipped");
     let own_word = change().no_ci().open();
     own_word.status(BUILDER, "test", "success");
-    rig.expect(&own_word, "waiting", "a pipeline of");
+    rig.expect(&own_word, "waiting", "a CI run of");
 }
 
 #[test]
@@ -131,8 +131,22 @@ fn a_run_that_may_have_had_another_targets_workflows_does_not_count() {
     let moved = rig.project.change().target("other").open();
     moved.retarget("main");
     rig.expect(&moved, "waiting", "Push again");
+    // It may be the late run of an event from before.
+    moved.run(Ci::green());
+    rig.expect(&moved, "waiting", "Push again");
+    moved.push(more());
     moved.run(Ci::green());
     rig.merges(&moved);
+
+    let request = rig.project.change().ci(Ci::red()).open();
+    let twin = rig.project.change().branch(&request.source_branch()).target("other").no_ci().open();
+    twin.close();
+    twin.run(Ci::green());
+    rig.expect(&request, "waiting", "Push again");
+
+    let replaced = rig.project.change().open();
+    replaced.close();
+    rig.merges(&rig.project.change().branch(&replaced.source_branch()).no_ci().open());
 
     let request = rig.project.change().ci(Ci::red()).open();
     rig.project.change().branch(&request.source_branch()).target("other").open().close();
@@ -147,4 +161,124 @@ fn a_check_that_fails_just_before_the_merge_stops_it() {
     rig.github.on("GET */zip").before(move || late.check_run("circleci", "late", "failure"));
     rig.expect(&request, "escalated", "`late`");
     assert!(request.merge_attempts().is_empty());
+}
+
+fn e2e(name: &str, status: &str) -> [Job; 2] {
+    [Job::new("plan"), Job::new(name).status(status)]
+}
+
+#[test]
+fn a_skip_mends_no_failure() {
+    fn after_failure(request: &PullRequest) -> Run {
+        request.run_workflow("e2e", Ci::of(e2e("linux", "failure")))
+    }
+    each(&[
+        (|it| after_failure(it).rerun(BUILDER, e2e("linux", "skipped")), "escalated", "`linux`"),
+        (
+            |it| {
+                after_failure(it);
+                it.run_workflow("e2e", Ci::of(e2e("matrix.name", "skipped")));
+            },
+            "escalated",
+            "`linux`",
+        ),
+        (
+            |it| _ = ["failure", "skipped"].map(|state| it.check_run("circleci", "build", state)),
+            "escalated",
+            "`build`",
+        ),
+    ]);
+}
+
+#[test]
+fn an_older_run_that_is_run_again_counts_against_it() {
+    fn run_again(request: &PullRequest, status: &str, newest: &str) {
+        let older = request.run_workflow("e2e", Ci::of(e2e("linux", "success")));
+        request.run_workflow("e2e", Ci::of(e2e("linux", newest)));
+        older.rerun(BUILDER, [Job::new("linux").status(status)]);
+    }
+    each(&[
+        (|it| run_again(it, "failure", "success"), "escalated", "`linux`"),
+        (|it| run_again(it, "success", "failure"), "escalated", "`linux`"),
+        (|it| run_again(it, "success", "success"), "merged", ""),
+    ]);
+}
+
+#[test]
+fn a_check_run_that_a_workflow_posts_is_replaced_only_by_a_later_run() {
+    fn post(request: &PullRequest, state: &str) {
+        request.check_run("github-actions", "Test Results", state);
+    }
+    each(&[
+        (
+            |it| ["failure", "success"].iter().for_each(|state| post(it, state)),
+            "escalated",
+            "Results",
+        ),
+        (
+            |it| {
+                post(it, "failure");
+                it.run(Ci::green());
+                post(it, "success");
+            },
+            "merged",
+            "",
+        ),
+    ]);
+}
+
+#[test]
+fn a_posted_check_run_counts_though_it_has_the_name_of_a_job() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    request.pipeline().post_check("test", "failure");
+    rig.expect(&request, "escalated", "`test`");
+}
+
+#[test]
+fn a_required_check_may_be_githubs_own_or_an_earlier_pushers_but_not_the_agents() {
+    let rig = Rig::new();
+    rig.project.settings(|it| it.protection = Rules::requiring("main", "scan"));
+    let request = rig.project.change().open();
+    request.check_run(BUILDER.trim_end_matches("[bot]"), "scan", "success");
+    rig.expect(&request, "waiting", "for `scan`");
+    let run = request.run_workflow("codeql", Ci::of([Job::new("scan")]).source("dynamic"));
+    run.edit(|run| run.branch = format!("refs/pull/{}/head", request.number));
+    rig.merges(&request);
+
+    let request = rig.project.change().open();
+    rig.project.commit("main", Commit::new("docs: more").file("notes.md", "more\n"));
+    request.merge_target(OWNER);
+    request.push(more());
+    request.run(Ci::green());
+    request.status(OWNER, "scan", "success");
+    rig.merges(&request);
+}
+
+#[test]
+fn a_report_that_is_kept_only_on_failure_goes_with_that_failure() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    let run = request.run_workflow("e2e", Ci::of([Job::new("e2e").status("failure")]));
+    run.upload(
+        "e2e",
+        "e2e.xml",
+        r#"<testsuite><testcase name="a"><failure/></testcase></testsuite>"#,
+    );
+    rig.expect(&request, "escalated", "tests-failed");
+    run.rerun(OWNER, [Job::new("e2e")]);
+    rig.merges(&request);
+}
+
+#[test]
+fn a_sweep_sees_a_change_behind_a_page_of_other_runs() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    for _ in 0..101 {
+        request.run_workflow("comments", skipped());
+    }
+    let run = request.run_workflow("e2e", Ci::of(e2e("linux", "failure")));
+    assert_eq!(rig.sweep()[0]["action"], "escalated");
+    run.rerun(OWNER, [Job::new("linux")]);
+    assert_eq!(rig.sweep()[0]["action"], "merged");
 }

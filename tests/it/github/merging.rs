@@ -53,7 +53,8 @@ fn a_lost_answer_to_the_merge_is_found_out() {
 
 #[test]
 fn the_method_is_the_first_that_is_allowed() {
-    let cases: [(fn(&mut Settings), &str); 4] = [
+    type Case = (fn(&mut Settings), &'static str);
+    let cases: [Case; 4] = [
         (|_| (), "merge"),
         (|it| it.ruleset.linear_history = true, "squash"),
         (|it| it.protection = Rules { linear_history: true, ..it.ruleset.clone() }, "squash"),
@@ -70,7 +71,8 @@ fn the_method_is_the_first_that_is_allowed() {
 
 #[test]
 fn what_cannot_be_pinned_is_left_to_a_person() {
-    let cases: [(fn(&PullRequest), &str); 3] = [
+    type Case = (fn(&PullRequest), &'static str);
+    let cases: [Case; 3] = [
         (|it| it.edit(|pull| pull.stack = Some(2)), "a stack of pull requests"),
         (|it| it.project().settings(|it| it.ruleset.merge_queue = true), "a merge queue"),
         (
@@ -143,6 +145,54 @@ fn a_red_target_holds_merges_and_only_its_pushes_and_required_checks_make_it_red
     rig.project.run("main", Ci::red().source("schedule"));
     rig.project.check_run("main", "codecov", "coverage", "failure");
     rig.merges(&request);
+}
+
+#[test]
+fn a_target_stays_red_until_what_failed_has_passed_or_is_gone() {
+    const WORKFLOW: &str = ".github/workflows/ci.yml";
+    let rig = Rig::new();
+    let push = |path: &str| rig.project.commit("main", Commit::new("ci: more").file(path, "{}\n"));
+    push(WORKFLOW);
+    let request = rig.project.change().open();
+    rig.project.run("main", Ci::of([Job::new("test").status("failure")]));
+    push("a.md");
+    rig.project.run("main", Ci::of([Job::new("spell")])).edit(|run| run.workflow = "docs".into());
+    rig.expect(&request, "waiting", "is red");
+    rig.project.settings(|it| it.disabled_workflows.push(WORKFLOW));
+
+    rig.project.status("main", DEVELOPER, "test", "failure");
+    push("b.md");
+    rig.project.status("main", DEVELOPER, "test", "pending");
+    rig.expect(&request, "waiting", "is red");
+    rig.project.status("main", DEVELOPER, "test", "success");
+    rig.merges(&request);
+}
+
+#[test]
+fn a_conflict_that_keeps_ci_from_starting_is_the_reason_given() {
+    let rig = Rig::new();
+    let request = rig.project.change().commit(more()).no_ci().open();
+    rig.project.commit("main", Commit::new("fix: other").file("app/more.py", "x = 2\n"));
+    rig.expect(&request, "waiting", "Bring it up to date");
+}
+
+#[test]
+fn a_reader_cannot_hold_a_merge() {
+    let rig = Rig::new();
+    rig.github.account("eve", Role::Read);
+    let request = rig.project.change().open();
+    request.review("eve", "CHANGES_REQUESTED");
+    rig.merges(&request);
+}
+
+#[test]
+fn a_sweep_knows_who_pushed_to_an_old_draft() {
+    let rig = Rig::new();
+    let as_bob = more().by(BUILDER).emails("bob@example.com", "bob@example.com");
+    let request = rig.project.change().author(DEVELOPER).draft().commit(as_bob).open();
+    (0..101).for_each(|n| rig.project.branch(&format!("b{n}"), "main"));
+    request.set_draft(DEVELOPER, false);
+    assert_eq!(rig.sweep()[0]["action"], "merged");
 }
 
 #[test]

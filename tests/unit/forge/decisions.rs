@@ -90,7 +90,7 @@ fn checks_that_are_not_green() {
         "",
         "app/a.py",
         &[
-            (|it| it.request.head_pipeline = None, "waiting: note", "a pipeline of"),
+            (|it| it.request.head_pipeline = None, "waiting: note", "a CI run of"),
             (pending, "waiting: note", "Waiting for `test`"),
             (
                 |it| {
@@ -153,7 +153,7 @@ fn a_change_outside_the_charter() {
                 "escalated: cancel-merge withdraw-approval label note",
                 "It has",
             ),
-            (|it| fail(it, "test"), "escalated: label note", ". The pipeline failed in `test`"),
+            (|it| fail(it, "test"), "escalated: label note", ". The CI run failed in `test`"),
             (
                 |it| {
                     escalated(it);
@@ -188,7 +188,7 @@ fn what_the_charter_switches_on() {
                     arm(it, user(4, "ada"))
                 },
                 "left:",
-                "observes. The pipeline failed",
+                "observes. The CI run failed",
             ),
         ],
     );

@@ -198,9 +198,8 @@ impl Walk<'_> {
         }
         let inner = self.query.fields(&field.selection_set, &|_| true);
         let lists = inner.iter().any(|it| it.name == "nodes" || it.name == "edges");
-        if lists
-            && !given["first"].as_u64().or(given["last"].as_u64()).is_some_and(|size| size <= 100)
-        {
+        let size = given["first"].as_u64().or(given["last"].as_u64());
+        if lists && size.is_none_or(|size| size > 100) {
             self.problems.push(format!("{place} without a `first` or `last` of up to 100"));
         }
         self.selections(bare(&kind), &field.selection_set, &mut BTreeMap::new());

@@ -169,6 +169,7 @@ fn event(ask: &Ask, event: &Event) -> Value {
             "editor": edited.map(|(editor, _)| actor(world, editor)),
             "updatedAt": time(edited.map_or(event.created_at, |(_, at)| *at)),
             "url": format!("{}#issuecomment-{}", world.topic_url(topic), event.id),
+            "authorCanPushToRepository": world.role(world.topics[topic].project, &event.author) >= Role::Write,
             "authorAssociation": "NONE", "isMinimized": false, "minimizedReason": null,
             "reactionGroups": [], "viewerDidAuthor": event.author == ask.user(),
             "state": event.state, "submittedAt": time(event.created_at),

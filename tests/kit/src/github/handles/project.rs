@@ -202,6 +202,11 @@ impl Project {
         app_id(app)
     }
 
+    /// Moves its server's clock on.
+    pub fn advance(&self, time: std::time::Duration) {
+        self.world.with(|world| world.clock.advance(time));
+    }
+
     /// Makes the tag too.
     pub fn release(&self, tag: &str, at: &str) {
         let commit = self.tip(at);

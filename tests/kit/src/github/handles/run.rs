@@ -2,7 +2,7 @@
 
 use super::Shared;
 use crate::fixtures::ci::Job;
-use crate::github::world::checks::{has_ended, state_of};
+use crate::github::world::checks::{ACTIONS_APP, has_ended, state_of};
 use crate::github::{JobRecord, RunRecord};
 
 #[derive(Clone)]
@@ -82,6 +82,16 @@ impl Run {
     /// A new attempt, in which `jobs` run again and the others are copied.
     pub fn rerun(&self, login: &str, jobs: impl IntoIterator<Item = Job>) {
         self.world.change(|world| world.rerun(self.id, login, &Vec::from_iter(jobs)));
+    }
+
+    /// A check run that a step posts, into this run's suite.
+    pub fn post_check(&self, name: &str, state: &str) {
+        let run = self.record();
+        self.world.change(|world| {
+            let mut check = world.new_check(&run.sha, ACTIONS_APP, name, state);
+            check.suite = run.suite();
+            world.reports_mut(run.project, &run.sha).check_runs.push(check);
+        });
     }
 
     /// An artifact with one file.
