@@ -301,5 +301,5 @@ fn nothing_is_stopped_without_a_budget_or_a_model_or_while_the_charter_observes(
 fn the_budget_is_the_targets() {
     let machine = Machine::under("budgets: {usd: 0.5}\n");
     machine.repo.write("CHARTER.yml", "version: 1\n").commit("chore: lift the budget");
-    is_stopped(&machine.run("claude s 1; wait_to_be_killed"), &["limit of 0.5"]);
+    is_stopped(&machine.run("claude s 1; wait_to_be_killed"), &["limit of $0.50"]);
 }
