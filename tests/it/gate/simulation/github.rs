@@ -144,7 +144,7 @@ impl HostRequest for Work {
     /// What ran so far tested a merge with the old target, as may what starts in the next minutes.
     fn retarget(&mut self, branch: &str, truth: &mut Truth) {
         self.request.retarget(branch);
-        self.request.project().advance(std::time::Duration::from_secs(301));
+        self.request.project().advance(std::time::Duration::from_secs(900));
         truth.pipelines.jobs = Jobs::Missing;
     }
 
