@@ -29,7 +29,7 @@ const ROOTS: [&str; 6] = [
 
 /// Paths from the root, which may still hold `..` and variables.
 pub fn in_documents(documents: &[Node]) -> Vec<String> {
-    let mut scripts = Vec::new();
+    let (mut scripts, mut checkouts) = (Vec::new(), Vec::new());
     let mut unsearched = Vec::from_iter(documents.iter().map(|node| (node, "")));
     while let Some((node, inherited)) = unsearched.pop() {
         let settings = node.get("defaults").and_then(|it| it.get("run")).unwrap_or(node);
@@ -45,13 +45,33 @@ pub fn in_documents(documents: &[Node]) -> Vec<String> {
                 let values = value.entries().iter().filter_map(|(_, value)| value.text());
                 commands.extend(values.filter(|value| is_shell_script(value)));
             }
-            // An action's `script` is no shell script.
+            // An action's `script` need be no shell script.
+            if key == "with" {
+                let values = value.entries().iter().filter_map(|(_, value)| value.text());
+                scripts.extend(values.flat_map(in_input).map(str::to_owned));
+                let is_checkout = node.word("uses").is_some_and(|it| it.0.contains("/checkout@"));
+                checkouts.extend(value.word("path").filter(|_| is_checkout).map(|it| it.0));
+            }
             unsearched.extend(Some((value, folder)).filter(|_| key != "with"));
         }
         unsearched.extend(node.items().iter().map(|item| (item, folder)));
         scripts.extend(in_commands(commands, folder));
     }
-    scripts
+    let below = |script: &String, folder: &str| {
+        let rest =
+            script.trim_start_matches(['.', '/']).strip_prefix(folder.trim_matches(['.', '/']));
+        rest?.strip_prefix('/').map(str::to_owned)
+    };
+    let in_checkouts =
+        checkouts.iter().flat_map(|it| scripts.iter().filter_map(|path| below(path, it)));
+    [in_checkouts.collect(), scripts].concat()
+}
+
+/// The shell scripts that an action's input names, and the modules that it requires.
+fn in_input(text: &str) -> impl Iterator<Item = &str> {
+    let words = |text| str::split(text, |c: char| c.is_whitespace() || "\"'`;()".contains(c));
+    let required = text.split("require(").skip(1).filter_map(move |rest| words(rest).nth(1));
+    words(text).filter(|it| is_shell_script(it)).chain(required).filter(|it| it.starts_with("./"))
 }
 
 /// The folders of the repository's own actions that a workflow or an action uses.

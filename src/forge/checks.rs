@@ -49,6 +49,8 @@ pub enum CheckState {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Awaited {
     Jobs(Vec<String>),
+    /// Required checks that have not started, while nothing else runs.
+    Unreported(Vec<String>),
     /// A pipeline with this status and no running job.
     Pipeline(Status),
     NewerPipeline,
@@ -62,10 +64,18 @@ pub enum Awaited {
     Spend(Vec<String>),
 }
 
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FailedCheck {
+    pub name: String,
+    pub commit: Oid,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct BranchChecks {
     /// A job has failed there and not passed since.
     pub is_red: bool,
+    /// Which, on a host whose own page may show the branch as green.
+    pub failed: Option<FailedCheck>,
     /// The host merges nothing into the branch without green checks.
     pub are_required: bool,
     /// The newest of those that run what a push runs, and what the very newest have started.

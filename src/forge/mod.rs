@@ -20,7 +20,9 @@ mod request;
 mod sessions;
 mod thread;
 
-pub use checks::{Awaited, BranchChecks, CHECK_JOB, CheckState, Checks, RequestPipeline, WAKE_JOB};
+pub use checks::{
+    Awaited, BranchChecks, CHECK_JOB, CheckState, Checks, FailedCheck, RequestPipeline, WAKE_JOB,
+};
 pub use ci::CiVariables;
 pub use comments::{Comments, Posted, marked_body};
 pub use deliveries::{Arrival, Commit, Deliveries, DeliveryIndex, DeliveryOutline, Deployment};

@@ -45,6 +45,7 @@ pub enum Reason {
     },
     RedTarget {
         branch: String,
+        failed: Option<super::FailedCheck>,
     },
     Closed(Closure),
     /// A cap on merges, in words, and the day on which its next period starts.

@@ -34,7 +34,7 @@ pub fn decide(snapshot: &Snapshot) -> Decision {
         Readiness::Manual(jobs) => Decision::Wait(Reason::ManualJobs(jobs.clone())),
         Readiness::Paused => Decision::Hold(Reason::Paused),
         // A host may start no CI while there is a conflict.
-        Readiness::Pending(Awaited::PipelineOf(_))
+        Readiness::Pending(Awaited::PipelineOf(_) | Awaited::Unreported(_))
             if snapshot.concerns_agent
                 && !snapshot.request.is_being_checked
                 && let Some(reason) = push_needed(&snapshot.request) =>
@@ -105,7 +105,7 @@ fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
     } else if let Some(reason) = push_needed(&snapshot.request) {
         Decision::Hold(reason)
     } else if target.checks.is_red {
-        Decision::Hold(Reason::RedTarget { branch })
+        Decision::Hold(Reason::RedTarget { branch, failed: target.checks.failed.clone() })
     } else if let Some(cap) = caps::merge_cap(&target.charter, &read.facts) {
         Decision::Hold(cap)
     } else {

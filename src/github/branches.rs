@@ -5,8 +5,6 @@ use std::collections::HashSet;
 use serde::Deserialize;
 
 use super::GitHub;
-use super::activity::Push;
-use super::outside_checks::last_results;
 use super::projects::Object;
 use super::runs::Run;
 use crate::base::Oid;
@@ -15,9 +13,6 @@ use crate::http::{Result, found, or_default, segment};
 
 /// How many of a branch's runs are looked at. Each is a large answer.
 const NEWEST_RUNS: usize = 50;
-
-/// How far back an outside check's last result is looked for.
-const EARLIER_PUSHES: usize = 5;
 
 #[derive(Debug, Deserialize)]
 pub struct Rule {
@@ -101,9 +96,13 @@ impl GitHub {
         let (required, runs) =
             (self.requirements(project, branch)?, self.newest_runs(project, branch)?);
         let pipelines = self.to_pipelines(project, &runs)?;
+        let failed = match (self.failed_job(project, &runs)?, &required.tip) {
+            (None, Some(tip)) => self.failed_outside(project, branch, tip, &required.checks)?,
+            (failed, _) => failed,
+        };
         Ok(BranchChecks {
-            is_red: self.has_failed(project, &runs)?
-                || self.fails_outside(project, branch, &required)?,
+            is_red: failed.is_some(),
+            failed,
             are_required: required.has_workflow || !required.checks.is_empty(),
             has_more: runs.len() == NEWEST_RUNS,
             pipelines,
@@ -113,64 +112,6 @@ impl GitHub {
     /// Of pushes, newest first.
     pub(super) fn newest_runs(&self, project: ProjectId, branch: &str) -> Result<Vec<Run>> {
         self.runs(project)?.query("branch", branch).query("event", "push").first(NEWEST_RUNS)
-    }
-
-    /// A workflow has failed and not passed since. Later pushes may not have run it, as with
-    /// `paths-ignore`; only deleting or disabling it ends its say.
-    fn has_failed(&self, project: ProjectId, runs: &[Run]) -> Result<bool> {
-        #[derive(Deserialize)]
-        struct Workflow {
-            path: String,
-            state: String,
-        }
-        let mut workflows = HashSet::new();
-        let ended =
-            runs.iter().filter(|it| matches!(it.status(), Status::Success | Status::Failed));
-        let failed = Vec::from_iter(
-            ended.filter(|run| workflows.insert(run.workflow_id) && run.status() == Status::Failed),
-        );
-        let Some(newest) = failed.first() else { return Ok(false) };
-        if runs.first().is_some_and(|run| run.head_sha == newest.head_sha) {
-            return Ok(true);
-        }
-        let all: Vec<Workflow> =
-            self.get(project, "actions/workflows")?.items_in("workflows").list()?;
-        Ok(all
-            .iter()
-            .any(|it| it.state == "active" && failed.iter().any(|run| run.path == it.path)))
-    }
-
-    /// Only required checks count here. Many others, such as those of coverage, stay red for good.
-    /// One that is still running on the tip stands as it ended on an earlier push.
-    fn fails_outside(
-        &self,
-        project: ProjectId,
-        branch: &str,
-        required: &Requirements,
-    ) -> Result<bool> {
-        let Some(tip) = required.tip.as_ref().filter(|_| !required.checks.is_empty()) else {
-            return Ok(false);
-        };
-        let (mut commits, mut open) = (vec![tip.clone()], required.checks.clone());
-        while let Some(commit) = commits.pop().filter(|_| !open.is_empty()) {
-            let mut results = self.statuses(project, &commit, None)?;
-            results.extend(last_results(self.newest_check_runs_of_apps(project, &commit)?, &[]));
-            let is = |name: &String, fits: fn(Status) -> bool| {
-                results.iter().any(|(_, it)| it.name == *name && fits(it.status))
-            };
-            if open.iter().any(|name| is(name, |status| status == Status::Failed)) {
-                return Ok(true);
-            }
-            open.retain(|name| is(name, Status::is_under_way));
-            if commit == *tip && !open.is_empty() {
-                let mut counted = 1..;
-                let pushes =
-                    self.pushes(project, Some(branch), |_| counted.next() == Some(EARLIER_PUSHES))?;
-                commits
-                    .extend(pushes.iter().filter_map(Push::from).filter(|it| *it != tip).cloned());
-            }
-        }
-        Ok(false)
     }
 
     pub(super) fn baseline_uploads(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::jobs::Work;
+use super::jobs::{Work, has_failed, is_of_a_mended_job};
 use super::runs::{Run, overall};
 use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, JobKind, Pipeline, PipelineJobs, Status};
 use crate::forge::{Time, Trigger};
@@ -74,20 +74,22 @@ impl<'a> Counted<'a> {
     /// result that it had before. An older run that is run again can only count against it.
     fn add(&mut self, newest_first: &[&'a (Standing, Work)], until: Option<Time>) {
         let mut taken: Option<Vec<&Job>> = None;
-        for (standing, work) in
-            newest_first.iter().filter(|(_, it)| it.run.status() != Status::Skipped)
-        {
+        let has_run =
+            |work: &Work| work.run.status() != Status::Skipped || work.jobs().any(has_failed);
+        for (standing, work) in newest_first.iter().filter(|(_, work)| has_run(work)) {
             let is_newest = taken.is_none();
             let taken = taken.get_or_insert_default();
             let fills_a_gap = |job: &&Job| {
-                taken
-                    .iter()
-                    .any(|it| it.status == Status::Skipped && is_part_of(&job.name, &it.name))
+                (job.status != Status::Canceled || has_failed(job))
+                    && taken
+                        .iter()
+                        .any(|it| it.status == Status::Skipped && is_part_of(&job.name, &it.name))
                     && !taken.iter().any(|it| it.status != Status::Skipped && it.name == job.name)
             };
             let objects_later = |job: &&Job| {
-                !matches!(job.status, Status::Success | Status::Skipped)
-                    && work.earlier.iter().any(|it| it.name == job.name)
+                objects(job.status)
+                    && work.run.run_attempt > Some(1)
+                    && (job.status.is_under_way() || job.started_at >= work.run.run_started_at)
                     && (taken.iter().filter(|it| it.name == job.name))
                         .all(|it| it.created_at < job.created_at)
             };
@@ -98,14 +100,13 @@ impl<'a> Counted<'a> {
             match standing {
                 Standing::Own if has_a_say => {
                     self.jobs.extend(&jobs);
-                    self.add_uploads(work);
+                    self.add_uploads(work, &jobs);
                 }
                 Standing::Own => {}
                 Standing::InDoubt => self.needs_new_run |= has_a_say,
-                Standing::OfOtherBranch => self.jobs.extend(
-                    jobs.iter()
-                        .filter(|it| !matches!(it.status, Status::Success | Status::Skipped)),
-                ),
+                Standing::OfOtherBranch => {
+                    self.jobs.extend(jobs.iter().filter(|it| objects(it.status)))
+                }
             }
             taken.extend(jobs);
         }
@@ -131,9 +132,11 @@ impl<'a> Counted<'a> {
         }
     }
 
-    fn add_uploads(&mut self, Work { run, latest, .. }: &'a Work) {
+    fn add_uploads(&mut self, Work { run, latest, .. }: &'a Work, counted: &[&Job]) {
         let rank = (run.event == "pull_request", run.event == "push", run.id);
-        for upload in latest.iter().filter(|it| it.kind == JobKind::Upload) {
+        let uploads = latest.iter().filter(|it| it.kind == JobKind::Upload);
+        for upload in uploads.filter(|it| !is_of_a_mended_job(it, latest, counted.iter().copied()))
+        {
             let best = self.uploads.entry((run.workflow_id, &upload.name)).or_default();
             if rank > best.0 {
                 *best = (rank, Vec::new());
@@ -143,8 +146,13 @@ impl<'a> Counted<'a> {
     }
 }
 
+/// A result that can only hold a merge back, so it counts whoever gave it.
+pub fn objects(status: Status) -> bool {
+    !matches!(status, Status::Success | Status::Skipped)
+}
+
 /// A skipped job has one name, where it would have run as a matrix or a called workflow.
-fn is_part_of(job: &str, skipped: &str) -> bool {
+pub fn is_part_of(job: &str, skipped: &str) -> bool {
     // A name that is one expression may be shown without its braces.
     const EXPRESSIONS: [&str; 5] = ["${{", "matrix.", "inputs.", "needs.", "format("];
     match EXPRESSIONS.iter().filter_map(|start| skipped.find(start)).min() {
@@ -172,7 +180,7 @@ fn state(results: &[(&str, Status)], required: &[String], needs_new_run: bool) -
         () if failed.iter().any(|name| name != CHECK_JOB) => CheckState::Red(failed),
         () if !manual.is_empty() => CheckState::Manual(manual),
         () if needs_new_run => CheckState::Pending(Awaited::RunOnTarget),
-        () if !missing.is_empty() => CheckState::Pending(Awaited::Jobs(missing)),
+        () if !missing.is_empty() => CheckState::Pending(Awaited::Unreported(missing)),
         () if !failed.is_empty() => CheckState::Red(failed),
         () if named(&Status::is_success).iter().any(|name| name != CHECK_JOB) => CheckState::Green,
         () => CheckState::Pending(Awaited::Pipeline(Status::Skipped)),

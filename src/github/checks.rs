@@ -1,15 +1,16 @@
 //! Reads every run, job, check run and status of a request's head.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use chrono::TimeDelta;
 
 use super::GitHub;
-use super::check_state::{Seen, Standing};
+use super::check_state::{Seen, Standing, objects};
 use super::jobs::Work;
 use super::outside_checks::{CheckRun, last_results};
 use super::runs::Run;
-use crate::forge::{Checks, Job, JobId, Request, RequestPipeline, Time};
+use crate::forge::{Checks, Job, JobId, JobKind, Request, RequestPipeline, Status, Time};
 use crate::http::Result;
 
 /// How long after its event a run may be created.
@@ -38,34 +39,36 @@ impl GitHub {
         let works = runs.iter().filter(counts).map(|run| self.work_of(project, run.clone(), until));
         let works: Vec<Work> = works.collect::<Result<_>>()?;
 
+        let first_push = pipelines.iter().find(|it| it.commit == request.head);
+        let pushed_at = first_push.and_then(|it| it.pipeline.created_at);
+        let standing_of = self.standings(request, pushed_at, &works)?;
+        let works = Vec::from_iter(works.into_iter().map(|work| (standing_of(&work.run), work)));
+
         // Each job is a check run too. A workflow can post more of them, into any run's suite.
         check_runs.retain(|check: &CheckRun| {
             let has_it =
                 |run: &Run| run.check_suite_id == check.check_suite.as_ref().map(|it| it.id);
-            let is_more = |work: &Work| !work.job_ids.contains(&JobId(check.id));
-            is_in_time(check.started_at)
-                && (!runs.iter().any(has_it)
-                    || works.iter().any(|work| has_it(&work.run) && is_more(work)))
+            let adds_it = |(standing, work): &(Standing, Work)| {
+                has_it(&work.run)
+                    && !work.job_ids.contains(&JobId(check.id))
+                    && (*standing == Standing::Own || objects(check.state.status()))
+            };
+            is_in_time(check.started_at) && (!runs.iter().any(has_it) || works.iter().any(adds_it))
         });
-        let starts = works.iter().flat_map(|it| [Some(it.run.created_at), it.run.run_started_at]);
-        let mut outside = last_results(check_runs, &Vec::from_iter(starts.flatten()));
+        let mut outside = last_results(check_runs, &repeats(&works));
         outside.extend(self.statuses(project, head, until)?);
         // An outside CI may post with the token of a person who once updated the branch.
         let pushers = pipelines.iter().filter_map(|it| {
             let by = &it.pipeline.user.as_ref()?.username;
             (by.is_of_app() || it.commit == request.head).then_some(by)
         });
-        outside.retain(|(by, it)| !it.status.is_success() || pushers.clone().all(|it| it != by));
+        outside.retain(|(by, it)| objects(it.status) || pushers.clone().all(|it| it != by));
         let outside = outside.into_iter().map(|(_, result)| result).collect();
 
         let required = match until {
             None => self.requirements(project, &request.target_branch)?.checks,
             Some(_) => Vec::new(),
         };
-        let first_push = pipelines.iter().find(|it| it.commit == request.head);
-        let pushed_at = first_push.and_then(|it| it.pipeline.created_at);
-        let standing_of = self.standings(request, pushed_at, &works)?;
-        let works = works.into_iter().map(|work| (standing_of(&work.run), work)).collect();
         let found = Seen { works, outside, required, until }.into_state(of_head.pipeline.clone());
         Ok(found.map(|(state, ran)| Checks {
             state,
@@ -133,4 +136,17 @@ impl GitHub {
         let now = self.read_checks(request, &pipelines)?;
         Ok(pipelines.len() == pushes && now.as_ref().map(results) == Some(results(then)))
     }
+}
+
+/// When a job of the request's own started for the second time or more.
+fn repeats(works: &[(Standing, Work)]) -> Vec<Time> {
+    let own = works.iter().filter(|(standing, _)| *standing == Standing::Own);
+    let all = own.flat_map(|(_, work)| work.attempts().map(|job| (work.run.workflow_id, job)));
+    let mut jobs = Vec::from_iter(
+        all.filter(|(_, job)| job.kind == JobKind::Job && job.status != Status::Skipped),
+    );
+    jobs.sort_by_key(|(_, job)| job.id);
+    let mut seen = HashSet::new();
+    jobs.retain(|(workflow, job)| !seen.insert((*workflow, job.name.clone())));
+    jobs.into_iter().filter_map(|(_, job)| job.started_at).collect()
 }

@@ -25,6 +25,7 @@ struct RunJob {
     started_at: Option<Time>,
     completed_at: Option<Time>,
     labels: Vec<String>,
+    runner_name: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -76,6 +77,25 @@ pub fn job_of(project: ProjectId, run: &Run, kind: JobKind, id: JobId, name: Str
     }
 }
 
+/// A job that was cancelled before it got a runner may be one that would have been skipped.
+pub fn has_failed(job: &Job) -> bool {
+    job.status == Status::Failed || job.status == Status::Canceled && job.started_at.is_some()
+}
+
+/// Such as a report that is kept only on failure. GitHub does not say which job uploaded a file,
+/// so it must have been made while one of `all` was failing, and while none that counts ran.
+pub fn is_of_a_mended_job<'a>(
+    upload: &Job,
+    all: &[Job],
+    mut counted: impl Iterator<Item = &'a Job>,
+) -> bool {
+    let was_running = |job: &Job| {
+        job.kind == JobKind::Job && (job.started_at..=job.finished_at).contains(&upload.created_at)
+    };
+    all.iter().any(|job| job.status == Status::Failed && was_running(job))
+        && !counted.any(was_running)
+}
+
 impl GitHub {
     /// Nothing that began after `until` is in it.
     pub(super) fn work_of(
@@ -84,7 +104,7 @@ impl GitHub {
         run: Run,
         until: Option<Time>,
     ) -> Result<Work> {
-        if run.status() == Status::Skipped {
+        if run.status() == Status::Skipped && run.run_attempt <= Some(1) {
             return Ok(Work {
                 run,
                 latest: Vec::new(),
@@ -92,6 +112,25 @@ impl GitHub {
                 job_ids: HashSet::new(),
             });
         }
+        let mut work = self.jobs_of_run(project, run, until)?;
+        let (uploads, restart) = (self.uploads_of(project, &work.run)?, work.run.run_started_at);
+        let in_time = || uploads.iter().filter(|it| !it.began_after(until));
+        for upload in in_time() {
+            let is_replaced = upload.created_at < restart
+                && (in_time().any(|it| it.name == upload.name && it.created_at >= restart)
+                    || is_of_a_mended_job(upload, &work.earlier, work.jobs()));
+            if is_replaced { &mut work.earlier } else { &mut work.latest }.push(upload.clone());
+        }
+        Ok(work)
+    }
+
+    /// Without its uploads.
+    pub(super) fn jobs_of_run(
+        &self,
+        project: ProjectId,
+        run: Run,
+        until: Option<Time>,
+    ) -> Result<Work> {
         let call =
             self.get(project, format_args!("actions/runs/{}/jobs", run.id))?.query("filter", "all");
         let mut jobs: Vec<RunJob> = call.items_in("jobs").list()?;
@@ -112,26 +151,10 @@ impl GitHub {
                 continue;
             }
             // A skip mends no failure.
-            let has_failed = matches!(job.status, Status::Failed | Status::Canceled);
-            let mut later = later.filter(|(_, it)| !has_failed || it.status != Status::Skipped);
+            let mut later =
+                later.filter(|(_, it)| !has_failed(job) || it.status != Status::Skipped);
             let counts = later.next().is_none() && !job.began_after(until);
             if counts { &mut latest } else { &mut earlier }.push(job.clone());
-        }
-        let uploads = self.uploads_of(project, &run)?;
-        let in_time = || uploads.iter().filter(|it| !it.began_after(until));
-        let was_running = |job: &Job, at| {
-            job.kind == JobKind::Job && (job.started_at..=job.finished_at).contains(&at)
-        };
-        for upload in in_time() {
-            let at = upload.created_at;
-            let has_a_successor =
-                in_time().any(|it| it.name == upload.name && it.created_at >= run.run_started_at);
-            // Such as a report that is kept only on failure.
-            let is_of_a_mended_job =
-                earlier.iter().any(|job| job.status == Status::Failed && was_running(job, at))
-                    && !latest.iter().any(|job| was_running(job, at));
-            let is_replaced = at < run.run_started_at && (has_a_successor || is_of_a_mended_job);
-            if is_replaced { &mut earlier } else { &mut latest }.push(upload.clone());
         }
         Ok(Work { run, latest, earlier, job_ids: attempts.iter().map(|(_, job)| job.id).collect() })
     }
@@ -188,14 +211,16 @@ impl GitHub {
 fn to_job(project: ProjectId, run: &Run, job: RunJob) -> Job {
     let (status, base) = (job.state.status(), job_of(project, run, JobKind::Job, job.id, job.name));
     let is_rerun = job.run_attempt > Some(1) && job.run_attempt == run.run_attempt;
-    let took = job.started_at.zip(job.completed_at).filter(|_| status != Status::Skipped);
+    let has_runner = job.runner_name.is_some_and(|name| !name.is_empty());
+    let started_at = job.started_at.filter(|_| has_runner || status != Status::Canceled);
+    let took = started_at.zip(job.completed_at).filter(|_| status != Status::Skipped);
     Job {
         status,
         web_url: job.html_url.unwrap_or(base.web_url),
         user: if is_rerun { Actor::if_any(run.triggering_actor.clone()) } else { base.user },
         duration: took.map(|(start, end)| (end - start).as_seconds_f64().max(0.0)),
         created_at: job.created_at,
-        started_at: job.started_at,
+        started_at,
         finished_at: job.completed_at,
         tag_list: job.labels,
         ..base

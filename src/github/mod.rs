@@ -26,6 +26,7 @@ mod outside_checks;
 mod projects;
 mod pulls;
 mod pushers;
+mod red_target;
 mod releases;
 mod reverting;
 mod runs;

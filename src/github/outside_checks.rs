@@ -35,7 +35,7 @@ impl CheckRun {
         username(self.app.as_ref().and_then(|app| app.slug.as_deref()).unwrap_or("ghost"), true)
     }
 
-    fn is_of_a_workflow(&self) -> bool {
+    pub fn is_of_a_workflow(&self) -> bool {
         self.by().as_str() == "github-actions[bot]"
     }
 }
@@ -54,19 +54,23 @@ fn result(name: String, url: Option<String>, status: Status) -> Trigger {
     Trigger { name, web_url: url.unwrap_or_default(), status, allow_failure: false }
 }
 
-/// The last of each name from each app; a skip replaces nothing. All workflows post as one app, so
-/// there it takes the start of a run, at one of `starts`, for one result to replace another.
-pub fn last_results(mut runs: Vec<CheckRun>, starts: &[Time]) -> Vec<(Username, Trigger)> {
-    let mut newest = HashMap::new();
+/// The last of each name from each app, though a skip replaces only what had not ended. All
+/// workflows post as one app, so there a result replaces another only across one of `repeats`: the
+/// times at which a job started again.
+pub fn last_results(mut runs: Vec<CheckRun>, repeats: &[Time]) -> Vec<(Username, Trigger)> {
+    let (mut seen, mut newest) = (HashSet::new(), HashMap::new());
     runs.sort_by_key(|run| std::cmp::Reverse(run.id));
     runs.retain(|run| {
-        let key = (run.by(), run.name.clone());
+        let (key, status) = ((run.by(), run.name.clone()), run.state.status());
+        if !seen.insert(key.clone()) && status.is_under_way() {
+            return false;
+        }
         let Some(&later) = newest.get(&key) else {
-            newest.extend((run.state.status() != Status::Skipped).then_some((key, run.started_at)));
+            newest.extend((status != Status::Skipped).then_some((key, run.started_at)));
             return true;
         };
-        let is_between = |start: &Time| run.started_at < Some(*start) && Some(*start) <= later;
-        run.is_of_a_workflow() && !starts.iter().any(is_between)
+        let is_between = |at: &Time| run.started_at < Some(*at) && Some(*at) <= later;
+        run.is_of_a_workflow() && !repeats.iter().any(is_between)
     });
     runs.into_iter().map(|it| (it.by(), result(it.name, it.html_url, it.state.status()))).collect()
 }
@@ -78,17 +82,11 @@ impl GitHub {
         call.query("filter", "all").items_in("check_runs").list()
     }
 
-    /// Not those of workflows. One page, since the gate's own runs pile up on a branch's tip.
-    pub(super) fn newest_check_runs_of_apps(
-        &self,
-        project: ProjectId,
-        tip: &Oid,
-    ) -> Result<Vec<CheckRun>> {
-        let call =
-            self.get(project, format_args!("commits/{tip}/check-runs"))?.items_in("check_runs");
-        let mut runs: Vec<CheckRun> = call.first(100)?;
-        runs.retain(|run| !run.is_of_a_workflow());
-        Ok(runs)
+    /// One page, since the gate's own runs pile up on a branch's tip.
+    pub(super) fn newest_check_runs(&self, project: ProjectId, tip: &Oid) -> Result<Vec<CheckRun>> {
+        self.get(project, format_args!("commits/{tip}/check-runs"))?
+            .items_in("check_runs")
+            .first(100)
     }
 
     /// Each account's last word on each context. On GitHub's own page, anybody's replaces anybody's.

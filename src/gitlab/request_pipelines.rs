@@ -64,7 +64,7 @@ impl GitLab {
         let bridges = recent.into_iter().flat_map(|it| it.tree.bridges);
         pipelines.extend(bridges.filter_map(|bridge| bridge.downstream_pipeline));
         let are_required = self.pipelines_must_succeed(project)?;
-        Ok(BranchChecks { is_red, are_required, pipelines, has_more })
+        Ok(BranchChecks { is_red, failed: None, are_required, pipelines, has_more })
     }
 
     /// Each job from the first pipeline in which it kept files. The push's pipeline comes first,

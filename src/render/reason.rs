@@ -54,8 +54,15 @@ pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
         Reason::NeedsPush { hold, branch } => {
             format!("{name} holds it: `{hold}`. Bring it up to date with `{branch}`")
         }
-        Reason::RedTarget { branch } => {
-            format!("Merges are held while the {run} of `{branch}` is red")
+        Reason::RedTarget { branch, failed } => {
+            let which = failed.as_ref().map(|it| {
+                let name = quoted(std::slice::from_ref(&it.name));
+                format!(": {name} failed on `{}` and has not passed since", it.commit.short())
+            });
+            format!(
+                "Merges are held while the {run} of `{branch}` is red{}",
+                which.unwrap_or_default()
+            )
         }
         Reason::Closed(Closure { is_freeze, until }) => {
             let why = if *is_freeze {
@@ -143,6 +150,7 @@ fn awaited(awaited: &Awaited, host: Host) -> String {
     let (host, run) = (host.name(), run_noun(host));
     match awaited {
         Awaited::Jobs(jobs) => quoted(jobs),
+        Awaited::Unreported(checks) => format!("{}, which the target requires", quoted(checks)),
         Awaited::Pipeline(status) => format!("a {run} that is {status}"),
         Awaited::NewerPipeline => format!("a newer {run} of the same commit"),
         Awaited::PipelineOf(commit) => format!("a {run} of `{}`", commit.short()),

@@ -83,6 +83,21 @@ jobs:
 }
 
 #[test]
+fn so_are_scripts_given_to_an_action_or_run_from_a_checkouts_folder() {
+    let workflow = "jobs:
+  a:
+    steps:
+      - {uses: actions/checkout@v5, with: {path: repo}}
+      - {uses: acme/retry@v1, with: {command: ./app/a.sh --fast, entry: ./app/main.js}}
+      - {uses: acme/script@v1, with: {script: \"await require('./app/b.js')(github)\"}}
+      - run: ./repo/app/c.sh
+";
+    let repo = repo(&[(".github/workflows/ci.yml", workflow)]);
+    touch(&repo, &["app/a.sh", "app/b.js", "app/c.sh", "app/main.js"]);
+    assert_eq!(paths_of(&verdict(&repo), "protected-path"), ["app/a.sh", "app/b.js", "app/c.sh"]);
+}
+
+#[test]
 fn so_are_those_of_githubs_workflows() {
     let workflow = "jobs:
   a:

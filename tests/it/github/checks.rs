@@ -201,6 +201,15 @@ fn an_older_run_that_is_run_again_counts_against_it() {
         (|it| run_again(it, "failure", "success"), "escalated", "`linux`"),
         (|it| run_again(it, "success", "failure"), "escalated", "`linux`"),
         (|it| run_again(it, "success", "success"), "merged", ""),
+        (
+            |it| {
+                let older = it.run_workflow("e2e", Ci::of([]));
+                it.run_workflow("e2e", Ci::of(e2e("linux", "success")));
+                older.rerun(OWNER, [Job::new("linux").status("failure")]);
+            },
+            "escalated",
+            "`linux`",
+        ),
     ]);
 }
 
@@ -224,6 +233,16 @@ fn a_check_run_that_a_workflow_posts_is_replaced_only_by_a_later_run() {
             "merged",
             "",
         ),
+        (
+            |it| {
+                post(it, "failure");
+                it.run_workflow("other", Ci::of([Job::new("other")]));
+                post(it, "success");
+            },
+            "escalated",
+            "Results",
+        ),
+        (|it| ["in_progress", "success"].iter().for_each(|state| post(it, state)), "merged", ""),
     ]);
 }
 
@@ -240,8 +259,13 @@ fn a_required_check_may_be_githubs_own_or_an_earlier_pushers_but_not_the_agents(
     let rig = Rig::new();
     rig.project.settings(|it| it.protection = Rules::requiring("main", "scan"));
     let request = rig.project.change().open();
-    request.check_run(BUILDER.trim_end_matches("[bot]"), "scan", "success");
-    rig.expect(&request, "waiting", "for `scan`");
+    for state in ["success", "neutral"] {
+        request.check_run(BUILDER.trim_end_matches("[bot]"), "scan", state);
+        rig.expect(&request, "waiting", "`scan`, which the target requires");
+    }
+    let elsewhere = request.run_workflow("scan", Ci::of([Job::new("scan").status("skipped")]));
+    elsewhere.edit(|run| run.branch = "other".into());
+    rig.expect(&request, "waiting", "`scan`, which the target requires");
     let run = request.run_workflow("codeql", Ci::of([Job::new("scan")]).source("dynamic"));
     run.edit(|run| run.branch = format!("refs/pull/{}/head", request.number));
     rig.merges(&request);
@@ -281,4 +305,28 @@ fn a_sweep_sees_a_change_behind_a_page_of_other_runs() {
     assert_eq!(rig.sweep()[0]["action"], "escalated");
     run.rerun(OWNER, [Job::new("linux")]);
     assert_eq!(rig.sweep()[0]["action"], "merged");
+}
+
+#[test]
+fn a_job_that_was_cancelled_before_it_started_may_be_skipped() {
+    fn cancelled(request: &PullRequest, seconds: f64) {
+        let deploy = Job::new("deploy").status("cancelled").seconds(seconds);
+        request.run_workflow("e2e", Ci::of([Job::new("plan").status("cancelled"), deploy]));
+        request.run_workflow("e2e", Ci::of(e2e("deploy", "skipped")));
+    }
+    each(&[
+        (|it| cancelled(it, 0.0), "merged", ""),
+        (|it| cancelled(it, 9.0), "escalated", "deploy"),
+    ]);
+}
+
+#[test]
+fn a_failure_stands_after_a_skipped_attempt_until_a_run_passes() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    let e2e = |status| Job::new("e2e").status(status);
+    request.run_workflow("e2e", Ci::of([e2e("failure")])).rerun(BUILDER, [e2e("skipped")]);
+    rig.expect(&request, "escalated", "`e2e`");
+    request.run_workflow("e2e", Ci::of([e2e("success")]));
+    rig.merges(&request);
 }

@@ -162,9 +162,32 @@ fn a_target_stays_red_until_what_failed_has_passed_or_is_gone() {
 
     rig.project.status("main", DEVELOPER, "test", "failure");
     push("b.md");
+    rig.expect(&request, "waiting", "is red");
+    push("c.md");
     rig.project.status("main", DEVELOPER, "test", "pending");
     rig.expect(&request, "waiting", "is red");
     rig.project.status("main", DEVELOPER, "test", "success");
+    rig.merges(&request);
+}
+
+#[test]
+fn a_job_that_failed_on_the_target_is_not_mended_by_a_skip_or_by_starting_again() {
+    let rig = Rig::new();
+    let push = |path: &str| rig.project.commit("main", Commit::new("ci: more").file(path, "{}\n"));
+    let jobs = |status| [Job::new("changes"), Job::new("backend").status(status)];
+    push(".github/workflows/ci.yml");
+    let request = rig.project.change().open();
+    let red = rig.project.run("main", Ci::of(jobs("failure")));
+    red.rerun(OWNER, jobs("in_progress"));
+    rig.expect(&request, "waiting", "`backend` failed on");
+    red.set_job("backend", "failure");
+    push("a.md");
+    rig.project.run("main", Ci::of(jobs("skipped")));
+    rig.expect(&request, "waiting", "`backend` failed on");
+    for (path, status) in [("b.md", "success"), ("c.md", "skipped")] {
+        push(path);
+        rig.project.run("main", Ci::of(jobs(status)));
+    }
     rig.merges(&request);
 }
 
@@ -173,6 +196,8 @@ fn a_conflict_that_keeps_ci_from_starting_is_the_reason_given() {
     let rig = Rig::new();
     let request = rig.project.change().commit(more()).no_ci().open();
     rig.project.commit("main", Commit::new("fix: other").file("app/more.py", "x = 2\n"));
+    rig.expect(&request, "waiting", "Bring it up to date");
+    request.check_run("previews", "preview", "success");
     rig.expect(&request, "waiting", "Bring it up to date");
 }
 

@@ -4,6 +4,7 @@ mod rig;
 
 use std::time::Duration;
 
+use charter::base::figure::{short, with_cents};
 use charter_testkit::{Served, Turn};
 
 use super::{kept_cost, says};
@@ -112,7 +113,8 @@ fn tokens(program: &'static str) {
         assert_eq!(counted, served.iter().map(tokens).sum::<u64>(), "{bucket}: {cost}");
     }
     // The live figure is the one that the gate finds in the logs.
-    says(&run.exits(0).stderr, &[&format!("{} of 5 dollars", cost["usd"].as_str().unwrap())]);
+    let usd = with_cents(short(cost["usd"].as_str().unwrap().parse().unwrap()));
+    says(&run.exits(0).stderr, &[&format!("{usd} of 5 dollars")]);
     let kept = super::kept_files(&rig.repo);
     assert!(kept.iter().all(|(_, text)| !text.contains("dummy-key-for-tests")));
 }

@@ -98,7 +98,10 @@ fn jobs(call: &mut Call) -> Answer {
 fn job_view(world: &World, record: &JobRecord) -> Value {
     let (run, job) = (&world.runs[record.run], &record.job);
     let (status, conclusion) = split(state_of(job));
-    let has_runner = !matches!(state_of(job), "skipped" | "queued" | "waiting");
+    let has_runner = match state_of(job) {
+        "cancelled" => job.seconds > 0.0,
+        state => !matches!(state, "skipped" | "queued" | "waiting"),
+    };
     let took = TimeDelta::seconds(if has_runner { job.seconds as i64 } else { 0 });
     let labels = if job.tags.is_empty() { json!(["ubuntu-latest"]) } else { json!(job.tags) };
     let is_own = job.tags.iter().any(|tag| tag == "self-hosted");
