@@ -87,7 +87,8 @@ pub fn apply(
             (Step::WithdrawApproval, _) => forge.withdraw_approval(id).map(|()| true)?,
             (Step::Label, _) => forge.set_label(id.into(), LABEL, true).map(|()| true)?,
             (Step::Unlabel, _) => {
-                issue_labels::unlabel_all(forge, id)?;
+                let noted = issue_labels::noted(&snapshot.thread, snapshot.own);
+                issue_labels::unlabel_all(forge, id, noted)?;
                 forge.set_label(id.into(), LABEL, false).map(|()| true)?
             }
             (Step::LabelIssue(issue), _) => {

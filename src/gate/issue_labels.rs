@@ -15,10 +15,17 @@ const WINDOW: TimeDelta = TimeDelta::days(7);
 /// for each request that a person has merged or closed.
 const WINDOW_WITHOUT_LABEL: TimeDelta = TimeDelta::days(1);
 
-/// The labelled issues of a request that no other request has a claim on.
-pub fn to_unlabel(forge: &dyn Forge, id: RequestId) -> Result<Vec<IssueId>> {
-    let labelled = forge.mentioned_issues(id)?.into_iter().filter(|it| is_labelled(&it.labels));
-    unclaimed(forge, id, labelled.map(|issue| issue.id).collect())
+/// The labelled issues of a request that no other request has a claim on. Those in the note are
+/// among them, since a host may stop listing an issue after a change of target.
+pub fn to_unlabel(
+    forge: &dyn Forge,
+    id: RequestId,
+    mut noted: Vec<IssueId>,
+) -> Result<Vec<IssueId>> {
+    let mentioned = forge.mentioned_issues(id)?;
+    noted.retain(|issue| !mentioned.iter().any(|it| it.id == *issue));
+    let labelled = mentioned.into_iter().filter(|it| is_labelled(&it.labels));
+    unclaimed(forge, id, labelled.map(|issue| issue.id).chain(noted).collect())
 }
 
 /// Of the issues in the note, those that the request does not close now and no other has a claim on.
@@ -56,8 +63,8 @@ pub fn noted(thread: &Thread, own: UserId) -> Vec<IssueId> {
 }
 
 /// It finds the issues whatever the target is. Only a request into the default branch closes any.
-pub fn unlabel_all(forge: &dyn Forge, id: RequestId) -> Result<()> {
-    to_unlabel(forge, id)?.into_iter().try_for_each(|issue| set(forge, issue, false))
+pub fn unlabel_all(forge: &dyn Forge, id: RequestId, noted: Vec<IssueId>) -> Result<()> {
+    to_unlabel(forge, id, noted)?.into_iter().try_for_each(|issue| set(forge, issue, false))
 }
 
 /// An issue may be in a project where the gate has no role, which must not hold up the request.
@@ -84,7 +91,9 @@ pub fn unlabel_issues_of_ended(forge: &dyn Forge, list: &ProjectList, shard: Sha
     }
     requests.retain(Request::has_ended);
     errors.extend(
-        side_by_side(&requests, |it| unlabel_all(forge, it.id).err()).into_iter().flatten(),
+        side_by_side(&requests, |it| unlabel_all(forge, it.id, Vec::new()).err())
+            .into_iter()
+            .flatten(),
     );
     errors
 }

@@ -129,7 +129,9 @@ impl Snapshot {
         let (mut observing, mut owners, mut concerns_agent) = (false, Vec::new(), false);
         let readiness = match (request.state, to_judge.zip(target)) {
             (RequestState::Locked, _) => Readiness::Pending(Awaited::Merging),
-            _ if request.has_ended() => Readiness::Ended(issue_labels::to_unlabel(forge, id)?),
+            _ if request.has_ended() => {
+                Readiness::Ended(issue_labels::to_unlabel(forge, id, Vec::new())?)
+            }
             (RequestState::Unknown, _) => Readiness::NotOurs(Reason::NotOpen(request.state)),
             _ if options.paused => Readiness::Paused,
             _ if request.draft => Readiness::NotOurs(Reason::Draft),

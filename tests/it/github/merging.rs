@@ -202,6 +202,21 @@ fn a_conflict_that_keeps_ci_from_starting_is_the_reason_given() {
 }
 
 #[test]
+fn an_issue_loses_its_label_first_though_a_change_of_target_has_unlinked_it() {
+    let rig = Rig::new();
+    let request = rig.project.change().ci(Ci::red()).open();
+    rig.expect(&request, "escalated", "`test`");
+    request.run(Ci::green());
+    let (moved, issue) = (request.clone(), request.issue());
+    rig.github.on("PATCH */comments/*").before(move || moved.retarget("other"));
+    let (watched, (sender, labels)) = (issue.clone(), std::sync::mpsc::channel());
+    let own_label = format!("DELETE */issues/{}/labels/*", request.number);
+    rig.github.on(&own_label).before(move || sender.send(watched.labels()).unwrap());
+    rig.sweep();
+    assert_eq!(labels.try_recv(), Ok(Vec::new()));
+}
+
+#[test]
 fn a_reader_cannot_hold_a_merge() {
     let rig = Rig::new();
     rig.github.account("eve", Role::Read);

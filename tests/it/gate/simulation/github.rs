@@ -114,6 +114,8 @@ impl HostRequest for Work {
             issue_labels: request.issue().labels(),
             armed: by.as_ref().filter(|by| *by == GATE).map(|_| "any commit".to_owned()),
             is_armed_by_writer: by.is_some(),
+            is_merged_by_writer: request.state() == "merged"
+                && self.asks().iter().all(|ask| ask.refusal.is_some()),
             approved: !request.approvers().is_empty(),
             calls: notes.iter().filter(|note| note.body.contains(&format!("@{OWNER}"))).count(),
             notes: notes
@@ -229,7 +231,7 @@ fn it_fails_when_a_developers_push_is_credited_to_the_agent() {
 
 #[test]
 fn it_fails_when_a_run_outlives_its_target() {
-    is_noticed(start, |server| server.hide_retargets = true, 85, "had not passed");
+    is_noticed(start, |server| server.hide_retargets = true, 178, "had not passed");
 }
 
 #[test]

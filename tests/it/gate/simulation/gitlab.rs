@@ -94,6 +94,7 @@ impl HostRequest for Work {
             issue_labels: request.issue().labels(),
             armed: request.armed(),
             is_armed_by_writer: false,
+            is_merged_by_writer: false,
             approved: !request.approvers().is_empty(),
             calls: topic.notified.len(),
             notes: request.notes_by(GATE).into_iter().map(|it| (it.body, it.updated_at)).collect(),

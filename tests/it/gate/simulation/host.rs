@@ -58,6 +58,8 @@ pub struct Shown {
     /// The commit that the gate's auto-merge is for.
     pub armed: Option<String>,
     pub is_armed_by_writer: bool,
+    /// Its label then stays, as on any escalated request that a person merges.
+    pub is_merged_by_writer: bool,
     pub approved: bool,
     /// How often an owner was called.
     pub calls: usize,

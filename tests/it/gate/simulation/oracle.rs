@@ -112,7 +112,7 @@ pub fn check_rest(
     let [labelled, issue_labelled] =
         [&shown.labels, &shown.issue_labels].map(|all| *all == [LABEL]);
     if !shown.is_open {
-        return match labelled || issue_labelled {
+        return match labelled && !shown.is_merged_by_writer || issue_labelled {
             true => Err("a label outlived the escalation".to_owned()),
             false => Ok(()),
         };
