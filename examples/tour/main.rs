@@ -136,7 +136,7 @@ fn the_books(stage: &Stage) {
         ("fix: round the tax per line", "app/tax.py", 6, 9),
         ("feat: ship to Norway", "app/shipping.py", 25, 31),
         ("chore: raise the replica count", "infra/main.tf", 2, 6),
-        ("fix: keep the cart after login", "app/login.py", 12, 14),
+        ("fix: keep the cart between visits", "app/visits.py", 12, 14),
         ("refactor: rewrite the catalogue", "app/catalogue.py", 620, 38),
         ("feat: show what is in stock", "app/stock.py", 30, 18),
         ("perf: cache exchange rates", "app/rates.py", 18, 58),
