@@ -10,7 +10,8 @@ use crate::change::role::Language;
 const DEEPEST: usize = 16;
 
 pub(super) fn split(bytes: &[u8], spans: &[Span]) -> Vec<Span> {
-    let mut tokens = Vec::with_capacity(bytes.len() / 5);
+    // Doubled twice, this holds a token for each byte and has no room to spare.
+    let mut tokens = Vec::with_capacity(bytes.len().div_ceil(4));
     let mut at = 0;
     for &span in spans.iter().chain([&Span::new(bytes.len()..bytes.len(), Kind::Comment)]) {
         let code = &bytes[..span.start as usize];
