@@ -33,7 +33,14 @@ impl Call {
         cause: &Cause,
         words: &GateWords,
     ) -> Result<Self> {
-        let retarget = thread.last_retarget().map(|event| Marker::Retarget.with(event.id));
+        // The thread was read after the request, so its last change of target may be to a branch
+        // that this call does not name. With the marker, an owner would accept for that one unseen.
+        let retarget = match thread.last_retarget() {
+            Some(event) if forge.request(request.id)?.target_branch == request.target_branch => {
+                Some(Marker::Retarget.with(event.id))
+            }
+            _ => None,
+        };
         let key = short_hash(format!("{cause:?} {retarget:?}"), 8);
         let call = match Self::last(thread, forge.account()?.id) {
             Some(last) if last.key == key => return Ok(last),

@@ -130,6 +130,19 @@ fn a_line_that_was_offered_for_another_target_does_not_count() {
 }
 
 #[test]
+fn a_line_does_not_count_for_a_target_that_was_set_while_the_gate_was_reading() {
+    let (rig, request) = escalated_for_staging();
+    let moved = request.clone();
+    rig.gitlab.on("GET */notes").before(move || moved.retarget("main"));
+    rig.expect(&request, "escalated");
+    assert!(request.notes().iter().all(|note| !note.body.contains("into `main`")));
+    request.comment(OWNER, &acceptance(&request));
+    rig.expect(&request, "escalated");
+    request.comment(OWNER, &acceptance(&request));
+    rig.expect(&request, "armed");
+}
+
+#[test]
 fn a_line_that_is_deleted_while_the_gate_is_judging_does_not_count() {
     let (rig, request) = escalated_for_staging();
     let (note, owner) = (request.comment(OWNER, &acceptance(&request)).unwrap(), request.clone());
