@@ -12,7 +12,7 @@ humans: ["*@example.com"]
 # Called in when a limit is crossed. They can accept any breach. An owner may be a group.
 owners: [ada]
 
-# Folders with owners and budgets of their own; or `areas: codeowners`. See docs/owners.md.
+# Folders with owners and budgets of their own; or `areas: codeowners`. See docs/teams.md.
 # areas:
 #   - { paths: ["/web/"], owners: [eve, acme/web-team], budgets: { lines: 800 } }
 
