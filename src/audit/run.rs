@@ -28,7 +28,7 @@ pub fn audit(
     let &Subject { workspace, request, earlier, .. } = subject;
     let (forge, project) = (workspace.forge, &workspace.project);
     let charter = in_force.charter.clone();
-    read.add_checks(forge, request)?;
+    read.add_checks(forge, request, &charter)?;
     let DeliveryOutline { pipelines, releases, deployments } = outline;
     let pipelines: Vec<_> =
         pipelines.iter().map(|it| forge.jobs_of(it)).collect::<Result<_, _>>()?;

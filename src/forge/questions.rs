@@ -90,8 +90,13 @@ pub trait Forge: Sync {
     /// Oldest first, for every commit that the request has had.
     fn pipelines(&self, request: &Request) -> Result<Vec<RequestPipeline>>;
     /// `None` until the request's last commit has a pipeline. For a merged request, no attempt that
-    /// began after the merge has a result.
-    fn checks(&self, request: &Request, pipelines: &[RequestPipeline]) -> Result<Option<Checks>>;
+    /// began after the merge has a result. A pass that one of `agents` only reports does not count.
+    fn checks(
+        &self,
+        request: &Request,
+        pipelines: &[RequestPipeline],
+        agents: &[Username],
+    ) -> Result<Option<Checks>>;
     /// Whether the request has no other pipelines now, and its checks the same state and jobs.
     fn checks_stand(
         &self,

@@ -35,6 +35,7 @@ pub enum Reason {
     // It passes.
     RevertRequest,
     NoListedAgent,
+    DismissedByAgent(super::Dismissal),
     CharterLacks(Vec<&'static str>),
     ChecksNotRequired,
     /// The way in which the host would merge it, which might merge more than the judged commit.
@@ -76,8 +77,8 @@ pub struct Refusal {
     /// Where the checks add something to the breaches.
     pub checks: Option<CheckState>,
     pub repair: Option<RepairEnd>,
-    /// An owner whose acceptance would fit, had its comment not changed.
-    pub voided_by: Option<Username>,
+    /// An owner whose acceptance would fit, but for a flaw of its comment.
+    pub voided_by: Option<(Username, super::Flaw)>,
     pub suspensions: Vec<Suspension>,
 }
 

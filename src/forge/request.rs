@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{IssueId, Pipeline, ProjectId, ProjectRef, RequestId, Time, User, UserId};
-use crate::base::Oid;
+use crate::base::{Oid, Username};
 
 /// On an escalated request and its issues.
 pub const LABEL: &str = "charter::escalated";
@@ -31,6 +31,7 @@ pub struct Request {
     pub merge_commit: Option<Oid>,
     pub squash_commit: Option<Oid>,
     pub hold: Option<Hold>,
+    pub dismissals: Vec<Dismissal>,
     /// The host is still working out whether it can merge.
     pub is_being_checked: bool,
     pub created_at: Time,
@@ -74,6 +75,13 @@ pub enum LiftedBy {
     /// The gate cannot merge it safely at all.
     Nothing,
     Other,
+}
+
+/// A reviewer asked for changes, and somebody else set that aside.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Dismissal {
+    pub by: Username,
+    pub reviewer: Username,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -18,6 +18,19 @@ pub struct Comment {
     pub author: User,
     pub created_at: Time,
     pub updated_at: Time,
+    /// Set by a host that has other ways to post than a plain comment.
+    #[serde(skip)]
+    pub detour: Option<Flaw>,
+}
+
+/// Why a command in a comment may not be its author's own word.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flaw {
+    Edited,
+    /// An agent's App can post in the name of whoever started it.
+    ThroughApp,
+    /// The host does not say whether an App posted a review.
+    InReview,
 }
 
 /// The host's own record of something that an account did, such as a push or an approval.
@@ -47,6 +60,16 @@ impl Comment {
     /// On some hosts a reaction or a reply counts too.
     pub fn is_edited(&self) -> bool {
         self.updated_at != self.created_at
+    }
+
+    pub fn flaw(&self) -> Option<Flaw> {
+        self.detour.or(self.is_edited().then_some(Flaw::Edited))
+    }
+
+    /// Whether it starts as `charter accept` and `charter resume` do.
+    pub fn may_be_a_command(&self) -> bool {
+        let start = self.body.trim_start_matches(|it: char| !it.is_alphanumeric());
+        start.get(..7).is_some_and(|word| word.eq_ignore_ascii_case("charter"))
     }
 
     /// Anyone can post a marker, so it counts only together with the author.

@@ -204,6 +204,7 @@ fn is_as_judged(now: &Request, then: &Request) -> bool {
         && !now.draft
         && now.head == then.head
         && now.target_branch == then.target_branch
+        && now.dismissals == then.dismissals
         && same_pipeline
 }
 

@@ -5,6 +5,7 @@ use super::snapshot::{Judged, Readiness, Snapshot};
 use super::{caps, hours};
 use crate::base::Username;
 use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, LiftedBy, Reason, Refusal, Request};
+use crate::forge::{Dismissal, Flaw};
 use crate::gather;
 use crate::judge::{Actor, Outcome, Ownership};
 
@@ -89,10 +90,14 @@ fn decide_judged(snapshot: &Snapshot, judged: &Judged) -> Decision {
     }
     let (missing, branch) =
         (target.charter.missing_for_merging(), snapshot.request.target_branch.clone());
+    let is_an_agents =
+        |it: &&Dismissal| it.by.is_of_app() || target.charter.agent(&it.by).is_some();
     if snapshot.request.is_revert_request() {
         Decision::HandOver(Reason::RevertRequest)
     } else if verdict.actor != Actor::Agent {
         Decision::HandOver(Reason::NoListedAgent)
+    } else if let Some(dismissal) = snapshot.request.dismissals.iter().find(is_an_agents) {
+        Decision::HandOver(Reason::DismissedByAgent(dismissal.clone()))
     } else if !missing.is_empty() {
         Decision::HandOver(Reason::CharterLacks(missing))
     } else if !target.checks.are_required {
@@ -131,15 +136,15 @@ fn refusal(judged: &Judged) -> Option<Refusal> {
     (refusal != Refusal::default()).then_some(refusal)
 }
 
-fn voided_by(snapshot: &Snapshot, judged: &Judged) -> Option<Username> {
+fn voided_by(snapshot: &Snapshot, judged: &Judged) -> Option<(Username, Flaw)> {
     let verdict = &judged.verdict;
-    let said = gather::voided_acceptances(&snapshot.thread).into_iter().find(|said| {
+    let said = gather::voided_acceptances(&snapshot.thread).into_iter().find(|(said, _)| {
         verdict.outcome == Outcome::Escalate
             && said.digest == verdict.change.digest
             && Ownership { charter: judged.charter(), facts: &judged.read.facts }
                 .has_owner(&said.by)
     });
-    said.map(|said| said.by)
+    said.map(|(said, flaw)| (said.by, flaw))
 }
 
 /// Once for each acceptance, and once for an agent's change that passes. The job then runs under

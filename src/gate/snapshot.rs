@@ -228,7 +228,7 @@ fn judge_if_ready(
     let (today, mut waiting) = (Utc::now().date_naive(), None);
     if !is_by_people {
         // Until the pipeline is there and done, neither the actor nor the reports are known.
-        read.add_checks(forge, request)?;
+        read.add_checks(forge, request, charter)?;
         waiting = match read.checks.as_ref().map(|checks| &checks.state) {
             None => Some(Readiness::Pending(Awaited::PipelineOf(read.span.head.clone()))),
             Some(CheckState::Pending(awaited)) => Some(Readiness::Pending(awaited.clone())),
@@ -254,7 +254,7 @@ fn judge_if_ready(
         return Ok(waiting);
     }
     if is_by_people && verdict.outcome == Outcome::Accepted {
-        read.add_checks(forge, request)?;
+        read.add_checks(forge, request, charter)?;
     }
     let revision = forge.revision(&read.pipelines, read.checks.as_ref(), &read.sessions);
     Ok(Readiness::Judged(

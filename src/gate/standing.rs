@@ -156,5 +156,5 @@ pub fn resumed_agent(comment: &Comment) -> Option<Username> {
     let is_command = ["charter", "resume"].into_iter().all(|it| words.next() == Some(it.into()));
     let is_quoted =
         line.starts_with(['`', '\t']) || line.starts_with("    ") || line.contains('\n');
-    words.next().filter(|_| is_command && !is_quoted && !comment.is_edited())
+    words.next().filter(|_| is_command && !is_quoted && comment.flaw().is_none())
 }

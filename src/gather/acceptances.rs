@@ -1,6 +1,6 @@
 //! The owners' acceptances among a request's comments.
 
-use crate::forge::{Comment, Marker, Request, Thread, UserId, short_hash};
+use crate::forge::{Comment, Flaw, Marker, Request, Thread, UserId, short_hash};
 use crate::judge::Acceptance;
 
 /// `gate` is the gate's own account, where it is known: nothing that it writes accepts anything.
@@ -19,7 +19,7 @@ pub fn acceptances(thread: &Thread, gate: Option<UserId>) -> Vec<Acceptance> {
         })
     };
     (thread.comments.iter().enumerate())
-        .filter(|(_, comment)| !comment.is_edited() && !is_by_gate(comment))
+        .filter(|(_, comment)| comment.flaw().is_none() && !is_by_gate(comment))
         .filter_map(|(position, comment)| {
             let said = acceptance(comment)?;
             Some(Acceptance { for_old_target: is_for_old_target(position), ..said })
@@ -27,9 +27,9 @@ pub fn acceptances(thread: &Thread, gate: Option<UserId>) -> Vec<Acceptance> {
         .collect()
 }
 
-/// The lines that count for nothing, because their comments have changed since they were posted.
-pub fn voided_acceptances(thread: &Thread) -> Vec<Acceptance> {
-    thread.comments.iter().filter(|comment| comment.is_edited()).filter_map(acceptance).collect()
+/// The lines that count for nothing, and why.
+pub fn voided_acceptances(thread: &Thread) -> Vec<(Acceptance, Flaw)> {
+    thread.comments.iter().filter_map(|it| Some((acceptance(it)?, it.flaw()?))).collect()
 }
 
 /// What the comment says, whether or not it counts.

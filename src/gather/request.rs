@@ -8,6 +8,7 @@ use crate::forge::{
     Checks, Forge, Issue, Request, RequestPipeline, RequestState, Sessions, fetch_head,
 };
 use crate::judge::Facts;
+use crate::policy::Charter;
 
 #[derive(Debug, Clone)]
 pub struct RequestFacts {
@@ -68,8 +69,14 @@ impl RequestFacts {
         })
     }
 
-    pub fn add_checks(&mut self, forge: &dyn Forge, request: &Request) -> Result<()> {
-        self.checks = forge.checks(request, &self.pipelines)?;
+    pub fn add_checks(
+        &mut self,
+        forge: &dyn Forge,
+        request: &Request,
+        charter: &Charter,
+    ) -> Result<()> {
+        let agents = Vec::from_iter(charter.agents.iter().map(|it| it.username.value.clone()));
+        self.checks = forge.checks(request, &self.pipelines, &agents)?;
         Ok(())
     }
 

@@ -25,13 +25,23 @@ pub struct Rule {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Parameters {
-    required_status_checks: Vec<Required>,
+    required_status_checks: Vec<Pinned>,
     pub allowed_merge_methods: Option<Vec<String>>,
 }
 
+/// A required check, and the app that must report it.
 #[derive(Debug, Deserialize)]
-struct Required {
-    context: String,
+pub struct Pinned {
+    pub context: String,
+    #[serde(alias = "app_id")]
+    integration_id: Option<i64>,
+}
+
+impl Pinned {
+    /// `None` if anybody may.
+    pub fn app(&self) -> Option<i64> {
+        self.integration_id.filter(|id| *id > 0)
+    }
 }
 
 #[derive(Deserialize)]
@@ -45,19 +55,21 @@ struct Protection {
     required_status_checks: Option<Contexts>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Contexts {
-    #[serde(default)]
     contexts: Vec<String>,
+    checks: Vec<Pinned>,
 }
 
 #[derive(Default)]
 pub struct Requirements {
     /// By rulesets and by branch protection.
     pub checks: Vec<String>,
+    pub pinned: Vec<Pinned>,
     /// A ruleset names a workflow that must pass.
-    has_workflow: bool,
-    tip: Option<Oid>,
+    pub has_workflow: bool,
+    pub tip: Option<Oid>,
 }
 
 impl GitHub {
@@ -73,19 +85,13 @@ impl GitHub {
         };
         let rules = self.rules(project, branch)?;
         let has_workflow = rules.iter().any(|rule| rule.kind == "workflows");
-        let by_rules = rules
-            .into_iter()
-            .flat_map(|it| it.parameters.required_status_checks)
-            .map(|it| it.context);
-        let protected = protection
-            .and_then(|it| it.required_status_checks)
-            .into_iter()
-            .flat_map(|it| it.contexts);
-        Ok(Requirements {
-            checks: by_rules.chain(protected).collect(),
-            has_workflow,
-            tip: Some(commit.oid),
-        })
+        let Contexts { contexts, checks: classic } =
+            protection.and_then(|it| it.required_status_checks).unwrap_or_default();
+        let mut pinned =
+            Vec::from_iter(rules.into_iter().flat_map(|it| it.parameters.required_status_checks));
+        let checks = pinned.iter().map(|it| it.context.clone()).chain(contexts).collect();
+        pinned.extend(classic);
+        Ok(Requirements { checks, pinned, has_workflow, tip: Some(commit.oid) })
     }
 
     pub(super) fn checks_of_branch(
@@ -96,9 +102,12 @@ impl GitHub {
         let (required, runs) =
             (self.requirements(project, branch)?, self.newest_runs(project, branch)?);
         let pipelines = self.to_pipelines(project, &runs)?;
-        let failed = match (self.failed_job(project, &runs)?, &required.tip) {
-            (None, Some(tip)) => self.failed_outside(project, branch, tip, &required.checks)?,
-            (failed, _) => failed,
+        let failed = match &required.tip {
+            Some(tip) => match self.failed_job(project, branch, tip, &runs)? {
+                None => self.failed_outside(project, branch, tip, &required.checks)?,
+                failed => failed,
+            },
+            None => None,
         };
         Ok(BranchChecks {
             is_red: failed.is_some(),

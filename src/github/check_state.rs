@@ -1,6 +1,6 @@
 //! Which of a commit's runs and jobs count, and whether that is green. Pure.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::jobs::{Work, has_failed, is_of_a_mended_job};
 use super::runs::{Run, overall};
@@ -21,6 +21,8 @@ pub struct Seen {
     pub works: Vec<(Standing, Work)>,
     pub outside: Vec<Trigger>,
     pub required: Vec<String>,
+    /// The workflows in which a job that one run skips would be skipped by every other.
+    pub alike: HashSet<u64>,
     /// When it was merged.
     pub until: Option<Time>,
 }
@@ -49,7 +51,12 @@ impl Seen {
             series.entry((run.workflow_id, &run.event, &run.head_branch)).or_default().push(entry);
         }
         let mut counted = Counted::default();
-        series.values().for_each(|newest_first| counted.add(newest_first, self.until));
+        for ((workflow, ..), newest_first) in &series {
+            let taken = counted.add(newest_first, self.until);
+            if !self.alike.contains(workflow) {
+                counted.runs.extend(cut_short(newest_first, &taken).map(trigger));
+            }
+        }
 
         let uploads = counted.uploads.into_values().flat_map(|(_, uploads)| uploads);
         let jobs: Vec<Job> = counted.jobs.into_iter().chain(uploads).cloned().collect();
@@ -72,7 +79,7 @@ impl Seen {
 impl<'a> Counted<'a> {
     /// The newest run of a workflow counts. A job that it skipped, as after a new label, keeps the
     /// result that it had before. An older run that is run again can only count against it.
-    fn add(&mut self, newest_first: &[&'a (Standing, Work)], until: Option<Time>) {
+    fn add(&mut self, newest_first: &[&'a (Standing, Work)], until: Option<Time>) -> Vec<&'a Job> {
         let mut taken: Option<Vec<&Job>> = None;
         let has_run =
             |work: &Work| work.run.status() != Status::Skipped || work.jobs().any(has_failed);
@@ -110,6 +117,7 @@ impl<'a> Counted<'a> {
             }
             taken.extend(jobs);
         }
+        taken.unwrap_or_default()
     }
 
     /// A run may have no job yet, or fail without one.
@@ -127,8 +135,7 @@ impl<'a> Counted<'a> {
             && !is_run_again
             && !jobs.iter().any(is_shown)
         {
-            let (name, web_url) = (run.name().to_owned(), run.html_url.clone());
-            self.runs.push(Trigger { name, web_url, status, allow_failure: false });
+            self.runs.push(trigger(run));
         }
     }
 
@@ -144,6 +151,27 @@ impl<'a> Counted<'a> {
             best.1.extend((rank == best.0).then_some(upload));
         }
     }
+}
+
+fn trigger(run: &Run) -> Trigger {
+    let (name, web_url) = (run.name().to_owned(), run.html_url.clone());
+    Trigger { name, web_url, status: run.status(), allow_failure: false }
+}
+
+/// A cancelled run that might have run a job which the others only skipped, as a new label can
+/// cancel the tests and start a run that skips them.
+fn cut_short<'a>(series: &[&'a (Standing, Work)], taken: &[&Job]) -> Option<&'a Run> {
+    let has_run = |skipped: &Job| {
+        taken.iter().any(|it| it.status != Status::Skipped && is_part_of(&it.name, &skipped.name))
+    };
+    let left_out =
+        Vec::from_iter(taken.iter().filter(|it| it.status == Status::Skipped && !has_run(it)));
+    let skips = |work: &Work, job: &Job| {
+        work.jobs().any(|it| it.status == Status::Skipped && it.name == job.name)
+    };
+    let own = series.iter().filter(|(standing, _)| *standing == Standing::Own).map(|(_, it)| it);
+    let mut cancelled = own.filter(|work| work.run.status() == Status::Canceled);
+    cancelled.find(|work| left_out.iter().any(|job| !skips(work, job))).map(|work| &work.run)
 }
 
 /// A result that can only hold a merge back, so it counts whoever gave it.

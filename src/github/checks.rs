@@ -3,24 +3,38 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use chrono::TimeDelta;
-
 use super::GitHub;
+use super::branches::Requirements;
 use super::check_state::{Seen, Standing, objects};
 use super::jobs::Work;
-use super::outside_checks::{CheckRun, last_results};
+use super::outside_checks::{CheckRun, Posting};
 use super::runs::Run;
-use crate::forge::{Checks, Job, JobId, JobKind, Request, RequestPipeline, Status, Time};
+use super::witnesses::Witnesses;
+use crate::base::{Username, text};
+use crate::forge::{Checks, Job, JobId, ProjectId, Request, RequestPipeline, Status, Time};
 use crate::http::Result;
 
-/// How long after its event a run may be created.
-const RUN_LAG: TimeDelta = TimeDelta::minutes(5);
+/// With one of these in its file, a workflow may skip a job for one event and run it for the next.
+const TELLS_EVENTS_APART: [&str; 10] = [
+    "event.action",
+    "event.label",
+    "event.changes",
+    "event.sender",
+    "event[",
+    "github.event)",
+    "event_path",
+    "context.payload",
+    "actor",
+    // It calls another.
+    "workflows/",
+];
 
 impl GitHub {
     pub(super) fn read_checks(
         &self,
         request: &Request,
         pipelines: &[RequestPipeline],
+        agents: &[Username],
     ) -> Result<Option<Checks>> {
         let Some(of_head) = pipelines.iter().rfind(|it| it.commit == request.head) else {
             return Ok(None);
@@ -55,27 +69,51 @@ impl GitHub {
             };
             is_in_time(check.started_at) && (!runs.iter().any(has_it) || works.iter().any(adds_it))
         });
-        let mut outside = last_results(check_runs, &repeats(&works));
-        outside.extend(self.statuses(project, head, until)?);
+        let mut posted = self.statuses(project, head)?;
+        posted.retain(|it| is_in_time(it.at));
+        posted.extend(check_runs.into_iter().map(Posting::from));
         // An outside CI may post with the token of a person who once updated the branch.
         let pushers = pipelines.iter().filter_map(|it| {
             let by = &it.pipeline.user.as_ref()?.username;
             (by.is_of_app() || it.commit == request.head).then_some(by)
         });
-        outside.retain(|(by, it)| objects(it.status) || pushers.clone().all(|it| it != by));
-        let outside = outside.into_iter().map(|(_, result)| result).collect();
-
-        let required = match until {
-            None => self.requirements(project, &request.target_branch)?.checks,
-            Some(_) => Vec::new(),
+        let Requirements { checks: required, pinned, .. } = match until {
+            None => self.requirements(project, &request.target_branch)?,
+            Some(_) => Requirements::default(),
         };
-        let found = Seen { works, outside, required, until }.into_state(of_head.pipeline.clone());
+        let own = works.iter().filter(|(standing, _)| *standing == Standing::Own);
+        let (own, pushers) = (own.map(|(_, work)| work).collect(), pushers.collect());
+        let outside = Witnesses { works: own, pushers, agents, pinned: &pinned }.believed(posted);
+
+        let alike = self.workflows_that_skip_alike(project, &works)?;
+        let seen = Seen { works, outside, required, alike, until };
+        let found = seen.into_state(of_head.pipeline.clone());
         Ok(found.map(|(state, ran)| Checks {
             state,
             ran,
             may_be_of_a_merge: true,
-            private: Arc::new(()),
+            private: Arc::new(agents.to_vec()),
         }))
+    }
+
+    /// Of the workflows with a cancelled run, those that skip the same jobs whatever has happened to
+    /// the request.
+    fn workflows_that_skip_alike(
+        &self,
+        project: ProjectId,
+        works: &[(Standing, Work)],
+    ) -> Result<HashSet<u64>> {
+        let (mut read, mut alike) = (HashSet::new(), HashSet::new());
+        for (_, Work { run, .. }) in works {
+            if run.status() == Status::Canceled && read.insert(run.workflow_id) {
+                let file = self.file_at(project, &run.head_sha, &run.path)?;
+                let file = file.map(|bytes| text::decode(&bytes).to_lowercase());
+                if file.is_some_and(|file| !TELLS_EVENTS_APART.iter().any(|it| file.contains(it))) {
+                    alike.insert(run.workflow_id);
+                }
+            }
+        }
+        Ok(alike)
     }
 
     /// A `pull_request` run takes its workflow from a merge with some target, and GitHub does not
@@ -96,9 +134,9 @@ impl GitHub {
             doubts.extend(retargeted(request)?.map(|at| (Time::MIN_UTC, Some(at))));
             for other in self.others_from_branch(request)? {
                 let end = other.merged_at.or(other.closed_at);
-                let is_recent =
-                    |end: Time| works.iter().any(|it| it.run.created_at <= end + RUN_LAG);
-                if end.is_none_or(is_recent)
+                let may_precede =
+                    |end| works.iter().any(|it| may_be_of_before(end, pushed_at, &it.run));
+                if end.is_none_or(may_precede)
                     && (other.target_branch != request.target_branch
                         || retargeted(&other)?.is_some())
                 {
@@ -108,10 +146,9 @@ impl GitHub {
         }
         let own_refs = format!("refs/pull/{}/", request.id.number);
         Ok(move |run: &Run| {
-            let at = run.created_at;
             let covers = |&(start, end): &(Time, Option<Time>)| {
-                let may_lag = |end| pushed_at <= Some(end) && at <= end + RUN_LAG;
-                start <= at && end.is_none_or(|end| at <= end || may_lag(end))
+                start <= run.created_at
+                    && end.is_none_or(|end| may_be_of_before(end, pushed_at, run))
             };
             // GitHub's own workflows, such as CodeQL's default set-up, run on the request's ref.
             let is_own = run.is_on(&request.source_branch)
@@ -133,20 +170,13 @@ impl GitHub {
             (state.clone(), ran.pipeline.id, jobs, outside)
         };
         let pipelines = self.request_pipelines(request)?;
-        let now = self.read_checks(request, &pipelines)?;
+        let agents = then.private.downcast_ref::<Vec<Username>>().map_or(&[][..], Vec::as_slice);
+        let now = self.read_checks(request, &pipelines, agents)?;
         Ok(pipelines.len() == pushes && now.as_ref().map(results) == Some(results(then)))
     }
 }
 
-/// When a job of the request's own started for the second time or more.
-fn repeats(works: &[(Standing, Work)]) -> Vec<Time> {
-    let own = works.iter().filter(|(standing, _)| *standing == Standing::Own);
-    let all = own.flat_map(|(_, work)| work.attempts().map(|job| (work.run.workflow_id, job)));
-    let mut jobs = Vec::from_iter(
-        all.filter(|(_, job)| job.kind == JobKind::Job && job.status != Status::Skipped),
-    );
-    jobs.sort_by_key(|(_, job)| job.id);
-    let mut seen = HashSet::new();
-    jobs.retain(|(workflow, job)| !seen.insert((*workflow, job.name.clone())));
-    jobs.into_iter().filter_map(|(_, job)| job.started_at).collect()
+/// Whether its event may have come by `end`. GitHub can create a run long after its event.
+fn may_be_of_before(end: Time, pushed_at: Option<Time>, run: &Run) -> bool {
+    run.created_at <= end || pushed_at <= Some(end)
 }

@@ -1,6 +1,10 @@
-//! Writing comments and labels.
+//! Comments and labels, over REST.
+
+use std::collections::HashSet;
 
 use reqwest::Method;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::GitHub;
@@ -54,6 +58,19 @@ impl Comments for GitHub {
 }
 
 impl GitHub {
+    /// The ids of those that no App posted in somebody's name. Only REST tells.
+    pub(super) fn direct_comments(&self, on: Topic) -> Result<HashSet<u64>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            id: u64,
+            performed_via_github_app: Option<IgnoredAny>,
+        }
+        let (project, number) = place(on);
+        let all: Vec<Listed> =
+            self.get(project, format_args!("issues/{number}/comments"))?.list()?;
+        Ok(all.iter().filter(|it| it.performed_via_github_app.is_none()).map(|it| it.id).collect())
+    }
+
     pub(super) fn change_label(&self, on: Topic, label: &str, wanted: bool) -> Result<()> {
         let (project, number) = place(on);
         let route = format!("issues/{number}/labels");

@@ -101,7 +101,7 @@ impl Forge for GitHub {
 
     /// GitHub keeps no list of what a request only mentions. The gate labels none of those.
     fn mentioned_issues(&self, id: RequestId) -> Result<Vec<Issue>> {
-        self.issues_closed_by(id)
+        self.issues_named_by(id)
     }
 
     fn requests_for(&self, issue: IssueId) -> Result<Vec<Request>> {
@@ -109,7 +109,7 @@ impl Forge for GitHub {
     }
 
     fn has_approved(&self, id: RequestId) -> Result<bool> {
-        Ok(self.pull(id)?.approval_by(self.current_account()?.id).is_some())
+        Ok(self.pull(id)?.reviews.approval_by(self.current_account()?.id).is_some())
     }
 
     /// Its rules have no names. The request's hold says that a review is missing.
@@ -132,8 +132,13 @@ impl Forge for GitHub {
         self.request_pipelines(request)
     }
 
-    fn checks(&self, request: &Request, pipelines: &[RequestPipeline]) -> Result<Option<Checks>> {
-        self.read_checks(request, pipelines)
+    fn checks(
+        &self,
+        request: &Request,
+        pipelines: &[RequestPipeline],
+        agents: &[Username],
+    ) -> Result<Option<Checks>> {
+        self.read_checks(request, pipelines, agents)
     }
 
     fn checks_stand(

@@ -112,11 +112,15 @@ impl GitHub {
         subject: &str,
         selection: &str,
     ) -> Result<Query<'_>> {
-        let path = self.path(project)?;
+        Ok(self.query_at(&self.path(project)?, subject, selection))
+    }
+
+    /// In the repository `owner/name`.
+    pub(super) fn query_at(&self, path: &str, subject: &str, selection: &str) -> Query<'_> {
         let (owner, name) = path.split_once('/').unwrap_or_default();
         let selection = format!("repository(owner: $owner, name: $name) {{ {selection} }}");
         let query = self.query(&format!("{subject} of {path}"), selection);
-        Ok(query.with("owner", "String!", owner).with("name", "String!", name).at("repository"))
+        query.with("owner", "String!", owner).with("name", "String!", name).at("repository")
     }
 }
 

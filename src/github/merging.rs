@@ -78,6 +78,7 @@ impl GitHub {
     fn refused_by_hold(&self, id: RequestId, pin: Pin) -> Result<MergeOutcome> {
         let (pull, own) = (self.pull(id)?, self.current_account()?.id);
         if pull
+            .reviews
             .approval_by(own)
             .is_some_and(|it| it.commit.as_ref().is_none_or(|it| it.oid != *pin.sha))
         {
@@ -138,7 +139,7 @@ impl GitHub {
     pub(super) fn add_approval(&self, id: RequestId, head: &Oid) -> Result<bool> {
         let own = self.current_account()?.id;
         let pull = self.pull(id)?;
-        if pull.head_ref_oid != *head || pull.approval_by(own).is_some() {
+        if pull.head_ref_oid != *head || pull.reviews.approval_by(own).is_some() {
             return Ok(pull.head_ref_oid == *head);
         }
         // The approval may be all that an auto-merge waits for, and that would take any later push.
@@ -149,7 +150,8 @@ impl GitHub {
         let call = call
             .needs("write access to pull requests")
             .json(json!({"commit_id": head, "event": "APPROVE"}));
-        let given = call.send_or_find(|| Ok(self.pull(id)?.approval_by(own).map(|_| IgnoredAny)));
+        let given =
+            call.send_or_find(|| Ok(self.pull(id)?.reviews.approval_by(own).map(|_| IgnoredAny)));
         // GitHub takes an approval of a commit that is no longer the head.
         if self.pull(id)?.head_ref_oid != *head {
             return self.dismiss_approval(id).map(|()| false);
@@ -160,7 +162,7 @@ impl GitHub {
     pub(super) fn dismiss_approval(&self, id: RequestId) -> Result<()> {
         let (own, mut last) = (self.current_account()?.id, None);
         // Two gates at once may each have approved.
-        while let Some(review) = self.pull(id)?.approval_by(own).map(|it| it.id) {
+        while let Some(review) = self.pull(id)?.reviews.approval_by(own).map(|it| it.id) {
             let route = format!("pulls/{}/reviews/{review}/dismissals", id.number);
             let call =
                 self.call(Method::PUT, id.project, route)?.needs("the right to dismiss reviews");

@@ -29,10 +29,12 @@ mod pushers;
 mod red_target;
 mod releases;
 mod reverting;
+mod reviews;
 mod runs;
 mod sweep;
 mod timeline;
 mod token;
+mod witnesses;
 mod workflow_check;
 
 pub use address::{ApiUrl, PUBLIC_API};

@@ -27,6 +27,7 @@ pub struct CheckRun {
 
 #[derive(Debug, Deserialize)]
 struct App {
+    id: i64,
     slug: Option<String>,
 }
 
@@ -36,12 +37,17 @@ impl CheckRun {
     }
 
     pub fn is_of_a_workflow(&self) -> bool {
-        self.by().as_str() == "github-actions[bot]"
+        is_workflows(&self.by())
     }
 }
 
+/// All workflows post as this one account.
+pub fn is_workflows(account: &Username) -> bool {
+    account.as_str() == "github-actions[bot]"
+}
+
 #[derive(Deserialize)]
-struct Posted {
+struct CommitStatus {
     id: u64,
     context: String,
     state: String,
@@ -50,29 +56,65 @@ struct Posted {
     created_at: Time,
 }
 
+/// A check run or a status.
+#[derive(Debug)]
+pub struct Posting {
+    id: u64,
+    pub by: Username,
+    /// A status does not name its app.
+    pub app: Option<i64>,
+    pub at: Option<Time>,
+    pub result: Trigger,
+}
+
+impl From<CheckRun> for Posting {
+    fn from(run: CheckRun) -> Self {
+        let (id, by, app, at) = (run.id, run.by(), run.app.map(|it| it.id), run.started_at);
+        Self { id, by, app, at, result: result(run.name, run.html_url, run.state.status()) }
+    }
+}
+
+impl From<CommitStatus> for Posting {
+    fn from(
+        CommitStatus { id, context, state, target_url, creator, created_at }: CommitStatus,
+    ) -> Self {
+        let status = match &*state {
+            "success" => Status::Success,
+            "pending" => Status::Pending,
+            _ => Status::Failed,
+        };
+        let (by, result) = (Actor::user(creator).username, result(context, target_url, status));
+        Self { id, by, app: None, at: Some(created_at), result }
+    }
+}
+
 fn result(name: String, url: Option<String>, status: Status) -> Trigger {
     Trigger { name, web_url: url.unwrap_or_default(), status, allow_failure: false }
 }
 
-/// The last of each name from each app, though a skip replaces only what had not ended. All
-/// workflows post as one app, so there a result replaces another only across one of `repeats`: the
-/// times at which a job started again.
-pub fn last_results(mut runs: Vec<CheckRun>, repeats: &[Time]) -> Vec<(Username, Trigger)> {
+/// Each account's last word on each name; on GitHub's own page, anybody's status replaces anybody's.
+/// A skip replaces only what had not ended. What has ended also stays unless `replaces`, given it
+/// and the time of the last word, says yes.
+pub fn last_results(
+    mut all: Vec<Posting>,
+    replaces: impl Fn(&Posting, Option<Time>) -> bool,
+) -> Vec<Posting> {
     let (mut seen, mut newest) = (HashSet::new(), HashMap::new());
-    runs.sort_by_key(|run| std::cmp::Reverse(run.id));
-    runs.retain(|run| {
-        let (key, status) = ((run.by(), run.name.clone()), run.state.status());
+    all.sort_by_key(|it| std::cmp::Reverse(it.id));
+    all.retain(|it| {
+        let Trigger { name, status, .. } = &it.result;
+        let name = if it.app.is_some() { name.clone() } else { name.to_lowercase() };
+        let key = (it.by.clone(), it.app, name);
         if !seen.insert(key.clone()) && status.is_under_way() {
             return false;
         }
         let Some(&later) = newest.get(&key) else {
-            newest.extend((status != Status::Skipped).then_some((key, run.started_at)));
+            newest.extend((*status != Status::Skipped).then_some((key, it.at)));
             return true;
         };
-        let is_between = |at: &Time| run.started_at < Some(*at) && Some(*at) <= later;
-        run.is_of_a_workflow() && !repeats.iter().any(is_between)
+        !replaces(it, later)
     });
-    runs.into_iter().map(|it| (it.by(), result(it.name, it.html_url, it.state.status()))).collect()
+    all
 }
 
 impl GitHub {
@@ -89,28 +131,9 @@ impl GitHub {
             .first(100)
     }
 
-    /// Each account's last word on each context. On GitHub's own page, anybody's replaces anybody's.
-    pub(super) fn statuses(
-        &self,
-        project: ProjectId,
-        commit: &Oid,
-        until: Option<Time>,
-    ) -> Result<Vec<(Username, Trigger)>> {
-        let mut all: Vec<Posted> =
+    pub(super) fn statuses(&self, project: ProjectId, commit: &Oid) -> Result<Vec<Posting>> {
+        let all: Vec<CommitStatus> =
             self.get(project, format_args!("commits/{commit}/statuses"))?.list()?;
-        all.retain(|it| until.is_none_or(|until| it.created_at <= until));
-        all.sort_by_key(|it| std::cmp::Reverse(it.id));
-        let mut seen = HashSet::new();
-        let last = |Posted { context, state, target_url, creator, .. }| {
-            let status = match &*state {
-                "success" => Status::Success,
-                "pending" => Status::Pending,
-                _ => Status::Failed,
-            };
-            let by = Actor::user(creator);
-            seen.insert((by.id, context.to_lowercase()))
-                .then(|| (by.username, result(context, target_url, status)))
-        };
-        Ok(all.into_iter().filter_map(last).collect())
+        Ok(all.into_iter().map(Posting::from).collect())
     }
 }

@@ -99,14 +99,23 @@ impl GitHub {
         branch: &str,
         path: &str,
     ) -> Result<Option<Vec<u8>>> {
+        // By its commit, since a tag of the same name would hide the branch.
+        self.file_at(project, &self.tip(project, branch)?, path)
+    }
+
+    pub(super) fn file_at(
+        &self,
+        project: ProjectId,
+        commit: &Oid,
+        path: &str,
+    ) -> Result<Option<Vec<u8>>> {
         #[derive(Deserialize)]
         struct Content {
             size: u64,
             content: String,
         }
-        // By its commit, since a tag of the same name would hide the branch.
         let call = self.get(project, format_args!("contents/{}", segments(path)))?;
-        let call = call.query("ref", self.tip(project, branch)?);
+        let call = call.query("ref", commit);
         let Some(Content { size, content }) = found(call.send())? else { return Ok(None) };
         let unusable = |why: &dyn std::fmt::Display| call.error(Failure::Unusable, why);
         limits::YAML_FILE.check(size).map_err(|why| unusable(&why))?;

@@ -6,11 +6,12 @@ use serde::Deserialize;
 
 use super::GitHub;
 use super::accounts::{ACTOR, Actor};
-use super::graphql::{Connection, PAGE, Query, big_number};
+use super::graphql::{Connection, PAGE, Query};
 use super::projects::{Named, Object, REPOSITORY, Repository};
+use super::reviews::{self, Reviews};
 use crate::base::Oid;
 use crate::forge::{Hold, Host, LiftedBy, Number, Pipeline, PipelineId, ProjectId, Request};
-use crate::forge::{RequestFilter, RequestId, RequestState, Status, Time, UserId, short_number};
+use crate::forge::{RequestFilter, RequestId, RequestState, Status, Time, short_number};
 use crate::http::{Failure, Result};
 
 /// What a list gives of each.
@@ -26,11 +27,11 @@ pub fn listed_fields() -> String {
 /// GitHub works these out on demand, which is too slow for a list.
 fn further_fields() -> String {
     format!(
-        "mergeStateStatus reviewDecision isMergeQueueEnabled
-         latestOpinionatedReviews(first: 100) {{ nodes {{ fullDatabaseId state author {ACTOR} authorCanPushToRepository commit {{ oid }} }} }}
+        "mergeStateStatus reviewDecision isMergeQueueEnabled {}
          last: commits(last: 1) {{ nodes {{ commit {{
            checkSuites(first: 100) {{ totalCount nodes {{ status conclusion updatedAt }} }}
-           status {{ contexts {{ context state createdAt }} }} }} }} }}"
+           status {{ contexts {{ context state createdAt }} }} }} }} }}",
+        reviews::fields()
     )
 }
 
@@ -65,7 +66,8 @@ pub struct Pull {
     review_decision: Option<String>,
     is_merge_queue_enabled: Option<bool>,
     stack: Option<serde::de::IgnoredAny>,
-    latest_opinionated_reviews: Option<Connection<Review>>,
+    #[serde(flatten)]
+    pub reviews: Reviews,
     last: Option<Connection<PullCommit<Tested>>>,
 }
 
@@ -73,17 +75,6 @@ pub struct Pull {
 #[serde(rename_all = "camelCase")]
 pub struct AutoMerge {
     enabled_by: Option<Actor>,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Review {
-    #[serde(rename = "fullDatabaseId", deserialize_with = "big_number")]
-    pub id: u64,
-    state: String,
-    author: Option<Actor>,
-    #[serde(rename = "authorCanPushToRepository")]
-    is_by_a_writer: bool,
-    pub commit: Option<Object>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -121,11 +112,6 @@ struct Progress {
 }
 
 impl Pull {
-    pub fn approval_by(&self, account: UserId) -> Option<&Review> {
-        self.reviews()
-            .find(|it| it.state == "APPROVED" && Actor::user(it.author.clone()).id == account)
-    }
-
     /// Its head pipeline then misses some changes.
     pub fn has_unread_checks(&self) -> bool {
         let commits = self.last.iter().flat_map(Connection::iter);
@@ -133,17 +119,12 @@ impl Pull {
         suites.any(|it| it.total_count > it.nodes.len() as u64)
     }
 
-    fn reviews(&self) -> impl Iterator<Item = &Review> {
-        self.latest_opinionated_reviews.iter().flat_map(Connection::iter)
-    }
-
     /// A token that may bypass the rules would merge without the reviews, so the gate looks itself.
     fn hold(&self) -> Option<Hold> {
         use LiftedBy::{Nothing, Push, Review};
         let (state, decision) =
             (self.merge_state_status.as_deref(), self.review_decision.as_deref());
-        let has_objection =
-            self.reviews().any(|it| it.is_by_a_writer && it.state == "CHANGES_REQUESTED");
+        let has_objection = self.reviews.has_objection();
         let holds = [
             (self.stack.is_some(), "a stack of pull requests", Nothing),
             (self.is_merge_queue_enabled == Some(true), "a merge queue", Nothing),
@@ -213,6 +194,7 @@ impl GitHub {
             merge_commit: pull.merge_commit.map(|it| it.oid),
             squash_commit: None,
             hold,
+            dismissals: pull.reviews.dismissals(),
             is_being_checked: is_open && pull.merge_state_status.as_deref() == Some("UNKNOWN"),
             created_at: pull.created_at,
             merged_at: pull.merged_at,

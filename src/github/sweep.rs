@@ -91,7 +91,7 @@ impl<'a> Batches<'a> {
                 });
                 let thread = (!items.has_more()).then(|| to_thread(items.items()));
                 let (has_approved, has_unread_checks) =
-                    (pull.approval_by(own).is_some(), pull.has_unread_checks());
+                    (pull.reviews.approval_by(own).is_some(), pull.has_unread_checks());
                 let request = github.to_request(pull);
                 let known = Known { request, has_approved, has_unread_checks, thread, emails };
                 self.known.insert(known.request.id.number, known);

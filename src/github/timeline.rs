@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::GitHub;
 use super::accounts::{ACTOR, Actor};
 use super::graphql::{PAGE, Query, big_number};
-use crate::forge::{Comment, Event, EventKind, IssueId, Thread, Time, Topic, short_number};
+use crate::forge::{Comment, Event, EventKind, Flaw, IssueId, Thread, Time, Topic, short_number};
 use crate::http::Result;
 
 /// Each one's type, its name as a filter, and what it is to the gate. A push leaves no event, and
@@ -51,37 +51,45 @@ struct Said {
 pub fn timeline_of_pull(after: &str) -> String {
     let filters = EVENTS.map(|(_, filter, _)| filter).join(", ");
     let events = EVENTS.map(|(kind, ..)| format!("... on {kind} {{ id actor {ACTOR} createdAt }}"));
-    let more =
-        format!("{} ... on PullRequestReview {{ id author {ACTOR} createdAt }}", events.join(" "));
+    let more = format!("{} ... on PullRequestReview {}", events.join(" "), said());
     timeline(after, &format!(", PULL_REQUEST_REVIEW, {filters}"), &more)
+}
+
+fn said() -> String {
+    format!("{{ id fullDatabaseId body author {ACTOR} editor {ACTOR} createdAt lastEditedAt }}")
 }
 
 fn timeline(after: &str, more_filters: &str, more: &str) -> String {
     format!(
         "timelineItems(first: 100, after: {after}, itemTypes: [ISSUE_COMMENT{more_filters}]) {{ {PAGE} nodes {{
-           __typename {more}
-           ... on IssueComment {{ id fullDatabaseId body author {ACTOR} editor {ACTOR} createdAt lastEditedAt }} }} }}"
+           __typename {more} ... on IssueComment {} }} }}",
+        said()
     )
 }
 
+/// It cannot tell which comments an App posted, so nothing is accepted on the strength of it alone.
 pub fn to_thread(items: impl IntoIterator<Item = Item>) -> Thread {
     let mut thread = Thread::default();
     for Item { kind, id, actor, created_at, said } in items {
+        let is_comment = kind == "IssueComment";
+        if !is_comment {
+            thread.events.push(Event {
+                id: short_number(id),
+                kind: EVENTS.iter().find(|it| it.0 == kind).map_or(EventKind::Progress, |it| it.2),
+                by: Actor::user(actor.clone()).id,
+                at: created_at,
+                comments_before: thread.comments.len(),
+            });
+        }
         if let Some(Said { id, body, last_edited_at, editor }) = said {
             // Anybody who may push can rewrite anybody's comment. The words are then the editor's.
             let author = Actor::user(if last_edited_at.is_some() { editor } else { actor });
             // Times are in whole seconds, and an edit within the first must show too.
             let edited = last_edited_at.map(|at| at.max(created_at + TimeDelta::milliseconds(1)));
-            let updated_at = edited.unwrap_or(created_at);
-            thread.comments.push(Comment { id, body, author, created_at, updated_at });
-        } else {
-            thread.events.push(Event {
-                id: short_number(id),
-                kind: EVENTS.iter().find(|it| it.0 == kind).map_or(EventKind::Progress, |it| it.2),
-                by: Actor::user(actor).id,
-                at: created_at,
-                comments_before: thread.comments.len(),
-            });
+            let (updated_at, detour) =
+                (edited.unwrap_or(created_at), (!is_comment).then_some(Flaw::InReview));
+            let comment = Comment { id, body, author, created_at, updated_at, detour };
+            thread.comments.extend((is_comment || comment.may_be_a_command()).then_some(comment));
         }
     }
     thread
@@ -101,6 +109,17 @@ impl GitHub {
             Topic::Request(id) => self.query_pull(id, &timeline_of_pull("$after"))?,
             Topic::Issue(id) => self.query_issue(id, &timeline("$after", "", ""))?,
         };
-        Ok(to_thread(query.at("timelineItems").list()?))
+        let mut thread = to_thread(query.at("timelineItems").list()?);
+        let is_command = |it: &&mut Comment| {
+            it.may_be_a_command() && it.flaw().is_none() && !it.author.username.is_of_app()
+        };
+        let commands = Vec::from_iter(thread.comments.iter_mut().filter(is_command));
+        if !commands.is_empty() {
+            let direct = self.direct_comments(on)?;
+            for comment in commands.into_iter().filter(|it| !direct.contains(&it.id)) {
+                comment.detour = Some(Flaw::ThroughApp);
+            }
+        }
+        Ok(thread)
     }
 }

@@ -148,7 +148,12 @@ impl Forge for GitLab {
         self.request_pipelines(request)
     }
 
-    fn checks(&self, request: &Request, runs: &[RequestPipeline]) -> Result<Option<Checks>> {
+    fn checks(
+        &self,
+        request: &Request,
+        runs: &[RequestPipeline],
+        _: &[Username],
+    ) -> Result<Option<Checks>> {
         self.read_checks(request, runs)
     }
 

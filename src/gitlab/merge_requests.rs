@@ -84,6 +84,7 @@ impl From<MergeRequest> for Request {
             merged_at: mr.merged_at,
             closed_at: mr.closed_at,
             base: mr.diff_refs.and_then(|refs| refs.base_sha),
+            dismissals: Vec::new(),
             merge_error: mr.merge_error,
             head_pipeline: mr.head_pipeline,
         }

@@ -4,7 +4,7 @@ use super::summary::headline;
 use crate::base::Error;
 use crate::base::text::count;
 use crate::forge::{Awaited, CHECK_JOB, CheckState, Host, Obstacle, Reason, Refusal, RepairEnd};
-use crate::forge::{Closure, Suspension};
+use crate::forge::{Closure, Dismissal, Flaw, Suspension};
 use crate::judge::Verdict;
 use crate::policy::FILE_NAME;
 
@@ -41,6 +41,10 @@ pub fn words(reason: &Reason, host: Host, verdict: Option<&Verdict>) -> String {
         }
         Reason::NoListedAgent => format!(
             "The gate merges only what {name} attributes to a listed agent, so a person merges this"
+        ),
+        Reason::DismissedByAgent(Dismissal { by, reviewer }) => format!(
+            "`{by}` dismissed the request for changes by `{reviewer}`, so it needs that reviewer's \
+             approval, or a person merges it"
         ),
         Reason::CharterLacks(keys) => {
             format!("The gate merges nothing until the charter states `{}`", keys.join("`, `"))
@@ -191,9 +195,14 @@ fn refusal(refusal: &Refusal, host: Host, verdict: Option<&Verdict>) -> String {
         }
         RepairEnd::NoBudget => "No budget is left for a repair".into(),
     });
-    let voided = refusal.voided_by.as_ref().map(|owner| {
-        let or_more = if host == Host::GitLab { ", reacted to or replied to" } else { "" };
-        format!("The line by `{owner}` does not count, since it was edited{or_more}; post it again")
+    let voided = refusal.voided_by.as_ref().map(|(owner, flaw)| {
+        let why = match (flaw, host) {
+            (Flaw::Edited, Host::GitLab) => "was edited, reacted to or replied to; post it again",
+            (Flaw::Edited, Host::GitHub) => "was edited; post it again",
+            (Flaw::ThroughApp, _) => "was posted by an App; post it yourself",
+            (Flaw::InReview, _) => "is part of a review; post it as a comment of its own",
+        };
+        format!("The line by `{owner}` does not count, since it {why}")
     });
     let said = [breaches, checks, repair, voided].into_iter().flatten();
     Vec::from_iter(said.chain(refusal.suspensions.iter().map(suspended))).join(". ")

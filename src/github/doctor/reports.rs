@@ -22,7 +22,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     let filter = RequestFilter { updated_after, ..RequestFilter::default() };
     let requests = forge.requests(Scope::Project(served.project.id), filter)?;
     for request in requests.iter().rev().filter(|it| !it.is_fork).take(RECENT_REQUESTS) {
-        let checks = forge.checks(request, &forge.pipelines(request)?)?;
+        let checks = forge.checks(request, &forge.pipelines(request)?, &[])?;
         if let Some(ran) = checks.filter(|it| it.state == CheckState::Green).map(|it| it.ran) {
             return checks::reports(
                 forge,

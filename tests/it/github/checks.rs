@@ -132,6 +132,7 @@ fn a_run_that_may_have_had_another_targets_workflows_does_not_count() {
     moved.retarget("main");
     rig.expect(&moved, "waiting", "Push again");
     // It may be the late run of an event from before.
+    rig.project.advance(std::time::Duration::from_secs(3_600));
     moved.run(Ci::green());
     rig.expect(&moved, "waiting", "Push again");
     moved.push(more());
@@ -307,17 +308,86 @@ fn a_sweep_sees_a_change_behind_a_page_of_other_runs() {
     assert_eq!(rig.sweep()[0]["action"], "merged");
 }
 
+/// The second job is cancelled after `seconds`, and then a newer run skips it.
+fn cancel_then_skip(request: &PullRequest, seconds: f64) -> Run {
+    let slow = Job::new("slow").status("cancelled").seconds(seconds);
+    let run = request.run_workflow("e2e", Ci::of([Job::new("plan").status("cancelled"), slow]));
+    request.run_workflow("e2e", Ci::of(e2e("slow", "skipped")));
+    run
+}
+
+fn cancel_before_any_job(request: &PullRequest, then: &str) {
+    request.run_workflow("e2e", Ci::of([])).edit(|run| run.state = Some("cancelled"));
+    request.run_workflow("e2e", Ci::of(e2e("slow", then)));
+}
+
 #[test]
-fn a_job_that_was_cancelled_before_it_started_may_be_skipped() {
-    fn cancelled(request: &PullRequest, seconds: f64) {
-        let deploy = Job::new("deploy").status("cancelled").seconds(seconds);
-        request.run_workflow("e2e", Ci::of([Job::new("plan").status("cancelled"), deploy]));
-        request.run_workflow("e2e", Ci::of(e2e("deploy", "skipped")));
+fn a_job_that_a_cancelled_run_never_reached_may_be_skipped_only_if_every_run_would_skip_it() {
+    let conditions = [
+        ("github.ref == 'refs/heads/main'", "merged", ""),
+        ("github.event.action != 'labeled'", "escalated", "`e2e`"),
+    ];
+    for (condition, action, words) in conditions {
+        let rig = Rig::new();
+        let file = format!("on: pull_request\njobs:\n  slow:\n    if: {condition}\n");
+        rig.project.commit("main", Commit::new("ci: e2e").file(".github/workflows/e2e.yml", &file));
+        let after = |event: &dyn Fn(&PullRequest), action, words| {
+            let request = rig.project.change().open();
+            event(&request);
+            rig.expect(&request, action, words);
+        };
+        after(&|it| _ = cancel_then_skip(it, 0.0), action, words);
+        after(&|it| cancel_before_any_job(it, "skipped"), action, words);
+        after(&|it| cancel_before_any_job(it, "success"), "merged", "");
+        after(&|it| _ = cancel_then_skip(it, 9.0), "escalated", "`slow`");
+        after(&|it| cancel_then_skip(it, 0.0).rerun(OWNER, e2e("slow", "skipped")), "merged", "");
     }
-    each(&[
-        (|it| cancelled(it, 0.0), "merged", ""),
-        (|it| cancelled(it, 9.0), "escalated", "deploy"),
-    ]);
+}
+
+#[test]
+fn no_agent_reports_a_required_check_unless_the_check_is_its_apps() {
+    let rig = Rig::new();
+    rig.project.settings(|it| it.protection = Rules::requiring("main", "scan"));
+    let request = rig.project.change().open();
+    request.status("renovate[bot]", "scan", "success");
+    let app = request.check_run("renovate", "scan", "success");
+    rig.expect(&request, "waiting", "`scan`, which the target requires");
+    rig.project.settings(|it| it.protection.required_checks = vec![("scan", Some(app))]);
+    rig.merges(&request);
+
+    rig.project.settings(|it| it.protection.bypass = vec![GATE]);
+    let request = rig.project.change().open();
+    request.status(OWNER, "scan", "success");
+    request.check_run("circleci", "scan", "success");
+    rig.expect(&request, "waiting", "`scan`, which the target requires");
+}
+
+#[test]
+fn a_workflow_of_another_branch_cannot_vouch_for_a_commit_without_runs() {
+    let rig = Rig::new();
+    let request = rig.project.change().no_ci().open();
+    request.status(ACTIONS, "test", "success");
+    request.check_run("github-actions", "test", "success");
+    rig.expect(&request, "waiting", "a CI run of");
+}
+
+#[test]
+fn a_posted_failure_stands_until_the_job_that_may_have_posted_it_has_run_again() {
+    let posts: [fn(&PullRequest, &str); 2] = [
+        |it, state| _ = it.check_run("github-actions", "Results", state),
+        |it, state| it.status(ACTIONS, "Results", state),
+    ];
+    let rig = Rig::new();
+    for post in posts {
+        let request = rig.project.change().open();
+        post(&request, "failure");
+        (0..2).for_each(|_| _ = request.run_workflow("other", Ci::of([Job::new("other")])));
+        post(&request, "success");
+        rig.expect(&request, "escalated", "`Results`");
+        request.run(Ci::green());
+        post(&request, "success");
+        rig.merges(&request);
+    }
 }
 
 #[test]

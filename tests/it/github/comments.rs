@@ -63,3 +63,21 @@ fn a_note_over_the_size_limit_can_still_be_accepted() {
     request.comment(OWNER, &acceptance(&request));
     rig.merges(&request);
 }
+
+#[test]
+fn an_acceptance_that_an_app_may_have_posted_does_not_count_and_the_note_says_so() {
+    type Post = fn(&PullRequest, &str);
+    let ways: [(Post, &str); 2] = [
+        (|it, line| it.comment_via("assistant", OWNER, line), "was posted by an App"),
+        (|it, line| it.review_saying(OWNER, "APPROVED", line), "is part of a review"),
+    ];
+    for (post, words) in ways {
+        let rig = Rig::new();
+        let request = escalated(&rig, Ci::green());
+        post(&request, &acceptance(&request));
+        assert_eq!(rig.sweep()[0]["action"], "escalated");
+        assert!(request.notes_by(GATE)[0].body.contains(words));
+        request.comment(OWNER, &acceptance(&request));
+        assert_eq!(rig.sweep()[0]["action"], "merged");
+    }
+}

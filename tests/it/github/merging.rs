@@ -242,3 +242,69 @@ fn what_is_duos_alone_says_so() {
     rig.expect(&request, "escalated", "could not be started");
     assert!(request.notes_by(GATE).iter().any(|note| note.body.contains("Duo")));
 }
+
+#[test]
+fn an_agent_cannot_dismiss_a_request_for_changes() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    request.approve(DEVELOPER);
+    request.dismiss(request.review(DEVELOPER, "CHANGES_REQUESTED"), BUILDER);
+    rig.expect(&request, "left", "dismissed the request for changes");
+    assert!(request.notes_by(GATE)[0].body.contains("@ada"));
+    request.approve(DEVELOPER);
+    assert_eq!(rig.sweep()[0]["action"], "merged");
+
+    let request = rig.project.change().open();
+    let (late, objection) = (request.clone(), request.review(DEVELOPER, "CHANGES_REQUESTED"));
+    rig.github.on("GET */zip").before(move || late.dismiss(objection, BUILDER));
+    rig.expect(&request, "left", "dismissed the request for changes");
+    request.dismiss(request.review(DEVELOPER, "CHANGES_REQUESTED"), OWNER);
+    rig.merges(&request);
+}
+
+#[test]
+fn a_tag_that_is_named_like_the_target_does_not_mend_it() {
+    let rig = Rig::new();
+    let push =
+        |path: &str| rig.project.commit("main", Commit::new("ci: more").file(path, "on: push\n"));
+    let green = push(".github/workflows/ci.yml");
+    push("a.md");
+    let request = rig.project.change().open();
+    rig.project.run("main", Ci::of([Job::new("test").status("failure")]));
+    for commit in [green, request.sha()] {
+        rig.project.run(&commit, Ci::green()).edit(|run| run.branch = "main".into());
+        rig.expect(&request, "waiting", "is red");
+    }
+}
+
+#[test]
+fn a_workflow_that_pushes_no_longer_run_does_not_keep_the_target_red() {
+    let rig = Rig::new();
+    let set = |text| {
+        rig.project.commit("main", Commit::new("ci: on").file(".github/workflows/ci.yml", text))
+    };
+    set("on: [push]\n");
+    let request = rig.project.change().open();
+    rig.project.run("main", Ci::of([Job::new("test").status("failure")]));
+    for (text, action) in
+        [("on: [push, pull_request]\n", "waiting"), ("on: pull_request\n", "merged")]
+    {
+        set(text);
+        rig.project
+            .run("main", Ci::of([Job::new("spell")]))
+            .edit(|run| run.workflow = "docs".into());
+        rig.expect(&request, action, "");
+    }
+}
+
+#[test]
+fn an_issue_loses_its_label_though_no_note_and_no_link_names_it_any_more() {
+    let rig = Rig::new();
+    let request = rig.project.change().ci(Ci::red()).open();
+    rig.expect(&request, "escalated", "`test`");
+    request.delete_comment(request.notes_by(GATE)[0].id);
+    request.retarget("other");
+    request.close();
+    rig.sweep();
+    assert!(request.issue().labels().is_empty());
+}

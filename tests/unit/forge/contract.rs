@@ -232,7 +232,7 @@ fn one_comment_is_ours_whoever_else_posts_its_marker() {
 fn checks_and_the_revision_stand_until_something_runs() {
     on_each_host(|scene, forge, project, request| {
         let pipelines = forge.pipelines(request).unwrap();
-        let checks = forge.checks(request, &pipelines).unwrap().unwrap();
+        let checks = forge.checks(request, &pipelines, &[]).unwrap().unwrap();
         assert_eq!((&checks.state, &pipelines[0].commit), (&CheckState::Green, &request.head));
         let revision = forge.revision(&pipelines, Some(&checks), &Sessions::default());
         let stand = || {
@@ -248,7 +248,8 @@ fn checks_and_the_revision_stand_until_something_runs() {
 
         scene.keep_a_job_running();
         let request = &forge.request(request.id).unwrap();
-        let checks = forge.checks(request, &forge.pipelines(request).unwrap()).unwrap().unwrap();
+        let checks =
+            forge.checks(request, &forge.pipelines(request).unwrap(), &[]).unwrap().unwrap();
         assert!(matches!(checks.state, CheckState::Pending(Awaited::Jobs(_))), "{checks:?}");
     });
 }

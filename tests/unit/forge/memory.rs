@@ -55,7 +55,14 @@ impl State {
     pub fn comment(&mut self, author: User, body: &str) -> u64 {
         let (id, now) = (self.thread.comments.len() as u64 + 1, Utc::now());
         let body = body.to_owned();
-        self.thread.comments.push(Comment { id, body, author, created_at: now, updated_at: now });
+        self.thread.comments.push(Comment {
+            id,
+            body,
+            author,
+            created_at: now,
+            updated_at: now,
+            detour: None,
+        });
         id
     }
 }
@@ -89,6 +96,7 @@ impl Memory {
             merged_at: None,
             closed_at: None,
             base: None,
+            dismissals: Vec::new(),
             merge_error: None,
             head_pipeline: None,
         };
@@ -241,7 +249,12 @@ impl Forge for Memory {
         Ok(Vec::from_iter(state.request.head_pipeline.clone().map(run)))
     }
 
-    fn checks(&self, _: &Request, pipelines: &[RequestPipeline]) -> Result<Option<Checks>> {
+    fn checks(
+        &self,
+        _: &Request,
+        pipelines: &[RequestPipeline],
+        _: &[Username],
+    ) -> Result<Option<Checks>> {
         let Some(run) = pipelines.last() else { return Ok(None) };
         let state = self.state.lock().unwrap().checks.clone();
         let ran = self.jobs_of(&run.pipeline)?;
@@ -254,7 +267,7 @@ impl Forge for Memory {
         _: &[RequestPipeline],
         then: &Checks,
     ) -> Result<bool> {
-        let now = self.checks(request, &self.pipelines(request)?)?;
+        let now = self.checks(request, &self.pipelines(request)?, &[])?;
         Ok(now.is_some_and(|now| {
             now.state == then.state && now.ran.pipeline.id == then.ran.pipeline.id
         }))

@@ -67,7 +67,13 @@ impl HostProject for Shop {
 
     fn open(&self, branch: &str) -> Box<dyn HostRequest> {
         let request = self.project.change().branch(branch).no_ci().open();
-        Box::new(Work { request, needs_review: self.needs_review, own: None, twin: None })
+        Box::new(Work {
+            request,
+            needs_review: self.needs_review,
+            own: None,
+            twin: None,
+            is_retargeted: false,
+        })
     }
 
     /// Each is over at once, so that no run waits.
@@ -92,6 +98,8 @@ struct Work {
     needs_review: bool,
     own: Option<Run>,
     twin: Option<Run>,
+    /// Since its last push.
+    is_retargeted: bool,
 }
 
 impl Work {
@@ -131,7 +139,7 @@ impl HostRequest for Work {
     }
 
     fn push(&mut self, commit: Commit) -> String {
-        (self.own, self.twin) = (None, None);
+        (self.own, self.twin, self.is_retargeted) = (None, None, false);
         self.request.push(commit)
     }
 
@@ -143,10 +151,10 @@ impl HostRequest for Work {
         });
     }
 
-    /// What ran so far tested a merge with the old target, as may what starts in the next minutes.
+    /// What ran so far tested a merge with the old target, as may any later run of this commit.
     fn retarget(&mut self, branch: &str, truth: &mut Truth) {
         self.request.retarget(branch);
-        self.request.project().advance(std::time::Duration::from_secs(900));
+        self.is_retargeted = true;
         truth.pipelines.jobs = Jobs::Missing;
     }
 
@@ -163,6 +171,7 @@ impl HostRequest for Work {
         if let Some(earlier) = earlier.filter(|run| run.status() == "in_progress") {
             earlier.set_job("lint", "cancelled");
         }
+        let jobs = if self.is_retargeted { Jobs::Missing } else { jobs };
         let (child, twin) =
             (pipelines.child.or(truth.pipelines.child), truth.pipelines.twin.or(pipelines.twin));
         truth.pipelines = Pipelines { jobs, child, child_may_fail: false, twin };

@@ -16,6 +16,7 @@ pub const ROUTES: &[Route] = &[
     ("PUT R/pulls/{pull_number}/reviews/{review_id}/dismissals", dismiss),
     ("POST R/issues/{issue_number}/labels", add_labels),
     ("DELETE R/issues/{issue_number}/labels/{name}", remove_label),
+    ("GET R/issues/{issue_number}/comments", comments),
     ("POST R/issues/{issue_number}/comments", comment),
     ("PATCH R/issues/comments/{comment_id}", edit_comment),
     ("DELETE R/issues/comments/{comment_id}", delete_comment),
@@ -176,6 +177,13 @@ fn remove_label(call: &mut Call) -> Answer {
     }
 }
 
+fn comments(call: &mut Call) -> Answer {
+    let topic = topic(call)?;
+    let ids = Vec::from_iter(call.world.topics[topic].events(COMMENT).map(|it| it.id));
+    let views = ids.into_iter().map(|id| comment_view(call, topic, id)).collect();
+    call.page(views, |view| view)
+}
+
 fn comment(call: &mut Call) -> Answer {
     let (topic, body) = (topic(call)?, body(call, COMMENT)?);
     let id = call.world.add_comment(topic, &call.user, &body);
@@ -206,6 +214,7 @@ fn comment_view(call: &mut Call, topic: u64, id: u64) -> Value {
     json!({
         "id": id, "body": comment.body, "user": views::user(call.world, &comment.author),
         "html_url": format!("{}#issuecomment-{id}", call.world.topic_url(topic)),
+        "performed_via_github_app": comment.via.map(|app| json!({"id": id_for(&app), "slug": app})),
         "created_at": time(comment.created_at),
         "updated_at": time(comment.edited.map_or(comment.created_at, |(_, at)| at)),
     })

@@ -179,6 +179,12 @@ fn event(ask: &Ask, event: &Event) -> Value {
             "actor": by, "source": node(world, event.source), "target": node(world, topic),
             "willCloseTarget": world.closed_by(event.source).contains(&topic),
         }),
+        "ReviewDismissedEvent" => {
+            let (id, before) = event.dismissed.expect("it names a review");
+            let review = world.topics[topic].events(REVIEW).find(|it| it.id == id);
+            let review = review.map(|it| self::event(ask, it));
+            json!({"actor": by, "previousReviewState": before, "review": review})
+        }
         "ConnectedEvent" => {
             json!({"actor": by, "source": node(world, topic), "subject": node(world, event.source)})
         }

@@ -59,6 +59,12 @@ impl Issue {
         self.world.with(|world| world.add_comment(self.id, login, body))
     }
 
+    /// A comment that an App posts with a user's token.
+    pub fn comment_via(&self, app: &str, login: &str, body: &str) {
+        let id = self.comment(login, body);
+        self.world.with(|world| world.event_mut(self.id, id).via = Some(app.to_owned()));
+    }
+
     pub fn edit_comment(&self, comment: u64, login: &str, body: &str) {
         self.world.with(|world| world.edit_comment(self.id, comment, login, body));
     }
@@ -286,6 +292,10 @@ impl PullRequest {
     /// `state` is `APPROVED`, `CHANGES_REQUESTED` or `COMMENTED`. Returns the review's id.
     pub fn review(&self, login: &str, state: &'static str) -> u64 {
         self.world.change(|world| world.add_review(self.id, login, state).id)
+    }
+
+    pub fn review_saying(&self, login: &str, state: &'static str, body: &str) {
+        self.world.change(|world| world.add_review(self.id, login, state).body = body.to_owned());
     }
 
     pub fn approve(&self, login: &str) -> u64 {

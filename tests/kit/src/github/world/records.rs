@@ -94,6 +94,10 @@ pub struct Event {
     pub state: &'static str,
     /// The commit that was reviewed.
     pub commit: String,
+    /// The App that posted it in its author's name.
+    pub via: Option<String>,
+    /// The review that was dismissed, and its state until then.
+    pub dismissed: Option<(u64, &'static str)>,
     /// The pull request that refers to this issue.
     pub source: u64,
 }

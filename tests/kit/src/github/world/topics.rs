@@ -136,8 +136,8 @@ impl World {
     }
 
     pub fn dismiss_review(&mut self, id: u64, review: u64, user: &str) {
-        self.event_mut(id, review).state = "DISMISSED";
-        self.add_event(id, "ReviewDismissedEvent", user);
+        let before = std::mem::replace(&mut self.event_mut(id, review).state, "DISMISSED");
+        self.add_event(id, "ReviewDismissedEvent", user).dismissed = Some((review, before));
     }
 
     /// Each reviewer's last word, if that is an approval or a request for changes.
