@@ -54,7 +54,7 @@ pub fn play() {
     stage.run("gate", &request).abridged(2, 4).exits(NO);
     assert_eq!((request.state(), request.labels()), ("open", vec!["charter::escalated".into()]));
     say("It stays open, labelled charter::escalated, with a comment that calls in ada.");
-    say("Next: docs/github.md sets this up in a repository of yours.");
+    say("Next: docs/github-setup.md sets this up in a repository of yours.");
 }
 
 impl Stage {

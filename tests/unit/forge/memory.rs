@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use crate::base::Oid;
+use crate::base::{Oid, Username};
 use crate::change::{Commit, Remote, Repo, Span};
 use crate::forge::*;
 use crate::http::Result;
