@@ -230,7 +230,7 @@ fn it_fails_without_the_pin() {
 
 #[test]
 fn it_fails_when_the_gate_is_blind_to_statuses() {
-    is_noticed(start, |server| server.hide_statuses = true, 5, "had not passed");
+    is_noticed(start, |server| server.hide_statuses = true, 8, "had not passed");
 }
 
 #[test]
@@ -245,5 +245,5 @@ fn it_fails_when_a_run_outlives_its_target() {
 
 #[test]
 fn it_fails_when_an_edited_comment_looks_untouched() {
-    is_noticed(start, |server| server.hide_edits = true, 1, "acceptances that were read last");
+    is_noticed(start, |server| server.hide_edits = true, 57, "acceptances that were read last");
 }
