@@ -30,7 +30,7 @@ fn sound_environment() -> Option<Environment> {
         refs: Some(vec![("branch", "main")]),
         secrets: vec!["CHARTER_APP_KEY"],
         variables: vec!["CHARTER_APP_CLIENT_ID"],
-        has_reviewers: false,
+        ..Environment::default()
     })
 }
 

@@ -5,7 +5,6 @@ use serde_json::json;
 
 use super::call::*;
 use super::views;
-use crate::fixtures::cast::OWNER;
 use crate::fixtures::ci::{Ci, Job};
 use crate::net::message::{Request, Response};
 use crate::world::World;
@@ -110,9 +109,8 @@ fn retry(call: &mut Call, id: u64) -> Answer {
 pub fn trigger(call: &mut Call) -> Answer {
     let project = &call.world.projects[call.project];
     let (token, git_ref) = (call.required("token")?, call.required("ref")?);
-    if !project.settings.triggers.contains(&token) {
-        return Err(missing());
-    }
+    let trigger = project.settings.triggers.iter().find(|it| it.token == token);
+    let owner = trigger.ok_or_else(missing)?.owner.clone();
     let refuse = |problem: &str| Err(Response::error(400, json!({"base": [problem]})));
     if project.git.resolve(&git_ref).is_none() {
         return refuse("Reference not found");
@@ -122,7 +120,7 @@ pub fn trigger(call: &mut Call) -> Answer {
         return refuse("Insufficient permissions to set pipeline variables");
     }
     let ci = Ci::of([Job::new("triggered").status("pending")]).source("trigger");
-    let id = call.world.run_on_ref(call.project, &git_ref, OWNER, &ci);
+    let id = call.world.run_on_ref(call.project, &git_ref, &owner, &ci);
     call.world.pipelines[id].trigger = call.params.clone();
     created(views::pipeline(call.world, id))
 }

@@ -1,5 +1,6 @@
 //! Routes each request, once it is known who is asking and whether they may.
 
+mod administration;
 mod auth;
 mod call;
 mod ci;
@@ -10,6 +11,7 @@ mod graphql;
 mod merge_requests;
 mod query;
 mod repository;
+mod service_accounts;
 mod settings;
 mod topics;
 mod views;
@@ -46,6 +48,9 @@ fn api(world: &mut World, request: &Request, path: &str) -> Answer {
     let mut call = Call { world, request, params: request.params(), token, project: 0 };
     match segments.as_slice() {
         ["api", "graphql"] => graphql::answer(&call),
+        ["api", "v4", "projects"] if call.method() == "POST" => {
+            administration::create_project(&mut call)
+        }
         ["api", "v4", "projects", name, route @ ..] => in_project(&mut call, name, route),
         ["api", "v4", "ai", "duo_workflows", "workflows", route @ ..] => {
             flows::route(&mut call, route)
@@ -80,6 +85,7 @@ fn in_project(call: &mut Call, name: &str, route: &[&str]) -> Answer {
         ["releases" | "deployments" | "environments" | "registry", ..] => {
             delivery::route(call, route)
         }
+        _ if call.method() != "GET" => administration::in_project(call, route),
         _ => settings::project_route(call, route),
     }
 }
@@ -100,15 +106,14 @@ fn moved(call: &Call, name: &str) -> Response {
 
 fn in_group(call: &mut Call, name: &str, route: &[&str]) -> Answer {
     let user = call.user().map_err(|_| not_found("Group"))?;
+    let is_it = |path: &&str| *path == name || views::group_id(path).to_string() == name;
+    let path = &*call.world.groups().find(is_it).ok_or_else(|| not_found("Group"))?.to_owned();
+    match (call.method(), route) {
+        (_, ["service_accounts", route @ ..]) => return service_accounts::route(call, path, route),
+        ("POST", ["members"]) => return administration::add_group_member(call, path),
+        _ => {}
+    }
     let world = &*call.world;
-    let groups =
-        world.projects.rows.iter().flat_map(|project| {
-            project.path.match_indices('/').map(|(end, _)| &project.path[..end])
-        });
-    let groups = groups.chain(world.group_members.iter().map(|member| member.group.as_str()));
-    let mut groups =
-        groups.filter(|path| *path == name || views::group_id(path).to_string() == name);
-    let path = groups.next().ok_or_else(|| not_found("Group"))?;
     let inside = format!("{path}/");
     let projects = world.projects.rows.iter().filter(|project| project.path.starts_with(&inside));
     let projects: Vec<_> =
@@ -132,6 +137,14 @@ fn in_group(call: &mut Call, name: &str, route: &[&str]) -> Answer {
             });
             call::ok(views::with(views::user(world, &member.username), more))
         }
+        ("GET", ["members", "all", id]) => {
+            let user =
+                id.parse().ok().and_then(|id| world.users.get(id)).ok_or_else(call::missing)?;
+            match world.role_at(path, &user.username) {
+                Role::None => Err(call::missing()),
+                role => call::ok(views::member(world, &user.username, role)),
+            }
+        }
         ("GET", ["merge_requests"]) => {
             merge_requests::list(call, projects.iter().flat_map(|each| &each.requests).copied())
         }
@@ -143,7 +156,7 @@ fn in_group(call: &mut Call, name: &str, route: &[&str]) -> Answer {
             });
             call.page(listed, |project| views::project(world, project.id))
         }
-        ("GET", ["variables"]) if world.user(&user).role < Role::Owner => Err(forbidden()),
+        ("GET", ["variables"]) if world.role_at(path, &user) < Role::Owner => Err(forbidden()),
         ("GET", ["variables"]) => call.page(
             projects.iter().flat_map(|each| &each.settings.group_variables),
             settings::variable,

@@ -6,8 +6,8 @@ use super::call::*;
 use super::{auth, merge_requests, views};
 use crate::fixtures::cast::OWNER;
 use crate::world::World;
-use crate::world::records::User;
-use crate::world::settings::{ProtectedBranch, Role, Variable, Version};
+use crate::world::records::{Token, User};
+use crate::world::settings::{ProtectedBranch, Role, Trigger, Variable, Version};
 
 pub fn instance_route(call: &Call, route: &[&str]) -> Answer {
     let (world, token) = (&*call.world, call.token.as_ref().ok_or_else(unauthorized)?);
@@ -27,10 +27,7 @@ pub fn instance_route(call: &Call, route: &[&str]) -> Answer {
             let user = id.parse().ok().and_then(|id| world.users.get(id));
             ok(account(world, user.ok_or_else(|| not_found("User"))?))
         }
-        ("GET", ["personal_access_tokens", "self"]) => ok(json!({
-            "id": 1, "name": "token", "user_id": world.user(&token.user).id, "scopes": token.scopes,
-            "active": !auth::has_expired(token), "revoked": false, "expires_at": token.expires,
-        })),
+        ("GET", ["personal_access_tokens", "self"]) => ok(access_token(world, token)),
         ("GET", ["job"]) => ok(views::job(world, token.job.ok_or_else(|| not_found("Job"))?)),
         ("GET", ["version" | "metadata"]) => {
             let version = match world.server.version {
@@ -53,9 +50,7 @@ pub fn project_route(call: &Call, route: &[&str]) -> Answer {
     }
     let role = |user: &User| world.role(call.project, &user.username);
     let mut members = world.users.rows.iter().filter(|user| role(user) > Role::None);
-    let member = |user: &User| {
-        views::with(views::user(world, &user.username), json!({"access_level": role(user) as u8}))
-    };
+    let member = |user: &User| views::member(world, &user.username, role(user));
     match (call.method(), route) {
         ("GET", ["freeze_periods"]) => call.page(&settings.freezes, |[start, end, zone]| {
             json!({"id": 1, "freeze_start": start, "freeze_end": end, "cron_timezone": zone})
@@ -82,17 +77,11 @@ pub fn project_route(call: &Call, route: &[&str]) -> Answer {
             let found = settings.variables.iter().find(|each| each.key == *key);
             ok(variable(found.ok_or_else(|| not_found("Variable"))?))
         }
-        ("GET", ["triggers"]) => call.page(settings.triggers.iter().zip(1..), |(token, id)| {
-            let shown: String = token.chars().take(4).collect();
-            json!({"id": id, "description": "wake", "token": shown, "owner": views::user(world, OWNER)})
-        }),
+        ("GET", ["triggers"]) => {
+            call.page(settings.triggers.iter().zip(1..), |(it, id)| trigger(call, it, id))
+        }
         ("GET", ["pipeline_schedules"]) => {
-            call.page(settings.schedules.iter().zip(1..), |((git_ref, cron), id)| {
-                json!({
-                    "id": id, "description": "sweep", "ref": git_ref, "cron": cron, "active": true,
-                    "owner": views::user(world, OWNER),
-                })
-            })
+            call.page(settings.schedules.iter().zip(1..), |(it, id)| schedule(world, it, id))
         }
         ("GET", ["approval_rules"]) if !world.server.free_tier => {
             call.page(settings.approval_rules.iter().enumerate(), |(index, rule)| {
@@ -113,13 +102,37 @@ fn account(world: &World, user: &User) -> Value {
 
 pub fn variable(variable: &Variable) -> Value {
     json!({
-        "key": variable.key, "value": variable.value, "variable_type": "env_var",
-        "protected": variable.protected, "masked": variable.masked, "hidden": false,
+        "key": variable.key, "value": (!variable.hidden).then_some(&variable.value),
+        "variable_type": "env_var",
+        "protected": variable.protected, "masked": variable.masked, "hidden": variable.hidden,
         "environment_scope": "*",
     })
 }
 
-fn protected_branch(rule: &ProtectedBranch) -> Value {
+pub fn access_token(world: &World, token: &Token) -> Value {
+    json!({
+        "id": token.id, "name": token.name, "user_id": world.user(&token.user).id,
+        "scopes": token.scopes, "active": !auth::has_expired(token), "revoked": false,
+        "expires_at": token.expires,
+    })
+}
+
+/// Only its owner sees the whole token.
+pub fn trigger(call: &Call, trigger: &Trigger, id: usize) -> Value {
+    let is_own = call.user().is_ok_and(|user| user == trigger.owner);
+    let shown = if is_own { &trigger.token } else { &trigger.token[..4] };
+    let owner = views::user(call.world, &trigger.owner);
+    json!({"id": id, "description": trigger.description, "token": shown, "owner": owner})
+}
+
+pub fn schedule(world: &World, (git_ref, cron): &(String, String), id: usize) -> Value {
+    json!({
+        "id": id, "description": "sweep", "ref": git_ref, "cron": cron, "active": true,
+        "owner": views::user(world, OWNER),
+    })
+}
+
+pub fn protected_branch(rule: &ProtectedBranch) -> Value {
     let levels = |role: Role| {
         let description = match role {
             Role::None => "No one",

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::fixtures::cast::BUILDER;
 use crate::world::World;
 use crate::world::records::{Note, PushEvent, Time, Topic};
-use crate::world::settings::MergeMethod;
+use crate::world::settings::{MergeMethod, Role};
 
 pub fn time(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::Millis, true)
@@ -32,6 +32,10 @@ pub fn user(world: &World, username: &str) -> Value {
     })
 }
 
+pub fn member(world: &World, username: &str, role: Role) -> Value {
+    with(user(world, username), json!({"access_level": role as u8}))
+}
+
 pub fn project(world: &World, id: u64) -> Value {
     let (record, url) = (&world.projects[id], world.web_url(id));
     let settings = &record.settings;
@@ -39,6 +43,7 @@ pub fn project(world: &World, id: u64) -> Value {
     let view = json!({
         "id": id, "name": name, "path": name, "path_with_namespace": record.path,
         "namespace": {"id": group_id(group), "full_path": group, "kind": "group"},
+        "creator_id": world.user(&settings.creator).id,
         "web_url": url, "http_url_to_repo": format!("{url}.git"),
         "default_branch": settings.default_branch, "archived": settings.archived,
         "visibility": if settings.public { "public" } else { "private" },

@@ -142,6 +142,20 @@ impl GitLab {
         Project { world: self.world.clone(), id: self.world.with(|world| world.add_project(path)) }
     }
 
+    /// One that a client may have made.
+    pub fn find_project(&self, path: &str) -> Option<Project> {
+        let id = self.world.with(|world| world.find_project(path).map(|it| it.id))?;
+        Some(Project { world: self.world.clone(), id })
+    }
+
+    /// Those of service accounts that are not revoked.
+    pub fn service_tokens(&self) -> Vec<Token> {
+        self.world.with(|world| {
+            let all = world.tokens.iter().filter(|it| world.user(&it.user).service_of.is_some());
+            all.cloned().collect()
+        })
+    }
+
     pub fn group_id(&self, path: &str) -> u32 {
         api::group_id(path)
     }

@@ -35,6 +35,10 @@ impl Project {
         self.world.change(|world| edit(&mut world.projects[self.id].settings));
     }
 
+    pub fn current_settings(&self) -> Settings {
+        self.world.with(|world| world.projects[self.id].settings.clone())
+    }
+
     pub fn set_role(&self, username: &str, role: Role) {
         self.settings(|settings| _ = settings.roles.insert(username.to_owned(), role));
     }
@@ -47,6 +51,12 @@ impl Project {
     pub fn request(&self, iid: u64) -> MergeRequest {
         let id = self.world.with(|world| world.projects[self.id].requests[iid as usize - 1]);
         MergeRequest::new(self.world.clone(), id)
+    }
+
+    /// Oldest first.
+    pub fn requests(&self) -> Vec<MergeRequest> {
+        let ids = self.world.with(|world| world.projects[self.id].requests.clone());
+        ids.into_iter().map(|id| MergeRequest::new(self.world.clone(), id)).collect()
     }
 
     pub fn issue(&self, title: &str) -> Issue {

@@ -136,7 +136,15 @@ impl World {
             false => format!("{username}@example.com"),
         };
         let username = username.to_owned();
-        self.users.rows.push(User { id, username, email, bot, duo_access: !bot, role });
+        self.users.rows.push(User {
+            id,
+            username,
+            email,
+            bot,
+            duo_access: !bot,
+            role,
+            service_of: None,
+        });
     }
 
     pub fn user(&self, username: &str) -> &User {
@@ -145,7 +153,10 @@ impl World {
     }
 
     pub fn add_token(&mut self, secret: &str, user: &str, scopes: &[&str], job: Option<u64>) {
+        let id = self.tokens.last().map_or(1, |last| last.id + 1);
         self.tokens.push(Token {
+            id,
+            name: "token".to_owned(),
             secret: secret.to_owned(),
             user: self.user(user).username.clone(),
             scopes: scopes.iter().map(ToString::to_string).collect(),
@@ -155,8 +166,23 @@ impl World {
     }
 
     pub fn role(&self, project: u64, username: &str) -> Role {
-        let roles = &self.projects[project].settings.roles;
-        roles.get(username).copied().unwrap_or_else(|| self.user(username).role)
+        let ProjectRecord { settings, path, .. } = &self.projects[project];
+        settings.roles.get(username).copied().unwrap_or_else(|| self.role_at(path, username))
+    }
+
+    /// In a group or a project: its usual one, or a higher one from a group at or above it.
+    pub fn role_at(&self, path: &str, username: &str) -> Role {
+        let path = format!("{path}/");
+        let own = self.group_members.iter().filter(|it| it.username == username);
+        let above = own.filter(|it| path.starts_with(&format!("{}/", it.group)));
+        above.map(|it| it.role).fold(self.user(username).role, Role::max)
+    }
+
+    /// Every group's path, some more than once.
+    pub fn groups(&self) -> impl Iterator<Item = &str> {
+        let paths = self.projects.rows.iter().map(|project| &project.path);
+        let above = paths.flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]));
+        above.chain(self.group_members.iter().map(|member| member.group.as_str()))
     }
 
     pub fn add_project(&mut self, path: &str) -> u64 {

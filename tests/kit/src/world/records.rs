@@ -18,6 +18,8 @@ pub struct User {
     pub duo_access: bool,
     /// In every project whose settings do not say otherwise.
     pub role: Role,
+    /// The top-level group whose service account it is.
+    pub service_of: Option<String>,
 }
 
 /// A direct member. A group that has one exists, with or without projects.
@@ -34,6 +36,8 @@ pub struct GroupMember {
 
 #[derive(Clone, Debug)]
 pub struct Token {
+    pub id: u64,
+    pub name: String,
     pub secret: String,
     pub user: String,
     pub scopes: Vec<String>,

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
+use crate::fixtures::cast::OWNER;
+
 /// The releases whose merge endpoints differ.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub enum Version {
@@ -48,7 +50,7 @@ pub struct Server {
     pub freeze_listed_branch_pipelines: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     /// As a member's role: not a member. On a protected branch: no one.
     None = 0,
@@ -102,16 +104,32 @@ pub struct Variable {
     pub value: String,
     pub protected: bool,
     pub masked: bool,
+    /// The API never shows its value.
+    pub hidden: bool,
 }
 
 impl Variable {
     /// Masked, and not protected.
     pub fn new(key: &str, value: &str) -> Self {
-        Self { key: key.to_owned(), value: value.to_owned(), protected: false, masked: true }
+        let (key, value) = (key.to_owned(), value.to_owned());
+        Self { key, value, protected: false, masked: true, hidden: false }
     }
 
     pub fn protected(self) -> Self {
         Self { protected: true, ..self }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Trigger {
+    pub token: String,
+    pub description: String,
+    pub owner: String,
+}
+
+impl From<&str> for Trigger {
+    fn from(token: &str) -> Self {
+        Self { token: token.to_owned(), description: "wake".to_owned(), owner: OWNER.to_owned() }
     }
 }
 
@@ -145,8 +163,9 @@ pub struct Settings {
     pub variables: Vec<Variable>,
     /// The variables of the project's group.
     pub group_variables: Vec<Variable>,
-    /// Trigger tokens, which belong to the owner.
-    pub triggers: Vec<String>,
+    pub triggers: Vec<Trigger>,
+    /// The account that made it.
+    pub creator: String,
     /// The ref and cron line of each active schedule.
     pub schedules: Vec<(String, String)>,
     /// The start, end and time zone of each deploy freeze.
@@ -162,6 +181,16 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Those that GitLab gives a new project.
+    pub fn untouched() -> Self {
+        Self {
+            pipelines_must_succeed: false,
+            protected_branches: Vec::new(),
+            pipeline_variables_role: "developer",
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn needs_green_pipeline(&self) -> bool {
         self.pipelines_must_succeed || self.group_pipelines_must_succeed
     }
@@ -190,6 +219,7 @@ impl Default for Settings {
             variables: Vec::new(),
             group_variables: Vec::new(),
             triggers: Vec::new(),
+            creator: OWNER.to_owned(),
             freezes: Vec::new(),
             schedules: Vec::new(),
             pipeline_variables_role: "no_one_allowed",

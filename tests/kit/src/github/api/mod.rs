@@ -2,6 +2,7 @@
 
 mod accounts;
 mod actions;
+mod administration;
 mod call;
 mod checks;
 mod delivery;
@@ -26,6 +27,7 @@ use routes::Route;
 const ROUTES: &[&[Route]] = &[
     accounts::ROUTES,
     actions::ROUTES,
+    administration::ROUTES,
     checks::ROUTES,
     delivery::ROUTES,
     repository::ROUTES,

@@ -26,7 +26,7 @@ pub const ROUTES: &[Route] = &[
 /// Above this size, a file comes without its content.
 const LARGEST_FILE: usize = 1 << 20;
 
-fn repository(call: &mut Call) -> Answer {
+pub fn repository(call: &mut Call) -> Answer {
     let settings = call.settings();
     let allows = |method| settings.merge_methods.contains(&method);
     let more = json!({

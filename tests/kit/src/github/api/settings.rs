@@ -6,7 +6,7 @@ use super::call::*;
 use super::routes::Route;
 use super::views::{self, with};
 use crate::github::world::checks::app_id;
-use crate::github::{Account, Environment, Role, Rules};
+use crate::github::{Account, Environment, GATE, Role, Rules};
 use crate::net::message::Response;
 
 pub const ROUTES: &[Route] = &[
@@ -14,6 +14,7 @@ pub const ROUTES: &[Route] = &[
     ("GET /orgs/{org}/teams/{team_slug}", team),
     ("GET /teams/{team_id}/memberships/{username}", membership),
     ("GET R/collaborators/{username}/permission", permission),
+    ("GET R/rulesets", rulesets),
     ("GET R/rulesets/{ruleset_id}", ruleset),
     ("GET R/branches/{branch}/protection", protection),
     ("GET R/actions/permissions/workflow", actions),
@@ -27,7 +28,7 @@ pub const ROUTES: &[Route] = &[
     ("GET R/environments/{environment_name}/variables", environment_variables),
 ];
 
-fn admins_only(call: &Call) -> Result<(), Response> {
+pub fn admins_only(call: &Call) -> Result<(), Response> {
     if call.role() == Role::Admin { Ok(()) } else { Err(forbidden()) }
 }
 
@@ -44,7 +45,13 @@ fn app(call: &mut Call) -> Answer {
             None => _ = permissions.as_object_mut().expect("an object").remove(*name),
         }
     }
-    ok(json!({"id": app_id(slug), "slug": slug, "permissions": permissions}))
+    ok(
+        json!({"id": app_id(slug), "slug": slug, "client_id": client_id(slug), "permissions": permissions}),
+    )
+}
+
+fn client_id(slug: &str) -> String {
+    format!("Iv23li{}", app_id(slug))
 }
 
 /// A team's id is the place of its first member in the list of all, from 1.
@@ -73,10 +80,20 @@ fn bypassers(call: &Call, rules: &Rules) -> Vec<(bool, u64)> {
     rules.bypass.iter().map(|login| entry(call.world.account(login))).collect()
 }
 
+pub fn ruleset_head((id, rules): (u64, &Rules)) -> Value {
+    let name = rules.name.clone().unwrap_or(format!("rules {id}"));
+    json!({"id": id, "name": name, "enforcement": "active"})
+}
+
+fn rulesets(call: &mut Call) -> Answer {
+    let all = call.settings().rulesets().filter(|(_, rules)| !rules.branches.is_empty());
+    call.page(all.collect(), ruleset_head)
+}
+
 fn ruleset(call: &mut Call) -> Answer {
     let id = call.id("ruleset_id")?;
     let (_, rules) = call.settings().rulesets().find(|it| it.0 == id).ok_or_else(not_found)?;
-    let view = json!({"id": id, "name": format!("rules {id}"), "enforcement": "active"});
+    let view = ruleset_head((id, rules));
     if call.role() < Role::Admin {
         return ok(view);
     }
@@ -150,12 +167,12 @@ fn secrets(call: &mut Call) -> Answer {
     names(call, "secrets", here.map(|(_, name)| *name).collect())
 }
 
-fn named_environment(call: &Call) -> Result<Environment, Response> {
+pub fn named_environment(call: &Call) -> Result<Environment, Response> {
     let environment = call.settings().gate_environment.clone();
     environment.filter(|_| call.arg("environment_name") == "charter").ok_or_else(not_found)
 }
 
-fn environment(call: &mut Call) -> Answer {
+pub fn environment(call: &mut Call) -> Answer {
     let Environment { refs, has_reviewers, .. } = named_environment(call)?;
     let rules = [(refs.is_some(), "branch_policy"), (has_reviewers, "required_reviewers")];
     let rules = rules.into_iter().filter(|(on, _)| *on).map(|(_, kind)| json!({"type": kind}));
@@ -180,5 +197,10 @@ fn environment_secrets(call: &mut Call) -> Answer {
 }
 
 fn environment_variables(call: &mut Call) -> Answer {
-    names(call, "variables", named_environment(call)?.variables)
+    let Environment { variables, client_id: stated, .. } = named_environment(call)?;
+    admins_only(call)?;
+    let id = stated.unwrap_or_else(|| client_id(GATE.trim_end_matches("[bot]")));
+    call.counted("variables", variables.len(), variables, |name| {
+        json!({"name": name, "value": if name == "CHARTER_APP_CLIENT_ID" { &id } else { "1" }})
+    })
 }

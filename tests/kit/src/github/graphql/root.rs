@@ -13,8 +13,7 @@ pub fn query(ask: Ask) -> Resolved {
             json!({"__typename": "User", "login": ask.user(), "databaseId": world.account(ask.user()).id})
         }
         "repositoryOwner" => {
-            let mut owners = world.projects.rows.iter().map(|project| project.owner());
-            let found = owners.find(|owner| owner.eq_ignore_ascii_case(ask.text("login")));
+            let found = world.find_owner(ask.text("login"));
             found.map(|login| super::repository::owner_node(world, login)).into()
         }
         "repository" => {

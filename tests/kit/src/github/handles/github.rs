@@ -125,6 +125,17 @@ impl GitHub {
         Project { world: self.world.clone(), id: self.world.with(|world| world.add_project(path)) }
     }
 
+    /// An organisation with no repository yet.
+    pub fn organisation(&self, login: &str) {
+        self.world.with(|world| world.organisations.push(login.to_owned()));
+    }
+
+    /// One that a client may have made.
+    pub fn find_project(&self, path: &str) -> Option<Project> {
+        let id = self.world.with(|world| world.find_project(path).map(|it| it.id))?;
+        Some(Project { world: self.world.clone(), id })
+    }
+
     pub fn server(&self, edit: impl FnOnce(&mut Server)) {
         self.world.change(|world| edit(&mut world.server));
     }

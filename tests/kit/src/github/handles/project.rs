@@ -46,6 +46,10 @@ impl Project {
         self.world.change(|world| edit(&mut world.projects[self.id].settings));
     }
 
+    pub fn current_settings(&self) -> Settings {
+        self.world.with(|world| world.projects[self.id].settings.clone())
+    }
+
     pub fn set_role(&self, login: &str, role: Role) {
         self.settings(|settings| _ = settings.roles.insert(login.to_owned(), role));
     }

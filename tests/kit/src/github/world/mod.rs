@@ -65,6 +65,8 @@ pub struct World {
     pub accounts: Table<Account>,
     pub tokens: Vec<Token>,
     pub teams: Vec<TeamMember>,
+    /// Beyond those that own a repository.
+    pub organisations: Vec<String>,
     pub projects: Table<ProjectRecord>,
     pub topics: Table<Topic>,
     pub runs: Table<RunRecord>,
@@ -85,6 +87,7 @@ impl World {
             accounts: Table::starting_at(11),
             tokens: Vec::new(),
             teams: Vec::new(),
+            organisations: Vec::new(),
             projects: Table::starting_at(101),
             topics: Table::starting_at(5_000_000_001),
             runs: Table::starting_at(20_000_000_001),
@@ -155,6 +158,12 @@ impl World {
             ..Default::default()
         });
         id
+    }
+
+    pub fn find_owner(&self, login: &str) -> Option<&str> {
+        let owners = self.projects.rows.iter().map(ProjectRecord::owner);
+        let mut all = owners.chain(self.organisations.iter().map(String::as_str));
+        all.find(|owner| owner.eq_ignore_ascii_case(login))
     }
 
     pub fn find_project(&self, path: &str) -> Option<&ProjectRecord> {

@@ -77,6 +77,8 @@ pub struct Environment {
     pub has_reviewers: bool,
     pub secrets: Vec<&'static str>,
     pub variables: Vec<&'static str>,
+    /// The value of `CHARTER_APP_CLIENT_ID`, if it is not that of the gate's App.
+    pub client_id: Option<String>,
 }
 
 impl Default for Settings {
@@ -105,6 +107,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Those that GitHub gives a new repository.
+    pub fn untouched() -> Self {
+        Self { ruleset: Rules::default(), ..Self::default() }
+    }
+
     pub(crate) fn rules_for<'a>(&'a self, branch: &'a str) -> impl Iterator<Item = &'a Rules> {
         let all = self.rulesets().map(|(_, rules)| rules).chain([&self.protection]);
         all.filter(move |rules| rules.covers(branch))
@@ -121,6 +128,8 @@ pub(crate) const METHODS: [&str; 3] = ["merge", "squash", "rebase"];
 /// The default covers no branch.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
+    /// Of a ruleset that was given one.
+    pub name: Option<String>,
     /// Names, in which `*` stands for any text.
     pub branches: Vec<&'static str>,
     /// Each check's name, and the App that must report it.
