@@ -16,7 +16,8 @@ use super::git::{self, Git};
 use crate::base::{Context, Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
-const STALL_SECONDS: &str = "60";
+pub const STALL: [(&str, &str); 2] =
+    [("GIT_HTTP_LOW_SPEED_LIMIT", "1"), ("GIT_HTTP_LOW_SPEED_TIME", "60")];
 
 /// Asks for objects by their ids, and for no file that is not named.
 pub const NO_CONTENT: &str = "--filter=blob:none";
@@ -33,7 +34,7 @@ const TEMPORARY: [&str; 9] = [
     "unexpected disconnect",
     "early EOF",
 ];
-const PAUSES: [Duration; 3] =
+pub const PAUSES: [Duration; 3] =
     [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(4)];
 
 /// What a person's own `git fetch` needs in order to reach `origin`.
@@ -94,7 +95,7 @@ impl FetchFrom {
             Self::Origin { .. } => git::command(TRANSPORT_VARIABLES),
             Self::Server { remote, user } => remote.git(user),
         };
-        git.envs([("GIT_HTTP_LOW_SPEED_LIMIT", "1"), ("GIT_HTTP_LOW_SPEED_TIME", STALL_SECONDS)]);
+        git.envs(STALL);
         if !matches!(self, Self::Origin { in_ci: false }) {
             git.arg("--git-dir").arg(&repo.git_dir);
         }
@@ -115,7 +116,7 @@ impl FetchFrom {
     }
 
     /// Hides the token, which a server may quote in its error.
-    fn redact(&self, text: String) -> String {
+    pub fn redact(&self, text: String) -> String {
         let Self::Server { remote, user } = self else { return text };
         let secrets = [remote.credentials(user), remote.token.clone()].into_iter().flatten();
         secrets
@@ -130,7 +131,7 @@ impl Remote {
     }
 
     /// The settings travel in the environment, so the token is in no argument and no file.
-    fn git(&self, user: &str) -> Command {
+    pub(super) fn git(&self, user: &str) -> Command {
         let header_key = format!("http.{}.extraHeader", self.url);
         let mut settings = vec![
             ("remote.charter.url", self.url.clone()),

@@ -32,6 +32,7 @@ mod similar;
 mod touched;
 mod versions;
 mod working_tree;
+mod writing;
 
 pub use ancestry::Tag;
 pub use authors::{Authorship, Identity};
@@ -45,3 +46,4 @@ pub use model::{Change, ChangedFile, Commit, Content, Excess, FileKind, Hunk, St
 pub use recent::RecentBlobs;
 pub use repo::Repo;
 pub use versions::Version;
+pub use writing::NewCommit;

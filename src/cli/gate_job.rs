@@ -9,7 +9,7 @@ use clap::Parser;
 use super::connect::Connect;
 use super::{Answer, Cli, Command, gate, output};
 use crate::base::{Error, Result, env};
-use crate::forge::{Forge, Host, Project};
+use crate::forge::Host;
 use crate::ledger::{Committer, LedgerBranch};
 
 /// Were one of these passed over, every project would quietly be free of it.
@@ -57,7 +57,7 @@ pub fn run(mut args: Args) -> Result<Answer> {
     // On GitHub a repository can hold its own gate.
     let is_own_gate = forge.host() == Host::GitHub && !Path::new(USUAL_LIST).exists();
     args.projects = args.projects.or((!is_own_gate).then(|| USUAL_LIST.into()));
-    let committer = committer(forge, &own, args.email.as_deref())?;
+    let committer = Committer::of(forge, &own, args.email.as_deref())?;
     let branch = LedgerBranch::check_out(forge.remote(&own), committer);
     // The pause is for emergencies, and must disarm even while the ledger cannot be had.
     if branch.is_err() && gate::is_paused() && !args.site_only {
@@ -118,17 +118,4 @@ fn succeeds(words: Vec<OsString>, branch: Option<&Arc<LedgerBranch>>) -> bool {
         command.run()
     });
     answer.inspect_err(output::error).is_ok()
-}
-
-/// Push rules can demand the pushing account's own name and email. Every account has a private one.
-fn committer(forge: &dyn Forge, own: &Project, email: Option<&str>) -> Result<Committer> {
-    let account = forge.account()?;
-    let url = reqwest::Url::parse(&own.web_url).ok();
-    let host = url.as_ref().and_then(|url| url.host_str()).unwrap_or_default();
-    let private = || format!("{}-{}@users.noreply.{host}", account.id, account.username);
-    let given = |text: Option<&str>| Some(text?.trim().to_owned()).filter(|it| !it.is_empty());
-    Ok(Committer {
-        name: given(account.name.as_deref()).unwrap_or_else(|| account.username.to_string()),
-        email: given(email).or(given(account.commit_email.as_deref())).unwrap_or_else(private),
-    })
 }

@@ -47,6 +47,9 @@ pub struct Args {
     /// An account whose work may be merged; repeatable
     #[arg(long, value_name = "USER", value_delimiter = ',')]
     agent: Vec<Username>,
+    /// The gate's own account
+    #[arg(long, value_name = "USER", conflicts_with = "gate")]
+    gate_account: Option<Username>,
     #[command(flatten)]
     repo: RepoArg,
     /// How to print the result
@@ -60,13 +63,11 @@ pub fn run(args: Args) -> Result<Answer> {
         return Err(Error::new("Duo flows run only on GitLab")
             .remedy("leave out --flows, or add `--host gitlab` if the project lives there"));
     }
-    let choices = Choices { host, image: args.image, owners: args.owner, agents: args.agent };
+    let (image, gate_account) = (args.image, args.gate_account);
+    let choices = Choices { host, image, owners: args.owner, agents: args.agent, gate_account };
     if args.gate {
-        let scaffold = match host {
-            Host::GitLab => Scaffold::gitlab_gate(&args.repo.dir, &choices)?,
-            Host::GitHub => Scaffold::github_gate(&args.repo.dir, &choices)?,
-        };
-        let written = scaffold.write(&args.repo.dir)?;
+        Scaffold::refuse_charter_in(&args.repo.dir)?;
+        let written = Scaffold::gate(&choices)?.write(&args.repo.dir)?;
         args.format.print(&Done { written, updated: Vec::new() }, text)?;
         return Ok(Answer::Yes);
     }

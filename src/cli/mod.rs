@@ -25,6 +25,7 @@ mod release;
 mod run;
 mod selection;
 mod session_args;
+mod setup;
 mod source;
 mod spend;
 mod sweep;
@@ -102,6 +103,7 @@ commands! {
     Backtest => backtest,
     Calibrate => calibrate,
     Flows => flows,
+    Setup => setup,
     Init => init,
     Validate => validate,
     Doctor => doctor,

@@ -6,6 +6,7 @@
 mod accounts;
 mod activity;
 mod address;
+mod app;
 mod artifacts;
 mod branches;
 mod check_state;
@@ -31,6 +32,7 @@ mod releases;
 mod reverting;
 mod reviews;
 mod runs;
+pub mod setup;
 mod sweep;
 mod timeline;
 mod token;

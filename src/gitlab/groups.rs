@@ -9,6 +9,8 @@ use crate::http::{Result, or_default, segment};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Group {
+    #[serde(default)]
+    pub id: u64,
     pub full_path: String,
     only_allow_merge_if_pipeline_succeeds: Option<bool>,
 }

@@ -7,7 +7,7 @@ use super::GitLab;
 use super::address::Route;
 use super::ci::ci_file;
 use super::client::remembered;
-use crate::forge::{Account, Project, ProjectId, ProjectRef, User};
+use crate::forge::{Account, Project, ProjectId, ProjectRef, User, UserId};
 use crate::http::{Result, or_default, segment};
 
 pub(super) const MAINTAINER: &str = "the Maintainer role in the project";
@@ -18,6 +18,7 @@ pub struct ProjectSettings {
     pub id: ProjectId,
     pub path_with_namespace: String,
     pub web_url: String,
+    pub creator_id: Option<UserId>,
     /// `None` while the repository is empty.
     pub default_branch: Option<String>,
     /// Empty or `None` for `.gitlab-ci.yml`.
@@ -47,6 +48,10 @@ impl ProjectSettings {
                 && self.merge_pipelines_enabled != Some(false),
             requires_checks: self.only_allow_merge_if_pipeline_succeeds == Some(true),
         }
+    }
+
+    pub fn counts_skipped_pipelines(&self) -> bool {
+        self.allow_merge_on_skipped_pipeline == Some(true)
     }
 
     /// Whether whoever starts a pipeline may set its variables. Not knowing counts as yes.

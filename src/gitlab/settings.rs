@@ -1,4 +1,4 @@
-//! The settings that decide who can get around the gate. Only `doctor` reads them.
+//! The settings that decide who can get around the gate.
 
 use chrono::NaiveDate;
 use serde::Deserialize;
@@ -11,13 +11,15 @@ use crate::base::Username;
 use crate::forge::{ProjectId, Request, User, UserId};
 use crate::http::{Result, segment};
 
-/// A role, as GitLab numbers them. In a branch rule, 0 means no one.
+/// A role, as GitLab numbers them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub struct AccessLevel(pub u32);
 
 impl AccessLevel {
+    pub const NO_ONE: Self = Self(0);
     pub const DEVELOPER: Self = Self(30);
     pub const MAINTAINER: Self = Self(40);
+    pub const OWNER: Self = Self(50);
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -103,6 +105,8 @@ pub struct RuleBranch {
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct TokenInfo {
+    pub id: u64,
+    pub name: String,
     pub scopes: Vec<String>,
     pub expires_at: Option<NaiveDate>,
 }

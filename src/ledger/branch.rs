@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use super::journal;
 use crate::base::{Context, Error, Result};
 use crate::change::{self, Remote};
+use crate::forge::{Forge, Project};
 
 const BRANCH: &str = "refs/heads/ledger";
 
@@ -33,6 +34,21 @@ const SETTINGS: [&str; 7] = [
 pub struct Committer {
     pub name: String,
     pub email: String,
+}
+
+impl Committer {
+    /// Push rules can demand the pushing account's own name and email. Every account has a private one.
+    pub fn of(forge: &dyn Forge, own: &Project, email: Option<&str>) -> Result<Self> {
+        let account = forge.account()?;
+        let url = url::Url::parse(&own.web_url).ok();
+        let host = url.as_ref().and_then(|url| url.host_str()).unwrap_or_default();
+        let private = || format!("{}-{}@users.noreply.{host}", account.id, account.username);
+        let given = |text: Option<&str>| Some(text?.trim().to_owned()).filter(|it| !it.is_empty());
+        Ok(Self {
+            name: given(account.name.as_deref()).unwrap_or_else(|| account.username.to_string()),
+            email: given(email).or(given(account.commit_email.as_deref())).unwrap_or_else(private),
+        })
+    }
 }
 
 #[derive(Debug)]

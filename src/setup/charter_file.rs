@@ -49,6 +49,10 @@ pub fn text(fit: &Fit, choices: &Choices, risk: Option<RiskLimit>, flows: Option
         Host::GitLab => GITLAB,
         Host::GitHub => GITHUB,
     };
+    let gate_account = match &choices.gate_account {
+        Some(name) => format!("# The gate's own account.\ngate_account: {}\n\n", quoted(name)),
+        None => gate_account.into(),
+    };
     let host = choices.host.name();
     let humans = list("humans", fit.people.humans.iter().map(quoted), "\"*@example.com\"");
     let machines: String = (fit.people.machines_at_own_domains.iter())

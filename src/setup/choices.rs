@@ -1,4 +1,4 @@
-//! What `init` is told on the command line.
+//! What `init` and `setup` are told on the command line.
 
 use std::str::FromStr;
 
@@ -33,4 +33,24 @@ pub struct Choices {
     pub image: Option<Image>,
     pub owners: Vec<Username>,
     pub agents: Vec<Username>,
+    pub gate_account: Option<Username>,
+}
+
+impl Choices {
+    /// For a command that writes to a host, where a bad name should stop it before it has begun.
+    pub fn check_names(&self) -> Result<()> {
+        let mut accounts = self.agents.iter().chain(&self.gate_account);
+        let owner = self.owners.iter().find(|name| !name.is_account_or_group());
+        if let Some(name) = accounts.find(|name| !name.is_well_formed()).or(owner) {
+            return Err(Error::new(format_args!("`{name}` is not the name of an account"))
+                .remedy("correct --owner, --agent or --gate-account"));
+        }
+        match &self.gate_account {
+            Some(gate) if self.agents.contains(gate) || self.owners.contains(gate) => {
+                Err(Error::new(format_args!("the gate's account `{gate}` is an agent or an owner"))
+                    .remedy("give the gate an account of its own"))
+            }
+            _ => Ok(()),
+        }
+    }
 }

@@ -84,6 +84,10 @@ impl CiFile {
         self.source.is_some()
     }
 
+    pub fn source(&self) -> Option<&str> {
+        self.source.as_deref()
+    }
+
     pub fn has_include(&self) -> bool {
         !self.includes.is_empty()
     }

@@ -45,15 +45,67 @@ pub struct Finding {
     pub status: Severity,
     pub message: String,
     pub fix: Option<String>,
+    #[serde(skip)]
+    pub gap: Option<Gap>,
+}
+
+/// What a finding lacks, where it can be added without loosening or replacing anything.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Gap {
+    /// A rule for this branch.
+    Unprotected(String),
+    /// The demand for green checks on this branch.
+    Checks(String),
+    /// The gate's account as a member.
+    Membership,
+    /// The ban on setting a pipeline's variables.
+    PipelineVariables,
+    Schedule,
+    Environment,
+    /// The one branch that may use the environment.
+    EnvironmentBranch,
+    /// The variable that names the gate's project or App.
+    GateName,
+    /// The gate's token or key.
+    Token,
+    /// The token that wakes the gate.
+    Trigger,
 }
 
 impl Finding {
     fn new(status: Severity, message: impl Display, fix: impl Display) -> Self {
-        Self { status, message: message.to_string(), fix: Some(fix.to_string()) }
+        Self { status, message: message.to_string(), fix: Some(fix.to_string()), gap: None }
     }
 
     pub fn ok(message: &str) -> Self {
-        Self { status: Severity::Ok, message: message.into(), fix: None }
+        Self { status: Severity::Ok, message: message.into(), fix: None, gap: None }
+    }
+
+    /// What the named checks find.
+    pub fn of_checks<S>(subject: &S, all: &[Check<S>], names: &[&str]) -> Vec<Self> {
+        let named = all.iter().filter(|(name, ..)| names.contains(name));
+        named.flat_map(|check| Self::of_check(subject, check)).collect()
+    }
+
+    fn of_check<S>(subject: &S, (_, all_well, run): &Check<S>) -> Vec<Self> {
+        let mut found = Vec::new();
+        if let Err(error) = run(subject, &mut found) {
+            found.push(Self::unknown(error));
+        }
+        if found.is_empty() {
+            found.push(Self::ok(all_well));
+        }
+        found
+    }
+
+    /// For a project that does not exist yet.
+    pub fn of_new(gap: Gap) -> Self {
+        Self::stall("it is not set up", "run `charter setup` again").is(gap)
+    }
+
+    #[must_use]
+    pub fn is(self, gap: impl Into<Option<Gap>>) -> Self {
+        Self { gap: gap.into(), ..self }
     }
 
     pub fn note(message: impl Display, fix: impl Display) -> Self {
@@ -61,7 +113,7 @@ impl Finding {
     }
 
     pub fn unknown(error: Error) -> Self {
-        Self { status: Severity::Unknown, message: error.to_string(), fix: error.remedy }
+        Self { status: Severity::Unknown, message: error.to_string(), fix: error.remedy, gap: None }
     }
 
     pub fn stall(message: impl Display, fix: impl Display) -> Self {
@@ -76,14 +128,8 @@ impl Finding {
 impl Diagnosis {
     pub fn of<S>(project: &str, charter: Finding, subject: &S, all: &[Check<S>]) -> Self {
         let mut checks = vec![Checked { check: "charter", finding: charter }];
-        for &(check, all_well, run) in all {
-            let mut found = Vec::new();
-            if let Err(error) = run(subject, &mut found) {
-                found.push(Finding::unknown(error));
-            }
-            if found.is_empty() {
-                found.push(Finding::ok(all_well));
-            }
+        for each @ &(check, ..) in all {
+            let found = Finding::of_check(subject, each);
             checks.extend(found.into_iter().map(|finding| Checked { check, finding }));
         }
         Self { project: project.into(), checks }
@@ -94,8 +140,14 @@ impl Diagnosis {
     }
 
     pub fn text(&self) -> String {
-        let mut out = format!("{}\n\n", paint(STRONG, printable(&self.project)));
-        for Checked { check, finding } in &self.checks {
+        let summary = Severity::summary(|status| self.count(status));
+        format!("{}\n{summary}\n", self.findings(|_| true).unwrap_or_default())
+    }
+
+    /// Under the project's name. `None` if none is `shown`.
+    pub(super) fn findings(&self, shown: impl Fn(Severity) -> bool) -> Option<String> {
+        let mut out = String::new();
+        for Checked { check, finding } in self.checks.iter().filter(|it| shown(it.finding.status)) {
             let style = match finding.status {
                 Severity::Ok => GOOD,
                 Severity::Note | Severity::Unknown => CAUTION,
@@ -107,11 +159,15 @@ impl Diagnosis {
                 let _ = writeln!(out, "{:11}{} {}", "", paint(FAINT, "fix:"), printable(fix));
             }
         }
-        let [ways, stalls, unknown] =
-            [Severity::Bypass, Severity::Stall, Severity::Unknown].map(|status| self.count(status));
+        (!out.is_empty()).then(|| format!("{}\n\n{out}", paint(STRONG, printable(&self.project))))
+    }
+}
+
+impl Severity {
+    pub(super) fn summary(total: impl Fn(Self) -> u64) -> String {
+        let [ways, stalls, unknown] = [Self::Bypass, Self::Stall, Self::Unknown].map(total);
         let style = if ways + stalls + unknown == 0 { GOOD } else { BAD };
         let (ways, stalls) = (count(ways, "way"), count(stalls, "stall"));
-        let summary = format!("{ways} around the gate, {stalls}, {unknown} unknown");
-        format!("{out}\n{}\n", paint(style, summary))
+        paint(style, format!("{ways} around the gate, {stalls}, {unknown} unknown")).to_string()
     }
 }

@@ -1,7 +1,6 @@
 //! What `init` writes for GitHub, and what it leaves for a person to do.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::checks::PROJECT_LIST;
 use super::choices::{Choices, EXAMPLE_IMAGE};
@@ -55,7 +54,7 @@ impl Scaffold {
         scaffold.steps.extend(unread.map(|error| format!("Left out: {error}.")));
         scaffold.add_upload_steps(&uploads, !repo.root().join(FILE_NAME).exists());
         if is_served {
-            scaffold.step(format!(
+            scaffold.setting(format!(
                 "Install the gate's App here, name it as `gate_account` in {FILE_NAME}, and add \
                  this repository to the gate repository's {PROJECT_LIST}."
             ));
@@ -63,17 +62,17 @@ impl Scaffold {
             scaffold.add_gate(&workflows, image);
             scaffold.add_key_steps();
         }
-        scaffold.step(
+        scaffold.setting(
             "Merge these files. Then add two rulesets for the default branch. One restricts \
              updates and deletions, and only the gate's App and your people bypass it. The other \
              requires your tests and charter-check, and nobody bypasses it.",
         );
-        scaffold.step("Run `charter doctor` with an administrator's token.");
+        scaffold.setting("Run `charter doctor` with an administrator's token.");
         Ok(scaffold)
     }
 
-    pub fn github_gate(root: &Path, choices: &Choices) -> Result<Self> {
-        let mut scaffold = Self::without_charter(root)?;
+    pub(super) fn github_gate(choices: &Choices) -> Result<Self> {
+        let mut scaffold = Self::default();
         let image = scaffold.pinned_image(choices)?;
         scaffold.files = vec![
             (
@@ -86,8 +85,9 @@ impl Scaffold {
             "List the repositories to serve in {PROJECT_LIST}, and push these files."
         ));
         scaffold.add_key_steps();
-        scaffold.step("Add a ruleset that restricts updates of the default branch to your people.");
-        scaffold.step("In each of those repositories, run `charter init --served`.");
+        scaffold
+            .setting("Add a ruleset that restricts updates of the default branch to your people.");
+        scaffold.setting("In each of those repositories, run `charter init --served`.");
         Ok(scaffold)
     }
 
@@ -146,16 +146,16 @@ impl Scaffold {
     }
 
     fn add_key_steps(&mut self) {
-        self.step(
+        self.setting(
             "Create a GitHub App for the gate alone, install it, and name it as `gate_account` in \
              the charter. It needs to write actions, contents, issues and pull requests, and to \
              read checks, commit statuses, deployments and members.",
         );
-        self.step(
+        self.setting(
             "Create the environment `charter`, and limit it to the default branch. Only then give \
              it the variable CHARTER_APP_CLIENT_ID and the secret CHARTER_APP_KEY.",
         );
-        self.step(
+        self.setting(
             "Add a ruleset that restricts creations, updates and deletions of the branch `ledger`, \
              and that only the App bypasses.",
         );

@@ -1,8 +1,7 @@
 //! What each form of `init` writes for GitLab, and what it leaves for a person to do.
 
-use std::path::Path;
-
 use super::choices::{Choices, EXAMPLE_IMAGE};
+use super::ci_edit;
 use super::ci_file::{self, CiFile};
 use super::fit::Fit;
 use super::job_rules::Runs;
@@ -52,12 +51,12 @@ impl Scaffold {
         scaffold.steps.extend(ci.kept_on_success.iter().map(|job| {
             format!("Set `artifacts:when: always` on `{job}`, so that it keeps its reports when it fails.")
         }));
-        scaffold.step("Merge these files, then set up the gate project: `charter init --gate`.");
+        scaffold.setting("Merge these files, then set up the gate project: `charter setup`.");
         Ok(scaffold)
     }
 
-    pub fn gitlab_gate(root: &Path, choices: &Choices) -> Result<Self> {
-        let mut scaffold = Self::without_charter(root)?;
+    pub(super) fn gitlab_gate(choices: &Choices) -> Self {
+        let mut scaffold = Self::default();
         let image = scaffold.image(choices);
         let pipeline = shipped!("ci-templates/gate/pipeline.yml").replace(EXAMPLE_IMAGE, image);
         scaffold.files = vec![
@@ -72,7 +71,7 @@ impl Scaffold {
         );
         scaffold.step("Add a pipeline schedule, such as `17 */6 * * *`, and a trigger token for `charter-wake`.");
         scaffold.step("Run `charter doctor` on each project.");
-        Ok(scaffold)
+        scaffold
     }
 
     pub fn flows(repo: &Repo, choices: &Choices) -> Result<Self> {
@@ -118,6 +117,8 @@ impl Scaffold {
         }
         if ci.exists() && !text.is_empty() {
             let merge = if ci.has_include() { ", joining its `include` list" } else { "" };
+            let whole = ci.source().and_then(|source| ci_edit::joined(source, &text));
+            self.edit = whole.map(|whole| (ci_file::NAME, whole, self.steps.len()));
             self.step(format!("Add to {}{merge}:\n\n{text}", ci_file::NAME));
             if ci.has_workflow && !ci.mentions("merge_request_event") {
                 self.step("Check that `workflow:rules` lets merge request pipelines run.");

@@ -6,7 +6,7 @@ use super::charter_file;
 use super::choices::{Choices, EXAMPLE_IMAGE, Image};
 use super::fit::Fit;
 use super::risk_limit::RiskLimit;
-use crate::base::{Error, Result, text};
+use crate::base::{Error, Oid, Result, text};
 use crate::change::Repo;
 use crate::policy;
 
@@ -19,20 +19,47 @@ pub(super) use shipped;
 
 #[derive(Debug, Default)]
 pub struct Scaffold {
-    pub(super) files: Vec<(&'static str, String)>,
+    pub(super) files: Files,
+    /// In the repository.
     pub(super) steps: Vec<String>,
+    /// On the host. `setup` sees to these.
+    pub(super) settings: Vec<String>,
+    /// A file as it would be after one of the steps, and that step's place.
+    pub(super) edit: Option<(&'static str, String, usize)>,
 }
+
+/// Each path and its text.
+type Files = Vec<(&'static str, String)>;
 
 impl Scaffold {
     /// For the gate's own project.
-    pub(super) fn without_charter(root: &Path) -> Result<Self> {
+    pub fn refuse_charter_in(root: &Path) -> Result<()> {
         if root.join(policy::FILE_NAME).exists() {
             return Err(Error::new("this project has a charter, so it cannot be the gate project")
                 .remedy(
                     "run this in a new, empty project: the merge token must not meet any code",
                 ));
         }
-        Ok(Self::default())
+        Ok(())
+    }
+
+    /// What a request would change in `at`, and the steps that are left for its reviewer.
+    pub(super) fn into_commit(mut self, repo: &Repo, at: &Oid) -> Result<(Files, Vec<String>)> {
+        let mut files = Vec::new();
+        for (path, text) in self.files {
+            if !repo.has_file(at, &path.into())? {
+                files.push((path, text));
+            }
+        }
+        if let Some((path, text, step)) = self.edit {
+            files.push((path, text));
+            self.steps.remove(step);
+        }
+        Ok((files, self.steps))
+    }
+
+    pub(super) fn setting(&mut self, step: impl Into<String>) {
+        self.settings.push(step.into());
     }
 
     pub(super) fn step(&mut self, step: impl Into<String>) {

@@ -18,7 +18,8 @@ pub struct Written {
 
 impl Scaffold {
     pub fn write(self, root: &Path) -> Result<Written> {
-        let mut written = Written { created: Vec::new(), kept: Vec::new(), next_steps: self.steps };
+        let next_steps = [self.steps, self.settings].concat();
+        let mut written = Written { created: Vec::new(), kept: Vec::new(), next_steps };
         for (name, text) in self.files {
             let created = create(&root.join(name), &text).context("cannot write it");
             match created.map_err(|e| e.in_file(name).remedy("check its folder's permissions"))? {

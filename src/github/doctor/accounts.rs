@@ -5,19 +5,10 @@ use serde::de::IgnoredAny;
 use super::repository::{Account, Role};
 use super::subject::Subject;
 use crate::base::{Error, Result, Username};
+use crate::github::app::{FOR_TEAMS, NEEDED};
 use crate::http::{found as if_found, segment};
 use crate::policy::{CodeOwners, Dialect};
 use crate::setup::{Finding, checks};
-
-const NEEDED: [(&str, &str); 7] = [
-    ("write", "actions"),
-    ("write", "contents"),
-    ("write", "issues"),
-    ("write", "pull_requests"),
-    ("read", "checks"),
-    ("read", "statuses"),
-    ("read", "deployments"),
-];
 
 /// An App that may write one of these can lift the rules, or replace the gate's settings.
 const OVER_SETTINGS: [&str; 3] = ["administration", "organization_administration", "environments"];
@@ -50,7 +41,7 @@ fn permissions(subject: &Subject<'_>, gate: &Account) -> Vec<Finding> {
     let charter = &subject.charter;
     let has_teams = charter.areas.are_from_code_owners()
         || charter.all_owners().any(|owner| owner.as_str().contains('/'));
-    let needed = NEEDED.into_iter().chain(has_teams.then_some(("read", "members")));
+    let needed = NEEDED.into_iter().chain(has_teams.then_some(FOR_TEAMS));
     let lacking = needed.filter(|(level, what)| !gate.may(level, what)).map(|(level, what)| {
         let problem = format!("`{}` may not {level} `{what}`", gate.name);
         Finding::stall(

@@ -4,9 +4,9 @@ use super::repository::Repository;
 use super::rulesets::{self, Actor, RULESETS, Ruleset, Way, rules};
 use super::subject::Subject;
 use crate::base::Result;
-use crate::setup::Finding;
+use crate::setup::{Finding, Gap};
 
-const LEDGER: &str = "ledger";
+pub const LEDGER: &str = "ledger";
 
 /// A kind of rule, what it forbids, and its name in the settings.
 type Restriction = (&'static str, &'static str, &'static str);
@@ -28,6 +28,7 @@ const AGAINST_A_PUSH: [&str; 7] = [
 
 struct Branch<'a> {
     repository: &'a Repository<'a>,
+    name: String,
     shown: String,
     rulesets: Vec<Ruleset>,
 }
@@ -44,11 +45,13 @@ pub fn targets(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
         )?;
         branch.obstacles(subject, &["update"], Way::Merge, found)?;
     }
-    // Whoever changes the gate's workflow has its key.
-    match subject.gate_repository() {
-        Some(home) => Branch::read(home, &home.default_branch)?.openings(subject, &[UPDATE], found),
-        None => Ok(()),
-    }
+    subject.gate_repository().map_or(Ok(()), |_| gate_branch(subject, found))
+}
+
+/// Whoever changes the gate's workflow has its key.
+pub fn gate_branch(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
+    let home = &subject.home;
+    Branch::read(home, &home.default_branch)?.openings(subject, &[UPDATE], found)
 }
 
 pub fn ledger(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
@@ -60,7 +63,8 @@ pub fn ledger(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
 impl<'a> Branch<'a> {
     fn read(repository: &'a Repository<'a>, name: &str) -> Result<Self> {
         let shown = format!("`{name}` of {}", repository.project.path);
-        Ok(Self { repository, shown, rulesets: rulesets::of_branch(repository, name)? })
+        let rulesets = rulesets::of_branch(repository, name)?;
+        Ok(Self { repository, name: name.into(), shown, rulesets })
     }
 
     /// The first restriction that is open is enough to say.
@@ -78,7 +82,7 @@ impl<'a> Branch<'a> {
                 found.push(Finding::bypass(
                     format!("no rule restricts which writers can {verb} {shown}"),
                     format!("turn on \"{setting}\" {RULESETS}, and let only the gate and people bypass it"),
-                ));
+                ).is(Gap::Unprotected(self.name.clone())));
                 return Ok(());
             }
             let before = found.len();

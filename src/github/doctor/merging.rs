@@ -7,7 +7,7 @@ use super::subject::Subject;
 use crate::base::Result;
 use crate::base::text::count;
 use crate::forge::CHECK_JOB;
-use crate::setup::Finding;
+use crate::setup::{Finding, Gap};
 
 const OWN_RULESET: &str = "move that rule to a ruleset of its own, which the gate does not bypass";
 
@@ -25,10 +25,13 @@ pub fn checks(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
         let named = || required.iter().flat_map(|(_, rule)| &rule.required_status_checks);
         let fix = format!("require your tests and {CHECK_JOB} {RULESETS}");
         if named().next().is_none() {
-            found.push(Finding::stall(
-                format!("`{branch}` requires no check, so the gate merges nothing"),
-                fix,
-            ));
+            found.push(
+                Finding::stall(
+                    format!("`{branch}` requires no check, so the gate merges nothing"),
+                    fix,
+                )
+                .is(Gap::Checks(branch.into())),
+            );
         } else if named().all(|check| check.context == CHECK_JOB) {
             found.push(Finding::note(
                 format!("`{branch}` does not wait for tests that have not started"),

@@ -73,19 +73,14 @@ impl<'a> Repository<'a> {
     /// `None` if GitHub shows no account of that name.
     pub fn account(&self, name: &Username) -> Result<Option<Account>> {
         #[derive(Deserialize)]
-        struct App {
-            id: u64,
-            permissions: BTreeMap<String, String>,
-        }
-        #[derive(Deserialize)]
         struct Collaborator {
             permission: Role,
             role_name: String,
             user: Id,
         }
         let account = |id, rights| Account { name: name.clone(), id, rights };
-        if let Some(slug) = name.as_str().strip_suffix("[bot]") {
-            let app = found(self.get_outside(format!("apps/{}", segment(slug))).send::<App>())?;
+        if name.is_of_app() {
+            let app = self.github.app(name)?;
             return Ok(app.map(|app| account(app.id, Rights::App(app.permissions))));
         }
         let route = format!("/collaborators/{}/permission", segment(name.as_str()));

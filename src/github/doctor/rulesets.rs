@@ -13,8 +13,8 @@ pub const RULESETS: &str = "in Settings > Rules > Rulesets";
 
 /// GitHub's ids of the base roles. A role's bypass is also that of the roles above it.
 const WRITE: u64 = 4;
-const MAINTAIN: u64 = 2;
-const ADMINISTRATOR: u64 = 5;
+pub const MAINTAIN: u64 = 2;
+pub const ADMINISTRATOR: u64 = 5;
 
 pub struct Ruleset {
     pub name: String,

@@ -5,12 +5,14 @@ use serde::Deserialize;
 use super::repository::Repository;
 use super::subject::Subject;
 use crate::base::Result;
+use crate::github::app::App;
 use crate::http::found as if_found;
-use crate::setup::Finding;
+use crate::setup::{Finding, Gap, Severity};
 
 pub const ENVIRONMENT: &str = "charter";
 
-const APP_KEY: &str = "CHARTER_APP_KEY";
+pub const CLIENT_ID: &str = "CHARTER_APP_CLIENT_ID";
+pub const APP_KEY: &str = "CHARTER_APP_KEY";
 const TOKEN: &str = "CHARTER_TOKEN";
 const GATE_SECRETS: [&str; 3] = [APP_KEY, TOKEN, "CHARTER_SIGN_KEY"];
 const SETTINGS: &str = "in Settings > Environments > charter";
@@ -34,6 +36,8 @@ struct Entry {
     name: String,
     #[serde(rename = "type")]
     kind: String,
+    /// Of a variable.
+    value: Option<String>,
 }
 
 pub fn environment(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
@@ -45,7 +49,7 @@ pub fn environment(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()
             format!(
                 "create it for `{branch}` alone, or name the gate repository with --gate-project"
             ),
-        ));
+        ).is(Gap::Environment));
         return Ok(());
     };
     let list = |what: &str, field| {
@@ -59,15 +63,15 @@ pub fn environment(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()
     if environment.deployment_branch_policy.is_some_and(|it| it.custom_branch_policies) {
         let patterns = list("deployment-branch-policies", "branch_policies")?;
         let is_default = |it: &Entry| it.name == *branch && it.kind != "tag";
-        for Entry { name, kind } in patterns.iter().filter(|it| !is_default(it)) {
+        for Entry { name, kind, .. } in patterns.iter().filter(|it| !is_default(it)) {
             let problem = format!("a workflow on the {kind} `{name}` gets the gate's key");
             found.push(Finding::bypass(problem, &only_default));
         }
         if patterns.is_empty() {
-            found.push(Finding::bypass(
-                "the environment lists no branch to limit it to",
-                only_default,
-            ));
+            found.push(
+                Finding::bypass("the environment lists no branch to limit it to", only_default)
+                    .is(Gap::EnvironmentBranch),
+            );
         }
     } else {
         found.push(Finding::bypass(
@@ -83,12 +87,30 @@ pub fn environment(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()
     let secrets = list("secrets", "secrets")?;
     if !has(&secrets, APP_KEY) && !has(&secrets, TOKEN) {
         let problem = format!("the environment has no secret {APP_KEY}");
-        found.push(Finding::stall(problem, format!("add it {SETTINGS}")));
+        found.push(
+            match found.iter().any(|it| it.status == Severity::Bypass && it.gap.is_none()) {
+                true => Finding::stall(
+                    problem,
+                    format!("close the environment, then add it {SETTINGS}"),
+                ),
+                false => Finding::stall(problem, format!("add it {SETTINGS}")).is(Gap::Token),
+            },
+        );
     }
     let variables = list("variables", "variables")?;
-    if has(&secrets, APP_KEY) && !has(&variables, "CHARTER_APP_CLIENT_ID") {
-        let problem = "the environment has no variable CHARTER_APP_CLIENT_ID";
-        found.push(Finding::stall(problem, format!("add it {SETTINGS}")));
+    let is_for_app = has(&secrets, APP_KEY) || !has(&secrets, TOKEN);
+    if is_for_app && !has(&variables, CLIENT_ID) {
+        let problem = format!("the environment has no variable {CLIENT_ID}");
+        found.push(Finding::stall(problem, format!("add it {SETTINGS}")).is(Gap::GateName));
+    }
+    let stated = variables.iter().find(|it| it.name.eq_ignore_ascii_case(CLIENT_ID));
+    if let (Some(stated), Ok(gate)) = (stated.and_then(|it| it.value.as_ref()), subject.gate_name())
+        && let Some(App { id, client_id: Some(client_id), .. }) = home.github.app(gate)?
+        // GitHub takes either of an App's ids.
+        && ![client_id.as_str(), &id.to_string()].contains(&stated.trim())
+    {
+        let problem = format!("{CLIENT_ID} is not the client id of `{gate}`");
+        found.push(Finding::stall(problem, format!("set it to {client_id} {SETTINGS}")));
     }
     if has(&variables, "CHARTER_PAUSED") {
         found.push(Finding::note("CHARTER_PAUSED is set", "remove it to let the gate merge"));

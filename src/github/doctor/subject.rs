@@ -11,6 +11,8 @@ pub struct Subject<'a> {
     pub home: Repository<'a>,
     /// The built-in one where the repository has none that is valid.
     pub charter: Charter,
+    /// The gate's account, where it is known without the charter.
+    pub gate: Option<Username>,
 }
 
 impl<'a> Subject<'a> {
@@ -31,7 +33,7 @@ impl<'a> Subject<'a> {
 
     /// The token is seldom the gate's own, because the gate may not read most settings.
     pub fn gate_name(&self) -> Result<&Username> {
-        if let Some(stated) = &self.charter.gate_account {
+        if let Some(stated) = self.gate.as_ref().or(self.charter.gate_account.as_ref()) {
             return Ok(stated);
         }
         let own = &self.served.github.account()?.username;

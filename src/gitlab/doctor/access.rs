@@ -5,10 +5,11 @@ use super::subject::read_file;
 use crate::base::Username;
 use crate::base::{Error, Result};
 use crate::forge::ProjectId;
+use crate::gitlab::GitLab;
 use crate::gitlab::settings::{AccessLevel, BranchAccess, Member, ProtectedBranch};
 use crate::policy::NamePattern;
 use crate::policy::{CodeOwners, Dialect};
-use crate::setup::{Finding, checks};
+use crate::setup::{Finding, Gap, checks};
 
 const BRANCH_RULES: &str = "in Settings > Repository > Protected branches";
 const MERGE_CHECKS: &str = "in Settings > Merge requests > Merge checks";
@@ -37,12 +38,19 @@ impl<'a> Protection<'a> {
         self.rules.iter().flat_map(|rule| &rule.merge_access_levels)
     }
 
+    /// From pushing. A rule that names accounts or groups is taken to name the right ones.
+    pub fn shuts_out_maintainers(&self) -> bool {
+        let admits = |it: &BranchAccess| it.admits(AccessLevel::MAINTAINER) || it.is_named();
+        !self.rules.is_empty() && !self.pushers().any(admits)
+    }
+
     /// The ways in which an agent could change the branch by itself.
     pub fn openings(&self, agents: &[Member]) -> Vec<Finding> {
         let branch = self.branch;
         if self.rules.is_empty() {
             let fix = format!("protect it {BRANCH_RULES}, and let no Developer push or merge");
-            return vec![Finding::bypass(format!("`{branch}` is not protected"), fix)];
+            let finding = Finding::bypass(format!("`{branch}` is not protected"), fix);
+            return vec![finding.is(Gap::Unprotected(branch.into()))];
         }
         let mut found = Vec::new();
         for (verb, setting, granted) in [
@@ -66,18 +74,17 @@ impl<'a> Protection<'a> {
     }
 }
 
-/// The charter's agents that are members of the project.
-pub fn agents_in(subject: &Subject<'_>, project: ProjectId) -> Result<Vec<Member>> {
-    let members =
-        subject.charter.agents.iter().map(|a| subject.gitlab.member(project, &a.username));
+/// Those that are members of the project.
+pub fn members(gitlab: &GitLab, project: ProjectId, names: &[Username]) -> Result<Vec<Member>> {
+    let members = names.iter().map(|name| gitlab.member(project, name));
     Ok(members.filter_map(|member| member.transpose()).collect::<Result<_, _>>()?)
 }
 
 pub fn branches(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     let Subject { gitlab, project, charter, .. } = subject;
     let rules = gitlab.protected_branches(project.id)?;
-    let agents = agents_in(subject, project.id)?;
-    let gate = gitlab.member(project.id, &gitlab.current_user()?.username)?;
+    let agents = members(gitlab, project.id, &subject.agents())?;
+    let gate = gitlab.member(project.id, &subject.gate)?;
     let listed = charter.branches.iter().map(|pattern| pattern.as_str());
     for branch in [subject.default_branch.as_str()].into_iter().chain(listed) {
         let protection = Protection::of(branch, &rules);
@@ -89,16 +96,16 @@ pub fn branches(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
             let fix = format!("set \"Allowed to push and merge\" to \"No one\" {BRANCH_RULES}");
             found.push(Finding::note(who + ", and so can an agent on their laptop", fix));
         }
+        // An account that is no member yet is to become a Maintainer.
+        let role = gate.as_ref().map_or(AccessLevel::MAINTAINER, |gate| gate.access_level);
         let admits_gate = |access: &BranchAccess| {
-            gate.as_ref().is_some_and(|gate| {
-                access.admits(gate.access_level)
-                    || access.user_id == Some(gate.id)
-                    || access.group_id.is_some()
-            })
+            access.admits(role)
+                || gate.as_ref().is_some_and(|gate| access.user_id == Some(gate.id))
+                || access.group_id.is_some()
         };
         let may_merge = protection.mergers().chain(protection.pushers()).any(admits_gate);
         if !protection.rules.is_empty() && !may_merge {
-            let problem = format!("the account of CHARTER_TOKEN may not merge into `{branch}`");
+            let problem = format!("the gate's account may not merge into `{branch}`");
             let fix = format!("make it a Maintainer, and let Maintainers merge {BRANCH_RULES}");
             found.push(Finding::stall(problem, fix));
         }
@@ -108,8 +115,11 @@ pub fn branches(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
 
 pub fn roles(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     let Subject { gitlab, project, charter, .. } = subject;
-    let own = &gitlab.current_user()?.username;
+    let own = &subject.gate;
     found.extend(checks::gate_account(charter, own));
+    if gitlab.member(project.id, own)?.is_none() {
+        found.push(no_maintainer(own).is(Gap::Membership));
+    }
     let agents = charter.agents.iter().map(|agent| &agent.username);
     let mut has_group = false;
     for name in agents.chain(charter.all_owners()) {
@@ -150,6 +160,11 @@ pub fn roles(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     Ok(())
 }
 
+pub fn no_maintainer(gate: &Username) -> Finding {
+    let problem = format!("the gate's account `{gate}` is no Maintainer");
+    Finding::stall(problem, "make it one in Manage > Members")
+}
+
 fn hidden_group(group: &Username) -> Finding {
     Finding::stall(
         format!("CHARTER_TOKEN sees no group `{group}`, so none of its members can accept"),
@@ -172,15 +187,19 @@ pub fn pipelines(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> 
         Error::new("GitLab does not show the setting to this token")
             .remedy("make the account of CHARTER_TOKEN a Maintainer")
     })?;
+    let gap = Gap::Checks(subject.default_branch.clone());
     if !subject.gitlab.pipelines_must_succeed(&project.to_project())? {
         let problem = "a merge request can be merged with a red pipeline, or with none";
         let fix = format!("turn on \"Pipelines must succeed\" {MERGE_CHECKS}");
-        found.push(Finding::bypass(problem, fix));
-    } else if project.allow_merge_on_skipped_pipeline == Some(true) {
-        found.push(Finding::bypass(
-            "a commit with `[skip ci]` counts as having a green pipeline",
-            format!("turn off \"Skipped pipelines are considered successful\" {MERGE_CHECKS}"),
-        ));
+        found.push(Finding::bypass(problem, fix).is(gap));
+    } else if project.counts_skipped_pipelines() {
+        found.push(
+            Finding::bypass(
+                "a commit with `[skip ci]` counts as having a green pipeline",
+                format!("turn off \"Skipped pipelines are considered successful\" {MERGE_CHECKS}"),
+            )
+            .is(gap),
+        );
     }
     if project.ci_pipeline_variables_minimum_override_role.as_deref() == Some("developer") {
         found.push(Finding::note(

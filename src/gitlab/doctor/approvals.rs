@@ -7,13 +7,13 @@ use crate::base::text::count;
 use crate::setup::Finding;
 
 pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
-    let Subject { gitlab, project, charter, default_branch, .. } = subject;
-    let own = gitlab.current_user()?.id;
+    let Subject { gitlab, project, charter, default_branch, gate, .. } = subject;
     for rule in gitlab.approval_rules(project.id)? {
         let (branches, approvers) = (&rule.protected_branches, &rule.eligible_approvers);
         let applies =
             branches.is_empty() || branches.iter().any(|b| covers(&b.name, default_branch));
-        let is_eligible = approvers.is_empty() || approvers.iter().any(|user| user.id == own);
+        let is_eligible =
+            approvers.is_empty() || approvers.iter().any(|user| user.username == *gate);
         let fix = match rule.approvals_required {
             _ if !applies => continue,
             0 => continue,

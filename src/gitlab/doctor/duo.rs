@@ -1,17 +1,33 @@
 //! Whether the gate can meter Duo's sessions and start the charter's flows.
 
+use super::secrets::Variables;
 use super::subject::{Subject, read_file};
 use crate::base::{Privilege, Result};
 use crate::flows;
 use crate::gitlab::duo::links::is_flow_account;
 use crate::http::Failure;
-use crate::policy::Metering;
+use crate::policy::{Charter, Metering};
 use crate::setup::Finding;
+
+fn is_needed(charter: &Charter) -> bool {
+    let mut metered = charter.agents.iter().filter(|agent| agent.spend == Metering::Metered);
+    !charter.flows.is_empty() || metered.any(|agent| is_flow_account(&agent.username))
+}
+
+/// For a token that is not the gate's, and so cannot show what the gate sees.
+pub fn gate_token(charter: &Charter, of_gate: Option<&Variables>) -> Option<Finding> {
+    let is_set = of_gate.is_some_and(|it| it.get("CHARTER_DUO_TOKEN").is_some());
+    (is_needed(charter) && !is_set).then(|| {
+        Finding::stall(
+            "the gate has no CHARTER_DUO_TOKEN, so a Duo agent's spend would be unknown",
+            "in the gate project, add an `api` token of a person with Duo, protected and masked",
+        )
+    })
+}
 
 pub fn access(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     let Subject { gitlab, project, charter, .. } = subject;
-    let mut metered = charter.agents.iter().filter(|agent| agent.spend == Metering::Metered);
-    if charter.flows.is_empty() && !metered.any(|agent| is_flow_account(&agent.username)) {
+    if !is_needed(charter) {
         return Ok(());
     }
     match gitlab.catalog_items(project.id) {

@@ -4,15 +4,45 @@ use super::subject::Subject;
 use crate::base::Result;
 use crate::gitlab::GitLab;
 use crate::gitlab::projects::ProjectSettings;
-use crate::gitlab::settings::Variable;
+use crate::gitlab::service_accounts::ServiceAccounts;
+use crate::gitlab::settings::{TokenInfo, Variable};
+use crate::http::or_default;
 use crate::setup::Finding;
 
-const GATE_SECRETS: [&str; 3] = ["CHARTER_TOKEN", "CHARTER_DUO_TOKEN", "CHARTER_SIGN_KEY"];
+pub const TOKEN: &str = "CHARTER_TOKEN";
+
+const GATE_SECRETS: [&str; 3] = [TOKEN, "CHARTER_DUO_TOKEN", "CHARTER_SIGN_KEY"];
 const WIDE_SCOPES: [&str; 2] = ["sudo", "admin_mode"];
 const NOTICE_DAYS: i64 = 30;
 
 pub fn token(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
-    let token = subject.gitlab.current_token()?;
+    let Subject { gitlab, project, gate, .. } = subject;
+    if subject.has_gates_token()? {
+        judge(&gitlab.current_token()?, subject, found);
+        return Ok(());
+    }
+    let accounts = ServiceAccounts::above(gitlab, &project.path_with_namespace);
+    let Some(account) = or_default(accounts.find(gate))? else {
+        let problem = format!("not checked: this token cannot see those of `{gate}`");
+        found.push(Finding::note(problem, "run this with the gate's own token"));
+        return Ok(());
+    };
+    // One without a date lasts longest.
+    match accounts
+        .active_tokens(account)?
+        .iter()
+        .max_by_key(|it| (it.expires_at.is_none(), it.expires_at))
+    {
+        Some(token) => judge(token, subject, found),
+        None => found.push(Finding::stall(
+            format!("`{gate}` has no active token"),
+            "delete the gate project's variable CHARTER_TOKEN, and run `charter setup`",
+        )),
+    }
+    Ok(())
+}
+
+fn judge(token: &TokenInfo, subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let replace = "make a token with the `api` scope alone, and an expiry date";
     if !token.scopes.iter().any(|scope| scope == "api") {
         found.push(Finding::stall("CHARTER_TOKEN lacks the `api` scope", replace));
@@ -28,7 +58,6 @@ pub fn token(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
         }
         Some(_) => {}
     }
-    Ok(())
 }
 
 /// The CI/CD variables that reach a project's jobs.

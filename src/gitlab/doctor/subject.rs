@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use crate::base::{Error, Result, limits};
+use crate::base::{Error, Result, Username, limits};
 use crate::forge::ProjectRef;
 use crate::gitlab::GitLab;
 use crate::gitlab::projects::ProjectSettings;
@@ -14,8 +14,20 @@ pub struct Subject<'a> {
     pub default_branch: String,
     /// The built-in one where the project has none that is valid.
     pub charter: Charter,
+    /// The gate's account.
+    pub gate: Username,
     pub gate_project: Option<ProjectRef>,
     pub today: NaiveDate,
+}
+
+impl Subject<'_> {
+    pub fn agents(&self) -> Vec<Username> {
+        self.charter.agents.iter().map(|agent| agent.username.value.clone()).collect()
+    }
+
+    pub fn has_gates_token(&self) -> Result<bool> {
+        Ok(self.gitlab.current_user()?.username == self.gate)
+    }
 }
 
 pub fn default_branch(project: &ProjectSettings) -> Result<&str> {

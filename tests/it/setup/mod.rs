@@ -1,6 +1,7 @@
-//! `init`, `doctor` and the CI templates.
+//! `setup`, `init`, `doctor` and the CI templates.
 
 mod agent;
+mod apply;
 mod delivery;
 mod doctor;
 mod init;
