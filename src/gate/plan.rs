@@ -125,9 +125,13 @@ fn approves(snapshot: &Snapshot) -> bool {
 fn retractions(snapshot: &Snapshot, decision: &Decision) -> impl Iterator<Item = Step> {
     let merges = matches!(decision, Decision::Merge) && !snapshot.observing;
     // A person's own auto-merge is theirs to keep, unless the change is refused.
-    let refuses =
-        matches!(decision, Decision::Escalate(_) | Decision::StartRepair(_) | Decision::Repairing)
-            && !snapshot.observing;
+    let refuses = matches!(
+        decision,
+        Decision::Escalate(_)
+            | Decision::StartRepair(_)
+            | Decision::Repairing
+            | Decision::HandOver(Reason::DismissedByAgent(_))
+    ) && !snapshot.observing;
     let cancel = !merges
         && (snapshot.request.is_armed_by(snapshot.own) || refuses && snapshot.request.armed);
     let withdraw = snapshot.approved && !(merges && approves(snapshot));

@@ -12,7 +12,7 @@ use crate::http::{Result, segment};
 pub const ACTOR: &str = "{ __typename login ... on User { databaseId } ... on Bot { databaseId } }";
 
 /// An account in either API.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Actor {
     #[serde(alias = "databaseId")]
     id: Option<UserId>,

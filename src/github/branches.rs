@@ -32,16 +32,15 @@ pub struct Parameters {
 /// A required check, and the app that must report it.
 #[derive(Debug, Deserialize)]
 pub struct Pinned {
-    pub context: String,
+    context: String,
     #[serde(alias = "app_id")]
     integration_id: Option<i64>,
 }
 
-impl Pinned {
-    /// `None` if anybody may.
-    pub fn app(&self) -> Option<i64> {
-        self.integration_id.filter(|id| *id > 0)
-    }
+/// Those that must report the check. None if anybody may.
+pub fn apps_for(pinned: &[Pinned], check: &str) -> Vec<i64> {
+    let pins = pinned.iter().filter(|it| it.context.eq_ignore_ascii_case(check));
+    pins.filter_map(|it| it.integration_id).filter(|id| *id > 0).collect()
 }
 
 #[derive(Deserialize)]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::cancelled::{cut_short, gave_way};
 use super::jobs::{Work, has_failed, is_of_a_mended_job};
 use super::runs::{Run, overall};
 use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, JobKind, Pipeline, PipelineJobs, Status};
@@ -20,6 +21,7 @@ pub struct Seen {
     /// Newest first.
     pub works: Vec<(Standing, Work)>,
     pub outside: Vec<Trigger>,
+    pub is_outside_in_doubt: bool,
     pub required: Vec<String>,
     /// The workflows in which a job that one run skips would be skipped by every other.
     pub alike: HashSet<u64>,
@@ -47,10 +49,14 @@ impl Seen {
             return None;
         }
         let mut series = BTreeMap::<_, Vec<_>>::new();
-        for entry @ (_, Work { run, .. }) in &self.works {
+        let twins = self.works.iter().filter(|(standing, _)| *standing == Standing::Own);
+        let stands = |(_, work): &&(Standing, Work)| {
+            !twins.clone().any(|(_, it)| gave_way(work, it, &self.alike))
+        };
+        for entry @ (_, Work { run, .. }) in self.works.iter().filter(stands) {
             series.entry((run.workflow_id, &run.event, &run.head_branch)).or_default().push(entry);
         }
-        let mut counted = Counted::default();
+        let mut counted = Counted { needs_new_run: self.is_outside_in_doubt, ..Counted::default() };
         for ((workflow, ..), newest_first) in &series {
             let taken = counted.add(newest_first, self.until);
             if !self.alike.contains(workflow) {
@@ -77,8 +83,8 @@ impl Seen {
 }
 
 impl<'a> Counted<'a> {
-    /// The newest run of a workflow counts. A job that it skipped, as after a new label, keeps the
-    /// result that it had before. An older run that is run again can only count against it.
+    /// The newest run of a workflow counts. A job that it skips or leaves out, as after a new label,
+    /// keeps its earlier result. An older run that is run again can only count against it.
     fn add(&mut self, newest_first: &[&'a (Standing, Work)], until: Option<Time>) -> Vec<&'a Job> {
         let mut taken: Option<Vec<&Job>> = None;
         let has_run =
@@ -87,10 +93,11 @@ impl<'a> Counted<'a> {
             let is_newest = taken.is_none();
             let taken = taken.get_or_insert_default();
             let fills_a_gap = |job: &&Job| {
-                (job.status != Status::Canceled || has_failed(job))
-                    && taken
-                        .iter()
-                        .any(|it| it.status == Status::Skipped && is_part_of(&job.name, &it.name))
+                let is_skipped =
+                    |it: &&Job| it.status == Status::Skipped && is_part_of(&job.name, &it.name);
+                (has_failed(job)
+                    || !matches!(job.status, Status::Canceled | Status::Skipped)
+                    || job.status == Status::Skipped && taken.iter().any(is_skipped))
                     && !taken.iter().any(|it| it.status != Status::Skipped && it.name == job.name)
             };
             let objects_later = |job: &&Job| {
@@ -156,22 +163,6 @@ impl<'a> Counted<'a> {
 fn trigger(run: &Run) -> Trigger {
     let (name, web_url) = (run.name().to_owned(), run.html_url.clone());
     Trigger { name, web_url, status: run.status(), allow_failure: false }
-}
-
-/// A cancelled run that might have run a job which the others only skipped, as a new label can
-/// cancel the tests and start a run that skips them.
-fn cut_short<'a>(series: &[&'a (Standing, Work)], taken: &[&Job]) -> Option<&'a Run> {
-    let has_run = |skipped: &Job| {
-        taken.iter().any(|it| it.status != Status::Skipped && is_part_of(&it.name, &skipped.name))
-    };
-    let left_out =
-        Vec::from_iter(taken.iter().filter(|it| it.status == Status::Skipped && !has_run(it)));
-    let skips = |work: &Work, job: &Job| {
-        work.jobs().any(|it| it.status == Status::Skipped && it.name == job.name)
-    };
-    let own = series.iter().filter(|(standing, _)| *standing == Standing::Own).map(|(_, it)| it);
-    let mut cancelled = own.filter(|work| work.run.status() == Status::Canceled);
-    cancelled.find(|work| left_out.iter().any(|job| !skips(work, job))).map(|work| &work.run)
 }
 
 /// A result that can only hold a merge back, so it counts whoever gave it.

@@ -1,33 +1,17 @@
 //! Reads every run, job, check run and status of a request's head.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::GitHub;
-use super::branches::Requirements;
+use super::branches::{Pinned, Requirements, apps_for};
 use super::check_state::{Seen, Standing, objects};
 use super::jobs::Work;
 use super::outside_checks::{CheckRun, Posting};
 use super::runs::Run;
 use super::witnesses::Witnesses;
-use crate::base::{Username, text};
-use crate::forge::{Checks, Job, JobId, ProjectId, Request, RequestPipeline, Status, Time};
-use crate::http::Result;
-
-/// With one of these in its file, a workflow may skip a job for one event and run it for the next.
-const TELLS_EVENTS_APART: [&str; 10] = [
-    "event.action",
-    "event.label",
-    "event.changes",
-    "event.sender",
-    "event[",
-    "github.event)",
-    "event_path",
-    "context.payload",
-    "actor",
-    // It calls another.
-    "workflows/",
-];
+use crate::base::Username;
+use crate::forge::{Checks, Job, JobId, Request, RequestPipeline, Time};
+use crate::http::{Result, or_default};
 
 impl GitHub {
     pub(super) fn read_checks(
@@ -55,7 +39,8 @@ impl GitHub {
 
         let first_push = pipelines.iter().find(|it| it.commit == request.head);
         let pushed_at = first_push.and_then(|it| it.pipeline.created_at);
-        let standing_of = self.standings(request, pushed_at, &works)?;
+        let retargeted_at = if request.is_fork { None } else { self.retargeted_at(request)? };
+        let standing_of = self.standings(request, pushed_at, retargeted_at, &works)?;
         let works = Vec::from_iter(works.into_iter().map(|work| (standing_of(&work.run), work)));
 
         // Each job is a check run too. A workflow can post more of them, into any run's suite.
@@ -69,7 +54,12 @@ impl GitHub {
             };
             is_in_time(check.started_at) && (!runs.iter().any(has_it) || works.iter().any(adds_it))
         });
+        let Requirements { checks: required, pinned, .. } = match until {
+            None => self.requirements(project, &request.target_branch)?,
+            Some(_) => Requirements::default(),
+        };
         let mut posted = self.statuses(project, head)?;
+        self.name_apps(&mut posted, &pinned)?;
         posted.retain(|it| is_in_time(it.at));
         posted.extend(check_runs.into_iter().map(Posting::from));
         // An outside CI may post with the token of a person who once updated the branch.
@@ -77,16 +67,15 @@ impl GitHub {
             let by = &it.pipeline.user.as_ref()?.username;
             (by.is_of_app() || it.commit == request.head).then_some(by)
         });
-        let Requirements { checks: required, pinned, .. } = match until {
-            None => self.requirements(project, &request.target_branch)?,
-            Some(_) => Requirements::default(),
-        };
         let own = works.iter().filter(|(standing, _)| *standing == Standing::Own);
         let (own, pushers) = (own.map(|(_, work)| work).collect(), pushers.collect());
         let outside = Witnesses { works: own, pushers, agents, pinned: &pinned }.believed(posted);
 
-        let alike = self.workflows_that_skip_alike(project, &works)?;
-        let seen = Seen { works, outside, required, alike, until };
+        let alike = self.workflows_that_skip_alike(request, &works)?;
+        // An outside CI may have tested a merge with the old target too.
+        let is_outside_in_doubt =
+            !outside.is_empty() && retargeted_at.is_some() && pushed_at <= retargeted_at;
+        let seen = Seen { works, outside, is_outside_in_doubt, required, alike, until };
         let found = seen.into_state(of_head.pipeline.clone());
         Ok(found.map(|(state, ran)| Checks {
             state,
@@ -96,24 +85,18 @@ impl GitHub {
         }))
     }
 
-    /// Of the workflows with a cancelled run, those that skip the same jobs whatever has happened to
-    /// the request.
-    fn workflows_that_skip_alike(
-        &self,
-        project: ProjectId,
-        works: &[(Standing, Work)],
-    ) -> Result<HashSet<u64>> {
-        let (mut read, mut alike) = (HashSet::new(), HashSet::new());
-        for (_, Work { run, .. }) in works {
-            if run.status() == Status::Canceled && read.insert(run.workflow_id) {
-                let file = self.file_at(project, &run.head_sha, &run.path)?;
-                let file = file.map(|bytes| text::decode(&bytes).to_lowercase());
-                if file.is_some_and(|file| !TELLS_EVENTS_APART.iter().any(|it| file.contains(it))) {
-                    alike.insert(run.workflow_id);
-                }
+    /// Asks only for the statuses where it matters.
+    fn name_apps(&self, statuses: &mut [Posting], pinned: &[Pinned]) -> Result<()> {
+        for status in statuses {
+            if !apps_for(pinned, &status.result.name).is_empty() {
+                status.app = or_default(self.app(&status.by))?.and_then(|it| it.id.try_into().ok());
             }
         }
-        Ok(alike)
+        Ok(())
+    }
+
+    fn retargeted_at(&self, request: &Request) -> Result<Option<Time>> {
+        Ok(self.read_thread(request.id.into())?.last_retarget().map(|event| event.at))
     }
 
     /// A `pull_request` run takes its workflow from a merge with some target, and GitHub does not
@@ -122,23 +105,21 @@ impl GitHub {
         &self,
         request: &'a Request,
         pushed_at: Option<Time>,
+        retargeted_at: Option<Time>,
         works: &[Work],
     ) -> Result<impl Fn(&Run) -> Standing + use<'a>> {
         let is_of_a_merge = |run: &Run| run.event == "pull_request";
         // From when to when the branch had another target.
         let mut doubts: Vec<(Time, Option<Time>)> = Vec::new();
         if !request.is_fork && works.iter().any(|work| is_of_a_merge(&work.run)) {
-            let retargeted = |of: &Request| -> Result<_> {
-                Ok(self.read_thread(of.id.into())?.last_retarget().map(|event| event.at))
-            };
-            doubts.extend(retargeted(request)?.map(|at| (Time::MIN_UTC, Some(at))));
+            doubts.extend(retargeted_at.map(|at| (Time::MIN_UTC, Some(at))));
             for other in self.others_from_branch(request)? {
                 let end = other.merged_at.or(other.closed_at);
                 let may_precede =
                     |end| works.iter().any(|it| may_be_of_before(end, pushed_at, &it.run));
                 if end.is_none_or(may_precede)
                     && (other.target_branch != request.target_branch
-                        || retargeted(&other)?.is_some())
+                        || self.retargeted_at(&other)?.is_some())
                 {
                     doubts.push((other.created_at, end));
                 }

@@ -9,6 +9,7 @@ mod address;
 mod app;
 mod artifacts;
 mod branches;
+mod cancelled;
 mod check_state;
 mod checks;
 mod ci;

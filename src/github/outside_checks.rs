@@ -61,7 +61,8 @@ struct CommitStatus {
 pub struct Posting {
     id: u64,
     pub by: Username,
-    /// A status does not name its app.
+    is_status: bool,
+    /// A status does not name it.
     pub app: Option<i64>,
     pub at: Option<Time>,
     pub result: Trigger,
@@ -70,7 +71,14 @@ pub struct Posting {
 impl From<CheckRun> for Posting {
     fn from(run: CheckRun) -> Self {
         let (id, by, app, at) = (run.id, run.by(), run.app.map(|it| it.id), run.started_at);
-        Self { id, by, app, at, result: result(run.name, run.html_url, run.state.status()) }
+        Self {
+            id,
+            by,
+            is_status: false,
+            app,
+            at,
+            result: result(run.name, run.html_url, run.state.status()),
+        }
     }
 }
 
@@ -84,7 +92,7 @@ impl From<CommitStatus> for Posting {
             _ => Status::Failed,
         };
         let (by, result) = (Actor::user(creator).username, result(context, target_url, status));
-        Self { id, by, app: None, at: Some(created_at), result }
+        Self { id, by, is_status: true, app: None, at: Some(created_at), result }
     }
 }
 
@@ -103,8 +111,8 @@ pub fn last_results(
     all.sort_by_key(|it| std::cmp::Reverse(it.id));
     all.retain(|it| {
         let Trigger { name, status, .. } = &it.result;
-        let name = if it.app.is_some() { name.clone() } else { name.to_lowercase() };
-        let key = (it.by.clone(), it.app, name);
+        let name = if it.is_status { name.to_lowercase() } else { name.clone() };
+        let key = (it.by.clone(), it.is_status, name);
         if !seen.insert(key.clone()) && status.is_under_way() {
             return false;
         }
@@ -124,11 +132,23 @@ impl GitHub {
         call.query("filter", "all").items_in("check_runs").list()
     }
 
-    /// One page, since the gate's own runs pile up on a branch's tip.
-    pub(super) fn newest_check_runs(&self, project: ProjectId, tip: &Oid) -> Result<Vec<CheckRun>> {
-        self.get(project, format_args!("commits/{tip}/check-runs"))?
-            .items_in("check_runs")
-            .first(100)
+    /// At least the newest of each of these names. The gate's own runs pile up on a branch's tip.
+    pub(super) fn newest_check_runs(
+        &self,
+        project: ProjectId,
+        tip: &Oid,
+        names: &[&String],
+    ) -> Result<Vec<CheckRun>> {
+        const PAGE: usize = 100;
+        let call =
+            self.get(project, format_args!("commits/{tip}/check-runs"))?.items_in("check_runs");
+        let mut runs: Vec<CheckRun> = call.clone().first(PAGE)?;
+        if runs.len() == PAGE {
+            for name in names {
+                runs.extend(call.clone().query("check_name", name).first(PAGE)?);
+            }
+        }
+        Ok(runs)
     }
 
     pub(super) fn statuses(&self, project: ProjectId, commit: &Oid) -> Result<Vec<Posting>> {

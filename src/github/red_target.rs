@@ -1,16 +1,17 @@
 //! Whether something has failed on a branch and not passed since.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 
 use super::GitHub;
 use super::activity::Push;
 use super::check_state::is_part_of;
+use super::jobs::{Work, has_failed};
 use super::outside_checks::{Posting, last_results};
 use super::runs::Run;
-use crate::base::Oid;
+use crate::base::{Oid, text};
 use crate::forge::{CHECK_JOB, FailedCheck, Job, ProjectId, Status, Time};
 use crate::http::Result;
 use crate::setup::workflow::Workflow;
@@ -18,12 +19,23 @@ use crate::setup::workflow::Workflow;
 /// How far back an outside check's last result is looked for.
 const EARLIER_PUSHES: usize = 5;
 
-/// A run that is being run again does not show that it has failed.
+/// A job can fail in a run that goes on, is cancelled or is run again.
 fn may_have_failed(run: &&Run) -> bool {
-    match run.status() {
-        Status::Success => false,
-        status => status == Status::Failed || run.run_attempt > Some(1),
-    }
+    !matches!(run.status(), Status::Success | Status::Skipped)
+}
+
+/// Once the next push has cancelled a run, its jobs end in any way. Before that, a job that ends as
+/// cancelled has run out of time, or somebody has stopped it.
+fn failed_by_itself(job: &Job, run: &Run, all: &[Run]) -> bool {
+    let later = all.iter().filter(|it| it.head_sha != run.head_sha && it.id > run.id);
+    let cut_at = later.map(|it| it.created_at).min().filter(|_| run.status() == Status::Canceled);
+    let at = if job.status == Status::Failed { job.started_at } else { job.finished_at };
+    has_failed(job) && (cut_at.is_none() || at < cut_at)
+}
+
+/// Such a workflow can leave out a job without skipping it.
+fn has_dynamic_matrix(file: &[u8]) -> bool {
+    text::decode(file).to_lowercase().contains("fromjson")
 }
 
 impl GitHub {
@@ -50,7 +62,7 @@ impl GitHub {
         let mut by_workflow = BTreeMap::<_, Vec<_>>::new();
         placed.iter().for_each(|run| by_workflow.entry(&run.path).or_default().push(*run));
         for (path, own) in by_workflow {
-            if let Some(failed) = self.unmended(project, &own)?
+            if let Some(failed) = self.unmended(project, &own, runs)?
                 && (placed.first().is_some_and(|newest| newest.head_sha == failed.commit)
                     || self.runs_for_pushes(project, tip, path)?)
             {
@@ -60,42 +72,53 @@ impl GitHub {
         Ok(None)
     }
 
-    fn unmended(&self, project: ProjectId, newest_first: &[&Run]) -> Result<Option<FailedCheck>> {
-        let Some(oldest) = newest_first.iter().rposition(may_have_failed) else { return Ok(None) };
-        // What every later run that passed has skipped. `None` until there is such a run.
-        let (mut skipped, mut passed): (Option<Vec<String>>, Vec<String>) = (None, Vec::new());
-        for run in &newest_first[..=oldest] {
-            if !may_have_failed(run) && !run.status().is_success() {
-                continue;
-            }
-            let work = self.jobs_of_run(project, (*run).clone(), None)?;
-            let named = |status| {
-                work.jobs().filter(move |it| it.status == status).map(|it| it.name.clone())
-            };
-            passed.extend(named(Status::Success));
+    /// `own` are the runs of one workflow, newest first.
+    fn unmended(
+        &self,
+        project: ProjectId,
+        own: &[&Run],
+        all: &[Run],
+    ) -> Result<Option<FailedCheck>> {
+        let (Some(newest), Some(oldest)) = (own.first(), own.iter().rposition(may_have_failed))
+        else {
+            return Ok(None);
+        };
+        let file_of = |run: &Run| self.file_at(project, &run.head_sha, &run.path);
+        let dynamic =
+            if oldest > 0 { file_of(newest)?.filter(|it| has_dynamic_matrix(it)) } else { None };
+        // The later runs that passed as a whole, and the later jobs that passed.
+        let (mut green, mut passed) = (Vec::<Work>::new(), HashSet::new());
+        for &run in own[..=oldest].iter().filter(|it| it.status() != Status::Skipped) {
+            let work = self.jobs_of_run(project, run.clone(), None)?;
+            passed
+                .extend(work.jobs().filter(|it| it.status.is_success()).map(|it| it.name.clone()));
             if run.status().is_success() {
-                let mut names = Vec::from_iter(named(Status::Skipped));
-                names.retain(|name| skipped.as_ref().is_none_or(|later| later.contains(name)));
-                if names.is_empty() {
+                if dynamic.is_none() && work.jobs().all(|it| it.status != Status::Skipped) {
                     break;
                 }
-                skipped = Some(names);
+                green.push(work);
                 continue;
             }
-            let stands = |job: &&Job| {
-                let is_skipped =
-                    |names: &Vec<String>| names.iter().any(|it| is_part_of(&job.name, it));
-                job.status == Status::Failed
-                    && !passed.contains(&job.name)
-                    && skipped.as_ref().is_none_or(is_skipped)
-            };
-            let as_a_whole =
-                (run.status() == Status::Failed && skipped.is_none()).then(|| run.name());
-            if let Some(name) = work.attempts().find(stands).map(|job| &*job.name).or(as_a_whole) {
-                return Ok(Some(FailedCheck {
-                    name: name.to_owned(),
-                    commit: run.head_sha.clone(),
-                }));
+            let failed =
+                |name: &str| Some(FailedCheck { name: name.into(), commit: run.head_sha.clone() });
+            for job in work
+                .attempts()
+                .filter(|it| failed_by_itself(it, run, all) && !passed.contains(&it.name))
+            {
+                let skips = |work: &Work| {
+                    work.jobs()
+                        .any(|it| it.status == Status::Skipped && is_part_of(&job.name, &it.name))
+                };
+                let leaves_out =
+                    |work: &Work| skips(work) || work.jobs().all(|it| it.name != job.name);
+                if green.iter().all(skips)
+                    || dynamic.is_some() && green.iter().all(leaves_out) && file_of(run)? == dynamic
+                {
+                    return Ok(failed(&job.name));
+                }
+            }
+            if run.status() == Status::Failed && green.is_empty() {
+                return Ok(failed(run.name()));
             }
         }
         Ok(None)
@@ -129,7 +152,7 @@ impl GitHub {
         let mut commits = vec![tip.clone()];
         while let Some(commit) = commits.pop().filter(|_| !open.is_empty()) {
             let (of_workflows, of_apps): (Vec<_>, _) = (self
-                .newest_check_runs(project, &commit)?)
+                .newest_check_runs(project, &commit, &open)?)
             .into_iter()
             .partition(|it| it.is_of_a_workflow());
             let mut posted = self.statuses(project, &commit)?;

@@ -10,7 +10,7 @@ use super::GitHub;
 use super::activity::Push;
 use super::graphql::{Connection, PAGE};
 use super::pulls::{Pull, PullCommit};
-use super::timeline::{Item, timeline_of_pull, to_thread};
+use super::timeline::{Item, needs_a_closer_look, timeline_of_pull, to_thread};
 use crate::base::Username;
 use crate::forge::{
     Contributors, Number, ProjectId, Request, RequestId, Revision, SweepIndex, Thread,
@@ -48,7 +48,7 @@ struct Known {
     request: Request,
     has_approved: bool,
     has_unread_checks: bool,
-    /// Each is `None` if one page did not hold it all.
+    /// Each is `None` if this query does not tell all of it.
     thread: Option<Thread>,
     emails: Option<Vec<String>>,
 }
@@ -90,6 +90,7 @@ impl<'a> Batches<'a> {
                     signatures.map(|it| it.and_then(|it| it.email).unwrap_or_default()).collect()
                 });
                 let thread = (!items.has_more()).then(|| to_thread(items.items()));
+                let thread = thread.filter(|it| !it.comments.iter().any(needs_a_closer_look));
                 let (has_approved, has_unread_checks) =
                     (pull.reviews.approval_by(own).is_some(), pull.has_unread_checks());
                 let request = github.to_request(pull);

@@ -67,7 +67,11 @@ fn timeline(after: &str, more_filters: &str, more: &str) -> String {
     )
 }
 
-/// It cannot tell which comments an App posted, so nothing is accepted on the strength of it alone.
+/// GraphQL does not say whether an App posted it in a person's name.
+pub fn needs_a_closer_look(comment: &Comment) -> bool {
+    comment.may_be_a_command() && comment.flaw().is_none() && !comment.author.username.is_of_app()
+}
+
 pub fn to_thread(items: impl IntoIterator<Item = Item>) -> Thread {
     let mut thread = Thread::default();
     for Item { kind, id, actor, created_at, said } in items {
@@ -110,10 +114,8 @@ impl GitHub {
             Topic::Issue(id) => self.query_issue(id, &timeline("$after", "", ""))?,
         };
         let mut thread = to_thread(query.at("timelineItems").list()?);
-        let is_command = |it: &&mut Comment| {
-            it.may_be_a_command() && it.flaw().is_none() && !it.author.username.is_of_app()
-        };
-        let commands = Vec::from_iter(thread.comments.iter_mut().filter(is_command));
+        let commands =
+            Vec::from_iter(thread.comments.iter_mut().filter(|it| needs_a_closer_look(it)));
         if !commands.is_empty() {
             let direct = self.direct_comments(on)?;
             for comment in commands.into_iter().filter(|it| !direct.contains(&it.id)) {

@@ -1,6 +1,6 @@
 //! Which of the results that were posted on a request's head are believed. Pure.
 
-use super::branches::Pinned;
+use super::branches::{Pinned, apps_for};
 use super::check_state::objects;
 use super::jobs::Work;
 use super::outside_checks::{Posting, is_workflows, last_results};
@@ -29,19 +29,21 @@ impl Witnesses<'_> {
     }
 
     fn may_pass(&self, Posting { by, app, result, .. }: &Posting) -> bool {
-        let pins = self.pinned.iter().filter(|it| it.context.eq_ignore_ascii_case(&result.name));
-        let apps = Vec::from_iter(pins.filter_map(Pinned::app));
+        let apps = apps_for(self.pinned, &result.name);
+        // Workflows are judged by their runs, even where an agent pushes as that account.
+        let is_neutral = is_workflows(by) || !self.agents.contains(by);
         let is_fit = match app {
-            _ if apps.is_empty() => !self.agents.contains(by),
+            _ if apps.is_empty() => is_neutral,
             Some(app) => apps.contains(app),
-            None => by.is_of_app() && !self.agents.contains(by),
+            // The gate may not see a private App.
+            None => by.is_of_app() && is_neutral,
         };
         // Any branch's workflow can post on a commit that says `[skip ci]`.
         let is_from_afar = is_workflows(by) && self.works.is_empty();
         is_fit && !is_from_afar && !self.pushers.contains(&by)
     }
 
-    /// Whether the jobs that may have posted something `at` that time have started again by `later`.
+    /// Whether a job that may have posted something `at` that time has started again by `later`.
     fn have_run_again(&self, at: Option<Time>, later: Option<Time>) -> bool {
         let all =
             self.works.iter().flat_map(|it| it.attempts().map(|job| (it.run.workflow_id, job)));
@@ -54,13 +56,19 @@ impl Witnesses<'_> {
                 .iter()
                 .any(|(of, it)| (of, &it.name) == (workflow, &job.name) && it.started_at <= later)
         };
-        let posters = posters(begun, at);
-        !posters.is_empty() && posters.iter().all(is_repeated)
+        // Where a job has failed, the posted failure is most likely its own.
+        let (failed, others): (Vec<_>, Vec<_>) =
+            posters(begun, at).into_iter().partition(|(_, job)| job.status == Status::Failed);
+        if failed.is_empty() {
+            others.iter().any(is_repeated)
+        } else {
+            failed.iter().all(is_repeated)
+        }
     }
 }
 
 /// GitHub does not say which job posted a result. It is one that was running, or else one of the run
-/// that had just ended, for a `workflow_run` may report on that. If some of those failed, it is theirs.
+/// that had just ended, for a `workflow_run` may report on that.
 fn posters(mut begun: Vec<Attempt>, at: Option<Time>) -> Vec<Attempt> {
     let was_running = |job: &Job| job.finished_at.is_none() || at <= job.finished_at;
     if begun.iter().any(|(_, job)| was_running(job)) {
@@ -68,9 +76,6 @@ fn posters(mut begun: Vec<Attempt>, at: Option<Time>) -> Vec<Attempt> {
     } else {
         let last = begun.iter().max_by_key(|(_, job)| job.finished_at).map(|it| it.1.pipeline.id);
         begun.retain(|(_, job)| Some(job.pipeline.id) == last);
-    }
-    if begun.iter().any(|(_, job)| job.status == Status::Failed) {
-        begun.retain(|(_, job)| job.status == Status::Failed);
     }
     begun
 }

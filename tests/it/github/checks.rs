@@ -164,10 +164,6 @@ fn a_check_that_fails_just_before_the_merge_stops_it() {
     assert!(request.merge_attempts().is_empty());
 }
 
-fn e2e(name: &str, status: &str) -> [Job; 2] {
-    [Job::new("plan"), Job::new(name).status(status)]
-}
-
 #[test]
 fn a_skip_mends_no_failure() {
     fn after_failure(request: &PullRequest) -> Run {
@@ -308,42 +304,6 @@ fn a_sweep_sees_a_change_behind_a_page_of_other_runs() {
     assert_eq!(rig.sweep()[0]["action"], "merged");
 }
 
-/// The second job is cancelled after `seconds`, and then a newer run skips it.
-fn cancel_then_skip(request: &PullRequest, seconds: f64) -> Run {
-    let slow = Job::new("slow").status("cancelled").seconds(seconds);
-    let run = request.run_workflow("e2e", Ci::of([Job::new("plan").status("cancelled"), slow]));
-    request.run_workflow("e2e", Ci::of(e2e("slow", "skipped")));
-    run
-}
-
-fn cancel_before_any_job(request: &PullRequest, then: &str) {
-    request.run_workflow("e2e", Ci::of([])).edit(|run| run.state = Some("cancelled"));
-    request.run_workflow("e2e", Ci::of(e2e("slow", then)));
-}
-
-#[test]
-fn a_job_that_a_cancelled_run_never_reached_may_be_skipped_only_if_every_run_would_skip_it() {
-    let conditions = [
-        ("github.ref == 'refs/heads/main'", "merged", ""),
-        ("github.event.action != 'labeled'", "escalated", "`e2e`"),
-    ];
-    for (condition, action, words) in conditions {
-        let rig = Rig::new();
-        let file = format!("on: pull_request\njobs:\n  slow:\n    if: {condition}\n");
-        rig.project.commit("main", Commit::new("ci: e2e").file(".github/workflows/e2e.yml", &file));
-        let after = |event: &dyn Fn(&PullRequest), action, words| {
-            let request = rig.project.change().open();
-            event(&request);
-            rig.expect(&request, action, words);
-        };
-        after(&|it| _ = cancel_then_skip(it, 0.0), action, words);
-        after(&|it| cancel_before_any_job(it, "skipped"), action, words);
-        after(&|it| cancel_before_any_job(it, "success"), "merged", "");
-        after(&|it| _ = cancel_then_skip(it, 9.0), "escalated", "`slow`");
-        after(&|it| cancel_then_skip(it, 0.0).rerun(OWNER, e2e("slow", "skipped")), "merged", "");
-    }
-}
-
 #[test]
 fn no_agent_reports_a_required_check_unless_the_check_is_its_apps() {
     let rig = Rig::new();
@@ -398,5 +358,71 @@ fn a_failure_stands_after_a_skipped_attempt_until_a_run_passes() {
     request.run_workflow("e2e", Ci::of([e2e("failure")])).rerun(BUILDER, [e2e("skipped")]);
     rig.expect(&request, "escalated", "`e2e`");
     request.run_workflow("e2e", Ci::of([e2e("success")]));
+    rig.merges(&request);
+}
+
+#[test]
+fn a_failed_leg_that_the_next_run_leaves_out_stands() {
+    let (rig, request) = with_ci();
+    request.run_workflow(
+        "e2e",
+        Ci::of([job("e2e (linux)", "success"), job("e2e (windows)", "failure")]),
+    );
+    request.run_workflow("e2e", Ci::of([job("e2e (linux)", "success")]));
+    rig.expect(&request, "escalated", "windows");
+}
+
+#[test]
+fn an_outside_result_from_before_a_change_of_target_does_not_count() {
+    let rig = Rig::new();
+    rig.project.settings(|it| it.protection = Rules::requiring("main", "jenkins/pr-merge"));
+    rig.project.branch("other", "main");
+    let request = rig.project.change().target("other").ci(Ci::green().on_branch()).open();
+    request.status(OWNER, "jenkins/pr-merge", "success");
+    request.retarget("main");
+    rig.expect(&request, "waiting", "Push again");
+}
+
+#[test]
+fn a_title_check_that_posts_a_status_beside_running_tests_can_pass_later() {
+    let rig = Rig::new();
+    let request = rig.project.change().open();
+    request.run_workflow("title", Ci::of([Job::new("title").seconds(5.0)]));
+    request.status(ACTIONS, "PR title", "failure");
+    rig.project.advance(std::time::Duration::from_secs(600));
+    request.retitle("feat: better");
+    request.run_workflow("title", Ci::of([Job::new("title").seconds(5.0)]));
+    request.status(ACTIONS, "PR title", "success");
+    rig.merges(&request);
+}
+
+#[test]
+fn a_status_of_an_agents_app_counts_where_it_is_required_from_that_app() {
+    let (rig, request) = with_ci();
+    let app = rig.project.check_run("main", "renovate", "x", "success");
+    rig.project.settings(|it| it.ruleset.required_checks.push(("scan", Some(app))));
+    request.status(MEDIC, "scan", "success");
+    rig.merges(&request);
+}
+
+#[test]
+fn a_status_of_another_app_does_not_meet_a_pinned_check() {
+    let (rig, request) = with_ci();
+    let app = rig.project.check_run("main", "circleci", "x", "success");
+    rig.project.settings(|it| {
+        it.ruleset.required_checks.push(("scan", Some(app)));
+        it.ruleset.bypass = vec![GATE];
+    });
+    request.status(ACTIONS, "scan", "success");
+    rig.expect(&request, "waiting", "`scan`");
+}
+
+#[test]
+fn a_required_job_counts_though_the_account_of_workflows_is_an_agent() {
+    let rig = Rig::new();
+    rig.project.set_charter(&CHARTER.replace("renovate[bot]", ACTIONS));
+    let request = rig.project.change().open();
+    rig.project.settings(|it| it.ruleset.required_checks.push(("e2e", None)));
+    request.run_workflow("e2e", Ci::of([job("e2e", "skipped")]));
     rig.merges(&request);
 }

@@ -81,3 +81,38 @@ fn an_acceptance_that_an_app_may_have_posted_does_not_count_and_the_note_says_so
         assert_eq!(rig.sweep()[0]["action"], "merged");
     }
 }
+
+#[test]
+fn a_sweep_passes_over_a_request_with_an_acceptance_through_an_app() {
+    let rig = Rig::new();
+    let request = rig.project.change().commit(forbidden()).open();
+    rig.sweep();
+    request.comment_via("assistant", OWNER, &acceptance(&request));
+    rig.sweep();
+    rig.sweep();
+    assert!(rig.sweep()[0]["verdict"].is_null());
+}
+
+fn calls_after_three_days(event: fn(&Rig, &PullRequest)) {
+    let rig = Rig::new();
+    rig.github.rewind(std::time::Duration::from_secs(3 * 86_400));
+    let request = rig.project.change().open();
+    event(&rig, &request);
+    rig.sweep();
+    rig.sweep();
+    let notes = Vec::from_iter(request.notes_by(GATE).into_iter().map(|it| it.body));
+    assert_eq!(request.state(), "open");
+    assert!(notes.iter().any(|it| it.contains("@ada")), "{notes:#?}");
+}
+
+#[test]
+fn every_long_wait_calls_the_owners() {
+    calls_after_three_days(|_, it| {
+        it.edit(|pull| pull.blocked_by = Some("A conversation is open."))
+    });
+    calls_after_three_days(|rig, _| {
+        _ = rig.project.run("main", Ci::of([job("publish", "failure")]))
+    });
+    calls_after_three_days(|rig, _| rig.project.settings(|it| it.ruleset.approvals = 1));
+    calls_after_three_days(|_, it| it.status(OWNER, "jenkins", "pending"));
+}

@@ -133,65 +133,6 @@ fn a_request_that_is_behind_or_refused_calls_the_owners() {
 }
 
 #[test]
-fn a_red_target_holds_merges_and_only_its_pushes_and_required_checks_make_it_red() {
-    let rig = Rig::new();
-    let request = rig.project.change().open();
-    let run = rig.project.run("main", Ci::of([Job::new("test").status("failure")]));
-    rig.expect(&request, "waiting", "is red");
-    run.rerun(OWNER, [Job::new("test")]);
-    rig.project.status("main", DEVELOPER, "test", "failure");
-    rig.expect(&request, "waiting", "is red");
-    rig.project.status("main", DEVELOPER, "test", "success");
-    rig.project.run("main", Ci::red().source("schedule"));
-    rig.project.check_run("main", "codecov", "coverage", "failure");
-    rig.merges(&request);
-}
-
-#[test]
-fn a_target_stays_red_until_what_failed_has_passed_or_is_gone() {
-    const WORKFLOW: &str = ".github/workflows/ci.yml";
-    let rig = Rig::new();
-    let push = |path: &str| rig.project.commit("main", Commit::new("ci: more").file(path, "{}\n"));
-    push(WORKFLOW);
-    let request = rig.project.change().open();
-    rig.project.run("main", Ci::of([Job::new("test").status("failure")]));
-    push("a.md");
-    rig.project.run("main", Ci::of([Job::new("spell")])).edit(|run| run.workflow = "docs".into());
-    rig.expect(&request, "waiting", "is red");
-    rig.project.settings(|it| it.disabled_workflows.push(WORKFLOW));
-
-    rig.project.status("main", DEVELOPER, "test", "failure");
-    push("b.md");
-    rig.expect(&request, "waiting", "is red");
-    push("c.md");
-    rig.project.status("main", DEVELOPER, "test", "pending");
-    rig.expect(&request, "waiting", "is red");
-    rig.project.status("main", DEVELOPER, "test", "success");
-    rig.merges(&request);
-}
-
-#[test]
-fn a_job_that_failed_on_the_target_is_not_mended_by_a_skip_or_by_starting_again() {
-    let rig = Rig::new();
-    let push = |path: &str| rig.project.commit("main", Commit::new("ci: more").file(path, "{}\n"));
-    let jobs = |status| [Job::new("changes"), Job::new("backend").status(status)];
-    push(".github/workflows/ci.yml");
-    let request = rig.project.change().open();
-    let red = rig.project.run("main", Ci::of(jobs("failure")));
-    red.rerun(OWNER, jobs("in_progress"));
-    rig.expect(&request, "waiting", "`backend` failed on");
-    red.set_job("backend", "failure");
-    push("a.md");
-    rig.project.run("main", Ci::of(jobs("skipped")));
-    rig.expect(&request, "waiting", "`backend` failed on");
-    for (path, status) in [("b.md", "success"), ("c.md", "skipped")] {
-        push(path);
-        rig.project.run("main", Ci::of(jobs(status)));
-    }
-    rig.merges(&request);
-}
-
-#[test]
 fn a_conflict_that_keeps_ci_from_starting_is_the_reason_given() {
     let rig = Rig::new();
     let request = rig.project.change().commit(more()).no_ci().open();
@@ -263,41 +204,6 @@ fn an_agent_cannot_dismiss_a_request_for_changes() {
 }
 
 #[test]
-fn a_tag_that_is_named_like_the_target_does_not_mend_it() {
-    let rig = Rig::new();
-    let push =
-        |path: &str| rig.project.commit("main", Commit::new("ci: more").file(path, "on: push\n"));
-    let green = push(".github/workflows/ci.yml");
-    push("a.md");
-    let request = rig.project.change().open();
-    rig.project.run("main", Ci::of([Job::new("test").status("failure")]));
-    for commit in [green, request.sha()] {
-        rig.project.run(&commit, Ci::green()).edit(|run| run.branch = "main".into());
-        rig.expect(&request, "waiting", "is red");
-    }
-}
-
-#[test]
-fn a_workflow_that_pushes_no_longer_run_does_not_keep_the_target_red() {
-    let rig = Rig::new();
-    let set = |text| {
-        rig.project.commit("main", Commit::new("ci: on").file(".github/workflows/ci.yml", text))
-    };
-    set("on: [push]\n");
-    let request = rig.project.change().open();
-    rig.project.run("main", Ci::of([Job::new("test").status("failure")]));
-    for (text, action) in
-        [("on: [push, pull_request]\n", "waiting"), ("on: pull_request\n", "merged")]
-    {
-        set(text);
-        rig.project
-            .run("main", Ci::of([Job::new("spell")]))
-            .edit(|run| run.workflow = "docs".into());
-        rig.expect(&request, action, "");
-    }
-}
-
-#[test]
 fn an_issue_loses_its_label_though_no_note_and_no_link_names_it_any_more() {
     let rig = Rig::new();
     let request = rig.project.change().ci(Ci::red()).open();
@@ -307,4 +213,60 @@ fn an_issue_loses_its_label_though_no_note_and_no_link_names_it_any_more() {
     request.close();
     rig.sweep();
     assert!(request.issue().labels().is_empty());
+}
+
+#[test]
+fn an_agents_auto_merge_is_turned_off_after_its_dismissal() {
+    let (rig, request) = with_ci();
+    rig.project.settings(|it| it.ruleset.approvals = 1);
+    request.dismiss(request.review(OWNER, "CHANGES_REQUESTED"), BUILDER);
+    request.arm(BUILDER);
+    rig.expect(&request, "left", "dismissed");
+    request.approve(DEVELOPER);
+    assert_eq!(request.state(), "open");
+}
+
+#[test]
+fn a_dismissal_by_an_app_stands_until_that_reviewer_approves() {
+    let (rig, request) = with_ci();
+    let late = request.clone();
+    rig.github.on("GET */zip").before(move || late.review(OWNER, "CHANGES_REQUESTED"));
+    rig.expect(&request, "waiting", "changes requested");
+    request.dismiss(request.review(OWNER, "CHANGES_REQUESTED"), ACTIONS);
+    request.review(OWNER, "COMMENTED");
+    request.approve(DEVELOPER);
+    request.push(more());
+    request.run(Ci::green());
+    rig.expect(&request, "left", "dismissed");
+    request.approve(OWNER);
+    assert_eq!(rig.sweep()[0]["action"], "merged");
+}
+
+#[test]
+fn odd_names_of_issues_in_a_description_cause_no_error() {
+    let rig = Rig::new();
+    let other = rig.project.change().human().open();
+    let text = format!(
+        "fixes #{} fixes #0 fixes #-1 fixes no/where#1 fixes https://example.com/g/p/-/issues/3 fixes a//#2",
+        other.number
+    );
+    let request = rig.project.change().description(&text).ci(Ci::red()).open();
+    rig.expect(&request, "escalated", "`test`");
+    request.run(Ci::green());
+    rig.merges(&request);
+    assert!(request.issue().labels().is_empty());
+    rig.sweep();
+}
+
+#[test]
+fn a_branch_can_be_used_again_and_rebased() {
+    let rig = Rig::new();
+    let first = rig.project.change().by(MEDIC).branch("renovate/x").open();
+    rig.merges(&first);
+    rig.project.delete_branch("renovate/x");
+    let second = rig.project.change().by(MEDIC).branch("renovate/x").open();
+    push(&rig, "a.md");
+    second.rebase_by(MEDIC);
+    second.run(Ci::green());
+    rig.merges(&second);
 }

@@ -1,5 +1,6 @@
 //! The real binary against the stand-in GitHub.
 
+mod cancelled;
 mod checks;
 mod comments;
 mod delivery;
@@ -7,6 +8,7 @@ mod merging;
 mod pushers;
 mod rate_limits;
 mod receipts;
+mod red_target;
 mod reports;
 mod rig;
 mod teams;

@@ -80,3 +80,27 @@ impl Rig {
         self.expect(request, "merged", "")
     }
 }
+
+pub fn job(name: &str, status: &str) -> Job {
+    Job::new(name).status(status)
+}
+
+pub fn workflow(rig: &Rig, name: &str, text: &str) {
+    let path = format!(".github/workflows/{name}.yml");
+    rig.project.commit("main", Commit::new("ci: set").file(&path, text));
+}
+
+pub fn push(rig: &Rig, path: &str) {
+    rig.project.commit("main", Commit::new("docs: more").file(path, "more\n"));
+}
+
+pub fn with_ci() -> (Rig, PullRequest) {
+    let rig = Rig::new();
+    workflow(&rig, "ci", "on: [push, pull_request]\n");
+    let request = rig.project.change().open();
+    (rig, request)
+}
+
+pub fn e2e(name: &str, status: &str) -> [Job; 2] {
+    [Job::new("plan"), Job::new(name).status(status)]
+}
