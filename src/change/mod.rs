@@ -46,4 +46,5 @@ pub use model::{Change, ChangedFile, Commit, Content, Excess, FileKind, Hunk, St
 pub use recent::RecentBlobs;
 pub use repo::Repo;
 pub use versions::Version;
+pub use working_tree::NO_AUTHOR;
 pub use writing::NewCommit;

@@ -13,8 +13,8 @@ use super::lfs::pointer_to;
 use super::{Branch, Repo, Span};
 use crate::base::{Context, Error, Oid, RepoPath, Result, limits};
 
-/// Uncommitted work has no author, so it is never taken for a person's.
-const NOBODY: &str = "nobody <uncommitted work>";
+/// In place of an address. Uncommitted work has no author, so it is never taken for a person's.
+pub const NO_AUTHOR: &str = "uncommitted work";
 
 const CANNOT_COPY: &str = "cannot copy the uncommitted work to a temporary folder";
 
@@ -180,8 +180,9 @@ impl WorkingTree<'_> {
         let parents: String =
             [head].into_iter().chain(&merged).map(|id| format!("parent {id}\n")).collect();
         let at = self.repo.commit(head)?.committed_at.max(0);
+        let nobody = format!("nobody <{NO_AUTHOR}>");
         let commit = format!(
-            "tree {tree}\n{parents}author {NOBODY} {at} +0000\ncommitter {NOBODY} {at} +0000\n\n\
+            "tree {tree}\n{parents}author {nobody} {at} +0000\ncommitter {nobody} {at} +0000\n\n\
              Uncommitted work\n"
         );
         let id = run_with(writer().args(["hash-object", "-w", "-t", "commit", "--stdin"]), commit)?;

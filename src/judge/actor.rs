@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Oid, RepoPath, Username, term};
+use crate::change::NO_AUTHOR;
 use crate::policy::{Charter, Policy};
 
 term! {
@@ -85,7 +86,7 @@ impl Provenance {
         if accounts.any(|start| start.is_agent(policy) || start.is_bot(policy)) {
             return None;
         }
-        emails.find(|email| !policy.is_human_email(email))
+        emails.find(|email| *email != NO_AUTHOR && !policy.is_human_email(email))
     }
 
     pub(super) fn is_unattributed(&self, path: &RepoPath) -> bool {
@@ -178,7 +179,12 @@ impl Actor {
         } else if emails.peek().is_none() {
             "no commit or pipeline says who made it".into()
         } else if let Some(email) = emails.find(|email| !policy.is_human_email(email)) {
-            format!("no listed agent started the pipeline, and <{email}> is not under `humans`")
+            match email {
+                NO_AUTHOR => "uncommitted work has no author yet".into(),
+                _ => format!(
+                    "no listed agent started the pipeline, and <{email}> is not under `humans`"
+                ),
+            }
         } else {
             return (Self::Human, "every commit is by somebody under `humans`".into());
         };

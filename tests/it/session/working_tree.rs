@@ -181,3 +181,13 @@ fn evidence_and_spend_are_deferred_alone_or_together() {
     assert_eq!(deferring(&["--defer", "evidence", "--defer", "spend"]), "");
     assert_eq!(deferring(&["--defer", "spend,evidence"]), "");
 }
+
+#[test]
+fn uncommitted_work_is_not_taken_for_an_address() {
+    let repo = project("");
+    repo.write(".gitlab-ci.yml", "test: {script: [make]}\n");
+    let run = charter(repo.path()).run(&["check", "--working-tree", "--verbose"]);
+    assert!(!run.exits(1).stdout.contains("`humans`"), "{run:?}");
+    let verdict = charter(repo.path()).run(&["check", "--working-tree", "--format", "json"]).json();
+    assert_eq!(verdict["actor_reason"], "uncommitted work has no author yet");
+}
