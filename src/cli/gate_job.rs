@@ -71,21 +71,21 @@ pub fn run(mut args: Args) -> Result<Answer> {
         _ => &["gate"],
     };
     let job = ci.job.unwrap_or_default();
+    let key = || env::var("CHARTER_SIGN_KEY").map(|key| flag("--sign-key", key));
     let mut is_fine = true;
     // A step that fails keeps the records that it wrote, and stops no other step.
     for command in commands {
         let message = format!("Record {command} job {job}");
         let pushed = branch.update(&message, |ledger| {
-            let key = env::var("CHARTER_SIGN_KEY").map(|key| flag("--sign-key", key));
             let words =
-                args.words(command).into_iter().chain([flag("--ledger", ledger)]).chain(key);
+                args.words(command).into_iter().chain([flag("--ledger", ledger)]).chain(key());
             succeeds(words.collect(), Some(branch))
         });
         is_fine &= pushed.inspect_err(output::error).unwrap_or(false);
     }
     if args.mr == 0 {
-        let site = flag("--out", &args.site);
-        is_fine &= succeeds(vec!["registry".into(), branch.folder().into(), site], None);
+        let site = ["registry".into(), branch.folder().into(), flag("--out", &args.site)];
+        is_fine &= succeeds(site.into_iter().chain(key()).collect(), None);
     }
     is_fine.then_some(Answer::Yes).ok_or_else(|| Error::new("a step failed; its error is above"))
 }

@@ -1,6 +1,6 @@
 //! The flags by which the gate project's jobs keep the ledger.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::output;
@@ -25,12 +25,21 @@ pub struct LedgerArgs {
 
 impl LedgerArgs {
     pub fn open(&self) -> Result<Option<Ledger>> {
-        let key = self.sign_key.as_deref().map(SigningKey::read).transpose()?;
-        let from_env = || key.as_ref().and(env::var("CHARTER_ALLOWED_SIGNERS")).map(PathBuf::from);
-        let signers = self.allowed_signers.clone().or_else(from_env);
-        let signers = signers.as_deref().map(AllowedSigners::read).transpose()?;
-        let open =
-            |dir| Ledger::at(dir).signed_with(key).trusting(signers).warning_by(output::warn);
+        let with_keys = keys(self.sign_key.as_deref(), self.allowed_signers.as_deref())?;
+        let open = |dir| with_keys(Ledger::at(dir)).warning_by(output::warn);
         Ok(self.ledger.as_ref().map(open).map(|ledger| ledger.on_branch(self.branch.clone())))
     }
+}
+
+/// Reads the keys, to be given to a ledger. The variable lists former keys, so it counts only
+/// beside the present one.
+pub fn keys(
+    sign_key: Option<&Path>,
+    allowed_signers: Option<&Path>,
+) -> Result<impl FnOnce(Ledger) -> Ledger + use<>> {
+    let key = sign_key.map(SigningKey::read).transpose()?;
+    let from_env = || key.as_ref().and(env::var("CHARTER_ALLOWED_SIGNERS")).map(PathBuf::from);
+    let signers = allowed_signers.map(PathBuf::from).or_else(from_env);
+    let signers = signers.as_deref().map(AllowedSigners::read).transpose()?;
+    Ok(|ledger: Ledger| ledger.signed_with(key).trusting(signers))
 }

@@ -74,29 +74,21 @@ impl<'a> Statement<'a> {
     pub fn new(contents: &'a LedgerContents, by: &'a [Dimension], period: Period) -> Self {
         let mut accounts: BTreeMap<Vec<String>, Sums> = BTreeMap::new();
         let mut total = Sums::default();
-        // A project that has moved goes by its latest path.
-        let mut paths = BTreeMap::new();
-        for entry in &contents.entries {
-            let project =
-                *paths.entry(entry.run.id.project_on_host()).or_insert(&entry.run.project);
-            if !period.holds(entry) {
-                continue;
-            }
-            let mut of_run: BTreeMap<Vec<String>, Sums> = BTreeMap::new();
-            for charge in charges(entry) {
+        let paths = contents.project_paths();
+        for (entry, project) in contents.entries.iter().zip(paths).filter(|it| period.holds(it.0)) {
+            let of_run: BTreeMap<Vec<String>, Sums> = Sums::split(entry, |charge| {
                 let name = |dimension: &Dimension| match dimension {
-                    Dimension::Project => project.clone(),
+                    Dimension::Project => project.to_owned(),
                     Dimension::Agent => charge.agent.clone(),
                     Dimension::Model => charge.model.to_owned(),
-                    Dimension::Month => entry.run.ended_at.format("%Y-%m").to_string(),
+                    Dimension::Month => entry.month(),
                 };
-                of_run.entry(by.iter().map(name).collect()).or_default().add_part(&charge.sums);
-            }
+                by.iter().map(name).collect()
+            });
             let merges = Merges::of(entry);
             let mut whole = Sums { merges, ..Sums::default() };
-            for (names, mut sums) in of_run {
+            for (names, sums) in of_run {
                 whole.add_part(&sums);
-                sums.merges = merges;
                 accounts.entry(names).or_default().add(&sums);
             }
             total.add(&whole);
@@ -113,6 +105,21 @@ impl Sums {
         let mut sums = Self { merges: Merges::of(entry), ..Self::default() };
         charges(entry).iter().for_each(|charge| sums.add_part(&charge.sums));
         sums
+    }
+
+    /// The run's part in each row of a statement by agent.
+    pub fn by_agent(entry: &Entry) -> BTreeMap<String, Self> {
+        Self::split(entry, |charge| charge.agent.clone())
+    }
+
+    /// Each part counts the run and its merge once.
+    fn split<K: Ord>(entry: &Entry, key: impl Fn(&Charge<'_>) -> K) -> BTreeMap<K, Self> {
+        let (mut parts, merges) = (BTreeMap::new(), Merges::of(entry));
+        for charge in charges(entry) {
+            let part = parts.entry(key(&charge)).or_insert(Self { merges, ..Self::default() });
+            part.add_part(&charge.sums);
+        }
+        parts
     }
 
     /// Adds other runs.
@@ -163,6 +170,11 @@ impl Amount {
 }
 
 impl Entry {
+    /// Such as `2026-11`.
+    pub fn month(&self) -> String {
+        self.run.ended_at.format("%Y-%m").to_string()
+    }
+
     /// Who did the work, as one name.
     pub fn team(&self) -> String {
         let names: Vec<&str> = self.run.agents.iter().map(Username::as_str).collect();

@@ -1,6 +1,7 @@
 //! The whole ledger, read for summing.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use rayon::prelude::*;
@@ -46,6 +47,13 @@ impl LedgerContents {
         }
         contents.entries.sort_by_cached_key(|entry| Reverse((entry.run.ended_at, entry.run.id)));
         Ok(contents)
+    }
+
+    /// The project of each entry. One that has moved goes by its latest path.
+    pub fn project_paths(&self) -> Vec<&str> {
+        let mut latest = BTreeMap::new();
+        let runs = self.entries.iter().map(|entry| &entry.run);
+        runs.map(|run| *latest.entry(run.id.project_on_host()).or_insert(&*run.project)).collect()
     }
 
     /// What to say of the totals, unless they are whole.

@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use ssh_key::HashAlg;
 
 use super::disk::{cannot_write, names_in, read_if_present, remove, replace};
 use super::journal::Journal;
-use super::signature::{self, Signed};
+use super::signature::{self, Signed, Signer};
 use super::{AllowedSigners, Ending, Entry, LedgerBranch, Record, Run, SigningKey, file};
 use crate::base::{Error, Result, term};
 use crate::forge::{Number, Request, RequestId, short_hash};
@@ -152,6 +153,32 @@ impl Ledger {
 
     pub fn record(&self, id: RequestId) -> Result<Option<Record>> {
         read_if_present(&self.path(id))?.map(|bytes| self.record_in(id, &bytes)).transpose()
+    }
+
+    /// Whether it was told which keys may sign.
+    pub fn knows_signers(&self) -> bool {
+        self.key.is_some() || self.former_keys.is_some()
+    }
+
+    /// A record, if all of it can be read, and who signed those very bytes.
+    pub fn record_and_signer(&self, id: RequestId) -> Result<(Option<Record>, Signer)> {
+        let path = self.path(id);
+        let Some(bytes) = read_if_present(&path)? else { return Ok((None, Signer::Nobody)) };
+        let signed = Signed::read(&path, &bytes)?;
+        let signer = match &signed {
+            Signed::No => Signer::Nobody,
+            Signed::Broken(why) => Signer::Broken(why.problem.clone()),
+            Signed::By(public) => {
+                let key = public.fingerprint(HashAlg::Sha256).to_string();
+                let listed = self.former_keys.as_ref().and_then(|it| it.principals_of(public));
+                match listed.or(self.is_own(&signed).then_some("the gate")) {
+                    Some(name) => Signer::Allowed { name: name.to_owned(), key },
+                    None if self.knows_signers() => Signer::NotAllowed { key },
+                    None => Signer::Unchecked { key },
+                }
+            }
+        };
+        Ok((self.record_in(id, &bytes).ok(), signer))
     }
 
     pub fn earlier(&self, request: &Request) -> Result<Earlier> {

@@ -39,6 +39,6 @@ pub use link::Link;
 pub use merges::{Merges, Results};
 pub use record::{CharterText, Ending, Entry, LaterWork, Merge, Merger, Plan, Record, Run};
 pub use record::{StageResult, State};
-pub use signature::SigningKey;
+pub use signature::{Signer, SigningKey};
 pub use stages::stages_of;
 pub use trail::{PlanNote, Trail};

@@ -58,6 +58,25 @@ pub fn pending_path(record: &Path) -> PathBuf {
     path_beside(record).with_added_extension("new")
 }
 
+/// Who vouches for a record. A key is given by its fingerprint.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Signer {
+    /// The signature is not of the record, for this reason.
+    Broken(String),
+    NotAllowed {
+        key: String,
+    },
+    Nobody,
+    /// There is no list of keys to hold it against.
+    Unchecked {
+        key: String,
+    },
+    Allowed {
+        name: String,
+        key: String,
+    },
+}
+
 /// What is beside a record.
 pub enum Signed {
     No,

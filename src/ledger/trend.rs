@@ -20,6 +20,15 @@ term! {
     Interval { Day, Week, Month, Year }
 }
 
+/// A run, or one agent's part of it.
+#[derive(Clone, Copy)]
+pub struct Share<'a> {
+    pub entry: &'a Entry,
+    pub sums: &'a Sums,
+    /// A part brings no budget, since the limit is on the whole run.
+    pub is_whole: bool,
+}
+
 pub struct Trend {
     pub step: Interval,
     /// By first day, with the empty ones between.
@@ -43,9 +52,9 @@ pub struct Use {
 }
 
 impl Trend {
-    pub fn new(runs: &[(&Entry, Sums)]) -> Self {
+    pub fn new(runs: &[Share<'_>]) -> Self {
         let day = |entry: &Entry| entry.run.ended_at.date_naive();
-        let days = || runs.iter().map(|(entry, _)| day(entry));
+        let days = || runs.iter().map(|share| day(share.entry));
         let (first, last) = (days().min(), days().max());
         let starts = |step: Interval| {
             successors(first.map(|first| step.start(first)), move |start| step.after(*start))
@@ -56,10 +65,11 @@ impl Trend {
 
         let mut steps: BTreeMap<_, _> =
             starts(step).take(MOST_STEPS).map(|start| (start, Uses::default())).collect();
-        for (entry, sums) in runs {
+        for &Share { entry, sums, is_whole } in runs {
             let uses = steps.entry(step.start(day(entry))).or_default();
-            uses.usd.add(sums.usd.known(), usd_limit(entry), sums.spend_unknown_runs);
-            let carbon_limit = limit(entry, Rule::BudgetCarbon);
+            let usd_limit = usd_limit(entry).filter(|_| is_whole);
+            uses.usd.add(sums.usd.known(), usd_limit, sums.spend_unknown_runs);
+            let carbon_limit = limit(entry, Rule::BudgetCarbon).filter(|_| is_whole);
             uses.carbon_g.add(sums.carbon_g, carbon_limit, sums.carbon_unknown_runs);
         }
         Self { step, steps }

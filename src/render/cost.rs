@@ -100,7 +100,7 @@ fn credits(credits: Decimal) -> String {
     format!("{} credit{}", short(credits), if credits == Decimal::ONE { "" } else { "s" })
 }
 
-fn thousands(n: u64) -> String {
+pub(super) fn thousands(n: u64) -> String {
     match n {
         0..1000 => n.to_string(),
         _ => format!("{},{:03}", thousands(n / 1000), n % 1000),

@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 use super::carbon::{self, Carbon};
-use super::price::{self, Bill, RateSource};
+use super::price::{self, Bill, Quote, RateSource};
 use super::tokens::is_default;
 use super::usage::{sum_calls, sum_tokens};
 use super::{Batch, Billing, Run, Source, Standing, Tokens, Unknown, UsageSource};
@@ -162,6 +162,25 @@ impl Item<'_> {
             at_least: source.is_lower_bound(),
         }
     }
+}
+
+/// The batches of one line, each with its rate.
+pub type Quoted<'a> = Vec<(&'a Batch, Quote)>;
+
+/// The rates behind each of a stored cost's lines. A line has none unless they give its very figure,
+/// which they do not for a flat price, or where another release priced it otherwise.
+pub fn quotes<'a>(run: &'a Run, prices: &PriceSettings, cost: &Cost) -> Vec<Quoted<'a>> {
+    let mut items = run.usage.sources.iter().flat_map(|source| items(source, run, prices));
+    let quoted = |line: &Line| {
+        let item = items.next().filter(|item| item.source.flat_credits.is_none())?;
+        let again = item.line(run, cost.usd_per_credit);
+        let quote = |batch: &&'a Batch| {
+            Some((*batch, price::quote(batch, item.source.billing, &run.tables, prices)?.1))
+        };
+        let is_same = (&again.model, again.usd) == (&line.model, line.usd);
+        item.batches.iter().map(quote).collect::<Option<_>>().filter(|_| is_same)
+    };
+    cost.lines.iter().map(quoted).map(Option::unwrap_or_default).collect()
 }
 
 pub fn cost(run: &Run, prices: &PriceSettings, carbon: &CarbonSettings) -> Cost {

@@ -27,12 +27,12 @@ mod totals;
 mod usage;
 
 pub use carbon::Carbon;
-pub use cost::{Cost, Line, cost};
+pub use cost::{Cost, Line, Quoted, cost, quotes};
 pub use duo::DuoSession;
 pub use live::LiveMeter;
 pub use log::Log;
 pub use meter::Meter;
-pub use price::RateSource;
+pub use price::{Quote, RateSource};
 pub use read::read_log;
 pub use run::{Run, Unknown};
 pub use summary::{Summary, summarise};

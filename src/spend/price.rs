@@ -79,6 +79,42 @@ impl Bill {
     }
 }
 
+/// The rate at which a batch is billed.
+#[derive(Debug, Clone, Copy)]
+pub enum Quote {
+    CallsPerCredit(Decimal),
+    PerToken {
+        /// In the order of [`super::Tokens::buckets`].
+        usd_per_million: [Decimal; 5],
+        /// For the speed and the region.
+        factor: Decimal,
+        usd_per_search: Decimal,
+    },
+    /// There is no rate, and the log states this many dollars.
+    Stated(Decimal),
+}
+
+impl Quote {
+    fn bill(self, batch: &Batch) -> Bill {
+        match self {
+            Self::CallsPerCredit(rate) => {
+                let calls_by_rate = [(rate, batch.calls.unwrap_or_default().into())].into();
+                Bill { calls_by_rate, ..Bill::default() }
+            }
+            Self::PerToken { usd_per_million, factor, usd_per_search } => {
+                let tokens = batch.tokens.unwrap_or_default();
+                let millions = tokens.buckets().map(|it| Decimal::from(it) * dec!(0.000_001));
+                let usd = (millions.into_iter().zip(usd_per_million))
+                    .map(|(millions, price)| millions.saturating_mul(price))
+                    .fold(Decimal::ZERO, Decimal::saturating_add);
+                let searches = usd_per_search.saturating_mul(tokens.web_searches.into());
+                Bill { usd: usd.saturating_mul(factor).saturating_add(searches), ..Bill::default() }
+            }
+            Self::Stated(usd) => Bill::stated(usd),
+        }
+    }
+}
+
 /// The bill of one model's batches.
 pub(super) fn bill(
     batches: &[&Batch],
@@ -88,36 +124,43 @@ pub(super) fn bill(
 ) -> Result<Bill, Unknown> {
     let mut total = Bill::default();
     for batch in batches {
-        let row = tables.models.get(&batch.model);
-        let charge = |rate: Option<&Rate>, billing, source| match billing {
-            Billing::Calls => by_call(batch, rate?),
-            Billing::Tokens => by_token(batch, rate?, source, tables),
-        };
-        // A charter's rate is taken in whichever form it has. A list price is not: what a vendor
-        // charges for tokens says nothing of what GitLab charges for calls.
-        let other = if billing == Billing::Calls { Billing::Tokens } else { Billing::Calls };
-        let (stated, fallback) = (prices.models.get(&batch.model), prices.fallback.as_ref());
-        let choices = [
-            (stated, billing, RateSource::Charter),
-            (row.map(|row| &row.rate), billing, RateSource::List),
-            (stated, other, RateSource::Charter),
-            (fallback, billing, RateSource::Fallback),
-            (fallback, other, RateSource::Fallback),
-            (
-                predecessor(&batch.model, billing, tables).map(|it| &it.rate),
-                billing,
-                RateSource::Predecessor,
-            ),
-        ];
-        let bill = choices.into_iter().find_map(|(rate, billing, source)| {
-            Some(Bill { rate: Some(source), ..charge(rate, billing, source)? })
-        });
-        // A log that names no model can have no rate, but may state what each call cost.
-        let stated = batch.stated_usd.filter(|_| batch.model == ModelName::unnamed());
-        let bill = bill.or(stated.map(Bill::stated));
-        total.add(&bill.ok_or_else(|| unpriced(batch, billing))?);
+        let (source, quote) =
+            quote(batch, billing, tables, prices).ok_or_else(|| unpriced(batch, billing))?;
+        total.add(&Bill { rate: Some(source), ..quote.bill(batch) });
     }
     Ok(total)
+}
+
+pub(super) fn quote(
+    batch: &Batch,
+    billing: Billing,
+    tables: &Tables,
+    prices: &PriceSettings,
+) -> Option<(RateSource, Quote)> {
+    let row = tables.models.get(&batch.model);
+    // A charter's rate is taken in whichever form it has. A list price is not: what a vendor
+    // charges for tokens says nothing of what GitLab charges for calls.
+    let other = if billing == Billing::Calls { Billing::Tokens } else { Billing::Calls };
+    let (stated, fallback) = (prices.models.get(&batch.model), prices.fallback.as_ref());
+    let choices = [
+        (stated, billing, RateSource::Charter),
+        (row.map(|row| &row.rate), billing, RateSource::List),
+        (stated, other, RateSource::Charter),
+        (fallback, billing, RateSource::Fallback),
+        (fallback, other, RateSource::Fallback),
+        (
+            predecessor(&batch.model, billing, tables).map(|it| &it.rate),
+            billing,
+            RateSource::Predecessor,
+        ),
+    ];
+    let quote = choices.into_iter().find_map(|(rate, billing, source)| match billing {
+        Billing::Calls => Some((source, by_call(batch, rate?)?)),
+        Billing::Tokens => Some((source, by_token(batch, rate?, source, tables)?)),
+    });
+    // A log that names no model can have no rate, but may state what each call cost.
+    let stated = batch.stated_usd.filter(|_| batch.model == ModelName::unnamed());
+    quote.or(stated.map(|usd| (RateSource::Log, Quote::Stated(usd))))
 }
 
 pub(super) fn predecessor<'a>(
@@ -132,14 +175,13 @@ pub(super) fn predecessor<'a>(
     }
 }
 
-fn by_call(batch: &Batch, rate: &Rate) -> Option<Bill> {
+fn by_call(batch: &Batch, rate: &Rate) -> Option<Quote> {
     // Tokens without calls have no price per call: they would come out as free.
-    let calls = batch.calls.filter(|calls| *calls > 0 || batch.tokens.is_none())?;
-    let calls_by_rate = [(rate.per_call(batch.longest_prompt)?, calls.into())].into();
-    Some(Bill { calls_by_rate, ..Bill::default() })
+    batch.calls.filter(|calls| *calls > 0 || batch.tokens.is_none())?;
+    rate.per_call(batch.longest_prompt).map(Quote::CallsPerCredit)
 }
 
-fn by_token(batch: &Batch, rate: &Rate, source: RateSource, tables: &Tables) -> Option<Bill> {
+fn by_token(batch: &Batch, rate: &Rate, source: RateSource, tables: &Tables) -> Option<Quote> {
     let (row, usual, none) =
         (tables.models.get(&batch.model), &tables.multipliers, Options::default());
     let options = row.map_or(&none, |row| &row.options);
@@ -158,15 +200,12 @@ fn by_token(batch: &Batch, rate: &Rate, source: RateSource, tables: &Tables) -> 
         Region::Regional => Some(options.regional.unwrap_or(usual.regional)),
         Region::Government => Some(options.government.unwrap_or(usual.government)),
     };
-    let (tokens, prices) = (batch.tokens?, rate.per_token(batch.longest_prompt)?.filled());
-    let usd = (tokens.buckets().into_iter().zip(prices))
-        .map(|(tokens, price)| (Decimal::from(tokens) * dec!(0.000_001)).saturating_mul(price))
-        .fold(Decimal::ZERO, Decimal::saturating_add);
-    let usd =
-        [speed, region].into_iter().flatten().map(Number::exact).fold(usd, Decimal::saturating_mul);
-    let fee = options.web_search.unwrap_or(usual.web_search).exact();
-    let searches = fee.saturating_mul(tokens.web_searches.into());
-    Some(Bill { usd: usd.saturating_add(searches), ..Bill::default() })
+    let factors = [speed, region].into_iter().flatten().map(Number::exact);
+    Some(Quote::PerToken {
+        usd_per_million: batch.tokens.and(rate.per_token(batch.longest_prompt))?.filled(),
+        factor: factors.fold(Decimal::ONE, Decimal::saturating_mul),
+        usd_per_search: options.web_search.unwrap_or(usual.web_search).exact(),
+    })
 }
 
 fn unpriced(batch: &Batch, billing: Billing) -> Unknown {

@@ -1,18 +1,23 @@
 // @ts-check
-// Sorts, filters and pages all runs. They are loaded on first use, so that a page opens at once.
+// Shows the totals and the runs that the address asks for. They are loaded on first use, so that
+// the index opens at once. No figure is worked out here.
 "use strict";
 
 /**
- * @typedef {object} Run One of `RUNS`, which `runs.js` declares, newest first.
+ * @typedef {object} Run One of those in `runs.js`, newest first.
  * @property {string} page
  * @property {string} title
  * @property {string} about
  * @property {string} project
+ * @property {string[]} agents
  * @property {string} ended
  * @property {string} fate
  * @property {string} result
  * @property {string} failures
  * @property {string} rules
+ * @property {string} reasons
+ * @property {string} signature
+ * @property {boolean} distrusted
  * @property {number} risk
  * @property {string} spend
  * @property {string} carbon
@@ -20,23 +25,75 @@
  * @property {number | null} grams
  */
 
-/** @type {Promise<Run[]> | undefined} */
-let loading;
+/** @type {(keyof Run)[]} */
+const SEARCHED = ["title", "about", "result", "failures", "rules", "reasons", "ended", "signature"];
 
-/** @returns {Promise<Run[]>} */
-function allRuns() {
-  loading ??= new Promise((resolve, reject) => {
+/** @type {Map<string, Promise<unknown>>} */
+const loaded = new Map();
+
+/** @type {(selector: string) => HTMLElement} */
+const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+
+/** @type {(selector: string) => HTMLSelectElement} */
+const menu = (selector) => /** @type {HTMLSelectElement} */ (part(selector));
+
+/**
+ * @param {string} file A script that leaves its data on its own element.
+ * @returns {Promise<unknown>} It is rejected with the file's name.
+ */
+function load(file) {
+  const loading = loaded.get(file) ?? new Promise((resolve, reject) => {
     const script = document.createElement("script");
-    script.src = "runs.js";
-    // @ts-expect-error: `runs.js` is made with the site.
-    script.onload = () => resolve(RUNS);
-    script.onerror = (event) => {
-      loading = undefined;
-      reject(event);
+    script.src = file;
+    script.onload = script.onerror = () => {
+      if ("data" in script) return resolve(script.data);
+      loaded.delete(file);
+      reject(file);
     };
     document.head.append(script);
   });
+  loaded.set(file, loading);
   return loading;
+}
+
+/**
+ * What the page shows is in the address after `#`, so that links, reload and Back work from disk too.
+ * @returns {URLSearchParams}
+ */
+function asked() {
+  return new URLSearchParams(location.hash.slice(1));
+}
+
+/**
+ * It always names the period, so that a link means the same next month.
+ * @param {Record<string, string>} changes
+ * @returns {string}
+ */
+function address(changes) {
+  const all = { period: menu("#period").value, ...Object.fromEntries(asked()), page: "", ...changes };
+  return `#${new URLSearchParams(Object.entries(all).filter(([, value]) => value))}`;
+}
+
+/**
+ * A name that the ledger lacks is offered too, so that it matches no run instead of all.
+ * @param {string} name
+ * @returns {string}
+ */
+function readChoice(name) {
+  const select = menu(`#${name}`);
+  const value = asked().get(name) || select.options[0].value;
+  if (![...select.options].some((it) => it.value === value)) select.add(new Option(value, value));
+  return (select.value = value);
+}
+
+/** @returns {void} */
+function linkChoices() {
+  for (const link of document.querySelectorAll("[data-choice]")) {
+    const name = link.getAttribute("data-choice") ?? "";
+    link.setAttribute("href", address({ [name]: link.textContent ?? "" }));
+  }
+  part("#widen").setAttribute("href", address({ period: "all" }));
+  part("#widen").hidden = menu("#period").value === "all";
 }
 
 /**
@@ -52,8 +109,7 @@ function matcher(word, runs) {
   if (runs.some(isProject)) return isProject;
   const escaped = word.replace(/[^\w]/g, "\\$&");
   const pattern = new RegExp(/\d$/.test(word) ? `${escaped}(?!\\d)` : escaped);
-  return ({ title, about, result, failures, rules, ended }) =>
-    pattern.test([title, about, result, failures, rules, ended].join(" ").toLowerCase());
+  return (run) => pattern.test(SEARCHED.map((key) => run[key]).join(" ").toLowerCase());
 }
 
 /**
@@ -62,6 +118,7 @@ function matcher(word, runs) {
  * @returns {boolean}
  */
 function hasFate(run, fate) {
+  if (fate === "distrusted") return run.distrusted;
   return ["", run.fate].includes(fate) || (fate === "escalated" && run.rules !== "");
 }
 
@@ -94,61 +151,87 @@ function rowOf(pattern, run) {
   }
   row.querySelector("a")?.setAttribute("href", run.page);
   row.querySelector(".mark")?.setAttribute("class", `mark ${run.fate}`);
+  row.querySelector(".signature")?.classList.toggle("failures", run.distrusted);
   return row;
 }
 
-/**
- * What the list shows is in the address after `#`, so that links, reload and Back work from disk too.
- * @param {HTMLElement} list
- * @returns {void}
- */
-function enhance(list) {
-  /** @type {(selector: string) => HTMLElement} */
-  const part = (selector) => /** @type {HTMLElement} */ (list.querySelector(selector));
+/** @returns {void} */
+function enhance() {
   const words = /** @type {HTMLInputElement} */ (part("#words"));
-  const fate = /** @type {HTMLSelectElement} */ (part("#fate"));
-  const headings = [...list.querySelectorAll("th[data-sort]")];
-  const pattern = part("tbody tr");
-  const perPage = Number(list.dataset.perPage);
-  const view = () => new URLSearchParams(location.hash.slice(1));
-  let page = Number(list.dataset.page);
+  const headings = [...document.querySelectorAll("th[data-sort]")];
+  const pattern = part(".runs tbody tr");
+  const perPage = Number(part("#runs").dataset.perPage);
+  const periods = menu("#period").length;
+  /** @type {string | undefined} */
+  let drawn;
+  let page = 1;
   let key = /** @type {keyof Run} */ ("ended");
   let descending = true;
+  // Files arrive in any order, and only the last address may draw.
+  let turn = 0;
 
-  const readAddress = () => {
-    const asked = view();
-    words.value = asked.get("words") ?? "";
-    fate.value = asked.get("result") ?? "";
-    page = parseInt(asked.get("page") ?? "") || Number(list.dataset.page);
-    const keys = headings.map((heading) => heading.getAttribute("data-sort"));
-    key = /** @type {keyof Run} */ (keys.find((it) => it === asked.get("sort")) ?? "ended");
-    descending = asked.get("order") !== "ascending";
-  };
-  /** @type {(runs: Run[]) => void} */
-  const draw = (runs) => {
-    const wanted = words.value.toLowerCase().split(/\s+/).map((word) => matcher(word, runs));
-    const kept = runs.filter((run) => hasFate(run, fate.value) && wanted.every((it) => it(run)));
-    const pages = Math.max(1, Math.ceil(kept.length / perPage));
+  /** @type {(kept: number, chosen: number) => void} */
+  const drawPager = (kept, chosen) => {
+    const pages = Math.max(1, Math.ceil(kept / perPage));
     page = Math.min(Math.max(page, 1), pages);
-    const shown = sorted(kept, key, descending).slice((page - 1) * perPage, page * perPage);
-    const isPaging = part(".pager").contains(document.activeElement);
-    part("tbody").replaceChildren(...shown.map((run) => rowOf(pattern, run)));
-    part("th[aria-sort]").removeAttribute("aria-sort");
-    part(`th[data-sort=${key}]`).setAttribute("aria-sort", descending ? "descending" : "ascending");
-    part("#place").textContent = `${kept.length} of ${runs.length} runs, page ${page} of ${pages}`;
+    part("#place").textContent = `${kept} of ${chosen} runs, page ${page} of ${pages}`;
     part("#previous").hidden = page === 1;
     part("#next").hidden = page === pages;
-    part("#fault").hidden = true;
-    if (isPaging) part("tbody a")?.focus();
+    linkChoices();
   };
-  const show = () => {
-    readAddress();
-    allRuns().then(draw, () => (part("#fault").hidden = false));
+  /** @type {(chosen: Run[], runs: Run[]) => void} */
+  const drawList = (chosen, runs) => {
+    const fate = menu("#fate").value;
+    const wanted = words.value.toLowerCase().split(/\s+/).map((word) => matcher(word, runs));
+    const kept = chosen.filter((run) => hasFate(run, fate) && wanted.every((it) => it(run)));
+    const isPaging = part(".pager").contains(document.activeElement);
+    drawPager(kept.length, chosen.length);
+    const shown = sorted(kept, key, descending).slice((page - 1) * perPage, page * perPage);
+    part(".runs tbody").replaceChildren(...shown.map((run) => rowOf(pattern, run)));
+    part("th[aria-sort]").removeAttribute("aria-sort");
+    part(`th[data-sort=${key}]`).setAttribute("aria-sort", descending ? "descending" : "ascending");
+    if (isPaging) part(".runs tbody a")?.focus();
   };
-  /** @type {(changes: Record<string, string>, how?: "assign" | "replace") => void} */
-  const go = (changes, how = "assign") => {
-    const entries = Object.entries({ ...Object.fromEntries(view()), page: "1", ...changes });
-    location[how](`#${new URLSearchParams(entries.filter(([, value]) => value))}`);
+  /** @type {(html: string) => void} */
+  const drawTotals = (html) => {
+    // `registry` has escaped it. Drawing it again would close what the reader has opened.
+    if (html !== drawn) part("#totals").innerHTML = drawn = html;
+    part("#nothing").hidden = html !== "";
+  };
+  /** @type {(file?: string) => void} */
+  const drawFault = (file) => {
+    part("#fault code").textContent = file ?? "";
+    part("#fault").hidden = file === undefined;
+    part("#totals").hidden = part("#runs").hidden = file !== undefined;
+    if (file !== undefined) part("#fault").scrollIntoView({ block: "center" });
+  };
+  const show = async () => {
+    const [view, own] = [asked(), ++turn];
+    const [period, project, agent] = ["period", "project", "agent"].map(readChoice);
+    const file = `totals/${period}/${menu("#project").selectedOptions[0].dataset.file}.js`;
+    words.value = view.get("words") ?? "";
+    menu("#fate").value = view.get("result") ?? "";
+    page = parseInt(view.get("page") ?? "") || 1;
+    const keys = headings.map((heading) => heading.getAttribute("data-sort"));
+    key = /** @type {keyof Run} */ (keys.find((it) => it === view.get("sort")) ?? "ended");
+    descending = view.get("order") !== "ascending";
+    const isOffered = menu("#period").selectedIndex < periods;
+    /** @type {(run: Run) => boolean} */
+    const isChosen = (run) =>
+      (period === "all" || (isOffered && run.ended.startsWith(period))) &&
+      ["", run.project].includes(project) &&
+      ["", ...run.agents].includes(agent);
+    try {
+      const runs = /** @type {Run[]} */ (await load("runs.js"));
+      const chosen = runs.filter(isChosen);
+      const totals = /** @type {[string, string][]} */ (chosen.length ? await load(file) : []);
+      if (own !== turn) return;
+      drawFault();
+      drawTotals(new Map(totals).get(agent) ?? "");
+      drawList(chosen, runs);
+    } catch (missing) {
+      if (own === turn) drawFault(String(missing));
+    }
   };
 
   for (const heading of headings) {
@@ -158,28 +241,44 @@ function enhance(list) {
     button.addEventListener("click", () => {
       const sort = heading.getAttribute("data-sort") ?? "";
       const isAscending = sort === key ? descending : ["title", "result"].includes(sort);
-      go({ sort, order: isAscending ? "ascending" : "" });
+      location.assign(address({ sort, order: isAscending ? "ascending" : "" }));
     });
   }
   for (const [link, step] of Object.entries({ "#previous": -1, "#next": 1 })) {
     part(link).addEventListener("click", (event) => {
-      // Until the list is sorted or filtered, the link leads to the right page by itself.
-      if (!loading) return;
       event.preventDefault();
       part(link).focus();
-      go({ page: String(page + step) });
-      list.scrollIntoView();
+      location.assign(address({ page: String(page + step) }));
+      part("#runs").scrollIntoView();
     });
   }
   // Back undoes a search as a whole, not letter by letter.
   words.addEventListener("input", () => {
-    go({ words: words.value }, view().has("words") ? "replace" : "assign");
+    location[asked().has("words") ? "replace" : "assign"](address({ words: words.value }));
   });
-  fate.addEventListener("input", () => go({ result: fate.value }));
-  part("#filters").hidden = false;
+  const menus = { period: "#period", project: "#project", agent: "#agent", result: "#fate" };
+  for (const [name, id] of Object.entries(menus)) {
+    menu(id).addEventListener("input", () => location.assign(address({ [name]: menu(id).value })));
+  }
+  part("#totals").addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.matches("[data-choice]")) scrollTo(0, 0);
+  });
+  // A link would drop the choices from the address.
+  part("#to-runs").addEventListener("click", () => {
+    part("#runs").scrollIntoView();
+    part("#runs th button").focus();
+  });
+  part("#filters").hidden = part("#choices").hidden = false;
+  part("#unscripted").hidden = true;
+  const opened = Number(part("#totals").dataset.runs);
+  drawPager(opened, opened);
   window.addEventListener("hashchange", show);
-  window.addEventListener("pageshow", () => (location.hash.includes("=") ? show() : readAddress()));
+  // The index holds the newest month. A browser may still restore other choices into the menus.
+  window.addEventListener("pageshow", () => {
+    if (location.hash.includes("=")) return show();
+    ["period", "project", "agent"].forEach(readChoice);
+    words.value = menu("#fate").value = "";
+  });
 }
 
-const list = document.getElementById("runs");
-if (list) enhance(list);
+if (part("#runs")) enhance();

@@ -9,7 +9,7 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 use crate::base::{Context, Error, Result};
-use crate::forge::RequestId;
+use crate::forge::{RequestId, short_hash};
 
 const MARK: &str = "Made by `charter registry`, which may replace or delete this file.";
 /// Of `runs/<project>/<request>.html`.
@@ -26,8 +26,21 @@ pub fn receipt_page(id: RequestId) -> String {
     format!("runs/{}/{}.html", id.folder(), id.number)
 }
 
-/// Whether it is the name of a page that a smaller ledger would not have.
-fn is_numbered_page(name: &str) -> bool {
+/// `site.js` builds the same name.
+pub fn totals_script(period: &str, project: Option<&str>) -> String {
+    format!("totals/{period}/{}.js", project.map_or_else(|| "all".to_owned(), project_key))
+}
+
+/// A path can hold anything, so no file is named after it.
+pub fn project_key(path: &str) -> String {
+    short_hash(path, 8)
+}
+
+/// Whether it is the name of a file that a smaller ledger would not have.
+fn depends_on_ledger(name: &str) -> bool {
+    if name.starts_with("totals/") {
+        return name.ends_with(".js");
+    }
     let Some(name) = name.strip_suffix(".html") else { return false };
     match name.strip_prefix("runs/").and_then(|run| run.split_once('/')) {
         Some((project, request)) => RequestId::in_folder(project, request).is_some(),
@@ -79,12 +92,13 @@ impl Folder<'_> {
     pub fn remove_pages_but(&self, wanted: &HashSet<&str>) -> Result<()> {
         let walk = WalkDir::new(self.0).max_depth(DEEPEST).into_iter();
         for found in walk.filter_entry(|found| {
-            found.depth() != 1 || !found.file_type().is_dir() || found.file_name() == "runs"
+            let is_ours = found.file_name() == "runs" || found.file_name() == "totals";
+            found.depth() != 1 || !found.file_type().is_dir() || is_ours
         }) {
             let found = found.context("cannot search the site's folder")?;
             let inside = found.path().strip_prefix(self.0).unwrap_or(found.path());
             let name = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            let is_stale = !wanted.contains(name.as_str()) && is_numbered_page(&name);
+            let is_stale = !wanted.contains(name.as_str()) && depends_on_ledger(&name);
             if is_stale && self.holder(&name).is_ok_and(|holder| holder == Holder::Charter) {
                 fs::remove_file(found.path()).map_err(|cause| self.cannot_write(&name, &cause))?;
             }

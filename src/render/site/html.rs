@@ -7,14 +7,18 @@ use minijinja::value::{Serde, Value};
 use rust_decimal::{Decimal, RoundingStrategy};
 use serde::Serialize;
 
+use super::rules::in_words;
+use crate::base::figure::short;
 use crate::base::text::printable;
 use crate::base::{Context, Result};
 use crate::render::markdown;
 
-const SOURCES: [(&str, &str); 5] = [
+const SOURCES: [(&str, &str); 7] = [
     ("base.html", include_str!("../../../templates/site/base.html.j2")),
     ("list.html", include_str!("../../../templates/site/list.html.j2")),
     ("overview.html", include_str!("../../../templates/site/overview.html.j2")),
+    ("totals.html", include_str!("../../../templates/site/totals.html.j2")),
+    ("workings.html", include_str!("../../../templates/site/workings.html.j2")),
     ("receipt.html", include_str!("../../../templates/site/receipt.html.j2")),
     ("badge.svg", include_str!("../../../templates/site/badge.svg.j2")),
 ];
@@ -36,6 +40,7 @@ impl Templates {
         environment.add_filter("link", |label: &str, url: Option<&str>| {
             Value::from_safe_string(link(label, url.unwrap_or_default()))
         });
+        environment.add_filter("in_words", |rule: &str| rule.parse().map_or("", in_words));
         Ok(Self(environment))
     }
 
@@ -67,9 +72,12 @@ fn link(label: &str, url: &str) -> String {
     }
 }
 
-/// Rounded to `places`, with its thousands marked.
-pub fn figure(value: Decimal, places: u32) -> String {
-    let mut value = value.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero);
+/// Rounded to `places`, with its thousands marked. Something never shows as nothing.
+pub fn figure(exact: Decimal, places: u32) -> String {
+    let mut value = exact.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero);
+    if value.is_zero() && !exact.is_zero() {
+        return short(exact).to_string();
+    }
     value.rescale(places);
     let mut text = value.to_string();
     let whole = text.find('.').unwrap_or(text.len());
@@ -79,6 +87,10 @@ pub fn figure(value: Decimal, places: u32) -> String {
 
 pub fn dollars(value: Decimal) -> String {
     format!("${}", figure(value, 2))
+}
+
+pub fn credits(value: Decimal) -> String {
+    figure(value, if value.is_integer() { 0 } else { 2 })
 }
 
 pub fn grams(value: Decimal) -> String {
@@ -110,5 +122,6 @@ mod tests {
         let amounts = [dec!(0), dec!(5.3125), dec!(999.995), dec!(1234567)];
         assert_eq!(amounts.map(dollars), ["$0.00", "$5.31", "$1,000.00", "$1,234,567.00"]);
         assert_eq!([dec!(0.33), dec!(21.55), dec!(2160)].map(grams), ["0.3 g", "22 g", "2.2 kg"]);
+        assert_eq!([dollars(dec!(0.00072)), credits(dec!(1200))], ["$0.00072", "1,200"]);
     }
 }

@@ -1,19 +1,22 @@
 //! How merges ended: in all, by agent and by project.
 
+use std::cmp::Reverse;
+
 use serde::Serialize;
 
-use crate::ledger::{Dimension, LedgerContents, Merges, Period, Results, Statement};
+use super::breakdown::{Breakdown, Shortened};
+use crate::ledger::{Dimension, Merges, Results};
 use crate::render::statement::observed;
 
 #[derive(Serialize)]
-pub struct MergesView {
+pub struct MergesView<'a> {
     kinds: Vec<Kind>,
     observed: Option<String>,
-    /// Each dimension, and each name in it that has a merge.
-    tables: [(Dimension, Vec<Row>); 2],
+    /// Each dimension, and each name in it that has a merge, those with most bad ones first.
+    tables: Vec<(Dimension, Shortened<Row<'a>>)>,
 }
 
-type Row = (String, Vec<Kind>);
+type Row<'a> = (&'a str, Vec<Kind>);
 
 #[derive(Serialize)]
 struct Kind {
@@ -23,16 +26,16 @@ struct Kind {
     rate: Option<String>,
 }
 
-impl MergesView {
-    pub fn new(contents: &LedgerContents, total: &Merges) -> Self {
-        let table = |dimension| {
-            let rows = Statement::new(contents, &[dimension], Period::default()).rows.into_iter();
-            let rows = rows.map(|row| (row.names.into_values().collect(), kinds(&row.sums.merges)));
-            (dimension, rows.filter(|(_, kinds)| !kinds.is_empty()).collect())
+impl<'a> MergesView<'a> {
+    pub fn new(total: &Merges, breakdowns: &[Breakdown<'a>]) -> Self {
+        let table = |(dimension, rows): &Breakdown<'a>| {
+            let rows = rows.iter().map(|(name, sums)| (*name, &sums.merges));
+            let mut rows = Vec::from_iter(rows.filter(|(_, it)| it.kinds().next().is_some()));
+            rows.sort_by_key(|(_, it)| Reverse(it.unattended.bad() + it.attended.bad()));
+            (*dimension, Shortened::of(rows.into_iter().map(|(name, it)| (name, kinds(it)))))
         };
-        let (by_agent, by_project) =
-            rayon::join(|| table(Dimension::Agent), || table(Dimension::Project));
-        Self { kinds: kinds(total), observed: observed(total), tables: [by_agent, by_project] }
+        let tables = breakdowns.iter().map(table).collect();
+        Self { kinds: kinds(total), observed: observed(total), tables }
     }
 }
 

@@ -1,101 +1,76 @@
-//! The top of the index, and the badge.
+//! The top of the index, and the badge: what holds for the whole ledger, whatever is chosen.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::chart::Chart;
-use super::html::{at_least, dollars, grams};
-use super::merges::MergesView;
-use super::run::Fate;
-use crate::base::Rule;
+use super::caps::Caps;
+use super::choice::{self, Choice, Period};
+use super::folder::project_key;
+use super::run::{Fate, Listed};
+use super::totals::{Figures, Totals};
+use crate::base::Error;
 use crate::base::text::count;
-use crate::ledger::trend::Trend;
-use crate::ledger::{Amount, Entry, LedgerContents, Sums, Unreadable};
+use crate::ledger::{LedgerContents, Sums, Unreadable};
 use crate::render::receipt::last_day;
-
-const MOST_REASONS: usize = 8;
 
 #[derive(Serialize)]
 pub struct Overview<'a> {
     pub runs: u64,
     pub unattended: u64,
-    /// Rounded down, so that 100 means all.
-    percent: Option<u64>,
+    pub distrusted: u64,
+    all_time: Figures,
     scope: String,
-    pub fates: Vec<(Fate, &'static str, u64)>,
-    escalated: usize,
-    reasons: Vec<(Rule, u64)>,
-    spend: String,
-    /// What the spend is made of.
-    standings: Vec<(&'static str, String)>,
-    spend_unknown: Option<String>,
-    carbon: String,
-    carbon_unknown: Option<String>,
-    charts: [Chart; 2],
-    merges: MergesView,
+    periods: Vec<Period>,
+    /// Each with the name of its files of totals.
+    projects: Vec<(&'a str, String)>,
+    agents: BTreeSet<&'a str>,
+    fates: BTreeSet<(Fate, &'static str)>,
+    /// Of the newest month.
+    totals: Option<Totals<'a>>,
     shortfall: Option<String>,
     unreadable: &'a [Unreadable],
+    caps_fault: Option<&'a Error>,
 }
 
 impl<'a> Overview<'a> {
-    pub fn new(contents: &'a LedgerContents, runs: &[(&Entry, Sums)]) -> Self {
+    pub fn new(
+        contents: &'a LedgerContents,
+        runs: &'a [Listed<'a>],
+        caps: &'a Caps,
+        caps_fault: Option<&'a Error>,
+    ) -> Self {
         let mut total = Sums::default();
-        runs.iter().for_each(|(_, sums)| total.add(sums));
-        let entries = || contents.entries.iter();
-        let fates = tally(entries().map(Fate::of));
-        let unattended = fates.get(&Fate::Unattended).copied().unwrap_or(0);
-        let rules = entries().flat_map(|entry| entry.run.escalated_for.iter().copied());
-        let mut reasons: Vec<_> = tally(rules).into_iter().collect();
-        reasons.sort_by_key(|(_, runs)| Reverse(*runs));
-        reasons.truncate(MOST_REASONS);
-        let trend = Trend::new(runs);
-        let Amount { measured, reported, estimated } = total.usd;
-        let standings = [("measured", measured), ("reported", reported), ("estimated", estimated)];
-        let standings = standings.into_iter().filter(|(_, usd)| !usd.is_zero());
-        let some_runs = |runs: u64| (runs > 0).then(|| count(runs, "run"));
+        runs.iter().for_each(|run| total.add(&run.sums));
+        let periods = choice::periods(runs);
+        let projects = BTreeSet::from_iter(runs.iter().map(|run| &*run.project));
         Self {
             runs: total.runs,
-            unattended,
-            percent: (unattended * 100).checked_div(total.runs),
-            scope: scope(&contents.entries),
-            fates: fates.into_iter().map(|(fate, runs)| (fate, fate.words(), runs)).collect(),
-            escalated: entries().filter(|entry| !entry.run.escalated_for.is_empty()).count(),
-            reasons,
-            spend: at_least(total.usd.known(), total.spend_unknown_runs, dollars),
-            standings: standings.map(|(name, usd)| (name, dollars(usd))).collect(),
-            spend_unknown: some_runs(total.spend_unknown_runs),
-            carbon: at_least(total.carbon_g, total.carbon_unknown_runs, grams),
-            carbon_unknown: some_runs(total.carbon_unknown_runs),
-            charts: [
-                Chart::new("Spend", &trend, |uses| uses.usd, dollars),
-                Chart::new("Carbon", &trend, |uses| uses.carbon_g, grams),
-            ],
-            merges: MergesView::new(contents, &total.merges),
+            unattended: total.merges.unattended.merges,
+            distrusted: runs.iter().filter(|run| run.signature.is_distrusted()).count() as u64,
+            all_time: Figures::of(&total),
+            scope: scope(runs, projects.len()),
+            projects: projects.into_iter().map(|path| (path, project_key(path))).collect(),
+            agents: periods.last().map(Choice::agents).unwrap_or_default(),
+            fates: runs.iter().map(|run| Fate::of(run.entry)).map(|it| (it, it.words())).collect(),
+            totals: periods.first().map(|month| Totals::new(month, None, caps)),
+            periods: periods.into_iter().map(|choice| choice.period).collect(),
             shortfall: contents.shortfall(),
             unreadable: &contents.unreadable,
+            caps_fault,
         }
     }
 }
 
-fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, u64> {
-    let mut counts = BTreeMap::new();
-    items.for_each(|item| *counts.entry(item).or_default() += 1);
-    counts
-}
-
-fn scope(newest_first: &[Entry]) -> String {
+fn scope(newest_first: &[Listed<'_>], projects: usize) -> String {
     let Some((newest, oldest)) = newest_first.first().zip(newest_first.last()) else {
         return "No run has been recorded yet".to_owned();
     };
-    let projects: BTreeSet<_> =
-        newest_first.iter().map(|entry| entry.run.id.project_on_host()).collect();
-    let projects = match projects.len() {
-        1 => newest.run.project.clone(),
+    let projects = match projects {
+        1 => newest.project.clone(),
         many => count(many as u64, "project"),
     };
-    let (from, to) = (last_day(&oldest.run), last_day(&newest.run));
+    let (from, to) = (last_day(&oldest.entry.run), last_day(&newest.entry.run));
     let days = if from == to { to } else { format!("{from} to {to}") };
-    format!("{} in {projects}, {days}", count(newest_first.len() as u64, "run"))
+    format!("The ledger holds {} in {projects}, {days}", count(newest_first.len() as u64, "run"))
 }

@@ -67,17 +67,18 @@ fn spend_counts_each_kind_of_merge_apart_in_every_format() {
 }
 
 #[test]
-fn the_site_shows_the_rates_by_agent_and_project() {
+fn the_site_shows_the_rates_by_project() {
     let office = office();
     office.registry().exits(0);
     let index = office.read("site/index.html");
     for words in
-        ["33.3% bad", "1 of 3 with a result; 1 with none yet", "By agent", "Would have merged"]
+        ["33.3% bad", "1 of 3 with a result; 1 with none yet", "By project", "Would have merged"]
     {
         assert!(index.contains(words), "{words}");
     }
     assert!(
-        index.contains("rowspan=\"2\">acme/&lt;b&gt;</th>") && index.contains("failed the canary")
+        index.contains("rowspan=\"2\"><a data-choice=\"project\">acme/&lt;b&gt;<")
+            && index.contains("failed the canary")
     );
     assert!(office.read("site/runs/1/3.html").contains("reverted it"));
 }

@@ -2,8 +2,10 @@
 
 mod browser;
 mod merges;
+mod receipts;
 mod site;
 mod spend;
+mod totals;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -100,4 +102,17 @@ impl Office {
 
 fn ended(time: &str) -> impl FnOnce(&mut Record) {
     move |record| record.run.ended_at = time.parse().unwrap()
+}
+
+fn in_project(id: u64) -> impl FnOnce(&mut Record) {
+    move |Record { run, .. }| {
+        (run.id.project, run.project) = (ProjectId(id), format!("acme/service-{id}"));
+    }
+}
+
+#[track_caller]
+fn shows(page: &str, texts: &[&str]) {
+    for text in texts {
+        assert!(page.contains(text), "no `{text}` in:\n{page}");
+    }
 }

@@ -15,19 +15,12 @@ fn files(office: &Office) -> BTreeMap<PathBuf, String> {
         .collect()
 }
 
-#[track_caller]
-fn shows(page: &str, texts: &[&str]) {
-    for text in texts {
-        assert!(page.contains(text), "no `{text}` in:\n{page}");
-    }
-}
-
 #[test]
 fn the_index_and_the_receipts_say_it_all_without_a_script() {
     let office = Office::with_samples();
     assert_eq!(office.registry().exits(0).json()["unattended"], 1);
     let index = office.read("site/index.html");
-    shows(&index, &[">33%<", "≥ $33.13", "unknown for 1 run", "<code>spend-unknown</code>"]);
+    shows(&index, &[">33%<", "≥ $33.13", "unknown for 1 run", ">unknown spend<"]);
     // The run of unknown cost brings no budget.
     shows(&index, &["<title>2 Nov: ≥ $33.13, budget $50.00</title>"]);
     shows(&office.read("site/badge.svg"), &["merged unattended: 33%"]);
@@ -43,9 +36,12 @@ fn a_receipt_gives_each_remedy_and_an_escalation_that_was_mended() {
     });
     office.registry().exits(0);
     let escalated = office.read("site/runs/1/2.html");
-    shows(&escalated, &["What to do: have an owner review it"]);
+    shows(&escalated, &["Over the credit budget", "What to do: have an owner review it"]);
     assert!(!escalated.contains("escalated earlier"));
-    shows(&office.read("site/runs/1/4.html"), &["earlier for <code>outside-allowed</code>."]);
+    shows(
+        &office.read("site/runs/1/4.html"),
+        &["earlier: outside the allowed paths (<code>outside-allowed</code>)."],
+    );
 }
 
 #[test]
@@ -56,7 +52,7 @@ fn the_charts_take_longer_steps_as_the_ledger_grows() {
     {
         office.add(&SAMPLES.merged, ended(&format!("{year_and_month}-01T00:00:00Z")));
         office.registry().exits(0);
-        shows(&office.read("site/index.html"), &[&format!("Figures by {step}")]);
+        shows(&office.read("site/totals/all/all.js"), &[&format!("Figures by {step}")]);
     }
 }
 
@@ -80,8 +76,8 @@ fn links_lead_to_every_receipt_and_nothing_is_loaded_from_outside() {
         }
         reached.push(path);
     }
-    // Only the script asks for `runs.js`.
-    assert_eq!(reached.len(), files(&office).len() - 1);
+    // Only the script asks for `runs.js`, and for the totals of two periods, of one project and of all.
+    assert_eq!(reached.len(), files(&office).len() - 5);
     assert_eq!(office.read("site/index.html").matches("href=\"runs/").count(), 100);
 }
 
@@ -98,8 +94,11 @@ fn what_users_wrote_stays_text() {
         run.stages[0].proof = vec![Link::new(MARKUP, " JavaScript:x")];
         verdict.breaches[0].message = MARKUP.into();
     });
+    office.add(&SAMPLES.merged, in_project(2));
     office.registry().exits(0);
-    for page in ["site/index.html", "site/runs/1/1.html"].map(|name| office.read(name)) {
+    let pages = ["site/index.html", "site/runs/1/1.html"].map(|name| office.read(name));
+    let totals = totals::totals(&office, "all", "").into_values().collect();
+    for page in pages.into_iter().chain([totals]) {
         shows(&page, &["&quot;&apos;&gt;&lt;blink&gt;"]);
         for obeyed in ["<blink", "javascript:", "\u{202e}"] {
             assert!(!page.to_lowercase().contains(obeyed), "{obeyed} in:\n{page}");
@@ -154,4 +153,27 @@ fn an_empty_ledger_gives_a_site_that_says_so() {
     office.registry().exits(0);
     shows(&office.read("site/index.html"), &["No run has been recorded yet", "The gate records"]);
     shows(&office.read("site/badge.svg"), &["no runs"]);
+}
+
+#[test]
+fn the_totals_of_a_month_go_with_its_last_record() {
+    let mut office = Office::with_samples();
+    office.add(&SAMPLES.merged, ended("2026-12-01T00:00:00Z")).registry().exits(0);
+    shows(&office.read("site/index.html"), &["id=\"chosen\">December 2026", "id=\"usd\">$5.00<"]);
+    assert_eq!(office.read("site/page-2.html").matches("href=\"runs/").count(), 3);
+    fs::remove_file(office.path("ledger/1/4.json")).unwrap();
+    office.registry().exits(0);
+    assert_eq!(fs::read_dir(office.path("site/totals/2026-12")).unwrap().count(), 0);
+}
+
+#[test]
+fn the_index_grows_by_little_more_than_a_menu_entry_for_each_project() {
+    let mut office = Office::new();
+    let sizes = [0, 100].map(|first| {
+        (first..first + 100).for_each(|n| _ = office.add(&SAMPLES.merged, in_project(n + 1)));
+        office.registry().exits(0);
+        office.read("site/index.html").len()
+    });
+    assert!(sizes[1] < 120_000 && sizes[1] - sizes[0] < 10_000, "{sizes:?}");
+    shows(&office.read("site/index.html"), &["And 180 more"]);
 }
