@@ -83,7 +83,11 @@ struct Accounting {
 }
 
 impl Usage {
-    fn tokens(&self) -> Tokens {
+    fn tokens(&self, log: &mut Log) -> Tokens {
+        if self.input_tokens.is_none() || self.output_tokens.is_none() {
+            let remedy = "give the session's `events.jsonl` as Copilot wrote it";
+            log.lacks_part(&[], "some of its usage has no count of input or output tokens", remedy);
+        }
         let [input, write, read, output] = [
             self.input_tokens,
             self.cache_write_tokens,
@@ -117,7 +121,8 @@ impl Events {
         let named = accounting.filter(|it| it.source_session_id.is_some() && it.sequence > Some(0));
         let (id, local) = named.map_or((event, true), |it| (Id::of(it), false));
         let model = log.model(usage.model.as_deref().map(model), Service::default());
-        log.call(Call { id, session, local, model, tokens: usage.tokens() });
+        let tokens = usage.tokens(log);
+        log.call(Call { id, session, local, model, tokens });
         self.has_records = true;
         log.covers.append(&mut self.uncounted);
         Ok(())
@@ -134,7 +139,7 @@ impl Events {
         let session = Id::of(("before the first record", session));
         let total = |(name, Metrics { requests, usage }): (String, Metrics)| Total {
             calls: requests.and_then(|requests| requests.count),
-            ..Total::new(session, Some(model(&name)), Service::default(), usage.tokens())
+            ..Total::new(session, Some(model(&name)), Service::default(), usage.tokens(log))
         };
         let totals = by_model.into_iter().map(total).collect();
         let own = Tokens::default();

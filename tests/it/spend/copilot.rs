@@ -66,3 +66,13 @@ fn the_output_has_no_counts_and_needs_the_events_file() {
     desk.is_unknown("no token counts");
     assert_eq!(desk.log("events.jsonl", &events()).whole()["calls"], 2);
 }
+
+#[test]
+fn a_count_that_is_left_out_is_not_taken_for_zero() {
+    let call = with(record(1), "/data/usage/inputTokens", Value::Null);
+    let total =
+        with(shutdown(1), "/data/modelMetrics/claude-sonnet-4.6/usage/outputTokens", Value::Null);
+    for event in [call, total] {
+        Desk::new().log("events.jsonl", &[start("s"), event]).lacks("no count of input or output");
+    }
+}
