@@ -53,6 +53,11 @@ pub fn suggest<'a>(
     }
 }
 
+/// The lines of a file that people write. As in YAML, each ends with LF, CRLF or CR.
+pub fn typed_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 /// "1 file", "2 files".
 pub fn count(n: u64, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })

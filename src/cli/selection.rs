@@ -67,6 +67,10 @@ impl Selection {
         let bytes = text::read_file(file, limits::YAML_FILE)?;
         let served = ProjectList::parse(&text::decode(&bytes))
             .map_err(|error| error.in_file(file.display()))?;
+        if served == ProjectList::default() {
+            let remedy = "write one project a line, or `acme/*` for a group";
+            output::warn(&format!("{} lists no project; {remedy}", file.display()));
+        }
         served.with_group_paths(forge).map(Some)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Forge, Project, ProjectRef, Request, RequestFilter, RequestId, Scope};
+use crate::base::text::typed_lines;
 use crate::base::threads::side_by_side;
 use crate::base::{Error, Result};
 
@@ -24,7 +25,7 @@ impl ProjectList {
     /// One id or path a line, `group/*` for all of a group, and `#` before a comment.
     pub fn parse(text: &str) -> Result<Self> {
         let mut list = Self::default();
-        for (line, number) in text.lines().zip(1..) {
+        for (line, number) in typed_lines(text).zip(1..) {
             let entry = line.split('#').next().unwrap_or_default().trim();
             let remedy = "write one project a line, or `acme/*` for a group";
             let parse =

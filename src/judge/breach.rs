@@ -5,6 +5,7 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::base::text::typed_lines;
 use crate::base::{RepoPath, Rule};
 use crate::change::ChangedFile;
 use crate::policy::Charter;
@@ -58,7 +59,7 @@ impl CharterLine {
         let (first, found) = (Self::of(charter, start)?, charter.line(start)?);
         let name = found.parent.unwrap_or_else(|| charter.name.clone());
         let (_, source) = charter.files().into_iter().find(|(file, _)| *file == name)?;
-        let above = (1..first.line).zip(source.lines().map(str::trim));
+        let above = (1..first.line).zip(typed_lines(source).map(str::trim));
         let above = above.filter(|(_, text)| !text.is_empty() && !text.starts_with('#')).last();
         let opens_list = |(_, text): &(u64, &str)| {
             let rest = text.trim_start_matches(['-', ' ']).strip_prefix(key);

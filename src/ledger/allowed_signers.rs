@@ -18,7 +18,7 @@ impl AllowedSigners {
         let bytes = text::read_file(path, limits::YAML_FILE)?;
         let remedy = "write a name and then its key, as in `gate@example.com ssh-ed25519 AAAA…`";
         let in_place = |error: Error| error.in_file(path.display()).remedy(remedy);
-        let listed = (text::decode(&bytes).lines().map(str::trim).zip(1..))
+        let listed = (text::typed_lines(&text::decode(&bytes)).map(str::trim).zip(1..))
             .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
             .map(|(line, number)| parse(line, Utc::now()).map_err(|error| error.at_line(number)))
             .collect::<Result<Vec<_>>>()

@@ -120,7 +120,7 @@ impl Charter {
             None => (0, number),
         };
         let parent = file.checked_sub(1).and_then(|index| self.parents.get(index));
-        let mut lines = parent.map_or(&self.source, |it| &it.text).lines();
+        let mut lines = text::typed_lines(parent.map_or(&self.source, |it| &it.text));
         let text = lines.nth(usize::try_from(number).ok()?.checked_sub(1)?)?;
         Some(SourceLine { parent: parent.map(|it| it.file.to_string()), number, text })
     }

@@ -66,8 +66,7 @@ impl CodeOwners {
         let mut sections = vec![Section { is_required: true, ..Section::default() }];
         let (mut by_name, mut current) = (HashMap::new(), 0);
         let (mut default_owners, mut warnings) = (BTreeSet::new(), Vec::new());
-        let lines = source.lines().flat_map(|line| line.split('\r'));
-        for (number, line) in (1..).zip(lines.map(str::trim)) {
+        for (number, line) in (1..).zip(text::typed_lines(source).map(str::trim)) {
             let mut warn = |problem: Error| warnings.push(problem.in_file(file).at_line(number));
             if line.is_empty() || line.starts_with('#') {
                 continue;

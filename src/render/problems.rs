@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::terminal::{BAD, CAUTION, FAINT, GOOD, paint, table};
 use crate::base::Error;
-use crate::base::text::{count, printable};
+use crate::base::text::{count, printable, typed_lines};
 use crate::policy::Setting;
 
 /// A line is shown again for each problem in it.
@@ -28,7 +28,7 @@ pub fn text(
     warnings: &[Error],
 ) -> String {
     let lines: HashMap<&str, Vec<&str>> =
-        sources.iter().map(|(name, text)| (name.as_str(), text.lines().collect())).collect();
+        sources.iter().map(|(name, text)| (name.as_str(), typed_lines(text).collect())).collect();
     let labelled = errors.iter().map(|error| (paint(BAD, "error:"), error));
     let state = match (errors.len() as u64, warnings.len() as u64) {
         (0, 0) => paint(GOOD, "is valid"),

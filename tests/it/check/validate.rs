@@ -107,3 +107,16 @@ fn nesting_and_alias_expansion_are_refused() {
     }
     assert!(validate("#".repeat(2 << 20)).exits(2).stderr.contains("over the limit of 1 MiB"));
 }
+
+#[test]
+fn a_line_is_quoted_whatever_ends_it() {
+    for end in ["\n", "\r\n", "\r"] {
+        let text = ["version: 1", "paths:", "  allow:", "    - /gone/", ""].join(end);
+        let repo = Repo::branched(&[("CHARTER.yml", &text)]);
+        repo.write("a.py", "a = 1\n").commit("feat: add");
+        for (command, quoted) in [("validate", "4 |     - /gone/\n"), ("check", "allow:")] {
+            let run = charter(repo.path()).run(&[command]);
+            assert!(run.stdout.contains(quoted), "{run:?}");
+        }
+    }
+}

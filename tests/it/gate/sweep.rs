@@ -140,3 +140,17 @@ fn a_report_of_the_target_that_comes_after_the_verdict_is_compared() {
     project.run("main", Ci::green().job(Job::tests(Junit::passing(45))));
     assert_eq!(swept(), ["escalated"]);
 }
+
+#[test]
+fn a_list_that_names_no_project_says_so_and_any_line_end_ends_a_comment() {
+    let gitlab = GitLab::start();
+    let request = gitlab.project("acme/shop").change().open();
+    let folder = tempfile::tempdir().unwrap();
+    let list = folder.path().join("projects.txt");
+    for (text, is_served) in [("# acme/shop\n", false), ("# served\racme/shop\r", true)] {
+        std::fs::write(&list, text).unwrap();
+        let run = sweep(job(&gitlab), &["--projects", list.to_str().unwrap()]);
+        assert_eq!(run.exits(0).stderr.contains("lists no project"), !is_served, "{run:?}");
+        assert_eq!(request.state() == "merged", is_served);
+    }
+}
