@@ -22,6 +22,12 @@ pub fn named(input: &[u8]) -> Option<(RepoPath, &[u8])> {
     (!name.is_empty() && !name.contains(&0)).then(|| (RepoPath::from_bytes(name), &content[1..]))
 }
 
+/// What comes before the first form feed, and what follows it. Without one, all of it follows.
+pub fn halves(content: &[u8]) -> (&[u8], &[u8]) {
+    let at = content.iter().position(|byte| *byte == 0x0c);
+    at.map_or((&[], content), |at| (&content[..at], &content[at + 1..]))
+}
+
 pub fn edit(path: RepoPath) -> ChangedFile {
     ChangedFile {
         path,

@@ -1,10 +1,12 @@
-//! A charter is parsed, and a change with a bill of materials and a log is judged under it.
+//! A charter is parsed, and a change with a bill of materials and a log is judged under it. What
+//! comes before a form feed is both its parent and its floor.
 #![no_main]
 
+use charter::ledger::CharterText;
 use charter::policy::Charter;
-use charter::spend::{Meter, UsageSource, Standing, read_log};
+use charter::spend::{Meter, Standing, UsageSource, read_log};
 use charter::{base, render};
-use charter_fuzz::{add_reports, add_spend, judge_and_print, named, small_change, take_in};
+use charter_fuzz::{add_reports, add_spend, halves, judge_and_print, named, small_change, take_in};
 
 const BILL: &str = r#"{"bomFormat": "CycloneDX", "components": [
     {"name": "a", "version": "1", "licenses": [{"expression": "MIT OR GPL-2.0-or-later"}]}]}"#;
@@ -15,8 +17,13 @@ const CHECKPOINT: &str = r#"{"channel_values": {"conversation_history": {"builde
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((_, bytes)) = named(input) else { return };
-    match Charter::parse("CHARTER.yml", bytes) {
+    let (other, bytes) = halves(bytes);
+    match Charter::parse_with("CHARTER.yml", bytes, &|_| Ok(Some(other.to_vec()))) {
         Ok(charter) => {
+            let floor = Charter::load("floor.yml", other).and_then(Charter::into_floor).ok();
+            let charter = charter.with_floor(floor.as_ref());
+            let stored = CharterText::from(&charter).load().expect("a stored charter can be read");
+            assert_eq!(stored.whole_text(), charter.whole_text());
             let (mut facts, mut meter) = (small_change(), Meter::default());
             for log in [LOG, CHECKPOINT] {
                 let log = read_log("log.json", log.as_bytes()).unwrap().unwrap();

@@ -7,8 +7,7 @@ use crate::base::text::listed;
 use crate::base::{EvidenceKind, RepoPath};
 use crate::change::role::Role;
 
-const TEMPLATE: &str =
-    include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/ci-templates/scanners.yml"));
+const TEMPLATE: &str = include_str!("../../ci-templates/scanners.yml");
 
 /// The extensions for which GitLab's stock SAST template makes a job.
 const SCANNED: &str = "c cc cjs cls cpp cs cxx ex go groovy h hpp java js jsx kt m mjs php py rb \
