@@ -84,13 +84,13 @@ fn tool_chromium_shows_the_totals_and_the_runs_that_the_address_asks_for() {
     let office = totals::office();
     office.registry().exits(0);
     let seen = drive(&office, "index.html", "choices");
-    let all = "all projects · all agents";
-    assert_eq!(seen["opened"], json!([format!("December 2026 · {all}"), "$33.13", 2]));
-    assert_eq!(seen["allTime"], json!([format!("All time · {all}"), "≥ $76.25", 7]));
-    assert_eq!(seen["project"], json!(["All time · acme/service-10 · all agents", "$5.00", 1]));
+    let all = "in all projects, by all agents";
+    assert_eq!(seen["opened"], json!([format!("December 2026 {all}"), "$33.13", 2]));
+    assert_eq!(seen["allTime"], json!([format!("All time {all}"), "≥ $76.25", 7]));
+    assert_eq!(seen["project"], json!(["All time in acme/service-10, by all agents", "$5.00", 1]));
     assert_eq!(seen["address"], "#period=all&project=acme%2Fservice-10");
     assert_eq!(seen["back"], seen["allTime"]);
-    assert_eq!(seen["agent"], json!(["All time · all projects · ai-medic-acme", "$5.00", 1]));
+    assert_eq!(seen["agent"], json!(["All time in all projects, by ai-medic-acme", "$5.00", 1]));
     assert_eq!(seen["stranger"], json!([null, null, 0]));
     assert_eq!(
         [&seen["overflows"], &seen["saysNothing"], &seen["unscripted"]],
@@ -99,7 +99,7 @@ fn tool_chromium_shows_the_totals_and_the_runs_that_the_address_asks_for() {
 
     let linked = "index.html#period=2026-11&project=acme/shop";
     let seen = drive(&office, linked, "linked");
-    assert_eq!(seen["shown"], json!(["November 2026 · acme/shop · all agents", "≥ $38.13", 4]));
+    assert_eq!(seen["shown"], json!(["November 2026 in acme/shop, by all agents", "≥ $38.13", 4]));
 
     std::fs::remove_dir_all(office.path("site/totals/2026-11")).unwrap();
     let seen = drive(&office, linked, "linked");

@@ -210,3 +210,21 @@ fn the_job_holds_the_gate_and_the_receipts_to_its_floor() {
     group.job().run(&["--floor", "other.yml"]).exits(0);
     assert_eq!(held.state(), "merged");
 }
+
+#[test]
+fn the_site_checks_each_signature_against_the_gates_key() {
+    use ssh_key::{LineEnding, PrivateKey, private::Ed25519Keypair};
+    let group = Group::new();
+    group.shop.change().open();
+    for (seed, flags, said) in [
+        (1, &[][..], ">signed by the gate<"),
+        (2, &["--site-only"], "No trusted signature is on 1"),
+    ] {
+        let key = PrivateKey::from(Ed25519Keypair::from_seed(&[seed; 32]));
+        fs::write(group.checkout.path().join("key"), key.to_openssh(LineEnding::LF).unwrap())
+            .unwrap();
+        group.job().env("CHARTER_SIGN_KEY", "key").run(flags).exits(0);
+        let index = fs::read_to_string(group.checkout.path().join("public/index.html")).unwrap();
+        assert!(index.contains(said), "{index}");
+    }
+}
