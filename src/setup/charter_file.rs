@@ -64,8 +64,9 @@ pub fn text(fit: &Fit, choices: &Choices, risk: Option<RiskLimit>, flows: Option
     let bot = unlisted_bot(fit, choices);
     let dependencies = bot.map(dependencies).unwrap_or_default();
     let (carbon, risk) = (SPEND * GRAMS_PER_DOLLAR, risk_limit(risk));
-    let bumped =
-        fit.dependency_files.iter().filter(|it| bot.is_some() && !fit.allows_folder_of(it));
+    // A listed bot has these paths to itself.
+    let is_shared = !lists_a_bot(choices);
+    let bumped = fit.dependency_files.iter().filter(|it| is_shared && !fit.allows_folder_of(it));
     let allow = fit.allow.iter().cloned().chain(bumped.map(|file| format!("/{}", file.as_str())));
     let allow = list("  allow", allow.map(quoted), "/src/");
     let protect = inline(&fit.protect);
@@ -110,8 +111,11 @@ evidence:
 
 /// A dependency bot in the history that no account under `agents` stands for.
 pub fn unlisted_bot<'a>(fit: &'a Fit, choices: &Choices) -> Option<&'a str> {
-    let is_listed = choices.agents.iter().any(|name| is_dependency_bot(name.as_str()));
-    fit.people.dependency_bot.as_deref().filter(|_| !is_listed)
+    fit.people.dependency_bot.as_deref().filter(|_| !lists_a_bot(choices))
+}
+
+fn lists_a_bot(choices: &Choices) -> bool {
+    choices.agents.iter().any(|name| is_dependency_bot(name.as_str()))
 }
 
 fn agent(fit: &Fit, name: &Username) -> String {
@@ -138,7 +142,7 @@ dependencies: {{bump: minor}}
 fn risk_limit(limit: Option<RiskLimit>) -> String {
     match limit {
         Some(RiskLimit { points, changes }) => format!(
-            "{points} # at {points}, nine in ten passed of {changes} changes that nothing else stopped"
+            "{points} # passes at least 99% of the {changes} recent changes that nothing else stopped"
         ),
         None => "40 # the default: the history here is too thin to tell".into(),
     }

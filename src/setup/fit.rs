@@ -60,6 +60,10 @@ impl Fit {
         let (role, extension) = (Role::of(file), file.extension());
         let top = file.as_str().split_once('/').map(|(top, _)| top);
         let place = top.map_or_else(|| format!("/*.{extension}"), |top| format!("/{top}/"));
+        if is_for_readers(file) && built_in_protection(file).is_none() {
+            self.allow.insert(format!("/{}", file.as_str()));
+            return;
+        }
         if top.is_some_and(|top| !is_literal(top)) || place.starts_with("/.") {
             return;
         }
@@ -89,6 +93,24 @@ impl Fit {
             self.dependency_files.push(file.clone());
         }
     }
+}
+
+/// Outside the folders of code, a file that only people read: a sample of the settings, a manual
+/// page, or one of GitHub's pages and forms for contributors.
+fn is_for_readers(file: &RepoPath) -> bool {
+    const PAGES: &str = "contributing contributors code_of_conduct support translators authors \
+        issue_template pull_request_template";
+    let name = file.file_name().to_ascii_lowercase();
+    let mut parts = name.split('.');
+    is_literal(file.as_str())
+        && match file.folder() {
+            "" => {
+                listed("1 5 8", &file.extension())
+                    || parts.skip(1).any(|it| listed("example sample", it))
+            }
+            ".github" => parts.next().is_some_and(|stem| listed(PAGES, stem)),
+            folder => folder == ".github/ISSUE_TEMPLATE",
+        }
 }
 
 /// At the root, a file of any other kind is likely to be a tool's setting or a key.

@@ -22,8 +22,9 @@ pub struct RiskLimit {
 }
 
 impl RiskLimit {
-    /// The limit that passes nine in ten of the changes that `draft` would merge, so it is never
-    /// above the draft's own. None if they are too few.
+    /// The limit that passes 99 in 100 of the changes that `draft` would merge, so it is never
+    /// above the draft's own. None if they are too few. History has no findings or coverage, which
+    /// add points to a real change, so a lower limit would stop ordinary work.
     pub fn from_history(repo: &Repo, head: &Oid, draft: &Charter) -> Result<Option<Self>> {
         let branch = Branch { name: "HEAD".into(), tip: head.clone() };
         let mut replay = Replay::new(repo, branch, RECENT_CHANGES)?;
@@ -38,7 +39,7 @@ impl RiskLimit {
         let mut scores: Vec<_> = counted.filter_map(|ruling| ruling.risk).collect();
         scores.sort_unstable();
         let changes = scores.len();
-        let ninth = scores.get(changes * 9 / 10).filter(|_| changes >= FEWEST_CHANGES);
-        Ok(ninth.map(|&points| Self { points: points.max(LOWEST), changes }))
+        let usual = scores.get(changes * 99 / 100).filter(|_| changes >= FEWEST_CHANGES);
+        Ok(usual.map(|&points| Self { points: points.max(LOWEST), changes }))
     }
 }

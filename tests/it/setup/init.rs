@@ -40,6 +40,11 @@ fn the_charter_fits_the_repository() {
         "vendor/lib/x.go",
         "we*ird/x.py",
         ".hidden/x.py",
+        ".env",
+        ".env.example",
+        ".github/FUNDING.yml",
+        ".github/ISSUE_TEMPLATE/bug.yml",
+        ".github/copilot-instructions.md",
         "package-lock.json",
         "AGENTS.md",
         "LICENSE.txt",
@@ -80,7 +85,10 @@ fn the_charter_fits_the_repository() {
         "agents": [{"username": "ai-builder-acme"}],
         "dependencies": {"bump": "minor"},
         "paths": {
-            "allow": ["/*.go", "/app/", "/docs/", "/tests/", "/package-lock.json"],
+            "allow": [
+                "/*.go", "/.env.example", "/.github/ISSUE_TEMPLATE/bug.yml", "/app/", "/docs/",
+                "/tests/", "/package-lock.json",
+            ],
             "protect": ["/LICENSE.txt", "/infra/"],
             "uncounted": uncounted,
         },

@@ -90,7 +90,7 @@ fn a_bot_in_the_history_brings_minor_bumps_and_the_files_for_them() {
     let written = written_charter(&repo);
     assert_eq!(
         (&written["dependencies"], &written["paths"]["allow"]),
-        (&Value::Null, &json!(["/app/"]))
+        (&Value::Null, &json!(["/app/", "/package-lock.json", "/package.json"]))
     );
 }
 
@@ -115,12 +115,11 @@ fn a_bot_that_is_named_gets_the_bumps_for_itself_alone() {
 #[test]
 fn the_risk_limit_follows_the_size_of_past_changes() {
     let limit = |changes: usize, size: usize| {
-        let files =
-            |n| file(&format!("app/f{n}.js"), &lines(n, if n % 20 == 0 { 390 } else { size }));
+        let files = |n| file(&format!("app/f{n}.js"), &lines(n, if n == 7 { 390 } else { size }));
         let repo = history_by((0..changes).map(|n| ("A <a@example.com>", "add", files(n))));
         init(&repo, &[]);
         written_charter(&repo)["budgets"]["risk"].clone()
     };
-    // 4 points for having no test, and 2.5 for each doubling of the lines.
-    assert_eq!([limit(60, 63), limit(60, 255), limit(60, 1), limit(20, 63)], [19, 24, 16, 40]);
+    // 4 points for having no test, and 2.5 for each doubling of the lines. One outlier is left out.
+    assert_eq!([limit(110, 63), limit(110, 255), limit(110, 1), limit(20, 63)], [19, 24, 16, 40]);
 }
