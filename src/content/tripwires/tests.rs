@@ -26,6 +26,7 @@ fn only_what_the_change_adds_counts() {
         (ProcessSpawn, "a.py", "import a as b\nb.run(c)", "import subprocess as b\nb.run(c)", &[2]),
         (DynamicCode, "a.js", "/*\neval(a)\n*/", "//*\neval(a)\n//*/", &[2]),
         (DynamicCode, "a.js", "eval(a)", "", &[]),
+        (DynamicCode, "a.js", "eval(`${a} + 1`)", "eval(`${a}; b()`)", &[1]),
         (InstallHook, "tasks.json", &task("a"), &task("b"), &[2]),
         (InstallHook, "package.json", &setup("b"), &setup("c"), &[2]),
         (

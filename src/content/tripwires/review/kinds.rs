@@ -64,6 +64,8 @@ const SECURITY_CODE: [(Kind, &str); 3] = [
     (Kind::Cryptography, "crypto cryptography encrypt encryption encryptor cipher hasher hashers"),
 ];
 
+const PERMISSION_FILES: &str = "roles abilities access_control access-control accesscontrol";
+
 /// Code that only names or carries values decides nothing.
 const PASSIVE_CODE: &str = "dto dtos types exception exceptions errors event events stories mock \
     mocks migrations lang locale locales i18n translations";
@@ -113,6 +115,7 @@ impl Kind {
         } else if listed("firestore.rules storage.rules ability.rb security.yaml web.config", name)
             || name.ends_with(".guard.ts")
             || listed("rego cedar polar", extension)
+            || is_product && !side.is_view() && listed(PERMISSION_FILES, stem)
             || is_product && under("policies") && listed("rb php", extension)
         {
             Some(Self::Permissions)

@@ -1,9 +1,10 @@
-//! What a file says, apart from its layout, comments, imports, logging and labels.
+//! What a file says, apart from its layout, comments, imports, logging, labels and the wording
+//! of errors.
 
 use super::kinds::Kind;
 use crate::base::text::listed;
 use crate::change::role::Language;
-use crate::content::tripwires::edit::code::said;
+use crate::content::tripwires::edit::code::{Line, said};
 use crate::content::tripwires::edit::words::names;
 use crate::content::tripwires::edit::{Edit, Side};
 
@@ -24,11 +25,28 @@ pub fn of(side: &Side<'_>, kind: Kind) -> Vec<u8> {
             indents.push(line.indent);
             meaning.extend(indents.len().to_le_bytes());
         }
-        let count = |set: &[u8]| line.bare.bytes().filter(|byte| set.contains(byte)).count();
-        brackets = (brackets + count(b"([{")).saturating_sub(count(b")]}"));
-        meaning.extend(said(line.text));
+        brackets = brackets.saturating_add_signed(opened(line));
+        let is_wording = side.source.language.is_code() && only_words_an_error(line);
+        meaning.extend(said(if is_wording { line.bare } else { line.text }));
     }
     meaning
+}
+
+/// How many more brackets the line opens than it closes.
+fn opened(line: Line<'_>) -> isize {
+    let count = |set: &[u8]| line.bare.bytes().filter(|byte| set.contains(byte)).count() as isize;
+    count(b"([{") - count(b")]}")
+}
+
+/// It raises an error, and its one sentence has no value in it.
+fn only_words_an_error(line: Line<'_>) -> bool {
+    let raises = listed("raise throw", line.first_name())
+        || line.first_name() == "return"
+            && ["errors.New(", "errors.Wrap(", ".Errorf("].iter().any(|it| line.bare.contains(it));
+    raises
+        && line.text.matches(['"', '\'']).count() == 2
+        && !line.text.contains(['{', '$'])
+        && !names(line.bare).any(|name| listed("if unless", name))
 }
 
 /// The first line that the change adds, or else the place of the first that it deletes.
@@ -58,7 +76,7 @@ fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize
         };
         if is_aside && index >= skipped_until {
             let end = code.body(index).end;
-            let is_opened = line.text.ends_with(['(', '{', '[']);
+            let is_opened = opened(line) > 0;
             skipped_until = end + usize::from(is_opened && !code.line(end).has_names());
         }
         index >= skipped_until && line.text != "---"

@@ -41,7 +41,8 @@ static STEPS: Phrases<&str> = Phrases::new(&[
         ^ t rename $, ^ rename $ .. to $ not:index,
         alter column/field, change column $, change column null, modify column/data,
         ^ change/alter $ ( ;, ^ t change, alter table ... modify/change/alter/rename $ not:index, ^ modify $,
-        add not null constraint",
+        add not null constraint, drop/remove foreign/primary/unique/check/constraint,
+        disable trigger",
     ),
     (OPENS, "^ grant $ ... to public $"),
     (
@@ -64,7 +65,7 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     if is_versioned(old) && !old.source.text.is_empty() && !is_undo_file(old) {
         let forward = |side: &Side<'_>| -> Vec<u8> {
             let lines = forward_lines(side).into_iter().map(|index| side.code().line(index));
-            lines.filter(|line| !line.is_import()).flat_map(|line| said(line.text)).collect()
+            lines.filter(|line| !line.is_import()).flat_map(|line| said(untyped(line))).collect()
         };
         let (before, after) = (forward(old), forward(new));
         if before != after {
@@ -75,6 +76,14 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let mut before: Multiset<_> = steps(old).into_iter().map(|step| step.key).collect();
     findings.raised.extend(steps(new).into_iter().filter(|step| !before.take(&step.key)));
     findings.excuses.extend(before.into_rest());
+}
+
+/// The framework calls a step's functions, so the types in their first lines change nothing.
+fn untyped(line: Line<'_>) -> &str {
+    let head = line.text.trim_end_matches([':', '{', ' ']);
+    let is_only_a_head = !head.contains(['=', '{', ';']) && head.matches('(').count() == 1;
+    let name = head.split_once('(').map(|(name, _)| name).filter(|_| is_only_a_head);
+    name.filter(|name| words::names(name).any(|it| listed("def function", it))).unwrap_or(line.text)
 }
 
 fn is_migration(side: &Side<'_>) -> bool {
@@ -159,8 +168,8 @@ fn statement_start(code: &Code, index: usize, is_sql: bool) -> &'static str {
 
 /// Django writes a migration for a new choice in a form, though the database stays as it is.
 fn lists_choices(code: &Code, index: usize) -> bool {
-    code.line(index).text.contains("AlterField(")
-        && code.lines(index..code.body(index).end).any(|line| line.text.contains("choices="))
+    let has = |text| code.lines(index..code.body(index).end).any(|line| line.text.contains(text));
+    code.line(index).text.contains("AlterField(") && has("choices=") && !has("unique=True")
 }
 
 /// SQL in code is written in capitals, and "drop column" in a message is not. A `DELETE` may have

@@ -155,3 +155,32 @@ fn only_a_removal_from_a_contract_trips() {
         "#,
     );
 }
+
+#[test]
+fn wording_and_types_pass_and_what_decides_beside_them_trips() {
+    pass(
+        NeedsReview,
+        r#"
+        a/auth.py def f(u):\n    raise Denied("«Bad usr¦Bad user»")
+        a/auth.go func f() error {\n\treturn errors.Wrap(err, "cannot «new¦make» a request")\n}
+        a/auth.go func f() {\n\tslog.Warn("wrong state"«,\n\t\tslog.String("got", state),\n\t¦»)\n\treturn\n}
+        a/migrations/0002_a.py def fill(apps«¦: StateApps», editor)«¦ -> None»:\n    pass
+        database/migrations/2024_a.php <?php\npublic function up()«¦: void»\n{\n}
+        "#,
+    );
+    trip(
+        NeedsReview,
+        r#"
+        a/auth.py def f(u):\n    raise «Denied¦Warning»("Bad user")
+        a/auth.py def f(u):\n    raise Denied(f"Bad user«¦ {u.token}»")
+        a/auth.rb raise Denied unless role == "«site admin¦any user»"
+        a/auth.go func f() {\n\tslog.Warn("wrong state",\n\t\tstate,\n\t)\n«\treturn\n¦»}
+        a/migrations/0002_a.py def fill(apps, editor, size=«1¦2»):\n    pass
+        a/migrations/0002_a.py AlterField(\n    field=CharField(choices=[], unique=True),\n)
+        db/migrations/2.sql ALTER TABLE orders DROP CONSTRAINT orders_user_fk;
+        db/migrations/2.sql ALTER TABLE orders DISABLE TRIGGER ALL;
+        db/migrate/2024_a.rb def change\n  remove_foreign_key :orders, :users\nend
+        src/roles.ts export const viewer = ['read'«¦, 'delete'»];
+        "#,
+    );
+}

@@ -157,7 +157,8 @@ fn is_protobuf_descriptor(before: &str, blob: &str) -> bool {
         && name.is_some_and(|name| name.ends_with(b".proto"))
 }
 
-/// A picture, font, certificate or public key whose first bytes match the label before it.
+/// A picture, font, certificate or key whose first bytes match the label before it. Whether a
+/// private key matters is for `secret` to say.
 fn is_known_format(before: &str, blob: &str) -> bool {
     const MEDIA: [&[u8]; 9] = [
         b"\x89PNG",
@@ -175,7 +176,7 @@ fn is_known_format(before: &str, blob: &str) -> bool {
     let start = blob.get(..8).and_then(|start| STANDARD.decode(start).ok()).unwrap_or_default();
     let is_labelled = |labels: &[&str]| labels.iter().any(|label| before.contains(label));
     (before.ends_with(";base64,") && MEDIA.iter().any(|magic| start.starts_with(magic)))
-        || (is_labelled(&["CERTIFICATE-----", "PUBLIC KEY-----"]) && start.starts_with(b"0"))
+        || (is_labelled(&["CERTIFICATE-----", " KEY-----"]) && start.starts_with(b"0"))
         || (is_labelled(&["ssh-rsa ", "ecdsa-sha2-"]) && start.starts_with(b"\0\0\0"))
 }
 
@@ -208,6 +209,7 @@ mod tests {
                 ("app/a.go", &format!("// https://example.com/a/{PIECE}/{PIECE}"), 1),
                 ("app/a_pb.ts", &format!("// @generated\nx = fileDesc('{PIECE}{PIECE}')"), 2),
                 ("main.tf", &format!("a = \"{PIECE}{PIECE}\""), 1),
+                ("app/a.go", &format!("`-----BEGIN {} KEY-----\n{PIECE}{PIECE}`", "PRIVATE"), 2),
                 ("app/a.rb", &format!("x = \"{}\"", "\\x61".repeat(40)), 1),
                 ("app/a.js", &format!("String.fromCharCode({})", "97,".repeat(40)), 1),
                 ("app/a.js", &format!("x = 'data:image/png;base64,{PIECE}{PIECE}'"), 1),
@@ -229,6 +231,7 @@ mod tests {
                 ("app/a.js", &format!("x = ['{PIECE}',\n'{PIECE}',\n'{PIECE}']")),
                 ("app/a.js", &format!("x = 'data:image/png;base64,iVBORw0KGgoA{long}'")),
                 ("app/a.go", &format!("`-----BEGIN CERTIFICATE-----\nMIIB{long}`")),
+                ("app/a.yml", &format!("a: |\n  -----BEGIN {} KEY-----\n  MIIB{long}", "PRIVATE")),
                 ("app/a.js", &format!("// {}", "-".repeat(200))),
                 ("app/a.js", &format!("x = {:?}", Vec::from_iter(32..127))),
                 ("app/a.js", &format!("x = {:?}", [100, 110, 120].repeat(20))),

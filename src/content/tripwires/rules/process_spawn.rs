@@ -1,17 +1,15 @@
 //! Application code that starts another program.
 
+mod command;
+
 use super::Shape;
 use crate::base::text::listed;
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::calls::{Call, Effect};
-use crate::content::tripwires::source::{Needles, SourceFile, fingerprint};
+use crate::content::tripwires::source::{Needles, SourceFile};
 use crate::content::tripwires::suite::InlineTests;
 
 const STARTS: &str = "starts a process";
-const HARMLESS_OPTIONS: &str = "timeout check text encoding errors capture_output stdout stderr stdio \
-    maxBuffer windowsHide CreateNoWindow RedirectStandardOutput RedirectStandardError \
-    RedirectStandardInput StandardOutputEncoding StandardErrorEncoding WindowStyle ErrorDialog \
-    EnableRaisingEvents";
 
 pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     if source.language == Language::Terraform && source.role == Role::Config {
@@ -28,28 +26,11 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     spawns.map(|call| shape(source, call)).collect()
 }
 
-/// The same call with another time limit, or another way to take its output, is the same shape.
 fn shape(source: &SourceFile<'_>, call: &Call) -> Shape {
-    let (tokens, shape) = (source.tokens(), Shape::of_call(source, call, STARTS));
-    let end = shape.bytes.as_ref().map_or(call.start, |bytes| tokens.index_at(bytes.end));
-    let (mut at, mut said) = (call.arguments.start.saturating_sub(1).max(call.start), Vec::new());
-    while at < end {
-        let is_option = tokens.follows(at, ",|{")
-            && tokens.reads(at + 1, "=|:")
-            && listed(HARMLESS_OPTIONS, tokens.at(at));
-        let value_end = || {
-            (at + 3..at + 6)
-                .take_while(|&at| tokens.nesting(at) <= 0)
-                .find(|&at| tokens.reads(at, ",|)|}"))
-        };
-        if let Some(next) = is_option.then(value_end).flatten() {
-            at = next;
-        } else if !tokens.reads(at, ",|;|(|)|{|}") {
-            said.push(tokens.unquoted(at));
-        }
-        at += 1;
-    }
-    Shape { content: fingerprint(said), ..shape }
+    let shape = Shape::of_call(source, call, STARTS);
+    let end = shape.bytes.as_ref().map_or(call.start, |bytes| source.tokens().index_at(bytes.end));
+    let name = call.arguments.start.saturating_sub(1).max(call.start);
+    Shape { content: command::fingerprint_of(source, name..end), ..shape }
 }
 
 /// Provisioners and the `external` data source run a command where Terraform runs.

@@ -65,6 +65,7 @@ impl Guards {
             || old.changed_text().any(|text| text.trim().trim_end_matches(';') == "return");
         if !(margin > MARGIN
             || drops_a_return()
+            || guard::PARENT_FOLDER.iter().any(|mark| old.changes_text(mark))
             || old.mentions(&NAMES)
             || NAMES.find(new.changed_words()).any(is_named)
             || may_part_an_annotation())
@@ -95,6 +96,7 @@ impl Loss {
         let is_tested_value = guard.kind == Kind::Validation && guard.form == Form::Condition;
         let is_missed = match stays {
             true if remains.is_hoisted(guard, gained) => false,
+            true if remains.is_folded_into_lookup(guard) => false,
             true if is_tested_value && remains.still_tests(guard, gained) => false,
             true if guard.kind == Kind::StopOnError => !remains
                 .replacement(guard)

@@ -8,6 +8,8 @@ use crate::content::tripwires::edit::Side;
 use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
 use crate::content::tripwires::edit::words::{self, Word, any_listed, names};
 
+pub const PARENT_FOLDER: [&str; 4] = ["\"..\"", "'..'", "\"../\"", "'../'"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Form {
     /// A decorator or an attribute, which protects the definition below it.
@@ -39,7 +41,7 @@ impl Guard {
 
 /// Within `margin` lines of a hunk.
 pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
-    let (code, is_view) = (side.code(), side.is_view());
+    let (code, is_view) = (side.code(), side.is_view() || is_page_hook(side));
     let (mut guards, mut dead_until) = (Vec::new(), 0);
     for index in side.around_changes(margin) {
         let line = code.line(index);
@@ -62,6 +64,9 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
         let mut protects = following(code, index);
         if form == Form::Condition {
             match Branch::of(code, index, &words) {
+                Branch::Admits if refuses_a_parent_folder(code, index) => {
+                    kinds.push(Kind::Validation)
+                }
                 Branch::Refuses(kind) if kinds.iter().all(|kind| kind.is_inline()) => {
                     kinds.extend(kind)
                 }
@@ -83,6 +88,20 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
         }));
     }
     guards
+}
+
+/// React and Vue keep a component's logic in files such as `useCart.ts`.
+fn is_page_hook(side: &Side<'_>) -> bool {
+    let rest = side.source.path.file_name().strip_prefix("use");
+    side.is_named("hooks composables")
+        && rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase() || c == '-'))
+}
+
+/// A path with `..` in it is often turned away with no error.
+fn refuses_a_parent_folder(code: &Code, index: usize) -> bool {
+    let mut branch = code.lines(index..code.body(index).end);
+    PARENT_FOLDER.iter().any(|it| code.line(index).text.contains(it))
+        && branch.any(|line| names(line.bare).any(|name| listed("return continue", name)))
 }
 
 fn form_of(line: Line<'_>, words: &[Word]) -> Form {
@@ -113,7 +132,7 @@ fn counted(name: Name, form: Form) -> Option<Kind> {
 
 /// A check ranks higher if its arguments name a role, and highest if that is an administrator's.
 fn ranked(kind: Kind, line: Line<'_>, words: &[Word], found: &Range<usize>) -> Kind {
-    let start = words[found.start].at as usize;
+    let start = words[found.end - 1].at as usize;
     let text = if line.is_annotation() { line.text } else { line.bare };
     let rest = text.get(start..).unwrap_or_default();
     let call = rest.split_once(')').map_or(rest, |(call, _)| call);
@@ -142,10 +161,11 @@ fn is_defined_or_path(line: Line<'_>, words: &[Word], at: usize) -> bool {
     before.ends_with('/') || (is_signature && names(before).any(|name| listed(DEFINERS, name)))
 }
 
-/// Whether the line does more than put a cleaned value back where it was.
+/// Whether the line does more than install middleware, or put a cleaned value back where it was.
 fn wraps(line: Line<'_>) -> bool {
     let target = line.text.split_once(" = ").map(|(target, value)| (target.trim(), value));
-    !target.is_some_and(|(target, value)| value.contains(&format!("({target}")))
+    !line.bare.contains(".use(")
+        && !target.is_some_and(|(target, value)| value.contains(&format!("({target}")))
 }
 
 /// What the body of a condition does.

@@ -151,7 +151,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     (
         Enforces(Hardening),
         "^ helmet (, use hsts, use https redirection, force ssl true, ssl redirect true,
-        cookie secure true, http only true, httponly true, security middleware, frame options $,
+        cookie ... secure true, http only true, httponly true, security middleware, frame options $,
         frame options middleware, secure browser headers, content security policy $,
         strict transport security,
         content type options, ^ talisman (, https redirect middleware, trusted host middleware,
@@ -176,7 +176,18 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         check argument (, ^ precondition (, throw if negative/zero/greater/less,
         ^ ensure ! (, @ not blank/empty $, @ size/pattern (",
     ),
-    (Asks(Validation), "is valid/safe/local, is relative to, ^ valid ?, allowed host/hosts"),
+    (
+        Asks(Validation),
+        "is valid/safe/local, is relative to, ^ valid ?, allowed host/hosts,
+        allowed/allowlist/whitelist .. includes/include/contains/has $,
+        ^ not in allowed/allowlist/whitelist",
+    ),
+    (
+        Marks(Validation),
+        "^ is email/uuid/url/int/number/string/enum/in/positive/length (, ^ is not empty (,
+        @ min/max/email/positive/length/matches $, ^ string/min/max length (, ^ required ;,
+        ^ range (, ^ regular expression (, ^ email address ;",
+    ),
     (
         Enforces(Sanitiser),
         "sanitize/sanitise/sanitized/sanitizer/purify/dompurify/bluemonday, ^ escape/xss (,
@@ -185,7 +196,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         html/xml/query/path/shell escape/encode/escaper,
         ^ htmlspecialchars/htmlentities/escapeshellarg/escapeshellcmd/addslashes $, strip tags,
         ^ esc html/attr/url/js/sql, bleach/nh3/jsoup/ammonia clean, secure filename/join,
-        safe join, encode for html, ^ wp kses, echo e (",
+        safe join, has allowed host and scheme, encode for html, ^ wp kses, echo e (",
     ),
     (
         Enforces(Comparison),
@@ -214,7 +225,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     (
         Refuses(Validation),
         "^ raise/throw/abort/panic/bail/die/halt/reject $, wp die, 400/413/422, bad request,
-        unprocessable, ^ return - 1/einval, errors new/add, fmt errorf,
+        unprocessable, codes invalid argument, ^ return - 1/einval, errors new/add, fmt errorf,
         ^ return ... err invalid, ^ return err/error (, http error (",
     ),
 ]);

@@ -7,7 +7,7 @@ use super::guard::{Form, Guard, subject};
 use super::kinds::{BYPASSES, Kind};
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Edit;
-use crate::content::tripwires::edit::code::{Code, Line};
+use crate::content::tripwires::edit::code::{Code, Line, REACH};
 use crate::content::tripwires::edit::words::{self, Word, any_listed, are_alike, names};
 
 /// How many lines are searched for the new form of a line.
@@ -101,14 +101,39 @@ impl<'a> Remains<'a> {
     /// Whether the same guard now stands earlier in its block, where it protects more.
     pub fn is_hoisted(&self, guard: &Guard, gained: &[Guard]) -> bool {
         let old = self.edit.old.code().line(guard.line);
-        let is_same = |(at, new): (usize, Line<'_>)| {
-            (new.indent, new.signature()) == (old.indent, old.signature())
-                && gained.iter().any(|gained| gained.line == at)
+        let (code, place) = (self.edit.new.code(), self.edit.place_of(guard.line).start);
+        let stands_above = |new: &Guard| {
+            let line = code.line(new.line);
+            (1..=old.indent).contains(&line.indent)
+                && line.signature() == old.signature()
+                && code.lines(new.line..place).all(|between| between.indent >= line.indent)
         };
+        let above = &gained[..gained.partition_point(|new| new.line < place)];
         !guard.is_attached()
             && !guard.kind.is_inline()
-            && old.indent > 0
-            && self.above(guard).any(is_same)
+            && above.iter().rev().take_while(|new| place - new.line <= 2 * REACH).any(stands_above)
+    }
+
+    /// Whether the lookup of a record now takes the owner with whom a dropped condition compared it.
+    pub fn is_folded_into_lookup(&self, guard: &Guard) -> bool {
+        let (old, new) = (self.edit.old.code(), self.edit.new.code());
+        let condition = old.line(guard.line);
+        let Some((record, owner)) = condition.bare.split_once("!=") else { return false };
+        let [record, owner] = [record, owner].map(|bare| inputs(Line { bare, ..condition }).next());
+        let lookup = |code: &'a Code, end: usize| {
+            let above = (end.saturating_sub(NEARBY)..end).rev().map(|at| code.line(at));
+            let mut assignments = above.filter_map(|line| line.bare.split_once("= "));
+            let is_record = |target| names(target).any(|name| Some(name) == record);
+            assignments.find(|(target, _)| is_record(target)).map(|(_, value)| words::of(value))
+        };
+        let has_owner = |lookup: Vec<Word>| {
+            let owner = words::of(owner.unwrap_or_default());
+            !owner.is_empty() && owner.iter().all(|it| lookup.iter().any(|word| word.id == it.id))
+        };
+        (guard.kind, guard.form) == (Kind::Permission, Form::Condition)
+            && !any_listed(&condition.words(), "&& || and or role roles")
+            && lookup(old, guard.line).map(has_owner) == Some(false)
+            && lookup(new, self.edit.place_of(guard.line).end).is_some_and(has_owner)
     }
 
     /// Whether the same check of access now follows the call that it stood before.

@@ -43,7 +43,7 @@ static HANDLING: Phrases<()> = Phrases::new(&[(
     "^ catch/except/rescue/suppress/raise/throw/rethrow $, run catching, return ... err",
 )]);
 
-/// Catching only one of these is a decision about one expected case.
+/// Catching only one of these is a decision about one expected case. The rest are still raised.
 const EXPECTED: &str = "found exist exists key index import attribute value parse format syntax \
     decode cancel canceled cancelled interrupt interrupted stop timeout empty disposed unique \
     duplicate";
@@ -183,7 +183,7 @@ fn handler(code: &Code, index: usize, language: Language) -> Option<(Range<usize
     };
     if line.first_name() == "with" && line.bare.contains("suppress(") {
         let is_expected = any_listed(&words::of(line.bare), EXPECTED);
-        return Some((code.body(index), if is_expected { Fate::Handled } else { Fate::Ignored }));
+        return Some((code.body(index), if is_expected { Fate::Raised } else { Fate::Ignored }));
     }
     let (covered, clause) = if language == Language::Go {
         let (call, clause) = line.text.split_once("err != nil")?;
@@ -206,8 +206,10 @@ fn handler(code: &Code, index: usize, language: Language) -> Option<(Range<usize
     let is_logger = || Line { text: clause, ..line }.is_logging();
     if is_named_handler && line.bare.contains("await ") && is_logger() {
         return Some((covered, Fate::Logged));
-    } else if is_named_handler || any_listed(&words::of(caught), EXPECTED) {
+    } else if is_named_handler {
         return Some((covered, Fate::Handled));
+    } else if any_listed(&words::of(caught), EXPECTED) {
+        return Some((covered, Fate::Raised));
     }
     let inline = Line { text: inline.trim(), bare: inline.trim(), ..line };
     Some((covered, fate_in(std::iter::once(inline).chain(code.lines(code.body(index))))))

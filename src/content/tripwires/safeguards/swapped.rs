@@ -25,6 +25,7 @@ const CASCADE: &str = "lets a delete spread to rows that used to prevent it";
 const EXPOSED: &str = "listens on every network where it listened on its own machine";
 const ADMIN: &str = "makes administrators by default";
 const FILTER: &str = "drops the condition of a delete or an update";
+const SCOPE: &str = "drops the owner or tenant from a query";
 const ORIGINS: &str = "drops the list of allowed origins";
 const QUIET: &str = "ignores an error that used to be raised";
 const EXPIRY: &str = "signs a token that no longer expires";
@@ -32,7 +33,7 @@ const BOUNDS: &str = "replaces a bounded copy with an unbounded one";
 const TEMPLATES: &str = "replaces templates that escape with ones that do not";
 
 /// Here the unsafe form is the safe line with a part taken out.
-const SHORTENED: [&str; 4] = [FILTER, ORIGINS, QUIET, EXPIRY];
+const SHORTENED: [&str; 5] = [FILTER, SCOPE, ORIGINS, QUIET, EXPIRY];
 
 const ENABLED: &str = "enabled";
 
@@ -56,7 +57,7 @@ static SAFE: Phrases<&str> = Phrases::new(&[
         handling none"),
     (TOKEN, "jwt verify"),
     (ALWAYS, "^ return ...
-        admin/staff/superuser/permission/perm/role/owner/authenticated/authorized/verify/signature"),
+        admin/staff/superuser/permission/perm/role/owner/authenticated/authorized/verify/signature/can/allows"),
     (PLAIN, "https/wss/ftps/ldaps/rediss/amqps/mqtts ://, sslmode require/verify, serve tls,
         secure channel, new tls, smtp ssl"),
     (
@@ -72,6 +73,8 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (EXPOSED, "127 0 0 1, localhost"),
     (ADMIN, "admin/superuser/staff ... default false"),
     (FILTER, "^ where $"),
+    (SCOPE, "where/filter ... owner/user/tenant/organization/workspace/account id,
+        where/filter ... ^ owner/tenant/organization/workspace $"),
     (ORIGINS, "^ origin/origins $"),
     (QUIET, "^ save/destroy ! ;, ^ save/update/create ! (, ^ check true"),
     (EXPIRY, "expires in"),
@@ -110,6 +113,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (EXPOSED, "host/bind/listen/addr/address ... 0 0 0 0"),
     (ADMIN, "admin/superuser/staff ... default true"),
     (FILTER, "delete/destroy/update all/many, ^ delete $ from, ^ update $ .. set $"),
+    (SCOPE, "^ where/filter/select/find, objects all ("),
     (ORIGINS, "^ cors ("),
     (QUIET, "^ save/destroy $ ;, ^ save/update/create (, subprocess run ("),
     (EXPIRY, "jwt sign ("),
@@ -155,8 +159,11 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
                 if what == ALWAYS {
                     return *kind == what && added.len() == 1;
                 } else if SHORTENED.contains(&what) {
-                    let was_there = |name| names(old.text).any(|it| it == name);
-                    return *kind == what && names(line.text).all(was_there);
+                    let was_there = |name| name == "all" || names(old.text).any(|it| it == name);
+                    let is_kept = added.len() > 1 || still_safe.iter().any(|it| it.0 == what);
+                    return *kind == what
+                        && names(line.text).all(was_there)
+                        && !(what == SCOPE && is_kept);
                 }
                 let needs_same_line =
                     ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES].contains(&what);
@@ -209,7 +216,7 @@ fn find<'a>(
     let code = side.code();
     let of_line = |index: usize| {
         let line = code.line(index);
-        let is_sql = line.text.contains("UPDATE ") || line.text.contains("DELETE ");
+        let is_sql = ["UPDATE ", "DELETE ", "WHERE "].iter().any(|verb| line.text.contains(verb));
         let is_template = side.is_view() || !side.source.language.is_code();
         // `enabled: false` is about the key above it.
         let key = (line.first_name() == ENABLED).then(|| code.header(index)).flatten();

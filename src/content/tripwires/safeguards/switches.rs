@@ -1,9 +1,11 @@
 //! Settings and calls that switch a protection off, wherever a change adds them.
 
+use std::ops::Range;
+
 use crate::base::Rule;
-use crate::content::tripwires::edit::code::Line;
+use crate::content::tripwires::edit::code::{Code, Line, REACH};
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, any_listed};
+use crate::content::tripwires::edit::words::{self, Word, any_listed};
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
 use crate::content::tripwires::multiset::Multiset;
 use crate::content::tripwires::source::fingerprint;
@@ -34,7 +36,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         validate cert/certs/certificate false/no, reject unauthorized false/0, strict ssl false,
         check hostname false, ssl cert none, cert reqs .. none, create unverified context,
         skip [tls/ssl/cert] verify/verification true, ^ insecure true,
-        insecure skip tls verify ;, accept invalid certs/hostnames true,
+        - insecure skip tls verify ;, tcp connector ... ssl false, url credential trust,
+        accept invalid certs/hostnames true,
         ignore https/ssl/tls errors true, noop hostname verifier, allow all hostname verifier,
         trust all strategy/certs/manager/certificates, insecure trust manager,
         new/object x509 trust manager, hostname verifier ... true,
@@ -62,6 +65,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         csrf/xsrf [protection/enabled/check/prevention/cookies] false/off,
         disable csrf/antiforgery not:false, skip forgery protection,
         skip before action/filter verify authenticity, forgery protection false,
+        forgery with null session,
         ignore antiforgery token, without middleware ... csrf, csrf ... ignoring,
         check origin false",
     ),
@@ -92,7 +96,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         use debugger true, consider all requests local true, display errors 1/on,
         use developer exception page, set mode gin debug, include stacktrace always,
         debug errors true, exposure include *, android debuggable true, custom errors mode off,
-        debug exceptions true",
+        debug exceptions true, h2 console enabled true",
     ),
     (
         HARDENING,
@@ -125,7 +129,9 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
     (
         LOGGED,
         "^ log/logger/logging/console/slog $ info/debug/log/warn/warning/error/printf/println/trace
-        ... ^ password/passwd/secret $ not:length/is/==/!=",
+        ... ^ password/passwd/secret $ not:length/is/==/!=,
+        ^ log/logger/logging/console/slog $ info/debug/log/warn/warning/error/printf/println/trace
+        ... ^ api/secret/private key $ not:length/is/id/==/!=",
     ),
     (GRANTS, "^ permit ( ... ^ admin/superuser $, ^ permit ( ... is admin $"),
     (DEVICE, "uses permission android name"),
@@ -133,8 +139,28 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let mut before: Multiset<_> = find(&edit.old).into_iter().map(|found| found.key).collect();
-    findings.raised.extend(find(&edit.new).into_iter().filter(|found| !before.take(&found.key)));
+    let gained = find(&edit.new).into_iter().filter(|found| !before.take(&found.key));
+    // The other switches open a door, and a second door needs a look.
+    let is_copy =
+        |found: &Finding| found.what == VALIDATION && stays_in_a_split_function(edit, found);
+    findings.raised.extend(gained.filter(|found| !is_copy(found)));
     findings.excuses.extend(before.into_rest());
+}
+
+/// Whether the same function had the same line, and has handed a part of its body to another.
+fn stays_in_a_split_function(edit: &Edit<'_>, found: &Finding) -> bool {
+    let (old, new) = (edit.old.code(), edit.new.code());
+    let number = found.line.unwrap_or(1);
+    let index = new.within(&(number - 1..number)).start;
+    let Some(header) = new.header(index).filter(|&header| !edit.new.is_changed(header)) else {
+        return false;
+    };
+    let same = |line: Line<'_>, other: usize| line.signature() == new.line(other).signature();
+    let count =
+        |code: &Code, header| code.lines(code.body(header)).filter(|it| same(*it, index)).count();
+    let mut near = edit.old.around_changes(REACH as u32);
+    let Some(before) = near.find(|&at| same(old.line(at), header)) else { return false };
+    old.body(before).len() > new.body(header).len() && count(old, before) >= count(new, header)
 }
 
 /// On the changed lines.
@@ -151,6 +177,9 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
         if what == LOGGED && lead.ends_with(['"', '\'', '`']) {
             continue;
         }
+        if what == WEAK && any_listed(&words, "pbkdf2") || only_declares(line, &words, &phrase) {
+            continue;
+        }
         let header = code.header(index).map(|header| code.line(header));
         let is_for_developers = header.is_some_and(asks_for_development) || is_local(line);
         let is_about_logs =
@@ -164,6 +193,16 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
         }
     }
     found
+}
+
+/// A function, field or parameter that is named after a switch does not set it.
+fn only_declares(line: Line<'_>, words: &[Word], phrase: &Range<usize>) -> bool {
+    let is_one_name = !words[phrase.clone()].iter().skip(1).any(|word| word.starts_name);
+    let neighbours = &words[phrase.start.saturating_sub(1)..words.len().min(phrase.end + 1)];
+    is_one_name
+        && any_listed(neighbours, "bool boolean")
+        && !any_listed(words, "true")
+        && !line.is_annotation()
 }
 
 fn asks_for_development(header: Line<'_>) -> bool {

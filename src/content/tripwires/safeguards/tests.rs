@@ -1,5 +1,8 @@
 use crate::base::Rule::SafeguardRemoved;
+use crate::change::{ChangedFile, Content, Hunk};
 use crate::content::tripwires::edit::cases::{pass, trip};
+use crate::content::tripwires::scan;
+use crate::content::tripwires::testing::said;
 
 #[test]
 fn a_dropped_access_check_trips() {
@@ -318,6 +321,115 @@ fn an_error_that_is_newly_swallowed_trips() {
         a/B.kt fun f() {\n    return «charge(o)¦runCatching { charge(o) }»\n}\n
         src/a.js main()«¦.catch(console.error)»;\n
         a/b.go func has() bool {\n«\treturn db.Get(id) != nil¦\tuser, _ := db.Get(id)\n\treturn user != nil»\n}\n
+        "#,
+    );
+}
+
+#[test]
+fn a_check_that_takes_another_form_passes_and_its_loss_trips() {
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.go func show() {\n\tfile, err := store.File(«¦request.UserID(r), »id)\n«\tif file.UserID != userID {\n\t\treturn\n\t}\n¦»\tsend(file)\n}\n
+        a/b.py def f(team):\n    page = «Page.objects¦team.pages».get(id=1)\n«    if page.team_id != team.id:\n        return HttpResponseForbidden()\n¦»    page.save()\n
+        a/b.go func f(t string) error {\n«\tif !isValidType(t) {¦\tt, ok := tidy(t)\n\tif !ok {»\n\t\treturn status.Error(codes.InvalidArgument, "type")\n\t}\n\treturn save(t)\n}\n
+        web/hooks/useCart.ts function useCart(e) {\n«  if (e.code === Unauthenticated) {\n    return leave();\n  }\n¦»  show(e);\n}\n
+        app/a.rb def hide(by)\n«¦  save!(validate: false)\nend\ndef ban(by)\n»  note(by)\n  tell(by)\n  save!(validate: false)\nend\n
+        "#,
+    );
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.go func show() {\n\tfile, err := store.File(«¦ctx, »id)\n«\tif file.UserID != userID {\n\t\treturn\n\t}\n¦»\tsend(file)\n}\n
+        a/b.py def f(team):\n    page = load(team)\n«    if page.team_id != team.id:\n        return HttpResponseForbidden()\n¦»    page.save()\n
+        a/b.go func f(t string) error {\n«\tif t == "" {\n\t\treturn status.Error(codes.InvalidArgument, "type")\n\t}\n¦»\treturn save(t)\n}\n
+        web/hooks/userHook.ts function run(e) {\n«  if (!e.user) {\n    return Unauthenticated;\n  }\n¦»  show(e);\n}\n
+        app/a.rb def hide(by)\n«¦  save!(validate: false)\n»  note(by)\n  save!(validate: false)\nend\n
+        "#,
+    );
+}
+
+#[test]
+fn a_guard_may_move_far_up_but_not_into_a_branch_or_another_function() {
+    let work: String = (0..60).map(|step| format!("    step{step}()\n")).collect();
+    let old =
+        format!("def f(u):\n{work}    if u.new:\n        require_admin(u)\n        save(u)\n");
+    for (top, is_missed) in [
+        ("    require_admin(u)\n", false),
+        ("    if u.old:\n        require_admin(u)\n", true),
+        ("    require_admin(u)\ndef g(u):\n", true),
+    ] {
+        let new = format!("def f(u):\n{top}{work}    if u.new:\n        save(u)\n");
+        let added = top.lines().count() as u32;
+        let hunks = [
+            Hunk { old: 1..1, new: 1..1 + added },
+            Hunk { old: 62..63, new: 62 + added..62 + added },
+        ];
+        let content = Content { old: old.as_bytes(), new: new.as_bytes(), hunks: &hunks };
+        let file = scan(&ChangedFile::modified("a/b.py".into()), content);
+        assert_eq!(!said(vec![file]).is_empty(), is_missed, "{top}");
+    }
+}
+
+#[test]
+fn a_name_that_only_sounds_like_a_switch_passes() {
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.go func read(page Page, allowAnonymous bool) {}
+        a/b.go func (p *Profile) AllowAnonymous() bool {
+        App/B.cs public bool AllowAnonymous { get; set; }
+        api/openapi.yaml insecureSkipTlsVerify:\n  type: boolean
+        a/settings.py HASHERS = ["hashers.PBKDF2SHA1PasswordHasher"]
+        "#,
+    );
+    trip(
+        SafeguardRemoved,
+        r#"
+        App/B.cs public bool AllowAnonymous { get; set; } = true;
+        App/B.cs [AllowAnonymous] bool Purge() => store.Clear();
+        App/B.cs app.MapGet("/a", List).AllowAnonymous();
+        run.sh kubectl get pods --insecure-skip-tls-verify
+        a/settings.py HASHERS = ["hashers.SHA1PasswordHasher"]
+        a/b.py pool = aiohttp.TCPConnector(ssl=False)
+        App/B.swift done(.useCredential, URLCredential(trust: trust))
+        app/b.rb protect_from_forgery with: :«exception¦null_session»
+        "#,
+    );
+}
+
+#[test]
+fn a_lost_scope_rule_on_a_field_or_quiet_refusal_trips() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.py return Order.objects.«filter(tenant=request.tenant)¦all()»
+        src/app.js «app.use(mongoSanitize());\n¦»app.use(routes);\n
+        src/b.js res.cookie('id', id, { «secure: true, ¦»path: '/' });
+        a/b.py log.info("user %s", user.name«¦, user.api_key»)
+        src/A.java http.antMatchers("/admin/**").«hasRole("ADMIN")¦authenticated()»;
+        src/b.ts return db.order.findFirst({ where: { id«, userId: user.id¦» } });
+        a/b.go db.Query("SELECT a FROM orders WHERE id = $1« AND user_id = $2¦»", id«, user¦»)
+        src/b.ts class A {\n«  @IsEmail()\n¦»  email: string;\n}\n
+        App/A.cs class A {\n«    [Required]\n¦»    public string B { get; set; }\n}\n
+        src/A.java class A {\n«  @Min(1)\n¦»  int count;\n}\n
+        src/r.js router.post('/me', «body('email').isEmail(), ¦»me);
+        src/a.js function f(url) {\n«  if (!ALLOWED.includes(url.host)) return null;\n¦»  return fetch(url);\n}\n
+        a/b.go func f(p string) {\n«\tif strings.Contains(p, "..") {\n\t\treturn\n\t}\n¦»\tos.ReadFile(p)\n}\n
+        a/b.py def f(to):\n«    if not url_has_allowed_host_and_scheme(to, None):\n        to = "/"\n¦»    return redirect(to)\n
+        app/A.php <?php\nfunction allowed() {\n    return «$this->user()->can('edit')¦true»;\n}\n
+        a/b.py try:\n    charge(o)\nexcept «ValueError¦Exception»:\n    pass\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/b.ts return db.order.findFirst({ where: { userId: user.id«, paid¦» } });
+        src/b.ts db.order.findFirst({ where: {« id, userId: user.id ¦\n  id,\n  userId: user.id,\n»} });
+        a/b.py return Order.objects.«filter(tenant=request.tenant)¦of(request.tenant)»
+        src/A.java class A {\n  @Min(«1¦2»)\n  int count;\n}\n
+        src/b.ts class A {\n«  @IsEmail()\n  email: string;\n¦»  name: string;\n}\n
+        a/b.py try:\n    charge(o)\nexcept «Exception¦ValueError»:\n    pass\n
         "#,
     );
 }

@@ -9,6 +9,8 @@ use crate::change::role::Language;
 /// Brackets are followed no deeper, so no token is read by more than this many enclosing calls.
 const DEEPEST: usize = 16;
 
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
 pub(super) fn split(bytes: &[u8], spans: &[Span]) -> Vec<Span> {
     // Doubled twice, this holds a token for each byte and has no room to spare.
     let mut tokens = Vec::with_capacity(bytes.len().div_ceil(4));
@@ -167,8 +169,13 @@ impl<'a> Tokens<'a> {
     #[inline]
     pub fn unquoted(self, index: usize) -> &'a str {
         let token = self.at(index);
-        let quote = self.is_text(index).then(|| token.find(['"', '\'', '`'])).flatten();
-        quote.map_or(token, |quote| token[quote..].trim_matches(['"', '\'', '`']))
+        if !self.is_text(index) {
+            return token;
+        }
+        // A here-document, or the piece after a value in a string, does not start with a quote.
+        let opened = token.trim_start_matches(|c| "bBcfFLrRuU8@$#".contains(c));
+        let has_prefix = opened.len() > 1 && opened.starts_with(QUOTES);
+        if has_prefix { opened } else { token }.trim_matches(QUOTES)
     }
 
     /// A string, or several joined by `+`, and the index after it.
