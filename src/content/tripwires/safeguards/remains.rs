@@ -122,7 +122,8 @@ impl<'a> Remains<'a> {
         let [record, owner] = [record, owner].map(|bare| inputs(Line { bare, ..condition }).next());
         let lookup = |code: &'a Code, end: usize| {
             let above = (end.saturating_sub(NEARBY)..end).rev().map(|at| code.line(at));
-            let mut assignments = above.filter_map(|line| line.bare.split_once("= "));
+            let statements = above.filter(|line| !line.opens_condition());
+            let mut assignments = statements.filter_map(|line| line.bare.split_once("= "));
             let is_record = |target| names(target).any(|name| Some(name) == record);
             assignments.find(|(target, _)| is_record(target)).map(|(_, value)| words::of(value))
         };

@@ -330,7 +330,7 @@ fn a_check_that_takes_another_form_passes_and_its_loss_trips() {
     pass(
         SafeguardRemoved,
         r#"
-        a/b.go func show() {\n\tfile, err := store.File(«¦request.UserID(r), »id)\n«\tif file.UserID != userID {\n\t\treturn\n\t}\n¦»\tsend(file)\n}\n
+        a/b.go func show() {\n\tfile, err := store.File(«¦request.UserID(r), »id)\n\tif file == nil {\n\t\treturn\n\t}\n«\tif file.UserID != userID {\n\t\treturn\n\t}\n¦»\tsend(file)\n}\n
         a/b.py def f(team):\n    page = «Page.objects¦team.pages».get(id=1)\n«    if page.team_id != team.id:\n        return HttpResponseForbidden()\n¦»    page.save()\n
         a/b.go func f(t string) error {\n«\tif !isValidType(t) {¦\tt, ok := tidy(t)\n\tif !ok {»\n\t\treturn status.Error(codes.InvalidArgument, "type")\n\t}\n\treturn save(t)\n}\n
         web/hooks/useCart.ts function useCart(e) {\n«  if (e.code === Unauthenticated) {\n    return leave();\n  }\n¦»  show(e);\n}\n
