@@ -6,9 +6,8 @@
 use std::collections::HashSet;
 
 use super::GitHub;
-use super::check_state::{Standing, is_part_of};
-use super::jobs::Work;
-use super::runs::Run;
+use super::jobs::{Work, is_part_of};
+use super::runs::{Run, Standing};
 use crate::forge::{Job, Request, Status};
 use crate::http::Result;
 use crate::setup::workflow::Workflow;

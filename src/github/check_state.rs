@@ -3,19 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::cancelled::{cut_short, gave_way};
-use super::jobs::{Work, has_failed, is_of_a_mended_job};
-use super::runs::{Run, overall};
+use super::jobs::{Work, has_failed, is_of_a_mended_job, is_part_of};
+use super::runs::{Run, Standing, overall};
 use crate::forge::{Awaited, CHECK_JOB, CheckState, Job, JobKind, Pipeline, PipelineJobs, Status};
 use crate::forge::{Time, Trigger};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
-    Own,
-    /// It may have tested a merge with another target.
-    InDoubt,
-    /// The same commit on another branch. It can only count against the request.
-    OfOtherBranch,
-}
 
 pub struct Seen {
     /// Newest first.
@@ -168,18 +159,6 @@ fn trigger(run: &Run) -> Trigger {
 /// A result that can only hold a merge back, so it counts whoever gave it.
 pub fn objects(status: Status) -> bool {
     !matches!(status, Status::Success | Status::Skipped)
-}
-
-/// A skipped job has one name, where it would have run as a matrix or a called workflow.
-pub fn is_part_of(job: &str, skipped: &str) -> bool {
-    // A name that is one expression may be shown without its braces.
-    const EXPRESSIONS: [&str; 5] = ["${{", "matrix.", "inputs.", "needs.", "format("];
-    match EXPRESSIONS.iter().filter_map(|start| skipped.find(start)).min() {
-        Some(at) => job.starts_with(&skipped[..at]),
-        None => job.strip_prefix(skipped).is_some_and(|rest| {
-            rest.is_empty() || rest.starts_with(" (") || rest.starts_with(" / ")
-        }),
-    }
 }
 
 fn state(results: &[(&str, Status)], required: &[String], needs_new_run: bool) -> CheckState {

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::GitHub;
 use super::branches::{Pinned, Requirements, apps_for};
-use super::check_state::{Seen, Standing, objects};
+use super::check_state::{Seen, objects};
 use super::jobs::Work;
 use super::outside_checks::{CheckRun, Posting};
-use super::runs::Run;
+use super::runs::{Run, Standing};
 use super::witnesses::Witnesses;
 use crate::base::Username;
 use crate::forge::{Checks, Job, JobId, Request, RequestPipeline, Time};

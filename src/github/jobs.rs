@@ -82,6 +82,18 @@ pub fn has_failed(job: &Job) -> bool {
     job.status == Status::Failed || job.status == Status::Canceled && job.started_at.is_some()
 }
 
+/// A skipped job has one name, where it would have run as a matrix or a called workflow.
+pub fn is_part_of(job: &str, skipped: &str) -> bool {
+    // A name that is one expression may be shown without its braces.
+    const EXPRESSIONS: [&str; 5] = ["${{", "matrix.", "inputs.", "needs.", "format("];
+    match EXPRESSIONS.iter().filter_map(|start| skipped.find(start)).min() {
+        Some(at) => job.starts_with(&skipped[..at]),
+        None => job.strip_prefix(skipped).is_some_and(|rest| {
+            rest.is_empty() || rest.starts_with(" (") || rest.starts_with(" / ")
+        }),
+    }
+}
+
 /// Such as a report that is kept only on failure. GitHub does not say which job uploaded a file,
 /// so it must have been made while one of `all` was failing, and while none that counts ran.
 pub fn is_of_a_mended_job<'a>(

@@ -7,8 +7,7 @@ use serde::Deserialize;
 
 use super::GitHub;
 use super::activity::Push;
-use super::check_state::is_part_of;
-use super::jobs::{Work, has_failed};
+use super::jobs::{Work, has_failed, is_part_of};
 use super::outside_checks::{Posting, last_results};
 use super::runs::Run;
 use crate::base::{Oid, text};

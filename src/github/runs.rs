@@ -63,6 +63,16 @@ pub struct Numbered {
     pub id: u64,
 }
 
+/// What a run of a request's head is to that request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Own,
+    /// It may have tested a merge with another target.
+    InDoubt,
+    /// The same commit on another branch. It can only count against the request.
+    OfOtherBranch,
+}
+
 impl Run {
     pub fn status(&self) -> Status {
         self.state.status()
