@@ -16,7 +16,7 @@ use charter::forge::{Host, Number, ProjectId};
 use charter::ledger::Ledger;
 use charter_testkit::{CHARTER as USUAL_CHARTER, Ci, Fault, GitLab, Session};
 use rayon::prelude::*;
-use timing::{CHARTER, command, median_ms};
+use timing::{binary, command, median_ms};
 
 const PROJECTS: u64 = 200;
 /// How many projects the ledger's records are of.
@@ -95,7 +95,7 @@ fn slow_sweep(dir: &Path) {
 }
 
 fn charter(dir: &Path, gitlab: &GitLab, line: &str) -> Command {
-    let mut charter = command(CHARTER, dir, &line.split(' ').collect::<Vec<_>>());
+    let mut charter = command(&binary(), dir, &line.split(' ').collect::<Vec<_>>());
     charter.envs(gitlab.env());
     charter
 }

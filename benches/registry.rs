@@ -16,7 +16,7 @@ use charter::ledger::{Ledger, Record};
 use charter_testkit::{GitLab, Session};
 use chrono::TimeDelta;
 use rayon::prelude::*;
-use timing::{CHARTER, command, median_ms};
+use timing::{binary, command, median_ms};
 
 const PROJECTS: u64 = 20;
 const MINUTES_IN_A_YEAR: u64 = 365 * 24 * 60;
@@ -74,5 +74,5 @@ fn samples(dir: &Path) -> [Record; 2] {
 }
 
 fn charter(dir: &Path, line: &str) -> Command {
-    command(CHARTER, dir, &line.split(' ').collect::<Vec<_>>())
+    command(&binary(), dir, &line.split(' ').collect::<Vec<_>>())
 }

@@ -7,7 +7,7 @@
 mod timing;
 
 use serde_json::{Value, json};
-use timing::{CHARTER, command, median_ms};
+use timing::{binary, command, median_ms};
 
 const ADVICE: &str = "Input from a request reaches a query without being escaped. Use a prepared \
     statement, and pass each value as a parameter.\nSee the rule's page for \"examples\".";
@@ -27,7 +27,7 @@ fn main() {
 fn time(name: &str, text: &str) {
     let dir = tempfile::tempdir().expect("a folder is made");
     std::fs::write(dir.path().join("report"), text).expect("the report is saved");
-    let (ms, output) = median_ms(&mut command(CHARTER, dir.path(), &["inspect", "report"]));
+    let (ms, output) = median_ms(&mut command(&binary(), dir.path(), &["inspect", "report"]));
     assert!(output.status.success(), "{output:?}");
     println!("{name:32} {:6.1} MB {ms:8.1} ms", text.len() as f64 / 1e6);
 }

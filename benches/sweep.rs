@@ -13,7 +13,7 @@ use std::process::Stdio;
 use std::time::Instant;
 
 use charter_testkit::{Ci, Exchange, GitLab};
-use timing::{CHARTER, command};
+use timing::{binary, command};
 
 fn main() {
     let count: usize = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(1_000);
@@ -47,7 +47,7 @@ fn main() {
 
 fn sweep(gitlab: &GitLab) -> f64 {
     let dir = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let mut gate = command(CHARTER, dir, &["gate", "--project", "acme/shop", "--all"]);
+    let mut gate = command(&binary(), dir, &["gate", "--project", "acme/shop", "--all"]);
     gate.envs(gitlab.env());
     let started = Instant::now();
     let output = gate.stdout(Stdio::null()).output().expect("charter starts");

@@ -12,7 +12,6 @@ mod timing;
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::process::Command;
 
 use charter::base::Result;
 use charter::change::{Branch, Repo};
@@ -20,7 +19,7 @@ use charter::history::stats::auc;
 use charter::history::{Aim, Blame, Labelling, Replay, Replayed, Target, calibrate};
 use charter::judge::{Facts, judge};
 use charter::policy::{Charter, FILE_NAME};
-use timing::{CHARTER, command, median_ms, peak_mb, shown};
+use timing::{binary, command, cpu_ms, median_ms, peak_mb, shown};
 
 const HISTORY: u64 = 1500;
 
@@ -53,10 +52,6 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn binary() -> String {
-    std::env::var("CHARTER_BINARY").unwrap_or(CHARTER.into())
-}
-
 fn speed(dir: &Path, repo: &Repo) -> Result<String> {
     let tip = repo.default_branch()?.tip;
     let mut log =
@@ -64,17 +59,9 @@ fn speed(dir: &Path, repo: &Repo) -> Result<String> {
     let mut backtest = command(&binary(), dir, &["backtest", "--last", "1000", "--no-outcomes"]);
     let ((git, _), (ours, output)) = (median_ms(&mut log), median_ms(&mut backtest));
     assert!(output.status.success(), "{output:?}");
-    let cpu = cpu_seconds(&backtest).zip(cpu_seconds(&log)).map(|(ours, git)| ours / git);
+    let cpu = cpu_ms(&backtest).zip(cpu_ms(&log)).map(|(ours, git)| ours / git);
     let (cpu, peak) = (shown(cpu, ""), shown(peak_mb(&backtest), " MB"));
     Ok(format!("{git:.0} ms | {ours:.0} ms | {:.1} | {cpu} | {peak}", ours / git))
-}
-
-/// User and system time of one run, with that of the processes that it starts.
-fn cpu_seconds(measured: &Command) -> Option<f64> {
-    let mut timed = command("time", measured.get_current_dir()?, &["--format", "%U %S"]);
-    let output = timed.arg(measured.get_program()).args(measured.get_args()).output().ok()?;
-    let times = String::from_utf8(output.stderr).ok()?;
-    times.lines().last()?.split(' ').map(|seconds| seconds.parse::<f64>().ok()).sum()
 }
 
 fn counts(dir: &Path, repo: &Repo) -> Result<String> {

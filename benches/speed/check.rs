@@ -10,7 +10,7 @@ use charter_testkit::{GATE_TOKEN, GitLab, Repo};
 use serde_json::Value;
 
 use crate::inputs::{HUGE, LARGE, MEDIUM, SMALL, Size, clone_of};
-use crate::timing::{CHARTER, command, is_installed, median_ms, peak_mb, shown};
+use crate::timing::{binary, command, is_installed, median_ms, peak_mb, shown};
 
 const REPORTS: [&str; 2] = ["junit.xml", "gl-sast-report.json"];
 
@@ -23,7 +23,7 @@ fn time_as_in_ci(repo: &Repo) -> f64 {
 
 fn check(repo: &Repo) -> Command {
     command(
-        CHARTER,
+        &binary(),
         repo.path(),
         &["check", "--started-by", "agent", "--format", "json", "--report", REPORTS[0], REPORTS[1]],
     )

@@ -3,20 +3,21 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
 
-use charter_testkit::{Ci, GATE, GitLab, Job, Repo, Response};
-use fastrand::Rng;
+use charter_testkit::{GATE, GitLab, Repo, Response};
 
-use crate::inputs::{self, LARGE, SMALL, Size, repository};
-use crate::timing::{CHARTER, command, median_ms, shown};
+use crate::hook::write_transcript;
+use crate::inputs::{self, LARGE, SMALL, Size, clone_of, repository};
+use crate::timing::{binary, command, first_ms, median_ms, shown};
 
 /// The command, what it was given, and its time.
 type Row = (&'static str, String, f64);
 
 pub fn all() {
-    let small = [offline(SMALL, 20, 200), online(SMALL, 1, 100)].concat();
-    let large = [offline(LARGE, 100_000, 2_000), online(LARGE, 100, 10_000)].concat();
+    let small = [offline(SMALL, 20, 200), session(SMALL, 20, 1), online(SMALL, 1, 100)].concat();
+    let large =
+        [offline(LARGE, 100_000, 2_000), session(LARGE, 100_000, 200), online(LARGE, 100, 10_000)]
+            .concat();
     println!("| Command | Small input | Time | Large input | Time |\n|---|---|--:|---|--:|");
     for ((name, small, small_ms), (_, large, large_ms)) in small.into_iter().zip(large) {
         println!(
@@ -28,7 +29,7 @@ pub fn all() {
 }
 
 fn charter(dir: &Path, words: &str) -> Command {
-    command(CHARTER, dir, &words.split(' ').collect::<Vec<_>>())
+    command(&binary(), dir, &words.split(' ').collect::<Vec<_>>())
 }
 
 fn answered(mut command: Command) -> f64 {
@@ -44,13 +45,8 @@ fn offline(size: Size, existing: usize, history: usize) -> Vec<Row> {
         repo.write(format!("flows/{index}.yml"), include_str!("../../flows/builder.yml"));
         repo.git(&["tag", &format!("v1.{index}.0"), &format!("main~{}", size.files / 6 - index)]);
     }
-    // It writes files, so only a first run does its work.
-    let started = Instant::now();
-    let init = charter(repo.path(), "init --image registry.example.com/charter:1")
-        .output()
-        .expect("charter starts");
-    let init_ms = started.elapsed().as_secs_f64() * 1000.0;
-    assert_ne!(init.status.code(), Some(2), "{init:?}");
+    let init_ms =
+        first_ms(&mut charter(repo.path(), "init --image registry.example.com/charter:1"));
     repo.write("CHARTER.yml", inputs::CHARTER);
     let (files, last) = (format!("{existing} files"), history / 2);
     vec![
@@ -79,6 +75,27 @@ fn offline(size: Size, existing: usize, history: usize) -> Vec<Row> {
     ]
 }
 
+/// `hook` has a table of its own.
+fn session(size: Size, existing: usize, megabytes: usize) -> Vec<Row> {
+    let (repo, folder) = (clone_of(size, existing, 0), tempfile::tempdir().expect("a folder"));
+    repo.write(".git/info/exclude", "/junit.xml\n/gl-*\n");
+    repo.write(inputs::path(0), "export {};\n");
+    let transcript = folder.path().join("s.jsonl");
+    write_transcript(&transcript, repo.path(), megabytes * 1_000_000);
+    let mut run = charter(repo.path(), "run --started-by agent --logs");
+    run.arg(folder.path().join("kept")).env("HOME", folder.path());
+    let agent = "mkdir -p ~/.claude/projects/p && mv ~/s.jsonl ~/.claude/projects/p";
+    let run_ms = first_ms(run.args(["--", "sh", "-c", agent]));
+    assert!(folder.path().join("kept").is_dir(), "the transcript was not metered");
+    let files = format!("{} of {existing} files", size.files);
+    let time = |words: &str| answered(charter(repo.path(), words));
+    vec![
+        ("brief", files.clone(), time("brief --started-by agent")),
+        ("check --working-tree", files, time("check --started-by agent --working-tree")),
+        ("run", format!("a transcript of {megabytes} MB"), run_ms),
+    ]
+}
+
 /// The stand-in shares the machine, so its work is in these times.
 fn online(size: Size, merges: usize, requests: usize) -> Vec<Row> {
     let gitlab = GitLab::start();
@@ -89,18 +106,18 @@ fn online(size: Size, merges: usize, requests: usize) -> Vec<Row> {
         command.envs(gitlab.env());
         answered(command)
     };
-    let mut rng = Rng::with_seed(1);
-    let change = (0..size.files).fold(project.change(), |change, index| {
-        change.file(&inputs::path(index), inputs::code(&mut rng, index, size.added / size.files))
-    });
-    let tests = Job::new("test").report("junit", "junit.xml", inputs::junit(size));
-    let request = change
-        .ci(Ci::of([tests.report("sast", "gl-sast-report.json", inputs::sast(size, 1))]))
-        .open();
+    let request = inputs::request(&project, size);
     let gate = time("gate --project acme/shop --mr 1 --dry-run");
     request.merge(GATE);
     let receipt = time("receipt --project acme/shop --mr 1 --dry-run");
     time("receipt --project acme/shop --mr 1 --ledger ledger");
+
+    let home = gitlab.project_with("acme/gate", &[]);
+    folder.write("projects.txt", "acme/shop\n");
+    let mut job = charter(folder.path(), "gate-job");
+    job.envs(gitlab.env()).env("CI_PROJECT_ID", home.id.to_string()).env("CI_JOB_ID", "1");
+    let gate_job = first_ms(&mut job);
+    assert!(home.read("ledger", &format!("{}/1.json", project.id)).is_some());
 
     (0..merges).for_each(|_| drop(busy.change().open().merge(GATE)));
     let checkout = busy.checkout("main");
@@ -117,6 +134,7 @@ fn online(size: Size, merges: usize, requests: usize) -> Vec<Row> {
     vec![
         ("gate", size.name.to_owned(), gate),
         ("receipt", size.name.to_owned(), receipt),
+        ("gate-job", format!("{}, merged", size.name), gate_job),
         ("verify", size.name.to_owned(), time(&format!("verify ledger/{}/1.json", project.id))),
         (
             "doctor",

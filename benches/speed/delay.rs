@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use charter_testkit::{Fault, GitLab, Repo};
 
-use crate::timing::{CHARTER, command, shown};
+use crate::timing::{binary, command, shown};
 
 /// Before each answer, git's included.
 const DELAY: Duration = Duration::from_millis(50);
@@ -28,7 +28,7 @@ fn once(options: &[&str], state: &str) -> (Duration, usize) {
     gitlab.take_requests();
     gitlab.intercept(|_| Some(Fault::Before(Box::new(|| std::thread::sleep(DELAY)))));
     let mut gate =
-        command(CHARTER, folder.path(), &["gate", "--project", "acme/shop", "--mr", "1"]);
+        command(&binary(), folder.path(), &["gate", "--project", "acme/shop", "--mr", "1"]);
     let started = Instant::now();
     let output = gate.args(options).envs(gitlab.env()).output().expect("charter starts");
     let time = started.elapsed();

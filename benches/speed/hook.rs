@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::inputs::{SMALL, clone_of};
-use crate::timing::{CHARTER, command, median_ms_of, shown};
+use crate::timing::{binary, command, median_ms_of, shown};
 
 pub fn each_event() {
     println!("| Transcript | An edit | A denied edit | The end of a turn |\n|---|--:|--:|--:|");
@@ -18,7 +18,7 @@ pub fn each_event() {
         (event["cwd"], event["transcript_path"]) = (json!(repo.path()), json!(transcript));
         fs::write(&input, event.to_string()).expect("written");
         let (ms, output) = median_ms_of(|| {
-            let mut hook = command(CHARTER, repo.path(), &["hook", "claude"]);
+            let mut hook = command(&binary(), repo.path(), &["hook", "claude"]);
             hook.env("TMPDIR", folder.path()).stdin(File::open(&input).expect("the event"));
             hook.output().expect("charter starts")
         });
@@ -31,7 +31,7 @@ pub fn each_event() {
         json!({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input})
     };
     for megabytes in [1, 200] {
-        write_transcript(&transcript, megabytes * 1_000_000);
+        write_transcript(&transcript, repo.path(), megabytes * 1_000_000);
         println!(
             "| {megabytes} MB | {} | {} | {} |",
             time(edit("app/new.ts"), false),
@@ -42,7 +42,7 @@ pub fn each_event() {
 }
 
 /// One call in each 10 kB, as in a session that reads many files.
-fn write_transcript(path: &Path, bytes: usize) {
+pub fn write_transcript(path: &Path, checkout: &Path, bytes: usize) {
     let mut file = BufWriter::new(File::create(path).expect("a file"));
     let result = json!({"role": "user", "content": "a line of a file\n".repeat(540)});
     let result = json!({"type": "user", "sessionId": "s", "message": result}).to_string();
@@ -50,7 +50,8 @@ fn write_transcript(path: &Path, bytes: usize) {
         let usage = json!({"input_tokens": 3, "output_tokens": 1});
         let reply =
             json!({"id": format!("msg_{call}"), "model": "claude-sonnet-4-6", "usage": usage});
-        let reply = json!({"type": "assistant", "sessionId": "s", "message": reply});
+        let reply =
+            json!({"type": "assistant", "sessionId": "s", "cwd": checkout, "message": reply});
         writeln!(file, "{reply}\n{result}").expect("written");
     }
     file.flush().expect("written");

@@ -5,7 +5,7 @@ use std::io::Write as _;
 use std::process::Stdio;
 use std::time::Duration;
 
-use charter_testkit::{Repo, Scan, git_command};
+use charter_testkit::{Ci, Job, MergeRequest, Project, Repo, Scan, git_command};
 use fastrand::Rng;
 
 pub const CHARTER: &str = r#"version: 1
@@ -173,6 +173,16 @@ pub fn clone_of(size: Size, existing: usize, history: usize) -> Repo {
     std::thread::sleep(Duration::from_secs(1));
     repo.git(&["update-index", "--refresh", "--force-write-index"]);
     repo
+}
+
+/// It adds every file, and its pipeline has left the two reports.
+pub fn request(project: &Project, size: Size) -> MergeRequest {
+    let mut rng = rng();
+    let change = (0..size.files).fold(project.change(), |change, index| {
+        change.file(&path(index), code(&mut rng, index, size.added / size.files))
+    });
+    let tests = Job::new("test").report("junit", "junit.xml", junit(size));
+    change.ci(Ci::of([tests.report("sast", "gl-sast-report.json", sast(size, 1))])).open()
 }
 
 pub fn junit(size: Size) -> String {
