@@ -34,6 +34,16 @@ impl Repo {
         self.fetch_contents(lists.iter().flat_map(|list| &list.to_read).flat_map(Pair::blobs))
     }
 
+    /// Gets in one request some files of `target`, and the content of the change from there to
+    /// `head`. If it fails, each is fetched when it is asked for.
+    pub fn prefetch_change(&self, target: &Oid, files: &[RepoPath], head: &Oid) {
+        let base = self.merge_base(target, head).ok().flatten();
+        let listing = base.and_then(|base| self.exact_pairs(&base, head).ok()).unwrap_or_default();
+        let files = files.iter().filter_map(|path| self.entry(target, path).ok()?);
+        let files = Vec::from_iter(files.filter(|file| file.mode.is_regular()).map(|it| it.id));
+        let _ = self.fetch_contents(listing.to_read.iter().flat_map(Pair::blobs).chain(&files));
+    }
+
     /// Also fetches the content of these files, if the clone lacks it.
     pub(super) fn pairs(&self, base: &Oid, head: &Oid) -> Result<Listing> {
         let mut listing = self.with_trees([base, head], || self.exact_pairs(base, head))?;

@@ -105,6 +105,10 @@ pub trait Forge: Sync {
         checks: &Checks,
     ) -> Result<bool>;
     fn jobs_of(&self, pipeline: &Pipeline) -> Result<PipelineJobs>;
+    /// What [`Self::jobs_of`] would give, if it was read with these checks. It asks nothing.
+    fn jobs_read_with(&self, _: &Checks, _: &Pipeline) -> Option<PipelineJobs> {
+        None
+    }
     /// The job at this address and its earlier attempts; none unless it is one of the project's
     /// jobs. The address is never requested.
     fn attempts_at(&self, project: &Project, url: &str) -> Result<Vec<Job>>;

@@ -5,9 +5,9 @@ use chrono::NaiveDate;
 use super::artifacts::{read_baseline, read_job_logs, read_jobs};
 use super::usage_links::meter_linked_jobs;
 use super::{RequestFacts, Tested, Workspace, place_reports};
-use crate::base::threads::both;
+use crate::base::threads::{both, side_by_side};
 use crate::base::{Error, Result, Username};
-use crate::forge::{CHECK_JOB, Forge, Job, Request, Sessions, WAKE_JOB};
+use crate::forge::{CHECK_JOB, Forge, Job, Request, RequestPipeline, Sessions, WAKE_JOB};
 use crate::inputs::Intake;
 use crate::judge::{Facts, Spend};
 use crate::policy::Charter;
@@ -93,12 +93,18 @@ impl RequestFacts {
 
     /// Every attempt of every job, in earlier and child pipelines too.
     fn attempts(&self, forge: &dyn Forge) -> Result<Vec<Job>> {
+        let read = |RequestPipeline { pipeline, .. }: &RequestPipeline| {
+            let known = self.checks.as_ref().and_then(|checks| {
+                match checks.ran.pipeline.id == pipeline.id {
+                    true => Some(checks.ran.clone()),
+                    false => forge.jobs_read_with(checks, pipeline),
+                }
+            });
+            known.map_or_else(|| forge.jobs_of(pipeline), Ok)
+        };
         let mut jobs = Vec::new();
-        for run in &self.pipelines {
-            match self.checks.as_ref().filter(|it| it.ran.pipeline.id == run.pipeline.id) {
-                Some(checks) => jobs.extend(checks.ran.attempts().cloned()),
-                None => jobs.extend(forge.jobs_of(&run.pipeline)?.attempts().cloned()),
-            }
+        for ran in side_by_side(&self.pipelines, read) {
+            jobs.extend(ran?.attempts().cloned());
         }
         jobs.sort_by_key(Job::key);
         jobs.dedup_by_key(|job| job.key());

@@ -5,7 +5,7 @@ use super::{TargetCharter, Workspace, ci_files};
 use crate::base::threads::both;
 use crate::base::{Oid, Result};
 use crate::forge::{BranchChecks, Freeze, Pipeline, Reason};
-use crate::policy::{Charter, Mode};
+use crate::policy::{Charter, FILE_NAME, Mode};
 
 #[derive(Debug, Clone)]
 pub struct TargetBranch {
@@ -54,6 +54,13 @@ impl TargetBranch {
                 repo.prefetch([&tip, head]);
             }
             workspace.fetch(&tip)?;
+            let files = [FILE_NAME.into(), project.ci_file.as_str().into()];
+            // With no charter, the change is never read.
+            if let Some(head) = head.filter(|_| name == branch)
+                && repo.has_file(&tip, &files[0])?
+            {
+                repo.prefetch_change(&tip, &files, head);
+            }
             read_at.push((name.to_owned(), tip.clone()));
             let charter = TargetCharter::read(repo, &tip, forge)?.into_option()?;
             Ok(charter.map(|charter| (tip, charter.with_floor(floor))))

@@ -17,6 +17,8 @@ pub(super) struct Trees {
     head: PipelineTree,
     /// Their jobs count too: often they are the tests.
     others: Vec<OtherPipeline>,
+    /// They are as they stood at the merge, and not as they are.
+    are_at_merge: bool,
 }
 
 impl GitLab {
@@ -93,6 +95,11 @@ impl Trees {
         [&self.head].into_iter().chain(self.others.iter().map(|other| &other.tree))
     }
 
+    pub fn of_other(&self, pipeline: &Pipeline) -> Option<&PipelineTree> {
+        let other = self.others.iter().find(|other| other.summary.id == pipeline.id);
+        Some(&other.filter(|_| !self.are_at_merge)?.tree)
+    }
+
     fn read<'a>(
         gitlab: &GitLab,
         (pipeline, head): (&'a Pipeline, PipelineTree),
@@ -100,7 +107,7 @@ impl Trees {
         merged_at: Option<Time>,
     ) -> Result<Self> {
         let others = gitlab.other_pipelines(newest_first, Some((pipeline, &head)), merged_at)?;
-        Ok(Self { head, others })
+        Ok(Self { head, others, are_at_merge: merged_at.is_some() })
     }
 
     fn jobs(&self) -> impl Iterator<Item = &Job> {

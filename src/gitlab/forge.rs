@@ -1,6 +1,7 @@
 //! GitLab's answers to [`Forge`]. The work is in the file of each resource.
 
 use super::address::Route;
+use super::checks::Trees;
 use super::client::remembered;
 use super::merge_requests::list_requests;
 use super::pushers::PushSearch;
@@ -163,6 +164,10 @@ impl Forge for GitLab {
 
     fn jobs_of(&self, pipeline: &Pipeline) -> Result<PipelineJobs> {
         Ok(self.pipeline_tree(pipeline)?.into_jobs(pipeline))
+    }
+
+    fn jobs_read_with(&self, checks: &Checks, pipeline: &Pipeline) -> Option<PipelineJobs> {
+        Some(Trees::of(checks)?.of_other(pipeline)?.clone().into_jobs(pipeline))
     }
 
     fn attempts_at(&self, project: &Project, url: &str) -> Result<Vec<Job>> {

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::GitLab;
 use super::address::Route;
+use crate::base::threads::both;
 use crate::base::{Oid, Username};
 use crate::forge::{Job, JobId, Pipeline, PipelineId, PipelineJobs, PipelineSource, ProjectId};
 use crate::forge::{Request, Status, Time, Trigger};
@@ -196,15 +197,14 @@ impl GitLab {
         let mut read = 0;
         while let Some(&(id, home, is_own)) = pipelines.get(read) {
             read += 1;
-            let call = self.get(home.route(format_args!("pipelines/{id}/bridges")));
+            let call = || self.get(home.route(format_args!("pipelines/{id}/bridges")));
             if pipelines.len() > MOST_PIPELINES {
                 let why = format!("its children are over the limit of {MOST_PIPELINES}");
-                return Err(call.error(Failure::Unusable, why));
+                return Err(call().error(Failure::Unusable, why));
             }
-            if is_own {
-                tree.add(self.jobs(home, id)?);
-            }
-            let bridges: Vec<Bridge> = match call.list() {
+            let (jobs, bridges) = both(|| is_own.then(|| self.jobs(home, id)), || call().list());
+            tree.add(jobs.transpose()?.unwrap_or_default());
+            let bridges: Vec<Bridge> = match bridges {
                 // Its status is known from the bridge that started it.
                 Err(error) if error.is_denied() && !is_own => Vec::new(),
                 bridges => bridges?,
