@@ -8,13 +8,10 @@ use bstr::ByteSlice;
 use flate2::read::ZlibDecoder;
 
 use super::objects::{Incoming, missing};
-use super::pipe::{Pipe, stopped};
+use super::pipe::{ASKED_AT_ONCE, Pipe, stopped};
 use super::{RecentBlobs, Repo};
 use crate::base::threads::locked;
 use crate::base::{Context, Oid, Result, limits};
-
-/// Blobs asked of git at once. Their ids fit the smallest pipe.
-const ASKED_AT_ONCE: usize = 48;
 
 /// How much is read of a blob that is too large to hold.
 pub const START: u64 = 1 << 20;
@@ -116,16 +113,24 @@ impl Blob {
 impl Repo {
     /// None if the clone lacks the object.
     pub(super) fn size_of(&self, id: &Oid) -> Result<Option<u64>> {
-        if self.is_too_large_to_fetch(id) {
-            return Ok(Some(u64::MAX));
+        Ok(self.sizes_of(&[id])?.pop().flatten())
+    }
+
+    pub(super) fn sizes_of(&self, ids: &[&Oid]) -> Result<Vec<Option<u64>>> {
+        let without_git = |id: &&Oid| match self.is_too_large_to_fetch(id) {
+            true => Ok(Some(u64::MAX)),
+            false => Ok(self.large_loose(id)?.map(|(size, _)| size)),
+        };
+        let known: Vec<_> = ids.iter().map(without_git).collect::<Result<_>>()?;
+        let unknown: Vec<_> =
+            ids.iter().zip(&known).filter_map(|(id, size)| size.is_none().then_some(*id)).collect();
+        if unknown.is_empty() {
+            return Ok(known);
         }
-        if let Some((size, _)) = self.large_loose(id)? {
-            return Ok(Some(size));
-        }
-        self.sizes.with(&self.git, |pipe| {
-            pipe.ask(&format!("{id}\n"))?;
-            Ok(last_number(&pipe.until(b'\n')?))
-        })
+        let read = |pipe: &mut Pipe, _: &Oid| Ok(last_number(&pipe.until(b'\n')?));
+        let mut told =
+            self.sizes.with(&self.git, |pipe| pipe.ask_each(&unknown, "", read))?.into_iter();
+        Ok(known.into_iter().map(|size| size.or_else(|| told.next()?)).collect())
     }
 
     fn is_too_large_to_fetch(&self, id: &Oid) -> bool {

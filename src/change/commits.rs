@@ -109,9 +109,8 @@ impl Repo {
         let from = locked(&self.fetch_from);
         let fetched = from.fetch(&self.git, &settings, option, &request);
         self.git.note_fetch();
-        for pool in [&self.objects, &self.sizes, &self.diffs, &self.renames] {
-            pool.reset();
-        }
+        // They would still take the new objects for missing.
+        self.end_readers();
         fetched
     }
 }

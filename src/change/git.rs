@@ -4,10 +4,11 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use bstr::ByteSlice;
 
+use crate::base::threads::locked;
 use crate::base::{Context, Error, Oid, Result, limits};
 
 /// Git takes a file that does not exist for an empty one.
@@ -49,7 +50,14 @@ pub struct Git {
     /// Differs from `git_dir` in a linked work tree.
     common_dir: PathBuf,
     /// None until it is asked for, and again after a fetch.
-    is_partial: Mutex<Option<bool>>,
+    storage: Mutex<Option<Storage>>,
+}
+
+/// How the objects are kept.
+#[derive(Debug, Clone, Copy)]
+struct Storage {
+    is_partial: bool,
+    has_loose_objects: bool,
 }
 
 impl Git {
@@ -73,7 +81,7 @@ impl Git {
                 root: root.to_owned(),
                 common_dir: git_dir.join(common),
                 git_dir,
-                is_partial: Mutex::default(),
+                storage: Mutex::default(),
             });
         }
         Err(Error::new(format_args!("{} is not in a git repository", start.display()))
@@ -86,19 +94,28 @@ impl Git {
 
     /// Whether the clone was made with a filter, and so may lack the content of files.
     pub fn is_partial(&self) -> bool {
-        *self.is_partial.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| {
-            let packs = fs::read_dir(self.common_dir.join("objects/pack")).into_iter().flatten();
-            packs.flatten().any(|pack| pack.path().extension().is_some_and(|end| end == "promisor"))
+        self.storage().is_partial
+    }
+
+    fn storage(&self) -> Storage {
+        let names = |folder| {
+            let entries = fs::read_dir(self.common_dir.join(folder)).into_iter().flatten();
+            entries.flatten().map(|entry| entry.file_name())
+        };
+        *locked(&self.storage).get_or_insert_with(|| Storage {
+            is_partial: names("objects/pack")
+                .any(|it| it.as_encoded_bytes().ends_with(b".promisor")),
+            has_loose_objects: names("objects").any(|folder| folder.len() == 2),
         })
     }
 
     pub fn note_fetch(&self) {
-        *self.is_partial.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *locked(&self.storage) = None;
     }
 
     /// The object's own file, if it has one that is too large to hold.
     pub fn large_loose_file(&self, id: &Oid) -> Option<PathBuf> {
-        let (folder, name) = id.as_str().split_at_checked(2)?;
+        let (folder, name) = self.storage().has_loose_objects.then(|| id.as_str().split_at(2))?;
         let path = self.common_dir.join("objects").join(folder).join(name);
         (path.metadata().ok()?.len() > limits::CHANGED_TEXT.max).then_some(path)
     }

@@ -11,6 +11,7 @@ mod diff;
 mod digest;
 mod fetch;
 mod file;
+mod folders;
 mod git;
 mod includes;
 mod last_versions;

@@ -11,6 +11,9 @@ use super::objects::missing;
 use crate::base::threads::locked;
 use crate::base::{Oid, Result};
 
+/// The list of blobs that the clone has starts again when it is this long.
+const REMEMBERED_BLOBS: usize = 50_000;
+
 const LIST_MISSING: [&str; 5] = ["rev-list", "--objects", "--quiet", "--missing=print", NO_CONTENT];
 
 impl Repo {
@@ -49,11 +52,28 @@ impl Repo {
         if !self.git.is_partial() {
             return Ok(());
         }
+        let absent = self.lacking(blobs);
+        self.fetch_blobs(&absent)?;
+        self.lacking(absent).first().map_or(Ok(()), |id| Err(missing(id)))
+    }
+
+    fn lacking<'a>(&self, blobs: impl IntoIterator<Item = &'a Oid>) -> Vec<&'a Oid> {
+        let is_doubtful = |id: &&Oid| !locked(&self.present).contains(*id);
+        let doubtful = Vec::from_iter(BTreeSet::from_iter(blobs.into_iter().filter(is_doubtful)));
         // Some versions of git stop instead of saying "missing".
-        let lacks = |id: &&Oid| !self.size_of(id).is_ok_and(|size| size.is_some());
-        let absent: BTreeSet<_> = blobs.into_iter().filter(lacks).collect();
-        self.fetch_blobs(&Vec::from_iter(absent.iter().copied()))?;
-        absent.into_iter().find(lacks).map_or(Ok(()), |id| Err(missing(id)))
+        let one_by_one = |_| doubtful.iter().map(|id| self.size_of(id).ok()?).collect();
+        let sizes = self.sizes_of(&doubtful).unwrap_or_else(one_by_one);
+        let (mut present, mut absent) = (locked(&self.present), Vec::new());
+        if present.len() > REMEMBERED_BLOBS {
+            present.clear();
+        }
+        for (id, size) in doubtful.into_iter().zip(sizes) {
+            match size {
+                Some(_) => _ = present.insert(id.clone()),
+                None => absent.push(id),
+            }
+        }
+        absent
     }
 
     /// Git needs memory for both versions of a file when one is sent as a difference from the

@@ -1,12 +1,16 @@
 //! Git processes that stay alive and answer one request after another.
 
 use std::io::{self, BufRead, BufReader, Write};
+use std::mem::take;
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::Mutex;
 
 use super::git::{Git, cannot_start};
 use crate::base::threads::locked;
-use crate::base::{Error, Result};
+use crate::base::{Error, Oid, Result};
+
+/// Objects asked of git at once. Their names fit the smallest pipe.
+pub const ASKED_AT_ONCE: usize = 48;
 
 #[derive(Debug)]
 pub struct Pipe {
@@ -28,6 +32,23 @@ impl Pipe {
     /// At most 4 KiB may wait for an answer: more could fill the pipe and block both ends.
     pub fn ask(&mut self, lines: &str) -> Result<()> {
         self.requests.write_all(lines.as_bytes()).map_err(stopped)
+    }
+
+    /// Asks about many objects without a wait for each answer. `suffix` follows every id.
+    pub fn ask_each<T>(
+        &mut self,
+        ids: &[&Oid],
+        suffix: &str,
+        mut read: impl FnMut(&mut Self, &Oid) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut answers = Vec::with_capacity(ids.len());
+        for some in ids.chunks(ASKED_AT_ONCE) {
+            self.ask(&String::from_iter(some.iter().flat_map(|id| [id.as_str(), suffix, "\n"])))?;
+            for id in some {
+                answers.push(read(self, id)?);
+            }
+        }
+        Ok(answers)
     }
 
     /// The answer up to `end`, without it.
@@ -95,8 +116,9 @@ impl Pool {
         locked(&self.idle).push(pipe);
     }
 
-    /// Ends the processes after a fetch, because they would still take the new objects for missing.
-    pub fn reset(&self) {
-        locked(&self.idle).clear();
+    /// Ends the idle processes, all at the same time.
+    pub fn end(pools: &[&Self]) {
+        let mut idle = Vec::from_iter(pools.iter().flat_map(|pool| take(&mut *locked(&pool.idle))));
+        idle.iter_mut().for_each(|pipe| _ = pipe.child.kill());
     }
 }

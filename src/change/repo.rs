@@ -9,8 +9,9 @@ use tempfile::TempDir;
 
 use super::Commit;
 use super::fetch::FetchFrom;
+use super::folders::TreeCache;
 use super::git::Git;
-use super::objects::{self, Entry, Incoming, Mode, Tree, missing};
+use super::objects::{self, Entry, Incoming, Mode, missing};
 use super::pipe::Pool;
 use crate::base::limits::{self, Limit};
 use crate::base::threads::locked;
@@ -25,9 +26,6 @@ const EXACT_RENAMES: &str = "-M100%";
 /// Git's own defaults. Past the limit, only exact renames and moves that keep the name are found;
 /// the others count as a deletion and an addition, which is never less.
 const SIMILAR_RENAMES: &str = "-M50% -l1000";
-
-/// The cache of trees starts again when it holds this many entries.
-const CACHED_ENTRIES: usize = 200_000;
 
 /// The cache of commits starts again when it holds this many.
 const CACHED_COMMITS: usize = 64;
@@ -46,16 +44,12 @@ pub struct Repo {
     /// Where to get what the clone lacks. Held for the length of a fetch.
     pub(super) fetch_from: Mutex<FetchFrom>,
     pub(super) too_large_to_fetch: Mutex<HashSet<Oid>>,
-    trees: Mutex<TreeCache>,
+    /// Blobs that a partial clone is known to have.
+    pub(super) present: Mutex<foldhash::HashSet<Oid>>,
+    pub(super) trees: Mutex<TreeCache>,
     commits: Mutex<HashMap<Oid, Arc<RawCommit>>>,
     /// Last, so that the processes end before their folder goes.
     pub(super) scratch: Option<TempDir>,
-}
-
-#[derive(Debug, Default)]
-struct TreeCache {
-    trees: foldhash::HashMap<Oid, Arc<Tree>>,
-    entries: usize,
 }
 
 /// Its id, its bytes, and whether they are only the start of a commit that is too large.
@@ -72,6 +66,7 @@ impl Repo {
             renames: Pool::new(DIFF_TREE, SIMILAR_RENAMES),
             fetch_from: Mutex::new(FetchFrom::Origin { in_ci: false }),
             too_large_to_fetch: Mutex::default(),
+            present: Mutex::default(),
             trees: Mutex::default(),
             commits: Mutex::default(),
             scratch: None,
@@ -99,7 +94,7 @@ impl Repo {
                 self.git.run(&["rev-parse", "--verify", "--quiet", "--end-of-options", rev]);
             again.err().unwrap_or(error)
         };
-        Ok(found.map_err(explain)?.map(|(id, ..)| id))
+        Ok(found.map_err(explain)?.map(|commit| commit.0.clone()))
     }
 
     pub fn commit(&self, id: &Oid) -> Result<Commit> {
@@ -140,24 +135,6 @@ impl Repo {
         Ok(names.map(RepoPath::from_bytes).collect())
     }
 
-    pub(super) fn entry(&self, at: &Oid, path: &RepoPath) -> Result<Option<Entry>> {
-        self.with_trees([at], || self.walk_to(at, path))
-    }
-
-    fn walk_to(&self, at: &Oid, path: &RepoPath) -> Result<Option<Entry>> {
-        let mut entry = Entry { mode: Mode::Folder, id: at.clone() };
-        for name in path.as_str().split('/') {
-            if entry.mode != Mode::Folder {
-                return Ok(None);
-            }
-            match self.tree(&entry.id)?.get(name) {
-                Some(inner) => entry = inner.clone(),
-                None => return Ok(None),
-            }
-        }
-        Ok(Some(entry))
-    }
-
     pub(super) fn blob(&self, id: &Oid, limit: Limit) -> Result<Vec<u8>> {
         self.fetch_contents([id])?;
         let read = |blob: Incoming| limit.check(blob.size).and_then(|()| blob.finish(limit.max));
@@ -169,40 +146,34 @@ impl Repo {
         if let Some(commit) = locked(&self.commits).get(id) {
             return Ok(Arc::clone(commit));
         }
-        let commit = Arc::new(self.find_commit(id.as_str())?.ok_or_else(|| missing(id))?);
-        let mut cache = locked(&self.commits);
-        if cache.len() >= CACHED_COMMITS || commit.1.len() as u64 > COMMIT_START {
-            cache.clear();
-        }
-        cache.insert(id.clone(), Arc::clone(&commit));
-        Ok(commit)
+        self.find_commit(id.as_str())?.ok_or_else(|| missing(id))
     }
 
-    fn find_commit(&self, rev: &str) -> Result<Option<RawCommit>> {
+    fn find_commit(&self, rev: &str) -> Result<Option<Arc<RawCommit>>> {
         self.object(&format!("{rev}^{{commit}}"), |commit| {
             let is_too_large = commit.size > limits::CHANGED_TEXT.max;
             let length = if is_too_large { COMMIT_START } else { commit.size };
-            Ok((commit.id.clone(), commit.finish(length)?, is_too_large))
+            let commit = Arc::new((commit.id.clone(), commit.finish(length)?, is_too_large));
+            let mut cache = locked(&self.commits);
+            if cache.len() >= CACHED_COMMITS || length > COMMIT_START {
+                cache.clear();
+            }
+            cache.insert(commit.0.clone(), Arc::clone(&commit));
+            Ok(commit)
         })
     }
 
-    fn tree(&self, id: &Oid) -> Result<Arc<Tree>> {
-        if let Some(tree) = locked(&self.trees).trees.get(id) {
-            return Ok(Arc::clone(tree));
-        }
-        let parse = |tree: Incoming| tree.lend(|bytes| objects::parse_tree(id, bytes));
-        let tree = self.object(&format!("{id}^{{tree}}"), parse)?.ok_or_else(|| missing(id))?;
-        let tree = Arc::new(tree);
-        let mut cache = locked(&self.trees);
-        if cache.entries > CACHED_ENTRIES {
-            *cache = TreeCache::default();
-        }
-        cache.entries += tree.len();
-        cache.trees.insert(id.clone(), Arc::clone(&tree));
-        Ok(tree)
+    pub(super) fn end_readers(&self) {
+        Pool::end(&[&self.objects, &self.sizes, &self.diffs, &self.renames]);
     }
 
     fn object<T>(&self, name: &str, read: impl FnOnce(Incoming) -> Result<T>) -> Result<Option<T>> {
         self.objects.with(&self.git, |pipe| Incoming::request(pipe, name)?.map(read).transpose())
+    }
+}
+
+impl Drop for Repo {
+    fn drop(&mut self) {
+        self.end_readers();
     }
 }

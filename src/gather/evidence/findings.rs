@@ -34,6 +34,14 @@ pub fn place(
     let mut in_history = has_secrets
         .then(|| Locator::new(tested.changed_paths().chain(history.keys()), checkout, &exists));
 
+    // One file stands for each folder.
+    let written = reports.iter().flat_map(Report::findings).filter_map(|it| it.path.as_ref());
+    let by_folder =
+        written.map(|it| (it.path.rsplit_once('/').map(|(folder, _)| folder), &*it.path));
+    tested
+        .repo
+        .read_folders(&tested.span.head, foldhash::HashMap::from_iter(by_folder).into_values());
+
     let mut located = Vec::new();
     for report in reports.iter().filter(|report| report.is_scan()) {
         in_history.iter_mut().chain([&mut in_diff]).for_each(|locator| locator.turn_to(report));
