@@ -14,6 +14,10 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+pub fn has_utf16_mark(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff")
+}
+
 /// Reads to the end, but never more than one byte past the limit.
 pub fn read_limited(reader: impl Read, limit: Limit) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -144,6 +148,7 @@ impl ByteSet {
         Self(set)
     }
 
+    #[inline]
     pub fn has(&self, byte: u8) -> bool {
         self.0[usize::from(byte)]
     }

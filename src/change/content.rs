@@ -7,7 +7,8 @@ use bstr::ByteSlice;
 use super::objects::Mode;
 use super::role::{Language, Role};
 use super::{Hunk, lfs_size};
-use crate::base::{RepoPath, text};
+use crate::base::RepoPath;
+use crate::base::text::{self, has_utf16_mark};
 
 /// How much of a file git looks at for a NUL.
 const SNIFFED: usize = 8000;
@@ -36,10 +37,6 @@ pub fn is_binary(path: &RepoPath, mode: Mode, content: &[u8]) -> bool {
         || has_utf16_mark(start)
         || (is_run_or_loaded && is_utf8);
     !is_text
-}
-
-fn has_utf16_mark(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff")
 }
 
 /// The bytes as a scanner can read them: wide text becomes UTF-8.

@@ -47,7 +47,10 @@ pub fn of_blobs(pair: &Pair) -> FileDigest {
 
 pub fn of_lines(pair: &Pair, old: &[u8], new: &[u8], hunks: &[Hunk]) -> FileDigest {
     let mut fields = Fields::of(pair, "lines");
-    let (old, new) = (Lines::of(old), Lines::of(new));
+    // No line is needed past the context of the last hunk.
+    let reach = |lines: &Range<u32>| lines.end as usize + CONTEXT[CONTEXT.len() - 1];
+    let ends = hunks.last().map_or([0, 0], |last| [reach(&last.old), last.new.end as usize]);
+    let (old, new) = (Lines::of(old, ends[0]), Lines::of(new, ends[1]));
     let searchable = hunks.len().saturating_mul(old.bytes.len()) <= SEARCH_BUDGET;
     for hunk in hunks {
         let removed = hunk.old.start as usize..hunk.old.end as usize;
@@ -95,8 +98,8 @@ struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    fn of(bytes: &'a [u8]) -> Self {
-        let ends = content::lines(bytes).scan(0, |end, line| {
+    fn of(bytes: &'a [u8], most: usize) -> Self {
+        let ends = content::lines(bytes).take(most).scan(0, |end, line| {
             *end += line.len() as u32;
             Some(*end)
         });

@@ -1,4 +1,4 @@
-//! What was made of the last version of each file. In a replay, the new version of a file in one
+//! What was made of the last versions of each file. In a replay, the new version of a file in one
 //! change is the old version in a later one, and need not be searched or parsed again.
 
 use std::collections::HashMap;
@@ -7,45 +7,66 @@ use std::sync::Mutex;
 use crate::base::RepoPath;
 use crate::base::threads::locked;
 
-/// The cache starts again when it holds this many bytes of files.
-const MOST_BYTES: usize = 16 << 20;
+/// Changes to one file that follow each other are read side by side.
+const VERSIONS_OF_A_FILE: usize = 3;
 
+/// It starts again when its files would be more than `MEGABYTES`.
 #[derive(Debug)]
-pub struct LastVersions<T>(Mutex<Versions<T>>);
+pub struct LastVersions<T, const MEGABYTES: usize>(Mutex<Versions<T>>);
 
 #[derive(Debug)]
 struct Versions<T> {
-    by_path: HashMap<RepoPath, (Vec<u8>, T)>,
+    /// Oldest first.
+    by_path: HashMap<RepoPath, Vec<(Vec<u8>, T)>>,
     bytes: usize,
 }
 
-impl<T> Default for LastVersions<T> {
+impl<T, const MEGABYTES: usize> Default for LastVersions<T, MEGABYTES> {
     fn default() -> Self {
         Self(Mutex::new(Versions { by_path: HashMap::new(), bytes: 0 }))
     }
 }
 
-impl<T> LastVersions<T> {
-    /// What was made of exactly this text under this path, if it is the version that was kept.
+impl<T, const MEGABYTES: usize> LastVersions<T, MEGABYTES> {
+    /// What was made of exactly this text under this path, if it was kept.
     pub fn take(&self, path: &RepoPath, text: &[u8]) -> Option<T> {
-        let (kept, made) = locked(&self.0).remove(path)?;
-        (kept == text).then_some(made)
+        let Versions { by_path, bytes } = &mut *locked(&self.0);
+        let versions = by_path.get_mut(path)?;
+        let (_, made) = versions.remove(versions.iter().position(|(kept, _)| kept == text)?);
+        *bytes -= text.len();
+        Some(made)
     }
 
     pub fn keep(&self, path: &RepoPath, text: &[u8], made: T) {
+        let Some(room) = (MEGABYTES << 20).checked_sub(text.len()) else { return };
         let version = (text.to_vec(), made);
-        let mut versions = locked(&self.0);
-        versions.remove(path);
-        if versions.bytes > MOST_BYTES {
-            *versions = Versions { by_path: HashMap::new(), bytes: 0 };
+        let Versions { by_path, bytes } = &mut *locked(&self.0);
+        if *bytes > room {
+            (*by_path, *bytes) = Default::default();
         }
-        versions.bytes += text.len();
-        versions.by_path.insert(path.clone(), version);
+        let versions = by_path.entry(path.clone()).or_default();
+        if versions.len() == VERSIONS_OF_A_FILE {
+            *bytes -= versions.remove(0).0.len();
+        }
+        *bytes += text.len();
+        versions.push(version);
     }
 }
 
-impl<T> Versions<T> {
-    fn remove(&mut self, path: &RepoPath) -> Option<(Vec<u8>, T)> {
-        self.by_path.remove(path).inspect(|(text, _)| self.bytes -= text.len())
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_is_given_once_and_only_for_its_own_path_and_text() {
+        let (last, path) = (LastVersions::<u8, 1>::default(), RepoPath::from("a"));
+        (1..=4).for_each(|version| last.keep(&path, &[version], version));
+        assert_eq!(last.take(&"b".into(), &[3]), None);
+        let taken = [1, 3, 3, 2].map(|version| last.take(&path, &[version]));
+        assert_eq!(taken, [None, Some(3), None, Some(2)]);
+
+        let whole = vec![0; 1 << 20];
+        last.keep(&path, &whole, 5);
+        assert_eq!([last.take(&path, &[4]), last.take(&path, &whole)], [None, Some(5)]);
     }
 }

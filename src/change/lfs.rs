@@ -19,7 +19,8 @@ const VERSIONS: [&str; 3] = [
 /// As lenient as git-lfs, which allows space around a pointer, blank lines, CRLF, and the lines
 /// of extensions at any place.
 pub fn lfs_size(content: &[u8]) -> Option<i64> {
-    let start = content[..content.len().min(POINTER_BYTES)].to_str_lossy();
+    let start = &content[..content.len().min(POINTER_BYTES)];
+    let start = start.contains_str("sha256:").then(|| start.to_str_lossy())?;
     let lines = start.trim().lines().filter(|line| !line.is_empty() && !is_extension(line));
     let mut lines = lines.map(str::trim_end);
     let mut value_of = |key: &str| lines.next()?.strip_prefix(key);

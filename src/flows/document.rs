@@ -1,8 +1,10 @@
 //! Tells a flow or a custom agent from any other file, by its content.
 
+use bstr::ByteSlice;
+
 use super::format::AGENT;
 use crate::base::yaml::Node;
-use crate::base::{RepoPath, Result};
+use crate::base::{RepoPath, Result, text};
 
 /// No flow can name a tool or call a model without one of these words.
 const MARKS: [&str; 5] = ["toolset", "tool_name", "prompt_id", "system_prompt", "service_account"];
@@ -29,17 +31,21 @@ impl Document {
     /// `None` for a file that is something else; an error for one that is meant as a flow or an
     /// agent and cannot be parsed.
     pub fn recognise(path: &RepoPath, source: &str) -> Option<Result<Self>> {
-        let is_yaml = is_yaml(path);
-        let is_data = is_yaml || path.extension() == "json";
-        let in_duo_folder = is_at_home(path);
-        let may_hide = is_yaml && ESCAPES.iter().any(|escape| source.contains(escape));
-        if !in_duo_folder && !may_hide && !MARKS.iter().any(|mark| source.contains(mark)) {
+        if !may_be_one(path, source.as_bytes()) {
             return None;
         }
+        let is_data = is_yaml(path) || path.extension() == "json";
+        let in_duo_folder = is_at_home(path);
         match Self::parse(source) {
             Ok(document) => (in_duo_folder || document.is_unmistakable()).then_some(Ok(document)),
             Err(error) => (in_duo_folder || is_data && resembles_one(source)).then_some(Err(error)),
         }
+    }
+
+    /// The same for any file. Decoding an image would cost more than all else that is done to it.
+    pub fn recognise_bytes(path: &RepoPath, bytes: &[u8]) -> Option<Result<Self>> {
+        let is_worth_decoding = text::has_utf16_mark(bytes) || may_be_one(path, bytes);
+        is_worth_decoding.then(|| Self::recognise(path, &text::decode(bytes)))?
     }
 
     /// Parses text that is meant as a flow or an agent, and decides which of them it is.
@@ -84,6 +90,11 @@ impl Document {
             Kind::Steps => root.get("trigger").is_some_and(|on| on.has("service_account")),
         }
     }
+}
+
+fn may_be_one(path: &RepoPath, source: &[u8]) -> bool {
+    let has_any = |words: &[&str]| words.iter().any(|word| source.contains_str(word));
+    is_at_home(path) || has_any(&MARKS) || is_yaml(path) && has_any(&ESCAPES)
 }
 
 fn is_yaml(path: &RepoPath) -> bool {

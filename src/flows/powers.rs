@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::document::{Document, Kind};
 use super::tools;
 use crate::base::yaml::{Node, Value};
-use crate::base::{Error, Privilege, RepoPath, Result, text};
+use crate::base::{Error, Privilege, RepoPath, Result};
 
 /// What one flow or custom agent can do.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,7 +35,7 @@ pub enum Mismatch<'a> {
 
 /// `None` for a file that is neither a flow nor a custom agent.
 pub fn powers(path: &RepoPath, bytes: &[u8]) -> Option<Powers> {
-    Some(match Document::recognise(path, &text::decode(bytes))? {
+    Some(match Document::recognise_bytes(path, bytes)? {
         Ok(document) => Powers::of(&document),
         Err(error) => Powers::unknown(error),
     })

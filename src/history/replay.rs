@@ -13,9 +13,8 @@ use super::outcomes::{Edit, Fate, Labelling, Tracker};
 use crate::base::{Error, Oid, RepoPath, Result, limits};
 use crate::change::{Branch, Change, ChangedFile, Content, RecentBlobs, Repo, Span};
 use crate::content::background::{Background, HostCache};
-use crate::content::tripwires::Memory;
 use crate::evidence::Evidence;
-use crate::judge::{Examination, Facts, Provenance, Spend, Start, examine_with};
+use crate::judge::{Examination, Facts, Memory, Provenance, Spend, Start, examine_with};
 
 /// Changes held at once.
 const WINDOW: usize = 256;
@@ -49,7 +48,7 @@ pub struct Replay<'a> {
 struct Cache {
     blobs: RecentBlobs,
     hosts: HostCache,
-    shapes: Memory,
+    examined: Memory,
 }
 
 #[derive(Debug)]
@@ -186,7 +185,7 @@ impl<'a> Replay<'a> {
         let intent = Intent::of(&self.repo.message(&step.head)?);
         let scan = |file: &ChangedFile, content: Content<'_>| {
             let edit = self.labelling.map(|_| Edit::of(file, content, &intent));
-            (step.is_judged.then(|| examine_with(file, content, Some(&self.cache.shapes))), edit)
+            (step.is_judged.then(|| examine_with(file, content, Some(&self.cache.examined))), edit)
         };
         let (kept, edits) =
             match self.repo.read_landed(&step.base, &step.head, &self.cache.blobs, scan) {

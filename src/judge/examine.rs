@@ -8,7 +8,7 @@ use crate::base::{Error, RepoPath, limits};
 use crate::change::{ChangedFile, Content, FileKind, Status};
 use crate::content::dependencies::{self, Compared, DependencyFile};
 use crate::content::settings::{self, SettingsEdit};
-use crate::content::tripwires::{self, FileScan, Memory, Scan};
+use crate::content::tripwires::{self, FileScan, Scan};
 use crate::flows::{self, Powers};
 use crate::policy::{Charter, FILE_NAME};
 
@@ -40,6 +40,13 @@ pub struct Examination {
     pub settings: BTreeMap<RepoPath, SettingsEdit>,
 }
 
+/// What the last version of each file showed.
+#[derive(Debug, Default)]
+pub struct Memory {
+    tripwires: tripwires::Memory,
+    dependencies: dependencies::Memory,
+}
+
 pub fn examine(file: &ChangedFile, content: Content<'_>) -> Examined {
     examine_with(file, content, None)
 }
@@ -62,10 +69,11 @@ pub fn examine_with(file: &ChangedFile, content: Content<'_>, memory: Option<&Me
         ],
     };
     Examined {
-        scan: tripwires::scan_with(file, content, memory),
+        scan: tripwires::scan_with(file, content, memory.map(|it| &it.tripwires)),
         flow: powers.map(|powers| (file.path.clone(), powers)),
         charter_problems,
-        dependencies: dependencies::compare(file, content).map(Box::new),
+        dependencies: dependencies::compare(file, content, memory.map(|it| &it.dependencies))
+            .map(Box::new),
         settings: settings::edit(file, content).map(|edit| (file.path.clone(), edit)),
     }
 }

@@ -12,7 +12,7 @@ mod range;
 mod release;
 mod tree;
 
-pub use bumps::{Bump, Compared, DependencyFile, Edit, PackageEdit, combine, compare};
+pub use bumps::{Bump, Compared, DependencyFile, Edit, Memory, PackageEdit, combine, compare};
 pub use ecosystem::Ecosystem;
 pub use formats::parse;
 pub use held::Lockfile;

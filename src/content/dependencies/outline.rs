@@ -1,8 +1,10 @@
 //! The whole of a manifest or lockfile, sorted into what a bump may change and what it may not.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops;
-use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::model::Source;
 use super::range::Range;
@@ -26,7 +28,7 @@ pub struct Outline {
 /// What the project itself asks for: a line of a manifest, or a lockfile's copy of one.
 #[derive(Debug, Default)]
 pub struct Request {
-    pub section: Rc<str>,
+    pub section: Arc<str>,
     pub name: String,
     /// As it is written, which may also be an address or a tag.
     pub range: String,
@@ -61,9 +63,9 @@ pub struct Fields {
 }
 
 /// Which version one user of a package gets, where a lockfile may hold several.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Link {
-    pub user: Rc<str>,
+    pub user: Arc<str>,
     pub name: String,
     /// Empty if the lockfile does not say.
     pub range: String,
@@ -123,9 +125,9 @@ impl Outline {
         self.needs.get(name) == Some(&Need::Always)
     }
 
-    pub fn link(&mut self, user: &Rc<str>, name: &str, range: &str, version: Option<&str>) {
+    pub fn link(&mut self, user: &Arc<str>, name: &str, range: &str, version: Option<&str>) {
         self.links.push(Link {
-            user: Rc::clone(user),
+            user: Arc::clone(user),
             name: name.to_owned(),
             range: range.to_owned(),
             version: version.filter(|it| it.len() <= LONGEST).map(str::to_owned),
@@ -138,8 +140,8 @@ impl Outline {
 }
 
 impl Request {
-    pub fn new(section: &Rc<str>, name: impl Into<String>, range: impl Into<String>) -> Self {
-        let section = Rc::clone(section);
+    pub fn new(section: &Arc<str>, name: impl Into<String>, range: impl Into<String>) -> Self {
+        let section = Arc::clone(section);
         Self { section, name: name.into(), range: range.into(), ..Self::default() }
     }
 }

@@ -41,8 +41,9 @@ use crate::change::{ChangedFile, Content, FileKind, LastVersions};
 /// One sighting is enough to refuse a change; a few more help to mend it.
 pub const SIGHTINGS_PER_FILE_AND_RULE: usize = 5;
 
-/// The shapes in the last version of each file.
-pub type Memory = LastVersions<Vec<Identity>>;
+/// The shapes and the tests in the last version of each file.
+#[derive(Debug, Default)]
+pub struct Memory(LastVersions<(Vec<Identity>, Option<suite::Inventory>), 16>);
 
 type Comparison = fn(&Edit<'_>) -> Findings;
 
@@ -121,7 +122,8 @@ fn scan_as(
     }
     let old = SourceFile::new(old_path, content.old, file.kind);
     let new = SourceFile::new(new_path, content.new, file.kind);
-    let remembered = memory.and_then(|memory| memory.take(old_path, content.old));
+    let (remembered, tests) = memory.and_then(|it| it.0.take(old_path, content.old)).unzip();
+    let mut tests = tests.flatten();
     let mut in_new = Vec::new();
     for &(rule, find) in rules::ALL {
         let identity = |source: &SourceFile<'_>, shape: &Shape| {
@@ -149,10 +151,10 @@ fn scan_as(
         }
         scan.lost.extend(before.into_rest());
     }
-    if let Some(memory) = memory.filter(|_| !content.new.is_empty()) {
-        memory.keep(new_path, content.new, in_new);
+    scan.suite = suite::Delta::of(&old, &new, file, content.hunks, &mut tests);
+    if let Some(Memory(last)) = memory.filter(|_| !content.new.is_empty()) {
+        last.keep(new_path, content.new, (in_new, tests));
     }
-    scan.suite = suite::Delta::of(&old, &new, file, content.hunks);
 
     let edit = Edit::new(&old, &new, content.hunks);
     for (rule, compare) in COMPARISONS {

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use self::messages::is_message;
 use super::source::{Kind, Needles, SourceFile};
-use crate::base::text::{listed, split_at_byte};
+use crate::base::text::listed;
 use crate::change::role::Language;
 
 const SHELLS: &str = "sh bash zsh dash ash ksh fish $shell ${shell} $(shell $0 eval source . iex \
@@ -133,7 +133,7 @@ fn program(word: &str) -> &str {
 }
 
 fn is_among(programs: &str, program: &str) -> bool {
-    split_at_byte(programs, b' ').any(|entry| entry.eq_ignore_ascii_case(program.as_bytes()))
+    listed(programs, &program.to_ascii_lowercase())
 }
 
 pub fn is_interpreter(word: &str) -> bool {

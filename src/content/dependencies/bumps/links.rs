@@ -1,7 +1,9 @@
 //! Compares which version each user of a package gets. A major or a downgrade can hide here: both
 //! versions were in the lockfile already, and one user is pointed at the other.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::found::Found;
 use super::model::PackageEdit;
@@ -12,9 +14,15 @@ use crate::content::dependencies::release::Release;
 use crate::content::dependencies::{Ecosystem, Source};
 
 pub fn compare(old: &Outline, new: &Outline, found: &mut Found) {
+    // Nearly every link stays as it is, and such a link alone can show nothing.
+    let [was, is] = [old, new].map(|side| HashSet::from_iter(&side.links));
+    let changed: HashSet<_> = was.symmetric_difference(&is).map(|link| &link.name).collect();
+    let [old_links, new_links] = [old, new]
+        .map(|side| Vec::from_iter(side.links.iter().filter(|link| changed.contains(&link.name))));
+
     let mut by_user = HashMap::<_, [BTreeSet<Option<&str>>; 2]>::new();
-    for (side, outline) in [old, new].into_iter().enumerate() {
-        for link in &outline.links {
+    for (side, links) in [&old_links, &new_links].into_iter().enumerate() {
+        for link in links {
             by_user.entry((&link.user, &link.name)).or_default()[side]
                 .insert(link.version.as_deref());
         }
@@ -37,9 +45,9 @@ pub fn compare(old: &Outline, new: &Outline, found: &mut Found) {
 
     // An override puts a package outside the ranges that ask for it, before and after alike.
     let ecosystem = found.ecosystem;
-    let mut outside = names_outside_their_range(new, ecosystem);
+    let mut outside = names_outside_their_range(&new_links, ecosystem);
     if !outside.is_empty() {
-        outside = &outside - &names_outside_their_range(old, ecosystem);
+        outside = &outside - &names_outside_their_range(&old_links, ecosystem);
     }
     outside.into_iter().for_each(|name| found.edit(name, PackageEdit::Disagrees));
 
@@ -48,11 +56,11 @@ pub fn compare(old: &Outline, new: &Outline, found: &mut Found) {
     }
 }
 
-fn names_outside_their_range(outline: &Outline, ecosystem: Ecosystem) -> HashSet<&str> {
+fn names_outside_their_range<'a>(links: &[&'a Link], ecosystem: Ecosystem) -> HashSet<&'a str> {
     let is_outside = |link: &&Link| {
         let version = link.version.as_deref().and_then(Release::parse);
         (Range::parse(&link.range).zip(version))
             .is_some_and(|(range, version)| !range.allows(&version, ecosystem))
     };
-    outline.links.iter().filter(is_outside).map(|link| link.name.as_str()).collect()
+    links.iter().copied().filter(is_outside).map(|link| link.name.as_str()).collect()
 }

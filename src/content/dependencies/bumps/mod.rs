@@ -12,6 +12,8 @@ mod requests;
 mod sums;
 mod versions;
 
+use std::sync::{Arc, OnceLock};
+
 use self::agreement::Claims;
 pub use self::agreement::Compared;
 use self::found::{Found, shown};
@@ -19,16 +21,26 @@ pub use self::model::{Bump, DependencyFile, Edit, PackageEdit};
 use super::outline::{Outline, Rest};
 use super::{Ecosystem, formats};
 use crate::base::{Error, RepoPath};
-use crate::change::{ChangedFile, Content, FileKind, Status};
+use crate::change::{ChangedFile, Content, FileKind, LastVersions, Status};
 use crate::policy::is_dependency_file;
 
+/// The last version of each file. An outline takes many times the room of its text.
+#[derive(Debug, Default)]
+pub struct Memory(LastVersions<Arc<OnceLock<Parsed>>, 4>);
+
+type Parsed = Result<(Ecosystem, Arc<Outline>), Edit>;
+
 /// `None` for a file that is no manifest or lockfile.
-pub fn compare(file: &ChangedFile, content: Content<'_>) -> Option<Compared> {
+pub fn compare(
+    file: &ChangedFile,
+    content: Content<'_>,
+    memory: Option<&Memory>,
+) -> Option<Compared> {
     if !file.paths().any(is_dependency_file) {
         return None;
     }
     let path = file.path.clone();
-    let (ecosystem, [old, new]) = match outlines(file, content) {
+    let (ecosystem, [old, new]) = match outlines(file, content, memory) {
         Ok(read) => read,
         Err(edit) => {
             let file = DependencyFile { path, bumps: Vec::new(), edits: vec![edit] };
@@ -60,7 +72,11 @@ pub fn combine(mut files: Vec<Compared>) -> Vec<DependencyFile> {
     files.into_iter().map(finish).collect()
 }
 
-fn outlines(file: &ChangedFile, content: Content<'_>) -> Result<(Ecosystem, [Outline; 2]), Edit> {
+fn outlines(
+    file: &ChangedFile,
+    content: Content<'_>,
+    memory: Option<&Memory>,
+) -> Result<(Ecosystem, [Arc<Outline>; 2]), Edit> {
     if file.status != Status::Modified || file.mode_changed || !file.lands_at.is_empty() {
         return Err(Edit::NotInPlace);
     }
@@ -70,18 +86,25 @@ fn outlines(file: &ChangedFile, content: Content<'_>) -> Result<(Ecosystem, [Out
     if file.kind != FileKind::Text || file.too_large.is_some() {
         return Err(Edit::Unparsed { line: None });
     }
-    let (ecosystem, new) = outline(&file.path, content.new)?;
+    let (path, new) = (&file.path, Arc::new(OnceLock::new()));
+    // Kept before it is parsed, so that the next change waits for it and does not parse it too.
+    if let Some(Memory(last)) = memory {
+        last.keep(path, content.new, Arc::clone(&new));
+    }
+    let (ecosystem, new) = new.get_or_init(|| outline(path, content.new)).clone()?;
+    let old = memory.and_then(|Memory(last)| last.take(path, content.old)).unwrap_or_default();
+    let old = old.get_or_init(|| outline(path, content.old)).clone();
     // A line number is of use only in the new file.
-    let (_, old) = outline(&file.path, content.old).map_err(|_| Edit::Unparsed { line: None })?;
+    let (_, old) = old.map_err(|_| Edit::Unparsed { line: None })?;
     Ok((ecosystem, [old, new]))
 }
 
-fn outline(path: &RepoPath, bytes: &[u8]) -> Result<(Ecosystem, Outline), Edit> {
+fn outline(path: &RepoPath, bytes: &[u8]) -> Parsed {
     let unparsed = |error: Error| Edit::Unparsed {
         line: error.place.and_then(|place| u32::try_from(place.line?).ok()),
     };
     let (ecosystem, listing) = formats::parse(path, bytes).map_err(unparsed)?;
-    Ok((ecosystem, listing.outline.ok_or(Edit::UnknownFormat)?))
+    Ok((ecosystem, listing.outline.ok_or(Edit::UnknownFormat)?.into()))
 }
 
 fn compare_rest(old: &Rest, new: &Rest, found: &mut Found) {

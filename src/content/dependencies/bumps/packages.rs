@@ -1,6 +1,8 @@
 //! Compares the packages that a lockfile installs.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::found::Found;
 use super::model::PackageEdit;

@@ -1,6 +1,6 @@
 //! `package-lock.json`.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::npm_spec::{self, SECTIONS, declared, depend, need_of, pairs, request};
 use super::syntax::{json, label};

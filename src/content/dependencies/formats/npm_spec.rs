@@ -1,6 +1,6 @@
 //! The `"name": "range"` pairs that npm, pnpm, Yarn and Bun share.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::content::dependencies::outline::{Need, Outline, Request};
 use crate::content::dependencies::tree::Tree;
@@ -25,7 +25,7 @@ pub fn address(range: &str) -> Option<Source> {
     range.contains([':', '/']).then(|| Source::at(range))
 }
 
-pub fn request(section: &Rc<str>, name: &str, range: &str) -> Request {
+pub fn request(section: &Arc<str>, name: &str, range: &str) -> Request {
     let (real, range) = unalias(name, range);
     let mut request = Request::new(section, name, range);
     if real != name {
@@ -37,7 +37,7 @@ pub fn request(section: &Rc<str>, name: &str, range: &str) -> Request {
 /// Notes that `user` depends on the pair, and gets `version` for it.
 pub fn depend(
     outline: &mut Outline,
-    user: &Rc<str>,
+    user: &Arc<str>,
     (name, range): (&str, &str),
     version: Option<&str>,
     need: Need,

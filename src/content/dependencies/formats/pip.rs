@@ -1,6 +1,6 @@
 //! pip's requirements files.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::syntax::{each_raw_line, malformed};
 use crate::base::Result;
@@ -81,7 +81,7 @@ fn split(text: &str) -> Option<(&str, &str, &str)> {
 }
 
 /// One requirement, as `pyproject.toml` also writes it.
-pub fn request(section: &Rc<str>, text: &str) -> Option<Request> {
+pub fn request(section: &Arc<str>, text: &str) -> Option<Request> {
     let (wanted, marker) = text.split_once(';').unwrap_or((text, ""));
     let (name, extras, range) = split(wanted.trim())?;
     let mut request = Request::new(section, name, range.trim_start_matches(['@', ' ']));

@@ -2,7 +2,7 @@
 //! real names, whatever the aliases.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::npm_spec::{self, SECTIONS, declared, depend, need_of, pairs, request, split_name};
 use super::syntax::{label, malformed, required, yaml};
@@ -71,7 +71,7 @@ impl Reader {
         Ok(())
     }
 
-    fn read_section(&mut self, user: &Rc<str>, entries: Tree, need: Need) -> Result<()> {
+    fn read_section(&mut self, user: &Arc<str>, entries: Tree, need: Need) -> Result<()> {
         for (name, entry) in entries.into_entries()? {
             let range = entry.get("specifier").text();
             self.outline.requests.extend(range.map(|range| request(user, &name, range)));
@@ -82,7 +82,13 @@ impl Reader {
     }
 
     /// `reference` is a version, or else the key of another package, or an address.
-    fn depend(&mut self, user: &Rc<str>, (name, range): (&str, &str), reference: &str, need: Need) {
+    fn depend(
+        &mut self,
+        user: &Arc<str>,
+        (name, range): (&str, &str),
+        reference: &str,
+        need: Need,
+    ) {
         let own = self.without_peers(reference);
         let is_version = own.starts_with(|c: char| c.is_ascii_digit()) && !own.contains(['@', '/']);
         let (real, version) = if is_version { (name, own) } else { self.split_key(reference) };

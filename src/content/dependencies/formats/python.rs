@@ -1,7 +1,7 @@
 //! The lockfiles of Pipenv, Poetry, uv and PDM.
 
 use std::collections::{BTreeSet, HashMap};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::pip;
 use super::syntax::{json, label, required, toml_packages};
@@ -183,7 +183,7 @@ fn add_requests(project: &str, [main, groups]: [Tree; 2], outline: &mut Outline)
 }
 
 /// Leaves the names in the entry. Their markers follow from the rest of the file.
-fn take_needs(entry: &mut Tree, user: &Rc<str>, outline: &mut Outline) -> Result<()> {
+fn take_needs(entry: &mut Tree, user: &Arc<str>, outline: &mut Outline) -> Result<()> {
     let mut lists = vec![entry.take("dependencies")];
     for key in ["optional-dependencies", "dev-dependencies"] {
         lists.extend(entry.take(key).into_entries()?.into_iter().map(|(_, list)| list));

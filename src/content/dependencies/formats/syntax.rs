@@ -3,12 +3,12 @@
 //! An error gives the place and not the parser's words, which may quote a registry's password.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::base::{Result, limits};
+use crate::base::{Result, limits, text};
 use crate::content::dependencies::tree::Tree;
 pub use crate::content::dependencies::tree::malformed;
 
@@ -16,7 +16,7 @@ pub use crate::content::dependencies::tree::malformed;
 pub const LONGEST_SHARED_VALUE: usize = 1024;
 
 /// A name or a folder that many entries share.
-pub fn label(text: String) -> Result<Rc<str>> {
+pub fn label(text: String) -> Result<Arc<str>> {
     if text.len() > LONGEST_SHARED_VALUE { Err(malformed()) } else { Ok(text.into()) }
 }
 
@@ -90,8 +90,10 @@ pub fn each_line<'a>(text: &'a str, mut read: impl FnMut(&'a str) -> Option<()>)
 pub fn each_raw_line<'a>(text: &'a str, mut read: impl FnMut(&'a str) -> Option<()>) -> Result<()> {
     let may_end_line =
         |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{2028}' | '\u{2029}');
-    (1..).zip(text.lines()).try_for_each(|(number, line)| {
-        let understood = if line.contains(may_end_line) { None } else { read(line) };
+    (1..).zip(text::lines(text)).try_for_each(|(number, line)| {
+        // With no early exit, the check is made on many bytes at once.
+        let is_plain = line.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+        let understood = if !is_plain && line.contains(may_end_line) { None } else { read(line) };
         understood.ok_or_else(|| malformed().at_line(number))
     })
 }

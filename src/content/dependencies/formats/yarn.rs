@@ -1,7 +1,7 @@
 //! `yarn.lock`: Yarn 1's own syntax, and the YAML of later versions. In both, a heading lists the
 //! requests that lead to one package.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::npm_spec::{self, depend, need_of, pairs, request, split_name, unalias};
 use super::syntax::{each_line, label, malformed, required, yaml};

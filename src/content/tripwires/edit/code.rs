@@ -207,5 +207,6 @@ pub fn signature(text: &str) -> u64 {
 
 /// The bytes that a formatter leaves alone.
 pub fn said(text: &str) -> impl Iterator<Item = u8> {
-    text.bytes().filter(|byte| !byte.is_ascii_whitespace() && !b"\"',;".contains(byte))
+    text.bytes()
+        .filter(|byte| !byte.is_ascii_whitespace() && !matches!(byte, b'"' | b'\'' | b',' | b';'))
 }

@@ -1,5 +1,9 @@
 //! A file's text with spaces in place of its comments, so that every offset stays as it was.
 
+use std::ops::Range;
+
+use bstr::ByteVec;
+
 use crate::base::text::listed;
 use crate::content::tripwires::source::SourceFile;
 
@@ -23,18 +27,24 @@ pub fn blank(source: &SourceFile<'_>) -> [String; 2] {
         return [text.clone(), text];
     }
     let tokens = source.tokens();
-    let mut views = [(); 2].map(|()| String::with_capacity(source.text.len()));
+    let mut text = source.text.as_bytes().to_vec();
     let mut done = 0;
-    for index in tokens.all() {
-        let (start, token) = (tokens.offset(index), tokens.at(index));
-        let is_sentence = tokens.is_text(index) && is_sentence(token);
-        for (view, hides) in views.iter_mut().zip([false, is_sentence]) {
-            push_blank(view, source.slice(done..start));
-            if hides { push_blank(view, token) } else { view.push_str(token) }
-        }
-        done = start + token.len();
+    for token in tokens.all().map(|index| tokens.bytes(index..index + 1)) {
+        wipe(&mut text, done..token.start);
+        done = token.end;
     }
-    views
+    text.truncate(done);
+    let mut bare = text.clone();
+    for index in tokens.all().filter(|&at| tokens.is_text(at) && is_sentence(tokens.at(at))) {
+        wipe(&mut bare, tokens.bytes(index..index + 1));
+    }
+    [text, bare].map(ByteVec::into_string_lossy)
+}
+
+fn wipe(text: &mut [u8], range: Range<usize>) {
+    for byte in text.get_mut(range).unwrap_or_default() {
+        *byte = if *byte == b'\n' { b'\n' } else { b' ' };
+    }
 }
 
 /// A short string with `=` in it is more likely a connection string or a command.

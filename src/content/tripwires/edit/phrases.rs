@@ -98,6 +98,7 @@ impl Index {
     }
 }
 
+#[inline]
 fn filter_bit(word: u64) -> (usize, u64) {
     ((word >> 6) as usize % 128, 1 << (word % 64))
 }

@@ -19,6 +19,7 @@ pub struct Word {
 pub const BYTES_PER_WORD: usize = 4;
 
 /// FNV-1a, with every letter in lower case.
+#[inline]
 pub fn id(word: &[u8]) -> u64 {
     let mix = |hash: u64, byte: &u8| (hash ^ u64::from(byte | 0x20)).wrapping_mul(0x100_0000_01b3);
     word.iter().fold(0xcbf2_9ce4_8422_2325, mix)
@@ -83,6 +84,7 @@ fn mark_length(rest: &[u8]) -> usize {
     }
 }
 
+#[inline]
 pub fn is_in_name(byte: u8) -> bool {
     const { &ByteSet::alphanumeric_and(b"_") }.has(byte)
 }

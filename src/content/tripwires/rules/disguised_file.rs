@@ -55,15 +55,15 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
 /// Text with the marks of code. Placeholders, large-file pointers and misnamed SVG have none.
 fn is_script(bytes: &[u8]) -> bool {
     let content = bytes.trim_ascii_start();
+    if has_binary_header(content) {
+        return false;
+    }
     let sample = text::decode(content.get(..SAMPLE_BYTES).unwrap_or(content));
     let is_binary =
         |c: &char| (c.is_control() && !c.is_whitespace()) || *c == char::REPLACEMENT_CHARACTER;
-    let is_text = sample.chars().filter(is_binary).count() * 10 <= sample.chars().count();
+    let is_text = || sample.chars().filter(is_binary).count() * 10 <= sample.chars().count();
     let is_markup = sample.starts_with("<svg") || sample.starts_with("<?xml");
-    is_text
-        && !is_markup
-        && !has_binary_header(content)
-        && content.find_byteset(b"(=|$;&").is_some()
+    !is_markup && is_text() && content.find_byteset(b"(=|$;&").is_some()
 }
 
 /// Uncompressed pixels can be any bytes, but a real header has several NULs.

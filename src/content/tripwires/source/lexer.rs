@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use self::quote::Quote;
 use super::{Kind, Span, is_word_byte};
-use crate::base::text::{listed, split_at_byte};
+use crate::base::text::{ByteSet, listed, split_at_byte};
 use crate::base::{RepoPath, limits};
 use crate::change::role::Language::{self, *};
 
@@ -77,11 +77,10 @@ impl<'a> Lexer<'a> {
     /// Reads to the end, or up to the partner of the bracket that opened a hole in a string.
     fn code(&mut self, opened_by: Option<u8>) {
         let mut open = 0_usize;
-        while let Some(&byte) = self.bytes.get(self.at) {
+        while let Some(byte) = self.next_mark(opened_by) {
             match byte {
-                b'"' | b'\'' | b'`' | b'/' | b'#' | b'%' | b'<' | b'=' if self.literal(byte) => {
-                    continue;
-                }
+                b'"' | b'\'' | b'`' | b'/' | b'#' | b'<' if self.literal(byte) => continue,
+                b'%' | b'=' if self.language == Ruby && self.literal(byte) => continue,
                 b'?' if self.language == Php && self.rest().starts_with(b"?>") => {
                     self.page_text();
                     continue;
@@ -100,6 +99,16 @@ impl<'a> Lexer<'a> {
             }
             self.at += 1;
         }
+    }
+
+    /// Goes on to the next byte that [`Self::code`] may act on.
+    fn next_mark(&mut self, opened_by: Option<u8>) -> Option<u8> {
+        let plain = match opened_by.is_none() && self.heredocs.is_empty() && self.language != Ruby {
+            true => const { &ByteSet::alphanumeric_and(b"_ \t.,:;[]*+->&|!(){}=\n") },
+            false => const { &ByteSet::alphanumeric_and(b"_ \t.,:;[]*+->&|!") },
+        };
+        self.at += self.rest().iter().take_while(|&&byte| plain.has(byte)).count();
+        self.rest().first().copied()
     }
 
     /// Reads the comment or string that starts here, if one does.

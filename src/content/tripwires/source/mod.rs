@@ -109,6 +109,7 @@ impl<'a> SourceFile<'a> {
     }
 
     /// Empty when the range is not one of whole characters.
+    #[inline]
     pub fn slice(&self, range: Range<usize>) -> &str {
         self.text.get(range).unwrap_or_default()
     }

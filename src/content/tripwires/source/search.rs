@@ -79,6 +79,7 @@ impl Needles {
     }
 }
 
+#[inline]
 pub fn is_word_byte(byte: u8) -> bool {
     const { &ByteSet::alphanumeric_and(b"_$") }.has(byte) || !byte.is_ascii()
 }

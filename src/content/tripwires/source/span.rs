@@ -19,10 +19,12 @@ pub struct Span {
 
 impl Span {
     /// Offsets fit: `limits::CHANGED_TEXT` is far below 4 GiB.
+    #[inline]
     pub fn new(range: Range<usize>, kind: Kind) -> Self {
         Self { start: range.start as u32, end: range.end as u32, kind }
     }
 
+    #[inline]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }

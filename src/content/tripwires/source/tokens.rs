@@ -44,10 +44,12 @@ pub struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
+    #[inline]
     pub(super) fn new(text: &'a str, list: &'a [Span], language: Language) -> Self {
         Self { text, list, language }
     }
 
+    #[inline]
     pub fn all(self) -> Range<usize> {
         0..self.list.len()
     }
@@ -57,6 +59,7 @@ impl<'a> Tokens<'a> {
         self.list.get(index).and_then(|token| self.text.get(token.range())).unwrap_or_default()
     }
 
+    #[inline]
     pub fn back(self, index: usize, steps: usize) -> &'a str {
         index.checked_sub(steps).map_or("", |earlier| self.at(earlier))
     }
@@ -78,7 +81,9 @@ impl<'a> Tokens<'a> {
     pub fn reads(self, index: usize, pattern: &str) -> bool {
         (index..).zip(split_at_byte(pattern, b' ')).all(|(index, choices)| {
             let token = self.at(index).as_bytes();
-            choices.split(|byte| *byte == b'|').any(|choice| choice == token)
+            choices
+                .split(|byte| *byte == b'|')
+                .any(|choice| choice.first() == token.first() && choice == token)
         })
     }
 
@@ -105,10 +110,12 @@ impl<'a> Tokens<'a> {
         self.list.partition_point(|token| token.end as usize <= offset)
     }
 
+    #[inline]
     pub fn offset(self, index: usize) -> usize {
         self.list.get(index).map_or(self.text.len(), |token| token.start as usize)
     }
 
+    #[inline]
     pub fn bytes(self, range: Range<usize>) -> Range<usize> {
         let start = self.offset(range.start);
         let last = range.end.checked_sub(1).and_then(|last| self.list.get(last));
@@ -116,6 +123,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The width of the space before a token that is the first of its line.
+    #[inline]
     pub fn indent(self, index: usize) -> Option<usize> {
         let Some(previous) = index.checked_sub(1) else { return Some(0) };
         let gap = self.list.get(previous)?.end as usize..self.offset(index);

@@ -3,7 +3,10 @@
 //! It reads changed lines only, and lexes nothing, because it runs on every file of every change.
 
 use std::collections::HashSet;
+use std::hash::BuildHasher;
 use std::ops::Range;
+
+use foldhash::fast::FixedState;
 
 use super::InlineTests;
 use super::wording::{hash, opening};
@@ -60,14 +63,15 @@ impl CodeDelta {
             let (mut removed, added) = (old_lines(&hunk.old), new_lines(&hunk.new));
             // A test's own name and strings are not its code.
             removed.retain(|line| !old_tests.hold_line(old, line));
-            let defined: Vec<&str> = added.iter().flat_map(|line| definitions(line)).collect();
+            let mut defined = Vec::new();
+            added.iter().for_each(|line| add_definitions(line, &mut defined));
             delta.added.extend(defined.iter().map(|name| hash(name)));
             delta.added.extend(added.iter().filter_map(|line| telling(line)));
-            let lost = (0..removed.len()).flat_map(|index| {
-                let lines = &removed[index..];
-                definitions(lines[0]).into_iter().map(move |name| (name, lines))
-            });
-            let lost: Vec<_> = lost.collect();
+            let (mut lost, mut names) = (Vec::new(), Vec::new());
+            for (index, line) in removed.iter().enumerate() {
+                add_definitions(line, &mut names);
+                lost.extend(names.drain(..).map(|name| (name, &removed[index..])));
+            }
             // As many new names in their place are a renaming.
             if is_product(old) && lost.len() > defined.len() {
                 let named =
@@ -136,7 +140,9 @@ fn hunk_lines<'a>(source: &'a SourceFile<'_>) -> impl FnMut(&Range<u32>) -> Vec<
 }
 
 fn telling(line: &str) -> Option<u64> {
-    Some(line.trim_ascii()).filter(|line| line.len() >= TELLING).map(hash)
+    Some(line.trim_ascii())
+        .filter(|line| line.len() >= TELLING)
+        .map(|line| FixedState::default().hash_one(line))
 }
 
 /// The lines that are indented below the first.
@@ -149,18 +155,19 @@ fn body(lines: &[&str]) -> Vec<u64> {
 }
 
 /// The function, type, constant, field or parameters that a line defines, and its long strings.
-fn definitions(line: &str) -> Vec<&str> {
+fn add_definitions<'a>(line: &'a str, names: &mut Vec<&'a str>) {
     let text = line.trim_ascii();
     if text.len() > LONGEST_LINE || text.starts_with(['/', '*', '#', '@', '[']) {
-        return Vec::new();
+        return;
     }
-    let mut names = Vec::from_iter(declared(text, text.len() == line.trim_ascii_end().len()));
-    if !names.is_empty() {
+    if let Some(name) = declared(text, text.len() == line.trim_ascii_end().len()) {
+        names.push(name);
         let starts = memchr::memchr2_iter(b'(', b',', text.as_bytes());
         names.extend(starts.filter_map(|at| assigned(text[at + 1..].trim_ascii_start())));
     }
-    let is_quote = |byte: &u8| matches!(byte, b'"' | b'\'') || *byte == b'`' && text.contains("${");
-    if let Some(quote) = text.bytes().find(is_quote) {
+    let mut quotes =
+        memchr::memchr3_iter(b'"', b'\'', b'`', text.as_bytes()).map(|at| text.as_bytes()[at]);
+    if let Some(quote) = quotes.find(|&quote| quote != b'`' || text.contains("${")) {
         let is_import = || ["import ", "from ", "require"].iter().any(|it| text.contains(it));
         let strings = text.split(char::from(quote)).skip(1).step_by(2);
         let strings = strings.filter(|string| string.len() >= TELLING && !is_import());
@@ -169,7 +176,6 @@ fn definitions(line: &str) -> Vec<&str> {
             opening(string).filter(|_| string.contains(['{', '%', '$'])).unwrap_or(string)
         }));
     }
-    names
 }
 
 fn declared(text: &str, is_top_level: bool) -> Option<&str> {

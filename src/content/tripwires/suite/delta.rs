@@ -63,11 +63,13 @@ pub(super) struct Item {
 }
 
 impl Delta {
+    /// `tests` brings those of the old version if they are known, and takes those of the new one.
     pub fn of(
         old: &SourceFile<'_>,
         new: &SourceFile<'_>,
         file: &ChangedFile,
         hunks: &[Hunk],
+        tests: &mut Option<Inventory>,
     ) -> Self {
         let (old_inline, inline) = (InlineTests::of(old), InlineTests::of(new));
         let renamed = matches!(file.status, Status::Renamed { .. });
@@ -83,7 +85,7 @@ impl Delta {
             rewritten: Vec::from_iter(rewrites_snapshot(file, new.role).then_some(None)),
             ..Self::default()
         };
-        let before = Inventory::of(old, &old_inline, is_run(old));
+        let before = tests.take().unwrap_or_else(|| Inventory::of(old, &old_inline, is_run(old)));
         let after = if delta.hidden {
             Inventory::default()
         } else {
@@ -105,6 +107,7 @@ impl Delta {
         let versions = Versions { old, new, kept_tests };
         delta.compare_running(&versions, &before, &after);
         delta.compare_checks(&versions, &before, &after);
+        *tests = (!delta.hidden).then_some(after);
         delta
     }
 

@@ -14,7 +14,7 @@ use crate::content::tripwires::source::{SourceFile, Tokens, fingerprint};
 const HELPER_MODULES: &str = "common fixtures helper helpers support util utils";
 
 /// All places are tokens.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Inventory {
     pub tests: Vec<Test>,
     pub assertions: Vec<Check>,
@@ -26,6 +26,7 @@ pub struct Inventory {
     pub modules: Vec<String>,
 }
 
+#[derive(Debug)]
 pub struct Test {
     pub name: u64,
     pub title: Range<usize>,
@@ -39,6 +40,7 @@ pub struct Test {
     pub is_conditional: bool,
 }
 
+#[derive(Debug)]
 pub struct Check {
     /// A fingerprint of all that it says.
     pub said: u64,
@@ -51,6 +53,7 @@ pub struct Check {
     pub is_swallowed: bool,
 }
 
+#[derive(Debug)]
 pub struct ConditionalSkip {
     /// A fingerprint of its condition and of the test that holds it.
     pub said: u64,
