@@ -44,6 +44,28 @@ impl Repo {
         }
     }
 
+    /// The folders directly inside the root, and inside each folder above these paths.
+    pub(super) fn folders_around(
+        &self,
+        at: &Oid,
+        paths: impl Iterator<Item = RepoPath>,
+    ) -> Result<Vec<Oid>> {
+        let mut above = HashSet::from_iter([at.clone()]);
+        for path in paths {
+            for (end, _) in path.as_str().match_indices('/') {
+                let entry = self.entry(at, &path.as_str()[..end].into())?;
+                above.extend(entry.filter(|it| it.mode == Mode::Folder).map(|it| it.id));
+            }
+        }
+        let mut inside = Vec::new();
+        for id in &above {
+            let tree = self.tree(id)?;
+            inside
+                .extend(tree.values().filter(|it| it.mode == Mode::Folder).map(|it| it.id.clone()));
+        }
+        Ok(inside)
+    }
+
     pub(super) fn entry(&self, at: &Oid, path: &RepoPath) -> Result<Option<Entry>> {
         self.with_trees([at], || self.walk_to(at, path))
     }

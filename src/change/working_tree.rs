@@ -155,12 +155,14 @@ impl WorkingTree<'_> {
             || fs::write(&alternates, objects.as_os_str().as_encoded_bytes()).context(CANNOT_COPY);
 
         // Git converts a file's line endings only if its staged version has none with a CR.
-        let staged: String =
-            unstaged().flat_map(|file| &file.staged).map(|id| format!("{id}\n")).collect();
-        if !staged.is_empty() {
+        let staged = unstaged().flat_map(|file| &file.staged);
+        // It writes every folder anew that it cannot see, with all that are below it.
+        let folders = self.repo.folders_around(head, self.paths()).unwrap_or_default();
+        let seen: String = staged.chain(&folders).map(|id| format!("{id}\n")).collect();
+        if !seen.is_empty() {
             lend_objects()?;
             let pack = folder.join("objects/pack/staged");
-            run_with(writer().args(["pack-objects", "--quiet", "--window=0"]).arg(pack), staged)?;
+            run_with(writer().args(["pack-objects", "--quiet", "--window=0"]).arg(pack), seen)?;
             fs::remove_file(&alternates).context(CANNOT_COPY)?;
         }
         let names = name_list(unstaged().filter(|file| file.pointer.is_none()));
