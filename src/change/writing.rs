@@ -65,7 +65,7 @@ impl Repo {
     fn fetch_whole(&self, commit: &Oid, option: Option<&str>) -> Result<()> {
         let request = refspec(commit.as_str(), &format!("refs/charter/{commit}"))? + "\n";
         let fetched = locked(&self.fetch_from).fetch(&self.git, &[], option, &request);
-        self.objects.reset();
+        self.end_readers();
         fetched
     }
 
