@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use charter_testkit::{GATE, GitLab, Repo, Response};
+use charter_testkit::{BUILDER, GATE, GitLab, OWNER, Repo, Response, Role, Settings};
 
 use crate::hook::write_transcript;
 use crate::inputs::{self, LARGE, SMALL, Size, clone_of, repository};
@@ -14,10 +14,15 @@ use crate::timing::{binary, command, first_ms, median_ms, shown};
 type Row = (&'static str, String, f64);
 
 pub fn all() {
-    let small = [offline(SMALL, 20, 200), session(SMALL, 20, 1), online(SMALL, 1, 100)].concat();
-    let large =
-        [offline(LARGE, 100_000, 2_000), session(LARGE, 100_000, 200), online(LARGE, 100, 10_000)]
-            .concat();
+    let small =
+        [offline(SMALL, 20, 200), session(SMALL, 20, 1), online(SMALL, 1, 100), group(1)].concat();
+    let large = [
+        offline(LARGE, 100_000, 2_000),
+        session(LARGE, 100_000, 200),
+        online(LARGE, 100, 10_000),
+        group(100),
+    ]
+    .concat();
     println!("| Command | Small input | Time | Large input | Time |\n|---|---|--:|---|--:|");
     for ((name, small, small_ms), (_, large, large_ms)) in small.into_iter().zip(large) {
         println!(
@@ -93,6 +98,31 @@ fn session(size: Size, existing: usize, megabytes: usize) -> Vec<Row> {
         ("brief", files.clone(), time("brief --started-by agent")),
         ("check --working-tree", files, time("check --started-by agent --working-tree")),
         ("run", format!("a transcript of {megabytes} MB"), run_ms),
+    ]
+}
+
+/// From projects that nobody has set up, on the stand-in.
+fn group(projects: usize) -> Vec<Row> {
+    let (gitlab, folder) = (GitLab::start(), Repo::new());
+    gitlab.join("acme", OWNER, |member| member.role = Role::Owner);
+    for index in 0..projects {
+        let files = [(".gitlab-ci.yml", "test: {script: make test}\n")];
+        let project = gitlab.project_with(&format!("acme/service-{index}"), &files);
+        project.settings(|settings| *settings = Settings::untouched());
+    }
+    let token = gitlab.token(OWNER, &["api"]);
+    let as_owner = |words: &str| {
+        let mut command = charter(folder.path(), words);
+        command.env("CI_API_V4_URL", gitlab.api_url()).env("CHARTER_TOKEN", &token);
+        command
+    };
+    let setup =
+        format!("setup --group acme --image registry.example.com/charter:1 --agent {BUILDER}");
+    let input = format!("{projects} projects");
+    vec![
+        ("setup", input.clone(), answered(as_owner(&setup))),
+        ("setup --apply", input.clone(), first_ms(&mut as_owner(&format!("{setup} --apply")))),
+        ("doctor --group", input, answered(as_owner("doctor --group acme"))),
     ]
 }
 
