@@ -1,6 +1,7 @@
 //! `charter gate` against the stand-in GitLab.
 
 mod acceptance;
+mod calls;
 mod caps;
 mod downstream;
 mod floor;
