@@ -2,25 +2,15 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::Repo;
 use super::objects::{Entry, Incoming, Mode, Tree, missing, parse_tree};
 use super::pipe::Pipe;
-use crate::base::threads::locked;
 use crate::base::{Oid, RepoPath, Result};
-
-/// The cache starts again when it holds this many entries.
-const CACHED_ENTRIES: usize = 200_000;
 
 /// No more folders than this are read ahead at one depth, so that the cache can hold them.
 const READ_AHEAD: usize = 2_000;
-
-#[derive(Debug, Default)]
-pub struct TreeCache {
-    trees: HashMap<Oid, Arc<Tree>>,
-    entries: usize,
-}
 
 impl Repo {
     /// Reads the folders above these paths with one wait for each depth, ahead of
@@ -30,14 +20,14 @@ impl Repo {
         let mut level = Vec::from_iter(paths.into_iter().map(|path| (at.clone(), path)));
         while !level.is_empty() {
             let ids = HashSet::from_iter(level.iter().map(|(id, _)| id));
-            let is_unread = |id: &&Oid| self.cached_tree(id).is_none();
+            let is_unread = |id: &&Oid| self.trees.get(id).is_none();
             let unread = Vec::from_iter(ids.into_iter().filter(is_unread).take(READ_AHEAD));
             if self.read_trees(&unread, drop).is_err() {
                 return;
             }
             let step = |(id, path): (Oid, &'a str)| {
                 let (name, rest) = path.split_once('/')?;
-                let tree = self.cached_tree(&id)?;
+                let tree = self.trees.get(&id)?;
                 Some((tree.get(name).filter(|it| it.mode == Mode::Folder)?.id.clone(), rest))
             };
             level = level.into_iter().filter_map(step).collect();
@@ -85,26 +75,17 @@ impl Repo {
     }
 
     fn tree(&self, id: &Oid) -> Result<Arc<Tree>> {
-        match self.cached_tree(id) {
+        match self.trees.get(id) {
             Some(tree) => Ok(tree),
             None => self.read_trees(&[id], |tree| tree)?.pop().ok_or_else(|| missing(id)),
         }
-    }
-
-    fn cached_tree(&self, id: &Oid) -> Option<Arc<Tree>> {
-        locked(&self.trees).trees.get(id).cloned()
     }
 
     fn read_trees<T>(&self, ids: &[&Oid], keep: fn(Arc<Tree>) -> T) -> Result<Vec<T>> {
         let read = |pipe: &mut Pipe, id: &Oid| {
             let incoming = Incoming::next(pipe)?.ok_or_else(|| missing(id))?;
             let tree = Arc::new(incoming.lend(|bytes| parse_tree(id, bytes))?);
-            let mut cache = locked(&self.trees);
-            if cache.entries > CACHED_ENTRIES {
-                *cache = TreeCache::default();
-            }
-            cache.entries += tree.len();
-            cache.trees.insert(id.clone(), Arc::clone(&tree));
+            self.trees.keep(id, &tree);
             Ok(keep(tree))
         };
         self.objects.with(&self.git, |pipe| pipe.ask_each(ids, "^{tree}", read))

@@ -31,6 +31,7 @@ pub mod role;
 mod shrink;
 mod similar;
 mod touched;
+mod tree_cache;
 mod versions;
 mod working_tree;
 mod writing;

@@ -9,10 +9,10 @@ use tempfile::TempDir;
 
 use super::Commit;
 use super::fetch::FetchFrom;
-use super::folders::TreeCache;
 use super::git::Git;
 use super::objects::{self, Entry, Incoming, Mode, missing};
 use super::pipe::Pool;
+use super::tree_cache::TreeCache;
 use crate::base::limits::{self, Limit};
 use crate::base::threads::locked;
 use crate::base::{Error, Oid, RepoPath, Result};
@@ -46,7 +46,7 @@ pub struct Repo {
     pub(super) too_large_to_fetch: Mutex<HashSet<Oid>>,
     /// Blobs that a partial clone is known to have.
     pub(super) present: Mutex<foldhash::HashSet<Oid>>,
-    pub(super) trees: Mutex<TreeCache>,
+    pub(super) trees: TreeCache,
     commits: Mutex<HashMap<Oid, Arc<RawCommit>>>,
     /// Last, so that the processes end before their folder goes.
     pub(super) scratch: Option<TempDir>,
@@ -67,7 +67,7 @@ impl Repo {
             fetch_from: Mutex::new(FetchFrom::Origin { in_ci: false }),
             too_large_to_fetch: Mutex::default(),
             present: Mutex::default(),
-            trees: Mutex::default(),
+            trees: TreeCache::default(),
             commits: Mutex::default(),
             scratch: None,
         })
