@@ -47,7 +47,10 @@ pub fn ci_variables(lookup: impl Fn(&str) -> Option<String>) -> CiVariables {
 /// By the project's "CI/CD configuration file" setting, where `file@project` and URLs name a file
 /// somewhere else.
 pub(super) fn ci_file(setting: Option<&str>) -> String {
-    let local =
-        setting.filter(|path| !path.is_empty() && !path.contains('@') && !path.contains("://"));
+    let local = setting.filter(|path| !path.is_empty() && !is_outside(path));
     local.unwrap_or(".gitlab-ci.yml").trim_start_matches('/').to_owned()
+}
+
+pub(super) fn is_outside(ci_file: &str) -> bool {
+    ci_file.contains('@') || ci_file.contains("://")
 }

@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 
 use super::GitLab;
 use super::address::Route;
-use super::ci::ci_file;
+use super::ci::{ci_file, is_outside};
 use super::client::remembered;
 use crate::forge::{Account, Project, ProjectId, ProjectRef, User, UserId};
 use crate::http::{Result, or_default, segment};
@@ -23,6 +23,10 @@ pub struct ProjectSettings {
     pub default_branch: Option<String>,
     /// Empty or `None` for `.gitlab-ci.yml`.
     pub ci_config_path: Option<String>,
+    pub auto_devops_enabled: Option<bool>,
+    pub archived: Option<bool>,
+    builds_access_level: Option<String>,
+    merge_requests_access_level: Option<String>,
     pub squash_option: Option<String>,
     pub merge_trains_enabled: Option<bool>,
     /// Merged results pipelines.
@@ -48,6 +52,22 @@ impl ProjectSettings {
                 && self.merge_pipelines_enabled != Some(false),
             requires_checks: self.only_allow_merge_if_pipeline_succeeds == Some(true),
         }
+    }
+
+    /// Why no merge request of it can get a pipeline.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        let is_off = |level: &Option<String>| level.as_deref() == Some("disabled");
+        let all = [
+            (self.archived == Some(true), "is archived"),
+            (is_off(&self.builds_access_level), "has CI/CD turned off"),
+            (is_off(&self.merge_requests_access_level), "has merge requests turned off"),
+        ];
+        all.into_iter().find_map(|(applies, why)| applies.then_some(why))
+    }
+
+    /// Where its pipeline is defined, if that is another project or an address.
+    pub fn outside_ci_file(&self) -> Option<&str> {
+        self.ci_config_path.as_deref().filter(|path| is_outside(path))
     }
 
     pub fn counts_skipped_pipelines(&self) -> bool {

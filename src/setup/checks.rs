@@ -27,8 +27,14 @@ pub fn charter(forge: &dyn Forge, project: ProjectId, branch: &str) -> Result<(C
             return Ok((Charter::built_in()?, Finding::stall(&error, fix)));
         }
     };
+    let finding = readiness(&charter);
+    Ok((charter, finding))
+}
+
+/// Whether a valid charter lets the gate merge.
+pub fn readiness(charter: &Charter) -> Finding {
     let missing = charter.missing_for_merging();
-    let finding = if !missing.is_empty() {
+    if !missing.is_empty() {
         let problem = format!("the gate merges nothing without `{}`", missing.join("` and `"));
         Finding::stall(problem, "add what is missing to CHARTER.yml")
     } else if !charter.has_owners() {
@@ -37,8 +43,7 @@ pub fn charter(forge: &dyn Forge, project: ProjectId, branch: &str) -> Result<(C
         Finding::note("it only observes", "set `mode: enforce` when you want the gate to merge")
     } else {
         Finding::ok("it is valid, and states what the gate needs")
-    };
-    Ok((charter, finding))
+    }
 }
 
 pub fn gate_account(charter: &Charter, own: &Username) -> Option<Finding> {

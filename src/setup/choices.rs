@@ -12,6 +12,12 @@ pub const EXAMPLE_IMAGE: &str = "registry.example.com/acme/charter:1";
 #[derive(Debug, Clone)]
 pub struct Image(pub(super) String);
 
+impl Image {
+    pub fn has_digest(&self) -> bool {
+        self.0.contains("@sha256:")
+    }
+}
+
 impl FromStr for Image {
     type Err = Error;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
-use super::job_rules::Runs;
+use super::job_rules::{Runs, is_for_pushes_only};
 use super::scanners::{Presence, Scanner};
 use super::syntax::one_or_many;
 use crate::base::{EvidenceKind, Oid, RepoPath, Result, limits, text};
@@ -33,6 +33,8 @@ pub struct CiFile {
     pub unkept: BTreeSet<(String, EvidenceKind)>,
     /// Each job that keeps its reports, but not when it fails.
     pub kept_on_success: BTreeSet<String>,
+    /// Each job that runs for every branch, but not in a merge request's pipeline.
+    pub for_pushes_only: BTreeSet<String>,
 }
 
 /// The evidence that a key of `artifacts:reports` stands for.
@@ -92,6 +94,16 @@ impl CiFile {
         !self.includes.is_empty()
     }
 
+    /// Whether it includes a file that is not in the repository, and that may have a `workflow`.
+    pub fn may_inherit_workflow(&self) -> bool {
+        self.includes.iter().any(|include| {
+            let template = include["template"].as_str().unwrap_or_default();
+            include.as_str().is_some_and(|address| address.contains("://"))
+                || ["project", "remote", "component"].iter().any(|key| include.get(key).is_some())
+                || ["Workflows/", "Auto-DevOps"].iter().any(|it| template.starts_with(it))
+        })
+    }
+
     pub fn presence(&self, scanner: &Scanner) -> Presence {
         let own = self.reports.contains_key(&scanner.evidence).then_some(Presence::OwnJob);
         let included = self.includes.iter().map(|include| scanner.presence_in(include));
@@ -129,6 +141,9 @@ impl CiFile {
         let names = top.as_object().into_iter().flat_map(|all| all.keys());
         for name in names.filter(|name| !name.starts_with('.')) {
             let job = extended(top, name);
+            if name != "workflow" && is_for_pushes_only(&job, top) {
+                self.for_pushes_only.insert(name.clone());
+            }
             let artifacts = &job["artifacts"];
             for (report_type, files) in artifacts["reports"].as_object().into_iter().flatten() {
                 let Some(kind) = report_kind(report_type) else { continue };

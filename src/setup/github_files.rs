@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::checks::PROJECT_LIST;
-use super::choices::{Choices, EXAMPLE_IMAGE};
+use super::choices::{Choices, EXAMPLE_IMAGE, Image};
 use super::fit::Fit;
 use super::scaffold::{Scaffold, shipped};
 use super::syntax::quoted;
@@ -97,7 +97,7 @@ impl Scaffold {
             return Err(Error::new("GitHub expands no variable in an image's name")
                 .remedy("give --image the whole name"));
         }
-        if !image.contains("@sha256:") {
+        if !choices.image.as_ref().is_some_and(Image::has_digest) {
             self.step(
                 "Name the image by its digest, as IMAGE@sha256:DIGEST. Whoever can move its tag \
                  would get the gate's key.",

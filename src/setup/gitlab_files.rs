@@ -123,6 +123,15 @@ impl Scaffold {
             if ci.has_workflow && !ci.mentions("merge_request_event") {
                 self.step("Check that `workflow:rules` lets merge request pipelines run.");
             }
+            if !ci.has_workflow && ci.may_inherit_workflow() {
+                self.step(
+                    "The new `workflow:rules` replace those of any included file. If one has such \
+                     rules, delete the new ones, and let its own run merge request pipelines.",
+                );
+            }
+            self.steps.extend(ci.for_pushes_only.iter().map(|job| {
+                format!("Let `{job}` run in merge request pipelines, or no merge will wait for it.")
+            }));
         }
         self.files.push((ci_file::NAME, text));
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::syntax::quoted;
+use super::syntax::{one_or_many, quoted};
 use crate::base::text::listed;
 use crate::policy::{Charter, FILE_NAME};
 
@@ -40,6 +40,27 @@ impl Runs {
             _ => Self::Always,
         }
     }
+}
+
+/// Whether a job runs for a push to any branch, and in no merge request pipeline.
+pub fn is_for_pushes_only(job: &Value, top: &Value) -> bool {
+    if job["rules"].is_null() {
+        let refs = one_or_many(job["only"].get("refs").unwrap_or(&job["only"]));
+        let has = |name: &str| refs.iter().any(|it| it == name);
+        return has("branches") && !has("merge_requests");
+    }
+    let mut rules = Vec::new();
+    if flatten(&job["rules"], top, 0, &mut rules).is_none() {
+        return false;
+    }
+    let conditions = rules.iter().filter(|rule| rule["when"] != "never");
+    let conditions = Vec::from_iter(conditions.map(|rule| rule["if"].as_str().unwrap_or_default()));
+    let is_any_push = |condition: &str| {
+        let condition = condition.replace([' ', '"', '\'', '(', ')'], "");
+        condition.split("||").any(|it| listed("$CI_COMMIT_BRANCH $CI_PIPELINE_SOURCE==push", it))
+    };
+    conditions.iter().all(|it| excludes_merge_requests(it))
+        && conditions.into_iter().any(is_any_push)
 }
 
 fn watched(job: &Value, top: &Value) -> Option<BTreeSet<String>> {

@@ -4,6 +4,8 @@ mod rulesets;
 mod steps;
 mod writes;
 
+use serde::Deserialize;
+
 use super::GitHub;
 use super::app::App;
 use super::doctor::branches::LEDGER;
@@ -28,6 +30,10 @@ struct Planner<'a> {
 /// lists it.
 pub fn plan(github: &GitHub, options: Options) -> Result<Plan<'_>> {
     let Options { target, gate_project, choices } = options;
+    if choices.image.as_ref().is_some_and(|image| !image.has_digest()) {
+        return Err(Error::new("whoever can move the image's tag would get the gate's key")
+            .remedy("give --image as IMAGE@sha256:DIGEST"));
+    }
     let mut selection = target.select(github)?;
     let Some(gate) = choices.gate_account.clone() else {
         return Err(Error::new("the gate needs a GitHub App of its own").remedy(format!(
@@ -45,6 +51,9 @@ pub fn plan(github: &GitHub, options: Options) -> Result<Plan<'_>> {
         (named, _) => Some(named.unwrap_or_else(|| selection.usual_gate())),
     };
     let planner = Planner { github, choices, gate, app };
+    if !selection.is_group {
+        selection.projects.iter().try_for_each(|it| planner.refuse_if_archived(it))?;
+    }
     let home = home.map(|name| planner.gate_repository(&name, &mut selection)).transpose()?;
     let is_served = home.is_some();
     let projects = Part::of_each(&selection.projects, |project, part| {
@@ -89,11 +98,9 @@ impl<'a> Planner<'a> {
         let github = self.github;
         self.refuse_unless_admin(project)?;
         let init = |repo: &Repo| Scaffold::github_project(repo, &self.choices, is_served);
-        let Some(Proposal { default_branch: branch, charter, is_pending }) =
-            Proposal::plan(github, project, &self.gate, &init, part)?
-        else {
-            return Ok(());
-        };
+        let Some(proposal) = Proposal::plan(github, project, &init, part)? else { return Ok(()) };
+        proposal.expect_gate(&self.gate, part)?;
+        let Proposal { default_branch: branch, charter, is_pending } = proposal;
         let subject = self.subject(project, &branch, charter);
         let mut steps = Steps::of(github, &project.path, &branch, &self.app)?;
         if is_pending || subject.served.file(workflow::CHECK)?.is_some() {
@@ -124,6 +131,19 @@ impl<'a> Planner<'a> {
 
     fn repository(&self, project: &Project, branch: &str) -> Repository<'a> {
         Repository { github: self.github, project: project.clone(), default_branch: branch.into() }
+    }
+
+    /// A group's list has none.
+    fn refuse_if_archived(&self, project: &Project) -> Result<()> {
+        #[derive(Deserialize)]
+        struct State {
+            archived: bool,
+        }
+        if self.repository(project, "").get("").send::<State>()?.archived {
+            return Err(Error::new(format_args!("{} is archived", project.path))
+                .remedy("change that in Settings > General"));
+        }
+        Ok(())
     }
 
     /// A writer could open the request, and then make none of the settings that it rests on.

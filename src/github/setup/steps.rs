@@ -50,7 +50,8 @@ impl<'a> Steps<'a> {
             Gap::Unprotected(name) => {
                 return self.add(NewRuleset::merging(name, app.id), part);
             }
-            Gap::Checks(name) => {
+            // Another branch may lack the workflow, and then nobody could merge into it or make it.
+            Gap::Checks(name) if *name == branch => {
                 let Some(ruleset) = self.check_source.map(|it| NewRuleset::checks(name, it)) else {
                     return false;
                 };

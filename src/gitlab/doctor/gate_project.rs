@@ -35,7 +35,7 @@ fn locate(subject: &Subject<'_>) -> Result<ProjectRef> {
     if let Some(named) = &subject.gate_project {
         return Ok(named.clone());
     }
-    waking::named_gate(&Variables::of(subject.gitlab, &subject.project)?).ok_or_else(|| {
+    waking::named_gate(&Variables::of(subject.gitlab, &subject.project)?)?.ok_or_else(|| {
         Error::new("the gate project is not known")
             .remedy("give --gate-project, or set the project's variable CHARTER_GATE_PROJECT")
     })
@@ -46,6 +46,11 @@ fn examine(subject: &Subject<'_>, gate: &ProjectSettings, found: &mut Vec<Findin
     settings(gitlab, gate, default_branch(gate)?, &subject.gate, &subject.agents(), found)?;
     if !subject.has_gates_token()? {
         found.extend(duo::gate_token(&subject.charter, Some(&Variables::of(gitlab, gate)?)));
+    }
+    let pipeline = gate.to_project().ci_file;
+    if gate.outside_ci_file().is_none() && read_file(gitlab, gate, &pipeline)?.is_none() {
+        let problem = format!("it has no {pipeline}, so the gate never runs");
+        found.push(Finding::stall(problem, "run `charter init --gate` in it, and push the files"));
     }
     let list = read_file(gitlab, gate, checks::PROJECT_LIST)?;
     found.extend(checks::project_list(gitlab, list, &subject.project.to_project())?);

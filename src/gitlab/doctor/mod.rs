@@ -1,6 +1,6 @@
 //! Reads a project's live settings, and says what would let an agent around the gate or stall it.
 
-mod access;
+pub(super) mod access;
 mod approvals;
 pub(super) mod duo;
 pub(super) mod gate_project;

@@ -2,7 +2,7 @@
 
 use super::secrets::Variables;
 use super::subject::Subject;
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::forge::ProjectRef;
 use crate::setup::{Finding, Gap};
 
@@ -27,6 +27,13 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) -> Result<()> {
     Ok(())
 }
 
-pub fn named_gate(variables: &Variables) -> Option<ProjectRef> {
-    variables.get(GATE_VARIABLE)?.unmasked_value()?.parse().ok()
+/// `None` if the variable is not set.
+pub fn named_gate(variables: &Variables) -> Result<Option<ProjectRef>> {
+    let found = variables.all.iter().find(|(_, variable)| variable.key == GATE_VARIABLE);
+    let Some((owner, variable)) = found else { return Ok(None) };
+    let name = variable.unmasked_value().and_then(|value| value.parse().ok());
+    name.map(Some).ok_or_else(|| {
+        Error::new(format_args!("{GATE_VARIABLE} of {owner} is masked, or names no project"))
+            .remedy("give --gate-project, or make it a visible variable with the gate's path")
+    })
 }

@@ -8,7 +8,8 @@ use crate::http::or_default;
 use crate::setup::plan::GATE_NAME;
 
 pub const MAKE_ONE: &str = "use the token of an Owner of the top-level group, on GitLab 18.11 or a \
-    paid tier; or make an account for the gate alone, and name it with --gate-account";
+    paid tier. On your own server, an administrator must let Owners create service accounts. Or \
+    make an account for the gate alone, and name it with --gate-account";
 
 pub struct GateAccount {
     pub name: Username,
@@ -29,6 +30,10 @@ impl GateAccount {
         // No two accounts of a server have one name.
         let name = Username::from(format!("{GATE_NAME}-{}", gate.group.unwrap_or_default()));
         match accounts.find(&name) {
+            Ok(Some(_)) if gate.existing.is_none() && !gate.is_asked => {
+                Err(Error::new(format_args!("the account `{name}` belongs to a gate already"))
+                    .remedy("name that gate's project, or a new one, with --gate-project"))
+            }
             Ok(Some(_)) => Ok(Self { name, exists: true, is_managed: true }),
             Err(error) if !error.is_denied() => Err(error.into()),
             _ if gate.has_token() => {

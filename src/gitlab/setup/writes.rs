@@ -128,7 +128,8 @@ impl GitLab {
         let user = self.user_id(name)?;
         let call = self.post(format_args!("{place}/members")).needs(OWNER);
         let call = call.json(json!({"user_id": user, "access_level": AccessLevel::MAINTAINER.0}));
-        Ok(create_unless(call, || Ok(self.role_in(place, user)?.is_some()))?)
+        let is_one = || Ok(self.role_in(place, user)? >= Some(AccessLevel::MAINTAINER));
+        Ok(create_unless(call, is_one)?)
     }
 }
 

@@ -4,10 +4,10 @@ use super::push::push;
 use super::selection::{Selection, head_of, is_below};
 use super::steps::Part;
 use crate::base::{Error, Oid, Result, text};
-use crate::forge::{Forge, Project, ProjectList, ProjectRef};
+use crate::forge::{Forge, Host, Project, ProjectList, ProjectRef};
 use crate::policy;
 use crate::setup::checks::PROJECT_LIST;
-use crate::setup::{Choices, Scaffold};
+use crate::setup::{Choices, Scaffold, workflow};
 
 const FIRST_BRANCH: &str = "main";
 
@@ -32,7 +32,7 @@ impl GateFiles {
         let head = gate.map(|gate| head_of(forge, gate)).transpose()?.flatten();
         let (branch, tip) = head.map_or((FIRST_BRANCH.into(), None), |(it, tip)| (it, Some(tip)));
         let filled = gate.filter(|_| tip.is_some());
-        let read = |path| filled.map_or(Ok(None), |gate| forge.file(gate.id, &branch, path));
+        let read = |path: &str| filled.map_or(Ok(None), |gate| forge.file(gate.id, &branch, path));
 
         let mut files = Scaffold::gate(choices)?.files;
         let fresh = files.extract_if(.., |(path, _)| *path == PROJECT_LIST).last();
@@ -46,13 +46,26 @@ impl GateFiles {
                 ));
             }
         }
-        files.retain(|_| present.is_none());
+        // A gate that has a pipeline may have arranged it in its own way.
+        let pipeline = match (forge.host(), gate) {
+            (Host::GitLab, Some(gate)) => &gate.ci_file,
+            _ => workflow::GATE,
+        };
+        let has_pipeline = present.is_some() && read(pipeline)?.is_some();
+        let mut lacking = Vec::new();
+        for file in files.into_iter().filter(|_| !has_pipeline) {
+            lacking.extend(read(file.0)?.is_none().then_some(file));
+        }
         let list = match present {
             Some(bytes) => text::decode(&bytes).into_owned(),
             None => fresh.unwrap_or_default().1,
         };
         let unlisted = unlisted(forge, &list, selection).map_err(|it| it.in_file(PROJECT_LIST))?;
-        Ok(Self { branch, tip, files, list, unlisted })
+        Ok(Self { branch, tip, files: lacking, list, unlisted })
+    }
+
+    pub fn lists_more(&self) -> bool {
+        !self.unlisted.is_empty()
     }
 
     pub fn plan<'a>(self, forge: &'a dyn Forge, gate: &str, part: &mut Part<'a>) {
@@ -61,12 +74,14 @@ impl GateFiles {
         let (what, message) = match (files.is_empty(), unlisted.is_empty()) {
             (true, true) => return,
             (true, false) => (listing, "Serve more projects [skip ci]"),
+            (false, true) => ("commit the gate's jobs".into(), "Add the gate [skip ci]"),
             _ => (format!("commit the gate's jobs, and {listing}"), "Add the gate [skip ci]"),
         };
+        let ending = if list.contains("\r\n") { "\r\n" } else { "\n" };
         if !list.is_empty() && !list.ends_with('\n') {
-            list.push('\n');
+            list.push_str(ending);
         }
-        list.extend(unlisted.iter().map(|line| format!("{line}\n")));
+        list.extend(unlisted.iter().map(|line| format!("{line}{ending}")));
         files.push((PROJECT_LIST, list));
         let gate = ProjectRef::Path(gate.into());
         part.add(what, move || {

@@ -8,9 +8,10 @@ use super::steps::Part;
 use crate::base::text::printable;
 use crate::base::{Context, Error, Oid, RepoPath, Result, Username, limits};
 use crate::change::Repo;
-use crate::forge::{Forge, NewRequest, Project, RequestState};
+use crate::forge::{Forge, NewRequest, Project, Request, RequestFilter, RequestState, Scope};
 use crate::policy::{Charter, FILE_NAME};
-use crate::setup::{Finding, Scaffold, Severity, checks, ci_file, workflow};
+use crate::setup::checks::PROJECT_LIST;
+use crate::setup::{Scaffold, Severity, checks, ci_file, workflow};
 
 const BRANCH: &str = "charter-setup";
 const TITLE: &str = "ci: add a charter and its jobs";
@@ -27,7 +28,6 @@ impl Proposal {
     pub fn plan<'a>(
         forge: &'a dyn Forge,
         project: &Project,
-        gate: &Username,
         init: &dyn Fn(&Repo) -> Result<Scaffold>,
         part: &mut Part<'a>,
     ) -> Result<Option<Self>> {
@@ -36,11 +36,26 @@ impl Proposal {
             return Ok(None);
         };
         let is_pending = forge.file(project.id, &default_branch, FILE_NAME)?.is_none();
+        if is_pending && forge.file(project.id, &default_branch, PROJECT_LIST)?.is_some() {
+            part.notes.push(format!(
+                "It has {PROJECT_LIST}, as a gate does, so it is left alone. If it is no gate, run \
+                 `charter init` in it."
+            ));
+            return Ok(None);
+        }
         let earlier = is_pending.then(|| forge.deliveries()?.own_request_from(project.id, BRANCH));
         let (charter, finding) = match earlier.transpose()?.flatten() {
             None if is_pending => {
+                if let Some(Request { web_url, .. }) = open_request(forge, project)? {
+                    part.leave(format_args!(
+                        "Somebody else has opened {web_url} from `{BRANCH}`. Once that is merged, \
+                         run this again."
+                    ));
+                    return Ok(None);
+                }
                 let charter = propose(forge, project, &default_branch, tip, init, part)?;
-                (charter, Finding::ok("it is new"))
+                let finding = checks::readiness(&charter);
+                (charter, finding)
             }
             None => checks::charter(forge, project.id, &default_branch)?,
             Some(request) if request.state == RequestState::Opened => {
@@ -57,11 +72,16 @@ impl Proposal {
         };
         // That it only observes is no news here.
         part.settle((finding.status != Severity::Note).then_some(finding), |_, _| false);
-        if let Some(clash) = checks::gate_account(&charter, gate) {
+        Ok(Some(Self { default_branch, charter, is_pending }))
+    }
+
+    /// Refuses a charter that the gate's account cannot work with.
+    pub fn expect_gate(&self, gate: &Username, part: &mut Part<'_>) -> Result<()> {
+        if let Some(clash) = checks::gate_account(&self.charter, gate) {
             return Err(Error::new(format_args!("`{gate}` is one of its agents or owners"))
                 .remedy(clash.fix.unwrap_or_default()));
         }
-        match &charter.gate_account {
+        match &self.charter.gate_account {
             Some(stated) if stated == gate => {}
             Some(stated) => {
                 let problem = format!("its `gate_account` is `{stated}`, and not `{gate}`");
@@ -69,8 +89,17 @@ impl Proposal {
             }
             None => part.leave(format_args!("Add `gate_account: \"{gate}\"` to {FILE_NAME}.")),
         }
-        Ok(Some(Self { default_branch, charter, is_pending }))
+        Ok(())
     }
+}
+
+fn open_request(forge: &dyn Forge, project: &Project) -> Result<Option<Request>> {
+    if tip_of(forge, project, BRANCH)?.is_none() {
+        return Ok(None);
+    }
+    let open = RequestFilter { state: Some(RequestState::Opened), ..RequestFilter::default() };
+    let all = forge.requests(Scope::Project(project.id), open)?;
+    Ok(all.into_iter().find(|it| it.source_branch == BRANCH && !it.is_fork))
 }
 
 fn propose<'a>(

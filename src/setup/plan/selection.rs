@@ -56,6 +56,11 @@ impl Selection {
         self.is_group && is_below(path, &self.namespace)
     }
 
+    /// Whether the projects are in the namespace of the one at this path, or in a subgroup of that.
+    pub fn is_beside_or_below(&self, path: &str) -> bool {
+        is_below(&format!("{}/", self.namespace), path.rsplit_once('/').unwrap_or_default().0)
+    }
+
     /// The gate project is not one of those that it serves.
     pub fn leave_out(&mut self, gate: &str) -> Result<()> {
         self.projects.retain(|project| !project.path.eq_ignore_ascii_case(gate));

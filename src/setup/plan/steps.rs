@@ -71,13 +71,17 @@ impl<'a> Plan<'a> {
     }
 
     pub fn is_incomplete(&self) -> bool {
-        self.parts.iter().any(|part| part.error.is_some() || part.has_unknown)
+        self.parts.iter().any(Part::is_incomplete)
     }
 }
 
 impl<'a> Part<'a> {
     pub fn new(project: &str) -> Self {
         Self { project: project.into(), ..Self::default() }
+    }
+
+    pub(super) fn is_incomplete(&self) -> bool {
+        self.error.is_some() || self.has_unknown
     }
 
     /// A project that cannot be planned is left alone, and holds up no other.

@@ -21,8 +21,12 @@ impl Plan<'_> {
             0usize => String::new(),
             tasks => format!(" You have {} to do by hand.", count(tasks as u64, "thing")),
         };
+        let stuck = self.parts.iter().filter(|part| part.is_incomplete()).count();
+        let stuck = count(stuck as u64, "project");
         match (self.applied, self.is_incomplete(), steps().next()) {
-            (true, true, _) => format!("Not finished: {done} of {all} done.{left}"),
+            (true, true, _) => {
+                format!("Not finished: {done} of {all} done, and a problem in {stuck}.{left}")
+            }
             (false, true, _) => format!("The plan is not complete. It has {all}.{left}"),
             (_, _, None) => format!("Nothing to change.{left}"),
             (true, ..) => format!("Done: {all}.{left}"),

@@ -13,7 +13,9 @@ impl Scene {
     fn new() -> Self {
         let gitlab = GitLab::start();
         let shop = gitlab.project("acme/shop");
-        let gate = gitlab.project_with("acme/gate", &[("projects.txt", "# ours\nAcme/*\n")]);
+        let files =
+            [("projects.txt", "# ours\nAcme/*\n"), (".gitlab-ci.yml", "include: jobs.yml\n")];
+        let gate = gitlab.project_with("acme/gate", &files);
         shop.change().open();
         shop.settings(|s| {
             s.variables.push(Variable {

@@ -207,3 +207,26 @@ fn doctor_reads_every_repository_of_an_organisation() {
     acme.gate().settings(|it| it.secrets.push(("actions/secrets", "CHARTER_APP_KEY")));
     says(acme.doctor().exits(1), &["1 way around the gate", "any branch of acme/charter-gate"]);
 }
+
+#[test]
+fn a_movable_image_or_an_archived_repository_stops_it_before_any_write() {
+    let acme = Acme::with_shop();
+    let by_tag = ["setup", "--group=acme", "--apply", "--image=acme/charter:1"];
+    let run = acme.charter().run(&[&by_tag, acme.accounts()].concat());
+    says(run.exits(2), &["IMAGE@sha256:DIGEST"]);
+    assert_eq!(acme.github.writes(), [""; 0]);
+
+    acme.shop().settings(|it| it.archived = true);
+    says(acme.writes_nothing(&ONE).exits(2), &["acme/shop is archived"]);
+}
+
+#[test]
+fn no_check_is_required_on_a_branch_that_may_lack_its_workflow() {
+    let acme = Acme::with_shop();
+    acme.run(&ONE).exits(0);
+    acme.finish(&acme.shop());
+    let charter = acme.shop().read("main", "CHARTER.yml").unwrap();
+    acme.shop().set_charter(&format!("{charter}branches: ['release/*']\n"));
+    let said = ["Done: 1 step.", "changes to release/*", "stall: `release/*` requires no check"];
+    says(acme.run(&ONE).exits(0), &said);
+}

@@ -3,17 +3,18 @@ use charter_testkit::*;
 use super::{BRANCH, Group, says};
 use crate::support::{Charter, Run, charter};
 
-const GATE_PATH: &str = "acme/charter-gate";
+pub const GATE_PATH: &str = "acme/charter-gate";
 const PIPELINE: &str = "\
 unit:
   script: pytest
   artifacts: {when: always, paths: [junit.xml], reports: {junit: junit.xml}}
 ";
-const FILES: [(&str, &str); 2] = [(".gitlab-ci.yml", PIPELINE), ("tests/test_cart.py", "x = 1\n")];
+pub const FILES: [(&str, &str); 2] =
+    [(".gitlab-ci.yml", PIPELINE), ("tests/test_cart.py", "x = 1\n")];
 
 pub struct Acme {
-    gitlab: GitLab,
-    token: String,
+    pub gitlab: GitLab,
+    pub token: String,
 }
 
 impl Acme {
@@ -29,11 +30,11 @@ impl Acme {
         project
     }
 
-    fn shop(&self) -> Project {
+    pub fn shop(&self) -> Project {
         self.gitlab.find_project("acme/shop").unwrap()
     }
 
-    fn gate(&self) -> Project {
+    pub fn gate(&self) -> Project {
         self.gitlab.find_project(GATE_PATH).unwrap()
     }
 
@@ -276,4 +277,72 @@ fn doctor_reads_every_project_of_a_group() {
     let token = acme.gitlab.service_tokens().remove(0).secret;
     acme.gitlab.edit_token(&token, |it| it.expires = Some(chrono::Utc::now().date_naive()));
     says(acme.doctor().exits(1), &["has no active token"]);
+}
+
+#[test]
+fn a_project_without_pipelines_or_rights_is_not_touched_and_stops_no_group() {
+    let acme = Acme::with_shop();
+    let [docs, theirs] = ["acme/docs", "acme/theirs"].map(|path| acme.project(path, &FILES));
+    docs.settings(|it| _ = it.extra.insert("builds_access_level".into(), "disabled".into()));
+    for project in [&docs, &theirs] {
+        acme.gitlab.on(&format!("GET */{}/variables", project.id)).always().fail(403);
+    }
+    acme.project("acme/old", &FILES).settings(|it| it.archived = true);
+    for (path, words) in [("acme/docs", "has CI/CD turned off"), ("acme/old", "is archived")] {
+        says(acme.writes_nothing(&["--project", path, "--apply"]).exits(2), &[words]);
+    }
+    let said = ["a problem in 1 project", "off, so it is left alone", "needs the Maintainer role"];
+    says(acme.apply().exits(2), &said);
+    assert_eq!(acme.shop().requests().len(), 1);
+    for project in [docs, theirs] {
+        assert!(
+            project.requests().is_empty() && !project.current_settings().pipelines_must_succeed
+        );
+    }
+}
+
+#[test]
+fn a_gate_account_that_is_a_developer_is_not_left_unable_to_merge() {
+    let acme = Acme::with_shop();
+    acme.gitlab.bot("robot", Role::Developer);
+    let run = acme.run(&["--project=acme/shop", "--gate-account=robot", "--apply"]);
+    says(run.exits(0), &["by hand  stall: the gate's account `robot` is no Maintainer"]);
+    assert_eq!(acme.gate().current_settings().roles["robot"], Role::Maintainer);
+}
+
+#[test]
+fn a_gate_that_has_only_its_list_gets_its_jobs() {
+    let acme = Acme::with_shop();
+    let gate = acme.project(GATE_PATH, &[("projects.txt", "\u{feff}# ours\r\nacme/old # gone")]);
+    acme.apply().exits(0);
+    let list = gate.read("main", "projects.txt").unwrap();
+    assert_eq!(list, "# ours\r\nacme/old # gone\r\nacme/*\r\n");
+    acme.finish(&acme.shop());
+    acme.doctor().exits(0);
+
+    let jobs = Commit::new("edit").file("jobs.yml", "# ours\n").delete(".gitlab-ci.yml");
+    gate.commit("main", jobs);
+    says(acme.doctor().exits(1), &["it has no .gitlab-ci.yml, so the gate never runs"]);
+    says(acme.apply().exits(0), &["Done: 1 step.", "commit the gate's jobs\n"]);
+    assert_eq!(gate.read("main", "jobs.yml").unwrap(), "# ours\n");
+    acme.doctor().exits(0);
+}
+
+#[test]
+fn a_colleagues_request_is_waited_for() {
+    let mut acme = Acme::with_shop();
+    acme.apply().exits(0);
+    acme.gitlab.person("eve", Role::Owner);
+    acme.token = acme.gitlab.token("eve", &["api"]);
+    let run = acme.writes_nothing(&["--group=acme", "--apply"]);
+    says(run.exits(0), &["Somebody else has opened http", "merge_requests/1"]);
+}
+
+#[test]
+fn the_plan_says_once_what_the_gate_would_still_lack() {
+    let acme = Acme::with_shop();
+    acme.project("acme/blog", &FILES);
+    assert_eq!(acme.run(&["--group=acme"]).stdout.matches("CHARTER_DUO_TOKEN").count(), 1);
+    let run = acme.charter().run(&["setup", "--group=acme"]);
+    says(run.exits(0), &["the gate merges nothing without `agents`"]);
 }

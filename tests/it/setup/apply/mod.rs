@@ -1,5 +1,6 @@
 //! `charter setup` on each host, and `doctor --group`.
 
+mod gate_choice;
 mod github;
 mod gitlab;
 mod interrupted;
