@@ -76,7 +76,10 @@ pub fn run(args: Args) -> Result<Answer> {
     match args.format {
         Format::Text => output::print(&render::history::calibration(&result)),
         Format::Json => output::print_json(&result),
-        Format::Diff => output::print(&result.diff),
+        Format::Diff => {
+            result.kept.iter().for_each(|why| output::note(&format!("kept {why}")));
+            output::print(&result.diff)
+        }
     }?;
     Ok(Answer::Yes)
 }

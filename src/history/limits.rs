@@ -63,7 +63,10 @@ impl Limits {
     /// The lowest risk limit that merges the share, with the size budgets stretched no further
     /// than that needs.
     pub fn reaching(self, share: f64, changes: &[Row]) -> Option<Self> {
-        self.candidates().find(|limits| limits.merged(changes).share() >= Some(share))
+        let reaches = |limits: &Self| limits.merged(changes).share() >= Some(share);
+        let both = self.candidates().find(reaches)?;
+        let one = [Self { files: self.files, ..both }, Self { lines: self.lines, ..both }];
+        one.into_iter().find(reaches).or(Some(both))
     }
 
     /// The most that [`Self::reaching`] would ever allow.

@@ -61,6 +61,8 @@ fn thin_data_and_a_target_out_of_reach_keep_the_charter() {
     let repo = project(|_| false);
     let thin = calibrate(&repo, &["--last", "50"]);
     assert!(keys(&thin).is_empty() && thin["kept"][0].as_str().unwrap().contains("too thin"));
+    let diff = charter(repo.path()).run(&["calibrate", "--last", "50", "--format", "diff"]);
+    assert!(diff.stdout.is_empty() && diff.stderr.contains("too thin"), "{diff:?}");
 
     repo.write("CHARTER.yml", "version: 1\npaths: {allow: [pay/]}\n");
     let text = charter(repo.path()).run(&["calibrate"]).stdout;
@@ -73,6 +75,15 @@ fn thin_data_and_a_target_out_of_reach_keep_the_charter() {
     ] {
         assert!(text.contains(expected), "{expected}: {text}");
     }
+}
+
+#[test]
+fn only_the_size_budget_that_stops_changes_is_stretched() {
+    let repo = project(|_| false);
+    repo.write("CHARTER.yml", "version: 1\nbudgets: {lines: 80}\n");
+    let result = calibrate(&repo, &["--merge", "85%"]);
+    let keys = keys(&result);
+    assert!(keys.contains(&"budgets.lines") && !keys.contains(&"budgets.files"), "{keys:?}");
 }
 
 #[test]
