@@ -6,7 +6,7 @@ version: 1
 mode: enforce
 
 # A change is a person's when every commit's author and committer email is listed and no bot
-# started its pipeline. Then only the tripwires apply, and the gate stays silent.
+# started its pipeline. Then no budget or path limit applies, and the gate stays silent.
 humans: ["*@example.com"]
 
 # Called in when a limit is crossed. They can accept any breach. An owner may be a group.

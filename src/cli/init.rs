@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "AGENT", value_delimiter = ',', ignore_case = true)]
     #[arg(conflicts_with = "gate")]
     hooks: Vec<Program>,
-    /// gitlab or github [default: by `origin`, else by the CI files, else gitlab]
+    /// gitlab or github [default: by the other flags, else by `origin`, else by the CI files, else gitlab]
     #[arg(long, value_name = "HOST")]
     host: Option<Host>,
     /// Your image built from charter's Dockerfile, for the CI jobs
@@ -58,7 +58,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    let host = args.host.unwrap_or_else(|| likely_host(&args.repo.dir));
+    let names_an_app = args.agent.iter().chain(&args.gate_account).any(Username::is_of_app);
+    let by_flags = (args.served || names_an_app).then_some(Host::GitHub);
+    let host = args.host.or(by_flags).unwrap_or_else(|| likely_host(&args.repo.dir));
+    if args.served && host != Host::GitHub {
+        return Err(Error::new("--served is for GitHub, where a repository can hold its own gate")
+            .remedy("leave it out"));
+    }
     if args.flows && host != Host::GitLab {
         return Err(Error::new("Duo flows run only on GitLab")
             .remedy("leave out --flows, or add `--host gitlab` if the project lives there"));
@@ -91,7 +97,7 @@ pub fn run(args: Args) -> Result<Answer> {
             (true, false) => done.written.created.push(hook.file),
             (false, _) => done.written.kept.push(hook.file),
         }
-        let step = format!("Merge {}, and put `charter` on the agent's PATH.", hook.file);
+        let step = format!("Commit {}, and put `charter` on the agent's PATH.", hook.file);
         done.written.next_steps.extend([step].into_iter().chain(hook.next_step.map(Into::into)));
     }
     args.format.print(&done, text)?;

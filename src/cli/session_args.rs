@@ -37,10 +37,14 @@ impl SessionArgs {
 }
 
 pub fn open_checkout(repo: Repo, setting: &Setting) -> Result<Checkout<'_>> {
+    let is_drafted = repo.root().join(FILE_NAME).exists();
     let checkout = Checkout::open(repo, setting)?;
     if checkout.limits.charter.is_built_in() {
         let target = &checkout.target.name;
-        output::note(&format!("{target} has no {FILE_NAME}, so the built-in charter applies"));
+        let hint = if is_drafted { "; the one here counts once it is on that branch" } else { "" };
+        output::note(&format!(
+            "{target} has no {FILE_NAME}, so the built-in charter applies{hint}"
+        ));
     }
     Ok(checkout)
 }

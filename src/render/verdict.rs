@@ -73,7 +73,7 @@ fn subject(verdict: &Verdict, mut rows: Vec<(&str, String)>) -> String {
     {
         rows.push(("change", format!("{} into {branch} at {}", head.short(), target.short())));
         let spared =
-            if verdict.actor == Actor::Human { ", so only the tripwires apply" } else { "" };
+            if verdict.actor == Actor::Human { ", so no budget or path limit applies" } else { "" };
         rows.push(("actor", format!("{}: {}{spared}", verdict.actor, verdict.actor_reason)));
     }
     let observing = if verdict.mode == Mode::Observe {

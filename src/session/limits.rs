@@ -35,7 +35,9 @@ impl Limits {
         let why = match &self.account {
             _ if self.agent().is_some() => return None,
             Some(name) => format!("{name} is not under `agents`"),
-            None if self.charter.agents.len() > 1 => "--started-by names no agent".to_owned(),
+            None if self.charter.agents.len() > 1 => {
+                "neither --started-by nor CHARTER_STARTED_BY says which agent this is".to_owned()
+            }
             None => return None,
         };
         Some(format!("{why}, so the general limits apply"))

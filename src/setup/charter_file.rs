@@ -142,7 +142,7 @@ dependencies: {{bump: minor}}
 fn risk_limit(limit: Option<RiskLimit>) -> String {
     match limit {
         Some(RiskLimit { points, changes }) => format!(
-            "{points} # passes at least 99% of the {changes} recent changes that nothing else stopped"
+            "{points} # 99% of the {changes} recent changes that nothing else stopped scored {points} or less"
         ),
         None => "40 # the default: the history here is too thin to tell".into(),
     }

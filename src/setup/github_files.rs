@@ -14,9 +14,6 @@ use crate::change::Repo;
 use crate::forge::CHECK_JOB;
 use crate::policy::FILE_NAME;
 
-/// The committer of whatever a person does on the web, such as updating a branch.
-const WEB_COMMITTER: &str = "noreply@github.com";
-
 const UPLOAD: &str = "\
 - if: ${{ !cancelled() }}
   uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
@@ -38,9 +35,6 @@ impl Scaffold {
         let uploads = Uploads::of(&workflows);
         let mut fit = Fit::of(repo, &choices.agents)?;
         fit.evidence = uploads.reports.clone();
-        if !fit.people.humans.is_empty() {
-            fit.people.humans.push(WEB_COMMITTER.into());
-        }
         let mut choices = choices.clone();
         let seen = fit.people.apps.iter().filter(|app| !choices.agents.contains(app));
         choices.agents.extend(seen.cloned().collect::<Vec<_>>());

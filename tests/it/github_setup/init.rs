@@ -50,7 +50,7 @@ fn the_charter_lists_the_apps_that_write_code_and_nothing_of_gitlab() {
 
     charter(repo.path()).run(&["validate"]).exits(0);
     let charter = parsed(&repo, "CHARTER.yml");
-    assert_eq!(charter["humans"], json!(["ada@example.com", "noreply@github.com"]));
+    assert_eq!(charter["humans"], json!(["ada@example.com"]));
     let renovate = json!({"username": "renovate[bot]", "spend": "none",
         "dependencies": {"bump": "minor"}, "paths": ["package.json"]});
     assert_eq!(
@@ -148,6 +148,16 @@ fn a_gate_repository_takes_the_place_of_the_gate_workflow() {
     assert!(read(&gate, GATE).contains("owner: ${{ github.repository_owner }}"));
     assert!(read(&gate, "projects.txt").contains("acme/shop"));
     assert!(served.path().join(CHECK).exists() && !served.path().join(GATE).exists());
+}
+
+#[test]
+fn a_flag_that_only_github_has_chooses_that_host() {
+    for args in [&["--served"][..], &["--agent", "claude[bot]"], &["--gate-account", "gate[bot]"]] {
+        let repo = Repo::new();
+        charter(repo.path()).run(&[&["init"], args].concat()).exits(0);
+        assert!(repo.path().join(CHECK).exists() && !repo.path().join(".gitlab-ci.yml").exists());
+    }
+    charter(Repo::new().path()).run(&["init", "--served", "--host", "gitlab"]).exits(2);
 }
 
 #[test]
