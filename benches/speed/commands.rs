@@ -105,11 +105,13 @@ fn session(size: Size, existing: usize, megabytes: usize) -> Vec<Row> {
 fn group(projects: usize) -> Vec<Row> {
     let (gitlab, folder) = (GitLab::start(), Repo::new());
     gitlab.join("acme", OWNER, |member| member.role = Role::Owner);
-    for index in 0..projects {
+    let start = |index| {
         let files = [(".gitlab-ci.yml", "test: {script: make test}\n")];
         let project = gitlab.project_with(&format!("acme/service-{index}"), &files);
         project.settings(|settings| *settings = Settings::untouched());
-    }
+        project
+    };
+    let started = Vec::from_iter((0..projects).map(start));
     let token = gitlab.token(OWNER, &["api"]);
     let as_owner = |words: &str| {
         let mut command = charter(folder.path(), words);
@@ -119,9 +121,12 @@ fn group(projects: usize) -> Vec<Row> {
     let setup =
         format!("setup --group acme --image registry.example.com/charter:1 --agent {BUILDER}");
     let input = format!("{projects} projects");
+    let plan = answered(as_owner(&setup));
+    let apply = first_ms(&mut as_owner(&format!("{setup} --apply")));
+    started.iter().for_each(|project| drop(project.request(1).merge(OWNER)));
     vec![
-        ("setup", input.clone(), answered(as_owner(&setup))),
-        ("setup --apply", input.clone(), first_ms(&mut as_owner(&format!("{setup} --apply")))),
+        ("setup", input.clone(), plan),
+        ("setup --apply", input.clone(), apply),
         ("doctor --group", input, answered(as_owner("doctor --group acme"))),
     ]
 }
