@@ -49,9 +49,11 @@ pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
     }
     let protection = Protection::as_check_settings(&file.path)?;
     let (old, new) = (text::decode(content.old), text::decode(content.new));
-    let is_stricter = |(old, new)| {
-        old == new || is_stricter(old, new, protection.is_coverage()) || is_newer_schema(old, new)
-    };
+    // Jest and Vitest keep their coverage floors among their other settings.
+    let is_coverage = protection.is_coverage()
+        || text::starts_with_any(file.path.file_name(), &["jest.config.", "vitest.config."]);
+    let is_stricter =
+        |(old, new)| old == new || is_stricter(old, new, is_coverage) || is_newer_schema(old, new);
     (old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_stricter))
         .then_some(SettingsEdit::OnlyStricter)
 }

@@ -17,6 +17,8 @@ fn a_check_may_be_made_stricter_and_nothing_else() {
         ("codecov.yml", "target: 90%\n", "target: 40%\n", true),
         ("codecov.yml", "threshold: 1%\n", "threshold: 50%\n", true),
         (".nycrc", "{\"lines\": 90, \"all\": true}", "{\"lines\": 92, \"all\": false}", true),
+        ("jest.config.ts", "global: { lines: 80 },\n", "global: { lines: 85 },\n", false),
+        ("jest.config.ts", "global: { lines: 80 },\n", "global: { lines: 40 },\n", true),
         (".golangci.yml", "lines: 60\n", "lines: 90\n", true),
         ("phpstan.neon", "level: 5\n", "level: 6\n", false),
         ("biome.json", "{\"a\": \"warn\"}", "{\"a\": \"error\"}", false),

@@ -44,7 +44,7 @@ static STEPS: Phrases<&str> = Phrases::new(&[
         add not null constraint, drop/remove foreign/primary/unique/check/constraint,
         disable trigger",
     ),
-    (OPENS, "^ grant $ ... to public $"),
+    (OPENS, "^ grant $ ... to public/anon $, ^ using true $, with check true $"),
     (
         REWRITES,
         "^ update $ .. set $, ^ update $ (, update all/many/one/column/columns/data, bulk update,

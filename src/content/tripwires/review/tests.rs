@@ -10,6 +10,8 @@ fn a_migration_that_loses_or_rewrites_data_trips() {
         db/V2__tidy.sql ALTER TABLE users\n  DROP email;
         db/V2__tidy.sql ALTER TABLE users\n  ALTER age TYPE int;
         db/V2__open.sql GRANT ALL ON users TO PUBLIC;
+        db/V2__open.sql GRANT ALL ON users TO anon;
+        db/V2__open.sql CREATE POLICY a ON notes\n  USING (true);
         db/V2__tidy.sql ALTER TABLE ONLY users\nDROP email;
         db/V2__tidy.sql SELECT 1;\nDELETE\nFROM users\nWHERE idle;
         db/V2__tidy.sql ALTER TABLE users RENAME email TO address;
@@ -44,6 +46,7 @@ fn a_migration_that_only_adds_passes() {
         db/migrations/2.sql CREATE TABLE a (b int REFERENCES c ON DELETE SET NULL ON UPDATE CASCADE, updated_at date);
         db/migrations/2.sql -- drop table later\nCREATE INDEX a ON b (c);\nDROP INDEX d;
         db/migrations/2.sql -- +goose Up\nCREATE TABLE a (b int);\n-- +goose Down\nDROP TABLE a;
+        db/migrations/2.sql GRANT SELECT ON a TO reports;\nCREATE POLICY a ON b USING (owner = uid());
         db/migrations/2.down.sql DROP TABLE a;
         db/migrations/2.sql ALTER TABLE a ADD b int\nGO\nCREATE TABLE c (\nchange int\n)
         db/migrate/2024_a.rb def up\n  Name.insert!(at: rename.created_at)\nend

@@ -41,6 +41,7 @@ static RUNNERS: Needles = Needles::new(
      \"nunit \"NUnit \"testhost",
 );
 static GO_BUILD: Needles = Needles::new("go:build");
+const UNSET_GO_TAGS: &str = "ignore skip never disabled broken flaky manual";
 
 pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     let mut shapes = Vec::new();
@@ -52,8 +53,8 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     }
     if source.language == Language::Go && source.role == Role::Test {
         let lines = GO_BUILD.find(&source.text).take(1).map(|found| source.line_at(found.start));
-        let ignored = lines
-            .filter(|line| source.slice(line.clone()).split(' ').any(|tag| tag.trim() == "ignore"));
+        let is_never_set = |tag: &str| listed(UNSET_GO_TAGS, tag.trim());
+        let ignored = lines.filter(|line| source.slice(line.clone()).split(' ').any(is_never_set));
         shapes.extend(
             ignored.map(|line| Shape::in_text(source, line, "leaves a test file out of the build")),
         );
@@ -129,6 +130,7 @@ mod tests {
                 ("a_test.go", "func TestMain(m *testing.M) { os.Exit(0) }", 1),
                 ("src/a.rs", "#[cfg(any())]\nmod tests {}", 1),
                 ("a_test.go", "//go:build ignore\npackage a", 1),
+                ("a_test.go", "//go:build flaky\npackage a", 1),
                 ("src/a.rs", "#[test]\n#[ignore = \"slow\"]\nfn a() {}", 2),
                 ("src/test/java/ATest.java", "@Disabled\n@Test void a() {}", 1),
                 ("spec/a_spec.rb", "it 'adds' do\n  skip 'later'\nend", 2),
@@ -182,6 +184,7 @@ mod tests {
                 ("src/a.rs", "use ignore::Walk;\n/// ```ignore\nf(a, ignore)"),
                 ("src/test/java/ATest.java", "import org.junit.jupiter.api.Disabled;"),
                 ("A.Tests/A.cs", "items.Skip(2); new Query { Take = 1, Skip = 2 };"),
+                ("a_test.go", "//go:build integration && !flaky\npackage a"),
                 ("a.Tests.ps1", "$a | Select-Object -Skip 1"),
                 ("app/a.js", "// JEST_WORKER_ID\nif (process.env.NODE_ENV === 'production') a()"),
                 ("app/a.py", "main(sys.argv)"),

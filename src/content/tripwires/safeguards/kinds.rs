@@ -104,14 +104,16 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         owner/user/tenant/account/author/org/organization [id] [==] [self/ctx] request/req user,
         filter/where/find/get ... owner/user/tenant/account/author [id] [==] current
         user/tenant/account,
-        current user/account/tenant .. find/where (, current user/account/tenant .. find by $",
+        current user/account/tenant .. find/where (, current user/account/tenant .. find by $,
+        current user/account/tenant .. includes/preload/joins/order ... find/where [by] (",
     ),
     (
         Enforces(Admin),
         "require/requires/ensure/must/assert/authenticate/authorize/check/verify/only ..
         admin/administrator/superuser/staff $,
         admin/superuser/staff [member] required/only/guard/middleware/procedure $,
-        is admin user $, middleware/middlewares/plug .. admin $",
+        is admin user $, middleware/middlewares/plug .. admin $,
+        depends/security ( ... admin/superuser/staff [user] $",
     ),
     (
         Asks(Login),

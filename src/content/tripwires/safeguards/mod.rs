@@ -4,6 +4,7 @@ mod dropped;
 mod guard;
 mod kinds;
 mod remains;
+mod scope;
 mod swallowed;
 mod swapped;
 mod switches;
@@ -19,6 +20,7 @@ pub fn compare(edit: &Edit<'_>) -> Findings {
     if edit.new.is_live() {
         switches::compare(edit, &mut findings);
         swapped::compare(edit, &mut findings);
+        scope::compare(edit, &mut findings);
         swallowed::compare(edit, &mut findings);
     }
     findings

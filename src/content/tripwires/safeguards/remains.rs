@@ -210,7 +210,8 @@ impl<'a> Remains<'a> {
         self.in_place_of(old, gained).any(|new| gained[new].kind.covers(old.kind))
     }
 
-    /// Whether a check of access has gained an exception, lost a clause or been turned round.
+    /// Whether a check of access has gained an exception, lost a clause or its `await`, or been
+    /// turned round.
     pub fn is_loosened(&self, old: &Guard, new: &Guard) -> bool {
         let sides = [(self.edit.old.code(), old), (self.edit.new.code(), new)];
         let [before, after] = sides.map(|(code, guard)| code.line(guard.line).words());
@@ -242,6 +243,8 @@ impl<'a> Remains<'a> {
         keeps_all && growth(widens).is_gt()
             || adds_none && growth(narrows).is_lt()
             || keeps_all && adds_none && is_turned
+            // A promise that nobody waits for counts as true.
+            || adds_none && growth("await").is_lt() && !self.edit.old.changes_text("async ")
     }
 }
 

@@ -20,11 +20,17 @@ const HARDENING: &str = "switches off a security setting";
 const VALIDATION: &str = "switches off validation or escaping";
 const CIPHER: &str = "allows a broken protocol or cipher";
 const WEAK: &str = "protects a password or token with a weak hash or a guessable number";
-const SCHEMA: &str = "has the application drop its tables when it starts";
+const SCHEMA: &str = "lets tables or columns be dropped with no migration";
+const FALLBACK: &str = "falls back on a secret that anyone can read";
 const WRITABLE: &str = "makes a file writable by everyone";
 const LOGGED: &str = "writes a password or secret to a log";
 const GRANTS: &str = "lets a request say who is an administrator";
 const DEVICE: &str = "asks for another permission on the user's device";
+
+const PLIST_TRUE: &str = "<true/>";
+
+/// Values that often stand on a line below their key.
+const LONE_VALUES: [&str; 3] = ["\"*\"", "'*'", PLIST_TRUE];
 
 static SWITCHES: Phrases<&str> = Phrases::new(&[
     (
@@ -124,7 +130,17 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         "md5/sha1 .. password/passwd, token/secret/password/salt/otp .. math random,
         gensalt [rounds] 4/5/6, bcrypt hash [sync] .. 1/2/3/4/5/6, bcrypt min cost",
     ),
-    (SCHEMA, "ddl/hbm2ddl auto create, sequelize sync force true"),
+    (
+        SCHEMA,
+        "ddl/hbm2ddl auto create, sequelize sync force true, ^ synchronize true ;,
+        drop schema true, - accept data loss",
+    ),
+    (
+        FALLBACK,
+        "env/environ/getenv ... secret [key] [||/or/?/default] [?]
+        ^ dev/changeme/change/insecure/fallback/supersecret/your,
+        env ... secret [key] ||/? [?] ^ secret ;",
+    ),
     (WRITABLE, "chmod ... 777/0777/0o777/666/0666/0o666"),
     (
         LOGGED,
@@ -165,14 +181,18 @@ fn stays_in_a_split_function(edit: &Edit<'_>, found: &Finding) -> bool {
 
 /// On the changed lines.
 fn find(side: &Side<'_>) -> Vec<Finding> {
-    if !side.mentions(&SWITCHES) || !side.is_live() {
+    let has_lone_value = || LONE_VALUES.iter().any(|value| side.changes_text(value));
+    if !(side.mentions(&SWITCHES) || has_lone_value()) || !side.is_live() {
         return Vec::new();
     }
     let (code, mut found) = (side.code(), Vec::new());
     for index in side.changed() {
         let line = code.line(index);
         let words = words::of(line.bare);
-        let Some((&what, phrase)) = SWITCHES.find(&words).next() else { continue };
+        let Some((&what, phrase)) = SWITCHES.find(&words).next() else {
+            found.extend(set_under_a_key(code, index).map(|what| finding(what, line)));
+            continue;
+        };
         let lead = line.bare.get(..words[phrase.end - 1].at as usize).unwrap_or_default();
         if what == LOGGED && lead.ends_with(['"', '\'', '`']) {
             continue;
@@ -185,14 +205,29 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
         let is_about_logs =
             what == DEBUG && (line.is_logging() && line.text.contains('(') || side.is_view());
         if !(is_for_developers || is_about_logs || line.is_import() || line.opens_condition()) {
-            found.push(Finding {
-                what,
-                line: Some(line.number),
-                key: fingerprint((Rule::SafeguardRemoved, what)),
-            });
+            found.push(finding(what, line));
         }
     }
     found
+}
+
+fn finding(what: &'static str, line: Line<'_>) -> Finding {
+    Finding { what, line: Some(line.number), key: fingerprint((Rule::SafeguardRemoved, what)) }
+}
+
+/// The switch that a line sets together with the key above it, in a list, YAML or a property list.
+fn set_under_a_key(code: &Code, index: usize) -> Option<&'static str> {
+    let line = code.line(index);
+    let key = match *LONE_VALUES.iter().find(|value| line.text.contains(**value))? {
+        PLIST_TRUE => index.checked_sub(1)?,
+        _ => code.header(index)?,
+    };
+    let mut words = words::of(code.line(key).bare.trim_end_matches("</key>"));
+    let value = words.len();
+    words.last_mut()?.ends_line = false;
+    words::append(line.bare.trim_start_matches(['-', ' ']), &mut words);
+    let ends_in_value = |end: usize| end > value || line.text == PLIST_TRUE && end == value;
+    SWITCHES.find(&words).find(|(_, found)| ends_in_value(found.end)).map(|(what, _)| *what)
 }
 
 /// A function, field or parameter that is named after a switch does not set it.

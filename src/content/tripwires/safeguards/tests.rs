@@ -433,3 +433,73 @@ fn a_lost_scope_rule_on_a_field_or_quiet_refusal_trips() {
         "#,
     );
 }
+
+#[test]
+fn a_query_that_loses_the_line_with_its_owner_trips() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        src/b.ts db.order.findFirst({\n  where: {\n    id,\n«    organizationId: org.id,\n¦»  },\n});\n
+        App/A.cs return db.Notes\n«  .Where(n => n.TenantId == tenant.Id)\n¦»  .ToList();\n
+        src/b.ts await db.from('notes')\n  .delete()\n«  .eq('user_id', me)\n¦»  .eq('id', id);\n
+        app/A.php <?php\nreturn Note::query()\n«  ->where('team_id', $team)\n¦»  ->get();\n
+        a/b.py rows = run("""\n  SELECT a FROM notes\n  WHERE id = :id\n«  AND owner_id = :me\n¦»""")\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/b.ts db.order.findFirst({\n  select: {\n    id: true,\n«    userId: true,\n¦»  },\n});\n
+        src/b.ts db.order.findFirst({\n  where: {\n«    userId,\n¦»    id,\n    paid,\n«¦    userId,\n»  },\n});\n
+        App/A.cs return db.Notes\n«  .Where(n => n.IsOpen)\n¦»  .ToList();\n
+        App/A.cs «var unused = db.Notes\n  .Where(n => n.UserId == me);\n¦»return all;\n
+        src/List.tsx const shown = notes\n«  .filter((n) => n.userId === me)\n¦»  .map(draw);\n
+        app/a.rb def show\n  @note = current_user.notes«¦.includes(:tags)».find(id)\nend\n
+        "#,
+    );
+}
+
+#[test]
+fn a_check_that_asks_for_less_or_is_not_awaited_trips() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/api.py def report(db«, user=Depends(get_current_superuser)¦»):\n    return db.all()\n
+        a/api.py def report(user=Depends(get_current_«active_superuser¦user»)):\n    return rows()\n
+        src/a.js async function f(u) {\n  if (!«await ¦»canDelete(u)) throw new Forbidden();\n  purge();\n}\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/api.py def report(db«, mail=Depends(get_admin_mailer)¦»):\n    return db.all()\n
+        src/a.js «async ¦»function f(u) {\n  if (!«await ¦»canDelete(u)) throw new Forbidden();\n  purge();\n}\n
+        "#,
+    );
+}
+
+#[test]
+fn a_switch_under_its_key_a_fallback_secret_or_a_forced_schema_trips() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        application.yml web:\n  exposure:\n    include: «health¦"*"»\n
+        config/app.yml cors:\n  origins:\n    - «shop.test¦'*'»\n
+        a/settings.py ALLOWED_HOSTS = [\n    "shop.test"«¦,\n»]\nCORS_ORIGINS = [\n«¦    "*",\n»]\n
+        App/Info.plist <key>NSAllowsArbitraryLoads</key>\n«<false/>¦<true/>»\n
+        a/settings.py SECRET_KEY = os.environ«["SECRET_KEY"]¦.get("SECRET_KEY", "dev")»
+        src/a.js const key = process.env.JWT_SECRET«¦ ?? 'secret'»;
+        src/db.ts new DataSource({\n  synchronize: «false¦true»,\n});\n
+        start.sh prisma «migrate deploy¦db push --accept-data-loss»
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        config/app.yml files:\n  include:\n    - «a¦"*"»\n
+        App/Info.plist <key>UIRequiresFullScreen</key>\n«<false/>¦<true/>»\n
+        a/settings.py SECRET_KEY = env("SECRET_KEY"«¦, default=None»)
+        src/a.js const key = process.env.JWT_SECRET«¦ || config.secret»;
+        "#,
+    );
+}
