@@ -162,6 +162,9 @@ impl HostRequest for Work {
     fn run(&mut self, pipelines: Pipelines, truth: &mut Truth) {
         let jobs = if pipelines.jobs == Jobs::Waking { Jobs::Green } else { pipelines.jobs };
         let Some(ci) = jobs.ci() else { return };
+        // Each run has every job, since a failure stands until that very job has passed.
+        let has_lint = matches!(jobs, Jobs::Running | Jobs::RedLint);
+        let ci = if has_lint { ci } else { ci.job(Job::new("lint")) };
         pipelines.child.into_iter().for_each(|side| self.post_child(side));
         if let (None, Some(side)) = (&self.twin, pipelines.twin) {
             self.twin =
