@@ -67,8 +67,8 @@ pub struct Requirements {
     pub checks: Vec<String>,
     pub pinned: Vec<Pinned>,
     /// A ruleset names a workflow that must pass.
-    pub has_workflow: bool,
-    pub tip: Option<Oid>,
+    has_workflow: bool,
+    tip: Option<Oid>,
 }
 
 impl GitHub {

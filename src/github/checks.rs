@@ -1,5 +1,6 @@
 //! Reads every run, job, check run and status of a request's head.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::GitHub;
@@ -85,18 +86,18 @@ impl GitHub {
         }))
     }
 
-    /// Asks only for the statuses where it matters.
+    /// Asks once for each account that has posted a pinned check.
     fn name_apps(&self, statuses: &mut [Posting], pinned: &[Pinned]) -> Result<()> {
-        for status in statuses {
-            if !apps_for(pinned, &status.result.name).is_empty() {
-                status.app = or_default(self.app(&status.by))?.and_then(|it| it.id.try_into().ok());
-            }
+        let is_pinned = |it: &&Posting| !apps_for(pinned, &it.result.name).is_empty();
+        for by in BTreeSet::from_iter(statuses.iter().filter(is_pinned).map(|it| it.by.clone())) {
+            let app = or_default(self.app(&by))?.and_then(|it| it.id.try_into().ok());
+            statuses.iter_mut().filter(|it| it.by == by).for_each(|it| it.app = app);
         }
         Ok(())
     }
 
     fn retargeted_at(&self, request: &Request) -> Result<Option<Time>> {
-        Ok(self.read_thread(request.id.into())?.last_retarget().map(|event| event.at))
+        Ok(self.read_timeline(request.id.into())?.last_retarget().map(|event| event.at))
     }
 
     /// A `pull_request` run takes its workflow from a merge with some target, and GitHub does not

@@ -42,7 +42,7 @@ pub fn within_limit(body: String) -> String {
 
 impl Comments for GitHub {
     fn own_comments(&self, on: Topic, marker: &str) -> Result<Vec<Posted>> {
-        Ok(Posted::among(self.read_thread(on)?, marker, self.current_account()?.id))
+        Ok(Posted::among(self.read_timeline(on)?, marker, self.current_account()?.id))
     }
 
     fn creation(&self, on: Topic) -> Result<Call<'_>> {

@@ -57,7 +57,7 @@ impl GitHub {
             None => may_have_failed(&run).then_some(run.created_at),
         };
         let mut placed = Vec::from_iter(runs.iter().filter(|run| place(run).is_some()));
-        placed.sort_by_key(|run| Reverse(place(run)));
+        placed.sort_by_cached_key(|run| Reverse(place(run)));
         let mut by_workflow = BTreeMap::<_, Vec<_>>::new();
         placed.iter().for_each(|run| by_workflow.entry(&run.path).or_default().push(*run));
         for (path, own) in by_workflow {

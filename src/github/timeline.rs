@@ -108,12 +108,17 @@ impl GitHub {
             .at("issueOrPullRequest"))
     }
 
-    pub(super) fn read_thread(&self, on: Topic) -> Result<Thread> {
+    /// Without asking which comments an App posted, so no command in it is to be obeyed.
+    pub(super) fn read_timeline(&self, on: Topic) -> Result<Thread> {
         let query = match on {
             Topic::Request(id) => self.query_pull(id, &timeline_of_pull("$after"))?,
             Topic::Issue(id) => self.query_issue(id, &timeline("$after", "", ""))?,
         };
-        let mut thread = to_thread(query.at("timelineItems").list()?);
+        Ok(to_thread(query.at("timelineItems").list()?))
+    }
+
+    pub(super) fn read_thread(&self, on: Topic) -> Result<Thread> {
+        let mut thread = self.read_timeline(on)?;
         let commands =
             Vec::from_iter(thread.comments.iter_mut().filter(|it| needs_a_closer_look(it)));
         if !commands.is_empty() {
