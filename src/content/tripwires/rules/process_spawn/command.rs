@@ -22,6 +22,9 @@ const POWERFUL: &str = "sh bash zsh dash cmd powershell pwsh eval exec env xargs
     iptables nft ufw ssh scp sftp rsync rclone curl wget nc ncat socat git docker podman kubectl \
     helm terraform aws gcloud gsutil az psql mysql sqlite3 mongosh redis delete remove purge";
 
+/// In these folders, and in hidden ones, the next file may be a secret.
+const PRIVATE_FOLDERS: &str = "etc root home proc run dev sys secrets keys certs private config";
+
 /// Stands before each token that is code, to tell it from the same letters in a string.
 const CODE: char = '\0';
 
@@ -92,7 +95,10 @@ fn is_beside(before: &str, word: &str) -> bool {
     else {
         return false;
     };
+    let is_private =
+        |part: &str| part.len() > 1 && part.starts_with('.') || listed(PRIVATE_FOLDERS, part);
     folder == other
+        && !folder.split('/').any(is_private)
         && names(folder).next().is_some()
         && !folder.starts_with('-')
         && is_plain(first)
@@ -134,6 +140,8 @@ mod tests {
             app/a.rb system("borg create #{home}/log«¦ #{home}/.ssh»")
             app/a.rb system("borg create #{home}/log«¦ /etc/shadow»")
             app/a.rb system("borg create #{home}/log«¦ #{home}/a;id»")
+            app/a.py os.system("cat /etc/hosts«¦ /etc/shadow»")
+            app/a.rb system("cat #{home}/.ssh/known_hosts«¦ #{home}/.ssh/id_rsa»")
             app/a.rb system("ls #{home}«¦ && id»")
             app/a.js execSync(`ls ${home}«¦ | mail ada»`)
             app/a.py os.system(f"ls {home} «-l¦-R» 'a'")
