@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Answer;
 use super::output::Format;
+use super::setup_args::SetupArgs;
 use super::source::RepoArg;
 use crate::base::text::printable;
 use crate::base::{Error, Result, Username};
@@ -15,7 +16,7 @@ use crate::policy::FILE_NAME;
 use crate::render::terminal::{FAINT, GOOD, STRONG, paint};
 use crate::session::Program;
 use crate::session::hook::Installation;
-use crate::setup::{Choices, Image, Scaffold, Written, likely_host};
+use crate::setup::{Scaffold, Written, likely_host};
 
 /// Write a charter fitted to this repository, and its CI jobs; never replaces a file
 #[derive(Debug, clap::Args)]
@@ -38,15 +39,8 @@ pub struct Args {
     /// gitlab or github [default: by the other flags, else by `origin`, else by the CI files, else gitlab]
     #[arg(long, value_name = "HOST")]
     host: Option<Host>,
-    /// Your image built from charter's Dockerfile, for the CI jobs
-    #[arg(long)]
-    image: Option<Image>,
-    /// An account that is called in and may accept a breach; repeatable
-    #[arg(long, value_name = "USER", value_delimiter = ',')]
-    owner: Vec<Username>,
-    /// An account whose work may be merged; repeatable
-    #[arg(long, value_name = "USER", value_delimiter = ',')]
-    agent: Vec<Username>,
+    #[command(flatten)]
+    shared: SetupArgs,
     /// The gate's own account
     #[arg(long, value_name = "USER", conflicts_with = "gate")]
     gate_account: Option<Username>,
@@ -58,7 +52,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Answer> {
-    let names_an_app = args.agent.iter().chain(&args.gate_account).any(Username::is_of_app);
+    let names_an_app = args.shared.agent.iter().chain(&args.gate_account).any(Username::is_of_app);
     let by_flags = (args.served || names_an_app).then_some(Host::GitHub);
     let host = args.host.or(by_flags).unwrap_or_else(|| likely_host(&args.repo.dir));
     if args.served && host != Host::GitHub {
@@ -69,8 +63,7 @@ pub fn run(args: Args) -> Result<Answer> {
         return Err(Error::new("Duo flows run only on GitLab")
             .remedy("leave out --flows, or add `--host gitlab` if the project lives there"));
     }
-    let (image, gate_account) = (args.image, args.gate_account);
-    let choices = Choices { host, image, owners: args.owner, agents: args.agent, gate_account };
+    let choices = args.shared.choices(host, args.gate_account);
     if args.gate {
         Scaffold::refuse_charter_in(&args.repo.dir)?;
         let written = Scaffold::gate(&choices)?.write(&args.repo.dir)?;

@@ -26,6 +26,7 @@ mod run;
 mod selection;
 mod session_args;
 mod setup;
+mod setup_args;
 mod source;
 mod spend;
 mod sweep;

@@ -3,16 +3,17 @@
 use super::Answer;
 use super::connect::Connect;
 use super::output::Format;
+use super::setup_args::SetupArgs;
 use crate::base::{Error, Result, Username, env};
 use crate::forge::{Forge, Host, ProjectRef};
 use crate::setup::plan::{Options, Plan, Target};
-use crate::setup::{Choices, Image};
 use crate::{github, gitlab};
 
 /// Plan the gate, its settings and a first charter for a project or a group; --apply makes them
 ///
 /// CHARTER_TOKEN is your own: a group Owner's on GitLab, and an administrator's on GitHub. It is
-/// stored nowhere. No setting is loosened or replaced, and it is safe to run this again.
+/// stored nowhere. Without --owner, you are the owner. No setting is loosened or replaced, and it
+/// is safe to run this again.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  charter setup --group acme --agent ai-builder-acme \\\n    \
                         --image registry.example.com/acme/charter:1 --apply")]
@@ -25,15 +26,8 @@ pub struct Args {
     /// Carry out the plan
     #[arg(long, requires = "image")]
     apply: bool,
-    /// Your image built from charter's Dockerfile, for the CI jobs
-    #[arg(long)]
-    image: Option<Image>,
-    /// An account that is called in and may accept a breach; repeatable [default: you]
-    #[arg(long, value_name = "USER", value_delimiter = ',')]
-    owner: Vec<Username>,
-    /// An account whose work may be merged; repeatable
-    #[arg(long, value_name = "USER", value_delimiter = ',')]
-    agent: Vec<Username>,
+    #[command(flatten)]
+    shared: SetupArgs,
     /// The gate project, which is created if need be [default: the one in use, else charter-gate beside the projects; for one GitHub repository, itself]
     #[arg(long, value_name = "P")]
     gate_project: Option<ProjectRef>,
@@ -68,16 +62,10 @@ impl Args {
             Some(group) => Target::Group(group.clone()),
             None => Target::Project(self.connect.project_or_own()?),
         };
-        let choices = Choices {
-            host: forge.host(),
-            image: self.image.clone(),
-            owners: match &self.owner[..] {
-                [] => vec![forge.account()?.username.clone()],
-                named => named.to_vec(),
-            },
-            agents: self.agent.clone(),
-            gate_account: self.gate_account.clone(),
-        };
+        let mut choices = self.shared.clone().choices(forge.host(), self.gate_account.clone());
+        if choices.owners.is_empty() {
+            choices.owners.push(forge.account()?.username.clone());
+        }
         choices.check_names()?;
         Ok(Options { target, gate_project: self.gate_project.clone(), choices })
     }
