@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use chrono::Utc;
 
 use super::output::Format;
-use super::spend::with_contents;
+use super::spend::report_gaps;
 use super::{Answer, ledger_args};
 use crate::base::Result;
 use crate::ledger::Ledger;
@@ -39,12 +39,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Answer> {
     let with_keys = ledger_args::keys(args.sign_key.as_deref(), args.allowed_signers.as_deref())?;
     let (ledger, today) = (with_keys(Ledger::at(&args.ledger)), Utc::now().date_naive());
-    let mut is_vouched_for = true;
-    with_contents(&args.ledger, |contents| {
-        let built = site::build(&ledger, contents, today, &args.out)?;
-        is_vouched_for = !ledger.knows_signers() || built.distrusted == 0;
-        args.format.print(&built, site::text)?;
-        built.caps_fault.map_or(Ok(()), Err)
-    })?;
-    Ok(Answer::yes_if(is_vouched_for))
+    let (built, contents) = site::build(&ledger, today, &args.out)?;
+    args.format.print(&built, site::text)?;
+    report_gaps(&args.ledger, &contents, built.caps_fault)?;
+    Ok(Answer::yes_if(!ledger.knows_signers() || built.distrusted == 0))
 }

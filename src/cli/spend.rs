@@ -48,7 +48,8 @@ pub struct Args {
 struct WithCaps<'a> {
     #[serde(flatten)]
     sums: Statement<'a>,
-    caps: Vec<CapAccount>,
+    /// `None` if they cannot be read.
+    caps: Option<&'a [CapAccount]>,
 }
 
 pub fn run(args: Args) -> Result<Answer> {
@@ -60,39 +61,44 @@ pub fn run(args: Args) -> Result<Answer> {
     let period = args.month.unwrap_or(Period { since: args.since, until: args.until });
     let (mut by, mut seen) = (args.by, HashSet::new());
     by.retain(|dimension| seen.insert(*dimension));
-    with_contents(&args.ledger, |contents| {
-        let sums = Statement::new(contents, &by, period);
-        let today = Utc::now().date_naive();
-        let caps = || match period.includes(today) {
-            true => cap_accounts(&Ledger::at(&args.ledger), &contents.entries, today),
-            false => Ok(Vec::new()),
-        };
-        match args.format {
-            TableFormat::Text => {
-                // No model answers for a merge alone.
-                let by = Vec::from_iter(by.iter().copied().filter(|it| *it != Dimension::Model));
-                let merges = statement::merges(&Statement::new(contents, &by, period));
-                output::print(&(statement::text(&sums) + &merges + &statement::caps(&caps()?)))
-            }
-            TableFormat::Json => output::print_json(&WithCaps { sums, caps: caps()? }),
-            TableFormat::Csv => output::print(&statement::csv(&sums)?),
+    let (ledger, today) = (Ledger::at(&args.ledger), Utc::now().date_naive());
+    let contents = LedgerContents::read(&ledger)?;
+    let sums = Statement::new(&contents, &by, period);
+    let caps = match period.includes(today) && !matches!(args.format, TableFormat::Csv) {
+        true => cap_accounts(&ledger, &contents.runs, today),
+        false => Ok(Vec::new()),
+    };
+    match args.format {
+        TableFormat::Text => {
+            // No model answers for a merge alone.
+            let by = Vec::from_iter(by.iter().copied().filter(|it| *it != Dimension::Model));
+            let merges = statement::merges(&Statement::new(&contents, &by, period));
+            let caps = statement::caps(caps.as_deref().unwrap_or_default());
+            output::print(&(statement::text(&sums) + &merges + &caps))?
         }
-    })
+        TableFormat::Json => output::print_json(&WithCaps { sums, caps: caps.as_deref().ok() })?,
+        TableFormat::Csv => output::print(&statement::csv(&sums)?)?,
+    }
+    report_gaps(&args.ledger, &contents, caps.err())?;
+    Ok(Answer::Yes)
 }
 
-/// Reports on what can be read of a ledger, and then fails if that was not all of it.
-pub(super) fn with_contents(
+/// After the report on what could be read of a ledger, fails if that was not all of it.
+pub(super) fn report_gaps(
     folder: &Path,
-    report: impl FnOnce(&LedgerContents) -> Result<()>,
-) -> Result<Answer> {
-    let contents = LedgerContents::read(&Ledger::at(folder))?;
-    if contents.entries.is_empty() && contents.unreadable.is_empty() {
+    contents: &LedgerContents,
+    caps_fault: Option<Error>,
+) -> Result<()> {
+    if contents.runs.is_empty() && contents.unreadable.is_empty() {
         let folder = folder.display();
         output::warn(&format!("{folder} holds no record; a ledger has files such as `42/7.json`"));
     }
-    report(&contents)?;
-    contents.unreadable.iter().for_each(|record| output::error(&record.error));
-    contents.shortfall().map_or(Ok(Answer::Yes), |shortfall| Err(Error::new(shortfall)))
+    let unreadable = contents.unreadable.iter().map(|record| record.error.clone());
+    let shortfall = contents.shortfall().map(Error::new);
+    let mut faults = Vec::from_iter(caps_fault.into_iter().chain(unreadable).chain(shortfall));
+    let last = faults.pop();
+    faults.iter().for_each(output::error);
+    last.map_or(Ok(()), Err)
 }
 
 fn dimension(typed: &str) -> Result<Dimension> {

@@ -3,7 +3,7 @@
 
 use rust_decimal::{Decimal, dec};
 
-use super::accounts::{hundredths, plus};
+use super::sums::{hundredths, plus};
 use super::{Ending, Record};
 use crate::base::Rule;
 use crate::change::ChangedFile;

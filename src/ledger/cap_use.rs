@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use rust_decimal::Decimal;
 use serde::Serialize;
 
-use super::{Entry, Ledger};
+use super::{Ledger, RunSummary};
 use crate::base::{Result, Username};
 use crate::policy::{Charter, Measure, Per};
 
@@ -23,27 +23,26 @@ pub struct CapAccount {
     pub limit: Decimal,
 }
 
-/// `entries` are the ledger's, newest first.
 pub fn cap_accounts(
     ledger: &Ledger,
-    entries: &[Entry],
+    newest_first: &[RunSummary],
     today: NaiveDate,
 ) -> Result<Vec<CapAccount>> {
     let mut projects = HashSet::new();
-    let mut capped: Vec<(&Entry, Charter)> = Vec::new();
-    for entry in entries.iter().filter(|it| projects.insert(it.run.id.folder())) {
+    let mut capped: Vec<(&RunSummary, Charter)> = Vec::new();
+    for run in newest_first.iter().filter(|it| projects.insert(it.id.project_on_host())) {
         // A charter that this release refuses lets no run through, so it has no cap in force.
-        let charter = ledger.record(entry.run.id)?.and_then(|it| it.charter.load().ok());
-        let is_newest = entries.first().is_some_and(|newest| newest.run.id == entry.run.id);
+        let charter = ledger.record(run.id)?.and_then(|it| it.charter.load().ok());
+        let is_newest = newest_first.first().is_some_and(|newest| newest.id == run.id);
         let layers = charter.iter().flat_map(Charter::layers);
         let in_force = layers.filter(|it| !it.caps.is_empty() && (is_newest || !it.is_floor));
-        capped.extend(in_force.map(|layer| (entry, layer.clone())));
+        capped.extend(in_force.map(|layer| (run, layer.clone())));
     }
     if capped.is_empty() {
         return Ok(Vec::new());
     }
-    let (journal, mut accounts) = (ledger.journal_of(entries)?, Vec::new());
-    for (Entry { run, .. }, layer) in &capped {
+    let (journal, mut accounts) = (ledger.journal_of_readable()?, Vec::new());
+    for (run, layer) in &capped {
         let sums = journal.use_of_caps(&[layer], &run.id.folder(), today, None)?;
         accounts.extend(sums.against(layer, None).into_iter().map(|it| CapAccount {
             project: (!layer.is_floor).then(|| run.project.clone()),

@@ -7,14 +7,15 @@ use chrono::NaiveDate;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Entry, Ledger};
+use super::{Ledger, RunSummary};
 use crate::base::text::count;
 use crate::base::{Error, Result};
+use crate::forge::RequestId;
 
 pub struct LedgerContents {
-    /// Newest first.
-    pub entries: Vec<Entry>,
-    /// Whoever shows a total of `entries` must show these beside it.
+    /// Newest first. A project that has moved goes by its latest path.
+    pub runs: Vec<RunSummary>,
+    /// Whoever shows a total of `runs` must show these beside it.
     pub unreadable: Vec<Unreadable>,
 }
 
@@ -34,26 +35,34 @@ pub struct Period {
 
 impl LedgerContents {
     pub fn read(ledger: &Ledger) -> Result<Self> {
-        let read: Vec<_> = ledger.ids()?.into_par_iter().map(|id| (id, ledger.entry(id))).collect();
-        let mut contents = Self { entries: Vec::with_capacity(read.len()), unreadable: Vec::new() };
-        for (id, entry) in read {
-            match entry {
-                Ok(entry) => contents.entries.extend(entry),
-                Err(error) => {
-                    let record = format!("{}/{}.json", id.folder(), id.number);
-                    contents.unreadable.push(Unreadable { record, error });
-                }
-            }
-        }
-        contents.entries.sort_by_cached_key(|entry| Reverse((entry.run.ended_at, entry.run.id)));
-        Ok(contents)
+        let summarise = |id| Ok(ledger.entry(id)?.map(|entry| (RunSummary::of(&entry), ())));
+        Ok(Self::read_by(ledger, summarise)?.0)
     }
 
-    /// The project of each entry. One that has moved goes by its latest path.
-    pub fn project_paths(&self) -> Vec<&str> {
+    /// For a caller that needs more of each record than its summary. That comes back in the
+    /// order of `runs`. An error of `read` means that the record cannot be read.
+    pub fn read_by<T: Send>(
+        ledger: &Ledger,
+        read: impl Fn(RequestId) -> Result<Option<(RunSummary, T)>> + Sync,
+    ) -> Result<(Self, Vec<T>)> {
+        let read: Vec<_> = ledger.ids()?.into_par_iter().map(|id| (id, read(id))).collect();
+        let mut unreadable = Vec::new();
+        let readable = read.into_iter().filter_map(|(id, run)| {
+            run.unwrap_or_else(|error| {
+                let record = format!("{}/{}.json", id.folder(), id.number);
+                unreadable.push(Unreadable { record, error });
+                None
+            })
+        });
+        let mut readable = Vec::from_iter(readable);
+        readable.sort_by_cached_key(|(run, _)| Reverse((run.ended_at, run.id)));
+        let (mut runs, more): (Vec<_>, _) = readable.into_iter().unzip();
         let mut latest = BTreeMap::new();
-        let runs = self.entries.iter().map(|entry| &entry.run);
-        runs.map(|run| *latest.entry(run.id.project_on_host()).or_insert(&*run.project)).collect()
+        for RunSummary { id, project, .. } in &mut runs {
+            let path = latest.entry(id.project_on_host()).or_insert_with(|| project.clone());
+            project.clone_from(path);
+        }
+        Ok((Self { runs, unreadable }, more))
     }
 
     /// What to say of the totals, unless they are whole.
@@ -65,10 +74,6 @@ impl LedgerContents {
 }
 
 impl Period {
-    pub fn holds(self, entry: &Entry) -> bool {
-        self.includes(entry.run.ended_at.date_naive())
-    }
-
     pub fn includes(self, day: NaiveDate) -> bool {
         self.since.is_none_or(|since| since <= day) && self.until.is_none_or(|until| day <= until)
     }

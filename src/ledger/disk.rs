@@ -1,17 +1,22 @@
 //! Reading and replacing the ledger's files.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::{BufReader, ErrorKind, Write};
 use std::path::Path;
 
 use crate::base::{Context, Error, Result, limits, text};
+
+/// Holds most records, which then take one read in place of ten that grow.
+const BUFFER: usize = 32 * 1024;
 
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     match File::open(path) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
         opened => opened
             .context("cannot open it")
-            .and_then(|file| text::read_limited(file, limits::RECORD))
+            .and_then(|file| {
+                text::read_limited(BufReader::with_capacity(BUFFER, file), limits::RECORD)
+            })
             .map(Some)
             .map_err(|error| error.in_file(path.display())),
     }

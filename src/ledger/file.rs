@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Entry, Merge, Record};
+use super::{Entry, Merge, Pricing, Record};
 use crate::base::{Context, Error, Result, limits, text};
 use crate::judge::Spend;
 
@@ -87,8 +87,19 @@ fn add_session_ids(Record { run, verdict, facts, .. }: &mut Record) {
 
 /// Checks every byte, and parses neither the charter nor the facts.
 pub fn decode_entry(bytes: &[u8]) -> Result<Entry, Fault> {
+    Parts::of(bytes)?.entry()
+}
+
+/// As [`decode_entry`], with the rates if they can be read. It skips the other facts.
+pub fn decode_priced(bytes: &[u8]) -> Result<(Entry, Option<Pricing>), Fault> {
+    #[derive(Deserialize)]
+    struct Facts {
+        spend: Spend,
+    }
     let mut parts = Parts::of(bytes)?;
-    Ok(Entry { run: parts.next("run")?, verdict: parts.next("verdict")? })
+    let entry = parts.entry()?;
+    let pricing = parts.next("charter").ok().zip(parts.next("facts").ok());
+    Ok((entry, pricing.map(|(charter, Facts { spend })| Pricing { charter, spend })))
 }
 
 /// The lines that are still to be read.
@@ -103,6 +114,10 @@ impl<'a> Parts<'a> {
         if fits { Ok(Self(rest)) } else { Err(diagnose(bytes)) }
     }
 
+    fn entry(&mut self) -> Result<Entry, Fault> {
+        Ok(Entry { run: self.next("run")?, verdict: self.next("verdict")? })
+    }
+
     fn next<T: DeserializeOwned>(&mut self, key: &str) -> Result<T, Fault> {
         let (line, rest) = split_line(self.0);
         self.0 = rest;
@@ -111,7 +126,9 @@ impl<'a> Parts<'a> {
             .strip_prefix(format!("\"{key}\":").as_bytes())
             .and_then(|value| value.strip_suffix(end.as_bytes()))
             .ok_or_else(|| misshapen(&format!("`{key}` is not on its line")))?;
-        serde_json::from_slice(value).map_err(|cause| {
+        // One check of the whole line is faster than one of each string in it.
+        let text = str::from_utf8(value).map_err(serde::de::Error::custom);
+        text.and_then(serde_json::from_str).map_err(|cause| {
             let error = Error::new(format_args!("cannot read the record's `{key}`: {cause}"));
             Fault::Unreadable(
                 error.remedy("use the release of charter that wrote it, or a later one"),

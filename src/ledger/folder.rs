@@ -14,7 +14,7 @@ use ssh_key::HashAlg;
 use super::disk::{cannot_write, names_in, read_if_present, remove, replace};
 use super::journal::Journal;
 use super::signature::{self, Signed, Signer};
-use super::{AllowedSigners, Ending, Entry, LedgerBranch, Record, Run, SigningKey, file};
+use super::{AllowedSigners, Ending, Entry, LedgerBranch, Pricing, Record, Run, SigningKey, file};
 use crate::base::{Error, Result, term};
 use crate::forge::{Number, Request, RequestId, short_hash};
 
@@ -34,6 +34,14 @@ pub struct Earlier {
     pub trusted: Option<Record>,
     /// It has no signature, or one by an unknown key. It may be true, but nothing shows that.
     pub unproven: Option<Record>,
+}
+
+/// All from one reading, so the signer is that of these very bytes.
+pub struct SignedEntry {
+    pub entry: Entry,
+    /// `None` if this release cannot read it.
+    pub pricing: Option<Pricing>,
+    pub signer: Signer,
 }
 
 term! {
@@ -84,14 +92,19 @@ impl Ledger {
 
     /// For reading. Until the journal is started, this reads every record.
     pub fn journal(&self) -> Result<Journal> {
-        if self.has_journal() || !self.exists() {
-            return self.journal_of(&[]);
-        }
-        self.journal_of(&self.entries()?.into_iter().collect::<Result<Vec<_>>>()?)
+        self.journal_of(&self.entries_for_journal()?.into_iter().collect::<Result<Vec<_>>>()?)
     }
 
-    /// As [`Self::journal`], for a caller that has read the records.
-    pub fn journal_of(&self, entries: &[Entry]) -> Result<Journal> {
+    /// As [`Self::journal`], for a caller that reports the records that cannot be read.
+    pub(super) fn journal_of_readable(&self) -> Result<Journal> {
+        self.journal_of(&Vec::from_iter(self.entries_for_journal()?.into_iter().flatten()))
+    }
+
+    fn entries_for_journal(&self) -> Result<Vec<Result<Entry>>> {
+        if self.has_journal() || !self.exists() { Ok(Vec::new()) } else { self.entries() }
+    }
+
+    fn journal_of(&self, entries: &[Entry]) -> Result<Journal> {
         let lock = self.exists().then(|| lock(&self.root, File::lock_shared)).transpose()?;
         let journal = Journal::in_ledger(&self.root, lock);
         Ok(if journal.is_started() { journal } else { journal.derived_from(entries) })
@@ -160,11 +173,11 @@ impl Ledger {
         self.key.is_some() || self.former_keys.is_some()
     }
 
-    /// A record, if all of it can be read, and who signed those very bytes.
-    pub fn record_and_signer(&self, id: RequestId) -> Result<(Option<Record>, Signer)> {
+    pub fn signed_entry(&self, id: RequestId) -> Result<Option<SignedEntry>> {
         let path = self.path(id);
-        let Some(bytes) = read_if_present(&path)? else { return Ok((None, Signer::Nobody)) };
-        let signed = Signed::read(&path, &bytes)?;
+        let Some(bytes) = read_if_present(&path)? else { return Ok(None) };
+        let (entry, pricing) = self.checked(id, file::decode_priced(&bytes), |it| &it.0.run)?;
+        let signed = Signed::read(&path, &bytes).unwrap_or_else(Signed::Broken);
         let signer = match &signed {
             Signed::No => Signer::Nobody,
             Signed::Broken(why) => Signer::Broken(why.problem.clone()),
@@ -178,7 +191,7 @@ impl Ledger {
                 }
             }
         };
-        Ok((self.record_in(id, &bytes).ok(), signer))
+        Ok(Some(SignedEntry { entry, pricing, signer }))
     }
 
     pub fn earlier(&self, request: &Request) -> Result<Earlier> {
@@ -248,12 +261,12 @@ impl Ledger {
         decoded: Result<T, file::Fault>,
         run: fn(&T) -> &Run,
     ) -> Result<T> {
-        let path = self.path(id);
-        let value = decoded.map_err(|fault| Error::from(fault).in_file(path.display()))?;
+        let path = || self.path(id);
+        let value = decoded.map_err(|fault| Error::from(fault).in_file(path().display()))?;
         match run(&value) {
             run if run.id == id => Ok(value),
             run => Err(Error::new(format_args!("it is the record of {}", run.name()))
-                .in_file(path.display())
+                .in_file(path().display())
                 .remedy(format_args!("move it to {}", self.path(run.id).display()))),
         }
     }

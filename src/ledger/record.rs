@@ -29,6 +29,12 @@ pub struct Entry {
     pub verdict: Verdict,
 }
 
+/// The parts of a record that hold the rates behind its cost.
+pub struct Pricing {
+    pub charter: CharterText,
+    pub spend: Spend,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CharterText {
     pub name: String,

@@ -7,10 +7,9 @@ use chrono::{Datelike, Days, Months, NaiveDate, Weekday};
 use rust_decimal::Decimal;
 use strum::IntoEnumIterator;
 
-use super::accounts::plus;
-use super::{Entry, Sums};
-use crate::base::{Rule, term};
-use crate::judge::BudgetState;
+use super::sums::plus;
+use super::{RunSummary, Sums};
+use crate::base::term;
 
 /// The shortest step is taken that covers the ledger in this many.
 const MOST_STEPS: usize = 36;
@@ -23,7 +22,7 @@ term! {
 /// A run, or one agent's part of it.
 #[derive(Clone, Copy)]
 pub struct Share<'a> {
-    pub entry: &'a Entry,
+    pub run: &'a RunSummary,
     pub sums: &'a Sums,
     /// A part brings no budget, since the limit is on the whole run.
     pub is_whole: bool,
@@ -53,8 +52,7 @@ pub struct Use {
 
 impl Trend {
     pub fn new(runs: &[Share<'_>]) -> Self {
-        let day = |entry: &Entry| entry.run.ended_at.date_naive();
-        let days = || runs.iter().map(|share| day(share.entry));
+        let days = || runs.iter().map(|share| share.run.day());
         let (first, last) = (days().min(), days().max());
         let starts = |step: Interval| {
             successors(first.map(|first| step.start(first)), move |start| step.after(*start))
@@ -65,11 +63,11 @@ impl Trend {
 
         let mut steps: BTreeMap<_, _> =
             starts(step).take(MOST_STEPS).map(|start| (start, Uses::default())).collect();
-        for &Share { entry, sums, is_whole } in runs {
-            let uses = steps.entry(step.start(day(entry))).or_default();
-            let usd_limit = usd_limit(entry).filter(|_| is_whole);
+        for &Share { run, sums, is_whole } in runs {
+            let uses = steps.entry(step.start(run.day())).or_default();
+            let usd_limit = run.usd_limit.filter(|_| is_whole);
             uses.usd.add(sums.usd.known(), usd_limit, sums.spend_unknown_runs);
-            let carbon_limit = limit(entry, Rule::BudgetCarbon).filter(|_| is_whole);
+            let carbon_limit = run.carbon_limit.filter(|_| is_whole);
             uses.carbon_g.add(sums.carbon_g, carbon_limit, sums.carbon_unknown_runs);
         }
         Self { step, steps }
@@ -113,16 +111,4 @@ impl Use {
             None => self.other = plus(self.other, used),
         }
     }
-}
-
-fn limit(entry: &Entry, rule: Rule) -> Option<Decimal> {
-    let budget = entry.verdict.budgets.iter().find(|budget| budget.rule == rule)?;
-    budget.limit.filter(|_| budget.state != BudgetState::NotApplied)
-}
-
-/// Credits and dollars limit the same spend, so the tighter one counts.
-fn usd_limit(entry: &Entry) -> Option<Decimal> {
-    let credits = limit(entry, Rule::BudgetCredits).zip(entry.verdict.cost.as_ref());
-    let credits = credits.map(|(credits, cost)| credits.saturating_mul(cost.usd_per_credit));
-    credits.into_iter().chain(limit(entry, Rule::BudgetUsd)).min()
 }

@@ -1,5 +1,6 @@
 //! A receipt as a note and for a terminal, and the result of verifying one.
 
+use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::cost::rough;
@@ -29,7 +30,7 @@ pub enum Detail {
 }
 
 /// The state that stands for the whole run: its worst stage's, else its ending's or its verdict's.
-fn overall(run: &Run) -> State {
+pub(super) fn overall(run: &Run) -> State {
     let govern = run.stages.iter().find(|row| row.stage == Stage::Govern);
     match run.ending {
         _ if run.is_bad_merge() => State::Failed,
@@ -135,9 +136,9 @@ pub fn stage_name(stage: Stage) -> String {
     format!("{stage:?}")
 }
 
-/// What the note and the registry's page both show of a run.
+/// What the note shows of a run.
 #[derive(Serialize)]
-pub(super) struct ReceiptView<'a> {
+struct ReceiptView<'a> {
     run: &'a Run,
     title: String,
     overall: State,
@@ -150,7 +151,7 @@ pub(super) struct ReceiptView<'a> {
 }
 
 impl<'a> ReceiptView<'a> {
-    pub fn new(run: &'a Run, verdict: &'a Verdict) -> Self {
+    fn new(run: &'a Run, verdict: &'a Verdict) -> Self {
         let carbon = verdict.cost.iter().flat_map(|cost| &cost.carbon);
         let terms = carbon.flat_map(|carbon| carbon.terms.named());
         let lines = verdict.cost.iter().flat_map(|cost| &cost.lines);
@@ -159,7 +160,7 @@ impl<'a> ReceiptView<'a> {
             title: headline(run, verdict),
             overall: overall(run),
             accepted: run.acceptance(verdict),
-            ended: last_day(run),
+            ended: day_in_words(run.ended_at.date_naive()),
             aftermath: aftermath(run),
             carbon: terms.map(|(term, grams)| (term, rough(grams))).collect(),
             sources: lines.map(|line| (line, line.standing.describe())).collect(),
@@ -167,8 +168,8 @@ impl<'a> ReceiptView<'a> {
     }
 }
 
-pub(super) fn last_day(run: &Run) -> String {
-    run.ended_at.format("%-d %B %Y").to_string()
+pub(super) fn day_in_words(day: NaiveDate) -> String {
+    day.format("%-d %B %Y").to_string()
 }
 
 pub fn note(run: &Run, verdict: &Verdict, detail: Detail) -> Result<String> {

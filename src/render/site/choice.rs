@@ -25,9 +25,20 @@ pub struct Choice<'a> {
     pub runs: Vec<&'a Listed<'a>>,
 }
 
+#[derive(Serialize)]
+pub struct Heading<'a> {
+    period: String,
+    project: Option<&'a str>,
+    agent: Option<&'a str>,
+}
+
 impl<'a> Choice<'a> {
+    pub fn heading(&self, agent: Option<&'a str>) -> Heading<'a> {
+        Heading { period: self.period.label.clone(), project: self.project, agent }
+    }
+
     pub fn agents(&self) -> BTreeSet<&'a str> {
-        self.runs.iter().flat_map(|run| run.by_agent.keys().map(String::as_str)).collect()
+        self.runs.iter().flat_map(|run| run.agents()).collect()
     }
 
     pub fn by_project(&self) -> BTreeMap<&'a str, Vec<&'a Listed<'a>>> {
@@ -39,7 +50,7 @@ impl<'a> Choice<'a> {
 
 /// Each month that has a run, newest first, then each year if there are several, then all time.
 pub fn periods<'a>(newest_first: &'a [Listed<'a>]) -> Vec<Choice<'a>> {
-    let day = |run: &Listed<'_>| run.entry.run.ended_at.date_naive();
+    let day = |run: &Listed<'_>| run.summary.day();
     let split = |unit: fn(NaiveDate) -> (i32, u32), key: &str, label: &str| {
         let chunks = newest_first.chunk_by(|a, b| unit(day(a)) == unit(day(b))).enumerate();
         Vec::from_iter(chunks.filter_map(|(at, runs)| {

@@ -2,7 +2,7 @@
 //! line, so there is no list of them to lose.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
@@ -79,12 +79,20 @@ impl Folder<'_> {
     }
 
     pub fn write(&self, name: &str, content: &str) -> Result<()> {
-        let (path, exists) = (self.0.join(name), self.own(name)?);
+        let (path, bytes) = (self.0.join(name), (first_line(name) + content).into_bytes());
+        // Most of an earlier site is still right, and reading a file costs less than replacing it.
+        let may_be_same = |old: Metadata| old.is_file() && old.len() == bytes.len() as u64;
+        if path.symlink_metadata().is_ok_and(may_be_same)
+            && fs::read(&path).is_ok_and(|old| old == bytes)
+        {
+            return Ok(());
+        }
+        let exists = self.own(name)?;
         (path.parent().filter(|_| !exists).map_or(Ok(()), fs::create_dir_all))
             .and_then(|()| {
                 File::options().write(true).truncate(true).create_new(!exists).open(&path)
             })
-            .and_then(|mut file| file.write_all((first_line(name) + content).as_bytes()))
+            .and_then(|mut file| file.write_all(&bytes))
             .map_err(|cause| self.cannot_write(name, &cause))
     }
 

@@ -13,10 +13,11 @@ use crate::base::text::printable;
 use crate::base::{Context, Result};
 use crate::render::markdown;
 
-const SOURCES: [(&str, &str); 7] = [
+const SOURCES: [(&str, &str); 8] = [
     ("base.html", include_str!("../../../templates/site/base.html.j2")),
     ("list.html", include_str!("../../../templates/site/list.html.j2")),
     ("overview.html", include_str!("../../../templates/site/overview.html.j2")),
+    ("chosen.html", include_str!("../../../templates/site/chosen.html.j2")),
     ("totals.html", include_str!("../../../templates/site/totals.html.j2")),
     ("workings.html", include_str!("../../../templates/site/workings.html.j2")),
     ("receipt.html", include_str!("../../../templates/site/receipt.html.j2")),
@@ -51,22 +52,29 @@ impl Templates {
 
 /// Fit for an element and for a quoted attribute.
 fn escaped(text: &str) -> Cow<'_, str> {
-    quick_xml::escape::escape(printable(text))
+    let is_plain = |byte| matches!(byte, b' '..=b'~') && !b"<>&'\"".contains(&byte);
+    if text.bytes().all(is_plain) {
+        text.into()
+    } else {
+        quick_xml::escape::escape(printable(text))
+    }
 }
 
 /// What a sentence has in backticks is code.
 fn prose(text: &str) -> String {
-    let stretch = |(index, text)| match index % 2 {
-        0 => escaped(text).into_owned(),
-        _ => format!("<code>{}</code>", escaped(text)),
-    };
-    text.split('`').enumerate().map(stretch).collect()
+    let mut html = String::with_capacity(text.len());
+    for (text, [open, close]) in
+        text.split('`').zip([["", ""], ["<code>", "</code>"]].iter().cycle())
+    {
+        html.extend([*open, &escaped(text), close]);
+    }
+    html
 }
 
 fn link(label: &str, url: &str) -> String {
     match url::Url::parse(url) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => {
-            format!("<a href=\"{}\">{}</a>", escaped(url.as_str()), prose(label))
+            ["<a href=\"", &escaped(url.as_str()), "\">", &prose(label), "</a>"].concat()
         }
         _ => prose(label),
     }

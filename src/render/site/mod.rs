@@ -29,13 +29,13 @@ use self::folder::Folder;
 use self::html::Templates;
 use self::overview::Overview;
 use self::receipt::ReceiptPage;
-use self::run::{Listed, Row};
+use self::run::{Listed, Outline, Row};
 use self::signature::Signature;
 use self::totals::Totals;
 use super::terminal::{BAD, GOOD, paint};
 use crate::base::text::{count, printable};
 use crate::base::{Context, Error, Result};
-use crate::ledger::{Entry, Ledger, LedgerContents, Signer, cap_accounts};
+use crate::ledger::{Ledger, LedgerContents, RunSummary, cap_accounts};
 
 const RUNS_PER_PAGE: usize = 100;
 const OTHER_FILES: [&str; 4] = ["badge.svg", "site.css", "site.js", "runs.js"];
@@ -59,7 +59,7 @@ pub struct Built {
 #[derive(Serialize)]
 struct ListPage<'a> {
     overview: Option<&'a Overview<'a>>,
-    rows: &'a [Row],
+    rows: &'a [Row<'a>],
     number: usize,
     pages: usize,
     per_page: usize,
@@ -67,30 +67,28 @@ struct ListPage<'a> {
     older: Option<String>,
 }
 
-pub fn build(
-    ledger: &Ledger,
-    contents: &LedgerContents,
-    today: NaiveDate,
-    out: &Path,
-) -> Result<Built> {
+pub fn build(ledger: &Ledger, today: NaiveDate, out: &Path) -> Result<(Built, LedgerContents)> {
     let (templates, folder) = (Templates::new()?, Folder(out));
-    // The index lists the newest month alone, as its totals do.
-    let month = contents.entries.first().map(Entry::month);
-    let newest = contents.entries.iter().take(RUNS_PER_PAGE);
-    let on_index = newest.take_while(|entry| Some(entry.month()) == month).count();
-    let pages = 1 + (contents.entries.len() - on_index).div_ceil(RUNS_PER_PAGE);
     // A folder that holds another site is refused before anything is written to it.
-    let names = (1..=pages).map(folder::list_page).chain(OTHER_FILES.map(str::to_owned));
-    let mut names = Vec::from_iter(names);
-    names.iter().try_for_each(|name| folder.own(name).map(drop))?;
+    let mut names = Vec::from_iter(OTHER_FILES.map(str::to_owned));
+    [folder::list_page(1)].iter().chain(&names).try_for_each(|name| folder.own(name).map(drop))?;
 
-    let runs: Vec<_> = (contents.entries.par_iter().zip(contents.project_paths()))
-        .map(|(entry, project)| {
-            Ok(Listed::new(entry, project, write_receipt(ledger, entry, &templates, &folder)?))
-        })
-        .collect::<Result<_>>()?;
+    // Each record's page is written as it is read, so that none is read twice or kept.
+    let (contents, outlines) = LedgerContents::read_by(ledger, |id| {
+        Ok(ledger.signed_entry(id)?.map(|signed| {
+            let signature = Signature::new(&signed.signer, ledger.knows_signers());
+            let page = ReceiptPage::new(&signed, &signature);
+            let written = (templates.render("receipt.html", &page))
+                .and_then(|html| folder.write(&folder::receipt_page(id), &html));
+            let outline = written.map(|()| Outline::new(&signed.entry, signature));
+            (RunSummary::of(&signed.entry), outline)
+        }))
+    })?;
+    let outlines: Vec<_> = outlines.into_iter().collect::<Result<_>>()?;
+    let runs = contents.runs.par_iter().zip(&outlines);
+    let runs: Vec<_> = runs.map(|(summary, outline)| Listed::new(summary, outline)).collect();
     let rows: Vec<_> = runs.par_iter().map(Row::new).collect();
-    let (accounts, caps_fault) = match cap_accounts(ledger, &contents.entries, today) {
+    let (accounts, caps_fault) = match cap_accounts(ledger, &contents.runs, today) {
         Ok(accounts) => (accounts, None),
         Err(fault) => (Vec::new(), Some(fault)),
     };
@@ -99,9 +97,12 @@ pub fn build(
     let scripts = scripts.map(|choice| write_totals(&choice, &caps, &templates, &folder));
     let scripts: Vec<_> = scripts.collect::<Result<_>>()?;
 
-    let overview = Overview::new(contents, &runs, &caps, caps_fault.as_ref());
-    let (first, older) = rows.split_at(on_index);
+    let overview = Overview::new(&contents, &runs, &caps, caps_fault.as_ref());
+    // The index lists the newest month alone, as its totals do.
+    let newest = contents.runs.chunk_by(|a, b| a.month == b.month).next().unwrap_or_default();
+    let (first, older) = rows.split_at(newest.len().min(RUNS_PER_PAGE));
     let lists = Vec::from_iter([first].into_iter().chain(older.chunks(RUNS_PER_PAGE)).zip(1..));
+    let pages = lists.len();
     lists.into_par_iter().try_for_each(|(rows, number)| {
         let page = ListPage {
             overview: Some(&overview).filter(|_| number == 1),
@@ -118,33 +119,19 @@ pub fn build(
     for (name, content) in OTHER_FILES.iter().zip([&badge, STYLE, SCRIPT, &data(&rows)?]) {
         folder.write(name, content)?;
     }
+    names.extend((1..=pages).map(folder::list_page));
     names.extend(scripts.into_iter().chain(rows.into_iter().map(|row| row.page)));
     folder.remove_pages_but(&names.iter().map(String::as_str).collect::<HashSet<_>>())?;
 
-    Ok(Built {
+    let built = Built {
         index: out.join(folder::list_page(1)).display().to_string(),
         runs: overview.runs,
         unattended: overview.unattended,
         unreadable: contents.unreadable.len(),
         distrusted: overview.distrusted,
         caps_fault: caps_fault.clone(),
-    })
-}
-
-/// The page shows the bytes whose signature was checked. Only they hold the rates, too.
-fn write_receipt(
-    ledger: &Ledger,
-    entry: &Entry,
-    templates: &Templates,
-    folder: &Folder<'_>,
-) -> Result<Signature> {
-    let id = entry.run.id;
-    let (record, signer) =
-        ledger.record_and_signer(id).unwrap_or_else(|why| (None, Signer::Broken(why.problem)));
-    let signature = Signature::new(&signer, ledger.knows_signers());
-    let page = ReceiptPage::new(entry, record.as_ref(), &signature);
-    folder.write(&folder::receipt_page(id), &templates.render("receipt.html", &page)?)?;
-    Ok(signature)
+    };
+    Ok((built, contents))
 }
 
 /// One script for a period and a project, with the HTML for each agent. Gives its name.
@@ -154,12 +141,21 @@ fn write_totals(
     templates: &Templates,
     folder: &Folder<'_>,
 ) -> Result<String> {
-    let html = |agent: Option<&str>| {
+    let render = |agent: Option<&str>| {
         let totals = BTreeMap::from([("totals", Totals::new(choice, agent, caps))]);
-        Ok((agent.unwrap_or_default().to_owned(), templates.render("totals.html", &totals)?))
+        templates.render("totals.html", &totals)
     };
-    let agents = [None].into_iter().chain(choice.agents().into_iter().map(Some));
-    let by_agent: Vec<_> = agents.map(html).collect::<Result<_>>()?;
+    let (agents, of_all) = (choice.agents(), render(None)?);
+    let caps_of = |agent| caps.binding(choice, agent).len();
+    let mut by_agent = Vec::new();
+    for agent in [None].into_iter().chain(agents.iter().copied().map(Some)) {
+        // The totals of an only agent are those of all, unless an idle one has a cap.
+        let is_all = agent.is_none() || agents.len() == 1 && caps_of(agent) == caps_of(None);
+        let totals = if is_all { &of_all } else { &render(agent)? };
+        let heading = BTreeMap::from([("chosen", choice.heading(agent))]);
+        let heading = templates.render("chosen.html", &heading)?;
+        by_agent.push((agent.unwrap_or_default(), heading + totals));
+    }
     let name = folder::totals_script(&choice.period.key, choice.project);
     folder.write(&name, &data(&by_agent)?)?;
     Ok(name)

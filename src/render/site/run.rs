@@ -1,6 +1,7 @@
 //! One run: what the totals take from it, and its row in the list.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use rust_decimal::Decimal;
 use serde::Serialize;
@@ -10,41 +11,74 @@ use super::html::{at_least, dollars, grams};
 use super::rules::in_words;
 use super::signature::Signature;
 use crate::base::text::printable;
-use crate::base::{Stage, term};
+use crate::base::{Rule, Stage, Username, term};
 use crate::ledger::trend::Share;
-use crate::ledger::{Ending, Entry, State, Sums};
+use crate::ledger::{Dimension, Ending, Entry, RunSummary, State, Sums};
 use crate::render::receipt::{bad_result, stage_name};
 
-/// Its names are as pages and addresses have them.
-pub struct Listed<'a> {
-    pub entry: &'a Entry,
-    pub project: String,
-    pub sums: Sums,
-    pub by_agent: BTreeMap<String, Sums>,
+/// What the list and the totals show of a record, besides its sums.
+pub struct Outline {
+    title: String,
+    about: String,
+    /// How a bad merge ended, and the stages that failed.
+    failures: String,
+    risk: u64,
+    pub fate: Fate,
+    pub agents: Vec<Username>,
+    pub escalated_for: BTreeSet<Rule>,
     pub signature: Signature,
 }
 
-impl<'a> Listed<'a> {
-    pub fn new(entry: &'a Entry, project: &str, signature: Signature) -> Self {
-        let named = |(name, sums): (String, _)| (printable(&name).into(), sums);
-        let by_agent = Sums::by_agent(entry).into_iter().map(named).collect();
+impl Outline {
+    pub fn new(entry: &Entry, signature: Signature) -> Self {
+        let run = &entry.run;
+        let failed = run.stages.iter().filter(|row| row.state == State::Failed);
+        // An escalation is a failure of Govern, and its rules say more.
+        let failed =
+            failed.filter(|row| row.stage != Stage::Govern || run.escalated_for.is_empty());
+        let failed = failed.map(|row| format!("{} failed", stage_name(row.stage)));
+        let failures = Vec::from_iter(bad_result(run).map(str::to_owned).into_iter().chain(failed));
         Self {
-            entry,
-            project: printable(project).into(),
-            sums: Sums::of(entry),
-            by_agent,
+            title: printable(&run.title).into(),
+            about: printable(&format!("{} · {}", run.name(), entry.team())).into(),
+            failures: failures.join(", "),
+            risk: entry.verdict.risk.score.into(),
+            fate: Fate::of(entry),
+            agents: run.agents.clone(),
+            escalated_for: run.escalated_for.clone(),
             signature,
         }
+    }
+}
+
+/// Its names are as pages and addresses have them.
+pub struct Listed<'a> {
+    pub summary: &'a RunSummary,
+    pub outline: &'a Outline,
+    pub project: Cow<'a, str>,
+    pub by_agent: Vec<(String, Sums)>,
+}
+
+impl<'a> Listed<'a> {
+    pub fn new(summary: &'a RunSummary, outline: &'a Outline) -> Self {
+        let named =
+            |(names, sums): &(Vec<&str>, Sums)| (printable(&names.concat()).into(), sums.clone());
+        let by_agent = summary.split(&[Dimension::Agent]).iter().map(named).collect();
+        Self { summary, outline, project: printable(&summary.project), by_agent }
+    }
+
+    pub fn agents(&self) -> impl Iterator<Item = &str> {
+        self.by_agent.iter().map(|(name, _)| name.as_str())
     }
 
     /// The part that falls to one agent, if any does, or else the whole.
     pub fn share(&self, agent: Option<&str>) -> Option<Share<'_>> {
-        let sums = agent.map_or(Some(&self.sums), |agent| self.by_agent.get(agent))?;
-        Some(Share {
-            entry: self.entry,
-            sums,
-            is_whole: agent.is_none() || self.by_agent.len() == 1,
-        })
+        let sums = match agent {
+            Some(agent) => &self.by_agent.iter().find(|(name, _)| name == agent)?.1,
+            None => &self.summary.sums,
+        };
+        let is_whole = agent.is_none() || self.by_agent.len() == 1;
+        Some(Share { run: self.summary, sums, is_whole })
     }
 }
 
@@ -53,7 +87,7 @@ term! {
 }
 
 impl Fate {
-    pub fn of(Entry { run, verdict }: &Entry) -> Self {
+    fn of(Entry { run, verdict }: &Entry) -> Self {
         match run.ending {
             Ending::Merged if run.is_unattended(verdict) => Self::Unattended,
             Ending::Merged => Self::Attended,
@@ -75,21 +109,20 @@ impl Fate {
 
 /// As `Run` in `site.js`, which shows the text as it is.
 #[derive(Serialize)]
-pub struct Row {
+pub struct Row<'a> {
     pub page: String,
-    title: String,
-    about: String,
-    project: String,
-    agents: Vec<String>,
+    title: &'a str,
+    about: &'a str,
+    project: &'a str,
+    agents: Vec<&'a str>,
     ended: String,
     fate: Fate,
     result: &'static str,
-    /// How a bad merge ended, and the stages that failed.
-    failures: String,
+    failures: &'a str,
     /// Those that it was escalated for.
     rules: String,
     reasons: String,
-    signature: String,
+    signature: &'a str,
     distrusted: bool,
     risk: u64,
     spend: String,
@@ -99,32 +132,28 @@ pub struct Row {
     grams: Option<f64>,
 }
 
-impl Row {
-    pub fn new(Listed { entry, project, sums, by_agent, signature }: &Listed<'_>) -> Self {
-        let (run, fate) = (&entry.run, Fate::of(entry));
-        let failed = run.stages.iter().filter(|row| row.state == State::Failed);
-        // An escalation is a failure of Govern, and its rules say more.
-        let failed =
-            failed.filter(|row| row.stage != Stage::Govern || run.escalated_for.is_empty());
-        let failed = failed.map(|row| format!("{} failed", stage_name(row.stage)));
-        let failures: Vec<_> =
-            bad_result(run).map(str::to_owned).into_iter().chain(failed).collect();
-        let rules: Vec<&str> = run.escalated_for.iter().map(Into::into).collect();
+impl<'a> Row<'a> {
+    pub fn new(run: &'a Listed<'_>) -> Self {
+        let Outline { title, about, failures, risk, fate, escalated_for, signature, .. } =
+            run.outline;
+        let sums = &run.summary.sums;
+        let rules: Vec<&str> = escalated_for.iter().map(Into::into).collect();
         Self {
-            page: receipt_page(run.id),
-            title: printable(&run.title).into(),
-            about: printable(&format!("{} · {}", run.name(), entry.team())).into(),
-            project: project.clone(),
-            agents: by_agent.keys().cloned().collect(),
-            ended: run.ended_at.format("%Y-%m-%d").to_string(),
-            fate,
+            page: receipt_page(run.summary.id),
+            // It is the text of the run's link.
+            title: if title.trim().is_empty() { "(no title)" } else { title },
+            about,
+            project: &run.project,
+            agents: run.agents().collect(),
+            ended: run.summary.day().to_string(),
+            fate: *fate,
             result: fate.words(),
-            failures: failures.join(", "),
+            failures,
             rules: rules.join(", "),
-            reasons: Vec::from_iter(run.escalated_for.iter().copied().map(in_words)).join(", "),
-            signature: signature.brief.clone(),
+            reasons: Vec::from_iter(escalated_for.iter().copied().map(in_words)).join(", "),
+            signature: &signature.brief,
             distrusted: signature.is_distrusted(),
-            risk: entry.verdict.risk.score.into(),
+            risk: *risk,
             spend: at_least(sums.usd.known(), sums.spend_unknown_runs, dollars),
             carbon: at_least(sums.carbon_g, sums.carbon_unknown_runs, grams),
             usd: known_part(sums.usd.known(), sums.spend_unknown_runs),

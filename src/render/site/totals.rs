@@ -21,9 +21,6 @@ const MOST_REASONS: usize = 8;
 
 #[derive(Serialize)]
 pub struct Totals<'a> {
-    period: String,
-    project: Option<&'a str>,
-    agent: Option<&'a str>,
     figures: Figures,
     /// What the spend is made of.
     standings: Vec<(&'static str, String)>,
@@ -53,7 +50,7 @@ pub struct Figures {
 }
 
 impl<'a> Totals<'a> {
-    pub fn new(choice: &Choice<'a>, agent: Option<&'a str>, caps: &'a Caps) -> Self {
+    pub fn new(choice: &Choice<'a>, agent: Option<&str>, caps: &'a Caps) -> Self {
         let (runs, shares): (Vec<&Listed<'_>>, Vec<_>) =
             choice.runs.iter().filter_map(|run| Some((*run, run.share(agent)?))).unzip();
         let mut total = Sums::default();
@@ -67,21 +64,17 @@ impl<'a> Totals<'a> {
         let breakdowns = breakdowns.into_iter().flatten().filter(|(_, rows)| rows.len() > 1);
         let breakdowns = Vec::from_iter(breakdowns);
 
-        let entries = || runs.iter().map(|run| run.entry);
-        let mut reasons = tally(entries().flat_map(|it| it.run.escalated_for.iter().copied()));
+        let outlines = || runs.iter().map(|run| run.outline);
+        let mut reasons = tally(outlines().flat_map(|it| it.escalated_for.iter().copied()));
         reasons.sort_by_key(|(_, runs)| Reverse(*runs));
         reasons.truncate(MOST_REASONS);
-        let fates = tally(entries().map(Fate::of)).into_iter();
+        let fates = tally(outlines().map(|it| it.fate)).into_iter();
         let trend = Trend::new(&shares);
         let Amount { measured, reported, estimated } = total.usd;
         let standings = [("measured", measured), ("reported", reported), ("estimated", estimated)];
         let standings = standings.into_iter().filter(|(_, usd)| !usd.is_zero());
         let some_runs = |runs: u64| (runs > 0).then(|| count(runs, "run"));
-        let binding = choice.period.is_latest.then(|| caps.binding(choice.project, agent));
         Self {
-            period: choice.period.label.clone(),
-            project: choice.project,
-            agent,
             figures: Figures::of(&total),
             standings: standings.map(|(name, usd)| (name, dollars(usd))).collect(),
             spend_unknown: some_runs(total.spend_unknown_runs),
@@ -91,13 +84,13 @@ impl<'a> Totals<'a> {
                 Chart::new("Carbon", &trend, |uses| uses.carbon_g, grams),
             ],
             fates: fates.map(|(fate, runs)| (fate, fate.words(), runs)).collect(),
-            escalated: entries().filter(|entry| !entry.run.escalated_for.is_empty()).count(),
+            escalated: outlines().filter(|it| !it.escalated_for.is_empty()).count(),
             reasons,
-            caps: Shortened::of(binding.unwrap_or_default().into_iter()),
+            caps: Shortened::of(caps.binding(choice, agent).into_iter()),
             caps_day: &caps.day,
             tables: breakdowns.iter().map(|(by, rows)| (*by, dearest(rows))).collect(),
             merges: MergesView::new(&total.merges, &breakdowns),
-            signatures: tally(runs.iter().map(|it| (it.signature.state, &*it.signature.brief))),
+            signatures: tally(outlines().map(|it| (it.signature.state, &*it.signature.brief))),
         }
     }
 }

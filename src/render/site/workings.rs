@@ -7,7 +7,7 @@ use super::html::{at_least, credits, dollars};
 use crate::base::figure::with_cents;
 use crate::base::text::count;
 use crate::judge::Spend;
-use crate::ledger::Record;
+use crate::ledger::Pricing;
 use crate::render::cost::{rough, thousands};
 use crate::spend::carbon::{Basis, Coefficient, Part};
 use crate::spend::{
@@ -51,8 +51,8 @@ struct CarbonWorkings<'a> {
 }
 
 impl<'a> Workings<'a> {
-    pub fn new(cost: &'a Cost, record: Option<&Record>) -> Self {
-        let mut quotes = record.and_then(|it| quotes(it, cost)).into_iter().flatten();
+    pub fn new(cost: &'a Cost, pricing: Option<&Pricing>) -> Self {
+        let mut quotes = pricing.and_then(|it| quotes(it, cost)).into_iter().flatten();
         let lines =
             cost.lines.iter().map(|it| PricedLine::new(it, &quotes.next().unwrap_or_default()));
         let gaps = cost.unknown.iter().chain(&cost.missing).map(|gap| gap.problem.as_str());
@@ -70,13 +70,13 @@ impl<'a> Workings<'a> {
     }
 }
 
-fn quotes<'a>(record: &'a Record, cost: &Cost) -> Option<Vec<Quoted<'a>>> {
-    let Spend::Run(run) = &record.facts.spend else { return None };
+fn quotes<'a>(pricing: &'a Pricing, cost: &Cost) -> Option<Vec<Quoted<'a>>> {
+    let Spend::Run(run) = &pricing.spend else { return None };
     // Most runs are at list price, and reading every charter would double the time.
     let is_listed = |line: &Line| line.rate.is_none_or(|rate| rate == RateSource::List);
     Some(match cost.lines.iter().all(is_listed) {
         true => spend::quotes(run, &Default::default(), cost),
-        false => spend::quotes(run, &record.charter.load().ok()?.prices, cost),
+        false => spend::quotes(run, &pricing.charter.load().ok()?.prices, cost),
     })
 }
 

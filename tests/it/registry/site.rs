@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::fs;
+use std::time::UNIX_EPOCH;
 
 use charter::ledger::Link;
 use regex::Regex;
@@ -115,6 +116,28 @@ fn a_second_run_gives_the_same_bytes() {
     office.write("site/index.html", "");
     office.registry().exits(0);
     assert_eq!(files(&office), first);
+}
+
+#[test]
+fn a_second_run_replaces_only_the_pages_that_differ() {
+    let office = Office::with_samples();
+    office.registry().exits(0);
+    let (first, kept) =
+        (files(&office), fs::File::open(office.path("site/runs/1/2.html")).unwrap());
+    kept.set_modified(UNIX_EPOCH).unwrap();
+    let of_the_same_length = office.read("site/runs/1/1.html").replace("$5.00", "$0.00");
+    office.write("site/runs/1/1.html", &of_the_same_length);
+    assert_ne!(files(&office), first);
+    office.registry().exits(0);
+    assert_eq!(files(&office), first);
+    assert_eq!(kept.metadata().unwrap().modified().unwrap(), UNIX_EPOCH);
+}
+
+#[test]
+fn a_run_with_a_blank_title_can_be_opened() {
+    let mut office = Office::new();
+    office.add(&SAMPLES.merged, |record| record.run.title = "\u{3000} ".into()).registry().exits(0);
+    shows(&office.read("site/index.html"), &["data-field=\"title\">(no title)</a>"]);
 }
 
 #[test]

@@ -103,3 +103,43 @@ fn caps_show_beside_the_newest_totals_of_their_project() {
     assert!(second.contains(free) && !second.contains(full));
     assert!(!totals(&office, "2020-01", "")[""].contains("Caps on"));
 }
+
+#[test]
+fn an_only_agent_is_not_shown_the_cap_of_an_idle_one() {
+    let mut office = Office::new();
+    for agents in [vec!["ai-builder-acme"], vec!["ai-medic-acme"]] {
+        office.add(&SAMPLES.merged, |record| {
+            record.run.agents = agents.into_iter().map(Into::into).collect();
+            record.charter.text += "\ncaps: [{usd: 20, per: month, each: agent}]\n";
+            if record.run.id.number == Number(1) {
+                record.run.ended_at = Utc::now() + chrono::TimeDelta::days(40);
+            }
+        });
+    }
+    office.registry().exits(0);
+    let index = office.read("site/index.html");
+    let newest = &Regex::new(r#"option value="(\d+-\d+)""#).unwrap().captures(&index).unwrap()[1];
+    let by_agent = totals(&office, newest, "");
+    shows(&by_agent[""], &["by all agents", "· ai-medic-acme ·"]);
+    shows(&by_agent["ai-builder-acme"], &["by ai-builder-acme", "· ai-builder-acme ·"]);
+    assert!(!by_agent["ai-builder-acme"].contains("ai-medic-acme"));
+}
+
+#[test]
+fn caps_that_cannot_be_read_hide_neither_the_sums_nor_a_bad_record() {
+    let mut office = Office::with_samples();
+    office.add(&SAMPLES.merged, |record| {
+        record.charter.text += "\ncaps: [{usd: 20, per: month}]\n";
+    });
+    Ledger::at(office.path("ledger")).catch_up_journal().unwrap();
+    office.write(&format!("ledger/journal/{}/1.tsv", Utc::now().format("%Y-%m")), "damaged\n");
+    office.write("ledger/1/2.json", "");
+    let [text, json] = ["text", "json"].map(|format| office.spend(&["--format", format]));
+    for run in [&text, &json, &office.registry()] {
+        assert_eq!(run.code, Some(2));
+        shows(&run.stderr, &["1.tsv", "1/2.json", "leave out 1 record"]);
+    }
+    shows(&text.stdout, &["3 runs"]);
+    assert_eq!((&json.json()["total"]["runs"], &json.json()["caps"]), (&3.into(), &Value::Null));
+    shows(&office.read("site/index.html"), &["The caps cannot be shown"]);
+}
