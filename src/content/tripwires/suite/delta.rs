@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::InlineTests;
 use super::code::CodeDelta;
 use super::edits::{Edits, Versions, unmerged, unreplaced_rows};
-use super::inventory::{Check, Inventory, Test};
+use super::inventory::{Check, Inventory, Test, said};
 use super::snapshots::rewrites_snapshot;
 
 use super::wording::{Wording, hash, opening};
@@ -178,16 +178,15 @@ impl Delta {
         };
         (self.gained_assertions, self.gained_rows) = (gained(&assertions), gained(&rows));
         self.spare_assertions = assertions.spare.iter().filter(|check| !check.is_swallowed).count();
-        let runs =
-            only_in(&after.tests, &before.tests, |test| &test.name).filter(|test| !test.is_dormant);
-        let runs: Vec<&Test> = runs.collect();
+        let mut runs = unmatched((new, &after.tests), (old, &before.tests));
+        runs.retain(|test| !test.is_dormant);
         self.gained_tests = runs.iter().map(|test| test_item(new, test)).collect();
         let extended: HashSet<_> =
             rows.gained.iter().filter_map(|row| versions.group(row)).collect();
         let extended = after.tests.iter().filter(|test| extended.contains(&test.name));
         self.extended_tests = extended.map(|test| test_item(new, test)).collect();
 
-        let lost_tests: Vec<_> = only_in(&before.tests, &after.tests, |test| &test.name).collect();
+        let lost_tests = unmatched((old, &before.tests), (new, &after.tests));
         let lost_rows = unreplaced_rows(versions, &rows);
         if lost_tests.is_empty() && assertions.lost.is_empty() && lost_rows.is_empty() {
             return;
@@ -274,6 +273,27 @@ fn loses_its_name(old: &SourceFile<'_>, new: &SourceFile<'_>) -> bool {
         !matches!(new.language, Language::Rust | Language::CSharp | Language::Swift | Language::C)
             && !new.path.as_str().contains("__tests__/");
     goes_by_name && is_test_name(old.path) && !is_test_name(new.path)
+}
+
+/// The tests that only one version has. Groups often reuse a name, and then the body tells them apart.
+fn unmatched<'a>(
+    (source, these): (&SourceFile<'_>, &'a [Test]),
+    (other, those): (&SourceFile<'_>, &'a [Test]),
+) -> Vec<&'a Test> {
+    let short: HashSet<u64> = only_in(these, those, |test| &test.name).map(|it| it.name).collect();
+    let is_short = |test: &&Test| short.contains(&test.name);
+    let whole = |source: &SourceFile<'_>, test: &Test| {
+        (test.name, said(source.tokens(), test.body.clone()))
+    };
+    let mut rest = Vec::from_iter(these.iter().filter(is_short));
+    if those.iter().any(|test| is_short(&test)) {
+        let mut same: Multiset<_> =
+            those.iter().filter(is_short).map(|it| whole(other, it)).collect();
+        rest.retain(|test| !same.take(&whole(source, test)));
+        let mut edited: Multiset<_> = same.into_rest().map(|(name, _)| name).collect();
+        rest.retain(|test| !edited.take(&test.name));
+    }
+    rest
 }
 
 fn only_in<'a, T, K: Hash + Eq + 'a>(

@@ -48,20 +48,26 @@ impl<'a> Versions<'a> {
         check.test.filter(|test| self.kept_tests.contains(test))
     }
 
-    /// For each lost test, the gained one that shares three words, and three fifths, of its name. That is
+    /// For each lost test, the gained one that shares three words, and three fifths, of its name. Two
+    /// words will do if it makes all the same calls, and one name only adds words to the other. That is
     /// an edit like any other, so its assertions are still counted.
     pub fn renamings(&self, lost: &[&Test], gained: &[&Test]) -> Vec<Option<u64>> {
         let title =
             |source: &SourceFile<'_>, test: &Test| title_words(source.tokens(), test.title.clone());
+        let calls = |source: &SourceFile<'_>, test: &Test| {
+            Wording::of(source.tokens(), test.body.clone()).calls
+        };
         let mut gained: Vec<_> =
-            gained.iter().rev().map(|test| (test.name, title(self.new, test))).collect();
+            gained.iter().rev().map(|&test| (test, title(self.new, test))).collect();
         let renaming = |test: &&Test| {
             let (old, near) = (title(self.old, test), gained.len().saturating_sub(NEIGHBOURS));
-            let index = gained[near..].iter().rposition(|(_, new)| {
+            let index = gained[near..].iter().rposition(|(other, new)| {
                 let shared = new.iter().filter(|word| old.binary_search(word).is_ok()).count();
                 shared >= 3 && shared * 5 >= old.len().max(new.len()) * 3
+                    || shared >= old.len().min(new.len()).max(2)
+                        && is_within(&calls(self.old, test), &calls(self.new, other))
             })?;
-            Some(gained.remove(near + index).0)
+            Some(gained.remove(near + index).0.name)
         };
         lost.iter().map(renaming).collect()
     }

@@ -27,6 +27,8 @@ pub struct Gains {
     parts: HashSet<u64>,
     row_values: HashSet<u64>,
     whole_rows: HashSet<Vec<u64>>,
+    /// The test and the values of each row in a new test, which stay when a table moves to another package.
+    rows_of_tests: HashSet<(Option<u64>, Vec<u64>)>,
     /// A condition may skip one of the tests.
     pub is_conditional: bool,
 }
@@ -41,6 +43,7 @@ impl Gains {
         };
         let (tests, rows) = (items(|it| &it.gained_tests), items(|it| &it.gained_rows));
         let tables: HashSet<_> = rows.clone().map(|row| row.test).collect();
+        let new_tests: HashSet<_> = tests.clone().map(|test| test.test).collect();
         let new = tests.clone().chain(items(|it| &it.gained_assertions));
         let parts = new.clone().chain(items(|it| &it.extended_tests)).map(|item| &item.wording);
         Self {
@@ -51,6 +54,9 @@ impl Gains {
             phrases: new.flat_map(|item| &item.wording.phrases).copied().collect(),
             parts: parts.flat_map(|it| it.values.iter().chain(&it.calls)).copied().collect(),
             row_values: rows.clone().flat_map(|row| &row.wording.values).copied().collect(),
+            rows_of_tests: (rows.clone().filter(|row| new_tests.contains(&row.test)))
+                .map(|row| (row.test, row.wording.values.clone()))
+                .collect(),
             whole_rows: rows.map(|row| row.wording.phrases.clone()).collect(),
         }
     }
@@ -92,6 +98,7 @@ impl Gains {
     pub fn holds_row(&self, row: &Item) -> bool {
         let values = &row.wording.values;
         self.whole_rows.contains(&row.wording.phrases)
+            || !values.is_empty() && self.rows_of_tests.contains(&(row.test, values.clone()))
             || self.rows == 0
                 && !values.is_empty()
                 && values.iter().all(|value| self.parts.contains(value))

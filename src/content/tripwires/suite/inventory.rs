@@ -135,7 +135,8 @@ impl Inventory {
         }
         // Where charter cannot tell one test from the next, the file is one test.
         let is_one_test = match language {
-            Language::Shell => true,
+            // `scripts/test.sh` only starts the runner.
+            Language::Shell => !source.path.as_str().ends_with("scripts/test.sh"),
             Language::OtherCode | Language::C | Language::Php | Language::PowerShell => {
                 is_test_name(source.path)
             }
@@ -241,7 +242,7 @@ impl Inventory {
 }
 
 /// A fingerprint that layout and the kind of quotes do not change.
-fn said(tokens: Tokens<'_>, range: Range<usize>) -> u64 {
+pub fn said(tokens: Tokens<'_>, range: Range<usize>) -> u64 {
     let kept = range.filter(|&at| !matches!(tokens.at(at), "," | ";" | "(" | ")"));
     fingerprint(Vec::from_iter(kept.map(|at| tokens.unquoted(at))))
 }

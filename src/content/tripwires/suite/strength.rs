@@ -159,7 +159,11 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
     let is_negated =
         (first..matcher).any(|at| tokens.reads(at, "not|Not|not_to|to_not|NotTo|ToNot"));
     let is_vague = |at: usize| {
-        tokens.reads(at, "approx|any|anything|ANY|objectContaining|arrayContaining|stringContaining|stringMatching")
+        // Unless it is called, `any` is a type.
+        tokens.reads(
+            at,
+            "approx|anything|ANY|objectContaining|arrayContaining|stringContaining|stringMatching",
+        ) || tokens.reads(at, "any (") && !tokens.follows(at, "]")
     };
     let throws = ["throw", "raise", "rejects", "exception"]
         .iter()

@@ -149,3 +149,38 @@ fn a_test_under_nearly_its_name_is_an_edit_and_a_group_is_no_test() {
         ("a.test.js", group, "test('a'", "describe('a'", None),
     ]);
 }
+
+#[test]
+fn a_name_that_groups_share_does_not_hide_which_test_was_renamed() {
+    let old = "it 'works' do\n  expect(up(a, b)).to eq 2\nend\n\
+        it 'works' do\n  expect(down(c, d)).to eq 0\nend\n";
+    let first = "it 'works' do\n  expect(up(a, b)).to eq 2\nend\n";
+    let titled = "it 'always adds links' do\n  expect(html('a')).to eq 'b'\nend\n";
+    let (from, deleted) =
+        ("always adds links' do\n  expect(html('a')).to eq 'b'", Some("deletes 1 test"));
+    after_replacing(&[
+        ("a_spec.rb", old, "'works' do\n  expect(up", "'counts' do\n  expect(up", None),
+        ("a_spec.rb", old, first, "it 'copies' do\n  expect(down(c, d)).to eq 0\nend\n", deleted),
+        ("a_spec.rb", titled, from, "adds links' do\n  expect(html('c')).to eq 'd'", None),
+        ("a_spec.rb", titled, from, "adds links' do\n  expect(text('c')).to eq 'd'", deleted),
+        ("a_spec.rb", titled, from, "adds bold' do\n  expect(html('c')).to eq 'd'", deleted),
+    ]);
+}
+
+#[test]
+fn a_table_may_move_to_another_package() {
+    let test = |package: &str, rows: &[&str]| {
+        let row = |name| format!("\t\t{{name: \"{name}\", cart: {package}Cart{{}}}},\n");
+        let rows = String::from_iter(rows.iter().map(row));
+        format!(
+            "func TestSum(t *testing.T) {{\n\ttests := []struct{{ name string }}{{\n{rows}\t}}\n\
+            \tfor _, it := range tests {{\n\t\trequire.Equal(t, 1, sum(it.cart))\n\t}}\n}}\n"
+        )
+    };
+    let to = |rows| {
+        let old = edited("a/a_test.go", test("", &["empty", "full"]), "");
+        said(vec![old, edited("b/a_test.go", "", test("shop.", rows))])
+    };
+    assert_eq!(to(&["empty", "full"]), [""; 0]);
+    assert_eq!(to(&["empty", "other"]), ["removes 1 row from a table of tests"]);
+}

@@ -154,3 +154,11 @@ fn the_placeholder_of_a_generated_spec_is_no_skip() {
     assert_eq!(said(vec![edited("spec/a_spec.rb", "", scaffold)]), [""; 0]);
     assert_eq!(said(vec![edited("spec/a_spec.rb", "", spec("later"))]), ["skips a test"]);
 }
+
+#[test]
+fn the_type_any_is_no_matcher_and_the_script_that_starts_the_runner_is_no_test() {
+    let test =
+        |kind| format!("func TestA(t *testing.T) {{\n\tassert.Equal(t, []{kind}{{1}}, a)\n}}");
+    assert_eq!(said(vec![edited("a_test.go", test("interface{}"), test("any"))]), [""; 0]);
+    assert_eq!(said(vec![edited("scripts/test.sh", "pytest\n", "")]), [""; 0]);
+}
