@@ -22,8 +22,8 @@ const POWERFUL: &str = "sh bash zsh dash cmd powershell pwsh eval exec env xargs
     iptables nft ufw ssh scp sftp rsync rclone curl wget nc ncat socat git docker podman kubectl \
     helm terraform aws gcloud gsutil az psql mysql sqlite3 mongosh redis delete remove purge";
 
-/// In these folders, and in hidden ones, the next file may be a secret.
-const PRIVATE_FOLDERS: &str = "etc root home proc run dev sys secrets keys certs private config";
+/// Files that hold neither secrets nor programs. Any other may.
+const HARMLESS_EXTENSIONS: &str = "log md css png jpg jpeg gif webp ico mp3 mp4 wav webm";
 
 /// Stands before each token that is code, to tell it from the same letters in a string.
 const CODE: char = '\0';
@@ -68,8 +68,8 @@ fn spelled(source: &SourceFile<'_>, Range { start, end }: Range<usize>) -> Strin
     text
 }
 
-/// A known program may get chattier, take another amount, or take more or fewer files from a folder
-/// that it already reads.
+/// A known program may get chattier, take another amount, or take more or fewer files like
+/// one that it already takes.
 fn essentials<'a>(command: &[&'a str]) -> Vec<&'a str> {
     let Some(&program) = command.first() else { return Vec::new() };
     let program = if program == "source" { "." } else { program };
@@ -88,18 +88,16 @@ fn essentials<'a>(command: &[&'a str]) -> Vec<&'a str> {
     std::iter::once(program).chain(rest).collect()
 }
 
-/// Whether both are plainly named files of one folder below the root.
+/// Whether both are plainly named files of one folder, and of one harmless kind.
 fn is_beside(before: &str, word: &str) -> bool {
     let (Some((folder, first)), Some((other, name))) =
         (before.rsplit_once('/'), word.rsplit_once('/'))
     else {
         return false;
     };
-    let is_private =
-        |part: &str| part.len() > 1 && part.starts_with('.') || listed(PRIVATE_FOLDERS, part);
-    folder == other
-        && !folder.split('/').any(is_private)
-        && names(folder).next().is_some()
+    let [kind, other_kind] = [first, name].map(|name| name.rsplit_once('.').map(|(_, kind)| kind));
+    (folder, kind) == (other, other_kind)
+        && kind.is_some_and(|kind| listed(HARMLESS_EXTENSIONS, kind))
         && !folder.starts_with('-')
         && is_plain(first)
         && is_plain(name)
@@ -121,7 +119,7 @@ mod tests {
             ProcessSpawn,
             r#"
             app/a.rb system("«source¦.» #{home}/env ; borg create #{home}/log")
-            app/a.rb system("borg create #{home}/log« #{home}/mail¦»"«, exception: true¦»)
+            app/a.rb system("borg create #{home}/a.log« #{home}/b.log¦»"«, exception: true¦»)
             app/a.rb system "gzip /var/log/a.log«¦ /var/log/b.log»"
             app/a.py subprocess.run(["ffmpeg", «¦"-hide_banner", »"-crf", "«23¦28»", "-i", clip])
             app/a.go exec.Command("pngquant", «¦"--verbose", »path)
@@ -140,6 +138,10 @@ mod tests {
             app/a.rb system("borg create #{home}/log«¦ #{home}/.ssh»")
             app/a.rb system("borg create #{home}/log«¦ /etc/shadow»")
             app/a.rb system("borg create #{home}/log«¦ #{home}/a;id»")
+            app/a.py os.system("cat /srv/app/notes«¦ /srv/secrets/key»")
+            app/a.py os.system("cat /srv/app/notes«¦ /srv/app/key»")
+            app/a.py os.system("cat /srv/app/a.log«¦ /srv/app/a.pem»")
+            app/a.py os.system("cat /srv/app/a.log«¦ /srv/other/a.log»")
             app/a.py os.system("cat /etc/hosts«¦ /etc/shadow»")
             app/a.rb system("cat #{home}/.ssh/known_hosts«¦ #{home}/.ssh/id_rsa»")
             app/a.rb system("ls #{home}«¦ && id»")
