@@ -1,4 +1,4 @@
-//! What a change takes out of an API contract or a database schema. Additions pass.
+//! What a change takes out of an API contract or a database schema, or newly demands of callers.
 
 use std::collections::HashSet;
 
@@ -11,6 +11,7 @@ use crate::content::tripwires::source::fingerprint;
 
 const FROM_API: &str = "removes or changes part of an API contract";
 const FROM_SCHEMA: &str = "is a data migration that removes or changes part of the schema";
+const DEMANDS: &str = "makes callers of an API send something that they did not need to";
 const UNREADABLE: &str = "changes an API contract that cannot be read";
 
 /// The words that open a block of members.
@@ -23,7 +24,12 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     }
     let extension = old.source.path.extension();
     let (before, after) = if listed("proto graphql graphqls gql thrift prisma", &extension) {
-        (declared(old), declared(new))
+        let (before, after) = (declared(old), declared(new));
+        let mut demands = after.required.difference(&before.required);
+        if demands.any(|(owner, _)| before.members.contains(owner)) {
+            findings.raise(DEMANDS, None);
+        }
+        (before.members, after.members)
     } else if is_openapi(old) || is_openapi(new) {
         let Some(after) = api_members::of(&new.source.text, &HashSet::new()) else {
             return findings.raise(UNREADABLE, None);
@@ -51,12 +57,21 @@ fn is_openapi(side: &Side<'_>) -> bool {
             || side.is_named("openapi swagger") && source.text.contains("paths"))
 }
 
-/// A fingerprint of each block and member, in the languages that declare them between braces.
-fn declared(side: &Side<'_>) -> HashSet<u64> {
+#[derive(Default)]
+struct Declared {
+    /// A fingerprint of each block and member.
+    members: HashSet<u64>,
+    /// What a caller must send, after the block or the field that takes it.
+    required: HashSet<(u64, u64)>,
+}
+
+/// In the languages that declare members between braces.
+fn declared(side: &Side<'_>) -> Declared {
     let is_graphql = side.source.path.extension().starts_with('g');
     let code = side.code();
     let text = Vec::from_iter(code.lines(code.all()).map(|line| line.text)).join("\n");
-    let mut members = HashSet::new();
+    let Declared { mut members, mut required } = Declared::default();
+    let mut is_input = false;
     // For each open brace, its block's fingerprint; none for options, queries and the like.
     let mut blocks: Vec<Option<u64>> = Vec::new();
     let (mut start, mut depth) = (0, 0_usize);
@@ -74,6 +89,7 @@ fn declared(side: &Side<'_>) -> HashSet<u64> {
         if byte == b'{' && listed(BLOCKS, keyword) {
             let block = fingerprint((owner, words.next()));
             members.insert(block);
+            is_input = keyword == "input";
             blocks.push(Some(block));
             continue;
         } else if byte == b'{' && keyword == "oneof" {
@@ -84,6 +100,18 @@ fn declared(side: &Side<'_>) -> HashSet<u64> {
             members.extend(
                 parts(statement, is_graphql).into_iter().map(|it| fingerprint((owner, it))),
             );
+            if is_graphql {
+                let field = String::from_iter(statement.split('"').step_by(2));
+                let (name, arguments) = field.split_once('(').unwrap_or_default();
+                let (taker, values) = match is_input {
+                    true => (owner, field.as_str()),
+                    false => (fingerprint((owner, vec![name.trim(); 2])), arguments),
+                };
+                let values = values.rsplit_once("):").map_or(values, |(values, _)| values);
+                required.extend(required_in(values).map(|name| (taker, fingerprint(name))));
+            } else if names(statement).take(2).any(|name| name == "required") {
+                required.insert((owner, fingerprint(parts(statement, false))));
+            }
         }
         match byte {
             b'{' => blocks.push(None),
@@ -91,7 +119,19 @@ fn declared(side: &Side<'_>) -> HashSet<u64> {
             _ => {}
         }
     }
-    members
+    Declared { members, required }
+}
+
+/// Of GraphQL's arguments or input fields, those that may not be null and have no default.
+fn required_in(values: &str) -> impl Iterator<Item = &str> {
+    values.split(':').zip(values.split(':').skip(1)).filter_map(|(before, after)| {
+        let after = after.trim_start();
+        let (kind, rest) =
+            after.split_at(after.find([' ', ',', '\n', ')', '=']).unwrap_or(after.len()));
+        names(before)
+            .next_back()
+            .filter(|_| kind.ends_with('!') && !rest.trim_start().starts_with('='))
+    })
 }
 
 /// What callers rely on in one statement: names, types and numbers, and not options or defaults.

@@ -61,6 +61,7 @@ pub fn first_changed_line(edit: &Edit<'_>, kind: Kind) -> Option<u32> {
 
 fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize> + 'a {
     let (code, language) = (side.code(), side.source.language);
+    let is_compose = side.is_named("compose");
     let mut skipped_until = 0;
     code.all().filter(move |&index| {
         let line = code.line(index);
@@ -72,6 +73,8 @@ fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize
             // Under an alias, an import gives an old name to other code.
             true if line.is_import() => !line.text.contains(" as ") || line.text.contains("* as "),
             true => line.is_logging() || is_docstring(line.text, line.bare),
+            // Compose ignores the version of its file.
+            false if is_compose && line.indent == 0 && line.first_name() == "version" => true,
             false => kind == Kind::Infrastructure && listed(DESCRIPTIVE, line.first_name()),
         };
         if is_aside && index >= skipped_until {

@@ -187,3 +187,28 @@ fn wording_and_types_pass_and_what_decides_beside_them_trips() {
         "#,
     );
 }
+
+#[test]
+fn a_contract_may_not_demand_more_of_its_callers() {
+    trip(
+        NeedsReview,
+        r#"
+        a.graphql type Query {\n  orders(first: Int«¦, shop: ID!»): [Order!]!\n}
+        a.graphql type Query {\n  orders«¦(shop: ID!)»: [Order]\n}
+        a.graphql type Query {\n  orders(\n    first: Int\n«¦    "Which: one"\n    shops: [ID]!\n»  ): Order\n}
+        a.graphql type Query {\n  orders(first: Int«¦!»): Order\n}
+        a.graphql input Filter {\n  name: String\n«¦  shop: ID!\n»}
+        a.thrift struct A {\n  1: string b\n«¦  2: required string c\n»}
+        "#,
+    );
+    pass(
+        NeedsReview,
+        r#"
+        a.graphql type Query {\n  orders(shop: ID!«¦, first: Int! = 5, tags: [ID!]»): Order\n}
+        a.graphql type Query {\n  orders: Order\n«¦  order(id: ID!): Order!\n  total: Int!\n»}
+        a.graphql type Query {\n  orders(shop: ID!): Order«¦!»\n}
+        a.graphql input Filter {\n  name: String!\n«¦  shop: ID\n»}\n«¦input Page {\n  size: Int!\n}»
+        docker-compose.yml «version: '3'\n¦»services:\n  a: {}
+        "#,
+    );
+}
