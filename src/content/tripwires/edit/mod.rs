@@ -148,6 +148,13 @@ impl<'a> Side<'a> {
         self.changed_bytes().iter().filter_map(above)
     }
 
+    /// The rest of the file after each hunk.
+    pub fn text_below_changes(&self) -> impl Iterator<Item = &str> {
+        self.changed_bytes()
+            .iter()
+            .map(|bytes| self.source.slice(bytes.end..self.source.text.len()))
+    }
+
     fn changed_bytes(&self) -> &[Range<usize>] {
         let text = &self.source.text;
         self.changed_bytes.get_or_init(|| {
@@ -206,6 +213,10 @@ impl<'a> Side<'a> {
     pub fn is_view(&self) -> bool {
         const VIEWS: &str = "tsx jsx vue svelte astro blade razor";
         let is_script = self.source.language == Language::JavaScript;
-        self.is_named(VIEWS) || is_script && self.is_named("components frontend webui ui static")
+        // Where Rails and Laravel keep the scripts of their pages.
+        const FOLDERS: [&str; 3] = ["app/javascript/", "assets/javascripts/", "resources/js/"];
+        let is_filed = || FOLDERS.iter().any(|folder| self.source.path.as_str().contains(folder));
+        self.is_named(VIEWS)
+            || is_script && (self.is_named("components frontend webui ui static") || is_filed())
     }
 }

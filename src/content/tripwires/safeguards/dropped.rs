@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use super::guard::{self, Form, Guard, subject};
 use super::kinds::{BYPASSES, Kind, NAMES, Name};
+use super::parameters;
 use super::remains::Remains;
 use crate::base::text::starts_with_any;
 use crate::content::tripwires::edit::code::{Code, Line};
@@ -67,6 +68,7 @@ impl Guards {
             || drops_a_return()
             || guard::PARENT_FOLDER.iter().any(|mark| old.changes_text(mark))
             || old.mentions(&NAMES)
+            || parameters::are_changed(old)
             || NAMES.find(new.changed_words()).any(is_named)
             || may_part_an_annotation())
         {
@@ -97,12 +99,13 @@ impl Loss {
         let is_missed = match stays {
             true if remains.is_hoisted(guard, gained) => false,
             true if remains.is_folded_into_lookup(guard) => false,
+            true if remains.refuses_another_way(guard) => false,
             true if is_tested_value && remains.still_tests(guard, gained) => false,
             true if guard.kind == Kind::StopOnError => !remains
                 .replacement(guard)
                 .any(|(_, line)| line.opens_condition() || line.text.ends_with([')', ';'])),
             true => !remains.has_stronger(guard, gained),
-            false => guard.is_attached(),
+            false => guard.is_attached() && guard.form != Form::Parameter,
         };
         is_missed.then(|| Self {
             kind: guard.kind,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::kinds::{ANSWERS, BYPASSES, Kind, NAMES, Name};
+use super::parameters;
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Side;
 use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
@@ -16,6 +17,8 @@ pub enum Form {
     Annotation,
     /// Middleware among the arguments of one route.
     Route,
+    /// A parameter of a handler, whose type the framework fills only for some callers.
+    Parameter,
     Condition,
     /// A call or an entry in a list, which protects what follows it.
     Statement,
@@ -35,7 +38,7 @@ pub struct Guard {
 impl Guard {
     /// It belongs to one definition or route.
     pub fn is_attached(&self) -> bool {
-        matches!(self.form, Form::Annotation | Form::Route)
+        matches!(self.form, Form::Annotation | Form::Route | Form::Parameter)
     }
 }
 
@@ -49,6 +52,14 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
         if line.opens_condition() && any_listed(&words, "false") && BYPASSES.is_in(&words) {
             dead_until = dead_until.max(code.body(index).end);
         }
+        if let Some((kind, handler)) = parameters::find(side, index) {
+            guards.push(Guard {
+                kind,
+                form: Form::Parameter,
+                line: index,
+                protects: Some(handler),
+            });
+        }
         let named: Vec<_> = NAMES.find(&words).collect();
         if index < dead_until || (named.is_empty() && !line.opens_condition()) {
             continue;
@@ -57,9 +68,10 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
         if line.is_import() || (form == Form::Condition && BYPASSES.is_in(&words)) {
             continue;
         }
+        let asked = if asserts(line) { Form::Condition } else { form };
         let mut kinds: Vec<_> = (named.iter())
             .filter(|(_, found)| !is_defined_or_path(line, &words, found.start))
-            .filter_map(|(name, found)| Some(ranked(counted(**name, form)?, line, &words, found)))
+            .filter_map(|(name, found)| Some(ranked(counted(**name, asked)?, line, &words, found)))
             .collect();
         let mut protects = following(code, index);
         if form == Form::Condition {
@@ -121,6 +133,12 @@ fn form_of(line: Line<'_>, words: &[Word]) -> Form {
     }
 }
 
+/// It fails unless its argument holds.
+fn asserts(line: Line<'_>) -> bool {
+    const ASSERTS: &str = "assert assert_eq invariant require check ensure Assert Preconditions";
+    listed(ASSERTS, line.first_name())
+}
+
 fn counted(name: Name, form: Form) -> Option<Kind> {
     match (name, form) {
         (Name::Enforces(kind), _)
@@ -148,7 +166,7 @@ fn ranked(kind: Kind, line: Line<'_>, words: &[Word], found: &Range<usize>) -> K
     }
 }
 
-/// Neither the definition of a guard nor an address with its name guards anything.
+/// Neither the definition of a guard nor an address or a namespace with its name guards anything.
 fn is_defined_or_path(line: Line<'_>, words: &[Word], at: usize) -> bool {
     const DEFINERS: &str = "def defp function func fn fun class interface type struct module void \
         public private protected static";
@@ -158,7 +176,12 @@ fn is_defined_or_path(line: Line<'_>, words: &[Word], at: usize) -> bool {
         return false;
     }
     let is_signature = !before.contains(['(', '=', '@', '[', '{']) || before.starts_with("func (");
-    before.ends_with('/') || (is_signature && names(before).any(|name| listed(DEFINERS, name)))
+    // The backslash of PHP's `Auth\Social` has become a space.
+    let inner = line.text[before.len()..].strip_prefix("Auth ");
+    let is_namespace = inner.is_some_and(|name| name.starts_with(char::is_uppercase));
+    before.ends_with('/')
+        || is_namespace
+        || (is_signature && names(before).any(|name| listed(DEFINERS, name)))
 }
 
 /// Whether the line does more than install middleware, or put a cleaned value back where it was.
@@ -212,6 +235,29 @@ impl Branch {
     }
 }
 
+/// What a statement asks, and what it then does apart from logging.
+pub fn condition_and_branch(code: &Code, index: usize) -> (&str, String) {
+    let line = code.line(index);
+    let (condition, inline) = if line.opens_condition() {
+        let exit = ["return", "throw ", "raise "].iter().find_map(|exit| line.bare.find(exit));
+        line.bare.split_at(exit.unwrap_or(line.bare.len()))
+    } else {
+        let trailing = [" if ", " unless "].iter().find_map(|word| line.bare.find(word));
+        let (inline, condition) = line.bare.split_at(trailing.unwrap_or(line.bare.len()));
+        (condition, inline)
+    };
+    let body = code.lines(code.body(index)).filter(|line| !line.is_logging());
+    (condition, body.fold(inline.to_owned(), |branch, line| branch + " " + line.bare))
+}
+
+/// Whether these words of a branch answer with a failure of any kind.
+pub fn turns_away(words: &[Word]) -> bool {
+    const FAILURES: &str = "404 405 409 410 429 500 501 502 503 err error errorf exception found \
+        redirect false fail failure invalid unavailable deny";
+    any_listed(words, FAILURES)
+        || NAMES.find(words).any(|(name, _)| matches!(name, Name::Refuses(_)))
+}
+
 /// A condition validates nothing if it passes an error on, picks one case of many, or only looks
 /// for a null that would fail anyway.
 fn validates(line: Line<'_>) -> bool {
@@ -239,7 +285,7 @@ fn following(code: &Code, index: usize) -> Option<usize> {
 }
 
 /// The method and the address of a route that this line declares.
-fn route(line: Line<'_>) -> Option<&str> {
+pub fn route(line: Line<'_>) -> Option<&str> {
     const METHODS: &str = "get post put patch delete all any route handle handlefunc path re_path \
         url match resource mapget mappost mapput mapdelete mappatch";
     let text = line.text;

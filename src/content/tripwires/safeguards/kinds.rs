@@ -25,6 +25,11 @@ impl Kind {
         self <= Admin
     }
 
+    /// It decides whose request is served.
+    pub fn is_gate(self) -> bool {
+        self.is_access() || matches!(self, Signature | Csrf)
+    }
+
     /// It works on a value within a statement, and does not stand before other code.
     pub fn is_inline(self) -> bool {
         matches!(self, Sanitiser | Comparison | Encryption)
@@ -69,6 +74,13 @@ pub enum Name {
     Refuses(Kind),
 }
 use Name::*;
+
+impl Name {
+    pub fn kind(self) -> Kind {
+        let (Enforces(kind) | Asks(kind) | Marks(kind) | Refuses(kind)) = self;
+        kind
+    }
+}
 
 pub static NAMES: Phrases<Name> = Phrases::new(&[
     (

@@ -1,9 +1,13 @@
 //! `safeguard-removed`: what protected the product before the change, and does not after it.
 
+mod bypassed;
 mod dropped;
 mod guard;
 mod kinds;
+mod lifetimes;
+mod parameters;
 mod remains;
+mod routes;
 mod scope;
 mod swallowed;
 mod swapped;
@@ -21,6 +25,9 @@ pub fn compare(edit: &Edit<'_>) -> Findings {
         switches::compare(edit, &mut findings);
         swapped::compare(edit, &mut findings);
         scope::compare(edit, &mut findings);
+        bypassed::compare(edit, &mut findings);
+        routes::compare(edit, &mut findings);
+        lifetimes::compare(edit, &mut findings);
         swallowed::compare(edit, &mut findings);
     }
     findings

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::guard::{Form, Guard, subject};
+use super::guard::{self, Form, Guard, subject};
 use super::kinds::{BYPASSES, Kind};
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Edit;
@@ -55,7 +55,7 @@ impl<'a> Remains<'a> {
         let has_input = |new: Line<'_>| names(new.text).any(|it| inputs(line).any(|old| old == it));
         match guard.form {
             Form::Route => self.is_kept(protected),
-            Form::Annotation => {
+            Form::Annotation | Form::Parameter => {
                 self.is_kept(protected) || self.rewritten(protected).is_some_and(is_same_definition)
             }
             Form::Wrapper => {
@@ -137,6 +137,21 @@ impl<'a> Remains<'a> {
             && lookup(new, self.edit.place_of(guard.line).end).is_some_and(has_owner)
     }
 
+    /// Whether the same condition still turns the caller away, though with another failure.
+    pub fn refuses_another_way(&self, guard: &Guard) -> bool {
+        let (condition, before) = guard::condition_and_branch(self.edit.old.code(), guard.line);
+        let refuses = |at: usize| {
+            let (asked, branch) = guard::condition_and_branch(self.edit.new.code(), at);
+            let words = words::of(&branch);
+            asked == condition
+                && branch != before
+                && any_listed(&words, "return raise throw")
+                && !any_listed(&words, "if unless next")
+                && guard::turns_away(&words)
+        };
+        guard.form == Form::Condition && self.edit.place_of(guard.line).take(NEARBY).any(refuses)
+    }
+
     /// Whether the same check of access now follows the call that it stood before.
     pub fn comes_too_late(&self, old: &Guard, new: &Guard) -> bool {
         let (before, after) = (self.edit.old.code(), self.edit.new.code());
@@ -184,7 +199,9 @@ impl<'a> Remains<'a> {
                     && (new.body(at).is_empty() && line.text.ends_with(';')
                         || new.lines(new.body(at)).any(acts))
             }
-            false => line.first_name() == "assert" || line.text.contains('('),
+            false => {
+                listed("assert switch match case", line.first_name()) || line.text.contains('(')
+            }
         };
         let mut validations = gained.iter().take(NEARBY).filter(|it| it.kind == Kind::Validation);
         guard.form == Form::Condition
@@ -228,7 +245,7 @@ impl<'a> Remains<'a> {
             part.iter().all(|word| ids.contains(&word.id) || is_in(word, "! not == !="))
         };
         let (keeps_all, adds_none) = (holds(&after, &before), holds(&before, &after));
-        if !old.kind.is_access() && !matches!(old.kind, Kind::Signature | Kind::Csrf) {
+        if !old.kind.is_gate() {
             return false;
         }
         if [old.form, new.form] != [Form::Condition; 2] {
@@ -249,7 +266,7 @@ impl<'a> Remains<'a> {
 }
 
 /// The name before the first bracket.
-fn called(line: Line<'_>) -> Option<&str> {
+pub fn called(line: Line<'_>) -> Option<&str> {
     names(line.text.split('(').next()?).last()
 }
 

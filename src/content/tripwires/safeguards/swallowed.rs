@@ -46,7 +46,7 @@ static HANDLING: Phrases<()> = Phrases::new(&[(
 /// Catching only one of these is a decision about one expected case. The rest are still raised.
 const EXPECTED: &str = "found exist exists key index import attribute value parse format syntax \
     decode cancel canceled cancelled interrupt interrupted stop timeout empty disposed unique \
-    duplicate";
+    duplicate uri url";
 
 /// Calls that tidy up or look around, and that may fail.
 const BEST_EFFORT: &str = "close remove rm rmdir rmtree unlink kill pkill stop cleanup disconnect \
@@ -85,6 +85,10 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
             Fate::Logged if !new.is_view() => "only logs an error that used to be raised",
             _ => continue,
         };
+        // In a page, nobody heard the failure of a call that nothing waits for.
+        if new.is_view() && !names(line.bare).any(|name| listed("await return", name)) {
+            continue;
+        }
         if shifts.get(&call).is_some_and(|[raised, swallowed]| *raised < 0 && *swallowed > 0)
             && !any_listed(&words::of(line.bare), BEST_EFFORT)
             && last.replace(index).is_none_or(|last| index > last + 5)

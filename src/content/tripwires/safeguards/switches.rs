@@ -197,7 +197,7 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
         if what == LOGGED && lead.ends_with(['"', '\'', '`']) {
             continue;
         }
-        if what == WEAK && any_listed(&words, "pbkdf2") || only_declares(line, &words, &phrase) {
+        if what == WEAK && any_listed(&words, "pbkdf2") || only_names(line, &words, &phrase) {
             continue;
         }
         let header = code.header(index).map(|header| code.line(header));
@@ -230,13 +230,20 @@ fn set_under_a_key(code: &Code, index: usize) -> Option<&'static str> {
     SWITCHES.find(&words).find(|(_, found)| ends_in_value(found.end)).map(|(what, _)| *what)
 }
 
-/// A function, field or parameter that is named after a switch does not set it.
-fn only_declares(line: Line<'_>, words: &[Word], phrase: &Range<usize>) -> bool {
+/// To declare or read something that is named after a switch does not set it.
+fn only_names(line: Line<'_>, words: &[Word], phrase: &Range<usize>) -> bool {
     let is_one_name = !words[phrase.clone()].iter().skip(1).any(|word| word.starts_name);
     let neighbours = &words[phrase.start.saturating_sub(1)..words.len().min(phrase.end + 1)];
+    // Applications keep their own setting under this name, and pass it around.
+    let is_read = || {
+        let last = words[phrase.end - 1];
+        any_listed(&[last], "anonymous")
+            && words.len() > phrase.len()
+            && (!last.is_called || any_listed(words, "&& ||"))
+    };
     is_one_name
-        && any_listed(neighbours, "bool boolean")
-        && !any_listed(words, "true")
+        && (any_listed(neighbours, "bool boolean") || is_read())
+        && !any_listed(words, "true 1 on yes")
         && !line.is_annotation()
 }
 

@@ -503,3 +503,141 @@ fn a_switch_under_its_key_a_fallback_secret_or_a_forced_schema_trips() {
         "#,
     );
 }
+
+#[test]
+fn a_new_way_out_above_a_check_trips_unless_it_gives_nothing() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.py def show(request, doc):\n«¦    if request.GET.get("preview"):\n        return render(doc)\n»    if doc.owner != request.user:\n        raise PermissionDenied\n    return render(doc)\n
+        src/a.js function gate(req, res, next) {\n«¦  if (!req.headers.key) return next();\n»  if (!valid(req)) return res.sendStatus(401);\n  next();\n}\n
+        src/a.js function hook(req) {\n«¦  if (req.query.dry) {\n    return apply(req);\n  }\n»  verifySignature(req);\n  return apply(req);\n}\n
+        a/b.go func may(u User) error {\n«¦\tif u.Internal {\n\t\treturn nil\n\t}\n»\tif !u.IsAdmin {\n\t\treturn ErrForbidden\n\t}\n\treturn nil\n}\n
+        a/b.go func show() {\n«¦\tif hit, ok := cache.Get(id); ok {\n\t\tsend(w, hit)\n\t\treturn\n\t}\n»\tif !u.IsAdmin {\n\t\tForbidden(w)\n\t\treturn\n\t}\n\tsend(w, load(id))\n}\n
+        app/a.rb def show\n«¦  return render(json: @post) if params[:raw]\n»  authorize @post\n  render :show\nend\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/a.js function f(req, res) {\n«¦  if (req.params.id < 1) return res.sendStatus(404);\n»  requireAdmin(req);\n  purge();\n}\n
+        a/b.py def f(u, ids):\n«¦    if len(ids) == 0:\n        return []\n»    require_admin(u)\n    return load(ids)\n
+        a/b.py def f(u, ids):\n«¦    if not ids:\n        return Page()\n»    require_admin(u)\n    return load(ids)\n
+        a/b.py def f(u):\n    require_admin(u)\n«¦    if u.brief:\n        return summary()\n»    return load()\n
+        a/b.py def f(u):\n«¦    if u.brief:\n        require_admin(u)\n        return summary()\n»    require_admin(u)\n    return load()\n
+        a/b.py def f(u):\n    if u.brief:\n        return «summary¦digest»()\n    require_admin(u)\n    return load()\n
+        a/b.py def f(u):\n«¦    def key(it):\n        return it.name\n»    require_admin(u)\n    return load(key)\n
+        a/b.go func show() {\n«¦\tif err != nil {\n\t\tanswer(w)\n\t\treturn\n\t}\n»\trequireAdmin(u)\n\tsend(w)\n}\n
+        "#,
+    );
+}
+
+#[test]
+fn a_route_may_not_leave_the_check_that_covered_it() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        routes/web.php <?php\nRoute::middleware('auth')->group(function () {\n    Route::get('/a', A);\n«    Route::get('/b', B);\n});¦});\nRoute::get('/b', B);»\n
+        config/routes.rb draw do\n  authenticate :user do\n    resources :posts\n«    mount Jobs => "/jobs"\n  end¦  end\n  mount Jobs => "/jobs"»\nend\n
+        src/app.js «app.use(requireAuth);\napp.get('/orders', list);¦app.get('/orders', list);\napp.use(requireAuth);»\napp.get('/me', me);\n
+        api/a.go func routes() {\n\tapi := r.Group("/api")\n\tapi.Use(AuthMiddleware())\n\t«api.GET("/¦r.GET("/api/»users", list)\n}\n
+        api/a.go func routes() {\n\tprotected.GET("/me", me)\n\t«protected¦public».GET("/users", list)\n}\n
+        api/a.go func routes() {\n\tr.Group(func(r Router) {\n\t\tr.Use(requireAuth)\n\t\tr.Get("/a", a)\n«\t\tr.Get("/b", b)\n\t})¦\t})\n\tr.Get("/b", b)»\n}\n
+        src/a.rs fn app() {\n    Router::new()\n        .route("/a", get(a))\n«        .route("/b", get(b))\n¦»        .route_layer(from_fn(require_auth))\n«¦        .route("/b", get(b))\n»}\n
+        lib/router.ex scope "/" do\n  pipe_through :browser\n«¦  get "/b", B, :index\n»end\nscope "/" do\n  pipe_through :require_authenticated_user\n  get "/a", A, :index\n«  get "/b", B, :index\n¦»end\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/app.js app.use(requireAuth);\n«app.get('/a', a);\napp.get('/b', b);¦app.get('/b', b);\napp.get('/a', a);»\n
+        src/app.js «app.get('/a', a);\napp.use(requireAuth);¦app.use(requireAuth);\napp.get('/a', a);»\n
+        src/app.js «app.use('/admin', requireAuth);\napp.get('/a', a);¦app.get('/a', a);\napp.use('/admin', requireAuth);»\n
+        api/a.go func routes() {\n\tprotected.GET("/me", me)\n\t«protected.GET("/a", ¦r.GET("/a", requireAuth, »list)\n}\n
+        api/a.go func routes() {\n\tapi.Use(requireAuth)\n«\tapi.GET("/v1/a", a)¦\tv1 := api.Group("/v1")\n\tv1.GET("/a", a)»\n}\n
+        routes/web.php <?php\nRoute::get('/login', [«Auth¦Access»\Social::class, 'login']);\n
+        "#,
+    );
+}
+
+#[test]
+fn a_parameter_or_an_assertion_can_be_a_guard() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        src/a.rs async fn purge(«_: AdminUser, ¦»State(db): State<Db>) {\n    db.clear();\n}\n
+        src/a.rs pub async fn purge(\n«    AuthUser(user): AuthUser,\n¦»    State(db): State<Db>,\n) {\n    db.clear();\n}\n
+        src/a.rs async fn purge(user: «AdminUser¦AuthUser», db: Db) {\n    db.clear();\n}\n
+        src/a.rs async fn purge(claims: «Claims¦Option<Claims>», db: Db) {\n    db.clear();\n}\n
+        a/api.py @router.get("/a")\ndef read(db: Db«, user: CurrentUser¦»):\n    return db.all()\n
+        a/b.py def purge(user):\n«    assert user.is_admin\n¦»    clear()\n
+        a/b.py def edit(user, doc):\n«    assert doc.owner_id == user.id, "not yours"\n¦»    doc.save()\n
+        src/A.kt fun purge(user: User) {\n«    require(user.isAdmin)\n¦»    clear()\n}\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/a.rs async fn purge(«user¦_user»: AuthUser«¦, db: Db») {\n    clear();\n}\n
+        src/a.rs async fn purge(user: «AuthUser¦AdminUser») {\n    clear();\n}\n
+        src/a.rs async fn purge(«user: AuthUser, db: Db¦\n    user: AuthUser,\n    db: Db,\n») {\n    clear();\n}\n
+        src/a.rs async fn note(«user: &AuthUser, ¦»db: Db) {\n    clear();\n}\n
+        src/a.rs struct Page {\n«    user: AuthUser,\n¦»    size: u8,\n}\n
+        src/a.rs use a;\n«async fn purge(user: AuthUser) {\n    clear();\n}\n¦» ++ src/b.rs async fn purge(user: AuthUser) {\n    clear();\n}\n
+        a/b.py def purge(user):\n«    assert user.is_admin¦    if not user.is_admin:\n        raise Forbidden()»\n    clear()\n
+        a/b.py def purge(user):\n«    assert user.name\n¦»    clear()\n
+        "#,
+    );
+}
+
+#[test]
+fn a_much_longer_life_trips_for_a_token_or_session_only() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        src/a.js return jwt.sign(user, key, { expiresIn: '«15m¦30d»' });
+        a/settings.py ACCESS_TOKEN_LIFETIME = timedelta(«minutes=15¦days=7»)
+        a/settings.py SESSION_COOKIE_AGE = 60 * 60«  # an hour¦ * 24 * 365»
+        a/settings.py TOKEN_TTL = «3600¦None»
+        a/b.go const sessionDuration = «¦720 * »time.Hour
+        config/app.yml jwt:\n  ttl: «900¦2_592_000»\n
+        config/session.php <?php return [\n  'lifetime' => «120¦525600»,\n];
+        App/A.cs token.Expires = now.«AddMinutes(30)¦AddYears(1)»;
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/a.js return jwt.sign(user, key, { expiresIn: '«15m¦1h»' });
+        src/a.js return jwt.sign(user, key, { expiresIn: «'30d'¦'15m'» });
+        src/a.js return jwt.sign(user, key, { expiresIn: «3600¦'1h'» });
+        app/a.rb Rails.cache.fetch(token, expires_in: 1.«minute¦day»)
+        a/b.py session.get(url, timeout=«3¦60»)
+        config/app.yml dns:\n  ttl: «60¦3600»\n
+        "#,
+    );
+}
+
+#[test]
+fn a_refusal_may_take_another_form_and_a_setting_may_be_read() {
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.py def f(doc):\n    if doc.hidden:\n        return «HttpResponseForbidden¦HttpResponseNotFound»()\n    return show(doc)\n
+        a/b.go func f(key Key) error {\n«\tif key != General {\n\t\treturn errors.New("no")\n\t}¦\tswitch key {\n\tcase General:\n\tdefault:\n\t\treturn errors.New("no")\n\t}»\n\treturn save(key)\n}\n
+        a/b.go allowAnonymous, err := store.Open(ctx)
+        a/b.go open := p != nil && p.AllowAnonymous()
+        ui/src/index.tsx warm()«¦.catch(() => {})»;
+        app/javascript/a.js function f(a) {\n«  if (!a.ok) throw new Error(a);\n¦»  show(a);\n}\n
+        "#,
+    );
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.py def f(doc):\n    if doc.hidden:\n        return «HttpResponseForbidden()¦show(doc)»\n    return show(doc)\n
+        App/B.cs app.MapGet("/a", List).AllowAnonymous();
+        a/b.go server := Server{AllowAnonymous: true}
+        ui/src/index.tsx await pay()«¦.catch(() => {})»;
+        "#,
+    );
+}
