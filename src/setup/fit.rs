@@ -60,8 +60,8 @@ impl Fit {
         let (role, extension) = (Role::of(file), file.extension());
         let top = file.as_str().split_once('/').map(|(top, _)| top);
         let place = top.map_or_else(|| format!("/*.{extension}"), |top| format!("/{top}/"));
-        if is_for_readers(file) && built_in_protection(file).is_none() {
-            self.allow.insert(format!("/{}", file.as_str()));
+        if let Some(pattern) = for_readers(file).filter(|_| built_in_protection(file).is_none()) {
+            self.allow.insert(pattern);
             return;
         }
         if top.is_some_and(|top| !is_literal(top)) || place.starts_with("/.") {
@@ -82,6 +82,7 @@ impl Fit {
                 self.allow.insert(place);
             }
             self.uncounted.extend(prose.into_iter().filter(|_| role != Role::Fixture));
+            self.uncounted.extend(uncounted::generated_source(file));
         }
     }
 
@@ -95,22 +96,20 @@ impl Fit {
     }
 }
 
-/// Outside the folders of code, a file that only people read: a sample of the settings, a manual
-/// page, or one of GitHub's pages and forms for contributors.
-fn is_for_readers(file: &RepoPath) -> bool {
+/// The pattern for a file outside the folders of code that only people read: a sample of the
+/// settings, a manual page, or one of GitHub's pages and forms for contributors.
+fn for_readers(file: &RepoPath) -> Option<String> {
     const PAGES: &str = "contributing contributors code_of_conduct support translators authors \
         issue_template pull_request_template";
-    let name = file.file_name().to_ascii_lowercase();
-    let mut parts = name.split('.');
-    is_literal(file.as_str())
-        && match file.folder() {
-            "" => {
-                listed("1 5 8", &file.extension())
-                    || parts.skip(1).any(|it| listed("example sample", it))
-            }
-            ".github" => parts.next().is_some_and(|stem| listed(PAGES, stem)),
-            folder => folder == ".github/ISSUE_TEMPLATE",
-        }
+    let mut parts = file.file_name().split('.');
+    let stem = parts.next()?.to_ascii_lowercase();
+    let is_page = match (file.folder(), parts.find(|it| listed("example sample", it))) {
+        ("", Some(mark)) => return Some(format!("/*.{mark}*")),
+        ("", None) => listed("1 5 8", &file.extension()),
+        (".github", _) => listed(PAGES, &stem),
+        (folder, _) => folder == ".github/ISSUE_TEMPLATE",
+    };
+    (is_page && is_literal(file.as_str())).then(|| format!("/{}", file.as_str()))
 }
 
 /// At the root, a file of any other kind is likely to be a tool's setting or a key.

@@ -16,6 +16,16 @@ const TRANSLATION_DATA: &str = "ftl ini json properties resx toml xml yaml yml";
 /// Enough languages to tell a folder of translations. None is also a programming language's name.
 const LANGUAGES: &str = "de en es fr it ja ko nl pt ru sv tr zh";
 
+/// What code generators write, though the risk score weighs it as source.
+const GENERATED_ENDINGS: &str = ".pb.gw.go .connect.go _pb.ts _pb.js _pb.d.ts _pb.rb _pb2.pyi \
+    .pb.cc .pb.h .pb.swift .pb.dart .g.dart .freezed.dart .g.cs";
+
+/// The ending that makes a file of source count as generated.
+pub fn generated_source(file: &RepoPath) -> Option<String> {
+    let ending = GENERATED_ENDINGS.split(' ').find(|ending| file.as_str().ends_with(ending))?;
+    Some(format!("*{ending}"))
+}
+
 /// The ending or the folder that makes the file count as generated.
 pub fn generated(file: &RepoPath) -> Option<String> {
     let is_generated = |probe: String| Role::of(&probe.as_str().into()) == Role::Generated;

@@ -75,10 +75,13 @@ impl<'a> Release<'a> {
             && (self.label == new.label || !(has_words(self) || has_words(new)))
             && !(self.label.to_lowercase().split(|c: char| !c.is_alphabetic()))
                 .any(|word| PRE_RELEASE_WORDS.split(' ').any(|known| known == word));
+        // Go names a commit after `v1.2.3` as a pre-release of `v1.2.4`.
+        let is_commit = ecosystem == Ecosystem::Go && self.label.starts_with("-0.");
+        let has_promise = is_final(self) || is_commit && self.number(2) > 0;
         match self.order(new) {
             Ordering::Greater => Err(NoBump::Downgrade),
-            _ if !(is_same_flavour || is_final(self) && is_final(new)) => Err(NoBump::PreRelease),
-            Ordering::Equal => Err(NoBump::Reshaped),
+            _ if !(is_same_flavour || has_promise && is_final(new)) => Err(NoBump::PreRelease),
+            Ordering::Equal if !is_commit => Err(NoBump::Reshaped),
             _ if self.number(0) != new.number(0) => Ok(Step::Major),
             _ if self.number(1) == new.number(1) => Ok(Step::Patch),
             _ if self.number(0) == 0 => Ok(Step::ZeroMinor),

@@ -31,6 +31,7 @@ fn the_charter_fits_the_repository() {
     for path in [
         "app/main.py",
         "app/api_pb2.py",
+        "app/api_pb.ts",
         "app/__snapshots__/page.txt",
         "docs/guide.md",
         "tests/test_main.py",
@@ -70,6 +71,7 @@ fn the_charter_fits_the_repository() {
     let mut written = written_charter(&repo);
     written.as_object_mut().unwrap().remove("budgets");
     let uncounted = [
+        "*_pb.ts",
         "*_pb2.py",
         "/app/__snapshots__/",
         "/docs/**/*.md",
@@ -86,7 +88,7 @@ fn the_charter_fits_the_repository() {
         "dependencies": {"bump": "minor"},
         "paths": {
             "allow": [
-                "/*.go", "/.env.example", "/.github/ISSUE_TEMPLATE/bug.yml", "/app/", "/docs/",
+                "/*.example*", "/*.go", "/.github/ISSUE_TEMPLATE/bug.yml", "/app/", "/docs/",
                 "/tests/", "/package-lock.json",
             ],
             "protect": ["/LICENSE.txt", "/infra/"],
