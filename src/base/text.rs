@@ -96,15 +96,16 @@ pub fn is_invisible(c: char) -> bool {
 /// Whether `word` is one of the space-separated `list`.
 pub fn listed(list: &str, word: &str) -> bool {
     let (list, word) = (list.as_bytes(), word.as_bytes());
-    // Looking only where the first letter stands is several times faster than splitting the list.
-    word.first().is_some_and(|&first| {
-        memchr::memchr_iter(first, list).any(|at| {
+    let (Some(&first), Some(&last)) = (word.first(), word.last()) else { return false };
+    // With no early exit, many places are tried at once. Few words have both ends in the list.
+    let ends = list.iter().zip(list.get(word.len() - 1..).unwrap_or_default());
+    ends.fold(false, |any, (&a, &b)| any | (a == first) & (b == last))
+        && memchr::memchr_iter(first, list).any(|at| {
             (at == 0 || list[at - 1] == b' ')
                 && matches!(list.get(at + word.len()), None | Some(b' '))
                 && list[at..].starts_with(word)
                 && !word.contains(&b' ')
         })
-    })
 }
 
 /// For short pieces this is several times faster than `str::split`, which starts a search for each.

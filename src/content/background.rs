@@ -56,16 +56,17 @@ impl Background {
 impl HostCache {
     /// Takes the hosts that the commit names out of `missing`. False if files were left unread.
     fn strike_known(&self, repo: &Repo, at: &Oid, missing: &mut BTreeSet<&str>) -> Result<bool> {
-        let mut files = repo.versions_at(at)?;
-        files.retain(|file| Role::of(&file.path) != Role::Asset);
-        files.sort_by_cached_key(|file| !Role::of(&file.path).is_own_work());
+        let with_role = |file: Version| (Role::of(&file.path), file);
+        let mut files = Vec::from_iter(repo.versions_at(at)?.into_iter().map(with_role));
+        files.retain(|(role, _)| *role != Role::Asset);
+        files.sort_by_key(|(role, _)| !role.is_own_work());
         let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut strike = |hosts: &[String]| {
             hosts.iter().for_each(|host| _ = missing.remove(host.as_str()));
             if missing.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let mut unread = Vec::new();
-        for file in files.iter().take(limits::HOST_SEARCH.max as usize) {
+        for (_, file) in files.iter().take(limits::HOST_SEARCH.max as usize) {
             match cache.get(&file.blob).map(|hosts| strike(hosts)) {
                 Some(ControlFlow::Break(())) => return Ok(true),
                 Some(ControlFlow::Continue(())) => {}

@@ -1,7 +1,8 @@
 //! Pairs what is lost with what is gained, one for one.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use foldhash::{HashMap, HashMapExt};
 
 pub struct Multiset<T>(HashMap<T, usize>);
 

@@ -1,6 +1,8 @@
 //! Holds the manifests and lockfiles of one change against each other.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::found::shown;
 use super::model::{Bump, DependencyFile, Edit, PackageEdit};

@@ -50,14 +50,17 @@ impl Code {
         };
         let (mut lines, mut offset) = (Vec::<Place>::new(), 0);
         let mut open = 0;
-        for (number, whole) in (0..).zip(views[0].split_inclusive('\n')) {
-            let indent = whole.len() - whole.trim_start().len();
-            let bytes = offset + indent..offset + indent + whole.trim().len();
-            offset += whole.len();
+        let ends = memchr::memchr_iter(b'\n', views[0].as_bytes()).chain([views[0].len()]);
+        for (number, end) in (0..).zip(ends) {
+            let rest =
+                views[0].get(offset..end).unwrap_or_default().trim_ascii_start().trim_start();
+            let (text, indent) = (rest.trim_end(), end - offset - rest.len());
+            let bytes = offset + indent..offset + indent + text.len();
+            offset = end + 1;
             if bytes.is_empty() || is_test(bytes.start) {
                 continue;
             }
-            let (text, bare) = (whole.trim(), views[1].get(bytes.clone()).unwrap_or_default());
+            let bare = views[1].get(bytes.clone()).unwrap_or_default();
             let has_room = |last: &&mut Place| {
                 number - last.numbers.start < MOST_JOINED
                     && bytes.end - last.bytes.start <= LONGEST_LINE
@@ -133,8 +136,9 @@ fn is_list_of_guards(text: &str) -> bool {
 fn is_condition(text: &str) -> bool {
     let text = text.trim_start_matches(['}', ' ']);
     let text = text.strip_prefix("else ").unwrap_or(text);
-    let keyword = text.split([' ', '(', '!', '\n', '\r']).next().unwrap_or_default();
-    listed("if elif elsif elseif unless guard", keyword)
+    let mut parts =
+        text.as_bytes().split(|byte| matches!(byte, b' ' | b'(' | b'!' | b'\n' | b'\r'));
+    matches!(parts.next(), Some(b"if" | b"elif" | b"elsif" | b"elseif" | b"unless" | b"guard"))
 }
 
 fn is_annotation(text: &str) -> bool {

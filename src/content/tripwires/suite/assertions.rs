@@ -1,7 +1,8 @@
 //! How far an assertion reaches, and which of a file's own functions assert.
 
-use std::collections::HashSet;
 use std::ops::Range;
+
+use foldhash::HashSet;
 
 use super::frameworks::is_assertion;
 use super::outline::Outline;

@@ -1,8 +1,9 @@
 //! What a change does to the tests of one file.
 
-use std::collections::HashSet;
 use std::hash::Hash;
 use std::ops::Range;
+
+use foldhash::{HashSet, HashSetExt};
 
 use super::InlineTests;
 use super::code::CodeDelta;

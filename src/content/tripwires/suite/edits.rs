@@ -1,7 +1,7 @@
 //! Pairs the assertions and rows that a file loses with those that it gains, to tell an edit from a
 //! loss.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::inventory::{Check, Test};
 use super::strength::{Strength, is_matcher};
