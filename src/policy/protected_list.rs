@@ -109,7 +109,7 @@ pub const BUILT_IN: &[(&str, &str)] = &[
         LOCKFILE,
         "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb
          deno.lock cargo.lock go.sum go.work.sum poetry.lock pipfile.lock uv.lock pdm.lock
-         pylock.toml pixi.lock conda-lock.yml gemfile.lock composer.lock *.lockfile
+         pylock.toml pixi.lock conda-lock.yml gemfile*.lock composer.lock *.lockfile
          packages.lock.json paket.lock mix.lock pubspec.lock podfile.lock package.resolved
          conan.lock flake.lock .terraform.lock.hcl gems.locked *.gemfile.lock requirements*.lock
          pylock.*.toml packages.*.lock.json cartfile.resolved rebar.lock renv.lock stack.yaml.lock
@@ -118,16 +118,17 @@ pub const BUILT_IN: &[(&str, &str)] = &[
     (
         MANIFEST,
         "package.json deno.json deno.jsonc cargo.toml go.mod go.work pyproject.toml setup.py
-         setup.cfg *requirements*.txt **/requirements/*.txt *constraints*.txt pipfile gemfile
+         setup.cfg *requirements*.txt **/requirements/**/*.txt *constraints*.txt pipfile gemfile
          *.gemspec pom.xml *.gradle *.gradle.kts *.versions.toml *.sbt composer.json *.csproj
          pnpm-workspace.yaml bower.json jsr.json import_map.json *requirements*.in
-         *requirements*.pip **/requirements/*.in constraints*.in environment.y*ml
+         *requirements*.pip **/requirements/**/*.in constraints*.in environment.y*ml
          environment-*.y*ml conda.y*ml pixi.toml gems.rb *.gemfile ivy.xml project.clj deps.edn
          *.fsproj *.vbproj *.vcxproj *.props *.targets *.nuspec packages.config dotnet-tools.json
          paket.dependencies libman.json package.swift package@swift-*.swift podfile *.podspec
          cartfile pubspec.yaml pubspec_overrides.yaml mix.exs rebar.config gleam.toml vcpkg.json
          vcpkg-configuration.json conanfile.txt conanfile.py *.cabal cabal.project stack.yaml
          package.yaml elm.json *.opam dune-project cpanfile *.rockspec *.nimble shard.yml
-         build.zig.zon project.toml flake.nix brewfile",
+         build.zig.zon project.toml flake.nix brewfile **/requirements/**/*.pip
+         **/requirements.d/*.txt gemfile.next",
     ),
 ];

@@ -134,7 +134,9 @@ impl Outline {
         });
     }
 
-    pub fn with_rest(self, rest: Tree) -> Self {
+    /// No package manager minds the order of the keys at the top.
+    pub fn with_rest(self, mut rest: Tree) -> Self {
+        rest.sort_keys();
         Self { rest: Rest::Data(rest), ..self }
     }
 }

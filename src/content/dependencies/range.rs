@@ -53,7 +53,10 @@ impl<'a> Range<'a> {
                 if !is_unchanged {
                     let step = old.release.step_to(&new.release, ecosystem)?;
                     match old.is_upper() {
-                        true => upper = upper.max(Some(step)),
+                        true => {
+                            let reach = Step::between(old.last_series(), new.last_series());
+                            upper = upper.max(Some(step.max(reach)));
+                        }
                         false => {
                             lower = lower.max(Some((step, old.release.text, new.release.text)))
                         }
@@ -122,6 +125,16 @@ impl<'a> Bound<'a> {
 
     fn is_upper(&self) -> bool {
         matches!(self.operator, "<" | "<=" | "-")
+    }
+
+    /// The highest major and minor below an upper end. `<2.0` stops short of 2, and `<2.1` does not.
+    fn last_series(&self) -> [u64; 2] {
+        let is_round = self.release.numbers.iter().skip(2).all(|number| *number == 0);
+        match self.release.series() {
+            series if self.operator != "<" || !is_round => series,
+            [major, 0] => [major.saturating_sub(1), u64::MAX],
+            [major, minor] => [major, minor - 1],
+        }
     }
 
     /// Whether it takes in every version that starts with its numbers, as npm's `1.2` does.
@@ -199,6 +212,13 @@ mod tests {
             (PyPi, "<2,>=1.2", ">=1.3,<2", Ok(Minor)),
             (Maven, "2.0.0-1.0.21", "2.0.20-1.0.24", Ok(Patch)),
             (PyPi, ">=1.2,<2", ">=1.2,<3", Err(Reshaped)),
+            (PyPi, ">=4.2,<5.0", ">=4.3,<5.1", Err(Reshaped)),
+            (PyPi, ">=1.2.1,<1.3.0", ">=1.2.2,<1.3.1", Err(Reshaped)),
+            (Maven, "[1.2,2.0)", "[1.3,2.9)", Err(Reshaped)),
+            (Maven, "9.4.53.v20231009", "9.4.54.v20240208", Ok(Patch)),
+            (Maven, "12.4.2.jre8", "12.4.3.jre11", Err(PreRelease)),
+            (Npm, "^0.0.3", "^0.0.4", Ok(ZeroMinor)),
+            (Go, "v0.0.19", "v0.0.20", Ok(Patch)),
             (PyPi, ">=1.2,<2", ">=1.3,<3", Err(Reshaped)),
             (PyPi, ">=1.2,!=1.4", ">=1.3,!=1.5", Err(Reshaped)),
             (RubyGems, "~> 1.2.3", "~> 1.3", Err(Reshaped)),

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::Ecosystem;
+use super::Ecosystem::{self, Cargo, Composer, Go, Maven, Npm, PyPi};
 use crate::base::term;
 
 /// No real version or range is longer.
@@ -16,6 +16,18 @@ term! {
     "kebab-case",
     /// Which number of a version rises. `zero-minor` is a step such as 0.3 to 0.4.
     Step { Patch, Minor, ZeroMinor, Major }
+}
+
+impl Step {
+    /// From one major and minor to another.
+    pub fn between([major, minor]: [u64; 2], new: [u64; 2]) -> Self {
+        match (major == new[0], minor == new[1]) {
+            (false, _) => Self::Major,
+            (true, true) => Self::Patch,
+            (true, false) if major == 0 => Self::ZeroMinor,
+            (true, false) => Self::Minor,
+        }
+    }
 }
 
 /// Why going from one version or range to another is no bump.
@@ -53,6 +65,11 @@ impl<'a> Release<'a> {
         self.numbers.get(place).copied().unwrap_or(0)
     }
 
+    /// The major and the minor.
+    pub fn series(&self) -> [u64; 2] {
+        [self.number(0), self.number(1)]
+    }
+
     /// Python's `1.2.post1` comes after `1.2`.
     fn post(&self) -> Option<u64> {
         self.label.strip_prefix("post")?.parse().ok()
@@ -67,25 +84,26 @@ impl<'a> Release<'a> {
 
     pub fn step_to(&self, new: &Self, ecosystem: Ecosystem) -> Result<Step, NoBump> {
         let is_final = |release: &Self| {
-            release.label.is_empty() || (ecosystem == Ecosystem::PyPi && release.post().is_some())
+            release.label.is_empty() || (ecosystem == PyPi && release.post().is_some())
         };
-        // Maven's labels also name a flavour, such as `jre`, or a second version.
-        let has_words = |release: &Self| release.label.contains(char::is_alphabetic);
-        let is_same_flavour = ecosystem == Ecosystem::Maven
+        // Maven's labels also name a flavour, such as `jre`, a second version, or a date after `v`.
+        let has_words = |it: &Self| it.label.trim_start_matches('v').contains(char::is_alphabetic);
+        let is_same_flavour = ecosystem == Maven
             && (self.label == new.label || !(has_words(self) || has_words(new)))
             && !(self.label.to_lowercase().split(|c: char| !c.is_alphabetic()))
                 .any(|word| PRE_RELEASE_WORDS.split(' ').any(|known| known == word));
         // Go names a commit after `v1.2.3` as a pre-release of `v1.2.4`.
-        let is_commit = ecosystem == Ecosystem::Go && self.label.starts_with("-0.");
+        let is_commit = ecosystem == Go && self.label.starts_with("-0.");
         let has_promise = is_final(self) || is_commit && self.number(2) > 0;
         match self.order(new) {
             Ordering::Greater => Err(NoBump::Downgrade),
             _ if !(is_same_flavour || has_promise && is_final(new)) => Err(NoBump::PreRelease),
             Ordering::Equal if !is_commit => Err(NoBump::Reshaped),
-            _ if self.number(0) != new.number(0) => Ok(Step::Major),
-            _ if self.number(1) == new.number(1) => Ok(Step::Patch),
-            _ if self.number(0) == 0 => Ok(Step::ZeroMinor),
-            _ => Ok(Step::Minor),
+            // Here `^0.0.3` allows no other release.
+            _ if new.series() == [0, 0] && matches!(ecosystem, Cargo | Composer | Npm) => {
+                Ok(Step::ZeroMinor)
+            }
+            _ => Ok(Step::between(self.series(), new.series())),
         }
     }
 }

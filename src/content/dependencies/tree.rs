@@ -46,6 +46,10 @@ impl Tree {
         if let Self::Map(entries) = self { entries } else { &mut [] }
     }
 
+    pub fn sort_keys(&mut self) {
+        self.entries_mut().sort_by(|a, b| a.0.cmp(&b.0));
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.entries().iter().map(|(key, _)| key.as_str())
     }

@@ -59,7 +59,7 @@ fn describe(edit: &Edit) -> String {
         Edit::Package { name, edit } => format!("`{name}` {}", what_happens(edit)),
         Edit::Setting { key } if key.is_empty() => "more than versions change".into(),
         Edit::Setting { key } => format!("`{key}` changes, and only dependencies may be bumped"),
-        Edit::Line { .. } => "this line changes, and not by a version bump".into(),
+        Edit::Line { .. } => "this line changes, and charter cannot read that as a bump".into(),
         Edit::NotInPlace => "the file is added, deleted, moved or given another mode".into(),
         Edit::UnknownFormat => "charter cannot tell a bump in this kind of file".into(),
         Edit::Unparsed { .. } => "the file does not parse before or after the change".into(),

@@ -36,7 +36,8 @@ pub fn compare(
     content: Content<'_>,
     memory: Option<&Memory>,
 ) -> Option<Compared> {
-    if !file.paths().any(is_dependency_file) {
+    let has_pins = |text| formats::has_pins(&file.path, text);
+    if !file.paths().any(is_dependency_file) && !has_pins(content.old) && !has_pins(content.new) {
         return None;
     }
     let path = file.path.clone();

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use super::found::Found;
 use super::model::PackageEdit;
 use super::versions::Versions;
+use crate::base::text::starts_with_any;
 use crate::content::dependencies::Source;
 use crate::content::dependencies::outline::{Locked, Need, Outline};
 
@@ -56,7 +57,10 @@ fn other_version(old: &Locked, new: &Locked, found: &mut Found) {
     if old.source != new.source || matches!(new.source, Some(Source::Git(_) | Source::Path(_))) {
         return found.other_source(&new.name, new.source.as_ref());
     }
-    if new.checksums.is_empty() && !old.checksums.is_empty() {
+    // Yarn has SHA-1 after a `#`.
+    let is_strong = |hash: &String| !starts_with_any(hash, &["sha1-", "#"]);
+    let best_hash = |entry: &Locked| entry.checksums.iter().map(is_strong).max();
+    if best_hash(new) < best_hash(old) {
         found.edit(&new.name, PackageEdit::HashDropped);
     }
     found.compare_fields(&new.name, &old.fixed, &new.fixed);

@@ -19,7 +19,7 @@ struct Directives<'a> {
     go: Option<&'a str>,
     toolchain: Option<&'a str>,
     requests: Vec<Request>,
-    /// Every directive but `require`.
+    /// Every directive but `require` and `toolchain`.
     rest: Tree,
 }
 
@@ -46,7 +46,7 @@ pub fn module(text: &str) -> Result<Listing> {
 
 impl<'a> Directives<'a> {
     fn add(&mut self, verb: &str, arguments: &[&'a str], comment: &str) -> Option<()> {
-        if verb != "require" {
+        if !matches!(verb, "require" | "toolchain") {
             self.rest.put(verb, arguments.iter().copied().collect());
         }
         match (verb, arguments) {
@@ -72,7 +72,11 @@ impl<'a> Directives<'a> {
                 self.replaced.insert(module(old)?, module(&new[1..])?);
             }
             ("go", &[version]) => self.go = Some(version),
-            ("toolchain", &[name]) => self.toolchain = Some(name),
+            ("toolchain", &[name]) => {
+                let version = name.strip_prefix("go").unwrap_or(name);
+                self.requests.push(Request::new(&verb.into(), verb, version));
+                self.toolchain = Some(name);
+            }
             ("module" | "retract" | "godebug" | "tool" | "ignore", _) => {}
             _ => return None,
         }

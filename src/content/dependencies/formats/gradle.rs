@@ -1,10 +1,10 @@
-//! Gradle's lockfiles, version catalogues and build scripts.
+//! Gradle's lockfiles and version catalogues.
 
 use std::collections::{HashMap, HashSet};
 
-use super::syntax::{self, LONGEST_SHARED_VALUE, each_line, malformed, quoted, span_of};
+use super::syntax::{self, LONGEST_SHARED_VALUE, each_line, malformed};
 use crate::base::Result;
-use crate::content::dependencies::outline::{Locked, Outline, Request, Rest};
+use crate::content::dependencies::outline::{Locked, Outline, Request};
 use crate::content::dependencies::tree::Tree;
 use crate::content::dependencies::{Dependency, Listing, Version};
 
@@ -29,38 +29,8 @@ pub fn lockfile(text: &str) -> Result<Listing> {
     Ok(listing.with_outline(outline.with_rest(rest)))
 }
 
-/// A script is a program, so only plain lines such as `api("group:artifact:1.2")` and
-/// `id("plugin") version "1.2"` are read, and all its other text must stay as it is.
-pub fn script(text: &str) -> Result<Listing> {
-    let (mut requests, mut spans) = (Vec::new(), Vec::new());
-    each_line(text, |line| {
-        if let Some((name, version)) = declaration(line.trim_start()) {
-            spans.extend(span_of(version, text));
-            requests.push(Request::new(&"".into(), name, version));
-        }
-        Some(())
-    })?;
-    let outline = Outline { requests, rest: Rest::cut(text, spans), ..Outline::default() };
-    Ok(Listing::default().with_outline(outline))
-}
-
-fn declaration(line: &str) -> Option<(&str, &str)> {
-    const CONFIGURATIONS: &str = "implementation api only classpath processor kapt ksp";
-    let (call, rest) = line.split_at(line.find(|c: char| !c.is_ascii_alphanumeric())?);
-    let rest = rest.trim_start_matches([' ', '(']);
-    let (argument, rest) = quoted(rest.strip_prefix("platform(").unwrap_or(rest))?;
-    if matches!(call, "id" | "kotlin") {
-        let version = rest.trim_start_matches([' ', ')']).strip_prefix("version")?;
-        return Some((argument, quoted(version.trim_start_matches('('))?.0));
-    }
-    let call = call.to_lowercase();
-    let (name, version) = split_coordinates(argument);
-    (CONFIGURATIONS.split(' ').any(|ending| call.ends_with(ending)) && name.contains(':'))
-        .then_some((name, version))
-}
-
 /// `group:artifact`, and the version if there is one.
-fn split_coordinates(text: &str) -> (&str, &str) {
+pub fn split_coordinates(text: &str) -> (&str, &str) {
     let colon = text.match_indices(':').nth(1);
     colon.map_or((text, ""), |(at, _)| (&text[..at], &text[at + 1..]))
 }

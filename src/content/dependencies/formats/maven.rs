@@ -12,14 +12,16 @@ const DECLARED: &str = "dependencies/dependency";
 const MANAGED: &str = "dependencyManagement/dependencies/dependency";
 
 /// Where a project or a profile names something with a version.
-const VERSIONED: [&str; 9] = [
+const VERSIONED: [&str; 11] = [
     "parent",
     DECLARED,
     MANAGED,
     "build/extensions/extension",
     "build/plugins/plugin",
     "build/plugins/plugin/dependencies/dependency",
+    "build/plugins/plugin/configuration/annotationProcessorPaths/path",
     "build/pluginManagement/plugins/plugin",
+    "build/pluginManagement/plugins/plugin/configuration/annotationProcessorPaths/path",
     "build/pluginManagement/plugins/plugin/dependencies/dependency",
     "reporting/plugins/plugin",
 ];

@@ -8,6 +8,7 @@ mod dart;
 mod gemfile;
 mod go;
 mod gradle;
+mod gradle_script;
 mod maven;
 mod npm;
 mod npm_lock;
@@ -26,7 +27,9 @@ mod yarn;
 use super::Ecosystem::{self, *};
 use super::Listing;
 use super::outline::Outline;
-use crate::base::{Error, RepoPath, Result, text};
+use crate::base::text::{self, listed};
+use crate::base::{Error, RepoPath, Result};
+use crate::change::role::Role;
 
 type Parser = fn(&str) -> Result<Listing>;
 
@@ -55,7 +58,7 @@ const FORMATS: &[(&str, Ecosystem, Parser)] = &[
     ("packages*.config", NuGet, nuget::config),
     ("*.csproj *.fsproj *.vbproj *.props *.targets", NuGet, nuget::project),
     ("dotnet-tools.json", NuGet, nuget::tools),
-    ("*.gradle *.gradle.kts", Maven, gradle::script),
+    ("*.gradle *.gradle.kts", Maven, gradle_script::script),
     ("*.lockfile", Maven, gradle::lockfile),
     ("*.versions.toml", Maven, gradle::catalogue),
     ("pom.xml *.pom", Maven, maven::pom),
@@ -65,6 +68,14 @@ const FORMATS: &[(&str, Ecosystem, Parser)] = &[
 
 pub fn is_known(path: &RepoPath) -> bool {
     format_of(path).is_some()
+}
+
+/// Whether a file that could have any use starts as pip's requirements do. `-r` and
+/// `pyproject.toml` bring those in under any name.
+pub fn has_pins(path: &RepoPath, bytes: &[u8]) -> bool {
+    listed("txt in pip", &path.extension())
+        && Role::of(path) != Role::Fixture
+        && pip::starts_with_a_pin(&text::decode(bytes))
 }
 
 fn format_of(path: &RepoPath) -> Option<&'static (&'static str, Ecosystem, Parser)> {

@@ -32,6 +32,7 @@ pub fn manifest(text: &str) -> Result<Listing> {
             .requests
             .push(Request { checksums, ..request(&"packageManager".into(), name, version) });
     }
+    manifest.at_mut("scripts").map(Tree::sort_keys);
     let mut found = Vec::new();
     let of_pnpm = manifest.get("pnpm").get("overrides");
     for tree in [manifest.get("overrides"), manifest.get("resolutions"), of_pnpm] {

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::syntax::{each_raw_line, malformed};
 use crate::base::Result;
+use crate::base::text::starts_with_any;
 use crate::content::dependencies::outline::{Outline, Request};
+use crate::content::dependencies::range::Range;
 use crate::content::dependencies::tree::Tree;
 use crate::content::dependencies::{Dependency, Listing, Source, Version};
 
@@ -33,6 +35,15 @@ pub fn requirements(text: &str) -> Result<Listing> {
     file.add(&joined).ok_or_else(malformed)?;
     let outline = Outline { requests: file.requests, ..Outline::default() };
     Ok(file.listing.with_outline(outline.with_rest(file.rest)))
+}
+
+pub fn starts_with_a_pin(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(['#', '-']));
+    let wanted = first.and_then(|line| split(line.split([';', '#', '\\']).next()?));
+    wanted.is_some_and(|(.., range)| {
+        starts_with_any(range, &["==", ">=", "~="]) && Range::parse(range).is_some()
+    })
 }
 
 impl File {

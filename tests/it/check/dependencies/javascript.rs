@@ -46,6 +46,7 @@ fn npm() {
         ("pad-1.3.0.tgz", "pad-9.0.0.tgz", "another registry"),
         ("sha512-T", "sha512-U", "`top` has a new hash"),
         ("\"integrity\": \"sha512-B\",", "", "`pad` loses a hash"),
+        ("sha512-B", "sha1-B", "`pad` loses a hash"),
         ("\"bin\"", "\"hasInstallScript\": true, \"bin\"", "`hasInstallScript`"),
         ("{\"pad\": \"b.js\"}", "{\"node\": \"b.js\"}", "`pad` changes its `bin`"),
         ("\"util\": \"^2.0.0\"", "\"unlocked\": \"^2.0.0\"", "`unlocked` is a new package"),
@@ -53,6 +54,13 @@ fn npm() {
         ("old/node_modules/util", "top/node_modules/util", "`util` is downgraded from `2.0.0` to `1.0.0`"),
         ("{\"version\": \"2.0.0\"}", "{\"name\": \"top\", \"version\": \"3.0.0\"}", "`top` is a new package"),
     ]);
+}
+
+#[test]
+fn settings_and_scripts_may_change_places() {
+    let manifest = r#"{«"name": "a", "license": "MIT"¦"license": "MIT", "name": "a"»,
+      "scripts": {«"a": "1", "b": "2"¦"b": "2", "a": "1"»}, "dependencies": {"pad": "1.0.«0¦1»"}}"#;
+    check(&[("package.json", manifest)], "pad 1.0.0 1.0.1", &[("\"2\"", "\"1\"", "`scripts.b`")]);
 }
 
 #[test]

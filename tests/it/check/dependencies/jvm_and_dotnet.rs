@@ -68,6 +68,32 @@ lint = "acme.lint:«2.0¦2.1»"
 }
 
 #[test]
+fn a_gradle_script_may_hold_a_version_in_a_variable_or_an_argument() {
+    let script = r#"ext {
+  padVersion = "«1.2.3¦1.3.0»"
+  sdkVersion = "34.0"
+}
+val ownVersion = "1.0.0"
+version = ownVersion
+dependencies {
+  implementation "acme:pad:$padVersion"
+  implementation "acme:pad-io:${padVersion}"
+  implementation "acme:own:$ownVersion"
+  api group: 'acme', name: 'top', version: '«3.0¦3.1»'
+}
+"#;
+    #[rustfmt::skip]
+    check(&[("build.gradle", script)], "acme:pad 1.2.3 1.3.0, acme:pad-io 1.2.3 1.3.0, acme:top 3.0 3.1", &[
+        ("1.3.0", "2.0.0", "a major"),
+        ("\"1.3.0\"", "\"1.3.0\" + suffix", "no plain bump"),
+        ("dependencies {", "padVersion = '9.0.0'\ndependencies {", "no plain bump"),
+        ("34.0", "34.1", "this line changes"),
+        ("1.0.0", "1.0.1", "this line changes"),
+        ("name: 'top'", "name: 'other'", "`acme:other` is a new package"),
+    ]);
+}
+
+#[test]
 fn nuget() {
     let versions = r#"<Project>
   <PropertyGroup><TopVersion>«3.0.0¦3.0.1»</TopVersion></PropertyGroup>

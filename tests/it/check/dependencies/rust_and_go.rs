@@ -59,6 +59,12 @@ source = "registry+https://example.com/index"
 }
 
 #[test]
+fn the_go_toolchain_is_bumped_as_a_package_is() {
+    let module = "module example.com/app\ngo 1.24\ntoolchain go1.24.«0¦1»\n";
+    check(&[("go.mod", module)], "toolchain 1.24.0 1.24.1", &[("1.24.1", "1.25rc1", "pre-release")]);
+}
+
+#[test]
 fn go() {
     let module = "module example.com/app
 
@@ -82,7 +88,7 @@ example.com/util v1.0.0/go.mod h1:g=
         ("v1.3.0", "v1.3.1-0.20260101000000-0123456789ab", "pre-release"),
         ("pad v1.3.0", "pad/v2 v2.0.0", "`example.com/pad/v2` is a new package"),
         ("go 1.24", "go 1.24\nreplace example.com/pad => example.org/pad v1.3.0", "`replace"),
-        ("go 1.24", "go 1.24\ntoolchain go1.25.0", "`toolchain` changes"),
+        ("go 1.24", "go 1.24\ntoolchain go1.25.0", "`toolchain` is a new package"),
         ("\texample.com/top v1.0.0", "\texample.com/top v1.0.1", "changes its `replace`"),
         ("\texample.com/top v1.0.0\n", "", "`example.com/top` is removed"),
         ("./top", "\"./top//../other\"", "does not parse"),
