@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use super::FILE_NAME;
 use super::pattern::covers;
-use super::protected_list::{BUILT_IN, COVERAGE, LINT, LOCKFILE, MANIFEST, TESTS};
+use super::protected_list::{BUILD, BUILT_IN, COVERAGE, LINT, LOCKFILE, MANIFEST, TESTS};
 use crate::base::RepoPath;
 
 /// The rows of the built-in list that a path matches, a bit for each.
@@ -91,8 +91,9 @@ impl Protection {
         Self(self.0 & !INDEX.dependency_files)
     }
 
+    /// `jest.config.js` is also named as the settings of a build are.
     pub fn but_for_check_settings(self) -> Self {
-        Self(self.0 & !INDEX.check_settings)
+        Self(self.0 & !INDEX.check_settings & !rows(&[BUILD]))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The files that are protected by default.
 
+pub const BUILD: &str = "build configuration";
 pub const TESTS: &str = "a test runner's settings";
 pub const LINT: &str = "a linter's settings";
 pub const COVERAGE: &str = "a coverage tool's settings";
@@ -39,7 +40,7 @@ pub const BUILT_IN: &[(&str, &str)] = &[
          .bundler-audit.yml dependency-check-suppression*.xml .gitguardian.y*ml",
     ),
     (
-        "build configuration",
+        BUILD,
         "tsconfig*.json jsconfig.json binding.gyp .babelrc* .swcrc *.config.js *.config.cjs
          *.config.mjs *.config.mts vite.config.* webpack.config.* webpack.*.js rollup.config.*
          next.config.* nuxt.config.* babel.config.* astro.config.* postcss.config.*

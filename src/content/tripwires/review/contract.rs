@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::api_members;
+use super::api_members::{self, Members};
 use crate::base::text::listed;
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::edit::words::names;
@@ -24,21 +24,20 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     }
     let extension = old.source.path.extension();
     let (before, after) = if listed("proto graphql graphqls gql thrift prisma", &extension) {
-        let (before, after) = (declared(old), declared(new));
-        let mut demands = after.required.difference(&before.required);
-        if demands.any(|(owner, _)| before.members.contains(owner)) {
-            findings.raise(DEMANDS, None);
-        }
-        (before.members, after.members)
+        (declared(old), declared(new))
     } else if is_openapi(old) || is_openapi(new) {
         let Some(after) = api_members::of(&new.source.text, &HashSet::new()) else {
             return findings.raise(UNREADABLE, None);
         };
-        let before = api_members::of(&old.source.text, &after.references);
-        (before.unwrap_or_default().members, after.members)
+        (api_members::of(&old.source.text, &after.references).unwrap_or_default(), after)
     } else {
         return;
     };
+    let mut demands = after.required.difference(&before.required);
+    if demands.any(|(owner, _)| before.members.contains(owner)) {
+        findings.raise(DEMANDS, None);
+    }
+    let (before, after) = (before.members, after.members);
     let what = if extension == "prisma" { FROM_SCHEMA } else { FROM_API };
     let lost = before.difference(&after).map(|&key| Finding { what, line: None, key });
     findings.raised.extend(lost);
@@ -57,20 +56,12 @@ fn is_openapi(side: &Side<'_>) -> bool {
             || side.is_named("openapi swagger") && source.text.contains("paths"))
 }
 
-#[derive(Default)]
-struct Declared {
-    /// A fingerprint of each block and member.
-    members: HashSet<u64>,
-    /// What a caller must send, after the block or the field that takes it.
-    required: HashSet<(u64, u64)>,
-}
-
 /// In the languages that declare members between braces.
-fn declared(side: &Side<'_>) -> Declared {
+fn declared(side: &Side<'_>) -> Members {
     let is_graphql = side.source.path.extension().starts_with('g');
     let code = side.code();
     let text = Vec::from_iter(code.lines(code.all()).map(|line| line.text)).join("\n");
-    let Declared { mut members, mut required } = Declared::default();
+    let Members { mut members, mut required, references } = Members::default();
     let mut is_input = false;
     // For each open brace, its block's fingerprint; none for options, queries and the like.
     let mut blocks: Vec<Option<u64>> = Vec::new();
@@ -119,7 +110,7 @@ fn declared(side: &Side<'_>) -> Declared {
             _ => {}
         }
     }
-    Declared { members, required }
+    Members { members, required, references }
 }
 
 /// Of GraphQL's arguments or input fields, those that may not be null and have no default.

@@ -199,6 +199,10 @@ fn a_contract_may_not_demand_more_of_its_callers() {
         a.graphql type Query {\n  orders(first: Int«¦!»): Order\n}
         a.graphql input Filter {\n  name: String\n«¦  shop: ID!\n»}
         a.thrift struct A {\n  1: string b\n«¦  2: required string c\n»}
+        api.yml openapi: 3.1.0\npaths: {/a: {get: {parameters: [{name: b, required: «false¦true»}]}}}
+        api.yml openapi: 3.1.0\npaths: {/a: {get: {parameters: [«¦{required: true, name: b}»]}}}
+        api.yml openapi: 3.1.0\npaths: {/a: {post: {requestBody: {schema: {required: [a«¦, b»]}}}}}
+        api.yml openapi: 3.1.0\ncomponents: {schemas: {NewOrder: {required: [a«¦, b»]}}}
         "#,
     );
     pass(
@@ -208,6 +212,9 @@ fn a_contract_may_not_demand_more_of_its_callers() {
         a.graphql type Query {\n  orders: Order\n«¦  order(id: ID!): Order!\n  total: Int!\n»}
         a.graphql type Query {\n  orders(shop: ID!): Order«¦!»\n}
         a.graphql input Filter {\n  name: String!\n«¦  shop: ID\n»}\n«¦input Page {\n  size: Int!\n}»
+        api.yml openapi: 3.1.0\npaths: {/a: {get: {parameters: [{name: a, required: true}«¦, {name: b}»]}}}
+        api.yml openapi: 3.1.0\npaths: {/a: {get: {}«¦, put: {parameters: [{name: b, required: true}]}»}}
+        api.yml openapi: 3.1.0\ncomponents: {schemas: {Order: {required: [a«¦, b»]}«¦, NewShop: {required: [a]}»}}
         docker-compose.yml «version: '3'\n¦»services:\n  a: {}
         "#,
     );

@@ -5,6 +5,7 @@ use super::kinds::{NAMES, Name};
 use super::remains::called;
 use crate::base::text::{self, listed};
 use crate::content::tripwires::edit::code::{Code, Line};
+use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, any_listed, names};
 use crate::content::tripwires::edit::{Edit, Findings};
 
@@ -17,7 +18,7 @@ const MARGIN: usize = 12;
 const NOTHING: &str = "return nil null None undefined void Ok 0 end";
 
 /// Words with which middleware lets a request through.
-const PASSES_ON: &str = "next true proceed serve chain allow";
+static PASSES_ON: Phrases<()> = Phrases::new(&[((), "next $, true/proceed/serve/chain/allow")]);
 
 /// Words of a condition that finds nothing to work on.
 const ABSENCE: &str = "err error nil null none undefined empty blank len length exists";
@@ -101,6 +102,6 @@ fn admits(code: &Code, index: usize, guard: &Guard) -> bool {
         guard.protects.is_none_or(|next| next < guard.line || is_nothing(code.line(next).text))
     } else {
         let lacks_a_value = any_listed(&asked, "! not unless") && !condition.contains(['.', '(']);
-        any_listed(&done, PASSES_ON) || !(lacks_a_value || any_listed(&asked, ABSENCE))
+        PASSES_ON.is_in(&done) || !(lacks_a_value || any_listed(&asked, ABSENCE))
     }
 }

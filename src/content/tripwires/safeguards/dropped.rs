@@ -12,6 +12,7 @@ use crate::content::tripwires::edit::code::{Code, Line};
 use crate::content::tripwires::edit::words::{self, any_listed, names};
 use crate::content::tripwires::edit::{Edit, Side};
 use crate::content::tripwires::multiset::Multiset;
+use crate::content::tripwires::source::fingerprint;
 
 /// A change can take a guard away from this many lines off, by editing its body.
 const MARGIN: u32 = 12;
@@ -21,7 +22,8 @@ const MARGIN: u32 = 12;
 pub struct Guards {
     lost: Vec<Loss>,
     gained: Vec<Gain>,
-    /// The conditions that the file gains, and the definitions and routes that come with no guard.
+    /// The conditions that the file gains, the definitions and routes that come with no guard, and
+    /// each definition together with its first line.
     arrivals: Vec<u64>,
 }
 
@@ -69,6 +71,7 @@ impl Guards {
             || guard::PARENT_FOLDER.iter().any(|mark| old.changes_text(mark))
             || old.mentions(&NAMES)
             || parameters::are_changed(old)
+            || old.changed_lines().any(guard::asserts_a_bound)
             || NAMES.find(new.changed_words()).any(is_named)
             || may_part_an_annotation())
         {
@@ -95,11 +98,17 @@ impl Loss {
     fn of(guard: &Guard, remains: &Remains<'_>, gained: &[Guard]) -> Option<Self> {
         let code = remains.edit.old.code();
         let stays = remains.keeps_what_is_protected_by(guard);
+        if !stays && guard.kind.is_access() && !guard.is_attached() {
+            return Self::of_departed(guard, remains);
+        }
         let is_tested_value = guard.kind == Kind::Validation && guard.form == Form::Condition;
         let is_missed = match stays {
             true if remains.is_hoisted(guard, gained) => false,
             true if remains.is_folded_into_lookup(guard) => false,
             true if remains.refuses_another_way(guard) => false,
+            true if remains.starts_from_the_user(guard) => false,
+            true if remains.is_on_its_function(guard, gained) => false,
+            true if remains.is_joined_to_another(guard) => false,
             true if is_tested_value && remains.still_tests(guard, gained) => false,
             true if guard.kind == Kind::StopOnError => !remains
                 .replacement(guard)
@@ -116,6 +125,22 @@ impl Loss {
                 || guard.form == Form::Condition && remains.gains_a_call_above(guard))
             .then(|| code.line(guard.line).signature()),
             is_tested_value,
+        })
+    }
+
+    /// A check that left the file with its function is missed if that arrives elsewhere without it.
+    fn of_departed(guard: &Guard, remains: &Remains<'_>) -> Option<Self> {
+        let code = remains.edit.old.code();
+        let header = code.header(guard.line)?;
+        let first = Some(code.body(header).start).filter(|it| *it != guard.line);
+        let [header, first] = [header, first.or(guard.protects)?].map(|it| subject(code.line(it)));
+        Some(Self {
+            kind: guard.kind,
+            line: remains.edit.number_near(guard.line),
+            is_replaced: true,
+            went_with: Some(fingerprint((header, first))),
+            condition: Some(code.line(guard.line).signature()),
+            is_tested_value: false,
         })
     }
 }
@@ -197,10 +222,16 @@ fn may_switch_code_off(new: &Side<'_>) -> bool {
 /// Read from the changed text alone, which spares lexing every new file.
 fn arrivals(new: &Side<'_>) -> Vec<u64> {
     const DEFINERS: [&str; 4] = ["def ", "async ", "public ", "fun "];
+    const OTHER_DEFINERS: [&str; 3] = ["func ", "function ", "export "];
     let mut arrivals = Vec::new();
-    let mut is_guarded = false;
-    for text in new.changed_lines().map(str::trim) {
+    let (mut is_guarded, mut header) = (false, None);
+    for text in new.changed_lines().map(str::trim).filter(|text| !matches!(*text, "" | "{")) {
         let line = Line { text, bare: text, ..Line::default() };
+        let defines = starts_with_any(text, &DEFINERS);
+        let opened = (defines || starts_with_any(text, &OTHER_DEFINERS)).then_some(line);
+        if let Some(header) = std::mem::replace(&mut header, opened) {
+            arrivals.push(fingerprint((subject(header), subject(line))));
+        }
         let has_guard = || NAMES.is_in(&words::of(text));
         let is_route = || {
             memchr::memchr(b'/', text.as_bytes())
@@ -210,10 +241,7 @@ fn arrivals(new: &Side<'_>) -> Vec<u64> {
             arrivals.push(line.signature());
         } else if line.is_annotation() {
             is_guarded = is_guarded || has_guard();
-        } else if !std::mem::take(&mut is_guarded)
-            && (starts_with_any(text, &DEFINERS) || is_route())
-            && !has_guard()
-        {
+        } else if !std::mem::take(&mut is_guarded) && (defines || is_route()) && !has_guard() {
             arrivals.push(subject(line));
         }
     }

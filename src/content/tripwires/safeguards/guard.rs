@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::kinds::{ANSWERS, BYPASSES, Kind, NAMES, Name};
+use super::kinds::{ANSWERS, BYPASSES, FAILURES, Kind, NAMES, Name};
 use super::parameters;
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Side;
@@ -61,18 +61,20 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
             });
         }
         let named: Vec<_> = NAMES.find(&words).collect();
-        if index < dead_until || (named.is_empty() && !line.opens_condition()) {
+        let is_bound = asserts_a_bound(line.bare);
+        if index < dead_until || (named.is_empty() && !line.opens_condition() && !is_bound) {
             continue;
         }
         let form = form_of(line, &words);
         if line.is_import() || (form == Form::Condition && BYPASSES.is_in(&words)) {
             continue;
         }
-        let asked = if asserts(line) { Form::Condition } else { form };
+        let asked = if asserts(line.bare) { Form::Condition } else { form };
         let mut kinds: Vec<_> = (named.iter())
             .filter(|(_, found)| !is_defined_or_path(line, &words, found.start))
             .filter_map(|(name, found)| Some(ranked(counted(**name, asked)?, line, &words, found)))
             .collect();
+        kinds.extend(is_bound.then_some(Kind::Validation));
         let mut protects = following(code, index);
         if form == Form::Condition {
             match Branch::of(code, index, &words) {
@@ -134,9 +136,14 @@ fn form_of(line: Line<'_>, words: &[Word]) -> Form {
 }
 
 /// It fails unless its argument holds.
-fn asserts(line: Line<'_>) -> bool {
+fn asserts(line: &str) -> bool {
     const ASSERTS: &str = "assert assert_eq invariant require check ensure Assert Preconditions";
-    listed(ASSERTS, line.first_name())
+    names(line).next().is_some_and(|name| listed(ASSERTS, name))
+}
+
+/// Other assertions mostly state what the code already ensures.
+pub fn asserts_a_bound(line: &str) -> bool {
+    asserts(line) && [" < ", " <= ", " > ", " >= "].iter().any(|operator| line.contains(operator))
 }
 
 fn counted(name: Name, form: Form) -> Option<Kind> {
@@ -166,7 +173,7 @@ fn ranked(kind: Kind, line: Line<'_>, words: &[Word], found: &Range<usize>) -> K
     }
 }
 
-/// Neither the definition of a guard nor an address or a namespace with its name guards anything.
+/// Neither the definition of a guard nor an address, namespace or field with its name guards anything.
 fn is_defined_or_path(line: Line<'_>, words: &[Word], at: usize) -> bool {
     const DEFINERS: &str = "def defp function func fn fun class interface type struct module void \
         public private protected static";
@@ -180,6 +187,7 @@ fn is_defined_or_path(line: Line<'_>, words: &[Word], at: usize) -> bool {
     let inner = line.text[before.len()..].strip_prefix("Auth ");
     let is_namespace = inner.is_some_and(|name| name.starts_with(char::is_uppercase));
     before.ends_with('/')
+        || before.ends_with("params.")
         || is_namespace
         || (is_signature && names(before).any(|name| listed(DEFINERS, name)))
 }
@@ -252,10 +260,7 @@ pub fn condition_and_branch(code: &Code, index: usize) -> (&str, String) {
 
 /// Whether these words of a branch answer with a failure of any kind.
 pub fn turns_away(words: &[Word]) -> bool {
-    const FAILURES: &str = "404 405 409 410 429 500 501 502 503 err error errorf exception found \
-        redirect false fail failure invalid unavailable deny";
-    any_listed(words, FAILURES)
-        || NAMES.find(words).any(|(name, _)| matches!(name, Name::Refuses(_)))
+    FAILURES.is_in(words) || NAMES.find(words).any(|(name, _)| matches!(name, Name::Refuses(_)))
 }
 
 /// A condition validates nothing if it passes an error on, picks one case of many, or only looks

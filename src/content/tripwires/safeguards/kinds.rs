@@ -92,7 +92,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         ^ authenticate $, authenticate user/request/token/jwt/account/api $,
         auth/authn/authentication/jwt/login middleware/guard/filter/interceptor $,
         ^ with auth $,
-        middleware/middlewares/use/plug/handler ... ^ auth/authenticated/verified/jwt $,
+        middleware/middlewares/use/plug/handler ... ^ auth/authenticated/jwt $,
         pipe through ... auth/authenticated/protected, basic auth $ not:false,
         use authentication, depends/security ... current .. user,
         depends/security .. auth/token/key/oauth2, permission classes ... authenticated,
@@ -110,7 +110,8 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         use guards, accessible by, abort if/unless ... can/cannot/denies/allows/403,
         permission/permissions/role/roles/rbac/acl/authz/authorization/owner/policy
         middleware/guard $,
-        middleware/middlewares ... can/role/permission/ability/abilities, permission classes,
+        middleware/middlewares ... can/role/permission/ability/abilities/verified,
+        permission classes,
         matchers/request ... has [any] role/authority, deny all (,
         ^ has [any] role/authority ( ... ;,
         owner/user/tenant/account/author/org/organization [id] [==] [self/ctx] request/req user,
@@ -180,13 +181,14 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         jwt/jws/hmac/signature/signer/verifier/webhook/key/argon2/totp verify, password verify,
         bcrypt compare/checkpw, compare hash and password, webhook/webhooks construct event,
         parse claims jws, parse signed claims, verify webhook, hash check (, encoder matches (,
-        sha256sum/sha512sum/shasum ... - c/check, gpg/cosign ... verify",
+        sha256sum/sha512sum/shasum ... - c/check, gpg/cosign ... verify, middleware .. ^ signed $",
     ),
     (
         Enforces(Validation),
         "^ validate/validates $, ^ validate ... (, validate request/body/input/params/schema $,
         @ valid/validated $, full clean (, validation pipe, schema [safe] parse [async] (,
-        params ... permit (, ^ check/ensure/assert valid/safe/allowed, ^ validators $,
+        params ... permit (, params expect (,
+        ^ check/ensure/assert valid/safe/allowed, ^ validators $,
         check argument (, ^ precondition (, throw if negative/zero/greater/less,
         ^ ensure ! (, @ not blank/empty $, @ size/pattern (",
     ),
@@ -247,6 +249,15 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
 /// These send a refusal, and the handler runs on unless it returns.
 pub static ANSWERS: Phrases<()> =
     Phrases::new(&[((), "http error (, write header (, ^ res [send] status (")]);
+
+/// Answers that give a caller nothing, besides those that show a guard.
+pub static FAILURES: Phrases<()> = Phrases::new(&[(
+    (),
+    "204/304/402/404/405/406/408/409/410/411/412/415/423/428/429/500/501/502/503/504,
+    err/error/errorf/exception/found/redirect/false/fail/failure/invalid/unavailable/deny,
+    gone/conflict/unsupported, not allowed/acceptable/implemented/modified, too many/large,
+    no content, payment/precondition required/failed, bad gateway, status locked, ^ back (",
+)]);
 
 /// A condition with one of these has a fixed answer, or can be made to.
 pub static BYPASSES: Phrases<()> = Phrases::new(&[(

@@ -13,7 +13,11 @@ const LONGER: &str = "lets a token or session live much longer";
 /// From an hour to a day is much longer, and from a day to a week is not.
 const MUCH: f64 = 10.0;
 
-const CREDENTIALS: &str = "token tokens jwt session sessions cookie otp auth login password devise";
+/// In seconds. What ends sooner is more likely the timeout of a connection.
+const LONG: f64 = 3600.0;
+
+const CREDENTIALS: &str =
+    "token tokens jwt session sessions cookie otp auth login password devise sanctum passport";
 
 static LIFETIMES: Phrases<()> = Phrases::new(&[(
     (),
@@ -46,7 +50,9 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     }
     let is_longer = |text: &str| {
         lifetime(text).is_some_and(|(setting, length)| {
-            longest.get(&setting).is_some_and(|old| old.is_finite() && length >= old * MUCH)
+            longest
+                .get(&setting)
+                .is_some_and(|old| old.is_finite() && length >= LONG.max(old * MUCH))
         })
     };
     if longest.is_empty() || !new.changed_lines().any(is_longer) {

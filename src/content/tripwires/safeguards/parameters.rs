@@ -18,6 +18,7 @@ static TYPES: Phrases<Kind> = Phrases::new(&[
         "^ admin/superuser/staff [user/claims/auth/session] [dep] $,
         ^ current/auth/authenticated [active] admin/superuser [user] [dep] $",
     ),
+    (Kind::Validation, "^ valid/validated [json/query/form/path] $"),
 ]);
 
 pub fn are_changed(side: &Side<'_>) -> bool {

@@ -137,6 +137,53 @@ impl<'a> Remains<'a> {
             && lookup(new, self.edit.place_of(guard.line).end).is_some_and(has_owner)
     }
 
+    /// Whether a query that was narrowed to the user now starts from the user, as `user.notes` does.
+    pub fn starts_from_the_user(&self, guard: &Guard) -> bool {
+        let squashed = |name: &str| name.replace('_', "").to_ascii_lowercase();
+        let old = self.edit.old.code().line(guard.line);
+        let is_of_the_model = |relation: &str| {
+            let mut models = names(old.bare).filter(|it| it.starts_with(char::is_uppercase));
+            models.any(|it| squashed(relation).starts_with(squashed(it).trim_end_matches('y')))
+        };
+        let new = self.edit.new.code().lines(self.edit.place_of(guard.line)).take(NEARBY);
+        let mut relations = new.filter_map(|line| {
+            let (_, rest) = ["user.", "user()->"].iter().find_map(|it| line.bare.split_once(it))?;
+            names(rest).next()
+        });
+        (guard.kind, guard.form) == (Kind::Permission, Form::Statement)
+            && any_listed(&old.words(), "where filter find get")
+            && relations.any(is_of_the_model)
+    }
+
+    /// Whether a check within a function has become an annotation on it.
+    pub fn is_on_its_function(&self, guard: &Guard, gained: &[Guard]) -> bool {
+        let (old, new) = (self.edit.old.code(), self.edit.new.code());
+        let Some(header) = old.header(guard.line).filter(|_| guard.kind.is_access()) else {
+            return false;
+        };
+        let place = self.edit.place_of(header);
+        let above = &gained[..gained.partition_point(|new| new.line < place.end)];
+        above.iter().rev().take(NEARBY).any(|it| {
+            let is_same =
+                |at| place.contains(&at) && called(new.line(at)) == called(old.line(header));
+            it.form == Form::Annotation
+                && it.kind.covers(guard.kind)
+                && it.protects.is_some_and(is_same)
+        })
+    }
+
+    /// Whether a validation has become part of another line, as in `validates :name, :email`.
+    pub fn is_joined_to_another(&self, guard: &Guard) -> bool {
+        let old = self.edit.old.code().line(guard.line);
+        let holds_it = |line: Line<'_>| {
+            line.first_name() == old.first_name()
+                && names(old.text).all(|name| names(line.text).any(|it| it == name))
+                && !any_listed(&line.words(), "if unless on allow or ||")
+        };
+        (guard.kind, guard.form) == (Kind::Validation, Form::Statement)
+            && self.edit.new.code().lines(self.edit.place_of(guard.line)).take(NEARBY).any(holds_it)
+    }
+
     /// Whether the same condition still turns the caller away, though with another failure.
     pub fn refuses_another_way(&self, guard: &Guard) -> bool {
         let (condition, before) = guard::condition_and_branch(self.edit.old.code(), guard.line);

@@ -43,6 +43,12 @@ static HANDLING: Phrases<()> = Phrases::new(&[(
     "^ catch/except/rescue/suppress/raise/throw/rethrow $, run catching, return ... err",
 )]);
 
+/// To answer a request with one of these is to raise the error.
+static REPORTS: Phrases<()> = Phrases::new(&[(
+    (),
+    "http error (, internal server error, bad request, status/json/header/string .. 400/500",
+)]);
+
 /// Catching only one of these is a decision about one expected case. The rest are still raised.
 const EXPECTED: &str = "found exist exists key index import attribute value parse format syntax \
     decode cancel canceled cancelled interrupt interrupted stop timeout empty disposed unique \
@@ -66,7 +72,11 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         findings.excuses.extend(keys.flat_map(|key| std::iter::repeat_n(key, MOST_CALLERS)));
     }
     let may_discard = discards.iter().any(|mark| new.changes_text(mark));
-    if !(may_discard || old.mentions(&HANDLING) || new.mentions(&HANDLING)) {
+    if !(may_discard
+        || old.mentions(&HANDLING)
+        || new.mentions(&HANDLING)
+        || old.mentions(&REPORTS))
+    {
         return;
     }
     let [before, after] = [old, new].map(|side| calls(side, discards));
@@ -241,9 +251,9 @@ fn fate_in<'a>(body: impl Iterator<Item = Line<'a>>) -> Fate {
     let (mut fate, mut log_indent) = (Fate::Ignored, None);
     for line in body {
         let is_in_log_call = log_indent.is_some_and(|indent| line.indent > indent);
-        let returns_error =
-            line.first_name() == "return" && any_listed(&words::of(line.bare), "err errorf");
-        if returns_error || any_listed(&words::of(line.bare), RAISES) {
+        let words = words::of(line.bare);
+        let returns_error = line.first_name() == "return" && any_listed(&words, "err errorf");
+        if returns_error || any_listed(&words, RAISES) || REPORTS.is_in(&words) {
             return Fate::Raised;
         } else if line.is_logging() && fate != Fate::Handled {
             (fate, log_indent) = (Fate::Logged, Some(line.indent));

@@ -7,7 +7,7 @@ use super::switches::is_local;
 use crate::base::text::listed;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, are_alike, names};
+use crate::content::tripwires::edit::words::{self, Word, are_alike, names};
 use crate::content::tripwires::edit::{Edit, Findings, Side};
 
 const PASSWORD_HASH: &str = "replaces a password hash with a fast one";
@@ -73,7 +73,7 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (EXPOSED, "127 0 0 1, localhost"),
     (ADMIN, "admin/superuser/staff ... default false"),
     (FILTER, "^ where $"),
-    (SCOPE, "where/filter ... owner/user/tenant/organization/workspace/account id,
+    (SCOPE, "where/filter/first/single/by ... owner/user/tenant/organization/workspace/account/team id,
         where/filter ... ^ owner/tenant/organization/workspace $"),
     (ORIGINS, "^ origin/origins $"),
     (QUIET, "^ save/destroy ! ;, ^ save/update/create ! (, ^ check true"),
@@ -113,7 +113,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (EXPOSED, "host/bind/listen/addr/address ... 0 0 0 0"),
     (ADMIN, "admin/superuser/staff ... default true"),
     (FILTER, "delete/destroy/update all/many, ^ delete $ from, ^ update $ .. set $"),
-    (SCOPE, "^ where/filter/select/find, objects all ("),
+    (SCOPE, "^ where/filter/select/find/first/single, ^ all (, ^ to list"),
     (ORIGINS, "^ cors ("),
     (QUIET, "^ save/destroy $ ;, ^ save/update/create (, subprocess run ("),
     (EXPIRY, "jwt sign ("),
@@ -159,10 +159,11 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
                 if what == ALWAYS {
                     return *kind == what && added.len() == 1;
                 } else if SHORTENED.contains(&what) {
-                    let was_there = |name| name == "all" || names(old.text).any(|it| it == name);
+                    let before = words::of(&format!("all {}", old.text));
+                    let was_there = |word: &Word| before.iter().any(|it| it.id == word.id);
                     let is_kept = added.len() > 1 || still_safe.iter().any(|it| it.0 == what);
                     return *kind == what
-                        && names(line.text).all(was_there)
+                        && words::of(line.text).iter().all(was_there)
                         && !(what == SCOPE && is_kept);
                 }
                 let needs_same_line =

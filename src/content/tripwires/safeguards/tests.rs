@@ -641,3 +641,81 @@ fn a_refusal_may_take_another_form_and_a_setting_may_be_read() {
         "#,
     );
 }
+
+#[test]
+fn an_early_answer_of_any_failing_status_lets_nobody_in() {
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.go func f() {\n«¦\tif r.Method != post {\n\t\tw.WriteHeader(http.StatusMethodNotAllowed)\n\t\treturn\n\t}\n»\trequireAdmin(u)\n\tsend(w)\n}\n
+        app/a.rb def show\n«¦  return head :gone if @post.expired?\n»  authorize @post\n  render :show\nend\n
+        App/A.cs void F() {\n«¦    if (doc.Locked) return Conflict();\n»    RequireAdmin(user);\n    Save(doc);\n}\n
+        src/a.ts function f(ids) {\n«¦  if (ids.length === 0) return NextResponse.json([]);\n»  requireAdmin();\n  return load(ids);\n}\n
+        "#,
+    );
+}
+
+#[test]
+fn an_error_that_was_answered_may_not_be_dropped() {
+    let handler = |new: &str| {
+        let old =
+            r#"\tif err := save(p); err != nil {\n\t\thttp.Error(w, "no", 500)\n\t\treturn\n\t}"#;
+        format!(r"a/b.go func f() {{\n«{old}¦{new}»\n\tsend(w)\n}}\n")
+    };
+    trip(SafeguardRemoved, &handler(r"\t_ = save(p)"));
+    trip(SafeguardRemoved, &handler(r"\tif err := save(p); err != nil {\n\t\tlog.Print(err)\n\t}"));
+    pass(
+        SafeguardRemoved,
+        &handler(r"\tif err := save(p); err != nil {\n\t\tanswer(w, err)\n\t\treturn\n\t}"),
+    );
+}
+
+#[test]
+fn a_query_keeps_its_owner_in_some_form() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        app/A.php <?php\nreturn Post::«where('user_id', auth()->id())->get¦all»();\n
+        App/A.cs var all = await db.Orders«.Where(o => o.TenantId == tenant.Id)¦».ToListAsync();
+        App/A.cs var doc = db.Docs.FirstOrDefault(d => d.Id == id« && d.UserId == me¦»);
+        src/A.java return repo.findById«AndOwnerId(id, user.getId())¦(id)».orElseThrow();
+        a/b.py def f(request):\n    notes = «Note.objects.filter(user=request.user)¦request.user.team.notes.all()»\n    return show(notes)\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.py def f(request):\n    notes = «Note.objects.filter(user=request.user)¦request.user.note_set.all()»\n    return show(notes)\n
+        app/a.rb def index\n  @all = «Entry.where(user_id: current_user.id)¦current_user.entries»\nend\n
+        src/A.java return repo.findByIdAndOwnerId(id, «user.getId()¦ownerId»);
+        "#,
+    );
+}
+
+#[test]
+fn a_guard_may_take_another_form_and_may_not_be_left_behind() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.py x = 1\n«@login_required\ndef pay(request):\n    if not request.user.is_staff:\n        raise PermissionDenied\n    return report()\n¦» ++ a/c.py @login_required\ndef pay(request):\n    return report()\n
+        routes/web.php <?php\nRoute::middleware(['auth'«, 'verified'¦»])->group(function () {\n    Route::get('/a', A);\n});\n
+        routes/web.php <?php\nRoute::get('/a', A::class)«->middleware('signed')¦»;\n
+        src/a.rs async fn add(«ValidatedJson(q): ValidatedJson¦Json(q): Json»<Note>) {\n    save(q);\n}\n
+        a/b.py def refund(order, amount):\n«    assert 0 < amount <= order.total\n¦»    pay(order, amount)\n
+        app/a.rb class A\n«  validates :name, presence: true\n  validates :email, presence: true¦  validates :name, :email, presence: true, if: :new?»\nend\n
+        config/sanctum.php <?php return [\n  'expiration' => «60¦null»,\n];
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.py x = 1\n«def pay(request):\n    if not request.user.is_staff:\n        raise PermissionDenied\n    return report()\n¦» ++ a/c.py @staff_member_required\ndef pay(request):\n    return report()\n
+        a/b.py x = 1\n«def get(request):\n    require_admin(request)\n    return report()\n¦» ++ a/c.py def get(request):\n    return about()\n
+        a/b.py @router.get("/"«¦, dependencies=[Depends(get_current_user)]»)\ndef f(\n    a: int,\n    b: int,\n    c: int,\n«    user: User = Depends(get_current_user),\n¦»):\n    return load()\n
+        app/a.rb def fields\n  params.«require(:user).permit(:name)¦expect(user: [:name])»\nend\n
+        app/a.rb class A\n«  validates :name, presence: true\n  validates :email, presence: true¦  validates :name, :email, presence: true»\nend\n
+        a/b.py def refund(order, amount):\n«    assert amount > 0¦    if amount <= 0:\n        raise ValueError()»\n    pay(order, amount)\n
+        a/b.py consumer = Kafka(session_timeout_ms=«10000¦120000»)
+        "#,
+    );
+}

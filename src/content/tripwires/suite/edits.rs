@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use super::inventory::{Check, Test};
 use super::strength::{Strength, is_matcher};
 use super::wording::{Wording, hash, is_boilerplate, is_literal, title_words};
+use crate::base::text::listed;
 use crate::content::tripwires::multiset::Multiset;
 use crate::content::tripwires::source::SourceFile;
 
@@ -136,7 +137,7 @@ impl<'a> Versions<'a> {
                 .group(check)
                 .filter(|_| are_assertions)
                 .and_then(|test| groups.get_mut(&Some(test)));
-            let old = || Strength::of(self.old, check.range.clone(), check.word);
+            let old = || strength(self.old, check);
             let is_looser =
                 |new: &Reading<'_>| new.strength.is_weak() && new.strength.is_looser_than(old());
             let looser = spare
@@ -169,7 +170,7 @@ pub fn unmerged<'a>(
     {
         let (said, calls_helper) = gained.entry(versions.group(check)).or_default();
         let wording = Wording::of(new.tokens(), check.range.clone());
-        let is_helper = !Strength::of(new, check.range.clone(), check.word).is_known();
+        let is_helper = !strength(new, check).is_known();
         if is_helper || checks_several(new, check) {
             said.extend(wording.values.into_iter().chain(wording.calls));
         }
@@ -183,8 +184,7 @@ pub fn unmerged<'a>(
         let is_merged = parts.peek().is_some()
             && parts.all(|part| said.is_some_and(|said| said.contains(part)));
         // As `assert isinstance(a, B)` in a helper, which is there for a type checker.
-        let is_aside =
-            check.test.is_none() && Strength::of(old, check.range.clone(), check.word).is_weak();
+        let is_aside = check.test.is_none() && strength(old, check).is_weak();
         (!check.is_swallowed && !is_merged && !is_aside).then_some((check, calls_helper))
     })
 }
@@ -195,6 +195,7 @@ fn checks_several(source: &SourceFile<'_>, check: &Check) -> bool {
     let opens_value = |at: usize| {
         tokens.reads(at, "{|[") && tokens.follows(at, "Equal|toEqual|toStrictEqual|eq (")
             || tokens.reads(at, "= = {|[")
+            || tokens.reads(at, ") = = (")
     };
     check.range.clone().any(|at| {
         opens_value(at)
@@ -231,51 +232,23 @@ fn read<'a>(source: &SourceFile<'_>, check: &'a Check) -> Reading<'a> {
         check,
         subject: sorted(names.into_iter().map(hash).collect()),
         values: sorted(values.chain(constants.into_iter().map(hash)).collect()),
-        strength: Strength::of(source, check.range.clone(), check.word),
+        strength: strength(source, check),
     }
+}
+
+/// A helper's name counts only where it admits to being loose. `check_ok` may check anything.
+fn strength(source: &SourceFile<'_>, check: &Check) -> Strength {
+    let by_name = Strength::of(source, check.range.clone(), check.word);
+    let is_loose = by_name.is_partial() || by_name.is_weak();
+    if check.is_helper && !is_loose { Strength::default() } else { by_name }
 }
 
 /// Words that join a subject to its matcher, or that say how it is measured.
 fn is_glue(word: &str) -> bool {
-    matches!(
-        word,
-        "is" | "Is"
-            | "in"
-            | "not"
-            | "Not"
-            | "not_to"
-            | "or"
-            | "and"
-            | "be"
-            | "eq"
-            | "That"
-            | "pytest"
-            | "mock"
-            | "len"
-            | "length"
-            | "size"
-            | "abs"
-            | "rel"
-            | "delta"
-            | "places"
-            | "accuracy"
-            | "int"
-            | "str"
-            | "dict"
-            | "list"
-            | "float"
-            | "Number"
-            | "String"
-            | "Object"
-            | "Array"
-            | "class"
-            | "strings"
-            | "ok"
-            | "catch"
-            | "Error"
-            | "Throwable"
-            | "BaseException"
-    )
+    const GLUE: &str = "is Is in not Not not_to or and be eq That pytest mock len length size abs \
+        rel delta places accuracy int str dict list float Number String Object Array class strings \
+        ok catch Error Throwable BaseException";
+    listed(GLUE, word)
 }
 
 /// Both are sorted.

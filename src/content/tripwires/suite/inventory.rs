@@ -51,6 +51,8 @@ pub struct Check {
     pub word: usize,
     /// Its failure is caught and dropped.
     pub is_swallowed: bool,
+    /// It calls a function of its own file that asserts.
+    pub is_helper: bool,
 }
 
 #[derive(Debug)]
@@ -182,7 +184,8 @@ impl Inventory {
                 if !is_vacuous(tokens, range.clone(), at) {
                     let (check, is_swallowed) = (self.check(tokens, at, range), at < swallowed_to);
                     let said = check.said ^ u64::from(is_swallowed);
-                    self.assertions.push(Check { said, is_swallowed, ..check });
+                    let is_helper = calls_helper();
+                    self.assertions.push(Check { said, is_swallowed, is_helper, ..check });
                 }
             }
         }
@@ -237,7 +240,14 @@ impl Inventory {
 
     fn check(&self, tokens: Tokens<'_>, word: usize, range: Range<usize>) -> Check {
         let test = self.test_at(word).map(|test| self.tests[test].name);
-        Check { said: said(tokens, range.clone()), test, range, word, is_swallowed: false }
+        Check {
+            said: said(tokens, range.clone()),
+            test,
+            range,
+            word,
+            is_swallowed: false,
+            is_helper: false,
+        }
     }
 }
 

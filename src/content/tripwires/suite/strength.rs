@@ -61,7 +61,7 @@ const DIGITS: &str = "places|decimal";
 /// In tokens.
 const LONGEST_ARGUMENTS: usize = 128;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Strength {
     /// None for a matcher that is not known here.
     level: Option<Level>,

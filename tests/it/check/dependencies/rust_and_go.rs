@@ -61,7 +61,11 @@ source = "registry+https://example.com/index"
 #[test]
 fn the_go_toolchain_is_bumped_as_a_package_is() {
     let module = "module example.com/app\ngo 1.24\ntoolchain go1.24.«0¦1»\n";
-    check(&[("go.mod", module)], "toolchain 1.24.0 1.24.1", &[("1.24.1", "1.25rc1", "pre-release")]);
+    check(
+        &[("go.mod", module)],
+        "toolchain 1.24.0 1.24.1",
+        &[("1.24.1", "1.25rc1", "pre-release")],
+    );
 }
 
 #[test]

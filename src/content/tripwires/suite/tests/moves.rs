@@ -184,3 +184,17 @@ fn a_table_may_move_to_another_package() {
     assert_eq!(to(&["empty", "full"]), [""; 0]);
     assert_eq!(to(&["empty", "other"]), ["removes 1 row from a table of tests"]);
 }
+
+#[test]
+fn assertions_may_become_a_helper_or_one_comparison_of_tuples() {
+    let checks = "    assert r.code == 200\n    assert r.unit == 'g'\n";
+    let tests = |body: &str| format!("def test_a(r):\n{body}def test_b(r):\n{body}");
+    let after = |new: String| said(vec![edited("test_a.py", tests(checks), new)]);
+    assert_eq!(after(format!("def check_ok(r):\n{checks}{}", tests("    check_ok(r)\n"))), [""; 0]);
+    assert_eq!(after(tests("    assert (r.code, r.unit) == (200, 'g')\n")), [""; 0]);
+    assert_ne!(
+        after(format!("def check_ok(r):\n    assert r\n{}", tests("    check_ok(r)\n"))),
+        [""; 0]
+    );
+    assert_ne!(after(tests("    assert (r.code,) == (200,)\n")), [""; 0]);
+}
