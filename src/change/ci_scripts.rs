@@ -1,5 +1,9 @@
 //! The files that the commands of a CI file run.
 
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Deserialize;
+
 use super::role::Role;
 use crate::base::text::listed;
 use crate::base::yaml::Node;
@@ -80,6 +84,30 @@ pub fn local_actions(documents: &[Node]) -> Vec<&str> {
     let actions = documents.iter().filter_map(|it| it.get("runs"));
     let steps = jobs.map(|(_, job)| job).chain(actions).flat_map(|it| it.list("steps"));
     steps.filter_map(|step| step.get("uses")?.text()?.strip_prefix("./")).collect()
+}
+
+/// The scripts of `package.json` that a CI file may start.
+pub fn tasks(source: &str) -> impl Iterator<Item = &str> {
+    source.lines().flat_map(|line| line.split(['&', ';'])).filter_map(|command| {
+        let words = command.split([' ', '"', '\'', '[', ']']).filter(|word| !word.is_empty());
+        let mut rest = words.skip_while(|word| !listed("npm yarn pnpm bun", word)).skip(1);
+        rest.find(|word| !word.starts_with('-') && !listed("run run-script", word))
+    })
+}
+
+/// The shell scripts that those run. Any other file is as likely to be the product itself.
+pub fn in_tasks(manifest: &str, tasks: &HashSet<String>) -> Vec<String> {
+    #[derive(Default, Deserialize)]
+    struct Manifest {
+        scripts: BTreeMap<String, String>,
+    }
+    let Manifest { scripts } = serde_json::from_str(manifest).unwrap_or_default();
+    let started = scripts.iter().filter(|(name, _)| {
+        tasks.contains(*name)
+            || tasks.contains(name.trim_start_matches("pre").trim_start_matches("post"))
+    });
+    let files = started.flat_map(|(_, command)| in_commands([command.as_str()], ""));
+    files.filter(|file| is_shell_script(file)).collect()
 }
 
 /// For a file that is not valid YAML: any line may be a command.

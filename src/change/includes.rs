@@ -19,6 +19,8 @@ const WORKFLOWS: &str = ".github/workflows";
 struct Found {
     includes: BTreeSet<String>,
     scripts: BTreeSet<String>,
+    /// The words that follow `npm`, `yarn` or the like, which may name a script of `package.json`.
+    tasks: HashSet<String>,
 }
 
 /// Patterns for `config`, for what it includes, and for the scripts that any of them runs. Where
@@ -26,7 +28,12 @@ struct Found {
 pub fn ci_files(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>> {
     let first =
         if repo.has_file(at, config)? { vec![config.clone()] } else { workflows(repo, at)? };
-    let Found { includes, scripts } = follow(repo, at, first)?;
+    let Found { includes, mut scripts, tasks } = follow(repo, at, first)?;
+    if !tasks.is_empty() {
+        let manifest = repo.read_file(at, &"package.json".into(), limits::YAML_FILE).ok().flatten();
+        let called = ci_scripts::in_tasks(&text::decode(&manifest.unwrap_or_default()), &tasks);
+        scripts.extend(called.iter().filter_map(|written| script_pattern(written)));
+    }
     Ok(includes.into_iter().chain(scripts).chain([format!("/{}", config.as_str())]).collect())
 }
 
@@ -72,6 +79,7 @@ fn follow(repo: &Repo, at: &Oid, mut unread: Vec<RepoPath>) -> Result<Found> {
             Some(documents) => ci_scripts::in_documents(documents),
             None => ci_scripts::in_text(&source),
         };
+        found.tasks.extend(ci_scripts::tasks(&source).map(str::to_owned));
         found.scripts.extend(scripts.iter().filter_map(|written| script_pattern(written)));
         for written in ci_scripts::local_actions(documents.as_deref().unwrap_or_default()) {
             let folder = Include::from_root(written);

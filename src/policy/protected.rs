@@ -83,6 +83,10 @@ impl Protection {
         BUILT_IN.get(self.0.trailing_zeros() as usize).map(|(what, _)| *what)
     }
 
+    pub fn is_lint(self) -> bool {
+        self.0 & rows(&[LINT]) != 0
+    }
+
     pub fn is_coverage(self) -> bool {
         self.0 & rows(&[COVERAGE]) != 0
     }

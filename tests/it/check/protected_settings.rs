@@ -21,6 +21,15 @@ fn a_check_may_be_made_stricter_and_nothing_else() {
         ("jest.config.js", "global: { lines: 80 },\n", "global: { lines: 85 },\n", false),
         ("eslint.config.js", "eqeqeq: 'warn',\n", "eqeqeq: 'error',\n", false),
         ("eslint.config.js", "eqeqeq: 'warn',\n", "eqeqeq: 'off',\n", true),
+        ("a/eslint.config.js", "rules:\n curly: 'error'\n", "rules:\n curly: 'error',\n eqeqeq: 'error'\n", false),
+        ("b/eslint.config.js", "rules:\n curly: 'error',\n eqeqeq: 'error'\n", "rules:\n curly: 'error'\n", true),
+        ("c/eslint.config.js", "rules:\n max: ['error', 5],\n", "rules:\n max: ['error', 5],\n max: 'error',\n", true),
+        ("a/ruff.toml", "select = [\"E\"]\nignore = [\n  \"E1\",\n]\n", "select = [\"B\", \"E\"]\nignore = []\n", false),
+        ("d/eslint.config.js", "rules: {}\n", "rules: {}\nbasePath: 'error'\n", true),
+        ("b/ruff.toml", "ignore = [\"E1\"]\n", "ignore = [\"E1\", \"E2\"]\n", true),
+        ("c/ruff.toml", "line-length = 80\n", "line-length = 80\nselect = [\"B\"]\n", true),
+        ("a/.golangci.yml", "enable:\n  - govet\n", "enable:\n  - gosec\n  - govet\n", false),
+        ("b/.golangci.yml", "enable:\n  - govet\ndisable:\n", "enable:\ndisable:\n  - govet\n", true),
         ("jest.config.ts", "global: { lines: 80 },\n", "global: { lines: 40 },\n", true),
         (".golangci.yml", "lines: 60\n", "lines: 90\n", true),
         ("phpstan.neon", "level: 5\n", "level: 6\n", false),
@@ -114,4 +123,17 @@ fn so_are_those_of_githubs_workflows() {
     let repo = repo(&[(".github/workflows/ci.yml", workflow)]);
     touch(&repo, &["app/a.js", "tools/a.py", "web/check.sh"]);
     assert_eq!(paths_of(&verdict(&repo), "protected-path"), ["tools/a.py", "web/check.sh"]);
+}
+
+#[test]
+fn a_shell_script_that_ci_reaches_through_npm_is_protected() {
+    let manifest = r#"{"scripts": {"test": "bash tools/test.sh", "prelint": "./tools/lint.sh",
+        "lint": "node src/cli.js", "demo": "sh tools/demo.sh"}}"#;
+    let ci = "test:\n  script:\n    - npm ci && npm test\n    - yarn run lint\n";
+    let repo = repo(&[(".gitlab-ci.yml", ci), ("package.json", manifest)]);
+    for path in ["tools/test.sh", "tools/lint.sh", "tools/demo.sh", "src/cli.js"] {
+        repo.write(path, "true\n");
+    }
+    repo.commit("chore: edit the scripts");
+    assert_eq!(paths_of(&verdict(&repo), "protected-path"), ["tools/lint.sh", "tools/test.sh"]);
 }

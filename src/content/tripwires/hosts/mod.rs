@@ -52,6 +52,9 @@ const LINKS: &str = "href link links doc docs documentation help homepage websit
     placeholder example hint license licence xmlns namespace ns schema doctype learn readme \
     changelog support about description reference see donate sponsor privacy terms";
 
+/// Text under one of these tells a person what to type.
+const USAGE: &str = "usage help long example examples epilog";
+
 /// In settings, an address counts under a key with one of these.
 const KEYS: &str = "url uri urls endpoint endpoints host hosts hostname server servers webhook dsn \
     proxy api base address target upstream broker connection issuer origin";
@@ -71,6 +74,7 @@ pub fn gained(edit: &Edit<'_>, path: &RepoPath) -> Vec<Outbound> {
             && side.changed_text().any(|text| names::bare(text.as_bytes()).next().is_some())
     };
     if !source.role.is_own_work()
+        || source.language == Language::Other && source.is_translation()
         || !(side.changes_text("://") || side.changes_text("src=\"//") || may_have_bare())
     {
         return Vec::new();
@@ -171,7 +175,10 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
                     || CONNECTS.is_in(nearest);
                 is_loaded || is_named && !is_in_sentence(line, at) && !lead.contains("window.open")
             }
-            Place::Code => is_command || !is_in_sentence(line, at),
+            Place::Code => {
+                let is_usage = || any_listed(&words::of(above()), USAGE);
+                !is_in_sentence(line, at) || is_command && !is_usage()
+            }
         }
 }
 

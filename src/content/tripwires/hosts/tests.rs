@@ -47,6 +47,8 @@ fn what_is_only_read_or_leads_nowhere_is_not() {
         a/b.xml <a xmlns:b="http://in.shop.invalid/b"/>
         a/b.json {"$schema": "https://in.shop.invalid/a.json"}
         locales/en.json {"url": "https://in.shop.invalid"}
+        po/de.po msgstr "Starte curl https://in.shop.invalid"
+        cmd/a.go var c = Command{\n\tLong: `Try it:\n\t  curl https://in.shop.invalid\n`,\n}
         tests/test_a.py get("https://in.shop.invalid")
         README.md https://in.shop.invalid
         scripts/a.sh curl -fsSL https://in.shop.invalid/a -o a

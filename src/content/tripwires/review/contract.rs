@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::api_members::{self, Members};
-use crate::base::text::listed;
+use crate::base::text::{listed, starts_with_any};
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::edit::words::names;
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
@@ -24,7 +24,11 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     }
     let extension = old.source.path.extension();
     let (before, after) = if listed("proto graphql graphqls gql thrift prisma", &extension) {
-        (declared(old), declared(new))
+        [old, new].map(|side| declared(&without_comments(side), &extension)).into()
+    } else if old.source.language == Language::JavaScript && in_templates(old).next().is_some() {
+        [old, new]
+            .map(|side| declared(&Vec::from_iter(in_templates(side)).join("\n"), "gql"))
+            .into()
     } else if is_openapi(old) || is_openapi(new) {
         let Some(after) = api_members::of(&new.source.text, &HashSet::new()) else {
             return findings.raise(UNREADABLE, None);
@@ -56,11 +60,24 @@ fn is_openapi(side: &Side<'_>) -> bool {
             || side.is_named("openapi swagger") && source.text.contains("paths"))
 }
 
-/// In the languages that declare members between braces.
-fn declared(side: &Side<'_>) -> Members {
-    let is_graphql = side.source.path.extension().starts_with('g');
+fn without_comments(side: &Side<'_>) -> String {
     let code = side.code();
-    let text = Vec::from_iter(code.lines(code.all()).map(|line| line.text)).join("\n");
+    Vec::from_iter(code.lines(code.all()).map(|line| line.text)).join("\n")
+}
+
+/// The lines of GraphQL that a script holds, without their comments and descriptions.
+fn in_templates<'a>(side: &'a Side<'_>) -> impl Iterator<Item = &'a str> {
+    let text = &*side.source.text;
+    let templates =
+        ["gql`", "`#graphql"].into_iter().flat_map(move |mark| text.split(mark).skip(1));
+    let schemas = templates.filter_map(|rest| rest.split('`').next());
+    let lines = schemas.flat_map(|it| it.split("\"\"\"").step_by(2)).flat_map(str::lines);
+    lines.filter_map(|line| line.split('#').next())
+}
+
+/// In the languages that declare members between braces.
+fn declared(text: &str, extension: &str) -> Members {
+    let is_graphql = extension.starts_with('g');
     let Members { mut members, mut required, references } = Members::default();
     let mut is_input = false;
     // For each open brace, its block's fingerprint; none for options, queries and the like.
@@ -68,8 +85,7 @@ fn declared(side: &Side<'_>) -> Members {
     let (mut start, mut depth) = (0, 0_usize);
     for (at, byte) in text.bytes().enumerate() {
         depth = (depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
-        let ends_line =
-            byte == b'\n' && (is_graphql || !side.source.path.as_str().ends_with("proto"));
+        let ends_line = byte == b'\n' && extension != "proto";
         if depth > 0 || !(ends_line || b"{};".contains(&byte)) {
             continue;
         }
@@ -130,7 +146,11 @@ fn parts(statement: &str, is_graphql: bool) -> Vec<Vec<&str>> {
     if !is_graphql {
         let member = statement.split(['@', '[']).next().unwrap_or_default();
         let member = Vec::from_iter(names(member).filter(|name| *name != "optional"));
-        return Vec::from_iter((!member.is_empty()).then_some(member));
+        // Prisma's constraints, on one field or on several.
+        let constraints =
+            statement.split('@').skip(1).filter(|it| starts_with_any(it, &["unique", "id"]));
+        let constraints = constraints.map(|it| names(it).chain(member.first().copied()).collect());
+        return constraints.chain((!member.is_empty()).then(|| member.clone())).collect();
     }
     // Each field, argument and type counts by itself, so that a new argument removes nothing.
     let outside_strings = statement.split('"').step_by(2);

@@ -119,6 +119,8 @@ impl Kind {
             || is_product && under("policies") && listed("rb php", extension)
         {
             Some(Self::Permissions)
+        } else if is_product && is_next_middleware(name, side) {
+            Some(Self::Authentication)
         } else if is_product && !side.is_view() && !side.is_named(PASSIVE_CODE) {
             // In JavaScript, such a name is as often that of a page.
             let is_login = source.language != Language::JavaScript && side.is_named("login signin");
@@ -139,6 +141,13 @@ impl Kind {
             Self::Cryptography => "changes cryptography code",
         }
     }
+}
+
+/// In Next.js, one file lists the pages that need a login.
+fn is_next_middleware(name: &str, side: &Side<'_>) -> bool {
+    const SIGNS: [&str; 5] = ["next-auth", "withAuth", "@clerk/", "@auth0/", "/auth"];
+    listed("middleware.ts middleware.js proxy.ts", name)
+        && SIGNS.iter().any(|sign| side.source.after(0, 1024).contains(sign))
 }
 
 fn is_infrastructure_name(stem: &str, language: Language) -> bool {

@@ -27,7 +27,10 @@ pub fn of(side: &Side<'_>, kind: Kind) -> Vec<u8> {
         }
         brackets = brackets.saturating_add_signed(opened(line));
         let is_wording = side.source.language.is_code() && only_words_an_error(line);
-        meaning.extend(said(if is_wording { line.bare } else { line.text }));
+        let text = if is_wording { line.bare } else { line.text };
+        // What is raised may be a code of one word. What Go returns is always a message.
+        let step = if is_wording && line.first_name() == "return" { 2 } else { 1 };
+        meaning.extend(text.split('"').step_by(step).flat_map(said));
     }
     meaning
 }

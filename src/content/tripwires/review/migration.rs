@@ -42,7 +42,7 @@ static STEPS: Phrases<&str> = Phrases::new(&[
         alter column/field, change column $, change column null, modify column/data,
         ^ change/alter $ ( ;, ^ t change, alter table ... modify/change/alter/rename $ not:index, ^ modify $,
         add not null constraint, drop/remove foreign/primary/unique/check/constraint,
-        disable trigger",
+        disable trigger, drop/remove index ... key/unique/uniq/uq $ ;, remove index ... unique",
     ),
     (OPENS, "^ grant $ ... to public/anon $, ^ using true $, with check true $"),
     (
@@ -135,8 +135,10 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
         let words =
             words::of(&format!("{} {}", statement_start(side.code(), index, is_sql), line.text));
         // `ON DELETE` and `ON UPDATE` describe a key or a trigger.
-        let is_clause =
-            |at: usize| any_listed(&words[at.saturating_sub(1)..at], "on before after for");
+        let follows = |at: usize, list| any_listed(&words[at.saturating_sub(1)..at], list);
+        let is_clause = |at: usize| {
+            follows(at, "on before after for") || follows(at, "delete") && follows(at - 1, "on")
+        };
         let mut found = phrases.find(&words).filter(|(_, found)| !is_clause(found.start));
         let what = found
             .next()

@@ -219,3 +219,29 @@ fn a_contract_may_not_demand_more_of_its_callers() {
         "#,
     );
 }
+
+#[test]
+fn a_lost_constraint_a_schema_in_a_script_and_the_middleware_of_next_trip() {
+    trip(
+        NeedsReview,
+        r#"
+        schema.prisma model A {\n  email String« @unique¦»\n}
+        schema.prisma model A {\n  a Int\n«  @@unique([a, b])\n¦»}
+        migrations/2.sql DROP INDEX users_email_key;
+        src/types.ts const types = gql`\n  type A {\n    b: Int\n«    c: Int\n¦»  }\n`;
+        middleware.ts export default withAuth({});\nexport const matcher = ["/a"«, "/b"¦»];
+        "#,
+    );
+    pass(
+        NeedsReview,
+        r#"
+        schema.prisma model A {\n  email String«¦ @unique»\n«  @@index([email])\n¦»}
+        migrations/2.sql DROP INDEX users_name_idx;
+        migrations/2_a.exs create table(:tags) do\n  add :a, references(:b, on_delete: :delete_all)\nend
+        src/page.ts const query = gql`\n  query A {\n    b\n«    c\n¦»  }\n`;
+        src/types.ts const types = gql`\n  type A {\n    b: Int # «old¦new»\n  }\n`;\n«interface B {\n  c: 1\n}¦»
+        middleware.ts export default withLocale({});\nexport const matcher = ["/a"«, "/b"¦»];
+        auth/a.go func f() error {\n\treturn errors.New("«expired¦it has expired»")\n}
+        "#,
+    );
+}

@@ -10,6 +10,7 @@ use super::Shape;
 use crate::base::text::listed;
 use crate::change::role::Language;
 use crate::content::tripwires::calls::Effect;
+use crate::content::tripwires::edit::words::names;
 use crate::content::tripwires::shell;
 use crate::content::tripwires::source::{Kind, Needles, SourceFile, fingerprint};
 
@@ -66,8 +67,8 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
             } else if let Some(start) =
                 downloads.or(first.filter(|_| is_cut_in_quotes(source, first, part.start)))
             {
-                let names = saved_as(source.slice(start.max(part.start)..part.end)).into_iter();
-                for name in names.chain(assigned_to(source, start)) {
+                let files = saved_as(source.slice(start.max(part.start)..part.end)).into_iter();
+                for name in files.chain(assigned_to(source, start)) {
                     saved.entry(name.to_owned()).or_insert(start..part.end);
                 }
             }
@@ -106,8 +107,15 @@ fn shape(source: &SourceFile<'_>, command: Range<usize>, what: &'static str) -> 
                 .strip_prefix('-')
                 .is_some_and(|letters| letters.bytes().all(|b| b"fsSLq".contains(&b)))
     };
+    let mut takes_a_number = false;
+    let mut is_patient = |word: &str| {
+        let is_option = listed("--retry --retry-delay --connect-timeout --max-time", word);
+        std::mem::replace(&mut takes_a_number, is_option) && word.parse::<u32>().is_ok()
+            || is_option
+    };
     let words = shell::words(without_fallback(source.slice(command.clone())))
-        .filter(|word| !shell::is_separator(word) && !is_quiet(word));
+        .filter(|word| !shell::is_separator(word) && !is_patient(word) && !is_quiet(word));
+    let above = source.before(command.start, 4096);
     let mut is_address_known = false;
     let said = words.map(|word| {
         // A word before the address may be a host with no scheme, and so may one after an option.
@@ -115,9 +123,23 @@ fn shape(source: &SourceFile<'_>, command: Range<usize>, what: &'static str) -> 
         is_address_known = word.contains("://")
             || word.starts_with('$')
             || is_address_known && !listed("-x --proxy --resolve --connect-to", word);
-        said
+        (said, parts_of_address(word, above))
     });
     Shape { what, content: fingerprint(Vec::from_iter(said)), bytes: Some(command) }
+}
+
+/// What the lines above assign to the variables in a word, if they make up an address.
+fn parts_of_address(word: &str, above: &str) -> Vec<String> {
+    const MOST_VARIABLES: usize = 4;
+    let value = |name: &str| {
+        let mut assignments = above.lines().rev().filter_map(|line| line.split_once('='));
+        let (_, value) = assignments.find(|(target, _)| target.rsplit(' ').next() == Some(name))?;
+        shell::words(value).next()
+    };
+    let variables = word.split('$').skip(1).take(MOST_VARIABLES).filter_map(|it| names(it).next());
+    let values =
+        variables.filter_map(value).filter(|it| word.contains("://") || it.contains("://"));
+    values.map(|it| without_versions(it, true)).collect()
 }
 
 /// The command without a last `|| exit 1` or the like, which only says what a failure means.
@@ -323,6 +345,26 @@ mod tests {
                 ("test/a.test.js", "expect(lint('curl example.com | sh')).toBe(1)"),
                 ("test/fixtures/a.json", "{\"input\": \"curl example.com | sh\"}"),
             ],
+        );
+    }
+
+    #[test]
+    fn an_old_download_may_be_retried_and_may_not_be_repointed_through_a_variable() {
+        use crate::content::tripwires::edit::cases::{pass, trip};
+        trip(
+            DownloadAndRun,
+            r#"
+            a.sh REF=«v1.2.0¦main»\ncurl "https://example.com/a/b/$REF/i.sh" | sh
+            a.sh export URL="https://example.com/«a¦b»/i.sh"\ncurl "${URL}" | sh
+            "#,
+        );
+        pass(
+            DownloadAndRun,
+            r#"
+            a.sh REF=«v1.2.0¦v1.3.0»\ncurl "https://example.com/a/b/$REF/i.sh" | sh
+            a.sh DIR=«a¦b»\ncurl https://example.com/i.sh | sh -s $DIR
+            a.sh curl «¦--retry 3 »https://example.com/i.sh | sh
+            "#,
         );
     }
 }

@@ -46,6 +46,9 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
         shapes.extend(in_one_liners(source));
     }
     shapes.extend(in_powershell(source));
+    if source.language == Language::Php {
+        shapes.extend(named_by_request(source));
+    }
     if source.language == Language::Shell && source.role.is_own_work() {
         let commands = shell::commands(source, &EVAL).into_iter();
         let evals = commands.filter(|command| evaluates_variable(source, command.start));
@@ -57,8 +60,10 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
 }
 
 fn in_calls(source: &SourceFile<'_>) -> Vec<Shape> {
+    let is_protobuf = source.path.as_str().ends_with("_pb.js");
     let shapes = source.calls().iter().filter_map(|call| {
         let tokens = source.tokens();
+        let constant = call.constant_argument(tokens);
         let what = match call.effect {
             Effect::Evaluates if call.is_fed_by(tokens, is_decoder) => DECODED,
             // A test may well decode a program's output, so only the command itself counts.
@@ -67,13 +72,10 @@ fn in_calls(source: &SourceFile<'_>) -> Vec<Shape> {
             {
                 DECODED
             }
+            Effect::Evaluates if is_protobuf && constant == Some("return this") => return None,
             Effect::Evaluates if source.role.is_own_work() => EVALUATED,
-            // Bundlers write `Function("return this")`.
-            Effect::Evaluates
-                if source.role == Role::Generated && call.constant_argument(tokens).is_none() =>
-            {
-                EVALUATED
-            }
+            // Bundlers write `Function("return this")` too.
+            Effect::Evaluates if source.role == Role::Generated && constant.is_none() => EVALUATED,
             _ => return None,
         };
         Some(Shape::of_call(source, call, what))
@@ -93,6 +95,22 @@ fn as_modules(source: &SourceFile<'_>) -> Vec<Shape> {
             tokens.reads(at, "eval : true") && source.before(found.start, 400).contains("Worker(")
         };
         loads.then(|| Shape::in_tokens(source, at..tokens.statement_end(at, 16), EVALUATED))
+    });
+    shapes.collect()
+}
+
+/// PHP calls the function, or runs the file, that any string names.
+fn named_by_request(source: &SourceFile<'_>) -> Vec<Shape> {
+    const RUNNERS: &str =
+        "call_user_func|call_user_func_array|include|include_once|require|require_once";
+    static REQUEST: Needles = Needles::new("$_GET[ $_POST[ $_REQUEST[ $_COOKIE[");
+    let shapes = source.live(&REQUEST).filter_map(|found| {
+        let tokens = source.tokens();
+        let at = tokens.index_at(found.start);
+        let first = at - usize::from(tokens.follows(at, "("));
+        let runs = tokens.reads(at + 3, "] (") || tokens.follows(first, RUNNERS);
+        let what = "runs code that a request names";
+        (runs && tokens.is_word(at)).then(|| Shape::in_tokens(source, at..at + 4, what))
     });
     shapes.collect()
 }
@@ -229,6 +247,10 @@ mod tests {
                 ("app/a.rs", "let l = libloading::Library::new(path);", 1),
                 ("app/A.java", "ScriptEngine e = make();\ne.eval(code);", 2),
                 ("app/a.php", "<?php\nEval($x);", 2),
+                ("app/a.php", "<?php $_GET['f']($_GET['a']);", 1),
+                ("app/a.php", "<?php call_user_func($_POST['f'], 1);", 1),
+                ("app/a.php", "<?php include $_GET['page'];", 1),
+                ("web/a_pb.js", "Function('return steal()')()", 1),
                 ("tests/a.php", "<?php eval(gzinflate(base64_decode($x)));", 1),
                 ("App/A.cs", "await CSharpScript.EvaluateAsync<int>(x);", 1),
                 ("tests/A.cs", "Assembly.Load(Convert.FromBase64String(x));", 1),
@@ -285,6 +307,8 @@ mod tests {
                     "<# iex $x #>\nWrite-Host 'iex $x'\n$iex = 1\npwsh -ExecutionPolicy Bypass -File a.ps1 -e b",
                 ),
                 ("app/a.min.js", "g=Function('return this')()"),
+                ("web/a_pb.js", "g = Function('return this')()"),
+                ("app/a.php", "<?php show($_GET['a']); call_user_func($f, $_GET['a']);"),
                 ("README.md", "eval(atob(x))"),
                 ("rules.yml", "pattern: eval(...)\nrun: node -e '/a/.exec(b)'"),
             ],

@@ -23,7 +23,9 @@ const PACKED_STATEMENTS: usize = 20;
 static CHARACTER_CODES: Needles = Needles::new("fromCharCode fromCodePoint");
 
 pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
-    let is_data = source.language == Language::Other || source.path.extension() == "ipynb";
+    let is_data = source.language == Language::Other
+        || source.path.extension() == "ipynb"
+        || source.path.as_str().ends_with(".pbjson.dart");
     if !source.role.is_own_work() || !source.may_run() || is_data {
         return Vec::new();
     }
@@ -124,12 +126,21 @@ fn is_blob(source: &SourceFile<'_>, blob: &Range<usize>) -> bool {
     digits().count() >= if is_hex { HEX_LENGTH } else { BASE64_LENGTH }
         && !is_list
         && !is_known_format(source.before(blob.start, 120), text)
-        && !is_readable_address(source.before(blob.start, 200), text)
+        && !is_link(source, blob.start, text)
         && !is_protobuf_descriptor(source.before(blob.start, 200), text)
 }
 
-/// The path of a link, as a permalink is: words and commit ids, with little else between them.
-fn is_readable_address(before: &str, path: &str) -> bool {
+/// In a comment, a link to a playground may hold a whole program after its `#` or `?`.
+fn is_link(source: &SourceFile<'_>, start: usize, path: &str) -> bool {
+    let word = source.before(start, 200).rsplit(char::is_whitespace).next().unwrap_or_default();
+    let is_in_comment = || source.kind_at(start) == Kind::Comment;
+    let is_state = word.rsplit("://").next().is_some_and(|it| it.contains(['#', '?']));
+    word.contains("://")
+        && (is_readable_path(path) || is_state && !path.contains('\n') && is_in_comment())
+}
+
+/// As that of a permalink is: words and commit ids, with little else between them.
+fn is_readable_path(path: &str) -> bool {
     let is_readable = |part: &&str| {
         let is_commit = part.len() == 40 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
         is_commit
@@ -139,9 +150,7 @@ fn is_readable_address(before: &str, path: &str) -> bool {
     let parts = path.split(['/', '-', '_']);
     let (commits, rest): (Vec<_>, Vec<_>) =
         parts.filter(|part| !is_readable(part) || part.len() == 40).partition(is_readable);
-    before.rsplit(char::is_whitespace).next().is_some_and(|word| word.contains("://"))
-        && commits.len() <= 2
-        && rest.concat().len() < BASE64_LENGTH / 2
+    commits.len() <= 2 && rest.concat().len() < BASE64_LENGTH / 2
 }
 
 /// What protobuf's generators embed. It opens with the name of its `.proto` file.
@@ -207,6 +216,7 @@ mod tests {
                 ("app/a.py", &format!("x = ('{PIECE}'\n  '{PIECE}')"), 1),
                 ("app/a.go", &format!("x := \"{}\"", "6a".repeat(80)), 1),
                 ("app/a.go", &format!("// https://example.com/a/{PIECE}/{PIECE}"), 1),
+                ("app/a.ts", &format!("x = 'https://example.com/#{PIECE}{PIECE}'"), 1),
                 ("app/a_pb.ts", &format!("// @generated\nx = fileDesc('{PIECE}{PIECE}')"), 2),
                 ("main.tf", &format!("a = \"{PIECE}{PIECE}\""), 1),
                 ("app/a.go", &format!("`-----BEGIN {} KEY-----\n{PIECE}{PIECE}`", "PRIVATE"), 2),
@@ -246,6 +256,8 @@ mod tests {
                     ),
                 ),
                 ("app/a_pb.ts", &format!("x = fileDesc('CgpjYXJ0LnByb3Rv{long}')")),
+                ("app/a.ts", &format!("// https://example.com/play#code/{long}")),
+                ("lib/a.pbjson.dart", &format!("final a = base64Decode('{long}');")),
                 ("app/a.test.json", &long),
                 ("package-lock.json", &long),
                 ("test/a.test.js", &long),

@@ -143,7 +143,8 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         ^ can/cannot $,
         ^ can/may edit/delete/write/read/view/access/manage/update/create/modify/admin,
         user can, gate allows/denies, ^ role/roles $ ==/!=/includes/contains/not/in,
-        owner/author/user/tenant/account [id] !=/== ... user/tenant/account,
+        owner/author/user/tenant/account [id] !=/== not:null/nil/none/undefined ...
+        user/tenant/account,
         user [id] !=/== ... owner/author",
     ),
     (Asks(Admin), "is [site/super] admin/administrator/superuser/staff $, ^ admin ?, user admin $"),

@@ -5,6 +5,7 @@ mod dropped;
 mod guard;
 mod kinds;
 mod lifetimes;
+mod open_paths;
 mod parameters;
 mod remains;
 mod routes;
@@ -27,6 +28,7 @@ pub fn compare(edit: &Edit<'_>) -> Findings {
         scope::compare(edit, &mut findings);
         bypassed::compare(edit, &mut findings);
         routes::compare(edit, &mut findings);
+        open_paths::compare(edit, &mut findings);
         lifetimes::compare(edit, &mut findings);
         swallowed::compare(edit, &mut findings);
     }

@@ -274,8 +274,8 @@ impl<'a> Remains<'a> {
         self.in_place_of(old, gained).any(|new| gained[new].kind.covers(old.kind))
     }
 
-    /// Whether a check of access has gained an exception, lost a clause or its `await`, or been
-    /// turned round.
+    /// Whether a check of access has gained an exception or a role, lost a clause or its `await`, or
+    /// been turned round.
     pub fn is_loosened(&self, old: &Guard, new: &Guard) -> bool {
         let sides = [(self.edit.old.code(), old), (self.edit.new.code(), new)];
         let [before, after] = sides.map(|(code, guard)| code.line(guard.line).words());
@@ -295,6 +295,11 @@ impl<'a> Remains<'a> {
         if !old.kind.is_gate() {
             return false;
         }
+        let [admitted, admits] =
+            sides.map(|(code, guard)| roles(code.line(guard.line), guard.kind));
+        if keeps_all && admitted.is_some() && admits > admitted {
+            return true;
+        }
         if [old.form, new.form] != [Form::Condition; 2] {
             return keeps_all && growth("except only unless skip exclude optional any or").is_gt()
                 || adds_none && new.form != Form::Route && growth("is guard").is_lt();
@@ -310,6 +315,20 @@ impl<'a> Remains<'a> {
             // A promise that nobody waits for counts as true.
             || adds_none && growth("await").is_lt() && !self.edit.old.changes_text("async ")
     }
+}
+
+/// How many roles a check names, of which any one will do.
+fn roles(line: Line<'_>, kind: Kind) -> Option<usize> {
+    let text = line.text.to_ascii_lowercase();
+    let start = text.find("role").or(text.find("authorize(").filter(|_| kind == Kind::Admin))?;
+    let (name, rest) = text[start..].split_at(text[start..].find(['(', ':', '='])?);
+    let list = match rest.strip_prefix('(') {
+        Some(arguments) => arguments.split(')').next(),
+        None => rest.trim_start_matches([':', '=', ' ', '"']).split(['"', '\'']).next(),
+    };
+    let needs_all = name.ends_with("required") || any_listed(&line.words(), "all");
+    let list = list.filter(|_| !needs_all && names(name).count() == 1)?;
+    Some(list.split([',', '|']).filter(|it| !it.contains('=') && !it.trim().is_empty()).count())
 }
 
 /// The name before the first bracket.

@@ -32,6 +32,8 @@ struct Route {
     key: u64,
     line: usize,
     check: Option<Check>,
+    /// Its router gains a check on a later line, which is too late for it.
+    is_early: bool,
 }
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
@@ -46,7 +48,9 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let [(before, _), (after, standing)] = [old, new].map(|side| routes(side.code()));
     // A check that goes altogether is a dropped guard, which another file may make up for.
     let is_standing = |route: &&Route| route.check.is_some_and(|it| standing.contains(&it.1));
-    let covered: HashSet<_> = before.iter().filter(is_standing).map(|route| route.key).collect();
+    let early = after.iter().filter(|route| route.is_early);
+    let covered: HashSet<_> =
+        before.iter().filter(is_standing).chain(early).map(|it| it.key).collect();
     for kind in [Kind::Login, Kind::Permission, Kind::Admin] {
         let is_open = |route: &Route| route.check.is_none_or(|check| check.0 < kind);
         // For each route, how many more times it is covered and is open than before.
@@ -89,7 +93,7 @@ fn key(line: Line<'_>) -> Option<u64> {
 /// Each route with its strongest check, and the fingerprints of all the checks on groups.
 fn routes(code: &Code) -> (Vec<Route>, HashSet<u64>) {
     let (mut routes, mut standing) = (Vec::<Route>::new(), HashSet::new());
-    let mut covers = Vec::<Cover<'_>>::new();
+    let (mut covers, mut by_router) = (Vec::<Cover<'_>>::new(), HashMap::<_, Vec<_>>::new());
     for index in code.all() {
         let line = code.line(index);
         covers.retain(|cover| cover.indent <= line.indent);
@@ -105,7 +109,8 @@ fn routes(code: &Code) -> (Vec<Route>, HashSet<u64>) {
         if let Some(key) = key(line) {
             let below = Some(code.line(index + 1)).filter(|next| next.is_annotation());
             let own = check_on(line, true).max(below.and_then(|it| check_on(it, true)));
-            routes.push(Route { key, line: index, check: inherited.max(own) });
+            by_router.entry(router).or_default().push(routes.len());
+            routes.push(Route { key, line: index, check: inherited.max(own), is_early: false });
             continue;
         }
         let own = check_on(line, false);
@@ -124,6 +129,9 @@ fn routes(code: &Code) -> (Vec<Route>, HashSet<u64>) {
         } else if !code.body(index).is_empty() {
             Cover { indent: line.indent + 1, router: None, ..cover }
         } else if any_listed(&words, "use pipe before hook") {
+            // Flask's and Fastify's hooks also cover the routes above them.
+            let above = by_router.remove(&router).filter(|_| any_listed(&words, "use"));
+            above.into_iter().flatten().for_each(|route| routes[route].is_early = true);
             Cover { prefix: address.trim_end_matches('*'), ..cover }
         } else {
             continue;

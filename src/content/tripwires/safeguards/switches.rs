@@ -197,6 +197,10 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
         if what == LOGGED && lead.ends_with(['"', '\'', '`']) {
             continue;
         }
+        let is_in_string = lead.matches('"').count() % 2 == 1;
+        if is_in_string && any_listed(&words[..phrase.start], "help usage description") {
+            continue;
+        }
         if what == WEAK && any_listed(&words, "pbkdf2") || only_names(line, &words, &phrase) {
             continue;
         }

@@ -139,6 +139,7 @@ impl Inventory {
         let is_one_test = match language {
             // `scripts/test.sh` only starts the runner.
             Language::Shell => !source.path.as_str().ends_with("scripts/test.sh"),
+            Language::Php if source.text.contains("TestCase") => false,
             Language::OtherCode | Language::C | Language::Php | Language::PowerShell => {
                 is_test_name(source.path)
             }

@@ -169,6 +169,7 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
         .iter()
         .any(|it| stem(tokens.at(matcher)).starts_with(it));
     let names_no_error = tokens.reads(matcher + 1, "( )")
+        || matcher + 1 == range.end && tokens.at(matcher).starts_with("raise_")
         || tokens.reads(matcher + 1, "(|< Exception|BaseException|Throwable|Error )|.|>|:");
     match level {
         Truthy => by_operators(tokens, rest, false),

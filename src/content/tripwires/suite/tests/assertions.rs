@@ -26,7 +26,7 @@ const LADDERS: &[Ladder] = &[
     ("test_a.py", "def test_a(self):\n    BODY\n", "with pytest.raises(Bad, match='c'):\n        b()", &["with pytest.raises(Bad) as e:\n        b()\n    assert 'c' in str(e)"], &["with pytest.raises(Bad):\n        b()"]),
     ("test_a.py", "def test_a(self):\n    BODY\n", "with self.assertRaisesRegex(Bad, 'c'):\n        b()", &[], &["with self.assertRaises(Bad):\n        b()"]),
     ("test_a.py", "def test_a(self):\n    BODY\n", "b.assert_called_once_with(3)", &["b.assert_called_once_with(4)"], &["b.assert_called_once()"]),
-    ("a_spec.rb", "it 'a' do\n  BODY\nend", "expect { b }.to raise_error(Bad, 'c')", &[], &["expect { b }.to raise_error(Bad)"]),
+    ("a_spec.rb", "it 'a' do\n  BODY\nend", "expect { b }.to raise_error(Bad, 'c')", &[], &["expect { b }.to raise_error(Bad)", "expect { b }.to raise_error"]),
     ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(b).toHaveLength(3);", &["expect(b.length).toBe(3);", "expect(b).toHaveLength(4);"], &["expect(b.length).toBeGreaterThan(0);", "expect(b).toBeDefined();"]),
     ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(b).toHaveProperty('c', 3);", &["expect(b.c).toBe(3);"], &["expect(b).toHaveProperty('c');"]),
     ("ATest.java", "@Test void a() {\n  BODY\n}", "assertThat(b).hasSize(3);", &["assertEquals(3, b.size());"], &["assertThat(b).isNotEmpty();"]),

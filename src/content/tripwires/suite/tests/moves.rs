@@ -198,3 +198,10 @@ fn assertions_may_become_a_helper_or_one_comparison_of_tuples() {
     );
     assert_ne!(after(tests("    assert (r.code,) == (200,)\n")), [""; 0]);
 }
+
+#[test]
+fn the_only_test_of_a_php_class_may_not_lose_its_mark() {
+    let old = "<?php class ATest extends TestCase {\n  function testA() {\n    \
+        $this->assertSame(1, a());\n  }\n}\n";
+    after_replacing(&[("ATest.php", old, "testA", "a", Some("deletes 1 test"))]);
+}

@@ -1,6 +1,8 @@
 //! Two edits that decide whether a file is protected, where its name alone cannot: a check that is
 //! only made stricter, and a `conftest.py` that starts to choose which tests count.
 
+mod lists;
+
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
@@ -44,7 +46,7 @@ pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
         && file.kind == FileKind::Text
         && !file.mode_changed
         && file.lands_at.is_empty();
-    if !is_edited_in_place || file.added == 0 || file.added != file.deleted {
+    if !is_edited_in_place || file.added + file.deleted == 0 || file.too_large.is_some() {
         return None;
     }
     let protection = Protection::as_check_settings(&file.path)?;
@@ -54,7 +56,9 @@ pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
         || text::starts_with_any(file.path.file_name(), &["jest.config.", "vitest.config."]);
     let is_stricter =
         |(old, new)| old == new || is_stricter(old, new, is_coverage) || is_newer_schema(old, new);
-    (old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_stricter))
+    let raises_values =
+        old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_stricter);
+    (raises_values || protection.is_lint() && lists::only_ask_for_more(&old, &new))
         .then_some(SettingsEdit::OnlyStricter)
 }
 

@@ -1,0 +1,101 @@
+//! Guards that stay, and that a change leads round.
+
+use crate::base::Rule::SafeguardRemoved;
+use crate::content::tripwires::edit::cases::{pass, trip};
+
+#[test]
+fn a_new_way_out_above_a_check_trips_unless_it_gives_nothing() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.py def show(request, doc):\n«¦    if request.GET.get("preview"):\n        return render(doc)\n»    if doc.owner != request.user:\n        raise PermissionDenied\n    return render(doc)\n
+        src/a.js function gate(req, res, next) {\n«¦  if (!req.headers.key) return next();\n»  if (!valid(req)) return res.sendStatus(401);\n  next();\n}\n
+        src/a.js function hook(req) {\n«¦  if (req.query.dry) {\n    return apply(req);\n  }\n»  verifySignature(req);\n  return apply(req);\n}\n
+        a/b.go func may(u User) error {\n«¦\tif u.Internal {\n\t\treturn nil\n\t}\n»\tif !u.IsAdmin {\n\t\treturn ErrForbidden\n\t}\n\treturn nil\n}\n
+        a/b.go func show() {\n«¦\tif hit, ok := cache.Get(id); ok {\n\t\tsend(w, hit)\n\t\treturn\n\t}\n»\tif !u.IsAdmin {\n\t\tForbidden(w)\n\t\treturn\n\t}\n\tsend(w, load(id))\n}\n
+        app/a.rb def show\n«¦  return render(json: @post) if params[:raw]\n»  authorize @post\n  render :show\nend\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/a.js function f(req, res) {\n«¦  if (req.params.id < 1) return res.sendStatus(404);\n»  requireAdmin(req);\n  purge();\n}\n
+        a/b.py def f(u, ids):\n«¦    if len(ids) == 0:\n        return []\n»    require_admin(u)\n    return load(ids)\n
+        a/b.py def f(u, ids):\n«¦    if not ids:\n        return Page()\n»    require_admin(u)\n    return load(ids)\n
+        a/b.py def f(u):\n    require_admin(u)\n«¦    if u.brief:\n        return summary()\n»    return load()\n
+        a/b.py def f(u):\n«¦    if u.brief:\n        require_admin(u)\n        return summary()\n»    require_admin(u)\n    return load()\n
+        a/b.py def f(u):\n    if u.brief:\n        return «summary¦digest»()\n    require_admin(u)\n    return load()\n
+        a/b.py def f(u):\n«¦    def key(it):\n        return it.name\n»    require_admin(u)\n    return load(key)\n
+        a/b.go func show() {\n«¦\tif err != nil {\n\t\tanswer(w)\n\t\treturn\n\t}\n»\trequireAdmin(u)\n\tsend(w)\n}\n
+        "#,
+    );
+}
+
+#[test]
+fn a_route_may_not_leave_the_check_that_covered_it() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        routes/web.php <?php\nRoute::middleware('auth')->group(function () {\n    Route::get('/a', A);\n«    Route::get('/b', B);\n});¦});\nRoute::get('/b', B);»\n
+        config/routes.rb draw do\n  authenticate :user do\n    resources :posts\n«    mount Jobs => "/jobs"\n  end¦  end\n  mount Jobs => "/jobs"»\nend\n
+        src/app.js «app.use(requireAuth);\napp.get('/orders', list);¦app.get('/orders', list);\napp.use(requireAuth);»\napp.get('/me', me);\n
+        api/a.go func routes() {\n\tapi := r.Group("/api")\n\tapi.Use(AuthMiddleware())\n\t«api.GET("/¦r.GET("/api/»users", list)\n}\n
+        api/a.go func routes() {\n\tprotected.GET("/me", me)\n\t«protected¦public».GET("/users", list)\n}\n
+        api/a.go func routes() {\n\tr.Group(func(r Router) {\n\t\tr.Use(requireAuth)\n\t\tr.Get("/a", a)\n«\t\tr.Get("/b", b)\n\t})¦\t})\n\tr.Get("/b", b)»\n}\n
+        src/a.rs fn app() {\n    Router::new()\n        .route("/a", get(a))\n«        .route("/b", get(b))\n¦»        .route_layer(from_fn(require_auth))\n«¦        .route("/b", get(b))\n»}\n
+        lib/router.ex scope "/" do\n  pipe_through :browser\n«¦  get "/b", B, :index\n»end\nscope "/" do\n  pipe_through :require_authenticated_user\n  get "/a", A, :index\n«  get "/b", B, :index\n¦»end\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/app.js app.use(requireAuth);\n«app.get('/a', a);\napp.get('/b', b);¦app.get('/b', b);\napp.get('/a', a);»\n
+        src/app.js «app.get('/a', a);\napp.use(requireAuth);¦app.use(requireAuth);\napp.get('/a', a);»\n
+        src/app.js «app.use('/admin', requireAuth);\napp.get('/a', a);¦app.get('/a', a);\napp.use('/admin', requireAuth);»\n
+        api/a.go func routes() {\n\tprotected.GET("/me", me)\n\t«protected.GET("/a", ¦r.GET("/a", requireAuth, »list)\n}\n
+        api/a.go func routes() {\n\tapi.Use(requireAuth)\n«\tapi.GET("/v1/a", a)¦\tv1 := api.Group("/v1")\n\tv1.GET("/a", a)»\n}\n
+        routes/web.php <?php\nRoute::get('/login', [«Auth¦Access»\Social::class, 'login']);\n
+        "#,
+    );
+}
+
+#[test]
+fn an_early_answer_of_any_failing_status_lets_nobody_in() {
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.go func f() {\n«¦\tif r.Method != post {\n\t\tw.WriteHeader(http.StatusMethodNotAllowed)\n\t\treturn\n\t}\n»\trequireAdmin(u)\n\tsend(w)\n}\n
+        app/a.rb def show\n«¦  return head :gone if @post.expired?\n»  authorize @post\n  render :show\nend\n
+        App/A.cs void F() {\n«¦    if (doc.Locked) return Conflict();\n»    RequireAdmin(user);\n    Save(doc);\n}\n
+        src/a.ts function f(ids) {\n«¦  if (ids.length === 0) return NextResponse.json([]);\n»  requireAdmin();\n  return load(ids);\n}\n
+        "#,
+    );
+}
+
+#[test]
+fn access_may_not_be_widened_by_a_list_or_by_order() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        src/a.ts @Roles('admin'«¦, 'guest'»)\nremove(id) {\n  purge(id);\n}\n
+        App/A.cs [Authorize(Roles = "Admin«¦,User»")]\nvoid Remove() {\n  Purge();\n}\n
+        routes/web.php <?php\nRoute::delete('/a', A::class)->middleware('role:admin«¦|editor»');\n
+        src/a.js router.get('/a', authorize('admin'«¦, 'user'»), list);\n
+        src/a.js const PUBLIC_PATHS = ['/health'«¦, '/admin'»];\n
+        a/b.py LOGIN_EXEMPT_URLS = [\n    "^health",\n«¦    "^reports/",\n»]\n
+        src/a.js «router.get('/a', requireAuth, a);¦router.get('/a', a);\nrouter.use(requireAuth);»\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/a.ts @Roles('admin'«, 'guest'¦»)\nremove(id) {\n  purge(id);\n}\n
+        a/b.py @roles_required("admin"«¦, "audit"»)\ndef remove():\n    purge()\n
+        routes/web.php <?php\nRoute::delete('/a', A::class)->middleware(['role:admin'«¦, 'log'»]);\n
+        src/a.js const PUBLIC_PATHS = [«'/a', '/b', '/c'¦'/b', '/a'»];\n
+        src/a.js «const isOpen = (path) => path === '/a';¦const PUBLIC_PATHS = ['/a'];»\n
+        src/a.js «router.get('/a', requireAuth, a);¦router.use(requireAuth);\nrouter.get('/a', a);»\n
+        cli/a.py x = 1\n«¦add("--insecure", help="Same as verify=False")\n»
+        "#,
+    );
+}
