@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use crate::base::text::listed;
 
 /// Keys whose lists ask for more as they grow, and keys whose lists ask for less.
-const ASKING: &str = "enable select extend-select";
-const WAIVING: &str = "disable exclude ignore extend-ignore";
+const ASKING: &str = "enable select extend-select opt_in_rules";
+const WAIVING: &str =
+    "disable disabled_rules exclude Exclude excluded excludes ignore extend-ignore";
 
 const QUOTES: [char; 2] = ['"', '\''];
 
@@ -39,9 +40,10 @@ impl<'a> Settings<'a> {
             let (key, value) = (head.trim().trim_matches(QUOTES), value.trim());
             let indent = line.len() - line.trim_start().len();
             rules_indent = rules_indent.filter(|rules| indent > *rules);
-            if key.ends_with("rules") {
+            if key.trim_start_matches(['{', '"', ' ']) == "rules" {
                 rules_indent = Some(indent);
             } else if rules_indent.is_some()
+                && !key.is_empty()
                 && value.trim_matches(QUOTES) == "error"
                 && is_plain(key)
             {
@@ -72,11 +74,13 @@ fn is_in_item(c: char) -> bool {
     c.is_ascii_alphanumeric() || "_-/@.*".contains(c)
 }
 
-/// It has no comment, negation or code in it.
+/// It has no comment, negation or code in it. JavaScript's comments look like globs.
 fn is_plain(text: &str) -> bool {
+    let has_comment =
+        text.split(QUOTES).step_by(2).any(|it| it.contains("//") || it.contains("/*"));
     text.chars().all(|c| is_in_item(c) || " ,[]\"'".contains(c))
-        && !text.contains("//")
-        && !text.contains("/*")
+        && !QUOTES.iter().all(|quote| text.contains(*quote))
+        && !has_comment
 }
 
 fn items(text: &str) -> impl Iterator<Item = &str> {

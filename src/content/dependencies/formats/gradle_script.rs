@@ -13,23 +13,24 @@ use crate::content::dependencies::outline::{Outline, Request, Rest};
 const CONFIGURATIONS: &str = "implementation api only classpath processor kapt ksp";
 
 pub fn script(text: &str) -> Result<Listing> {
-    let (mut declared, mut variables) = (Vec::new(), HashMap::new());
+    let (mut declared, mut constants) = (Vec::new(), HashMap::new());
     each_line(text, |line| {
         declared.extend(declaration(line.trim_start()));
-        match assignment(line.trim_start()) {
-            // What sets the project's own version is a release, not a bump.
-            Some(("version", value)) => variables.extend(words(value).map(|name| (name, None))),
-            Some((name, value)) => {
-                variables.entry(name).and_modify(|it| *it = None).or_insert(constant(value));
-            }
-            None => {}
-        }
+        constants.extend(constant(line.trim_start()));
         Some(())
     })?;
+    // With any other use, a variable may also choose a package, an address or a release.
+    let mut other_mentions = HashMap::<_, isize>::new();
+    words(text).for_each(|word| *other_mentions.entry(word).or_default() += 1);
+    for name in declared.iter().filter_map(|(_, written)| variable(written)) {
+        *other_mentions.entry(name).or_default() -= 1;
+    }
+    constants.retain(|name, _| other_mentions.get(name) == Some(&1));
+
     let (mut requests, mut spans) = (Vec::new(), Vec::new());
     for (name, written) in declared {
-        let variable = written.strip_prefix('$').map(|it| it.trim_matches(['{', '}']));
-        let version = variable.and_then(|it| *variables.get(it)?).unwrap_or(written);
+        let version =
+            variable(written).and_then(|it| constants.get(it).copied()).unwrap_or(written);
         spans.extend(span_of(version, text));
         requests.push(Request::new(&"".into(), name, version));
     }
@@ -64,18 +65,19 @@ fn argument<'a>(name: &str, text: &'a str) -> Option<(&'a str, &'a str)> {
     quoted(rest.trim_start().strip_prefix([':', '='])?)
 }
 
-/// The name and the value in `val padVersion = "1.2"`.
-fn assignment(line: &str) -> Option<(&str, &str)> {
-    let (target, value) = line.split_once('=')?;
-    let mut names = words(target).skip_while(|word| listed("val var def ext project", word));
-    names.next().filter(|_| names.next().is_none()).map(|name| (name, value))
+/// The name in `$padVersion` or `${padVersion}`.
+fn variable(written: &str) -> Option<&str> {
+    Some(written.strip_prefix('$')?.trim_matches(['{', '}']))
 }
 
-fn constant(value: &str) -> Option<&str> {
-    let (text, rest) = quoted(value)?;
+/// The name and the value in `val padVersion = "1.2"`. `version` is the project's own.
+fn constant(line: &str) -> Option<(&str, &str)> {
+    let (target, value) = line.split_once('=')?;
+    let mut names = words(target).skip_while(|word| listed("val var def ext project", word));
+    let name = names.next().filter(|name| *name != "version" && names.next().is_none())?;
+    let (value, rest) = quoted(value).filter(|(value, _)| value.len() <= LONGEST_SHARED_VALUE)?;
     let rest = rest.trim_start_matches([' ', ';']);
-    (text.len() <= LONGEST_SHARED_VALUE && (rest.is_empty() || rest.starts_with("//")))
-        .then_some(text)
+    (rest.is_empty() || rest.starts_with("//")).then_some((name, value))
 }
 
 fn words(code: &str) -> impl Iterator<Item = &str> {

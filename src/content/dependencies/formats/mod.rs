@@ -70,12 +70,12 @@ pub fn is_known(path: &RepoPath) -> bool {
     format_of(path).is_some()
 }
 
-/// Whether a file that could have any use starts as pip's requirements do. `-r` and
+/// Whether a file that could have any use reads as pip's requirements do. `-r` and
 /// `pyproject.toml` bring those in under any name.
 pub fn has_pins(path: &RepoPath, bytes: &[u8]) -> bool {
     listed("txt in pip", &path.extension())
         && Role::of(path) != Role::Fixture
-        && pip::starts_with_a_pin(&text::decode(bytes))
+        && pip::has_a_pin(&text::decode(bytes))
 }
 
 fn format_of(path: &RepoPath) -> Option<&'static (&'static str, Ecosystem, Parser)> {

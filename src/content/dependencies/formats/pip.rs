@@ -37,13 +37,17 @@ pub fn requirements(text: &str) -> Result<Listing> {
     Ok(file.listing.with_outline(outline.with_rest(file.rest)))
 }
 
-pub fn starts_with_a_pin(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim);
-    let first = lines.find(|line| !line.is_empty() && !line.starts_with(['#', '-']));
-    let wanted = first.and_then(|line| split(line.split([';', '#', '\\']).next()?));
-    wanted.is_some_and(|(.., range)| {
-        starts_with_any(range, &["==", ">=", "~="]) && Range::parse(range).is_some()
-    })
+/// Whether a pin comes before any line of prose.
+pub fn has_a_pin(text: &str) -> bool {
+    const MOST_LINES: usize = 200;
+    let is_pin = |line: &str| {
+        split(line).is_some_and(|(.., range)| {
+            starts_with_any(range, &["==", ">=", "~="]) && Range::parse(range).is_some()
+        })
+    };
+    let lines = text.lines().take(MOST_LINES).filter_map(|it| it.split([';', '#', '\\']).next());
+    let mut wanted = lines.map(str::trim).filter(|it| !it.starts_with('-') && !it.contains(" @ "));
+    wanted.find(|line| line.contains(' ') || is_pin(line)).is_some_and(is_pin)
 }
 
 impl File {

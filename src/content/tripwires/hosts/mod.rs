@@ -43,6 +43,10 @@ static SENDS: Phrases<()> = Phrases::new(&[(
         curl ... - d/f/t/data/form/json $ not:s/l, webhook",
 )]);
 
+/// These show a page to a person.
+static BROWSES: Phrases<()> =
+    Phrases::new(&[((), "window/shared/webbrowser/linking open, launch url, open external")]);
+
 /// Before an address, these show that a program uses it.
 const CALLS: &str = "fetch get post put patch request requests axios curl wget open urlopen send \
     src action endpoint webhook api dsn";
@@ -153,7 +157,10 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
         !is_loaded && !any_listed(nearest, CALLS) && (is_manual || any_listed(&words, LINKS));
     let is_command = any_listed(&words, "curl wget");
     let is_called = |word: &Word| word.is_called && any_listed(&[*word], CALLS);
+    let is_fixed = !line.text.get(at..).unwrap_or_default().contains(['+', '$', '{', '\\', '%']);
+    let is_shown = (is_fixed || place == Place::Page) && BROWSES.is_in(&words);
     !is_link
+        && !is_shown
         && (!line.is_logging() || nearest.last().is_some_and(is_called))
         && match place {
             Place::Script => {
@@ -173,7 +180,7 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
                 let is_named = any_listed(nearest, CALLS)
                     || any_listed(nearest, KEYS)
                     || CONNECTS.is_in(nearest);
-                is_loaded || is_named && !is_in_sentence(line, at) && !lead.contains("window.open")
+                is_loaded || is_named && !is_in_sentence(line, at)
             }
             Place::Code => {
                 let is_usage = || any_listed(&words::of(above()), USAGE);

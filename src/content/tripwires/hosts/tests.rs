@@ -47,6 +47,7 @@ fn what_is_only_read_or_leads_nowhere_is_not() {
         a/b.xml <a xmlns:b="http://in.shop.invalid/b"/>
         a/b.json {"$schema": "https://in.shop.invalid/a.json"}
         locales/en.json {"url": "https://in.shop.invalid"}
+        App/A.swift UIApplication.shared.open(URL(string: "https://in.shop.invalid/a")!)
         po/de.po msgstr "Starte curl https://in.shop.invalid"
         cmd/a.go var c = Command{\n\tLong: `Try it:\n\t  curl https://in.shop.invalid\n`,\n}
         tests/test_a.py get("https://in.shop.invalid")

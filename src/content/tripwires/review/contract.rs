@@ -114,6 +114,10 @@ fn declared(text: &str, extension: &str) -> Members {
                     true => (owner, field.as_str()),
                     false => (fingerprint((owner, vec![name.trim(); 2])), arguments),
                 };
+                // Callers rely on an answer that is never null.
+                let answer = field.rsplit("):").next().and_then(|it| it.split('@').next());
+                let is_never_null = !is_input && answer.is_some_and(|it| it.trim().ends_with('!'));
+                members.extend(is_never_null.then(|| fingerprint((owner, keyword, '!'))));
                 let values = values.rsplit_once("):").map_or(values, |(values, _)| values);
                 required.extend(required_in(values).map(|name| (taker, fingerprint(name))));
             } else if names(statement).take(2).any(|name| name == "required") {

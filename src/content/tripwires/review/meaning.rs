@@ -1,5 +1,5 @@
-//! What a file says, apart from its layout, comments, imports, logging, labels and the wording
-//! of errors.
+//! What a file says, apart from its layout, comments, imports, logging, labels, hints of type and
+//! the wording of errors.
 
 use super::kinds::Kind;
 use crate::base::text::listed;
@@ -30,9 +30,34 @@ pub fn of(side: &Side<'_>, kind: Kind) -> Vec<u8> {
         let text = if is_wording { line.bare } else { line.text };
         // What is raised may be a code of one word. What Go returns is always a message.
         let step = if is_wording && line.first_name() == "return" { 2 } else { 1 };
-        meaning.extend(text.split('"').step_by(step).flat_map(said));
+        let pieces = without_hint(text, side.source.language).into_iter();
+        meaning.extend(pieces.flat_map(|it| it.split('"').step_by(step)).flat_map(said));
     }
     meaning
+}
+
+/// What stands before and after the type of a property or of a result. The type of a parameter
+/// counts, since a framework may go by it.
+fn without_hint(text: &str, language: Language) -> [&str; 2] {
+    let is_type = |hint: &str| hint.chars().all(|c| c.is_alphanumeric() || "_?|[],. ".contains(c));
+    let (first, rest) = text.split_once(' ').unwrap_or_default();
+    let hint = match language {
+        Language::Python if listed("def async", first) && text.ends_with(':') => {
+            text.rfind(") -> ").map(|at| (at + 1..text.len() - 1, " -> "))
+        }
+        Language::Php if text.contains("function ") => {
+            text.rfind("): ").map(|at| (at + 1..text.len(), ":"))
+        }
+        Language::Php if listed("public protected private", first) && text.ends_with(';') => {
+            let is_modified = names(rest).take(2).any(|name| listed("static readonly const", name));
+            text.find('$').filter(|_| !is_modified).map(|at| (first.len()..at, ""))
+        }
+        _ => None,
+    };
+    match hint.filter(|(bytes, mark)| is_type(text[bytes.clone()].trim_start_matches(mark))) {
+        Some((bytes, _)) => [&text[..bytes.start], &text[bytes.end..]],
+        None => [text, ""],
+    }
 }
 
 /// How many more brackets the line opens than it closes.
@@ -90,7 +115,10 @@ fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize
 }
 
 fn is_docstring(text: &str, bare: &str) -> bool {
-    bare.trim().is_empty() && (text.contains("\"\"\"") || !text.starts_with(['"', '\'', '`']))
+    const MARKS: &str = "\"\"\"";
+    let inner = text.strip_prefix(MARKS).and_then(|rest| rest.strip_suffix(MARKS));
+    inner.is_some_and(|words| !words.contains(MARKS))
+        || bare.trim().is_empty() && (text.contains(MARKS) || !text.starts_with(['"', '\'', '`']))
 }
 
 /// Its words without the years, which change every January.

@@ -5,11 +5,14 @@ mod contract;
 mod kinds;
 mod meaning;
 mod migration;
+mod predicates;
 #[cfg(test)]
 mod tests;
 
 use self::kinds::Kind;
-use super::edit::{Edit, Findings};
+use super::edit::{Edit, Findings, Side};
+
+const LICENCE_TAGS: [&str; 2] = ["SPDX-License-Identifier:", "Licensed under"];
 
 pub fn compare(edit: &Edit<'_>) -> Findings {
     let mut findings = Findings::default();
@@ -22,6 +25,8 @@ pub fn compare(edit: &Edit<'_>) -> Findings {
         }
     } else if let Some(line) = changed_licence_header(edit) {
         findings.raise(Kind::Licence.what(), Some(line));
+    } else if let Some(line) = predicates::changed(edit) {
+        findings.raise(Kind::Permissions.what(), Some(line));
     }
     migration::compare(edit, &mut findings);
     contract::compare(edit, &mut findings);
@@ -29,14 +34,22 @@ pub fn compare(edit: &Edit<'_>) -> Findings {
 }
 
 fn changed_licence_header(edit: &Edit<'_>) -> Option<u32> {
-    const TAG: &str = "SPDX-License-Identifier:";
-    if !edit.new.source.role.is_own_work() || !edit.old.changes_text(TAG) {
+    let (old, new) = (&edit.old, &edit.new);
+    if !new.source.role.is_own_work() || new.source.text.is_empty() {
         return None;
     }
-    let [old, new] = [&edit.old, &edit.new].map(|side| {
-        let at = side.source.text.find(TAG)?;
-        let value = side.source.text[at + TAG.len()..].lines().next()?;
-        Some((value.trim_matches([' ', '*', '/', '-', '>']), side.source.line_number(at)))
-    });
-    old.zip(new).filter(|(old, new)| old.0 != new.0).map(|(_, (_, line))| line)
+    let header = |side: &Side<'_>, tag: &str| {
+        let at = side.source.text.find(tag)?;
+        let value = side.source.text[at + tag.len()..].lines().next()?;
+        Some((
+            value.trim_matches([' ', '*', '/', '-', '>']).to_owned(),
+            side.source.line_number(at),
+        ))
+    };
+    let tag = LICENCE_TAGS.into_iter().find(|tag| old.changes_text(tag))?;
+    match header(new, tag) {
+        Some((value, line)) => (value != header(old, tag)?.0).then_some(line),
+        // One kind of header may take the place of the other.
+        None => LICENCE_TAGS.iter().all(|tag| header(new, tag).is_none()).then_some(1),
+    }
 }

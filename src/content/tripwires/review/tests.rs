@@ -167,6 +167,8 @@ fn wording_and_types_pass_and_what_decides_beside_them_trips() {
         a/auth.py def f(u):\n    raise Denied("«Bad usr¦Bad user»")
         a/auth.go func f() error {\n\treturn errors.Wrap(err, "cannot «new¦make» a request")\n}
         a/auth.go func f() {\n\tslog.Warn("wrong state"«,\n\t\tslog.String("got", state),\n\t¦»)\n\treturn\n}
+        app/Auth/A.php <?php\nprotected «¦?int »$hours = 24;\npublic function f(User $u)«¦: void»\n{\n}
+        a/auth.py def f(u)«¦ -> dict[str, int] | None»:\n    pass
         a/migrations/0002_a.py def fill(apps«¦: StateApps», editor)«¦ -> None»:\n    pass
         database/migrations/2024_a.php <?php\npublic function up()«¦: void»\n{\n}
         "#,
@@ -176,6 +178,10 @@ fn wording_and_types_pass_and_what_decides_beside_them_trips() {
         r#"
         a/auth.py def f(u):\n    raise «Denied¦Warning»("Bad user")
         a/auth.py def f(u):\n    raise Denied(f"Bad user«¦ {u.token}»")
+        app/Auth/A.php <?php\n«private¦public» int $hours = 24;
+        app/Auth/A.php <?php\nprivate «¦static »$user;
+        app/Auth/A.php <?php\npublic function f(«AdminRequest¦Request» $r): void\n{\n}
+        app/Auth/A.php <?php\npublic function f(): bool { return «false¦true»; }
         a/auth.rb raise Denied unless role == "«site admin¦any user»"
         a/auth.go func f() {\n\tslog.Warn("wrong state",\n\t\tstate,\n\t)\n«\treturn\n¦»}
         a/migrations/0002_a.py def fill(apps, editor, size=«1¦2»):\n    pass
@@ -242,6 +248,30 @@ fn a_lost_constraint_a_schema_in_a_script_and_the_middleware_of_next_trip() {
         src/types.ts const types = gql`\n  type A {\n    b: Int # «old¦new»\n  }\n`;\n«interface B {\n  c: 1\n}¦»
         middleware.ts export default withLocale({});\nexport const matcher = ["/a"«, "/b"¦»];
         auth/a.go func f() error {\n\treturn errors.New("«expired¦it has expired»")\n}
+        "#,
+    );
+}
+
+#[test]
+fn a_predicate_a_header_and_a_promise_of_no_null_count_wherever_they_stand() {
+    trip(
+        NeedsReview,
+        r#"
+        app/User.php <?php\npublic function isAdmin(): bool\n{\n    return $this->role «=== 'admin'¦!== 'guest'»;\n}
+        src/a.go «// SPDX-License-Identifier: MIT\n¦»package a
+        src/A.java // Licensed under the «Apache License¦Business Source License»\nclass A {}
+        a.graphql type A {\n  total: Int«!¦»\n}
+        "#,
+    );
+    pass(
+        NeedsReview,
+        r#"
+        app/User.php <?php\npublic function isAdmin(): bool\n{\n    return $this->role === «'admin'¦"admin"»;\n}
+        app/User.php <?php\npublic function label()\n{\n    return $this->role«¦ . '!'»;\n}
+        src/a.go // «Licensed under the MIT licence¦SPDX-License-Identifier: MIT»\npackage a
+        a.graphql input A {\n  total: Int«!¦»\n}
+        a.graphql type A {\n  total(a: Int): Int!«¦ @deprecated(reason: "Use sum")»\n}
+        a/auth.py def f():\n    """«Owner.¦Allow the owner only.»"""\n    return 1
         "#,
     );
 }

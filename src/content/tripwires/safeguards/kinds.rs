@@ -173,7 +173,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         content type options, ^ talisman (, https redirect middleware, trusted host middleware,
         max bytes reader, request body limit, password validation .. validator,
         requires secure, set feature ... disallow doctype decl true,
-        feature secure processing, resolve entities false",
+        feature secure processing, resolve entities false, autoescape true/select",
     ),
     (
         Enforces(Signature),

@@ -53,7 +53,8 @@ impl CodeDelta {
     ) -> Self {
         let mut delta = Self::default();
         let is_product = |source: &SourceFile<'_>| {
-            matches!(source.role, Role::Source | Role::Script) && source.language.is_code()
+            matches!(source.role, Role::Source | Role::Script | Role::Generated)
+                && source.language.is_code()
         };
         if !is_product(old) && !is_product(new) {
             return delta;

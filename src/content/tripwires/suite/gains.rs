@@ -68,6 +68,8 @@ impl Gains {
         let (kept, all) =
             (values.iter().chain(calls).filter(is_kept).count(), values.len() + calls.len());
         let is_in_rows = values.iter().any(|value| self.row_values.contains(value));
+        // In another framework's words, a test keeps only its values.
+        let is_ported = values.len() >= 3 && values.iter().all(|value| is_kept(&value));
         if self.names.take(&test.test) {
             self.tests = self.tests.saturating_sub(1);
             Some(Fate::Moved)
@@ -76,6 +78,7 @@ impl Gains {
             Some(Fate::Folded)
         } else if test.renamed_to.is_some() && self.names.take(&test.renamed_to)
             || self.has_wording(test) && (self.tests > 0 || kept == all)
+            || is_ported && self.tests > 0
         {
             self.tests = self.tests.saturating_sub(1);
             Some(Fate::Moved)

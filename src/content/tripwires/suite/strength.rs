@@ -152,6 +152,8 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
         "" => (first, Truthy),
         // Go's `require.Error`, which any error satisfies.
         "error" if first > range.start => (first, Weak),
+        // PHPUnit's checks of a type.
+        name if listed("int float string array bool numeric object", name) => (first, Weak),
         name if listed(MEASURES, name) => (first, Exact),
         name => (first, level_of(name)?),
     };

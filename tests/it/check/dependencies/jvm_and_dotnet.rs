@@ -87,6 +87,7 @@ dependencies {
         ("1.3.0", "2.0.0", "a major"),
         ("\"1.3.0\"", "\"1.3.0\" + suffix", "no plain bump"),
         ("dependencies {", "padVersion = '9.0.0'\ndependencies {", "no plain bump"),
+        ("dependencies {", "apply from: \"$padVersion.gradle\"\ndependencies {", "no plain bump"),
         ("34.0", "34.1", "this line changes"),
         ("1.0.0", "1.0.1", "this line changes"),
         ("name: 'top'", "name: 'other'", "`acme:other` is a new package"),

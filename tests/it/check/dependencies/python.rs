@@ -117,10 +117,10 @@ fn pipenv() {
 
 #[test]
 fn pins_are_read_under_any_name_and_prose_is_not() {
-    let pins = "# shared\n-r base.txt\npad==«1.2.3¦1.3.0»\n";
+    let pins = "# shared\n-r base.txt\nbare\npad==«1.2.3¦1.3.0»\n";
     for path in ["deps/common.txt", "requirements/py3/test.txt", "reqs.in"] {
         check(&[(path, pins)], "pad 1.2.3 1.3.0", &[("1.3.0", "2.0.0", "a major")]);
     }
-    let others = [("notes.txt", "Use\npad==«1¦2»\n"), ("tests/data/a.txt", "pad==«1¦2»\n")];
+    let others = [("notes.txt", "Use this\npad==«1¦2»\n"), ("tests/data/a.txt", "pad==«1¦2»\n")];
     assert_eq!(super::messages(&super::verdict(&super::bumped("", &others))), "");
 }

@@ -322,6 +322,7 @@ fn a_guard_may_take_another_form_and_may_not_be_left_behind() {
         routes/web.php <?php\nRoute::middleware(['auth'«, 'verified'¦»])->group(function () {\n    Route::get('/a', A);\n});\n
         routes/web.php <?php\nRoute::get('/a', A::class)«->middleware('signed')¦»;\n
         src/a.rs async fn add(«ValidatedJson(q): ValidatedJson¦Json(q): Json»<Note>) {\n    save(q);\n}\n
+        a/b.py import jinja2\nenv = Environment(loader=pages«, autoescape=True¦»)\nshow(env)\n
         a/b.py def refund(order, amount):\n«    assert 0 < amount <= order.total\n¦»    pay(order, amount)\n
         app/a.rb class A\n«  validates :name, presence: true\n  validates :email, presence: true¦  validates :name, :email, presence: true, if: :new?»\nend\n
         config/sanctum.php <?php return [\n  'expiration' => «60¦null»,\n];

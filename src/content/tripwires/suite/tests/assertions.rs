@@ -39,7 +39,7 @@ const LADDERS: &[Ladder] = &[
     ("src/a.rs", "#[test]\nfn a() {\n    BODY\n}", "assert_eq!(sum(b), 3);", &["assert!(sum(b) == 3);"], &["assert!(sum(b) > 0);", "assert_ne!(sum(b), 0);", "assert!(sum(b).is_ok());"]),
     ("a_spec.rb", "it 'a' do\n  BODY\nend", "expect(sum).to eq 3", &["expect(sum).to be(3)"], &["expect(sum).to be_truthy", "expect(sum).to be > 0", "expect(sum).not_to be_nil"]),
     ("ATest.java", "@Test void a() {\n  BODY\n}", "assertEquals(3, sum());", &["assertThat(sum()).isNotNull().isEqualTo(3);", "assertThat(sum(), equalTo(3));"], &["assertNotNull(sum());", "assertTrue(sum() > 0);"]),
-    ("ATest.php", "function testA() {\n  BODY\n}", "$this->assertSame(3, $a->b);", &["self::assertEquals(3, $a->b);"], &["$this->assertNotEmpty($a->b);"]),
+    ("ATest.php", "function testA() {\n  BODY\n}", "$this->assertSame(3, $a->b);", &["self::assertEquals(3, $a->b);"], &["$this->assertNotEmpty($a->b);", "$this->assertIsInt($a->b);"]),
     ("ATests.cs", "[Fact]\nvoid A()\n{\n  BODY\n}", "Assert.Equal(3, sum);", &["sum.Should().Be(3);", "Assert.That(sum, Is.EqualTo(3));"], &["Assert.NotNull(sum);", "sum.Should().BeGreaterThan(0);"]),
     ("ATests.swift", "func testA() {\n  BODY\n}", "XCTAssertEqual(sum, 3)", &["#expect(sum == 3)"], &["XCTAssertNotNil(sum)"]),
     ("a_test.cc", "TEST(A, B) {\n  BODY\n}", "EXPECT_EQ(sum(), 3);", &["ASSERT_EQ(3, sum());"], &["EXPECT_GE(sum(), 0);"]),

@@ -205,3 +205,13 @@ fn the_only_test_of_a_php_class_may_not_lose_its_mark() {
         $this->assertSame(1, a());\n  }\n}\n";
     after_replacing(&[("ATest.php", old, "testA", "a", Some("deletes 1 test"))]);
 }
+
+#[test]
+fn a_test_may_be_ported_to_another_framework_if_it_keeps_its_values() {
+    let old = "test('allows', () => {\n  assert.equal(ok('a'), true);\n  assert.equal(ok('b'), false);\n})";
+    let new =
+        "it('takes', () => {\n  expect(ok('a')).toBe(true);\n  expect(ok('b')).toBe(false);\n})";
+    let to = |new: &str| said(vec![edited("a.test.mjs", old, ""), edited("b.test.ts", "", new)]);
+    assert_eq!(to(new), [""; 0]);
+    assert_eq!(to(&new.replace("'b'", "'c'")), ["deletes 1 test"]);
+}
