@@ -15,7 +15,7 @@ const CONFIGURATIONS: &str = "implementation api only classpath processor kapt k
 pub fn script(text: &str) -> Result<Listing> {
     let (mut declared, mut constants) = (Vec::new(), HashMap::new());
     each_line(text, |line| {
-        declared.extend(declaration(line.trim_start()));
+        declared.extend(declaration(line.trim_start()).or_else(|| follows_a_variable(line)));
         constants.extend(constant(line.trim_start()));
         Some(())
     })?;
@@ -57,6 +57,13 @@ fn declaration(line: &str) -> Option<(String, &str)> {
     let (coordinates, _) = quoted(rest.strip_prefix("platform(").unwrap_or(rest))?;
     let (name, version) = split_coordinates(coordinates);
     name.contains(':').then(|| (name.to_owned(), version))
+}
+
+/// `"group:artifact:$padVersion"` is a package wherever it stands, as in a plugin's settings.
+fn follows_a_variable(line: &str) -> Option<(String, &str)> {
+    let (name, version) = split_coordinates(line.split('"').nth(1)?);
+    let is_package = name.contains(':') && !name.contains(['/', ' ']);
+    (is_package && version.starts_with('$')).then(|| (name.to_owned(), version))
 }
 
 /// The value of the named argument that comes next, and what follows it.

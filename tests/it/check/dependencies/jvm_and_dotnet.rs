@@ -77,7 +77,7 @@ val ownVersion = "1.0.0"
 version = ownVersion
 dependencies {
   implementation "acme:pad:$padVersion"
-  implementation "acme:pad-io:${padVersion}"
+  tool { artifact = "acme:pad-io:${padVersion}" }
   implementation "acme:own:$ownVersion"
   api group: 'acme', name: 'top', version: '«3.0¦3.1»'
 }
