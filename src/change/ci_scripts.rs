@@ -1,8 +1,8 @@
 //! The files that the commands of a CI file run.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
-use serde::Deserialize;
+use serde_json::Value;
 
 use super::role::Role;
 use crate::base::text::listed;
@@ -97,16 +97,13 @@ pub fn tasks(source: &str) -> impl Iterator<Item = &str> {
 
 /// The shell scripts that those run. Any other file is as likely to be the product itself.
 pub fn in_tasks(manifest: &str, tasks: &HashSet<String>) -> Vec<String> {
-    #[derive(Default, Deserialize)]
-    struct Manifest {
-        scripts: BTreeMap<String, String>,
-    }
-    let Manifest { scripts } = serde_json::from_str(manifest).unwrap_or_default();
-    let started = scripts.iter().filter(|(name, _)| {
+    // npm runs nothing from a file that is not JSON.
+    let manifest: Value = serde_json::from_str(manifest).unwrap_or_default();
+    let started = manifest["scripts"].as_object().into_iter().flatten().filter(|(name, _)| {
         tasks.contains(*name)
             || tasks.contains(name.trim_start_matches("pre").trim_start_matches("post"))
     });
-    let files = started.flat_map(|(_, command)| in_commands([command.as_str()], ""));
+    let files = started.flat_map(|(_, command)| in_commands(command.as_str(), ""));
     files.filter(|file| is_shell_script(file)).collect()
 }
 

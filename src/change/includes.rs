@@ -30,9 +30,15 @@ pub fn ci_files(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>>
         if repo.has_file(at, config)? { vec![config.clone()] } else { workflows(repo, at)? };
     let Found { includes, mut scripts, tasks } = follow(repo, at, first)?;
     if !tasks.is_empty() {
-        let manifest = repo.read_file(at, &"package.json".into(), limits::YAML_FILE).ok().flatten();
-        let called = ci_scripts::in_tasks(&text::decode(&manifest.unwrap_or_default()), &tasks);
-        scripts.extend(called.iter().filter_map(|written| script_pattern(written)));
+        match repo.read_file(at, &"package.json".into(), limits::YAML_FILE) {
+            Ok(manifest) => {
+                let called =
+                    ci_scripts::in_tasks(&text::decode(&manifest.unwrap_or_default()), &tasks);
+                scripts.extend(called.iter().filter_map(|written| script_pattern(written)));
+            }
+            // It could run any of them.
+            Err(_) => _ = scripts.insert("/**/*.sh".to_owned()),
+        }
     }
     Ok(includes.into_iter().chain(scripts).chain([format!("/{}", config.as_str())]).collect())
 }

@@ -131,7 +131,7 @@ fn so_are_those_of_githubs_workflows() {
 #[test]
 fn a_shell_script_that_ci_reaches_through_npm_is_protected() {
     let manifest = r#"{"scripts": {"test": "bash tools/test.sh", "prelint": "./tools/lint.sh",
-        "lint": "node src/cli.js", "demo": "sh tools/demo.sh"}}"#;
+        "lint": "node src/cli.js", "demo": "sh tools/demo.sh", "//": ["a comment"]}}"#;
     let ci = "test:\n  script:\n    - npm ci && npm test\n    - yarn run lint\n";
     let repo = repo(&[(".gitlab-ci.yml", ci), ("package.json", manifest)]);
     for path in ["tools/test.sh", "tools/lint.sh", "tools/demo.sh", "src/cli.js"] {
@@ -139,4 +139,12 @@ fn a_shell_script_that_ci_reaches_through_npm_is_protected() {
     }
     repo.commit("chore: edit the scripts");
     assert_eq!(paths_of(&verdict(&repo), "protected-path"), ["tools/lint.sh", "tools/test.sh"]);
+}
+
+#[test]
+fn every_shell_script_is_protected_if_the_scripts_of_npm_cannot_be_read() {
+    let ci = "test: {script: [npm test]}\n";
+    let repo = repo(&[(".gitlab-ci.yml", ci), ("package.json/a", "a folder\n")]);
+    touch(&repo, &["tools/any.sh", "src/a.js"]);
+    assert_eq!(paths_of(&verdict(&repo), "protected-path"), ["tools/any.sh"]);
 }
