@@ -115,7 +115,6 @@ fn shape(source: &SourceFile<'_>, command: Range<usize>, what: &'static str) -> 
     };
     let words = shell::words(without_fallback(source.slice(command.clone())))
         .filter(|word| !shell::is_separator(word) && !is_patient(word) && !is_quiet(word));
-    let above = source.before(command.start, 4096);
     let mut is_address_known = false;
     let said = words.map(|word| {
         // A word before the address may be a host with no scheme, and so may one after an option.
@@ -123,23 +122,26 @@ fn shape(source: &SourceFile<'_>, command: Range<usize>, what: &'static str) -> 
         is_address_known = word.contains("://")
             || word.starts_with('$')
             || is_address_known && !listed("-x --proxy --resolve --connect-to", word);
-        (said, parts_of_address(word, above))
+        said
     });
-    Shape { what, content: fingerprint(Vec::from_iter(said)), bytes: Some(command) }
+    let address = parts_of_address(source, command.clone());
+    Shape { what, content: fingerprint((Vec::from_iter(said), address)), bytes: Some(command) }
 }
 
-/// What the lines above assign to the variables in a word, if they make up an address.
-fn parts_of_address(word: &str, above: &str) -> Vec<String> {
-    const MOST_VARIABLES: usize = 4;
-    let value = |name: &str| {
+/// What the lines above a command assign to those of its variables that make up an address.
+fn parts_of_address(source: &SourceFile<'_>, command: Range<usize>) -> Vec<String> {
+    const MOST_VARIABLES: usize = 16;
+    const REACH: usize = 4096;
+    let above = source.before(command.start, REACH);
+    let variables = shell::words(source.slice(command)).flat_map(|word| {
+        word.split('$').skip(1).filter_map(move |rest| Some((word, names(rest).next()?)))
+    });
+    let values = variables.take(MOST_VARIABLES).filter_map(|(word, name)| {
         let mut assignments = above.lines().rev().filter_map(|line| line.split_once('='));
         let (_, value) = assignments.find(|(target, _)| target.rsplit(' ').next() == Some(name))?;
-        shell::words(value).next()
-    };
-    let variables = word.split('$').skip(1).take(MOST_VARIABLES).filter_map(|it| names(it).next());
-    let values =
-        variables.filter_map(value).filter(|it| word.contains("://") || it.contains("://"));
-    values.map(|it| without_versions(it, true)).collect()
+        shell::words(value).next().filter(|value| word.contains("://") || value.contains("://"))
+    });
+    values.map(|value| without_versions(value, true)).collect()
 }
 
 /// The command without a last `|| exit 1` or the like, which only says what a failure means.
