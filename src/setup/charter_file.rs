@@ -149,10 +149,14 @@ fn risk_limit(limit: Option<RiskLimit>) -> String {
 }
 
 fn requirement((kind, runs): (&EvidenceKind, &Runs)) -> String {
-    match runs {
-        Runs::Always => kind.to_string(),
-        Runs::WhenChanged(paths) => format!("{{kind: {kind}, when_changed: [{}]}}", inline(paths)),
-    }
+    let paths = match runs {
+        Runs::Always => return kind.to_string(),
+        Runs::WhenChanged(paths) => inline(paths),
+        Runs::UnlessChanged(paths) => {
+            inline(["*".to_owned()].into_iter().chain(paths.iter().map(|path| format!("!{path}"))))
+        }
+    };
+    format!("{{kind: {kind}, when_changed: [{paths}]}}")
 }
 
 fn inline(items: impl IntoIterator<Item = impl Display>) -> String {

@@ -23,13 +23,16 @@ pub enum Runs {
     Always,
     /// The charter's patterns for the paths.
     WhenChanged(BTreeSet<String>),
+    /// For any change but one to these.
+    UnlessChanged(BTreeSet<String>),
 }
 
 impl Runs {
     /// In a merge request. `job` has what it extends merged in, and `top` is the whole pipeline.
     pub fn of(job: &Value, top: &Value) -> Self {
         let patterns = watched(job, top).filter(|patterns| !patterns.is_empty());
-        patterns.map_or(Self::Always, Self::WhenChanged)
+        let unless = || skipped_for(job, top).filter(|it| !it.is_empty()).map(Self::UnlessChanged);
+        patterns.map(Self::WhenChanged).or_else(unless).unwrap_or(Self::Always)
     }
 
     pub fn or(self, other: Self) -> Self {
@@ -37,6 +40,7 @@ impl Runs {
             (Self::WhenChanged(these), Self::WhenChanged(those)) => {
                 Self::WhenChanged(&these | &those)
             }
+            (these, those) if these == those => these,
             _ => Self::Always,
         }
     }
@@ -78,11 +82,24 @@ fn watched(job: &Value, top: &Value) -> Option<BTreeSet<String>> {
             rule["if"].as_str().filter(|condition| excludes_merge_requests(condition))?;
             continue;
         };
-        for glob in changes.get("paths").unwrap_or(changes).as_array()? {
-            patterns.extend(to_patterns(glob.as_str()?)?);
-        }
+        patterns.extend(in_changes(changes)?);
     }
     Some(patterns)
+}
+
+/// The paths for which a job never runs, by the rules that come before any that could start it.
+fn skipped_for(job: &Value, top: &Value) -> Option<BTreeSet<String>> {
+    let mut rules = Vec::new();
+    flatten(&job["rules"], top, 0, &mut rules)?;
+    let first = rules.into_iter().take_while(|rule| rule["when"] == "never");
+    let certain = first.filter(|rule| rule["if"].is_null() && rule["exists"].is_null());
+    Some(certain.filter_map(|rule| in_changes(rule.get("changes")?)).flatten().collect())
+}
+
+fn in_changes(changes: &Value) -> Option<Vec<String>> {
+    let globs = changes.get("paths").unwrap_or(changes).as_array()?;
+    let patterns = globs.iter().map(|glob| to_patterns(glob.as_str()?));
+    Some(patterns.collect::<Option<Vec<_>>>()?.concat())
 }
 
 /// The parser drops the tag of a `!reference`, which leaves a list of keys.
