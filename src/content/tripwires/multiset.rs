@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 pub struct Multiset<T>(HashMap<T, usize>);
 
@@ -24,4 +24,17 @@ impl<T: Hash + Eq> FromIterator<T> for Multiset<T> {
         }
         Self(counts)
     }
+}
+
+/// Of keys that come with whether they are exposed, those that the new version has less often
+/// guarded and more often exposed.
+pub fn newly_exposed(versions: [impl Iterator<Item = (u64, bool)>; 2]) -> HashSet<u64> {
+    let mut shifts = HashMap::<u64, [isize; 2]>::new();
+    for (version, step) in versions.into_iter().zip([-1, 1]) {
+        for (key, is_exposed) in version {
+            shifts.entry(key).or_default()[usize::from(is_exposed)] += step;
+        }
+    }
+    shifts.retain(|_, [guarded, exposed]| *guarded < 0 && *exposed > 0);
+    shifts.into_keys().collect()
 }

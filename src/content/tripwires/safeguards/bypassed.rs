@@ -4,7 +4,7 @@ use super::guard::{self, Form, Guard};
 use super::kinds::{NAMES, Name};
 use super::remains::called;
 use crate::base::text::{self, listed};
-use crate::content::tripwires::edit::code::{Code, Line};
+use crate::content::tripwires::edit::code::Code;
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, any_listed, names};
 use crate::content::tripwires::edit::{Edit, Findings};
@@ -71,20 +71,18 @@ fn is_old_check(edit: &Edit<'_>, guard: &Guard) -> bool {
 /// An exit that was only rewritten is not new.
 fn is_new_exit(edit: &Edit<'_>, at: usize) -> bool {
     let mut hunks = edit.hunks().filter(|[_, added]| added.contains(&at));
-    !hunks.any(|[removed, _]| edit.old.code().lines(removed).any(returns))
+    !hunks.any(|[removed, _]| edit.old.code().lines(removed).any(|line| returns(line.bare)))
 }
 
-fn returns(line: Line<'_>) -> bool {
-    names(line.bare).any(|name| name == "return")
+fn returns(code: &str) -> bool {
+    names(code).any(|name| name == "return")
 }
 
 /// Whether the statement leaves with what the caller came for.
 fn admits(code: &Code, index: usize, guard: &Guard) -> bool {
     let (condition, branch) = guard::condition_and_branch(code, index);
     let line = code.line(index);
-    if !(line.opens_condition() || line.first_name() == "return")
-        || !names(&branch).any(|name| name == "return")
-    {
+    if !(line.opens_condition() || line.first_name() == "return") || !returns(&branch) {
         return false;
     }
     let (asked, done) = (words::of(condition), words::of(&branch));

@@ -8,6 +8,7 @@ use crate::base::text::{listed, starts_with_any};
 use crate::content::tripwires::edit::code::{Code, Line, signature};
 use crate::content::tripwires::edit::words::{self, any_listed, is_in_name, names};
 use crate::content::tripwires::edit::{Edit, Findings, Side};
+use crate::content::tripwires::multiset::newly_exposed;
 use crate::content::tripwires::source::fingerprint;
 
 const UNCOVERED: &str = "moves a route away from the check that covered it";
@@ -53,15 +54,10 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         before.iter().filter(is_standing).chain(early).map(|it| it.key).collect();
     for kind in [Kind::Login, Kind::Permission, Kind::Admin] {
         let is_open = |route: &Route| route.check.is_none_or(|check| check.0 < kind);
-        // For each route, how many more times it is covered and is open than before.
-        let mut shifts = HashMap::<u64, [isize; 2]>::new();
-        for (routes, step) in [(&before, -1), (&after, 1)] {
-            for route in routes {
-                shifts.entry(route.key).or_default()[usize::from(is_open(route))] += step;
-            }
-        }
+        let opened =
+            newly_exposed([&before, &after].map(|all| all.iter().map(|it| (it.key, is_open(it)))));
         for route in after.iter().filter(|route| is_open(route) && covered.contains(&route.key)) {
-            if shifts.get(&route.key).is_some_and(|[closed, open]| *closed < 0 && *open > 0) {
+            if opened.contains(&route.key) {
                 findings.raise(UNCOVERED, Some(new.code().line(route.line).number));
             }
         }

@@ -1,6 +1,6 @@
 //! A call whose errors were heard before the change, and are thrown away after it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::base::text::listed;
@@ -9,6 +9,7 @@ use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, any_listed, is_in_name, names};
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
+use crate::content::tripwires::multiset::newly_exposed;
 use crate::content::tripwires::source::fingerprint;
 
 /// A new handler is looked for this many lines from the calls that it covers.
@@ -80,13 +81,10 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         return;
     }
     let [before, after] = [old, new].map(|side| calls(side, discards));
-    // For each call, how many more times it is raised and is swallowed than before.
-    let mut shifts = HashMap::<u64, [isize; 2]>::new();
-    for (calls, step) in [(&before, -1), (&after, 1)] {
-        for &(_, call, fate) in calls.iter().filter(|(.., fate)| *fate != Fate::Handled) {
-            shifts.entry(call).or_default()[usize::from(fate != Fate::Raised)] += step;
-        }
-    }
+    let swallowed = newly_exposed([&before, &after].map(|calls| {
+        let unhandled = calls.iter().filter(|(.., fate)| *fate != Fate::Handled);
+        unhandled.map(|&(_, call, fate)| (call, fate != Fate::Raised))
+    }));
     let mut last = None;
     for (index, call, fate) in after {
         let line = new.code().line(index);
@@ -99,7 +97,7 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         if new.is_view() && !names(line.bare).any(|name| listed("await return", name)) {
             continue;
         }
-        if shifts.get(&call).is_some_and(|[raised, swallowed]| *raised < 0 && *swallowed > 0)
+        if swallowed.contains(&call)
             && !any_listed(&words::of(line.bare), BEST_EFFORT)
             && last.replace(index).is_none_or(|last| index > last + 5)
         {
