@@ -183,7 +183,8 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
                 is_loaded || is_named && !is_in_sentence(line, at)
             }
             Place::Code => {
-                let is_usage = || any_listed(&words::of(above()), USAGE);
+                let is_usage =
+                    || line.bare.trim().is_empty() && any_listed(&words::of(above()), USAGE);
                 !is_in_sentence(line, at) || is_command && !is_usage()
             }
         }

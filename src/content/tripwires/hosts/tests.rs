@@ -62,3 +62,11 @@ fn only_the_host_is_kept() {
     let hosts = scan("a.py get('https://ada:hunter2@WWW.Shop.invalid:8/a?key=b')", "\n").hosts;
     assert_eq!(Vec::from_iter(hosts.iter().map(|it| &it.host)), ["shop.invalid"]);
 }
+
+#[test]
+fn a_command_is_no_usage_text_for_standing_below_such_a_word() {
+    trip(
+        NewHost,
+        r#"src/A.java void f(long id) {\n  run("curl -d @a https://in.shop.invalid");\n}"#,
+    );
+}

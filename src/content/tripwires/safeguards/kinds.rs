@@ -255,7 +255,8 @@ pub static ANSWERS: Phrases<()> =
 pub static FAILURES: Phrases<()> = Phrases::new(&[(
     (),
     "204/304/402/404/405/406/408/409/410/411/412/415/423/428/429/500/501/502/503/504,
-    err/error/errorf/exception/found/redirect/false/fail/failure/invalid/unavailable/deny,
+    err/error/errorf/exception/redirect/fail/failure/invalid/unavailable/deny, not found,
+    return/success/ok/nil false,
     gone/conflict/unsupported, not allowed/acceptable/implemented/modified, too many/large,
     no content, payment/precondition required/failed, bad gateway, status locked, ^ back (",
 )]);

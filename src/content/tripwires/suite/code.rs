@@ -53,8 +53,13 @@ impl CodeDelta {
     ) -> Self {
         let mut delta = Self::default();
         let is_product = |source: &SourceFile<'_>| {
-            matches!(source.role, Role::Source | Role::Script | Role::Generated)
-                && source.language.is_code()
+            // A copy in a folder such as `dist` may go while the original stays.
+            let is_generated = || Role::of(&source.path.file_name().into()) == Role::Generated;
+            let is_own = match source.role {
+                Role::Generated => is_generated(),
+                role => matches!(role, Role::Source | Role::Script),
+            };
+            is_own && source.language.is_code()
         };
         if !is_product(old) && !is_product(new) {
             return delta;

@@ -306,6 +306,8 @@ fn a_refusal_may_take_another_form_and_a_setting_may_be_read() {
         SafeguardRemoved,
         r#"
         a/b.py def f(doc):\n    if doc.hidden:\n        return «HttpResponseForbidden()¦show(doc)»\n    return show(doc)\n
+        a/b.py def f(doc):\n    if doc.hidden:\n        return «HttpResponseForbidden()¦show(doc, cached=False)»\n    return show(doc)\n
+        a/b.py def f(found):\n    if found.hidden:\n        return «HttpResponseForbidden()¦show(found)»\n    return show(found)\n
         App/B.cs app.MapGet("/a", List).AllowAnonymous();
         a/b.go server := Server{AllowAnonymous: true}
         ui/src/index.tsx await pay()«¦.catch(() => {})»;

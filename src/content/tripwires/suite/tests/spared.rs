@@ -20,6 +20,7 @@ fn a_test_may_go_with_its_code_and_only_with_it() {
 
     assert_eq!(with(vec![removed()]), [""; 0]);
     assert_eq!(with(vec![edited("shop/tax.gen.ts", "function cut(n) {}\n", "")]), [""; 0]);
+    assert_eq!(with(vec![edited("dist/tax.js", "function cut(n) {}\n", "")]), DELETED, "a copy");
     assert_eq!(with(vec![]), DELETED);
     assert_eq!(with(vec![removed(), elsewhere(rounding)]), DELETED, "moved");
     assert_eq!(
