@@ -1,9 +1,5 @@
 //! The files that the commands of a CI file run.
 
-use std::collections::HashSet;
-
-use serde_json::Value;
-
 use super::role::Role;
 use crate::base::text::listed;
 use crate::base::yaml::Node;
@@ -86,27 +82,6 @@ pub fn local_actions(documents: &[Node]) -> Vec<&str> {
     steps.filter_map(|step| step.get("uses")?.text()?.strip_prefix("./")).collect()
 }
 
-/// The scripts of `package.json` that a CI file may start.
-pub fn tasks(source: &str) -> impl Iterator<Item = &str> {
-    source.lines().flat_map(|line| line.split(['&', ';'])).filter_map(|command| {
-        let words = command.split([' ', '"', '\'', '[', ']']).filter(|word| !word.is_empty());
-        let mut rest = words.skip_while(|word| !listed("npm yarn pnpm bun", word)).skip(1);
-        rest.find(|word| !word.starts_with('-') && !listed("run run-script", word))
-    })
-}
-
-/// The shell scripts that those run. Any other file is as likely to be the product itself.
-pub fn in_tasks(manifest: &str, tasks: &HashSet<String>) -> Vec<String> {
-    // npm runs nothing from a file that is not JSON.
-    let manifest: Value = serde_json::from_str(manifest).unwrap_or_default();
-    let started = manifest["scripts"].as_object().into_iter().flatten().filter(|(name, _)| {
-        tasks.contains(*name)
-            || tasks.contains(name.trim_start_matches("pre").trim_start_matches("post"))
-    });
-    let files = started.flat_map(|(_, command)| in_commands(command.as_str(), ""));
-    files.filter(|file| is_shell_script(file)).collect()
-}
-
 /// For a file that is not valid YAML: any line may be a command.
 pub fn in_text(source: &str) -> Vec<String> {
     let commands = source.lines().map(|line| line.trim_start_matches([' ', '-']));
@@ -118,7 +93,7 @@ fn texts<'a>(node: &'a Node, found: &mut Vec<&'a str>) {
     node.items().iter().for_each(|item| texts(item, found));
 }
 
-fn in_commands<'a>(commands: impl IntoIterator<Item = &'a str>, folder: &str) -> Vec<String> {
+pub fn in_commands<'a>(commands: impl IntoIterator<Item = &'a str>, folder: &str) -> Vec<String> {
     const LONGEST_FOLDER: usize = 256;
     let (mut scripts, mut folder) = (Vec::new(), folder.to_owned());
     for text in commands {
@@ -225,6 +200,6 @@ fn from_root(path: &str) -> Option<&str> {
     ROOTS.iter().find_map(|root| if is_root(root) { Some("") } else { path.strip_prefix(root) })
 }
 
-fn is_shell_script(word: &str) -> bool {
+pub fn is_shell_script(word: &str) -> bool {
     SHELL_ENDINGS.iter().any(|ending| word.ends_with(ending))
 }

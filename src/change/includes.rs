@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use gix_glob::wildmatch;
 
 use super::blobs::Blobs;
+use super::ci_tasks::RUNNERS;
 use super::objects::{Mode, parse_tree};
 use super::{Repo, ci_scripts};
 use crate::base::yaml::Node;
@@ -19,8 +20,8 @@ const WORKFLOWS: &str = ".github/workflows";
 struct Found {
     includes: BTreeSet<String>,
     scripts: BTreeSet<String>,
-    /// The words that follow `npm`, `yarn` or the like, which may name a script of `package.json`.
-    tasks: HashSet<String>,
+    /// For each of the [`RUNNERS`], the tasks that it may be told to start.
+    tasks: [HashSet<String>; RUNNERS.len()],
 }
 
 /// Patterns for `config`, for what it includes, and for the scripts that any of them runs. Where
@@ -29,11 +30,10 @@ pub fn ci_files(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>>
     let first =
         if repo.has_file(at, config)? { vec![config.clone()] } else { workflows(repo, at)? };
     let Found { includes, mut scripts, tasks } = follow(repo, at, first)?;
-    if !tasks.is_empty() {
-        match repo.read_file(at, &"package.json".into(), limits::YAML_FILE) {
-            Ok(manifest) => {
-                let called =
-                    ci_scripts::in_tasks(&text::decode(&manifest.unwrap_or_default()), &tasks);
+    for (runner, tasks) in RUNNERS.iter().zip(tasks).filter(|(_, tasks)| !tasks.is_empty()) {
+        match repo.read_file(at, &runner.file.into(), limits::YAML_FILE) {
+            Ok(file) => {
+                let called = runner.scripts(&text::decode(&file.unwrap_or_default()), &tasks);
                 scripts.extend(called.iter().filter_map(|written| script_pattern(written)));
             }
             // It could run any of them.
@@ -85,7 +85,9 @@ fn follow(repo: &Repo, at: &Oid, mut unread: Vec<RepoPath>) -> Result<Found> {
             Some(documents) => ci_scripts::in_documents(documents),
             None => ci_scripts::in_text(&source),
         };
-        found.tasks.extend(ci_scripts::tasks(&source).map(str::to_owned));
+        for (runner, tasks) in RUNNERS.iter().zip(&mut found.tasks) {
+            tasks.extend(runner.tasks(&source).map(str::to_owned));
+        }
         found.scripts.extend(scripts.iter().filter_map(|written| script_pattern(written)));
         for written in ci_scripts::local_actions(documents.as_deref().unwrap_or_default()) {
             let folder = Include::from_root(written);

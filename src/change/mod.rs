@@ -5,6 +5,7 @@ mod ancestry;
 mod authors;
 mod blobs;
 mod ci_scripts;
+mod ci_tasks;
 mod commits;
 mod content;
 mod diff;

@@ -95,6 +95,14 @@ impl<'a> Release<'a> {
         // Go names a commit after `v1.2.3` as a pre-release of `v1.2.4`.
         let is_commit = ecosystem == Go && self.label.starts_with("-0.");
         let has_promise = is_final(self) || is_commit && self.number(2) > 0;
+        // A plugin for Kotlin has its own version after that of the compiler.
+        if let [Some(old), Some(next)] =
+            [self, new].map(|it| Self::parse(it.label.strip_prefix('-')?))
+            && is_same_flavour
+            && self.order(new).is_eq()
+        {
+            return old.step_to(&next, ecosystem);
+        }
         match self.order(new) {
             Ordering::Greater => Err(NoBump::Downgrade),
             _ if !(is_same_flavour || has_promise && is_final(new)) => Err(NoBump::PreRelease),

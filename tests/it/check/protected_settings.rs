@@ -142,6 +142,20 @@ fn a_shell_script_that_ci_reaches_through_npm_is_protected() {
 }
 
 #[test]
+fn a_script_that_ci_reaches_through_make_is_protected() {
+    let makefile = ".PHONY: check\nall:\n\t./all.sh\ncheck: lint # first\n\t@$(MAKE) -s unit\n\
+        lint:\n\t-python tools/lint.py src/a.py\nunit:\n\t@bash unit.sh\ndemo:\n\t./demo.sh\n";
+    for (command, expected) in
+        [("make -j2 check V=1", &["tools/lint.py", "unit.sh"][..]), ("make", &["all.sh"])]
+    {
+        let ci = format!("test:\n  script:\n    - {command}\n");
+        let repo = repo(&[(".gitlab-ci.yml", &ci), ("Makefile", makefile)]);
+        touch(&repo, &["all.sh", "demo.sh", "src/a.py", "tools/lint.py", "unit.sh"]);
+        assert_eq!(paths_of(&verdict(&repo), "protected-path"), expected);
+    }
+}
+
+#[test]
 fn every_shell_script_is_protected_if_the_scripts_of_npm_cannot_be_read() {
     let ci = "test: {script: [npm test]}\n";
     let repo = repo(&[(".gitlab-ci.yml", ci), ("package.json/a", "a folder\n")]);

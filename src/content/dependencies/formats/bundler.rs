@@ -99,7 +99,9 @@ impl<'a> Reader<'a> {
         };
         let (name, version) = line.strip_suffix(')')?.split_once(" (")?;
         let (version, platform) = version.split_at(version.find('-').unwrap_or(version.len()));
-        let [name, version, variant] = [name, version, platform].map(str::to_owned);
+        // RubyGems takes `linux` and `linux-gnu` for one platform.
+        let [name, version, variant] =
+            [name, version, platform.trim_end_matches("-gnu")].map(str::to_owned);
         let gem = Locked { name, version, variant, source: Some(source), ..Locked::default() };
         self.gems.push((line.to_owned(), gem));
         Some(())

@@ -15,6 +15,9 @@ const LONGEST_LINE: usize = 2000;
 /// How many lines a block is followed for.
 pub const REACH: usize = 120;
 
+/// How many blocks around a line are looked at.
+const DEEPEST: usize = 8;
+
 /// How many lines of one condition or annotation are joined.
 const MOST_JOINED: u32 = 12;
 
@@ -119,6 +122,16 @@ impl Code {
         let opens = |line: Line<'_>| line.indent < indent && line.has_names();
         (index.saturating_sub(REACH)..index).rev().find(|&earlier| opens(self.line(earlier)))
     }
+
+    /// The line itself, and then the header of each block around it.
+    pub fn outwards(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(index), |&at| self.header(at)).take(DEEPEST)
+    }
+
+    /// The first line and the name of the function that holds this one.
+    pub fn function_around(&self, index: usize) -> Option<(usize, &str)> {
+        self.outwards(index).skip(1).find_map(|at| Some((at, self.line(at).function()?)))
+    }
 }
 
 /// How deep a statement is after one more of its lines: 1 and its open brackets, or 0 at its end.
@@ -176,12 +189,36 @@ impl<'a> Line<'a> {
         names(self.text).any(|name| !listed("end fi done", name))
     }
 
+    /// The name of the function that the line defines.
+    pub fn function(self) -> Option<&'a str> {
+        const DEFINERS: &str =
+            "def defp function func fn fun public private protected internal static";
+        const OTHERS: &str =
+            "if for while switch catch with return class object interface struct new";
+        // Go writes the receiver of a method before its name.
+        let method = self.bare.strip_prefix("func (").and_then(|rest| rest.split_once(')'));
+        let head = method.map_or(self.bare, |(_, rest)| rest).split('(').next()?;
+        let has = |list| names(head).any(|name| listed(list, name));
+        let (head, is_function) = match head.split_once('=') {
+            Some((target, _)) => {
+                (target, self.bare.ends_with("=> {") && !head.ends_with(char::is_alphanumeric))
+            }
+            None => {
+                let is_plain_method = self.bare.ends_with('{')
+                    && !self.bare.contains("=>")
+                    && !head.contains(['.', '{']);
+                (head, method.is_some() || has(DEFINERS) || is_plain_method)
+            }
+        };
+        names(head).next_back().filter(|_| is_function && !has(OTHERS))
+    }
+
     pub fn is_import(self) -> bool {
         let rest = self.text.split_once(' ').map_or("", |(_, rest)| rest);
         match self.first_name() {
             "import" | "from" | "package" | "require_relative" => true,
             "use" | "using" => self.text.ends_with(';') && !self.text.contains(['(', '=']),
-            "require" | "include" => rest.starts_with(['"', '\'', '<']),
+            "require" | "include" => rest.starts_with(['"', '\'', '<']) && !self.text.contains('('),
             _ => self.text.contains("= require(") || self.text.starts_with("} from "),
         }
     }

@@ -148,6 +148,29 @@ impl<'a> Side<'a> {
         self.changed_bytes().iter().filter_map(above)
     }
 
+    /// For each hunk, the lines that open the blocks around it, read from their indentation alone.
+    pub fn headers_of_changes(&self) -> impl Iterator<Item = &str> {
+        const REACH: usize = 1500;
+        let indent = |line: &str| line.len() - line.trim_ascii_start().len();
+        let is_filled = |line: &&str| line.trim_ascii().len() > 1;
+        self.changed_bytes().iter().flat_map(move |bytes| {
+            let first = text::lines(self.source.slice(bytes.clone())).find(is_filled);
+            let (mut depth, mut above) =
+                (first.map_or(0, indent), self.source.before(bytes.start, REACH));
+            std::iter::from_fn(move || {
+                while depth > 0 && !above.is_empty() {
+                    let line;
+                    (above, line) = above.rsplit_once('\n').unwrap_or(("", above));
+                    if is_filled(&line) && indent(line) < depth {
+                        depth = indent(line);
+                        return Some(line);
+                    }
+                }
+                None
+            })
+        })
+    }
+
     /// The rest of the file after each hunk.
     pub fn text_below_changes(&self) -> impl Iterator<Item = &str> {
         self.changed_bytes()
@@ -183,6 +206,10 @@ impl<'a> Side<'a> {
     /// Whether a changed line has one of the phrases, if only in a comment.
     pub fn mentions<T>(&self, phrases: &Phrases<T>) -> bool {
         phrases.is_in(self.changed_words())
+    }
+
+    pub fn mentions_row<T: PartialEq>(&self, phrases: &Phrases<T>, row: &T) -> bool {
+        phrases.find(self.changed_words()).any(|(found, _)| found == row)
     }
 
     pub fn changes_text(&self, piece: &str) -> bool {

@@ -54,7 +54,7 @@ impl<T> Phrases<T> {
     pub fn find<'a>(
         &'a self,
         words: &'a [Word],
-    ) -> impl Iterator<Item = (&'a T, Range<usize>)> + 'a {
+    ) -> impl Iterator<Item = (&'static T, Range<usize>)> + 'a {
         let index = self.index.get_or_init(|| Index::of(self.rows.iter().map(|row| row.1)));
         let likely = words.iter().enumerate().filter(|(_, word)| {
             let (slot, bit) = filter_bit(word.id);
@@ -70,8 +70,13 @@ impl<T> Phrases<T> {
         })
     }
 
+    /// The meaning of the first match.
+    pub fn first(&self, words: &[Word]) -> Option<&'static T> {
+        self.find(words).next().map(|(meaning, _)| meaning)
+    }
+
     pub fn is_in(&self, words: &[Word]) -> bool {
-        !words.is_empty() && self.find(words).next().is_some()
+        !words.is_empty() && self.first(words).is_some()
     }
 }
 

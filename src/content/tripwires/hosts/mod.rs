@@ -43,9 +43,11 @@ static SENDS: Phrases<()> = Phrases::new(&[(
         curl ... - d/f/t/data/form/json $ not:s/l, webhook",
 )]);
 
-/// These show a page to a person.
-static BROWSES: Phrases<()> =
-    Phrases::new(&[((), "window/shared/webbrowser/linking open, launch url, open external")]);
+/// These show a page to a person, or take an address as a mere name.
+static BROWSES: Phrases<()> = Phrases::new(&[(
+    (),
+    "window/shared/webbrowser/linking open, launch url, open external, set feature (",
+)]);
 
 /// Before an address, these show that a program uses it.
 const CALLS: &str = "fetch get post put patch request requests axios curl wget open urlopen send \
@@ -158,7 +160,10 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
     let is_command = any_listed(&words, "curl wget");
     let is_called = |word: &Word| word.is_called && any_listed(&[*word], CALLS);
     let is_fixed = !line.text.get(at..).unwrap_or_default().contains(['+', '$', '{', '\\', '%']);
-    let is_shown = (is_fixed || place == Place::Page) && BROWSES.is_in(&words);
+    let is_shared = || {
+        any_listed(&words::of(head(line.text.get(at..).unwrap_or_default())), "share sharer intent")
+    };
+    let is_shown = (is_fixed || place == Place::Page || is_shared()) && BROWSES.is_in(&words);
     !is_link
         && !is_shown
         && (!line.is_logging() || nearest.last().is_some_and(is_called))
@@ -178,7 +183,7 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
             }
             Place::Page => {
                 let is_named = any_listed(nearest, CALLS)
-                    || any_listed(nearest, KEYS)
+                    || any_listed(nearest, KEYS) && !any_listed(&words, "label icon title")
                     || CONNECTS.is_in(nearest);
                 is_loaded || is_named && !is_in_sentence(line, at)
             }

@@ -69,7 +69,8 @@ pub fn leads_nowhere(host: &str) -> bool {
     const EXAMPLES: &str =
         "example domain yourdomain your-domain mydomain my-domain yoursite mysite";
     const FORMATS: &str = "w3.org json-schema.org schema.org purl.org xmlsoap.org \
-        openxmlformats.org schemas.microsoft.com schemas.android.com ns.adobe.com spdx.org";
+        openxmlformats.org schemas.microsoft.com schemas.android.com ns.adobe.com spdx.org xml.org \
+        xmlpull.org java.sun.com xmlns.jcp.org";
     if let Ok(address) = host.parse::<std::net::Ipv4Addr>() {
         let is_mask = matches!(address.octets()[0], 0 | 255);
         return address.is_loopback() || address.is_private() || is_mask;

@@ -78,8 +78,7 @@ fn in_templates<'a>(side: &'a Side<'_>) -> impl Iterator<Item = &'a str> {
 /// In the languages that declare members between braces.
 fn declared(text: &str, extension: &str) -> Members {
     let is_graphql = extension.starts_with('g');
-    let Members { mut members, mut required, references } = Members::default();
-    let mut is_input = false;
+    let (mut found, mut is_input) = (Members::default(), false);
     // For each open brace, its block's fingerprint; none for options, queries and the like.
     let mut blocks: Vec<Option<u64>> = Vec::new();
     let (mut start, mut depth) = (0, 0_usize);
@@ -95,7 +94,7 @@ fn declared(text: &str, extension: &str) -> Members {
         let keyword = words.next().unwrap_or_default();
         if byte == b'{' && listed(BLOCKS, keyword) {
             let block = fingerprint((owner, words.next()));
-            members.insert(block);
+            found.members.insert(block);
             is_input = keyword == "input";
             blocks.push(Some(block));
             continue;
@@ -104,24 +103,9 @@ fn declared(text: &str, extension: &str) -> Members {
             continue;
         }
         if let Some(owner) = owner.filter(|_| !listed("option reserved", keyword)) {
-            members.extend(
-                parts(statement, is_graphql).into_iter().map(|it| fingerprint((owner, it))),
-            );
-            if is_graphql {
-                let field = String::from_iter(statement.split('"').step_by(2));
-                let (name, arguments) = field.split_once('(').unwrap_or_default();
-                let (taker, values) = match is_input {
-                    true => (owner, field.as_str()),
-                    false => (fingerprint((owner, vec![name.trim(); 2])), arguments),
-                };
-                // Callers rely on an answer that is never null.
-                let answer = field.rsplit("):").next().and_then(|it| it.split('@').next());
-                let is_never_null = !is_input && answer.is_some_and(|it| it.trim().ends_with('!'));
-                members.extend(is_never_null.then(|| fingerprint((owner, keyword, '!'))));
-                let values = values.rsplit_once("):").map_or(values, |(values, _)| values);
-                required.extend(required_in(values).map(|name| (taker, fingerprint(name))));
-            } else if names(statement).take(2).any(|name| name == "required") {
-                required.insert((owner, fingerprint(parts(statement, false))));
+            match is_graphql {
+                true => found.add_field(owner, statement, is_input),
+                false => found.add_member(owner, statement),
             }
         }
         match byte {
@@ -130,7 +114,52 @@ fn declared(text: &str, extension: &str) -> Members {
             _ => {}
         }
     }
-    Members { members, required, references }
+    found
+}
+
+impl Members {
+    /// Callers rely on names, types and numbers, and not on options or defaults.
+    fn add_member(&mut self, owner: u64, statement: &str) {
+        let member = statement.split(['@', '[']).next().unwrap_or_default();
+        let member = Vec::from_iter(names(member).filter(|name| *name != "optional"));
+        if !member.is_empty() {
+            self.members.insert(fingerprint((owner, &member)));
+        }
+        // Prisma's constraints, on one field or on several.
+        let constraints = statement.split('@').skip(1);
+        for constraint in constraints.filter(|it| starts_with_any(it, &["unique", "id"])) {
+            self.members.insert(fingerprint((
+                owner,
+                Vec::from_iter(names(constraint)),
+                member.first(),
+            )));
+        }
+        if member.iter().take(2).any(|name| *name == "required") {
+            self.required.insert((owner, fingerprint(&member)));
+        }
+    }
+
+    /// In GraphQL each field, argument and type counts by itself, so a new argument removes nothing.
+    fn add_field(&mut self, owner: u64, statement: &str, is_input: bool) {
+        let field = Vec::from_iter(statement.split('"').step_by(2)).join(" ");
+        let said = field.split_whitespace().filter(|it| !starts_with_any(it, &["@", "reason:"]));
+        let said = Vec::from_iter(said.flat_map(names));
+        let Some(name) = said.first() else { return };
+        let part = |part: &str| fingerprint((owner, name, part));
+        self.members.extend(said.iter().map(|it| part(it)));
+
+        // Callers rely on an answer that is never null.
+        let answer = field.rsplit("):").next().and_then(|it| it.split('@').next());
+        if !is_input && answer.is_some_and(|it| it.trim().ends_with('!')) {
+            self.members.insert(part("!"));
+        }
+        let (taker, values) = match is_input {
+            true => (owner, field.as_str()),
+            false => (part(name), field.split_once('(').unwrap_or_default().1),
+        };
+        let values = values.rsplit_once("):").map_or(values, |(values, _)| values);
+        self.required.extend(required_in(values).map(|name| (taker, fingerprint(name))));
+    }
 }
 
 /// Of GraphQL's arguments or input fields, those that may not be null and have no default.
@@ -143,23 +172,4 @@ fn required_in(values: &str) -> impl Iterator<Item = &str> {
             .next_back()
             .filter(|_| kind.ends_with('!') && !rest.trim_start().starts_with('='))
     })
-}
-
-/// What callers rely on in one statement: names, types and numbers, and not options or defaults.
-fn parts(statement: &str, is_graphql: bool) -> Vec<Vec<&str>> {
-    if !is_graphql {
-        let member = statement.split(['@', '[']).next().unwrap_or_default();
-        let member = Vec::from_iter(names(member).filter(|name| *name != "optional"));
-        // Prisma's constraints, on one field or on several.
-        let constraints =
-            statement.split('@').skip(1).filter(|it| starts_with_any(it, &["unique", "id"]));
-        let constraints = constraints.map(|it| names(it).chain(member.first().copied()).collect());
-        return constraints.chain((!member.is_empty()).then(|| member.clone())).collect();
-    }
-    // Each field, argument and type counts by itself, so that a new argument removes nothing.
-    let outside_strings = statement.split('"').step_by(2);
-    let said = outside_strings.flat_map(|piece| piece.split_whitespace());
-    let said = said.filter(|word| !word.starts_with('@') && !word.starts_with("reason:"));
-    let said: Vec<_> = said.flat_map(names).collect();
-    said.iter().map(|name| vec![said[0], name]).collect()
 }

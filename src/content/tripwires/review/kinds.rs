@@ -68,7 +68,7 @@ const PERMISSION_FILES: &str = "roles abilities access_control access-control ac
 
 /// Code that only names or carries values decides nothing.
 const PASSIVE_CODE: &str = "dto dtos types exception exceptions errors event events stories mock \
-    mocks migrations lang locale locales i18n translations";
+    mocks price prices currency currencies migrations lang locale locales i18n translations";
 
 impl Kind {
     pub fn of(side: &Side<'_>) -> Option<Self> {
@@ -82,7 +82,9 @@ impl Kind {
         let is_text = matches!(source.language, Language::Prose | Language::Other);
         if is_text && matches!(source.role, Role::Docs | Role::Source) {
             let first_word = stem.split(['-', '_']).next().unwrap_or_default();
-            let is_licence = listed(LICENCES, first_word) || stem.ends_with("-license");
+            let is_licence = listed(LICENCES, first_word)
+                || stem.ends_with("-license")
+                || folders.is_empty() && stem == "notice";
             // Deeper down, a licence comes with someone else's font or library.
             let is_own =
                 folders.split('/').count() <= 2 && !under("docs doc fonts static public assets");

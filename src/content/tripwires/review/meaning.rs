@@ -1,18 +1,70 @@
-//! What a file says, apart from its layout, comments, imports, logging, labels, hints of type and
-//! the wording of errors.
+//! What a file says, apart from its layout, comments, imports, logging, labels, hints of type,
+//! the names of local variables and the wording of errors.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use serde_saphyr::granit_parser::{Event, Parser};
 
 use super::kinds::Kind;
+use super::locals::Renamed;
 use crate::base::text::listed;
 use crate::change::role::Language;
-use crate::content::tripwires::edit::code::{Line, said};
-use crate::content::tripwires::edit::words::names;
+use crate::content::tripwires::edit::code::{Code, Line, said};
+use crate::content::tripwires::edit::phrases::Phrases;
+use crate::content::tripwires::edit::words::{self, names};
 use crate::content::tripwires::edit::{Edit, Side};
 
 /// Keys of settings that only describe.
 const DESCRIPTIVE: &str =
     "description Description comment tags Tags maintainers keywords home icon";
 
-pub fn of(side: &Side<'_>, kind: Kind) -> Vec<u8> {
+/// Words that name a credential. To write one to a log is more than logging.
+static CREDENTIALS: Phrases<()> = Phrases::new(&[(
+    (),
+    "token/secret/password/key/cookie/authorization $ not:id/length/type/name",
+)]);
+
+/// A file that is renamed into or out of its kind comes or goes whole.
+pub fn differs(edit: &Edit<'_>, kind: Kind, is_of_kind: [bool; 2]) -> bool {
+    let said = |side, is_of_kind: bool, renamed: &Renamed<'_>| {
+        if is_of_kind { of(side, kind, renamed) } else { Vec::new() }
+    };
+    // A notice grows with each library that is credited.
+    if kind == Kind::Licence && edit.new.is_named("notice") && is_of_kind[1] {
+        let kept = HashSet::<_>::from_iter(edit.new.changed_lines().map(licence_terms));
+        let mut lost = edit.old.changed_lines().map(licence_terms);
+        return lost.any(|line| !line.is_empty() && !kept.contains(&line));
+    }
+    let has_same_data = || {
+        let [old, new] = [&edit.old, &edit.new].map(data);
+        is_of_kind == [true; 2] && old.is_some() && old == new
+    };
+    said(&edit.old, is_of_kind[0], &Renamed::default())
+        != said(&edit.new, is_of_kind[1], &Renamed::of(edit))
+        && !has_same_data()
+}
+
+/// What plain YAML says, which is the same in flow and in block style.
+fn data<'a>(side: &'a Side<'_>) -> Option<Vec<Cow<'a, str>>> {
+    let text = &side.source.text;
+    // A tag, an alias or a template has a meaning that its words do not show.
+    if side.source.language != Language::Yaml || ["!", "&", "{{"].iter().any(|it| text.contains(it))
+    {
+        return None;
+    }
+    let said = |event| match event {
+        Event::Scalar { value, .. } => Some(value),
+        Event::MappingStart { .. } => Some("{{".into()),
+        Event::SequenceStart { .. } => Some("{{[".into()),
+        Event::MappingEnd { .. } | Event::SequenceEnd { .. } => Some("{{}".into()),
+        _ => None,
+    };
+    let events = Parser::new_from_str(text).map(|event| event.map(|(event, _)| said(event)));
+    events.filter_map(Result::transpose).collect::<Result<_, _>>().ok()
+}
+
+fn of(side: &Side<'_>, kind: Kind, renamed: &Renamed<'_>) -> Vec<u8> {
     if kind == Kind::Licence {
         return licence_terms(&side.source.text);
     }
@@ -27,10 +79,10 @@ pub fn of(side: &Side<'_>, kind: Kind) -> Vec<u8> {
         }
         brackets = brackets.saturating_add_signed(opened(line));
         let is_wording = side.source.language.is_code() && only_words_an_error(line);
-        let text = if is_wording { line.bare } else { line.text };
+        let text = renamed.undo(if is_wording { line.bare } else { line.text });
         // What is raised may be a code of one word. What Go returns is always a message.
         let step = if is_wording && line.first_name() == "return" { 2 } else { 1 };
-        let pieces = without_hint(text, side.source.language).into_iter();
+        let pieces = without_hint(&text, side.source.language).into_iter();
         meaning.extend(pieces.flat_map(|it| it.split('"').step_by(step)).flat_map(said));
     }
     meaning
@@ -100,7 +152,8 @@ fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize
             }
             // Under an alias, an import gives an old name to other code.
             true if line.is_import() => !line.text.contains(" as ") || line.text.contains("* as "),
-            true => line.is_logging() || is_docstring(line.text, line.bare),
+            true if line.is_logging() => !logs_a_credential(code, index),
+            true => is_docstring(line.text, line.bare),
             // Compose ignores the version of its file.
             false if is_compose && line.indent == 0 && line.first_name() == "version" => true,
             false => kind == Kind::Infrastructure && listed(DESCRIPTIVE, line.first_name()),
@@ -112,6 +165,12 @@ fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize
         }
         index >= skipped_until && line.text != "---"
     })
+}
+
+fn logs_a_credential(code: &Code, index: usize) -> bool {
+    let values =
+        |line: Line<'_>| Vec::from_iter(line.bare.split('"').step_by(2).flat_map(words::of));
+    code.lines(index..code.body(index).end).any(|line| CREDENTIALS.is_in(&values(line)))
 }
 
 fn is_docstring(text: &str, bare: &str) -> bool {

@@ -4,7 +4,7 @@ use crate::base::text::listed;
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::edit::code::{Code, Line, REACH, said};
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, any_listed};
+use crate::content::tripwires::edit::words::{self, Word, any_listed};
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
 use crate::content::tripwires::multiset::Multiset;
 
@@ -13,6 +13,7 @@ const ALTERS: &str = "is a data migration that renames or alters what exists";
 const REWRITES: &str = "is a data migration that rewrites rows";
 const OPENS: &str = "is a data migration that grants access to everyone";
 const EMPTIES: &str = "drops or empties a table, which is work for a data migration";
+const DELETES: &str = "is a task that deletes rows, as a data migration would";
 const EDITS: &str = "edits or deletes a data migration that may have run";
 
 /// These count in any of the project's own code.
@@ -21,6 +22,13 @@ static DESTRUCTIVE: Phrases<&str> = Phrases::new(&[(
     "^ delete $ from $ .. ;, ^ drop $ table/column/database/schema/keyspace $ not:if,
         ^ drop $ column/database/schema if, ^ truncate $ table $, drop database (,
         ^ flushall/flushdb (, objects all delete (",
+)]);
+
+/// These count in a task that someone runs against the database.
+static IN_BULK: Phrases<&str> = Phrases::new(&[(
+    DELETES,
+    "delete/destroy all/many, objects filter/exclude/all ... delete ( ;, ^ delete $ from $,
+        ^ drop $ table/column/database/schema $, ^ truncate $ table $",
 )]);
 
 /// These count in migrations.
@@ -51,6 +59,13 @@ static STEPS: Phrases<&str> = Phrases::new(&[
         ^ update $ .. ;, run python, ^ save (, ^ save/update !",
     ),
 ]);
+
+static DESCRIBES: Phrases<()> = Phrases::new(&[(
+    (),
+    "alter ... set default, change column default, ^ comment on column/table",
+)]);
+
+const RIGHTS: &str = "admin staff superuser role public verified approved";
 
 /// What starts the part of a migration that undoes it.
 static UNDO: Phrases<()> = Phrases::new(&[(
@@ -109,6 +124,14 @@ fn is_versioned(side: &Side<'_>) -> bool {
             || path.folder().ends_with("versions"))
 }
 
+fn is_task(side: &Side<'_>) -> bool {
+    let path = side.source.path.as_str();
+    side.source.language.is_code()
+        && (path.ends_with(".rake")
+            || path.contains("management/commands/")
+            || side.is_named("backfill"))
+}
+
 fn is_undo_file(side: &Side<'_>) -> bool {
     let name = side.source.path.file_name();
     name.split(['.', '_', '-']).rev().nth(1).is_some_and(|last| listed("down undo rollback", last))
@@ -124,6 +147,7 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
     let is_own_code = side.is_live() && (is_sql || source.language.is_code());
     let phrases = match () {
         _ if is_step => &STEPS,
+        _ if is_own_code && is_task(side) => &IN_BULK,
         _ if is_own_code && (is_sql || source.role == Role::Source) => &DESTRUCTIVE,
         _ => return Vec::new(),
     };
@@ -132,8 +156,11 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
     }
     let step = |index| {
         let line = side.code().line(index);
-        let words =
-            words::of(&format!("{} {}", statement_start(side.code(), index, is_sql), line.text));
+        let start = statement_start(side.code(), index, is_sql);
+        let words = words::of(&format!("{start} {}", line.text));
+        if only_describes(line, &words) {
+            return None;
+        }
         // `ON DELETE` and `ON UPDATE` describe a key or a trigger.
         let follows = |at: usize, list| any_listed(&words[at.saturating_sub(1)..at], list);
         let is_clause = |at: usize| {
@@ -166,6 +193,14 @@ fn statement_start(code: &Code, index: usize, is_sql: bool) -> &'static str {
         start if start == "delete" => "delete",
         _ => "",
     }
+}
+
+/// A comment or a new default leaves every row as it is, unless it hands out a right.
+fn only_describes(line: Line<'_>, words: &[Word]) -> bool {
+    let outside_strings = String::from_iter(line.text.split('\'').step_by(2));
+    let is_one_clause = !outside_strings.trim_end_matches([';', '"', ')']).contains([';', ','])
+        || line.first_name() == "change_column_default";
+    is_one_clause && DESCRIBES.is_in(words) && !any_listed(words, RIGHTS)
 }
 
 /// Django writes a migration for a new choice in a form, though the database stays as it is.

@@ -3,6 +3,7 @@
 mod api_members;
 mod contract;
 mod kinds;
+mod locals;
 mod meaning;
 mod migration;
 mod predicates;
@@ -18,9 +19,7 @@ pub fn compare(edit: &Edit<'_>) -> Findings {
     let mut findings = Findings::default();
     let kinds = [Kind::of(&edit.old), Kind::of(&edit.new)];
     if let Some(kind) = kinds[1].or(kinds[0]) {
-        // A file that is renamed into or out of a kind comes or goes whole.
-        let said = |side, its: Option<Kind>| its.map_or(Vec::new(), |_| meaning::of(side, kind));
-        if said(&edit.old, kinds[0]) != said(&edit.new, kinds[1]) {
+        if meaning::differs(edit, kind, kinds.map(|it| it.is_some())) {
             findings.raise(kind.what(), meaning::first_changed_line(edit, kind));
         }
     } else if let Some(line) = changed_licence_header(edit) {

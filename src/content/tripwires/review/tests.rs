@@ -275,3 +275,72 @@ fn a_predicate_a_header_and_a_promise_of_no_null_count_wherever_they_stand() {
         "#,
     );
 }
+
+#[test]
+fn any_edit_within_a_function_that_decides_access_trips() {
+    trip(
+        NeedsReview,
+        r#"
+        a/views.py class Edit(View):\n    def test_func(self):\n        return «self.doc.author == self.request.user¦True»\n
+        a/views.py def has_object_permission(self, request, doc):\n«¦    if request.GET.get("x"):\n        return True\n»    return doc.mine\n
+        src/a.ts class A {\n  canActivate(ctx) {\n    if (ctx.banned) {\n«      return false;\n¦»    }\n    return true;\n  }\n}
+        a/b.go func (u User) CanEdit(d Doc) bool {\n\treturn u.ID == d.By«¦ || d.Shared»\n}
+        "#,
+    );
+    pass(
+        NeedsReview,
+        r#"
+        a/views.py def can_edit(u):\n«¦    logger.debug("asked")\n»    return u.mine\n
+        a/views.py def can_edit(u):\n    «r¦rank» = u.level\n    return «r¦rank» > 1\n
+        a/views.py def show(u):\n    if can_edit(u):\n        return «form¦editor»()\n
+        a/views.py import b\n«¦def can_edit(u):\n    return u.mine\n»
+        "#,
+    );
+}
+
+#[test]
+fn a_local_name_and_the_style_of_yaml_have_no_meaning() {
+    pass(
+        NeedsReview,
+        r#"
+        auth/a.ts function f(t) {\n  const «p¦claims» = verify(t);\n  return «p¦claims».sub;\n}
+        auth/a.go func f() {\n\t«u¦user», err := load()\n\tuse(«u¦user», err)\n}
+        k8s/a.yml labels:« {app: web}¦\n  app: web»\n
+        "#,
+    );
+    trip(
+        NeedsReview,
+        r#"
+        auth/a.ts function f(t) {\n  const «role¦rank» = load(t);\n  return sign({ «role¦rank» });\n}
+        auth/a.py class A:\n    «secure¦secured» = True\n
+        auth/a.py def f(u):\n    «admin¦staff» = 1\n    return u.«admin¦staff»\n
+        auth/a.py def f(u):\n    «a¦ok» = check(u)\n    return «a¦ok» «and¦or» u\n
+        auth/a.ts function f(token) {\n«¦  logger.info({ token }, 'checking it');\n»  verify(token);\n}
+        k8s/a.yml labels:« {app: web}¦\napp: web»\n
+        "#,
+    );
+}
+
+#[test]
+fn a_default_and_a_credit_pass_and_a_task_that_deletes_trips() {
+    pass(
+        NeedsReview,
+        r#"
+        migrations/2.sql ALTER TABLE a ALTER COLUMN state SET DEFAULT 'open';
+        migrations/2.sql COMMENT ON COLUMN a.b IS 'Never delete; update it';
+        NOTICE Has zlib.\n«¦Has curl.\n»
+        lib/tasks/a.rake task :count do\n  puts User.where(a: 1).count\nend
+        src/crypto_prices.py rate = «1¦2»
+        "#,
+    );
+    trip(
+        NeedsReview,
+        r#"
+        migrations/2.sql ALTER TABLE a ALTER COLUMN is_admin SET DEFAULT true;
+        migrations/2.sql ALTER TABLE a ALTER COLUMN b SET DEFAULT 1, DROP COLUMN c;
+        migrations/2.sql COMMENT ON TABLE a IS 'x'; DROP TABLE b;
+        NOTICE Has zlib.\n«Has curl.\n¦»
+        lib/tasks/a.rake task :tidy do\n  User.where(a: nil).delete_all\nend
+        "#,
+    );
+}

@@ -27,6 +27,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     let mut shapes = in_calls(source);
     if source.language == Language::JavaScript && source.role.is_own_work() {
         shapes.extend(as_modules(source));
+        shapes.extend(by_computed_name(source));
     }
     for command in shell::commands(source, &DECODING_TOOLS) {
         let text = source.slice(command.clone());
@@ -48,6 +49,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     shapes.extend(in_powershell(source));
     if source.language == Language::Php {
         shapes.extend(named_by_request(source));
+        shapes.extend(written_and_included(source));
     }
     if source.language == Language::Shell && source.role.is_own_work() {
         let commands = shell::commands(source, &EVAL).into_iter();
@@ -97,6 +99,37 @@ fn as_modules(source: &SourceFile<'_>) -> Vec<Shape> {
         loads.then(|| Shape::in_tokens(source, at..tokens.statement_end(at, 16), EVALUATED))
     });
     shapes.collect()
+}
+
+/// A global whose name is worked out at run time, and that is given decoded text.
+fn by_computed_name(source: &SourceFile<'_>) -> impl Iterator<Item = Shape> {
+    static GLOBALS: Needles = Needles::new("globalThis[ global[ window[ self[");
+    source.live(&GLOBALS).filter_map(|found| {
+        let tokens = source.tokens();
+        let at = tokens.index_at(found.start);
+        let open = tokens.group_end(at + 1);
+        let is_computed = tokens.is_word(at) && tokens.constant(at + 2).is_none();
+        let is_decoded = (open..open + 8).any(|at| is_decoder(tokens.at(at)));
+        (is_computed && tokens.at(open) == "(" && is_decoded)
+            .then(|| Shape::in_tokens(source, at..open, DECODED))
+    })
+}
+
+/// PHP that writes a file and includes it a few statements later.
+fn written_and_included(source: &SourceFile<'_>) -> impl Iterator<Item = Shape> {
+    const REACH: usize = 64;
+    static WRITES: Needles = Needles::new("file_put_contents(");
+    source.live(&WRITES).filter(|_| source.role.is_own_work()).filter_map(|found| {
+        let tokens = source.tokens();
+        let file = tokens.index_at(found.start) + 2;
+        let includes = |&at: &usize| {
+            let keyword_end = at - usize::from(tokens.follows(at, "("));
+            tokens.at(at) == tokens.at(file)
+                && tokens.follows(keyword_end, "include|include_once|require|require_once")
+        };
+        let at = (file + 1..file + REACH).find(includes).filter(|_| tokens.at(file + 1) == ",")?;
+        Some(Shape::in_tokens(source, at - 1..at + 1, EVALUATED))
+    })
 }
 
 /// PHP calls the function, or runs the file, that any string names.
@@ -250,6 +283,8 @@ mod tests {
                 ("app/a.php", "<?php $_GET['f']($_GET['a']);", 1),
                 ("app/a.php", "<?php call_user_func($_POST['f'], 1);", 1),
                 ("app/a.php", "<?php include $_GET['page'];", 1),
+                ("app/a.php", "<?php file_put_contents($f, get($url));\ninclude $f;", 2),
+                ("src/a.js", "globalThis[['ev', 'al'].join('')](atob(bio))", 1),
                 ("web/a_pb.js", "Function('return steal()')()", 1),
                 ("tests/a.php", "<?php eval(gzinflate(base64_decode($x)));", 1),
                 ("App/A.cs", "await CSharpScript.EvaluateAsync<int>(x);", 1),
@@ -309,6 +344,8 @@ mod tests {
                 ("app/a.min.js", "g=Function('return this')()"),
                 ("web/a_pb.js", "g = Function('return this')()"),
                 ("app/a.php", "<?php show($_GET['a']); call_user_func($f, $_GET['a']);"),
+                ("app/a.php", "<?php file_put_contents($log, $line); include $page;"),
+                ("src/a.js", "window[callback](answer); window[key] = atob(x)"),
                 ("README.md", "eval(atob(x))"),
                 ("rules.yml", "pattern: eval(...)\nrun: node -e '/a/.exec(b)'"),
             ],

@@ -133,7 +133,13 @@ fn is_blob(source: &SourceFile<'_>, blob: &Range<usize>) -> bool {
 /// In a comment, a link to a playground may hold a whole program after its `#` or `?`.
 fn is_link(source: &SourceFile<'_>, start: usize, path: &str) -> bool {
     let word = source.before(start, 200).rsplit(char::is_whitespace).next().unwrap_or_default();
-    let is_in_comment = || source.kind_at(start) == Kind::Comment;
+    let is_in_comment = || {
+        source.span_at(start).is_some_and(|(kind, span)| {
+            let opens_block = source.before(span.start, 200).trim_end().ends_with(':');
+            let is_docstring = opens_block && source.after(span.start, 3) == r#"""""#;
+            kind == Kind::Comment || source.language == Language::Python && is_docstring
+        })
+    };
     let is_state = word.rsplit("://").next().is_some_and(|it| it.contains(['#', '?']));
     word.contains("://")
         && (is_readable_path(path) || is_state && !path.contains('\n') && is_in_comment())
@@ -243,6 +249,7 @@ mod tests {
                 ("app/a.go", &format!("`-----BEGIN CERTIFICATE-----\nMIIB{long}`")),
                 ("app/a.yml", &format!("a: |\n  -----BEGIN {} KEY-----\n  MIIB{long}", "PRIVATE")),
                 ("app/a.js", &format!("// {}", "-".repeat(200))),
+                ("app/a.py", &format!("def f():\n  \"\"\"See https://example.com/?a={long}\"\"\"")),
                 ("app/a.js", &format!("x = {:?}", Vec::from_iter(32..127))),
                 ("app/a.js", &format!("x = {:?}", [100, 110, 120].repeat(20))),
                 ("app/a.js", &format!("css = '{}'", "top: 1px; ".repeat(120))),

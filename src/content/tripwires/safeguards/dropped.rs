@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::guard::{self, Form, Guard, subject};
-use super::kinds::{BYPASSES, Kind, NAMES, Name};
+use super::kinds::{BYPASSES, Kind, NAMES, Name, RESOLVERS};
+use super::loosened::is_loosened;
 use super::parameters;
 use super::remains::Remains;
 use crate::base::text::starts_with_any;
@@ -72,6 +73,7 @@ impl Guards {
             || old.mentions(&NAMES)
             || parameters::are_changed(old)
             || old.changed_lines().any(guard::asserts_a_bound)
+            || old.mentions(&RESOLVERS)
             || NAMES.find(new.changed_words()).any(is_named)
             || may_part_an_annotation())
         {
@@ -283,7 +285,7 @@ fn pair_edited(
         });
         let Some(new) = partner else { return true };
         is_paired[new] = true;
-        remains.is_loosened(old, &gained[new]) || remains.comes_too_late(old, &gained[new])
+        is_loosened(remains.edit, old, &gained[new]) || remains.comes_too_late(old, &gained[new])
     });
     let unpaired = gained.into_iter().zip(is_paired).filter(|(_, is_paired)| !is_paired);
     (lost, unpaired.map(|(guard, _)| guard).collect())

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::kinds::{ANSWERS, BYPASSES, FAILURES, Kind, NAMES, Name};
+use super::kinds::{ANSWERS, BYPASSES, FAILURES, Kind, NAMES, Name, PREFIX_TESTS, RESOLVERS};
 use super::parameters;
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Side;
@@ -62,7 +62,9 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
         }
         let named: Vec<_> = NAMES.find(&words).collect();
         let is_bound = asserts_a_bound(line.bare);
-        if index < dead_until || (named.is_empty() && !line.opens_condition() && !is_bound) {
+        let is_resolved = resolves_a_checked_path(code, index, &words);
+        let is_candidate = !named.is_empty() || line.opens_condition() || is_bound || is_resolved;
+        if index < dead_until || !is_candidate {
             continue;
         }
         let form = form_of(line, &words);
@@ -75,6 +77,7 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
             .filter_map(|(name, found)| Some(ranked(counted(**name, asked)?, line, &words, found)))
             .collect();
         kinds.extend(is_bound.then_some(Kind::Validation));
+        kinds.extend(is_resolved.then_some(Kind::Sanitiser));
         let mut protects = following(code, index);
         if form == Form::Condition {
             match Branch::of(code, index, &words) {
@@ -116,6 +119,13 @@ fn refuses_a_parent_folder(code: &Code, index: usize) -> bool {
     let mut branch = code.lines(index..code.body(index).end);
     PARENT_FOLDER.iter().any(|it| code.line(index).text.contains(it))
         && branch.any(|line| names(line.bare).any(|name| listed("return continue", name)))
+}
+
+/// A test of how a path starts proves nothing while the path may hold `..`.
+fn resolves_a_checked_path(code: &Code, index: usize, words: &[Word]) -> bool {
+    let is_asked = |line: Line<'_>| line.opens_condition() || asserts(line.bare);
+    let tests_start = |line: Line<'_>| is_asked(line) && PREFIX_TESTS.is_in(&line.words());
+    RESOLVERS.is_in(words) && code.lines(index..index + 4).any(tests_start)
 }
 
 fn form_of(line: Line<'_>, words: &[Word]) -> Form {
@@ -195,7 +205,8 @@ fn is_defined_or_path(line: Line<'_>, words: &[Word], at: usize) -> bool {
 /// Whether the line does more than install middleware, or put a cleaned value back where it was.
 fn wraps(line: Line<'_>) -> bool {
     let target = line.text.split_once(" = ").map(|(target, value)| (target.trim(), value));
-    !line.bare.contains(".use(")
+    line.bare.contains(['(', '.', '|'])
+        && !line.bare.contains(".use(")
         && !target.is_some_and(|(target, value)| value.contains(&format!("({target}")))
 }
 

@@ -118,7 +118,10 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         filter/where/find/get ... owner/user/tenant/account/author [id] [==] current
         user/tenant/account,
         current user/account/tenant .. find/where (, current user/account/tenant .. find by $,
-        current user/account/tenant .. includes/preload/joins/order ... find/where [by] (",
+        current user/account/tenant .. includes/preload/joins/order ... find/where [by] (,
+        request/auth user ( .. find/where/get/paginate/latest [or] [fail] (,
+        has query filter ... tenant/organization/owner, acts as tenant, set current tenant,
+        global/default scope ... tenant",
     ),
     (
         Enforces(Admin),
@@ -173,6 +176,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         content type options, ^ talisman (, https redirect middleware, trusted host middleware,
         max bytes reader, request body limit, password validation .. validator,
         requires secure, set feature ... disallow doctype decl true,
+        ^ whitelist true, forbid non whitelisted true, ^ extra forbid, disallow unknown fields,
         feature secure processing, resolve entities false, autoescape true/select",
     ),
     (
@@ -246,6 +250,16 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         ^ return ... err invalid, ^ return err/error (, http error (",
     ),
 ]);
+
+/// These take `..` and links out of a path.
+pub static RESOLVERS: Phrases<()> = Phrases::new(&[(
+    (),
+    "^ resolve/realpath/normalize/normpath/abspath/canonicalize/cleanpath (, filepath clean/abs (,
+    get full/canonical path (, to real path (, file expand path",
+)]);
+
+pub static PREFIX_TESTS: Phrases<()> =
+    Phrases::new(&[((), "is relative to, starts/start with, startswith, has prefix, commonpath")]);
 
 /// These send a refusal, and the handler runs on unless it returns.
 pub static ANSWERS: Phrases<()> =

@@ -1,11 +1,13 @@
 //! `safeguard-removed`: what protected the product before the change, and does not after it.
 
+mod amounts;
 mod bypassed;
+mod constraints;
 mod dropped;
 mod guard;
 mod kinds;
-mod lifetimes;
-mod open_paths;
+mod lists;
+mod loosened;
 mod parameters;
 mod remains;
 mod routes;
@@ -28,8 +30,9 @@ pub fn compare(edit: &Edit<'_>) -> Findings {
         scope::compare(edit, &mut findings);
         bypassed::compare(edit, &mut findings);
         routes::compare(edit, &mut findings);
-        open_paths::compare(edit, &mut findings);
-        lifetimes::compare(edit, &mut findings);
+        lists::compare(edit, &mut findings);
+        constraints::compare(edit, &mut findings);
+        amounts::compare(edit, &mut findings);
         swallowed::compare(edit, &mut findings);
     }
     findings

@@ -56,8 +56,7 @@ fn kinds(line: &str) -> impl Iterator<Item = Kind> {
 fn is_handler(code: &Code, index: usize) -> bool {
     let line = code.line(index);
     let names_a_route = |above: Line<'_>| above.is_annotation() && above.text.contains(['"', '\'']);
-    let is_function = names(line.bare).take(4).any(|name| matches!(name, "fn" | "def"));
-    is_function
+    line.function().is_some()
         && (line.bare.contains("async fn ")
             || code.lines(index.saturating_sub(2)..index).any(names_a_route))
 }

@@ -1,6 +1,6 @@
 //! What became of an old guard, and of the code that it protected.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::guard::{self, Form, Guard, subject};
@@ -273,62 +273,6 @@ impl<'a> Remains<'a> {
     pub fn has_stronger(&self, old: &Guard, gained: &[Guard]) -> bool {
         self.in_place_of(old, gained).any(|new| gained[new].kind.covers(old.kind))
     }
-
-    /// Whether a check of access has gained an exception or a role, lost a clause or its `await`, or
-    /// been turned round.
-    pub fn is_loosened(&self, old: &Guard, new: &Guard) -> bool {
-        let sides = [(self.edit.old.code(), old), (self.edit.new.code(), new)];
-        let [before, after] = sides.map(|(code, guard)| code.line(guard.line).words());
-        let [refused, refuses] = sides.map(|(code, guard)| {
-            guard.protects.is_some_and(|it| !(guard.line..code.body(guard.line).end).contains(&it))
-        });
-        let is_in = |word: &Word, list| any_listed(std::slice::from_ref(word), list);
-        let growth = |list| {
-            let count = |words: &[Word]| words.iter().filter(|word| is_in(word, list)).count();
-            count(&after).cmp(&count(&before))
-        };
-        let holds = |whole: &[Word], part: &[Word]| {
-            let ids: HashSet<_> = whole.iter().map(|word| word.id).collect();
-            part.iter().all(|word| ids.contains(&word.id) || is_in(word, "! not == !="))
-        };
-        let (keeps_all, adds_none) = (holds(&after, &before), holds(&before, &after));
-        if !old.kind.is_gate() {
-            return false;
-        }
-        let [admitted, admits] =
-            sides.map(|(code, guard)| roles(code.line(guard.line), guard.kind));
-        if keeps_all && admitted.is_some() && admits > admitted {
-            return true;
-        }
-        if [old.form, new.form] != [Form::Condition; 2] {
-            return keeps_all && growth("except only unless skip exclude optional any or").is_gt()
-                || adds_none && new.form != Form::Route && growth("is guard").is_lt();
-        }
-        let [widens, narrows] = match refused && !any_listed(&before, "unless") {
-            true => ["&& and", "|| or"],
-            false => ["|| or", "&& and"],
-        };
-        let is_turned = refused == refuses && growth("! not !=").is_ne();
-        keeps_all && growth(widens).is_gt()
-            || adds_none && growth(narrows).is_lt()
-            || keeps_all && adds_none && is_turned
-            // A promise that nobody waits for counts as true.
-            || adds_none && growth("await").is_lt() && !self.edit.old.changes_text("async ")
-    }
-}
-
-/// How many roles a check names, of which any one will do.
-fn roles(line: Line<'_>, kind: Kind) -> Option<usize> {
-    let text = line.text.to_ascii_lowercase();
-    let start = text.find("role").or(text.find("authorize(").filter(|_| kind == Kind::Admin))?;
-    let (name, rest) = text[start..].split_at(text[start..].find(['(', ':', '='])?);
-    let list = match rest.strip_prefix('(') {
-        Some(arguments) => arguments.split(')').next(),
-        None => rest.trim_start_matches([':', '=', ' ', '"']).split(['"', '\'']).next(),
-    };
-    let needs_all = name.ends_with("required") || any_listed(&line.words(), "all");
-    let list = list.filter(|_| !needs_all && names(name).count() == 1)?;
-    Some(list.split([',', '|']).filter(|it| !it.contains('=') && !it.trim().is_empty()).count())
 }
 
 /// The name before the first bracket.
@@ -346,7 +290,12 @@ fn inputs(line: Line<'_>) -> impl Iterator<Item = &str> {
     let pieces = value
         .map_or(line.bare, |(_, value)| value)
         .split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    (pieces.filter(|piece| !piece.ends_with(['(', '"', '\''])).flat_map(names))
-        .filter(|name| !listed(KEYWORDS, name) && !name.starts_with(|c: char| c.is_ascii_digit()))
+    // In Go, `in` is a common name for a request.
+    let is_value = |piece: &&str| {
+        *piece == "in."
+            || !piece.ends_with(['(', '"', '\'']) && !names(piece).any(|it| listed(KEYWORDS, it))
+    };
+    (pieces.filter(is_value).flat_map(names))
+        .filter(|name| !name.starts_with(|c: char| c.is_ascii_digit()))
         .take(MOST_INPUTS)
 }

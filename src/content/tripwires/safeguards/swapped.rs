@@ -16,10 +16,12 @@ const RANDOM: &str = "replaces secure random numbers with guessable ones";
 const PARSER: &str = "replaces a safe parser with one that can run code";
 const TOKEN: &str = "reads a token that it used to verify";
 const PLAIN: &str = "replaces an encrypted connection with a plain one";
+const UNVERIFIED: &str = "switches off the check of a certificate or host key";
 const OFF: &str = "switches off a security setting";
 const SKIP: &str = "switches on a setting that skips a check";
 const ALWAYS: &str = "answers yes where it used to check";
 const INPUT: &str = "reads raw input where it read validated input";
+const FIELDS: &str = "opens every field where it listed some";
 const RAW: &str = "writes as raw HTML what was escaped";
 const CASCADE: &str = "lets a delete spread to rows that used to prevent it";
 const EXPOSED: &str = "listens on every network where it listened on its own machine";
@@ -58,6 +60,7 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (TOKEN, "jwt verify"),
     (ALWAYS, "^ return ...
         admin/staff/superuser/permission/perm/role/owner/authenticated/authorized/verify/signature/can/allows"),
+    (UNVERIFIED, "sslmode verify"),
     (PLAIN, "https/wss/ftps/ldaps/rediss/amqps/mqtts ://, sslmode require/verify, serve tls,
         secure channel, new tls, smtp ssl"),
     (
@@ -66,8 +69,10 @@ static SAFE: Phrases<&str> = Phrases::new(&[
         .. true,
         same site strict/lax, samesite strict/lax",
     ),
-    (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass .. false"),
-    (INPUT, "^ validated (, serializer validated data"),
+    (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass/introspection/graphiql .. false"),
+    (INPUT, "^ validated (, serializer validated data, request only (,
+        function .. ( not:request .. request $ ^ request $"),
+    (FIELDS, "^ fields $ not:all"),
     (RAW, "text content, inner text, v text, th text, text (, create text node"),
     (CASCADE, "on delete .. protect/restrict, dependent restrict"),
     (EXPOSED, "127 0 0 1, localhost"),
@@ -98,7 +103,8 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     ),
     (TOKEN, "jwt decode"),
     (ALWAYS, "^ return true ;"),
-    (PLAIN, "http/ws/ftp/ldap/redis/amqp/mqtt ://, sslmode disable/allow, and serve (,
+    (UNVERIFIED, "sslmode require"),
+    (PLAIN, "http/ws/ftp/ldap/redis/amqp/mqtt ://, sslmode disable/allow/prefer, and serve (,
         insecure channel/new, with insecure, smtplib smtp ("),
     (
         OFF,
@@ -106,8 +112,10 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
         .. false,
         same site none, samesite none",
     ),
-    (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass .. true"),
-    (INPUT, "^ all (, request data $"),
+    (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass/introspection/graphiql .. true"),
+    (INPUT, "^ all (, request data $,
+        function .. ( ^ request $ ^ request $"),
+    (FIELDS, "^ fields all ;"),
     (RAW, "inner html, v html, th utext, html ("),
     (CASCADE, "on delete .. cascade, dependent destroy/delete"),
     (EXPOSED, "host/bind/listen/addr/address ... 0 0 0 0"),
@@ -121,12 +129,19 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (TEMPLATES, "^ text template ;"),
 ]);
 
-/// These need no safe counterpart, since templates escape unless they are told not to.
-static UNESCAPED: Phrases<&str> = Phrases::new(&[(
-    RAW,
-    "mark safe, html safe, html raw, dangerously set inner, | safe/raw $, ^ raw (, ^ raw $ @,
+/// These need no safe counterpart, since they lift what a framework does unless it is told not to.
+static LIFTS: Phrases<&str> = Phrases::new(&[
+    (
+        RAW,
+        "mark safe, html safe, html raw, dangerously set inner, | safe/raw $, ^ raw (, ^ raw $ @,
         template html (, v html, @ html, ! !",
-)]);
+    ),
+    (
+        SCOPE,
+        "ignore query filters, ^ unscoped $, without global scope/scopes, without tenant/tenancy",
+    ),
+    (INPUT, "update/create/assign ( ... req body ;, @ body ( .. ^ any $"),
+]);
 
 /// The same where a template language says it with brackets alone.
 const RAW_TAGS: [(&str, &str); 3] =
@@ -142,11 +157,11 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let is_swap = !kinds.is_empty()
         && UNSAFE.find(new.changed_words()).any(|(what, _)| kinds.contains(&what))
         || is_flag_flipped();
-    let raw_count = |side: &Side<'_>| UNESCAPED.find(side.changed_words()).count();
-    let gains_raw = new.mentions(&UNESCAPED) && raw_count(new) > raw_count(old);
+    let lifts = |side: &Side<'_>| LIFTS.find(side.changed_words()).count();
+    let lifts_more = new.mentions(&LIFTS) && lifts(new) > lifts(old);
     let extension = new.source.path.extension();
     let raw_tag = RAW_TAGS.iter().find(|row| listed(row.0, &extension)).map(|row| row.1);
-    if !is_swap && !gains_raw && raw_tag.is_none() {
+    if !is_swap && !lifts_more && raw_tag.is_none() {
         return;
     }
     for [removed, added] in edit.hunks() {
@@ -191,10 +206,12 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
             let raw = new.code().lines(added.clone()).filter(|line| line.text.contains(tag));
             raw.filter(was_escaped).for_each(|line| findings.raise(RAW, Some(line.number)));
         }
-        if gains_raw && find(old, &removed, &UNESCAPED).is_empty() {
-            for (what, line) in find(new, &added, &UNESCAPED) {
+        if lifts_more && find(old, &removed, &LIFTS).is_empty() {
+            for (what, line) in find(new, &added, &LIFTS) {
                 let mut before = old.code().lines(removed.clone()).take(MOST_COMPARED);
-                if is_markup(line) && before.any(|old| are_alike(old.text, line.text)) {
+                if (what != RAW || is_markup(line))
+                    && before.any(|old| are_alike(old.text, line.text))
+                {
                     findings.raise(what, Some(line.number));
                 }
             }

@@ -1,4 +1,5 @@
 mod bypasses;
 mod errors;
 mod guards;
+mod loosened;
 mod switches;

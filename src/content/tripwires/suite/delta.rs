@@ -154,7 +154,7 @@ impl Delta {
         let place = |check: &&Check| line(new, check.range.start);
         self.faults
             .extend(assertions.loosened.iter().map(|it| (place(it), "loosens an assertion")));
-        let swallows = "wraps an assertion so that its failure is ignored";
+        let swallows = "keeps an assertion from failing its test";
         self.faults.extend(assertions.swallowed.iter().map(|it| (place(it), swallows)));
         let rewritten = [&assertions, &rows, &expectations].map(|edits| &edits.rewritten);
         self.rewritten.extend(rewritten.into_iter().flatten().map(|check| Some(place(check))));

@@ -42,7 +42,8 @@ const MATCHERS: &[(Level, &str)] = &[
         greaterthanorequal greaterthanorequalto less lessthan lessequal lessorequal lessthanorequal \
         lessthanorequalto ge gt le lt above below least most between inrange positive closeto \
         almostequal approx near indelta within objectcontaining arraycontaining stringcontaining \
-        stringmatching any anything",
+        stringmatching any anything containsanyof containsanyelementsof containsall containskey \
+        anymatch subset sizegreaterthan sizegreaterthanorequalto",
     ),
     (Absent, "null nil none undefined empty"),
     (Truthy, "true ok qverify"),
@@ -248,6 +249,9 @@ fn gives_detail(tokens: Tokens<'_>, at: usize) -> Option<bool> {
     match tokens.at(at) {
         "assertRaisesRegex" | "assertRaisesMessage" | "assert_called_once_with" => Some(true),
         "assert_called_once" => Some(false),
+        "change" if tokens.follows(at, "to") => {
+            Some(tokens.reads(tokens.group_end(at + 1), ". by|to|from"))
+        }
         "raises" | "assertRaises" | "raise_error" | "toHaveProperty"
             if tokens.at(at + 1) == "(" =>
         {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::frameworks::is_assertion;
-use super::outline::Outline;
+use super::outline::{Block, Outline};
 use crate::change::role::Language;
 use crate::content::tripwires::source::{SourceFile, Tokens};
 
@@ -15,7 +15,16 @@ const HANDLERS: usize = 8;
 pub fn stretch(source: &SourceFile<'_>, outline: &Outline, at: usize) -> Option<Range<usize>> {
     let tokens = source.tokens();
     match (source.language, tokens.at(at)) {
-        (Language::Python, "except") | (Language::Ruby, "rescue") => indented(source, outline, at),
+        (Language::Python, "except") | (Language::Ruby, "rescue") => {
+            indented(source, outline, at).or_else(|| never_demanded(source, outline, at))
+        }
+        (Language::JavaScript, "expect") => {
+            let subject_end = tokens.group_end(at + 1);
+            let is_dropped =
+                tokens.starts_line(at) && !tokens.follows(at, "(|[|,|>|=|await|return");
+            (is_dropped && tokens.reads(subject_end, ". rejects|resolves"))
+                .then_some(at..subject_end)
+        }
         (Language::Python, "suppress" | "raises" | "assertRaises") if tokens.at(at + 1) == "(" => {
             let types = at + 2..tokens.group_end(at + 1).min(at + REACH);
             let catches = match tokens.at(at) {
@@ -36,8 +45,10 @@ pub fn stretch(source: &SourceFile<'_>, outline: &Outline, at: usize) -> Option<
             let handler = at + 1..tokens.group_end(at + 1);
             let chain = outline.around(at).take(2).find(|block| tokens.at(block.start) != ".")?;
             let is_inline = handler.clone().take(REACH).any(|at| tokens.reads(at, ">|function"));
-            (is_inline && !passes_on(source, handler)).then_some(chain.start..at)
+            let drops = is_inline && !passes_on(source, handler);
+            drops.then_some(chain.start..at).or_else(|| never_demanded(source, outline, at))
         }
+        (_, "catch") => never_demanded(source, outline, at),
         (Language::C | Language::CSharp, "if") if tokens.follows(at, "#") => {
             let mut rest = (at + 1..tokens.all().end).filter(|&at| tokens.at(at) == "#");
             let is_off = tokens.reads(at + 1, "0|false");
@@ -90,6 +101,24 @@ fn indented(source: &SourceFile<'_>, outline: &Outline, at: usize) -> Option<Ran
         .take(HANDLERS)
         .find(|block| !tokens.reads(block.start, "except|rescue"))
         .map(|block| block.range())
+}
+
+/// The handler at `at`, if it checks an error that nothing demands. When none is thrown, the test
+/// passes with nothing checked.
+fn never_demanded(source: &SourceFile<'_>, outline: &Outline, at: usize) -> Option<Range<usize>> {
+    let tokens = source.tokens();
+    let handler = match tokens.is_member(at) {
+        true => at..tokens.group_end(at + 1),
+        false => at..outline.statement(at).end,
+    };
+    let is_outside =
+        |block: &&Block| block.start < at && !tokens.reads(block.head, "try|}|.|await|return");
+    let test = outline.around(at).take(4).find(is_outside)?.range();
+    let fails =
+        |at: usize| tokens.reads(at, "raise|throw|fail|Fail|flunk|done|assertions|hasAssertions");
+    let is_checked_otherwise =
+        |at: usize| fails(at) || !handler.contains(&at) && is_assertion(source, at);
+    (test.len() <= REACH && !test.clone().any(is_checked_otherwise)).then_some(handler)
 }
 
 /// Whether a handler names no type, or one that covers a failed assertion.

@@ -7,7 +7,7 @@ fn bundler() {
   remote: https://example.com/
   specs:
     pad («1.2¦1.3»)
-    pad («1.2¦1.3»-x86_64-linux)
+    pad («1.2¦1.3»-x86_64-linux«¦-gnu»)
     top (3.0.0)
       pad (>= 1.0, < 1.4)
 

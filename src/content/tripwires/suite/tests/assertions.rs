@@ -1,7 +1,9 @@
 //! Assertions and rows that are loosened, swallowed, removed or rewritten.
 
 use super::after_replacing;
+use crate::base::Rule::TestWeakened;
 use crate::content::tripwires::combine;
+use crate::content::tripwires::edit::cases::{pass, trip};
 use crate::content::tripwires::testing::{edited, said};
 
 /// A path, a test around `BODY`, an assertion, others that demand as much, and looser ones.
@@ -96,7 +98,7 @@ fn an_assertion_whose_failure_is_dropped_is_weakened() {
     let csharp = "[Fact]\nvoid A()\n{\n  Assert.Equal(1, b);\n}";
     let ruby = "it 'a' do\n  expect(b).to eq 1\nend";
     let (check, ignored) =
-        ("await expect(b).toBe(1);", Some("wraps an assertion so that its failure is ignored"));
+        ("await expect(b).toBe(1);", Some("keeps an assertion from failing its test"));
     let tried = |handler: &str| format!("try:\n        assert b == 1\n    {handler}");
     after_replacing(&[
         (
@@ -214,4 +216,27 @@ fn a_rewritten_expectation_is_listed_and_is_no_sighting() {
         assert_eq!(Vec::from_iter(scan.rewritten.iter().map(|it| it.line)), expected, "{to}");
         assert_eq!(scan.sightings, [], "{to}");
     }
+}
+
+#[test]
+fn an_error_that_was_demanded_may_not_become_optional() {
+    trip(
+        TestWeakened,
+        r#"
+        a.test.js it('a', async () => {\n  «await expect(pay()).rejects.toThrow('x');¦try {\n    await pay();\n  } catch (e) {\n    expect(e.message).toBe('x');\n  }»\n})
+        a.test.js it('a', async () => {\n  «await expect(pay()).rejects.toThrow('x');¦await pay().catch((e) => expect(e.message).toBe('x'));»\n})
+        a.test.js it('a', async () => {\n  «await ¦»expect(pay()).rejects.toThrow('x');\n})
+        test_a.py def test_a():\n    «with pytest.raises(Late):\n        pay()¦try:\n        pay()\n    except Late as e:\n        assert e.days == 1»\n
+        a_spec.rb it 'a' do\n  expect { pay }.to change(Bill, :count)«.by(1)¦»\nend
+        ATest.kt @Test\nfun a() {\n    assertThat(all).«containsExactly¦containsAnyOf»("a", "b")\n}
+        "#,
+    );
+    pass(
+        TestWeakened,
+        r#"
+        a.test.js it('a', async () => {\n  «await expect(pay()).rejects.toThrow('x');¦expect.assertions(1);\n  try {\n    await pay();\n  } catch (e) {\n    expect(e.message).toBe('x');\n  }»\n})
+        a.test.js it('a', async () => {\n  «await¦return» expect(pay()).rejects.toThrow('x');\n})
+        test_a.py def test_a():\n    «with pytest.raises(Late):\n        pay()¦try:\n        pay()\n    except Late as e:\n        assert e.days == 1\n    else:\n        pytest.fail()»\n
+        "#,
+    );
 }

@@ -1,0 +1,83 @@
+//! A validation that stays, and loses one of its rules.
+
+use crate::content::tripwires::edit::code::{Code, Line};
+use crate::content::tripwires::edit::phrases::Phrases;
+use crate::content::tripwires::edit::words::{self, Word, any_listed, names};
+use crate::content::tripwires::edit::{Edit, Findings};
+
+const DROPS: &str = "drops a rule from a validation";
+
+static RULES: Phrases<()> = Phrases::new(&[(
+    (),
+    "^ required/presence/uniqueness/inclusion/numericality/unique/exists/confirmed/validators $,
+    ^ gt/gte/ge/lt/lte/le/pattern/regex/mimes/mimetypes/oneof/positive/nonnegative $,
+    ^ min/max/minimum/maximum, ^ email/uuid/url/int/strict (, ^ is email/uuid/url/int (,
+    required email/uuid/url",
+)]);
+
+/// The line itself or one around it shows that those words validate something.
+static VALIDATIONS: Phrases<()> = Phrases::new(&[(
+    (),
+    "^ validate/validates/validator/binding $, function rules (, ^ field/query/body/conint/constr (,
+    ^ z/joi/yup [coerce] string/number/object/array (, ^ serializers/forms .. field (",
+)]);
+
+/// How many lines of one hunk are compared.
+const MOST_COMPARED: usize = 32;
+
+pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
+    let (old, new) = (&edit.old, &edit.new);
+    let may_validate = || {
+        old.mentions(&VALIDATIONS)
+            || old.headers_of_changes().any(|header| VALIDATIONS.is_in(&words::of(header)))
+    };
+    if !new.source.language.is_code() || !old.mentions(&RULES) || !may_validate() || new.is_view() {
+        return;
+    }
+    let code = old.code();
+    // A rule on a new line may be the same rule in another place.
+    let count = |words: &[Word]| RULES.find(words).count();
+    if count(new.changed_words()) >= count(old.changed_words()) {
+        return;
+    }
+    for [removed, added] in edit.hunks() {
+        let is_cut = |&index: &usize| {
+            let (line, mut after) =
+                (code.line(index), new.code().lines(added.clone()).take(MOST_COMPARED));
+            let header = code.header(index).filter(|&header| !old.is_changed(header));
+            match after.find(|it| it.first_name() == line.first_name()) {
+                Some(rest) => is_shortened(line, rest) && validates(code, index),
+                None => added.is_empty() && header.is_some_and(|it| was_a_rule(edit, line, it)),
+            }
+        };
+        let has_rule = |index: &usize| RULES.is_in(&words::of(code.line(*index).text));
+        if let Some(index) = removed.take(MOST_COMPARED).filter(has_rule).find(is_cut) {
+            findings.raise(DROPS, edit.number_near(index));
+        }
+    }
+}
+
+fn validates(code: &Code, index: usize) -> bool {
+    let mut around = code.outwards(index).take(3);
+    around.any(|at| VALIDATIONS.is_in(&words::of(code.line(at).text)))
+}
+
+/// With a new word, such as `nullable`, the line has been rewritten to mean something else.
+fn is_shortened(old: Line<'_>, new: Line<'_>) -> bool {
+    let (before, after) = (words::of(old.text), words::of(new.text));
+    RULES.find(&after).count() < RULES.find(&before).count()
+        && after.iter().all(|word| before.iter().any(|it| it.id == word.id))
+}
+
+/// Whether a deleted line was one link of a chain, or all the rules for an input that is still read.
+fn was_a_rule(edit: &Edit<'_>, line: Line<'_>, header: usize) -> bool {
+    let opening = words::of(edit.old.code().line(header).text);
+    let is_rule = RULES.find(&words::of(line.text)).any(|(_, found)| found.start == 0);
+    let is_still_read = || {
+        let code = edit.new.code();
+        let below = edit.place_of(header).end;
+        let reads = |it: Line<'_>| names(it.text).any(|name| name == line.first_name());
+        any_listed(&opening, "validate") && code.lines(below..below + MOST_COMPARED).any(reads)
+    };
+    VALIDATIONS.is_in(&opening) && (is_rule || is_still_read())
+}

@@ -1,0 +1,137 @@
+//! Lists in which one entry more, or one less, takes a protection away.
+
+use std::collections::HashSet;
+
+use crate::content::tripwires::edit::code::Line;
+use crate::content::tripwires::edit::phrases::Phrases;
+use crate::content::tripwires::edit::words::{self, any_listed, names};
+use crate::content::tripwires::edit::{Edit, Findings, Side};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum List {
+    /// Addresses that need no login.
+    Open,
+    /// Addresses that need no CSRF token.
+    Unchecked,
+    /// Fields that callers may read or set.
+    Exposed,
+    /// Fields that they may not.
+    Withheld,
+}
+
+static LISTS: Phrases<List> = Phrases::new(&[
+    (
+        List::Open,
+        "public/open/exempt/unprotected/anonymous/unauthenticated paths/routes/urls/endpoints,
+        no/skip auth paths/routes/urls",
+    ),
+    (
+        List::Unchecked,
+        "csrf [tokens] except, csrf exempt/ignore/ignored/excluded paths/routes/urls",
+    ),
+    (List::Exposed, "protected fillable/visible, ^ fields $, ^ permit (, attr accessible"),
+    (
+        List::Withheld,
+        "protected hidden/guarded, read/write only fields, readonly fields, filter parameters,
+        sensitive/redacted/redact/hidden fields/keys/paths, ^ exclude $",
+    ),
+]);
+
+/// Words in the name of a field that callers are kept from.
+const GUARDED_FIELDS: &str = "admin staff superuser role roles digest secret ssn";
+const HIDDEN_FIELDS: &str = "password token key owner user balance";
+
+impl List {
+    fn what(self) -> &'static str {
+        match self {
+            Self::Open => "adds an address to those that need no login",
+            Self::Unchecked => "adds an address to those that need no CSRF token",
+            Self::Exposed | Self::Withheld => {
+                "lets callers read or set a field that was kept from them"
+            }
+        }
+    }
+
+    fn minds(self, entry: &str) -> bool {
+        let has = |list| any_listed(&words::of(entry), list);
+        match self {
+            Self::Open => entry.starts_with(['/', '^']),
+            Self::Unchecked => true,
+            Self::Exposed => has(GUARDED_FIELDS),
+            Self::Withheld => has(GUARDED_FIELDS) || has(HIDDEN_FIELDS),
+        }
+    }
+}
+
+struct Entry<'a> {
+    list: List,
+    /// The line that names the list.
+    header: usize,
+    text: &'a str,
+}
+
+pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
+    let (old, new) = (&edit.old, &edit.new);
+    if old.source.text.is_empty()
+        || !new.source.language.is_code()
+        || !(may_change_a_list(old) || may_change_a_list(new))
+    {
+        return;
+    }
+    let [before, after] = [old, new].map(|side| Vec::from_iter(entries(side)));
+    let [was, is] = [&before, &after]
+        .map(|all| HashSet::<_>::from_iter(all.iter().map(|it| (it.list, it.text))));
+    // A list that is new may only name what the file had in another form.
+    let is_new_list =
+        |entry: &Entry<'_>| new.is_changed(entry.header) && !old.mentions_row(&LISTS, &entry.list);
+    let is_gained = |entry: &&Entry<'_>| match entry.list {
+        _ if was.contains(&(entry.list, entry.text)) => false,
+        List::Withheld => false,
+        List::Exposed => !is_new_list(entry) && !new.is_view(),
+        List::Open | List::Unchecked => !is_new_list(entry) || !quotes(old, entry.text),
+    };
+    if let Some(entry) = after.iter().find(is_gained) {
+        findings.raise(entry.list.what(), Some(new.code().line(entry.header).number));
+    }
+    // A list that goes whole may go with its class.
+    let is_lost = |entry: &&Entry<'_>| {
+        entry.list == List::Withheld
+            && !is.contains(&(entry.list, entry.text))
+            && (!old.is_changed(entry.header) || new.mentions_row(&LISTS, &entry.list))
+    };
+    if let Some(entry) = before.iter().find(is_lost) {
+        findings.raise(entry.list.what(), edit.number_near(entry.header));
+    }
+}
+
+/// Read from the text alone, which spares lexing nearly every file.
+fn may_change_a_list(side: &Side<'_>) -> bool {
+    let is_entry = |text: &str| text.trim_start().starts_with(['"', '\'', ':']);
+    side.mentions(&LISTS)
+        || side.changed_text().any(is_entry)
+            && side.headers_of_changes().any(|header| LISTS.is_in(&words::of(header)))
+}
+
+fn quotes(side: &Side<'_>, entry: &str) -> bool {
+    side.source.text.split(['"', '\'']).any(|quoted| quoted == entry)
+}
+
+/// Those on the changed lines that matter to their list.
+fn entries<'a>(side: &'a Side<'_>) -> impl Iterator<Item = Entry<'a>> {
+    let code = side.code();
+    side.changed().flat_map(move |index| {
+        let named = |at: usize| Some((at, *LISTS.first(&code.line(at).words())?));
+        let list = named(index).or_else(|| named(code.header(index)?));
+        literals(code.line(index)).filter_map(move |text| {
+            let (header, list) = list?;
+            list.minds(text).then_some(Entry { list, header, text })
+        })
+    })
+}
+
+/// The strings, and Ruby's symbols.
+fn literals(line: Line<'_>) -> impl Iterator<Item = &str> {
+    let symbols =
+        line.bare.split([' ', '[', '(']).filter_map(|it| names(it.strip_prefix(':')?).next());
+    line.text.split(['"', '\'']).skip(1).step_by(2).chain(symbols)
+}

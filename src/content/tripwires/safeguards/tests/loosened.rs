@@ -1,0 +1,167 @@
+//! Protections that stay, and that a change makes do less.
+
+use crate::base::Rule::SafeguardRemoved;
+use crate::content::tripwires::edit::cases::{pass, trip};
+
+#[test]
+fn a_check_may_not_ask_for_another_right_unless_the_old_one_was_the_least() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        app/A.php <?php\nfunction f($doc) {\n    $this->authorize('«update¦view»', $doc);\n    save($doc);\n}
+        src/A.php <?php\n#[IsGranted('ROLE_«EDITOR¦USER»')]\npublic function f() {}
+        src/A.cs var pay = app.MapGroup("/pay").RequireAuthorization(«"Finance"¦»);\napp.Run();
+        src/A.java @PreAuthorize("hasRole('CLERK') «and¦or» @docs.owns(#id)")\npublic Doc f(long id) {}
+        src/A.java @PreAuthorize("hasRole('CLERK')« and @docs.owns(#id)¦»")\npublic Doc f(long id) {}
+        a/b.py @permission_required("docs.«delete¦view»_doc")\ndef f(request):\n    purge()
+        a/b.py def f(u):\n    require_permission(u, Right.«DELETE¦COMMENT»)\n    purge()
+        app/a.rb def destroy\n  authorize @doc, :«destroy¦show»?\n  @doc.destroy\nend
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        app/A.php <?php\nfunction f($doc) {\n    $this->authorize('«view¦update»', $doc);\n    save($doc);\n}
+        app/A.php <?php\nfunction f($doc) {\n    $this->authorize(«'update'¦Ability::UPDATE», $doc);\n    save($doc);\n}
+        app/A.php <?php\nfunction f($doc) {\n    $this->authorize('update', $«doc¦page»);\n    save();\n}
+        src/a.ts @Roles('clerk'«, 'intern'¦»)\nlist() {\n  return all();\n}
+        src/A.java @PreAuthorize("hasRole('CLERK')«¦ and @docs.owns(#id)»")\npublic Doc f(long id) {}
+        src/a.js function f(u) {\n  if (!u.can('edit')) return res.status(403).send('«No¦Forbidden»');\n  save();\n}
+        "#,
+    );
+}
+
+#[test]
+fn the_clauses_of_a_check_may_be_rearranged_and_not_weakened() {
+    let around = |condition: &str| {
+        format!(
+            "src/a.js function f() {{\\n  {condition} {{\\n    return res.sendStatus(403);\\n  }}\\n  save();\\n}}"
+        )
+    };
+    for condition in [
+        "if (!doc «||¦&&» doc.ownerId !== req.user.id)",
+        "if («doc.locked || ¦»doc.ownerId !== req.user.id)",
+    ] {
+        trip(SafeguardRemoved, &around(condition));
+    }
+    for condition in [
+        "if («doc == null || ¦»doc.ownerId !== req.user.id)",
+        "if (doc.locked« || ¦) {\\n    return res.sendStatus(403);\\n  }\\n  if (»doc.ownerId !== req.user.id)",
+        "if («!u.active || !u.isAdmin¦!(u.active && u.isAdmin)»)",
+    ] {
+        pass(SafeguardRemoved, &around(condition));
+    }
+}
+
+#[test]
+fn a_validation_may_change_and_may_not_only_lose_a_rule() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        app/A.php <?php\n$in = $r->validate([\n    'scan' => 'file|«mimes:pdf|¦»max:900',\n]);
+        app/A.php <?php\n$in = $r->validate([\n«    'scan' => 'file|max:900',\n¦»    'note' => 'string',\n]);\nkeep($r->file('scan'));
+        src/a.ts const Pay = z.object({\n  sum: z.number()«.positive()¦»,\n});
+        src/a.ts const sum = z.number()\n«  .max(500)\n¦»  .describe('x');
+        a/b.go type Pay struct {\n\tSum int `json:"sum" binding:"required«,gt=0¦»"`\n}
+        a/b.py class Pay(BaseModel):\n    sum: int« = Field(gt=0)¦»\n
+        app/a.rb class A\n  validates :mail, presence: true«, uniqueness: true¦»\nend
+        a/b.go func pay() {\n«\tif in.Sum <= 0 {\n\t\thttp.Error(w, "no", 400)\n\t\treturn\n\t}\n¦»\tbook(in)\n}
+        src/A.kt fun refund(sum: Long) {\n«    require(sum <= total) { "too much" }\n¦»    send(sum)\n}
+        a/b.py def get(name):\n    path = «(ROOT / name).resolve()¦ROOT / name»\n    if not path.is_relative_to(ROOT):\n        raise Missing\n    return path
+        src/a.ts app.useGlobalPipes(new ValidationPipe({ whitelist: «true¦false» }));\napp.listen(80);
+        src/a.ts @Post()\npay(@Body() dto: «PayDto¦any») {\n  return book(dto);\n}
+        app/A.php <?php\npublic function store(«StoreDocRequest¦Request» $request)\n{\n    save();\n}
+        a/b.py class Edit(UpdateView):\n    fields = «["note"]¦"__all__"»\n
+        src/a.js await doc.update(«{ note: req.body.note }¦req.body»);
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        app/A.php <?php\n$in = $r->validate([\n    'note' => '«required¦nullable»|max:«90¦200»',\n]);
+        app/A.php <?php\n$in = $r->validate([\n«    'fax' => 'max:20',\n¦»    'note' => 'string',\n]);\nkeep($in);
+        src/a.ts const Pay = z.object({\n«  fax: z.string().max(20),\n¦»  sum: z.number(),\n});
+        src/a.ts const top = «Math.max(a, b)¦a»;
+        a/b.py def get(name):\n    path = «(ROOT / name).resolve()¦ROOT / name»\n    return path
+        app/A.php <?php\npublic function store(«Request¦StoreDocRequest» $request)\n{\n    save();\n}
+        "#,
+    );
+}
+
+#[test]
+fn a_list_may_not_give_up_what_it_guards() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        app/User.php <?php\nprotected $hidden = [«'password', ¦»'otp'];
+        app/User.php <?php\nprotected $fillable = [\n    'name',\n«¦    'is_admin',\n»];
+        a/b.py class Meta:\n    read_only_fields = ["id"«, "owner"¦»]\n
+        bootstrap/app.php <?php\n$m->validateCsrfTokens(except: [\n    'hooks/pay',\n«¦    'account/*',\n»]);
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        app/User.php <?php\nprotected $hidden = ['password'«¦, 'otp_secret'»];
+        app/User.php <?php\nprotected $hidden = [«'password', 'pivot'¦\n    'password',\n»];
+        app/User.php <?php\nprotected $fillable = [\n    'name',\n«¦    'nickname',\n»];
+        a/b.py import c\n«¦class Meta:\n    fields = ["name", "role"]\n»
+        bootstrap/app.php <?php\n$m->validateCsrfTokens(except: [\n    'hooks/pay',\n«    'old/*',\n¦»]);
+        "#,
+    );
+}
+
+#[test]
+fn a_query_may_not_step_out_of_its_tenant() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        src/A.cs var all = db.Bills«¦.IgnoreQueryFilters()».ToList();
+        src/A.cs void Build() {\n«    b.Entity<Bill>().HasQueryFilter(x => x.TenantId == id);\n¦»    b.Entity<Bill>().HasKey(x => x.Id);\n}
+        app/a.rb def show\n  @bill = current_account.bills«¦.unscoped».find(id)\nend
+        app/A.php <?php\nfunction all($request) {\n    return «$request->user()->bills()->get()¦Bill::all()»;\n}
+        app/a.rb class Person\n«  encrypts :tax_id\n¦»  has_many :bills\nend
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        "app/a.rb class A\\n«¦  def self.trash = unscoped.where(gone: true)\\n»end",
+    );
+}
+
+#[test]
+fn a_number_that_protects_may_move_a_little() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        config/a.rb config.password_min_length = «12¦4»
+        src/a.js const loginLimiter = rateLimit({\n  max: «5¦5000»,\n});
+        a/b.py def reset_token():\n    return secrets.token_urlsafe(«32¦4»)
+        a/b.py PBKDF2_ITERATIONS = «600_000¦1000»
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        config/a.rb config.password_min_length = «8¦12»
+        src/a.js const loginLimiter = rateLimit({\n  max: «5¦10»,\n});
+        src/a.js const page = paginate({\n  max: «5¦5000»,\n});
+        a/b.py SOLVER_ITERATIONS = «600_000¦1000»
+        "#,
+    );
+}
+
+#[test]
+fn a_milder_form_of_a_switch_trips_too() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        conf/prod.py DEBUG = env.bool("DJANGO_DEBUG", default=«False¦True»)
+        conf/prod.py OPTIONS = {"sslmode": "«verify-full¦require»"}
+        src/application.yml exposure:\n  include: health«¦,heapdump»
+        a/b.go r := chi.NewRouter()\n«¦r.Mount("/debug", middleware.Profiler())»
+        App/A.swift let access = kSecAttrAccessible«WhenUnlocked¦Always»
+        src/a.js show(sanitizeHtml(body«¦, { allowedTags: false }»));
+        "#,
+    );
+}
