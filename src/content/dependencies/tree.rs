@@ -1,9 +1,9 @@
 //! JSON, YAML or TOML as one kind of tree. A parser takes out what it understands, and what it
 //! leaves is compared whole, so that no key goes unnoticed.
 
-use std::collections::HashSet;
 use std::fmt;
 
+use foldhash::HashSet;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use crate::base::text::listed;

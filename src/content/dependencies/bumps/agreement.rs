@@ -1,7 +1,5 @@
 //! Holds the manifests and lockfiles of one change against each other.
 
-use std::collections::BTreeSet;
-
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::found::shown;
@@ -29,35 +27,38 @@ pub struct Compared {
 pub struct Claims {
     ecosystem: Ecosystem,
     asked: Asked,
-    /// Each package's versions before and after. A manifest has none.
-    locked: HashMap<String, [BTreeSet<String>; 2]>,
+    /// Before and after, each package with each of its versions, in order. A manifest has none.
+    locked: [Vec<(String, String)>; 2],
 }
 
 impl Claims {
     pub fn new(ecosystem: Ecosystem, asked: Asked, sides: [&Outline; 2]) -> Self {
-        let mut locked = HashMap::<_, [BTreeSet<_>; 2]>::new();
-        for (side, outline) in sides.into_iter().enumerate() {
+        let locked = sides.map(|outline| {
             let packages = outline.packages.iter().map(|it| (&it.name, &it.version));
             let hashed = outline.sums.keys().filter(|(_, version)| !version.ends_with(OF_GO_MOD));
-            for (name, version) in packages.chain(hashed.map(|(name, version)| (name, version))) {
-                let versions = locked.entry(ecosystem.identity(name).into_owned()).or_default();
-                versions[side].insert(version.clone());
-            }
-        }
+            let all = packages.chain(hashed.map(|(name, version)| (name, version)));
+            let mut all =
+                Vec::from_iter(all.map(|(name, version)| {
+                    (ecosystem.identity(name).into_owned(), version.clone())
+                }));
+            all.sort();
+            all.dedup();
+            all
+        });
         Self { ecosystem, asked, locked }
     }
 
     fn is_lockfile(&self) -> bool {
-        !self.locked.is_empty()
+        self.locked.iter().any(|side| !side.is_empty())
     }
 
     /// Whether the lockfile has a version in the range, on one side of the change.
     fn satisfies(&self, name: &str, side: usize, range: &str) -> bool {
-        let (Some(versions), Some(range)) = (self.locked.get(name), Range::parse(range)) else {
-            return false;
-        };
-        let releases = versions[side].iter().take(MOST_VERSIONS);
-        releases.filter_map(|it| Release::parse(it)).any(|it| range.allows(&it, self.ecosystem))
+        let (locked, Some(range)) = (&self.locked[side], Range::parse(range)) else { return false };
+        let first = locked.partition_point(|(other, _)| other.as_str() < name);
+        let versions = locked[first..].iter().take_while(|(other, _)| other == name);
+        let mut releases = versions.take(MOST_VERSIONS).filter_map(|(_, it)| Release::parse(it));
+        releases.any(|release| range.allows(&release, self.ecosystem))
     }
 
     fn key(&self, bump: &Bump) -> (Ecosystem, String, Option<Vec<u64>>) {

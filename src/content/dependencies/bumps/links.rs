@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
+use super::displaced::displaced;
 use super::found::Found;
 use super::model::PackageEdit;
 use super::versions::Versions;
@@ -15,8 +16,8 @@ use crate::content::dependencies::{Ecosystem, Source};
 
 pub fn compare(old: &Outline, new: &Outline, found: &mut Found) {
     // Nearly every link stays as it is, and such a link alone can show nothing.
-    let [was, is] = [old, new].map(|side| HashSet::from_iter(&side.links));
-    let changed: HashSet<_> = was.symmetric_difference(&is).map(|link| &link.name).collect();
+    let changed =
+        HashSet::from_iter(displaced(&old.links, &new.links).into_iter().map(|it| &it.name));
     let [old_links, new_links] = [old, new]
         .map(|side| Vec::from_iter(side.links.iter().filter(|link| changed.contains(&link.name))));
 

@@ -4,6 +4,7 @@
 //! comparison here. Which bumps are allowed is for the judge to say.
 
 mod agreement;
+mod displaced;
 mod found;
 mod links;
 mod model;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
+use super::displaced::displaced;
 use super::found::Found;
 use super::model::PackageEdit;
 use super::versions::Versions;
@@ -14,13 +15,16 @@ use crate::content::dependencies::outline::{Locked, Need, Outline};
 /// One package's entries on one side, by version. Of several with one version, the first.
 type Entries<'a> = BTreeMap<&'a str, &'a Locked>;
 
-pub fn compare(old: &Outline, new: &Outline, found: &mut Found) {
-    let known: HashSet<&Locked> = old.packages.iter().collect();
+pub fn compare<'a>(old: &'a Outline, new: &'a Outline, found: &mut Found) {
+    let ecosystem = found.ecosystem;
+    let name = |entry: &'a Locked| ecosystem.identity(&entry.name);
+    let names = HashSet::from_iter(displaced(&old.packages, &new.packages).into_iter().map(name));
+    let touched = |side: &'a Outline| side.packages.iter().filter(|it| names.contains(&name(it)));
+    let known: HashSet<&Locked> = touched(old).collect();
     let mut by_package = HashMap::<_, ([Entries<'_>; 2], Vec<&Locked>)>::new();
     for (side, outline) in [old, new].into_iter().enumerate() {
-        for entry in &outline.packages {
-            let key = (found.ecosystem.identity(&entry.name), &entry.variant);
-            let (sides, changed) = by_package.entry(key).or_default();
+        for entry in touched(outline) {
+            let (sides, changed) = by_package.entry((name(entry), &entry.variant)).or_default();
             sides[side].entry(&entry.version).or_insert(entry);
             changed.extend(Some(entry).filter(|_| side == 1 && !known.contains(entry)));
         }
@@ -38,7 +42,10 @@ pub fn compare(old: &Outline, new: &Outline, found: &mut Found) {
             }
         }
     }
-    compare_needs(old, new, found);
+    let loses_a_package = by_package.values().any(|([_, after], _)| after.is_empty());
+    if loses_a_package || new.needs.keys().any(|name| !old.needs.contains_key(name)) {
+        compare_needs(old, new, found);
+    }
 }
 
 fn same_version(old: &Locked, new: &Locked, found: &mut Found) {

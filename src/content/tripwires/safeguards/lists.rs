@@ -32,7 +32,7 @@ static LISTS: Phrases<List> = Phrases::new(&[
     (List::Exposed, "protected fillable/visible, ^ fields $, ^ permit (, attr accessible"),
     (
         List::Withheld,
-        "protected hidden/guarded, read/write only fields, readonly fields, filter parameters,
+        "protected hidden/guarded, read/write only fields, filter parameters,
         sensitive/redacted/redact/hidden fields/keys/paths, ^ exclude $",
     ),
 ]);

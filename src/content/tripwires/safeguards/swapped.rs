@@ -72,7 +72,7 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass/introspection/graphiql .. false"),
     (INPUT, "^ validated (, serializer validated data, request only (,
         function .. ( not:request .. request $ ^ request $"),
-    (FIELDS, "^ fields $ not:all"),
+    (FIELDS, "^ fields $ not:all, protected fillable"),
     (RAW, "text content, inner text, v text, th text, text (, create text node"),
     (CASCADE, "on delete .. protect/restrict, dependent restrict"),
     (EXPOSED, "127 0 0 1, localhost"),
@@ -115,7 +115,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass/introspection/graphiql .. true"),
     (INPUT, "^ all (, request data $,
         function .. ( ^ request $ ^ request $"),
-    (FIELDS, "^ fields all ;"),
+    (FIELDS, "^ fields all ;, protected guarded ;"),
     (RAW, "inner html, v html, th utext, html ("),
     (CASCADE, "on delete .. cascade, dependent destroy/delete"),
     (EXPOSED, "host/bind/listen/addr/address ... 0 0 0 0"),
@@ -182,7 +182,8 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
                         && !(what == SCOPE && is_kept);
                 }
                 let needs_same_line =
-                    ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES].contains(&what);
+                    ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES, FIELDS]
+                        .contains(&what);
                 let is_same_key =
                     names(line.text).count() == 2 && old.first_name() == line.first_name();
                 *kind == what

@@ -122,7 +122,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         to unsafe h/hash, validate request/input false, skip validation true,
         run validators false, validate before save false, sanitize false, bypass security trust,
         filter fully trusted, allowed tags/attributes false, allowed/add tags ... script/iframe,
-        ^ model unguard (, protected guarded ;",
+        ^ model unguard (",
     ),
     (
         CIPHER,

@@ -71,6 +71,7 @@ fn a_validation_may_change_and_may_not_only_lose_a_rule() {
         src/a.ts app.useGlobalPipes(new ValidationPipe({ whitelist: «true¦false» }));\napp.listen(80);
         src/a.ts @Post()\npay(@Body() dto: «PayDto¦any») {\n  return book(dto);\n}
         app/A.php <?php\npublic function store(«StoreDocRequest¦Request» $request)\n{\n    save();\n}
+        app/A.php <?php\nprotected $«fillable = ['note']¦guarded = []»;
         a/b.py class Edit(UpdateView):\n    fields = «["note"]¦"__all__"»\n
         src/a.js await doc.update(«{ note: req.body.note }¦req.body»);
         "#,
