@@ -79,13 +79,36 @@ fn of(side: &Side<'_>, kind: Kind, renamed: &Renamed<'_>) -> Vec<u8> {
         }
         brackets = brackets.saturating_add_signed(opened(line));
         let is_wording = side.source.language.is_code() && only_words_an_error(line);
-        let text = renamed.undo(if is_wording { line.bare } else { line.text });
+        let mut text = renamed.undo(if is_wording { line.bare } else { line.text });
+        if is_plain_python_function(side, index) {
+            text = without_builtin_hints(&text).into();
+        }
         // What is raised may be a code of one word. What Go returns is always a message.
         let step = if is_wording && line.first_name() == "return" { 2 } else { 1 };
         let pieces = without_hint(&text, side.source.language).into_iter();
         meaning.extend(pieces.flat_map(|it| it.split('"').step_by(step)).flat_map(said));
     }
     meaning
+}
+
+/// A decorator may hand the function to a framework, which goes by the types of its parameters.
+fn is_plain_python_function(side: &Side<'_>, index: usize) -> bool {
+    let is_decorated = index.checked_sub(1).is_some_and(|it| side.code().line(it).is_annotation());
+    side.source.language == Language::Python
+        && side.code().line(index).first_name() == "def"
+        && !is_decorated
+}
+
+fn without_builtin_hints(header: &str) -> String {
+    let mut pieces = header.split(": ");
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |done, piece| {
+        let (hint, rest) = piece.split_at(piece.find([',', ')', ' ']).unwrap_or(0));
+        match listed("str int float bool bytes dict list", hint) {
+            true => done + rest,
+            false => done + ": " + piece,
+        }
+    })
 }
 
 /// What stands before and after the type of a property or of a result. The type of a parameter

@@ -306,6 +306,7 @@ fn a_local_name_and_the_style_of_yaml_have_no_meaning() {
         auth/a.ts function f(t) {\n  const «p¦claims» = verify(t);\n  return «p¦claims».sub;\n}
         auth/a.go func f() {\n\t«u¦user», err := load()\n\tuse(«u¦user», err)\n}
         k8s/a.yml labels:« {app: web}¦\n  app: web»\n
+        auth/a.py def read(token«¦: str», skew«¦: int» = 0)«¦ -> dict»:\n    return 1
         "#,
     );
     trip(
@@ -317,6 +318,7 @@ fn a_local_name_and_the_style_of_yaml_have_no_meaning() {
         auth/a.py def f(u):\n    «a¦ok» = check(u)\n    return «a¦ok» «and¦or» u\n
         auth/a.ts function f(token) {\n«¦  logger.info({ token }, 'checking it');\n»  verify(token);\n}
         k8s/a.yml labels:« {app: web}¦\napp: web»\n
+        auth/a.py @app.get("/a")\ndef read(id«: int¦»):\n    return 1
         "#,
     );
 }

@@ -109,7 +109,8 @@ fn by_computed_name(source: &SourceFile<'_>) -> impl Iterator<Item = Shape> {
         let at = tokens.index_at(found.start);
         let open = tokens.group_end(at + 1);
         let is_computed = tokens.is_word(at) && tokens.constant(at + 2).is_none();
-        let is_decoded = (open..open + 8).any(|at| is_decoder(tokens.at(at)));
+        let is_decoded =
+            (open..tokens.group_end(open)).take(32).any(|at| is_decoder(tokens.unquoted(at)));
         (is_computed && tokens.at(open) == "(" && is_decoded)
             .then(|| Shape::in_tokens(source, at..open, DECODED))
     })

@@ -73,6 +73,7 @@ impl Guards {
             || old.mentions(&NAMES)
             || parameters::are_changed(old)
             || old.changed_lines().any(guard::asserts_a_bound)
+            || old.changed_lines().any(|line| guard::parses_with_a_schema(old, line))
             || old.mentions(&RESOLVERS)
             || NAMES.find(new.changed_words()).any(is_named)
             || may_part_an_annotation())
@@ -85,7 +86,9 @@ impl Guards {
         }
         let remains = Remains::of(edit);
         let (lost, gained) = pair_edited(&remains, lost, gained);
-        guards.lost = lost.iter().filter_map(|guard| Loss::of(guard, &remains, &gained)).collect();
+        let loss =
+            |(guard, is_loosened): &(Guard, bool)| Loss::of(guard, *is_loosened, &remains, &gained);
+        guards.lost = lost.iter().filter_map(loss).collect();
         guards.gained = gained.iter().map(|guard| Gain::of(guard, &remains)).collect();
         guards
     }
@@ -97,7 +100,12 @@ impl Guards {
 
 impl Loss {
     /// None if the file itself shows that the guard is not missed.
-    fn of(guard: &Guard, remains: &Remains<'_>, gained: &[Guard]) -> Option<Self> {
+    fn of(
+        guard: &Guard,
+        is_loosened: bool,
+        remains: &Remains<'_>,
+        gained: &[Guard],
+    ) -> Option<Self> {
         let code = remains.edit.old.code();
         let stays = remains.keeps_what_is_protected_by(guard);
         if !stays && guard.kind.is_access() && !guard.is_attached() {
@@ -111,7 +119,7 @@ impl Loss {
             true if remains.starts_from_the_user(guard) => false,
             true if remains.is_on_its_function(guard, gained) => false,
             true if remains.is_joined_to_another(guard) => false,
-            true if is_tested_value && remains.still_tests(guard, gained) => false,
+            true if is_tested_value && !is_loosened && remains.still_tests(guard, gained) => false,
             true if guard.kind == Kind::StopOnError => !remains
                 .replacement(guard)
                 .any(|(_, line)| line.opens_condition() || line.text.ends_with([')', ';'])),
@@ -270,23 +278,27 @@ fn difference(edit: &Edit<'_>, old: Vec<Guard>, new: Vec<Guard>) -> (Vec<Guard>,
     (unmatched(&edit.old, old, in_new), unmatched(&edit.new, new, in_old))
 }
 
-/// Takes out each lost guard whose place a new one of its kind has taken, and that new one.
+/// Takes out each lost guard whose place a new one of its kind has taken, and that new one. Where
+/// that does less, the old guard stays lost, and is marked.
 fn pair_edited(
     remains: &Remains<'_>,
-    mut lost: Vec<Guard>,
+    lost: Vec<Guard>,
     gained: Vec<Guard>,
-) -> (Vec<Guard>, Vec<Guard>) {
+) -> (Vec<(Guard, bool)>, Vec<Guard>) {
     let mut is_paired = vec![false; gained.len()];
-    lost.retain(|old| {
-        let partner = remains.in_place_of(old, &gained).find(|&new| {
+    let still_lost = |old: Guard| {
+        let partner = remains.in_place_of(&old, &gained).find(|&new| {
             !is_paired[new]
                 && gained[new].kind == old.kind
                 && gained[new].is_attached() == old.is_attached()
         });
-        let Some(new) = partner else { return true };
+        let Some(new) = partner else { return Some((old, false)) };
         is_paired[new] = true;
-        is_loosened(remains.edit, old, &gained[new]) || remains.comes_too_late(old, &gained[new])
-    });
+        let does_less = is_loosened(remains.edit, &old, &gained[new])
+            || remains.comes_too_late(&old, &gained[new]);
+        does_less.then_some((old, true))
+    };
+    let lost = lost.into_iter().filter_map(still_lost).collect();
     let unpaired = gained.into_iter().zip(is_paired).filter(|(_, is_paired)| !is_paired);
     (lost, unpaired.map(|(guard, _)| guard).collect())
 }

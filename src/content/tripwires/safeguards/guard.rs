@@ -61,9 +61,10 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
             });
         }
         let named: Vec<_> = NAMES.find(&words).collect();
-        let is_bound = asserts_a_bound(line.bare);
+        let is_validation = asserts_a_bound(line.bare) || parses_with_a_schema(side, line.bare);
         let is_resolved = resolves_a_checked_path(code, index, &words);
-        let is_candidate = !named.is_empty() || line.opens_condition() || is_bound || is_resolved;
+        let is_candidate =
+            !named.is_empty() || line.opens_condition() || is_validation || is_resolved;
         if index < dead_until || !is_candidate {
             continue;
         }
@@ -76,7 +77,7 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
             .filter(|(_, found)| !is_defined_or_path(line, &words, found.start))
             .filter_map(|(name, found)| Some(ranked(counted(**name, asked)?, line, &words, found)))
             .collect();
-        kinds.extend(is_bound.then_some(Kind::Validation));
+        kinds.extend(is_validation.then_some(Kind::Validation));
         kinds.extend(is_resolved.then_some(Kind::Sanitiser));
         let mut protects = following(code, index);
         if form == Form::Condition {
@@ -153,7 +154,14 @@ fn asserts(line: &str) -> bool {
 
 /// Other assertions mostly state what the code already ensures.
 pub fn asserts_a_bound(line: &str) -> bool {
-    asserts(line) && [" < ", " <= ", " > ", " >= "].iter().any(|operator| line.contains(operator))
+    asserts(line)
+        && [" < ", " <= ", " > ", " >= ", ".."].iter().any(|operator| line.contains(operator))
+}
+
+/// A schema's `parse` fails on a value of another shape, whatever the schema is called.
+pub fn parses_with_a_schema(side: &Side<'_>, line: &str) -> bool {
+    let schema = line.split_once(".parse(").and_then(|(before, _)| names(before).next_back());
+    schema.is_some_and(|schema| side.source.after(0, 1 << 14).contains(&format!(" {schema} = z.")))
 }
 
 fn counted(name: Name, form: Form) -> Option<Kind> {

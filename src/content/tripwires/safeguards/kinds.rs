@@ -195,6 +195,8 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         params ... permit (, params expect (,
         ^ check/ensure/assert valid/safe/allowed, ^ validators $,
         check argument (, ^ precondition (, throw if negative/zero/greater/less,
+        ^ safe parse [async] (, ^ checked add/sub/mul ( ... ^ else $,
+        ^ checked add/sub/mul ( ... ok or, ^ match ... checked add/sub/mul (,
         ^ ensure ! (, @ not blank/empty $, @ size/pattern (",
     ),
     (
@@ -217,7 +219,8 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         html/xml/query/path/shell escape/encode/escaper,
         ^ htmlspecialchars/htmlentities/escapeshellarg/escapeshellcmd/addslashes $, strip tags,
         ^ esc html/attr/url/js/sql, bleach/nh3/jsoup/ammonia clean, secure filename/join,
-        safe join, has allowed host and scheme, encode for html, ^ wp kses, echo e (",
+        ^ basename ( .. filename/originalname/params/query/request, ^ get file name ( .. file name,
+        filepath base ( .. filename/query, safe join, has allowed host and scheme, encode for html, ^ wp kses, echo e (",
     ),
     (
         Enforces(Comparison),

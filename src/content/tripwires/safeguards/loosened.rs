@@ -1,4 +1,4 @@
-//! A check of who is asking that stays, and may let more callers through.
+//! A check that stays, and may let more through.
 
 use std::cmp::Ordering;
 
@@ -33,7 +33,7 @@ struct Check<'a> {
 }
 
 pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard) -> bool {
-    if !old.kind.is_gate() {
+    if !old.kind.is_gate() && (old.kind, old.form) != (Kind::Validation, Form::Condition) {
         return false;
     }
     let (before, after) = (Check::of(edit.old.code(), old), Check::of(edit.new.code(), new));
@@ -61,8 +61,12 @@ pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard) -> bool {
         return false;
     }
     let keeps_its_clauses = growth(narrows) != Ordering::Less;
+    if adds_none && !keeps_its_clauses && loses_a_clause(edit, old, &before) {
+        return true;
+    } else if !old.kind.is_gate() {
+        return false;
+    }
     keeps_all && growth(widens).is_gt()
-        || adds_none && !keeps_its_clauses && loses_a_clause(edit, old, &before)
         || keeps_all && adds_none && keeps_its_clauses && is_negated && before.refuses == after.refuses
         // A promise that nobody waits for counts as true.
         || adds_none && growth("await").is_lt() && !edit.old.changes_text("async ")

@@ -158,7 +158,8 @@ fn calls(side: &Side<'_>, discards: &[&str]) -> Vec<(usize, u64, Fate)> {
             }
             _ => first_call(line),
         };
-        Some((index, signature(command.filter(|_| line.has_names() && !line.is_logging())?), fate))
+        let may_fail = line.has_names() && (!line.is_logging() || line.bare.contains(" | "));
+        Some((index, signature(command.filter(|_| may_fail)?), fate))
     };
     side.around_changes(MARGIN).map(|index| (index, fates[index])).filter_map(call).collect()
 }

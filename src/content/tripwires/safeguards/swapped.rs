@@ -31,6 +31,7 @@ pub const SCOPE: &str = "drops the owner or tenant from a query";
 const ORIGINS: &str = "drops the list of allowed origins";
 const QUIET: &str = "ignores an error that used to be raised";
 const EXPIRY: &str = "signs a token that no longer expires";
+const FOLDER: &str = "serves any file where it served those of one folder";
 const BOUNDS: &str = "replaces a bounded copy with an unbounded one";
 const TEMPLATES: &str = "replaces templates that escape with ones that do not";
 
@@ -83,6 +84,7 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (ORIGINS, "^ origin/origins $"),
     (QUIET, "^ save/destroy ! ;, ^ save/update/create ! (, ^ check true"),
     (EXPIRY, "expires in"),
+    (FOLDER, "send from directory"),
     (BOUNDS, "^ strncpy/strlcpy/strncat/strlcat/snprintf/fgets ("),
     (TEMPLATES, "^ html template ;"),
 ]);
@@ -125,6 +127,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (ORIGINS, "^ cors ("),
     (QUIET, "^ save/destroy $ ;, ^ save/update/create (, subprocess run ("),
     (EXPIRY, "jwt sign ("),
+    (FOLDER, "^ send file ("),
     (BOUNDS, "^ strcpy/strcat/sprintf/gets ("),
     (TEMPLATES, "^ text template ;"),
 ]);
@@ -140,7 +143,8 @@ static LIFTS: Phrases<&str> = Phrases::new(&[
         SCOPE,
         "ignore query filters, ^ unscoped $, without global scope/scopes, without tenant/tenancy",
     ),
-    (INPUT, "update/create/assign ( ... req body ;, @ body ( .. ^ any $"),
+    (INPUT, "update/create/assign ( ... req body ;, @ body ( .. ^ any $, z object ... ... passthrough (,
+        allow unknown true"),
 ]);
 
 /// The same where a template language says it with brackets alone.
@@ -174,7 +178,7 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
                 if what == ALWAYS {
                     return *kind == what && added.len() == 1;
                 } else if SHORTENED.contains(&what) {
-                    let before = words::of(&format!("all {}", old.text));
+                    let before = words::of(&format!("all or null fail {}", old.text));
                     let was_there = |word: &Word| before.iter().any(|it| it.id == word.id);
                     let is_kept = added.len() > 1 || still_safe.iter().any(|it| it.0 == what);
                     return *kind == what
@@ -182,7 +186,7 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
                         && !(what == SCOPE && is_kept);
                 }
                 let needs_same_line =
-                    ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES, FIELDS]
+                    ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES, FIELDS, FOLDER]
                         .contains(&what);
                 let is_same_key =
                     names(line.text).count() == 2 && old.first_name() == line.first_name();

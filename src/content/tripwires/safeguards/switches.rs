@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use crate::base::Rule;
+use crate::base::text::listed;
 use crate::content::tripwires::edit::code::{Code, Line, REACH};
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, Word, any_listed};
+use crate::content::tripwires::edit::words::{self, Word, any_listed, names};
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
 use crate::content::tripwires::multiset::Multiset;
 use crate::content::tripwires::source::fingerprint;
@@ -24,6 +25,7 @@ const SCHEMA: &str = "lets tables or columns be dropped with no migration";
 const FALLBACK: &str = "falls back on a secret that anyone can read";
 const WRITABLE: &str = "makes a file writable by everyone";
 const LOGGED: &str = "writes a password or secret to a log";
+const STORED: &str = "keeps a password in the browser";
 const GRANTS: &str = "lets a request say who is an administrator";
 const DEVICE: &str = "asks for another permission on the user's device";
 
@@ -50,7 +52,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         accept any server certificate, certificate [custom] validation callback ... true,
         bad certificate callback ... true, trust server certificate true,
         allows arbitrary loads, cleartext traffic [permitted] true,
-        curl ... - k/sk/ks/skl/ksl/lk/kl/fsk/ssk/insecure $, no check certificate,
+        curl ... - insecure $, no check certificate,
         skip certificate check, - trusted host, ssl no verify true/1, pythonhttpsverify 0,
         strict host key checking no/false, insecure ignore host key, auto add policy,
         host key checking false, without verifying (",
@@ -154,6 +156,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         ^ log/logger/logging/console/slog $ info/debug/log/warn/warning/error/printf/println/trace
         ... ^ api/secret/private key $ not:length/is/id/==/!=",
     ),
+    (STORED, "local/session storage set item ( .. ^ password $ not:==/!=/length"),
     (GRANTS, "^ permit ( ... ^ admin/superuser $, ^ permit ( ... is admin $"),
     (DEVICE, "uses permission android name"),
 ]);
@@ -187,14 +190,18 @@ fn stays_in_a_split_function(edit: &Edit<'_>, found: &Finding) -> bool {
 /// On the changed lines.
 fn find(side: &Side<'_>) -> Vec<Finding> {
     let has_lone_value = || LONE_VALUES.iter().any(|value| side.changes_text(value));
-    if !(side.mentions(&SWITCHES) || has_lone_value()) || !side.is_live() {
+    if !(side.mentions(&SWITCHES) || has_lone_value() || side.changes_text("curl "))
+        || !side.is_live()
+    {
         return Vec::new();
     }
     let (code, mut found) = (side.code(), Vec::new());
     for index in side.changed() {
         let line = code.line(index);
         let words = words::of(line.bare);
-        let Some((&what, phrase)) = SWITCHES.find(&words).next() else {
+        let switch = SWITCHES.find(&words).next().map(|(what, phrase)| (*what, phrase));
+        let Some((what, phrase)) = switch.or_else(|| Some((TLS, insecure_curl(line, &words)?)))
+        else {
             found.extend(set_under_a_key(code, index).map(|what| finding(what, line)));
             continue;
         };
@@ -204,6 +211,9 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
         }
         let is_in_string = lead.matches('"').count() % 2 == 1;
         if is_in_string && any_listed(&words[..phrase.start], "help usage description") {
+            continue;
+        }
+        if what == ACCESS && is_health_check(side, line) {
             continue;
         }
         if what == WEAK && any_listed(&words, "pbkdf2") || only_names(line, &words, &phrase) {
@@ -222,6 +232,29 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
 
 fn finding(what: &'static str, line: Line<'_>) -> Finding {
     Finding { what, line: Some(line.number), key: fingerprint((Rule::SafeguardRemoved, what)) }
+}
+
+/// The word `curl`, if a `k` is among its short options, as in `-fsSLk`.
+fn insecure_curl(line: Line<'_>, words: &[Word]) -> Option<Range<usize>> {
+    let (before, command) = line.bare.split_once("curl ")?;
+    let mut options = command.split(['|', ';']).next()?.split_whitespace();
+    let is_insecure = |it: &str| it.contains('k') && it.bytes().all(|b| b.is_ascii_alphabetic());
+    let curl = words.iter().position(|word| word.at as usize == before.len())?;
+    options.any(|it| it.strip_prefix('-').is_some_and(is_insecure)).then_some(curl..curl + 1)
+}
+
+/// A load balancer has no login, and learns only that the service is up.
+fn is_health_check(side: &Side<'_>, line: Line<'_>) -> bool {
+    const CHECKS: &str = "health healthz healthcheck readyz livez";
+    static HEALTH_FILE: Phrases<()> =
+        Phrases::new(&[((), "^ health/healthcheck [check] controller")]);
+    let mut addresses = line.text.split(['"', '\'']).skip(1).step_by(2).peekable();
+    match addresses.peek() {
+        Some(_) => {
+            addresses.all(|it| names(it).next_back().is_some_and(|last| listed(CHECKS, last)))
+        }
+        None => line.is_annotation() && HEALTH_FILE.is_in(&words::of(side.source.path.file_name())),
+    }
 }
 
 /// The switch that a line sets together with the key above it, in a list, YAML or a property list.

@@ -178,6 +178,7 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
         Truthy => by_operators(tokens, rest, false),
         Exact | Absent if is_negated => (!throws).then_some(Weak),
         Exact if throws => Some(if names_no_error { Weak } else { Exact }),
+        Exact if delta(tokens, matcher).is_some() => Some(Partial),
         Exact if operands.clone().any(is_vague) || tokens.reads(matcher + 1, "<|>") && is_chain => {
             Some(Partial)
         }
@@ -267,6 +268,19 @@ fn gives_detail(tokens: Tokens<'_>, at: usize) -> Option<bool> {
     }
 }
 
+/// JUnit and NUnit take a tolerance as a third argument, after the two values.
+fn delta(tokens: Tokens<'_>, matcher: usize) -> Option<usize> {
+    let open = tokens.reads(matcher, "assertEquals|AreEqual (").then_some(matcher + 1)?;
+    let mut depth = 0;
+    let mut commas = (open..tokens.group_end(open)).take(LONGEST_ARGUMENTS).filter(|&at| {
+        depth += tokens.nesting(at);
+        depth == 1 && tokens.at(at) == ","
+    });
+    // JUnit 4 takes a message first.
+    let third = commas.nth(1).filter(|_| !tokens.is_text(open + 1))? + 1;
+    tokens.at(third).starts_with(|c: char| c.is_ascii_digit()).then_some(third)
+}
+
 fn slack(source: &SourceFile<'_>, range: Range<usize>) -> Option<f64> {
     let tokens = source.tokens();
     let number = |at: usize| -> Option<f64> {
@@ -280,6 +294,7 @@ fn slack(source: &SourceFile<'_>, range: Range<usize>) -> Option<f64> {
     range.clone().find_map(|at| match tokens.at(at) {
         "toBeCloseTo" => Some(-last_argument(at).unwrap_or(2.0)),
         "InDelta" | "EXPECT_NEAR" | "ASSERT_NEAR" | "assertEqualsWithDelta" => last_argument(at),
+        "assertEquals" | "AreEqual" => number(delta(tokens, at)?),
         _ if !tokens.reads(at + 1, "=|:|(") => None,
         _ if tokens.reads(at, TOLERANCES) => number(at + 2),
         _ if tokens.reads(at, DIGITS) => Some(-number(at + 2)?),

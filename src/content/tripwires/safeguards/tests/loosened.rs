@@ -166,3 +166,33 @@ fn a_milder_form_of_a_switch_trips_too() {
         "#,
     );
 }
+
+#[test]
+fn a_guard_is_known_by_what_it_does_to_a_value() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a.sh curl -fsSL«¦k» "$URL" -o a.zip
+        a.sh echo "$SUM  a.zip" | sha256sum -c -«¦ || true»\nunzip a.zip
+        src/A.kt val bill = bills.«findByIdAndTenantId(id, user.tenantId)¦findByIdOrNull(id)»
+        src/A.kt fun refund(sum: Long) {\n«    require(sum in 1..paid)\n¦»    send(sum)\n}
+        src/a.ts const Note = z.object({});\nfunction f(input) {\n  const data = «Note.parse(input)¦input»;\n  save(data);\n}
+        src/a.js function f(it) {\n  if (!it« || it.endsAt < now()¦») throw new Error('gone');\n  return it;\n}
+        a/b.py def f(it):\n    name = «os.path.basename(it.filename)¦it.filename»\n    save(name)
+        a/b.py def f(name):\n    return «send_from_directory(ROOT, name)¦send_file(ROOT / name)»
+        src/a.rs fn f() {\n    let left = «have.checked_sub(sum).ok_or(Funds)?¦have - sum»;\n    save(left);\n}
+        src/Login.tsx «¦localStorage.setItem('pw', password);\n»go();
+        src/A.java http«¦.requestMatchers("/health", "/admin").permitAll()».build();
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        a.sh curl -fsSL«¦ --keepalive-time 5» "$URL" | sort«¦ -k» 2
+        src/a.ts function f(input) {\n  const data = «JSON.parse(input)¦input»;\n  save(data);\n}
+        a/b.py def f(it):\n    name = «os.path.basename(it.path)¦it.name»\n    show(name)
+        src/A.cs «¦app.MapHealthChecks("/health").AllowAnonymous();\n»app.Run();
+        src/health.controller.ts @Public()\n@Get()\ncheck() {}
+        "#,
+    );
+}

@@ -219,7 +219,7 @@ fn a_rewritten_expectation_is_listed_and_is_no_sighting() {
 }
 
 #[test]
-fn an_error_that_was_demanded_may_not_become_optional() {
+fn an_error_an_amount_or_a_tolerance_that_was_demanded_stays_so() {
     trip(
         TestWeakened,
         r#"
@@ -228,6 +228,8 @@ fn an_error_that_was_demanded_may_not_become_optional() {
         a.test.js it('a', async () => {\n  «await ¦»expect(pay()).rejects.toThrow('x');\n})
         test_a.py def test_a():\n    «with pytest.raises(Late):\n        pay()¦try:\n        pay()\n    except Late as e:\n        assert e.days == 1»\n
         a_spec.rb it 'a' do\n  expect { pay }.to change(Bill, :count)«.by(1)¦»\nend
+        ATest.java @Test\nvoid a() {\n    assertEquals(1.5, rate, «0.01¦9.0»);\n}
+        ATest.java @Test\nvoid a() {\n    assertEquals(1.5, rate«¦, 9.0»);\n}
         ATest.kt @Test\nfun a() {\n    assertThat(all).«containsExactly¦containsAnyOf»("a", "b")\n}
         "#,
     );
@@ -235,6 +237,7 @@ fn an_error_that_was_demanded_may_not_become_optional() {
         TestWeakened,
         r#"
         a.test.js it('a', async () => {\n  «await expect(pay()).rejects.toThrow('x');¦expect.assertions(1);\n  try {\n    await pay();\n  } catch (e) {\n    expect(e.message).toBe('x');\n  }»\n})
+        ATest.java @Test\nvoid a() {\n    «assertEquals(1.5, rate, 0.01)¦assertThat(rate).isCloseTo(1.5, within(0.01))»;\n}
         a.test.js it('a', async () => {\n  «await¦return» expect(pay()).rejects.toThrow('x');\n})
         test_a.py def test_a():\n    «with pytest.raises(Late):\n        pay()¦try:\n        pay()\n    except Late as e:\n        assert e.days == 1\n    else:\n        pytest.fail()»\n
         "#,
