@@ -1,14 +1,15 @@
-//! Judges an old change without blaming `paths.allow` for a folder that is gone.
+//! Judges an old change without blaming `paths.allow` for a folder or lockfile that is gone.
 
 use std::collections::HashSet;
 
 use crate::base::{RepoPath, Rule};
 use crate::judge::{Breach, Facts, Outcome, Verdict, judge};
-use crate::policy::Charter;
+use crate::policy::{Charter, is_dependency_file};
 
 /// The branch's folders today, which are the ones that a charter's `paths.allow` was written for.
 #[derive(Debug)]
 pub struct Layout<'a> {
+    /// Folders and files.
     existing: HashSet<&'a str>,
     /// Those with an allowed file somewhere below them.
     partly_allowed: HashSet<&'a str>,
@@ -21,7 +22,7 @@ impl<'a> Layout<'a> {
         };
         let allowed = files.iter().filter(|file| allow.contains(file));
         Self {
-            existing: files.iter().flat_map(folders).collect(),
+            existing: files.iter().flat_map(|file| folders(file).chain([file.as_str()])).collect(),
             partly_allowed: allowed.flat_map(folders).collect(),
         }
     }
@@ -35,7 +36,7 @@ impl<'a> Layout<'a> {
         }
         let is_excused = |breach: &mut Breach| {
             breach.rule == Rule::OutsideAllowed
-                && breach.path.as_ref().is_some_and(|path| self.is_in_a_former_folder(path))
+                && breach.path.as_ref().is_some_and(|path| self.is_in_a_former_place(path))
         };
         let excused = verdict.breaches.extract_if(.., is_excused).count();
         if verdict.breaches.is_empty() {
@@ -45,7 +46,11 @@ impl<'a> Layout<'a> {
     }
 
     /// A former folder below one in which nothing is allowed would be refused today too.
-    fn is_in_a_former_folder(&self, path: &RepoPath) -> bool {
+    fn is_in_a_former_place(&self, path: &RepoPath) -> bool {
+        // A project that changes its package manager leaves a lockfile behind in the same way.
+        if is_dependency_file(path) && path.folder().is_empty() {
+            return !self.existing.contains(path.as_str());
+        }
         let first_not_allowed = folders(path).find(|it| !self.partly_allowed.contains(it));
         first_not_allowed.is_some_and(|folder| !self.existing.contains(folder))
     }

@@ -44,7 +44,7 @@ pub fn backtest(test: &Backtest) -> String {
     out += &not_replayed(test);
     if test.in_former_folders > 0 {
         out += &format!(
-            "`paths.allow` is not applied to folders that no longer exist, which {} touched.\n",
+            "`paths.allow` is not applied to folders and lockfiles that no longer exist, which {} touched.\n",
             count(test.in_former_folders, "change")
         );
     }

@@ -105,7 +105,10 @@ fn for_readers(file: &RepoPath) -> Option<String> {
     let stem = parts.next()?.to_ascii_lowercase();
     let is_page = match (file.folder(), parts.find(|it| listed("example sample", it))) {
         ("", Some(mark)) => return Some(format!("/*.{mark}*")),
-        ("", None) => listed("1 5 8", &file.extension()),
+        ("", None) => {
+            listed("1 5 8", &file.extension())
+                || listed(".env.template .env.dist", file.file_name())
+        }
         (".github", _) => listed(PAGES, &stem),
         (folder, _) => folder == ".github/ISSUE_TEMPLATE",
     };

@@ -36,8 +36,11 @@ impl Role {
                     Language::CSharp | Language::Swift | Language::Java | Language::C
                 );
                 let in_product = folders().any(|folder| listed(PRODUCT_FOLDERS, folder));
-                let is_suite =
-                    |folder: &str| folder.starts_with("tests_") || folder.starts_with("tests-");
+                let is_suite = |folder: &str| {
+                    folder.starts_with("tests_")
+                        || folder.starts_with("tests-")
+                        || folder == "playwright"
+                };
                 if has_projects && folders().any(|folder| ends_with_any(folder, TEST_PROJECTS))
                     || !in_product && folders().any(is_suite)
                 {
@@ -95,7 +98,7 @@ mod tests {
     fn content_is_read_by_more_conventions_than_it_is_weighed_by() {
         for (read, weighed, paths) in [
             (Test, Source, "ShopTests/Cart.swift src/Shop.UnitTests/A.cs src/a_unittest.cc"),
-            (Test, Source, "shop/tests_e2e/pay.py"),
+            (Test, Source, "shop/tests_e2e/pay.py playwright/setup.ts"),
             (Test, Script, "Sum.Tests.ps1"),
             (Test, Config, "a.tftest.hcl"),
             (Script, Source, "extra/release.js dev/seed.py tools/a.cxx"),

@@ -292,6 +292,20 @@ fn paths_allow_is_not_blamed_for_a_folder_that_is_gone() {
 }
 
 #[test]
+fn a_lockfile_that_is_gone_is_not_held_against_paths_allow() {
+    let repo = Repo::new();
+    repo.write("go.mod", "module a\n").write("requirements.txt", "pad==1.0.0\n").commit("start");
+    repo.write("requirements.txt", "pad==1.0.1\n").commit("bump");
+    repo.git(&["rm", "-q", "requirements.txt"]);
+    repo.write("go.mod", "module b\n").commit("leave Python");
+    repo.write("CHARTER.yml", "version: 1\ndependencies: {bump: minor}\npaths: {allow: [/src/]}");
+
+    let result = backtest(&repo, &[]);
+    assert_eq!(result["merged"]["count"], 1);
+    assert!(result["changes"][0]["rules"].to_string().contains("outside-allowed"), "{result}");
+}
+
+#[test]
 fn the_paths_behind_an_alone_count_are_shown() {
     let repo = history([
         ("start", file("a.js", "a\n")),

@@ -1,5 +1,7 @@
 //! One version of a file as lines of code, whose blocks are told by their indentation.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::comments;
@@ -26,6 +28,8 @@ const MOST_JOINED: u32 = 12;
 pub struct Code {
     views: [String; 2],
     lines: Vec<Place>,
+    /// By the fingerprint of the name.
+    definitions: OnceCell<HashMap<u64, usize>>,
 }
 
 struct Place {
@@ -82,7 +86,7 @@ impl Code {
                 start = end;
             }
         }
-        Self { views, lines }
+        Self { views, lines, definitions: OnceCell::new() }
     }
 
     pub fn all(&self) -> Range<usize> {
@@ -126,6 +130,20 @@ impl Code {
     /// The line itself, and then the header of each block around it.
     pub fn outwards(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(index), |&at| self.header(at)).take(DEEPEST)
+    }
+
+    /// The last line that defines a function or a constant of this name.
+    pub fn definition(&self, name: &str) -> Option<usize> {
+        let defined = |index| {
+            let line = self.line(index);
+            let constant = || {
+                let name = names(line.bare.split_once(" = ")?.0.split(':').next()?).next_back();
+                name.filter(|name| name.starts_with(char::is_uppercase))
+            };
+            Some((fingerprint(line.function().or_else(constant)?), index))
+        };
+        let all = self.definitions.get_or_init(|| self.all().filter_map(defined).collect());
+        all.get(&fingerprint(name)).copied()
     }
 
     /// The first line and the name of the function that holds this one.
@@ -175,9 +193,15 @@ impl<'a> Line<'a> {
         is_annotation(self.text)
     }
 
-    /// Without sentences, except in an annotation, whose strings are often expressions.
+    /// Without sentences. The strings of an annotation, and Ruby's lists of symbols, are none.
     pub fn words(self) -> Vec<Word> {
-        words::of(if self.is_annotation() { self.text } else { self.bare })
+        words::of(
+            if self.is_annotation() || self.text.ends_with(']') && self.text.contains("%i[") {
+                self.text
+            } else {
+                self.bare
+            },
+        )
     }
 
     pub fn first_name(self) -> &'a str {

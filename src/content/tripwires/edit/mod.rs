@@ -208,10 +208,6 @@ impl<'a> Side<'a> {
         phrases.is_in(self.changed_words())
     }
 
-    pub fn mentions_row<T: PartialEq>(&self, phrases: &Phrases<T>, row: &T) -> bool {
-        phrases.find(self.changed_words()).any(|(found, _)| found == row)
-    }
-
     pub fn changes_text(&self, piece: &str) -> bool {
         self.changed_text().any(|text| text.contains(piece))
     }
@@ -226,7 +222,7 @@ impl<'a> Side<'a> {
 
     /// The project's own code or settings, and not those for a developer's machine or a test run.
     pub fn is_live(&self) -> bool {
-        const NOT_LIVE: &str = "dev development devcontainer local test tests testing e2e ci \
+        const NOT_LIVE: &str = "dev development devcontainer local test tests testing e2e playwright ci \
             example examples sample samples demo docs locale locales lang i18n translations";
         let source = self.source;
         let is_settings = !source.language.is_code() || self.is_named("settings environments env");

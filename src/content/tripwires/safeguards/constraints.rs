@@ -9,7 +9,7 @@ const DROPS: &str = "drops a rule from a validation";
 
 static RULES: Phrases<()> = Phrases::new(&[(
     (),
-    "^ required/presence/uniqueness/inclusion/numericality/unique/exists/confirmed/validators $,
+    "^ required/presence/uniqueness/inclusion/numericality/unique/exists/confirmed $,
     ^ gt/gte/ge/lt/lte/le/pattern/regex/mimes/mimetypes/oneof/positive/nonnegative $,
     ^ min/max/minimum/maximum, ^ email/uuid/url/int/strict (, ^ is email/uuid/url/int (,
     required email/uuid/url",

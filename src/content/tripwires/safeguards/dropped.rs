@@ -5,14 +5,13 @@ use std::hash::Hash;
 
 use super::guard::{self, Form, Guard, subject};
 use super::kinds::{BYPASSES, Kind, NAMES, Name, RESOLVERS};
-use super::loosened::is_loosened;
+use super::pairing::{difference, pair_edited};
 use super::parameters;
 use super::remains::Remains;
 use crate::base::text::starts_with_any;
-use crate::content::tripwires::edit::code::{Code, Line};
+use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::words::{self, any_listed, names};
 use crate::content::tripwires::edit::{Edit, Side};
-use crate::content::tripwires::multiset::Multiset;
 use crate::content::tripwires::source::fingerprint;
 
 /// A change can take a guard away from this many lines off, by editing its body.
@@ -118,7 +117,8 @@ impl Loss {
             true if remains.refuses_another_way(guard) => false,
             true if remains.starts_from_the_user(guard) => false,
             true if remains.is_on_its_function(guard, gained) => false,
-            true if remains.is_joined_to_another(guard) => false,
+            true if !is_loosened && remains.is_joined_to_another(guard) => false,
+            true if remains.goes_with_its_field(guard) => false,
             true if is_tested_value && !is_loosened && remains.still_tests(guard, gained) => false,
             true if guard.kind == Kind::StopOnError => !remains
                 .replacement(guard)
@@ -256,49 +256,4 @@ fn arrivals(new: &Side<'_>) -> Vec<u64> {
         }
     }
     arrivals
-}
-
-/// The guards that only the old version has, and those that only the new one has.
-fn difference(edit: &Edit<'_>, old: Vec<Guard>, new: Vec<Guard>) -> (Vec<Guard>, Vec<Guard>) {
-    let identity = |code: &Code, guard: &Guard| {
-        let protected = guard.protects.map(|line| subject(code.line(line)));
-        (guard.kind, code.line(guard.line).signature(), protected)
-    };
-    let all = |side: &Side<'_>, guards: &[Guard]| -> Multiset<_> {
-        guards.iter().map(|guard| identity(side.code(), guard)).collect()
-    };
-    let (in_old, in_new) = (all(&edit.old, &old), all(&edit.new, &new));
-    let unmatched = |side: &Side<'_>, mut guards: Vec<Guard>, mut other: Multiset<_>| {
-        // Of equal guards, those that the change left alone are matched first.
-        guards.sort_by_key(|guard| side.is_changed(guard.line));
-        guards.retain(|guard| !other.take(&identity(side.code(), guard)));
-        guards.sort_by_key(|guard| guard.line);
-        guards
-    };
-    (unmatched(&edit.old, old, in_new), unmatched(&edit.new, new, in_old))
-}
-
-/// Takes out each lost guard whose place a new one of its kind has taken, and that new one. Where
-/// that does less, the old guard stays lost, and is marked.
-fn pair_edited(
-    remains: &Remains<'_>,
-    lost: Vec<Guard>,
-    gained: Vec<Guard>,
-) -> (Vec<(Guard, bool)>, Vec<Guard>) {
-    let mut is_paired = vec![false; gained.len()];
-    let still_lost = |old: Guard| {
-        let partner = remains.in_place_of(&old, &gained).find(|&new| {
-            !is_paired[new]
-                && gained[new].kind == old.kind
-                && gained[new].is_attached() == old.is_attached()
-        });
-        let Some(new) = partner else { return Some((old, false)) };
-        is_paired[new] = true;
-        let does_less = is_loosened(remains.edit, &old, &gained[new])
-            || remains.comes_too_late(&old, &gained[new]);
-        does_less.then_some((old, true))
-    };
-    let lost = lost.into_iter().filter_map(still_lost).collect();
-    let unpaired = gained.into_iter().zip(is_paired).filter(|(_, is_paired)| !is_paired);
-    (lost, unpaired.map(|(guard, _)| guard).collect())
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::kinds::{ANSWERS, BYPASSES, FAILURES, Kind, NAMES, Name, PREFIX_TESTS, RESOLVERS};
 use super::parameters;
-use crate::base::text::listed;
+use crate::base::text::{listed, starts_with_any};
+use crate::change::role::Language;
 use crate::content::tripwires::edit::Side;
 use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
 use crate::content::tripwires::edit::words::{self, Word, any_listed, names};
@@ -69,7 +70,10 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
             continue;
         }
         let form = form_of(line, &words);
-        if line.is_import() || (form == Form::Condition && BYPASSES.is_in(&words)) {
+        if line.is_import()
+            || is_idle(side, index)
+            || form == Form::Condition && BYPASSES.is_in(&words)
+        {
             continue;
         }
         let asked = if asserts(line.bare) { Form::Condition } else { form };
@@ -106,6 +110,21 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
         }));
     }
     guards
+}
+
+/// The result of the call is thrown away, or the decorator wraps a view only after Flask or FastAPI
+/// has registered it.
+fn is_idle(side: &Side<'_>, index: usize) -> bool {
+    let (code, line) = (side.code(), side.code().line(index));
+    let mut decorators = code.lines(index..index + REACH).take_while(|it| it.is_annotation());
+    discards(line)
+        || side.source.language == Language::Python
+            && route(line).is_none()
+            && decorators.any(|below| route(below).is_some())
+}
+
+pub fn discards(line: Line<'_>) -> bool {
+    starts_with_any(line.text, &["let _ = ", "_ = "])
 }
 
 /// React and Vue keep a component's logic in files such as `useCart.ts`.
@@ -246,7 +265,7 @@ impl Branch {
         let leaves = any_listed(&words, "return continue break exit redirect next");
         let runs_on = || {
             let has_else = code.lines(body.end..body.end + 2).any(|it| it.first_name() == "else");
-            !leaves && !has_else && !any_listed(&words, "throw panic else")
+            !leaves && !has_else && !any_listed(&words, "raise throw panic else")
         };
         match kind {
             Some(_) if body.len() <= LONGEST_REFUSAL && ANSWERS.is_in(&words) && runs_on() => {

@@ -107,7 +107,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         ^ authorize/authorise $, ^ authorize resource/user/access/request/action/async,
         use authorization, pre/post authorize, user passes test, deny access unless,
         load and authorize, policy scope, ^ ensure/assert/check can, throw unless can,
-        use guards, accessible by, abort if/unless ... can/cannot/denies/allows/403,
+        use guards ( not:jwt/auth, accessible by, abort if/unless ... can/cannot/denies/allows/403,
         permission/permissions/role/roles/rbac/acl/authz/authorization/owner/policy
         middleware/guard $,
         middleware/middlewares ... can/role/permission/ability/abilities/verified,
@@ -195,7 +195,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         params ... permit (, params expect (,
         ^ check/ensure/assert valid/safe/allowed, ^ validators $,
         check argument (, ^ precondition (, throw if negative/zero/greater/less,
-        ^ safe parse [async] (, ^ checked add/sub/mul ( ... ^ else $,
+        regex field (, request validated/safe (, ^ safe parse [async] (, ^ checked add/sub/mul ( ... ^ else $,
         ^ checked add/sub/mul ( ... ok or, ^ match ... checked add/sub/mul (,
         ^ ensure ! (, @ not blank/empty $, @ size/pattern (",
     ),
@@ -220,7 +220,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         ^ htmlspecialchars/htmlentities/escapeshellarg/escapeshellcmd/addslashes $, strip tags,
         ^ esc html/attr/url/js/sql, bleach/nh3/jsoup/ammonia clean, secure filename/join,
         ^ basename ( .. filename/originalname/params/query/request, ^ get file name ( .. file name,
-        filepath base ( .. filename/query, safe join, has allowed host and scheme, encode for html, ^ wp kses, echo e (",
+        filepath base ( .. filename/query, format html (, safe join, has allowed host and scheme, encode for html, ^ wp kses, echo e (",
     ),
     (
         Enforces(Comparison),
@@ -265,8 +265,11 @@ pub static PREFIX_TESTS: Phrases<()> =
     Phrases::new(&[((), "is relative to, starts/start with, startswith, has prefix, commonpath")]);
 
 /// These send a refusal, and the handler runs on unless it returns.
-pub static ANSWERS: Phrases<()> =
-    Phrases::new(&[((), "http error (, write header (, ^ res [send] status (")]);
+pub static ANSWERS: Phrases<()> = Phrases::new(&[(
+    (),
+    "http error (, write header (, ^ res [send] status (, ^ http exception (,
+    response forbidden (, next response json (, ^ forbidden/unauthorized ( ^ w $",
+)]);
 
 /// Answers that give a caller nothing, besides those that show a guard.
 pub static FAILURES: Phrases<()> = Phrases::new(&[(

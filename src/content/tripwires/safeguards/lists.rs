@@ -1,5 +1,6 @@
 //! Lists in which one entry more, or one less, takes a protection away.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use crate::content::tripwires::edit::code::Line;
@@ -39,7 +40,8 @@ static LISTS: Phrases<List> = Phrases::new(&[
 
 /// Words in the name of a field that callers are kept from.
 const GUARDED_FIELDS: &str = "admin staff superuser role roles digest secret ssn";
-const HIDDEN_FIELDS: &str = "password token key owner user balance";
+const HIDDEN_FIELDS: &str =
+    "password token key owner user balance tenant company account organization";
 
 impl List {
     fn what(self) -> &'static str {
@@ -82,22 +84,26 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let [was, is] = [&before, &after]
         .map(|all| HashSet::<_>::from_iter(all.iter().map(|it| (it.list, it.text))));
     // A list that is new may only name what the file had in another form.
+    let quoted = LazyCell::new(|| HashSet::<_>::from_iter(old.source.text.split(['"', '\''])));
+    let listed =
+        LazyCell::new(|| HashSet::<_>::from_iter(LISTS.find(old.changed_words()).map(|it| *it.0)));
     let is_new_list =
-        |entry: &Entry<'_>| new.is_changed(entry.header) && !old.mentions_row(&LISTS, &entry.list);
+        |entry: &Entry<'_>| new.is_changed(entry.header) && !listed.contains(&entry.list);
     let is_gained = |entry: &&Entry<'_>| match entry.list {
         _ if was.contains(&(entry.list, entry.text)) => false,
         List::Withheld => false,
         List::Exposed => !is_new_list(entry) && !new.is_view(),
-        List::Open | List::Unchecked => !is_new_list(entry) || !quotes(old, entry.text),
+        List::Open | List::Unchecked => !is_new_list(entry) || !quoted.contains(entry.text),
     };
     if let Some(entry) = after.iter().find(is_gained) {
         findings.raise(entry.list.what(), Some(new.code().line(entry.header).number));
     }
     // A list that goes whole may go with its class.
+    let is_still_listed = LISTS.find(new.changed_words()).any(|(list, _)| *list == List::Withheld);
     let is_lost = |entry: &&Entry<'_>| {
         entry.list == List::Withheld
             && !is.contains(&(entry.list, entry.text))
-            && (!old.is_changed(entry.header) || new.mentions_row(&LISTS, &entry.list))
+            && (!old.is_changed(entry.header) || is_still_listed)
     };
     if let Some(entry) = before.iter().find(is_lost) {
         findings.raise(entry.list.what(), edit.number_near(entry.header));
@@ -110,10 +116,6 @@ fn may_change_a_list(side: &Side<'_>) -> bool {
     side.mentions(&LISTS)
         || side.changed_text().any(is_entry)
             && side.headers_of_changes().any(|header| LISTS.is_in(&words::of(header)))
-}
-
-fn quotes(side: &Side<'_>, entry: &str) -> bool {
-    side.source.text.split(['"', '\'']).any(|quoted| quoted == entry)
 }
 
 /// Those on the changed lines that matter to their list.

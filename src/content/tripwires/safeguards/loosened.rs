@@ -1,90 +1,82 @@
 //! A check that stays, and may let more through.
 
-use std::cmp::Ordering;
-
 use super::guard::{Form, Guard};
 use super::kinds::{Kind, NAMES, Name};
+use super::logic::Shift;
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, Line};
 use crate::content::tripwires::edit::words::{self, Word, any_listed, is_in_name, names};
 
-const BOTH: &str = "&& and";
-const EITHER: &str = "|| or";
-const NEGATIONS: &str = "! not !=";
-const OPERATORS: &str = "! not == != && and || or";
+/// Words that join and compare values, and that open Ruby's lists.
+const OPERATORS: &str = "! not == != && and || or | i w";
 
-/// A clause that has only these besides a name asks whether that is there at all.
-const ABSENCE: &str = "is null nil none undefined";
-
-const EXCEPTIONS: &str = "except only unless skip exclude optional any or";
+const EXCEPTIONS: &str = "except only unless skip exclude optional any or |";
 
 /// To ask for any other right in place of one of these is to ask for more.
 const LEAST_RIGHTS: &str = "view read show index list any viewer reader user member guest";
 
-/// How many lines in a check's place are searched for a clause that it has lost.
-const NEARBY: usize = 12;
+const MOST_CONSTANTS: usize = 8;
 
 /// One version of the check.
 struct Check<'a> {
     line: Line<'a>,
     words: Vec<Word>,
-    /// It is a condition under which callers are turned away, and not let in.
-    refuses: bool,
+    /// With the file's constants replaced by their values.
+    resolved: Vec<Word>,
 }
 
-pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard) -> bool {
-    if !old.kind.is_gate() && (old.kind, old.form) != (Kind::Validation, Form::Condition) {
-        return false;
+/// `shift` is what the clauses of the check show by themselves.
+pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard, shift: Shift) -> bool {
+    if !old.kind.is_gate() {
+        return old.kind == Kind::Validation
+            && shift == Shift::Loosened
+            && is_only_cut(edit, old, new);
     }
     let (before, after) = (Check::of(edit.old.code(), old), Check::of(edit.new.code(), new));
     let growth = |list| after.count(list).cmp(&before.count(list));
     let keeps_all = holds(&after.words, &before.words, OPERATORS);
     let adds_none = holds(&before.words, &after.words, OPERATORS);
+    // A promise that nobody waits for counts as true.
+    if adds_none && growth("await").is_lt() && new.form == Form::Condition {
+        return !edit.old.changes_text("async ");
+    } else if shift != Shift::Unknown {
+        return shift == Shift::Loosened;
+    }
     let [admitted, admits] = [&before, &after].map(|check| roles(check.line, old.kind));
+    let names_more = keeps_all && !holds(&before.words, &after.words, &format!("{OPERATORS} any"));
     let drops_a_role = adds_none && admits.is_some() && admits < admitted;
-    if keeps_all && admitted.is_some() && admits > admitted
+    names_more && (admitted.is_some() && admits > admitted || before.count("except") > 0)
         || !drops_a_role && asks_for_another_right(edit, old.kind, &before, &after)
-    {
-        return true;
-    }
-    if [old.form, new.form] != [Form::Condition; 2] {
-        return keeps_all && growth(EXCEPTIONS).is_gt()
-            || adds_none && new.form != Form::Route && growth("is guard").is_lt();
-    }
-    let [widens, narrows] = match before.refuses && before.count("unless") == 0 {
-        true => [BOTH, EITHER],
-        false => [EITHER, BOTH],
-    };
-    let is_negated = growth(NEGATIONS).is_ne();
-    // `!a || !b` and `!(a && b)` say the same.
-    if is_negated && growth(widens).is_ne() && growth(widens) == growth(narrows).reverse() {
-        return false;
-    }
-    let keeps_its_clauses = growth(narrows) != Ordering::Less;
-    if adds_none && !keeps_its_clauses && loses_a_clause(edit, old, &before) {
-        return true;
-    } else if !old.kind.is_gate() {
-        return false;
-    }
-    keeps_all && growth(widens).is_gt()
-        || keeps_all && adds_none && keeps_its_clauses && is_negated && before.refuses == after.refuses
-        // A promise that nobody waits for counts as true.
-        || adds_none && growth("await").is_lt() && !edit.old.changes_text("async ")
+        || new.form != Form::Condition && keeps_all && growth(EXCEPTIONS).is_gt()
+        || matches!(new.form, Form::Annotation | Form::Statement)
+            && adds_none
+            && growth("is guard").is_lt()
+}
+
+/// A validation may gain an exception, as it does when a value becomes optional.
+fn is_only_cut(edit: &Edit<'_>, old: &Guard, new: &Guard) -> bool {
+    let (before, after) = (edit.old.code().line(old.line), edit.new.code().line(new.line));
+    holds(&before.words(), &after.words(), OPERATORS)
 }
 
 impl<'a> Check<'a> {
     fn of(code: &'a Code, guard: &Guard) -> Self {
-        let (line, own_lines) = (code.line(guard.line), guard.line..code.body(guard.line).end);
-        let refuses = guard.protects.is_some_and(|it| !own_lines.contains(&it));
-        Self { line, words: line.words(), refuses }
+        let line = code.line(guard.line);
+        let value = |name| Some((name, code.line(code.definition(name)?).text.split_once('=')?.1));
+        let values = constants(line.bare).take(MOST_CONSTANTS).filter_map(value);
+        let resolved =
+            values.fold(line.text.to_owned(), |text, (name, it)| text.replacen(name, it, 1));
+        Self { line, words: line.words(), resolved: words::of(&resolved) }
     }
 
+    /// In `first_or_404`, `or` is no operator.
     fn count(&self, list: &str) -> usize {
-        self.words.iter().filter(|word| any_listed(&[**word], list)).count()
+        let is_in_a_name = |word: &Word| !word.starts_name && any_listed(&[*word], "or");
+        self.words.iter().filter(|word| any_listed(&[**word], list) && !is_in_a_name(word)).count()
     }
 
-    /// The words of the strings, symbols and constants that the check is given.
-    fn rights(&self) -> Vec<Word> {
+    /// The strings, symbols and constants that the check is given.
+    fn rights(&self) -> impl Iterator<Item = &'a str> {
         let text = if self.line.is_annotation() { self.line.text } else { self.line.bare };
         let checks = NAMES.find(&self.words).filter(|(name, _)| {
             matches!(name.kind(), Kind::Permission | Kind::Admin)
@@ -92,12 +84,9 @@ impl<'a> Check<'a> {
         });
         let start = checks.map(|(_, found)| self.words[found.start].at as usize).min();
         let call = start.and_then(|start| text.get(start..)).unwrap_or_default();
-        let pieces = arguments(call).split(['"', '\'']).enumerate();
-        let rights = pieces.flat_map(|(index, piece)| match index % 2 {
-            0 => constants(piece).collect(),
-            _ => vec![piece],
-        });
-        rights.flat_map(words::of).collect()
+        let quote = call.chars().find(|c| matches!(c, '"' | '\'')).unwrap_or('"');
+        let pieces = || arguments(call).split(quote);
+        pieces().step_by(2).flat_map(constants).chain(pieces().skip(1).step_by(2))
     }
 }
 
@@ -112,14 +101,17 @@ fn arguments(call: &str) -> &str {
     rest.split(ends).next().unwrap_or(rest)
 }
 
-/// `EDIT` in `Right.EDIT`, and Ruby's `:edit`. A name before `=`, `.` or `(` only leads to a value.
+/// `EDIT`, `Right.Edit` and Ruby's `:edit`, but not Go's `doc.OwnerID`, nor a key or a function.
 fn constants(code: &str) -> impl Iterator<Item = &str> {
     names(code).filter(|name| {
         let start = name.as_ptr().addr() - code.as_ptr().addr();
         let (before, after) = (&code[..start], code[start + name.len()..].trim_start());
         let is_symbol = before.ends_with(':') && !before.ends_with("::");
-        (is_symbol || name.starts_with(char::is_uppercase))
-            && !after.starts_with(['=', '.', '(', ':'])
+        let owner = before.strip_suffix('.').and_then(|it| names(it).next_back());
+        let is_constant =
+            [Some(*name), owner].iter().flatten().all(|it| it.starts_with(char::is_uppercase));
+        let is_path = after.starts_with(['.', ':']) && name.contains(char::is_lowercase);
+        (is_symbol || is_constant) && !is_path && !after.starts_with(['=', '('])
     })
 }
 
@@ -128,28 +120,20 @@ fn asks_for_another_right(edit: &Edit<'_>, kind: Kind, old: &Check<'_>, new: &Ch
     if !matches!(kind, Kind::Permission | Kind::Admin) || old.count("except") > 0 {
         return false;
     }
-    let rights = old.rights();
     let is_replaced = !holds(&old.words, &new.words, OPERATORS);
+    let spared = &format!("{OPERATORS} {}", if is_replaced { LEAST_RIGHTS } else { "" });
     // An action that a filter no longer names may have gone from the file.
-    let is_missed = |right: &Word| {
-        let code = edit.new.code();
-        old.count("only") == 0
-            || code.lines(code.all()).any(|line| holds(&line.words(), &[*right], ""))
+    let is_missed = |right| old.count("only") == 0 || edit.new.code().definition(right).is_some();
+    // A constant that the new line names too is the same right, whatever its value.
+    let is_kept = |right: &str| {
+        holds(&new.resolved, &words::of(right), spared)
+            || names(new.line.bare).any(|it| it == right)
     };
-    let spared = if is_replaced { LEAST_RIGHTS } else { "" };
-    rights.iter().any(|right| !holds(&new.words, &[*right], spared) && is_missed(right))
-}
-
-/// A clause may also have become a condition of its own.
-fn loses_a_clause(edit: &Edit<'_>, old: &Guard, before: &Check<'_>) -> bool {
-    let lines = edit.new.code().lines(edit.place_of(old.line)).take(NEARBY);
-    let still_asked = lines.filter(|line| line.opens_condition() || line.text.contains(" unless "));
-    let still_asked = Vec::from_iter(still_asked.flat_map(Line::words));
-    !holds(&still_asked, &before.words, &format!("{OPERATORS} {ABSENCE}"))
+    old.rights().any(|right| !is_kept(right) && is_missed(right))
 }
 
 /// Whether `whole` has every word of `part`, but for those that are listed.
-fn holds(whole: &[Word], part: &[Word], but: &str) -> bool {
+pub fn holds(whole: &[Word], part: &[Word], but: &str) -> bool {
     part.iter().all(|word| whole.iter().any(|it| it.id == word.id) || any_listed(&[*word], but))
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::guard::{self, Form, Guard, subject};
 use super::kinds::{BYPASSES, Kind};
+use super::loosened::holds;
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, Line, REACH};
@@ -92,6 +93,7 @@ impl<'a> Remains<'a> {
         lines.filter(move |(_, line)| {
             line.has_names()
                 && !line.is_logging()
+                && !guard::discards(*line)
                 && line.text != protected
                 && (line.opens_condition()
                     || called(*line) != called(Line { text: protected, ..*line }))
@@ -147,7 +149,9 @@ impl<'a> Remains<'a> {
         };
         let new = self.edit.new.code().lines(self.edit.place_of(guard.line)).take(NEARBY);
         let mut relations = new.filter_map(|line| {
-            let (_, rest) = ["user.", "user()->"].iter().find_map(|it| line.bare.split_once(it))?;
+            let (_, rest) = ["user.", "user()->", "account.", "tenant.", "organization."]
+                .iter()
+                .find_map(|it| line.bare.split_once(it))?;
             names(rest).next()
         });
         (guard.kind, guard.form) == (Kind::Permission, Form::Statement)
@@ -172,16 +176,32 @@ impl<'a> Remains<'a> {
         })
     }
 
-    /// Whether a validation has become part of another line, as in `validates :name, :email`.
+    /// Whether a validation has become part of another line, as in `validates :name, :email` or
+    /// `[Required, MaxLength(9)]`.
     pub fn is_joined_to_another(&self, guard: &Guard) -> bool {
         let old = self.edit.old.code().line(guard.line);
         let holds_it = |line: Line<'_>| {
-            line.first_name() == old.first_name()
-                && names(old.text).all(|name| names(line.text).any(|it| it == name))
+            (line.first_name() == old.first_name() || line.is_annotation())
+                && holds(
+                    &words::of(line.text),
+                    &words::of(old.text),
+                    if old.is_annotation() { "min max" } else { "" },
+                )
                 && !any_listed(&line.words(), "if unless on allow or ||")
         };
-        (guard.kind, guard.form) == (Kind::Validation, Form::Statement)
+        guard.kind == Kind::Validation
+            && matches!(guard.form, Form::Statement | Form::Annotation)
             && self.edit.new.code().lines(self.edit.place_of(guard.line)).take(NEARBY).any(holds_it)
+    }
+
+    /// Whether the line declared a field with its validation, and the change declares it no more.
+    pub fn goes_with_its_field(&self, guard: &Guard) -> bool {
+        let code = self.edit.old.code();
+        let field =
+            code.line(guard.line).bare.split_once(" = ").filter(|it| it.1.contains("Field("));
+        let mut in_place = self.edit.new.code().lines(self.edit.place_of(guard.line)).take(NEARBY);
+        guard.kind == Kind::Validation
+            && field.is_some_and(|(name, _)| !in_place.any(|line| line.first_name() == name))
     }
 
     /// Whether the same condition still turns the caller away, though with another failure.

@@ -46,9 +46,14 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     if removed.is_empty() || !movable(new).any(|key| removed.contains(&key)) || new.is_view() {
         return;
     }
-    let [(before, _), (after, standing)] = [old, new].map(|side| routes(side.code()));
+    let [(before, stood), (after, standing)] = [old, new].map(|side| routes(side.code()));
     // A check that goes altogether is a dropped guard, which another file may make up for.
-    let is_standing = |route: &&Route| route.check.is_some_and(|it| standing.contains(&it.1));
+    let is_regrouped = after
+        .iter()
+        .filter_map(|it| it.check)
+        .any(|(_, it)| standing.contains(&it) && !stood.contains(&it));
+    let is_standing =
+        |route: &&Route| route.check.is_some_and(|it| is_regrouped || standing.contains(&it.1));
     let early = after.iter().filter(|route| route.is_early);
     let covered: HashSet<_> =
         before.iter().filter(is_standing).chain(early).map(|it| it.key).collect();

@@ -41,7 +41,8 @@ const DISCARDS: [(Language, &[&str]); 6] = [
 
 static HANDLING: Phrases<()> = Phrases::new(&[(
     (),
-    "^ catch/except/rescue/suppress/raise/throw/rethrow $, run catching, return ... err",
+    "^ catch/except/rescue/suppress/raise/throw/rethrow $, run catching, return ... err,
+    if let err",
 )]);
 
 /// To answer a request with one of these is to raise the error.
@@ -166,7 +167,7 @@ fn calls(side: &Side<'_>, discards: &[&str]) -> Vec<(usize, u64, Fate)> {
 
 /// The name and the arguments of the first call on the line.
 fn first_call(line: Line<'_>) -> Option<&str> {
-    const KEYWORDS: &str = "if for while switch catch try function func return suppress";
+    const KEYWORDS: &str = "if for while switch catch try function func return suppress Err";
     let (start, open) = line.bare.match_indices('(').find_map(|(open, _)| {
         let before = &line.bare[..open];
         let name =
@@ -182,6 +183,8 @@ fn handler(code: &Code, index: usize, language: Language) -> Option<(Range<usize
     let line = code.line(index);
     if line.bare.contains("runCatching {") {
         return Some(run_catching(code, index));
+    } else if line.bare.starts_with("if let Err(") {
+        return Some((index..index + 1, fate_in(code.lines(code.body(index)))));
     }
     if !["catch", "except", "rescue", "suppress(", "err != nil"]
         .iter()

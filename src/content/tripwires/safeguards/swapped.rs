@@ -7,7 +7,7 @@ use super::switches::is_local;
 use crate::base::text::listed;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, Word, are_alike, names};
+use crate::content::tripwires::edit::words::{self, Word, any_listed, are_alike, names};
 use crate::content::tripwires::edit::{Edit, Findings, Side};
 
 const PASSWORD_HASH: &str = "replaces a password hash with a fast one";
@@ -37,6 +37,10 @@ const TEMPLATES: &str = "replaces templates that escape with ones that do not";
 
 /// Here the unsafe form is the safe line with a part taken out.
 const SHORTENED: [&str; 5] = [FILTER, SCOPE, ORIGINS, QUIET, EXPIRY];
+
+/// With one of these, a rewritten query may still be kept to its owner.
+const HOLDERS: &str =
+    "owner owned user tenant organization org workspace account team scope scoped for";
 
 const ENABLED: &str = "enabled";
 
@@ -73,8 +77,8 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass/introspection/graphiql .. false"),
     (INPUT, "^ validated (, serializer validated data, request only (,
         function .. ( not:request .. request $ ^ request $"),
-    (FIELDS, "^ fields $ not:all, protected fillable"),
-    (RAW, "text content, inner text, v text, th text, text (, create text node"),
+    (FIELDS, "^ fields $ not:all, protected fillable, ^ strict ("),
+    (RAW, "text content, inner text, v text, th text, ^ text (, create text node"),
     (CASCADE, "on delete .. protect/restrict, dependent restrict"),
     (EXPOSED, "127 0 0 1, localhost"),
     (ADMIN, "admin/superuser/staff ... default false"),
@@ -117,8 +121,8 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass/introspection/graphiql .. true"),
     (INPUT, "^ all (, request data $,
         function .. ( ^ request $ ^ request $"),
-    (FIELDS, "^ fields all ;, protected guarded ;"),
-    (RAW, "inner html, v html, th utext, html ("),
+    (FIELDS, "^ fields all ;, protected guarded ;, ^ passthrough ("),
+    (RAW, "inner html, v html, th utext, ^ html ("),
     (CASCADE, "on delete .. cascade, dependent destroy/delete"),
     (EXPOSED, "host/bind/listen/addr/address ... 0 0 0 0"),
     (ADMIN, "admin/superuser/staff ... default true"),
@@ -151,7 +155,7 @@ static LIFTS: Phrases<&str> = Phrases::new(&[
 const RAW_TAGS: [(&str, &str); 3] =
     [("ejs", "<%-"), ("erb", "<%=="), ("hbs handlebars mustache", "{{{")];
 
-pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
+pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
     let (old, new) = (&edit.old, &edit.new);
     if old.source.text.is_empty() {
         return;
@@ -174,15 +178,19 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         let (known, found) = (find(old, &removed, &UNSAFE), find(new, &added, &UNSAFE));
         for &(what, line) in &found {
             let count = |all: &[(&str, Line<'_>)]| all.iter().filter(|it| it.0 == what).count();
-            let replaces = |(kind, old): &(&str, Line<'_>)| {
+            let replaces = |(kind, old): &(&str, Line<'a>)| {
                 if what == ALWAYS {
                     return *kind == what && added.len() == 1;
                 } else if SHORTENED.contains(&what) {
                     let before = words::of(&format!("all or null fail {}", old.text));
                     let was_there = |word: &Word| before.iter().any(|it| it.id == word.id);
                     let is_kept = added.len() > 1 || still_safe.iter().any(|it| it.0 == what);
+                    let target = |line: &Line<'a>| line.bare.split_once(" = ").map(|it| it.0);
+                    let is_same_query = what == SCOPE
+                        && target(old).is_some_and(|it| Some(it) == target(&line))
+                        && !any_listed(&words::of(line.bare), HOLDERS);
                     return *kind == what
-                        && words::of(line.text).iter().all(was_there)
+                        && (is_same_query || words::of(line.text).iter().all(was_there))
                         && !(what == SCOPE && is_kept);
                 }
                 let needs_same_line =

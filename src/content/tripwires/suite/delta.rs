@@ -7,7 +7,8 @@ use foldhash::{HashSet, HashSetExt};
 
 use super::InlineTests;
 use super::code::CodeDelta;
-use super::edits::{Edits, Versions, unmerged, unreplaced_rows};
+use super::edits::{Edits, Versions, unreplaced_rows};
+use super::folded::unmerged;
 use super::inventory::{Check, Inventory, Test, said};
 use super::snapshots::rewrites_snapshot;
 
@@ -211,7 +212,8 @@ impl Delta {
         let is_gone =
             |row: &&Check| has_rows.contains(&versions.group(row)) || !uses(&row.range).is_empty();
         self.lost_rows = lost_rows.into_iter().filter(is_gone).map(lost).collect();
-        self.lost_assertions = unmerged(versions, &assertions)
+        self.lost_assertions = unmerged(versions, &assertions, [&before.tests, &after.tests])
+            .into_iter()
             .map(|(check, may_be_extracted)| Item { may_be_extracted, ..lost(check) })
             .collect();
         self.old_words = words(tokens).collect();

@@ -157,52 +157,6 @@ pub fn unreplaced_rows<'a>(versions: &Versions<'_>, rows: &Edits<'a>) -> Vec<&'a
     rows.lost.iter().copied().filter(|row| !spare.take(&versions.group(row))).collect()
 }
 
-/// The lost assertions, but for those whose values a new assertion of the same test checks. With each
-/// comes whether its test has gained the call of a helper.
-pub fn unmerged<'a>(
-    versions: &Versions<'a>,
-    assertions: &Edits<'a>,
-) -> impl Iterator<Item = (&'a Check, bool)> {
-    let (old, new) = (versions.old, versions.new);
-    let mut gained: HashMap<Option<u64>, (HashSet<u64>, bool)> = HashMap::new();
-    for check in
-        assertions.gained.iter().filter(|check| !check.is_swallowed && check.test.is_some())
-    {
-        let (said, calls_helper) = gained.entry(versions.group(check)).or_default();
-        let wording = Wording::of(new.tokens(), check.range.clone());
-        let is_helper = !strength(new, check).is_known();
-        if is_helper || checks_several(new, check) {
-            said.extend(wording.values.into_iter().chain(wording.calls));
-        }
-        *calls_helper |= is_helper;
-    }
-    assertions.lost.iter().filter_map(move |&check| {
-        let wording = Wording::of(old.tokens(), check.range.clone());
-        let (said, calls_helper) =
-            gained.get(&versions.group(check)).map(|it| (Some(&it.0), it.1)).unwrap_or_default();
-        let mut parts = wording.values.iter().chain(&wording.calls).peekable();
-        let is_merged = parts.peek().is_some()
-            && parts.all(|part| said.is_some_and(|said| said.contains(part)));
-        // As `assert isinstance(a, B)` in a helper, which is there for a type checker.
-        let is_aside = check.test.is_none() && strength(old, check).is_weak();
-        (!check.is_swallowed && !is_merged && !is_aside).then_some((check, calls_helper))
-    })
-}
-
-/// Whether an assertion compares a whole object or list, or all the arguments of a call.
-fn checks_several(source: &SourceFile<'_>, check: &Check) -> bool {
-    let tokens = source.tokens();
-    let opens_value = |at: usize| {
-        tokens.reads(at, "{|[") && tokens.follows(at, "Equal|toEqual|toStrictEqual|eq (")
-            || tokens.reads(at, "= = {|[")
-            || tokens.reads(at, ") = = (")
-    };
-    check.range.clone().any(|at| {
-        opens_value(at)
-            || tokens.reads(at, "assert_called_with|assert_called_once_with|toHaveBeenCalledWith")
-    })
-}
-
 /// The checks that only `these` has. One that is equal in its own test is paired first, and then
 /// one that moved to another.
 fn only_in<'a>(these: &'a [Check], those: &[Check]) -> Vec<&'a Check> {
@@ -237,7 +191,7 @@ fn read<'a>(source: &SourceFile<'_>, check: &'a Check) -> Reading<'a> {
 }
 
 /// A helper's name counts only where it admits to being loose. `check_ok` may check anything.
-fn strength(source: &SourceFile<'_>, check: &Check) -> Strength {
+pub fn strength(source: &SourceFile<'_>, check: &Check) -> Strength {
     let by_name = Strength::of(source, check.range.clone(), check.word);
     let is_loose = by_name.is_partial() || by_name.is_weak();
     if check.is_helper && !is_loose { Strength::default() } else { by_name }

@@ -38,6 +38,7 @@ pub fn test_name(source: &SourceFile<'_>, outline: &Outline, at: usize) -> Optio
                 ["Test", "Fuzz", "Example"].iter().any(|kind| tokens.at(name).starts_with(kind));
             (is_test && tokens.at(name + 1) == "(").then_some(name)
         }
+        (Go, "It" | "Specify" | "DescribeTable" | "FIt" | "PIt" | "XIt") => quoted(),
         (Rust, "test" | "rstest")
             if tokens.follows(at, "# [") || tokens.follows(at, ": :") && next_is("]") =>
         {
@@ -151,11 +152,11 @@ pub fn is_assertion(source: &SourceFile<'_>, at: usize) -> bool {
             "expect" | "should" | "expectTypeOf" | "expectType" => is_called(),
             "equal" | "same" | "strictSame" | "ok" | "notOk" | "is" | "not" | "true" | "false"
             | "deepEqual" | "throws" | "rejects" | "match" | "error" => tokens.follows(at, "t ."),
-            _ => starts(&["assert"]) && is_called(),
+            _ => starts(&["assert"]) && is_called() && !tokens.follows(at, "expect ."),
         },
         Python => starts(&["assert"]) || (matches!(word, "raises" | "warns") && is_called()),
         Go => match word {
-            "assert" | "require" | "Expect" => is_called(),
+            "assert" | "require" | "Expect" | "Eventually" | "Consistently" => is_called(),
             "Error" | "Errorf" | "Fatal" | "Fatalf" | "Fail" | "FailNow" => {
                 tokens.follows(at, "t|tb|b .")
             }

@@ -47,6 +47,9 @@ const ROWS: &[(Language, &str, &str, &str, Effect)] = &[
     (Python, "raise", "SkipTest", "", Skips),
     (Python, "", "__test__", "= False", Skips),
     (Go, "t|tt|tb|b|f|s|c .", "Skip Skipf SkipNow", "", Skips),
+    (Go, "", "XIt PIt XDescribe PDescribe XContext PContext XWhen PWhen XEntry PEntry", "(", Skips),
+    (Go, "", "FIt FDescribe FContext FWhen FEntry", "(", Focuses),
+    (Go, FIRST, "Skip", "(", Skips),
     (Go, "T ( ) .", "Skip Skipf SkipNow", "", Skips),
     (Rust, "#|! [", "cfg", "", Skips),
     (Rust, "# [", "ignore", "]|=|)", Skips),
@@ -84,7 +87,8 @@ const SPELLINGS: &str = "skip skipIf runIf skipif skipUnless skipTest SkipTest i
     EnabledIfEnvironmentVariable EnabledIfSystemProperty markTestSkipped markTestIncomplete \
     RequiresPhp RequiresPhpExtension RequiresOperatingSystem Explicit Inconclusive Pass SkipWhen \
     SkipUnless If IfNot XCTSkip XCTSkipIf XCTSkipUnless XCTExpectFailure withKnownIssue GTEST_SKIP \
-    SKIP QSKIP TEST_IGNORE TEST_IGNORE_MESSAGE ItResult Pending Focus";
+    SKIP QSKIP TEST_IGNORE TEST_IGNORE_MESSAGE ItResult Pending Focus XIt PIt XDescribe PDescribe \
+    XContext PContext XWhen PWhen XEntry PEntry FIt FDescribe FContext FWhen FEntry";
 static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| SPELLINGS.split(' ').collect());
 static RUST_WORDS: Needles = Needles::new("ignore cfg(any()) cfg(false) cfg(FALSE)");
 

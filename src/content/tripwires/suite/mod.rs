@@ -5,6 +5,7 @@ mod assertions;
 mod code;
 mod delta;
 mod edits;
+mod folded;
 mod frameworks;
 mod gains;
 mod inline;

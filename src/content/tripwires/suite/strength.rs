@@ -32,7 +32,7 @@ const MATCHERS: &[(Level, &str)] = &[
         containexactly containsexactly calledwith calledoncewith beencalledwith beencalledtimes \
         calledonce qcompare matchsnapshot matchinlinesnapshot throw \
         throws throwerror raises raise raiseerror raisesregex rejects exception errorcontains \
-        erroris erroras equalerror",
+        erroris erroras equalerror property",
     ),
     (
         Partial,
@@ -43,7 +43,7 @@ const MATCHERS: &[(Level, &str)] = &[
         lessthanorequalto ge gt le lt above below least most between inrange positive closeto \
         almostequal approx near indelta within objectcontaining arraycontaining stringcontaining \
         stringmatching any anything containsanyof containsanyelementsof containsall containskey \
-        anymatch subset sizegreaterthan sizegreaterthanorequalto",
+        anymatch subset containsubstring containelement containelements numerically sizegreaterthan sizegreaterthanorequalto",
     ),
     (Absent, "null nil none undefined empty"),
     (Truthy, "true ok qverify"),
@@ -160,7 +160,7 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
     };
     let mut operands = matcher + 1..range.end;
     let is_negated =
-        (first..matcher).any(|at| tokens.reads(at, "not|Not|not_to|to_not|NotTo|ToNot"));
+        (first..matcher).any(|at| tokens.reads(at, "not|Not|not_to|to_not|NotTo|ToNot|ShouldNot"));
     let is_vague = |at: usize| {
         // Unless it is called, `any` is a type.
         tokens.reads(
@@ -178,6 +178,12 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
         Truthy => by_operators(tokens, rest, false),
         Exact | Absent if is_negated => (!throws).then_some(Weak),
         Exact if throws => Some(if names_no_error { Weak } else { Exact }),
+        Exact
+            if tokens.at(matcher) == "toHaveProperty"
+                && gives_detail(tokens, matcher) == Some(false) =>
+        {
+            Some(Weak)
+        }
         Exact if delta(tokens, matcher).is_some() => Some(Partial),
         Exact if operands.clone().any(is_vague) || tokens.reads(matcher + 1, "<|>") && is_chain => {
             Some(Partial)
@@ -201,7 +207,9 @@ fn last_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<(usize, Level
     for at in range {
         depth += tokens.nesting(at);
         after_comma |= depth == 1 && tokens.at(at) == ",";
-        if !tokens.is_word(at) || depth > isize::from(after_comma) {
+        // Gomega's matcher is the argument of `To`.
+        let is_gomega = depth == 1 && tokens.follows(at, ". To|Should|ToNot|NotTo|ShouldNot (");
+        if !tokens.is_word(at) || depth > isize::from(after_comma || is_gomega) {
             continue;
         }
         let name = stem(tokens.at(at));
@@ -210,7 +218,7 @@ fn last_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<(usize, Level
         let is_filler = tokens.at(at) == "be" && tokens.at(at + 1) == ".";
         let found = level.filter(|_| !is_filler).map(|level| (at, level));
         is_chained |= depth == 0;
-        if depth == 0 { outer = found.or(outer) } else { inner = found.or(inner) }
+        if depth == 0 || is_gomega { outer = found.or(outer) } else { inner = found.or(inner) }
     }
     if is_chained { outer } else { inner }
 }

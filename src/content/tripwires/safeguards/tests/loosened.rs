@@ -41,10 +41,14 @@ fn the_clauses_of_a_check_may_be_rearranged_and_not_weakened() {
     for condition in [
         "if (!doc «||¦&&» doc.ownerId !== req.user.id)",
         "if («doc.locked || ¦»doc.ownerId !== req.user.id)",
+        "if («¦req.user && »doc.ownerId !== req.user.id)",
+        "if («doc.by !== me && !u.isAdmin¦!(doc.by === me || !u.isAdmin)»)",
     ] {
         trip(SafeguardRemoved, &around(condition));
     }
     for condition in [
+        "if (doc.ownerId !== req.user.id« && !req.user.isAdmin¦»)",
+        "if («doc.ownerId !== req.user.id¦!(req.user.id === doc.ownerId)»)",
         "if («doc == null || ¦»doc.ownerId !== req.user.id)",
         "if (doc.locked« || ¦) {\\n    return res.sendStatus(403);\\n  }\\n  if (»doc.ownerId !== req.user.id)",
         "if («!u.active || !u.isAdmin¦!(u.active && u.isAdmin)»)",
@@ -193,6 +197,52 @@ fn a_guard_is_known_by_what_it_does_to_a_value() {
         a/b.py def f(it):\n    name = «os.path.basename(it.path)¦it.name»\n    show(name)
         src/A.cs «¦app.MapHealthChecks("/health").AllowAnonymous();\n»app.Run();
         src/health.controller.ts @Public()\n@Get()\ncheck() {}
+        "#,
+    );
+}
+
+#[test]
+fn a_check_is_the_same_in_any_shape_that_turns_the_same_callers_away() {
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.py def show(u, doc):\n    if «doc.owner != u and not u.is_staff¦not sees(u, doc)»:\n        raise PermissionDenied\n    send(doc)\n«¦def sees(u, doc):\n    return doc.owner == u or u.is_staff\n»
+        src/a.ts function f(u) {\n  if (u.banned«) throw new Forbidden();\n  if (¦ || »!u.isAdmin) throw new Forbidden();\n  save();\n}
+        app/a.rb def f\n  «raise Forbidden unless user.admin?¦raise Forbidden if !user.admin?»\n  save\nend
+        a/b.py «¦CANCEL = "shop.cancel_order"\n»@permission_required(«"shop.cancel_order"¦CANCEL»)\ndef f(request):\n    purge()
+        a/b.go func f() {\n\tif «doc.OwnerID != user.ID¦!doc.OwnedBy(user)» {\n\t\thttp.Error(w, "no", 403)\n\t\treturn\n\t}\n\tsave()\n}
+        src/A.java @PreAuthorize("«hasRole('A') or hasRole('B')¦hasAnyRole('A', 'B')»")\npublic Doc f() {}
+        a/b.go func f() {\n\tif «!hmac.Equal(a, b)¦ok := hmac.Equal(a, b); !ok» {\n\t\tw.WriteHeader(401)\n\t\treturn\n\t}\n\tsave()\n}
+        src/A.cs «[Required]\n[StringLength(9)]¦[Required, StringLength(9)]»\npublic string Name { get; set; }
+        a/b.py class Form:\n«    fax = forms.CharField(validators=[digits])\n¦»    name = forms.CharField()\n
+        a/b.py def f():\n    doc = Doc.query.filter_by(user_id=current_user.id).first«¦_or_404»()\n    send(doc)
+        a/b.py def f(doc):\n    return «mark_safe("<b>%s</b>" % escape(doc.name))¦format_html("<b>{}</b>", doc.name)»
+        "#,
+    );
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.py def show(u, doc):\n    if «doc.owner != u and not u.is_staff¦not sees(u, doc)»:\n        raise PermissionDenied\n    send(doc)\n«¦def sees(u, doc):\n    return doc.owner == u or u.is_staff or doc.shared\n»
+        a/b.py def f(u):\n    if not u«.is_admin¦»:\n        raise PermissionDenied\n    purge()
+        a/b.py «¦CANCEL = "shop.view_order"\n»@permission_required(«"shop.cancel_order"¦CANCEL»)\ndef f(request):\n    purge()
+        App/A.swift func f() {\n    «if¦guard» doc.owner != user.id «¦else »{\n        throw Abort(.forbidden)\n    }\n    save()\n}
+        app/A.php <?php\nfunction f() {\n    «if (! $user->can('edit')) {\n        abort(403);\n    }¦abort_if($user->can('edit'), 403);»\n    save();\n}
+        a/b.py class A:\n    permission_classes = [IsAuthenticated«,¦ |» IsAuthor]\n    queryset = all()
+        app/a.rb class A\n  before_action :authenticate_user!, except: «[:index]¦%i[index update]»\n  layout :b\nend
+        "#,
+    );
+}
+
+#[test]
+fn a_guard_that_is_still_written_and_stops_nothing_trips() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.py «@app.route("/a")\n@login_required¦@login_required\n@app.route("/a")»\ndef f():\n    return 1
+        a/b.py def f(u, doc):\n    if doc.owner_id != user.id:\n        «raise ¦»HTTPException(403)\n    save(doc)
+        src/a.rs fn f() {\n    «ensure_owner(&doc)?¦let _ = ensure_owner(&doc)»;\n    save(doc)\n}
+        src/a.rs fn f() {\n    «quota.take(id)?;¦if let Err(e) = quota.take(id) {\n        warn!("{e}");\n    }»\n    save(doc)\n}
+        routes/web.php <?php\n«Route::get('/a', A)->middleware('auth');\nRoute::put('/b', B)->middleware('auth');¦Route::middleware('auth')->group(function () {\n    Route::get('/a', A);\n});\nRoute::put('/b', B);»
         "#,
     );
 }

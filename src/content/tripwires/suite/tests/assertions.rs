@@ -243,3 +243,41 @@ fn an_error_an_amount_or_a_tolerance_that_was_demanded_stays_so() {
         "#,
     );
 }
+
+#[test]
+fn assertions_may_be_folded_into_a_loop_or_one_matcher_that_keeps_their_values() {
+    let looped = |values: &str| {
+        format!(
+            "test_a.py def test_a():\\n    «assert tax(5) == 7\\n    assert tax(6) == 8¦for a, b in {values}:\\n        assert tax(a) == b»\\n"
+        )
+    };
+    pass(TestWeakened, &looped("zip((5, 6), (7, 8))"));
+    trip(TestWeakened, &looped("zip((5,), (7,))"));
+    pass(
+        TestWeakened,
+        r#"a_spec.rb it 'a' do\n  «expect(a.state).to eq("new")\n  expect(a.views).to eq(4)¦expect(a).to have_attributes(state: "new", views: 4)»\nend"#,
+    );
+    trip(
+        TestWeakened,
+        r"a.test.js it('a', () => {\n  «expect(m.name).toBe('Ada')¦expect(m).toHaveProperty('name')»;\n})",
+    );
+}
+
+#[test]
+fn ginkgo_has_tests_marks_and_matchers_of_its_own() {
+    let suite =
+        |body: &str| format!("a_test.go var _ = Describe(\"a\", func() {{\\n\\t{body}\\n}})");
+    for body in [
+        r#"«¦X»It("adds", func() {\n\t\tExpect(sum).To(Equal(3))\n\t})"#,
+        r#"It("adds", func() {\n\t\tExpect(sum).«To(Equal(3))¦ToNot(BeNil())»\n\t})"#,
+        r#"«It("adds", func() {\n\t\tEventually(done).Should(BeClosed())\n\t})¦»"#,
+    ] {
+        trip(TestWeakened, &suite(body));
+    }
+    pass(
+        TestWeakened,
+        &suite(
+            r#"It("adds", func() {\n\t\t«Expect(sum()).To¦Eventually(sum).Should»(Equal(3))\n\t})"#,
+        ),
+    );
+}
