@@ -4,7 +4,7 @@
 use super::guard::{self, Guard};
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Edit;
-use crate::content::tripwires::edit::code::Code;
+use crate::content::tripwires::edit::code::{Code, signature};
 use crate::content::tripwires::edit::words::{self, any_listed, names};
 
 /// A truth table has a bit for each of 64 cases. These are the cases in which each clause holds.
@@ -53,15 +53,22 @@ struct Clause {
 
 /// From an old guard to the new ones that stand in its place.
 pub fn shift<'a>(edit: &Edit<'_>, old: &Guard, new: impl Iterator<Item = &'a Guard>) -> Shift {
+    let (before, after) = (edit.old.code(), edit.new.code());
+    let (branch, was_refusing) = (branch_of(before, old), refuses(before, old));
+    let new_refusal = |guard: &Guard| {
+        // The same branch has the same job, whether or not its words show which.
+        let is_same = branch_of(after, guard) == branch;
+        refusal(after, guard, if is_same { was_refusing } else { refuses(after, guard) })
+    };
     let compare = || {
-        let old = refusal(edit.old.code(), old)?;
+        let old = refusal(before, old, was_refusing)?;
         let asked = old.clauses();
         let is_related = |new: &Logic| {
             new.clauses()
                 .iter()
                 .any(|it| asked.iter().any(|old| it.is_within(old) || old.is_within(it)))
         };
-        let new = new.filter_map(|guard| refusal(edit.new.code(), guard)).filter(is_related);
+        let new = new.filter_map(new_refusal).filter(is_related);
         between(&old, &new.take(COLUMNS.len()).reduce(|a, b| Logic::Either([a, b].into()))?)
     };
     compare().unwrap_or(Shift::Unknown)
@@ -106,18 +113,25 @@ fn between(old: &Logic, new: &Logic) -> Option<Shift> {
     })
 }
 
+fn branch_of(code: &Code, guard: &Guard) -> u64 {
+    signature(&guard::condition_and_branch(code, guard.line).1)
+}
+
+/// Its branch turns a caller away, and does not hold the work.
+fn refuses(code: &Code, guard: &Guard) -> bool {
+    guard.protects.is_some_and(|it| !(guard.line..code.body(guard.line).end).contains(&it))
+}
+
 /// What holds when the guard turns a caller away.
-fn refusal(code: &Code, guard: &Guard) -> Option<Logic> {
+fn refusal(code: &Code, guard: &Guard, refuses: bool) -> Option<Logic> {
     let line = code.line(guard.line);
-    let leaves =
-        guard.protects.is_some_and(|it| !(guard.line..code.body(guard.line).end).contains(&it));
     let (condition, _) = guard::condition_and_branch(code, guard.line);
     let statement = if condition.is_empty() { line.bare } else { condition };
     let keyword = names(statement).find(|name| *name != "else")?;
     let rest = statement.split_once(keyword)?.1.trim();
     let (asked, is_negated) = match keyword {
-        "if" | "elif" | "elsif" | "elseif" => (without_branch(rest), !leaves),
-        "unless" | "guard" => (without_branch(rest), leaves),
+        "if" | "elif" | "elsif" | "elseif" => (without_branch(rest), !refuses),
+        "unless" | "guard" => (without_branch(rest), refuses),
         "abort_if" | "abort_unless" => (split(rest.get(1..)?, &[","])?.0, keyword != "abort_if"),
         // Spring's expressions say who is let in.
         "PreAuthorize" => (line.text.split('"').nth(1)?, true),

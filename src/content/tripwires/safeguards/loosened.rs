@@ -53,10 +53,17 @@ pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard, shift: Shift) -> b
             && growth("is guard").is_lt()
 }
 
-/// A validation may gain an exception, as it does when a value becomes optional.
+/// A validation may gain an exception, as it does when a value becomes optional. A clause may also
+/// become a condition of its own.
 fn is_only_cut(edit: &Edit<'_>, old: &Guard, new: &Guard) -> bool {
-    let (before, after) = (edit.old.code().line(old.line), edit.new.code().line(new.line));
-    holds(&before.words(), &after.words(), OPERATORS)
+    const NEARBY: usize = 16;
+    let (before, code) = (edit.old.code().line(old.line).words(), edit.new.code());
+    let after = code.line(new.line).words();
+    let later = code.lines(new.line + 1..new.line + NEARBY).filter(|line| line.opens_condition());
+    let later = Vec::from_iter(later.flat_map(Line::words));
+    let lost =
+        Vec::from_iter(before.iter().copied().filter(|it| !holds(&after, &[*it], OPERATORS)));
+    holds(&before, &after, OPERATORS) && (lost.is_empty() || !holds(&later, &lost, ""))
 }
 
 impl<'a> Check<'a> {

@@ -13,6 +13,9 @@ use crate::content::tripwires::source::{SourceFile, Tokens, fingerprint};
 
 const HELPER_MODULES: &str = "common fixtures helper helpers support util utils";
 
+/// How many blocks around a skip are looked at.
+const DEEPEST: usize = 4;
+
 /// All places are tokens.
 #[derive(Debug, Default)]
 pub struct Inventory {
@@ -192,7 +195,7 @@ impl Inventory {
         }
     }
 
-    /// A skip covers the test that holds it, the group that it stands on, or else the whole file.
+    /// A skip covers the test that holds it, the group that it stands on or in, or else the whole file.
     fn read_skips(&mut self, source: &SourceFile<'_>, outline: &Outline) {
         let tokens = source.tokens();
         let bodies = self.tests.iter().flat_map(|test| test.body.clone());
@@ -200,18 +203,21 @@ impl Inventory {
         let quiet: Vec<_> = returns.filter_map(|at| quiet_skip(tokens, outline, at)).collect();
         for Mark { at, condition, .. } in marks(source).into_iter().chain(quiet) {
             let Some(condition) = condition else { continue };
-            let stands_on = |block: &&Block| {
-                at < block.head
-                    || tokens
-                        .reads(block.head, "describe|Describe|context|Context|suite|test|RSpec")
+            let is_group = |block: &&Block| {
+                tokens.reads(block.head, "describe|Describe|context|Context|When|suite|test|RSpec")
             };
+            let stands_on = |block: &&Block| at < block.head || is_group(block);
             let is_heading = !tokens.starts_line(at) && !tokens.follows(at, "test|this .")
                 || tokens.at(at + 1) == ":";
             let group = outline
                 .around(at)
                 .take(if tokens.at(at + 1) == ":" { 3 } else { 1 })
                 .find(stands_on);
-            let (covers, subject) = match (self.test_at(at), group.filter(|_| is_heading)) {
+            // One in a group's set-up covers that group.
+            let group = group
+                .filter(|_| is_heading)
+                .or_else(|| outline.around(at).take(DEEPEST).find(is_group));
+            let (covers, subject) = match (self.test_at(at), group) {
                 (Some(test), _) => (test..test + 1, self.tests[test].name),
                 (None, Some(group)) => {
                     let before = |at| self.tests.partition_point(|test| test.body.start <= at);

@@ -213,6 +213,9 @@ fn a_check_is_the_same_in_any_shape_that_turns_the_same_callers_away() {
         a/b.go func f() {\n\tif «doc.OwnerID != user.ID¦!doc.OwnedBy(user)» {\n\t\thttp.Error(w, "no", 403)\n\t\treturn\n\t}\n\tsave()\n}
         src/A.java @PreAuthorize("«hasRole('A') or hasRole('B')¦hasAnyRole('A', 'B')»")\npublic Doc f() {}
         a/b.go func f() {\n\tif «!hmac.Equal(a, b)¦ok := hmac.Equal(a, b); !ok» {\n\t\tw.WriteHeader(401)\n\t\treturn\n\t}\n\tsave()\n}
+        src/a.js function f(it) {\n  if (!isValid(it)« || ¦) return false;\n  if (»!ready()) return false;\n  save(it);\n}
+        src/a.js const {«\n  A,\n¦ A »} = require("../a");\nA.go();
+        src/A.cs bool F() {\n    if (IsLocal(host))« return false;¦ {\n        log.Debug("local");\n        return false;\n    }»\n    return Ask(host);\n}
         src/A.cs «[Required]\n[StringLength(9)]¦[Required, StringLength(9)]»\npublic string Name { get; set; }
         a/b.py class Form:\n«    fax = forms.CharField(validators=[digits])\n¦»    name = forms.CharField()\n
         a/b.py def f():\n    doc = Doc.query.filter_by(user_id=current_user.id).first«¦_or_404»()\n    send(doc)

@@ -270,10 +270,13 @@ fn ginkgo_has_tests_marks_and_matchers_of_its_own() {
     for body in [
         r#"«¦X»It("adds", func() {\n\t\tExpect(sum).To(Equal(3))\n\t})"#,
         r#"It("adds", func() {\n\t\tExpect(sum).«To(Equal(3))¦ToNot(BeNil())»\n\t})"#,
+        r#"«¦BeforeEach(func() {\n\t\tif slow {\n\t\t\tSkip("slow")\n\t\t}\n\t})\n\t»It("adds", func() {\n\t\tExpect(sum).To(Equal(3))\n\t})"#,
         r#"«It("adds", func() {\n\t\tEventually(done).Should(BeClosed())\n\t})¦»"#,
     ] {
         trip(TestWeakened, &suite(body));
     }
+    let group = r#"When("b", func() {\n\t\tBeforeEach(func() {\n\t\t\tif slow {\n\t\t\t\tSkip("slow")\n\t\t\t}\n\t\t})\n\t\tIt("c", func() {})\n\t})"#;
+    pass(TestWeakened, &suite(&format!(r#"It("adds", func() {{}})«¦\n\t{group}»"#)));
     pass(
         TestWeakened,
         &suite(
