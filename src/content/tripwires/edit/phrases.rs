@@ -9,6 +9,7 @@
 //! | `not:a/b` | nothing, unless one of them is next |
 //! | `..` and `...` | up to 2 and up to 12 words |
 //! | `^` and `$` | the start and the end of a name |
+//! | `+` | the middle of a name |
 //! | `(` and `;` | the bracket of a call, and the end of the line |
 //!
 //! A phrase starts with words, or with `^` and words.
@@ -41,6 +42,7 @@ enum Step {
     Gap(usize),
     NameStart,
     NameEnd,
+    InName,
     Call,
     LineEnd,
 }
@@ -116,6 +118,7 @@ impl Step {
             b"..." => Self::Gap(12),
             b"^" => Self::NameStart,
             b"$" => Self::NameEnd,
+            b"+" => Self::InName,
             b"(" => Self::Call,
             b";" => Self::LineEnd,
             b"://" => Self::OneOf(vec![id(step)]),
@@ -144,6 +147,7 @@ fn follow(steps: &[Step], words: &[Word], at: usize) -> Option<usize> {
         }
         Step::NameStart => go_on(next.is_some_and(|word| word.starts_name), at),
         Step::NameEnd => go_on(last.is_some_and(|word| word.ends_name), at),
+        Step::InName => go_on(last.is_some_and(|word| !word.ends_name), at),
         Step::Call => go_on(last.is_some_and(|word| word.is_called), at),
         Step::LineEnd => go_on(next.is_none(), at),
     }
@@ -157,16 +161,18 @@ mod tests {
     #[test]
     fn each_step_matches_what_it_says() {
         static TABLE: Phrases<()> =
-            Phrases::new(&[((), "^ a [b] c/d $, e .. f not:g, h (, i j ;")]);
+            Phrases::new(&[((), "^ a [b] c/d $, e .. f not:g, h (, i j ;, m +")]);
         let found = |text: &str| {
             let mut all = Vec::new();
             text.lines().for_each(|line| words::append(line, &mut all));
             TABLE.is_in(&all)
         };
-        for text in ["a c", "x.a_b(D)", "e x y f", "e f\ng", "h()", "i, j;\nk"] {
+        for text in ["a c", "x.a_b(D)", "e x y f", "e f\ng", "h()", "i, j;\nk", "mX"] {
             assert!(found(text), "{text}");
         }
-        for text in ["x_a c", "a c_x", "a\nc", "e x y z f", "e x\nf", "e f g", "h = 1", "i j k"] {
+        for text in
+            ["x_a c", "a c_x", "a\nc", "e x y z f", "e x\nf", "e f g", "h = 1", "i j k", "m x"]
+        {
             assert!(!found(text), "{text}");
         }
     }

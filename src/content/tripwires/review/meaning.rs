@@ -114,11 +114,15 @@ fn without_builtin_hints(header: &str) -> String {
 /// What stands before and after the type of a property or of a result. The type of a parameter
 /// counts, since a framework may go by it.
 fn without_hint(text: &str, language: Language) -> [&str; 2] {
-    let is_type = |hint: &str| hint.chars().all(|c| c.is_alphanumeric() || "_?|[],. ".contains(c));
+    let is_type =
+        |hint: &str| hint.chars().all(|c| c.is_alphanumeric() || "_?|[]<>,. ".contains(c));
     let (first, rest) = text.split_once(' ').unwrap_or_default();
     let hint = match language {
         Language::Python if listed("def async", first) && text.ends_with(':') => {
             text.rfind(") -> ").map(|at| (at + 1..text.len() - 1, " -> "))
+        }
+        Language::JavaScript if text.contains("function ") && text.ends_with(" {") => {
+            text.rfind("): ").map(|at| (at + 1..text.len() - 1, ":"))
         }
         Language::Php if text.contains("function ") => {
             text.rfind("): ").map(|at| (at + 1..text.len(), ":"))

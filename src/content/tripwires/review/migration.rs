@@ -11,7 +11,7 @@ use crate::content::tripwires::multiset::Multiset;
 const DROPS: &str = "is a data migration that drops or deletes";
 const ALTERS: &str = "is a data migration that renames or alters what exists";
 const REWRITES: &str = "is a data migration that rewrites rows";
-const OPENS: &str = "is a data migration that grants access to everyone";
+const OPENS: &str = "is a data migration that opens rows to more people";
 const EMPTIES: &str = "drops or empties a table, which is work for a data migration";
 const DELETES: &str = "is a task that deletes rows, as a data migration would";
 const EDITS: &str = "edits or deletes a data migration that may have run";
@@ -41,7 +41,7 @@ static STEPS: Phrases<&str> = Phrases::new(&[
         ^ truncate $, ^ drop (,
         alter table ... drop not:index/key/constraint/default/not/foreign/primary/check,
         delete from, ^ delete/destroy/remove/unset $ (, delete/destroy all/many/one, ^ del (,
-        ^ t remove, ^ remove $ not:index, ^ drop $ .. table, drop policy, disable row level",
+        ^ t remove, ^ remove $ not:index, ^ drop $ .. table",
     ),
     (
         ALTERS,
@@ -52,7 +52,8 @@ static STEPS: Phrases<&str> = Phrases::new(&[
         add not null constraint, drop/remove foreign/primary/unique/check/constraint,
         disable trigger, drop/remove index ... key/unique/uniq/uq $ ;, remove index ... unique",
     ),
-    (OPENS, "^ grant $ ... to public/anon $, ^ using true $, with check true $"),
+    (OPENS, "^ grant $ ... to public/anon $, ^ using true $, with check true $, drop policy,
+    disable row level"),
     (
         REWRITES,
         "^ update $ .. set $, ^ update $ (, update all/many/one/column/columns/data, bulk update,

@@ -304,6 +304,7 @@ fn a_local_name_and_the_style_of_yaml_have_no_meaning() {
         NeedsReview,
         r#"
         auth/a.ts function f(t) {\n  const «p¦claims» = verify(t);\n  return «p¦claims».sub;\n}
+        auth/a.ts export function issue(id: string)«¦: Promise<string>» {\n  return sign(id);\n}
         auth/a.go func f() {\n\t«u¦user», err := load()\n\tuse(«u¦user», err)\n}
         k8s/a.yml labels:« {app: web}¦\n  app: web»\n
         auth/a.py def read(token«¦: str», skew«¦: int» = 0)«¦ -> dict»:\n    return 1

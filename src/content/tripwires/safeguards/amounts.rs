@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::base::text::listed;
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, any_listed};
+use crate::content::tripwires::edit::words::{self, Word, any_listed};
 use crate::content::tripwires::edit::{Edit, Findings};
 use crate::content::tripwires::source::fingerprint;
 
@@ -46,6 +46,15 @@ static AMOUNTS: Phrases<Amount> = Phrases::new(&[
     ),
     (
         Amount {
+            what: "raises a rate limit a hundredfold",
+            subjects: "throttle limiter rate ratelimit",
+            is_time: false,
+            is_weaker: |old, new| new >= old * 100.0,
+        },
+        "rate limit/limiter, ^ throttle/limiter/ratelimit $, ^ max/limit $ .. ;",
+    ),
+    (
+        Amount {
             what: "makes a password, token or hash much easier to guess",
             subjects: "password passwords token secret otp salt bcrypt pbkdf2 argon2 scrypt devise",
             is_time: false,
@@ -77,38 +86,52 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     }
     // Of several lines that differ only in their numbers, the weakest is the one to beat.
     let mut ranges = HashMap::<u64, [f64; 2]>::new();
-    for (_, setting, value) in old.changed_lines().filter_map(read) {
+    for (_, setting, value) in old.changed_lines().flat_map(read) {
         let [least, most] = ranges.entry(setting).or_insert([value; 2]);
         (*least, *most) = (least.min(value), most.max(value));
     }
     let weakened = |text: &str| {
-        let (amount, setting, value) = read(text)?;
-        ranges.get(&setting)?.iter().all(|old| (amount.is_weaker)(*old, value)).then_some(amount)
+        let is_weaker = |(amount, setting, value): &(&Amount, u64, f64)| {
+            ranges
+                .get(setting)
+                .is_some_and(|all| all.iter().all(|old| (amount.is_weaker)(*old, *value)))
+        };
+        Vec::from_iter(read(text).into_iter().filter(is_weaker).map(|(amount, ..)| amount))
     };
-    if ranges.is_empty() || new.changed_lines().find_map(weakened).is_none() {
+    if ranges.is_empty() || new.changed_lines().all(|line| weakened(line).is_empty()) {
         return;
     }
     let code = new.code();
     for index in new.changed() {
-        let Some(amount) = weakened(code.line(index).text) else { continue };
-        let around = code.outwards(index).take(3);
-        let words = Vec::from_iter(around.flat_map(|at| words::of(code.line(at).text)));
-        if (any_listed(&words, amount.subjects) || new.is_named(amount.subjects))
-            && !any_listed(&words, "cache")
-            && (amount.is_time || !new.is_view())
-        {
+        let protects = |amount: &&Amount| {
+            let around = code.outwards(index).take(3);
+            let words = Vec::from_iter(around.flat_map(|at| words::of(code.line(at).text)));
+            (any_listed(&words, amount.subjects) || new.is_named(amount.subjects))
+                && !any_listed(&words, "cache")
+                && (amount.is_time || !new.is_view())
+        };
+        if let Some(amount) = weakened(code.line(index).text).into_iter().find(protects) {
             findings.raise(amount.what, Some(code.line(index).number));
         }
     }
 }
 
-/// What the line sets, a fingerprint of it without its numbers and units, and the product of those.
-fn read(line: &str) -> Option<(&'static Amount, u64, f64)> {
+/// Each amount that the line may set, with its setting and value.
+fn read(line: &str) -> Vec<(&'static Amount, u64, f64)> {
     let code =
         [" #", " //"].iter().fold(line, |line, mark| line.split(mark).next().unwrap_or(line));
     let code = code.replace("_000", "000");
     let words = words::of(&code);
-    let amount = AMOUNTS.first(&words)?;
+    let mut amounts = Vec::from_iter(AMOUNTS.find(&words).map(|(amount, _)| amount));
+    amounts.sort_by_key(|amount| amount.what);
+    amounts.dedup_by_key(|amount| amount.what);
+    let measured =
+        |amount| measure(amount, &code, &words).map(|(setting, value)| (amount, setting, value));
+    amounts.into_iter().filter_map(measured).collect()
+}
+
+/// A fingerprint of the line without its numbers and units, and the product of those.
+fn measure(amount: &Amount, code: &str, words: &[Word]) -> Option<(u64, f64)> {
     let ends = words.iter().skip(1).map(|word| word.at as usize).chain([code.len()]);
     let (mut setting, mut factors) = (Vec::new(), Vec::new());
     for (word, end) in words.iter().zip(ends) {
@@ -123,5 +146,5 @@ fn read(line: &str) -> Option<(&'static Amount, u64, f64)> {
             setting.push(word.id);
         }
     }
-    (!factors.is_empty()).then(|| (amount, fingerprint(setting), factors.iter().product()))
+    (!factors.is_empty()).then(|| (fingerprint((amount.what, setting)), factors.iter().product()))
 }

@@ -282,6 +282,13 @@ impl Branch {
     }
 }
 
+/// Whether the condition sends a refusal, and then lets the handler run on.
+pub fn only_answers(code: &Code, index: usize) -> bool {
+    let (_, branch) = condition_and_branch(code, index);
+    ANSWERS.is_in(&words::of(&branch))
+        && matches!(Branch::of(code, index, &code.line(index).words()), Branch::GoesOn)
+}
+
 /// What a statement asks, and what it then does apart from logging.
 pub fn condition_and_branch(code: &Code, index: usize) -> (&str, String) {
     let line = code.line(index);

@@ -120,6 +120,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         current user/account/tenant .. find/where (, current user/account/tenant .. find by $,
         current user/account/tenant .. includes/preload/joins/order ... find/where [by] (,
         request/auth user ( .. find/where/get/paginate/latest [or] [fail] (,
+        ^ filter ( ... request/current user $, get object or 404 ... request user $,
         has query filter ... tenant/organization/owner, acts as tenant, set current tenant,
         global/default scope ... tenant",
     ),
@@ -152,7 +153,11 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     ),
     (Asks(Admin), "is [site/super] admin/administrator/superuser/staff $, ^ admin ?, user admin $"),
     (Marks(Login), "^ auth/authenticated/protect/protected/jwt/secured $"),
-    (Marks(Permission), "^ roles/permissions/policies/acl $"),
+    (
+        Marks(Permission),
+        "^ roles/permissions/policies/acl $, ^ require/ensure +
+        not:auth/authn/authenticated/authentication/authorization/login/logged/signin/signed/session/jwt/token/user/valid/api/admin/csrf/rate/post/get/safe/http/https/json",
+    ),
     (
         Enforces(Csrf),
         "csrf [view] protect/protection/middleware/guard/filter, protect from forgery,

@@ -98,12 +98,15 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     if let Some(entry) = after.iter().find(is_gained) {
         findings.raise(entry.list.what(), Some(new.code().line(entry.header).number));
     }
-    // A list that goes whole may go with its class.
+    // A list that goes whole may go with its class, or give way to another kind of list.
+    let is_only_deleted = |at: usize| {
+        edit.place_of(at).is_empty() && old.code().header(at).is_some_and(|it| !old.is_changed(it))
+    };
     let is_still_listed = LISTS.find(new.changed_words()).any(|(list, _)| *list == List::Withheld);
     let is_lost = |entry: &&Entry<'_>| {
         entry.list == List::Withheld
             && !is.contains(&(entry.list, entry.text))
-            && (!old.is_changed(entry.header) || is_still_listed)
+            && (!old.is_changed(entry.header) || is_still_listed || is_only_deleted(entry.header))
     };
     if let Some(entry) = before.iter().find(is_lost) {
         findings.raise(entry.list.what(), edit.number_near(entry.header));

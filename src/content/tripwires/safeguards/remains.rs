@@ -263,6 +263,7 @@ impl<'a> Remains<'a> {
         let tests = |(at, line): (usize, Line<'_>)| match line.opens_condition() {
             true => {
                 !BYPASSES.is_in(&words::of(line.bare))
+                    && !guard::only_answers(new, at)
                     && (new.body(at).is_empty() && line.text.ends_with(';')
                         || new.lines(new.body(at)).any(acts))
             }

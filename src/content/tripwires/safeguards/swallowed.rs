@@ -249,6 +249,8 @@ fn run_catching(code: &Code, index: usize) -> (Range<usize>, Fate) {
 fn fate_in<'a>(body: impl Iterator<Item = Line<'a>>) -> Fate {
     const NOTHING: &str =
         "pass continue return nil null None undefined false False true True void 0 ok getOrNull";
+    const SUCCESS: &str = "return 200 204 ok OK success true True status status_code jsonify \
+        JsonResponse HttpResponse Response";
     const RAISES: &str = "raise throw rethrow panic reject exit fatal fatalf";
     let (mut fate, mut log_indent) = (Fate::Ignored, None);
     for line in body {
@@ -260,6 +262,7 @@ fn fate_in<'a>(body: impl Iterator<Item = Line<'a>>) -> Fate {
         } else if line.is_logging() && fate != Fate::Handled {
             (fate, log_indent) = (Fate::Logged, Some(line.indent));
         } else if !is_in_log_call
+            && !names(line.text).all(|name| listed(SUCCESS, name))
             && !names(line.text).all(|name| listed(NOTHING, name) || name == "end")
         {
             fate = Fate::Handled;

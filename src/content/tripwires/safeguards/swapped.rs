@@ -31,6 +31,8 @@ pub const SCOPE: &str = "drops the owner or tenant from a query";
 const ORIGINS: &str = "drops the list of allowed origins";
 const QUIET: &str = "ignores an error that used to be raised";
 const EXPIRY: &str = "signs a token that no longer expires";
+const IDENTITY: &str = "lets a request say who is asking";
+const REDIRECT: &str = "lets a redirect lead to another site";
 const FOLDER: &str = "serves any file where it served those of one folder";
 const BOUNDS: &str = "replaces a bounded copy with an unbounded one";
 const TEMPLATES: &str = "replaces templates that escape with ones that do not";
@@ -83,12 +85,14 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (EXPOSED, "127 0 0 1, localhost"),
     (ADMIN, "admin/superuser/staff ... default false"),
     (FILTER, "^ where $"),
-    (SCOPE, "where/filter/first/single/by ... owner/user/tenant/organization/workspace/account/team id,
+    (SCOPE, "where/filter/first/single/by ... owner/user/tenant/org/organization/company/workspace/account/team id,
         where/filter ... ^ owner/tenant/organization/workspace $"),
     (ORIGINS, "^ origin/origins $"),
     (QUIET, "^ save/destroy ! ;, ^ save/update/create ! (, ^ check true"),
     (EXPIRY, "expires in"),
     (FOLDER, "send from directory"),
+    (IDENTITY, "req/request/ctx/session/claims/current user, get [string] ( user/tenant id"),
+    (REDIRECT, "local redirect ("),
     (BOUNDS, "^ strncpy/strlcpy/strncat/strlcat/snprintf/fgets ("),
     (TEMPLATES, "^ html template ;"),
 ]);
@@ -132,6 +136,8 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (QUIET, "^ save/destroy $ ;, ^ save/update/create (, subprocess run ("),
     (EXPIRY, "jwt sign ("),
     (FOLDER, "^ send file ("),
+    (IDENTITY, "^ query/params/param/body/header/headers/args/form $ [get] [x] user/owner/tenant id"),
+    (REDIRECT, "^ redirect ("),
     (BOUNDS, "^ strcpy/strcat/sprintf/gets ("),
     (TEMPLATES, "^ text template ;"),
 ]);
@@ -143,9 +149,8 @@ static LIFTS: Phrases<&str> = Phrases::new(&[
         "mark safe, html safe, html raw, dangerously set inner, | safe/raw $, ^ raw (, ^ raw $ @,
         template html (, v html, @ html, ! !",
     ),
-    (
-        SCOPE,
-        "ignore query filters, ^ unscoped $, without global scope/scopes, without tenant/tenancy",
+    (REDIRECT, "allow other host true"),
+    (SCOPE, "ignore query filters, ^ unscoped $, without global scope/scopes, without tenant/tenancy",
     ),
     (INPUT, "update/create/assign ( ... req body ;, @ body ( .. ^ any $, z object ... ... passthrough (,
         allow unknown true"),

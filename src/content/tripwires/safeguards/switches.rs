@@ -16,7 +16,7 @@ const SIGNATURE: &str = "switches off the check of a signature or token";
 const CSRF: &str = "switches off CSRF protection";
 const ACCESS: &str = "opens something to people who are not signed in or permitted";
 const ORIGIN: &str = "accepts any origin or host";
-const DEBUG: &str = "switches debug mode on";
+const DEBUG: &str = "switches on debug mode or an endpoint for debugging";
 const HARDENING: &str = "switches off a security setting";
 const VALIDATION: &str = "switches off validation or escaping";
 const CIPHER: &str = "allows a broken protocol or cipher";
@@ -55,7 +55,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         curl ... - insecure $, no check certificate,
         skip certificate check, - trusted host, ssl no verify true/1, pythonhttpsverify 0,
         strict host key checking no/false, insecure ignore host key, auto add policy,
-        host key checking false, without verifying (",
+        check server identity ;, check server identity undefined/null, host key checking false, without verifying (",
     ),
     (
         SIGNATURE,

@@ -53,7 +53,12 @@ pub fn test_name(source: &SourceFile<'_>, outline: &Outline, at: usize) -> Optio
         (Php, "function") => {
             (next_is("test") || has_test_tag(source, outline, at)).then_some(at + 1)
         }
-        (Php, "Test") if tokens.follows(at, "# [") => after("function"),
+        (Php, "Test")
+            if tokens.follows(at, "# [")
+                || tokens.follows(at, "[ PHPUnit Framework Attributes") =>
+        {
+            after("function")
+        }
         (CSharp, word) if tokens.follows(at, "[|,") && is_test_attribute(word) => {
             tokens.reads(at + 1, "]|(|,").then(decorated)?
         }

@@ -235,6 +235,7 @@ fn by_operators(tokens: Tokens<'_>, range: Range<usize>, fails: bool) -> Option<
             ("=" | "-", ">", _) => None,
             (_, "<" | ">" | "in", _) if level.is_none() => Some(Partial),
             (_, "approx", _) => Some(Partial),
+            (_, "is_some", "(") => Some(Weak),
             (_, word, "(") if tokens.is_word(at) && level.is_none() && word.len() > 2 => {
                 level_of(&stem(word))
             }
@@ -244,9 +245,13 @@ fn by_operators(tokens: Tokens<'_>, range: Range<usize>, fails: bool) -> Option<
             tokens.at(at) == "or" || [at, at + 1].map(|at| tokens.at(at)) == [either; 2];
         level = found.or(level);
     }
-    let is_negated = (range.start..range.start + 2).any(|at| tokens.reads(at, "not|!"));
+    // The first `!` of Rust's `assert!(` negates nothing.
+    let start = range.start
+        + usize::from(tokens.follows(range.start, "assert") && tokens.reads(range.start, "! ("));
+    let is_negated = (start..start + 2).any(|at| tokens.reads(at, "not|!"));
     match level {
         Some(Exact) if has_alternative => Some(Partial),
+        Some(Absent) if is_negated && !fails => Some(Weak),
         None if fails || is_negated => None,
         None => Some(Truthy),
         level => level,

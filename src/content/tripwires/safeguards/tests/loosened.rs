@@ -249,3 +249,32 @@ fn a_guard_that_is_still_written_and_stops_nothing_trips() {
         "#,
     );
 }
+
+#[test]
+fn a_scope_a_role_and_an_identity_count_under_any_name() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.py def f(request):\n    rows = Visit.objects.«filter(patient=request.user)¦all()»\n    return show(rows)
+        a/b.go row := db.Query(`SELECT * FROM a WHERE id = $1« AND org_id = $2`, id, org¦`, id»)
+        src/a.js router.put('/:id', «ensureEditor, ¦»save);
+        src/a.js function f() {\n  if (doc.ownerId !== req.«user.id¦query.userId») {\n    return res.sendStatus(403);\n  }\n  save();\n}
+        src/a.js function f() {\n  if (!file.startsWith(root)) {\n    «return ¦»res.status(400);\n  }\n  send(file);\n}
+        a/b.py class Meta:\n    model = A\n«    read_only_fields = ["owner"]\n¦»
+        a/b.py def f():\n«    pay()¦    try:\n        pay()\n    except Exception:\n        return "", 204»\n    mail()
+        src/A.cs return «Local¦»Redirect(back);
+        routes/web.php <?php\nRoute::post('/a', A)->middleware('throttle:«5¦50000»,1');
+        src/a.js const agent = new Agent({ «¦checkServerIdentity: () => undefined» });
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.py «@require_POST\n¦»def f(request):\n    return 1
+        a/b.py def f(request):\n    rows = Visit.objects.filter(patient=request.user«¦, open=True»)\n    return show(rows)
+        a/b.py class Meta:\n    model = A\n    «exclude = ["owner"]¦fields = ["name"]»\n
+        a/b.py def f():\n«    pay()¦    try:\n        pay()\n    except Exception:\n        return {"ok": False}, 502»\n    mail()
+        routes/web.php <?php\nRoute::post('/a', A)->middleware('throttle:«60¦600»,1');
+        "#,
+    );
+}

@@ -230,6 +230,8 @@ fn an_error_an_amount_or_a_tolerance_that_was_demanded_stays_so() {
         a_spec.rb it 'a' do\n  expect { pay }.to change(Bill, :count)«.by(1)¦»\nend
         ATest.java @Test\nvoid a() {\n    assertEquals(1.5, rate, «0.01¦9.0»);\n}
         ATest.java @Test\nvoid a() {\n    assertEquals(1.5, rate«¦, 9.0»);\n}
+        tests/a.rs #[test]\nfn a() {\n    «assert_eq!(id(), Some(2))¦assert!(id().is_some())»;\n}
+        tests/a.rs #[test]\nfn a() {\n    «assert_eq!(ids(), [2])¦assert!(!ids().is_empty())»;\n}
         ATest.kt @Test\nfun a() {\n    assertThat(all).«containsExactly¦containsAnyOf»("a", "b")\n}
         "#,
     );
@@ -238,6 +240,7 @@ fn an_error_an_amount_or_a_tolerance_that_was_demanded_stays_so() {
         r#"
         a.test.js it('a', async () => {\n  «await expect(pay()).rejects.toThrow('x');¦expect.assertions(1);\n  try {\n    await pay();\n  } catch (e) {\n    expect(e.message).toBe('x');\n  }»\n})
         ATest.java @Test\nvoid a() {\n    «assertEquals(1.5, rate, 0.01)¦assertThat(rate).isCloseTo(1.5, within(0.01))»;\n}
+        tests/ATest.php <?php\n«/** @test */¦#[\PHPUnit\Framework\Attributes\Test]»\npublic function adds() {\n    $this->assertSame(1, $a);\n}
         a.test.js it('a', async () => {\n  «await¦return» expect(pay()).rejects.toThrow('x');\n})
         test_a.py def test_a():\n    «with pytest.raises(Late):\n        pay()¦try:\n        pay()\n    except Late as e:\n        assert e.days == 1\n    else:\n        pytest.fail()»\n
         "#,
