@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::guard::{self, Form, Guard, subject};
-use super::kinds::{BYPASSES, Kind, NAMES, Name, RESOLVERS};
+use super::kinds::{BYPASSES, Kind, NAMES, Name};
 use super::pairing::{difference, pair_edited};
 use super::parameters;
 use super::remains::Remains;
@@ -73,7 +73,7 @@ impl Guards {
             || parameters::are_changed(old)
             || old.changed_lines().any(guard::asserts_a_bound)
             || old.changed_lines().any(|line| guard::parses_with_a_schema(old, line))
-            || old.mentions(&RESOLVERS)
+            || guard::may_resolve_a_checked_path(old)
             || NAMES.find(new.changed_words()).any(is_named)
             || may_part_an_annotation())
         {

@@ -141,6 +141,14 @@ fn refuses_a_parent_folder(code: &Code, index: usize) -> bool {
         && branch.any(|line| names(line.bare).any(|name| listed("return continue", name)))
 }
 
+/// Read from the text alone, since most calls of `resolve` are about a promise.
+pub fn may_resolve_a_checked_path(side: &Side<'_>) -> bool {
+    let tests_start =
+        |text: &str| text.lines().take(4).any(|it| PREFIX_TESTS.is_in(&words::of(it)));
+    side.mentions(&RESOLVERS)
+        && (side.mentions(&PREFIX_TESTS) || side.text_below_changes().any(tests_start))
+}
+
 /// A test of how a path starts proves nothing while the path may hold `..`.
 fn resolves_a_checked_path(code: &Code, index: usize, words: &[Word]) -> bool {
     let is_asked = |line: Line<'_>| line.opens_condition() || asserts(line.bare);

@@ -115,10 +115,17 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
 
 /// Read from the text alone, which spares lexing nearly every file.
 fn may_change_a_list(side: &Side<'_>) -> bool {
+    let is_minded = |list: &List| match list {
+        List::Open | List::Unchecked => true,
+        List::Exposed | List::Withheld => side.changed_text().any(|text| list.minds(text)),
+    };
     let is_entry = |text: &str| text.trim_start().starts_with(['"', '\'', ':']);
-    side.mentions(&LISTS)
-        || side.changed_text().any(is_entry)
-            && side.headers_of_changes().any(|header| LISTS.is_in(&words::of(header)))
+    let mut named = HashSet::<&List>::from_iter(LISTS.find(side.changed_words()).map(|it| it.0));
+    if side.changed_text().any(is_entry) {
+        named
+            .extend(side.headers_of_changes().filter_map(|header| LISTS.first(&words::of(header))));
+    }
+    named.into_iter().any(is_minded)
 }
 
 /// Those on the changed lines that matter to their list.
