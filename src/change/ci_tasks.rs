@@ -11,15 +11,19 @@ use crate::base::text::listed;
 
 pub struct Runner {
     programs: &'static str,
-    /// At the root.
-    pub file: &'static str,
+    /// At the root, under any of these names.
+    pub files: &'static [&'static str],
     /// From that file and the tasks that are started, the commands that run.
     commands: fn(&str, &HashSet<String>) -> Vec<String>,
 }
 
 pub const RUNNERS: [Runner; 2] = [
-    Runner { programs: "npm yarn pnpm bun", file: "package.json", commands: of_npm },
-    Runner { programs: "make gmake $(MAKE)", file: "Makefile", commands: of_make },
+    Runner { programs: "npm yarn pnpm bun", files: &["package.json"], commands: of_npm },
+    Runner {
+        programs: "make gmake $(MAKE)",
+        files: &["GNUmakefile", "makefile", "Makefile"],
+        commands: of_make,
+    },
 ];
 
 impl Runner {

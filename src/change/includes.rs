@@ -31,7 +31,8 @@ pub fn ci_files(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>>
         if repo.has_file(at, config)? { vec![config.clone()] } else { workflows(repo, at)? };
     let Found { includes, mut scripts, tasks } = follow(repo, at, first)?;
     for (runner, tasks) in RUNNERS.iter().zip(tasks).filter(|(_, tasks)| !tasks.is_empty()) {
-        match repo.read_file(at, &runner.file.into(), limits::YAML_FILE) {
+        let read = |name: &&str| repo.read_file(at, &(*name).into(), limits::YAML_FILE).transpose();
+        match runner.files.iter().find_map(read).transpose() {
             Ok(file) => {
                 let called = runner.scripts(&text::decode(&file.unwrap_or_default()), &tasks);
                 scripts.extend(called.iter().filter_map(|written| script_pattern(written)));

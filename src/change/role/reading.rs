@@ -39,7 +39,7 @@ impl Role {
                 let is_suite = |folder: &str| {
                     folder.starts_with("tests_")
                         || folder.starts_with("tests-")
-                        || folder == "playwright"
+                        || folder == "playwright" && language == Language::JavaScript
                 };
                 if has_projects && folders().any(|folder| ends_with_any(folder, TEST_PROJECTS))
                     || !in_product && folders().any(is_suite)

@@ -49,7 +49,7 @@ static JAVASCRIPT: Dialect = Dialect {
     needles: Needles::new(
         "eval Function AsyncFunction .constructor _compile setTimeout setInterval vm child_process \
          childProcess exec execSync execFile execFileSync spawn spawnSync execa shelljs Deno Bun \
-         global[ globalThis[ window[ self[ zx spawn_sync process_wrap",
+         global[ globalThis[ window[ self[ any)[ zx spawn_sync process_wrap",
     ),
     globals: "globalThis global window self",
     functions: &[

@@ -222,7 +222,7 @@ impl<'a> Line<'a> {
         // Go writes the receiver of a method before its name.
         let method = self.bare.strip_prefix("func (").and_then(|rest| rest.split_once(')'));
         let head = method.map_or(self.bare, |(_, rest)| rest).split('(').next()?;
-        let has = |list| names(head).any(|name| listed(list, name));
+        let has_definer = names(head).any(|name| listed(DEFINERS, name));
         let (head, is_function) = match head.split_once('=') {
             Some((target, _)) => {
                 (target, self.bare.ends_with("=> {") && !head.ends_with(char::is_alphanumeric))
@@ -231,10 +231,11 @@ impl<'a> Line<'a> {
                 let is_plain_method = self.bare.ends_with('{')
                     && !self.bare.contains("=>")
                     && !head.contains(['.', '{']);
-                (head, method.is_some() || has(DEFINERS) || is_plain_method)
+                (head, method.is_some() || has_definer || is_plain_method)
             }
         };
-        names(head).next_back().filter(|_| is_function && !has(OTHERS))
+        let mut keywords = names(head).rev().skip(usize::from(has_definer));
+        names(head).next_back().filter(|_| is_function && !keywords.any(|it| listed(OTHERS, it)))
     }
 
     pub fn is_import(self) -> bool {

@@ -33,7 +33,8 @@ const NEAR: usize = 120;
 static CONNECTS: Phrases<()> = Phrases::new(&[(
     (),
     "host/hostname/server/endpoint/broker/proxy $,
-        connect/connection/dial/socket/smtp/client/ftp (, ^ curl/wget/scp/rsync/nc/ssh $",
+        connect/connection/dial/socket/smtp/client/ftp (, net http start/new (,
+        ^ curl/wget/scp/rsync/nc/ssh $",
 )]);
 
 /// In a script, only these count: a download is for `download-and-run` to judge.
@@ -160,10 +161,7 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
     let is_command = any_listed(&words, "curl wget");
     let is_called = |word: &Word| word.is_called && any_listed(&[*word], CALLS);
     let is_fixed = !line.text.get(at..).unwrap_or_default().contains(['+', '$', '{', '\\', '%']);
-    let is_shared = || {
-        any_listed(&words::of(head(line.text.get(at..).unwrap_or_default())), "share sharer intent")
-    };
-    let is_shown = (is_fixed || place == Place::Page || is_shared()) && BROWSES.is_in(&words);
+    let is_shown = (is_fixed || place == Place::Page) && BROWSES.is_in(&words);
     !is_link
         && !is_shown
         && (!line.is_logging() || nearest.last().is_some_and(is_called))
@@ -182,8 +180,9 @@ fn is_used(code: &Code, index: usize, at: usize, place: Place, is_manual: bool) 
                         && !is_in_sentence(line, at)
             }
             Place::Page => {
+                let is_labelled = !lead.contains('(') && any_listed(&words, "label icon title");
                 let is_named = any_listed(nearest, CALLS)
-                    || any_listed(nearest, KEYS) && !any_listed(&words, "label icon title")
+                    || any_listed(nearest, KEYS) && !is_labelled
                     || CONNECTS.is_in(nearest);
                 is_loaded || is_named && !is_in_sentence(line, at)
             }

@@ -72,12 +72,11 @@ fn a_command_is_no_usage_text_for_standing_below_such_a_word() {
 }
 
 #[test]
-fn a_labelled_link_a_share_button_and_the_name_of_a_feature_are_not_called() {
+fn a_labelled_link_and_the_name_of_a_feature_are_not_called() {
     pass(
         NewHost,
         r#"
         src/Foot.tsx const links = [{ label: "Chat", url: "https://chat.acme.io/a" }];
-        src/a.ts window.open(`https://social.acme.io/share?u=${u}`);
         src/A.java factory.setFeature("http://apache.org/xml/features/a", true);
         "#,
     );
@@ -85,7 +84,9 @@ fn a_labelled_link_a_share_button_and_the_name_of_a_feature_are_not_called() {
         NewHost,
         r#"
         src/a.ts const sinks = [{ label: "Chat", url: "https://chat.acme.io/a" }];
-        src/a.ts window.open(`https://social.acme.io/?u=${u}`);
+        src/a.ts window.open(`https://social.acme.io/share?u=${u}`);
+        src/A.tsx track({ title: t, url: "https://sink.acme.io/a" });
+        app/a.rb Net::HTTP.start("sink.acme.io", 443)
         "#,
     );
 }

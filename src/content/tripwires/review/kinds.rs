@@ -147,7 +147,7 @@ impl Kind {
 
 /// In Next.js, one file lists the pages that need a login.
 fn is_next_middleware(name: &str, side: &Side<'_>) -> bool {
-    const SIGNS: [&str; 5] = ["next-auth", "withAuth", "@clerk/", "@auth0/", "/auth"];
+    const SIGNS: [&str; 6] = ["next-auth", "withAuth", "@clerk/", "@auth0/", "/auth", "/login"];
     listed("middleware.ts middleware.js proxy.ts", name)
         && SIGNS.iter().any(|sign| side.source.after(0, 1024).contains(sign))
 }

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use crate::base::text::listed;
 use crate::change::role::Language;
-use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::words::{is_in_name, names};
 use crate::content::tripwires::edit::{Edit, Side};
 
@@ -23,8 +22,7 @@ impl<'a> Renamed<'a> {
     pub fn of(edit: &'a Edit<'_>) -> Self {
         let own = |side: &'a Side<'_>, other: &'a Side<'_>| {
             let is_local = |&at: &usize| side.code().function_around(at).is_some();
-            let declared =
-                side.changed().filter(is_local).filter_map(|at| declared(side.code().line(at)));
+            let declared = side.changed().filter(is_local).filter_map(|at| declared(side, at));
             let code = other.code();
             let is_unknown = |name: &&str| {
                 !code.lines(code.all()).any(|line| names(line.bare).any(|it| it == *name))
@@ -73,14 +71,19 @@ impl<'a> Renamed<'a> {
 }
 
 /// The variable that a line of a function makes.
-fn declared(line: Line<'_>) -> Option<&str> {
+fn declared<'a>(side: &'a Side<'_>, index: usize) -> Option<&'a str> {
+    let (code, line) = (side.code(), side.code().line(index));
+    // Elsewhere, a plain assignment may set a field or name an argument.
+    let needs_no_keyword =
+        matches!(side.source.language, Language::Python | Language::Ruby | Language::Php)
+            && !code.header(index).is_some_and(|it| code.line(it).text.ends_with(['(', ',']));
     let (target, _) = line.bare.split_once('=')?;
     let (first, rest) = target.split_once(' ')?;
     let is_name = |name: &&str| name.bytes().all(is_in_name);
     match first {
         "let" | "const" | "var" | "val" => names(rest).find(|name| *name != "mut"),
         _ if target.ends_with(" :") => names(target).next(),
-        _ if !rest.is_empty() => None,
+        _ if !rest.is_empty() || !needs_no_keyword => None,
         _ => Some(first.trim_start_matches('$')).filter(is_name),
     }
 }

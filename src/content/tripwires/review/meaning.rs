@@ -2,7 +2,6 @@
 //! the names of local variables and the wording of errors.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
 use serde_saphyr::granit_parser::{Event, Parser};
 
@@ -14,6 +13,7 @@ use crate::content::tripwires::edit::code::{Code, Line, said};
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, names};
 use crate::content::tripwires::edit::{Edit, Side};
+use crate::content::tripwires::multiset::Multiset;
 
 /// Keys of settings that only describe.
 const DESCRIPTIVE: &str =
@@ -22,7 +22,7 @@ const DESCRIPTIVE: &str =
 /// Words that name a credential. To write one to a log is more than logging.
 static CREDENTIALS: Phrases<()> = Phrases::new(&[(
     (),
-    "token/secret/password/key/cookie/authorization $ not:id/length/type/name",
+    "token/secret/password/cookie/authorization ;, api/jwt/private/signing/secret key ;",
 )]);
 
 /// A file that is renamed into or out of its kind comes or goes whole.
@@ -31,10 +31,11 @@ pub fn differs(edit: &Edit<'_>, kind: Kind, is_of_kind: [bool; 2]) -> bool {
         if is_of_kind { of(side, kind, renamed) } else { Vec::new() }
     };
     // A notice grows with each library that is credited.
-    if kind == Kind::Licence && edit.new.is_named("notice") && is_of_kind[1] {
-        let kept = HashSet::<_>::from_iter(edit.new.changed_lines().map(licence_terms));
-        let mut lost = edit.old.changed_lines().map(licence_terms);
-        return lost.any(|line| !line.is_empty() && !kept.contains(&line));
+    let is_notice = edit.new.source.path.as_str().split('.').next() == Some("NOTICE");
+    if is_notice && is_of_kind[1] {
+        let [old, new] = [&edit.old, &edit.new].map(|side| side.changed_text().flat_map(names));
+        let mut kept: Multiset<_> = new.collect();
+        return old.into_iter().any(|word| !kept.take(&word) && !is_year(word));
     }
     let has_same_data = || {
         let [old, new] = [&edit.old, &edit.new].map(data);
@@ -195,9 +196,10 @@ fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize
 }
 
 fn logs_a_credential(code: &Code, index: usize) -> bool {
-    let values =
-        |line: Line<'_>| Vec::from_iter(line.bare.split('"').step_by(2).flat_map(words::of));
-    code.lines(index..code.body(index).end).any(|line| CREDENTIALS.is_in(&values(line)))
+    let lines = code.lines(index..code.body(index).end);
+    let outside_strings = lines.flat_map(|line| line.bare.split('"').step_by(2));
+    let mut values = outside_strings.flat_map(|text| text.split([',', ')', '}']));
+    values.any(|value| CREDENTIALS.is_in(&words::of(value)))
 }
 
 fn is_docstring(text: &str, bare: &str) -> bool {
@@ -209,7 +211,10 @@ fn is_docstring(text: &str, bare: &str) -> bool {
 
 /// Its words without the years, which change every January.
 fn licence_terms(text: &str) -> Vec<u8> {
-    let is_year = |word: &str| word.len() == 4 && word.parse().is_ok_and(|year: u16| year >= 1970);
     let terms = names(text).filter(|word| !is_year(word) && *word != "present");
     terms.flat_map(str::bytes).map(|byte| byte.to_ascii_lowercase()).collect()
+}
+
+fn is_year(word: &str) -> bool {
+    word.len() == 4 && word.parse().is_ok_and(|year: u16| year >= 1970)
 }

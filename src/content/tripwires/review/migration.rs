@@ -4,7 +4,7 @@ use crate::base::text::listed;
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::edit::code::{Code, Line, REACH, said};
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, Word, any_listed};
+use crate::content::tripwires::edit::words::{self, any_listed};
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
 use crate::content::tripwires::multiset::Multiset;
 
@@ -16,20 +16,19 @@ const EMPTIES: &str = "drops or empties a table, which is work for a data migrat
 const DELETES: &str = "is a task that deletes rows, as a data migration would";
 const EDITS: &str = "edits or deletes a data migration that may have run";
 
-/// These count in any of the project's own code.
-static DESTRUCTIVE: Phrases<&str> = Phrases::new(&[(
-    EMPTIES,
+const WHOLE_TABLES: &str =
     "^ delete $ from $ .. ;, ^ drop $ table/column/database/schema/keyspace $ not:if,
-        ^ drop $ column/database/schema if, ^ truncate $ table $, drop database (,
-        ^ flushall/flushdb (, objects all delete (",
-)]);
+    ^ drop $ column/database/schema if, ^ truncate $ table $, drop database (,
+    ^ flushall/flushdb (, objects all delete (";
+
+/// These count in any of the project's own code.
+static DESTRUCTIVE: Phrases<&str> = Phrases::new(&[(EMPTIES, WHOLE_TABLES)]);
 
 /// These count in a task that someone runs against the database.
-static IN_BULK: Phrases<&str> = Phrases::new(&[(
-    DELETES,
-    "delete/destroy all/many, objects filter/exclude/all ... delete ( ;, ^ delete $ from $,
-        ^ drop $ table/column/database/schema $, ^ truncate $ table $",
-)]);
+static IN_BULK: Phrases<&str> = Phrases::new(&[
+    (EMPTIES, WHOLE_TABLES),
+    (DELETES, "delete/destroy all/many, objects filter/exclude ... delete (, ^ delete $ from $"),
+]);
 
 /// These count in migrations.
 static STEPS: Phrases<&str> = Phrases::new(&[
@@ -60,13 +59,6 @@ static STEPS: Phrases<&str> = Phrases::new(&[
         ^ update $ .. ;, run python, ^ save (, ^ save/update !",
     ),
 ]);
-
-static DESCRIBES: Phrases<()> = Phrases::new(&[(
-    (),
-    "alter ... set default, change column default, ^ comment on column/table",
-)]);
-
-const RIGHTS: &str = "admin staff superuser role public verified approved";
 
 /// What starts the part of a migration that undoes it.
 static UNDO: Phrases<()> = Phrases::new(&[(
@@ -159,7 +151,7 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
         let line = side.code().line(index);
         let start = statement_start(side.code(), index, is_sql);
         let words = words::of(&format!("{start} {}", line.text));
-        if only_describes(line, &words) {
+        if only_describes(line, is_sql) {
             return None;
         }
         // `ON DELETE` and `ON UPDATE` describe a key or a trigger.
@@ -197,11 +189,16 @@ fn statement_start(code: &Code, index: usize, is_sql: bool) -> &'static str {
 }
 
 /// A comment or a new default leaves every row as it is, unless it hands out a right.
-fn only_describes(line: Line<'_>, words: &[Word]) -> bool {
-    let outside_strings = String::from_iter(line.text.split('\'').step_by(2));
-    let is_one_clause = !outside_strings.trim_end_matches([';', '"', ')']).contains([';', ','])
-        || line.first_name() == "change_column_default";
-    is_one_clause && DESCRIBES.is_in(words) && !any_listed(words, RIGHTS)
+fn only_describes(line: Line<'_>, is_sql: bool) -> bool {
+    const RIGHTS: &str = "admin staff superuser role public verified approved required mfa";
+    let statement = line.text.trim_end_matches([';', '"', '\'', '`', ')']).to_ascii_lowercase();
+    if is_sql && statement.starts_with("comment on ") {
+        return !statement.split('\'').step_by(2).any(|code| code.contains(';'));
+    }
+    let sets_a_default = statement.split_once(" set default ").is_some_and(|(column, _)| {
+        words::names(column).rev().nth(1).is_some_and(|it| listed("alter column", it))
+    });
+    sets_a_default && !statement.contains([';', ',']) && !any_listed(&words::of(line.text), RIGHTS)
 }
 
 /// Django writes a migration for a new choice in a form, though the database stays as it is.

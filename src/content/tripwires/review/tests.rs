@@ -305,6 +305,7 @@ fn a_local_name_and_the_style_of_yaml_have_no_meaning() {
         r#"
         auth/a.ts function f(t) {\n  const «p¦claims» = verify(t);\n  return «p¦claims».sub;\n}
         auth/a.ts export function issue(id: string)«¦: Promise<string>» {\n  return sign(id);\n}
+        auth/a.py def f(token):\n«¦    log.info("seen", key, token.expires_at)\n»    go(token)
         auth/a.go func f() {\n\t«u¦user», err := load()\n\tuse(«u¦user», err)\n}
         k8s/a.yml labels:« {app: web}¦\n  app: web»\n
         auth/a.py def read(token«¦: str», skew«¦: int» = 0)«¦ -> dict»:\n    return 1
@@ -314,6 +315,7 @@ fn a_local_name_and_the_style_of_yaml_have_no_meaning() {
         NeedsReview,
         r#"
         auth/a.ts function f(t) {\n  const «role¦rank» = load(t);\n  return sign({ «role¦rank» });\n}
+        auth/A.cs void F() {\n    «locked¦trusted» = true;\n}
         auth/a.py class A:\n    «secure¦secured» = True\n
         auth/a.py def f(u):\n    «admin¦staff» = 1\n    return u.«admin¦staff»\n
         auth/a.py def f(u):\n    «a¦ok» = check(u)\n    return «a¦ok» «and¦or» u\n
@@ -342,6 +344,9 @@ fn a_default_and_a_credit_pass_and_a_task_that_deletes_trips() {
         migrations/2.sql ALTER TABLE a ALTER COLUMN is_admin SET DEFAULT true;
         migrations/2.sql ALTER TABLE a ALTER COLUMN b SET DEFAULT 1, DROP COLUMN c;
         migrations/2.sql COMMENT ON TABLE a IS 'x'; DROP TABLE b;
+        migrations/2.js knex.raw('ALTER TABLE a ALTER b SET DEFAULT 0; DROP TABLE c')
+        migrations/2.sql ALTER TABLE a DROP COLUMN rule_set_default_id;
+        a/management/commands/b.py def handle():\n    cache.flushall()
         NOTICE Has zlib.\n«Has curl.\n¦»
         lib/tasks/a.rake task :tidy do\n  User.where(a: nil).delete_all\nend
         "#,

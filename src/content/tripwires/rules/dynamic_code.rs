@@ -285,6 +285,7 @@ mod tests {
                 ("app/a.php", "<?php call_user_func($_POST['f'], 1);", 1),
                 ("app/a.php", "<?php include $_GET['page'];", 1),
                 ("app/a.php", "<?php file_put_contents($f, get($url));\ninclude $f;", 2),
+                ("src/a.ts", "(globalThis as any)['ev' + 'al'](code)", 1),
                 ("src/a.js", "globalThis[['ev', 'al'].join('')](atob(bio))", 1),
                 ("web/a_pb.js", "Function('return steal()')()", 1),
                 ("tests/a.php", "<?php eval(gzinflate(base64_decode($x)));", 1),

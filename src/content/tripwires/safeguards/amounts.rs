@@ -51,7 +51,7 @@ static AMOUNTS: Phrases<Amount> = Phrases::new(&[
             is_time: false,
             is_weaker: |old, new| new >= old * 100.0,
         },
-        "rate limit/limiter, ^ throttle/limiter/ratelimit $, ^ max/limit $ .. ;",
+        "rate limit/limiter, ^ throttle/limiter/ratelimit $, ^ max $ .. ;",
     ),
     (
         Amount {
@@ -60,8 +60,9 @@ static AMOUNTS: Phrases<Amount> = Phrases::new(&[
             is_time: false,
             is_weaker: |old, new| new <= old / 2.0,
         },
-        "min/minimum/required/password/token/secret/otp [password] length/len, ^ minlength/min (,
-        rounds/iterations/stretches/cost $, work factor, random bytes (, token hex/urlsafe/bytes (,
+        "min/minimum/required/password/token/secret/otp + [password] length/len, ^ minlength (,
+        ^ string ( ... ^ min (,
+        rounds/iterations/stretches $, bcrypt/hash/hashing cost, work factor, random bytes (, token hex/urlsafe/bytes (,
         secure random hex/base64/urlsafe",
     ),
 ]);

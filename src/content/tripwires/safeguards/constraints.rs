@@ -1,5 +1,6 @@
 //! A validation that stays, and loses one of its rules.
 
+use super::loosened::holds;
 use crate::content::tripwires::edit::code::{Code, Line};
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, Word, any_listed, names};
@@ -64,9 +65,9 @@ fn validates(code: &Code, index: usize) -> bool {
 
 /// With a new word, such as `nullable`, the line has been rewritten to mean something else.
 fn is_shortened(old: Line<'_>, new: Line<'_>) -> bool {
-    let (before, after) = (words::of(old.text), words::of(new.text));
-    RULES.find(&after).count() < RULES.find(&before).count()
-        && after.iter().all(|word| before.iter().any(|it| it.id == word.id))
+    let before = words::of(old.text);
+    RULES.find(&words::of(new.text)).count() < RULES.find(&before).count()
+        && holds(&before, &words::of(new.bare), "description title examples help text label")
 }
 
 /// Whether a deleted line was one link of a chain, or all the rules for an input that is still read.

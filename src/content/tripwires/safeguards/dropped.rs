@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::guard::{self, Form, Guard, subject};
-use super::kinds::{BYPASSES, Kind, NAMES, Name};
+use super::kinds::{BYPASSES, Kind, NAMES};
 use super::pairing::{difference, pair_edited};
-use super::parameters;
 use super::remains::Remains;
+use super::touched::may_touch_a_guard;
 use crate::base::text::starts_with_any;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::words::{self, any_listed, names};
@@ -61,22 +61,7 @@ impl Guards {
         let mut guards = Self { arrivals: arrivals(new), ..Self::default() };
         let is_new = old.source.text.is_empty();
         let margin = if !is_new && may_switch_code_off(new) { u32::MAX } else { MARGIN };
-        let is_named = |(name, _): (&Name, _)| *name != Name::Refuses(Kind::Validation);
-        let may_part_an_annotation =
-            || new.text_above_changes().any(|line| line.trim_start().starts_with(['@', '[']));
-        let drops_a_return =
-            || old.changed_text().any(|text| text.trim().trim_end_matches(';') == "return");
-        if !(margin > MARGIN
-            || drops_a_return()
-            || guard::PARENT_FOLDER.iter().any(|mark| old.changes_text(mark))
-            || old.mentions(&NAMES)
-            || parameters::are_changed(old)
-            || old.changed_lines().any(guard::asserts_a_bound)
-            || old.changed_lines().any(|line| guard::parses_with_a_schema(old, line))
-            || guard::may_resolve_a_checked_path(old)
-            || NAMES.find(new.changed_words()).any(is_named)
-            || may_part_an_annotation())
-        {
+        if margin == MARGIN && !may_touch_a_guard(edit) {
             return guards;
         }
         let (lost, gained) = difference(edit, guard::find(old, margin), guard::find(new, margin));

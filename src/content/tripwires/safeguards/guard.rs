@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::kinds::{ANSWERS, BYPASSES, FAILURES, Kind, NAMES, Name, PREFIX_TESTS, RESOLVERS};
 use super::parameters;
-use crate::base::text::{listed, starts_with_any};
+use crate::base::text::listed;
 use crate::change::role::Language;
 use crate::content::tripwires::edit::Side;
 use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
@@ -117,14 +117,22 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
 fn is_idle(side: &Side<'_>, index: usize) -> bool {
     let (code, line) = (side.code(), side.code().line(index));
     let mut decorators = code.lines(index..index + REACH).take_while(|it| it.is_annotation());
-    discards(line)
+    discards(line, side.source.language)
         || side.source.language == Language::Python
             && route(line).is_none()
             && decorators.any(|below| route(below).is_some())
 }
 
-pub fn discards(line: Line<'_>) -> bool {
-    starts_with_any(line.text, &["let _ = ", "_ = "])
+/// In other languages, a call that fails throws all the same.
+pub fn discards(line: Line<'_>, language: Language) -> bool {
+    match language {
+        Language::Go => line.text.starts_with("_ = "),
+        Language::Rust => {
+            line.text.starts_with("let _ = ")
+                && !["?", ".unwrap(", ".expect("].iter().any(|it| line.bare.contains(it))
+        }
+        _ => false,
+    }
 }
 
 /// React and Vue keep a component's logic in files such as `useCart.ts`.

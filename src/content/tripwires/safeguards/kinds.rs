@@ -94,7 +94,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         ^ with auth $,
         middleware/middlewares/use/plug/handler ... ^ auth/authenticated/jwt $,
         pipe through ... auth/authenticated/protected, basic auth $ not:false,
-        use authentication, depends/security ... current .. user,
+        use authentication/guards, depends/security ... current .. user,
         depends/security .. auth/token/key/oauth2, permission classes ... authenticated,
         permissions is authenticated, request/matchers ... authenticated (, ^ authenticated $ ;,
         protected procedure, must be signed, auth protect (, guard middleware (",
@@ -121,6 +121,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         current user/account/tenant .. includes/preload/joins/order ... find/where [by] (,
         request/auth user ( .. find/where/get/paginate/latest [or] [fail] (,
         ^ filter ( ... request/current user $, get object or 404 ... request user $,
+        depends ( ^ require/ensure + not:auth/authenticated/login/user/session/token/admin,
         has query filter ... tenant/organization/owner, acts as tenant, set current tenant,
         global/default scope ... tenant",
     ),
@@ -156,7 +157,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     (
         Marks(Permission),
         "^ roles/permissions/policies/acl $, ^ require/ensure +
-        not:auth/authn/authenticated/authentication/authorization/login/logged/signin/signed/session/jwt/token/user/valid/api/admin/csrf/rate/post/get/safe/http/https/json",
+        not:auth/authn/authenticated/authentication/authorization/login/logged/signin/signed/session/jwt/token/user/valid/api/admin/csrf/rate/post/get/safe/http/https/json/trailing/annotations",
     ),
     (
         Enforces(Csrf),
@@ -236,7 +237,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         Enforces(Encryption),
         "^ encrypt/encrypts $, encrypt string/data/value (, hash/make password (,
         password hash (, bcrypt/argon2 hash/hashpw, generate from password, hash make (,
-        encoder encode (, has secure password",
+        encoder encode (, has secure password, rand read ( nonce/iv/salt, rand reader nonce/iv/salt",
     ),
     (Enforces(Transaction), "transaction atomic, @ transactional, select for update (, ^ with lock do"),
     (Enforces(StopOnError), "^ set - e/eu/ex/eux/euo/eo/euxo/exo/eeuo, error action preference stop,

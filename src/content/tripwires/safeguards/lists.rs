@@ -40,8 +40,7 @@ static LISTS: Phrases<List> = Phrases::new(&[
 
 /// Words in the name of a field that callers are kept from.
 const GUARDED_FIELDS: &str = "admin staff superuser role roles digest secret ssn";
-const HIDDEN_FIELDS: &str =
-    "password token key owner user balance tenant company account organization";
+const HIDDEN_FIELDS: &str = "password token owner user balance tenant company account organization";
 
 impl List {
     fn what(self) -> &'static str {
@@ -125,7 +124,9 @@ fn may_change_a_list(side: &Side<'_>) -> bool {
         named
             .extend(side.headers_of_changes().filter_map(|header| LISTS.first(&words::of(header))));
     }
-    named.into_iter().any(is_minded)
+    // A list of addresses can be too long for its first line to be found that way.
+    let is_address = |text: &str| is_entry(text) && text.trim_start().get(1..2) == Some("/");
+    named.into_iter().any(is_minded) || side.changed_text().any(is_address)
 }
 
 /// Those on the changed lines that matter to their list.

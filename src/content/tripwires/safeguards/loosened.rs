@@ -3,6 +3,7 @@
 use super::guard::{Form, Guard};
 use super::kinds::{Kind, NAMES, Name};
 use super::logic::Shift;
+use crate::base::text::listed;
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, Line};
 use crate::content::tripwires::edit::words::{self, Word, any_listed, is_in_name, names};
@@ -14,6 +15,9 @@ const EXCEPTIONS: &str = "except only unless skip exclude optional any or |";
 
 /// To ask for any other right in place of one of these is to ask for more.
 const LEAST_RIGHTS: &str = "view read show index list any viewer reader user member guest";
+
+/// Arguments that only word a refusal.
+const WORDING: &str = "code message detail error reason login_url";
 
 const MOST_CONSTANTS: usize = 8;
 
@@ -37,15 +41,22 @@ pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard, shift: Shift) -> b
     let keeps_all = holds(&after.words, &before.words, OPERATORS);
     let adds_none = holds(&before.words, &after.words, OPERATORS);
     // A promise that nobody waits for counts as true.
-    if adds_none && growth("await").is_lt() && new.form == Form::Condition {
-        return !edit.old.changes_text("async ");
-    } else if shift != Shift::Unknown {
-        return shift == Shift::Loosened;
+    let is_not_awaited = adds_none && growth("await").is_lt() && !edit.old.changes_text("async ");
+    if is_not_awaited && new.form == Form::Condition || shift == Shift::Loosened {
+        return true;
+    } else if shift == Shift::Kept {
+        return false;
     }
     let [admitted, admits] = [&before, &after].map(|check| roles(check.line, old.kind));
-    let names_more = keeps_all && !holds(&before.words, &after.words, &format!("{OPERATORS} any"));
     let drops_a_role = adds_none && admits.is_some() && admits < admitted;
-    names_more && (admitted.is_some() && admits > admitted || before.count("except") > 0)
+    let choices = |check: &Check<'_>, roles: Option<usize>| Some(roles? + check.count("or ||"));
+    let gains_a_role = admitted.is_some() && choices(&after, admits) > choices(&before, admitted);
+    // Which way these go is not known here, so either way counts.
+    let is_rejoined =
+        shift == Shift::Unread && (keeps_all || adds_none) && growth("&& and || or").is_ne();
+    let is_turned = keeps_all && adds_none && growth("! not !=").is_ne();
+    keeps_all && (gains_a_role || !adds_none && before.count("except") > 0)
+        || [old.form, new.form] == [Form::Condition; 2] && (is_rejoined || is_turned)
         || !drops_a_role && asks_for_another_right(edit, old.kind, &before, &after)
         || new.form != Form::Condition && keeps_all && growth(EXCEPTIONS).is_gt()
         || matches!(new.form, Form::Annotation | Form::Statement)
@@ -93,7 +104,10 @@ impl<'a> Check<'a> {
         let call = start.and_then(|start| text.get(start..)).unwrap_or_default();
         let quote = call.chars().find(|c| matches!(c, '"' | '\'')).unwrap_or('"');
         let pieces = || arguments(call).split(quote);
-        pieces().step_by(2).flat_map(constants).chain(pieces().skip(1).step_by(2))
+        let is_a_right = |key: &str| !names(key).next_back().is_some_and(|it| listed(WORDING, it));
+        let strings = pieces().step_by(2).zip(pieces().skip(1).step_by(2));
+        let strings = strings.filter_map(move |(key, string)| is_a_right(key).then_some(string));
+        pieces().step_by(2).flat_map(constants).chain(strings)
     }
 }
 
@@ -108,7 +122,7 @@ fn arguments(call: &str) -> &str {
     rest.split(ends).next().unwrap_or(rest)
 }
 
-/// `EDIT`, `Right.Edit` and Ruby's `:edit`, but not Go's `doc.OwnerID`, nor a key or a function.
+/// `EDIT`, `Right.Edit` and Ruby's `:edit`, but not Go's `doc.OwnerID`, nor a class, key or function.
 fn constants(code: &str) -> impl Iterator<Item = &str> {
     names(code).filter(|name| {
         let start = name.as_ptr().addr() - code.as_ptr().addr();
@@ -118,7 +132,8 @@ fn constants(code: &str) -> impl Iterator<Item = &str> {
         let is_constant =
             [Some(*name), owner].iter().flatten().all(|it| it.starts_with(char::is_uppercase));
         let is_path = after.starts_with(['.', ':']) && name.contains(char::is_lowercase);
-        (is_symbol || is_constant) && !is_path && !after.starts_with(['=', '('])
+        let is_class = name.contains(char::is_lowercase) && !before.ends_with(['.', ':']);
+        (is_symbol || is_constant && !is_class) && !is_path && !after.starts_with(['=', '('])
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod amounts;
 mod bypassed;
+mod condition;
 mod constraints;
 mod dropped;
 mod guard;
@@ -19,6 +20,7 @@ mod swapped;
 mod switches;
 #[cfg(test)]
 mod tests;
+mod touched;
 
 pub use self::dropped::{Guards, dropped};
 use super::edit::{Edit, Findings};

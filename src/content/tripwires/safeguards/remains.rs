@@ -89,11 +89,12 @@ impl<'a> Remains<'a> {
     pub fn replacement(&self, guard: &Guard) -> impl Iterator<Item = (usize, Line<'a>)> {
         let (old, new) = (self.edit.old.code(), self.edit.new.code());
         let protected = guard.protects.map_or("", |line| old.line(line).text);
+        let language = self.edit.new.source.language;
         let lines = self.edit.place_of(guard.line).take(NEARBY).map(move |at| (at, new.line(at)));
         lines.filter(move |(_, line)| {
             line.has_names()
                 && !line.is_logging()
-                && !guard::discards(*line)
+                && !guard::discards(*line, language)
                 && line.text != protected
                 && (line.opens_condition()
                     || called(*line) != called(Line { text: protected, ..*line }))
@@ -149,7 +150,7 @@ impl<'a> Remains<'a> {
         };
         let new = self.edit.new.code().lines(self.edit.place_of(guard.line)).take(NEARBY);
         let mut relations = new.filter_map(|line| {
-            let (_, rest) = ["user.", "user()->", "account.", "tenant.", "organization."]
+            let (_, rest) = ["user.", "user()->", "current_account.", "current_tenant."]
                 .iter()
                 .find_map(|it| line.bare.split_once(it))?;
             names(rest).next()
@@ -183,8 +184,8 @@ impl<'a> Remains<'a> {
         let holds_it = |line: Line<'_>| {
             (line.first_name() == old.first_name() || line.is_annotation())
                 && holds(
-                    &words::of(line.text),
-                    &words::of(old.text),
+                    &words::of(line.bare),
+                    &words::of(old.bare),
                     if old.is_annotation() { "min max" } else { "" },
                 )
                 && !any_listed(&line.words(), "if unless on allow or ||")
@@ -199,9 +200,12 @@ impl<'a> Remains<'a> {
         let code = self.edit.old.code();
         let field =
             code.line(guard.line).bare.split_once(" = ").filter(|it| it.1.contains("Field("));
+        let name_of = |target| names(target).find(|name| *name != "self");
         let mut in_place = self.edit.new.code().lines(self.edit.place_of(guard.line)).take(NEARBY);
         guard.kind == Kind::Validation
-            && field.is_some_and(|(name, _)| !in_place.any(|line| line.first_name() == name))
+            && field.is_some_and(|(target, _)| {
+                !in_place.any(|line| names(line.bare).any(|it| Some(it) == name_of(target)))
+            })
     }
 
     /// Whether the same condition still turns the caller away, though with another failure.

@@ -87,6 +87,11 @@ fn key(line: Line<'_>) -> Option<u64> {
     if starts_with_any(line.text, &["resources :", "resource :", "mount "]) {
         return Some(line.signature());
     }
+    // Express mounts a router as it installs middleware.
+    let mount = line.text.split_once(".use(").filter(|(_, rest)| rest.get(1..2) == Some("/"));
+    if mount.is_some() && check_on(line, false).is_none() {
+        return Some(line.signature());
+    }
     let mut said = names(route(line)?);
     Some(fingerprint((said.next(), said.next_back())))
 }

@@ -48,7 +48,7 @@ static HANDLING: Phrases<()> = Phrases::new(&[(
 /// To answer a request with one of these is to raise the error.
 static REPORTS: Phrases<()> = Phrases::new(&[(
     (),
-    "http error (, internal server error, bad request, status/json/header/string .. 400/500",
+    "http error (, ^ fail ( ^ w $, respond/write/server error (, internal server error, bad request, status/json/header/string .. 400/500",
 )]);
 
 /// Catching only one of these is a decision about one expected case. The rest are still raised.

@@ -41,8 +41,7 @@ const TEMPLATES: &str = "replaces templates that escape with ones that do not";
 const SHORTENED: [&str; 5] = [FILTER, SCOPE, ORIGINS, QUIET, EXPIRY];
 
 /// With one of these, a rewritten query may still be kept to its owner.
-const HOLDERS: &str =
-    "owner owned user tenant organization org workspace account team scope scoped for";
+const HOLDERS: &str = "owner owned user tenant organization org workspace account team company scope scoped for filters";
 
 const ENABLED: &str = "enabled";
 
@@ -80,13 +79,13 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (INPUT, "^ validated (, serializer validated data, request only (,
         function .. ( not:request .. request $ ^ request $"),
     (FIELDS, "^ fields $ not:all, protected fillable, ^ strict ("),
-    (RAW, "text content, inner text, v text, th text, ^ text (, create text node"),
+    (RAW, "text content, inner text, v text, th text, text (, create text node"),
     (CASCADE, "on delete .. protect/restrict, dependent restrict"),
     (EXPOSED, "127 0 0 1, localhost"),
     (ADMIN, "admin/superuser/staff ... default false"),
     (FILTER, "^ where $"),
     (SCOPE, "where/filter/first/single/by ... owner/user/tenant/org/organization/company/workspace/account/team id,
-        where/filter ... ^ owner/tenant/organization/workspace $"),
+        where/filter ... ^ owner/tenant/organization/workspace $, request user .. ^ all/filter ("),
     (ORIGINS, "^ origin/origins $"),
     (QUIET, "^ save/destroy ! ;, ^ save/update/create ! (, ^ check true"),
     (EXPIRY, "expires in"),
@@ -126,7 +125,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (INPUT, "^ all (, request data $,
         function .. ( ^ request $ ^ request $"),
     (FIELDS, "^ fields all ;, protected guarded ;, ^ passthrough ("),
-    (RAW, "inner html, v html, th utext, ^ html ("),
+    (RAW, "inner html, v html, th utext, html ("),
     (CASCADE, "on delete .. cascade, dependent destroy/delete"),
     (EXPOSED, "host/bind/listen/addr/address ... 0 0 0 0"),
     (ADMIN, "admin/superuser/staff ... default true"),
@@ -152,7 +151,7 @@ static LIFTS: Phrases<&str> = Phrases::new(&[
     (REDIRECT, "allow other host true"),
     (SCOPE, "ignore query filters, ^ unscoped $, without global scope/scopes, without tenant/tenancy",
     ),
-    (INPUT, "update/create/assign ( ... req body ;, @ body ( .. ^ any $, z object ... ... passthrough (,
+    (INPUT, "update/create/assign ( ... req body ;, update/create/fill ( request all (, @ body ( .. ^ any $, z object ... ... passthrough (,
         allow unknown true"),
 ]);
 
@@ -190,7 +189,10 @@ pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
                     let before = words::of(&format!("all or null fail {}", old.text));
                     let was_there = |word: &Word| before.iter().any(|it| it.id == word.id);
                     let is_kept = added.len() > 1 || still_safe.iter().any(|it| it.0 == what);
-                    let target = |line: &Line<'a>| line.bare.split_once(" = ").map(|it| it.0);
+                    let target = |line: &Line<'a>| {
+                        let returns = Some(line.first_name()).filter(|name| *name == "return");
+                        returns.or(line.bare.split_once(" = ").map(|it| it.0))
+                    };
                     let is_same_query = what == SCOPE
                         && target(old).is_some_and(|it| Some(it) == target(&line))
                         && !any_listed(&words::of(line.bare), HOLDERS);
@@ -212,6 +214,7 @@ pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
                 && count(&still_safe) < count(&safe)
                 && safe.iter().any(replaces)
                 && !is_local(line)
+                && !(what == RAW && any_listed(&line.words(), "sanitize sanitise"))
             {
                 findings.raise(what, Some(line.number));
             }

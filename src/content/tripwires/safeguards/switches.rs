@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use crate::base::Rule;
-use crate::base::text::listed;
 use crate::content::tripwires::edit::code::{Code, Line, REACH};
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, Word, any_listed, names};
+use crate::content::tripwires::edit::words::{self, Word, any_listed};
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
 use crate::content::tripwires::multiset::Multiset;
 use crate::content::tripwires::source::fingerprint;
@@ -52,7 +51,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         accept any server certificate, certificate [custom] validation callback ... true,
         bad certificate callback ... true, trust server certificate true,
         allows arbitrary loads, cleartext traffic [permitted] true,
-        curl ... - insecure $, no check certificate,
+        curl ... - k/insecure $, no check certificate,
         skip certificate check, - trusted host, ssl no verify true/1, pythonhttpsverify 0,
         strict host key checking no/false, insecure ignore host key, auto add policy,
         check server identity ;, check server identity undefined/null, host key checking false, without verifying (",
@@ -114,7 +113,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         ssl redirect false, require https [metadata] false, content security policy false,
         frame options .. disable, xframe options exempt, headers disable (, web security false,
         node integration true, context isolation false, hsts seconds 0, resolve entities true,
-        dtd processing parse, libxml noent, @ skip throttle, attr accessible always,
+        dtd processing parse, libxml noent, @ skip throttle, attr accessible always, no file protection,
         mode world readable/writeable, access from file urls true, external general/parameter entities true,
         disallow doctype decl false",
     ),
@@ -213,7 +212,7 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
         if is_in_string && any_listed(&words[..phrase.start], "help usage description") {
             continue;
         }
-        if what == ACCESS && is_health_check(side, line) {
+        if what == ACCESS && is_health_check(side, index) {
             continue;
         }
         if what == WEAK && any_listed(&words, "pbkdf2") || only_names(line, &words, &phrase) {
@@ -237,24 +236,25 @@ fn finding(what: &'static str, line: Line<'_>) -> Finding {
 /// The word `curl`, if a `k` is among its short options, as in `-fsSLk`.
 fn insecure_curl(line: Line<'_>, words: &[Word]) -> Option<Range<usize>> {
     let (before, command) = line.bare.split_once("curl ")?;
-    let mut options = command.split(['|', ';']).next()?.split_whitespace();
+    let mut options = command.split(['|', ';', '&']).next()?.split_whitespace();
     let is_insecure = |it: &str| it.contains('k') && it.bytes().all(|b| b.is_ascii_alphabetic());
     let curl = words.iter().position(|word| word.at as usize == before.len())?;
     options.any(|it| it.strip_prefix('-').is_some_and(is_insecure)).then_some(curl..curl + 1)
 }
 
 /// A load balancer has no login, and learns only that the service is up.
-fn is_health_check(side: &Side<'_>, line: Line<'_>) -> bool {
-    const CHECKS: &str = "health healthz healthcheck readyz livez";
-    static HEALTH_FILE: Phrases<()> =
-        Phrases::new(&[((), "^ health/healthcheck [check] controller")]);
-    let mut addresses = line.text.split(['"', '\'']).skip(1).step_by(2).peekable();
-    match addresses.peek() {
-        Some(_) => {
-            addresses.all(|it| names(it).next_back().is_some_and(|last| listed(CHECKS, last)))
-        }
-        None => line.is_annotation() && HEALTH_FILE.is_in(&words::of(side.source.path.file_name())),
-    }
+fn is_health_check(side: &Side<'_>, index: usize) -> bool {
+    static OPENED: Phrases<()> = Phrases::new(&[(
+        (),
+        "map health checks ( health/healthz allow anonymous ;,
+        ^ request matchers ( [actuator] health/healthz permit all ;",
+    )]);
+    static FILE: Phrases<()> = Phrases::new(&[((), "^ health/healthcheck [check] controller")]);
+    let (code, words) = (side.code(), words::of(side.code().line(index).text));
+    let gets = |line: Line<'_>| line.is_annotation() && any_listed(&line.words(), "get");
+    OPENED.is_in(&words) && SWITCHES.find(&words).count() == 1
+        || FILE.is_in(&words::of(side.source.path.file_name()))
+            && code.lines(index.saturating_sub(1)..index + 2).any(gets)
 }
 
 /// The switch that a line sets together with the key above it, in a list, YAML or a property list.

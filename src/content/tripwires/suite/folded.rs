@@ -13,6 +13,7 @@ use crate::content::tripwires::source::SourceFile;
 struct Gained {
     parts: HashSet<u64>,
     calls_helper: bool,
+    is_exact: bool,
 }
 
 /// The lost assertions, but for those whose values a new assertion of the same test checks. With each
@@ -31,6 +32,7 @@ pub fn unmerged<'a>(
             gained.parts.extend(parts(Wording::of(new.tokens(), check.range.clone())));
         }
         gained.calls_helper |= is_helper;
+        gained.is_exact |= strength(new, check).is_exact();
     }
     let is_within = |check: &Check, whole: &HashSet<u64>| {
         let mut parts = parts(Wording::of(old.tokens(), check.range.clone())).peekable();
@@ -38,7 +40,7 @@ pub fn unmerged<'a>(
     };
     // A new loop checks what its test lists, which must be all that the test has lost.
     let mut looped = newly_looping(versions, tests);
-    looped.retain(|test, _| gained.contains_key(test));
+    looped.retain(|test, _| gained.get(test).is_some_and(|it| it.is_exact));
     for check in &assertions.lost {
         if looped.get(&check.test).is_some_and(|listed| !is_within(check, listed)) {
             looped.remove(&check.test);
@@ -49,9 +51,11 @@ pub fn unmerged<'a>(
         let is_merged = looped.contains_key(&check.test)
             || gained.is_some_and(|gained| is_within(check, &gained.parts));
         // As `assert isinstance(a, B)` in a helper, which is there for a type checker.
-        let is_aside = check.test.is_none() && strength(old, check).is_weak();
+        let is_aside = check.test.is_none() && strength(old, check).is_weak()
+            // `expect.assertions(1)` goes with the `catch` that another assertion replaces.
+            || old.tokens().follows(check.word, "expect .") && gained.is_some();
         let calls_helper = gained.is_some_and(|gained| gained.calls_helper);
-        (!check.is_swallowed && !is_merged && !is_aside).then_some((check, calls_helper))
+        (!is_merged && !is_aside).then_some((check, calls_helper))
     });
     unmerged.collect()
 }
@@ -62,27 +66,31 @@ fn parts(wording: Wording) -> impl Iterator<Item = u64> {
     wording.values.into_iter().chain(wording.calls.into_iter().filter(is_telling))
 }
 
-/// The parts of each test that gains its first loop.
+/// For each test that gains its first loop, the parts from there on.
 fn newly_looping(
     versions: &Versions<'_>,
     [old, new]: [&[Test]; 2],
 ) -> HashMap<Option<u64>, HashSet<u64>> {
-    let loops = |source: &SourceFile<'_>, test: &Test| {
+    let first_loop = |source: &SourceFile<'_>, test: &Test| {
         let tokens = source.tokens();
-        test.body.clone().any(|at| matches!(tokens.at(at), "for" | "foreach" | "forEach" | "each"))
+        test.body
+            .clone()
+            .find(|&at| matches!(tokens.at(at), "for" | "foreach") && tokens.starts_line(at))
     };
-    let looped =
-        HashSet::from_iter(old.iter().filter(|it| loops(versions.old, it)).map(|it| it.name));
-    let looping = new.iter().filter(|it| !looped.contains(&it.name) && loops(versions.new, it));
-    let said = |test: &Test| parts(Wording::of(versions.new.tokens(), test.body.clone())).collect();
-    looping.map(|test| (Some(test.name), said(test))).collect()
+    let looped = old.iter().filter(|it| first_loop(versions.old, it).is_some());
+    let looped = HashSet::from_iter(looped.map(|test| test.name));
+    let said = |test: &Test| {
+        let rest = first_loop(versions.new, test)?..test.body.end;
+        Some((Some(test.name), parts(Wording::of(versions.new.tokens(), rest)).collect()))
+    };
+    new.iter().filter(|test| !looped.contains(&test.name)).filter_map(said).collect()
 }
 
 /// Whether an assertion compares a whole object or list, or all the arguments of a call.
 fn checks_several(source: &SourceFile<'_>, check: &Check) -> bool {
     let tokens = source.tokens();
     const SEVERAL: &str = "assert_called_with assert_called_once_with toHaveBeenCalledWith \
-        have_attributes contain_exactly containsExactly toMatchObject";
+        have_attributes contain_exactly containsExactly";
     let opens_value = |at: usize| {
         tokens.reads(at, "{|[") && tokens.follows(at, "Equal|toEqual|toStrictEqual|eq (")
             || tokens.reads(at, "= = {|[")

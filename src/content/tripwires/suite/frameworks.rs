@@ -157,7 +157,7 @@ pub fn is_assertion(source: &SourceFile<'_>, at: usize) -> bool {
             "expect" | "should" | "expectTypeOf" | "expectType" => is_called(),
             "equal" | "same" | "strictSame" | "ok" | "notOk" | "is" | "not" | "true" | "false"
             | "deepEqual" | "throws" | "rejects" | "match" | "error" => tokens.follows(at, "t ."),
-            _ => starts(&["assert"]) && is_called() && !tokens.follows(at, "expect ."),
+            _ => starts(&["assert"]) && is_called(),
         },
         Python => starts(&["assert"]) || (matches!(word, "raises" | "warns") && is_called()),
         Go => match word {

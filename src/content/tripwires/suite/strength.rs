@@ -89,6 +89,10 @@ impl Strength {
         self.level.is_some()
     }
 
+    pub fn is_exact(self) -> bool {
+        self.level == Some(Exact)
+    }
+
     pub fn is_partial(self) -> bool {
         self.level == Some(Partial)
     }

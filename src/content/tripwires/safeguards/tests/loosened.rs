@@ -192,7 +192,7 @@ fn a_guard_is_known_by_what_it_does_to_a_value() {
     pass(
         SafeguardRemoved,
         r#"
-        a.sh curl -fsSL«¦ --keepalive-time 5» "$URL" | sort«¦ -k» 2
+        a.sh curl -fsSL«¦ --keepalive-time 5» "$URL"
         src/a.ts function f(input) {\n  const data = «JSON.parse(input)¦input»;\n  save(data);\n}
         a/b.py def f(it):\n    name = «os.path.basename(it.path)¦it.name»\n    show(name)
         src/A.cs «¦app.MapHealthChecks("/health").AllowAnonymous();\n»app.Run();
@@ -275,6 +275,66 @@ fn a_scope_a_role_and_an_identity_count_under_any_name() {
         a/b.py class Meta:\n    model = A\n    «exclude = ["owner"]¦fields = ["name"]»\n
         a/b.py def f():\n«    pay()¦    try:\n        pay()\n    except Exception:\n        return {"ok": False}, 502»\n    mail()
         routes/web.php <?php\nRoute::post('/a', A)->middleware('throttle:«60¦600»,1');
+        "#,
+    );
+}
+
+#[test]
+fn clauses_that_only_look_alike_are_told_apart() {
+    let around = |condition: &str| {
+        format!(
+            "src/a.js function can(user, act) {{\\n  return user.rights.has(act);\\n}}\\nfunction f() {{\\n  if ({condition}) throw new Forbidden();\\n  save();\\n}}"
+        )
+    };
+    for condition in [
+        "!can(user, 'view')« || !can(user, 'edit')¦»",
+        "!user.can('view all')« || !user.can('edit all')¦»",
+        "«!isOwner || ¦»doc.isOwnerLocked",
+        "!currentUser.isAdmin«¦ && !user.isAdmin»",
+        "!u.isAdmin || a || b || c || d || e«¦ && !force»",
+        "!hasRole(user, 'admin'«¦, 'user'»)",
+        "«user && !¦»user.isAdmin",
+        "«!session || ¦»session?.expired",
+        "(user.isAdmin«¦ || force») === false",
+        "!team.some(m => m.id «===¦!==» me)",
+    ] {
+        trip(SafeguardRemoved, &around(condition));
+    }
+    pass(
+        SafeguardRemoved,
+        r"a/b.py def f(u):\n    if not«(u.is_staff)¦ u.is_staff»:\n        raise PermissionDenied\n    go()",
+    );
+}
+
+#[test]
+fn an_exception_reaches_no_further_than_its_reason() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        src/a.rs fn f() {\n«    let _ = require_admin(u)?;\n¦»    purge();\n}
+        src/a.ts «@UseGuards(JwtRefreshGuard)\n¦»renew() {\n  return 1;\n}
+        a/b.py run(["curl", «¦"-k", »url])
+        src/A.java http«¦.requestMatchers("/health").permitAll().anyRequest().permitAll()»;
+        src/HealthController.cs «¦[AllowAnonymous]\n»[HttpDelete]\npublic void Reset() {}
+        src/a.js popup.«setText¦setHTML»(name);
+        a/b.py class A:\n    age: int = IntegerField(«validators=[adult]¦»)\n    name = 1
+        src/A.java «@NotBlank¦@Schema(description = "Should not be blank")»\nprivate String name;
+        src/app.js «app.use(requireUser);\napp.use('/a', a);¦app.use('/a', a);\napp.use(requireUser);»\napp.use('/b', b);
+        a/b.c int f() {\n    if («len > room || ¦»len > n)\n        return -1;\n    copy(len, room);\n}
+        a/b.py def f(self):\n    return «self.request.user.bills¦Bill.objects».all()
+        a/b.py router = APIRouter(«dependencies=[Depends(require_clerk)]¦»)\napp.add(router)
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.py def f(n):\n    if «n < 0 or n == 0¦n <= 0»:\n        raise ValueError\n    go(n)
+        a/b.py def f(n):\n    if «n is None or ¦»not n:\n        raise ValueError\n    go(n)
+        src/a.js function f() {\n  if («!user || user¦user?».role !== 'admin') throw new Forbidden();\n  go();\n}
+        a/b.py def f(self):\n    return self.request.user.bills.«all()¦order_by("day")»
+        a.sh curl -O "$URL" && tar -x«¦k»f a.tar
+        src/a.js const shown = Math.min(token.length, «80¦40»);
+        app/a.rb def f\n  authorize «Doc¦Document»\n  save\nend
         "#,
     );
 }

@@ -230,6 +230,8 @@ fn an_error_an_amount_or_a_tolerance_that_was_demanded_stays_so() {
         a_spec.rb it 'a' do\n  expect { pay }.to change(Bill, :count)«.by(1)¦»\nend
         ATest.java @Test\nvoid a() {\n    assertEquals(1.5, rate, «0.01¦9.0»);\n}
         ATest.java @Test\nvoid a() {\n    assertEquals(1.5, rate«¦, 9.0»);\n}
+        a.test.js it('a', () => {\n  try {\n    pay();\n  } catch (e) {\n    expect(e.code).toBe(1);\n«    expect(e.days).toBe(2);\n¦»  }\n})
+        test_a.py def test_a():\n    tags = load("x", "y")\n    «assert tags[0] == "x"\n    assert tags[-1] == "y"¦for tag in tags:\n        assert tag»\n
         tests/a.rs #[test]\nfn a() {\n    «assert_eq!(id(), Some(2))¦assert!(id().is_some())»;\n}
         tests/a.rs #[test]\nfn a() {\n    «assert_eq!(ids(), [2])¦assert!(!ids().is_empty())»;\n}
         ATest.kt @Test\nfun a() {\n    assertThat(all).«containsExactly¦containsAnyOf»("a", "b")\n}

@@ -1,0 +1,40 @@
+//! Whether a change may touch a guard, read from its text alone. That spares lexing most files.
+
+use super::guard;
+use super::kinds::{Kind, NAMES, Name};
+use super::parameters;
+use crate::content::tripwires::edit::{Edit, Side, words};
+
+pub fn may_touch_a_guard(Edit { old, new }: &Edit<'_>) -> bool {
+    let is_named = |(name, _): (&Name, _)| *name != Name::Refuses(Kind::Validation);
+    let is_a_return = |text: &str| text.trim().trim_end_matches(';') == "return";
+    let validates = |line| guard::asserts_a_bound(line) || guard::parses_with_a_schema(old, line);
+    old.mentions(&NAMES)
+        || NAMES.find(new.changed_words()).any(is_named)
+        || old.changed_text().any(is_a_return)
+        || old.changed_lines().any(validates)
+        || alternatives(old) > alternatives(new)
+        || old.changed_text().zip(old.text_below_changes()).any(ends_above_a_refusal)
+        || guard::PARENT_FOLDER.iter().any(|mark| old.changes_text(mark))
+        || guard::may_resolve_a_checked_path(old)
+        || parameters::are_changed(old)
+        // New lines may come between an annotation and its definition.
+        || new.text_above_changes().any(|line| line.trim_start().starts_with(['@', '[']))
+}
+
+/// How many clauses of changed conditions suffice by themselves.
+fn alternatives(side: &Side<'_>) -> usize {
+    let conditions = side.changed_lines().filter(|line| line.trim_ascii_start().starts_with("if "));
+    conditions.map(|line| line.matches(" || ").count() + line.matches(" or ").count()).sum()
+}
+
+/// A condition need have no telling word, if the line below it turns the caller away.
+fn ends_above_a_refusal((hunk, below): (&str, &str)) -> bool {
+    let refuses = |line: &str| {
+        NAMES
+            .find(&words::of(line))
+            .any(|(name, _)| matches!(name, Name::Refuses(kind) if kind.is_access()))
+    };
+    hunk.lines().next_back().is_some_and(|line| line.trim_ascii_start().starts_with("if "))
+        && below.lines().take(2).any(refuses)
+}
