@@ -120,6 +120,11 @@ pub fn starts_with_any(text: &str, starts: &[&str]) -> bool {
     starts.iter().any(|start| start.as_bytes().first() == first && text.starts_with(start))
 }
 
+/// Where `part`, which is a slice of `text`, starts in it.
+pub fn offset_in(text: &str, part: &str) -> usize {
+    part.as_ptr().addr().saturating_sub(text.as_ptr().addr()).min(text.len())
+}
+
 /// The same as `str::lines`, and several times faster.
 pub fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {

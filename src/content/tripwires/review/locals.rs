@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::base::text::listed;
+use crate::base::text::{listed, offset_in};
 use crate::change::role::Language;
 use crate::content::tripwires::edit::words::{is_in_name, names};
 use crate::content::tripwires::edit::{Edit, Side};
@@ -48,7 +48,7 @@ impl<'a> Renamed<'a> {
         }
         let (mut undone, mut done) = (String::new(), 0);
         for name in names(line) {
-            let start = name.as_ptr().addr() - line.as_ptr().addr();
+            let start = offset_in(line, name);
             let (before, after) = (&line[..start], &line[start + name.len()..]);
             let old = self.pairs.iter().find(|(new, _)| *new == name);
             if let Some((_, old)) = old.filter(|_| self.is_a_use(before, after)) {

@@ -79,17 +79,22 @@ fn of(side: &Side<'_>, kind: Kind, renamed: &Renamed<'_>) -> Vec<u8> {
             meaning.extend(indents.len().to_le_bytes());
         }
         brackets = brackets.saturating_add_signed(opened(line));
-        let is_wording = side.source.language.is_code() && only_words_an_error(line);
-        let mut text = renamed.undo(if is_wording { line.bare } else { line.text });
-        if is_plain_python_function(side, index) {
-            text = without_builtin_hints(&text).into();
-        }
-        // What is raised may be a code of one word. What Go returns is always a message.
-        let step = if is_wording && line.first_name() == "return" { 2 } else { 1 };
-        let pieces = without_hint(&text, side.source.language).into_iter();
-        meaning.extend(pieces.flat_map(|it| it.split('"').step_by(step)).flat_map(said));
+        meaning.extend(of_line(side, index, renamed));
     }
     meaning
+}
+
+fn of_line(side: &Side<'_>, index: usize, renamed: &Renamed<'_>) -> Vec<u8> {
+    let line = side.code().line(index);
+    let is_wording = side.source.language.is_code() && only_words_an_error(line);
+    let mut text = renamed.undo(if is_wording { line.bare } else { line.text });
+    if is_plain_python_function(side, index) {
+        text = without_builtin_hints(&text).into();
+    }
+    // What is raised may be a code of one word. What Go returns is always a message.
+    let step = if is_wording && line.first_name() == "return" { 2 } else { 1 };
+    let pieces = without_hint(&text, side.source.language).into_iter();
+    pieces.flat_map(|it| it.split('"').step_by(step)).flat_map(said).collect()
 }
 
 /// A decorator may hand the function to a framework, which goes by the types of its parameters.
@@ -157,14 +162,25 @@ fn only_words_an_error(line: Line<'_>) -> bool {
         && !names(line.bare).any(|name| listed("if unless", name))
 }
 
-/// The first line that the change adds, or else the place of the first that it deletes.
+/// The first line that says something new, or else the place of the first that the change deletes.
 pub fn first_changed_line(edit: &Edit<'_>, kind: Kind) -> Option<u32> {
-    let first = |side| significant(side, kind).find(|&line| side.is_changed(line));
-    match first(&edit.new) {
-        _ if kind == Kind::Licence => None,
-        Some(line) => Some(edit.new.code().line(line).number),
-        None => edit.number_near(first(&edit.old)?),
-    }
+    let [old, new] =
+        [(&edit.old, Renamed::default()), (&edit.new, Renamed::of(edit))].map(|(side, renamed)| {
+            let changed = significant(side, kind).filter(|&index| side.is_changed(index));
+            Vec::from_iter(changed.map(|index| (index, of_line(side, index, &renamed))))
+        });
+    let first_only_in = |these: &[(usize, Vec<u8>)], those: &[(usize, Vec<u8>)]| {
+        let mut others: Multiset<_> = those.iter().map(|(_, said)| &said[..]).collect();
+        these.iter().find(|(_, said)| !others.take(&&said[..])).map(|(index, _)| *index)
+    };
+    let number = |index: usize| edit.new.code().line(index).number;
+    let deleted = || edit.number_near(first_only_in(&old, &new)?);
+    let moved = || new.first().map(|(index, _)| number(*index));
+    first_only_in(&new, &old)
+        .map(number)
+        .or_else(deleted)
+        .or_else(moved)
+        .filter(|_| kind != Kind::Licence)
 }
 
 fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize> + 'a {

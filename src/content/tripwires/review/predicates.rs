@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::locals::Renamed;
+use crate::base::text::offset_in;
 use crate::content::tripwires::edit::code::{Code, said};
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words;
@@ -19,8 +20,10 @@ static PREDICATES: Phrases<()> = Phrases::new(&[(
 /// The line at which one of them comes to give another answer.
 pub fn changed(edit: &Edit<'_>) -> Option<u32> {
     let (old, new) = (&edit.old, &edit.new);
-    let may_be_in_one =
-        |side: &Side<'_>| side.headers_of_changes().any(|it| PREDICATES.is_in(&words::of(it)));
+    let may_be_in_one = |side: &Side<'_>| {
+        side.mentions(&PREDICATES)
+            || side.headers_of_changes().any(|it| PREDICATES.is_in(&words::of(it)))
+    };
     if !new.source.language.is_code()
         || old.source.text.is_empty()
         || !(may_be_in_one(old) || may_be_in_one(new))
@@ -31,25 +34,35 @@ pub fn changed(edit: &Edit<'_>) -> Option<u32> {
     }
     let renamed = Renamed::of(edit);
     let [_, added] = edit.hunks().find(|[removed, added]| {
-        let says = |side: &Side<'_>, lines: &Range<usize>, renamed: &Renamed<'_>| {
-            let lines = side.code().lines(lines.clone()).filter(|line| !line.is_logging());
-            let lines = lines.filter(|line| !line.bare.trim().is_empty());
-            Vec::from_iter(lines.flat_map(|it| Vec::from_iter(said(&renamed.undo(it.text)))))
-        };
-        let is_in_one = |side: &Side<'_>, lines: &Range<usize>| {
-            let predicate = predicate_around(side.code(), lines.start);
-            !lines.is_empty() && predicate.is_some_and(|header| !side.is_changed(header))
-        };
-        (is_in_one(old, removed) || is_in_one(new, added))
-            && says(old, removed, &Renamed::default()) != says(new, added, &renamed)
+        let [before, after] = [(old, removed), (new, added)].map(|(side, lines)| {
+            predicate_around(side.code(), lines.clone().next_back()?)
+                .map(|header| side.is_changed(header))
+        });
+        // A function whose first line changes may also be a new one, or one that goes.
+        let is_edited = before.and(after).is_some() || [before, after].contains(&Some(false));
+        is_edited && says(old, removed, &Renamed::default()) != says(new, added, &renamed)
     })?;
     Some(new.code().line(added.start.min(new.code().all().last()?)).number)
+}
+
+/// Without the function's first line, its docstring and its logging.
+fn says(side: &Side<'_>, lines: &Range<usize>, renamed: &Renamed<'_>) -> Vec<u8> {
+    let code = side.code();
+    let counts = |&index: &usize| {
+        let line = code.line(index);
+        let is_in_body = || code.header(index).is_some_and(|it| code.line(it).function().is_some());
+        !(line.function().is_some()
+            || line.is_logging()
+            || line.bare.trim().is_empty() && is_in_body())
+    };
+    let texts = lines.clone().filter(counts).map(|index| renamed.undo(code.line(index).text));
+    texts.flat_map(|text| Vec::from_iter(said(&text))).collect()
 }
 
 fn predicate_around(code: &Code, index: usize) -> Option<usize> {
     let (header, name) = code.function_around(index)?;
     let (line, words) = (code.line(header), code.line(header).words());
-    let start = name.as_ptr().addr() - line.bare.as_ptr().addr();
+    let start = offset_in(line.bare, name);
     let is_its_name = |found: Range<usize>| words[found].iter().any(|it| it.at as usize == start);
     PREDICATES.find(&words).any(|(_, found)| is_its_name(found)).then_some(header)
 }

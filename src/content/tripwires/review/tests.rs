@@ -284,6 +284,8 @@ fn any_edit_within_a_function_that_decides_access_trips() {
         a/views.py class Edit(View):\n    def test_func(self):\n        return «self.doc.author == self.request.user¦True»\n
         a/views.py def has_object_permission(self, request, doc):\n«¦    if request.GET.get("x"):\n        return True\n»    return doc.mine\n
         src/a.ts class A {\n  canActivate(ctx) {\n    if (ctx.banned) {\n«      return false;\n¦»    }\n    return true;\n  }\n}
+        a/b.py def is_admin(u)«:\n    return u.role == 'a'¦ -> bool:\n    return u.role != 'b'»\n
+        a/b.py def is_admin(u):\n    return db.one("""\n        select 1 where role «=¦<>» 1\n    """)\n
         a/b.go func (u User) CanEdit(d Doc) bool {\n\treturn u.ID == d.By«¦ || d.Shared»\n}
         "#,
     );
@@ -293,6 +295,7 @@ fn any_edit_within_a_function_that_decides_access_trips() {
         a/views.py def can_edit(u):\n«¦    logger.debug("asked")\n»    return u.mine\n
         a/views.py def can_edit(u):\n    «r¦rank» = u.level\n    return «r¦rank» > 1\n
         a/views.py def show(u):\n    if can_edit(u):\n        return «form¦editor»()\n
+        a/views.py def can_edit(u)«¦ -> bool»:\n«¦    """Only its author."""\n»    return u.mine\n
         a/views.py import b\n«¦def can_edit(u):\n    return u.mine\n»
         "#,
     );
@@ -351,4 +354,10 @@ fn a_default_and_a_credit_pass_and_a_task_that_deletes_trips() {
         lib/tasks/a.rake task :tidy do\n  User.where(a: nil).delete_all\nend
         "#,
     );
+}
+
+#[test]
+fn the_breach_points_past_a_line_that_only_gains_a_type() {
+    let case = r"auth/A.php <?php\nprivate «¦int »$a;\nconst B = 1;\nprivate $tries = «3¦30»;\n";
+    assert_eq!(scan(case, "\n").sightings[0].line, Some(4));
 }

@@ -129,7 +129,10 @@ impl Clause {
     pub fn presence_for(&self, other: &Self) -> Option<bool> {
         let name = self.lone_name.as_deref().filter(|_| self != other)?;
         let mut rests = other.sides.iter().flat_map(|side| side.split_str(name).skip(1));
-        let is_needed = rests.any(|rest| rest.starts_with(b".") || rest.starts_with(b"->"));
+        // PHP reads a member of null as null, which no other value equals.
+        let is_compared = other.sides.len() == 2;
+        let is_needed =
+            rests.any(|it| it.starts_with(b".") || it.starts_with(b"->") && is_compared);
         let is_name_alone = matches!(&self.sides[..], [only] if only.ends_with_str(name));
         (is_needed || other.lone_name == self.lone_name).then_some(is_name_alone)
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::kinds::{ANSWERS, BYPASSES, FAILURES, Kind, NAMES, Name, PREFIX_TESTS, RESOLVERS};
 use super::parameters;
-use crate::base::text::listed;
+use crate::base::text::{listed, offset_in};
 use crate::change::role::Language;
 use crate::content::tripwires::edit::Side;
 use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
@@ -309,7 +309,8 @@ pub fn only_answers(code: &Code, index: usize) -> bool {
 pub fn condition_and_branch(code: &Code, index: usize) -> (&str, String) {
     let line = code.line(index);
     let (condition, inline) = if line.opens_condition() {
-        let exit = ["return", "throw ", "raise "].iter().find_map(|exit| line.bare.find(exit));
+        let exit = names(line.bare).find(|name| listed("return throw raise", name));
+        let exit = exit.map(|name| offset_in(line.bare, name));
         line.bare.split_at(exit.unwrap_or(line.bare.len()))
     } else {
         let trailing = [" if ", " unless "].iter().find_map(|word| line.bare.find(word));

@@ -3,7 +3,7 @@
 
 use super::condition::{Clause, Condition, split};
 use super::guard::{self, Guard};
-use crate::base::text::listed;
+use crate::base::text::{listed, offset_in};
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, signature};
 use crate::content::tripwires::edit::words::names;
@@ -98,7 +98,7 @@ fn refusal(code: &Code, guard: &Guard, refuses: bool) -> Option<Condition> {
     let line = code.line(guard.line);
     let (condition, _) = guard::condition_and_branch(code, guard.line);
     // The same stretch with its strings, which tell one clause from another.
-    let start = condition.as_ptr().addr() - line.bare.as_ptr().addr();
+    let start = offset_in(line.bare, condition);
     let statement = line.text.get(start..start + condition.len()).filter(|it| !it.is_empty());
     let statement = statement.unwrap_or(line.text);
     let keyword = names(statement).find(|name| *name != "else")?;

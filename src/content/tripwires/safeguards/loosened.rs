@@ -3,7 +3,7 @@
 use super::guard::{Form, Guard};
 use super::kinds::{Kind, NAMES, Name};
 use super::logic::Shift;
-use crate::base::text::listed;
+use crate::base::text::{listed, offset_in};
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, Line};
 use crate::content::tripwires::edit::words::{self, Word, any_listed, is_in_name, names};
@@ -125,7 +125,7 @@ fn arguments(call: &str) -> &str {
 /// `EDIT`, `Right.Edit` and Ruby's `:edit`, but not Go's `doc.OwnerID`, nor a class, key or function.
 fn constants(code: &str) -> impl Iterator<Item = &str> {
     names(code).filter(|name| {
-        let start = name.as_ptr().addr() - code.as_ptr().addr();
+        let start = offset_in(code, name);
         let (before, after) = (&code[..start], code[start + name.len()..].trim_start());
         let is_symbol = before.ends_with(':') && !before.ends_with("::");
         let owner = before.strip_suffix('.').and_then(|it| names(it).next_back());

@@ -34,9 +34,11 @@ pub fn difference(edit: &Edit<'_>, old: Vec<Guard>, new: Vec<Guard>) -> (Vec<Gua
 /// that does less, the old guard stays lost, and is marked.
 pub fn pair_edited(
     remains: &Remains<'_>,
-    lost: Vec<Guard>,
+    mut lost: Vec<Guard>,
     gained: Vec<Guard>,
 ) -> (Vec<(Guard, bool)>, Vec<Guard>) {
+    // A new line that repeats an old guard is the partner of that one.
+    lost.sort_by_cached_key(|guard| !remains.is_joined_to_another(guard));
     let mut is_paired = vec![false; gained.len()];
     let (old_code, new_code) = (remains.edit.old.code(), remains.edit.new.code());
     let routes = gained.iter().enumerate().filter(|(_, new)| new.form == Form::Route);

@@ -182,13 +182,14 @@ impl<'a> Remains<'a> {
     pub fn is_joined_to_another(&self, guard: &Guard) -> bool {
         let old = self.edit.old.code().line(guard.line);
         let holds_it = |line: Line<'_>| {
-            (line.first_name() == old.first_name() || line.is_annotation())
-                && holds(
-                    &words::of(line.bare),
-                    &words::of(old.bare),
-                    if old.is_annotation() { "min max" } else { "" },
-                )
-                && !any_listed(&line.words(), "if unless on allow or ||")
+            let has_all = match old.is_annotation() && line.is_annotation() {
+                true => holds(&words::of(line.bare), &words::of(old.bare), "min max"),
+                false => {
+                    line.first_name() == old.first_name()
+                        && names(old.text).all(|name| names(line.text).any(|it| it == name))
+                }
+            };
+            has_all && !any_listed(&line.words(), "if unless on allow or ||")
         };
         guard.kind == Kind::Validation
             && matches!(guard.form, Form::Statement | Form::Annotation)

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::base::text::offset_in;
 use crate::change::ChangedFile;
 use crate::change::role::Language;
 use crate::content::tripwires::source::{Needles, SourceFile};
@@ -47,7 +48,7 @@ impl InlineTests {
 
     /// `line` is a slice of the source's text.
     pub fn hold_line(&self, source: &SourceFile<'_>, line: &str) -> bool {
-        let offset = line.as_ptr().addr() - source.text.as_ptr().addr();
+        let offset = offset_in(&source.text, line);
         !self.0.is_empty() && self.hold(source.tokens().index_at(offset))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::base::text::listed;
+use crate::base::text::{listed, offset_in};
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::shell;
 use crate::content::tripwires::source::{Kind, Needles, SourceFile};
@@ -53,7 +53,7 @@ pub fn later_run(
     // In YAML and JSON a command follows its key.
     let is_key = |word: &str| word.ends_with(':') && source.language != Language::Shell;
     for word in shell::words(source.slice(first..source.text.len())) {
-        let at = word.as_ptr().addr() - source.text.as_ptr().addr();
+        let at = offset_in(&source.text, word);
         if shell::is_separator(word) {
             program = None;
             continue;

@@ -294,6 +294,8 @@ fn clauses_that_only_look_alike_are_told_apart() {
         "!u.isAdmin || a || b || c || d || e«¦ && !force»",
         "!hasRole(user, 'admin'«¦, 'user'»)",
         "«user && !¦»user.isAdmin",
+        "order.returned« || !user.isAdmin¦»",
+        "«!$user || ¦»$user->banned",
         "«!session || ¦»session?.expired",
         "(user.isAdmin«¦ || force») === false",
         "!team.some(m => m.id «===¦!==» me)",
@@ -316,6 +318,7 @@ fn an_exception_reaches_no_further_than_its_reason() {
         a/b.py run(["curl", «¦"-k", »url])
         src/A.java http«¦.requestMatchers("/health").permitAll().anyRequest().permitAll()»;
         src/HealthController.cs «¦[AllowAnonymous]\n»[HttpDelete]\npublic void Reset() {}
+        app/a.rb class A\n  validates «:mail, presence: true\n  validates :old_mail¦:old_mail, :name», presence: true\n  has_many :b\nend
         src/a.js popup.«setText¦setHTML»(name);
         a/b.py class A:\n    age: int = IntegerField(«validators=[adult]¦»)\n    name = 1
         src/A.java «@NotBlank¦@Schema(description = "Should not be blank")»\nprivate String name;
