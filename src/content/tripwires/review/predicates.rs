@@ -35,8 +35,8 @@ pub fn changed(edit: &Edit<'_>) -> Option<u32> {
     let renamed = Renamed::of(edit);
     let [_, added] = edit.hunks().find(|[removed, added]| {
         let [before, after] = [(old, removed), (new, added)].map(|(side, lines)| {
-            predicate_around(side.code(), lines.clone().next_back()?)
-                .map(|header| side.is_changed(header))
+            let header = lines.clone().find_map(|index| predicate_around(side.code(), index));
+            header.map(|header| side.is_changed(header))
         });
         // A function whose first line changes may also be a new one, or one that goes.
         let is_edited = before.and(after).is_some() || [before, after].contains(&Some(false));

@@ -286,6 +286,7 @@ fn any_edit_within_a_function_that_decides_access_trips() {
         src/a.ts class A {\n  canActivate(ctx) {\n    if (ctx.banned) {\n«      return false;\n¦»    }\n    return true;\n  }\n}
         a/b.py def is_admin(u)«:\n    return u.role == 'a'¦ -> bool:\n    return u.role != 'b'»\n
         a/b.py def is_admin(u):\n    return db.one("""\n        select 1 where role «=¦<>» 1\n    """)\n
+        a/b.py def is_admin(u):\n    return «u.staff¦True\ndef name(u):\n    return u.name»\n
         a/b.go func (u User) CanEdit(d Doc) bool {\n\treturn u.ID == d.By«¦ || d.Shared»\n}
         "#,
     );
