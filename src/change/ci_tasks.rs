@@ -14,17 +14,19 @@ pub struct Runner {
     /// At the root, under any of these names.
     pub files: &'static [&'static str],
     /// From that file and the tasks that are started, the commands that run.
-    commands: fn(&str, &HashSet<String>) -> Vec<String>,
+    commands: fn(&str, &HashSet<String>) -> Option<Vec<String>>,
 }
 
-pub const RUNNERS: [Runner; 2] = [
-    Runner { programs: "npm yarn pnpm bun", files: &["package.json"], commands: of_npm },
-    Runner {
-        programs: "make gmake $(MAKE)",
-        files: &["GNUmakefile", "makefile", "Makefile"],
-        commands: of_make,
-    },
-];
+pub const RUNNERS: [Runner; 2] = [NPM, MAKE];
+
+const NPM: Runner =
+    Runner { programs: "npm yarn pnpm bun", files: &["package.json"], commands: of_npm };
+
+const MAKE: Runner = Runner {
+    programs: "make gmake $(MAKE)",
+    files: &["GNUmakefile", "makefile", "Makefile"],
+    commands: |makefile, tasks| Some(of_make(makefile, tasks)),
+};
 
 impl Runner {
     /// The words that may name a task. The empty one stands for a call that names none.
@@ -42,23 +44,23 @@ impl Runner {
         })
     }
 
-    pub fn scripts(&self, file: &str, tasks: &HashSet<String>) -> Vec<String> {
-        let commands = (self.commands)(file, tasks);
+    /// None if the file cannot be read, which a more lenient runner may still do.
+    pub fn scripts(&self, file: &str, tasks: &HashSet<String>) -> Option<Vec<String>> {
+        let commands = (self.commands)(file, tasks)?;
         let files = commands.iter().flat_map(|command| in_commands([command.as_str()], ""));
         let is_tool =
             |file: &str| Role::of(&file.trim_start_matches(['.', '/']).into()) == Role::Script;
-        files.filter(|file| is_shell_script(file) || is_tool(file)).collect()
+        Some(files.filter(|file| is_shell_script(file) || is_tool(file)).collect())
     }
 }
 
-fn of_npm(manifest: &str, tasks: &HashSet<String>) -> Vec<String> {
-    // npm runs nothing from a file that is not JSON.
-    let manifest: Value = serde_json::from_str(manifest).unwrap_or_default();
+fn of_npm(manifest: &str, tasks: &HashSet<String>) -> Option<Vec<String>> {
+    let manifest: Value = serde_json::from_str(manifest).ok()?;
     let started = manifest["scripts"].as_object().into_iter().flatten().filter(|(name, _)| {
         tasks.contains(*name)
             || tasks.contains(name.trim_start_matches("pre").trim_start_matches("post"))
     });
-    started.filter_map(|(_, command)| command.as_str().map(str::to_owned)).collect()
+    Some(started.filter_map(|(_, command)| command.as_str().map(str::to_owned)).collect())
 }
 
 fn of_make(makefile: &str, tasks: &HashSet<String>) -> Vec<String> {
@@ -81,7 +83,7 @@ fn of_make(makefile: &str, tasks: &HashSet<String>) -> Vec<String> {
             let rule = std::mem::take(&mut rules[index]);
             let Some((needs, recipe)) = rule.split_first() else { continue };
             unread.extend(needs.split_whitespace());
-            unread.extend(recipe.iter().flat_map(|command| RUNNERS[1].tasks(command)));
+            unread.extend(recipe.iter().flat_map(|command| MAKE.tasks(command)));
             commands.extend(recipe.iter().map(|command| (*command).to_owned()));
         }
     }

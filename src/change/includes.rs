@@ -32,13 +32,11 @@ pub fn ci_files(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>>
     let Found { includes, mut scripts, tasks } = follow(repo, at, first)?;
     for (runner, tasks) in RUNNERS.iter().zip(tasks).filter(|(_, tasks)| !tasks.is_empty()) {
         let read = |name: &&str| repo.read_file(at, &(*name).into(), limits::YAML_FILE).transpose();
-        match runner.files.iter().find_map(read).transpose() {
-            Ok(file) => {
-                let called = runner.scripts(&text::decode(&file.unwrap_or_default()), &tasks);
-                scripts.extend(called.iter().filter_map(|written| script_pattern(written)));
-            }
+        let Some(file) = runner.files.iter().find_map(read) else { continue };
+        match file.ok().and_then(|file| runner.scripts(&text::decode(&file), &tasks)) {
+            Some(called) => scripts.extend(called.iter().filter_map(|it| script_pattern(it))),
             // It could run any of them.
-            Err(_) => _ = scripts.insert("/**/*.sh".to_owned()),
+            None => _ = scripts.insert("/**/*.sh".to_owned()),
         }
     }
     Ok(includes.into_iter().chain(scripts).chain([format!("/{}", config.as_str())]).collect())

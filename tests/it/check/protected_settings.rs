@@ -158,7 +158,14 @@ fn a_script_that_ci_reaches_through_make_is_protected() {
 #[test]
 fn every_shell_script_is_protected_if_the_scripts_of_npm_cannot_be_read() {
     let ci = "test: {script: [npm test]}\n";
-    let repo = repo(&[(".gitlab-ci.yml", ci), ("package.json/a", "a folder\n")]);
-    touch(&repo, &["tools/any.sh", "src/a.js"]);
-    assert_eq!(paths_of(&verdict(&repo), "protected-path"), ["tools/any.sh"]);
+    for (manifest, protected) in [
+        (("package.json/a", "a folder\n"), &["tools/any.sh"][..]),
+        (("package.json", "// A comment\n{\"scripts\": {},}\n"), &["tools/any.sh"]),
+        (("package.json", "\u{feff}{}\r\n"), &[]),
+        (("web/package.json", "{}\n"), &[]),
+    ] {
+        let repo = repo(&[(".gitlab-ci.yml", ci), manifest]);
+        touch(&repo, &["tools/any.sh", "src/a.js"]);
+        assert_eq!(paths_of(&verdict(&repo), "protected-path"), protected, "{manifest:?}");
+    }
 }
