@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde_json::json;
 use serde_json::value::RawValue;
 
+use crate::base::text::offset_in;
 use crate::base::{Error, Result};
 
 const MEND_IT: &str = "mend the file, and run this again";
@@ -71,7 +72,7 @@ impl Settings {
             let problem = format!("`{key}` is not of the form {}...{}", &empty[..1], &empty[1..]);
             return Err(Error::new(problem).remedy(MEND_IT));
         }
-        let start = value.as_ptr().addr() - json.as_ptr().addr();
+        let start = offset_in(&json, value);
         Ok(start..start + value.len())
     }
 

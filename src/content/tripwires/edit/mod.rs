@@ -208,6 +208,11 @@ impl<'a> Side<'a> {
         phrases.is_in(self.changed_words())
     }
 
+    /// The same, or the first line of a block around a change has one.
+    pub fn mentions_in_or_around<T>(&self, phrases: &Phrases<T>) -> bool {
+        self.mentions(phrases) || self.headers_of_changes().any(|it| phrases.is_in(&words::of(it)))
+    }
+
     pub fn changes_text(&self, piece: &str) -> bool {
         self.changed_text().any(|text| text.contains(piece))
     }

@@ -26,7 +26,7 @@ static CREDENTIALS: Phrases<()> = Phrases::new(&[(
 )]);
 
 /// A file that is renamed into or out of its kind comes or goes whole.
-pub fn differs(edit: &Edit<'_>, kind: Kind, is_of_kind: [bool; 2]) -> bool {
+pub fn differs(edit: &Edit<'_>, kind: Kind, is_of_kind: [bool; 2], renamed: &Renamed<'_>) -> bool {
     let said = |side, is_of_kind: bool, renamed: &Renamed<'_>| {
         if is_of_kind { of(side, kind, renamed) } else { Vec::new() }
     };
@@ -41,8 +41,7 @@ pub fn differs(edit: &Edit<'_>, kind: Kind, is_of_kind: [bool; 2]) -> bool {
         let [old, new] = [&edit.old, &edit.new].map(data);
         is_of_kind == [true; 2] && old.is_some() && old == new
     };
-    said(&edit.old, is_of_kind[0], &Renamed::default())
-        != said(&edit.new, is_of_kind[1], &Renamed::of(edit))
+    said(&edit.old, is_of_kind[0], &Renamed::default()) != said(&edit.new, is_of_kind[1], renamed)
         && !has_same_data()
 }
 
@@ -163,11 +162,11 @@ fn only_words_an_error(line: Line<'_>) -> bool {
 }
 
 /// The first line that says something new, or else the place of the first that the change deletes.
-pub fn first_changed_line(edit: &Edit<'_>, kind: Kind) -> Option<u32> {
+pub fn first_changed_line(edit: &Edit<'_>, kind: Kind, renamed: &Renamed<'_>) -> Option<u32> {
     let [old, new] =
-        [(&edit.old, Renamed::default()), (&edit.new, Renamed::of(edit))].map(|(side, renamed)| {
+        [(&edit.old, &Renamed::default()), (&edit.new, renamed)].map(|(side, renamed)| {
             let changed = significant(side, kind).filter(|&index| side.is_changed(index));
-            Vec::from_iter(changed.map(|index| (index, of_line(side, index, &renamed))))
+            Vec::from_iter(changed.map(|index| (index, of_line(side, index, renamed))))
         });
     let first_only_in = |these: &[(usize, Vec<u8>)], those: &[(usize, Vec<u8>)]| {
         let mut others: Multiset<_> = those.iter().map(|(_, said)| &said[..]).collect();

@@ -11,6 +11,7 @@ mod predicates;
 mod tests;
 
 use self::kinds::Kind;
+use self::locals::Renamed;
 use super::edit::{Edit, Findings, Side};
 
 const LICENCE_TAGS: [&str; 2] = ["SPDX-License-Identifier:", "Licensed under"];
@@ -19,8 +20,9 @@ pub fn compare(edit: &Edit<'_>) -> Findings {
     let mut findings = Findings::default();
     let kinds = [Kind::of(&edit.old), Kind::of(&edit.new)];
     if let Some(kind) = kinds[1].or(kinds[0]) {
-        if meaning::differs(edit, kind, kinds.map(|it| it.is_some())) {
-            findings.raise(kind.what(), meaning::first_changed_line(edit, kind));
+        let renamed = Renamed::of(edit);
+        if meaning::differs(edit, kind, kinds.map(|it| it.is_some()), &renamed) {
+            findings.raise(kind.what(), meaning::first_changed_line(edit, kind, &renamed));
         }
     } else if let Some(line) = changed_licence_header(edit) {
         findings.raise(Kind::Licence.what(), Some(line));

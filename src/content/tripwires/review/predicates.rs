@@ -6,7 +6,6 @@ use super::locals::Renamed;
 use crate::base::text::offset_in;
 use crate::content::tripwires::edit::code::{Code, said};
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words;
 use crate::content::tripwires::edit::{Edit, Side};
 
 static PREDICATES: Phrases<()> = Phrases::new(&[(
@@ -20,13 +19,9 @@ static PREDICATES: Phrases<()> = Phrases::new(&[(
 /// The line at which one of them comes to give another answer.
 pub fn changed(edit: &Edit<'_>) -> Option<u32> {
     let (old, new) = (&edit.old, &edit.new);
-    let may_be_in_one = |side: &Side<'_>| {
-        side.mentions(&PREDICATES)
-            || side.headers_of_changes().any(|it| PREDICATES.is_in(&words::of(it)))
-    };
     if !new.source.language.is_code()
         || old.source.text.is_empty()
-        || !(may_be_in_one(old) || may_be_in_one(new))
+        || ![old, new].iter().any(|side| side.mentions_in_or_around(&PREDICATES))
         || !new.is_live()
         || new.is_view()
     {

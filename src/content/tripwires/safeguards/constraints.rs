@@ -28,11 +28,11 @@ const MOST_COMPARED: usize = 32;
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let (old, new) = (&edit.old, &edit.new);
-    let may_validate = || {
-        old.mentions(&VALIDATIONS)
-            || old.headers_of_changes().any(|header| VALIDATIONS.is_in(&words::of(header)))
-    };
-    if !new.source.language.is_code() || !old.mentions(&RULES) || !may_validate() || new.is_view() {
+    if !new.source.language.is_code()
+        || !old.mentions(&RULES)
+        || !old.mentions_in_or_around(&VALIDATIONS)
+        || new.is_view()
+    {
         return;
     }
     let code = old.code();

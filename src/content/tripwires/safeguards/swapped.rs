@@ -3,11 +3,12 @@
 
 use std::ops::Range;
 
+use super::loosened::holds;
 use super::switches::is_local;
 use crate::base::text::listed;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, Word, any_listed, are_alike, names};
+use crate::content::tripwires::edit::words::{self, any_listed, are_alike, names};
 use crate::content::tripwires::edit::{Edit, Findings, Side};
 
 const PASSWORD_HASH: &str = "replaces a password hash with a fast one";
@@ -187,7 +188,6 @@ pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
                     return *kind == what && added.len() == 1;
                 } else if SHORTENED.contains(&what) {
                     let before = words::of(&format!("all or null fail {}", old.text));
-                    let was_there = |word: &Word| before.iter().any(|it| it.id == word.id);
                     let is_kept = added.len() > 1 || still_safe.iter().any(|it| it.0 == what);
                     let target = |line: &Line<'a>| {
                         let returns = Some(line.first_name()).filter(|name| *name == "return");
@@ -197,7 +197,7 @@ pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
                         && target(old).is_some_and(|it| Some(it) == target(&line))
                         && !any_listed(&words::of(line.bare), HOLDERS);
                     return *kind == what
-                        && (is_same_query || words::of(line.text).iter().all(was_there))
+                        && (is_same_query || holds(&before, &words::of(line.text), ""))
                         && !(what == SCOPE && is_kept);
                 }
                 let needs_same_line =

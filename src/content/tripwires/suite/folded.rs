@@ -27,12 +27,13 @@ pub fn unmerged<'a>(
     let mut gained = HashMap::<Option<u64>, Gained>::new();
     for check in assertions.gained.iter().filter(|it| !it.is_swallowed && it.test.is_some()) {
         let gained = gained.entry(versions.group(check)).or_default();
-        let is_helper = !strength(new, check).is_known();
+        let strength = strength(new, check);
+        let is_helper = !strength.is_known();
         if is_helper || checks_several(new, check) {
             gained.parts.extend(parts(Wording::of(new.tokens(), check.range.clone())));
         }
         gained.calls_helper |= is_helper;
-        gained.is_exact |= strength(new, check).is_exact();
+        gained.is_exact |= strength.is_exact();
     }
     let is_within = |check: &Check, whole: &HashSet<u64>| {
         let mut parts = parts(Wording::of(old.tokens(), check.range.clone())).peekable();
