@@ -7,9 +7,9 @@ use std::io::{BufRead, BufReader, Read};
 use bstr::ByteSlice;
 use flate2::read::ZlibDecoder;
 
+use super::Repo;
 use super::objects::{Incoming, missing};
 use super::pipe::{ASKED_AT_ONCE, Pipe, stopped};
-use super::{RecentBlobs, Repo};
 use crate::base::threads::locked;
 use crate::base::{Context, Oid, Result, limits};
 
@@ -18,64 +18,55 @@ pub const START: u64 = 1 << 20;
 
 /// A blob that is too large to hold has only its [`START`], or nothing if git cannot unpack it
 /// in the memory that it has.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Blob {
     pub size: u64,
     pub bytes: Vec<u8>,
 }
 
-/// Gives blobs in the order in which they were named, and keeps git working ahead.
+/// Gives blobs in the order in which they were named, and keeps git working ahead. One that is
+/// named twice in a row is read once.
 pub struct Blobs<'a> {
     repo: &'a Repo,
-    waiting: VecDeque<&'a Oid>,
+    /// Each with whether it is named once more right after.
+    waiting: VecDeque<(&'a Oid, bool)>,
     pipe: Option<Pipe>,
     /// How many of `waiting`, from the front, git has been asked for.
     asked: usize,
-    /// Those that were named and that git need not be asked for.
-    at_hand: Vec<(&'a Oid, Vec<u8>)>,
+    repeated: Option<Result<Blob>>,
 }
 
 impl<'a> Blobs<'a> {
     pub fn new(repo: &'a Repo, ids: impl IntoIterator<Item = &'a Oid>) -> Self {
-        Self::with_recent(repo, ids, None)
-    }
-
-    pub fn with_recent(
-        repo: &'a Repo,
-        ids: impl IntoIterator<Item = &'a Oid>,
-        recent: Option<&RecentBlobs>,
-    ) -> Self {
-        let (mut waiting, mut at_hand) = (VecDeque::new(), Vec::new());
-        for id in ids {
-            // Only where it is first named, since `read` looks among those at hand first.
-            match recent.filter(|_| !waiting.contains(&id)).and_then(|recent| recent.take(id)) {
-                Some(bytes) => at_hand.push((id, bytes)),
-                None => waiting.push_back(id),
-            }
-        }
-        Self { repo, waiting, pipe: None, asked: 0, at_hand }
+        let mut ids = ids.into_iter().peekable();
+        let next = || ids.next().map(|id| (id, ids.next_if_eq(&id).is_some()));
+        let waiting = std::iter::from_fn(next).collect();
+        Self { repo, waiting, pipe: None, asked: 0, repeated: None }
     }
 
     /// `id` is the next of those that were named.
     pub fn read(&mut self, id: &Oid) -> Result<Blob> {
-        if let Some(index) = self.at_hand.iter().position(|(held, _)| *held == id) {
-            let (_, bytes) = self.at_hand.swap_remove(index);
-            return Ok(Blob { size: bytes.len() as u64, bytes });
-        }
+        self.repeated.take().unwrap_or_else(|| {
+            let blob = self.ask(id);
+            let (_, is_repeated) = self.waiting.pop_front().unwrap_or((id, false));
+            self.repeated = is_repeated.then(|| blob.clone());
+            blob
+        })
+    }
+
+    fn ask(&mut self, id: &Oid) -> Result<Blob> {
         if self.repo.is_too_large_to_fetch(id) && self.asked == 0 {
-            self.waiting.pop_front();
             return Ok(Blob { size: u64::MAX, bytes: Vec::new() });
         }
         if self.asked == 0
             && let Some((size, content)) = self.repo.large_loose(id)?
         {
-            self.waiting.pop_front();
             return Blob::read(size, content);
         }
         let mut pipe =
             self.pipe.take().map_or_else(|| self.repo.objects.take(&self.repo.git), Ok)?;
         if self.asked == 0 {
-            let next = self.waiting.iter().take(ASKED_AT_ONCE);
+            let next = self.waiting.iter().map(|(id, _)| id).take(ASKED_AT_ONCE);
             let next = next.take_while(|id| {
                 self.repo.git.large_loose_file(id).is_none() && !self.repo.is_too_large_to_fetch(id)
             });
@@ -83,7 +74,6 @@ impl<'a> Blobs<'a> {
             pipe.ask(&lines.concat())?;
             self.asked = lines.len();
         }
-        self.waiting.pop_front();
         let asked = std::mem::take(&mut self.asked);
         let incoming = Incoming::next(&mut pipe)?.ok_or_else(|| missing(id))?;
         let size = incoming.size;

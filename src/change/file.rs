@@ -7,10 +7,7 @@ use super::digest::{self, FileDigest};
 use super::objects::{Entry, Mode};
 use super::pair::Pair;
 use super::role::{Language, Role};
-use super::{
-    ChangedFile, Content, Excess, FileKind, Hunk, RecentBlobs, Repo, Status, TooLarge, align,
-    content,
-};
+use super::{ChangedFile, Content, Excess, FileKind, Hunk, Repo, Status, TooLarge, align, content};
 use crate::base::{RepoPath, Result, limits};
 
 /// One side of a file. Empty where the file is absent.
@@ -23,16 +20,29 @@ struct Side {
     excess: Option<Excess>,
 }
 
-/// `recent` is given in a replay, where the digest need not survive a rebase.
+/// A file, its part of the digest, and what was made of its content.
+pub type Scanned<T> = (ChangedFile, FileDigest, T);
+
+/// What a file's digest is made of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DigestOf {
+    /// The changed lines, so that it survives a rebase.
+    Lines,
+    /// The ids of its versions, which is quicker.
+    Blobs,
+}
+
 pub fn read<T>(
     repo: &Repo,
     blobs: &mut Blobs,
     pair: &Pair,
-    recent: Option<&RecentBlobs>,
-    scan: impl Fn(&ChangedFile, Content) -> T,
-) -> Result<(ChangedFile, FileDigest, T)> {
-    let old = Side::read(blobs, pair.old_path(), &pair.old)?;
-    let new = Side::read(blobs, &pair.path, &pair.new)?;
+    digest_of: DigestOf,
+    scan: impl FnOnce(&ChangedFile, Content) -> T,
+) -> Result<Scanned<T>> {
+    // Both are read before either may fail, so that `blobs` goes on with the next file.
+    let old = Side::read(blobs, pair.old_path(), &pair.old);
+    let new = Side::read(blobs, &pair.path, &pair.new);
+    let (old, new) = (old?, new?);
     let only_shrinks = old.excess.is_some()
         && !new.is_binary
         && (1..old.size).contains(&new.size)
@@ -77,7 +87,7 @@ pub fn read<T>(
         content::rewrite(&before, &after)
     };
     let is_not_as_stored = old.is_binary || too_large.is_some() || is_recoded.contains(&true);
-    let digest = if is_not_as_stored || recent.is_some() {
+    let digest = if is_not_as_stored || digest_of == DigestOf::Blobs {
         digest::of_blobs(pair)
     } else {
         digest::of_lines(pair, &before, &after, &hunks)
@@ -91,9 +101,6 @@ pub fn read<T>(
         &file,
         Content { old: &before, new: &after, hunks: if has_lines { &hunks } else { &[] } },
     );
-    if let Some((recent, entry)) = recent.zip(pair.new.as_ref()).filter(|_| has_lines) {
-        recent.keep(&entry.id, new.bytes);
-    }
     Ok((file, digest, scanned))
 }
 

@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 
 use super::blobs::Blobs;
-use super::listing::Listing;
+use super::file::{DigestOf, Scanned};
+use super::listing::{Listing, Surplus};
 use super::pair::Pair;
-use super::{Change, ChangedFile, Content, FileKind, RecentBlobs, Repo, Span, digest, file};
+use super::{Change, ChangedFile, Content, FileKind, Repo, Span, digest, file};
 use crate::base::{Oid, Result, limits};
 
 /// The most files that one thread reads in a row.
@@ -13,9 +14,6 @@ const BATCH: usize = 24;
 
 /// Up to this many files, a second thread and its git cost more than they save.
 const SMALL_CHANGE: usize = 16;
-
-/// The same in a replay, which has a change for each thread already.
-const SMALL_IN_REPLAY: usize = 4 * BATCH;
 
 impl Repo {
     /// The change, and what `scan` made of each of its files, in the same order.
@@ -40,7 +38,7 @@ impl Repo {
             self.follow_moves(base, &span.target, &mut listing.to_read)?;
             self.take_along(base, span, &mut listing.to_read)?;
         }
-        let (change, scanned) = self.read_pairs(listing, None, &scan)?;
+        let (change, scanned) = self.read_pairs(listing, &scan)?;
         Ok((Change { commits, ..change }, scanned))
     }
 
@@ -51,50 +49,45 @@ impl Repo {
         head: &Oid,
         scan: impl Fn(&ChangedFile, Content) -> T + Sync,
     ) -> Result<(Change, Vec<T>)> {
-        self.read_pairs(self.pairs(base, head)?, None, &scan)
-    }
-
-    /// Like [`Repo::read_diff`] and quicker for changes that follow each other. A rebase alters the
-    /// digest that it gives.
-    pub fn read_landed<T: Send>(
-        &self,
-        base: &Oid,
-        head: &Oid,
-        recent: &RecentBlobs,
-        scan: impl Fn(&ChangedFile, Content) -> T + Sync,
-    ) -> Result<(Change, Vec<T>)> {
-        self.read_pairs(self.pairs(base, head)?, Some(recent), &scan)
+        self.read_pairs(self.pairs(base, head)?, &scan)
     }
 
     fn read_pairs<T: Send>(
         &self,
         Listing { to_read, surplus }: Listing,
-        recent: Option<&RecentBlobs>,
         scan: &(impl Fn(&ChangedFile, Content) -> T + Sync),
     ) -> Result<(Change, Vec<T>)> {
         let read_batch = |batch: &[Pair]| {
-            let mut blobs = Blobs::with_recent(self, batch.iter().flat_map(Pair::blobs), recent);
-            batch.iter().map(|pair| file::read(self, &mut blobs, pair, recent, scan)).collect()
+            let mut blobs = Blobs::new(self, batch.iter().flat_map(Pair::blobs));
+            let read = |pair| file::read(self, &mut blobs, pair, DigestOf::Lines, scan);
+            batch.iter().map(read).collect()
         };
-        let small = if recent.is_some() { SMALL_IN_REPLAY } else { SMALL_CHANGE };
-        let batches: Vec<Vec<_>> = if to_read.len() <= small {
+        let batches: Vec<Vec<_>> = if to_read.len() <= SMALL_CHANGE {
             to_read.chunks(BATCH).map(read_batch).collect::<Result<_>>()?
         } else {
             // Short enough for the threads to end together.
             let batch = (to_read.len() / SMALL_CHANGE).min(BATCH);
             to_read.par_chunks(batch).map(read_batch).collect::<Result<_>>()?
         };
-        let unread = surplus.iter().flat_map(|surplus| &surplus.named).map(|pair| {
-            let file = file::describe(pair, FileKind::Text, &[]);
-            let scanned = scan(&file, Content::NONE);
-            (file, digest::of_blobs(pair), scanned)
-        });
-        let mut all: Vec<_> = batches.into_iter().flatten().chain(unread).collect();
-        all.sort_by(|(a, ..), (b, ..)| a.path.cmp(&b.path));
-        let rest = surplus.as_ref().map(|surplus| &surplus.digest);
-        let digest = digest::of_change(all.iter().map(|(file, digest, _)| (file, digest)), rest);
-        let (files, scanned) = all.into_iter().map(|(file, _, scanned)| (file, scanned)).unzip();
-        let too_large = surplus.map(|surplus| surplus.too_large);
-        Ok((Change { files, commits: Vec::new(), digest, too_large }, scanned))
+        Ok(assemble(batches.into_iter().flatten().collect(), surplus, scan))
     }
+}
+
+/// The change that the files make up, and what was made of each, in the order of their paths.
+pub(super) fn assemble<T>(
+    mut files: Vec<Scanned<T>>,
+    surplus: Option<Surplus>,
+    scan: impl Fn(&ChangedFile, Content) -> T,
+) -> (Change, Vec<T>) {
+    files.extend(surplus.iter().flat_map(|surplus| &surplus.named).map(|pair| {
+        let file = file::describe(pair, FileKind::Text, &[]);
+        let scanned = scan(&file, Content::NONE);
+        (file, digest::of_blobs(pair), scanned)
+    }));
+    files.sort_by(|(a, ..), (b, ..)| a.path.cmp(&b.path));
+    let rest = surplus.as_ref().map(|surplus| &surplus.digest);
+    let digest = digest::of_change(files.iter().map(|(file, digest, _)| (file, digest)), rest);
+    let (files, scanned) = files.into_iter().map(|(file, _, scanned)| (file, scanned)).unzip();
+    let too_large = surplus.map(|surplus| surplus.too_large);
+    (Change { files, commits: Vec::new(), digest, too_large }, scanned)
 }

@@ -1,8 +1,6 @@
 //! Reads each change on a branch's first-parent line as if an agent had proposed it.
 
 use std::collections::HashMap;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
@@ -11,13 +9,16 @@ use super::intent::Intent;
 use super::line::{self, Step};
 use super::outcomes::{Edit, Fate, Labelling, Tracker};
 use crate::base::{Error, Oid, RepoPath, Result, limits};
-use crate::change::{Branch, Change, ChangedFile, Content, RecentBlobs, Repo, Span};
+use crate::change::{Branch, Change, ChangedFile, Commit, Content, Listed, Repo, Span};
 use crate::content::background::{Background, HostCache};
 use crate::evidence::Evidence;
-use crate::judge::{Examination, Facts, Memory, Provenance, Spend, Start, examine_with};
+use crate::judge::{Examination, Examined, Facts, Memory, Provenance, Spend, Start};
 
-/// Changes held at once.
-const WINDOW: usize = 256;
+/// Changes that are listed at once.
+const LISTED_AT_ONCE: usize = 256;
+
+/// Changes are read together until they have this many files.
+const FILES_AT_ONCE: usize = 4096;
 
 /// A replay gives up past this many changes that it cannot read, or a tenth of them if more.
 const MOST_UNREAD: usize = 3;
@@ -40,15 +41,7 @@ pub struct Replay<'a> {
     /// What became of the runs that a budget sent to a person, where a ledger tells.
     pub overruns: Vec<Overrun>,
     pub labelling: Option<Labelling>,
-    cache: Cache,
-}
-
-/// What earlier changes showed, and later ones need again.
-#[derive(Debug, Default)]
-struct Cache {
-    blobs: RecentBlobs,
     hosts: HostCache,
-    examined: Memory,
 }
 
 #[derive(Debug)]
@@ -61,10 +54,20 @@ pub struct Replayed<T> {
     pub fate: Option<Fate>,
 }
 
-/// What one step showed.
-struct Read<T> {
+/// A step, and what its commits say.
+struct Landed<'a> {
+    step: &'a Step,
     committed_at: i64,
     intent: Intent,
+    commits: Result<Vec<Commit>>,
+}
+
+/// What one file showed: to the rules if its step is judged, and to the labelling if there is one.
+type Seen = (Option<Examined>, Option<Edit>);
+
+/// What one step showed.
+struct Read<'a, T> {
+    landed: Landed<'a>,
     edits: Result<Vec<Edit>>,
     /// None for a step that is not judged.
     kept: Option<Result<T>>,
@@ -85,7 +88,7 @@ impl<'a> Replay<'a> {
             return Err(Error::new(format_args!("`{name}` has no change after its first commit"))
                 .remedy(remedy));
         }
-        let (ci_files, recorded, overruns, cache) = Default::default();
+        let (ci_files, recorded, overruns, hosts) = Default::default();
         let starts = vec![Start { by: None, bot: Some(true), of_head: true }];
         let origin = Provenance { starts, ..Provenance::default() };
         let (author, labelling) = (None, None);
@@ -99,7 +102,7 @@ impl<'a> Replay<'a> {
             recorded,
             overruns,
             labelling,
-            cache,
+            hosts,
         })
     }
 
@@ -135,33 +138,19 @@ impl<'a> Replay<'a> {
         let steps: Vec<_> = self.steps.iter().filter(is_needed).collect();
         let mut tracker = self.labelling.map(Tracker::new);
         let mut changes = Vec::with_capacity(steps.len());
-        let unread = AtomicUsize::new(0);
-        let read = |step: &&Step| {
-            let read = self.read(step, &keep)?;
-            if step.is_judged {
-                tick();
-            }
-            // Many unreadable changes mean a damaged clone, and figures from the rest would
-            // mislead.
-            match &read.edits {
-                Err(error) if unread.fetch_add(1, Relaxed) >= MOST_UNREAD.max(steps.len() / 10) => {
-                    Err(error.clone())
-                }
-                _ => Ok(read),
-            }
-        };
-        for window in steps.chunks(WINDOW) {
-            // If this fails, each change tries again for itself.
-            let _ = self.repo.fetch_diffs(window.iter().map(|step| (&step.base, &step.head)));
-            // Threads take the changes in turn, so each file's last version was seen just before.
-            let in_turn = window.iter().enumerate().par_bridge();
-            let mut all: Vec<_> =
-                in_turn.map(|(n, step)| Ok((n, read(step)?))).collect::<Result<_>>()?;
-            all.sort_unstable_by_key(|(n, _)| *n);
-            for (step, (_, read)) in window.iter().zip(all) {
-                let Read { committed_at, intent, edits, kept } = read;
+        let mut listed = steps.chunks(LISTED_AT_ONCE).flat_map(|steps| self.list(steps)).peekable();
+        let mut unread = 0;
+        while listed.peek().is_some() {
+            let window = take_window(&mut listed)?;
+            for Read { landed, edits, kept } in self.read(window, &keep, &tick) {
+                let Landed { step, committed_at, intent, .. } = landed;
+                unread += usize::from(edits.is_err());
+                // Many unreadable changes mean a damaged clone, and figures from the rest would
+                // mislead.
+                let is_damaged = unread > MOST_UNREAD.max(steps.len() / 10);
+                let edits = if is_damaged { Some(edits?) } else { edits.ok() };
                 if let Some(tracker) = &mut tracker {
-                    tracker.add(&step.head, committed_at, &intent, edits.ok());
+                    tracker.add(&step.head, committed_at, &intent, edits);
                 }
                 let (commit, title) = (step.head.clone(), intent.title);
                 changes.push(kept.map(|kept| Replayed {
@@ -181,30 +170,56 @@ impl<'a> Replay<'a> {
         Ok(changes.into_iter().filter_map(with_fate).collect())
     }
 
-    fn read<T>(&self, step: &Step, keep: impl Fn(Facts) -> T) -> Result<Read<T>> {
-        let intent = Intent::of(&self.repo.message(&step.head)?);
-        let scan = |file: &ChangedFile, content: Content<'_>| {
-            let edit = self.labelling.map(|_| Edit::of(file, content, &intent));
-            (step.is_judged.then(|| examine_with(file, content, Some(&self.cache.examined))), edit)
-        };
-        let (kept, edits) =
-            match self.repo.read_landed(&step.base, &step.head, &self.cache.blobs, scan) {
-                Ok((change, scanned)) => {
-                    let (examined, edits): (Vec<_>, Vec<_>) = scanned.into_iter().unzip();
-                    let facts =
-                        || self.facts(step, change, examined.into_iter().flatten().collect());
-                    let kept = step.is_judged.then(|| facts().map(keep));
-                    (kept, Ok(edits.into_iter().flatten().collect()))
-                }
-                Err(error) => (step.is_judged.then(|| Err(error.clone())), Err(error)),
+    fn list<'s>(&self, steps: &[&'s Step]) -> Vec<Result<(Landed<'s>, Listed)>> {
+        // If this fails, each change tries again for itself.
+        let _ = self.repo.fetch_diffs(steps.iter().map(|step| (&step.base, &step.head)));
+        let list = |&step: &&'s Step| {
+            let commits = step.commits.iter().take(limits::COMMITS.max as usize + 1);
+            let commits = commits.filter(|_| step.is_judged);
+            let landed = Landed {
+                step,
+                committed_at: self.repo.commit(&step.head)?.committed_at,
+                intent: Intent::of(&self.repo.message(&step.head)?),
+                commits: commits.map(|it| self.repo.commit(&it.commit)).collect(),
             };
-        Ok(Read { committed_at: self.repo.commit(&step.head)?.committed_at, intent, edits, kept })
+            Ok((landed, self.repo.list_change(&step.base, &step.head)))
+        };
+        steps.par_iter().map(list).collect()
+    }
+
+    fn read<'s, T: Send>(
+        &self,
+        window: Vec<(Landed<'s>, Listed)>,
+        keep: impl Fn(Facts) -> T + Sync,
+        tick: impl Fn() + Sync,
+    ) -> Vec<Read<'s, T>> {
+        let (landed, listed): (Vec<_>, Vec<_>) = window.into_iter().unzip();
+        let scan = |index: usize, file: &ChangedFile, content: Content<'_>, memory: &mut Memory| {
+            let Landed { step, intent, .. } = &landed[index];
+            let edit = self.labelling.map(|_| Edit::of(file, content, intent));
+            (step.is_judged.then(|| memory.examine(file, content)), edit)
+        };
+        let changes = self.repo.read_series(listed, scan);
+        let finish = |(landed, change): (Landed<'s>, Result<(Change, Vec<Seen>)>)| {
+            let (change, edits) = match change {
+                Ok((change, seen)) => {
+                    let (examined, edits): (Vec<_>, Vec<_>) = seen.into_iter().unzip();
+                    (Ok((change, examined)), Ok(edits.into_iter().flatten().collect()))
+                }
+                Err(error) => (Err(error.clone()), Err(error)),
+            };
+            let kept = landed.step.is_judged.then(|| {
+                tick();
+                let (change, examined) = change?;
+                let change = Change { commits: landed.commits.clone()?, ..change };
+                self.facts(landed.step, change, examined.into_iter().flatten().collect()).map(&keep)
+            });
+            Read { landed, edits, kept }
+        };
+        landed.into_par_iter().zip(changes).map(finish).collect()
     }
 
     fn facts(&self, step: &Step, change: Change, examination: Examination) -> Result<Facts> {
-        let commits = step.commits.iter().take(limits::COMMITS.max as usize + 1);
-        let commits = commits.map(|it| self.repo.commit(&it.commit)).collect::<Result<_>>()?;
-        let change = Change { commits, ..change };
         let span = Span {
             target_name: self.branch.name.clone(),
             target: step.base.clone(),
@@ -214,7 +229,7 @@ impl<'a> Replay<'a> {
         let (spend, evidence) =
             self.recorded.get(&step.head).cloned().unwrap_or((Spend::Deferred, None));
         let background =
-            Background::read(self.repo, &span, &change, &examination.scan, &self.cache.hosts)?;
+            Background::read(self.repo, &span, &change, &examination.scan, &self.hosts)?;
         Ok(Facts {
             background,
             ci_files: self.ci_files.clone(),
@@ -224,4 +239,17 @@ impl<'a> Replay<'a> {
             ..Facts::of(Some(span), change, examination)
         })
     }
+}
+
+fn take_window<T>(listed: impl Iterator<Item = Result<(T, Listed)>>) -> Result<Vec<(T, Listed)>> {
+    let (mut window, mut files) = (Vec::new(), 0);
+    for change in listed {
+        let (landed, listed) = change?;
+        files += listed.files().max(1);
+        window.push((landed, listed));
+        if files >= FILES_AT_ONCE {
+            break;
+        }
+    }
+    Ok(window)
 }

@@ -40,19 +40,39 @@ pub struct Examination {
     pub settings: BTreeMap<RepoPath, SettingsEdit>,
 }
 
-/// What the last version of each file showed.
-#[derive(Debug, Default)]
+/// What was made of one version of a file. In a replay, it is the old version of a later change.
+#[derive(Default)]
 pub struct Memory {
+    version: Option<(RepoPath, Vec<u8>)>,
+    made: Made,
+}
+
+#[derive(Default)]
+struct Made {
     tripwires: tripwires::Memory,
     dependencies: dependencies::Memory,
 }
 
-pub fn examine(file: &ChangedFile, content: Content<'_>) -> Examined {
-    examine_with(file, content, None)
+impl Memory {
+    /// The same as [`examine`], and quicker if the file's old version is the one examined last.
+    pub fn examine(&mut self, file: &ChangedFile, content: Content<'_>) -> Examined {
+        let is_text = file.kind == FileKind::Text;
+        let is_old =
+            |(path, text): (RepoPath, Vec<u8>)| path == *file.old_path() && text == content.old;
+        if !is_text || !self.version.take().is_some_and(is_old) {
+            self.made = Made::default();
+        }
+        self.version = is_text.then(|| (file.path.clone(), content.new.to_vec()));
+        examine_after(file, content, &mut self.made)
+    }
 }
 
-/// The same as [`examine`], and quicker for changes that follow each other.
-pub fn examine_with(file: &ChangedFile, content: Content<'_>, memory: Option<&Memory>) -> Examined {
+pub fn examine(file: &ChangedFile, content: Content<'_>) -> Examined {
+    examine_after(file, content, &mut Made::default())
+}
+
+/// `made` brings what is known of the old version, and takes what is learnt of the new one.
+fn examine_after(file: &ChangedFile, content: Content<'_>, made: &mut Made) -> Examined {
     let remains = file.status != Status::Deleted;
     let is_read = !content.new.is_empty() || file.too_large.is_none();
     let powers = (remains && is_read).then(|| flows::powers(&file.path, content.new)).flatten();
@@ -69,11 +89,10 @@ pub fn examine_with(file: &ChangedFile, content: Content<'_>, memory: Option<&Me
         ],
     };
     Examined {
-        scan: tripwires::scan_with(file, content, memory.map(|it| &it.tripwires)),
+        scan: tripwires::scan(file, content, &mut made.tripwires),
         flow: powers.map(|powers| (file.path.clone(), powers)),
         charter_problems,
-        dependencies: dependencies::compare(file, content, memory.map(|it| &it.dependencies))
-            .map(Box::new),
+        dependencies: dependencies::compare(file, content, &mut made.dependencies).map(Box::new),
         settings: settings::edit(file, content).map(|edit| (file.path.clone(), edit)),
     }
 }

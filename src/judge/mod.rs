@@ -27,7 +27,7 @@ pub use breach::{Breach, CharterLine};
 pub use budget::{Budget, BudgetState, Scope, hundredths};
 pub use caps::{CapScope, CapUse, OtherRuns, PeriodSum};
 pub use dependencies::JudgedBump;
-pub use examine::{Examination, Examined, Memory, examine, examine_with};
+pub use examine::{Examination, Examined, Memory, examine};
 pub use facts::{Facts, Spend};
 pub use inputs::Inputs;
 pub use owner_facts::{Membership, PathOwners};

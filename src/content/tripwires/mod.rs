@@ -33,17 +33,21 @@ use self::rules::Shape;
 use self::safeguards::Guards;
 use self::sighting::Identity;
 pub use self::sighting::Sighting;
-use self::source::{SourceFile, fingerprint};
+use self::source::{Readings, SourceFile, fingerprint};
 pub use self::suite::Rewrite;
 use crate::base::{RepoPath, Rule};
-use crate::change::{ChangedFile, Content, FileKind, LastVersions};
+use crate::change::{ChangedFile, Content, FileKind};
 
 /// One sighting is enough to refuse a change; a few more help to mend it.
 pub const SIGHTINGS_PER_FILE_AND_RULE: usize = 5;
 
-/// The shapes and the tests in the last version of each file.
-#[derive(Debug, Default)]
-pub struct Memory(LastVersions<(Vec<Identity>, Option<suite::Inventory>), 16>);
+/// What is known of one version of a file.
+#[derive(Default)]
+pub struct Memory {
+    readings: Readings,
+    shapes: Option<Vec<Identity>>,
+    tests: Option<suite::Inventory>,
+}
 
 type Comparison = fn(&Edit<'_>) -> Findings;
 
@@ -83,19 +87,15 @@ struct Gained {
     what: &'static str,
 }
 
-pub fn scan(file: &ChangedFile, content: Content<'_>) -> FileScan {
-    scan_with(file, content, None)
-}
-
-/// The same as [`scan`], and quicker for changes that follow each other.
-pub fn scan_with(file: &ChangedFile, content: Content<'_>, memory: Option<&Memory>) -> FileScan {
-    let memory = memory.filter(|_| file.kind == FileKind::Text);
+/// `memory` brings what is known of the old version, and takes what is learnt of the new one.
+pub fn scan(file: &ChangedFile, content: Content<'_>, memory: &mut Memory) -> FileScan {
     let mut scan = scan_as(file, [file.old_path(), &file.path], content, memory);
     // A merge may give the file a name that makes it a script or product code, so it is scanned
     // under that name too.
     for path in &file.lands_at {
         let seen: HashSet<_> = scan.gained.iter().map(|it| (it.identity.0, it.line)).collect();
-        let FileScan { gained, guards, hosts, .. } = scan_as(file, [path, path], content, None);
+        let FileScan { gained, guards, hosts, .. } =
+            scan_as(file, [path, path], content, &mut Memory::default());
         let unseen = gained.into_iter().filter(|it| !seen.contains(&(it.identity.0, it.line)));
         scan.gained.extend(unseen);
         if !scan.guards.loses_any() && guards.loses_any() {
@@ -112,18 +112,17 @@ fn scan_as(
     file: &ChangedFile,
     [old_path, new_path]: [&RepoPath; 2],
     content: Content<'_>,
-    memory: Option<&Memory>,
+    memory: &mut Memory,
 ) -> FileScan {
+    let Memory { readings, shapes: remembered, mut tests } = std::mem::take(memory);
     let path = file.path.clone();
     let (gained, lost, suite, guards, hosts) = Default::default();
     let mut scan = FileScan { path, gained, lost, suite, guards, hosts };
     if file.kind == FileKind::Submodule {
         return scan;
     }
-    let old = SourceFile::new(old_path, content.old, file.kind);
+    let old = SourceFile::new(old_path, content.old, file.kind).with(readings);
     let new = SourceFile::new(new_path, content.new, file.kind);
-    let (remembered, tests) = memory.and_then(|it| it.0.take(old_path, content.old)).unzip();
-    let mut tests = tests.flatten();
     let mut in_new = Vec::new();
     for &(rule, find) in rules::ALL {
         let identity = |source: &SourceFile<'_>, shape: &Shape| {
@@ -152,9 +151,6 @@ fn scan_as(
         scan.lost.extend(before.into_rest());
     }
     scan.suite = suite::Delta::of(&old, &new, file, content.hunks, &mut tests);
-    if let Some(Memory(last)) = memory.filter(|_| !content.new.is_empty()) {
-        last.keep(new_path, content.new, (in_new, tests));
-    }
 
     let edit = Edit::new(&old, &new, content.hunks);
     for (rule, compare) in COMPARISONS {
@@ -166,6 +162,7 @@ fn scan_as(
     }
     scan.guards = Guards::of(&edit);
     scan.hosts = hosts::gained(&edit, &file.path);
+    *memory = Memory { readings: new.into_readings(), shapes: Some(in_new), tests };
     scan
 }
 

@@ -30,7 +30,7 @@ pub fn moved(from: &str, to: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>)
         added_lines: vec![added],
         ..ChangedFile::modified(to.into())
     };
-    scan(&file, Content { old, new, hunks: &[hunk] })
+    scan(&file, Content { old, new, hunks: &[hunk] }, &mut Default::default())
 }
 
 pub fn edited(path: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileScan {

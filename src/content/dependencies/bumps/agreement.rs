@@ -1,13 +1,14 @@
 //! Holds the manifests and lockfiles of one change against each other.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::found::shown;
+use super::locked::LockedVersions;
 use super::model::{Bump, DependencyFile, Edit, PackageEdit};
 use super::requests::Asked;
-use super::sums::OF_GO_MOD;
 use crate::content::dependencies::Ecosystem;
-use crate::content::dependencies::outline::Outline;
 use crate::content::dependencies::range::Range;
 use crate::content::dependencies::release::Release;
 
@@ -25,39 +26,22 @@ pub struct Compared {
 /// What is kept of a file until all are compared.
 #[derive(Debug)]
 pub struct Claims {
-    ecosystem: Ecosystem,
-    asked: Asked,
-    /// Before and after, each package with each of its versions, in order. A manifest has none.
-    locked: [Vec<(String, String)>; 2],
+    pub(super) ecosystem: Ecosystem,
+    pub(super) asked: Asked,
+    /// Before and after. A manifest has none.
+    pub(super) locked: [Arc<LockedVersions>; 2],
 }
 
 impl Claims {
-    pub fn new(ecosystem: Ecosystem, asked: Asked, sides: [&Outline; 2]) -> Self {
-        let locked = sides.map(|outline| {
-            let packages = outline.packages.iter().map(|it| (&it.name, &it.version));
-            let hashed = outline.sums.keys().filter(|(_, version)| !version.ends_with(OF_GO_MOD));
-            let all = packages.chain(hashed.map(|(name, version)| (name, version)));
-            let mut all =
-                Vec::from_iter(all.map(|(name, version)| {
-                    (ecosystem.identity(name).into_owned(), version.clone())
-                }));
-            all.sort();
-            all.dedup();
-            all
-        });
-        Self { ecosystem, asked, locked }
-    }
-
     fn is_lockfile(&self) -> bool {
         self.locked.iter().any(|side| !side.is_empty())
     }
 
     /// Whether the lockfile has a version in the range, on one side of the change.
     fn satisfies(&self, name: &str, side: usize, range: &str) -> bool {
-        let (locked, Some(range)) = (&self.locked[side], Range::parse(range)) else { return false };
-        let first = locked.partition_point(|(other, _)| other.as_str() < name);
-        let versions = locked[first..].iter().take_while(|(other, _)| other == name);
-        let mut releases = versions.take(MOST_VERSIONS).filter_map(|(_, it)| Release::parse(it));
+        let Some(range) = Range::parse(range) else { return false };
+        let versions = self.locked[side].of_package(name);
+        let mut releases = versions.take(MOST_VERSIONS).filter_map(Release::parse);
         releases.any(|release| range.allows(&release, self.ecosystem))
     }
 

@@ -7,56 +7,64 @@ mod agreement;
 mod displaced;
 mod found;
 mod links;
+mod locked;
 mod model;
 mod packages;
 mod requests;
 mod sums;
 mod versions;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use self::agreement::Claims;
 pub use self::agreement::Compared;
 use self::found::{Found, shown};
+use self::locked::LockedVersions;
 pub use self::model::{Bump, DependencyFile, Edit, PackageEdit};
 use super::outline::{Outline, Rest};
 use super::{Ecosystem, formats};
 use crate::base::{Error, RepoPath};
-use crate::change::{ChangedFile, Content, FileKind, LastVersions, Status};
+use crate::change::{ChangedFile, Content, FileKind, Status};
 use crate::policy::is_dependency_file;
 
-/// The last version of each file. An outline takes many times the room of its text.
+/// One version of a file, if it has been parsed.
 #[derive(Debug, Default)]
-pub struct Memory(LastVersions<Arc<OnceLock<Parsed>>, 4>);
+pub struct Memory(Option<Parsed>);
 
-type Parsed = Result<(Ecosystem, Arc<Outline>), Edit>;
+#[derive(Debug)]
+struct Parsed {
+    ecosystem: Ecosystem,
+    outline: Outline,
+    locked: Arc<LockedVersions>,
+}
 
-/// `None` for a file that is no manifest or lockfile.
-pub fn compare(
-    file: &ChangedFile,
-    content: Content<'_>,
-    memory: Option<&Memory>,
-) -> Option<Compared> {
+/// `None` for a file that is no manifest or lockfile. `memory` brings the old version if it is
+/// known, and takes the new one.
+pub fn compare(file: &ChangedFile, content: Content<'_>, memory: &mut Memory) -> Option<Compared> {
+    let known = memory.0.take();
     let has_pins = |text| formats::has_pins(&file.path, text);
     if !file.paths().any(is_dependency_file) && !has_pins(content.old) && !has_pins(content.new) {
         return None;
     }
     let path = file.path.clone();
-    let (ecosystem, [old, new]) = match outlines(file, content, memory) {
+    let [before, after] = match parse_both(file, content, known) {
         Ok(read) => read,
         Err(edit) => {
             let file = DependencyFile { path, bumps: Vec::new(), edits: vec![edit] };
             return Some(Compared { file, claims: None });
         }
     };
+    let (ecosystem, old, new) = (after.ecosystem, &before.outline, &after.outline);
     let mut found = Found::new(ecosystem);
     let asked = requests::compare([&old.requests, &new.requests], &mut found);
-    packages::compare(&old, &new, &mut found);
-    links::compare(&old, &new, &mut found);
-    sums::compare(&old, &new, &mut found);
+    packages::compare(old, new, &mut found);
+    links::compare(old, new, &mut found);
+    sums::compare(old, new, &mut found);
     compare_rest(&old.rest, &new.rest, &mut found);
     let (bumps, edits) = (Vec::from_iter(found.bumps), Vec::from_iter(found.edits));
-    let claims = Some(Claims::new(ecosystem, asked, [&old, &new]));
+    let claims =
+        Some(Claims { ecosystem, asked, locked: [before.locked, Arc::clone(&after.locked)] });
+    memory.0 = Some(after);
     Some(Compared { file: DependencyFile { path, bumps, edits }, claims })
 }
 
@@ -74,11 +82,11 @@ pub fn combine(mut files: Vec<Compared>) -> Vec<DependencyFile> {
     files.into_iter().map(finish).collect()
 }
 
-fn outlines(
+fn parse_both(
     file: &ChangedFile,
     content: Content<'_>,
-    memory: Option<&Memory>,
-) -> Result<(Ecosystem, [Arc<Outline>; 2]), Edit> {
+    old: Option<Parsed>,
+) -> Result<[Parsed; 2], Edit> {
     if file.status != Status::Modified || file.mode_changed || !file.lands_at.is_empty() {
         return Err(Edit::NotInPlace);
     }
@@ -88,25 +96,19 @@ fn outlines(
     if file.kind != FileKind::Text || file.too_large.is_some() {
         return Err(Edit::Unparsed { line: None });
     }
-    let (path, new) = (&file.path, Arc::new(OnceLock::new()));
-    // Kept before it is parsed, so that the next change waits for it and does not parse it too.
-    if let Some(Memory(last)) = memory {
-        last.keep(path, content.new, Arc::clone(&new));
-    }
-    let (ecosystem, new) = new.get_or_init(|| outline(path, content.new)).clone()?;
-    let old = memory.and_then(|Memory(last)| last.take(path, content.old)).unwrap_or_default();
-    let old = old.get_or_init(|| outline(path, content.old)).clone();
+    let new = parse(&file.path, content.new)?;
+    let old = old.map_or_else(|| parse(&file.path, content.old), Ok);
     // A line number is of use only in the new file.
-    let (_, old) = old.map_err(|_| Edit::Unparsed { line: None })?;
-    Ok((ecosystem, [old, new]))
+    Ok([old.map_err(|_| Edit::Unparsed { line: None })?, new])
 }
 
-fn outline(path: &RepoPath, bytes: &[u8]) -> Parsed {
+fn parse(path: &RepoPath, bytes: &[u8]) -> Result<Parsed, Edit> {
     let unparsed = |error: Error| Edit::Unparsed {
         line: error.place.and_then(|place| u32::try_from(place.line?).ok()),
     };
     let (ecosystem, listing) = formats::parse(path, bytes).map_err(unparsed)?;
-    Ok((ecosystem, listing.outline.ok_or(Edit::UnknownFormat)?.into()))
+    let outline = listing.outline.ok_or(Edit::UnknownFormat)?;
+    Ok(Parsed { ecosystem, locked: LockedVersions::of(ecosystem, &outline).into(), outline })
 }
 
 fn compare_rest(old: &Rest, new: &Rest, found: &mut Found) {

@@ -33,7 +33,6 @@ pub struct Side<'a> {
     changed_bytes: OnceCell<Vec<Range<usize>>>,
     changed_words: OnceCell<Vec<Word>>,
     path_words: OnceCell<Vec<Word>>,
-    code: OnceCell<Code>,
 }
 
 /// What one rule makes of one file.
@@ -100,12 +99,12 @@ impl<'a> Edit<'a> {
 
 impl<'a> Side<'a> {
     fn new(source: &'a SourceFile<'a>, hunks: Vec<Range<u32>>) -> Self {
-        let (changed_bytes, changed_words, path_words, code) = Default::default();
-        Self { source, hunks, changed_bytes, changed_words, path_words, code }
+        let (changed_bytes, changed_words, path_words) = Default::default();
+        Self { source, hunks, changed_bytes, changed_words, path_words }
     }
 
     pub fn code(&self) -> &Code {
-        self.code.get_or_init(|| Code::of(self.source))
+        self.source.code()
     }
 
     /// The changed lines of the [`Code`].

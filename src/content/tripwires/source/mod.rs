@@ -15,6 +15,7 @@ pub use self::span::Kind;
 use self::span::Span;
 pub use self::tokens::Tokens;
 use super::calls::{self, Call};
+use super::edit::code::Code;
 use crate::base::{RepoPath, text};
 use crate::change::FileKind;
 use crate::change::role::{Language, Role, is_translation};
@@ -26,10 +27,17 @@ pub struct SourceFile<'a> {
     pub bytes: &'a [u8],
     /// Without NULs, which shells skip. Empty for a binary that no interpreter would be given.
     pub text: Cow<'a, str>,
+    readings: Readings,
+}
+
+/// What has been worked out from one version of a file, each part when it was first needed.
+#[derive(Default)]
+pub struct Readings {
     spans: OnceCell<Vec<Span>>,
     tokens: OnceCell<Vec<Span>>,
     newlines: OnceCell<Vec<u32>>,
     calls: OnceCell<Vec<Call>>,
+    code: OnceCell<Code>,
 }
 
 impl<'a> SourceFile<'a> {
@@ -48,8 +56,16 @@ impl<'a> SourceFile<'a> {
         {
             text.to_mut().truncate(end);
         }
-        let (spans, tokens, newlines, calls) = Default::default();
-        Self { path, role, language, bytes, text, spans, tokens, newlines, calls }
+        Self { path, role, language, bytes, text, readings: Readings::default() }
+    }
+
+    /// The readings must be of the same bytes under the same path.
+    pub fn with(self, readings: Readings) -> Self {
+        Self { readings, ..self }
+    }
+
+    pub fn into_readings(self) -> Readings {
+        self.readings
     }
 
     /// Whether something may run this file, or commands in it. Code may, wherever it is kept.
@@ -73,7 +89,9 @@ impl<'a> SourceFile<'a> {
     }
 
     fn spans(&self) -> &[Span] {
-        self.spans.get_or_init(|| lexer::spans(self.text.as_bytes(), self.language, self.path))
+        self.readings
+            .spans
+            .get_or_init(|| lexer::spans(self.text.as_bytes(), self.language, self.path))
     }
 
     /// The comment or string that holds the byte at `offset`.
@@ -94,13 +112,18 @@ impl<'a> SourceFile<'a> {
 
     #[inline]
     pub fn tokens(&self) -> Tokens<'_> {
-        let list = self.tokens.get_or_init(|| tokens::split(self.text.as_bytes(), self.spans()));
+        let list =
+            self.readings.tokens.get_or_init(|| tokens::split(self.text.as_bytes(), self.spans()));
         Tokens::new(&self.text, list, self.language)
+    }
+
+    pub fn code(&self) -> &Code {
+        self.readings.code.get_or_init(|| Code::of(self))
     }
 
     /// The calls that evaluate code or start a process.
     pub fn calls(&self) -> &[Call] {
-        self.calls.get_or_init(|| match calls::dialect_of(self.language) {
+        self.readings.calls.get_or_init(|| match calls::dialect_of(self.language) {
             Some(dialect) if self.live(&dialect.needles).next().is_some() => {
                 calls::find(dialect, self.language, &self.text, self.tokens())
             }
@@ -126,7 +149,7 @@ impl<'a> SourceFile<'a> {
 
     fn newlines(&self) -> &[u32] {
         let find = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32);
-        self.newlines.get_or_init(|| find().collect())
+        self.readings.newlines.get_or_init(|| find().collect())
     }
 
     /// Counted from 1, as git counts.

@@ -199,7 +199,7 @@ fn a_guard_may_move_far_up_but_not_into_a_branch_or_another_function() {
             Hunk { old: 62..63, new: 62 + added..62 + added },
         ];
         let content = Content { old: old.as_bytes(), new: new.as_bytes(), hunks: &hunks };
-        let file = scan(&ChangedFile::modified("a/b.py".into()), content);
+        let file = scan(&ChangedFile::modified("a/b.py".into()), content, &mut Default::default());
         assert_eq!(!said(vec![file]).is_empty(), is_missed, "{top}");
     }
 }
