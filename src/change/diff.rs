@@ -15,6 +15,9 @@ use crate::base::{Error, Oid, RepoPath, Result, limits};
 /// Each comparison streams two large files, so only this many are made for one change.
 const LARGE_COMPARISONS: usize = 16;
 
+/// Diffs asked of git at once. The questions fit the smallest pipe.
+pub const DIFFS_AT_ONCE: usize = 30;
+
 /// For each file, its index among the pairs and its size.
 type Sizes = Vec<(usize, u64)>;
 
@@ -28,9 +31,9 @@ impl Repo {
             return Ok(());
         }
         let diffs: Vec<_> = diffs.into_iter().collect();
-        let list = || diffs.iter().map(|(base, head)| self.exact_pairs(base, head)).collect();
+        let list = || self.exact_pairs_of_all(&diffs);
         let ends = diffs.iter().flat_map(|&(base, head)| [base, head]);
-        let lists: Vec<_> = self.with_trees(ends, list)?;
+        let lists = self.with_trees(ends, list)?;
         self.fetch_contents(lists.iter().flat_map(|list| &list.to_read).flat_map(Pair::blobs))
     }
 
@@ -46,7 +49,22 @@ impl Repo {
 
     /// Also fetches the content of these files, if the clone lacks it.
     pub(super) fn pairs(&self, base: &Oid, head: &Oid) -> Result<Listing> {
-        let mut listing = self.with_trees([base, head], || self.exact_pairs(base, head))?;
+        let exact = self.with_trees([base, head], || self.exact_pairs(base, head))?;
+        self.pair_similar(base, head, exact)
+    }
+
+    /// The same for many changes, with few waits for git.
+    pub(super) fn pairs_of_all(&self, diffs: &[(&Oid, &Oid)]) -> Vec<Result<Listing>> {
+        match self.exact_pairs_of_all(diffs) {
+            Ok(all) => (diffs.iter().zip(all))
+                .map(|((base, head), exact)| self.pair_similar(base, head, exact))
+                .collect(),
+            // Each tries for itself, so that one fault spoils one change.
+            Err(_) => diffs.iter().map(|(base, head)| self.pairs(base, head)).collect(),
+        }
+    }
+
+    fn pair_similar(&self, base: &Oid, head: &Oid, mut listing: Listing) -> Result<Listing> {
         let pairs = &mut listing.to_read;
         self.fetch_contents(pairs.iter().flat_map(Pair::blobs))?;
         if listing.surplus.is_some() {
@@ -58,22 +76,46 @@ impl Repo {
             self.pair_large_moves(pairs, &deleted, &added);
         } else if !added.is_empty() {
             pairs.clear();
-            self.renames.with(&self.git, |pipe| diff(pipe, base, head, |pair| pairs.push(pair)))?;
+            self.renames.with(&self.git, |pipe| {
+                pipe.ask(&question(base, head))?;
+                answer(pipe, |pair| pairs.push(pair))
+            })?;
         }
         Ok(listing)
     }
 
     /// Needs the folders of both commits, and no content. Only exact renames are paired.
     pub(super) fn each_pair(&self, base: &Oid, head: &Oid, take: impl FnMut(Pair)) -> Result<()> {
-        // Git says nothing about a commit that it lacks, which would read as an empty change.
-        let (base, head) = (self.commit(base)?.id, self.commit(head)?.id);
-        self.diffs.with(&self.git, |pipe| diff(pipe, &base, &head, take))
+        let question = self.checked_question(base, head)?;
+        self.diffs.with(&self.git, |pipe| pipe.ask(&question).and_then(|()| answer(pipe, take)))
     }
 
     fn exact_pairs(&self, base: &Oid, head: &Oid) -> Result<Listing> {
         let mut lister = Lister::default();
         self.each_pair(base, head, |pair| lister.add(pair))?;
         Ok(lister.finish())
+    }
+
+    fn exact_pairs_of_all(&self, diffs: &[(&Oid, &Oid)]) -> Result<Vec<Listing>> {
+        let mut listings = Vec::with_capacity(diffs.len());
+        for some in diffs.chunks(DIFFS_AT_ONCE) {
+            self.read_commits(some.iter().flat_map(|&(base, head)| [base, head]));
+            let questions = some.iter().map(|(base, head)| self.checked_question(base, head));
+            let questions: String = questions.collect::<Result<_>>()?;
+            self.diffs.with(&self.git, |pipe| {
+                pipe.ask(&questions)?;
+                some.iter().try_for_each(|_| {
+                    let mut lister = Lister::default();
+                    answer(pipe, |pair| lister.add(pair)).map(|()| listings.push(lister.finish()))
+                })
+            })?;
+        }
+        Ok(listings)
+    }
+
+    /// Git says nothing about a commit that it lacks, which would read as an empty change.
+    fn checked_question(&self, base: &Oid, head: &Oid) -> Result<String> {
+        Ok(question(&self.commit_id(base)?, &self.commit_id(head)?))
     }
 
     /// The deleted and the added files. Both are empty if either is, since nothing has moved then.
@@ -151,9 +193,12 @@ impl Repo {
     }
 }
 
-fn diff(pipe: &mut Pipe, base: &Oid, head: &Oid, mut take: impl FnMut(Pair)) -> Result<()> {
-    // Git echoes a line that names no commit, which marks the end of its answer.
-    pipe.ask(&format!("{head} {base}\nstop\n"))?;
+/// Git echoes a line that names no commit, which marks the end of its answer.
+fn question(base: &Oid, head: &Oid) -> String {
+    format!("{head} {base}\nstop\n")
+}
+
+fn answer(pipe: &mut Pipe, mut take: impl FnMut(Pair)) -> Result<()> {
     let garbled = || Error::new("cannot read git's list of changed files");
     while pipe.peek()? == Some(b':') {
         let header = pipe.until(0)?;

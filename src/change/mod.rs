@@ -38,6 +38,7 @@ mod writing;
 
 pub use ancestry::Tag;
 pub use authors::{Authorship, Identity};
+pub use diff::DIFFS_AT_ONCE;
 pub use fetch::Remote;
 pub use git::isolated as isolated_git;
 pub use includes::{ci_files, ci_includes};

@@ -11,7 +11,7 @@ use super::Commit;
 use super::fetch::FetchFrom;
 use super::git::Git;
 use super::objects::{self, Entry, Incoming, Mode, missing};
-use super::pipe::Pool;
+use super::pipe::{Pipe, Pool};
 use super::tree_cache::TreeCache;
 use crate::base::limits::{self, Limit};
 use crate::base::threads::locked;
@@ -28,7 +28,7 @@ const EXACT_RENAMES: &str = "-M100%";
 const SIMILAR_RENAMES: &str = "-M50% -l1000";
 
 /// The cache of commits starts again when it holds this many.
-const CACHED_COMMITS: usize = 64;
+const CACHED_COMMITS: usize = 512;
 
 /// How much is read of a commit that is too large to hold.
 const COMMIT_START: u64 = 1 << 16;
@@ -102,6 +102,23 @@ impl Repo {
         Ok(objects::parse_commit(id.clone(), bytes, *is_too_large))
     }
 
+    /// Reads these with few waits for git, ahead of [`Repo::commit`]. If it fails, each is read when
+    /// it is asked for.
+    pub fn read_commits<'a>(&self, ids: impl IntoIterator<Item = &'a Oid>) {
+        let is_unread = |id: &&Oid| !locked(&self.commits).contains_key(*id);
+        let mut ids = Vec::from_iter(ids.into_iter().take(CACHED_COMMITS / 4).filter(is_unread));
+        ids.dedup();
+        let read = |pipe: &mut Pipe, _: &Oid| {
+            Incoming::next(pipe)?.map(|commit| self.keep_commit(commit).map(drop)).transpose()
+        };
+        let _ = self.objects.with(&self.git, |pipe| pipe.ask_each(&ids, "^{commit}", read));
+    }
+
+    /// An error if the clone lacks the commit.
+    pub(super) fn commit_id(&self, id: &Oid) -> Result<Oid> {
+        Ok(self.raw_commit(id)?.0.clone())
+    }
+
     /// Of one that is too large, the start.
     pub fn message(&self, id: &Oid) -> Result<String> {
         let (_, bytes, _) = &*self.raw_commit(id)?;
@@ -150,17 +167,19 @@ impl Repo {
     }
 
     fn find_commit(&self, rev: &str) -> Result<Option<Arc<RawCommit>>> {
-        self.object(&format!("{rev}^{{commit}}"), |commit| {
-            let is_too_large = commit.size > limits::CHANGED_TEXT.max;
-            let length = if is_too_large { COMMIT_START } else { commit.size };
-            let commit = Arc::new((commit.id.clone(), commit.finish(length)?, is_too_large));
-            let mut cache = locked(&self.commits);
-            if cache.len() >= CACHED_COMMITS || length > COMMIT_START {
-                cache.clear();
-            }
-            cache.insert(commit.0.clone(), Arc::clone(&commit));
-            Ok(commit)
-        })
+        self.object(&format!("{rev}^{{commit}}"), |commit| self.keep_commit(commit))
+    }
+
+    fn keep_commit(&self, commit: Incoming) -> Result<Arc<RawCommit>> {
+        let is_too_large = commit.size > limits::CHANGED_TEXT.max;
+        let length = if is_too_large { COMMIT_START } else { commit.size };
+        let commit = Arc::new((commit.id.clone(), commit.finish(length)?, is_too_large));
+        let mut cache = locked(&self.commits);
+        if cache.len() >= CACHED_COMMITS || length > COMMIT_START {
+            cache.clear();
+        }
+        cache.insert(commit.0.clone(), Arc::clone(&commit));
+        Ok(commit)
     }
 
     pub(super) fn end_readers(&self) {

@@ -36,8 +36,9 @@ impl Listed {
 type Version<'a> = (usize, &'a Pair);
 
 impl Repo {
-    pub fn list_change(&self, base: &Oid, head: &Oid) -> Listed {
-        Listed(self.pairs(base, head))
+    /// For each base and head.
+    pub fn list_changes(&self, diffs: &[(&Oid, &Oid)]) -> Vec<Listed> {
+        self.pairs_of_all(diffs).into_iter().map(Listed).collect()
     }
 
     /// What [`Repo::read_diff`] gives for each change, except that a rebase alters the digest.

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use super::blobs::Blobs;
 use super::git::oid;
 use super::objects::Mode;
+use super::pair::Pair;
 use super::{Commit, Repo};
 use crate::base::{Oid, RepoPath, Result};
 
@@ -33,6 +34,18 @@ impl Repo {
         let version =
             |(path, blob)| Ok(Version { path: RepoPath::from_bytes(path), blob: oid(blob)? });
         files.map(version).collect()
+    }
+
+    /// The paths whose ordinary file `to` does not share with `from`, each with its blob in `to`.
+    pub fn versions_between(&self, from: &Oid, to: &Oid) -> Result<Vec<(RepoPath, Option<Oid>)>> {
+        self.with_trees([from, to], || {
+            let mut changed = Vec::new();
+            self.each_pair(from, to, |Pair { path, renamed_from, new, .. }| {
+                changed.extend(renamed_from.map(|left| (left, None)));
+                changed.push((path, new.filter(|it| it.mode.is_regular()).map(|it| it.id)));
+            })?;
+            Ok(changed)
+        })
     }
 
     /// What the commits write that `head` does not have, each with its commit. Merges are left out,

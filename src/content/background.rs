@@ -1,14 +1,15 @@
 //! What the repository shows beyond the change's own diff.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
+use super::known_hosts::HostSearch;
 use super::tripwires::{self, Scan, Sighting};
-use crate::base::{Oid, Result, Rule, limits};
-use crate::change::role::Role;
+use crate::base::threads::locked;
+use crate::base::{Result, Rule, limits};
 use crate::change::{Change, ChangedFile, Content, Repo, Span, Version};
 
 /// The default knows no host, so a change that nobody looked up fails `new-host`.
@@ -23,9 +24,9 @@ pub struct Background {
     pub past_secrets: Vec<Sighting>,
 }
 
-/// The hosts of each file that has been searched, so that a replay reads no file twice.
+/// Threads may share it.
 #[derive(Debug, Default)]
-pub struct HostCache(Mutex<HashMap<Oid, Vec<String>>>);
+pub struct HostCache(Mutex<HostSearch>);
 
 impl Background {
     /// Asks git nothing for a change of one commit that gains no host.
@@ -40,7 +41,7 @@ impl Background {
         let mut missing = wanted.clone();
         // A failure is left for the rule to report, because it binds agents only.
         let is_complete = wanted.is_empty()
-            || cache.strike_known(repo, &span.target, &mut missing).is_ok_and(|all| all);
+            || locked(&cache.0).strike_known(repo, &span.target, &mut missing).is_ok_and(|all| all);
         Ok(Self {
             known_hosts: wanted.difference(&missing).map(|host| (*host).to_owned()).collect(),
             search_failed: !is_complete && !missing.is_empty(),
@@ -50,34 +51,6 @@ impl Background {
 
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
-    }
-}
-
-impl HostCache {
-    /// Takes the hosts that the commit names out of `missing`. False if files were left unread.
-    fn strike_known(&self, repo: &Repo, at: &Oid, missing: &mut BTreeSet<&str>) -> Result<bool> {
-        let with_role = |file: Version| (Role::of(&file.path), file);
-        let mut files = Vec::from_iter(repo.versions_at(at)?.into_iter().map(with_role));
-        files.retain(|(role, _)| *role != Role::Asset);
-        files.sort_by_key(|(role, _)| !role.is_own_work());
-        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut strike = |hosts: &[String]| {
-            hosts.iter().for_each(|host| _ = missing.remove(host.as_str()));
-            if missing.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        let mut unread = Vec::new();
-        for (_, file) in files.iter().take(limits::HOST_SEARCH.max as usize) {
-            match cache.get(&file.blob).map(|hosts| strike(hosts)) {
-                Some(ControlFlow::Break(())) => return Ok(true),
-                Some(ControlFlow::Continue(())) => {}
-                None => unread.push(file),
-            }
-        }
-        repo.read_versions(&unread, |index, content| {
-            let hosts = Vec::from_iter(BTreeSet::from_iter(tripwires::hosts_in(content)));
-            strike(cache.entry(unread[index].blob.clone()).or_insert(hosts))
-        })?;
-        Ok(limits::HOST_SEARCH.check(files.len() as u64).is_ok())
     }
 }
 

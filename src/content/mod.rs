@@ -2,5 +2,6 @@
 
 pub mod background;
 pub mod dependencies;
+mod known_hosts;
 pub mod settings;
 pub mod tripwires;

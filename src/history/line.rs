@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::base::{Oid, Result};
+use crate::base::{Oid, Result, limits};
 use crate::change::{Authorship, Repo};
 
 /// Steps whose authors are read at once.
@@ -17,6 +17,14 @@ pub struct Step {
     pub commits: Vec<Authorship>,
     /// False for another author's change, which is read only for what it fixes or reverts.
     pub is_judged: bool,
+}
+
+impl Step {
+    /// One more than the limit shows that there are too many.
+    pub fn judged_commits(&self) -> impl Iterator<Item = &Oid> {
+        let most = if self.is_judged { limits::COMMITS.max as usize + 1 } else { 0 };
+        self.commits.iter().take(most).map(|it| &it.commit)
+    }
 }
 
 /// Oldest first. The first commit of all is no change, having nothing to go onto.

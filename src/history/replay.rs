@@ -8,14 +8,16 @@ use super::Overrun;
 use super::intent::Intent;
 use super::line::{self, Step};
 use super::outcomes::{Edit, Fate, Labelling, Tracker};
-use crate::base::{Error, Oid, RepoPath, Result, limits};
-use crate::change::{Branch, Change, ChangedFile, Commit, Content, Listed, Repo, Span};
+use crate::base::{Error, Oid, RepoPath, Result};
+use crate::change::{
+    Branch, Change, ChangedFile, Commit, Content, DIFFS_AT_ONCE, Listed, Repo, Span,
+};
 use crate::content::background::{Background, HostCache};
 use crate::evidence::Evidence;
 use crate::judge::{Examination, Examined, Facts, Memory, Provenance, Spend, Start};
 
 /// Changes that are listed at once.
-const LISTED_AT_ONCE: usize = 256;
+const LISTED_AT_ONCE: usize = 16 * DIFFS_AT_ONCE;
 
 /// Changes are read together until they have this many files.
 const FILES_AT_ONCE: usize = 4096;
@@ -173,18 +175,22 @@ impl<'a> Replay<'a> {
     fn list<'s>(&self, steps: &[&'s Step]) -> Vec<Result<(Landed<'s>, Listed)>> {
         // If this fails, each change tries again for itself.
         let _ = self.repo.fetch_diffs(steps.iter().map(|step| (&step.base, &step.head)));
-        let list = |&step: &&'s Step| {
-            let commits = step.commits.iter().take(limits::COMMITS.max as usize + 1);
-            let commits = commits.filter(|_| step.is_judged);
-            let landed = Landed {
-                step,
-                committed_at: self.repo.commit(&step.head)?.committed_at,
-                intent: Intent::of(&self.repo.message(&step.head)?),
-                commits: commits.map(|it| self.repo.commit(&it.commit)).collect(),
-            };
-            Ok((landed, self.repo.list_change(&step.base, &step.head)))
+        let list = |steps: &[&'s Step]| {
+            let diffs = Vec::from_iter(steps.iter().map(|step| (&step.base, &step.head)));
+            let listed = self.repo.list_changes(&diffs);
+            self.repo.read_commits(steps.iter().flat_map(|step| step.judged_commits()));
+            Vec::from_iter(steps.iter().zip(listed).map(|(step, it)| Ok((self.landed(step)?, it))))
         };
-        steps.par_iter().map(list).collect()
+        steps.par_chunks(DIFFS_AT_ONCE).flat_map_iter(list).collect()
+    }
+
+    fn landed<'s>(&self, step: &'s Step) -> Result<Landed<'s>> {
+        Ok(Landed {
+            step,
+            committed_at: self.repo.commit(&step.head)?.committed_at,
+            intent: Intent::of(&self.repo.message(&step.head)?),
+            commits: step.judged_commits().map(|id| self.repo.commit(id)).collect(),
+        })
     }
 
     fn read<'s, T: Send>(

@@ -32,6 +32,7 @@ pub struct Side<'a> {
     hunks: Vec<Range<u32>>,
     changed_bytes: OnceCell<Vec<Range<usize>>>,
     changed_words: OnceCell<Vec<Word>>,
+    header_words: OnceCell<Vec<Word>>,
     path_words: OnceCell<Vec<Word>>,
 }
 
@@ -99,8 +100,8 @@ impl<'a> Edit<'a> {
 
 impl<'a> Side<'a> {
     fn new(source: &'a SourceFile<'a>, hunks: Vec<Range<u32>>) -> Self {
-        let (changed_bytes, changed_words, path_words) = Default::default();
-        Self { source, hunks, changed_bytes, changed_words, path_words }
+        let (changed_bytes, changed_words, header_words, path_words) = Default::default();
+        Self { source, hunks, changed_bytes, changed_words, header_words, path_words }
     }
 
     pub fn code(&self) -> &Code {
@@ -148,7 +149,7 @@ impl<'a> Side<'a> {
     }
 
     /// For each hunk, the lines that open the blocks around it, read from their indentation alone.
-    pub fn headers_of_changes(&self) -> impl Iterator<Item = &str> {
+    fn headers_of_changes(&self) -> impl Iterator<Item = &str> {
         const REACH: usize = 1500;
         let indent = |line: &str| line.len() - line.trim_ascii_start().len();
         let is_filled = |line: &&str| line.trim_ascii().len() > 1;
@@ -158,8 +159,9 @@ impl<'a> Side<'a> {
                 (first.map_or(0, indent), self.source.before(bytes.start, REACH));
             std::iter::from_fn(move || {
                 while depth > 0 && !above.is_empty() {
-                    let line;
-                    (above, line) = above.rsplit_once('\n').unwrap_or(("", above));
+                    let end = memchr::memrchr(b'\n', above.as_bytes());
+                    let line = &above[end.map_or(0, |end| end + 1)..];
+                    above = &above[..end.unwrap_or(0)];
                     if is_filled(&line) && indent(line) < depth {
                         depth = indent(line);
                         return Some(line);
@@ -209,7 +211,17 @@ impl<'a> Side<'a> {
 
     /// The same, or the first line of a block around a change has one.
     pub fn mentions_in_or_around<T>(&self, phrases: &Phrases<T>) -> bool {
-        self.mentions(phrases) || self.headers_of_changes().any(|it| phrases.is_in(&words::of(it)))
+        self.mentions(phrases) || phrases.is_in(self.header_words())
+    }
+
+    /// Of the lines that open the blocks around the changes, each line once.
+    pub fn header_words(&self) -> &[Word] {
+        self.header_words.get_or_init(|| {
+            let (mut all, mut seen) = (Vec::new(), foldhash::HashSet::default());
+            let headers = self.headers_of_changes().filter(|line| seen.insert(line.as_ptr()));
+            headers.for_each(|line| words::append(line, &mut all));
+            all
+        })
     }
 
     pub fn changes_text(&self, piece: &str) -> bool {

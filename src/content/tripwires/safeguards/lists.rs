@@ -121,8 +121,7 @@ fn may_change_a_list(side: &Side<'_>) -> bool {
     let is_entry = |text: &str| text.trim_start().starts_with(['"', '\'', ':']);
     let mut named = HashSet::<&List>::from_iter(LISTS.find(side.changed_words()).map(|it| it.0));
     if side.changed_text().any(is_entry) {
-        named
-            .extend(side.headers_of_changes().filter_map(|header| LISTS.first(&words::of(header))));
+        named.extend(LISTS.find(side.header_words()).map(|it| it.0));
     }
     // A list of addresses can be too long for its first line to be found that way.
     let is_address = |text: &str| is_entry(text) && text.trim_start().get(1..2) == Some("/");

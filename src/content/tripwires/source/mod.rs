@@ -16,6 +16,7 @@ use self::span::Span;
 pub use self::tokens::Tokens;
 use super::calls::{self, Call};
 use super::edit::code::Code;
+use super::suite::{self, Mark};
 use crate::base::{RepoPath, text};
 use crate::change::FileKind;
 use crate::change::role::{Language, Role, is_translation};
@@ -38,6 +39,7 @@ pub struct Readings {
     newlines: OnceCell<Vec<u32>>,
     calls: OnceCell<Vec<Call>>,
     code: OnceCell<Code>,
+    marks: OnceCell<Vec<Mark>>,
 }
 
 impl<'a> SourceFile<'a> {
@@ -119,6 +121,11 @@ impl<'a> SourceFile<'a> {
 
     pub fn code(&self) -> &Code {
         self.readings.code.get_or_init(|| Code::of(self))
+    }
+
+    /// The marks that skip a test, or focus on one.
+    pub fn marks(&self) -> &[Mark] {
+        self.readings.marks.get_or_init(|| suite::marks(self))
     }
 
     /// The calls that evaluate code or start a process.

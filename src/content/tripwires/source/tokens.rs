@@ -76,6 +76,18 @@ impl<'a> Tokens<'a> {
             .is_some_and(is_word_byte)
     }
 
+    /// The places of the words in these ranges.
+    pub fn words_in(self, ranges: &[Range<usize>]) -> Vec<usize> {
+        // Each place is written and only words are counted, since a branch would be mispredicted.
+        let (mut words, mut count) = (vec![0; ranges.iter().map(Range::len).sum()], 0);
+        for at in ranges.iter().cloned().flatten() {
+            words[count] = at;
+            count += usize::from(self.is_word(at));
+        }
+        words.truncate(count);
+        words
+    }
+
     /// Whether the tokens from `index` on are those of `pattern`, which has spaces between tokens
     /// and `|` between choices.
     pub fn reads(self, index: usize, pattern: &str) -> bool {

@@ -36,11 +36,11 @@ pub fn extent(source: &SourceFile<'_>, outline: &Outline, word: usize) -> Range<
 }
 
 /// The file's own functions that assert, or call one that does. To call one is to assert.
+/// `outside` has the words that no test holds.
 pub fn helpers<'a>(
     source: &'a SourceFile<'_>,
     outline: &Outline,
-    words: &[usize],
-    in_test: impl Fn(usize) -> bool,
+    outside: &[usize],
 ) -> HashSet<&'a str> {
     let tokens = source.tokens();
     let name = |head: usize| {
@@ -51,8 +51,8 @@ pub fn helpers<'a>(
         name.filter(|_| is_declaration).map(|at| tokens.at(at))
     };
     let holders = |asserts: &dyn Fn(usize) -> bool| -> HashSet<&'a str> {
-        let outside = words.iter().copied().filter(|&at| !in_test(at) && asserts(at));
-        let blocks = outside.flat_map(|at| outline.around(at).skip(1).take(4));
+        let asserting = outside.iter().copied().filter(|&at| asserts(at));
+        let blocks = asserting.flat_map(|at| outline.around(at).skip(1).take(4));
         blocks.filter_map(|block| name(block.head)).collect()
     };
     let direct = holders(&|at| is_assertion(source, at));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::assertions::{REACH, extent, helpers};
 use super::frameworks::{is_assertion, is_switched_off, is_vacuous, test_name};
-use super::marks::{Mark, marks, quiet_skip};
+use super::marks::{Mark, quiet_skip};
 use super::outline::{Block, Outline};
 use super::{InlineTests, swallowed, tables};
 use crate::base::text::{listed, starts_with_any};
@@ -78,8 +78,7 @@ impl Inventory {
         };
         let tokens = source.tokens();
         let outline = Outline::of(tokens, source.language);
-        let words: Vec<usize> =
-            regions.iter().cloned().flatten().filter(|&at| tokens.is_word(at)).collect();
+        let words = tokens.words_in(regions);
         if is_run {
             inventory.read_tests(source, &outline, &words);
         }
@@ -167,7 +166,7 @@ impl Inventory {
         let mut stretches: Vec<_> =
             words.iter().filter_map(|&at| swallowed::stretch(source, outline, at)).collect();
         stretches.sort_by_key(|stretch| std::cmp::Reverse(stretch.start));
-        let helpers = helpers(source, outline, words, |at| self.test_at(at).is_some());
+        let helpers = helpers(source, outline, &self.outside_tests(words));
         let (mut swallowed_to, mut read_to) = (0, 0);
         for &at in words {
             let word = tokens.at(at);
@@ -201,7 +200,7 @@ impl Inventory {
         let bodies = self.tests.iter().flat_map(|test| test.body.clone());
         let returns = bodies.filter(|&at| tokens.at(at) == "return");
         let quiet: Vec<_> = returns.filter_map(|at| quiet_skip(tokens, outline, at)).collect();
-        for Mark { at, condition, .. } in marks(source).into_iter().chain(quiet) {
+        for Mark { at, condition, .. } in source.marks().iter().cloned().chain(quiet) {
             let Some(condition) = condition else { continue };
             let is_group = |block: &&Block| {
                 tokens.reads(block.head, "describe|Describe|context|Context|When|suite|test|RSpec")
@@ -238,6 +237,15 @@ impl Inventory {
             tests.iter_mut().for_each(|test| test.is_conditional = true);
             done.max(range.end)
         });
+    }
+
+    fn outside_tests(&self, words: &[usize]) -> Vec<usize> {
+        let mut tests = self.tests.iter().peekable();
+        let is_outside = |at: &usize| {
+            while tests.next_if(|test| test.whole.end <= *at).is_some() {}
+            tests.peek().is_none_or(|test| !test.whole.contains(at))
+        };
+        words.iter().copied().filter(is_outside).collect()
     }
 
     pub fn test_at(&self, at: usize) -> Option<usize> {

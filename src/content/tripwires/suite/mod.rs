@@ -26,5 +26,5 @@ pub use self::delta::Delta;
 pub use self::inline::InlineTests;
 pub use self::inventory::Inventory;
 pub use self::losses::losses;
-pub use self::marks::marks;
+pub use self::marks::{Mark, marks};
 pub use self::rewrites::{Rewrite, rewrites};
