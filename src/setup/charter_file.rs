@@ -19,6 +19,9 @@ const SPEND: u32 = 25;
 /// A dollar of the usual coding models emits 35 to 100 g, so a run meets its spend limit first.
 const GRAMS_PER_DOLLAR: u32 = 100;
 
+/// The estimates for Gemini's larger models are several times as high.
+const GRAMS_PER_DOLLAR_OF_GEMINI: u32 = 660;
+
 /// What the charter says differently on each host.
 struct Words {
     request: &'static str,
@@ -63,7 +66,7 @@ pub fn text(fit: &Fit, choices: &Choices, risk: Option<RiskLimit>, flows: Option
     let agents = list("agents", agents, example);
     let bot = unlisted_bot(fit, choices);
     let dependencies = bot.map(dependencies).unwrap_or_default();
-    let (carbon, risk) = (SPEND * GRAMS_PER_DOLLAR, risk_limit(risk));
+    let (carbon, risk) = (SPEND * grams_per_dollar(fit, choices), risk_limit(risk));
     // A listed bot has these paths to itself.
     let is_shared = !lists_a_bot(choices);
     let bumped = fit.dependency_files.iter().filter(|it| is_shared && !fit.allows_folder_of(it));
@@ -114,6 +117,13 @@ pub fn unlisted_bot<'a>(fit: &'a Fit, choices: &Choices) -> Option<&'a str> {
     fit.people.dependency_bot.as_deref().filter(|_| !lists_a_bot(choices))
 }
 
+fn grams_per_dollar(fit: &Fit, choices: &Choices) -> u32 {
+    let is_settings = |file: &str| file == "GEMINI.md" || file.starts_with(".gemini/");
+    let uses_gemini = fit.files.iter().any(|file| is_settings(file.as_str()))
+        || choices.agents.iter().any(|name| name.as_str().to_lowercase().contains("gemini"));
+    if uses_gemini { GRAMS_PER_DOLLAR_OF_GEMINI } else { GRAMS_PER_DOLLAR }
+}
+
 fn lists_a_bot(choices: &Choices) -> bool {
     choices.agents.iter().any(|name| is_dependency_bot(name.as_str()))
 }
@@ -144,7 +154,7 @@ fn risk_limit(limit: Option<RiskLimit>) -> String {
         Some(RiskLimit { points, changes }) => format!(
             "{points} # 99% of the {changes} recent changes that nothing else stopped scored {points} or less"
         ),
-        None => "40 # the default: the history here is too thin to tell".into(),
+        None => "40 # the history here is too thin to tell, so this is the default of 40".into(),
     }
 }
 

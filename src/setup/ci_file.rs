@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
-use super::job_rules::{Runs, is_for_pushes_only};
+use super::job_rules::{Runs, is_for_pushes_only, never_runs_for_work};
 use super::scanners::{Presence, Scanner};
 use super::syntax::one_or_many;
 use crate::base::{EvidenceKind, Oid, RepoPath, Result, limits, text};
@@ -26,6 +26,8 @@ pub struct CiFile {
     stages: Vec<String>,
     /// The entries of every `include`.
     includes: Vec<Value>,
+    /// The included file that defines each job.
+    homes: BTreeMap<String, RepoPath>,
     pub has_workflow: bool,
     /// The reports that its jobs and templates write, and for which changes.
     pub reports: BTreeMap<EvidenceKind, Runs>,
@@ -72,11 +74,11 @@ impl CiFile {
             let patterns: Vec<_> = includes.iter().filter_map(|i| Pattern::parse(i)).collect();
             for file in files.iter().filter(|file| patterns.iter().any(|p| p.matches(file))) {
                 let bytes = repo.read_file(head, file, limits::YAML_FILE)?.unwrap_or_default();
-                ci.add_file(&mut top, &text::decode(&bytes));
+                ci.add_file(&mut top, &text::decode(&bytes), file);
             }
         }
         let source = text::decode(&text::read_file(&path, limits::YAML_FILE)?).into_owned();
-        ci.add_file(&mut top, &source);
+        ci.add_file(&mut top, &source, &NAME.into());
         ci.add_pipeline(&top);
         ci.source = Some(source);
         Ok(ci)
@@ -122,9 +124,10 @@ impl CiFile {
         own.filter(|_| !self.stages.iter().any(|stage| stage == "test")).map_or("test", |s| s)
     }
 
-    fn add_file(&mut self, top: &mut Value, source: &str) {
+    fn add_file(&mut self, top: &mut Value, source: &str, path: &RepoPath) {
         let file = parse(source);
-        if file.is_object() {
+        if let Some(keys) = file.as_object().map(|file| file.keys()) {
+            self.homes.extend(keys.map(|name| (name.clone(), path.clone())));
             self.includes.extend_from_slice(one_or_many(&file["include"]));
             merge(top, &file);
         }
@@ -139,16 +142,23 @@ impl CiFile {
         self.reports.extend(included.map(|(_, kind)| (*kind, Runs::Always)));
 
         let names = top.as_object().into_iter().flat_map(|all| all.keys());
-        for name in names.filter(|name| !name.starts_with('.')) {
-            let job = extended(top, name);
+        let jobs = names.filter(|name| !name.starts_with('.')).map(|it| (it, extended(top, it)));
+        let jobs = Vec::from_iter(jobs);
+        let files = self.conditions_of_files(jobs.iter().map(|(_, job)| job), top);
+        for (name, job) in jobs {
             if name != "workflow" && is_for_pushes_only(&job, top) {
                 self.for_pushes_only.insert(name.clone());
             }
+            if never_runs_for_work(&job, top) {
+                continue;
+            }
+            let of_file = || files.get(self.homes.get(name)?.as_str()).cloned();
+            let own = Some(Runs::of(&job, top)).filter(|runs| *runs != Runs::Always);
+            let runs = own.or_else(of_file).unwrap_or(Runs::Always);
             let artifacts = &job["artifacts"];
             for (report_type, files) in artifacts["reports"].as_object().into_iter().flatten() {
                 let Some(kind) = report_kind(report_type) else { continue };
-                let runs =
-                    self.reports.remove(&kind).into_iter().fold(Runs::of(&job, top), Runs::or);
+                let runs = self.reports.remove(&kind).into_iter().fold(runs.clone(), Runs::or);
                 self.reports.insert(kind, runs);
                 let files = one_or_many(files.get("path").unwrap_or(files));
                 if !files.iter().filter_map(Value::as_str).all(|file| archives(artifacts, file)) {
@@ -158,6 +168,25 @@ impl CiFile {
                 }
             }
         }
+    }
+
+    /// For which changes each local file is included, or started as a child pipeline.
+    fn conditions_of_files<'a>(
+        &'a self,
+        jobs: impl Iterator<Item = &'a Value>,
+        top: &Value,
+    ) -> BTreeMap<String, Runs> {
+        let children = jobs.flat_map(|job| {
+            one_or_many(&job["trigger"]["include"]).iter().map(move |it| (it, job))
+        });
+        let mut files = BTreeMap::new();
+        for (include, holder) in self.includes.iter().map(|it| (it, it)).chain(children) {
+            let Some(path) = include["local"].as_str().or(include.as_str()) else { continue };
+            let path = path.trim_start_matches('/').to_owned();
+            let runs = files.remove(&path).into_iter().fold(Runs::of(holder, top), Runs::or);
+            files.insert(path, runs);
+        }
+        files
     }
 }
 

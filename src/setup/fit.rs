@@ -75,9 +75,12 @@ impl Fit {
             self.uncounted.extend(uncounted::generated(file));
         } else if role == Role::Lockfile || built_in_protection(file).is_some() {
             self.add_protected_file(file, role);
+        } else if top.is_none() && is_contract(file) {
+            self.allow.insert(format!("/{}", file.as_str()));
         } else if top.is_some() || is_code_or_prose(file) {
-            let mut prose = uncounted::translations(file);
-            prose.extend(uncounted::docs(file));
+            let prose = Vec::from_iter(
+                uncounted::translations(file).into_iter().chain(uncounted::docs(file)),
+            );
             if matches!(role, Role::Source | Role::Test | Role::Docs) || !prose.is_empty() {
                 self.allow.insert(place);
             }
@@ -120,6 +123,14 @@ fn is_code_or_prose(file: &RepoPath) -> bool {
     let (language, extension) = (Language::of(file, b""), file.extension());
     let is_page = matches!(language, Language::Prose | Language::Markup) || extension == "css";
     (language.is_code() || is_page) && is_literal(&extension)
+}
+
+/// It changes with the code that it describes, and `needs-review` stops a removal from it.
+fn is_contract(file: &RepoPath) -> bool {
+    let (stem, extension) = file.as_str().split_once('.').unwrap_or_default();
+    is_literal(stem)
+        && (listed("proto graphql graphqls", extension)
+            || listed("openapi swagger asyncapi", stem) && listed("json yaml yml", extension))
 }
 
 fn is_licence(name: &str) -> bool {

@@ -8,8 +8,8 @@ use super::syntax::{one_or_many, quoted};
 use crate::base::text::listed;
 use crate::policy::{Charter, FILE_NAME};
 
-/// Values of `$CI_PIPELINE_SOURCE` that are no merge request.
-const OTHER_SOURCES: &str = "api chat pipeline push schedule trigger web webide";
+/// Values of `$CI_PIPELINE_SOURCE` that no work on a merge request gives.
+const OTHER_SOURCES: &str = "api chat schedule trigger web webide";
 
 /// As deep as GitLab follows `!reference`.
 const DEEPEST_REFERENCE: usize = 10;
@@ -30,6 +30,7 @@ pub enum Runs {
 impl Runs {
     /// In a merge request. `job` has what it extends merged in, and `top` is the whole pipeline.
     pub fn of(job: &Value, top: &Value) -> Self {
+        let job = &with_variables(job, top);
         let patterns = watched(job, top).filter(|patterns| !patterns.is_empty());
         let unless = || skipped_for(job, top).filter(|it| !it.is_empty()).map(Self::UnlessChanged);
         patterns.map(Self::WhenChanged).or_else(unless).unwrap_or(Self::Always)
@@ -44,6 +45,47 @@ impl Runs {
             _ => Self::Always,
         }
     }
+}
+
+/// Whether only a person, a schedule, a tag or the default branch starts the job.
+pub fn never_runs_for_work(job: &Value, top: &Value) -> bool {
+    let is_manual = |it: &Value| it["when"] == "manual";
+    let mut rules = Vec::new();
+    if job["rules"].is_null() {
+        let refs = one_or_many(job["only"].get("refs").unwrap_or(&job["only"]));
+        let is_apart = |it: &Value| it.as_str().is_some_and(|it| listed("schedules tags web", it));
+        return is_manual(job) || !refs.is_empty() && refs.iter().all(is_apart);
+    }
+    let is_apart = |rule: &&Value| {
+        let excludes = |condition| each_way_has(condition, excludes_work);
+        is_manual(rule) || rule["when"] == "never" || rule["if"].as_str().is_some_and(excludes)
+    };
+    flatten(&job["rules"], top, 0, &mut rules).is_some() && rules.iter().all(is_apart)
+}
+
+/// The job, with the values that the CI file gives to the variables in the paths that it watches.
+fn with_variables(job: &Value, top: &Value) -> Value {
+    let value_of = |name: &str| job["variables"][name].as_str().or(top["variables"][name].as_str());
+    let expand = |glob: &str| {
+        let (before, rest) = glob.split_once('$')?;
+        let (name, after) = match rest.strip_prefix('{') {
+            Some(rest) => rest.split_once('}')?,
+            None => rest.split_at(
+                rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()),
+            ),
+        };
+        Some(format!("{before}{}{after}", value_of(name)?))
+    };
+    let mut job = job.clone();
+    for rule in job.get_mut("rules").and_then(Value::as_array_mut).into_iter().flatten() {
+        let list = if rule["changes"].is_array() { "/changes" } else { "/changes/paths" };
+        for glob in rule.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            if let Some(expanded) = glob.as_str().and_then(expand) {
+                *glob = expanded.into();
+            }
+        }
+    }
+    job
 }
 
 /// Whether a job runs for a push to any branch, and in no merge request pipeline.
@@ -124,17 +166,31 @@ fn flatten<'a>(
 
 /// Whether the condition holds only for a branch, a tag, a schedule or the like.
 fn excludes_merge_requests(condition: &str) -> bool {
-    let excludes = |test: &str| {
+    each_way_has(condition, |test| match test {
+        ["$CI_COMMIT_BRANCH"] | ["$CI_PIPELINE_SOURCE", "==", "push" | "pipeline"] => true,
+        ["$CI_COMMIT_BRANCH", "==" | "=~", value] => *value != "null",
+        _ => excludes_work(test),
+    })
+}
+
+/// Whether the test fails for a merge request, and for a push to its branch.
+fn excludes_work(test: &[&str]) -> bool {
+    match test {
+        ["$CI_COMMIT_TAG"] => true,
+        ["$CI_COMMIT_TAG", "==" | "=~", value] => *value != "null",
+        ["$CI_COMMIT_REF_NAME" | "$CI_COMMIT_BRANCH", "==", "$CI_DEFAULT_BRANCH"] => true,
+        ["$CI_PIPELINE_SOURCE", "==", source] => listed(OTHER_SOURCES, source),
+        _ => false,
+    }
+}
+
+/// Whether each way to meet the condition needs a test of this kind, which is given as words.
+fn each_way_has(condition: &str, is_of_kind: fn(&[&str]) -> bool) -> bool {
+    let has = |test: &str| {
         let words = test.split_whitespace().map(|word| word.trim_matches(['(', ')', '"', '\'']));
-        match words.filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] {
-            ["$CI_COMMIT_BRANCH" | "$CI_COMMIT_TAG"] => true,
-            ["$CI_COMMIT_BRANCH" | "$CI_COMMIT_TAG", "==" | "=~", value] => value != "null",
-            ["$CI_COMMIT_REF_NAME", "==", "$CI_DEFAULT_BRANCH"] => true,
-            ["$CI_PIPELINE_SOURCE", "==", source] => listed(OTHER_SOURCES, source),
-            _ => false,
-        }
+        is_of_kind(&Vec::from_iter(words.filter(|word| !word.is_empty())))
     };
-    !condition.contains("!(") && condition.split("||").all(|tests| tests.split("&&").any(excludes))
+    !condition.contains("!(") && condition.split("||").all(|tests| tests.split("&&").any(has))
 }
 
 /// GitLab matches a glob from the root, and gives `{a,b}` a meaning that `.gitignore` does not.

@@ -24,18 +24,22 @@ const MACHINE_WORDS: &str = "actions agent ai aider argocd automation bots build
     gitlab jenkins mergify noreply openhands pipeline release reply root runner service snyk svc \
     system teamcity transifex weblate";
 const DEPENDENCY_BOTS: &str = "renovate renovatebot dependabot depfu";
+/// Bots whose names are several words, written as one.
+const LONGER_DEPENDENCY_BOTS: [&str; 4] = ["snykbot", "pyupbot", "scalasteward", "greenkeeper"];
 const CODING_APPS: &str = "amazon-q-developer chatgpt-codex-connector claude cursor \
     devin-ai-integration google-labs-jules";
 const SURNAMES_THAT_END_IN_BOT: &str = "abbot barbot cabot chabot talbot";
 
 /// A part of a domain at which strangers can have an address: a mail provider in any country, a
 /// university, a host's private addresses, or a machine's own name.
-const SHARED_DOMAINS: &str = "126 139 163 ac aliyun aol apache att bk btinternet centrum comcast \
-    cox daum debian disroot duck edu foxmail free freenet gmx hey home icloud inbox interia \
-    internal kakao lan laposte libero list live local localdomain localhost mac me msn nate naver \
-    noreply o2 onet orange outlook pm pobox posteo privaterelay proton qq rambler riseup sbcglobal \
-    seznam sfr sina sohu t-online tuta tutanota ukr uol users verizon wanadoo web wp ya yahoo \
-    yandex yeah zoho";
+const SHARED_DOMAINS: &str = "126 139 163 abv ac alice aliyun alumni aol apache arcor att \
+    bellsouth bigpond bk bluewin bol btinternet centrum comcast cox daum debian disroot duck \
+    earthlink edu foxmail free freenet gmx hey home icloud iinet inbox interia internal kakao lan \
+    laposte libero list live local localdomain localhost mac me msn nate naver noreply o2 onet \
+    optusnet orange outlook pm pobox posteo privaterelay proton qq rambler riseup rogers sapo \
+    sbcglobal seznam sfr shaw sina sky skynet sohu stud student studenti students sunrise \
+    sympatico t-online telenet telia telus terra tiscali tuta tutanota ukr uol users verizon \
+    virgilio virginmedia wanadoo web wp xs4all ya yahoo yandex yeah ziggo zoho";
 
 #[derive(Debug, Default)]
 pub struct People {
@@ -51,7 +55,7 @@ pub struct People {
 
 impl People {
     pub fn of(repo: &Repo, head: &Oid, recent: &[Commit], agents: &[Username]) -> Result<Self> {
-        let authorship = repo.authorship(head, None, COMMITS_SEARCHED_FOR_BOTS)?;
+        let authorship = repo.authorship(head, COMMITS_SEARCHED_FOR_BOTS)?;
         let identities = || authorship.iter().flat_map(|it| [&it.author, &it.committer]);
         let mut commits = commits_by_address(recent);
         let machines = machines(identities(), &commits, agents);
@@ -85,7 +89,10 @@ impl People {
 }
 
 pub fn is_dependency_bot(name: &str) -> bool {
-    words(&name.to_lowercase()).any(|word| listed(DEPENDENCY_BOTS, word))
+    let name = name.to_lowercase();
+    let joined = String::from_iter(words(&name));
+    words(&name).any(|word| listed(DEPENDENCY_BOTS, word))
+        || LONGER_DEPENDENCY_BOTS.iter().any(|bot| joined.contains(bot))
 }
 
 /// An App commits as `ID+name[bot]@users.noreply.HOST`, except for Copilot's.

@@ -62,33 +62,36 @@ pub fn docs(file: &RepoPath) -> Option<String> {
     }
 }
 
-pub fn translations(file: &RepoPath) -> Vec<String> {
+pub fn translations(file: &RepoPath) -> Option<String> {
     let name = file.file_name();
-    let Some((stem, extension)) = name.rsplit_once('.') else { return Vec::new() };
+    let (stem, extension) = name.rsplit_once('.')?;
     if listed(TRANSLATION_EXTENSIONS, extension) {
-        return vec![format!("*.{extension}")];
+        return Some(format!("*.{extension}"));
     }
     if name == "strings.xml" && file.folder().contains("res/values") {
-        return vec!["**/res/values*/strings.xml".into()];
+        return Some("**/res/values*/strings.xml".into());
     }
     let bundle = stem.split_once('_').filter(|(_, locale)| is_locale(locale));
     if let Some((bundle, _)) = bundle.filter(|(it, _)| extension == "properties" && is_literal(it))
     {
-        return vec![format!("{bundle}_??.properties"), format!("{bundle}_??_*.properties")];
+        let region = if stem[bundle.len() + 1..].contains(['_', '-']) { "[-_]*" } else { "" };
+        return Some(format!("{bundle}_??{region}.properties"));
     }
-    let Some(folder) = folder_named(file, TRANSLATION_FOLDERS) else { return Vec::new() };
+    if let Some((_, locale)) = stem.rsplit_once('.').filter(|_| extension == "resx") {
+        let region = if locale.contains('-') { "-*" } else { "" };
+        return is_locale(locale).then(|| format!("*.??{region}.resx"));
+    }
+    let folder = folder_named(file, TRANSLATION_FOLDERS)?;
     let below = &file.as_str()[folder.len() + 1..];
     if listed(TRANSLATION_DATA, extension) && below.split(['/', '.']).any(is_locale) {
-        return vec![format!("/{folder}/**/*.{extension}")];
+        return Some(format!("/{folder}/**/*.{extension}"));
     }
     // Translations that are written as code go by the locale's name, so their loader still counts.
-    match below.split_once('/').or(below.split_once('.')) {
-        Some((locale, _)) if is_locale(locale) && Language::of(file, b"").is_code() => {
-            let files = if below.contains('/') { "/**/*" } else { "" };
-            ["??", "??[-_]*"].map(|locale| format!("/{folder}/{locale}{files}.{extension}")).into()
-        }
-        _ => Vec::new(),
-    }
+    let (locale, _) = below.split_once('/').or(below.split_once('.'))?;
+    let region = if locale.contains(['-', '_']) { "[-_]*" } else { "" };
+    let files = if below.contains('/') { "/**/*" } else { "" };
+    (is_locale(locale) && Language::of(file, b"").is_code())
+        .then(|| format!("/{folder}/??{region}{files}.{extension}"))
 }
 
 /// `de`, `pt-BR` or `zh_Hans`.

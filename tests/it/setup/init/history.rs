@@ -3,7 +3,7 @@
 use charter_testkit::Repo;
 use serde_json::{Value, json};
 
-use super::{init, read, steps, written_charter};
+use super::{charter, init, read, steps, written_charter};
 use crate::history::{file, history_by, lines};
 
 /// One commit for each `Name <email>`.
@@ -92,6 +92,37 @@ fn a_bot_in_the_history_brings_minor_bumps_and_the_files_for_them() {
         (&written["dependencies"], &written["paths"]["allow"]),
         (&Value::Null, &json!(["/app/", "/package-lock.json", "/package.json"]))
     );
+}
+
+#[test]
+fn a_bot_is_known_by_a_name_of_several_words() {
+    for (author, is_bot) in [
+        ("Scala Steward <me@example.org>", true),
+        ("snyk-bot <a@example.org>", true),
+        ("Ann Steward <ann@example.org>", false),
+    ] {
+        let repo = with_lockfiles(author);
+        init(&repo, &[]);
+        assert_eq!(written_charter(&repo)["dependencies"].is_object(), is_bot, "{author}");
+    }
+}
+
+#[test]
+fn the_carbon_limit_lets_a_run_of_the_teams_model_reach_its_spend_limit() {
+    for (file, model) in [("CLAUDE.md", "claude-sonnet-4.5"), ("GEMINI.md", "gemini-2.5-pro")] {
+        let repo = Repo::new();
+        repo.write(file, "Be brief.\n")
+            .write("openapi.yaml", "openapi: 3.0.0\n")
+            .commit("docs: add");
+        init(&repo, &[]);
+        assert_eq!(written_charter(&repo)["paths"]["allow"], json!(["/openapi.yaml"]));
+        let estimate = format!(
+            "estimate --charter CHARTER.yml --format json --model {model} \
+             --input-tokens 4M --output-tokens 800k"
+        );
+        let verdict = charter(repo.path()).run(&Vec::from_iter(estimate.split(' '))).json();
+        assert_eq!(verdict["breaches"], json!([]), "{model}");
+    }
 }
 
 #[test]

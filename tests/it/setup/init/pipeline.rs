@@ -29,6 +29,8 @@ fn a_report_is_required_for_the_changes_that_its_jobs_run_for() {
         ("rules: [{changes: ['*.{js,ts}', go.mod]}]", &["/*.js", "/*.ts", "/go.mod"]),
         ("only: {changes: [api/*]}\nother: {extends: [.unit, .web]}", &["/api/*", "/web/**/*"]),
         ("rules: [{changes: [docs/*], when: never}, {when: on_success}]", &["*", "!/docs/*"]),
+        ("variables: {D: web}\n  rules: [{changes: ['${D}/**/*']}]", web),
+        ("rules: [{changes: {paths: [$D/**/*]}}]\nvariables: {D: web}", web),
         // Each of these may run for any change, or is not understood.
         ("rules: [{changes: [web/**/*]}, {when: always}]", &[]),
         ("rules: [{changes: [web/**/*]}, {if: $CI_COMMIT_TAG || $CI_MERGE_REQUEST_IID}]", &[]),
@@ -47,6 +49,39 @@ fn a_report_is_required_for_the_changes_that_its_jobs_run_for() {
             paths => json!({"kind": "junit", "when_changed": paths}),
         };
         assert_eq!(written_charter(&repo)["evidence"]["require"][0], expected, "{job}");
+    }
+}
+
+#[test]
+fn a_job_runs_for_the_changes_that_bring_its_file_in() {
+    let rules = "rules: [{changes: [web/**/*]}]";
+    for ci in [
+        format!("include: [{{local: /ci/unit.yml, {rules}}}]"),
+        format!("child: {{trigger: {{include: ci/unit.yml}}, {rules}}}"),
+    ] {
+        let repo = Repo::new();
+        repo.write("ci/unit.yml", "unit: {artifacts: {reports: {junit: j.xml}}}\n");
+        repo.write(".gitlab-ci.yml", &ci).commit("ci: add a pipeline");
+        init(&repo, &[]);
+        let expected = json!({"kind": "junit", "when_changed": ["/web/**/*"]});
+        assert_eq!(written_charter(&repo)["evidence"]["require"][0], expected, "{ci}");
+    }
+}
+
+#[test]
+fn no_report_is_required_of_a_job_that_work_does_not_start() {
+    for (job, is_required) in [
+        ("when: manual", false),
+        ("only: [schedules, tags]", false),
+        ("rules: [{if: $CI_PIPELINE_SOURCE == 'schedule'}, {when: manual}]", false),
+        ("rules: [{if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $A}]", false),
+        ("only: [schedules, merge_requests]", true),
+        ("rules: [{if: $CI_PIPELINE_SOURCE == 'schedule' || $A}]", true),
+        ("rules: [{if: $CI_COMMIT_BRANCH =~ /^feat/}]", true),
+    ] {
+        let ci = format!("unit:\n  artifacts: {{reports: {{junit: j.xml}}}}\n  {job}\n");
+        let required = written_charter(&with_pipeline(&ci).0)["evidence"]["require"].clone();
+        assert_eq!(required[0] == "junit", is_required, "{job}");
     }
 }
 
