@@ -37,7 +37,7 @@ pub fn set(source: &str, keys: &[&str], value: &str) -> Result<String> {
                 if source[range.start..].starts_with(':') { range.start + 1 } else { colon };
             (after..after, format!(" {}", inline(&missing)))
         }
-        Place::Value(range) => (range, inline(&missing)),
+        Place::Value(range) => (with_its_reason(source, range), inline(&missing)),
         Place::Flow { at, is_empty } => {
             let entry = inline(&missing);
             let comma = if is_empty { "" } else { ", " };
@@ -54,6 +54,14 @@ pub fn set(source: &str, keys: &[&str], value: &str) -> Result<String> {
     let mut edited = source.to_owned();
     edited.replace_range(range, &text);
     Ok(edited)
+}
+
+/// A value and the comment after it, if that repeats the value and so would not fit another.
+fn with_its_reason(source: &str, value: Range<usize>) -> Range<usize> {
+    let rest = source[value.end..].split(['\r', '\n']).next().unwrap_or_default();
+    let repeats = |comment: &str| comment.split(' ').any(|word| word == &source[value.clone()]);
+    let is_stale = rest.trim_start().strip_prefix('#').is_some_and(repeats);
+    value.start..value.end + if is_stale { rest.len() } else { 0 }
 }
 
 fn quoted(key: &str) -> String {
@@ -165,6 +173,7 @@ mod tests {
         for (before, after) in [
             ("# é\nb:\n  r: 40 # why\n", "# é\nb:\n  r: 9 # why\n"),
             ("b: {f: 1, r: \"40\"}\n", "b: {f: 1, r: 9}\n"),
+            ("b:\r\n  r: 40 # most scored 40 or less\r\n", "b:\r\n  r: 9\r\n"),
             ("b: {f: 1}\n", "b: {r: 9, f: 1}\n"),
             ("b: {}\n", "b: {r: 9}\n"),
             (
