@@ -22,11 +22,20 @@ pub struct Authorship {
 }
 
 impl Repo {
-    /// Of the newest `most` commits that `tip` has and `since` lacks, as far as the clone has them.
-    pub fn authorship(&self, tip: &Oid, since: Option<&Oid>, most: u32) -> Result<Vec<Authorship>> {
-        let count = format!("--max-count={}", most.min(i32::MAX as u32));
-        let mut args = vec!["rev-list", FORMAT, &count, tip.as_str(), "--not"];
-        args.extend(since.map(Oid::as_str).into_iter().chain(["--"]));
+    /// Of the newest `most` commits of `tip`, as far as the clone has them.
+    pub fn authorship(&self, tip: &Oid, most: u32) -> Result<Vec<Authorship>> {
+        self.authorship_in(&[&format!("--max-count={}", most.min(i32::MAX as u32)), tip.as_str()])
+    }
+
+    /// Of the commits that the last `count` steps of the first-parent line brought, or of all
+    /// commits if the line is no longer than that.
+    pub fn authorship_of_last(&self, tip: &Oid, count: u64) -> Result<Vec<Authorship>> {
+        let before = format!("^{tip}~{}", count.min(i32::MAX as u64));
+        self.authorship_in(&["--ignore-missing", tip.as_str(), &before])
+    }
+
+    fn authorship_in(&self, range: &[&str]) -> Result<Vec<Authorship>> {
+        let args = [&["rev-list", FORMAT], range, &["--"]].concat();
         Ok(self.git.run(&args)?.lines().filter_map(|line| parse(&line.to_str_lossy())).collect())
     }
 }

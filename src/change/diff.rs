@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
+use rayon::prelude::*;
 
 use super::Repo;
 use super::git::oid;
@@ -16,25 +17,28 @@ use crate::base::{Error, Oid, RepoPath, Result, limits};
 const LARGE_COMPARISONS: usize = 16;
 
 /// Diffs asked of git at once. The questions fit the smallest pipe.
-pub const DIFFS_AT_ONCE: usize = 30;
+const DIFFS_AT_ONCE: usize = 30;
+
+/// A base and a head.
+pub type Ends<'a> = (&'a Oid, &'a Oid);
 
 /// For each file, its index among the pairs and its size.
 type Sizes = Vec<(usize, u64)>;
 
 impl Repo {
     /// In a partial clone, gets in one request the content that these diffs will need.
-    pub fn fetch_diffs<'a>(
-        &self,
-        diffs: impl IntoIterator<Item = (&'a Oid, &'a Oid)>,
-    ) -> Result<()> {
-        if !self.git.is_partial() {
-            return Ok(());
-        }
-        let diffs: Vec<_> = diffs.into_iter().collect();
-        let list = || self.exact_pairs_of_all(&diffs);
+    pub(super) fn fetch_diffs(&self, diffs: &[Ends]) -> Result<()> {
+        if self.git.is_partial() { self.fetched_pairs(diffs).map(drop) } else { Ok(()) }
+    }
+
+    fn fetched_pairs(&self, diffs: &[Ends]) -> Result<Vec<Listing>> {
+        let list =
+            || diffs.par_chunks(DIFFS_AT_ONCE).map(|some| self.exact_pairs_of(some)).collect();
         let ends = diffs.iter().flat_map(|&(base, head)| [base, head]);
-        let lists = self.with_trees(ends, list)?;
-        self.fetch_contents(lists.iter().flat_map(|list| &list.to_read).flat_map(Pair::blobs))
+        let lists: Vec<Vec<_>> = self.with_trees(ends, list)?;
+        let lists = Vec::from_iter(lists.into_iter().flatten());
+        self.fetch_contents(lists.iter().flat_map(|list| &list.to_read).flat_map(Pair::blobs))?;
+        Ok(lists)
     }
 
     /// Gets in one request some files of `target`, and the content of the change from there to
@@ -42,31 +46,40 @@ impl Repo {
     pub fn prefetch_change(&self, target: &Oid, files: &[RepoPath], head: &Oid) {
         let base = self.merge_base(target, head).ok().flatten();
         let listing = base.and_then(|base| self.exact_pairs(&base, head).ok()).unwrap_or_default();
-        let files = files.iter().filter_map(|path| self.entry(target, path).ok()?);
-        let files = Vec::from_iter(files.filter(|file| file.mode.is_regular()).map(|it| it.id));
+        let files = self.blobs_at(target, files);
         let _ = self.fetch_contents(listing.to_read.iter().flat_map(Pair::blobs).chain(&files));
+    }
+
+    /// The same for files alone.
+    pub(super) fn prefetch_files(&self, at: &Oid, files: &[RepoPath]) {
+        let _ = self.fetch_contents(&self.blobs_at(at, files));
+    }
+
+    fn blobs_at(&self, at: &Oid, files: &[RepoPath]) -> Vec<Oid> {
+        let files = files.iter().filter_map(|path| self.entry(at, path).ok()?);
+        files.filter(|file| file.mode.is_regular()).map(|it| it.id).collect()
     }
 
     /// Also fetches the content of these files, if the clone lacks it.
     pub(super) fn pairs(&self, base: &Oid, head: &Oid) -> Result<Listing> {
         let exact = self.with_trees([base, head], || self.exact_pairs(base, head))?;
+        self.fetch_contents(exact.to_read.iter().flat_map(Pair::blobs))?;
         self.pair_similar(base, head, exact)
     }
 
     /// The same for many changes, with few waits for git.
-    pub(super) fn pairs_of_all(&self, diffs: &[(&Oid, &Oid)]) -> Vec<Result<Listing>> {
-        match self.exact_pairs_of_all(diffs) {
-            Ok(all) => (diffs.iter().zip(all))
+    pub(super) fn pairs_of_all(&self, diffs: &[Ends]) -> Vec<Result<Listing>> {
+        match self.fetched_pairs(diffs) {
+            Ok(all) => (diffs.par_iter().zip(all))
                 .map(|((base, head), exact)| self.pair_similar(base, head, exact))
                 .collect(),
             // Each tries for itself, so that one fault spoils one change.
-            Err(_) => diffs.iter().map(|(base, head)| self.pairs(base, head)).collect(),
+            Err(_) => diffs.par_iter().map(|(base, head)| self.pairs(base, head)).collect(),
         }
     }
 
     fn pair_similar(&self, base: &Oid, head: &Oid, mut listing: Listing) -> Result<Listing> {
         let pairs = &mut listing.to_read;
-        self.fetch_contents(pairs.iter().flat_map(Pair::blobs))?;
         if listing.surplus.is_some() {
             return Ok(listing);
         }
@@ -96,21 +109,19 @@ impl Repo {
         Ok(lister.finish())
     }
 
-    fn exact_pairs_of_all(&self, diffs: &[(&Oid, &Oid)]) -> Result<Vec<Listing>> {
-        let mut listings = Vec::with_capacity(diffs.len());
-        for some in diffs.chunks(DIFFS_AT_ONCE) {
-            self.read_commits(some.iter().flat_map(|&(base, head)| [base, head]));
-            let questions = some.iter().map(|(base, head)| self.checked_question(base, head));
-            let questions: String = questions.collect::<Result<_>>()?;
-            self.diffs.with(&self.git, |pipe| {
-                pipe.ask(&questions)?;
-                some.iter().try_for_each(|_| {
-                    let mut lister = Lister::default();
-                    answer(pipe, |pair| lister.add(pair)).map(|()| listings.push(lister.finish()))
-                })
-            })?;
-        }
-        Ok(listings)
+    /// No more than [`DIFFS_AT_ONCE`].
+    fn exact_pairs_of(&self, diffs: &[Ends]) -> Result<Vec<Listing>> {
+        self.read_commits(diffs.iter().flat_map(|&(base, head)| [base, head]));
+        let questions = diffs.iter().map(|(base, head)| self.checked_question(base, head));
+        let questions: String = questions.collect::<Result<_>>()?;
+        self.diffs.with(&self.git, |pipe| {
+            pipe.ask(&questions)?;
+            let listing = |_| {
+                let mut lister = Lister::default();
+                answer(pipe, |pair| lister.add(pair)).map(|()| lister.finish())
+            };
+            diffs.iter().map(listing).collect()
+        })
     }
 
     /// Git says nothing about a commit that it lacks, which would read as an empty change.

@@ -28,7 +28,7 @@ const EXACT_RENAMES: &str = "-M100%";
 const SIMILAR_RENAMES: &str = "-M50% -l1000";
 
 /// The cache of commits starts again when it holds this many.
-const CACHED_COMMITS: usize = 512;
+const CACHED_COMMITS: usize = 2048;
 
 /// How much is read of a commit that is too large to hold.
 const COMMIT_START: u64 = 1 << 16;

@@ -8,12 +8,13 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::blobs::Blobs;
+use super::diff::Ends;
 use super::file::{self, DigestOf};
 use super::listing::Listing;
 use super::pair::Pair;
 use super::read::assemble;
 use super::{Change, ChangedFile, Content, Repo};
-use crate::base::{Oid, Result};
+use crate::base::Result;
 
 /// A thread takes at least this many versions at once, so that git can work ahead of it.
 const SHORTEST_RUN: usize = 24;
@@ -36,8 +37,7 @@ impl Listed {
 type Version<'a> = (usize, &'a Pair);
 
 impl Repo {
-    /// For each base and head.
-    pub fn list_changes(&self, diffs: &[(&Oid, &Oid)]) -> Vec<Listed> {
+    pub fn list_changes(&self, diffs: &[Ends]) -> Vec<Listed> {
         self.pairs_of_all(diffs).into_iter().map(Listed).collect()
     }
 

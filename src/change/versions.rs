@@ -1,13 +1,12 @@
 //! Files that a diff does not show: the whole tree of a commit, and versions that were overwritten.
 
-use std::ops::ControlFlow;
-
 use bstr::ByteSlice;
 
 use super::blobs::Blobs;
 use super::git::oid;
 use super::objects::Mode;
 use super::pair::Pair;
+use super::pipe::ASKED_AT_ONCE;
 use super::{Commit, Repo};
 use crate::base::{Oid, RepoPath, Result};
 
@@ -77,12 +76,29 @@ impl Repo {
         Ok(gone)
     }
 
-    /// Gives `read` the index and the content of each, until it breaks. Of a file that is too large
-    /// to hold, it gets the start. A blob that cannot be read is an error only after the rest are read.
+    /// For a search that may end early: the versions in rounds that grow, each cut into parts to
+    /// read side by side. A partial clone has fetched a round before it is given.
+    pub fn rounds_of<'a>(
+        &self,
+        mut versions: &'a [&'a Version],
+    ) -> impl Iterator<Item = Result<Vec<&'a [&'a Version]>>> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut length = if self.git.is_partial() { FETCHED_AT_ONCE } else { ASKED_AT_ONCE };
+        std::iter::from_fn(move || {
+            let round =
+                versions.split_off(..length.min(versions.len())).filter(|it| !it.is_empty())?;
+            length = (2 * length).min(FETCHED_AT_ONCE);
+            let parts = round.chunks(round.len().div_ceil(cores).max(ASKED_AT_ONCE)).collect();
+            Some(self.fetch_contents(round.iter().map(|it| &it.blob)).map(|()| parts))
+        })
+    }
+
+    /// Gives `read` the index and the content of each. Of a file that is too large to hold, it
+    /// gets the start. A blob that cannot be read is an error only after the rest are read.
     pub fn read_versions(
         &self,
         versions: &[&Version],
-        mut read: impl FnMut(usize, &[u8]) -> ControlFlow<()>,
+        mut read: impl FnMut(usize, &[u8]),
     ) -> Result<()> {
         let mut outcome = Ok(());
         for (chunk, some) in versions.chunks(FETCHED_AT_ONCE).enumerate() {
@@ -91,8 +107,7 @@ impl Repo {
             let mut blobs = Blobs::new(self, ids());
             for (index, id) in (chunk * FETCHED_AT_ONCE..).zip(ids()) {
                 match blobs.read(id) {
-                    Ok(blob) if read(index, &blob.bytes).is_break() => return Ok(()),
-                    Ok(_) => {}
+                    Ok(blob) => read(index, &blob.bytes),
                     Err(error) => outcome = Err(error),
                 }
             }

@@ -125,7 +125,7 @@ impl WorkingTree<'_> {
         let folder = tempfile::Builder::new().prefix("charter-").tempdir().context(CANNOT_COPY)?;
         let head = self.write_commit(folder.path(), &span.head)?;
         // The temporary repository has no remote to fetch from.
-        self.repo.fetch_diffs([(&span.base, &span.head), (&span.base, &span.target)])?;
+        self.repo.fetch_diffs(&[(&span.base, &span.head), (&span.base, &span.target)])?;
         let mut repo = Repo::open(folder.path())?;
         repo.scratch = Some(folder);
         *span = repo.span(&span.target_name, span.target.clone(), head)?;

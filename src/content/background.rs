@@ -1,7 +1,6 @@
 //! What the repository shows beyond the change's own diff.
 
 use std::collections::{BTreeSet, HashSet};
-use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
@@ -64,7 +63,6 @@ fn past_secrets(repo: &Repo, span: &Span, change: &Change) -> Result<Vec<Sightin
     repo.read_versions(&versions, |index, content| {
         let secrets = tripwires::secrets_in(&versions[index].path, content);
         suspects.extend((!secrets.is_empty()).then_some((index, secrets)));
-        ControlFlow::Continue(())
     })?;
     if suspects.is_empty() {
         return Ok(Vec::new());

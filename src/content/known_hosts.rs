@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use foldhash::HashMap;
 
 use super::tripwires;
+use crate::base::threads::side_by_side;
 use crate::base::{Oid, RepoPath, Result, limits};
 use crate::change::role::Role;
 use crate::change::{Repo, Version};
@@ -43,12 +44,30 @@ impl HostSearch {
                 None => unread.push(file),
             }
         }
-        repo.read_versions(&unread, |index, content| {
-            let hosts = Vec::from_iter(BTreeSet::from_iter(tripwires::hosts_in(content)));
-            strike(self.hosts.entry(unread[index].blob.clone()).or_insert(hosts))
-        })?;
+        // A file that cannot be read matters only if the others do not settle the question.
+        let mut outcome = Ok(());
+        for round in repo.rounds_of(&unread) {
+            for (found, read) in side_by_side(&round?, |files| hosts_of(repo, files)) {
+                outcome = outcome.and(read);
+                let known = found.iter().try_for_each(|(_, hosts)| strike(hosts));
+                self.hosts.extend(found);
+                if known.is_break() {
+                    return Ok(true);
+                }
+            }
+        }
+        outcome?;
         Ok(limits::HOST_SEARCH.check(files.len() as u64).is_ok())
     }
+}
+
+fn hosts_of(repo: &Repo, files: &[&Version]) -> (Vec<(Oid, Vec<String>)>, Result<()>) {
+    let mut found = Vec::new();
+    let read = repo.read_versions(files, |index, content| {
+        let hosts = Vec::from_iter(BTreeSet::from_iter(tripwires::hosts_in(content)));
+        found.push((files[index].blob.clone(), hosts));
+    });
+    (found, read)
 }
 
 fn files_at(repo: &Repo, at: &Oid, last: Option<(Oid, Files)>) -> Result<Files> {

@@ -29,9 +29,12 @@ impl Step {
 
 /// Oldest first. The first commit of all is no change, having nothing to go onto.
 pub fn last(repo: &Repo, tip: &Oid, count: u64) -> Result<Vec<Step>> {
-    let line = repo.first_parents(tip, count.saturating_add(1))?;
-    let commits = repo.authorship(tip, line.last(), u32::MAX)?;
-    let mut unclaimed = commits.into_iter().map(|it| (it.commit.clone(), it)).collect();
+    let commits = repo.authorship_of_last(tip, count)?;
+    let mut unclaimed: HashMap<_, _> =
+        commits.into_iter().map(|it| (it.commit.clone(), it)).collect();
+    let first_parent = |id: &Oid| unclaimed.get(id)?.parents.first().cloned();
+    let line = Vec::from_iter(std::iter::successors(Some(tip.clone()), first_parent));
+    unclaimed.remove(line.last().unwrap_or(tip));
     let step = |[head, base]: &[Oid; 2]| {
         let commits = claim(&mut unclaimed, head);
         Step { base: base.clone(), head: head.clone(), commits, is_judged: true }

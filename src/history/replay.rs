@@ -9,15 +9,16 @@ use super::intent::Intent;
 use super::line::{self, Step};
 use super::outcomes::{Edit, Fate, Labelling, Tracker};
 use crate::base::{Error, Oid, RepoPath, Result};
-use crate::change::{
-    Branch, Change, ChangedFile, Commit, Content, DIFFS_AT_ONCE, Listed, Repo, Span,
-};
+use crate::change::{Branch, Change, ChangedFile, Commit, Content, Listed, Repo, Span};
 use crate::content::background::{Background, HostCache};
 use crate::evidence::Evidence;
 use crate::judge::{Examination, Examined, Facts, Memory, Provenance, Spend, Start};
 
 /// Changes that are listed at once.
-const LISTED_AT_ONCE: usize = 16 * DIFFS_AT_ONCE;
+const LISTED_AT_ONCE: usize = 500;
+
+/// Changes whose commits a thread asks git for at once.
+const COMMITS_AT_ONCE: usize = 32;
 
 /// Changes are read together until they have this many files.
 const FILES_AT_ONCE: usize = 4096;
@@ -115,7 +116,7 @@ impl<'a> Replay<'a> {
         let steps = line::last_by(repo, tip, count, author)?;
         if steps.is_empty() {
             return Err(Error::new(format_args!("no change of `{name}` is by `{author}`"))
-                .remedy("give part of a name or email that `git shortlog -se` lists"));
+                .remedy("give part of a name or email that `git shortlog -se --no-merges` lists"));
         }
         Ok(Self { author: Some(author.to_owned()), steps, ..replay })
     }
@@ -173,15 +174,14 @@ impl<'a> Replay<'a> {
     }
 
     fn list<'s>(&self, steps: &[&'s Step]) -> Vec<Result<(Landed<'s>, Listed)>> {
-        // If this fails, each change tries again for itself.
-        let _ = self.repo.fetch_diffs(steps.iter().map(|step| (&step.base, &step.head)));
-        let list = |steps: &[&'s Step]| {
-            let diffs = Vec::from_iter(steps.iter().map(|step| (&step.base, &step.head)));
-            let listed = self.repo.list_changes(&diffs);
+        let diffs = Vec::from_iter(steps.iter().map(|step| (&step.base, &step.head)));
+        let listed = self.repo.list_changes(&diffs);
+        let landed = steps.par_chunks(COMMITS_AT_ONCE).flat_map_iter(|steps| {
             self.repo.read_commits(steps.iter().flat_map(|step| step.judged_commits()));
-            Vec::from_iter(steps.iter().zip(listed).map(|(step, it)| Ok((self.landed(step)?, it))))
-        };
-        steps.par_chunks(DIFFS_AT_ONCE).flat_map_iter(list).collect()
+            steps.iter().map(|step| self.landed(step))
+        });
+        let landed: Vec<_> = landed.collect();
+        landed.into_iter().zip(listed).map(|(landed, listed)| Ok((landed?, listed))).collect()
     }
 
     fn landed<'s>(&self, step: &'s Step) -> Result<Landed<'s>> {

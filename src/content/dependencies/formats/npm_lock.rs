@@ -147,8 +147,10 @@ fn link(folders: &Folders, part: &str, outline: &mut Outline) -> Result<()> {
     // Without an entry for the project, anything at the top may be its own dependency.
     if !has_project {
         let project = part.into();
-        for (&(_, name), version) in versions.iter().filter(|((place, _), _)| place.is_empty()) {
-            outline.link(&project, name, "", Some(version));
+        for (folder, entry) in folders {
+            if let Some(("", name)) = folder.rsplit_once(MODULES) {
+                outline.link(&project, name, "", Some(entry.get("version").text().unwrap_or("")));
+            }
         }
     }
     Ok(())
