@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use gix_glob::wildmatch;
 
 use super::blobs::Blobs;
-use super::ci_tasks::RUNNERS;
+use super::ci_reach::Reach;
 use super::objects::{Mode, parse_tree};
 use super::{Repo, ci_scripts};
 use crate::base::yaml::Node;
@@ -19,9 +19,8 @@ const WORKFLOWS: &str = ".github/workflows";
 #[derive(Default)]
 struct Found {
     includes: BTreeSet<String>,
-    scripts: BTreeSet<String>,
-    /// For each of the [`RUNNERS`], the tasks that it may be told to start.
-    tasks: [HashSet<String>; RUNNERS.len()],
+    actions: BTreeSet<String>,
+    reach: Reach,
 }
 
 /// Patterns for `config`, for what it includes, and for the scripts that any of them runs. Where
@@ -29,17 +28,11 @@ struct Found {
 pub fn ci_files(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>> {
     let first =
         if repo.has_file(at, config)? { vec![config.clone()] } else { workflows(repo, at)? };
-    let Found { includes, mut scripts, tasks } = follow(repo, at, first)?;
-    for (runner, tasks) in RUNNERS.iter().zip(tasks).filter(|(_, tasks)| !tasks.is_empty()) {
-        let read = |name: &&str| repo.read_file(at, &(*name).into(), limits::YAML_FILE).transpose();
-        let Some(file) = runner.files.iter().find_map(read) else { continue };
-        match file.ok().and_then(|file| runner.scripts(&text::decode(&file), &tasks)) {
-            Some(called) => scripts.extend(called.iter().filter_map(|it| script_pattern(it))),
-            // It could run any of them.
-            None => _ = scripts.insert("/**/*.sh".to_owned()),
-        }
-    }
-    Ok(includes.into_iter().chain(scripts).chain([format!("/{}", config.as_str())]).collect())
+    let Found { includes, actions, reach } = follow(repo, at, first)?;
+    let (scripts, unknown) = reach.follow(repo, at);
+    let scripts = scripts.iter().filter_map(|written| script_pattern(written));
+    let run = BTreeSet::from_iter(scripts.chain(unknown).chain(actions));
+    Ok(includes.into_iter().chain(run).chain([format!("/{}", config.as_str())]).collect())
 }
 
 fn workflows(repo: &Repo, at: &Oid) -> Result<Vec<RepoPath>> {
@@ -84,14 +77,11 @@ fn follow(repo: &Repo, at: &Oid, mut unread: Vec<RepoPath>) -> Result<Found> {
             Some(documents) => ci_scripts::in_documents(documents),
             None => ci_scripts::in_text(&source),
         };
-        for (runner, tasks) in RUNNERS.iter().zip(&mut found.tasks) {
-            tasks.extend(runner.tasks(&source).map(str::to_owned));
-        }
-        found.scripts.extend(scripts.iter().filter_map(|written| script_pattern(written)));
+        found.reach.add(&source, scripts);
         for written in ci_scripts::local_actions(documents.as_deref().unwrap_or_default()) {
             let folder = Include::from_root(written);
             // An action at the root is the product itself.
-            found.scripts.extend((!folder.0.is_empty()).then(|| format!("/{}/", folder.pattern())));
+            found.actions.extend((!folder.0.is_empty()).then(|| format!("/{}/", folder.pattern())));
             let files = YAML_ENDINGS.map(|it| Include::from_root(&format!("{written}/action{it}")));
             let files = files.iter().map(|file| RepoPath::from(file.0.as_str()));
             unread.extend(files.filter(|file| seen.insert(file.clone())));

@@ -4,6 +4,7 @@ mod align;
 mod ancestry;
 mod authors;
 mod blobs;
+mod ci_reach;
 mod ci_scripts;
 mod ci_tasks;
 mod commits;
@@ -38,7 +39,6 @@ mod writing;
 
 pub use ancestry::Tag;
 pub use authors::{Authorship, Identity};
-pub use diff::DIFFS_AT_ONCE;
 pub use fetch::Remote;
 pub use git::isolated as isolated_git;
 pub use includes::{ci_files, ci_includes};

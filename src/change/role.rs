@@ -181,7 +181,7 @@ const TEST_FOLDERS: &str = "test tests __tests__ __mocks__ spec specs e2e cypres
 const AMBIGUOUS_FOLDERS: &str =
     "vendor dist fixtures fixture cassettes spec specs testing bench benches benchmark benchmarks";
 const PRODUCT_FOLDERS: &str = "src app lib pkg internal";
-const TOOL_FOLDERS: &str = "scripts script tools tooling hack ci xtask build buildsrc rakelib \
+pub(super) const TOOL_FOLDERS: &str = "scripts script tools tooling hack ci xtask build buildsrc rakelib \
     .github .gitlab .husky .ci .devcontainer";
 const DOC_FOLDERS: &str = "docs doc examples example _examples samples";
 const BUILD_SCRIPTS: &str = "build.rs setup.py noxfile.py fabfile.py magefile.go rakefile gemfile \
