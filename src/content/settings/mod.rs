@@ -1,5 +1,5 @@
 //! Two edits that decide whether a file is protected, where its name alone cannot: a check that is
-//! only made stricter, and a `conftest.py` that starts to choose which tests count.
+//! only made stricter, and a test helper that starts to choose which tests or lines count.
 
 mod lists;
 
@@ -26,6 +26,11 @@ const PYTEST_HOOKS: &str = "collect_ignore pytest_ignore_collect pytest_collect 
     pytest_itemcollected pytest_runtest pytest_pyfunc_call pytest_report_teststatus \
     pytest_sessionfinish pytest_cmdline pytest_load_initial_conftests";
 
+/// Ruby keeps the settings of its test runner and of coverage among the other code of these files.
+const RUBY_HELPERS: &str = "spec_helper.rb rails_helper.rb test_helper.rb";
+const RUBY_SETTINGS: &str = "SimpleCov minimum_coverage minimum_coverage_by_file \
+    maximum_coverage_drop refuse_coverage_drop add_filter filter_run_excluding exclude_pattern";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SettingsEdit {
@@ -41,6 +46,13 @@ pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
         let known: HashSet<_> = steering_statements(&old).collect();
         let is_new = steering_statements(&new).any(|statement| !known.contains(&statement));
         return is_new.then_some(SettingsEdit::SteersTests);
+    }
+    if listed(RUBY_HELPERS, file.path.file_name()) {
+        let (old, new) = (text::decode(content.old), text::decode(content.new));
+        let (old, new) = (ruby_settings(&old), ruby_settings(&new));
+        let asks_as_much = |(old, new): (&&str, &&str)| is_stricter(old, new, true);
+        let is_kept = old.len() == new.len() && old.iter().zip(&new).all(asks_as_much);
+        return (!is_kept).then_some(SettingsEdit::SteersTests);
     }
     let is_edited_in_place = file.status == Status::Modified
         && file.kind == FileKind::Text
@@ -60,6 +72,14 @@ pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
         old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_stricter);
     (raises_values || protection.is_lint() && lists::only_ask_for_more(&old, &new))
         .then_some(SettingsEdit::OnlyStricter)
+}
+
+fn ruby_settings(source: &str) -> Vec<&str> {
+    let is_setting = |line: &&str| {
+        let code = line.split('#').next().unwrap_or_default();
+        code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| listed(RUBY_SETTINGS, it))
+    };
+    source.lines().map(str::trim).filter(is_setting).collect()
 }
 
 /// A bot that bumps a linter also bumps the address of its schema, which only editors read.

@@ -26,6 +26,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use self::edit::code::Code;
 use self::edit::{Edit, Finding, Findings};
 pub use self::hosts::{Outbound, all_in as hosts_in};
 use self::multiset::Multiset;
@@ -45,14 +46,18 @@ pub const SIGHTINGS_PER_FILE_AND_RULE: usize = 5;
 #[derive(Default)]
 pub struct Memory {
     readings: Readings,
+    code: Option<Code>,
     shapes: Option<Vec<Identity>>,
     tests: Option<suite::Inventory>,
 }
 
 type Comparison = fn(&Edit<'_>) -> Findings;
 
-const COMPARISONS: [(Rule, Comparison); 2] =
-    [(Rule::NeedsReview, review::compare), (Rule::SafeguardRemoved, safeguards::compare)];
+const COMPARISONS: [(Rule, Comparison); 3] = [
+    (Rule::NeedsReview, review::compare),
+    (Rule::SafeguardRemoved, safeguards::compare),
+    (Rule::TestWeakened, suite::gherkin::compare),
+];
 
 /// What one file shows, before it is compared with the rest of the change.
 #[derive(Debug)]
@@ -114,7 +119,7 @@ fn scan_as(
     content: Content<'_>,
     memory: &mut Memory,
 ) -> FileScan {
-    let Memory { readings, shapes: remembered, mut tests } = std::mem::take(memory);
+    let Memory { readings, code, shapes: remembered, mut tests } = std::mem::take(memory);
     let path = file.path.clone();
     let (gained, lost, suite, guards, hosts) = Default::default();
     let mut scan = FileScan { path, gained, lost, suite, guards, hosts };
@@ -152,7 +157,8 @@ fn scan_as(
     }
     scan.suite = suite::Delta::of(&old, &new, file, content.hunks, &mut tests);
 
-    let edit = Edit::new(&old, &new, content.hunks);
+    let mut edit = Edit::new(&old, &new, content.hunks);
+    edit.old.set_code(code);
     for (rule, compare) in COMPARISONS {
         let Findings { raised, excuses } = compare(&edit);
         let identity = |key| (rule, new.role, key);
@@ -162,7 +168,8 @@ fn scan_as(
     }
     scan.guards = Guards::of(&edit);
     scan.hosts = hosts::gained(&edit, &file.path);
-    *memory = Memory { readings: new.into_readings(), shapes: Some(in_new), tests };
+    let code = edit.new.into_code();
+    *memory = Memory { readings: new.into_readings(), code, shapes: Some(in_new), tests };
     scan
 }
 

@@ -87,9 +87,9 @@ fn built_in(case: &Case<'_>, file: &ChangedFile, path: &RepoPath) -> Option<&'st
     }
     match case.facts.examination.settings.get(&file.path) {
         Some(SettingsEdit::OnlyStricter) => protection.but_for_check_settings().what(),
-        Some(SettingsEdit::SteersTests) if *path == file.path => {
-            Some("a `conftest.py` with a new or changed hook that decides which tests count")
-        }
+        Some(SettingsEdit::SteersTests) if *path == file.path => Some(
+            "a test helper with a changed hook or setting that decides which tests or lines count",
+        ),
         _ => protection.what(),
     }
 }

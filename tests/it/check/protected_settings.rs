@@ -43,6 +43,10 @@ fn a_check_may_be_made_stricter_and_nothing_else() {
         ("mypy.ini", "strict = False\n", "strict = True\n", false),
         ("mypy.ini", "ignore_errors = False\n", "ignore_errors = True\n", true),
         (".claude/codecov.yml", "target: 90%\n", "target: 92%\n", true),
+        ("spec/spec_helper.rb", "minimum_coverage 90\n", "minimum_coverage 40\n", true),
+        ("spec/spec_helper.rb", "minimum_coverage 90\n", "minimum_coverage 95\nrequire 'a'\n", false),
+        ("test/test_helper.rb", "SimpleCov.start\n", "# SimpleCov.start\n", true),
+        ("spec/rails_helper.rb", "a\n", "a\nconfig.filter_run_excluding :slow\n", true),
         ("conftest.py", "import pytest\n", "collect_ignore = ['a.py']\n", true),
         ("conftest.py", HOOK, &HOOK.replace("sort", "clear"), true),
         ("conftest.py", HOOK, &format!("{HOOK}\n@pytest.fixture\ndef one():\n    return 1\n"), false),
@@ -156,16 +160,47 @@ fn a_script_that_ci_reaches_through_make_is_protected() {
 }
 
 #[test]
-fn every_shell_script_is_protected_if_the_scripts_of_npm_cannot_be_read() {
+fn a_script_is_protected_through_any_runner_in_any_folder_at_any_depth() {
+    let npm = r#"{"scripts": {"ci": "npm run unit", "unit": "sh run.sh", "demo": "sh demo.sh"}}"#;
+    let taskfile = "tasks: {ci: {deps: [a]}, a: {cmds: [{task: b}]}, b: [./run.sh], c: ./demo.sh}";
+    let composer = r#"{"scripts": {"ci": ["@unit"], "unit": "sh run.sh", "demo": "sh demo.sh"}}"#;
+    let justfile = "a := 'b'\ndemo:\n  ./demo.sh\nci flags='-q': unit\n@unit:\n  ./run.sh\n";
+    for (command, file, text) in [
+        ("cd web && npm run ci", "web/package.json", npm),
+        ("(cd ./web/; yarn ci)", "web/package.json", npm),
+        ("npm --prefix=web run ci", "web/package.json", npm),
+        ("make -C web", "web/Makefile", "ci:\n\t./run.sh\ndemo:\n\t./demo.sh\n"),
+        ("make ci", "Makefile", "ci:\n\tcd web && ./run.sh\n"),
+        ("cd web && just ci", "web/justfile", justfile),
+        ("task -d web ci", "web/Taskfile.yml", taskfile),
+        ("composer --working-dir=web ci", "web/composer.json", composer),
+        ("cd web; deno task ci", "web/deno.json", r#"{"tasks": {"ci": {"command": "./run.sh"}}}"#),
+        ("./ci.sh", "ci.sh", "#!/bin/sh\r\n./ci.sh again\r\n# web/demo.sh\r\nbash web/run.sh\r\n"),
+        ("web/ci.sh", "web/ci.sh", "cd \"$(dirname \"$0\")\"\n. ./run.sh\n"),
+        ("web/ci.sh", "web/ci.sh", "source \"$(dirname \"$0\")/run.sh\"\n"),
+    ] {
+        let ci = format!("test:\n  script:\n    - {command}\n");
+        let repo = repo(&[(".gitlab-ci.yml", &ci), (file, text)]);
+        touch(&repo, &["web/run.sh", "web/demo.sh"]);
+        assert_eq!(
+            paths_of(&verdict(&repo), "protected-path"),
+            ["web/run.sh"],
+            "{command}: {text}"
+        );
+    }
+}
+
+#[test]
+fn every_script_is_protected_if_the_scripts_of_npm_cannot_be_read() {
     let ci = "test: {script: [npm test]}\n";
     for (manifest, protected) in [
-        (("package.json/a", "a folder\n"), &["tools/any.sh"][..]),
-        (("package.json", "// A comment\n{\"scripts\": {},}\n"), &["tools/any.sh"]),
+        (("package.json/a", "a folder\n"), &["any.sh", "tools/any.py"][..]),
+        (("package.json", "// A comment\n{\"scripts\": {},}\n"), &["any.sh", "tools/any.py"]),
         (("package.json", "\u{feff}{}\r\n"), &[]),
         (("web/package.json", "{}\n"), &[]),
     ] {
         let repo = repo(&[(".gitlab-ci.yml", ci), manifest]);
-        touch(&repo, &["tools/any.sh", "src/a.js"]);
+        touch(&repo, &["any.sh", "tools/any.py", "src/a.js"]);
         assert_eq!(paths_of(&verdict(&repo), "protected-path"), protected, "{manifest:?}");
     }
 }

@@ -34,6 +34,7 @@ pub struct Side<'a> {
     changed_words: OnceCell<Vec<Word>>,
     header_words: OnceCell<Vec<Word>>,
     path_words: OnceCell<Vec<Word>>,
+    code: OnceCell<Code>,
 }
 
 /// What one rule makes of one file.
@@ -100,12 +101,22 @@ impl<'a> Edit<'a> {
 
 impl<'a> Side<'a> {
     fn new(source: &'a SourceFile<'a>, hunks: Vec<Range<u32>>) -> Self {
-        let (changed_bytes, changed_words, header_words, path_words) = Default::default();
-        Self { source, hunks, changed_bytes, changed_words, header_words, path_words }
+        let (changed_bytes, changed_words, header_words, path_words, code) = Default::default();
+        Self { source, hunks, changed_bytes, changed_words, header_words, path_words, code }
     }
 
     pub fn code(&self) -> &Code {
-        self.source.code()
+        self.code.get_or_init(|| Code::of(self.source))
+    }
+
+    /// The code must be that of the same source.
+    pub fn set_code(&mut self, code: Option<Code>) {
+        self.code = code.map(OnceCell::from).unwrap_or_default();
+    }
+
+    /// None if no rule has needed it.
+    pub fn into_code(self) -> Option<Code> {
+        self.code.into_inner()
     }
 
     /// The changed lines of the [`Code`].

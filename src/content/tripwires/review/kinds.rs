@@ -3,6 +3,7 @@
 use crate::base::text::{self, listed, starts_with_any};
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::edit::Side;
+use crate::content::tripwires::source::Needles;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -117,6 +118,7 @@ impl Kind {
         } else if listed("firestore.rules storage.rules ability.rb security.yaml web.config", name)
             || name.ends_with(".guard.ts")
             || listed("rego cedar polar", extension)
+            || has_row_permissions(side)
             || is_product && !side.is_view() && listed(PERMISSION_FILES, stem)
             || is_product && under("policies") && listed("rb php", extension)
         {
@@ -143,6 +145,14 @@ impl Kind {
             Self::Cryptography => "changes cryptography code",
         }
     }
+}
+
+/// Hasura keeps who may read and write each table in YAML.
+fn has_row_permissions(side: &Side<'_>) -> bool {
+    static KEYS: Needles = Needles::new(
+        "select_permissions: insert_permissions: update_permissions: delete_permissions:",
+    );
+    side.source.language == Language::Yaml && KEYS.find(&side.source.text).next().is_some()
 }
 
 /// In Next.js, one file lists the pages that need a login.

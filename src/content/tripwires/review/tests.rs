@@ -362,3 +362,22 @@ fn the_breach_points_past_a_line_that_only_gains_a_type() {
     let case = r"auth/A.php <?php\nprivate «¦int »$a;\nconst B = 1;\nprivate $tries = «3¦30»;\n";
     assert_eq!(scan(case, "\n").sightings[0].line, Some(4));
 }
+
+#[test]
+fn a_changelog_of_liquibase_may_gain_a_harmless_change_set() {
+    let xml = |path: &str, old: &str, new: &str| {
+        format!(
+            r"{path} <databaseChangeLog>\n<changeSet id='1'>\n{old}\n</changeSet>\n«¦<changeSet id='2'>\n{new}\n</changeSet>\n»</databaseChangeLog>\n"
+        )
+    };
+    pass(NeedsReview, &xml("db/changelog/1.xml", "<createTable a/>", "<addColumn b/>"));
+    trip(NeedsReview, &xml("db/changelog/1.xml", "<createTable «a¦b»/>", "<addColumn b/>"));
+    trip(NeedsReview, &xml("db/changelog/1.xml", "<createTable a/>", "<dropColumn b/>"));
+    trip(NeedsReview, &xml("schema/next.xml", "<createTable a/>", "<dropColumn b/>"));
+}
+
+#[test]
+fn the_row_permissions_of_hasura_are_permission_code() {
+    trip(NeedsReview, r"tables/a.yaml select_permissions:\n  - filter: {«id: {_eq: me}¦»}\n");
+    pass(NeedsReview, r"tables/a.yaml object_relationships:\n  - name: «a¦b»\n");
+}

@@ -73,7 +73,10 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         let keys = fallible_functions(old).filter(|name| !kept.contains(name)).map(fingerprint);
         findings.excuses.extend(keys.flat_map(|key| std::iter::repeat_n(key, MOST_CALLERS)));
     }
-    let may_discard = discards.iter().any(|mark| new.changes_text(mark));
+    let may_discard = discards.iter().any(|mark| new.changes_text(mark))
+        || language == Language::Go
+            && old.changes_text("return ")
+            && new.changes_text("return nil");
     if !(may_discard
         || old.mentions(&HANDLING)
         || new.mentions(&HANDLING)

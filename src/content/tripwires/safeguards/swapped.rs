@@ -31,6 +31,7 @@ const FILTER: &str = "drops the condition of a delete or an update";
 pub const SCOPE: &str = "drops the owner or tenant from a query";
 const ORIGINS: &str = "drops the list of allowed origins";
 const QUIET: &str = "ignores an error that used to be raised";
+const GOES_ON: &str = "carries on after an error that used to stop the script";
 const EXPIRY: &str = "signs a token that no longer expires";
 const IDENTITY: &str = "lets a request say who is asking";
 const REDIRECT: &str = "lets a redirect lead to another site";
@@ -86,9 +87,10 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (ADMIN, "admin/superuser/staff ... default false"),
     (FILTER, "^ where $"),
     (SCOPE, "where/filter/first/single/by ... owner/user/tenant/org/organization/company/workspace/account/team id,
-        where/filter ... ^ owner/tenant/organization/workspace $, request user .. ^ all/filter ("),
+        where/filter ... ^ owner/tenant/organization/workspace $, request user .. ^ all/filter/get ("),
     (ORIGINS, "^ origin/origins $"),
     (QUIET, "^ save/destroy ! ;, ^ save/update/create ! (, ^ check true"),
+    (GOES_ON, "error action [preference] stop"),
     (EXPIRY, "expires in"),
     (FOLDER, "send from directory"),
     (IDENTITY, "req/request/ctx/session/claims/current user, get [string] ( user/tenant id"),
@@ -131,9 +133,10 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (EXPOSED, "host/bind/listen/addr/address ... 0 0 0 0"),
     (ADMIN, "admin/superuser/staff ... default true"),
     (FILTER, "delete/destroy/update all/many, ^ delete $ from, ^ update $ .. set $"),
-    (SCOPE, "^ where/filter/select/find/first/single, ^ all (, ^ to list"),
+    (SCOPE, "^ where/filter/select/find/first/single, ^ all (, ^ to list, objects get ("),
     (ORIGINS, "^ cors ("),
     (QUIET, "^ save/destroy $ ;, ^ save/update/create (, subprocess run ("),
+    (GOES_ON, "error action [preference] silently/ignore/continue"),
     (EXPIRY, "jwt sign ("),
     (FOLDER, "^ send file ("),
     (IDENTITY, "^ query/params/param/body/header/headers/args/form $ [get] [x] user/owner/tenant id"),

@@ -54,7 +54,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         curl ... - k/insecure $, no check certificate,
         skip certificate check, - trusted host, ssl no verify true/1, pythonhttpsverify 0,
         strict host key checking no/false, insecure ignore host key, auto add policy,
-        check server identity ;, check server identity undefined/null, host key checking false, without verifying (",
+        check server identity ;, check server identity undefined/null, host key checking false,
+        without verifying (, ^ ignore ssl errors ( ;",
     ),
     (
         SIGNATURE,
@@ -87,7 +88,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         ^ auth/authentication/authorization/security enabled/required false,
         require auth/authentication/login false,
         disable/skip/bypass auth/authentication/authorization true, login disabled true,
-        acl .. public read, object acl public, predefined acl public",
+        acl .. public read, object acl public, predefined acl public,
+        wp ajax nopriv, permission callback return true",
     ),
     (
         ORIGIN,
@@ -139,7 +141,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
     (
         SCHEMA,
         "ddl/hbm2ddl auto create, sequelize sync force true, ^ synchronize true ;,
-        drop schema true, - accept data loss",
+        drop schema true, - accept data loss, fallback to destructive migration $,
+        delete realm if migration needed not:false, erase database on schema change true",
     ),
     (
         FALLBACK,

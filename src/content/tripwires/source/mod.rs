@@ -15,8 +15,6 @@ pub use self::span::Kind;
 use self::span::Span;
 pub use self::tokens::Tokens;
 use super::calls::{self, Call};
-use super::edit::code::Code;
-use super::suite::{self, Mark};
 use crate::base::{RepoPath, text};
 use crate::change::FileKind;
 use crate::change::role::{Language, Role, is_translation};
@@ -38,8 +36,6 @@ pub struct Readings {
     tokens: OnceCell<Vec<Span>>,
     newlines: OnceCell<Vec<u32>>,
     calls: OnceCell<Vec<Call>>,
-    code: OnceCell<Code>,
-    marks: OnceCell<Vec<Mark>>,
 }
 
 impl<'a> SourceFile<'a> {
@@ -117,15 +113,6 @@ impl<'a> SourceFile<'a> {
         let list =
             self.readings.tokens.get_or_init(|| tokens::split(self.text.as_bytes(), self.spans()));
         Tokens::new(&self.text, list, self.language)
-    }
-
-    pub fn code(&self) -> &Code {
-        self.readings.code.get_or_init(|| Code::of(self))
-    }
-
-    /// The marks that skip a test, or focus on one.
-    pub fn marks(&self) -> &[Mark] {
-        self.readings.marks.get_or_init(|| suite::marks(self))
     }
 
     /// The calls that evaluate code or start a process.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::assertions::{REACH, extent, helpers};
 use super::frameworks::{is_assertion, is_switched_off, is_vacuous, test_name};
-use super::marks::{Mark, quiet_skip};
+use super::marks::{Mark, marks, quiet_skip};
 use super::outline::{Block, Outline};
 use super::{InlineTests, swallowed, tables};
 use crate::base::text::{listed, starts_with_any};
@@ -200,7 +200,7 @@ impl Inventory {
         let bodies = self.tests.iter().flat_map(|test| test.body.clone());
         let returns = bodies.filter(|&at| tokens.at(at) == "return");
         let quiet: Vec<_> = returns.filter_map(|at| quiet_skip(tokens, outline, at)).collect();
-        for Mark { at, condition, .. } in source.marks().iter().cloned().chain(quiet) {
+        for Mark { at, condition, .. } in marks(source).into_iter().chain(quiet) {
             let Some(condition) = condition else { continue };
             let is_group = |block: &&Block| {
                 tokens.reads(block.head, "describe|Describe|context|Context|When|suite|test|RSpec")

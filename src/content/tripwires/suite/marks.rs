@@ -96,7 +96,6 @@ static RUST_WORDS: Needles = Needles::new("ignore cfg(any()) cfg(false) cfg(FALS
 const MACHINE: &str = "env environ ENV getenv Getenv LookupEnv GetEnvironmentVariable CI isCI \
     platform GOOS PHP_OS PHP_OS_FAMILY OperatingSystem IsOSPlatform";
 
-#[derive(Clone)]
 pub struct Mark {
     pub at: usize,
     pub focuses: bool,

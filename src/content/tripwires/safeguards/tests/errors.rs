@@ -28,6 +28,9 @@ fn an_error_that_is_newly_swallowed_trips() {
         a/B.kt fun f() {\n    val id = «charge(o)¦runCatching { charge(o) }.getOrNull()»\n}\n
         a/B.kt fun f() {\n«    charge(o)¦    runCatching {\n        charge(o)\n    }.onFailure { log.warn(it) }»\n}\n
         src/a.js await charge(o)«¦.catch(console.error)»;\n
+        a/b.go func f() error {\n\t«return tx.Commit()¦tx.Commit()\n\treturn nil»\n}\n
+        a/b.ps1 Copy-Item $a $b -ErrorAction «Stop¦SilentlyContinue»\n
+        a/b.ps1 $ErrorActionPreference = '«Stop¦Continue»'\n
         "#,
     );
     pass(
@@ -40,6 +43,7 @@ fn an_error_that_is_newly_swallowed_trips() {
         a/b.py def f(p):\n«    read(p)¦    try:\n        read(p)\n    except FileNotFoundError:\n        pass»\n
         a/b.go func f() {\n\t«¦_ = »w.Write(b)\n}\n
         a/b.go func f() error {\n\tif err := charge(o); err != nil {\n\t\treturn «err¦fmt.Errorf("pay: %w", err)»\n\t}\n\treturn nil\n}\n
+        a/b.go func f() error {\n\t«return tx.Commit()¦if err := tx.Commit(); err != nil {\n\t\treturn err\n\t}\n\treturn nil»\n}\n
         run.sh rm a.tmp«¦ || true»\n
         a/b.go func f() error {\n\terr := db.Row(\n\t\tq,\n\t).Scan(&id)\n«¦\tif err == errNone {\n\t\treturn err\n\t}\n»\tif err != nil {\n\t\treturn err\n\t}\n}\n
         a/b.go func f() error {\n«\tif err := s.Add(o); err != nil {\n\t\treturn err\n\t}¦\ts.Add(o)»\n\treturn nil\n}\n ++ a/c.go func (s *S) Add(o O) «error ¦»{\n}\n

@@ -250,3 +250,24 @@ fn a_query_keeps_its_owner_in_some_form() {
         "#,
     );
 }
+
+#[test]
+fn frameworks_have_their_own_words_for_a_switch_and_an_owner() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        app/Db.kt builder.«addMigrations(ALL)¦fallbackToDestructiveMigration()».build()
+        src/net.cpp send();«¦\nreply->ignoreSslErrors();»
+        inc/a.php <?php\nadd_action('wp_ajax_«¦nopriv_»export', 'export');
+        inc/a.php <?php\n$a = ['permission_callback' => '«may_export¦__return_true»'];
+        notes/views.py note = «request.user.notes¦Note.objects».get(pk=pk)
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/net.cpp send();«¦\nreply->ignoreSslErrors(pinned);»
+        notes/views.py note = «request.user.notes.get(pk=pk)¦Note.objects.get(pk=pk, owner=request.user)»
+        "#,
+    );
+}
