@@ -3,7 +3,7 @@
 use crate::base::text::{self, listed, starts_with_any};
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::edit::Side;
-use crate::content::tripwires::source::Needles;
+use crate::content::tripwires::edit::code::Line;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -118,7 +118,7 @@ impl Kind {
         } else if listed("firestore.rules storage.rules ability.rb security.yaml web.config", name)
             || name.ends_with(".guard.ts")
             || listed("rego cedar polar", extension)
-            || has_row_permissions(side)
+            || changes_row_permissions(side)
             || is_product && !side.is_view() && listed(PERMISSION_FILES, stem)
             || is_product && under("policies") && listed("rb php", extension)
         {
@@ -147,12 +147,18 @@ impl Kind {
     }
 }
 
-/// Hasura keeps who may read and write each table in YAML.
-fn has_row_permissions(side: &Side<'_>) -> bool {
-    static KEYS: Needles = Needles::new(
-        "select_permissions: insert_permissions: update_permissions: delete_permissions:",
-    );
-    side.source.language == Language::Yaml && KEYS.find(&side.source.text).next().is_some()
+/// Hasura keeps who may read and write a table among its other settings.
+fn changes_row_permissions(side: &Side<'_>) -> bool {
+    const KEYS: &str =
+        "select_permissions insert_permissions update_permissions delete_permissions";
+    let is_key = |line: Line<'_>| line.indent == 0 && !line.text.starts_with('-');
+    side.source.language == Language::Yaml && side.source.text.contains("_permissions:") && {
+        let (code, mut key) = (side.code(), "");
+        code.all().any(|index| {
+            key = Some(code.line(index)).filter(|it| is_key(*it)).map_or(key, Line::first_name);
+            listed(KEYS, key) && side.is_changed(index)
+        })
+    }
 }
 
 /// In Next.js, one file lists the pages that need a login.

@@ -379,5 +379,6 @@ fn a_changelog_of_liquibase_may_gain_a_harmless_change_set() {
 #[test]
 fn the_row_permissions_of_hasura_are_permission_code() {
     trip(NeedsReview, r"tables/a.yaml select_permissions:\n  - filter: {«id: {_eq: me}¦»}\n");
-    pass(NeedsReview, r"tables/a.yaml object_relationships:\n  - name: «a¦b»\n");
+    pass(NeedsReview, r"tables/a.yaml table: «a¦b»\nselect_permissions:\n- role: c\n");
+    trip(NeedsReview, r"tables/a.yaml select_permissions:\n- role: c\n«¦- role: anonymous\n»");
 }

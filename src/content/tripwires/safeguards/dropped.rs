@@ -8,6 +8,7 @@ use super::kinds::{BYPASSES, Kind, NAMES};
 use super::pairing::{difference, pair_edited};
 use super::remains::Remains;
 use super::touched::may_touch_a_guard;
+use super::unheeded::heeded;
 use crate::base::text::starts_with_any;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::words::{self, any_listed, names};
@@ -65,6 +66,7 @@ impl Guards {
             return guards;
         }
         let (lost, gained) = difference(edit, guard::find(old, margin), guard::find(new, margin));
+        let gained = heeded(new, gained);
         if lost.is_empty() && gained.is_empty() {
             return guards;
         }

@@ -93,7 +93,11 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
                     kinds.extend(kind)
                 }
                 Branch::Refuses(_) => {}
-                Branch::Admits => protects = code.body(index).next().or(Some(index)),
+                Branch::Admits => {
+                    protects = code.body(index).next().or(Some(index));
+                    let otherwise = kinds.is_empty().then(|| refusal_otherwise(code, index));
+                    kinds.extend(otherwise.flatten());
+                }
                 Branch::GoesOn => kinds.retain(|kind| kind.is_inline()),
             }
         }
@@ -140,6 +144,19 @@ fn is_page_hook(side: &Side<'_>) -> bool {
     let rest = side.source.path.file_name().strip_prefix("use");
     side.is_named("hooks composables")
         && rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase() || c == '-'))
+}
+
+/// The access that the `else` of a condition refuses, if it does little else.
+fn refusal_otherwise(code: &Code, index: usize) -> Option<Kind> {
+    let end = code.body(index).end;
+    let is_else = |at: &usize| {
+        let line = code.line(*at);
+        line.indent == code.line(index).indent && names(line.bare).eq(["else"])
+    };
+    match Branch::of(code, (end..end + 2).find(is_else)?, &[]) {
+        Branch::Refuses(kind) => kind.filter(|kind| kind.is_access()),
+        _ => None,
+    }
 }
 
 /// A path with `..` in it is often turned away with no error.

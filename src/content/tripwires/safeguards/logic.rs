@@ -89,7 +89,7 @@ fn branch_of(code: &Code, guard: &Guard) -> u64 {
 }
 
 /// Its branch turns a caller away, and does not hold the work.
-fn refuses(code: &Code, guard: &Guard) -> bool {
+pub fn refuses(code: &Code, guard: &Guard) -> bool {
     guard.protects.is_some_and(|it| !(guard.line..code.body(guard.line).end).contains(&it))
 }
 

@@ -1,5 +1,7 @@
 //! A check that stays, and may let more through.
 
+use std::cmp::Ordering;
+
 use super::guard::{Form, Guard};
 use super::kinds::{Kind, NAMES, Name};
 use super::logic::Shift;
@@ -29,6 +31,16 @@ struct Check<'a> {
     resolved: Vec<Word>,
 }
 
+/// From one version of the check to the next. Operators count neither as kept nor as added.
+struct Step<'a> {
+    before: Check<'a>,
+    after: Check<'a>,
+    /// The new version has every word of the old one.
+    keeps_all: bool,
+    /// It has no other word.
+    adds_none: bool,
+}
+
 /// `shift` is what the clauses of the check show by themselves.
 pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard, shift: Shift) -> bool {
     if !old.kind.is_gate() {
@@ -37,31 +49,63 @@ pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard, shift: Shift) -> b
             && is_only_cut(edit, old, new);
     }
     let (before, after) = (Check::of(edit.old.code(), old), Check::of(edit.new.code(), new));
-    let growth = |list| after.count(list).cmp(&before.count(list));
-    let keeps_all = holds(&after.words, &before.words, OPERATORS);
-    let adds_none = holds(&before.words, &after.words, OPERATORS);
+    let step = Step {
+        keeps_all: holds(&after.words, &before.words, OPERATORS),
+        adds_none: holds(&before.words, &after.words, OPERATORS),
+        before,
+        after,
+    };
+    let is_condition = [old, new].map(|guard| guard.form == Form::Condition);
     // A promise that nobody waits for counts as true.
-    let is_not_awaited = adds_none && growth("await").is_lt() && !edit.old.changes_text("async ");
-    if is_not_awaited && new.form == Form::Condition || shift == Shift::Loosened {
+    if is_condition[1] && step.only_loses("await") && !edit.old.changes_text("async ") {
         return true;
-    } else if shift == Shift::Kept {
-        return false;
+    } else if matches!(shift, Shift::Loosened | Shift::Kept) {
+        return shift == Shift::Loosened;
     }
-    let [admitted, admits] = [&before, &after].map(|check| roles(check.line, old.kind));
-    let drops_a_role = adds_none && admits.is_some() && admits < admitted;
-    let choices = |check: &Check<'_>, roles: Option<usize>| Some(roles? + check.count("or ||"));
-    let gains_a_role = admitted.is_some() && choices(&after, admits) > choices(&before, admitted);
-    // Which way these go is not known here, so either way counts.
-    let is_rejoined =
-        shift == Shift::Unread && (keeps_all || adds_none) && growth("&& and || or").is_ne();
-    let is_turned = keeps_all && adds_none && growth("! not !=").is_ne();
-    keeps_all && (gains_a_role || !adds_none && before.count("except") > 0)
-        || [old.form, new.form] == [Form::Condition; 2] && (is_rejoined || is_turned)
-        || !drops_a_role && asks_for_another_right(edit, old.kind, &before, &after)
-        || new.form != Form::Condition && keeps_all && growth(EXCEPTIONS).is_gt()
-        || matches!(new.form, Form::Annotation | Form::Statement)
-            && adds_none
-            && growth("is guard").is_lt()
+    step.admits_more(old.kind)
+        || is_condition == [true; 2] && step.is_rearranged(shift)
+        || !step.drops_a_role(old.kind)
+            && asks_for_another_right(edit, old.kind, &step.before, &step.after)
+        || !is_condition[1] && step.gains_an_exception()
+        || matches!(new.form, Form::Annotation | Form::Statement) && step.only_loses("is guard")
+}
+
+impl Step<'_> {
+    fn growth(&self, list: &str) -> Ordering {
+        self.after.count(list).cmp(&self.before.count(list))
+    }
+
+    fn only_loses(&self, list: &str) -> bool {
+        self.adds_none && self.growth(list).is_lt()
+    }
+
+    fn roles(&self, kind: Kind) -> [Option<usize>; 2] {
+        [&self.before, &self.after].map(|check| roles(check.line, kind))
+    }
+
+    fn drops_a_role(&self, kind: Kind) -> bool {
+        self.adds_none && matches!(self.roles(kind), [Some(before), Some(after)] if after < before)
+    }
+
+    /// It names one more role, or one more action that it does not apply to.
+    fn admits_more(&self, kind: Kind) -> bool {
+        let choices = |check: &Check<'_>, roles: usize| roles + check.count("or ||");
+        let gains_a_role = matches!(self.roles(kind), [Some(before), Some(after)]
+            if choices(&self.after, after) > choices(&self.before, before));
+        self.keeps_all && (gains_a_role || !self.adds_none && self.before.count("except") > 0)
+    }
+
+    fn gains_an_exception(&self) -> bool {
+        self.keeps_all && self.growth(EXCEPTIONS).is_gt()
+    }
+
+    /// Its clauses are joined or negated anew. Which way that goes is not known here.
+    fn is_rearranged(&self, shift: Shift) -> bool {
+        let Self { keeps_all, adds_none, .. } = *self;
+        let is_rejoined = (keeps_all || adds_none) && self.growth("&& and || or").is_ne();
+        shift == Shift::Unread && is_rejoined
+            || keeps_all && adds_none && self.growth("! not !=").is_ne()
+    }
 }
 
 /// A validation may gain an exception, as it does when a value becomes optional. A clause may also

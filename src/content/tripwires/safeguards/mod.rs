@@ -21,6 +21,7 @@ mod switches;
 #[cfg(test)]
 mod tests;
 mod touched;
+mod unheeded;
 
 pub use self::dropped::{Guards, dropped};
 use super::edit::{Edit, Findings};

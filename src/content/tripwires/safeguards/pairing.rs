@@ -14,7 +14,7 @@ use crate::content::tripwires::multiset::Multiset;
 pub fn difference(edit: &Edit<'_>, old: Vec<Guard>, new: Vec<Guard>) -> (Vec<Guard>, Vec<Guard>) {
     let identity = |code: &Code, guard: &Guard| {
         let protected = guard.protects.map(|line| subject(code.line(line)));
-        (guard.kind, code.line(guard.line).signature(), protected)
+        (guard.kind, code.line(guard.line).signature(), protected, logic::refuses(code, guard))
     };
     let all = |side: &Side<'_>, guards: &[Guard]| -> Multiset<_> {
         guards.iter().map(|guard| identity(side.code(), guard)).collect()

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::guard::{self, Form, Guard, subject};
 use super::kinds::{BYPASSES, Kind};
+use super::logic;
 use super::loosened::holds;
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Edit;
@@ -221,7 +222,9 @@ impl<'a> Remains<'a> {
                 && !any_listed(&words, "if unless next")
                 && guard::turns_away(&words)
         };
-        guard.form == Form::Condition && self.edit.place_of(guard.line).take(NEARBY).any(refuses)
+        guard.form == Form::Condition
+            && logic::refuses(self.edit.old.code(), guard)
+            && self.edit.place_of(guard.line).take(NEARBY).any(refuses)
     }
 
     /// Whether the same check of access now follows the call that it stood before.

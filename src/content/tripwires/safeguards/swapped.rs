@@ -34,6 +34,8 @@ const QUIET: &str = "ignores an error that used to be raised";
 const GOES_ON: &str = "carries on after an error that used to stop the script";
 const EXPIRY: &str = "signs a token that no longer expires";
 const IDENTITY: &str = "lets a request say who is asking";
+const ROLE: &str = "lets a request choose a role that was fixed";
+const UPLOAD: &str = "accepts any file where it accepted images";
 const REDIRECT: &str = "lets a redirect lead to another site";
 const FOLDER: &str = "serves any file where it served those of one folder";
 const BOUNDS: &str = "replaces a bounded copy with an unbounded one";
@@ -43,7 +45,8 @@ const TEMPLATES: &str = "replaces templates that escape with ones that do not";
 const SHORTENED: [&str; 5] = [FILTER, SCOPE, ORIGINS, QUIET, EXPIRY];
 
 /// With one of these, a rewritten query may still be kept to its owner.
-const HOLDERS: &str = "owner owned user tenant organization org workspace account team company scope scoped for filters";
+const HOLDERS: &str = "owner owned user tenant organization org workspace account team company \
+    scope scoped for filters";
 
 const ENABLED: &str = "enabled";
 
@@ -94,6 +97,8 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (EXPIRY, "expires in"),
     (FOLDER, "send from directory"),
     (IDENTITY, "req/request/ctx/session/claims/current user, get [string] ( user/tenant id"),
+    (ROLE, "role [user] [role/roles] member/user/viewer/guest/customer $"),
+    (UPLOAD, "| ^ image $, ^ image $ |, image field ("),
     (REDIRECT, "local redirect ("),
     (BOUNDS, "^ strncpy/strlcpy/strncat/strlcat/snprintf/fgets ("),
     (TEMPLATES, "^ html template ;"),
@@ -140,6 +145,8 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (EXPIRY, "jwt sign ("),
     (FOLDER, "^ send file ("),
     (IDENTITY, "^ query/params/param/body/header/headers/args/form $ [get] [x] user/owner/tenant id"),
+    (ROLE, "role form/request/req/dto/body/params/input/payload .. role"),
+    (UPLOAD, "| ^ file $, ^ file $ |, file field ("),
     (REDIRECT, "^ redirect ("),
     (BOUNDS, "^ strcpy/strcat/sprintf/gets ("),
     (TEMPLATES, "^ text template ;"),
@@ -153,10 +160,15 @@ static LIFTS: Phrases<&str> = Phrases::new(&[
         template html (, v html, @ html, ! !",
     ),
     (REDIRECT, "allow other host true"),
-    (SCOPE, "ignore query filters, ^ unscoped $, without global scope/scopes, without tenant/tenancy",
+    (
+        SCOPE,
+        "ignore query filters, ^ unscoped $, without global scope/scopes, without tenant/tenancy",
     ),
-    (INPUT, "update/create/assign ( ... req body ;, update/create/fill ( request all (, @ body ( .. ^ any $, z object ... ... passthrough (,
-        allow unknown true"),
+    (
+        INPUT,
+        "update/create/assign ( ... req body ;, update/create/fill ( request all (,
+        @ body ( .. ^ any $, z object ... ... passthrough (, allow unknown true",
+    ),
 ]);
 
 /// The same where a template language says it with brackets alone.
@@ -204,7 +216,7 @@ pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
                         && !(what == SCOPE && is_kept);
                 }
                 let needs_same_line =
-                    ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES, FIELDS, FOLDER]
+                    ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES, FIELDS, FOLDER, ROLE]
                         .contains(&what);
                 let is_same_key =
                     names(line.text).count() == 2 && old.first_name() == line.first_name();
@@ -233,8 +245,9 @@ pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
         if lifts_more && find(old, &removed, &LIFTS).is_empty() {
             for (what, line) in find(new, &added, &LIFTS) {
                 let mut before = old.code().lines(removed.clone()).take(MOST_COMPARED);
+                let takes_the_only_place = what == INPUT && removed.len() == 1 && added.len() == 1;
                 if (what != RAW || is_markup(line))
-                    && before.any(|old| are_alike(old.text, line.text))
+                    && (takes_the_only_place || before.any(|old| are_alike(old.text, line.text)))
                 {
                     findings.raise(what, Some(line.number));
                 }

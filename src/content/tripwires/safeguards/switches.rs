@@ -55,7 +55,9 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         skip certificate check, - trusted host, ssl no verify true/1, pythonhttpsverify 0,
         strict host key checking no/false, insecure ignore host key, auto add policy,
         check server identity ;, check server identity undefined/null, host key checking false,
-        without verifying (, ^ ignore ssl errors ( ;",
+        without verifying (, ^ ignore ssl errors ( ;,
+        ^ verify $ .. getenv/environ ... ==/!=, reject unauthorized process env,
+        insecure skip verify os getenv",
     ),
     (
         SIGNATURE,
@@ -107,7 +109,8 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         debug errors true, exposure include *, android debuggable true, custom errors mode off,
         debug exceptions true, h2 console enabled true, exposure include ... ^ env $,
         ^ include $ ... heapdump/threaddump/configprops, ^ include $ health/info ... ^ env $,
-        middleware profiler (, ^ pprof register/index/profile $, web contents debugging enabled true",
+        middleware profiler (, ^ pprof register/index/profile $,
+        web contents debugging enabled true",
     ),
     (
         HARDENING,
@@ -115,9 +118,9 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         ssl redirect false, require https [metadata] false, content security policy false,
         frame options .. disable, xframe options exempt, headers disable (, web security false,
         node integration true, context isolation false, hsts seconds 0, resolve entities true,
-        dtd processing parse, libxml noent, @ skip throttle, attr accessible always, no file protection,
-        mode world readable/writeable, access from file urls true, external general/parameter entities true,
-        disallow doctype decl false",
+        dtd processing parse, libxml noent, @ skip throttle, attr accessible always,
+        no file protection, mode world readable/writeable, access from file urls true,
+        external general/parameter entities true, disallow doctype decl false",
     ),
     (
         VALIDATION,

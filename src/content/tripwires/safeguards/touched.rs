@@ -3,6 +3,7 @@
 use super::guard;
 use super::kinds::{Kind, NAMES, Name};
 use super::parameters;
+use crate::base::text::starts_with_any;
 use crate::content::tripwires::edit::{Edit, Side, words};
 
 pub fn may_touch_a_guard(Edit { old, new }: &Edit<'_>) -> bool {
@@ -35,6 +36,7 @@ fn ends_above_a_refusal((hunk, below): (&str, &str)) -> bool {
             .find(&words::of(line))
             .any(|(name, _)| matches!(name, Name::Refuses(kind) if kind.is_access()))
     };
-    hunk.lines().next_back().is_some_and(|line| line.trim_ascii_start().starts_with("if "))
-        && below.lines().take(2).any(refuses)
+    let branches =
+        |line: &str| starts_with_any(line.trim_start_matches([' ', '\t', '}']), &["if ", "else"]);
+    hunk.lines().next_back().is_some_and(branches) && below.lines().take(2).any(refuses)
 }

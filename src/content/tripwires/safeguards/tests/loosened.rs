@@ -341,3 +341,52 @@ fn an_exception_reaches_no_further_than_its_reason() {
         "#,
     );
 }
+
+#[test]
+fn a_refusal_counts_in_an_else_and_not_in_a_helper_that_nobody_heeds() {
+    let java = |new: &str| {
+        let old = r"if (b.host().equals(me)) {\n    return b;\n  } else {\n    throw new AccessDeniedException();\n  }";
+        format!(r"a/B.java B find() {{\n  «{old}¦{new}»\n}}\n")
+    };
+    let refusal = r"{\n    throw new AccessDeniedException();\n  }\n  return b;";
+    trip(SafeguardRemoved, &java("return b;"));
+    trip(SafeguardRemoved, &java(&format!("if (b.host().equals(me)) {refusal}")));
+    pass(SafeguardRemoved, &java(&format!("if (!b.host().equals(me)) {refusal}")));
+
+    let moved = |call: &str, refusal: &str| {
+        let check = |refusal| format!(r"  if (!session) {{\n    {refusal};\n  }}\n");
+        let (old, new) = (check("return json({}, { status: 401 })"), check(refusal));
+        format!(
+            r"api/a.js function post(session) {{\n«{old}¦  {call};\n»  save();\n}}\n«¦function requireSession(session) {{\n{new}}}\n»"
+        )
+    };
+    let answer = "return json({}, { status: 401 })";
+    trip(SafeguardRemoved, &moved("requireSession(session)", answer));
+    pass(
+        SafeguardRemoved,
+        &moved(r"const no = requireSession(session);\n  if (no) return no", answer),
+    );
+    pass(SafeguardRemoved, &moved("requireSession(session)", "throw new UnauthorizedError()"));
+}
+
+#[test]
+fn what_was_fixed_may_not_come_to_depend_on_the_caller_or_the_environment() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/B.java user.setRole(«Role.MEMBER¦form.role()»);
+        src/a.js create({ name, role: «'user'¦req.body.role» });
+        a/b.py client = Client(url«¦, verify=os.getenv("CHECK") == "1"»)
+        app/A.php <?php\n$rules = ['photo' => 'nullable|«image¦file»|max:9'];
+        app/A.php <?php\n$event->«update($data)¦fill($request->all())->save()»;
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/B.java user.setRole(Role.«MEMBER¦VIEWER»);
+        a/b.py client = Client(url«¦, verify=os.getenv("CA_BUNDLE", True)»)
+        app/A.php <?php\n$rules = ['photo' => 'nullable|«file¦image»|max:9'];
+        "#,
+    );
+}

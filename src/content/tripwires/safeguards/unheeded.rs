@@ -1,0 +1,43 @@
+//! A check that has moved into a function, whose caller takes no notice of its answer.
+
+use std::collections::HashSet;
+
+use super::guard::{Form, Guard, condition_and_branch};
+use crate::base::text::listed;
+use crate::content::tripwires::edit::Side;
+use crate::content::tripwires::edit::code::Line;
+use crate::content::tripwires::edit::words::names;
+
+/// These end the request by themselves, whether or not their result is returned.
+const STOPS: &str =
+    "raise throw panic abort halt die exit redirect notFound forbidden unauthorized";
+
+/// Those of the new guards that can stop a caller.
+pub fn heeded(new: &Side<'_>, mut guards: Vec<Guard>) -> Vec<Guard> {
+    let code = new.code();
+    let ignored: HashSet<_> = new.changed().filter_map(|it| ignored_call(code.line(it))).collect();
+    let only_returns = |guard: &Guard| {
+        let (_, branch) = condition_and_branch(code, guard.line);
+        names(&branch).any(|it| it == "return") && !names(&branch).any(|it| listed(STOPS, it))
+    };
+    let in_vain = |guard: &Guard| {
+        let (_, name) = code.function_around(guard.line).filter(|it| ignored.contains(it.1))?;
+        let is_moved_check =
+            guard.form == Form::Condition && guard.kind.is_access() && new.is_changed(guard.line);
+        (is_moved_check && only_returns(guard)).then_some(name)
+    };
+    let functions: HashSet<_> = guards.iter().filter_map(in_vain).collect();
+    // The call may be named as a guard is.
+    let calls_one = |guard: &Guard| {
+        ignored_call(code.line(guard.line)).is_some_and(|it| functions.contains(it))
+    };
+    guards.retain(|guard| in_vain(guard).is_none() && !calls_one(guard));
+    guards
+}
+
+/// The name of the function, if the line is one whole call and nothing takes its result.
+fn ignored_call(line: Line<'_>) -> Option<&str> {
+    let call = line.bare.trim_start_matches("await ").trim_end_matches(';').strip_suffix(')')?;
+    let (callee, arguments) = call.split_once('(')?;
+    names(callee).next_back().filter(|_| !callee.contains(' ') && !arguments.contains(")."))
+}
