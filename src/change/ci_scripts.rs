@@ -190,7 +190,9 @@ fn called(words: &[&str]) -> Option<String> {
 
 /// Such as `sh -c` and `bash -ec`.
 fn runs_next_word(command: &str) -> bool {
-    let mut words = command.split_whitespace().rev();
+    // Only the end is read, since this is asked at every quote of a line.
+    let end = &command[command.floor_char_boundary(command.len().saturating_sub(64))..];
+    let mut words = end.split_whitespace().rev();
     words.next().is_some_and(|option| option.starts_with('-') && option.ends_with('c'))
         && words.next().is_some_and(|program| program.ends_with("sh"))
 }

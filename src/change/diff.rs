@@ -46,17 +46,19 @@ impl Repo {
     pub fn prefetch_change(&self, target: &Oid, files: &[RepoPath], head: &Oid) {
         let base = self.merge_base(target, head).ok().flatten();
         let listing = base.and_then(|base| self.exact_pairs(&base, head).ok()).unwrap_or_default();
-        let files = self.blobs_at(target, files);
+        let files = self.blobs_at(target, files.iter());
         let _ = self.fetch_contents(listing.to_read.iter().flat_map(Pair::blobs).chain(&files));
     }
 
     /// The same for files alone.
-    pub(super) fn prefetch_files(&self, at: &Oid, files: &[RepoPath]) {
-        let _ = self.fetch_contents(&self.blobs_at(at, files));
+    pub(super) fn prefetch_files<'a>(&self, at: &Oid, files: impl Iterator<Item = &'a RepoPath>) {
+        if self.git.is_partial() {
+            let _ = self.fetch_contents(&self.blobs_at(at, files));
+        }
     }
 
-    fn blobs_at(&self, at: &Oid, files: &[RepoPath]) -> Vec<Oid> {
-        let files = files.iter().filter_map(|path| self.entry(at, path).ok()?);
+    fn blobs_at<'a>(&self, at: &Oid, files: impl Iterator<Item = &'a RepoPath>) -> Vec<Oid> {
+        let files = files.filter_map(|path| self.entry(at, path).ok()?);
         files.filter(|file| file.mode.is_regular()).map(|it| it.id).collect()
     }
 

@@ -29,9 +29,9 @@ pub fn ci_files(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>>
     let first =
         if repo.has_file(at, config)? { vec![config.clone()] } else { workflows(repo, at)? };
     let Found { includes, actions, reach } = follow(repo, at, first)?;
-    let (scripts, unknown) = reach.follow(repo, at);
+    let scripts = reach.follow(repo, at)?;
     let scripts = scripts.iter().filter_map(|written| script_pattern(written));
-    let run = BTreeSet::from_iter(scripts.chain(unknown).chain(actions));
+    let run = BTreeSet::from_iter(scripts.chain(actions));
     Ok(includes.into_iter().chain(run).chain([format!("/{}", config.as_str())]).collect())
 }
 

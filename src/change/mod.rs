@@ -7,6 +7,7 @@ mod blobs;
 mod ci_reach;
 mod ci_scripts;
 mod ci_tasks;
+mod ci_words;
 mod commits;
 mod content;
 mod diff;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
-use super::job_rules::{Runs, is_for_pushes_only, never_runs_for_work};
+use super::job_rules::{Runs, is_for_pushes_only};
 use super::scanners::{Presence, Scanner};
 use super::syntax::one_or_many;
 use crate::base::{EvidenceKind, Oid, RepoPath, Result, limits, text};
@@ -26,8 +26,8 @@ pub struct CiFile {
     stages: Vec<String>,
     /// The entries of every `include`.
     includes: Vec<Value>,
-    /// The included file that defines each job.
-    homes: BTreeMap<String, RepoPath>,
+    /// The files that define each job.
+    homes: BTreeMap<String, Vec<RepoPath>>,
     pub has_workflow: bool,
     /// The reports that its jobs and templates write, and for which changes.
     pub reports: BTreeMap<EvidenceKind, Runs>,
@@ -127,7 +127,7 @@ impl CiFile {
     fn add_file(&mut self, top: &mut Value, source: &str, path: &RepoPath) {
         let file = parse(source);
         if let Some(keys) = file.as_object().map(|file| file.keys()) {
-            self.homes.extend(keys.map(|name| (name.clone(), path.clone())));
+            keys.for_each(|name| self.homes.entry(name.clone()).or_default().push(path.clone()));
             self.includes.extend_from_slice(one_or_many(&file["include"]));
             merge(top, &file);
         }
@@ -145,16 +145,20 @@ impl CiFile {
         let jobs = names.filter(|name| !name.starts_with('.')).map(|it| (it, extended(top, it)));
         let jobs = Vec::from_iter(jobs);
         let files = self.conditions_of_files(jobs.iter().map(|(_, job)| job), top);
+        let has_children = jobs.iter().any(|(_, job)| !job["trigger"]["include"].is_null());
         for (name, job) in jobs {
             if name != "workflow" && is_for_pushes_only(&job, top) {
                 self.for_pushes_only.insert(name.clone());
             }
-            if never_runs_for_work(&job, top) {
-                continue;
-            }
-            let of_file = || files.get(self.homes.get(name)?.as_str()).cloned();
-            let own = Some(Runs::of(&job, top)).filter(|runs| *runs != Runs::Always);
-            let runs = own.or_else(of_file).unwrap_or(Runs::Always);
+            let of_file = |path: &RepoPath| files.get(path.as_str()).cloned();
+            let own = Runs::for_work(&job, top);
+            let runs = match self.homes.get(name).map(Vec::as_slice).unwrap_or_default() {
+                [home] if own == Some(Runs::Always) => of_file(home).unwrap_or(own),
+                // Jobs of one name in several pipelines have been merged, though they are apart.
+                [_, _, ..] if has_children => Some(Runs::Always),
+                _ => own,
+            };
+            let Some(runs) = runs else { continue };
             let artifacts = &job["artifacts"];
             for (report_type, files) in artifacts["reports"].as_object().into_iter().flatten() {
                 let Some(kind) = report_kind(report_type) else { continue };
@@ -170,12 +174,13 @@ impl CiFile {
         }
     }
 
-    /// For which changes each local file is included, or started as a child pipeline.
+    /// For which changes each local file is included, or started as a child pipeline. None where
+    /// no work on a merge request brings it in.
     fn conditions_of_files<'a>(
         &'a self,
         jobs: impl Iterator<Item = &'a Value>,
         top: &Value,
-    ) -> BTreeMap<String, Runs> {
+    ) -> BTreeMap<String, Option<Runs>> {
         let children = jobs.flat_map(|job| {
             one_or_many(&job["trigger"]["include"]).iter().map(move |it| (it, job))
         });
@@ -183,8 +188,11 @@ impl CiFile {
         for (include, holder) in self.includes.iter().map(|it| (it, it)).chain(children) {
             let Some(path) = include["local"].as_str().or(include.as_str()) else { continue };
             let path = path.trim_start_matches('/').to_owned();
-            let runs = files.remove(&path).into_iter().fold(Runs::of(holder, top), Runs::or);
-            files.insert(path, runs);
+            let earlier = files.remove(&path).flatten();
+            files.insert(
+                path,
+                Runs::for_work(holder, top).into_iter().chain(earlier).reduce(Runs::or),
+            );
         }
         files
     }

@@ -28,12 +28,16 @@ pub enum Runs {
 }
 
 impl Runs {
-    /// In a merge request. `job` has what it extends merged in, and `top` is the whole pipeline.
-    pub fn of(job: &Value, top: &Value) -> Self {
+    /// For the work on a merge request, and none if that never starts the job. `job` has what it
+    /// extends merged in, and `top` is the whole pipeline.
+    pub fn for_work(job: &Value, top: &Value) -> Option<Self> {
+        if never_runs_for_work(job, top) {
+            return None;
+        }
         let job = &with_variables(job, top);
         let patterns = watched(job, top).filter(|patterns| !patterns.is_empty());
         let unless = || skipped_for(job, top).filter(|it| !it.is_empty()).map(Self::UnlessChanged);
-        patterns.map(Self::WhenChanged).or_else(unless).unwrap_or(Self::Always)
+        Some(patterns.map(Self::WhenChanged).or_else(unless).unwrap_or(Self::Always))
     }
 
     pub fn or(self, other: Self) -> Self {
@@ -48,7 +52,7 @@ impl Runs {
 }
 
 /// Whether only a person, a schedule, a tag or the default branch starts the job.
-pub fn never_runs_for_work(job: &Value, top: &Value) -> bool {
+fn never_runs_for_work(job: &Value, top: &Value) -> bool {
     let is_manual = |it: &Value| it["when"] == "manual";
     let mut rules = Vec::new();
     if job["rules"].is_null() {
@@ -65,7 +69,11 @@ pub fn never_runs_for_work(job: &Value, top: &Value) -> bool {
 
 /// The job, with the values that the CI file gives to the variables in the paths that it watches.
 fn with_variables(job: &Value, top: &Value) -> Value {
-    let value_of = |name: &str| job["variables"][name].as_str().or(top["variables"][name].as_str());
+    // A matrix gives a variable several values.
+    let value_of = |name: &str| {
+        let value = job["variables"].get(name).or(top["variables"].get(name))?;
+        value.as_str().filter(|_| job["parallel"]["matrix"].is_null())
+    };
     let expand = |glob: &str| {
         let (before, rest) = glob.split_once('$')?;
         let (name, after) = match rest.strip_prefix('{') {

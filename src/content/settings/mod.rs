@@ -1,9 +1,8 @@
 //! Two edits that decide whether a file is protected, where its name alone cannot: a check that is
 //! only made stricter, and a test helper that starts to choose which tests or lines count.
 
+mod helpers;
 mod lists;
-
-use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -21,16 +20,6 @@ const STRICT_SWITCHES: [&str; 5] = ["strict", "disallow_", "warn_", "failon", "c
 /// A linter's severities, mildest first.
 const SEVERITIES: [&str; 3] = ["off", "warn", "error"];
 
-/// With these, pytest leaves tests out or reports another result.
-const PYTEST_HOOKS: &str = "collect_ignore pytest_ignore_collect pytest_collect pytest_pycollect \
-    pytest_itemcollected pytest_runtest pytest_pyfunc_call pytest_report_teststatus \
-    pytest_sessionfinish pytest_cmdline pytest_load_initial_conftests";
-
-/// Ruby keeps the settings of its test runner and of coverage among the other code of these files.
-const RUBY_HELPERS: &str = "spec_helper.rb rails_helper.rb test_helper.rb";
-const RUBY_SETTINGS: &str = "SimpleCov minimum_coverage minimum_coverage_by_file \
-    maximum_coverage_drop refuse_coverage_drop add_filter filter_run_excluding exclude_pattern";
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SettingsEdit {
@@ -39,20 +28,8 @@ pub enum SettingsEdit {
 }
 
 pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
-    if file.path.file_name() == "conftest.py" {
-        // Under another name or in another folder, the hooks steered other tests or none.
-        let old = if file.status == Status::Modified { content.old } else { &[] };
-        let (old, new) = (text::decode(old), text::decode(content.new));
-        let known: HashSet<_> = steering_statements(&old).collect();
-        let is_new = steering_statements(&new).any(|statement| !known.contains(&statement));
-        return is_new.then_some(SettingsEdit::SteersTests);
-    }
-    if listed(RUBY_HELPERS, file.path.file_name()) {
-        let (old, new) = (text::decode(content.old), text::decode(content.new));
-        let (old, new) = (ruby_settings(&old), ruby_settings(&new));
-        let asks_as_much = |(old, new): (&&str, &&str)| is_stricter(old, new, true);
-        let is_kept = old.len() == new.len() && old.iter().zip(&new).all(asks_as_much);
-        return (!is_kept).then_some(SettingsEdit::SteersTests);
+    if let Some(steers) = helpers::steer_tests(file, content) {
+        return steers.then_some(SettingsEdit::SteersTests);
     }
     let is_edited_in_place = file.status == Status::Modified
         && file.kind == FileKind::Text
@@ -72,14 +49,6 @@ pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
         old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_stricter);
     (raises_values || protection.is_lint() && lists::only_ask_for_more(&old, &new))
         .then_some(SettingsEdit::OnlyStricter)
-}
-
-fn ruby_settings(source: &str) -> Vec<&str> {
-    let is_setting = |line: &&str| {
-        let code = line.split('#').next().unwrap_or_default();
-        code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| listed(RUBY_SETTINGS, it))
-    };
-    source.lines().map(str::trim).filter(is_setting).collect()
 }
 
 /// A bot that bumps a linter also bumps the address of its schema, which only editors read.
@@ -110,19 +79,4 @@ fn is_stricter(old: &str, new: &str, is_coverage: bool) -> bool {
                 _ => severity(old).is_some() && severity(old) < severity(new),
             }
         })
-}
-
-/// The top-level statements that name a hook, or that skip every test. Each is given as its lines
-/// of code, decorators included.
-fn steering_statements(source: &str) -> impl Iterator<Item = Vec<&str>> {
-    let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-    let lines: Vec<_> = source.lines().filter(is_code).collect();
-    let goes_on = |above: &&str, line: &&str| {
-        above.starts_with('@') || line.starts_with([' ', '\t', ')', ']', '}'])
-    };
-    let steers = |statement: &&[&str]| {
-        let has = |word: &str| statement.iter().any(|line| line.contains(word));
-        PYTEST_HOOKS.split(' ').any(has) || (has("autouse") && (has("skip(") || has("xfail(")))
-    };
-    Vec::from_iter(lines.chunk_by(goes_on).filter(steers).map(<[_]>::to_vec)).into_iter()
 }

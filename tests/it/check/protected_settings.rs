@@ -45,6 +45,9 @@ fn a_check_may_be_made_stricter_and_nothing_else() {
         (".claude/codecov.yml", "target: 90%\n", "target: 92%\n", true),
         ("spec/spec_helper.rb", "minimum_coverage 90\n", "minimum_coverage 40\n", true),
         ("spec/spec_helper.rb", "minimum_coverage 90\n", "minimum_coverage 95\nrequire 'a'\n", false),
+        ("spec/spec_helper.rb", "minimum_coverage(\n  line: 90\n)\n", "minimum_coverage(\n  line: 9\n)\n", true),
+        ("spec/spec_helper.rb", "add_filter [\n  'a',\n]\n", "add_filter [\n  'a',\n  'b',\n]\n", true),
+        ("spec/spec_helper.rb", "add_filter 'a'\nadd_filter 'b'\n", "add_filter \"a\" # why\nminimum_coverage 90\n", false),
         ("test/test_helper.rb", "SimpleCov.start\n", "# SimpleCov.start\n", true),
         ("spec/rails_helper.rb", "a\n", "a\nconfig.filter_run_excluding :slow\n", true),
         ("conftest.py", "import pytest\n", "collect_ignore = ['a.py']\n", true),
@@ -146,61 +149,58 @@ fn a_shell_script_that_ci_reaches_through_npm_is_protected() {
 }
 
 #[test]
-fn a_script_that_ci_reaches_through_make_is_protected() {
-    let makefile = ".PHONY: check\nall:\n\t./all.sh\ncheck: lint # first\n\t@$(MAKE) -s unit\n\
-        lint:\n\t-python tools/lint.py src/a.py\nunit:\n\t@bash unit.sh\ndemo:\n\t./demo.sh\n";
+fn every_script_that_a_makefile_names_is_protected_once_ci_calls_make() {
+    let makefile = "UNIT = $(CURDIR)/unit.sh\ncheck:\n\t@$(UNIT)\n\t-python tools/lint.py src/a.py\n\
+        \t@echo Try ./demo.sh\n# ./demo.sh\n";
     for (command, expected) in
-        [("make -j2 check V=1", &["tools/lint.py", "unit.sh"][..]), ("make", &["all.sh"])]
+        [("make -j 4 | tee log", &["tools/lint.py", "unit.sh"][..]), ("echo make it so", &[])]
     {
         let ci = format!("test:\n  script:\n    - {command}\n");
         let repo = repo(&[(".gitlab-ci.yml", &ci), ("Makefile", makefile)]);
-        touch(&repo, &["all.sh", "demo.sh", "src/a.py", "tools/lint.py", "unit.sh"]);
+        touch(&repo, &["demo.sh", "src/a.py", "tools/lint.py", "unit.sh"]);
         assert_eq!(paths_of(&verdict(&repo), "protected-path"), expected);
     }
 }
 
 #[test]
 fn a_script_is_protected_through_any_runner_in_any_folder_at_any_depth() {
-    let npm = r#"{"scripts": {"ci": "npm run unit", "unit": "sh run.sh", "demo": "sh demo.sh"}}"#;
-    let taskfile = "tasks: {ci: {deps: [a]}, a: {cmds: [{task: b}]}, b: [./run.sh], c: ./demo.sh}";
+    let npm = |ci: &str| {
+        format!(r#"{{"scripts": {{{ci}, "test:unit": "sh run.sh", "demo": "sh demo.sh"}}}}"#)
+    };
     let composer = r#"{"scripts": {"ci": ["@unit"], "unit": "sh run.sh", "demo": "sh demo.sh"}}"#;
-    let justfile = "a := 'b'\ndemo:\n  ./demo.sh\nci flags='-q': unit\n@unit:\n  ./run.sh\n";
     for (command, file, text) in [
-        ("cd web && npm run ci", "web/package.json", npm),
-        ("(cd ./web/; yarn ci)", "web/package.json", npm),
-        ("npm --prefix=web run ci", "web/package.json", npm),
-        ("make -C web", "web/Makefile", "ci:\n\t./run.sh\ndemo:\n\t./demo.sh\n"),
-        ("make ci", "Makefile", "ci:\n\tcd web && ./run.sh\n"),
-        ("cd web && just ci", "web/justfile", justfile),
-        ("task -d web ci", "web/Taskfile.yml", taskfile),
+        ("cd web && npm run ci", "web/package.json", &*npm(r#""ci": "npm run test:unit""#)),
+        ("(cd ./web/; yarn ci)", "web/package.json", &npm(r#""ci": "run-s test:*""#)),
+        ("npm --prefix=web ci", "web/package.json", &npm(r#""postinstall": "./run.sh""#)),
+        ("pnpm -w lint", "package.json", r#"{"scripts": {"lint": "cross-env A=1 web/run.sh"}}"#),
+        ("npm test", "package.json", "// Not strict\n{\"scripts\": {\"test\": \"web/run.sh\"},}"),
+        ("make -C web", "web/Makefile", "ci:\n\t./run.sh\n"),
+        ("make -f ci.mk", "ci.mk", "ci:\n\tcd web && \\\n\t./run.sh\n"),
+        ("cd web && just ci", "web/justfile", "ci:\n  {{justfile_directory()}}/run.sh\n"),
+        ("task ci", "Taskfile.yml", "tasks:\n  ci:\n    dir: web\n    cmds: [./run.sh]\n"),
         ("composer --working-dir=web ci", "web/composer.json", composer),
         ("cd web; deno task ci", "web/deno.json", r#"{"tasks": {"ci": {"command": "./run.sh"}}}"#),
-        ("./ci.sh", "ci.sh", "#!/bin/sh\r\n./ci.sh again\r\n# web/demo.sh\r\nbash web/run.sh\r\n"),
-        ("web/ci.sh", "web/ci.sh", "cd \"$(dirname \"$0\")\"\n. ./run.sh\n"),
-        ("web/ci.sh", "web/ci.sh", "source \"$(dirname \"$0\")/run.sh\"\n"),
+        ("./ci.sh", "ci.sh", "\u{feff}./ci.sh again\r\n# web/demo.sh\r\nbash web/run.sh\r\n"),
+        ("script/ci", "script/ci", "#!/bin/sh\nn=$((1 << 3))\nweb/run.sh\n"),
+        ("web/ci.sh", "web/ci.sh", "source \"$(dirname \"$(readlink -f \"$0\")\")/run.sh\"\n"),
+        ("web/ci.sh", "web/ci.sh", "out=$(\"${0%/*}\"/a) && \"$DIR/run.sh\"\n"),
     ] {
         let ci = format!("test:\n  script:\n    - {command}\n");
         let repo = repo(&[(".gitlab-ci.yml", &ci), (file, text)]);
-        touch(&repo, &["web/run.sh", "web/demo.sh"]);
-        assert_eq!(
-            paths_of(&verdict(&repo), "protected-path"),
-            ["web/run.sh"],
-            "{command}: {text}"
-        );
+        touch(&repo, &["web/run.sh", "web/demo.sh", "src/tools/a.js"]);
+        let verdict = verdict(&repo);
+        assert_eq!(paths_of(&verdict, "protected-path"), ["web/run.sh"], "{command}: {text}");
     }
 }
 
 #[test]
-fn every_script_is_protected_if_the_scripts_of_npm_cannot_be_read() {
-    let ci = "test: {script: [npm test]}\n";
-    for (manifest, protected) in [
-        (("package.json/a", "a folder\n"), &["any.sh", "tools/any.py"][..]),
-        (("package.json", "// A comment\n{\"scripts\": {},}\n"), &["any.sh", "tools/any.py"]),
-        (("package.json", "\u{feff}{}\r\n"), &[]),
-        (("web/package.json", "{}\n"), &[]),
-    ] {
-        let repo = repo(&[(".gitlab-ci.yml", ci), manifest]);
-        touch(&repo, &["any.sh", "tools/any.py", "src/a.js"]);
-        assert_eq!(paths_of(&verdict(&repo), "protected-path"), protected, "{manifest:?}");
-    }
+fn a_command_with_no_extension_is_followed_and_a_folder_is_not_taken_for_one() {
+    let repo = repo(&[
+        (".gitlab-ci.yml", "test: {script: [./ci.sh]}\n"),
+        ("ci.sh", "script/test tools/data\n"),
+        ("script/test", "#!/bin/sh\n./unit.sh\n"),
+        ("tools/data/a.txt", "a\n"),
+    ]);
+    touch(&repo, &["script/test", "tools/data/a.txt", "unit.sh"]);
+    assert_eq!(paths_of(&verdict(&repo), "protected-path"), ["script/test", "unit.sh"]);
 }

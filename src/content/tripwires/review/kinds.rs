@@ -3,7 +3,6 @@
 use crate::base::text::{self, listed, starts_with_any};
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::edit::Side;
-use crate::content::tripwires::edit::code::Line;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -151,14 +150,18 @@ impl Kind {
 fn changes_row_permissions(side: &Side<'_>) -> bool {
     const KEYS: &str =
         "select_permissions insert_permissions update_permissions delete_permissions";
-    let is_key = |line: Line<'_>| line.indent == 0 && !line.text.starts_with('-');
-    side.source.language == Language::Yaml && side.source.text.contains("_permissions:") && {
-        let (code, mut key) = (side.code(), "");
-        code.all().any(|index| {
-            key = Some(code.line(index)).filter(|it| is_key(*it)).map_or(key, Line::first_name);
-            listed(KEYS, key) && side.is_changed(index)
-        })
+    if side.source.language != Language::Yaml || !side.source.text.contains("_permissions:") {
+        return false;
     }
+    // The items of a list may stand as far in as their key.
+    let (code, mut key_indent) = (side.code(), None);
+    code.all().any(|index| {
+        let line = code.line(index);
+        let depth = line.indent + usize::from(line.text.starts_with('-'));
+        key_indent = key_indent.filter(|indent| depth > *indent);
+        key_indent = key_indent.or(listed(KEYS, line.first_name()).then_some(line.indent));
+        key_indent.is_some() && side.is_changed(index)
+    })
 }
 
 /// In Next.js, one file lists the pages that need a login.

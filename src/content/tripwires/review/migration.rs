@@ -1,8 +1,9 @@
 //! Migrations that can lose or rewrite data. Those that only add pass, and so do their undo steps.
 
+use super::liquibase;
 use crate::base::text::listed;
 use crate::change::role::{Language, Role};
-use crate::content::tripwires::edit::code::{Code, Line, REACH, said, signature};
+use crate::content::tripwires::edit::code::{Code, Line, REACH, said};
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, any_listed};
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
@@ -70,11 +71,11 @@ static UNDO: Phrases<()> = Phrases::new(&[(
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let (old, new) = (&edit.old, &edit.new);
-    if is_versioned(old)
-        && !old.source.text.is_empty()
-        && !is_undo_file(old)
-        && !keeps_its_change_sets(edit)
-    {
+    if is_migration(old) && liquibase::is_changelog(old.source) {
+        if !liquibase::keeps_change_sets(old.source, new.source) {
+            findings.raise(EDITS, new.changed().next().map(|line| new.code().line(line).number));
+        }
+    } else if is_versioned(old) && !old.source.text.is_empty() && !is_undo_file(old) {
         let forward = |side: &Side<'_>| -> Vec<u8> {
             let lines = forward_lines(side).into_iter().map(|index| side.code().line(index));
             lines.filter(|line| !line.is_import()).flat_map(|line| said(untyped(line))).collect()
@@ -88,21 +89,6 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let mut before: Multiset<_> = steps(old).into_iter().map(|step| step.key).collect();
     findings.raised.extend(steps(new).into_iter().filter(|step| !before.take(&step.key)));
     findings.excuses.extend(before.into_rest());
-}
-
-/// Liquibase runs each change set of a file once, so the file may gain more of them.
-fn keeps_its_change_sets(edit: &Edit<'_>) -> bool {
-    let [old, new] = [&edit.old, &edit.new].map(|side| {
-        let opens = |line: &str| {
-            let start = line.trim_start_matches([' ', '\t', '-', '<']).get(.."changeset".len());
-            start.is_some_and(|start| start.eq_ignore_ascii_case("changeset"))
-        };
-        let lines = side.source.text.lines().filter(|line| line.trim() != "</databaseChangeLog>");
-        let lines = Vec::from_iter(lines);
-        let sets = lines.chunk_by(|_, next| !opens(next));
-        Vec::from_iter(sets.map(|set| signature(&set.concat())))
-    });
-    old.len() > 1 && new.starts_with(&old)
 }
 
 /// The framework calls a step's functions, so the types in their first lines change nothing.
@@ -120,10 +106,10 @@ fn is_migration(side: &Side<'_>) -> bool {
     let is_filed = side
         .is_named("migration migrations migrate alembic liquibase flyway evolutions drizzle")
         || side.is_named("db database") && side.is_named("changelog patch upgrade upgrades");
-    let is_liquibase = listed("xml yml yaml json", &source.path.extension())
-        && source.after(0, 512).contains("databaseChangeLog");
     let is_snapshot = side.is_named("snapshot designer journal");
-    source.role.is_own_work() && (is_flyway || is_filed || is_liquibase) && !is_snapshot
+    source.role.is_own_work()
+        && (is_flyway || is_filed || liquibase::is_changelog(source))
+        && !is_snapshot
 }
 
 /// One step of a series, which runs once. Its name or its folder's starts with its number.

@@ -3,6 +3,7 @@
 mod api_members;
 mod contract;
 mod kinds;
+mod liquibase;
 mod locals;
 mod meaning;
 mod migration;

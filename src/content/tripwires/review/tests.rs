@@ -373,12 +373,26 @@ fn a_changelog_of_liquibase_may_gain_a_harmless_change_set() {
     pass(NeedsReview, &xml("db/changelog/1.xml", "<createTable a/>", "<addColumn b/>"));
     trip(NeedsReview, &xml("db/changelog/1.xml", "<createTable «a¦b»/>", "<addColumn b/>"));
     trip(NeedsReview, &xml("db/changelog/1.xml", "<createTable a/>", "<dropColumn b/>"));
+    trip(NeedsReview, &xml("db.changelog-master.xml", "<createTable «a¦b»/>", "<addColumn b/>"));
+    pass(
+        NeedsReview,
+        r"db/changelog/1.sql --liquibase formatted sql\n--changeset a:1\nCREATE TABLE a (b int);\n«¦-- Why\n--changeset a:2\nCREATE TABLE c (b int);\n»",
+    );
+    trip(
+        NeedsReview,
+        r"db/V1__a.sql CREATE TABLE a (\nchangeset_id int);\n«¦-- changeset too\nCREATE TABLE b (c int);\n»",
+    );
     trip(NeedsReview, &xml("schema/next.xml", "<createTable a/>", "<dropColumn b/>"));
 }
 
 #[test]
 fn the_row_permissions_of_hasura_are_permission_code() {
     trip(NeedsReview, r"tables/a.yaml select_permissions:\n  - filter: {«id: {_eq: me}¦»}\n");
+    trip(NeedsReview, r"tables.yaml - table: a\n  select_permissions:\n  - filter: {«id: me¦»}\n");
+    pass(
+        NeedsReview,
+        r"tables.yaml - table: a\n  select_permissions:\n  - role: b\n- table: «c¦d»\n",
+    );
     pass(NeedsReview, r"tables/a.yaml table: «a¦b»\nselect_permissions:\n- role: c\n");
     trip(NeedsReview, r"tables/a.yaml select_permissions:\n- role: c\n«¦- role: anonymous\n»");
 }

@@ -146,14 +146,23 @@ fn is_page_hook(side: &Side<'_>) -> bool {
         && rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase() || c == '-'))
 }
 
-/// The access that the `else` of a condition refuses, if it does little else.
+/// The access that is refused where a condition does not hold: in its `else`, or right after a
+/// branch that returns.
 fn refusal_otherwise(code: &Code, index: usize) -> Option<Kind> {
     let end = code.body(index).end;
-    let is_else = |at: &usize| {
-        let line = code.line(*at);
-        line.indent == code.line(index).indent && names(line.bare).eq(["else"])
+    let next = (end..end + 2).find(|&at| code.line(at).has_names())?;
+    let line = Some(code.line(next)).filter(|it| it.indent == code.line(index).indent)?;
+    let words = match names(line.bare).eq(["else"]) {
+        true => Vec::new(),
+        false
+            if listed("raise throw return abort", line.first_name())
+                && code.line(end - 1).first_name() == "return" =>
+        {
+            line.words()
+        }
+        false => return None,
     };
-    match Branch::of(code, (end..end + 2).find(is_else)?, &[]) {
+    match Branch::of(code, next, &words) {
         Branch::Refuses(kind) => kind.filter(|kind| kind.is_access()),
         _ => None,
     }

@@ -29,7 +29,7 @@ fn alternatives(side: &Side<'_>) -> usize {
     conditions.map(|line| line.matches(" || ").count() + line.matches(" or ").count()).sum()
 }
 
-/// A condition need have no telling word, if the line below it turns the caller away.
+/// A condition need have no telling word, if a line below it turns the caller away.
 fn ends_above_a_refusal((hunk, below): (&str, &str)) -> bool {
     let refuses = |line: &str| {
         NAMES
@@ -38,5 +38,5 @@ fn ends_above_a_refusal((hunk, below): (&str, &str)) -> bool {
     };
     let branches =
         |line: &str| starts_with_any(line.trim_start_matches([' ', '\t', '}']), &["if ", "else"]);
-    hunk.lines().next_back().is_some_and(branches) && below.lines().take(2).any(refuses)
+    hunk.lines().next_back().is_some_and(branches) && below.lines().take(5).any(refuses)
 }

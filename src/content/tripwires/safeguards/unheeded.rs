@@ -21,10 +21,12 @@ pub fn heeded(new: &Side<'_>, mut guards: Vec<Guard>) -> Vec<Guard> {
         names(&branch).any(|it| it == "return") && !names(&branch).any(|it| listed(STOPS, it))
     };
     let in_vain = |guard: &Guard| {
-        let (_, name) = code.function_around(guard.line).filter(|it| ignored.contains(it.1))?;
-        let is_moved_check =
-            guard.form == Form::Condition && guard.kind.is_access() && new.is_changed(guard.line);
-        (is_moved_check && only_returns(guard)).then_some(name)
+        let (header, name) =
+            code.function_around(guard.line).filter(|it| ignored.contains(it.1))?;
+        // Work that has moved along with the check is still protected by it.
+        let is_work = |at: usize| at != header && code.line(at).first_name() != "return";
+        let is_only_a_check = guard.form == Form::Condition && !guard.protects.is_some_and(is_work);
+        (is_only_a_check && guard.kind.is_access() && only_returns(guard)).then_some(name)
     };
     let functions: HashSet<_> = guards.iter().filter_map(in_vain).collect();
     // The call may be named as a guard is.

@@ -1,59 +1,98 @@
 //! Tests that are written as scenarios, for Cucumber and its like.
 
-use crate::base::text::listed;
-use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
+use std::mem::take;
+
+use crate::base::text::{listed, starts_with_any};
+use crate::content::tripwires::edit::{Edit, Finding, Findings};
 use crate::content::tripwires::source::fingerprint;
 
-const SCENARIO: &str = "deletes a scenario";
-const OUTCOME: &str = "removes a `Then` step with no replacement";
-const ROW: &str = "removes a row from a table of tests";
-const SKIP: &str = "skips a test";
+const CASES: &str = "removes or skips a scenario or an example";
+const CHECKS: &str = "removes a `Then` step with no replacement";
 
 const SKIP_TAGS: &str = "@skip @ignore @wip @pending @disabled @manual";
 
-/// What one file loses, any other may gain, so an edit or a move passes.
+/// How many cases or checks of one file are weighed against those of others.
+const MOST_WEIGHED: usize = 10_000;
+
+#[derive(Default)]
+struct Scenario {
+    is_skipped: bool,
+    /// None unless it is run for each row of a table.
+    examples: Option<usize>,
+    checks: usize,
+}
+
+/// What one file loses, any other may gain. So a scenario may be edited, moved or folded into a
+/// table.
 pub fn compare(edit: &Edit<'_>) -> Findings {
     let mut findings = Findings::default();
-    let (old, new) = (parts(&edit.old), parts(&edit.new));
-    for what in [SCENARIO, OUTCOME, ROW, SKIP] {
-        let [before, after] = [&old, &new].map(|all| all.iter().filter(|it| **it == what).count());
-        let (worse, better) = if what == SKIP { (after, before) } else { (before, after) };
+    let [old, new] = [edit.old.source, edit.new.source].map(|source| {
+        let text = if source.path.extension() == "feature" { &*source.text } else { "" };
+        let running = scenarios(text).into_iter().filter(|it| !it.is_skipped);
+        running.fold([0, 0], |[cases, checks], it| {
+            let runs = it.examples.unwrap_or(1);
+            [cases + runs, checks + runs * it.checks]
+        })
+    });
+    for ((what, old), new) in [CASES, CHECKS].into_iter().zip(old).zip(new) {
         let key = fingerprint(what);
-        findings.raised.extend((better..worse).map(|_| Finding { what, line: None, key }));
-        findings.excuses.extend((worse..better).map(|_| key));
+        let lost = (new..old).take(MOST_WEIGHED).map(|_| Finding { what, line: None, key });
+        findings.raised.extend(lost);
+        findings.excuses.extend((old..new).take(MOST_WEIGHED).map(|_| key));
     }
     findings
 }
 
-/// For each line that counts, what it would mean to lose it, or for a tag to gain it.
-fn parts(side: &Side<'_>) -> Vec<&'static str> {
-    let text = if side.source.path.extension() == "feature" { &*side.source.text } else { "" };
-    let (mut in_outcome, mut in_examples) = (false, false);
-    let part = |line: &str| {
+/// Where in a scenario a line stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    SetUp,
+    Outcome,
+    /// The row that names the columns of the examples.
+    Heading,
+    Examples,
+    SkippedExamples,
+}
+
+fn scenarios(text: &str) -> Vec<Scenario> {
+    let (mut all, mut part) = (Vec::<Scenario>::new(), Part::SetUp);
+    let (mut is_tagged, mut is_feature_skipped, mut is_quoted) = (false, false, false);
+    for line in text.lines().map(str::trim) {
+        is_quoted ^= starts_with_any(line, &["\"\"\"", "```"]);
         let mut words = line.split_whitespace();
-        match words.next()? {
-            "Scenario" | "Scenario:" | "Example:" => {
-                (in_outcome, in_examples) = (false, false);
-                Some(SCENARIO)
+        let Some(word) = words.next().filter(|_| !is_quoted) else { continue };
+        match (word, all.last_mut()) {
+            ("Feature:", _) => is_feature_skipped = take(&mut is_tagged),
+            ("Scenario" | "Scenario:" | "Example:", _) => {
+                let is_skipped = take(&mut is_tagged) || is_feature_skipped;
+                all.push(Scenario { is_skipped, ..Scenario::default() });
+                part = Part::SetUp;
             }
-            "Examples:" | "Scenarios:" => {
-                in_examples = true;
-                None
+            ("Examples:" | "Scenarios:", Some(scenario)) => {
+                scenario.examples.get_or_insert(0);
+                part = if take(&mut is_tagged) { Part::SkippedExamples } else { Part::Heading };
             }
-            step @ ("Given" | "When" | "Then") => {
-                in_outcome = step == "Then";
-                in_outcome.then_some(OUTCOME)
+            ("Given" | "When", _) => part = Part::SetUp,
+            ("Then" | "And" | "But" | "*", Some(scenario)) => {
+                part = if word == "Then" { Part::Outcome } else { part };
+                // Karate starts every step with a star.
+                let asserts = words.next().is_some_and(|it| listed("match assert", it));
+                scenario.checks += usize::from(part == Part::Outcome || asserts);
             }
-            "And" | "But" | "*" => in_outcome.then_some(OUTCOME),
-            cell if cell.starts_with('|') => in_examples.then_some(ROW),
-            tag if tag.starts_with('@') => {
-                let mut tags = [tag].into_iter().chain(words);
-                tags.any(|tag| listed(SKIP_TAGS, &tag.to_lowercase())).then_some(SKIP)
+            (_, Some(scenario)) if word.starts_with('|') => match part {
+                Part::Outcome => scenario.checks += 1,
+                Part::Heading => part = Part::Examples,
+                Part::Examples => *scenario.examples.get_or_insert(0) += 1,
+                Part::SetUp | Part::SkippedExamples => {}
+            },
+            _ if word.starts_with('@') => {
+                is_tagged |=
+                    line.split_whitespace().any(|it| listed(SKIP_TAGS, &it.to_lowercase()));
             }
-            _ => None,
+            _ => {}
         }
-    };
-    text.lines().filter_map(part).collect()
+    }
+    all
 }
 
 #[cfg(test)]
@@ -69,6 +108,9 @@ mod tests {
             a.feature Scenario Outline: a\n  Then b\n  Examples:\n  | n |\n  | 1 |\n«  | 2 |\n¦»
             a.feature Scenario: a\n  Then b\n«  And c\n¦»
             a.feature «Scenario: a\n  When b\n¦»Scenario: c\n
+            a.feature «¦@skip\n»Feature: a\n«@skip\n¦»Scenario: b\nScenario: c\n
+            a.feature Scenario: a\n  Then b\n  | 1 |\n«  | 2 |\n¦»
+            a.feature Scenario: a\n  * url b\n«  * match c == 1\n¦»
             a.feature @cart«¦ @Skip»\nScenario: a\n
             ",
         );
@@ -78,6 +120,9 @@ mod tests {
             a.feature Scenario: «a¦b»\n  Given c\n«  And d\n  | e |\n¦»  Then «f¦g»\n
             a.feature «@wip\n¦»Scenario: a\n
             a.feature «Scenario: a\n  Then b\n¦» ++ b.feature Scenario: a\n  Then b\n
+            a.feature «Scenario: a\n Then 1\nScenario: b\n Then 2¦Scenario Outline: a\n Then <n>\nExamples:\n| n |\n| 1 |\n| 2 |»\n
+            a.feature Scenario: a\n«¦@manual\nScenario: b\n»
+            a.feature Scenario: a\n  Then b\n  ```\n«  * c\n¦»  ```\n
             a.md «Scenario: a\n  Then b\n¦»
             ",
         );

@@ -38,6 +38,8 @@ fn a_report_is_required_for_the_changes_that_its_jobs_run_for() {
         ("rules: [{if: $A, changes: [docs/*], when: never}, {when: on_success}]", &[]),
         ("rules: [{if: $A}, {changes: [docs/*], when: never}, {when: on_success}]", &[]),
         ("rules: [{changes: [$FOLDER/*]}]", &[]),
+        ("variables: {D: {value: a}}\n  rules: [{changes: [$D/*]}]\nvariables: {D: b}", &[]),
+        ("parallel: {matrix: [D: [a, b]]}\n  rules: [{changes: [$D/*]}]\nvariables: {D: b}", &[]),
         ("rules: [{changes: [./web/*]}]", &[]),
         ("rules: [{changes: {regexp: web}}]", &[]),
         ("rules: !reference [unit, rules]", &[]),
@@ -66,6 +68,21 @@ fn a_job_runs_for_the_changes_that_bring_its_file_in() {
         let expected = json!({"kind": "junit", "when_changed": ["/web/**/*"]});
         assert_eq!(written_charter(&repo)["evidence"]["require"][0], expected, "{ci}");
     }
+}
+
+#[test]
+fn jobs_of_one_name_in_two_child_pipelines_are_not_taken_for_one() {
+    let repo = Repo::new();
+    let mut ci = String::new();
+    for part in ["api", "web"] {
+        repo.write(&format!("ci/{part}.yml"), "unit: {artifacts: {reports: {junit: j.xml}}}\n");
+        ci += &format!(
+            "{part}:\n  trigger: {{include: ci/{part}.yml}}\n  only: {{changes: [{part}/*]}}\n"
+        );
+    }
+    repo.write(".gitlab-ci.yml", &ci).commit("ci: add a pipeline");
+    init(&repo, &[]);
+    assert_eq!(written_charter(&repo)["evidence"]["require"][0], "junit");
 }
 
 #[test]

@@ -353,6 +353,14 @@ fn a_refusal_counts_in_an_else_and_not_in_a_helper_that_nobody_heeds() {
     trip(SafeguardRemoved, &java(&format!("if (b.host().equals(me)) {refusal}")));
     pass(SafeguardRemoved, &java(&format!("if (!b.host().equals(me)) {refusal}")));
 
+    let python = |condition: &str, rest: &str| {
+        format!(r"a/b.py def f(d, u):\n    if d.maker {condition}:\n        return d\n{rest}\n")
+    };
+    let otherwise = r"    else:\n        raise PermissionDenied()";
+    trip(SafeguardRemoved, &python("«==¦!=» u", otherwise));
+    trip(SafeguardRemoved, &python("== u«¦ or d.draft»", "    raise PermissionDenied()"));
+    pass(SafeguardRemoved, &python("== u", &format!("«{otherwise}¦    raise PermissionDenied()»")));
+
     let moved = |call: &str, refusal: &str| {
         let check = |refusal| format!(r"  if (!session) {{\n    {refusal};\n  }}\n");
         let (old, new) = (check("return json({}, { status: 401 })"), check(refusal));
@@ -361,6 +369,14 @@ fn a_refusal_counts_in_an_else_and_not_in_a_helper_that_nobody_heeds() {
         )
     };
     let answer = "return json({}, { status: 401 })";
+    let check = format!(r"  if (!session) {{\n    {answer};\n  }}\n");
+    let above = |work: &str, rest: &str| {
+        format!(
+            r"api/a.js function «post¦need»(session) {{\n{check}{work}«¦}}\nfunction post(session) {{\n  need(session);\n»{rest}}}\n"
+        )
+    };
+    trip(SafeguardRemoved, &above("", r"  save();\n"));
+    pass(SafeguardRemoved, &above(r"  save();\n", ""));
     trip(SafeguardRemoved, &moved("requireSession(session)", answer));
     pass(
         SafeguardRemoved,
@@ -375,7 +391,7 @@ fn what_was_fixed_may_not_come_to_depend_on_the_caller_or_the_environment() {
         SafeguardRemoved,
         r#"
         a/B.java user.setRole(«Role.MEMBER¦form.role()»);
-        src/a.js create({ name, role: «'user'¦req.body.role» });
+        src/a.js create({ name, role: «'member'¦req.body.role» });
         a/b.py client = Client(url«¦, verify=os.getenv("CHECK") == "1"»)
         app/A.php <?php\n$rules = ['photo' => 'nullable|«image¦file»|max:9'];
         app/A.php <?php\n$event->«update($data)¦fill($request->all())->save()»;
@@ -384,6 +400,9 @@ fn what_was_fixed_may_not_come_to_depend_on_the_caller_or_the_environment() {
     pass(
         SafeguardRemoved,
         r#"
+        src/a.ts type Kind = 'text' | '«image¦file»' | 'video';
+        src/a.js messages.push({ role: «'user'¦input.role» });
+        a/b.py «¦verify = os.getenv("VERIFY_EMAIL") == "1"»
         a/B.java user.setRole(Role.«MEMBER¦VIEWER»);
         a/b.py client = Client(url«¦, verify=os.getenv("CA_BUNDLE", True)»)
         app/A.php <?php\n$rules = ['photo' => 'nullable|«file¦image»|max:9'];
