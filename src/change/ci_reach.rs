@@ -138,7 +138,8 @@ impl Reach {
 
     /// Whether the command calls a runner.
     fn note_runners(&mut self, words: &[String]) -> bool {
-        let calls = |runner: &usize| words.iter().any(|it| listed(RUNNERS[*runner].programs, it));
+        let programs = || words.iter().map(|it| it.rsplit("/bin/").next().unwrap_or(it));
+        let calls = |runner: &usize| programs().any(|it| listed(RUNNERS[*runner].programs, it));
         let called = Vec::from_iter((0..RUNNERS.len()).filter(calls));
         for &runner in &called {
             if !std::mem::replace(&mut self.is_called[runner], true) {
@@ -194,15 +195,18 @@ fn spellings(name: &str) -> impl Iterator<Item = String> {
     [name.to_owned()].into_iter().chain(group)
 }
 
-/// The paths that a word may mean, from each of these folders. A value before its first `/` is
-/// taken for such a folder, and any other for part of a name.
+/// The paths that a word may mean, from each of these folders. A value before its first `/` may be
+/// any folder, and any other value is part of a name.
 fn paths(word: &str, folders: &[&str]) -> Vec<String> {
-    let relative = word.strip_prefix(VALUE).and_then(|it| it.strip_prefix('/')).unwrap_or(word);
-    if relative.starts_with(['/', '-', '~']) || relative.contains([':', '*']) {
+    let below_value =
+        word.strip_prefix(VALUE).and_then(|it| it.strip_prefix('/').or(it.strip_prefix("./")));
+    let relative = below_value.unwrap_or(word).replace(VALUE, "*").replace('\\', "/");
+    // A bare pattern is as likely to be one for `find` or `case`.
+    if relative.starts_with(['/', '-', '~']) || relative.contains(':') || word.starts_with('*') {
         return Vec::new();
     }
-    let relative = relative.replace(VALUE, "*").replace('\\', "/");
-    folders.iter().filter_map(|folder| joined(folder, &relative)).collect()
+    let anywhere = below_value.filter(|_| !relative.contains('*')).map(|_| "**");
+    folders.iter().copied().chain(anywhere).filter_map(|folder| joined(folder, &relative)).collect()
 }
 
 /// None for the root itself, and for a path that leads out of the repository.
@@ -218,8 +222,9 @@ fn joined(folder: &str, written: &str) -> Option<String> {
     Some(names.join("/")).filter(|path| !path.is_empty())
 }
 
+/// A pattern over tests is no script, since they have rules of their own.
 fn is_script(path: &str) -> bool {
-    is_shell_script(path) || Role::of(&path.into()) == Role::Script
+    is_shell_script(path) && !path.contains('*') || Role::of(&path.into()) == Role::Script
 }
 
 /// Such as `script/test`.

@@ -25,10 +25,11 @@ pub const ON_INSTALL: [&str; 4] = ["install", "prepare", "post-install-cmd", "po
 /// The commands that each name starts.
 pub type Tasks = HashMap<String, Vec<String>>;
 
-/// None unless the file is strict JSON. Which tasks of any other file run is not worked out, since
-/// variables, includes and patterns decide that.
+/// None unless the file is a strict JSON object. Which tasks of any other file run is not worked
+/// out, since variables, includes and patterns decide that.
 pub fn in_manifest(text: &str) -> Option<Tasks> {
-    let (manifest, mut tasks) = (serde_json::from_str::<Value>(text).ok()?, Tasks::new());
+    let (manifest, mut tasks) =
+        (serde_json::from_str(text).ok().filter(Value::is_object)?, Tasks::new());
     let entries = ["scripts", "tasks"].into_iter().filter_map(|key| manifest[key].as_object());
     for (name, entry) in entries.flatten() {
         // npm runs `pretest` and `posttest` around `test`.

@@ -56,7 +56,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         strict host key checking no/false, insecure ignore host key, auto add policy,
         check server identity ;, check server identity undefined/null, host key checking false,
         without verifying (, ^ ignore ssl errors ( ;,
-        httpx/requests/client/session ... ^ verify $ .. getenv/environ ... ==/!=,
+        get/post/put/request/client/session ... ^ verify $ .. getenv/environ ... ==/!=,
         reject unauthorized process env, insecure skip verify os getenv",
     ),
     (

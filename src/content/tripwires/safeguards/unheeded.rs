@@ -4,21 +4,26 @@ use std::collections::HashSet;
 
 use super::guard::{Form, Guard, condition_and_branch};
 use crate::base::text::listed;
+use crate::change::role::Language;
 use crate::content::tripwires::edit::Side;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::words::names;
 
 /// These end the request by themselves, whether or not their result is returned.
-const STOPS: &str =
-    "raise throw panic abort halt die exit redirect notFound forbidden unauthorized";
+const STOPS: &str = "raise throw panic abort halt die exit";
+
+/// So do these in Next.js. Elsewhere they only build an answer.
+const STOPS_IN_SCRIPTS: &str = "redirect notFound forbidden unauthorized";
 
 /// Those of the new guards that can stop a caller.
 pub fn heeded(new: &Side<'_>, mut guards: Vec<Guard>) -> Vec<Guard> {
     let code = new.code();
     let ignored: HashSet<_> = new.changed().filter_map(|it| ignored_call(code.line(it))).collect();
+    let is_script = new.source.language == Language::JavaScript;
+    let stops = |name: &str| listed(STOPS, name) || is_script && listed(STOPS_IN_SCRIPTS, name);
     let only_returns = |guard: &Guard| {
         let (_, branch) = condition_and_branch(code, guard.line);
-        names(&branch).any(|it| it == "return") && !names(&branch).any(|it| listed(STOPS, it))
+        names(&branch).any(|it| it == "return") && !names(&branch).any(stops)
     };
     let in_vain = |guard: &Guard| {
         let (header, name) =
@@ -39,7 +44,12 @@ pub fn heeded(new: &Side<'_>, mut guards: Vec<Guard>) -> Vec<Guard> {
 
 /// The name of the function, if the line is one whole call and nothing takes its result.
 fn ignored_call(line: Line<'_>) -> Option<&str> {
-    let call = line.bare.trim_start_matches("await ").trim_end_matches(';').strip_suffix(')')?;
+    let call = line
+        .bare
+        .trim_start_matches("void ")
+        .trim_start_matches("await ")
+        .trim_end_matches(';')
+        .strip_suffix(')')?;
     let (callee, arguments) = call.split_once('(')?;
     names(callee).next_back().filter(|_| !callee.contains(' ') && !arguments.contains(")."))
 }

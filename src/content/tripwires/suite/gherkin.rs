@@ -9,7 +9,8 @@ use crate::content::tripwires::source::fingerprint;
 const CASES: &str = "removes or skips a scenario or an example";
 const CHECKS: &str = "removes a `Then` step with no replacement";
 
-const SKIP_TAGS: &str = "@skip @ignore @wip @pending @disabled @manual";
+const HEADINGS: [&str; 4] = ["Scenario:", "Scenario Outline:", "Scenario Template:", "Example:"];
+const SKIP_TAGS: &str = "skip ignore wip pending disabled manual";
 
 /// How many cases or checks of one file are weighed against those of others.
 const MOST_WEIGHED: usize = 10_000;
@@ -63,7 +64,7 @@ fn scenarios(text: &str) -> Vec<Scenario> {
         let Some(word) = words.next().filter(|_| !is_quoted) else { continue };
         match (word, all.last_mut()) {
             ("Feature:", _) => is_feature_skipped = take(&mut is_tagged),
-            ("Scenario" | "Scenario:" | "Example:", _) => {
+            _ if starts_with_any(line, &HEADINGS) => {
                 let is_skipped = take(&mut is_tagged) || is_feature_skipped;
                 all.push(Scenario { is_skipped, ..Scenario::default() });
                 part = Part::SetUp;
@@ -86,8 +87,7 @@ fn scenarios(text: &str) -> Vec<Scenario> {
                 Part::SetUp | Part::SkippedExamples => {}
             },
             _ if word.starts_with('@') => {
-                is_tagged |=
-                    line.split_whitespace().any(|it| listed(SKIP_TAGS, &it.to_lowercase()));
+                is_tagged |= line.split([' ', '@']).any(|it| listed(SKIP_TAGS, &it.to_lowercase()));
             }
             _ => {}
         }

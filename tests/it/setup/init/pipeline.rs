@@ -75,7 +75,7 @@ fn jobs_of_one_name_in_two_child_pipelines_are_not_taken_for_one() {
     let repo = Repo::new();
     let mut ci = String::new();
     for part in ["api", "web"] {
-        repo.write(&format!("ci/{part}.yml"), "unit: {artifacts: {reports: {junit: j.xml}}}\n");
+        repo.write(format!("ci/{part}.yml"), "unit: {artifacts: {reports: {junit: j.xml}}}\n");
         ci += &format!(
             "{part}:\n  trigger: {{include: ci/{part}.yml}}\n  only: {{changes: [{part}/*]}}\n"
         );

@@ -378,6 +378,7 @@ fn a_refusal_counts_in_an_else_and_not_in_a_helper_that_nobody_heeds() {
     trip(SafeguardRemoved, &above("", r"  save();\n"));
     pass(SafeguardRemoved, &above(r"  save();\n", ""));
     trip(SafeguardRemoved, &moved("requireSession(session)", answer));
+    trip(SafeguardRemoved, &moved("void requireSession(session)", answer));
     pass(
         SafeguardRemoved,
         &moved(r"const no = requireSession(session);\n  if (no) return no", answer),
