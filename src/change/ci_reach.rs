@@ -102,8 +102,8 @@ impl Reach {
             self.note_runners(&words);
             let nearest = places.iter().rev().take(NEAREST_FOLDERS).map(String::as_str);
             let nearest = Vec::from_iter(nearest.chain([folder, ""]));
-            for word in &words {
-                self.start(word);
+            words.iter().for_each(|word| self.start(word));
+            for word in words.iter().filter(|word| word.contains(['.', '/'])) {
                 for path in paths(word, &nearest) {
                     if is_script(&path) {
                         self.add_script(path);

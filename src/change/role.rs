@@ -181,8 +181,8 @@ const TEST_FOLDERS: &str = "test tests __tests__ __mocks__ spec specs e2e cypres
 const AMBIGUOUS_FOLDERS: &str =
     "vendor dist fixtures fixture cassettes spec specs testing bench benches benchmark benchmarks";
 const PRODUCT_FOLDERS: &str = "src app lib pkg internal";
-pub(super) const TOOL_FOLDERS: &str = "scripts script tools tooling hack ci xtask build buildsrc rakelib \
-    .github .gitlab .husky .ci .devcontainer";
+pub(super) const TOOL_FOLDERS: &str = "scripts script tools tooling hack ci xtask build buildsrc \
+    rakelib .github .gitlab .husky .ci .devcontainer";
 const DOC_FOLDERS: &str = "docs doc examples example _examples samples";
 const BUILD_SCRIPTS: &str = "build.rs setup.py noxfile.py fabfile.py magefile.go rakefile gemfile \
     extconf.rb gulpfile.js gulpfile.mjs gulpfile.ts gruntfile.js jenkinsfile vagrantfile";
