@@ -93,7 +93,7 @@ fn texts<'a>(node: &'a Node, found: &mut Vec<&'a str>) {
     node.items().iter().for_each(|item| texts(item, found));
 }
 
-pub fn in_commands<'a>(commands: impl IntoIterator<Item = &'a str>, folder: &str) -> Vec<String> {
+fn in_commands<'a>(commands: impl IntoIterator<Item = &'a str>, folder: &str) -> Vec<String> {
     const LONGEST_FOLDER: usize = 256;
     let (mut scripts, mut folder) = (Vec::new(), folder.to_owned());
     for text in commands {

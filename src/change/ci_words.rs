@@ -15,8 +15,8 @@ pub fn commands(text: &str) -> Vec<Vec<String>> {
     let lines = typed_lines(text).filter(|line| !line.trim_start().starts_with('#'));
     let mut commands = Vec::new();
     for piece in lines.flat_map(without_substitutions) {
-        for command in piece.split(['&', ';', '|']) {
-            let words = command.split(|c: char| c.is_whitespace() || "[](){},=<>`".contains(c));
+        for command in piece.split(['&', ';', '|', '`']) {
+            let words = command.split(|c: char| c.is_whitespace() || "[](){},=<>".contains(c));
             let words = words.map(|word| word.trim_start_matches('@').replace(['"', '\''], ""));
             let words = Vec::from_iter(words.filter(|word| !matches!(word.as_str(), "" | "-")));
             if words.first().is_some_and(|program| !listed("echo printf", program)) {

@@ -13,10 +13,10 @@ const PYTEST_HOOKS: &str = "collect_ignore pytest_ignore_collect pytest_collect 
 const RUBY_HELPERS: &str = "spec_helper.rb rails_helper.rb test_helper.rb";
 
 /// A statement with one of these must stay, and its numbers may only rise.
-const RUBY_DEMANDS: &str =
-    "SimpleCov minimum_coverage minimum_coverage_by_file refuse_coverage_drop";
+const RUBY_DEMANDS: &str = "SimpleCov minimum_coverage minimum_coverage_by_file \
+    refuse_coverage_drop maximum_coverage_drop";
 
-/// A statement with one of these may go, and none may come.
+/// A statement with one of these may not come or change. It may go, unless it is a demand too.
 const RUBY_EXCEPTIONS: &str = "add_filter filter_run_excluding filter_run_including \
     exclude_pattern failure_exit_code maximum_coverage_drop";
 

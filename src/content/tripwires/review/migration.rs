@@ -71,8 +71,8 @@ static UNDO: Phrases<()> = Phrases::new(&[(
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let (old, new) = (&edit.old, &edit.new);
-    if is_migration(old) && liquibase::is_changelog(old.source) {
-        if !liquibase::keeps_change_sets(old.source, new.source) {
+    if let Some(are_kept) = liquibase::keeps_change_sets(old.source, new.source) {
+        if !are_kept && is_migration(old) {
             findings.raise(EDITS, new.changed().next().map(|line| new.code().line(line).number));
         }
     } else if is_versioned(old) && !old.source.text.is_empty() && !is_undo_file(old) {

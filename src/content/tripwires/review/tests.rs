@@ -382,6 +382,18 @@ fn a_changelog_of_liquibase_may_gain_a_harmless_change_set() {
         NeedsReview,
         r"db/V1__a.sql CREATE TABLE a (\nchangeset_id int);\n«¦-- changeset too\nCREATE TABLE b (c int);\n»",
     );
+    trip(
+        NeedsReview,
+        r"
+        db/changelog/1.xml <l:databaseChangeLog>\n<l:changeSet id='1'>\n<l:createTable «a¦b»/>\n
+        db/changelog/1.xml <databaseChangeLog>\n<changeSet id='1'>\n<!-- Why --> <createTable «a¦b»/>\n
+        db/changelog/1.yaml databaseChangeLog:\n- changeSet:\n    loadData:\n      file: «a¦b».csv\n
+        ",
+    );
+    pass(
+        NeedsReview,
+        r"db/changelog/1.yaml databaseChangeLog:\n- changeSet:\n    id: 1\n«¦- include:\n    file: 2.yaml\n»",
+    );
     trip(NeedsReview, &xml("schema/next.xml", "<createTable a/>", "<dropColumn b/>"));
 }
 
