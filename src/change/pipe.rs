@@ -26,6 +26,9 @@ impl Pipe {
         let mut child = command.spawn().map_err(cannot_start)?;
         let (requests, answers) = (child.stdin.take().zip(child.stdout.take()))
             .ok_or_else(|| Error::new("cannot talk to git"))?;
+        // With the default of 64 KiB, git would stop and wait several times for one large file.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&answers, 1 << 20);
         Ok(Self { child, requests, answers: BufReader::with_capacity(1 << 16, answers) })
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 
 use super::model::Source;
@@ -17,7 +18,7 @@ pub struct Outline {
     pub packages: Vec<Locked>,
     pub links: Vec<Link>,
     /// The names that the project and its packages depend on.
-    pub needs: HashMap<String, Need>,
+    pub needs: HashMap<CompactString, Need>,
     /// Names that lead somewhere else than to a registry's package of that name, and where to.
     pub redirects: BTreeSet<(String, String)>,
     /// The hashes in a `go.sum`, by module and version.
@@ -66,10 +67,10 @@ pub struct Fields {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Link {
     pub user: Arc<str>,
-    pub name: String,
+    pub name: CompactString,
     /// Empty if the lockfile does not say.
-    pub range: String,
-    pub version: Option<String>,
+    pub range: CompactString,
+    pub version: Option<CompactString>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,7 +118,7 @@ impl Outline {
     pub fn need(&mut self, name: &str, need: Need) {
         match self.needs.get_mut(name) {
             Some(known) => *known = need.max(*known),
-            None => _ = self.needs.insert(name.to_owned(), need),
+            None => _ = self.needs.insert(name.into(), need),
         }
     }
 
@@ -128,9 +129,9 @@ impl Outline {
     pub fn link(&mut self, user: &Arc<str>, name: &str, range: &str, version: Option<&str>) {
         self.links.push(Link {
             user: Arc::clone(user),
-            name: name.to_owned(),
-            range: range.to_owned(),
-            version: version.filter(|it| it.len() <= LONGEST).map(str::to_owned),
+            name: name.into(),
+            range: range.into(),
+            version: version.filter(|it| it.len() <= LONGEST).map(Into::into),
         });
     }
 

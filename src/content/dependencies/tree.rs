@@ -3,23 +3,27 @@
 
 use std::fmt;
 
+use compact_str::{CompactString, ToCompactString};
 use foldhash::HashSet;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use crate::base::text::listed;
 use crate::base::{Error, Result};
 
+/// Most of a lockfile's strings are short enough to need no memory of their own.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub enum Tree {
     #[default]
     Nothing,
-    Text(String),
+    Text(CompactString),
     /// A number, `true` or `false`.
-    Literal(String),
+    Literal(CompactString),
     List(Vec<Tree>),
     /// In the file's order, which has a meaning in places such as `exports` in `package.json`.
-    Map(Vec<(String, Tree)>),
+    Map(Entries),
 }
+
+pub type Entries = Vec<(CompactString, Tree)>;
 
 pub fn malformed() -> Error {
     Error::new("this is not what its package manager writes")
@@ -38,11 +42,11 @@ impl Tree {
         if let Self::List(items) = self { items } else { &[] }
     }
 
-    pub fn entries(&self) -> &[(String, Self)] {
+    pub fn entries(&self) -> &[(CompactString, Self)] {
         if let Self::Map(entries) = self { entries } else { &[] }
     }
 
-    pub fn entries_mut(&mut self) -> &mut [(String, Self)] {
+    pub fn entries_mut(&mut self) -> &mut [(CompactString, Self)] {
         if let Self::Map(entries) = self { entries } else { &mut [] }
     }
 
@@ -90,8 +94,8 @@ impl Tree {
     /// Adds an entry to a map.
     pub fn put(&mut self, key: &str, value: Self) {
         match self {
-            Self::Map(entries) => entries.push((key.to_owned(), value)),
-            Self::Nothing => *self = Self::Map(vec![(key.to_owned(), value)]),
+            Self::Map(entries) => entries.push((key.into(), value)),
+            Self::Nothing => *self = Self::Map(vec![(key.into(), value)]),
             _ => *self = Self::List(vec![std::mem::take(self), value]),
         }
     }
@@ -99,7 +103,7 @@ impl Tree {
     /// A value of another type is an error here and in the next two, so that none is lost.
     pub fn into_text(self) -> Result<Option<String>> {
         match self {
-            Self::Text(text) | Self::Literal(text) => Ok(Some(text)),
+            Self::Text(text) | Self::Literal(text) => Ok(Some(text.into())),
             Self::Nothing => Ok(None),
             _ => Err(malformed()),
         }
@@ -113,7 +117,7 @@ impl Tree {
         }
     }
 
-    pub fn into_entries(self) -> Result<Vec<(String, Self)>> {
+    pub fn into_entries(self) -> Result<Entries> {
         match self {
             Self::Map(entries) => Ok(entries),
             Self::Nothing => Ok(Vec::new()),
@@ -145,7 +149,7 @@ impl Tree {
     }
 
     /// Of two equal keys, one program takes the first and another the last.
-    pub fn map_without_repeats(entries: Vec<(String, Self)>) -> Option<Self> {
+    pub fn map_without_repeats(entries: Entries) -> Option<Self> {
         const FEW: usize = 16;
         let has_repeats = if entries.len() <= FEW {
             (1..entries.len()).any(|at| entries[..at].iter().any(|(key, _)| *key == entries[at].0))
@@ -156,7 +160,13 @@ impl Tree {
     }
 }
 
-impl<T: Into<String>> FromIterator<T> for Tree {
+impl From<bool> for Tree {
+    fn from(value: bool) -> Self {
+        Self::Literal(value.to_compact_string())
+    }
+}
+
+impl<T: Into<CompactString>> FromIterator<T> for Tree {
     fn from_iter<I: IntoIterator<Item = T>>(texts: I) -> Self {
         Self::List(texts.into_iter().map(|text| Self::Text(text.into())).collect())
     }
@@ -186,23 +196,23 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<Tree, E> {
-        Ok(Tree::Literal(value.to_string()))
+        Ok(value.into())
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<Tree, E> {
-        Ok(Tree::Literal(value.to_string()))
+        Ok(Tree::Literal(value.to_compact_string()))
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Tree, E> {
-        Ok(Tree::Literal(value.to_string()))
+        Ok(Tree::Literal(value.to_compact_string()))
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Tree, E> {
-        Ok(Tree::Literal(format!("{value:?}")))
+        Ok(Tree::Literal(format!("{value:?}").into()))
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Tree, E> {
-        Ok(Tree::Text(value.to_owned()))
+        Ok(Tree::Text(value.into()))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Tree, A::Error> {

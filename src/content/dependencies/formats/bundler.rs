@@ -36,7 +36,7 @@ pub fn lockfile(text: &str) -> Result<Listing> {
     let versions: HashMap<_, _> =
         outline.packages.iter().map(|gem| (gem.name.clone(), gem.version.clone())).collect();
     for link in &mut outline.links {
-        link.version = versions.get(&link.name).cloned();
+        link.version = versions.get(link.name.as_str()).map(Into::into);
     }
     Ok(listing.with_outline(outline.with_rest(rest)))
 }
@@ -62,7 +62,7 @@ impl<'a> Reader<'a> {
             ("DEPENDENCIES", 2) => {
                 let (name, range) = name_and_range(content.trim_end_matches('!'));
                 let mut request = Request::new(&"".into(), name, range);
-                request.options.put("source", Tree::Literal(content.ends_with('!').to_string()));
+                request.options.put("source", content.ends_with('!').into());
                 self.outline.requests.push(request);
                 self.outline.need(name, Need::Always);
                 self.outline.link(&"".into(), name, range, None);

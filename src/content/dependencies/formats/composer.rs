@@ -88,7 +88,7 @@ fn locked(name: &str, version: &str, mut entry: Tree) -> Result<Locked> {
         references.push(reference);
     }
     let is_one_commit = references.iter().all(|it| Some(it) == references.first());
-    entry.put("reference", Tree::Literal(is_one_commit.to_string()));
+    entry.put("reference", is_one_commit.into());
     let address = addresses.join(" ");
     Ok(Locked {
         source: Some(if is_folder { Source::Path(address) } else { Source::Registry(address) }),

@@ -88,7 +88,7 @@ impl<'a> Directives<'a> {
         for request in &mut self.requests {
             let module = (request.name.as_str(), Some(request.range.as_str()));
             if self.replaced.contains_key(&module) {
-                request.options.put("replace", Tree::Text(request.range.clone()));
+                request.options.put("replace", Tree::Text(request.range.as_str().into()));
             }
         }
         let mut entries = Vec::new();

@@ -41,7 +41,8 @@ pub fn catalogue(text: &str) -> Result<Listing> {
     if versions.iter().any(|(_, value)| format!("{value:?}").len() > LONGEST_SHARED_VALUE) {
         return Err(malformed());
     }
-    let by_name: HashMap<_, _> = versions.iter().map(|(name, value)| (name, value)).collect();
+    let by_name: HashMap<_, _> =
+        versions.iter().map(|(name, value)| (name.as_str(), value)).collect();
     let (mut listing, mut outline, mut used) =
         (Listing::default(), Outline::default(), HashSet::new());
     for section in ["libraries", "plugins"] {
@@ -50,7 +51,7 @@ pub fn catalogue(text: &str) -> Result<Listing> {
                 take_coordinates(&mut options, section).ok_or_else(malformed)?;
             if let Some(reference) = version.take("ref").into_text()? {
                 options.put("version", version);
-                version = (*by_name.get(&reference).ok_or_else(malformed)?).clone();
+                version = (*by_name.get(reference.as_str()).ok_or_else(malformed)?).clone();
                 used.insert(reference);
             }
             let entry = Dependency::new(&name, rich_version(&version));
@@ -68,7 +69,7 @@ pub fn catalogue(text: &str) -> Result<Listing> {
         }
     }
     // Only a build script can say what any other version is for.
-    let unused = versions.iter().filter(|(name, _)| !used.contains(name)).cloned();
+    let unused = versions.iter().filter(|(name, _)| !used.contains(name.as_str())).cloned();
     rest.put("versions", Tree::Map(unused.collect()));
     Ok(listing.with_outline(outline.with_rest(rest)))
 }
@@ -81,7 +82,7 @@ fn take_coordinates(entry: &mut Tree, section: &str) -> Option<(String, Tree)> {
             "plugins" => entry.text()?.split_once(':').unwrap_or((entry.text()?, "")),
             _ => split_coordinates(entry.text()?),
         };
-        return Some((name.to_owned(), Tree::Text(version.to_owned())));
+        return Some((name.to_owned(), Tree::Text(version.into())));
     }
     let field = |key: &str| entry.get(key).text();
     let name = match field("module").or(field("id")) {

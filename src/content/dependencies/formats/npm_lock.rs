@@ -6,7 +6,7 @@ use super::npm_spec::{self, SECTIONS, declared, depend, need_of, pairs, request}
 use super::syntax::{json, label};
 use crate::base::Result;
 use crate::content::dependencies::outline::{Fields, Locked, Outline};
-use crate::content::dependencies::tree::Tree;
+use crate::content::dependencies::tree::{Entries, Tree};
 use crate::content::dependencies::{Dependency, Listing, Source};
 
 const MODULES: &str = "node_modules/";
@@ -18,7 +18,7 @@ const FIELDS: Fields = Fields {
 };
 
 /// Entries by the folder that each is installed in.
-type Folders = Vec<(String, Tree)>;
+type Folders = Entries;
 
 pub fn lockfile(text: &str) -> Result<Listing> {
     let mut lock: Tree = json(text)?;
@@ -45,11 +45,11 @@ fn flatten(tree: Tree) -> Result<Folders> {
             entry.put("dependencies", requires);
             let version = entry.take("version").into_text()?.unwrap_or_default();
             let (real, version) = npm_spec::unalias(&name, &version);
-            entry.put("version", Tree::Text(version.to_owned()));
+            entry.put("version", Tree::Text(version.into()));
             if real != name {
-                entry.put("name", Tree::Text(real.to_owned()));
+                entry.put("name", Tree::Text(real.into()));
             }
-            folders.push((folder.to_string(), entry));
+            folders.push(((*folder).into(), entry));
         }
     }
     Ok(folders)
@@ -68,7 +68,7 @@ fn read(
         let Some((_, installed_as)) = folder.rsplit_once(MODULES) else {
             let name = entry.get("name").text().or(folder.rsplit('/').next());
             if let Some((name, version)) = name.zip(version).filter(|_| !folder.is_empty()) {
-                let source = Some(Source::Path(folder.clone()));
+                let source = Some(Source::Path(folder.to_string()));
                 dependencies.push(Dependency::exact(name, version).with_source(source));
             }
             rest.put(
@@ -134,7 +134,7 @@ fn link(folders: &Folders, part: &str, outline: &mut Outline) -> Result<()> {
             }
             None => format!("{part} {folder}"),
         };
-        let (user, folder) = (label(user)?, label(folder.clone())?);
+        let (user, folder) = (label(user)?, label(folder)?);
         for section in SECTIONS {
             for (name, range) in pairs(entry.get(section)) {
                 let above = folder.rmatch_indices('/').map(|(at, _)| &folder[..at]);

@@ -29,7 +29,7 @@ pub fn request(section: &Arc<str>, name: &str, range: &str) -> Request {
     let (real, range) = unalias(name, range);
     let mut request = Request::new(section, name, range);
     if real != name {
-        request.options.put("alias", Tree::Text(real.to_owned()));
+        request.options.put("alias", Tree::Text(real.into()));
     }
     request
 }

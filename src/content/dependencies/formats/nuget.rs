@@ -28,11 +28,11 @@ pub fn lockfile(text: &str) -> Result<Listing> {
             };
             let range = entry.take("requested").into_text()?;
             outline.link(&framework, &name, range.as_deref().unwrap_or(""), Some(&version));
-            outline.requests.extend(range.map(|range| Request::new(&framework, &name, range)));
+            outline.requests.extend(range.map(|range| Request::new(&framework, &*name, range)));
             let hash = entry.take("contentHash").into_text()?;
             listing
                 .dependencies
-                .push(Dependency::exact(&name, &version).with_checksums(hash.clone()));
+                .push(Dependency::exact(&*name, &version).with_checksums(hash.clone()));
             let checksums = hash.into_iter().collect();
             outline
                 .packages

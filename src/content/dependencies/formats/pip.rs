@@ -101,7 +101,7 @@ pub fn request(section: &Arc<str>, text: &str) -> Option<Request> {
     let (name, extras, range) = split(wanted.trim())?;
     let mut request = Request::new(section, name, range.trim_start_matches(['@', ' ']));
     // Tools differ in the quotes and spaces that they write.
-    let tidy = |text: &str| Tree::Text(text.replace(' ', "").replace('\'', "\""));
+    let tidy = |text: &str| Tree::Text(text.replace(' ', "").replace('\'', "\"").into());
     request.options.put("extras", tidy(extras));
     request.options.put("marker", tidy(marker));
     Some(request)

@@ -19,7 +19,7 @@ const FIELDS: Fields = Fields {
 pub fn workspace(text: &str) -> Result<Listing> {
     let [mut rest] = <[Tree; 1]>::try_from(yaml(text)?).map_err(|_| malformed())?;
     let mut catalogues = rest.take("catalogs").into_entries()?;
-    catalogues.push((String::new(), rest.take("catalog")));
+    catalogues.push(("".into(), rest.take("catalog")));
     let mut outline = Outline::default();
     for (catalogue, ranges) in catalogues {
         let section = label(catalogue)?;
@@ -57,7 +57,7 @@ impl Reader {
         }
         let mut projects = lock.take("importers").into_entries()?;
         // Before version 9, a lone project is written at the top.
-        projects.push((".".to_owned(), lock.take_all(&(SECTIONS.join(" ") + " specifiers"))));
+        projects.push((".".into(), lock.take_all(&(SECTIONS.join(" ") + " specifiers"))));
         for (folder, mut project) in projects {
             let user = |section| label(format!("{document} {folder} {section}"));
             let (section, specifiers) = (user("specifiers")?, project.take("specifiers"));
@@ -119,7 +119,7 @@ impl Reader {
             for section in ["dependencies", "optionalDependencies"] {
                 for (name, reference) in entry.take(section).into_entries()? {
                     self.depend(&user, (&name, ""), &required(reference)?, need_of(section));
-                    names.insert(name);
+                    names.insert(name.into());
                 }
             }
         }

@@ -27,7 +27,7 @@ fn source(entry: &Tree) -> Option<Source> {
     let place = if entry.has("source") { entry.get("source") } else { entry };
     let any = |keys: &[&str]| {
         keys.iter().find_map(|key| match place.get(key) {
-            Tree::Text(text) => Some(text.clone()),
+            Tree::Text(text) => Some(text.to_string()),
             _ => None,
         })
     };
@@ -58,7 +58,7 @@ pub fn pipenv(text: &str) -> Result<Listing> {
             let (version, source) = (version.trim_start_matches('='), source(&entry));
             let hashes = entry.take("hashes").into_items()?.into_iter().map(required);
             let hashes = hashes.collect::<Result<Vec<_>>>()?;
-            let resolved = Dependency::new(&name, Version::declared(version));
+            let resolved = Dependency::new(&*name, Version::declared(version));
             listing
                 .dependencies
                 .push(resolved.with_source(source.clone()).with_checksums(hashes.clone()));
@@ -101,9 +101,9 @@ pub fn lockfile(text: &str) -> Result<Listing> {
     add_requests("", lists, &mut outline)?;
     // A version is written beside a name only where the file has several.
     let versions: HashMap<_, _> =
-        outline.packages.iter().map(|it| (&it.name, &it.version)).collect();
+        outline.packages.iter().map(|it| (it.name.as_str(), it.version.as_str())).collect();
     for link in outline.links.iter_mut().filter(|link| link.version.is_none()) {
-        link.version = versions.get(&link.name).map(|version| version.to_string());
+        link.version = versions.get(link.name.as_str()).map(|version| (*version).into());
     }
     Ok(listing.with_outline(outline.with_rest(without_stamps(rest))))
 }
@@ -170,7 +170,7 @@ fn is_file_of(file: &str, name: &str, version: &str) -> bool {
 /// uv copies the requirements of the project and of its workspace members.
 fn add_requests(project: &str, [main, groups]: [Tree; 2], outline: &mut Outline) -> Result<()> {
     let mut lists = groups.into_entries()?;
-    lists.push((String::new(), main));
+    lists.push(("".into(), main));
     for (group, list) in lists {
         let section = label(format!("{project} {group}"))?;
         for mut options in list.into_items()? {
@@ -199,10 +199,10 @@ fn take_needs(entry: &mut Tree, user: &Arc<str>, outline: &mut Outline) -> Resul
             if let Some(name) = item.get("name").text() {
                 outline.need(name, Need::Always);
                 outline.link(user, name, "", item.get("version").text());
-                names.insert(name.to_owned());
+                names.insert(name.into());
             } else if let Some(request) = item.text().and_then(|it| pip::request(user, it)) {
                 outline.need(&request.name, Need::Maybe);
-                names.insert(request.name);
+                names.insert(request.name.into());
             }
         }
     }

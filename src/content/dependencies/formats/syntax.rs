@@ -16,7 +16,8 @@ pub use crate::content::dependencies::tree::malformed;
 pub const LONGEST_SHARED_VALUE: usize = 1024;
 
 /// A name or a folder that many entries share.
-pub fn label(text: String) -> Result<Arc<str>> {
+pub fn label(text: impl AsRef<str>) -> Result<Arc<str>> {
+    let text = text.as_ref();
     if text.len() > LONGEST_SHARED_VALUE { Err(malformed()) } else { Ok(text.into()) }
 }
 

@@ -21,7 +21,7 @@ pub fn requests(section: String, table: Tree) -> Result<Vec<Request>> {
             // Beside these keys the version selects nothing, so it may not move.
             let is_elsewhere = ["git", "path", "url", "file"].iter().any(|key| options.has(key));
             if is_elsewhere {
-                options.put("version", Tree::Text(range.clone()));
+                options.put("version", Tree::Text(range.as_str().into()));
             }
             requests.push(Request { options, ..Request::new(&section, &*name, range) });
         }

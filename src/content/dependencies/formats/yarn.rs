@@ -7,7 +7,7 @@ use super::npm_spec::{self, depend, need_of, pairs, request, split_name, unalias
 use super::syntax::{each_line, label, malformed, required, yaml};
 use crate::base::Result;
 use crate::content::dependencies::outline::{Fields, Locked, Outline};
-use crate::content::dependencies::tree::Tree;
+use crate::content::dependencies::tree::{Entries, Tree};
 use crate::content::dependencies::{Dependency, Listing, Source, Version};
 
 const FIELDS: Fields = Fields {
@@ -15,8 +15,6 @@ const FIELDS: Fields = Fields {
     of_release: "dependencies optionalDependencies peerDependencies peerDependenciesMeta bin \
         conditions dependenciesMeta",
 };
-
-type Entries = Vec<(String, Tree)>;
 
 pub fn lockfile(text: &str) -> Result<Listing> {
     let is_berry = text.lines().any(|line| line.trim_start_matches('"').starts_with("__metadata"));
@@ -66,7 +64,7 @@ fn classic_syntax(text: &str) -> Result<Tree> {
                 let value = value.trim().trim_matches('"');
                 // Yarn would read an escape, or a second value.
                 (!value.contains(['\\', '"'])).then_some(())?;
-                parent.put(key.trim_matches(['"', ':']), Tree::Text(value.to_owned()));
+                parent.put(key.trim_matches(['"', ':']), Tree::Text(value.into()));
             }
         }
         Some(())
