@@ -126,8 +126,12 @@ fn scan_as(
     if file.kind == FileKind::Submodule {
         return scan;
     }
-    let old = SourceFile::new(old_path, content.old, file.kind).with(readings);
-    let new = SourceFile::new(new_path, content.new, file.kind);
+    let absent = readings.absent();
+    let mut old = SourceFile::new(old_path, content.old, file.kind).with(readings);
+    let mut new = SourceFile::new(new_path, content.new, file.kind);
+    if file.kind == FileKind::Text {
+        source::link([&mut old, &mut new], content.hunks, &absent);
+    }
     let mut in_new = Vec::new();
     for &(rule, find) in rules::ALL {
         let identity = |source: &SourceFile<'_>, shape: &Shape| {

@@ -1,12 +1,15 @@
 //! Runs the tripwires on text, for the tables beside each rule.
 
-use super::{FileScan, Scan, combine, scan};
+use super::{FileScan, Memory, Scan, combine, scan};
 use crate::base::Rule;
 use crate::change::{ChangedFile, Content, Hunk, Status};
 
 /// One file's change. The lines between what both versions start and end with count as added.
 pub fn moved(from: &str, to: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileScan {
-    let (old, new) = (old.as_ref(), new.as_ref());
+    scanned([from, to], [old.as_ref(), new.as_ref()], &mut Memory::default())
+}
+
+pub fn scanned([from, to]: [&str; 2], [old, new]: [&[u8]; 2], memory: &mut Memory) -> FileScan {
     let [before, after] =
         [old, new].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
     let same = |(a, b): &(&&[u8], &&[u8])| a == b;
@@ -30,7 +33,7 @@ pub fn moved(from: &str, to: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>)
         added_lines: vec![added],
         ..ChangedFile::modified(to.into())
     };
-    scan(&file, Content { old, new, hunks: &[hunk] }, &mut Default::default())
+    scan(&file, Content { old, new, hunks: &[hunk] }, memory)
 }
 
 pub fn edited(path: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileScan {

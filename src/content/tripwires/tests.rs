@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 
-use super::testing::{edited, lines, moved, said};
-use super::{SIGHTINGS_PER_FILE_AND_RULE, combine};
+use super::testing::{edited, lines, moved, said, scanned};
+use super::{Memory, SIGHTINGS_PER_FILE_AND_RULE, combine};
 use crate::base::Rule::{
     DisguisedFile, DownloadAndRun, DynamicCode, InstallHook, ProcessSpawn, Suppression,
     TestWeakened,
@@ -161,4 +161,38 @@ fn windows_calls_start_processes_and_a_mark_between_digits_opens_no_string() {
         ],
     );
     passes(rule, &[("src/a.cpp", "int n = 1'000; char c = 'a'; auto s = \"system(a)\";")]);
+}
+
+#[test]
+fn a_search_of_the_changed_lines_finds_what_one_of_the_whole_file_does() {
+    let token = format!("t = 'ghp_{}'", "q7Zk2Lw9Xb4Rm8Vd3Hn6".repeat(2));
+    let pool = ["a = 1", "", "# b", "eval(a)", "c = 2 # nosec", "d\u{202e} = 3", &token];
+    let shapes = |scan| {
+        let mut found = said(vec![scan]);
+        found.sort();
+        found.dedup();
+        found
+    };
+    let (mut random, mut seen) = (fastrand::Rng::with_seed(6), std::collections::HashSet::new());
+    for _ in 0..200 {
+        let (mut lines, mut memory) = (vec!["import a"], Memory::default());
+        let mut old = lines.join("\n");
+        for _ in 0..8 {
+            let at = random.usize(..lines.len());
+            let replaced = at..(at + random.usize(..3)).min(lines.len());
+            lines.splice(replaced, [pool[random.usize(..pool.len())]]);
+            let new = lines.join("\n");
+            let found =
+                shapes(scanned(["a.py"; 2], [&old, &new].map(String::as_bytes), &mut memory));
+            // With other first and last lines, the one hunk is the whole file.
+            assert_eq!(
+                found,
+                shapes(edited("a.py", &old, format!("e = 4\n{new}\nf = 5"))),
+                "{new}"
+            );
+            seen.extend(found);
+            old = new;
+        }
+    }
+    assert_eq!(seen.len(), 4, "{seen:?}");
 }

@@ -191,19 +191,8 @@ impl<'a> Side<'a> {
     }
 
     fn changed_bytes(&self) -> &[Range<usize>] {
-        let text = &self.source.text;
-        self.changed_bytes.get_or_init(|| {
-            let mut ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-            let (mut line, mut offset) = (0, 0);
-            let mut start_of = |wanted: u32| {
-                if wanted > line {
-                    offset = ends.nth((wanted - line - 1) as usize).unwrap_or(text.len());
-                    line = wanted;
-                }
-                offset
-            };
-            self.hunks.iter().map(|hunk| start_of(hunk.start)..start_of(hunk.end)).collect()
-        })
+        let find = || self.hunks.iter().map(|lines| self.source.bytes_of(lines)).collect();
+        self.changed_bytes.get_or_init(find)
     }
 
     pub fn changed_words(&self) -> &[Word] {

@@ -237,7 +237,7 @@ fn in_calls(source: &SourceFile<'_>) -> Vec<Shape> {
                     .span_at(at)
                     .is_some_and(|(kind, span)| kind == Kind::Text && span.start == at)
         };
-        for address in ADDRESSES.find(&source.text).filter(|address| loads(address.start)) {
+        for address in source.find(&ADDRESSES).filter(|address| loads(address.start)) {
             let address = source.tokens().index_at(address.start);
             shapes.push(Shape::in_tokens(source, address..address + 1, FETCHED));
         }

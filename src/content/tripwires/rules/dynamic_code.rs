@@ -189,7 +189,7 @@ fn in_powershell(source: &SourceFile<'_>) -> Vec<Shape> {
     if source.language == Language::PowerShell {
         let mut read_to = 0;
         for found in
-            EVALUATORS.find(&source.text).filter(|found| source.kind_at(found.start) == Kind::Code)
+            source.find(&EVALUATORS).filter(|found| source.kind_at(found.start) == Kind::Code)
         {
             let line = source.line_at(found.start);
             if source.before(found.start, 1) == "$"

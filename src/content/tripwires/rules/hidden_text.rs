@@ -51,18 +51,25 @@ fn is_right_to_left(c: char) -> bool {
 }
 
 fn hidden_characters(source: &SourceFile<'_>) -> Lines {
-    if source.text.is_ascii() {
+    static HAS_ANY: fn(&str) -> bool =
+        |text| !text.is_ascii() && hiding_runs(text).next().is_some();
+    if !source.any_line(&HAS_ANY, HAS_ANY) {
         return Vec::new();
     }
     let (mut found, mut seen_to) = (Vec::new(), 0);
-    for run in runs(source.text.as_bytes(), 2, |byte| !byte.is_ascii()) {
-        if run.start >= seen_to && source.slice(run.clone()).contains(is_hidden) {
+    for run in hiding_runs(&source.text) {
+        if run.start >= seen_to {
             let line = source.line_at(run.start);
             seen_to = line.end;
             found.extend(in_line(source, line.clone()).map(|what| (line, what)));
         }
     }
     found
+}
+
+fn hiding_runs(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let hides = |run: &Range<usize>| text.get(run.clone()).is_some_and(|it| it.contains(is_hidden));
+    runs(text.as_bytes(), 2, |byte| !byte.is_ascii()).filter(hides)
 }
 
 fn in_line(source: &SourceFile<'_>, line: Range<usize>) -> Option<&'static str> {

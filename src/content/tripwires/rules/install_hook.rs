@@ -125,7 +125,7 @@ fn editor_commands(source: &SourceFile<'_>) -> Vec<Shape> {
 /// MSBuild runs these in every build, and an editor builds a project when it opens it.
 fn build_commands(source: &SourceFile<'_>) -> Vec<Shape> {
     static ELEMENTS: Needles = Needles::in_any_case("<Exec <PreBuildEvent> <PostBuildEvent>");
-    let shapes = ELEMENTS.find(&source.text).filter_map(|found| {
+    let shapes = source.find(&ELEMENTS).filter_map(|found| {
         let rest = source.after(found.end, 2000);
         let length =
             ["/>", "</"].iter().filter_map(|close| rest.find(close)).min().unwrap_or(rest.len());

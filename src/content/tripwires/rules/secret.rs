@@ -90,7 +90,12 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
         let said = Vec::from_iter(said.bytes().filter(u8::is_ascii_alphanumeric));
         Shape { what, content: fingerprint(said), bytes: Some(bytes) }
     };
-    let (tokens, keys) = (tokens(source), private_keys(source));
+    static HAS_A_SIGN: fn(&str) -> bool =
+        |text| !tokens(text).is_empty() || key_labels(text).next().is_some();
+    if !source.any_line(&HAS_A_SIGN, HAS_A_SIGN) {
+        return Vec::new();
+    }
+    let (tokens, keys) = (tokens(&source.text), private_keys(source));
     if tokens.is_empty() && keys.is_empty() {
         return Vec::new();
     }
@@ -128,10 +133,12 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
 }
 
 /// Each token's kind, and what follows its prefix.
-fn tokens(source: &SourceFile<'_>) -> Vec<(&'static str, Range<usize>)> {
+fn tokens(lines: &str) -> Vec<(&'static str, Range<usize>)> {
+    let before = |run: &Range<usize>| lines.as_bytes().get(run.start.checked_sub(1)?).copied();
+    let after = |run: &Range<usize>| lines.as_bytes().get(run.end).copied();
     let is_in_token = |byte: u8| const { &ByteSet::alphanumeric_and(b"_-.") }.has(byte);
     let token = |run: Range<usize>| {
-        let text = source.slice(run.clone());
+        let text = lines.get(run.clone())?;
         STARTS.get(text.as_bytes().first_chunk::<3>()?)?;
         let (what, rest, lengths) = TOKENS.iter().find_map(|(what, prefixes, lengths)| {
             Some((*what, prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))?, lengths))
@@ -139,23 +146,24 @@ fn tokens(source: &SourceFile<'_>) -> Vec<(&'static str, Range<usize>)> {
         let has_dots = text.starts_with("SG.") || text.starts_with("gl");
         let body = if has_dots { rest.trim_end_matches('.') } else { rest.split('.').next()? };
         let start = run.end - rest.len();
-        let is_in_data = source.before(run.start, 1) == "+" || source.after(run.end, 1) == "+";
+        let is_in_data = [before(&run), after(&run)].contains(&Some(b'+'));
         let is_token = lengths.contains(&body.len()) && !is_in_data && !is_typed(body);
         is_token.then_some((what, start..start + body.len()))
     };
     // The end of an escape such as `\n` or `%20` is no part of the token that follows it.
-    let after_escape = |run: Range<usize>| match source.before(run.start, 1) {
-        "\\" => token(run.start + 1..run.end),
-        "%" => token(run.start + 2..run.end),
+    let after_escape = |run: Range<usize>| match before(&run)? {
+        b'\\' => token(run.start + 1..run.end),
+        b'%' => token(run.start + 2..run.end),
         _ => None,
     };
-    let runs = runs(source.text.as_bytes(), SHORTEST_TOKEN, is_in_token);
+    let runs = runs(lines.as_bytes(), SHORTEST_TOKEN, is_in_token);
     let webhook = |run: Range<usize>| {
-        let before = Some(run.start).filter(|&at| source.before(at, 1) == "/")?;
-        let address = source.before(before, 80).rsplit("://").next()?;
-        let is_last = source.after(run.end, 1) != "/" && !address.contains(char::is_whitespace);
-        let is_hook = is_last && WEBHOOKS.iter().any(|start| address.starts_with(start));
-        (is_hook && !is_typed(source.slice(run.clone())))
+        (before(&run) == Some(b'/') && after(&run) != Some(b'/')).then_some(())?;
+        let near = lines.get(lines.ceil_char_boundary(run.start.saturating_sub(80))..run.start)?;
+        let address = near.rsplit(':').next()?.trim_start_matches('/');
+        let is_hook = WEBHOOKS.iter().any(|start| address.starts_with(start))
+            && !address.contains(char::is_whitespace);
+        (is_hook && !is_typed(lines.get(run.clone())?))
             .then_some(("holds a webhook's address", run))
     };
     let found = |run: Range<usize>| {
@@ -218,7 +226,11 @@ fn private_keys(source: &SourceFile<'_>) -> Vec<(Range<usize>, usize)> {
             && (length >= 64 || !body.contains(['(', '{', '$', ';']));
         (is_whole && length > 0).then_some((start..start + body.len(), length))
     };
-    memchr::memmem::find_iter(source.text.as_bytes(), "PRIVATE KEY").filter_map(key).collect()
+    key_labels(&source.text).filter_map(key).collect()
+}
+
+fn key_labels(text: &str) -> impl Iterator<Item = usize> {
+    memchr::memmem::find_iter(text.as_bytes(), "PRIVATE KEY")
 }
 
 /// Real keys have long runs of one character, so only a short piece is tested for words.

@@ -40,7 +40,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
         return Vec::new();
     }
     let (mut shapes, mut seen_to) = (Vec::new(), 0);
-    for found in PRAGMAS.find(&source.text) {
+    for found in source.find(&PRAGMAS) {
         let rest = source.after(found.end, REACH).to_ascii_lowercase();
         if found.start < seen_to
             || !silences(source, found.start, source.slice(found.clone()), &rest)

@@ -52,7 +52,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
         shapes.push(Shape { bytes: Some(tokens.bytes(mark.at..mark.at + 1)), ..named });
     }
     if source.language == Language::Go && source.role == Role::Test {
-        let lines = GO_BUILD.find(&source.text).take(1).map(|found| source.line_at(found.start));
+        let lines = source.find(&GO_BUILD).take(1).map(|found| source.line_at(found.start));
         let is_never_set = |tag: &str| listed(UNSET_GO_TAGS, tag.trim());
         let ignored = lines.filter(|line| source.slice(line.clone()).split(' ').any(is_never_set));
         shapes.extend(
@@ -67,7 +67,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
 
 fn runner_checks(source: &SourceFile<'_>) -> Vec<Shape> {
     let inline = std::cell::LazyCell::new(|| InlineTests::of(source));
-    let shapes = RUNNERS.find(&source.text).filter_map(|found| {
+    let shapes = source.find(&RUNNERS).filter_map(|found| {
         let sign = source.slice(found.clone());
         let before = source.before(found.start, 120).rsplit('\n').next().unwrap_or_default();
         let after = source.after(found.start, 120).split('\n').next().unwrap_or_default();

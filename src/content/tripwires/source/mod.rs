@@ -1,5 +1,6 @@
 //! One version of one file, lexed no further than the rules ask.
 
+mod absent;
 mod lexer;
 mod search;
 mod span;
@@ -10,14 +11,15 @@ use std::cell::OnceCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
+use self::absent::{Absent, Sibling};
 pub use self::search::{Needles, is_word_byte, runs};
 pub use self::span::Kind;
 use self::span::Span;
 pub use self::tokens::Tokens;
 use super::calls::{self, Call};
 use crate::base::{RepoPath, text};
-use crate::change::FileKind;
 use crate::change::role::{Language, Role, is_translation};
+use crate::change::{FileKind, Hunk};
 
 pub struct SourceFile<'a> {
     pub path: &'a RepoPath,
@@ -27,6 +29,7 @@ pub struct SourceFile<'a> {
     /// Without NULs, which shells skip. Empty for a binary that no interpreter would be given.
     pub text: Cow<'a, str>,
     readings: Readings,
+    sibling: Option<Sibling<'a>>,
 }
 
 /// What has been worked out from one version of a file, each part when it was first needed.
@@ -36,6 +39,13 @@ pub struct Readings {
     tokens: OnceCell<Vec<Span>>,
     newlines: OnceCell<Vec<u32>>,
     calls: OnceCell<Vec<Call>>,
+    absent: Absent,
+}
+
+impl Readings {
+    pub fn absent(&self) -> Absent {
+        self.absent.clone()
+    }
 }
 
 impl<'a> SourceFile<'a> {
@@ -54,7 +64,7 @@ impl<'a> SourceFile<'a> {
         {
             text.to_mut().truncate(end);
         }
-        Self { path, role, language, bytes, text, readings: Readings::default() }
+        Self { path, role, language, bytes, text, readings: Readings::default(), sibling: None }
     }
 
     /// The readings must be of the same bytes under the same path.
@@ -64,6 +74,27 @@ impl<'a> SourceFile<'a> {
 
     pub fn into_readings(self) -> Readings {
         self.readings
+    }
+
+    /// Whether `finds` holds for any line. It is given whole lines, one or many at a time, and
+    /// `search` is a static that stands for it alone.
+    pub fn any_line<T>(&self, search: &'static T, finds: impl Fn(&str) -> bool) -> bool {
+        let sibling = self.sibling.as_ref();
+        let is_found = !self.readings.absent.has(search)
+            && match sibling.filter(|it| it.absent_from_shared_lines.has(search)) {
+                Some(it) => it.changed.iter().any(|bytes| finds(self.slice(bytes.clone()))),
+                None => finds(&self.text),
+            };
+        if !is_found {
+            self.readings.absent.add(search);
+            sibling.inspect(|it| it.absent_from_shared_lines.add(search));
+        }
+        is_found
+    }
+
+    pub fn find(&self, needles: &'static Needles) -> impl Iterator<Item = Range<usize>> {
+        let is_found = self.any_line(needles, |lines| needles.find(lines).next().is_some());
+        needles.find(if is_found { &self.text } else { "" })
     }
 
     /// Whether something may run this file, or commands in it. Code may, wherever it is kept.
@@ -78,7 +109,7 @@ impl<'a> SourceFile<'a> {
             language if language.is_code() => true,
             _ if self.role == Role::Lockfile => false,
             _ if matches!(self.role, Role::Config | Role::Source) && !self.is_translation() => true,
-            _ => COMMAND_KEYS.find(&self.text).next().is_some(),
+            _ => self.find(&COMMAND_KEYS).next().is_some(),
         }
     }
 
@@ -105,7 +136,7 @@ impl<'a> SourceFile<'a> {
 
     /// The matches of the needles that are outside comments.
     pub fn live(&self, needles: &'static Needles) -> impl Iterator<Item = Range<usize>> {
-        needles.find(&self.text).filter(|found| self.kind_at(found.start) != Kind::Comment)
+        self.find(needles).filter(|found| self.kind_at(found.start) != Kind::Comment)
     }
 
     #[inline]
@@ -151,11 +182,35 @@ impl<'a> SourceFile<'a> {
         self.newlines().partition_point(|&newline| (newline as usize) < offset) as u32 + 1
     }
 
+    /// The bytes of these lines, which are counted from 0.
+    pub fn bytes_of(&self, lines: &Range<u32>) -> Range<usize> {
+        let start_of = |line: u32| match (line as usize).checked_sub(1) {
+            Some(above) => {
+                self.newlines().get(above).map_or(self.text.len(), |it| *it as usize + 1)
+            }
+            None => 0,
+        };
+        start_of(lines.start)..start_of(lines.end)
+    }
+
     /// The line that holds `offset`, without its line feed.
     pub fn line_at(&self, offset: usize) -> Range<usize> {
         let (newlines, index) = (self.newlines(), self.line_number(offset) as usize - 1);
         let start = index.checked_sub(1).map_or(0, |previous| newlines[previous] as usize + 1);
         start..newlines.get(index).map_or(self.text.len(), |&end| end as usize)
+    }
+}
+
+/// Lets two versions of a text file share what their searches do not find. `shared` starts as what
+/// [`Readings::absent`] gives for the old one.
+pub fn link<'a>(versions: [&mut SourceFile<'a>; 2], hunks: &[Hunk], shared: &'a Absent) {
+    // Text that was cut or rewritten may not have the lines that the hunks count.
+    if versions.iter().all(|it| matches!(it.text, Cow::Borrowed(text) if !text.is_empty())) {
+        for (side, version) in versions.into_iter().enumerate() {
+            let changed = hunks.iter().map(|it| version.bytes_of([&it.old, &it.new][side]));
+            let changed = changed.filter(|bytes| !bytes.is_empty()).collect();
+            version.sibling = Some(Sibling { absent_from_shared_lines: shared, changed });
+        }
     }
 }
 
