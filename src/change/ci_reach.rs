@@ -5,22 +5,42 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use gix_glob::wildmatch;
+
 use super::Repo;
 use super::blobs::Blobs;
-use super::ci_scripts::is_shell_script;
-use super::ci_tasks::{self, ON_INSTALL, RUNNERS, Tasks};
-use super::ci_words::{VALUE, commands};
+use super::ci_paths::{
+    has_no_extension, is_among_tools, is_script, is_shell_script, joined, paths, upwards,
+};
+use super::ci_scripts::runs_files;
+use super::ci_tasks::{self, IN_MANY_FOLDERS, Manifests, RUNNERS};
+use super::ci_words::{BEFORE_A_FOLDER, VALUE, commands};
 use super::objects::Mode;
-use super::role::{Language, Role, TOOL_FOLDERS};
+use super::role::Language;
 use crate::base::text::{self, listed};
 use crate::base::{Oid, RepoPath, Result};
 
-/// Words after which a command or a job names the folder that it works in.
-const BEFORE_A_FOLDER: &str = "cd pushd -C --prefix --cwd --dir --directory --working-dir -d -w \
-    --workspace working-directory: dir:";
-
-/// A path is looked for in this many of the folders that its file names last.
+/// A path is looked for in this many of the folders that its file names last, and in as many of
+/// those that hold the file.
 const NEAREST_FOLDERS: usize = 4;
+
+/// No workspace is kept in these.
+const OTHERS_CODE: &str = "node_modules vendor third_party fixtures __fixtures__ testdata";
+
+/// Node adds these to a path that is no file.
+const MODULE_ENDINGS: [&str; 4] = [".js", ".cjs", ".mjs", ".ts"];
+
+/// How a path was come upon.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Clue {
+    /// A runner looks there for its tasks.
+    Tasks,
+    /// A file of tasks takes more from there.
+    Included,
+    Called,
+    /// It is some word of a command, so it counts only if it is a file that can run.
+    Named,
+}
 
 #[derive(Default)]
 pub struct Reach {
@@ -28,69 +48,106 @@ pub struct Reach {
     scripts: BTreeSet<String>,
     /// Where a runner may be called, besides the root.
     folders: BTreeSet<String>,
+    /// A runner is called in folders that no command names.
+    is_anywhere: bool,
     is_called: [bool; RUNNERS.len()],
-    /// The words that may name a task, in any manifest.
-    names: HashSet<String>,
-    /// The folder of each manifest, and its tasks that nothing has started yet.
-    manifests: Vec<(String, Tasks)>,
+    manifests: Manifests,
     /// Each text that runs and has not been searched, after its folder.
     unsearched: Vec<(String, String)>,
-    /// Each with whether it holds commands whatever its name and first line.
-    unread: Vec<(RepoPath, bool)>,
-    seen: HashSet<RepoPath>,
+    unread: Vec<(RepoPath, Clue)>,
+    /// Patterns for included files.
+    unmatched: Vec<String>,
+    seen: HashSet<(RepoPath, Clue)>,
 }
 
 impl Reach {
     /// Takes note of a CI file, and of the scripts that it calls itself.
     pub fn add(&mut self, source: &str, scripts: impl IntoIterator<Item = String>) {
-        for words in commands(source) {
-            self.note_folders("", &words);
-            if self.note_runners(&words) {
-                words.iter().for_each(|word| self.start(word));
+        let commands = commands(source);
+        let mut has_unknown_task = false;
+        for words in &commands {
+            self.note_folders("", words);
+            if self.note_runners(words) {
+                self.start(words);
+                has_unknown_task |= words.iter().skip(1).any(|word| word.chars().eq([VALUE]));
             }
-            let makefiles = words.iter().filter(|word| word.ends_with(".mk"));
-            makefiles.filter_map(|it| joined("", it)).for_each(|it| self.read_later(&it, true));
+            self.note_includes(words, &[""]);
         }
+        // A matrix or a variable may then give the name.
+        commands.iter().filter(|_| has_unknown_task).for_each(|words| self.start(words));
         scripts.into_iter().for_each(|script| self.add_script(script));
     }
 
     /// Every script that is reached.
     pub fn follow(mut self, repo: &Repo, at: &Oid) -> Result<BTreeSet<String>> {
-        while !self.unread.is_empty() || !self.unsearched.is_empty() {
-            let unread = std::mem::take(&mut self.unread);
-            repo.prefetch_files(at, unread.iter().map(|(path, _)| path));
-            for (path, has_commands) in unread {
-                self.read(repo, at, &path, has_commands)?;
+        let mut files = None;
+        loop {
+            if !self.unmatched.is_empty() || self.is_anywhere && self.is_called.contains(&true) {
+                let listed = files.take().map_or_else(|| repo.list_files(at), Ok)?;
+                self.look_among(files.insert(listed));
             }
-            while let Some((folder, text)) = self.unsearched.pop() {
-                self.search(&folder, &text);
+            if self.unread.is_empty() && self.unsearched.is_empty() {
+                return Ok(self.scripts);
+            }
+            while !self.unread.is_empty() || !self.unsearched.is_empty() {
+                let unread = std::mem::take(&mut self.unread);
+                repo.prefetch_files(at, unread.iter().map(|(path, _)| path));
+                for (path, clue) in unread {
+                    self.read(repo, at, &path, clue)?;
+                }
+                while let Some((folder, text)) = self.unsearched.pop() {
+                    self.search(&folder, &text);
+                }
             }
         }
-        Ok(self.scripts)
     }
 
-    fn read(&mut self, repo: &Repo, at: &Oid, path: &RepoPath, has_commands: bool) -> Result<()> {
+    /// For what only a list of all files can show.
+    fn look_among(&mut self, files: &[RepoPath]) {
+        let (patterns, mode) =
+            (std::mem::take(&mut self.unmatched), wildmatch::Mode::NO_MATCH_SLASH_LITERAL);
+        for file in files {
+            let is_read_by = |runner: usize| listed(RUNNERS[runner].files, file.file_name());
+            let is_own = || !file.folder().split('/').any(|it| listed(OTHERS_CODE, it));
+            if patterns.iter().any(|it| wildmatch(it.as_str().into(), file.as_str().into(), mode)) {
+                self.read_later(file.as_str(), Clue::Included);
+            } else if self.is_anywhere && self.called().any(is_read_by) && is_own() {
+                self.read_later(file.as_str(), Clue::Tasks);
+            }
+        }
+    }
+
+    fn read(&mut self, repo: &Repo, at: &Oid, path: &RepoPath, clue: Clue) -> Result<()> {
         let entry = repo.entry(at, path)?;
-        let Some(entry) = entry.filter(|it| !matches!(it.mode, Mode::Folder | Mode::Submodule))
-        else {
+        let (name, mode) = (path.as_str(), entry.as_ref().map(|entry| entry.mode));
+        let counts = match (clue, mode) {
+            (Clue::Tasks, _) | (Clue::Named, None | Some(Mode::Folder)) => false,
+            // Any other folder is the product, or where a tool is to work.
+            (_, Some(Mode::Folder)) | (Clue::Named, Some(Mode::File)) => is_among_tools(name),
+            _ => true,
+        };
+        if counts {
+            self.scripts.insert(name.to_owned());
+        }
+        if counts && mode.is_none() && has_no_extension(name) {
+            self.scripts.extend(MODULE_ENDINGS.map(|ending| format!("{name}{ending}")));
+        }
+        let is_file = !matches!(mode, Some(Mode::Folder | Mode::Submodule));
+        let Some(entry) = entry.filter(|_| is_file && (counts || clue == Clue::Tasks)) else {
             return Ok(());
         };
         repo.fetch_contents([&entry.id])?;
         let blob = Blobs::new(repo, [&entry.id]).read(&entry.id).map_err(|it| it.in_file(path))?;
         let (folder, text) = (path.folder().to_owned(), text::decode(&blob.bytes).into_owned());
+        let has_tasks = matches!(clue, Clue::Tasks | Clue::Included);
         if entry.mode == Mode::Symlink {
             if let Some(target) = joined(&folder, &text) {
-                self.read_later(&target, has_commands);
-                self.scripts.insert(target);
+                self.read_later(&target, if has_tasks { Clue::Included } else { Clue::Called });
             }
         } else if let Some(tasks) = ci_tasks::in_manifest(&text) {
-            self.add_manifest(folder, tasks);
-        } else if has_commands || Language::of(path, &blob.bytes).is_shell() {
+            self.unsearched.extend(self.manifests.add(folder, tasks));
+        } else if has_tasks || Language::of(path, &blob.bytes).is_shell() {
             self.unsearched.push((folder, text));
-        }
-        // Only now is a path with no extension known to be a file, and no folder.
-        if !has_commands {
-            self.scripts.insert(path.as_str().to_owned());
         }
         Ok(())
     }
@@ -100,15 +157,20 @@ impl Reach {
         for words in commands(text) {
             places.extend(self.note_folders(folder, &words));
             self.note_runners(&words);
+            self.start(&words);
+            // A script works in the folder of its caller, which is most often one above it.
             let nearest = places.iter().rev().take(NEAREST_FOLDERS).map(String::as_str);
-            let nearest = Vec::from_iter(nearest.chain([folder, ""]));
-            words.iter().for_each(|word| self.start(word));
+            let around = upwards(folder).take(NEAREST_FOLDERS).chain([""]);
+            let nearest = Vec::from_iter(BTreeSet::from_iter(nearest.chain(around)));
+            self.note_includes(&words, &nearest);
+            let is_run = words.iter().any(|word| runs_files(word));
             for word in words.iter().filter(|word| word.contains(['.', '/'])) {
                 for path in paths(word, &nearest) {
-                    if is_script(&path) {
+                    let may_be_command = word.contains('/') && has_no_extension(&path);
+                    if is_script(&path) || may_be_command && is_run && is_among_tools(&path) {
                         self.add_script(path);
-                    } else if path.ends_with(".mk") || word.contains('/') && is_command(&path) {
-                        self.read_later(&path, path.ends_with(".mk"));
+                    } else if may_be_command {
+                        self.read_later(&path, Clue::Named);
                     }
                 }
             }
@@ -116,20 +178,32 @@ impl Reach {
     }
 
     fn add_script(&mut self, script: String) {
-        let may_be_shell = |path: &String| is_shell_script(path) || has_no_extension(path);
-        if let Some(path) = joined("", &script).filter(may_be_shell) {
-            self.read_later(&path, false);
+        let is_known = !script.contains(['*', '$']);
+        match joined("", &script).filter(|path| is_shell_script(path) || has_no_extension(path)) {
+            Some(path) if is_known => self.read_later(&path, Clue::Called),
+            _ => _ = self.scripts.insert(script),
         }
-        self.scripts.insert(script);
+    }
+
+    fn note_includes(&mut self, words: &[String], folders: &[&str]) {
+        for path in ci_tasks::included(words).iter().flat_map(|word| paths(word, folders)) {
+            match path.contains('*') {
+                true => self.unmatched.push(path),
+                false => self.read_later(&path, Clue::Included),
+            }
+        }
     }
 
     /// The folders that the command names, whether from `folder` or from the root.
     fn note_folders(&mut self, folder: &str, words: &[String]) -> Vec<String> {
         let named = words.array_windows().filter(|[before, _]| listed(BEFORE_A_FOLDER, before));
+        let is_unknown = |word: &str| word.trim_end_matches('/').ends_with([VALUE, '*']);
+        self.is_anywhere |= named.clone().any(|[_, word]| is_unknown(word))
+            || matches!(words, [only] if only == "includes:");
         let named = Vec::from_iter(named.flat_map(|[_, word]| paths(word, &["", folder])));
         for folder in &named {
             if self.folders.insert(folder.clone()) {
-                let called = Vec::from_iter((0..RUNNERS.len()).filter(|it| self.is_called[*it]));
+                let called = Vec::from_iter(self.called());
                 called.into_iter().for_each(|runner| self.look_for_tasks(folder, runner));
             }
         }
@@ -142,6 +216,7 @@ impl Reach {
         let calls = |runner: &usize| programs().any(|it| listed(RUNNERS[*runner].programs, it));
         let called = Vec::from_iter((0..RUNNERS.len()).filter(calls));
         for &runner in &called {
+            self.is_anywhere |= programs().any(|it| listed(IN_MANY_FOLDERS, it));
             if !std::mem::replace(&mut self.is_called[runner], true) {
                 let folders = Vec::from_iter(self.folders.iter().cloned().chain([String::new()]));
                 folders.iter().for_each(|folder| self.look_for_tasks(folder, runner));
@@ -150,88 +225,24 @@ impl Reach {
         !called.is_empty()
     }
 
+    fn called(&self) -> impl Iterator<Item = usize> {
+        (0..RUNNERS.len()).filter(|runner| self.is_called[*runner])
+    }
+
     fn look_for_tasks(&mut self, folder: &str, runner: usize) {
-        let files = RUNNERS[runner].files.split(' ').filter_map(|name| joined(folder, name));
-        files.for_each(|file| self.read_later(&file, true));
+        let files = RUNNERS[runner].files.split_whitespace();
+        files
+            .filter_map(|name| joined(folder, name))
+            .for_each(|it| self.read_later(&it, Clue::Tasks));
     }
 
-    fn read_later(&mut self, path: &str, has_commands: bool) {
-        if self.seen.insert(path.into()) {
-            self.unread.push((path.into(), has_commands));
+    fn read_later(&mut self, path: &str, clue: Clue) {
+        if self.seen.insert((path.into(), clue)) {
+            self.unread.push((path.into(), clue));
         }
     }
 
-    fn add_manifest(&mut self, folder: String, mut tasks: Tasks) {
-        let is_named = |name: &str| {
-            ON_INSTALL.contains(&name) || spellings(name).any(|it| self.names.contains(&it))
-        };
-        let started = tasks.extract_if(|name, _| is_named(name)).flat_map(|(_, commands)| commands);
-        let started = Vec::from_iter(started.map(|command| (folder.clone(), command)));
-        self.unsearched.extend(started);
-        self.manifests.extend((!tasks.is_empty()).then_some((folder, tasks)));
+    fn start(&mut self, words: &[String]) {
+        self.unsearched.extend(words.iter().flat_map(|word| self.manifests.start(word)));
     }
-
-    fn start(&mut self, word: &str) {
-        let word = word.trim_start_matches("npm:");
-        if !self.names.insert(word.to_owned()) {
-            return;
-        }
-        for (folder, tasks) in &mut self.manifests {
-            let started = match word.ends_with(":*") {
-                true => {
-                    let group = tasks.extract_if(|name, _| spellings(name).any(|it| it == word));
-                    group.flat_map(|(_, commands)| commands).collect()
-                }
-                false => tasks.remove(word).unwrap_or_default(),
-            };
-            self.unsearched.extend(started.into_iter().map(|command| (folder.clone(), command)));
-        }
-    }
-}
-
-/// `run-s lint:*` starts `lint:css`.
-fn spellings(name: &str) -> impl Iterator<Item = String> {
-    let group = name.rsplit_once(':').map(|(group, _)| format!("{group}:*"));
-    [name.to_owned()].into_iter().chain(group)
-}
-
-/// The paths that a word may mean, from each of these folders. A value before its first `/` may be
-/// any folder, and any other value is part of a name.
-fn paths(word: &str, folders: &[&str]) -> Vec<String> {
-    let below_value =
-        word.strip_prefix(VALUE).and_then(|it| it.strip_prefix('/').or(it.strip_prefix("./")));
-    let relative = below_value.unwrap_or(word).replace(VALUE, "*").replace('\\', "/");
-    // A bare pattern is as likely to be one for `find` or `case`.
-    if relative.starts_with(['/', '-', '~']) || relative.contains(':') || word.starts_with('*') {
-        return Vec::new();
-    }
-    let anywhere = below_value.filter(|_| !relative.contains('*')).map(|_| "**");
-    folders.iter().copied().chain(anywhere).filter_map(|folder| joined(folder, &relative)).collect()
-}
-
-/// None for the root itself, and for a path that leads out of the repository.
-fn joined(folder: &str, written: &str) -> Option<String> {
-    let mut names = Vec::new();
-    for name in folder.split('/').chain(written.split('/')) {
-        match name {
-            "" | "." => {}
-            ".." => _ = names.pop()?,
-            name => names.push(name),
-        }
-    }
-    Some(names.join("/")).filter(|path| !path.is_empty())
-}
-
-/// A pattern over tests is no script, since they have rules of their own.
-fn is_script(path: &str) -> bool {
-    is_shell_script(path) && !path.contains('*') || Role::of(&path.into()) == Role::Script
-}
-
-/// Such as `script/test`.
-fn is_command(path: &str) -> bool {
-    has_no_extension(path) && path.rsplit('/').nth(1).is_some_and(|it| listed(TOOL_FOLDERS, it))
-}
-
-fn has_no_extension(path: &str) -> bool {
-    RepoPath::from(path).extension().is_empty()
 }

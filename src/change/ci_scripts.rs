@@ -1,5 +1,7 @@
 //! The files that the commands of a CI file run.
 
+use super::ci_paths::{is_script, is_shell_script};
+use super::ci_words::BEFORE_A_FOLDER;
 use super::role::Role;
 use crate::base::text::listed;
 use crate::base::yaml::Node;
@@ -16,7 +18,15 @@ const PREFIXES: &str = "if then else elif do while until ! { sudo env time exec 
 const INTERPRETERS: &str = "sh bash zsh dash ash ksh source python py node tsx ts-node zx deno bun \
     ruby php perl pwsh powershell rscript lua groovy elixir go";
 
-const SHELL_ENDINGS: [&str; 5] = [".sh", ".bash", ".ps1", ".bat", ".cmd"];
+/// Programs that may be given a shell script, and do not run it.
+const READERS: &str = "echo printf shellcheck shfmt checkbashisms chmod chown cp mv rm ln ls git grep \
+    sed diff test [ [[ tar zip touch curl wget";
+
+/// Node's options that load a file before the main one.
+const PRELOADS: &str = "-r --require --import --loader";
+
+/// Under these are values that a job may put in place of a command or a script.
+const VALUE_KEYS: &str = "variables env matrix inputs";
 
 const ROOTS: [&str; 6] = [
     "${github.workspace}/",
@@ -41,9 +51,9 @@ pub fn in_documents(documents: &[Node]) -> Vec<String> {
             if listed(COMMAND_KEYS, key) || key.starts_with('.') {
                 texts(value, &mut commands);
             }
-            if key == "variables" {
-                let values = value.entries().iter().filter_map(|(_, value)| value.text());
-                commands.extend(values.filter(|value| is_shell_script(value)));
+            if listed(VALUE_KEYS, key) {
+                let called = values(value).into_iter().flat_map(|it| in_commands([it], folder));
+                scripts.extend(called.filter(|it| is_shell_script(it) || is_script(it)));
             }
             // An action's `script` need be no shell script.
             if key == "with" {
@@ -93,32 +103,41 @@ fn texts<'a>(node: &'a Node, found: &mut Vec<&'a str>) {
     node.items().iter().for_each(|item| texts(item, found));
 }
 
-fn in_commands<'a>(commands: impl IntoIterator<Item = &'a str>, folder: &str) -> Vec<String> {
+/// Every text below the node, except what describes an input.
+fn values(node: &Node) -> Vec<&str> {
+    let entries = node.entries().iter().filter(|(key, _)| key.text() != Some("description"));
+    let below = node.items().iter().chain(entries.map(|(_, value)| value));
+    node.text().into_iter().chain(below.flat_map(values)).collect()
+}
+
+fn in_commands<'a>(commands: impl IntoIterator<Item = &'a str>, start: &str) -> Vec<String> {
     const LONGEST_FOLDER: usize = 256;
-    let (mut scripts, mut folder) = (Vec::new(), folder.to_owned());
-    for text in commands {
-        for command in split_commands(text) {
-            let words: Vec<_> = command.split_whitespace().collect();
-            if let ["cd" | "pushd", to] = words[..] {
-                folder = from_root(to).map_or_else(|| format!("{folder}/{to}"), str::to_owned);
-            }
+    let (mut scripts, mut folder, mut previous) = (Vec::new(), start.to_owned(), String::new());
+    for command in commands.into_iter().flat_map(split_commands) {
+        let words: Vec<_> = command.split_whitespace().collect();
+        if let [.., "cd" | "pushd", to] | [to @ "popd"] = words[..] {
+            let next = match to {
+                "-" | "popd" => previous,
+                _ => from_root(to).map_or_else(|| format!("{folder}/{to}"), str::to_owned),
+            };
+            previous = std::mem::replace(&mut folder, next);
             folder.truncate(folder.floor_char_boundary(LONGEST_FOLDER));
-            // Such as the last word of `docker run image ./check.sh`.
-            let passed_on = words.iter().filter(|it| it.starts_with("./") && is_shell_script(it));
-            for script in called(&words).into_iter().chain(passed_on.map(|it| it.to_string())) {
-                if let Some(path) = from_root(&script) {
-                    scripts.push(path.to_owned());
-                } else if !script.starts_with(['/', '~']) {
-                    // A `cd` may have been undone, or made in a subshell.
-                    scripts.extend([format!("{folder}/{script}"), script]);
-                }
+        }
+        for script in called(&words).into_iter().chain(passed_on(&words)) {
+            if let Some(path) = from_root(&script) {
+                scripts.push(path.to_owned());
+            } else if !script.starts_with(['/', '~']) {
+                // A `cd` may have been undone, or made in a subshell.
+                scripts.extend([format!("{folder}/{script}"), format!("{start}/{script}")]);
             }
         }
     }
     // Tests are run too, and have rules of their own.
     let is_test =
         |path: &str| Role::of(&path.rsplit('/').next().unwrap_or(path).into()) == Role::Test;
-    scripts.retain(|path| !path.contains([':', '*']) && (is_shell_script(path) || !is_test(path)));
+    scripts.retain(|path| {
+        !path.contains(':') && (is_shell_script(path) || !path.contains('*') && !is_test(path))
+    });
     scripts
 }
 
@@ -157,12 +176,43 @@ fn split_commands(script: &str) -> Vec<String> {
     commands
 }
 
+/// What a command gives to another program to run, as `docker run image ./check.sh` does.
+fn passed_on(words: &[&str]) -> Vec<String> {
+    let is_program = |word: &&str| !listed(PREFIXES, word) && !word.contains('=');
+    let program = words.iter().copied().find(is_program).unwrap_or_default();
+    if listed(READERS, program) {
+        return Vec::new();
+    }
+    let mut scripts = Vec::new();
+    for (before, &word) in [""].iter().chain(words).zip(words) {
+        let is_run_whole = *before == "run-parts" || *before == "find" && words.contains(&"-exec");
+        if is_run_whole || listed(PRELOADS, before) && word.starts_with("./") && program == "node" {
+            scripts.push(word.to_owned());
+        } else if !is_shell_script(word) || word.starts_with(['*', '-']) {
+        } else if word.starts_with('/') {
+            // A container may have the repository at any path.
+            scripts.extend(word.match_indices('/').take(4).map(|(at, _)| word[at + 1..].into()));
+        } else if word == program && !word.contains('/') {
+            scripts.push(format!("$PATH/{word}"));
+        } else {
+            scripts.push(word.to_owned());
+        }
+    }
+    scripts
+}
+
+/// Whether a program runs the files, or the folders, that it is given.
+pub fn runs_files(program: &str) -> bool {
+    listed(INTERPRETERS, program) || program == "run-parts"
+}
+
 /// The file that one command runs.
 fn called(words: &[&str]) -> Option<String> {
     let mut interpreter = None;
     for (at, &word) in words.iter().enumerate() {
         let program =
             word.rsplit('/').next()?.trim_end_matches(|c: char| c.is_numeric() || c == '.');
+        let before = at.checked_sub(1).map_or("", |at| words[at]);
         let is_setting =
             word.starts_with(['-', '<']) || word.contains('=') || word.parse::<u32>().is_ok();
         match (interpreter, word) {
@@ -171,14 +221,18 @@ fn called(words: &[&str]) -> Option<String> {
                 return Some(module.replace('.', "/") + ".py");
             }
             (Some("python"), "-c") | (Some("node" | "ruby" | "perl"), "-e") => return None,
+            (Some("node"), "--check") => return None,
+            (None | Some("bun"), _) if listed(BEFORE_A_FOLDER, before) || before == "--filter" => {}
+            (Some("node"), _) if listed(PRELOADS, before) => {}
             _ if is_setting || listed(PREFIXES, word) => {}
             _ if word == "." || listed(INTERPRETERS, &program.to_lowercase()) => {
                 interpreter = Some(program);
             }
             // The value of an option, as in `bash -o pipefail`.
-            (Some(_), _) if words[at - 1].starts_with('-') && !word.contains(['/', '.']) => {}
-            // A Go package may be the product itself.
-            (Some("go"), _) => return word.ends_with(".go").then(|| word.to_owned()),
+            (Some(_), _) if before.starts_with('-') && !word.contains(['/', '.']) => {}
+            (Some("go"), _) => {
+                return (before == "run" || word.ends_with(".go")).then(|| word.to_owned());
+            }
             (Some(_), _) => return word.contains(['/', '.']).then(|| word.to_owned()),
             (None, _) => {
                 return (word.contains('/') || is_shell_script(word)).then(|| word.to_owned());
@@ -200,8 +254,4 @@ fn runs_next_word(command: &str) -> bool {
 fn from_root(path: &str) -> Option<&str> {
     let is_root = |root: &str| path == root.trim_end_matches('/');
     ROOTS.iter().find_map(|root| if is_root(root) { Some("") } else { path.strip_prefix(root) })
-}
-
-pub fn is_shell_script(word: &str) -> bool {
-    SHELL_ENDINGS.iter().any(|ending| word.ends_with(ending))
 }

@@ -1,8 +1,11 @@
 //! Task runners, and the tasks that a manifest gives them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
+
+use super::ci_words::VALUE;
+use crate::base::text::listed;
 
 pub struct Runner {
     pub programs: &'static str,
@@ -11,19 +14,89 @@ pub struct Runner {
 }
 
 pub const RUNNERS: [Runner; 6] = [
-    Runner { programs: "npm yarn pnpm bun", files: "package.json" },
+    Runner { programs: "npm yarn pnpm bun --run turbo nx lerna", files: "package.json" },
     Runner { programs: "composer", files: "composer.json" },
     Runner { programs: "deno", files: "deno.json deno.jsonc" },
     Runner { programs: "make gmake MAKE", files: "GNUmakefile makefile Makefile" },
-    Runner { programs: "just", files: "justfile Justfile .justfile" },
-    Runner { programs: "task", files: "Taskfile.yml Taskfile.yaml taskfile.yml taskfile.yaml" },
+    Runner { programs: "just", files: "justfile Justfile .justfile mod.just" },
+    Runner {
+        programs: "task",
+        files: "Taskfile.yml Taskfile.yaml taskfile.yml taskfile.yaml Taskfile.dist.yml \
+            Taskfile.dist.yaml taskfile.dist.yml taskfile.dist.yaml",
+    },
 ];
 
+/// With one of these, a runner starts the tasks of folders that the command does not name.
+pub const IN_MANY_FOLDERS: &str = "-r --recursive --filter -F -w --workspace workspace -ws --workspaces workspaces turbo nx lerna";
+
 /// Installing the packages runs these, though no command names them.
-pub const ON_INSTALL: [&str; 4] = ["install", "prepare", "post-install-cmd", "post-autoload-dump"];
+const ON_INSTALL: &str = "install prepare post-install-cmd post-autoload-dump";
+
+/// A task, and the other words that start it.
+const ALIASES: [(&str, &str); 3] =
+    [("test", "t tst it cit"), ("prepublishOnly", "publish"), ("pack", "publish")];
 
 /// The commands that each name starts.
-pub type Tasks = HashMap<String, Vec<String>>;
+pub type Tasks = BTreeMap<String, Vec<String>>;
+
+/// A command, after the folder that it runs in.
+type Started = Vec<(String, String)>;
+
+/// The manifests that have been read. A word starts its task in all of them.
+#[derive(Default)]
+pub struct Manifests {
+    /// The folder of each, and its tasks that nothing has started yet.
+    waiting: Vec<(String, Tasks)>,
+    words: HashSet<String>,
+}
+
+impl Manifests {
+    pub fn add(&mut self, folder: String, mut tasks: Tasks) -> Started {
+        let words = self.words.iter().map(String::as_str).chain(ON_INSTALL.split(' '));
+        let started = words.flat_map(|word| take(&folder, &mut tasks, word)).collect();
+        self.waiting.extend((!tasks.is_empty()).then_some((folder, tasks)));
+        started
+    }
+
+    pub fn start(&mut self, word: &str) -> Started {
+        // As `concurrently`, pnpm's patterns and Turborepo write a name.
+        let word = word.trim_start_matches("npm:").trim_start_matches(['/', '^']);
+        if !self.words.insert(word.to_owned()) {
+            return Vec::new();
+        }
+        self.waiting.iter_mut().flat_map(|(folder, tasks)| take(folder, tasks, word)).collect()
+    }
+}
+
+/// `lint:*` starts `lint:css`, and so does `lint:$KIND`.
+fn take(folder: &str, tasks: &mut Tasks, word: &str) -> Started {
+    let commands = match word.split_once(['*', VALUE]).map(|it| it.0.trim_end_matches('.')) {
+        None | Some("") => tasks.remove(word).unwrap_or_default(),
+        Some(start) => {
+            tasks.extract_if(.., |name, _| name.starts_with(start)).flat_map(|it| it.1).collect()
+        }
+    };
+    commands.into_iter().map(|command| (folder.to_owned(), command)).collect()
+}
+
+/// The files that a command of Make, just or Task takes more tasks from.
+pub fn included(words: &[String]) -> Vec<String> {
+    match words {
+        [first, name, ..] if listed("mod mod?", first) && words.len() <= 3 => {
+            let places = ["{}.just", "{}/mod.just", "{}/justfile"].map(|it| it.replace("{}", name));
+            places.into_iter().chain(words.get(2).cloned()).collect()
+        }
+        [first, file] if first == "taskfile:" => vec![file.clone()],
+        _ => {
+            let has_tasks = |word: &&String| {
+                let (name, extension) = word.rsplit_once('.').unwrap_or_default();
+                let is_for_task = || name.to_ascii_lowercase().contains("taskfile");
+                listed("mk just", extension) || listed("yml yaml", extension) && is_for_task()
+            };
+            words.iter().filter(has_tasks).cloned().collect()
+        }
+    }
+}
 
 /// None unless the file is a strict JSON object. Which tasks of any other file run is not worked
 /// out, since variables, includes and patterns decide that.
@@ -34,7 +107,9 @@ pub fn in_manifest(text: &str) -> Option<Tasks> {
     for (name, entry) in entries.flatten() {
         // npm runs `pretest` and `posttest` around `test`.
         let main = name.strip_prefix("pre").or(name.strip_prefix("post"));
-        for name in [name.as_str()].into_iter().chain(main) {
+        let names = [name.as_str()].into_iter().chain(main);
+        let aliases = ALIASES.iter().filter(|(task, _)| names.clone().any(|it| it == *task));
+        for name in names.clone().chain(aliases.flat_map(|(_, words)| words.split(' '))) {
             tasks.entry(name.to_owned()).or_default().extend(texts(entry).map(str::to_owned));
         }
     }

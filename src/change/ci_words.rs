@@ -5,6 +5,10 @@ use crate::base::text::{listed, typed_lines};
 /// Stands for a variable or a substitution of any syntax.
 pub const VALUE: char = '\u{1}';
 
+/// Words after which a command or a job names the folder that it works in.
+pub const BEFORE_A_FOLDER: &str = "cd pushd -C --prefix --cwd --dir --directory --working-dir -d -w \
+    --workspace working-directory: dir:";
+
 /// What opens a substitution, and the two brackets that nest in it.
 const SUBSTITUTIONS: [(&str, [char; 2]); 3] =
     [("$(", ['(', ')']), ("${", ['{', '}']), ("{{", ['{', '}'])];
@@ -12,7 +16,7 @@ const SUBSTITUTIONS: [(&str, [char; 2]); 3] =
 /// The words of each command, apart from comments and messages. A word that starts with a
 /// substitution starts with [`VALUE`], and the words inside the substitution are a command too.
 pub fn commands(text: &str) -> Vec<Vec<String>> {
-    let lines = typed_lines(text).filter(|line| !line.trim_start().starts_with('#'));
+    let lines = without_messages(text).filter(|line| !line.trim_start().starts_with('#'));
     let mut commands = Vec::new();
     for piece in lines.flat_map(without_substitutions) {
         for command in piece.split(['&', ';', '|', '`']) {
@@ -27,6 +31,23 @@ pub fn commands(text: &str) -> Vec<Vec<String>> {
     commands
 }
 
+/// A here-document that `cat` only prints is a message, if it is seen to end.
+fn without_messages(text: &str) -> impl Iterator<Item = &str> {
+    const LONGEST_MESSAGE: usize = 200;
+    let lines = Vec::from_iter(typed_lines(text));
+    let length_of_message = |first: &str, below: &[&str]| {
+        let mark = first.trim().strip_prefix("cat <<")?.trim_matches(['-', ' ', '"', '\'']);
+        let mut plain = below.iter().take_while(|it| !it.contains("$(") && !it.contains('`'));
+        plain.by_ref().take(LONGEST_MESSAGE).position(|line| line.trim() == mark)
+    };
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let line = *lines.get(next)?;
+        next += 1 + length_of_message(line, &lines[next + 1..]).unwrap_or(0);
+        Some(line)
+    })
+}
+
 /// The line with [`VALUE`] for each substitution, and then what was inside each.
 fn without_substitutions(mut line: &str) -> Vec<String> {
     let mut pieces = vec![String::new()];
@@ -38,7 +59,7 @@ fn without_substitutions(mut line: &str) -> Vec<String> {
             pieces[0].push_str(&rest[..1]);
         } else {
             pieces[0].push(VALUE);
-            pieces.push(rest[1..length].replace(['{', '}'], " "));
+            pieces.push(rest[1..length].replace(['{', '}'], " ").replace(":-", " "));
         }
         line = &rest[length.max(1)..];
     }

@@ -4,6 +4,7 @@ mod align;
 mod ancestry;
 mod authors;
 mod blobs;
+mod ci_paths;
 mod ci_reach;
 mod ci_scripts;
 mod ci_tasks;

@@ -46,8 +46,9 @@ pub const BUILT_IN: &[(&str, &str)] = &[
          next.config.* nuxt.config.* babel.config.* astro.config.* postcss.config.*
          tailwind.config.* tsup.config.* gulpfile.* gruntfile.* build.rs rust-toolchain
          rust-toolchain.toml rakefile gradle.properties gradlew gradlew.bat **/gradle/wrapper/
-         mvnw mvnw.cmd makefile gnumakefile *.mk justfile taskfile.y*ml cmakelists.txt *.cmake
-         meson.build *.bazel *.bzl .bazelrc dockerfile dockerfile.* *.dockerfile containerfile
+         mvnw mvnw.cmd makefile gnumakefile *.mk justfile .justfile *.just taskfile.y*ml
+         taskfile.dist.y*ml cmakelists.txt *.cmake meson.build
+         *.bazel *.bzl .bazelrc dockerfile dockerfile.* *.dockerfile containerfile
          .dockerignore docker-compose*.y*ml compose.y*ml buildsrc/ sitecustomize.py
          usercustomize.py directory.build.rsp global.json build.xml build.zig .nvmrc .node-version
          .python-version .ruby-version .tool-versions",

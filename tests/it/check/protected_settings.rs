@@ -188,6 +188,24 @@ fn a_script_is_protected_through_any_runner_in_any_folder_at_any_depth() {
         ("cd web; deno task ci", "web/deno.json", r#"{"tasks": {"ci": {"command": "./run.sh"}}}"#),
         ("./ci.sh", "ci.sh", "\u{feff}./ci.sh again\r\n# web/demo.sh\r\nbash web/run.sh\r\n"),
         ("script/ci", "script/ci", "#!/bin/sh\nn=$((1 << 3))\nweb/run.sh\n"),
+        ("npm t", "package.json", r#"{"scripts": {"pretest": "web/run.sh", "b": "web/demo.sh"}}"#),
+        ("npm publish", "package.json", r#"{"scripts": {"prepack": "web/run.sh"}}"#),
+        ("node --run test:unit --dir web", "web/package.json", &npm(r#""a": "b""#)),
+        ("pnpm -C web run '/^test:.*/'", "web/package.json", &npm(r#""a": "b""#)),
+        ("pnpm -r test:unit", "web/package.json", &npm(r#""a": "b""#)),
+        ("pnpm --filter ./web test:$KIND", "web/package.json", &npm(r#""a": "b""#)),
+        ("cd $APP && npm run ci", "web/package.json", &npm(r#""ci": "concurrently npm:test*""#)),
+        ("for it in *; do make -C $it; done", "web/Makefile", "ci:\n\t./run.sh\n"),
+        ("task ci", "Taskfile.dist.yml", "tasks: {ci: web/run.sh}\n"),
+        ("cd web; ./tools/ci.sh", "web/tools/ci.sh", "./run.sh\n"),
+        ("./ci.sh", "ci.sh", "cat <<END\n web/demo.sh\nEND\n${CHECK:-web/run.sh}\n"),
+        ("./ci.sh", "ci.sh", "ssh a <<END\n web/run.sh\nEND\n"),
+        ("cat web/run.sh | bash; shellcheck web/demo.sh", "a", "a"),
+        ("for f in web/r*.sh; do $f; done; echo ./web/demo.sh", "a", "a"),
+        ("docker run -v .:/app image /app/web/run.sh", "a", "a"),
+        ("bash -c 'cd web && ./run.sh'", "a", "a"),
+        ("cd web; cd ../api; cd -; ./run.sh", "a", "a"),
+        ("PATH=web run.sh", "a", "a"),
         ("web/ci.sh", "web/ci.sh", "source \"$(dirname \"$(readlink -f \"$0\")\")/run.sh\"\n"),
         ("web/ci.sh", "web/ci.sh", "out=$(\"${0%/*}\"/a) && \"$DIR/run.sh\"\n"),
     ] {
@@ -209,4 +227,47 @@ fn a_command_with_no_extension_is_followed_and_a_folder_is_not_taken_for_one() {
     ]);
     touch(&repo, &["script/test", "tools/data/a.txt", "unit.sh"]);
     assert_eq!(paths_of(&verdict(&repo), "protected-path"), ["script/test", "unit.sh"]);
+}
+
+#[test]
+fn tasks_are_followed_into_included_files() {
+    for (command, (file, text), included) in [
+        ("make", ("Makefile", "include mk/*.mk\n"), "mk/test.mk"),
+        ("just ci", ("justfile", "import 'qa.just'\n"), "qa.just"),
+        ("just qa ci", ("justfile", "mod qa\n"), "qa/mod.just"),
+        ("task qa:ci", ("Taskfile.yml", "includes:\n  qa:\n    taskfile: ./qa.yml\n"), "qa.yml"),
+        ("task qa:ci", ("Taskfile.yml", "includes:\n  qa: ./qa\n"), "qa/Taskfile.yml"),
+    ] {
+        let ci = format!("test:\n  script:\n    - {command}\n");
+        let repo = repo(&[(".gitlab-ci.yml", &ci), (file, text), (included, "ci: web/run.sh\n")]);
+        touch(&repo, &[included, "web/demo.sh", "web/run.sh"]);
+        assert_eq!(paths_of(&verdict(&repo), "protected-path"), [included, "web/run.sh"], "{text}");
+    }
+}
+
+#[test]
+fn a_program_is_found_past_options_and_by_its_folder_or_a_value() {
+    let workflow = "env: {CHECK: tools/value.py, ENTRY: src/a.js}
+jobs:
+  a:
+    strategy: {matrix: {task: [lint], command: [./tools/matrix.sh --fast]}}
+    steps:
+      - run: node -r dotenv/config --import ./tools/first.js tools/module
+      - run: go run ./tools/verify && go run ./src && node --check src/a.js
+      - run: npm run ${{ matrix.task }}
+";
+    let manifest = r#"{"scripts": {"lint": "tools/task.sh", "demo": "tools/demo.sh"}}"#;
+    let repo = repo(&[
+        (".github/workflows/ci.yml", workflow),
+        ("package.json", manifest),
+        ("tools/verify/main.go", "a\n"),
+        ("src/main.go", "a\n"),
+    ]);
+    let run = "tools/first.js tools/matrix.sh tools/module.js tools/task.sh tools/value.py \
+        tools/verify/main.go";
+    touch(
+        &repo,
+        &Vec::from_iter(run.split(' ').chain(["src/a.js", "src/main.go", "tools/demo.sh"])),
+    );
+    assert_eq!(paths_of(&verdict(&repo), "protected-path").join(" "), run);
 }
