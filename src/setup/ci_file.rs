@@ -20,6 +20,15 @@ const TEMPLATES: [(&str, EvidenceKind); 2] = [
     ("Container-Scanning", EvidenceKind::Container),
 ];
 
+/// The jobs of stock templates, which a pipeline may give rules of its own.
+const STOCK_JOBS: [(&str, EvidenceKind); 5] = [
+    ("semgrep-sast", EvidenceKind::Sast),
+    ("secret_detection", EvidenceKind::Secrets),
+    ("container_scanning", EvidenceKind::Container),
+    ("dependency-scanning", EvidenceKind::Dependencies),
+    ("gemnasium-dependency_scanning", EvidenceKind::Dependencies),
+];
+
 #[derive(Debug, Default)]
 pub struct CiFile {
     source: Option<String>,
@@ -28,6 +37,8 @@ pub struct CiFile {
     includes: Vec<Value>,
     /// The files that define each job.
     homes: BTreeMap<String, Vec<RepoPath>>,
+    /// For which changes the pipeline lets the stock job of each kind run.
+    overrides: BTreeMap<EvidenceKind, Runs>,
     pub has_workflow: bool,
     /// The reports that its jobs and templates write, and for which changes.
     pub reports: BTreeMap<EvidenceKind, Runs>,
@@ -112,6 +123,10 @@ impl CiFile {
         included.chain(own).max().unwrap_or(Presence::Absent)
     }
 
+    pub fn runs_of_stock_job(&self, kind: EvidenceKind) -> Runs {
+        self.overrides.get(&kind).cloned().unwrap_or(Runs::Always)
+    }
+
     /// Outside comments.
     pub fn mentions(&self, words: &str) -> bool {
         let mut lines = self.source.iter().flat_map(|source| source.lines());
@@ -139,7 +154,10 @@ impl CiFile {
         self.stages = stages.map(str::to_owned).collect();
         let includes = Value::from(self.includes.clone()).to_string();
         let included = TEMPLATES.iter().filter(|(name, _)| includes.contains(name));
-        self.reports.extend(included.map(|(_, kind)| (*kind, Runs::Always)));
+        let own_rules = |(name, kind)| Some((kind, Runs::for_work(&extended(top, name), top)?));
+        let overridden = STOCK_JOBS.into_iter().filter(|(name, _)| top.get(name).is_some());
+        self.overrides = overridden.filter_map(own_rules).collect();
+        self.reports = included.map(|&(_, kind)| (kind, self.runs_of_stock_job(kind))).collect();
 
         let names = top.as_object().into_iter().flat_map(|all| all.keys());
         let jobs = names.filter(|name| !name.starts_with('.')).map(|it| (it, extended(top, it)));

@@ -4,7 +4,6 @@ use super::choices::{Choices, EXAMPLE_IMAGE};
 use super::ci_edit;
 use super::ci_file::{self, CiFile};
 use super::fit::Fit;
-use super::job_rules::Runs;
 use super::scaffold::{Scaffold, shipped};
 use super::scanners::{self, Presence};
 use super::syntax::quoted;
@@ -145,7 +144,7 @@ fn fit(repo: &Repo, choices: &Choices) -> Result<(Fit, CiFile)> {
     for scanner in scanners::SCANNERS.iter().filter(|it| ci.presence(it) != Presence::OwnJob) {
         // Secrets are looked for in any repository.
         if scanner.evidence == EvidenceKind::Secrets || fit.files.iter().any(scanners::is_scanned) {
-            fit.evidence.insert(scanner.evidence, Runs::Always);
+            fit.evidence.insert(scanner.evidence, ci.runs_of_stock_job(scanner.evidence));
         }
     }
     Ok((fit, ci))

@@ -11,6 +11,9 @@ use crate::policy::{Charter, FILE_NAME};
 /// Values of `$CI_PIPELINE_SOURCE` that no work on a merge request gives.
 const OTHER_SOURCES: &str = "api chat schedule trigger web webide";
 
+/// Branches that work is merged into, and does not come from.
+const TRUNKS: &str = "main master trunk production";
+
 /// As deep as GitLab follows `!reference`.
 const DEEPEST_REFERENCE: usize = 10;
 
@@ -57,7 +60,9 @@ fn never_runs_for_work(job: &Value, top: &Value) -> bool {
     let mut rules = Vec::new();
     if job["rules"].is_null() {
         let refs = one_or_many(job["only"].get("refs").unwrap_or(&job["only"]));
-        let is_apart = |it: &Value| it.as_str().is_some_and(|it| listed("schedules tags web", it));
+        let is_apart = |it: &Value| {
+            it.as_str().is_some_and(|it| listed("schedules tags web", it) || listed(TRUNKS, it))
+        };
         return is_manual(job) || !refs.is_empty() && refs.iter().all(is_apart);
     }
     let is_apart = |rule: &&Value| {
@@ -186,7 +191,9 @@ fn excludes_work(test: &[&str]) -> bool {
     match test {
         ["$CI_COMMIT_TAG"] => true,
         ["$CI_COMMIT_TAG", "==" | "=~", value] => *value != "null",
-        ["$CI_COMMIT_REF_NAME" | "$CI_COMMIT_BRANCH", "==", "$CI_DEFAULT_BRANCH"] => true,
+        ["$CI_COMMIT_REF_NAME" | "$CI_COMMIT_BRANCH", "==", branch] => {
+            *branch == "$CI_DEFAULT_BRANCH" || listed(TRUNKS, branch)
+        }
         ["$CI_PIPELINE_SOURCE", "==", source] => listed(OTHER_SOURCES, source),
         _ => false,
     }

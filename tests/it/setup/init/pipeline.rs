@@ -92,6 +92,9 @@ fn no_report_is_required_of_a_job_that_work_does_not_start() {
         ("only: [schedules, tags]", false),
         ("rules: [{if: $CI_PIPELINE_SOURCE == 'schedule'}, {when: manual}]", false),
         ("rules: [{if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $A}]", false),
+        ("only: [main]", false),
+        ("rules: [{if: $CI_COMMIT_REF_NAME == 'master'}]", false),
+        ("only: [main, branches]", true),
         ("only: [schedules, merge_requests]", true),
         ("rules: [{if: $CI_PIPELINE_SOURCE == 'schedule' || $A}]", true),
         ("rules: [{if: $CI_COMMIT_BRANCH =~ /^feat/}]", true),
@@ -99,6 +102,22 @@ fn no_report_is_required_of_a_job_that_work_does_not_start() {
         let ci = format!("unit:\n  artifacts: {{reports: {{junit: j.xml}}}}\n  {job}\n");
         let required = written_charter(&with_pipeline(&ci).0)["evidence"]["require"].clone();
         assert_eq!(required[0] == "junit", is_required, "{job}");
+    }
+}
+
+#[test]
+fn a_stock_job_is_held_to_the_rules_that_the_pipeline_gives_it() {
+    for (template, job, kind) in [
+        ("Secret-Detection", "secret_detection", "secrets"),
+        ("Container-Scanning", "container_scanning", "container"),
+    ] {
+        let ci = format!(
+            "include: {{template: Jobs/{template}.gitlab-ci.yml}}\n\
+             {job}: {{rules: [{{changes: [web/**/*]}}]}}\n"
+        );
+        let required = written_charter(&with_pipeline(&ci).0)["evidence"]["require"].clone();
+        let expected = json!({"kind": kind, "when_changed": ["/web/**/*"]});
+        assert!(required.as_array().unwrap().contains(&expected), "{required}");
     }
 }
 
