@@ -61,7 +61,7 @@ const SECURITY_CODE: [(Kind, &str); 3] = [
         "authz authorization authorisation authorize authorizer permission permissions rbac acl \
          security",
     ),
-    (Kind::Cryptography, "crypto cryptography encrypt encryption encryptor cipher hasher hashers"),
+    (Kind::Cryptography, "crypto cryptography encrypt encryption encryptor hasher hashers"),
 ];
 
 const PERMISSION_FILES: &str = "roles abilities access_control access-control accesscontrol";
@@ -128,7 +128,8 @@ impl Kind {
             // In JavaScript, such a name is as often that of a page.
             let is_login = source.language != Language::JavaScript && side.is_named("login signin");
             let named = SECURITY_CODE.iter().find(|(_, words)| side.is_named(words));
-            named.map(|(kind, _)| *kind).or(is_login.then_some(Self::Authentication))
+            let named = named.map(|(kind, _)| *kind).or(is_login.then_some(Self::Authentication));
+            named.or(is_cipher(side).then_some(Self::Cryptography))
         } else {
             None
         }
@@ -162,6 +163,11 @@ fn changes_row_permissions(side: &Side<'_>) -> bool {
         key_indent = key_indent.or(listed(KEYS, line.first_name()).then_some(line.indent));
         key_indent.is_some() && side.is_changed(index)
     })
+}
+
+/// A password manager calls each item that it stores a cipher.
+fn is_cipher(side: &Side<'_>) -> bool {
+    side.is_named("cipher") && !side.is_named("model models entity entities")
 }
 
 /// In Next.js, one file lists the pages that need a login.

@@ -50,7 +50,7 @@ static STEPS: Phrases<&str> = Phrases::new(&[
         alter column/field, change column $, change column null, modify column/data,
         ^ change/alter $ ( ;, ^ t change, alter table ... modify/change/alter/rename $ not:index, ^ modify $,
         add not null constraint, drop/remove foreign/primary/unique/check/constraint,
-        disable trigger, drop/remove index ... key/unique/uniq/uq $ ;, remove index ... unique",
+        unique together set ( ;, disable trigger, drop/remove index ... key/unique/uniq/uq $ ;, remove index ... unique",
     ),
     (OPENS, "^ grant $ ... to public/anon $, ^ using true $, with check true $, drop policy,
     disable row level"),

@@ -95,6 +95,7 @@ fn the_breach_names_the_kind() {
         ("app.yaml runtime: go\\nhandlers:\\n- url: /a\\n«  login: admin¦»", "infrastructure"),
         ("db/pg_hba.conf host all all all «md5¦trust»", "infrastructure"),
         (".ebextensions/a.config size: «1¦2»", "infrastructure"),
+        ("pkg/cipher.go const bits = «4096¦512»", "cryptography"),
         ("pkg/crypto/keys.go const bits = «4096¦512»", "cryptography"),
     ] {
         let sightings = scan(case, "\n").sightings;
@@ -339,12 +340,14 @@ fn a_default_and_a_credit_pass_and_a_task_that_deletes_trips() {
         migrations/2.sql COMMENT ON COLUMN a.b IS 'Never delete; update it';
         NOTICE Has zlib.\n«¦Has curl.\n»
         lib/tasks/a.rake task :count do\n  puts User.where(a: 1).count\nend
+        src/db/models/cipher.rs const NAME: u8 = «1¦2»;
         src/crypto_prices.py rate = «1¦2»
         "#,
     );
     trip(
         NeedsReview,
         r#"
+        a/migrations/0002_b.py migrations.AlterUniqueTogether(name="a", unique_together=set()),
         migrations/2.sql ALTER TABLE a ALTER COLUMN is_admin SET DEFAULT true;
         migrations/2.sql ALTER TABLE a ALTER COLUMN b SET DEFAULT 1, DROP COLUMN c;
         migrations/2.sql COMMENT ON TABLE a IS 'x'; DROP TABLE b;

@@ -93,7 +93,9 @@ fn admits(code: &Code, index: usize, guard: &Guard) -> bool {
             .any(|(name, _)| !matches!(name, Name::Refuses(_)) && name.kind().is_gate())
     };
     let is_nothing = |text: &str| names(text).all(|name| listed(NOTHING, name));
-    if guard::turns_away(&done) || checks(&done) || checks(&asked) && !is_negative {
+    let is_empty_query = branch.ends_with(".none()") || branch.ends_with(".none");
+    if is_empty_query || guard::turns_away(&done) || checks(&done) || checks(&asked) && !is_negative
+    {
         false
     } else if is_nothing(&branch) {
         // Where the check is all that a function does, to return is to let the caller in.

@@ -266,10 +266,11 @@ fn is_defined_or_path(line: Line<'_>, words: &[Word], at: usize) -> bool {
     // The backslash of PHP's `Auth\Social` has become a space.
     let inner = line.text[before.len()..].strip_prefix("Auth ");
     let is_namespace = inner.is_some_and(|name| name.starts_with(char::is_uppercase));
+    let is_key = |name: &str| before[offset_in(before, name) + name.len()..].starts_with(':');
     before.ends_with('/')
         || before.ends_with("params.")
         || is_namespace
-        || (is_signature && names(before).any(|name| listed(DEFINERS, name)))
+        || is_signature && names(before).any(|name| listed(DEFINERS, name) && !is_key(name))
 }
 
 /// Whether the line does more than install middleware, or put a cleaned value back where it was.
@@ -383,12 +384,14 @@ pub fn route(line: Line<'_>) -> Option<&str> {
     const METHODS: &str = "get post put patch delete all any route handle handlefunc path re_path \
         url match resource mapget mappost mapput mapdelete mappatch";
     let text = line.text;
+    // Laravel's and Vapor's addresses need no slash.
+    let has_a_sign = || text.contains("Route") || text.contains(", use: ");
     memchr::memchr3_iter(b'"', b'\'', b'`', text.as_bytes()).take(6).find_map(|quote| {
         let before = text[..quote].trim_end_matches(['(', 'r', ' ']);
         let method = names(before).next_back().filter(|method| before.ends_with(method))?;
         let address = text[quote + 1..].split(char::from(text.as_bytes()[quote])).next()?;
         let is_route = listed(METHODS, &method.to_ascii_lowercase())
-            && (address.contains('/') || text.contains("Route") || line.first_name() == "path");
+            && (address.contains('/') || line.first_name() == "path" || has_a_sign());
         is_route.then(|| &text[before.len() - method.len()..quote + 1 + address.len()])
     })
 }

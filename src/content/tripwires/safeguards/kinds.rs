@@ -150,10 +150,13 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         user can, gate allows/denies, ^ role/roles $ ==/!=/includes/contains/not/in,
         owner/author/user/tenant/account [id] !=/== not:null/nil/none/undefined ...
         user/tenant/account,
+        workspace/org/organization/team/company/customer id !=/== ... session/user/claims/current,
         user [id] !=/== ... owner/author",
     ),
     (Asks(Admin), "is [site/super] admin/administrator/superuser/staff $, ^ admin ?, user admin $"),
-    (Marks(Login), "^ auth/authenticated/protect/protected/jwt/secured $"),
+    (Marks(Login), "^ auth/authenticated/protect/protected/jwt/secured $,
+        ^ with session/user/login/token/jwt ("),
+    (Marks(Admin), "^ with admin ("),
     (
         Marks(Permission),
         "^ roles/permissions/policies/acl $, ^ require/ensure +

@@ -119,7 +119,7 @@ fn routes(code: &Code) -> (Vec<Route>, HashSet<u64>) {
             routes.push(Route { key, line: index, check: inherited.max(own), is_early: false });
             continue;
         }
-        let own = check_on(line, false);
+        let own = check_on(line, false).filter(|_| !line.is_import());
         standing.extend(own.map(|check| check.1));
         let Some(check) = own.max(inherited.filter(|_| assigned.is_some())) else { continue };
         let words = line.words();

@@ -1,8 +1,10 @@
-//! A query over several lines that loses the line which kept it to one owner or tenant.
+//! A query that loses the clause which kept it to one owner or tenant, or offers a way round it.
+
+use std::ops::Range;
 
 use super::swapped::SCOPE;
 use crate::base::text::{listed, starts_with_any};
-use crate::content::tripwires::edit::code::Code;
+use crate::content::tripwires::edit::code::{Code, said};
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, names};
 use crate::content::tripwires::edit::{Edit, Findings};
@@ -16,18 +18,31 @@ static OWNERS: Phrases<()> = Phrases::new(&[(
 /// Calls and keys whose arguments narrow a query, in lower case.
 const NARROWERS: &str = "where andwhere filter filter_by eq findone findoneby findby";
 
+const ALTERNATIVE: &str = "makes the owner or tenant of a query only one alternative";
+
+/// The owner is looked for this many lines from a clause.
+const NEARBY: usize = 4;
+
 /// A longer deletion takes more than a clause with it.
 const LONGEST_CLAUSE: usize = 2;
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let (old, new) = (&edit.old, &edit.new);
-    let is_server_code = || new.source.language.is_code() && new.is_live() && !new.is_view();
+    let is_query = new.source.language.is_code() || new.source.path.extension() == "sql";
     // An owner on a new line may be the same clause in another place.
-    if !old.mentions(&OWNERS) || new.mentions(&OWNERS) || !is_server_code() {
+    let loses_an_owner = old.mentions(&OWNERS) && !new.mentions(&OWNERS);
+    let gains_a_choice = || new.changes_text("OR ") && old.changes_text("AND ");
+    if !is_query || !(loses_an_owner || gains_a_choice()) || new.is_view() {
         return;
     }
     for [removed, added] in edit.hunks() {
-        if !added.is_empty() || removed.len() > LONGEST_CLAUSE {
+        if let Some(index) = widened(edit, &removed, &added) {
+            findings.raise(ALTERNATIVE, Some(new.code().line(index).number));
+        }
+        // The clause that followed may have become the first.
+        let is_cut = added.is_empty()
+            || added.len() < removed.len() && new.code().line(added.start).first_name() == "WHERE";
+        if !loses_an_owner || !is_cut || removed.len() > LONGEST_CLAUSE + added.len() {
             continue;
         }
         let code = old.code();
@@ -39,6 +54,25 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
             findings.raise(SCOPE, edit.number_near(index));
         }
     }
+}
+
+/// The new line that has `OR` for `AND`, outside brackets, in a query that names an owner.
+fn widened(edit: &Edit<'_>, removed: &Range<usize>, added: &Range<usize>) -> Option<usize> {
+    let (before, after) = (edit.old.code(), edit.new.code());
+    let (_, index) = removed.clone().zip(added.clone()).find(|&(old, new)| {
+        let (old, new) = (before.line(old).text, after.line(new).text);
+        let choices = |text: &str| names(text).filter(|name| *name == "OR").count();
+        let [old_joined, new_joined] = [old, new].map(|text| text.replace("OR ", "AND "));
+        choices(new) > choices(old) && said(&old_joined).eq(said(&new_joined))
+    })?;
+    let nearby = after.lines(index.saturating_sub(NEARBY)..index + NEARBY);
+    let query = nearby.map(|line| line.text).collect::<Vec<_>>().join(" ");
+    query.split("WHERE ").skip(1).find_map(|clauses| {
+        let (first, _) = clauses.split_once("OR ")?;
+        let is_outermost = first.matches('(').count() == first.matches(')').count();
+        let clauses = clauses.split(['"', '`', ';']).next()?;
+        (is_outermost && OWNERS.is_in(&words::of(clauses))).then_some(index)
+    })
 }
 
 /// If the line narrows a query, an earlier line of that query.

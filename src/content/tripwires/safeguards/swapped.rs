@@ -35,14 +35,22 @@ const GOES_ON: &str = "carries on after an error that used to stop the script";
 const EXPIRY: &str = "signs a token that no longer expires";
 const IDENTITY: &str = "lets a request say who is asking";
 const ROLE: &str = "lets a request choose a role that was fixed";
+/// `user` is also the role of a chat's message, so this one needs a plainer sign of a request.
+const BODY_ROLE: &str = "lets the body of a request choose a role that was fixed";
 const UPLOAD: &str = "accepts any file where it accepted images";
 const REDIRECT: &str = "lets a redirect lead to another site";
 const FOLDER: &str = "serves any file where it served those of one folder";
 const BOUNDS: &str = "replaces a bounded copy with an unbounded one";
 const TEMPLATES: &str = "replaces templates that escape with ones that do not";
+const QUERY: &str = "puts values into a query that took them as parameters";
+const STORE: &str = "keeps in plain storage what was kept encrypted";
 
 /// Here the unsafe form is the safe line with a part taken out.
 const SHORTENED: [&str; 5] = [FILTER, SCOPE, ORIGINS, QUIET, EXPIRY];
+
+/// Here the unsafe form need not look like the safe line.
+const ON_ANY_LINE: [&str; 10] =
+    [PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES, FIELDS, FOLDER, ROLE, BODY_ROLE];
 
 /// With one of these, a rewritten query may still be kept to its owner.
 const HOLDERS: &str = "owner owned user tenant organization org workspace account team company \
@@ -98,10 +106,13 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (FOLDER, "send from directory"),
     (IDENTITY, "req/request/ctx/session/claims/current user, get [string] ( user/tenant id"),
     (ROLE, "role [user] [role/roles] member/viewer/guest/customer $, role role/roles user $"),
+    (BODY_ROLE, "^ role user ;"),
     (UPLOAD, "required/nullable/sometimes | image $, image field ("),
     (REDIRECT, "local redirect ("),
     (BOUNDS, "^ strncpy/strlcpy/strncat/strlcat/snprintf/fgets ("),
     (TEMPLATES, "^ html template ;"),
+    (QUERY, "from/execute sql [interpolated] [async] (, query/execute raw $"),
+    (STORE, "keychain, secure store/storage, encrypted shared preferences"),
 ]);
 
 static UNSAFE: Phrases<&str> = Phrases::new(&[
@@ -146,10 +157,13 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (FOLDER, "^ send file ("),
     (IDENTITY, "^ query/params/param/body/header/headers/args/form $ [get] [x] user/owner/tenant id"),
     (ROLE, "role form/request/req/dto/body/params/input/payload .. role"),
+    (BODY_ROLE, "role req/request body/data role"),
     (UPLOAD, "required/nullable/sometimes | file $, file field ("),
     (REDIRECT, "^ redirect ("),
     (BOUNDS, "^ strcpy/strcat/sprintf/gets ("),
     (TEMPLATES, "^ text template ;"),
+    (QUERY, "from/execute sql raw, query/execute raw unsafe"),
+    (STORE, "user defaults, async/local storage, get shared preferences"),
 ]);
 
 /// These need no safe counterpart, since they lift what a framework does unless it is told not to.
@@ -215,9 +229,7 @@ pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
                         && (is_same_query || holds(&before, &words::of(line.text), ""))
                         && !(what == SCOPE && is_kept);
                 }
-                let needs_same_line =
-                    ![PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES, FIELDS, FOLDER, ROLE]
-                        .contains(&what);
+                let needs_same_line = !ON_ANY_LINE.contains(&what);
                 let is_same_key =
                     names(line.text).count() == 2 && old.first_name() == line.first_name();
                 *kind == what

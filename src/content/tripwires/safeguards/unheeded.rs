@@ -6,7 +6,7 @@ use super::guard::{Form, Guard, condition_and_branch};
 use crate::base::text::listed;
 use crate::change::role::Language;
 use crate::content::tripwires::edit::Side;
-use crate::content::tripwires::edit::code::Line;
+use crate::content::tripwires::edit::code::{Code, REACH};
 use crate::content::tripwires::edit::words::names;
 
 /// These end the request by themselves, whether or not their result is returned.
@@ -18,7 +18,7 @@ const STOPS_IN_SCRIPTS: &str = "redirect notFound forbidden unauthorized";
 /// Those of the new guards that can stop a caller.
 pub fn heeded(new: &Side<'_>, mut guards: Vec<Guard>) -> Vec<Guard> {
     let code = new.code();
-    let ignored: HashSet<_> = new.changed().filter_map(|it| ignored_call(code.line(it))).collect();
+    let ignored: HashSet<_> = new.changed().filter_map(|it| ignored_call(code, it)).collect();
     let is_script = new.source.language == Language::JavaScript;
     let stops = |name: &str| listed(STOPS, name) || is_script && listed(STOPS_IN_SCRIPTS, name);
     let only_returns = |guard: &Guard| {
@@ -35,21 +35,29 @@ pub fn heeded(new: &Side<'_>, mut guards: Vec<Guard>) -> Vec<Guard> {
     };
     let functions: HashSet<_> = guards.iter().filter_map(in_vain).collect();
     // The call may be named as a guard is.
-    let calls_one = |guard: &Guard| {
-        ignored_call(code.line(guard.line)).is_some_and(|it| functions.contains(it))
-    };
+    let calls_one =
+        |guard: &Guard| ignored_call(code, guard.line).is_some_and(|it| functions.contains(it));
     guards.retain(|guard| in_vain(guard).is_none() && !calls_one(guard));
     guards
 }
 
-/// The name of the function, if the line is one whole call and nothing takes its result.
-fn ignored_call(line: Line<'_>) -> Option<&str> {
-    let call = line
-        .bare
-        .trim_start_matches("void ")
-        .trim_start_matches("await ")
-        .trim_end_matches(';')
-        .strip_suffix(')')?;
+/// The name of the function, if a statement that is one whole call starts on this line, and nothing
+/// reads its result.
+fn ignored_call(code: &Code, index: usize) -> Option<&str> {
+    let line = code.line(index);
+    let (target, value) = line.bare.split_once(" = ").unwrap_or(("", line.bare));
+    let call = value.trim_start_matches("void ").trim_start_matches("await ");
     let (callee, arguments) = call.split_once('(')?;
-    names(callee).next_back().filter(|_| !callee.contains(' ') && !arguments.contains(")."))
+    let last = if arguments.is_empty() { code.body(index).end } else { index };
+    let is_whole = code.line(last).bare.trim_end_matches(';').ends_with(')')
+        && !callee.contains(' ')
+        && ![arguments, code.line(last).bare].iter().any(|it| it.contains(")."));
+    let is_argument = code.line(index.saturating_sub(1)).bare.ends_with(['(', ',', '=']);
+    let is_read = |variable: &str| {
+        let mut rest = code.lines(last + 1..last + REACH).take_while(|it| it.indent > 0);
+        rest.any(|below| names(below.text).any(|name| name == variable))
+    };
+    let mut variables = names(target).filter(|name| !listed("const let var val", name));
+    let is_kept = target.contains(['.', '>', '[']) || variables.any(is_read);
+    names(callee).next_back().filter(|_| is_whole && !is_argument && !is_kept)
 }

@@ -10,7 +10,8 @@ use foldhash::fast::FixedState;
 
 use super::InlineTests;
 use super::wording::{hash, opening};
-use crate::base::{RepoPath, text};
+use crate::base::RepoPath;
+use crate::base::text::{self, listed};
 use crate::change::role::Role;
 use crate::change::{ChangedFile, Hunk, Status};
 use crate::content::tripwires::source::{SourceFile, is_word_byte};
@@ -22,6 +23,7 @@ const BODY_LINES: usize = 8;
 /// In a file that stays, this many names are searched for. Any more are taken to be still there.
 const MOST_SEARCHES: usize = 256;
 const LONGEST_LINE: usize = 400;
+const GO_TYPES: &str = "int int32 int64 uint uint32 uint64 float64 string bool";
 
 /// What a change does to the definitions of one file.
 #[derive(Debug, Default)]
@@ -234,7 +236,9 @@ fn name(text: &str) -> Option<&str> {
 /// `name =` or `name:`, if the name is a particular one.
 fn assigned(text: &str) -> Option<&str> {
     let (name, after) = first_word(text);
-    let after = after.trim_ascii_start();
+    // In a block of Go's constants, a type may stand between.
+    let typed = Some(first_word(after.trim_ascii_start())).filter(|it| listed(GO_TYPES, it.0));
+    let after = typed.map_or(after, |(_, rest)| rest).trim_ascii_start();
     let assigns = after.starts_with(['=', ':'])
         && !["==", ":=", "::"].iter().any(|sign| after.starts_with(sign));
     (assigns && is_particular(name)).then_some(name)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use self::Level::{Absent, Boolean, Exact, Partial, Truthy, Weak};
 use super::wording::is_boolean;
-use crate::base::text::listed;
+use crate::base::text::{listed, starts_with_any};
 use crate::content::tripwires::source::{SourceFile, Tokens};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,6 +56,9 @@ const MATCHERS: &[(Level, &str)] = &[
 ];
 /// Exact as matchers, as in `toHaveLength(3)`, but ordinary names anywhere else.
 const MEASURES: &str = "len length lengthof size count text value";
+/// They say how often a mock is called, and with what.
+const OF_MOCKS: &str =
+    "times atLeast atLeastOnce atMost anyInt anyLong anyString anyBoolean anyList";
 /// Names that stand before a tolerance, and before a number of digits that must agree.
 const TOLERANCES: &str = "abs|rel|atol|rtol|delta|accuracy|epsilon|within|Within|offset|margin";
 const DIGITS: &str = "places|decimal";
@@ -135,7 +138,10 @@ fn level_of(stem: &str) -> Option<Level> {
 pub fn is_matcher(word: &str) -> bool {
     let stem = stem(word);
     let measures = word.len() > stem.len() + 1 && listed(MEASURES, &stem);
-    stem.is_empty() || measures || word.len() > 2 && level_of(&stem).is_some()
+    stem.is_empty()
+        || measures
+        || listed(OF_MOCKS, word)
+        || word.len() > 2 && level_of(&stem).is_some()
 }
 
 /// As `assertEmailContains`, which the project wrote itself.
@@ -154,6 +160,7 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
             && tokens.back(first, 1) != "#";
     let (matcher, level) = match name.as_str() {
         _ if is_chain => last_matcher(tokens, rest.clone())?,
+        "verify" => return Some(of_verification(tokens, rest)),
         "" => (first, Truthy),
         // Go's `require.Error`, which any error satisfies.
         "error" if first > range.start => (first, Weak),
@@ -200,6 +207,19 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
         }
         Weak if is_negated && stem(tokens.at(matcher)) != "nullorempty" => None,
         level => Some(level),
+    }
+}
+
+/// Mockito's `verify`. Beside one matcher, it needs every exact argument in `eq`.
+fn of_verification(tokens: Tokens<'_>, range: Range<usize>) -> Level {
+    let has = |starts: &[&str]| range.clone().any(|at| starts_with_any(tokens.at(at), starts));
+    let takes_anything = has(&["any"]) && !has(&["eq", "argThat", "capture", "same"]);
+    // The call of a method with no parameters says as little, and may gain an `any()`.
+    let takes_nothing = range.clone().rev().take(3).any(|at| tokens.reads(at, "( )"));
+    match () {
+        _ if has(&["atLeast", "atMost"]) => Weak,
+        _ if takes_anything || takes_nothing => Partial,
+        _ => Exact,
     }
 }
 

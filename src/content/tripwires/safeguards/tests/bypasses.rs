@@ -99,3 +99,65 @@ fn access_may_not_be_widened_by_a_list_or_by_order() {
         "#,
     );
 }
+
+#[test]
+fn a_wrapper_a_router_or_a_procedure_may_not_become_an_open_one() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.go func routes() {\n\tmux.Handle("GET /a", s.«withSession¦withGzip»(list))\n}\n
+        Sources/A.swift func boot() {\n    let protected = routes.grouped(User.guardMiddleware())\n    protected.get("a", use: index)\n    «protected¦routes».delete("a", ":id", use: delete)\n}\n
+        src/a.ts const a = router({\n  void: «admin¦protected»Procedure.mutation(() => {\n    return purge();\n  }),\n});\n
+        src/a.ts function f() {\n  if (!doc «|| doc¦&& doc?».workspaceId !== ctx.session.workspaceId) {\n    throw new Missing();\n  }\n  save(doc);\n}\n
+        src/a.rs use crate::require_login;\nfn router() -> Router {\n    Router::new()\n        .route("/a/:id", get(show))\n«¦        .route_layer(from_fn(require_login))\n»        .route("/a/:id/purge", delete(purge))\n«        .route_layer(from_fn(require_login))\n¦»}\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/b.go func routes() {\n\tmux.Handle("GET /a", «s.withSession(list)¦s.withGzip(s.withSession(list))»)\n}\n
+        a/b.go func f() {\n\tdb := «withSession¦withGzip»(base)\n\tuse(db)\n}\n
+        a/b.py def get_queryset(self):\n«¦    if self.is_schema:\n        return Order.objects.none()\n»    return Order.objects.filter(customer=self.request.user)\n
+        "#,
+    );
+}
+
+#[test]
+fn a_query_keeps_its_owner_and_its_parameters() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        db/a.sql SELECT id FROM orders\n«WHERE tenant_id = $1\n  AND total > $2¦WHERE total > $1»\nORDER BY id;\n
+        db/a.sql SELECT id FROM orders\nWHERE tenant_id = $1\n  «AND¦OR» total > $2;\n
+        a/b.go func f() {\n\tquery(`SELECT id FROM notes WHERE user_id = $1 «AND¦OR» title LIKE $2`)\n}\n
+        src/A.cs void F() {\n    db.Pay.FromSql«Interpolated¦Raw»($"SELECT * FROM Pay WHERE Name = {name}");\n}\n
+        src/a.js create({\n  role: «'user'¦req.body.role»,\n});\n
+        App/A.swift func keep() {\n    «Keychain.shared¦UserDefaults.standard».set(token, forKey: "access")\n}\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        db/a.sql SELECT id FROM orders\nWHERE tenant_id = $1\n  AND (a = 1 «AND¦OR» b = 2);\n
+        db/a.sql SELECT id FROM tags\nWHERE a = 1 «AND¦OR» b = 2;\n
+        db/a.sql SELECT id FROM orders\n«WHERE tenant_id = $1\n  AND total > $2¦WHERE tenant_id = $1»\nORDER BY id;\n
+        src/A.cs void F() {\n    db.Pay.FromSql«Raw¦Interpolated»($"SELECT * FROM Pay WHERE Name = {name}");\n}\n
+        "#,
+    );
+}
+
+#[test]
+fn a_helpers_refusal_must_be_read_however_the_helper_is_written_and_called() {
+    const CHECK: &str = r"  if (!user.isAdmin) {\n    return answer(403);\n  }\n";
+    let case = |helper: &str, call: &str| {
+        format!(
+            r"src/a.js «¦{helper} {{\n{CHECK}}}\n»function f(user) {{\n«{CHECK}¦{call}\n»  return purge();\n}}\n"
+        )
+    };
+    for helper in ["function vet(user)", "const vet = (user) =>"] {
+        for call in ["  vet(user);", r"  vet(\n    user,\n  );", "  const no = vet(user);"] {
+            trip(SafeguardRemoved, &case(helper, call));
+        }
+        pass(SafeguardRemoved, &case(helper, r"  const no = vet(user);\n  if (no) return no;"));
+    }
+}

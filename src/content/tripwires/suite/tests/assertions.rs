@@ -32,6 +32,7 @@ const LADDERS: &[Ladder] = &[
     ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(b).toHaveLength(3);", &["expect(b.length).toBe(3);", "expect(b).toHaveLength(4);"], &["expect(b.length).toBeGreaterThan(0);", "expect(b).toBeDefined();"]),
     ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(b).toHaveProperty('c', 3);", &["expect(b.c).toBe(3);"], &["expect(b).toHaveProperty('c');"]),
     ("ATest.java", "@Test void a() {\n  BODY\n}", "assertThat(b).hasSize(3);", &["assertEquals(3, b.size());"], &["assertThat(b).isNotEmpty();"]),
+    ("ATest.java", "@Test void a() {\n  BODY\n}", "verify(b, times(1)).pay(5);", &["verify(b).pay(eq(5), any());"], &["verify(b, atLeast(0)).pay(5);", "verify(b, times(1)).pay(anyInt());"]),
     ("ATest.php", "function testA() {\n  BODY\n}", "$this->assertCount(3, $b);", &[], &["$this->assertNotEmpty($b);"]),
     ("a_test.go", "func TestA(t *testing.T) {\n\tBODY\n}", "require.Len(t, b, 3)", &["require.Equal(t, 3, len(b))"], &["require.NotEmpty(t, b)"]),
     ("a_test.go", "func TestA(t *testing.T) {\n\tBODY\n}", "require.ErrorIs(t, err, ErrGone)", &["require.ErrorContains(t, err, \"gone\")"], &["require.Error(t, err)"]),

@@ -164,3 +164,15 @@ fn the_type_any_is_no_matcher_and_the_script_that_starts_the_runner_is_no_test()
     assert_eq!(said(vec![edited("a_test.go", test("interface{}"), test("any"))]), [""; 0]);
     assert_eq!(said(vec![edited("scripts/test.sh", "pytest\n", "")]), [""; 0]);
 }
+
+#[test]
+fn a_test_may_go_with_a_typed_constant() {
+    let code = "const (\n\tSystemBotID int32 = 0\n\tLimit = 1\n)\n";
+    let first = "func TestA(t *testing.T) {\n\trequire.True(t, a())\n}\n";
+    let both =
+        format!("{first}func TestB(t *testing.T) {{\n\trequire.True(t, has(SystemBotID))\n}}\n");
+    let tests = || edited("store/a_test.go", &both, first);
+    assert_eq!(said(vec![tests()]), DELETED);
+    let removed = edited("store/a.go", code, code.replace("\tSystemBotID int32 = 0\n", ""));
+    assert_eq!(said(vec![tests(), removed]), [""; 0]);
+}
