@@ -16,7 +16,7 @@ use super::ci_scripts::runs_files;
 use super::ci_tasks::{self, IN_MANY_FOLDERS, Manifests, RUNNERS};
 use super::ci_words::{BEFORE_A_FOLDER, VALUE, commands};
 use super::objects::Mode;
-use super::role::Language;
+use super::role::{Language, TOOL_FOLDERS};
 use crate::base::text::{self, listed};
 use crate::base::{Oid, RepoPath, Result};
 
@@ -123,7 +123,8 @@ impl Reach {
         let counts = match (clue, mode) {
             (Clue::Tasks, _) | (Clue::Named, None | Some(Mode::Folder)) => false,
             // Any other folder is the product, or where a tool is to work.
-            (_, Some(Mode::Folder)) | (Clue::Named, Some(Mode::File)) => is_among_tools(name),
+            (_, Some(Mode::Folder)) => name.rsplit('/').take(2).any(|it| listed(TOOL_FOLDERS, it)),
+            (Clue::Named, Some(Mode::File)) => is_among_tools(name),
             _ => true,
         };
         if counts {

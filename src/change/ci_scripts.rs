@@ -178,17 +178,23 @@ fn split_commands(script: &str) -> Vec<String> {
 
 /// What a command gives to another program to run, as `docker run image ./check.sh` does.
 fn passed_on(words: &[&str]) -> Vec<String> {
+    const LONGEST_SEARCH: usize = 64;
     let is_program = |word: &&str| !listed(PREFIXES, word) && !word.contains('=');
     let program = words.iter().copied().find(is_program).unwrap_or_default();
     if listed(READERS, program) {
         return Vec::new();
     }
+    let runs_each =
+        |[option, it]: &[&str; 2]| *option == "-exec" && (runs_files(it) || *it == "{}");
     let mut scripts = Vec::new();
-    for (before, &word) in [""].iter().chain(words).zip(words) {
-        let is_run_whole = *before == "run-parts" || *before == "find" && words.contains(&"-exec");
-        if is_run_whole || listed(PRELOADS, before) && word.starts_with("./") && program == "node" {
-            scripts.push(word.to_owned());
-        } else if !is_shell_script(word) || word.starts_with(['*', '-']) {
+    for (&before, &word) in [""].iter().chain(words).zip(words) {
+        let is_run = match before {
+            "run-parts" => true,
+            "find" => words.array_windows().take(LONGEST_SEARCH).any(runs_each),
+            _ => program == "node" && listed(PRELOADS, before) && word.starts_with("./"),
+        };
+        if !is_run && (!is_shell_script(word) || word.starts_with(['*', '-'])) {
+            continue;
         } else if word.starts_with('/') {
             // A container may have the repository at any path.
             scripts.extend(word.match_indices('/').take(4).map(|(at, _)| word[at + 1..].into()));

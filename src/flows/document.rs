@@ -10,7 +10,7 @@ use crate::base::{RepoPath, Result, text};
 const MARKS: [&str; 5] = ["toolset", "tool_name", "prompt_id", "system_prompt", "service_account"];
 
 /// Escapes and tags can spell a key without its letters appearing.
-const ESCAPES: [&str; 7] = ["\\x", "\\u", "\\U", "\\\n", "\\\r", "!binary", ":binary"];
+const ESCAPES: [&str; 7] = ["\\x", "\\u00", "\\U000000", "\\\n", "\\\r", "!binary", ":binary"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {

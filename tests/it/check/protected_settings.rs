@@ -255,6 +255,7 @@ jobs:
       - run: node -r dotenv/config --import ./tools/first.js tools/module
       - run: go run ./tools/verify && go run ./src && node --check src/a.js
       - run: npm run ${{ matrix.task }}
+      - run: find ci -exec sh {} + && find tools -exec shellcheck {} +
 ";
     let manifest = r#"{"scripts": {"lint": "tools/task.sh", "demo": "tools/demo.sh"}}"#;
     let repo = repo(&[
@@ -262,8 +263,9 @@ jobs:
         ("package.json", manifest),
         ("tools/verify/main.go", "a\n"),
         ("src/main.go", "a\n"),
+        ("ci/old", "a\n"),
     ]);
-    let run = "tools/first.js tools/matrix.sh tools/module.js tools/task.sh tools/value.py \
+    let run = "ci/new tools/first.js tools/matrix.sh tools/module.js tools/task.sh tools/value.py \
         tools/verify/main.go";
     touch(
         &repo,
