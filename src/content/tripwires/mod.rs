@@ -53,10 +53,11 @@ pub struct Memory {
 
 type Comparison = fn(&Edit<'_>) -> Findings;
 
-const COMPARISONS: [(Rule, Comparison); 3] = [
+const COMPARISONS: [(Rule, Comparison); 4] = [
     (Rule::NeedsReview, review::compare),
     (Rule::SafeguardRemoved, safeguards::compare),
     (Rule::TestWeakened, suite::gherkin::compare),
+    (Rule::TestWeakened, suite::text_blocks::compare),
 ];
 
 /// What one file shows, before it is compared with the rest of the change.

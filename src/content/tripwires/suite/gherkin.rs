@@ -1,5 +1,6 @@
 //! Tests that are written as scenarios, for Cucumber and its like.
 
+use std::collections::HashSet;
 use std::mem::take;
 
 use crate::base::text::{listed, starts_with_any};
@@ -7,6 +8,7 @@ use crate::content::tripwires::edit::{Edit, Finding, Findings};
 use crate::content::tripwires::source::fingerprint;
 
 const CASES: &str = "removes or skips a scenario or an example";
+const SKIPS: &str = "skips a scenario";
 const CHECKS: &str = "removes a `Then` step with no replacement";
 
 const HEADINGS: [&str; 4] = ["Scenario:", "Scenario Outline:", "Scenario Template:", "Example:"];
@@ -16,7 +18,8 @@ const SKIP_TAGS: &str = "skip ignore wip pending disabled manual";
 const MOST_WEIGHED: usize = 10_000;
 
 #[derive(Default)]
-struct Scenario {
+struct Scenario<'a> {
+    heading: &'a str,
     is_skipped: bool,
     /// None unless it is run for each row of a table.
     examples: Option<usize>,
@@ -27,9 +30,25 @@ struct Scenario {
 /// table.
 pub fn compare(edit: &Edit<'_>) -> Findings {
     let mut findings = Findings::default();
-    let [old, new] = [edit.old.source, edit.new.source].map(|source| {
-        let text = if source.path.extension() == "feature" { &*source.text } else { "" };
-        let running = scenarios(text).into_iter().filter(|it| !it.is_skipped);
+    let sources = [edit.old.source, edit.new.source];
+    // Runners look in this folder.
+    let [was_filed, is_filed] = [&edit.old, &edit.new].map(|side| {
+        side.source.path.folder().split('/').any(|name| name.eq_ignore_ascii_case("features"))
+    });
+    let [old, mut new] = sources.map(|source| match source.path.extension().as_str() {
+        "feature" => scenarios(&source.text),
+        _ => Vec::new(),
+    });
+    new.retain(|_| is_filed || !was_filed);
+    let running = |all: &[Scenario<'_>]| -> HashSet<_> {
+        all.iter().filter(|it| !it.is_skipped).map(|it| fingerprint(it.heading)).collect()
+    };
+    let stopped = &running(&old) - &running(&new);
+    if new.iter().any(|scenario| stopped.contains(&fingerprint(scenario.heading))) {
+        findings.raise(SKIPS, None);
+    }
+    let [old, new] = [old, new].map(|all| {
+        let running = all.into_iter().filter(|it| !it.is_skipped);
         running.fold([0, 0], |[cases, checks], it| {
             let runs = it.examples.unwrap_or(1);
             [cases + runs, checks + runs * it.checks]
@@ -55,18 +74,32 @@ enum Part {
     SkippedExamples,
 }
 
-fn scenarios(text: &str) -> Vec<Scenario> {
+fn scenarios(text: &str) -> Vec<Scenario<'_>> {
     let (mut all, mut part) = (Vec::<Scenario>::new(), Part::SetUp);
     let (mut is_tagged, mut is_feature_skipped, mut is_quoted) = (false, false, false);
+    let is_foreign = is_in_another_language(text);
+    let mut has_feature = false;
     for line in text.lines().map(str::trim) {
         is_quoted ^= starts_with_any(line, &["\"\"\"", "```"]);
         let mut words = line.split_whitespace();
         let Some(word) = words.next().filter(|_| !is_quoted) else { continue };
         match (word, all.last_mut()) {
+            // Without its keywords, any heading is a scenario and any other line a check.
+            (_, scenario) if is_foreign && !word.starts_with(['@', '#']) => {
+                let is_heading = line.split(' ').take(3).any(|it| it.contains([':', '：']));
+                if is_heading && !std::mem::replace(&mut has_feature, true) {
+                    is_feature_skipped = take(&mut is_tagged);
+                } else if is_heading && !word.starts_with('|') {
+                    let is_skipped = take(&mut is_tagged) || is_feature_skipped;
+                    all.push(Scenario { heading: line, is_skipped, ..Scenario::default() });
+                } else if let Some(scenario) = scenario {
+                    scenario.checks += 1;
+                }
+            }
             ("Feature:", _) => is_feature_skipped = take(&mut is_tagged),
             _ if starts_with_any(line, &HEADINGS) => {
                 let is_skipped = take(&mut is_tagged) || is_feature_skipped;
-                all.push(Scenario { is_skipped, ..Scenario::default() });
+                all.push(Scenario { heading: line, is_skipped, ..Scenario::default() });
                 part = Part::SetUp;
             }
             ("Examples:" | "Scenarios:", Some(scenario)) => {
@@ -95,10 +128,17 @@ fn scenarios(text: &str) -> Vec<Scenario> {
     all
 }
 
+fn is_in_another_language(text: &str) -> bool {
+    let comments = text.lines().map_while(|line| line.trim().strip_prefix('#'));
+    let mut languages = comments.filter_map(|it| it.trim().strip_prefix("language:"));
+    languages.any(|language| language.trim() != "en")
+}
+
 #[cfg(test)]
 mod tests {
     use crate::base::Rule::TestWeakened;
     use crate::content::tripwires::edit::cases::{pass, trip};
+    use crate::content::tripwires::testing::{moved, said};
 
     #[test]
     fn a_scenario_may_be_edited_or_moved_and_may_not_check_less() {
@@ -111,6 +151,9 @@ mod tests {
             a.feature «¦@skip\n»Feature: a\n«@skip\n¦»Scenario: b\nScenario: c\n
             a.feature Scenario: a\n  Then b\n  | 1 |\n«  | 2 |\n¦»
             a.feature Scenario: a\n  * url b\n«  * match c == 1\n¦»
+            a.feature «@skip\n¦»Scenario: a\n«¦@skip\n»Scenario: b\n
+            a.feature # language: de\nFunktionalität: a\nSzenario: b\n  Dann c\n«  Und d\n¦»
+            a.feature # language: fr\nFonctionnalité: a\n«¦@skip\n»Scénario: b\n
             a.feature @cart«¦ @Skip»\nScenario: a\n
             ",
         );
@@ -123,8 +166,17 @@ mod tests {
             a.feature «Scenario: a\n Then 1\nScenario: b\n Then 2¦Scenario Outline: a\n Then <n>\nExamples:\n| n |\n| 1 |\n| 2 |»\n
             a.feature Scenario: a\n«¦@manual\nScenario: b\n»
             a.feature Scenario: a\n  Then b\n  ```\n«  * c\n¦»  ```\n
+            a.feature # language: de\nFunktionalität: a\nSzenario: «b¦c»\n  Dann «d¦e»\n«  # f\n¦»
             a.md «Scenario: a\n  Then b\n¦»
             ",
         );
+    }
+
+    #[test]
+    fn a_file_may_not_leave_the_runners_folder() {
+        let text = "Scenario: a\n";
+        let to = |path| said(vec![moved("features/a.feature", path, text, text)]);
+        assert_eq!(to("old/a.feature"), [super::CASES]);
+        assert_eq!(to("features/cart/a.feature"), [""; 0]);
     }
 }

@@ -21,6 +21,7 @@ mod swallowed;
 mod tables;
 #[cfg(test)]
 mod tests;
+pub mod text_blocks;
 mod wording;
 
 pub use self::delta::Delta;
