@@ -13,8 +13,10 @@ pub fn paths(word: &str, folders: &[&str]) -> Vec<String> {
     let below_value =
         word.strip_prefix(VALUE).and_then(|it| it.strip_prefix('/').or(it.strip_prefix("./")));
     let relative = below_value.unwrap_or(word).replace(VALUE, "*").replace('\\', "/");
-    // A bare pattern is as likely to be one for `find` or `case`.
-    if relative.starts_with(['/', '-', '~']) || relative.contains(':') || word.starts_with('*') {
+    // A bare pattern is as likely to be one for `find` or `case`, and a lone `$` is what is left of
+    // a substitution inside another.
+    let is_no_name = word.starts_with('*') || word == "$";
+    if relative.starts_with(['/', '-', '~']) || relative.contains(':') || is_no_name {
         return Vec::new();
     }
     let anywhere = below_value.filter(|_| !relative.contains('*')).map(|_| "**");

@@ -162,7 +162,9 @@ impl Reach {
             // A script works in the folder of its caller, which is most often one above it.
             let nearest = places.iter().rev().take(NEAREST_FOLDERS).map(String::as_str);
             let around = upwards(folder).take(NEAREST_FOLDERS).chain([""]);
-            let nearest = Vec::from_iter(BTreeSet::from_iter(nearest.chain(around)));
+            let anywhere = ci_tasks::executes_in_many_folders(&words).then_some("**");
+            let nearest =
+                Vec::from_iter(BTreeSet::from_iter(nearest.chain(around).chain(anywhere)));
             self.note_includes(&words, &nearest);
             let is_run = words.iter().any(|word| runs_files(word));
             for word in words.iter().filter(|word| word.contains(['.', '/'])) {

@@ -1,6 +1,8 @@
 //! The files that the commands of a CI file run.
 
 use super::ci_paths::{is_script, is_shell_script};
+use super::ci_shell::split_commands;
+use super::ci_tasks::executes_in_many_folders;
 use super::ci_words::BEFORE_A_FOLDER;
 use super::role::Role;
 use crate::base::text::listed;
@@ -21,6 +23,9 @@ const INTERPRETERS: &str = "sh bash zsh dash ash ksh source python py node tsx t
 /// Programs that may be given a shell script, and do not run it.
 const READERS: &str = "echo printf shellcheck shfmt checkbashisms chmod chown cp mv rm ln ls git grep \
     sed diff test [ [[ tar zip touch curl wget";
+
+const SYNTAX_CHECKS: [[&str; 2]; 5] =
+    [["node", "--check"], ["php", "-l"], ["ruby", "-c"], ["bash", "-n"], ["sh", "-n"]];
 
 /// Node's options that load a file before the main one.
 const PRELOADS: &str = "-r --require --import --loader";
@@ -123,7 +128,12 @@ fn in_commands<'a>(commands: impl IntoIterator<Item = &'a str>, start: &str) -> 
             previous = std::mem::replace(&mut folder, next);
             folder.truncate(folder.floor_char_boundary(LONGEST_FOLDER));
         }
+        if words.array_windows().any(|pair| SYNTAX_CHECKS.contains(pair)) {
+            continue;
+        }
+        let is_anywhere = executes_in_many_folders(&words);
         for script in called(&words).into_iter().chain(passed_on(&words)) {
+            scripts.extend(is_anywhere.then(|| format!("$FOLDER/{script}")));
             if let Some(path) = from_root(&script) {
                 scripts.push(path.to_owned());
             } else if !script.starts_with(['/', '~']) {
@@ -139,41 +149,6 @@ fn in_commands<'a>(commands: impl IntoIterator<Item = &'a str>, start: &str) -> 
         !path.contains(':') && (is_shell_script(path) || !path.contains('*') && !is_test(path))
     });
     scripts
-}
-
-/// The commands of a shell script, without their quotes. Text that is quoted or in a here-document
-/// is no command, unless it follows `-c` or is in `$( )`.
-fn split_commands(script: &str) -> Vec<String> {
-    let script = script.replace("\\\n", " ").replace("${{ ", "${").replace(" }}", "}");
-    let (mut commands, mut end_of_document) = (Vec::new(), None);
-    for line in script.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
-        if end_of_document.is_some() {
-            end_of_document.take_if(|end| *end == line);
-            continue;
-        }
-        end_of_document = line.split_once("<<").and_then(|(_, rest)| {
-            let word = rest.trim_start_matches(['-', ' ', '"', '\'']);
-            word.split(|c: char| !c.is_alphanumeric() && c != '_')
-                .next()
-                .filter(|it| !it.is_empty())
-        });
-        let (mut command, mut quote) = (String::new(), None);
-        for c in line.chars() {
-            match (c, quote) {
-                ('"' | '\'', None) => quote = Some(c).filter(|_| !runs_next_word(&command)),
-                (_, Some(mark)) if c == mark => quote = None,
-                ('(', _) if command.ends_with('$') => commands.push(std::mem::take(&mut command)),
-                (';' | '|' | '&' | '(' | ')' | '`', None) => {
-                    commands.push(std::mem::take(&mut command))
-                }
-                (')', _) => command.push(' '),
-                ('\\', _) => command.push('/'),
-                _ => command.push(c),
-            }
-        }
-        commands.push(command);
-    }
-    commands
 }
 
 /// What a command gives to another program to run, as `docker run image ./check.sh` does.
@@ -227,7 +202,6 @@ fn called(words: &[&str]) -> Option<String> {
                 return Some(module.replace('.', "/") + ".py");
             }
             (Some("python"), "-c") | (Some("node" | "ruby" | "perl"), "-e") => return None,
-            (Some("node"), "--check") => return None,
             (None | Some("bun"), _) if listed(BEFORE_A_FOLDER, before) || before == "--filter" => {}
             (Some("node"), _) if listed(PRELOADS, before) => {}
             _ if is_setting || listed(PREFIXES, word) => {}
@@ -246,15 +220,6 @@ fn called(words: &[&str]) -> Option<String> {
         }
     }
     None
-}
-
-/// Such as `sh -c` and `bash -ec`.
-fn runs_next_word(command: &str) -> bool {
-    // Only the end is read, since this is asked at every quote of a line.
-    let end = &command[command.floor_char_boundary(command.len().saturating_sub(64))..];
-    let mut words = end.split_whitespace().rev();
-    words.next().is_some_and(|option| option.starts_with('-') && option.ends_with('c'))
-        && words.next().is_some_and(|program| program.ends_with("sh"))
 }
 
 fn from_root(path: &str) -> Option<&str> {

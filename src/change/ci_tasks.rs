@@ -29,6 +29,12 @@ pub const RUNNERS: [Runner; 6] = [
 /// With one of these, a runner starts the tasks of folders that the command does not name.
 pub const IN_MANY_FOLDERS: &str = "-r --recursive --filter -F -w --workspace workspace -ws --workspaces workspaces turbo nx lerna";
 
+/// Whether the command runs another in the folders of a workspace, as `pnpm -r exec` does.
+pub fn executes_in_many_folders(words: &[impl AsRef<str>]) -> bool {
+    let before = words.iter().position(|word| word.as_ref() == "exec").unwrap_or(0);
+    words[..before].iter().any(|word| listed(IN_MANY_FOLDERS, word.as_ref()))
+}
+
 /// Installing the packages runs these, though no command names them.
 const ON_INSTALL: &str = "install prepare post-install-cmd post-autoload-dump";
 
@@ -59,8 +65,10 @@ impl Manifests {
     }
 
     pub fn start(&mut self, word: &str) -> Started {
-        // As `concurrently`, pnpm's patterns and Turborepo write a name.
-        let word = word.trim_start_matches("npm:").trim_start_matches(['/', '^']);
+        // As pnpm writes a pattern, and `concurrently` a name.
+        let start =
+            word.strip_prefix("/^").map(|it| format!("{}*", it.trim_end_matches(['$', '/'])));
+        let word = start.as_deref().unwrap_or(word.trim_start_matches("npm:"));
         if !self.words.insert(word.to_owned()) {
             return Vec::new();
         }
@@ -83,8 +91,11 @@ fn take(folder: &str, tasks: &mut Tasks, word: &str) -> Started {
 pub fn included(words: &[String]) -> Vec<String> {
     match words {
         [first, name, ..] if listed("mod mod?", first) && words.len() <= 3 => {
-            let places = ["{}.just", "{}/mod.just", "{}/justfile"].map(|it| it.replace("{}", name));
-            places.into_iter().chain(words.get(2).cloned()).collect()
+            let place = words.get(2).unwrap_or(name);
+            let is_file =
+                words.len() == 3 && (place.ends_with("just") || place.ends_with("justfile"));
+            let endings = if is_file { &[""][..] } else { &[".just", "/mod.just", "/justfile"] };
+            endings.iter().map(|ending| format!("{place}{ending}")).collect()
         }
         [first, file] if first == "taskfile:" => vec![file.clone()],
         _ => {

@@ -7,6 +7,7 @@ use gix_glob::wildmatch;
 use super::blobs::Blobs;
 use super::ci_reach::Reach;
 use super::objects::{Mode, parse_tree};
+use super::role::TOOL_FOLDERS;
 use super::{Repo, ci_scripts};
 use crate::base::yaml::Node;
 use crate::base::{Oid, RepoPath, Result, limits, text};
@@ -30,7 +31,7 @@ pub fn ci_files(repo: &Repo, at: &Oid, config: &RepoPath) -> Result<Vec<String>>
         if repo.has_file(at, config)? { vec![config.clone()] } else { workflows(repo, at)? };
     let Found { includes, actions, reach } = follow(repo, at, first)?;
     let scripts = reach.follow(repo, at)?;
-    let scripts = scripts.iter().filter_map(|written| script_pattern(written));
+    let scripts = scripts.iter().flat_map(|written| script_patterns(written));
     let run = BTreeSet::from_iter(scripts.chain(actions));
     Ok(includes.into_iter().chain(run).chain([format!("/{}", config.as_str())]).collect())
 }
@@ -114,16 +115,22 @@ fn mentions(source: &str) -> Vec<String> {
 }
 
 /// None where variables leave so little of the name that it could be any file of the product.
-fn script_pattern(written: &str) -> Option<String> {
+fn script_patterns(written: &str) -> Vec<String> {
+    const ENTRY_POINTS: &str = "index main app server cli __main__";
     let script = Include::from_root(written);
-    let name = script.0.rsplit('/').next()?;
-    let has_variable = script.0.contains('*');
+    let name = script.0.rsplit('/').next().unwrap_or_default();
     let is_known = match name.rsplit_once('.') {
-        _ if !has_variable => !name.trim_matches('.').is_empty(),
-        Some((stem, extension)) => extension == "sh" || (stem != "*" && !extension.contains('*')),
+        _ if !script.0.contains('*') => !name.trim_matches('.').is_empty(),
+        Some((_, "sh")) => true,
+        // The product has such files too.
+        Some((stem, _)) if script.0.starts_with("**/") && text::listed(ENTRY_POINTS, stem) => {
+            let below = |tools| format!("/**/{tools}/{}", script.pattern());
+            return TOOL_FOLDERS.split_whitespace().map(below).collect();
+        }
+        Some((stem, extension)) => stem != "*" && !extension.contains('*'),
         None => false,
     };
-    is_known.then(|| format!("/{}", script.pattern()))
+    Vec::from_iter(is_known.then(|| format!("/{}", script.pattern())))
 }
 
 /// A path from the root in which `*` stands for part of a name, and `**` for any folders.

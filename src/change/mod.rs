@@ -7,6 +7,7 @@ mod blobs;
 mod ci_paths;
 mod ci_reach;
 mod ci_scripts;
+mod ci_shell;
 mod ci_tasks;
 mod ci_words;
 mod commits;

@@ -176,6 +176,7 @@ fn a_script_is_protected_through_any_runner_in_any_folder_at_any_depth() {
         ("pnpm -w lint", "package.json", r#"{"scripts": {"lint": "cross-env A=1 web/run.sh"}}"#),
         ("npm test", "package.json", "// Not strict\n{\"scripts\": {\"test\": \"web/run.sh\"},}"),
         ("make -C web", "web/Makefile", "ci:\n\t./run.sh\n"),
+        ("make do-run", "Makefile", "do-%:\n\t./web/r$*.sh\n"),
         ("/usr/bin/make", "Makefile", "W = web\nci:\n\t$(W)/run.sh\n"),
         ("make", "Makefile", "ci:\n\t$(Q)./web/run.sh\n"),
         ("./ci.sh", "ci.sh", "find -name '*.sh'\nfor f in web/r*.sh; do $f; done\n"),
@@ -205,6 +206,10 @@ fn a_script_is_protected_through_any_runner_in_any_folder_at_any_depth() {
         ("docker run -v .:/app image /app/web/run.sh", "a", "a"),
         ("bash -c 'cd web && ./run.sh'", "a", "a"),
         ("cd web; cd ../api; cd -; ./run.sh", "a", "a"),
+        ("pnpm -r run '/^test/'", "web/package.json", &npm(r#""a": "b""#)),
+        ("pnpm -r exec bash run.sh; bash -n web/demo.sh", "a", "a"),
+        ("npm test", "package.json", r#"{"scripts": {"test": "pnpm -r exec ./run.sh"}}"#),
+        ("web/ci.sh", "web/ci.sh", "A=$(cd $(dirname $0); pwd)\n$A/more/*.sh\n$A/run.sh\n"),
         ("PATH=web run.sh", "a", "a"),
         ("web/ci.sh", "web/ci.sh", "source \"$(dirname \"$(readlink -f \"$0\")\")/run.sh\"\n"),
         ("web/ci.sh", "web/ci.sh", "out=$(\"${0%/*}\"/a) && \"$DIR/run.sh\"\n"),
@@ -236,6 +241,7 @@ fn tasks_are_followed_into_included_files() {
         ("just ci", ("justfile", "import 'qa.just'\n"), "qa.just"),
         ("just qa ci", ("justfile", "mod qa\n"), "qa/mod.just"),
         ("task qa:ci", ("Taskfile.yml", "includes:\n  qa:\n    taskfile: ./qa.yml\n"), "qa.yml"),
+        ("just qa ci", ("justfile", "mod qa 'a/qa'\n"), "a/qa/justfile"),
         ("task qa:ci", ("Taskfile.yml", "includes:\n  qa: ./qa\n"), "qa/Taskfile.yml"),
     ] {
         let ci = format!("test:\n  script:\n    - {command}\n");
@@ -255,6 +261,14 @@ jobs:
       - run: node -r dotenv/config --import ./tools/first.js tools/module
       - run: go run ./tools/verify && go run ./src && node --check src/a.js
       - run: npm run ${{ matrix.task }}
+      - run: node $OUT/index.js
+      - run: |
+          FILES=(src/a.js
+            src/main.go tools/array.sh
+          )
+          case $1 in
+            docs/*|src/a.js) tools/case.py ;;
+          esac
       - run: find ci -exec sh {} + && find tools -exec shellcheck {} +
 ";
     let manifest = r#"{"scripts": {"lint": "tools/task.sh", "demo": "tools/demo.sh"}}"#;
@@ -265,11 +279,17 @@ jobs:
         ("src/main.go", "a\n"),
         ("ci/old", "a\n"),
     ]);
-    let run = "ci/new tools/first.js tools/matrix.sh tools/module.js tools/task.sh tools/value.py \
+    let run = "ci/new tools/array.sh tools/case.py tools/first.js tools/index.js \
+        tools/matrix.sh tools/module.js tools/task.sh tools/value.py \
         tools/verify/main.go";
     touch(
         &repo,
-        &Vec::from_iter(run.split(' ').chain(["src/a.js", "src/main.go", "tools/demo.sh"])),
+        &Vec::from_iter(run.split(' ').chain([
+            "src/a.js",
+            "src/index.js",
+            "src/main.go",
+            "tools/demo.sh",
+        ])),
     );
     assert_eq!(paths_of(&verdict(&repo), "protected-path").join(" "), run);
 }
