@@ -18,9 +18,14 @@ const FIELDS: Fields = Fields {
     of_release: "dependencies python-versions requires_python files",
 };
 
-/// What changes with any edit of the manifest, or with the tool's own version.
-const STAMPS: [&str; 4] =
-    ["metadata.content-hash", "metadata.content_hash", "_meta.hash", "revision"];
+/// What changes with any edit of the manifest, or with the tool's own version, and how uv has split its work.
+const STAMPS: [&str; 5] = [
+    "resolution-markers",
+    "metadata.content-hash",
+    "metadata.content_hash",
+    "_meta.hash",
+    "revision",
+];
 
 /// Where a package comes from, in the keys of all four tools.
 fn source(entry: &Tree) -> Option<Source> {

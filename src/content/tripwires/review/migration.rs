@@ -170,7 +170,7 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
         let what = found
             .next()
             .map(|(what, _)| *what)
-            .filter(|_| is_step || is_whole_statement(line, is_sql));
+            .filter(|_| is_step || is_whole_statement(line, is_sql, phrases));
         let what = what.filter(|_| !lists_choices(side.code(), index));
         let what = what.or((is_sql && touches_every_row(line)).then_some(REWRITES))?;
         Some(Finding { what, line: Some(line.number), key: line.signature() })
@@ -216,12 +216,12 @@ fn lists_choices(code: &Code, index: usize) -> bool {
 
 /// SQL in code is written in capitals, and "drop column" in a message is not. A `DELETE` may have
 /// its `WHERE` on a later line.
-fn is_whole_statement(line: Line<'_>, is_sql: bool) -> bool {
+fn is_whole_statement(line: Line<'_>, is_sql: bool, phrases: &Phrases<&str>) -> bool {
     if any_listed(&words::of(line.text), "from") {
         return line.text.contains("DELETE ") && line.text.ends_with([')', ';']);
     }
     is_sql
-        || line.bare == line.text
+        || phrases.is_in(&words::of(line.bare))
         || line.text.contains("DROP ")
         || line.text.contains("TRUNCATE ")
 }

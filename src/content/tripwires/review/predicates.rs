@@ -13,7 +13,8 @@ static PREDICATES: Phrases<()> = Phrases::new(&[(
     "^ is [site/super] admin/administrator/superuser/staff/owner/authorized $, ^ def admin/authorized ?,
     ^ has [object/view/add/change/delete] role/permission/access $, ^ test func $, ^ can activate $,
     function authorize $ ( [bool] ;, vote on attribute,
-    ^ can edit/delete/view/access/manage/modify, ^ user can $",
+    ^ can edit/delete/view/access/manage/modify,
+    ^ can invite/approve/impersonate/moderate/administer/grant/revoke/refund, ^ user can $",
 )]);
 
 /// The line at which one of them comes to give another answer.

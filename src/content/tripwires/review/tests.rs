@@ -347,6 +347,8 @@ fn a_default_and_a_credit_pass_and_a_task_that_deletes_trips() {
     trip(
         NeedsReview,
         r#"
+        lib/tasks/a.rake task :a do\n  Order.where("created_at < ?", 1).delete_all\nend\n
+        src/a.ts function canInvite(m) {\n  return m.role «=== "owner"¦!== "guest"»;\n}\n
         a/migrations/0002_b.py migrations.AlterUniqueTogether(name="a", unique_together=set()),
         migrations/2.sql ALTER TABLE a ALTER COLUMN is_admin SET DEFAULT true;
         migrations/2.sql ALTER TABLE a ALTER COLUMN b SET DEFAULT 1, DROP COLUMN c;

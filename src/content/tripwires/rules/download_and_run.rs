@@ -156,11 +156,16 @@ fn without_fallback(command: &str) -> &str {
 }
 
 /// The word with each number such as `1.2.3` or `18.x` left out. The host and the first folder of
-/// an address say whose it is, so they stay whole.
+/// an address say whose it is, so they stay whole, unless that folder is only a version.
 fn without_versions(word: &str, may_be_version: bool) -> String {
     let folders = word.match_indices('/').map(|(at, _)| at);
     let fixed = match word.find("://") {
-        Some(_) => folders.skip(2).take(2).last().unwrap_or(word.len()),
+        Some(_) => {
+            let first = word.split('/').nth(3).unwrap_or_default().trim_start_matches('v');
+            let is_version =
+                first.contains('.') && first.split('.').all(|it| it.parse::<u32>().is_ok());
+            folders.skip(2).take(2 - usize::from(is_version)).last().unwrap_or(word.len())
+        }
         None if may_be_version && word.matches('.').count() < 3
             || word.contains('/') && word.starts_with(['/', '$']) =>
         {

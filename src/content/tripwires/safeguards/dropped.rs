@@ -99,6 +99,7 @@ impl Loss {
         }
         let is_tested_value = guard.kind == Kind::Validation && guard.form == Form::Condition;
         let is_missed = match stays {
+            true if is_tested_value && remains.only_asks_for_presence(guard) => true,
             true if remains.is_hoisted(guard, gained) => false,
             true if remains.is_folded_into_lookup(guard) => false,
             true if remains.refuses_another_way(guard) => false,

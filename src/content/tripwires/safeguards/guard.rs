@@ -101,7 +101,7 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
                 Branch::GoesOn => kinds.retain(|kind| kind.is_inline()),
             }
         }
-        kinds.retain(|kind| !is_view || *kind == Kind::Sanitiser);
+        kinds.retain(|kind| !is_view || matches!(kind, Kind::Sanitiser | Kind::Origin));
         kinds.sort_unstable();
         kinds.dedup();
         guards.extend(kinds.into_iter().map(|kind| {

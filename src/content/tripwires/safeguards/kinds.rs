@@ -11,6 +11,7 @@ pub enum Kind {
     RateLimit,
     Hardening,
     Signature,
+    Origin,
     Validation,
     Sanitiser,
     Comparison,
@@ -52,6 +53,7 @@ impl Kind {
             RateLimit => "drops a rate limit",
             Hardening => "drops a security header, setting or middleware",
             Signature => "drops the check of a signature, token or password",
+            Origin => "drops the check of where a message comes from",
             Validation => "drops a validation",
             Sanitiser => "drops escaping or a sanitiser",
             Comparison => "drops a constant-time comparison",
@@ -102,7 +104,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     (
         Enforces(Permission),
         "permission/permissions/perm/role/roles/scope/scopes/group/owner required/accepted/allowed,
-        require/requires/ensure/check/assert/verify/enforce/demand [has/any/user/ownable/own]
+        require/requires/ensure/check/assert/verify/enforce/demand [has/any/user/ownable/own/object]
         permission/permissions/perm/role/roles/scope/scopes/access/owner/ownership/policy/privilege/authorization/authorized/capability/member/membership,
         ^ authorize/authorise $, ^ authorize resource/user/access/request/action/async,
         use authorization, pre/post authorize, user passes test, deny access unless,
@@ -175,10 +177,11 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         limiter limit (, use/enable/require rate limiter/limiting, @ throttle, throttle classes,
         throttler guard, middleware .. throttle, use rack attack, use .. limiter $",
     ),
+    (Asks(Origin), "^ event/evt/e/message/msg origin !=/==, includes/has ( ^ event/evt/e origin $"),
     (Marks(RateLimit), "limiter $"),
     (
         Enforces(Hardening),
-        "^ helmet (, use hsts, use https redirection, force ssl true, ssl redirect true,
+        "^ helmet (, certificate pinner (, use hsts, use https redirection, force ssl true, ssl redirect true,
         cookie ... secure true, http only true, httponly true, security middleware, frame options $,
         frame options middleware, secure browser headers, content security policy $,
         strict transport security,

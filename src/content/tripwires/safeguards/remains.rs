@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::guard::{self, Form, Guard, subject};
-use super::kinds::{BYPASSES, Kind};
+use super::kinds::{BYPASSES, Kind, NAMES, Name};
 use super::logic;
 use super::loosened::holds;
 use crate::base::text::listed;
@@ -297,6 +297,21 @@ impl<'a> Remains<'a> {
             let protected = gained[new].protects.map(|it| subject(self.edit.new.code().line(it)));
             kept.is_none() || !gained[new].is_attached() || protected == kept
         })
+    }
+
+    /// A named validator has given way to the question whether the value is there at all.
+    pub fn only_asks_for_presence(&self, old: &Guard) -> bool {
+        const PRESENCE: &str = "if unless not is nil null None undefined len length 0";
+        let line = self.edit.old.code().line(old.line);
+        let words = line.words();
+        let is_named = NAMES.find(&words).any(|(name, _)| *name == Name::Asks(Kind::Validation));
+        let is_bare = |new: Line<'_>| {
+            let mut asked = names(new.bare).filter(|name| !listed(PRESENCE, name));
+            let is_input = |name| inputs(line).any(|it| it == name);
+            new.opens_condition() && asked.next().is_some_and(is_input) && asked.next().is_none()
+        };
+        let mut replacement = self.replacement(old).map(|(_, line)| line);
+        is_named && replacement.next().is_some_and(is_bare) && replacement.next().is_none()
     }
 
     pub fn has_stronger(&self, old: &Guard, gained: &[Guard]) -> bool {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::swapped::SCOPE;
-use crate::base::text::{listed, starts_with_any};
+use super::swapped::{HOLDERS, SCOPE};
+use crate::base::text::{listed, offset_in, starts_with_any};
 use crate::content::tripwires::edit::code::{Code, said};
 use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::words::{self, names};
@@ -15,10 +15,17 @@ static OWNERS: Phrases<()> = Phrases::new(&[(
     ^ owner/tenant/organization/organisation/workspace $",
 )]);
 
+static CALLERS: Phrases<()> = Phrases::new(&[(
+    (),
+    "req/request/ctx/context user/session/auth, current user/tenant, session user",
+)]);
+
 /// Calls and keys whose arguments narrow a query, in lower case.
 const NARROWERS: &str = "where andwhere filter filter_by eq findone findoneby findby";
 
 const ALTERNATIVE: &str = "makes the owner or tenant of a query only one alternative";
+
+const JOINS: [[&str; 2]; 3] = [["AND ", "OR "], ["&& ", "|| "], [") & Q(", ") | Q("]];
 
 /// The owner is looked for this many lines from a clause.
 const NEARBY: usize = 4;
@@ -31,13 +38,17 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let is_query = new.source.language.is_code() || new.source.path.extension() == "sql";
     // An owner on a new line may be the same clause in another place.
     let loses_an_owner = old.mentions(&OWNERS) && !new.mentions(&OWNERS);
-    let gains_a_choice = || new.changes_text("OR ") && old.changes_text("AND ");
+    let gains_a_choice =
+        || JOINS.iter().any(|[and, or]| old.changes_text(and) && new.changes_text(or));
     if !is_query || !(loses_an_owner || gains_a_choice()) || new.is_view() {
         return;
     }
     for [removed, added] in edit.hunks() {
         if let Some(index) = widened(edit, &removed, &added) {
             findings.raise(ALTERNATIVE, Some(new.code().line(index).number));
+        }
+        if loses_an_owner && is_rewritten_without_the_caller(edit, &removed, &added) {
+            findings.raise(SCOPE, Some(new.code().line(added.start).number));
         }
         // The clause that followed may have become the first.
         let is_cut = added.is_empty()
@@ -59,25 +70,44 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
 /// The new line that has `OR` for `AND`, outside brackets, in a query that names an owner.
 fn widened(edit: &Edit<'_>, removed: &Range<usize>, added: &Range<usize>) -> Option<usize> {
     let (before, after) = (edit.old.code(), edit.new.code());
-    let (_, index) = removed.clone().zip(added.clone()).find(|&(old, new)| {
+    let pairs = removed.clone().zip(added.clone()).flat_map(|pair| JOINS.map(|join| (pair, join)));
+    let mut rejoined = pairs.filter(|&((old, new), [and, or])| {
         let (old, new) = (before.line(old).text, after.line(new).text);
-        let choices = |text: &str| names(text).filter(|name| *name == "OR").count();
-        let [old_joined, new_joined] = [old, new].map(|text| text.replace("OR ", "AND "));
-        choices(new) > choices(old) && said(&old_joined).eq(said(&new_joined))
-    })?;
+        new.matches(or).count() > old.matches(or).count()
+            && said(&old.replace(or, and)).eq(said(&new.replace(or, and)))
+    });
+    let ((_, index), [_, or]) = rejoined.next()?;
     let nearby = after.lines(index.saturating_sub(NEARBY)..index + NEARBY);
     let query = nearby.map(|line| line.text).collect::<Vec<_>>().join(" ");
-    query.split("WHERE ").skip(1).find_map(|clauses| {
-        let (first, _) = clauses.split_once("OR ")?;
+    let mut starts = names(&query).filter(|name| narrows(name));
+    starts.find_map(|start| {
+        let clauses = &query[offset_in(&query, start) + start.len()..];
+        let clauses = clauses.strip_prefix('(').unwrap_or(clauses).split(['`', ';']).next()?;
+        let first = &clauses[..clauses.find(or)? + 1];
         let is_outermost = first.matches('(').count() == first.matches(')').count();
-        let clauses = clauses.split(['"', '`', ';']).next()?;
         (is_outermost && OWNERS.is_in(&words::of(clauses))).then_some(index)
     })
 }
 
+fn is_rewritten_without_the_caller(
+    edit: &Edit<'_>,
+    removed: &Range<usize>,
+    added: &Range<usize>,
+) -> bool {
+    let (old, new) = (edit.old.code().line(removed.start), edit.new.code().line(added.start));
+    [removed.len(), added.len()] == [1, 1]
+        && [old, new].iter().all(|line| names(line.bare).any(narrows))
+        && [&OWNERS, &CALLERS].iter().all(|phrases| phrases.is_in(&old.words()))
+        && !words::any_listed(edit.new.changed_words(), HOLDERS)
+        && !new.bare.contains("...")
+}
+
+fn narrows(name: &str) -> bool {
+    listed(NARROWERS, &name.to_ascii_lowercase())
+}
+
 /// If the line narrows a query, an earlier line of that query.
 fn statement_of_clause(code: &Code, index: usize) -> Option<usize> {
-    let narrows = |name: &str| listed(NARROWERS, &name.to_ascii_lowercase());
     let line = code.line(index);
     let is_chained = starts_with_any(line.text, &[".", "->"]) && narrows(line.first_name());
     if is_chained || starts_with_any(line.text, &["AND ", "WHERE "]) {

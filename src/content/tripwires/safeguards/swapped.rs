@@ -53,7 +53,7 @@ const ON_ANY_LINE: [&str; 10] =
     [PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES, FIELDS, FOLDER, ROLE, BODY_ROLE];
 
 /// With one of these, a rewritten query may still be kept to its owner.
-const HOLDERS: &str = "owner owned user tenant organization org workspace account team company \
+pub const HOLDERS: &str = "owner owned user tenant organization org workspace account team company \
     scope scoped for filters";
 
 const ENABLED: &str = "enabled";

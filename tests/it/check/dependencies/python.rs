@@ -37,7 +37,8 @@ dev = [{ include-group = "test" }, "top"]
 "#;
     let lock = r#"version = 1
 revision = «2¦3»
-
+«¦resolution-markers = ["python_full_version < '3.13'"]
+»
 [manifest.dependency-groups]
 dev = [{ name = "py-pad", specifier = ">=«1.2.3¦1.3.0»" }]
 

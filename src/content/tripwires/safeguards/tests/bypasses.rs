@@ -161,3 +161,27 @@ fn a_helpers_refusal_must_be_read_however_the_helper_is_written_and_called() {
         pass(SafeguardRemoved, &case(helper, r"  const no = vet(user);\n  if (no) return no;"));
     }
 }
+
+#[test]
+fn a_check_of_an_object_an_origin_or_a_path_may_not_go() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.py def cancel(self, request):\n    it = load()\n«    self.check_object_permissions(request, it)\n¦»    it.cancel()\n
+        src/A.tsx const on = (event) => {\n«  if (event.origin !== location.origin) return;\n¦»  save(event.data);\n};\n
+        a/b.go func f() {\n\tif «!filepath.IsLocal(name)¦name == ""» {\n\t\thttp.NotFound(w, r)\n\t\treturn\n\t}\n\tread(name)\n}\n
+        src/A.kt val http = Builder()\n«    .certificatePinner(pinner)\n¦»    .build()\n
+        src/A.cs var a = db.Orders\n    .Where(o => o.Id == id «&&¦||» o.UserId == me)\n    .First();\n
+        a/b.py a = Order.objects.filter(Q(user_id=me) «&¦|» Q(open=True))\n
+        src/a.ts const a = db.find({\n  where: { id, «workspaceId: req.user.workspaceId¦deletedAt: null» },\n});\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        src/A.cs var a = db.Orders\n    .Where(o => o.UserId == me && (o.A «&&¦||» o.B))\n    .First();\n
+        src/a.ts const a = db.find({\n  where: { id, «workspaceId: req.user.workspaceId¦...mine(req)» },\n});\n
+        src/a.ts const a = all.filter((it) => it.open);\nconst b = a.length «&&¦||» userId;\n
+        "#,
+    );
+}
