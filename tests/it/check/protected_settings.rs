@@ -176,7 +176,7 @@ fn a_script_is_protected_through_any_runner_in_any_folder_at_any_depth() {
         ("pnpm -w lint", "package.json", r#"{"scripts": {"lint": "cross-env A=1 web/run.sh"}}"#),
         ("npm test", "package.json", "// Not strict\n{\"scripts\": {\"test\": \"web/run.sh\"},}"),
         ("make -C web", "web/Makefile", "ci:\n\t./run.sh\n"),
-        ("make do-run", "Makefile", "do-%:\n\t./web/r$*.sh\n"),
+        ("make do-run", "Makefile", "do-%:\n\t./web/$*/run.sh\n"),
         ("/usr/bin/make", "Makefile", "W = web\nci:\n\t$(W)/run.sh\n"),
         ("make", "Makefile", "ci:\n\t$(Q)./web/run.sh\n"),
         ("./ci.sh", "ci.sh", "find -name '*.sh'\nfor f in web/r*.sh; do $f; done\n"),
