@@ -17,6 +17,9 @@ const STOPS_IN_SCRIPTS: &str = "redirect notFound forbidden unauthorized";
 
 /// Those of the new guards that can stop a caller.
 pub fn heeded(new: &Side<'_>, mut guards: Vec<Guard>) -> Vec<Guard> {
+    if !guards.iter().any(|guard| guard.kind.is_access()) {
+        return guards;
+    }
     let code = new.code();
     let ignored: HashSet<_> = new.changed().filter_map(|it| ignored_call(code, it)).collect();
     let is_script = new.source.language == Language::JavaScript;
@@ -58,6 +61,6 @@ fn ignored_call(code: &Code, index: usize) -> Option<&str> {
         rest.any(|below| names(below.text).any(|name| name == variable))
     };
     let mut variables = names(target).filter(|name| !listed("const let var val", name));
-    let is_kept = target.contains(['.', '>', '[']) || variables.any(is_read);
-    names(callee).next_back().filter(|_| is_whole && !is_argument && !is_kept)
+    let mut is_kept = || target.contains(['.', '>', '[']) || variables.any(is_read);
+    names(callee).next_back().filter(|_| is_whole && !is_argument && !is_kept())
 }

@@ -189,7 +189,10 @@ impl Delta {
         self.extended_tests = extended.map(|test| test_item(new, test)).collect();
 
         let lost_tests = unmatched((old, &before.tests), (new, &after.tests));
-        let lost_rows = unreplaced_rows(versions, &rows);
+        let mut lost_rows = unreplaced_rows(versions, &rows);
+        // A row that its table had twice is still tested.
+        let kept_rows: HashSet<_> = after.rows.iter().map(|row| (row.test, row.said)).collect();
+        lost_rows.retain(|row| row.test.is_none() || !kept_rows.contains(&(row.test, row.said)));
         if lost_tests.is_empty() && assertions.lost.is_empty() && lost_rows.is_empty() {
             return;
         }

@@ -176,3 +176,14 @@ fn a_test_may_go_with_a_typed_constant() {
     let removed = edited("store/a.go", code, code.replace("\tSystemBotID int32 = 0\n", ""));
     assert_eq!(said(vec![tests(), removed]), [""; 0]);
 }
+
+#[test]
+fn a_row_may_go_if_its_table_has_it_twice() {
+    let table = |rows: &[u8]| {
+        let rows = String::from_iter(rows.iter().map(|row| format!("[InlineData({row})]\n")));
+        format!("[Theory]\n{rows}void A(int n)\n{{\n  Assert.True(B(n));\n}}\n")
+    };
+    let to = |rows| said(vec![edited("ATests.cs", table(&[1, 2, 1]), table(rows))]);
+    assert_eq!(to(&[1, 2]), [""; 0]);
+    assert_eq!(to(&[1, 1]), ["removes 1 row from a table of tests"]);
+}
