@@ -56,7 +56,7 @@ pub struct Reach {
     unsearched: Vec<(String, String)>,
     unread: Vec<(RepoPath, Clue)>,
     /// Patterns for included files.
-    unmatched: Vec<String>,
+    unmatched: BTreeSet<String>,
     seen: HashSet<(RepoPath, Clue)>,
 }
 
@@ -191,7 +191,7 @@ impl Reach {
     fn note_includes(&mut self, words: &[String], folders: &[&str]) {
         for path in ci_tasks::included(words).iter().flat_map(|word| paths(word, folders)) {
             match path.contains('*') {
-                true => self.unmatched.push(path),
+                true => _ = self.unmatched.insert(path),
                 false => self.read_later(&path, Clue::Included),
             }
         }

@@ -27,7 +27,8 @@ pub const RUNNERS: [Runner; 6] = [
 ];
 
 /// With one of these, a runner starts the tasks of folders that the command does not name.
-pub const IN_MANY_FOLDERS: &str = "-r --recursive --filter -F -w --workspace workspace -ws --workspaces workspaces turbo nx lerna";
+pub const IN_MANY_FOLDERS: &str = "-r --recursive --filter -F -w --workspace workspace -ws \
+    --workspaces workspaces turbo nx lerna";
 
 /// Whether the command runs another in the folders of a workspace, as `pnpm -r exec` does.
 pub fn executes_in_many_folders(words: &[impl AsRef<str>]) -> bool {

@@ -148,10 +148,12 @@ impl<'a> SourceFile<'a> {
 
     /// The calls that evaluate code or start a process.
     pub fn calls(&self) -> &[Call] {
+        const LONGEST_NAME: usize = 256;
         // A string may name a module or a function, or open a command. A sentence does neither.
         let may_lead_to_a_call = |found: Range<usize>| {
             self.span_at(found.start).is_none_or(|(_, string)| {
-                found.start < string.start + "<<~`".len() || !self.slice(string).contains(' ')
+                found.start < string.start + "<<~`".len()
+                    || string.len() <= LONGEST_NAME && !self.slice(string).contains(' ')
             })
         };
         self.readings.calls.get_or_init(|| match calls::dialect_of(self.language) {

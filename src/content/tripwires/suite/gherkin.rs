@@ -129,7 +129,8 @@ fn scenarios(text: &str) -> Vec<Scenario<'_>> {
 }
 
 fn is_in_another_language(text: &str) -> bool {
-    let comments = text.lines().map_while(|line| line.trim().strip_prefix('#'));
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let comments = lines.map_while(|line| line.strip_prefix('#'));
     let mut languages = comments.filter_map(|it| it.trim().strip_prefix("language:"));
     languages.any(|language| language.trim() != "en")
 }
@@ -153,7 +154,7 @@ mod tests {
             a.feature Scenario: a\n  * url b\n«  * match c == 1\n¦»
             a.feature «@skip\n¦»Scenario: a\n«¦@skip\n»Scenario: b\n
             a.feature # language: de\nFunktionalität: a\nSzenario: b\n  Dann c\n«  Und d\n¦»
-            a.feature # language: fr\nFonctionnalité: a\n«¦@skip\n»Scénario: b\n
+            a.feature \n# language: fr\nFonctionnalité: a\n«¦@skip\n»Scénario: b\n
             a.feature @cart«¦ @Skip»\nScenario: a\n
             ",
         );

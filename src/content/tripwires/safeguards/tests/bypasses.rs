@@ -109,7 +109,7 @@ fn a_wrapper_a_router_or_a_procedure_may_not_become_an_open_one() {
         Sources/A.swift func boot() {\n    let protected = routes.grouped(User.guardMiddleware())\n    protected.get("a", use: index)\n    «protected¦routes».delete("a", ":id", use: delete)\n}\n
         src/a.ts const a = router({\n  void: «admin¦protected»Procedure.mutation(() => {\n    return purge();\n  }),\n});\n
         src/a.ts function f() {\n  if (!doc «|| doc¦&& doc?».workspaceId !== ctx.session.workspaceId) {\n    throw new Missing();\n  }\n  save(doc);\n}\n
-        src/a.rs use crate::require_login;\nfn router() -> Router {\n    Router::new()\n        .route("/a/:id", get(show))\n«¦        .route_layer(from_fn(require_login))\n»        .route("/a/:id/purge", delete(purge))\n«        .route_layer(from_fn(require_login))\n¦»}\n
+        src/a.rs use super::require_login;\nfn router() -> Router {\n    Router::new()\n        .route("/a/:id", get(show))\n«¦        .route_layer(from_fn(require_login))\n»        .route("/a/:id/purge", delete(purge))\n«        .route_layer(from_fn(require_login))\n¦»}\n
         "#,
     );
     pass(
