@@ -18,5 +18,5 @@ pub use error::{Context, Error, Place, Result};
 pub(crate) use keywords::term;
 pub use keywords::{EvidenceKind, Privilege, Severity, Stage, Username};
 pub use oid::Oid;
-pub use path::RepoPath;
+pub use path::{RepoPath, folders_above};
 pub use rule::{Family, Rule};

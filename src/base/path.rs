@@ -44,6 +44,11 @@ impl RepoPath {
     }
 }
 
+/// The nearest first, and without the root.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.rmatch_indices('/').map(|(at, _)| &path[..at])
+}
+
 impl From<&str> for RepoPath {
     fn from(path: &str) -> Self {
         Self(path.to_owned())

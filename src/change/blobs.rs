@@ -11,7 +11,7 @@ use super::Repo;
 use super::objects::{Incoming, missing};
 use super::pipe::{ASKED_AT_ONCE, Pipe, stopped};
 use crate::base::threads::locked;
-use crate::base::{Context, Oid, Result, limits};
+use crate::base::{Context, Oid, RepoPath, Result, limits};
 
 /// How much is read of a blob that is too large to hold.
 pub const START: u64 = 1 << 20;
@@ -101,6 +101,12 @@ impl Blob {
 }
 
 impl Repo {
+    /// The content of one file, which a partial clone fetches first.
+    pub(super) fn fetched_blob(&self, path: &RepoPath, id: &Oid) -> Result<Blob> {
+        self.fetch_contents([id])?;
+        Blobs::new(self, [id]).read(id).map_err(|error| error.in_file(path))
+    }
+
     /// None if the clone lacks the object.
     pub(super) fn size_of(&self, id: &Oid) -> Result<Option<u64>> {
         Ok(self.sizes_of(&[id])?.pop().flatten())

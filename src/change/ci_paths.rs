@@ -36,12 +36,6 @@ pub fn joined(folder: &str, written: &str) -> Option<String> {
     Some(names.join("/")).filter(|path| !path.is_empty())
 }
 
-/// The folder itself, then those above it, and last the root.
-pub fn upwards(folder: &str) -> impl Iterator<Item = &str> {
-    let above = folder.rmatch_indices('/').map(|(at, _)| &folder[..at]);
-    [folder].into_iter().filter(|it| !it.is_empty()).chain(above).chain([""])
-}
-
 pub fn is_shell_script(word: &str) -> bool {
     SHELL_ENDINGS.iter().any(|ending| word.ends_with(ending))
 }

@@ -8,9 +8,8 @@ use std::collections::{BTreeSet, HashSet};
 use gix_glob::wildmatch;
 
 use super::Repo;
-use super::blobs::Blobs;
 use super::ci_paths::{
-    has_no_extension, is_among_tools, is_script, is_shell_script, joined, paths, upwards,
+    has_no_extension, is_among_tools, is_script, is_shell_script, joined, paths,
 };
 use super::ci_scripts::runs_files;
 use super::ci_tasks::{self, IN_MANY_FOLDERS, Manifests, RUNNERS};
@@ -18,7 +17,7 @@ use super::ci_words::{BEFORE_A_FOLDER, VALUE, commands};
 use super::objects::Mode;
 use super::role::{Language, TOOL_FOLDERS};
 use crate::base::text::{self, listed};
-use crate::base::{Oid, RepoPath, Result};
+use crate::base::{Oid, RepoPath, Result, folders_above};
 
 /// A path is looked for in this many of the folders that its file names last, and in as many of
 /// those that hold the file.
@@ -137,8 +136,7 @@ impl Reach {
         let Some(entry) = entry.filter(|_| is_file && (counts || clue == Clue::Tasks)) else {
             return Ok(());
         };
-        repo.fetch_contents([&entry.id])?;
-        let blob = Blobs::new(repo, [&entry.id]).read(&entry.id).map_err(|it| it.in_file(path))?;
+        let blob = repo.fetched_blob(path, &entry.id)?;
         let (folder, text) = (path.folder().to_owned(), text::decode(&blob.bytes).into_owned());
         let has_tasks = matches!(clue, Clue::Tasks | Clue::Included);
         if entry.mode == Mode::Symlink {
@@ -161,7 +159,8 @@ impl Reach {
             self.start(&words);
             // A script works in the folder of its caller, which is most often one above it.
             let nearest = places.iter().rev().take(NEAREST_FOLDERS).map(String::as_str);
-            let around = upwards(folder).take(NEAREST_FOLDERS).chain([""]);
+            let around = [folder].into_iter().chain(folders_above(folder));
+            let around = around.take(NEAREST_FOLDERS).chain([""]);
             let anywhere = ci_tasks::executes_in_many_folders(&words).then_some("**");
             let nearest =
                 Vec::from_iter(BTreeSet::from_iter(nearest.chain(around).chain(anywhere)));

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 
 use gix_glob::wildmatch;
 
-use super::blobs::Blobs;
 use super::ci_reach::Reach;
 use super::objects::{Mode, parse_tree};
 use super::role::TOOL_FOLDERS;
@@ -65,8 +64,7 @@ fn follow(repo: &Repo, at: &Oid, mut unread: Vec<RepoPath>) -> Result<Found> {
         else {
             continue;
         };
-        repo.fetch_contents([&entry.id])?;
-        let blob = Blobs::new(repo, [&entry.id]).read(&entry.id).map_err(|it| it.in_file(&path))?;
+        let blob = repo.fetched_blob(&path, &entry.id)?;
         if blob.size > limits::CHANGED_TEXT.max {
             found.includes.extend(YAML_ENDINGS.map(|ending| format!("/**/*{ending}")));
             break;
@@ -114,7 +112,7 @@ fn mentions(source: &str) -> Vec<String> {
     words.filter(|word| is_yaml(word)).map(str::to_owned).collect()
 }
 
-/// None where variables leave so little of the name that it could be any file of the product.
+/// Empty where variables leave so little of the name that it could be any file of the product.
 fn script_patterns(written: &str) -> Vec<String> {
     const ENTRY_POINTS: &str = "index main app server cli __main__";
     let script = Include::from_root(written);

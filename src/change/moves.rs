@@ -10,7 +10,7 @@ use super::objects::Mode;
 use super::pair::Pair;
 use super::similar::Originals;
 use super::{Repo, Span};
-use crate::base::{Oid, RepoPath, Result};
+use crate::base::{Oid, RepoPath, Result, folders_above};
 
 /// How alike, in percent, git needs two files to be to call them a rename.
 const ALIKE: usize = 50;
@@ -49,7 +49,8 @@ impl Repo {
             return Ok(());
         }
         let moves = self.moves(base, target, |path| {
-            wanted.contains(path.as_str()) || folders_above(path).any(|it| wanted.contains(it))
+            wanted.contains(path.as_str())
+                || folders_above(path.as_str()).any(|it| wanted.contains(it))
         })?;
         let mut homes = HashMap::new();
         for (pair, gone) in pairs.iter_mut().zip(&gone) {
@@ -103,7 +104,7 @@ impl Repo {
             gone.file = Some(pair.old_path().clone());
         }
         if pair.has_new_path() {
-            for folder in folders_above(&pair.path).map(RepoPath::from) {
+            for folder in folders_above(pair.path.as_str()).map(RepoPath::from) {
                 let is_in = |at| -> Result<bool> {
                     Ok(self.entry(at, &folder)?.is_some_and(|entry| entry.mode == Mode::Folder))
                 };
@@ -202,12 +203,6 @@ impl Repo {
         }
         Ok(())
     }
-}
-
-/// The nearest first.
-fn folders_above(path: &RepoPath) -> impl Iterator<Item = &str> {
-    let path = path.as_str();
-    path.rmatch_indices('/').map(|(at, _)| &path[..at])
 }
 
 fn blob(pair: &Pair) -> &str {

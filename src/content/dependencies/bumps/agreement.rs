@@ -8,6 +8,7 @@ use super::found::shown;
 use super::locked::LockedVersions;
 use super::model::{Bump, DependencyFile, Edit, PackageEdit};
 use super::requests::Asked;
+use crate::base::folders_above;
 use crate::content::dependencies::Ecosystem;
 use crate::content::dependencies::range::Range;
 use crate::content::dependencies::release::Release;
@@ -70,6 +71,7 @@ pub fn disagreements(files: &[Compared]) -> Vec<(usize, Edit)> {
     }
     for (_, file, manifest) in manifests() {
         let nearest = folders_above(file.path.as_str())
+            .chain([""])
             .find_map(|folder| by_folder.get(&(manifest.ecosystem, folder)));
         for &(index, lock) in nearest.into_iter().flatten() {
             let broken = manifest.asked.ranges.iter().filter(|(name, [old, new])| {
@@ -96,9 +98,4 @@ pub fn disagreements(files: &[Compared]) -> Vec<(usize, Edit)> {
     let unexplained = read().filter(|(.., claims)| !explained.contains(&claims.ecosystem));
     edits.extend(unexplained.map(|(index, ..)| (index, Edit::NoBump)));
     edits
-}
-
-/// Nearest first, and last the root.
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(at, _)| &path[..at]).chain([""])
 }

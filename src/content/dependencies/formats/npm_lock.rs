@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::npm_spec::{self, SECTIONS, declared, depend, need_of, pairs, request};
 use super::syntax::{json, label};
-use crate::base::Result;
+use crate::base::{Result, folders_above};
 use crate::content::dependencies::outline::{Fields, Locked, Outline};
 use crate::content::dependencies::tree::{Entries, Tree};
 use crate::content::dependencies::{Dependency, Listing, Source};
@@ -137,8 +137,7 @@ fn link(folders: &Folders, part: &str, outline: &mut Outline) -> Result<()> {
         let (user, folder) = (label(user)?, label(folder)?);
         for section in SECTIONS {
             for (name, range) in pairs(entry.get(section)) {
-                let above = folder.rmatch_indices('/').map(|(at, _)| &folder[..at]);
-                let mut places = [&*folder].into_iter().chain(above).chain([""]);
+                let mut places = [&*folder].into_iter().chain(folders_above(&folder)).chain([""]);
                 let version = places.find_map(|place| versions.get(&(place, name)).copied());
                 depend(outline, &user, (name, range), version, need_of(section));
             }
