@@ -18,7 +18,8 @@ const FIELDS: Fields = Fields {
     of_release: "dependencies python-versions requires_python files",
 };
 
-/// What changes with any edit of the manifest, or with the tool's own version, and how uv has split its work.
+/// What changes with any edit of the manifest, or with the tool's own version, and how uv has
+/// split its work.
 const STAMPS: [&str; 5] = [
     "resolution-markers",
     "metadata.content-hash",

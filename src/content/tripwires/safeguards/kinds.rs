@@ -181,7 +181,8 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     (Marks(RateLimit), "limiter $"),
     (
         Enforces(Hardening),
-        "^ helmet (, certificate pinner (, use hsts, use https redirection, force ssl true, ssl redirect true,
+        "^ helmet (, certificate pinner (, use hsts, use https redirection,
+        force ssl true, ssl redirect true,
         cookie ... secure true, http only true, httponly true, security middleware, frame options $,
         frame options middleware, secure browser headers, content security policy $,
         strict transport security,

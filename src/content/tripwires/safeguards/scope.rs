@@ -35,12 +35,14 @@ const LONGEST_CLAUSE: usize = 2;
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let (old, new) = (&edit.old, &edit.new);
-    let is_query = new.source.language.is_code() || new.source.path.extension() == "sql";
+    if !new.source.language.is_code() && new.source.path.extension() != "sql" {
+        return;
+    }
     // An owner on a new line may be the same clause in another place.
     let loses_an_owner = old.mentions(&OWNERS) && !new.mentions(&OWNERS);
     let gains_a_choice =
         || JOINS.iter().any(|[and, or]| old.changes_text(and) && new.changes_text(or));
-    if !is_query || !(loses_an_owner || gains_a_choice()) || new.is_view() {
+    if !(loses_an_owner || gains_a_choice()) || new.is_view() {
         return;
     }
     for [removed, added] in edit.hunks() {

@@ -1,5 +1,6 @@
 //! What a change does to the tests of one file.
 
+use std::cell::LazyCell;
 use std::hash::Hash;
 use std::ops::Range;
 
@@ -191,7 +192,8 @@ impl Delta {
         let lost_tests = unmatched((old, &before.tests), (new, &after.tests));
         let mut lost_rows = unreplaced_rows(versions, &rows);
         // A row that its table had twice is still tested.
-        let kept_rows: HashSet<_> = after.rows.iter().map(|row| (row.test, row.said)).collect();
+        let kept_rows =
+            LazyCell::new(|| HashSet::from_iter(after.rows.iter().map(|it| (it.test, it.said))));
         lost_rows.retain(|row| row.test.is_none() || !kept_rows.contains(&(row.test, row.said)));
         if lost_tests.is_empty() && assertions.lost.is_empty() && lost_rows.is_empty() {
             return;

@@ -31,13 +31,14 @@ struct Scenario<'a> {
 pub fn compare(edit: &Edit<'_>) -> Findings {
     let mut findings = Findings::default();
     let sources = [edit.old.source, edit.new.source];
+    let texts = sources.map(|it| if it.path.extension() == "feature" { &*it.text } else { "" });
+    if texts == [""; 2] {
+        return findings;
+    }
+    let [old, mut new] = texts.map(scenarios);
     // Runners look in this folder.
-    let [was_filed, is_filed] = [&edit.old, &edit.new].map(|side| {
-        side.source.path.folder().split('/').any(|name| name.eq_ignore_ascii_case("features"))
-    });
-    let [old, mut new] = sources.map(|source| match source.path.extension().as_str() {
-        "feature" => scenarios(&source.text),
-        _ => Vec::new(),
+    let [was_filed, is_filed] = sources.map(|source| {
+        source.path.folder().split('/').any(|name| name.eq_ignore_ascii_case("features"))
     });
     new.retain(|_| is_filed || !was_filed);
     let running = |all: &[Scenario<'_>]| -> HashSet<_> {

@@ -1,5 +1,6 @@
 //! JUnit's tables that are written as one string, with a row on each line.
 
+use crate::base::text::listed;
 use crate::content::tripwires::edit::{Edit, Findings};
 use crate::content::tripwires::source::{Needles, SourceFile};
 
@@ -8,7 +9,7 @@ static KEY: Needles = Needles::new("textBlock");
 /// A table that comes or goes whole does so with its test, which is judged as any other.
 pub fn compare(edit: &Edit<'_>) -> Findings {
     let mut findings = Findings::default();
-    if edit.old.source.path.extension() == "java" || edit.old.source.path.extension() == "kt" {
+    if listed("java kt", &edit.old.source.path.extension()) {
         let [old, new] = [edit.old.source, edit.new.source].map(rows);
         if old.len() == new.len() && new.iter().sum::<usize>() < old.iter().sum() {
             findings.raise("removes a row from a table of tests", None);
