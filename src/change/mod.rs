@@ -40,6 +40,8 @@ mod versions;
 mod working_tree;
 mod writing;
 
+#[cfg(test)]
+pub use align::hunks;
 pub use ancestry::Tag;
 pub use authors::{Authorship, Identity};
 pub use fetch::Remote;

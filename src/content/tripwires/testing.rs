@@ -2,24 +2,16 @@
 
 use super::{FileScan, Memory, Scan, combine, scan};
 use crate::base::Rule;
-use crate::change::{ChangedFile, Content, Hunk, Status};
+use crate::change::{ChangedFile, Content, Status, hunks};
 
-/// One file's change. The lines between what both versions start and end with count as added.
+/// One file's change.
 pub fn moved(from: &str, to: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileScan {
     scanned([from, to], [old.as_ref(), new.as_ref()], &mut Memory::default())
 }
 
 pub fn scanned([from, to]: [&str; 2], [old, new]: [&[u8]; 2], memory: &mut Memory) -> FileScan {
-    let [before, after] =
-        [old, new].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
-    let same = |(a, b): &(&&[u8], &&[u8])| a == b;
-    let head = before.iter().zip(&after).take_while(same).count();
-    let tail = before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(same).count();
-    let added = head as u32 + 1..(after.len() - tail) as u32 + 1;
-    let hunk = Hunk {
-        old: head as u32..(before.len() - tail) as u32,
-        new: added.start - 1..added.end - 1,
-    };
+    let hunks = hunks(old, new);
+    let added = hunks.iter().map(|hunk| &hunk.new).filter(|lines| !lines.is_empty());
     let status = match () {
         _ if from != to => Status::Renamed { from: from.into() },
         _ if new.is_empty() => Status::Deleted,
@@ -28,12 +20,12 @@ pub fn scanned([from, to]: [&str; 2], [old, new]: [&[u8]; 2], memory: &mut Memor
     };
     let file = ChangedFile {
         status,
-        added: added.len() as u64,
-        deleted: (before.len() - head - tail) as u64,
-        added_lines: vec![added],
+        added: added.clone().map(|lines| lines.len() as u64).sum(),
+        deleted: hunks.iter().map(|hunk| hunk.old.len() as u64).sum(),
+        added_lines: added.map(|lines| lines.start + 1..lines.end + 1).collect(),
         ..ChangedFile::modified(to.into())
     };
-    scan(&file, Content { old, new, hunks: &[hunk] }, memory)
+    scan(&file, Content { old, new, hunks: &hunks }, memory)
 }
 
 pub fn edited(path: &str, old: impl AsRef<[u8]>, new: impl AsRef<[u8]>) -> FileScan {

@@ -18,11 +18,12 @@ use self::words::Word;
 use super::source::{SourceFile, fingerprint};
 use crate::base::text;
 use crate::change::Hunk;
-use crate::change::role::Language;
+use crate::change::role::{Language, Role};
 
 pub struct Edit<'a> {
     pub old: Side<'a>,
     pub new: Side<'a>,
+    hunks: &'a [Hunk],
 }
 
 /// The file before or after the change.
@@ -60,14 +61,20 @@ impl Findings {
 
 impl<'a> Edit<'a> {
     /// A file that comes from among tests, examples or copies is all new.
-    pub fn new(old: &'a SourceFile<'a>, new: &'a SourceFile<'a>, hunks: &[Hunk]) -> Self {
-        let all_new = [Hunk { old: 0..0, new: 0..u32::MAX }];
+    pub fn new(old: &'a SourceFile<'a>, new: &'a SourceFile<'a>, hunks: &'a [Hunk]) -> Self {
+        const ALL_NEW: &[Hunk] = &[Hunk { old: 0..0, new: 0..u32::MAX }];
         let is_promoted = new.role.is_own_work() && !old.role.is_own_work();
-        let hunks = if is_promoted { &all_new } else { hunks };
+        let hunks = if is_promoted { ALL_NEW } else { hunks };
         Self {
             old: Side::new(old, hunks.iter().map(|hunk| hunk.old.clone()).collect()),
             new: Side::new(new, hunks.iter().map(|hunk| hunk.new.clone()).collect()),
+            hunks,
         }
+    }
+
+    /// The new line at which the old line of this number stood.
+    pub fn place_of_number(&self, old: u32) -> Option<u32> {
+        self.new.source.place_of(old, self.hunks)
     }
 
     /// Each hunk, as lines of the old and of the new [`Code`].
@@ -241,7 +248,9 @@ impl<'a> Side<'a> {
         const NOT_LIVE: &str = "dev development devcontainer local test tests testing e2e playwright ci \
             example examples sample samples demo docs locale locales lang i18n translations";
         let source = self.source;
-        let is_settings = !source.language.is_code() || self.is_named("settings environments env");
+        let is_settings = !source.language.is_code()
+            || source.role == Role::Config
+            || self.is_named("settings environments env");
         let is_production = || {
             self.is_named("prod production") && !self.is_named("example examples sample samples")
         };

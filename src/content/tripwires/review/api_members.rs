@@ -1,39 +1,84 @@
 //! The paths, operations, parameters, fields and values that an OpenAPI description promises.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
 
+use foldhash::{HashMap, HashSet};
 use serde_saphyr::granit_parser::{Event, Parser};
 
 use crate::base::limits;
-use crate::base::text::listed;
 use crate::content::tripwires::edit::words::{self, any_listed};
 use crate::content::tripwires::source::fingerprint;
-
-/// Keys whose own keys are names that callers use.
-const LISTS_OF_NAMES: &str = "paths webhooks channels properties responses schemas definitions";
-const OPERATIONS: &str = "get put post delete patch head options security";
-const PROSE: &str =
-    "description summary title example examples info tags servers externalDocs default";
 
 /// A schema with one of these in its name is sent by callers. Others may be only received.
 const INPUTS: &str = "request input create update new payload params";
 
-/// Each is a fingerprint of the keys that lead to it.
+/// Each is known by a fingerprint of the keys that lead to it.
 #[derive(Default)]
 pub struct Members {
-    pub members: HashSet<u64>,
+    pub members: HashMap<u64, Member>,
+    /// What a caller must send, after the member that takes it, and its line.
+    pub required: HashMap<(u64, u64), u32>,
     /// The places that point to a definition elsewhere.
-    pub references: HashSet<u64>,
-    /// What a caller must send, after the member that takes it.
-    pub required: HashSet<(u64, u64)>,
+    references: HashSet<u64>,
+    /// Each place, and the index of the one above it.
+    places: Vec<(u64, Option<usize>)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub line: u32,
+    /// An index into the places.
+    pub under: Option<usize>,
+}
+
+/// What a key says about its value.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Keyword {
+    /// Its own keys are names that callers use.
+    Names,
+    Schemas,
+    Operation,
+    Body,
+    Parameters,
+    Name,
+    Required,
+    Value,
+    Choices,
+    Prose,
+    #[default]
+    Other,
+}
+
+impl Keyword {
+    fn of(key: &str) -> Self {
+        match key {
+            "paths" | "webhooks" | "channels" | "properties" | "responses" => Self::Names,
+            "schemas" | "definitions" => Self::Schemas,
+            "get" | "put" | "post" | "delete" | "patch" | "head" | "options" | "security" => {
+                Self::Operation
+            }
+            "requestBody" => Self::Body,
+            "parameters" => Self::Parameters,
+            "name" => Self::Name,
+            "required" => Self::Required,
+            "type" | "enum" => Self::Value,
+            "allOf" | "anyOf" | "oneOf" => Self::Choices,
+            "description" | "summary" | "title" | "example" | "examples" | "info" | "tags"
+            | "servers" | "externalDocs" | "default" => Self::Prose,
+            _ if key.starts_with("x-") => Self::Prose,
+            _ => Self::Other,
+        }
+    }
 }
 
 /// A mapping or a list that is being read. The items of a list share its place.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Node {
     place: u64,
-    /// The key that it is under, unless that is a name.
-    keyword: String,
+    /// Of its place.
+    index: Option<usize>,
+    /// That of the key that it is under, unless that is a name.
+    keyword: Keyword,
     is_mapping: bool,
     is_skipped: bool,
     /// The nearest operation or named member above it.
@@ -41,38 +86,39 @@ struct Node {
     is_sent: bool,
     /// Of a parameter, as far as it has been read.
     name: u64,
-    is_required: bool,
+    required_at: Option<u32>,
 }
 
-/// Of YAML or JSON. What is under a place in `moved` is left out. None if the text is neither.
-pub fn of(text: &str, moved: &HashSet<u64>) -> Option<Members> {
+/// Of YAML or JSON. None if the text is neither.
+pub fn of(text: &str) -> Option<Members> {
     let mut found = Members::default();
     // Each open node, and the key whose value comes next.
-    let mut open: Vec<(Node, Option<String>)> = vec![Default::default()];
+    let mut open: Vec<(Node, Option<Cow<'_, str>>)> = vec![Default::default()];
     for event in Parser::new_from_str(text) {
-        let event = event.ok()?.0;
-        let (parent, key) = open.last_mut()?;
+        let (event, span) = event.ok()?;
+        let ((parent, key), line) = (open.last_mut()?, span.start.line() as u32);
         match event {
             Event::Scalar { value, .. } if parent.is_mapping && key.is_none() => {
-                found.add_key(parent, &value);
-                *key = Some(value.into_owned());
+                found.add_key(parent, &value, line);
+                *key = Some(value);
             }
             Event::Scalar { value, .. } => {
-                let node = parent.child(key.take(), false, moved);
-                found.add_value(parent, &node, &value);
+                let node = found.child(parent, key.take(), false);
+                found.add_value(parent, &node, &value, line);
             }
             Event::Alias { .. } => {
-                found.references.insert(parent.child(key.take(), false, moved).place);
+                let place = found.child(parent, key.take(), false).place;
+                found.references.insert(place);
             }
             Event::MappingStart { .. } | Event::SequenceStart { .. } => {
                 let is_mapping = matches!(event, Event::MappingStart { .. });
-                let node = parent.child(key.take(), is_mapping, moved);
+                let node = found.child(parent, key.take(), is_mapping);
                 open.push((node, None));
                 limits::NESTING.check(open.len() as u64).ok()?;
             }
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
                 let (node, _) = open.pop()?;
-                found.required.extend(node.is_required.then_some((node.owner, node.name)));
+                found.required.extend(node.required_at.map(|line| ((node.owner, node.name), line)));
             }
             _ => {}
         }
@@ -81,47 +127,68 @@ pub fn of(text: &str, moved: &HashSet<u64>) -> Option<Members> {
 }
 
 impl Members {
-    fn add_value(&mut self, parent: &mut Node, node: &Node, value: &str) {
-        let place = || fingerprint((node.place, value));
-        match (&*parent.keyword, &*node.keyword) {
+    /// Whether `later` has a reference where the member stood, and so defines it elsewhere.
+    pub fn is_moved_in(&self, member: Member, later: &Self) -> bool {
+        let place = |index: Option<usize>| self.places.get(index?);
+        std::iter::successors(place(member.under), |(_, above)| place(*above))
+            .any(|(place, _)| later.references.contains(place))
+    }
+
+    fn add_value(&mut self, parent: &mut Node, node: &Node, value: &str, line: u32) {
+        let (place, member) = (|| place_of(node.place, value), Member { line, under: node.index });
+        match (parent.keyword, node.keyword) {
             _ if node.is_skipped => {}
-            ("parameters", "name") => {
+            (Keyword::Parameters, Keyword::Name) => {
                 parent.name = place();
-                self.members.insert(parent.name);
+                self.members.insert(parent.name, member);
             }
-            ("parameters", "required") => parent.is_required = value == "true",
-            ("required", _) if node.is_sent => _ = self.required.insert((node.owner, place())),
-            (_, "type" | "enum") => _ = self.members.insert(place()),
+            (Keyword::Parameters, Keyword::Required) => {
+                parent.required_at = (value == "true").then_some(line);
+            }
+            (Keyword::Required, _) if node.is_sent => {
+                self.required.insert((node.owner, place()), line);
+            }
+            (_, Keyword::Value) => _ = self.members.insert(place(), member),
             _ => {}
         }
     }
 
-    fn add_key(&mut self, parent: &Node, key: &str) {
-        if key == "$ref" && !listed("allOf anyOf oneOf", &parent.keyword) {
+    fn add_key(&mut self, parent: &Node, key: &str, line: u32) {
+        if parent.is_skipped {
+            return;
+        }
+        if key == "$ref" && parent.keyword != Keyword::Choices {
             self.references.insert(parent.place);
-        } else if !parent.is_skipped && (parent.holds_names() || listed(OPERATIONS, key)) {
-            self.members.insert(place_of(parent.place, key));
+        } else if parent.holds_names() || Keyword::of(key) == Keyword::Operation {
+            self.members.insert(place_of(parent.place, key), Member { line, under: parent.index });
+        }
+    }
+
+    fn child(&mut self, parent: &Node, key: Option<Cow<'_, str>>, is_mapping: bool) -> Node {
+        let Some(key) = key.filter(|_| !parent.is_skipped) else {
+            return Node { is_mapping, ..*parent };
+        };
+        let (place, said) = (place_of(parent.place, &key), Keyword::of(&key));
+        let keyword = if parent.holds_names() { Keyword::Other } else { said };
+        let is_member = parent.holds_names() || said == Keyword::Operation;
+        let is_input = parent.keyword == Keyword::Schemas && any_listed(&words::of(&key), INPUTS);
+        self.places.push((place, parent.index));
+        Node {
+            place,
+            index: Some(self.places.len() - 1),
+            keyword,
+            is_mapping,
+            is_skipped: keyword == Keyword::Prose,
+            owner: if is_member { place } else { parent.owner },
+            is_sent: parent.is_sent || said == Keyword::Body || is_input,
+            ..Node::default()
         }
     }
 }
 
 impl Node {
     fn holds_names(&self) -> bool {
-        listed(LISTS_OF_NAMES, &self.keyword)
-    }
-
-    fn child(&self, key: Option<String>, is_mapping: bool, moved: &HashSet<u64>) -> Self {
-        let Some(key) = key else { return Self { is_mapping, ..self.clone() } };
-        let place = place_of(self.place, &key);
-        let is_name = self.holds_names() || key.len() > 32;
-        let owner = if self.holds_names() || listed(OPERATIONS, &key) { place } else { self.owner };
-        let is_sent = self.is_sent
-            || key == "requestBody"
-            || listed("schemas definitions", &self.keyword) && any_listed(&words::of(&key), INPUTS);
-        let keyword = if is_name { String::new() } else { key };
-        let is_prose = listed(PROSE, &keyword) || keyword.starts_with("x-");
-        let is_skipped = self.is_skipped || is_prose || moved.contains(&place);
-        Self { place, keyword, is_mapping, is_skipped, owner, is_sent, ..Self::default() }
+        matches!(self.keyword, Keyword::Names | Keyword::Schemas)
     }
 }
 

@@ -1,10 +1,11 @@
 //! What a change takes out of an API contract or a database schema, or newly demands of callers.
 
-use std::collections::HashSet;
+use bstr::ByteVec;
 
-use super::api_members::{self, Members};
-use crate::base::text::{listed, starts_with_any};
+use super::api_members::{Member, Members};
+use crate::base::text::{listed, offset_in, starts_with_any};
 use crate::change::role::{Language, Role};
+use crate::content::tripwires::edit::comments;
 use crate::content::tripwires::edit::words::names;
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
 use crate::content::tripwires::source::fingerprint;
@@ -13,6 +14,8 @@ const FROM_API: &str = "removes or changes part of an API contract";
 const FROM_SCHEMA: &str = "is a data migration that removes or changes part of the schema";
 const DEMANDS: &str = "makes callers of an API send something that they did not need to";
 const UNREADABLE: &str = "changes an API contract that cannot be read";
+
+const TEMPLATE_MARKS: [&str; 2] = ["gql`", "`#graphql"];
 
 /// The words that open a block of members.
 const BLOCKS: &str = "message enum service type interface input struct union exception model";
@@ -23,29 +26,43 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         return;
     }
     let extension = old.source.path.extension();
-    let (before, after) = if listed("proto graphql graphqls gql thrift prisma", &extension) {
-        [old, new].map(|side| declared(&without_comments(side), &extension)).into()
-    } else if old.source.language == Language::JavaScript && in_templates(old).next().is_some() {
-        [old, new]
-            .map(|side| declared(&Vec::from_iter(in_templates(side)).join("\n"), "gql"))
-            .into()
-    } else if is_openapi(old) || is_openapi(new) {
-        let Some(after) = api_members::of(&new.source.text, &HashSet::new()) else {
-            return findings.raise(UNREADABLE, None);
-        };
-        (api_members::of(&old.source.text, &after.references).unwrap_or_default(), after)
-    } else {
-        return;
-    };
-    let mut demands = after.required.difference(&before.required);
-    if demands.any(|(owner, _)| before.members.contains(owner)) {
-        findings.raise(DEMANDS, None);
-    }
-    let (before, after) = (before.members, after.members);
     let what = if extension == "prisma" { FROM_SCHEMA } else { FROM_API };
-    let lost = before.difference(&after).map(|&key| Finding { what, line: None, key });
-    findings.raised.extend(lost);
-    findings.excuses.extend(after.difference(&before));
+    let mut compare =
+        |[before, after]: [&Members; 2]| compare_members(edit, before, after, what, findings);
+    if listed("proto graphql graphqls gql thrift prisma", &extension) {
+        compare(
+            [old, new].map(|it| declared(&comments::blank(it.source)[0], &extension)).each_ref(),
+        );
+    } else if old.source.language == Language::JavaScript && has_templates(&old.source.text) {
+        compare([old, new].map(|it| declared(&in_templates(&it.source.text), "gql")).each_ref());
+    } else if is_openapi(old) || is_openapi(new) {
+        match new.source.api() {
+            Some(after) => compare([old.source.api().unwrap_or(&Members::default()), after]),
+            None => findings.raise(UNREADABLE, None),
+        }
+    }
+}
+
+fn compare_members(
+    edit: &Edit<'_>,
+    before: &Members,
+    after: &Members,
+    what: &'static str,
+    findings: &mut Findings,
+) {
+    let is_new_demand = |(key, _): &(&(u64, u64), _)| {
+        !before.required.contains_key(key) && before.members.contains_key(&key.0)
+    };
+    if let Some(line) = after.required.iter().filter(is_new_demand).map(|(_, line)| *line).min() {
+        findings.raise(DEMANDS, Some(line));
+    }
+    let lost = (before.members.iter())
+        .filter(|(key, it)| !after.members.contains_key(key) && !before.is_moved_in(**it, after));
+    let mut lost = Vec::from_iter(lost.map(|(key, member)| (member.line, *key)));
+    lost.sort_unstable();
+    let finding = |(line, key)| Finding { what, line: edit.place_of_number(line), key };
+    findings.raised.extend(lost.into_iter().map(finding));
+    findings.excuses.extend(after.members.keys().filter(|key| !before.members.contains_key(key)));
 }
 
 fn is_openapi(side: &Side<'_>) -> bool {
@@ -60,19 +77,21 @@ fn is_openapi(side: &Side<'_>) -> bool {
             || side.is_named("openapi swagger") && source.text.contains("paths"))
 }
 
-fn without_comments(side: &Side<'_>) -> String {
-    let code = side.code();
-    Vec::from_iter(code.lines(code.all()).map(|line| line.text)).join("\n")
+fn has_templates(script: &str) -> bool {
+    TEMPLATE_MARKS.iter().any(|mark| script.contains(mark))
 }
 
-/// The lines of GraphQL that a script holds, without their comments and descriptions.
-fn in_templates<'a>(side: &'a Side<'_>) -> impl Iterator<Item = &'a str> {
-    let text = &*side.source.text;
-    let templates =
-        ["gql`", "`#graphql"].into_iter().flat_map(move |mark| text.split(mark).skip(1));
+/// The GraphQL that a script holds, without its comments and descriptions, and on the same lines.
+fn in_templates(script: &str) -> String {
+    let templates = TEMPLATE_MARKS.into_iter().flat_map(|mark| script.split(mark).skip(1));
     let schemas = templates.filter_map(|rest| rest.split('`').next());
     let lines = schemas.flat_map(|it| it.split("\"\"\"").step_by(2)).flat_map(str::lines);
-    lines.filter_map(|line| line.split('#').next())
+    let mut kept =
+        Vec::from_iter(script.bytes().map(|byte| if byte == b'\n' { byte } else { b' ' }));
+    for code in lines.filter_map(|line| line.split('#').next()) {
+        kept[offset_in(script, code)..][..code.len()].copy_from_slice(code.as_bytes());
+    }
+    kept.into_string_lossy()
 }
 
 /// In the languages that declare members between braces.
@@ -81,8 +100,10 @@ fn declared(text: &str, extension: &str) -> Members {
     let (mut found, mut is_input) = (Members::default(), false);
     // For each open brace, its block's fingerprint; none for options, queries and the like.
     let mut blocks: Vec<Option<u64>> = Vec::new();
-    let (mut start, mut depth) = (0, 0_usize);
+    let (mut start, mut depth, mut next_line) = (0, 0_usize, 1);
     for (at, byte) in text.bytes().enumerate() {
+        let member = Member { line: next_line, under: None };
+        next_line += u32::from(byte == b'\n');
         depth = (depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
         let ends_line = byte == b'\n' && extension != "proto";
         if depth > 0 || !(ends_line || b"{};".contains(&byte)) {
@@ -94,7 +115,7 @@ fn declared(text: &str, extension: &str) -> Members {
         let keyword = words.next().unwrap_or_default();
         if byte == b'{' && listed(BLOCKS, keyword) {
             let block = fingerprint((owner, words.next()));
-            found.members.insert(block);
+            found.members.insert(block, member);
             is_input = keyword == "input";
             blocks.push(Some(block));
             continue;
@@ -104,8 +125,8 @@ fn declared(text: &str, extension: &str) -> Members {
         }
         if let Some(owner) = owner.filter(|_| !listed("option reserved", keyword)) {
             match is_graphql {
-                true => found.add_field(owner, statement, is_input),
-                false => found.add_member(owner, statement),
+                true => found.add_field(owner, statement, is_input, member),
+                false => found.add_member(owner, statement, member),
             }
         }
         match byte {
@@ -119,46 +140,43 @@ fn declared(text: &str, extension: &str) -> Members {
 
 impl Members {
     /// Callers rely on names, types and numbers, and not on options or defaults.
-    fn add_member(&mut self, owner: u64, statement: &str) {
+    fn add_member(&mut self, owner: u64, statement: &str, at: Member) {
         let member = statement.split(['@', '[']).next().unwrap_or_default();
         let member = Vec::from_iter(names(member).filter(|name| *name != "optional"));
         if !member.is_empty() {
-            self.members.insert(fingerprint((owner, &member)));
+            self.members.insert(fingerprint((owner, &member)), at);
         }
         // Prisma's constraints, on one field or on several.
         let constraints = statement.split('@').skip(1);
         for constraint in constraints.filter(|it| starts_with_any(it, &["unique", "id"])) {
-            self.members.insert(fingerprint((
-                owner,
-                Vec::from_iter(names(constraint)),
-                member.first(),
-            )));
+            let said = Vec::from_iter(names(constraint));
+            self.members.insert(fingerprint((owner, said, member.first())), at);
         }
         if member.iter().take(2).any(|name| *name == "required") {
-            self.required.insert((owner, fingerprint(&member)));
+            self.required.insert((owner, fingerprint(&member)), at.line);
         }
     }
 
     /// In GraphQL each field, argument and type counts by itself, so a new argument removes nothing.
-    fn add_field(&mut self, owner: u64, statement: &str, is_input: bool) {
+    fn add_field(&mut self, owner: u64, statement: &str, is_input: bool, at: Member) {
         let field = Vec::from_iter(statement.split('"').step_by(2)).join(" ");
         let said = field.split_whitespace().filter(|it| !starts_with_any(it, &["@", "reason:"]));
         let said = Vec::from_iter(said.flat_map(names));
         let Some(name) = said.first() else { return };
         let part = |part: &str| fingerprint((owner, name, part));
-        self.members.extend(said.iter().map(|it| part(it)));
+        self.members.extend(said.iter().map(|it| (part(it), at)));
 
         // Callers rely on an answer that is never null.
         let answer = field.rsplit("):").next().and_then(|it| it.split('@').next());
         if !is_input && answer.is_some_and(|it| it.trim().ends_with('!')) {
-            self.members.insert(part("!"));
+            self.members.insert(part("!"), at);
         }
         let (taker, values) = match is_input {
             true => (owner, field.as_str()),
             false => (part(name), field.split_once('(').unwrap_or_default().1),
         };
         let values = values.rsplit_once("):").map_or(values, |(values, _)| values);
-        self.required.extend(required_in(values).map(|name| (taker, fingerprint(name))));
+        self.required.extend(required_in(values).map(|name| ((taker, fingerprint(name)), at.line)));
     }
 }
 
@@ -167,7 +185,7 @@ fn required_in(values: &str) -> impl Iterator<Item = &str> {
     values.split(':').zip(values.split(':').skip(1)).filter_map(|(before, after)| {
         let after = after.trim_start();
         let (kind, rest) =
-            after.split_at(after.find([' ', ',', '\n', ')', '=']).unwrap_or(after.len()));
+            after.split_at(after.find([' ', ',', '\r', '\n', ')', '=']).unwrap_or(after.len()));
         names(before)
             .next_back()
             .filter(|_| kind.ends_with('!') && !rest.trim_start().starts_with('='))

@@ -3,6 +3,7 @@
 use crate::base::text::{self, listed, starts_with_any};
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::edit::Side;
+use crate::content::tripwires::edit::comments::PAGES;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -68,7 +69,7 @@ const PERMISSION_FILES: &str = "roles abilities access_control access-control ac
 
 /// Code that only names or carries values decides nothing.
 const PASSIVE_CODE: &str = "dto dtos types exception exceptions errors event events stories mock \
-    mocks price prices currency currencies migrations lang locale locales i18n translations";
+    mocks factories price prices currency currencies migrations lang locale locales i18n translations";
 
 impl Kind {
     pub fn of(side: &Side<'_>) -> Option<Self> {
@@ -79,7 +80,8 @@ impl Kind {
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         let under = |list: &str| folders.split('/').any(|folder| listed(list, folder));
 
-        let is_text = matches!(source.language, Language::Prose | Language::Other);
+        let is_text = matches!(source.language, Language::Prose | Language::Other)
+            && !listed(PAGES, extension);
         if is_text && matches!(source.role, Role::Docs | Role::Source) {
             let first_word = stem.split(['-', '_']).next().unwrap_or_default();
             let is_licence = listed(LICENCES, first_word)

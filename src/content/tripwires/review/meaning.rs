@@ -90,10 +90,19 @@ fn of_line(side: &Side<'_>, index: usize, renamed: &Renamed<'_>) -> Vec<u8> {
     if is_plain_python_function(side, index) {
         text = without_builtin_hints(&text).into();
     }
+    if text.contains(" readonly ") {
+        text = without_readonly(&text).into();
+    }
     // What is raised may be a code of one word. What Go returns is always a message.
     let step = if is_wording && line.first_name() == "return" { 2 } else { 1 };
     let pieces = without_hint(&text, side.source.language).into_iter();
     pieces.flat_map(|it| it.split('"').step_by(step)).flat_map(said).collect()
+}
+
+/// The modifier only forbids a second assignment, which would be a change of its own.
+fn without_readonly(text: &str) -> String {
+    let without = |text: String, it| text.replace(&format!("{it} readonly "), &format!("{it} "));
+    ["public", "protected", "private"].into_iter().fold(text.to_owned(), without)
 }
 
 /// A decorator may hand the function to a framework, which goes by the types of its parameters.
@@ -130,7 +139,7 @@ fn without_hint(text: &str, language: Language) -> [&str; 2] {
             text.rfind("): ").map(|at| (at + 1..text.len() - 1, ":"))
         }
         Language::Php if text.contains("function ") => {
-            text.rfind("): ").map(|at| (at + 1..text.len(), ":"))
+            text.rfind("): ").map(|at| (at + 1..text.trim_end_matches([' ', '{']).len(), ":"))
         }
         Language::Php if listed("public protected private", first) && text.ends_with(';') => {
             let is_modified = names(rest).take(2).any(|name| listed("static readonly const", name));

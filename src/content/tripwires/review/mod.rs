@@ -1,6 +1,6 @@
 //! `needs-review`: kinds of file in which a mistake is costly, whatever the size of the change.
 
-mod api_members;
+pub mod api_members;
 mod contract;
 mod kinds;
 mod liquibase;

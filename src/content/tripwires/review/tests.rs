@@ -413,3 +413,31 @@ fn the_row_permissions_of_hasura_are_permission_code() {
     pass(NeedsReview, r"tables/a.yaml table: «a¦b»\nselect_permissions:\n- role: c\n");
     trip(NeedsReview, r"tables/a.yaml select_permissions:\n- role: c\n«¦- role: anonymous\n»");
 }
+
+#[test]
+fn a_modifier_a_factory_and_a_page_about_the_licence_pass() {
+    pass(
+        NeedsReview,
+        r#"
+        src/Ldap/A.php <?php class A {\n  public function __construct(private «¦readonly »Store $store) {}\n}\n
+        app/Auth.php <?php class A {\n  static function renew(string $token)«¦: string|false» {\n    return a();\n  }\n}\n
+        database/factories/Auth/UserFactory.php <?php return ['name' => «a¦b»()];
+        templates/about/license.html.twig <p class="«muted¦grey»">{{ text }}</p>
+        "#,
+    );
+    trip(NeedsReview, "src/auth.ts if (user.«¦private.»readonly) refuse()");
+}
+
+#[test]
+fn the_breach_of_a_contract_has_the_line_of_what_changed() {
+    let api = r"openapi.yaml openapi: 3.0.0\ninfo: {version: «1¦2»}\npaths:\n  /a:\n    get:\n";
+    for (case, line) in [
+        (&*format!(r"{api}      tags: [a]\n«    post: {{}}\n¦»  /b: {{}}\n"), 7),
+        (&format!(r"{api}      parameters:\n      - name: a\n        required: «false¦true»\n"), 8),
+        (r"a.proto // «a¦b»\n\nmessage A {\n  int32 a = 1;\n«  int32 b = 2;\n¦»}\n", 5),
+        (r"src/a.ts «a¦b»()\nconst s = gql`\n  type A {\n    «a¦b»: Int\n  }\n`\n", 4),
+    ] {
+        let lines = Vec::from_iter(scan(case, "\n").sightings.iter().map(|it| it.line));
+        assert_eq!(lines, [Some(line)], "{case}");
+    }
+}

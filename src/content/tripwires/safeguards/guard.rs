@@ -298,6 +298,9 @@ impl Branch {
         let mut words = condition.to_vec();
         let direct =
             code.lines(body.clone()).filter(|it| it.indent <= code.line(body.start).indent);
+        let logs = body.clone().filter(|&at| code.line(at).is_logging());
+        let is_short =
+            || body.len() <= LONGEST_REFUSAL + logs.map(|at| code.body(at).len()).sum::<usize>();
         direct.take(LONGEST_REFUSAL).for_each(|line| words::append(line.bare, &mut words));
         let refusals = NAMES.find(&words).filter_map(|(name, _)| match name {
             Name::Refuses(kind) => Some(*kind),
@@ -311,13 +314,9 @@ impl Branch {
             let has_else = code.lines(body.end..body.end + 2).any(|it| it.first_name() == "else");
             !leaves && !has_else && !any_listed(&words, "raise throw panic else")
         };
-        match kind {
-            Some(_) if body.len() <= LONGEST_REFUSAL && ANSWERS.is_in(&words) && runs_on() => {
-                Self::GoesOn
-            }
-            Some(_) if body.len() <= LONGEST_REFUSAL => {
-                Self::Refuses(kind.filter(|kind| *kind != Kind::Validation || validates(line)))
-            }
+        match kind.is_some() && is_short() {
+            true if ANSWERS.is_in(&words) && runs_on() => Self::GoesOn,
+            true => Self::Refuses(kind.filter(|kind| *kind != Kind::Validation || validates(line))),
             _ if !is_negative => Self::Admits,
             _ if leaves || kind.is_some() => Self::Refuses(None),
             _ => Self::GoesOn,

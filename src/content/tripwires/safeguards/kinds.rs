@@ -96,8 +96,8 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         ^ with auth $,
         middleware/middlewares/use/plug/handler ... ^ auth/authenticated/jwt $,
         pipe through ... auth/authenticated/protected, basic auth $ not:false,
-        use authentication/guards, depends/security ... current .. user,
-        depends/security .. auth/token/key/oauth2, permission classes ... authenticated,
+        use authentication/guards, ^ depends/security ( ... current .. user,
+        ^ depends/security ( .. auth/token/key/oauth2, permission classes ... authenticated,
         permissions is authenticated, request/matchers ... authenticated (, ^ authenticated $ ;,
         protected procedure, must be signed, auth protect (, guard middleware (",
     ),
@@ -194,7 +194,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     ),
     (
         Enforces(Signature),
-        "verify/check/validate/valid [webhook/request/jwt/id/access]
+        "verify/check/validate/valid [webhook/request/jwt/id/access/async]
         signature/hmac/token/jwt/password/otp/totp/captcha/checksum/certificate/hostname $,
         jwt/jws/hmac/signature/signer/verifier/webhook/key/argon2/totp verify, password verify,
         bcrypt compare/checkpw, compare hash and password, webhook/webhooks construct event,

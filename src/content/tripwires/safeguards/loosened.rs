@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::guard::{Form, Guard};
+use super::guard::{Form, Guard, condition_and_branch};
 use super::kinds::{Kind, NAMES, Name};
 use super::logic::Shift;
 use crate::base::text::{listed, offset_in};
@@ -57,7 +57,9 @@ pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard, shift: Shift) -> b
     };
     let is_condition = [old, new].map(|guard| guard.form == Form::Condition);
     // A promise that nobody waits for counts as true.
-    if is_condition[1] && step.only_loses("await") && !edit.old.changes_text("async ") {
+    let awaited = || condition_and_branch(edit.old.code(), old.line).0.contains("await");
+    if is_condition[1] && step.only_loses("await") && awaited() && !edit.old.changes_text("async ")
+    {
         return true;
     } else if matches!(shift, Shift::Loosened | Shift::Kept) {
         return shift == Shift::Loosened;

@@ -209,7 +209,8 @@ fn handler(code: &Code, index: usize, language: Language) -> Option<(Range<usize
         let start = if call.contains('(') { index } else { index.checked_sub(1)? };
         (start..start + 1, clause)
     } else if let Some((call, clause)) = line.text.split_once(".catch(") {
-        let start = if call.contains('(') { index } else { earlier(&|it| it.text.contains('('))? };
+        let starts_here = call.contains('(') || names(call).next().is_some();
+        let start = if starts_here { index } else { earlier(&|it| it.text.contains('('))? };
         (start..start + 1, clause)
     } else if listed("catch except rescue", line.first_name()) {
         let opener =

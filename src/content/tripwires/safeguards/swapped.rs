@@ -170,7 +170,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
 static LIFTS: Phrases<&str> = Phrases::new(&[
     (
         RAW,
-        "mark safe, html safe, html raw, dangerously set inner, | safe/raw $, ^ raw (, ^ raw $ @,
+        "mark safe, html safe, html raw (, dangerously set inner, | safe/raw $, ^ raw (, ^ raw $ @,
         template html (, v html, @ html, ! !",
     ),
     (REDIRECT, "allow other host true"),

@@ -218,7 +218,7 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
         if is_in_string && any_listed(&words[..phrase.start], "help usage description") {
             continue;
         }
-        if what == ACCESS && is_health_check(side, index) {
+        if what == ACCESS && (is_health_check(side, index) || is_label(side, lead)) {
             continue;
         }
         if what == WEAK && any_listed(&words, "pbkdf2") || only_names(line, &words, &phrase) {
@@ -233,6 +233,11 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
         }
     }
     found
+}
+
+/// In a page, a string that names a switch is the text beside it.
+fn is_label(side: &Side<'_>, lead: &str) -> bool {
+    side.is_view() && lead.matches(['"', '\'']).count() % 2 == 1
 }
 
 fn finding(what: &'static str, line: Line<'_>) -> Finding {

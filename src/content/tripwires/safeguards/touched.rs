@@ -4,9 +4,10 @@ use super::guard;
 use super::kinds::{Kind, NAMES, Name};
 use super::parameters;
 use crate::base::text::starts_with_any;
+use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::{Edit, Side, words};
 
-pub fn may_touch_a_guard(Edit { old, new }: &Edit<'_>) -> bool {
+pub fn may_touch_a_guard(Edit { old, new, .. }: &Edit<'_>) -> bool {
     let is_named = |(name, _): (&Name, _)| *name != Name::Refuses(Kind::Validation);
     let is_a_return = |text: &str| text.trim().trim_end_matches(';') == "return";
     let validates = |line| guard::asserts_a_bound(line) || guard::parses_with_a_schema(old, line);
@@ -16,6 +17,7 @@ pub fn may_touch_a_guard(Edit { old, new }: &Edit<'_>) -> bool {
         || old.changed_lines().any(validates)
         || alternatives(old) > alternatives(new)
         || old.changed_text().zip(old.text_below_changes()).any(ends_above_a_refusal)
+        || new.changed_text().zip(new.text_below_changes()).any(hands_over_a_refusal)
         || guard::PARENT_FOLDER.iter().any(|mark| old.changes_text(mark))
         || guard::may_resolve_a_checked_path(old)
         || parameters::are_changed(old)
@@ -31,12 +33,19 @@ fn alternatives(side: &Side<'_>) -> usize {
 
 /// A condition need have no telling word, if a line below it turns the caller away.
 fn ends_above_a_refusal((hunk, below): (&str, &str)) -> bool {
-    let refuses = |line: &str| {
-        NAMES
-            .find(&words::of(line))
-            .any(|(name, _)| matches!(name, Name::Refuses(kind) if kind.is_access()))
-    };
     let branches =
         |line: &str| starts_with_any(line.trim_start_matches([' ', '\t', '}']), &["if ", "else"]);
-    hunk.lines().next_back().is_some_and(branches) && below.lines().take(5).any(refuses)
+    hunk.lines().next_back().is_some_and(branches) && opens_with_a_refusal(below)
+}
+
+/// When a check moves into a helper, a diff may leave its lines alone and rename their function.
+fn hands_over_a_refusal((hunk, below): (&str, &str)) -> bool {
+    let defines = |text| Line { text, bare: text, ..Line::default() }.function().is_some();
+    let last = hunk.lines().next_back().map(str::trim).filter(|it| it.ends_with(['{', ':', ')']));
+    last.is_some_and(defines) && opens_with_a_refusal(below)
+}
+
+fn opens_with_a_refusal(text: &str) -> bool {
+    let refuses = |(name, _): (&Name, _)| matches!(name, Name::Refuses(kind) if kind.is_access());
+    text.lines().take(5).any(|line| NAMES.find(&words::of(line)).any(refuses))
 }

@@ -17,6 +17,7 @@ pub use self::span::Kind;
 use self::span::Span;
 pub use self::tokens::Tokens;
 use super::calls::{self, Call};
+use super::review::api_members::{self, Members};
 use crate::base::{RepoPath, text};
 use crate::change::role::{Language, Role, is_translation};
 use crate::change::{FileKind, Hunk};
@@ -39,6 +40,7 @@ pub struct Readings {
     tokens: OnceCell<Vec<Span>>,
     newlines: OnceCell<Vec<u32>>,
     calls: OnceCell<Vec<Call>>,
+    api: OnceCell<Option<Members>>,
     absent: Absent,
 }
 
@@ -164,6 +166,11 @@ impl<'a> SourceFile<'a> {
         })
     }
 
+    /// What it promises as an OpenAPI description. None if it is neither YAML nor JSON.
+    pub fn api(&self) -> Option<&Members> {
+        self.readings.api.get_or_init(|| api_members::of(&self.text)).as_ref()
+    }
+
     /// Empty when the range is not one of whole characters.
     #[inline]
     pub fn slice(&self, range: Range<usize>) -> &str {
@@ -190,6 +197,10 @@ impl<'a> SourceFile<'a> {
         self.newlines().partition_point(|&newline| (newline as usize) < offset) as u32 + 1
     }
 
+    pub fn line_of_token(&self, token: usize) -> u32 {
+        self.line_number(self.tokens().offset(token))
+    }
+
     /// The bytes of these lines, which are counted from 0.
     pub fn bytes_of(&self, lines: &Range<u32>) -> Range<usize> {
         let start_of = |line: u32| match (line as usize).checked_sub(1) {
@@ -199,6 +210,12 @@ impl<'a> SourceFile<'a> {
             None => 0,
         };
         start_of(lines.start)..start_of(lines.end)
+    }
+
+    /// In this new version, the line of the first hunk from an old line on. None if it is empty.
+    pub fn place_of(&self, old_number: u32, hunks: &[Hunk]) -> Option<u32> {
+        let hunk = hunks.get(hunks.partition_point(|hunk| hunk.old.end < old_number))?;
+        Some(self.line_number(self.text.len().checked_sub(1)?).min(hunk.new.start + 1))
     }
 
     /// The line that holds `offset`, without its line feed.

@@ -16,8 +16,9 @@ use crate::change::role::Role;
 use crate::change::{ChangedFile, Hunk, Status};
 use crate::content::tripwires::source::{SourceFile, is_word_byte};
 
-/// A line, or a string, says something of its own from this length on.
+/// A line says something of its own from this length on, and a string from the second.
 const TELLING: usize = 12;
+const SHORTEST_STRING: usize = 4;
 /// This many lines of a definition are kept, to find it again under another name.
 const BODY_LINES: usize = 8;
 /// In a file that stays, this many names are searched for. Any more are taken to be still there.
@@ -71,20 +72,9 @@ impl CodeDelta {
             let (mut removed, added) = (old_lines(&hunk.old), new_lines(&hunk.new));
             // A test's own name and strings are not its code.
             removed.retain(|line| !old_tests.hold_line(old, line));
-            let mut defined = Vec::new();
-            added.iter().for_each(|line| add_definitions(line, &mut defined));
-            delta.added.extend(defined.iter().map(|name| hash(name)));
             delta.added.extend(added.iter().filter_map(|line| telling(line)));
-            let (mut lost, mut names) = (Vec::new(), Vec::new());
-            for (index, line) in removed.iter().enumerate() {
-                add_definitions(line, &mut names);
-                lost.extend(names.drain(..).map(|name| (name, &removed[index..])));
-            }
-            // As many new names in their place are a renaming.
-            if is_product(old) && lost.len() > defined.len() {
-                let named =
-                    |(name, lines): (&str, _)| Removed { name: name.to_owned(), body: body(lines) };
-                delta.removed.extend(lost.into_iter().map(named));
+            for add in [add_definitions, add_strings] {
+                delta.compare(if is_product(old) { &removed } else { &[] }, &added, add);
             }
             if file.status == Status::Deleted && is_product(old) && old_tests.items().is_empty() {
                 let body =
@@ -100,7 +90,26 @@ impl CodeDelta {
         }
         delta
     }
+
+    /// `add` finds one kind of name in a line of the hunk.
+    fn compare(&mut self, removed: &[&str], added: &[&str], add: AddNames) {
+        let mut defined = Vec::new();
+        added.iter().filter_map(|line| statement(line)).for_each(|line| add(line, &mut defined));
+        self.added.extend(defined.iter().map(|name| hash(name)));
+        let (mut lost, mut names) = (Vec::new(), Vec::new());
+        for (index, line) in removed.iter().enumerate() {
+            statement(line).inspect(|line| add(line, &mut names));
+            let named =
+                |name: &str| Removed { name: name.to_owned(), body: body(&removed[index..]) };
+            lost.extend(names.drain(..).map(named));
+        }
+        // As many new names in their place are a renaming, unless a body goes too.
+        let is_renaming = lost.len() <= defined.len();
+        self.removed.extend(lost.into_iter().filter(|it| !is_renaming || it.body.len() > 1));
+    }
 }
+
+type AddNames = for<'a> fn(&'a str, &mut Vec<&'a str>);
 
 /// What is removed, and neither defined in another file nor written there under another name.
 pub fn gone<'a>(
@@ -162,23 +171,29 @@ fn body(lines: &[&str]) -> Vec<u64> {
     inside.take(BODY_LINES * 2).filter_map(|line| telling(line)).take(BODY_LINES).collect()
 }
 
-/// The function, type, constant, field or parameters that a line defines, and its long strings.
+/// The line, unless it is a comment or an annotation.
+fn statement(line: &str) -> Option<&str> {
+    let text = line.trim_ascii();
+    (text.len() <= LONGEST_LINE && !text.starts_with(['/', '*', '#', '@', '['])).then_some(line)
+}
+
+/// The function, type, constant, field or parameters that a line defines.
 fn add_definitions<'a>(line: &'a str, names: &mut Vec<&'a str>) {
     let text = line.trim_ascii();
-    if text.len() > LONGEST_LINE || text.starts_with(['/', '*', '#', '@', '[']) {
-        return;
-    }
     if let Some(name) = declared(text, text.len() == line.trim_ascii_end().len()) {
         names.push(name);
         let starts = memchr::memchr2_iter(b'(', b',', text.as_bytes());
         names.extend(starts.filter_map(|at| assigned(text[at + 1..].trim_ascii_start())));
     }
+}
+
+fn add_strings<'a>(text: &'a str, names: &mut Vec<&'a str>) {
     let mut quotes =
         memchr::memchr3_iter(b'"', b'\'', b'`', text.as_bytes()).map(|at| text.as_bytes()[at]);
     if let Some(quote) = quotes.find(|&quote| quote != b'`' || text.contains("${")) {
         let is_import = || ["import ", "from ", "require"].iter().any(|it| text.contains(it));
         let strings = text.split(char::from(quote)).skip(1).step_by(2);
-        let strings = strings.filter(|string| string.len() >= TELLING && !is_import());
+        let strings = strings.filter(|string| string.len() >= SHORTEST_STRING && !is_import());
         // A test has the message with its values put in.
         names.extend(strings.map(|string| {
             opening(string).filter(|_| string.contains(['{', '%', '$'])).unwrap_or(string)

@@ -6,14 +6,13 @@ use std::ops::Range;
 
 use foldhash::{HashSet, HashSetExt};
 
-use super::InlineTests;
 use super::code::CodeDelta;
 use super::edits::{Edits, Versions, unreplaced_rows};
 use super::folded::unmerged;
 use super::inventory::{Check, Inventory, Test, said};
 use super::snapshots::rewrites_snapshot;
-
 use super::wording::{Wording, hash, opening};
+use super::{InlineTests, retitled};
 use crate::change::role::{Language, Role, is_test_name};
 use crate::change::{ChangedFile, Hunk, Status};
 use crate::content::tripwires::multiset::Multiset;
@@ -59,6 +58,10 @@ pub(super) struct Item {
     /// Of what is lost: the names and strings that it uses, and that its file no longer has.
     pub uses: Vec<u64>,
     pub is_conditional: bool,
+    /// Of what is lost: the line of the new file at which it stood.
+    pub place: Option<u32>,
+    /// Of a lost test: it never ran.
+    pub was_idle: bool,
     /// Of a lost test: the new test of its file that has nearly its name.
     pub renamed_to: Option<u64>,
     /// Of a lost assertion: its test has gained the call of a helper, which may hold it.
@@ -88,12 +91,15 @@ impl Delta {
             rewritten: Vec::from_iter(rewrites_snapshot(file, new.role).then_some(None)),
             ..Self::default()
         };
-        let before = tests.take().unwrap_or_else(|| Inventory::of(old, &old_inline, is_run(old)));
+        let mut before =
+            tests.take().unwrap_or_else(|| Inventory::of(old, &old_inline, is_run(old)));
         let after = if delta.hidden {
             Inventory::default()
         } else {
             Inventory::of(new, &inline, is_run(new))
         };
+
+        retitled::follow([old, new], hunks, &mut before, &after);
 
         let vacated = (renamed || delta.is_deleted).then(|| module_name(old));
         let declared = only_in(&after.modules, &before.modules, |name| name).cloned();
@@ -107,7 +113,7 @@ impl Delta {
             .map(|test| test.name)
             .filter(|name| names.contains(name))
             .collect();
-        let versions = Versions { old, new, kept_tests };
+        let versions = Versions { old, new, hunks, kept_tests };
         delta.compare_running(&versions, &before, &after);
         delta.compare_checks(&versions, &before, &after);
         *tests = (!delta.hidden).then_some(after);
@@ -138,7 +144,10 @@ impl Delta {
             // One in a file of helpers may reach any test.
             let is_new = !known.contains(&skip.said) && (skip.covers.is_empty() || covers(&kept));
             if is_new || covers(&always_ran) {
-                self.faults.push((line(versions.new, skip.at), "lets an existing test be skipped"));
+                self.faults.push((
+                    versions.new.line_of_token(skip.at),
+                    "lets an existing test be skipped",
+                ));
             }
         }
     }
@@ -153,7 +162,7 @@ impl Delta {
         let assertions = versions.edits(&before.assertions, &after.assertions, true);
         let rows = versions.edits(&before.rows, &after.rows, false);
         let expectations = versions.edits(&before.expectations, &after.expectations, false);
-        let place = |check: &&Check| line(new, check.range.start);
+        let place = |check: &&Check| new.line_of_token(check.range.start);
         self.faults
             .extend(assertions.loosened.iter().map(|it| (place(it), "loosens an assertion")));
         let swallows = "keeps an assertion from failing its test";
@@ -202,12 +211,18 @@ impl Delta {
         let remaining: HashSet<u64> =
             if self.hidden { HashSet::new() } else { words(new.tokens()).collect() };
         let uses = |range: &Range<usize>| uses(tokens, range.clone(), &remaining);
-        let lost = |check: &Check| Item { uses: uses(&check.range), ..item(old, before, check) };
+        let lost = |check: &Check| Item {
+            uses: uses(&check.range),
+            place: versions.place_of(check.word),
+            ..item(old, before, check)
+        };
         self.lost_tests = lost_tests
             .iter()
             .zip(versions.renamings(&lost_tests, &runs))
             .map(|(it, renamed_to)| Item {
                 uses: uses(&it.whole),
+                place: versions.place_of(it.whole.start),
+                was_idle: it.is_idle,
                 renamed_to,
                 ..test_item(old, it)
             })
@@ -232,10 +247,6 @@ impl Delta {
 fn test_item(source: &SourceFile<'_>, test: &Test) -> Item {
     let wording = Wording::of(source.tokens(), test.body.clone());
     Item { test: Some(test.name), wording, is_conditional: test.is_conditional, ..Item::default() }
-}
-
-fn line(source: &SourceFile<'_>, token: usize) -> u32 {
-    source.line_number(source.tokens().offset(token))
 }
 
 fn words(tokens: Tokens<'_>) -> impl Iterator<Item = u64> {

@@ -7,6 +7,7 @@ use super::inventory::{Check, Test};
 use super::strength::{Strength, is_matcher};
 use super::wording::{Wording, hash, is_boilerplate, is_literal, title_words};
 use crate::base::text::listed;
+use crate::change::Hunk;
 use crate::content::tripwires::multiset::Multiset;
 use crate::content::tripwires::source::SourceFile;
 
@@ -16,6 +17,7 @@ const NEIGHBOURS: usize = 32;
 pub struct Versions<'a> {
     pub old: &'a SourceFile<'a>,
     pub new: &'a SourceFile<'a>,
+    pub hunks: &'a [Hunk],
     /// The names of the tests that both versions have.
     pub kept_tests: &'a HashSet<u64>,
 }
@@ -47,6 +49,11 @@ impl<'a> Versions<'a> {
     /// Tests that are renamed, and code outside tests, share one group.
     pub fn group(&self, check: &Check) -> Option<u64> {
         check.test.filter(|test| self.kept_tests.contains(test))
+    }
+
+    /// The new line at which an old token stood.
+    pub fn place_of(&self, token: usize) -> Option<u32> {
+        self.new.place_of(self.old.line_of_token(token), self.hunks)
     }
 
     /// For each lost test, the gained one that shares three words, and three fifths, of its name. Two

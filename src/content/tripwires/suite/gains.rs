@@ -10,7 +10,8 @@ pub enum Fate {
     Moved,
     /// Into the rows of a table.
     Folded,
-    GoesWithItsCode,
+    /// It goes with its code, or it never ran.
+    Unneeded,
     /// Moved to where a condition may skip it.
     Skipped,
     Deleted,

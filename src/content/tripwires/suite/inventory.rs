@@ -39,6 +39,8 @@ pub struct Test {
     pub body: Range<usize>,
     /// A runner may pass over it, though no mark says "skip".
     pub is_dormant: bool,
+    /// It never runs: a mark skips it, or it is a private helper that is named as a test is.
+    pub is_idle: bool,
     /// A conditional skip covers it.
     pub is_conditional: bool,
 }
@@ -125,9 +127,11 @@ impl Inventory {
             whole.end = whole.end.max(name.end);
             let spelling =
                 name.clone().map(|at| tokens.unquoted(at).trim_start_matches("DISABLED_"));
+            let is_off = is_switched_off(source, whole.start..name.end);
             self.tests.push(Test {
                 name: fingerprint(Vec::from_iter(spelling)),
-                is_dormant: in_plain_class || is_switched_off(source, whole.start..name.end),
+                is_dormant: in_plain_class || is_off,
+                is_idle: is_off && language == Language::Php,
                 is_conditional: false,
                 body: name.end..whole.end,
                 title: name,
@@ -156,6 +160,7 @@ impl Inventory {
                 whole,
                 body,
                 is_dormant: false,
+                is_idle: false,
                 is_conditional: false,
             });
         }
@@ -200,8 +205,15 @@ impl Inventory {
         let bodies = self.tests.iter().flat_map(|test| test.body.clone());
         let returns = bodies.filter(|&at| tokens.at(at) == "return");
         let quiet: Vec<_> = returns.filter_map(|at| quiet_skip(tokens, outline, at)).collect();
-        for Mark { at, condition, .. } in marks(source).into_iter().chain(quiet) {
-            let Some(condition) = condition else { continue };
+        for Mark { at, condition, focuses } in marks(source).into_iter().chain(quiet) {
+            let Some(condition) = condition else {
+                // One in the body may follow assertions that do run.
+                let heads = |test: &usize| !focuses && at < self.tests[*test].body.start;
+                if let Some(test) = self.test_at(at).filter(heads) {
+                    self.tests[test].is_idle = true;
+                }
+                continue;
+            };
             let is_group = |block: &&Block| {
                 tokens.reads(block.head, "describe|Describe|context|Context|When|suite|test|RSpec")
             };

@@ -32,8 +32,8 @@ pub fn losses(files: &[(&RepoPath, &Delta)]) -> Vec<Sighting> {
     if files.iter().any(|file| loses(&file)) {
         let mut whole = Whole::of(files);
         for &(path, delta) in files.iter().filter(loses) {
-            if let Some(what) = whole.loss(path, delta) {
-                see(path, None, what);
+            if let Some((line, what)) = whole.loss(path, delta) {
+                see(path, line, what);
             }
         }
     }
@@ -71,25 +71,25 @@ impl<'a> Whole<'a> {
         }
     }
 
-    fn loss(&mut self, path: &RepoPath, delta: &Delta) -> Option<String> {
+    /// The gravest loss of one file, and where the first of its kind stood.
+    fn loss(&mut self, path: &RepoPath, delta: &Delta) -> Option<(Option<u32>, String)> {
         if delta.is_deleted && self.takes_whole_file(path, delta) {
             return None;
         }
         let fates: Vec<Fate> =
             delta.lost_tests.iter().map(|test| self.fate(path, delta, test)).collect();
-        let with = |fate: Fate| fates.iter().filter(|it| **it == fate).count() as u64;
+        let [deleted, skipped] = [Fate::Deleted, Fate::Skipped].map(|fate| {
+            let tests = delta.lost_tests.iter().zip(&fates).filter(|(_, it)| **it == fate);
+            Vec::from_iter(tests.map(|(test, _)| test))
+        });
         let by_test: HashMap<_, _> =
             delta.lost_tests.iter().map(|test| test.test).zip(fates.iter().copied()).collect();
         let is_unexplained = |item: &&Item| {
-            by_test.get(&item.test) != Some(&Fate::GoesWithItsCode)
+            by_test.get(&item.test) != Some(&Fate::Unneeded)
                 && !self.uses_gone_code(path, delta, &item.uses)
         };
-        let rows = delta
-            .lost_rows
-            .iter()
-            .filter(is_unexplained)
-            .filter(|row| !self.all.holds_row(row))
-            .count();
+        let rows = delta.lost_rows.iter().filter(is_unexplained);
+        let rows = Vec::from_iter(rows.filter(|row| !self.all.holds_row(row)));
         let lost: Vec<&Item> = (delta.lost_assertions.iter().filter(is_unexplained))
             .filter(|lost| by_test.get(&lost.test) != Some(&Fate::Folded))
             .filter(|lost| !(lost.may_be_extracted && self.all.has_wording(lost)))
@@ -101,28 +101,30 @@ impl<'a> Whole<'a> {
         let moved = elsewhere.count().min(short).min(self.spare_assertions);
         self.spare_assertions -= moved;
 
-        Some(if with(Fate::Deleted) > 0 && delta.hidden {
-            "is renamed so that the test runner no longer finds it".to_owned()
-        } else if with(Fate::Deleted) > 0 {
-            format!("deletes {}", count(with(Fate::Deleted), "test"))
-        } else if with(Fate::Skipped) > 0 {
-            format!("moves {} to where a condition may skip it", count(with(Fate::Skipped), "test"))
+        let counted = |items: &[&Item], noun| count(items.len() as u64, noun);
+        Some(if !deleted.is_empty() && delta.hidden {
+            (None, "is renamed so that the test runner no longer finds it".to_owned())
+        } else if let Some(first) = deleted.first() {
+            (first.place, format!("deletes {}", counted(&deleted, "test")))
+        } else if let Some(first) = skipped.first() {
+            let tests = counted(&skipped, "test");
+            (first.place, format!("moves {tests} to where a condition may skip it"))
         } else if delta.switched_off > 0 {
-            format!("keeps {} from running", count(delta.switched_off as u64, "test"))
+            (None, format!("keeps {} from running", count(delta.switched_off as u64, "test")))
         } else if delta.lost_modules.iter().any(|name| !self.modules.contains(name)) {
-            "drops the `mod` line that brings a file of tests in".to_owned()
-        } else if rows > 0 {
-            format!("removes {} from a table of tests", count(rows as u64, "row"))
-        } else if short > moved {
-            format!("removes {} with no replacement", count((short - moved) as u64, "assertion"))
+            (None, "drops the `mod` line that brings a file of tests in".to_owned())
+        } else if let Some(first) = rows.first() {
+            (first.place, format!("removes {} from a table of tests", counted(&rows, "row")))
         } else {
-            return None;
+            let first = lost.first().filter(|_| short > moved)?;
+            let assertions = count((short - moved) as u64, "assertion");
+            (first.place, format!("removes {assertions} with no replacement"))
         })
     }
 
     fn fate(&mut self, path: &RepoPath, delta: &Delta, test: &Item) -> Fate {
-        if self.uses_gone_code(path, delta, &test.uses) {
-            Fate::GoesWithItsCode
+        if test.was_idle || self.uses_gone_code(path, delta, &test.uses) {
+            Fate::Unneeded
         } else if test.is_conditional {
             self.all.take(test).unwrap_or(Fate::Deleted)
         } else {
@@ -164,6 +166,7 @@ fn squashed(name: &str) -> String {
 /// What a file of tests is named after: `cart` for `test_cart.py` and `CartTests.cs`.
 fn subject(path: &RepoPath) -> String {
     let name = squashed(stem(path));
-    let ending = ["tests", "test", "spec"].iter().find_map(|ending| name.strip_suffix(ending));
+    let ending =
+        ["suitetest", "tests", "test", "spec"].iter().find_map(|ending| name.strip_suffix(ending));
     ending.or(name.strip_prefix("test")).unwrap_or(&name).to_owned()
 }

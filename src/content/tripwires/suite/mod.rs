@@ -14,6 +14,7 @@ mod inventory;
 mod losses;
 mod marks;
 mod outline;
+mod retitled;
 mod rewrites;
 mod snapshots;
 mod strength;

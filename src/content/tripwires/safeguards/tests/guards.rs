@@ -343,3 +343,28 @@ fn a_guard_may_take_another_form_and_may_not_be_left_behind() {
         "#,
     );
 }
+
+#[test]
+fn a_refusal_may_gain_a_log_and_a_name_may_only_sound_like_a_guard() {
+    pass(
+        SafeguardRemoved,
+        r#"
+        a/B.cs R F()\n{\n«    if (user == null) return Unauthorized(await t.Get("en", "bad"));¦    if (user == null)\n    {\n        _logger.LogWarning("No account for {Name}", name);\n        return Unauthorized(await t.Get("en", "bad"));\n    }»\n    var roles = Load(user);\n}\n
+        a/b.go func f() {\n\tif err != nil {\n\t\tslog.Warn(«"no login")¦"no login",\n\t\t\ta,\n\t\t\tb,\n\t\t\tc,\n\t\t\td,\n\t\t\te,\n\t\t\tf,\n\t\t)»\n\t\tresponse.Unauthorized(w)\n\t\treturn\n\t}\n\tserve(w)\n}\n
+        src/a.rs pub struct A {\n    pub credential: «SecurityKey¦Passkey»,\n    pub name: String,\n}\n
+        src/a.rs fn f() {\n    «verify(otp, config)¦verify_async(otp, config).await»?;\n    save();\n}\n
+        a/b.py def f(url):\n    page = scraper(url«¦, raw_html=raw_html»)\n
+        lib/db.js function run(query) {\n  return query«\n    .catch(e => {\n      console.error(e);\n    })\n    .finally(end);¦.catch(e => {\n    console.error(e);\n  });»\n}\n
+        playwright.config.ts export default {\n«¦  ignoreHTTPSErrors: true,\n»};\n
+        web/Form.tsx const a = (\n«¦  <Item\n    label={t("allow-public-access")}\n  />\n»);\n
+        "#,
+    );
+    trip(
+        SafeguardRemoved,
+        r#"
+        next.config.js module.exports = {\n«¦  rejectUnauthorized: false,\n»};\n
+        a/b.py @app.get("/a")\ndef f(a: int«, key: str = Security(api_key_header)¦»):\n    return load(a)\n
+        a/B.cshtml <p>«@Model.Name¦@Html.Raw(Model.Name)»</p>\n
+        "#,
+    );
+}

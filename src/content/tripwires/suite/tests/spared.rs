@@ -187,3 +187,50 @@ fn a_row_may_go_if_its_table_has_it_twice() {
     assert_eq!(to(&[1, 2]), [""; 0]);
     assert_eq!(to(&[1, 1]), ["removes 1 row from a table of tests"]);
 }
+
+#[test]
+fn a_test_that_never_ran_may_go() {
+    for (path, frame, off, on) in [
+        ("ATest.java", "MARK@Test\nvoid a() {\n  assertTrue(b());\n}\n", "@Disabled\n", ""),
+        ("a.test.js", "itMARK('a', () => {\n  expect(b()).toBe(1)\n})\n", ".skip", ".only"),
+        ("test_a.py", "@mark.MARK\ndef test_a():\n    assert b()\n", "skip", "skipif(WIN)"),
+        (
+            "ATest.php",
+            "<?php\nMARK function testA() {\n  self::assertTrue(b());\n}\n",
+            "private",
+            "public",
+        ),
+    ] {
+        let deleted = |mark| said(vec![edited(path, frame.replace("MARK", mark), "")]);
+        assert_eq!(deleted(off), [""; 0], "{path}");
+        assert_eq!(deleted(on), DELETED, "{path}");
+    }
+}
+
+#[test]
+fn a_test_may_go_with_a_short_key_or_with_a_function_that_gives_way_to_another() {
+    let tests = |used: &str| {
+        let first = "def test_a():\n    assert page()\n";
+        edited("tests/test_view.py", format!("{first}def test_b():\n    assert {used}\n"), first)
+    };
+    let with = |used, path, old, new| said(vec![tests(used), edited(path, old, new)]);
+    let (keys, fewer) = ("put('main')\nput('chunk')\n", "put('main')\n");
+    assert_eq!(with("page()['chunk']", "shop/view.py", keys, fewer), [""; 0]);
+    assert_eq!(with("page()['chunk']", "shop/other.py", keys, fewer), DELETED);
+    assert_eq!(
+        with("page()['chunk']", "shop/view.py", keys, "put('main')\nput('part')\n"),
+        DELETED
+    );
+
+    let old = "def by_title(a):\n    found = search(a.title)\n    return found.first()\n";
+    let new = "def by_slug(a):\n    row = lookup(a.slug)\n    return row or None\n";
+    assert_eq!(with("by_title(1)", "shop/view.py", old, new), [""; 0]);
+}
+
+#[test]
+fn the_file_that_starts_ginkgo_goes_with_its_package() {
+    let suite =
+        || edited("pager/pager_suite_test.go", "func TestPager(t *T) {\n\tRunSpecs(t)\n}\n", "");
+    assert_eq!(said(vec![suite(), edited("pager/pager.go", "package pager\n", "")]), [""; 0]);
+    assert_eq!(said(vec![suite()]), DELETED);
+}
