@@ -6,10 +6,10 @@
 
 use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, InternedInput, Token};
+use imara_diff::{Algorithm, Diff, InternedInput, Interner, Token};
 
 use super::Hunk;
-use super::content::{lines, rewrite};
+use super::content::{count_lines, lines, rewrite};
 
 /// A line is frequent from about the square root of the file's length, and at most from here.
 const ALWAYS_FREQUENT: usize = 1024;
@@ -22,6 +22,9 @@ const REACH: usize = 100;
 const STRETCH_BUDGET: usize = 1 << 28;
 const PIECE: usize = 512;
 
+/// How many bytes a hunk has room to slide through, to the place at which it reads best.
+const MARGIN: usize = 1024;
+
 /// How often the other version has a line.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Matches {
@@ -30,10 +33,38 @@ enum Matches {
     Many,
 }
 
+/// The lines that were set aside, because both versions start or end with them.
+struct Ends {
+    lines: usize,
+    /// How often they have each token that is yet to be matched.
+    counts: Vec<u32>,
+}
+
 pub fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     if old.is_empty() || new.is_empty() {
         return rewrite(old, new);
     }
+    between(shared_ends(old, new, MARGIN), old, new)
+}
+
+/// The whole lines with which both versions start and end, short of `margin` bytes.
+fn shared_ends<'a>(old: &'a [u8], new: &[u8], margin: usize) -> [&'a [u8]; 2] {
+    const BLOCK: usize = 32;
+    let is_same = |(a, b): &(&[u8; BLOCK], &[u8; BLOCK])| a == b;
+    let blocks = old.as_chunks().0.iter().zip(new.as_chunks().0);
+    let start = blocks.take_while(is_same).count() * BLOCK;
+    let [old_blocks, new_blocks] = [old, new].map(|all| all[start..].as_rchunks().1.iter().rev());
+    let end = old_blocks.zip(new_blocks).take_while(is_same).count() * BLOCK;
+    let head = &old[..start.saturating_sub(margin)];
+    let tail = &old[old.len() - end.saturating_sub(margin)..];
+    [
+        &head[..memchr::memrchr(b'\n', head).map_or(0, |at| at + 1)],
+        &tail[memchr::memchr(b'\n', tail).map_or(tail.len(), |at| at + 1)..],
+    ]
+}
+
+fn between<'a>([head, tail]: [&'a [u8]; 2], old: &'a [u8], new: &'a [u8]) -> Vec<Hunk> {
+    let [old, new] = [old, new].map(|all| &all[head.len()..all.len() - tail.len()]);
     let mut input = InternedInput::default();
     input.reserve((old.len() / 64) as u32, (new.len() / 64) as u32);
     input.update_before(lines(old));
@@ -44,14 +75,16 @@ pub fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
     let (mut before, mut after) =
         (vec![Token(0); input.before.len()], vec![Token(1); input.after.len()]);
     let mut next = 2;
-    shared(&input, |old, new| {
+    shared(&mut input, [head, tail], |old, new| {
         (before[old], after[new]) = (Token(next), Token(next));
         next += 1;
     });
     let mut diff = Diff::default();
     diff.compute_with(Algorithm::Myers, &before, &after, next);
     diff.postprocess_lines(&input);
-    diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect()
+    let above = count_lines(head);
+    let moved = |lines: Range<u32>| lines.start + above..lines.end + above;
+    diff.hunks().map(|hunk| Hunk { old: moved(hunk.before), new: moved(hunk.after) }).collect()
 }
 
 /// Most lines follow each other as they did in the old version, and so need no hashing.
@@ -79,7 +112,11 @@ fn intern_after<'a>(input: &mut InternedInput<&'a [u8]>, mut rest: &'a [u8]) {
 }
 
 /// Tells `pair` the old and the new index of each shared line.
-fn shared(input: &InternedInput<&[u8]>, mut pair: impl FnMut(usize, usize)) {
+fn shared<'a>(
+    input: &mut InternedInput<&'a [u8]>,
+    ends: [&'a [u8]; 2],
+    mut pair: impl FnMut(usize, usize),
+) {
     let (old, new) = (&input.before[..], &input.after[..]);
     let tokens = input.interner.num_tokens();
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
@@ -89,8 +126,13 @@ fn shared(input: &InternedInput<&[u8]>, mut pair: impl FnMut(usize, usize)) {
     (0..head).for_each(|n| pair(n, n));
     (0..tail).for_each(|n| pair(old_end + n, new_end + n));
 
-    let (old_kept, old_cost) = worth_matching(old, head..old_end, new, tokens);
-    let (new_kept, new_cost) = worth_matching(new, head..new_end, old, tokens);
+    let middles = [&old[head..old_end], &new[head..new_end]];
+    if !have_a_token_in_common(middles, tokens) {
+        return;
+    }
+    let ends = Ends::of(ends, middles, &mut input.interner);
+    let (old_kept, old_cost) = worth_matching(old, head..old_end, new, &ends);
+    let (new_kept, new_cost) = worth_matching(new, head..new_end, old, &ends);
     let longest = old_kept.len().max(new_kept.len()).max(1);
     let piece = if old_cost.max(new_cost) > STRETCH_BUDGET { PIECE } else { longest };
     let mut diff = Diff::default();
@@ -104,17 +146,46 @@ fn shared(input: &InternedInput<&[u8]>, mut pair: impl FnMut(usize, usize)) {
     }
 }
 
+fn have_a_token_in_common([old, new]: [&[Token]; 2], tokens: u32) -> bool {
+    let mut is_old = vec![false; tokens as usize];
+    old.iter().for_each(|token| is_old[token.0 as usize] = true);
+    new.iter().any(|token| is_old[token.0 as usize])
+}
+
+impl Ends {
+    fn of<'a>(
+        texts: [&'a [u8]; 2],
+        middles: [&[Token]; 2],
+        interner: &mut Interner<&'a [u8]>,
+    ) -> Self {
+        // A line's length and one byte tell most lines apart, with no hashing.
+        const SLOTS: usize = 1 << 13;
+        let slot = |line: &[u8]| (line.len() << 7 ^ usize::from(line[line.len() * 2 / 3])) % SLOTS;
+        let mut may_matter = [false; SLOTS];
+        middles.into_iter().flatten().for_each(|token| may_matter[slot(interner[*token])] = true);
+        let mut ends = Self { lines: 0, counts: vec![0; interner.num_tokens() as usize] };
+        for line in texts.into_iter().flat_map(lines) {
+            let token = may_matter[slot(line)].then(|| interner.intern(line));
+            if let Some(count) = token.and_then(|token| ends.counts.get_mut(token.0 as usize)) {
+                *count += 1;
+            }
+            ends.lines += 1;
+        }
+        ends
+    }
+}
+
 /// The lines of `middle` that git would try to match, and an estimate of the time that matching
 /// them takes.
 fn worth_matching(
     file: &[Token],
     middle: Range<usize>,
     other: &[Token],
-    tokens: u32,
+    ends: &Ends,
 ) -> (Vec<usize>, usize) {
-    let mut counts = vec![0_u32; tokens as usize];
+    let mut counts = ends.counts.clone();
     other.iter().for_each(|token| counts[token.0 as usize] += 1);
-    let frequent = (2_usize << (file.len().max(1).ilog2() / 2)).min(ALWAYS_FREQUENT);
+    let frequent = (2_usize << ((file.len() + ends.lines).max(1).ilog2() / 2)).min(ALWAYS_FREQUENT);
     let classify = |token: &Token| match counts[token.0 as usize] as usize {
         0 => Matches::None,
         count if count < frequent => Matches::Few,
@@ -176,6 +247,25 @@ mod tests {
                     .collect::<Vec<_>>()
             };
             assert_rebuilds(&file(), &file());
+        }
+    }
+
+    #[test]
+    fn setting_the_ends_aside_changes_no_count() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..2000 {
+            let mut text = |length, letters| {
+                Vec::from_iter((0..length).map(|_| b"\n\n\n\rabcdefgh"[random.usize(..letters)]))
+            };
+            let (start, end) = (text(300, 5), text(300, 5));
+            let [old, new] = [(); 2].map(|()| [&start[..], &text(90, 12), &end].concat());
+            let removed =
+                |ends| between(ends, &old, &new).iter().map(|it| it.old.len()).sum::<usize>();
+            assert_eq!(removed(shared_ends(&old, &new, 0)), removed([b"", b""]));
+            assert_rebuilds(
+                &[&start.repeat(5), &old[..]].concat(),
+                &[&start.repeat(5), &new[..]].concat(),
+            );
         }
     }
 

@@ -71,11 +71,20 @@ pub fn lines(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// As many as [`lines`] gives.
+pub fn count_lines(bytes: &[u8]) -> u32 {
+    let is_open = bytes.last().is_some_and(|last| !b"\r\n".contains(last));
+    (memchr::memchr_iter(b'\n', bytes).count() + lone_crs(bytes).count() + usize::from(is_open))
+        as u32
+}
+
+fn lone_crs(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    memchr::memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'))
+}
+
 /// The same lines for a reader that splits at LF alone.
 pub fn without_lone_cr(mut bytes: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
-    let lone: Vec<_> =
-        memchr::memchr_iter(b'\r', &bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n')).collect();
-    for at in lone {
+    for at in Vec::from_iter(lone_crs(&bytes)) {
         bytes.to_mut()[at] = b'\n';
     }
     bytes
@@ -83,7 +92,7 @@ pub fn without_lone_cr(mut bytes: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
 
 /// One hunk that replaces every line.
 pub fn rewrite(old: &[u8], new: &[u8]) -> Vec<Hunk> {
-    let all = |bytes| 0..lines(bytes).count() as u32;
+    let all = |bytes| 0..count_lines(bytes);
     let hunk = Hunk { old: all(old), new: all(new) };
     if old.is_empty() && new.is_empty() { Vec::new() } else { vec![hunk] }
 }
