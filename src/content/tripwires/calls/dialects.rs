@@ -12,7 +12,7 @@ pub enum Effect {
 }
 
 pub struct Dialect {
-    /// A file that holds none of these makes none of the calls.
+    /// A file that holds none of these, and no command in backticks, makes none of the calls.
     pub needles: Needles,
     /// Names that stand for the global scope, or that may be left off the front of a path.
     pub globals: &'static str,
@@ -140,7 +140,7 @@ static RUST: Dialect = Dialect {
 static RUBY: Dialect = Dialect {
     needles: Needles::new(
         "eval instance_eval class_eval module_eval InstructionSequence system exec spawn popen \
-         Open3 ` %x \"| '|",
+         Open3 %x \"| '|",
     ),
     globals: "Kernel Object self",
     functions: &[
@@ -191,7 +191,7 @@ static JAVA: Dialect = Dialect {
 static PHP: Dialect = Dialect {
     needles: Needles::in_any_case(
         "eval create_function dl FFI exec shell_exec system passthru popen proc_open pcntl_exec \
-         Process `",
+         Process",
     ),
     globals: "",
     functions: &[

@@ -126,6 +126,11 @@ impl<'a> Finder<'a> {
             return None;
         }
         self.may_have_learnt = true;
+        // The global scope itself, which minified code names on every line.
+        if path.is_empty() {
+            self.alias(start, &path, end);
+            return None;
+        }
         let bare = end == start + 1;
         let arguments = self.syntax().arguments(end);
         if bare && self.syntax().defines(start, arguments.as_ref()) {
@@ -189,6 +194,7 @@ impl<'a> Finder<'a> {
             "method" if self.language == Language::Ruby => (tokens
                 .reads(start + 1, "( : eval|system ) . call"))
             .then(|| (tokens.at(start + 3).to_owned(), start + 7)),
+            name if !self.names.may_know(name) => None,
             name => {
                 let in_lower_case = || self.names.path(&name.to_ascii_lowercase());
                 let is_php_function =
@@ -211,7 +217,7 @@ impl<'a> Finder<'a> {
             && (matches!(
                 tokens.at(start),
                 "require" | "import" | "getBuiltinModule" | "__import__" | "import_module"
-            ) || matches!(tokens.unquoted(start + 2), "child_process" | "node:child_process"))
+            ) || spelled::names_child_process(tokens, start + 2))
     }
 
     /// Follows `.name`, `::name`, `["name"]` and `getattr` while the path can still lead to a call.
@@ -244,7 +250,12 @@ impl<'a> Finder<'a> {
     /// Learns `name = path`, `name = promisify(path)` and `{ a, b: c } = path`.
     fn alias(&mut self, start: usize, path: &str, end: usize) -> bool {
         let tokens = self.tokens;
-        let wrappers = ["=", "= await", "= promisify (", "= util . promisify ("];
+        let wrappers: &[&str] = match tokens.back(start, 1) {
+            "=" => &["="],
+            "await" => &["= await"],
+            "(" => &["= promisify (", "= util . promisify ("],
+            _ => &[],
+        };
         let Some(wrapper) = wrappers.iter().find(|wrapper| tokens.follows(start, wrapper)) else {
             return false;
         };

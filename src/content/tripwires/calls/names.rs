@@ -10,15 +10,29 @@ use crate::base::text::listed;
 pub struct Names<'a> {
     dialect: &'static Dialect,
     paths: HashMap<&'a str, String>,
+    /// For each length, a bit for each first letter that a name has had. Few words get past it.
+    outlines: [u32; 32],
 }
 
 impl<'a> Names<'a> {
     /// Modules go by their own names even with no import in sight.
     pub fn new(dialect: &'static Dialect) -> Self {
-        let mut names = Self { dialect, paths: HashMap::default() };
+        let mut names = Self { dialect, paths: HashMap::default(), outlines: [0; 32] };
         names.bind("*", "");
-        names.paths.extend(dialect.globals.split(' ').map(|global| (global, String::new())));
+        dialect.globals.split(' ').for_each(|global| names.insert(global, String::new()));
         names
+    }
+
+    /// False if it has no path in any letter case.
+    pub fn may_know(&self, name: &str) -> bool {
+        let (length, letter) = outline(name);
+        self.outlines[length] & letter != 0
+    }
+
+    fn insert(&mut self, name: &'a str, path: String) {
+        let (length, letter) = outline(name);
+        self.outlines[length] |= letter;
+        self.paths.insert(name, path);
     }
 
     pub fn path(&self, name: &str) -> Option<&String> {
@@ -29,10 +43,10 @@ impl<'a> Names<'a> {
         let path = self.shorten(path);
         if name == "*" {
             for member in self.members(path) {
-                self.paths.insert(member, join(path, member));
+                self.insert(member, join(path, member));
             }
         } else if self.leads_somewhere(path) {
-            self.paths.insert(name, path.to_owned());
+            self.insert(name, path.to_owned());
         } else {
             self.shadow(name);
         }
@@ -85,4 +99,8 @@ impl<'a> Names<'a> {
         }
         members
     }
+}
+
+fn outline(name: &str) -> (usize, u32) {
+    (name.len() % 32, 1 << (name.bytes().next().unwrap_or(0) % 32))
 }

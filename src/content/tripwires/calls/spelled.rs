@@ -4,36 +4,44 @@
 use std::ops::Range;
 
 use super::syntax::REACH;
-use crate::base::text::listed;
+use crate::base::text::{listed, starts_with_any};
 use crate::change::role::Language;
 use crate::content::tripwires::source::Tokens;
 
 /// The string at `start`, if it is a command or names what runs one.
 pub fn in_text(tokens: Tokens<'_>, language: Language, start: usize) -> Option<Range<usize>> {
-    let (text, said) = (tokens.at(start), tokens.unquoted(start));
-    let opens_with = |marks: &[&str]| marks.iter().any(|mark| text.starts_with(mark));
+    let (text, said) = (tokens.at(start), || tokens.unquoted(start));
     let runs = match language {
         Language::Ruby => {
             let callee = start - usize::from(tokens.back(start, 1) == "(");
-            opens_with(&["`", "%x", "<<`", "<<~`", "<<-`"])
-                || tokens.back(callee, 1) == "open" && said.starts_with('|')
+            starts_with_any(text, &["`", "%x", "<<`", "<<~`", "<<-`"])
+                || tokens.back(callee, 1) == "open" && said().starts_with('|')
         }
         Language::Php => {
-            let is_callable = listed("system exec shell_exec passthru", said)
-                && (tokens.follows(start, "call_user_func|call_user_func_array|array_map (")
-                    || tokens.at(start + 1) == "(");
-            opens_with(&["`"]) || is_callable
+            let is_called = tokens.at(start + 1) == "("
+                || tokens.back(start, 1) == "("
+                    && matches!(
+                        tokens.back(start, 2),
+                        "call_user_func" | "call_user_func_array" | "array_map"
+                    );
+            text.as_bytes().first() == Some(&b'`')
+                || is_called && listed("system exec shell_exec passthru", said())
         }
         // A module that is re-exported or loaded as a native binding, so that its calls cannot be
         // followed. Imports are not read as calls, so a `from` here belongs to an `export`.
-        _ => match said {
-            "child_process" | "node:child_process" => tokens.back(start, 1) == "from",
-            "spawn_sync" | "process_wrap" => tokens.follows(start, "binding ("),
+        _ => match tokens.back(start, 1) {
+            "from" => names_child_process(tokens, start),
+            "(" if tokens.back(start, 2) == "binding" => listed("spawn_sync process_wrap", said()),
             _ => false,
         },
     };
-    let has_hole = text.ends_with("#{") || text.ends_with("{$");
-    runs.then(|| start..if has_hole { tokens.statement_end(start, REACH) } else { start + 1 })
+    let has_hole = || text.ends_with("#{") || text.ends_with("{$");
+    runs.then(|| start..if has_hole() { tokens.statement_end(start, REACH) } else { start + 1 })
+}
+
+pub fn names_child_process(tokens: Tokens<'_>, at: usize) -> bool {
+    tokens.at(at).len() >= "child_process".len()
+        && matches!(tokens.unquoted(at), "child_process" | "node:child_process")
 }
 
 /// A value of the type named at `start` is made: by `new`, by `Type name = new(…)`, as a C++

@@ -125,6 +125,10 @@ impl<'a> SourceFile<'a> {
             .get_or_init(|| lexer::spans(self.text.as_bytes(), self.language, self.path))
     }
 
+    pub fn comments_and_strings(&self) -> impl Iterator<Item = (Kind, Range<usize>)> {
+        self.spans().iter().map(|span| (span.kind, span.range()))
+    }
+
     /// The comment or string that holds the byte at `offset`.
     pub fn span_at(&self, offset: usize) -> Option<(Kind, Range<usize>)> {
         let spans = self.spans();
@@ -158,8 +162,13 @@ impl<'a> SourceFile<'a> {
                     || string.len() <= LONGEST_NAME && !self.slice(string).contains(' ')
             })
         };
+        // Among longer needles, one of a single byte would slow the search for all.
+        static BACKTICK: Needles = Needles::new("`");
+        let has = |needles| self.live(needles).any(may_lead_to_a_call);
+        let has_command =
+            || matches!(self.language, Language::Php | Language::Ruby) && has(&BACKTICK);
         self.readings.calls.get_or_init(|| match calls::dialect_of(self.language) {
-            Some(dialect) if self.live(&dialect.needles).any(may_lead_to_a_call) => {
+            Some(dialect) if has(&dialect.needles) || has_command() => {
                 calls::find(dialect, self.language, &self.text, self.tokens())
             }
             _ => Vec::new(),
