@@ -65,7 +65,7 @@ fn read(
     let mut dependencies = Vec::new();
     for (folder, mut entry) in folders {
         let version = entry.take("version").into_text()?;
-        let Some((_, installed_as)) = folder.rsplit_once(MODULES) else {
+        let Some((_, installed_as)) = split_folder(&folder) else {
             let name = entry.get("name").text().or(folder.rsplit('/').next());
             if let Some((name, version)) = name.zip(version).filter(|_| !folder.is_empty()) {
                 let source = Some(Source::Path(folder.to_string()));
@@ -95,7 +95,7 @@ fn read(
         // A new command could take the place of one that the scripts call.
         let commands = Tree::from_iter(entry.get("bin").keys());
         let mut locked = Locked {
-            variant: format!("{part} {installed_as} {is_bundled}"),
+            variant: [part, installed_as, if is_bundled { "bundled" } else { "" }].join(" "),
             checksums: integrity.iter().flat_map(|it| it.split(' ')).map(Into::into).collect(),
             ..Locked::new(&name, &version.unwrap_or_default(), entry, &FIELDS)
         };
@@ -103,6 +103,12 @@ fn read(
         outline.packages.push(locked.downloaded_from(source));
     }
     Ok(dependencies)
+}
+
+/// What stands before and after the last `node_modules/`.
+fn split_folder(folder: &str) -> Option<(&str, &str)> {
+    let mut slashes = memchr::memrchr_iter(b'/', folder.as_bytes());
+    slashes.find_map(|at| Some((folder[..=at].strip_suffix(MODULES)?, &folder[at + 1..])))
 }
 
 /// The entry of the project, or of one of its workspaces, copies a `package.json`.
@@ -123,14 +129,14 @@ fn link(folders: &Folders, part: &str, outline: &mut Outline) -> Result<()> {
     // By the user's folder, then by name.
     let versions: HashMap<(&str, &str), &str> = (folders.iter())
         .filter_map(|(folder, entry)| {
-            let (above, name) = folder.rsplit_once(MODULES)?;
+            let (above, name) = split_folder(folder)?;
             Some(((above.trim_end_matches('/'), name), entry.get("version").text().unwrap_or("")))
         })
         .collect();
     for (folder, entry) in folders {
-        let user = match folder.rsplit_once(MODULES) {
+        let user = match split_folder(folder) {
             Some((_, name)) => {
-                format!("{part} {name}@{}", entry.get("version").text().unwrap_or(""))
+                [part, " ", name, "@", entry.get("version").text().unwrap_or("")].concat()
             }
             None => format!("{part} {folder}"),
         };
@@ -147,7 +153,7 @@ fn link(folders: &Folders, part: &str, outline: &mut Outline) -> Result<()> {
     if !has_project {
         let project = part.into();
         for (folder, entry) in folders {
-            if let Some(("", name)) = folder.rsplit_once(MODULES) {
+            if let Some(("", name)) = split_folder(folder) {
                 outline.link(&project, name, "", Some(entry.get("version").text().unwrap_or("")));
             }
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteVec;
 
 use crate::base::text::listed;
-use crate::content::tripwires::source::SourceFile;
+use crate::content::tripwires::source::{Kind, SourceFile};
 
 /// Formats that the lexer does not know: their extensions, what starts a comment to the end of the
 /// line, and what opens and closes a block.
@@ -26,19 +26,28 @@ pub fn blank(source: &SourceFile<'_>) -> [String; 2] {
         let text = by_marks(&source.text, line, block);
         return [text.clone(), text];
     }
-    let tokens = source.tokens();
     let mut text = source.text.as_bytes().to_vec();
-    let mut done = 0;
-    for token in tokens.all().map(|index| tokens.bytes(index..index + 1)) {
-        wipe(&mut text, done..token.start);
-        done = token.end;
+    let (mut done, mut sentences) = (0, Vec::new());
+    for (kind, span) in source.comments_and_strings() {
+        space_out(&mut text, done..span.start);
+        done = span.end;
+        match kind {
+            Kind::Comment => wipe(&mut text, span),
+            _ if is_sentence(source.slice(span.clone())) => sentences.push(span),
+            _ => {}
+        }
     }
-    text.truncate(done);
+    space_out(&mut text, done..source.text.len());
     let mut bare = text.clone();
-    for index in tokens.all().filter(|&at| tokens.is_text(at) && is_sentence(tokens.at(at))) {
-        wipe(&mut bare, tokens.bytes(index..index + 1));
-    }
+    sentences.into_iter().for_each(|span| wipe(&mut bare, span));
     [text, bare].map(ByteVec::into_string_lossy)
+}
+
+/// Between tokens, a tab or a backslash is as good as a space.
+fn space_out(code: &mut [u8], range: Range<usize>) {
+    for byte in code.get_mut(range).unwrap_or_default() {
+        *byte = if *byte == b'\\' || (*byte < b' ') & (*byte != b'\n') { b' ' } else { *byte };
+    }
 }
 
 fn wipe(text: &mut [u8], range: Range<usize>) {

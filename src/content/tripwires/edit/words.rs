@@ -34,16 +34,20 @@ pub fn of(line: &str) -> Vec<Word> {
 pub fn append(line: &str, words: &mut Vec<Word>) {
     let (bytes, first) = (line.as_bytes(), words.len());
     let mut start = line.len() - line.trim_ascii_start().len();
-    while start < bytes.len() {
+    while let Some(&byte) = bytes.get(start) {
+        if !const { &ByteSet::alphanumeric_and(b"-*:=!&|@?") }.has(byte) {
+            start += 1;
+            continue;
+        }
         let end = start + length(bytes, start);
         if end > start {
-            let is_mark = !bytes[start].is_ascii_alphanumeric();
+            let (is_mark, next) = (!byte.is_ascii_alphanumeric(), *bytes.get(end).unwrap_or(&0));
             words.push(Word {
                 id: id(&bytes[start..end]),
                 at: start as u32,
-                starts_name: is_mark || start == 0 || !is_in_name(bytes[start - 1]),
-                ends_name: is_mark || !bytes.get(end).copied().is_some_and(is_in_name),
-                is_called: bytes.get(end) == Some(&b'('),
+                starts_name: is_mark | !is_in_name(*bytes.get(start.wrapping_sub(1)).unwrap_or(&0)),
+                ends_name: is_mark | !is_in_name(next),
+                is_called: next == b'(',
                 ends_line: false,
             });
         }
@@ -57,7 +61,7 @@ pub fn append(line: &str, words: &mut Vec<Word>) {
 /// Of the word or mark at `start`, and 0 if there is none. The dash that opens a flag is a mark.
 fn length(bytes: &[u8], start: usize) -> usize {
     let rest = &bytes[start..];
-    let is_lower = |byte: &&u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+    let is_lower = |byte: &&u8| byte.is_ascii_lowercase() | byte.is_ascii_digit();
     match rest[0] {
         b'a'..=b'z' | b'0'..=b'9' => rest.iter().take_while(is_lower).count(),
         b'A'..=b'Z' => {

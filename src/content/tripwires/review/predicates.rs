@@ -22,9 +22,9 @@ pub fn changed(edit: &Edit<'_>) -> Option<u32> {
     let (old, new) = (&edit.old, &edit.new);
     if !new.source.language.is_code()
         || old.source.text.is_empty()
-        || ![old, new].iter().any(|side| side.mentions_in_or_around(&PREDICATES))
         || !new.is_live()
         || new.is_view()
+        || ![old, new].iter().any(|side| side.mentions_in_or_around(&PREDICATES))
     {
         return None;
     }
