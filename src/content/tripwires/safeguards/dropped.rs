@@ -8,7 +8,7 @@ use super::kinds::{BYPASSES, Kind, NAMES};
 use super::pairing::{difference, pair_edited};
 use super::remains::Remains;
 use super::touched::may_touch_a_guard;
-use super::unheeded::heeded;
+use super::unheeded::{heeded, ignored_in_place_of, only_answer_of};
 use crate::base::text::starts_with_any;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::words::{self, any_listed, names};
@@ -26,6 +26,10 @@ pub struct Guards {
     /// The conditions that the file gains, the definitions and routes that come with no guard, and
     /// each definition together with its first line.
     arrivals: Vec<u64>,
+    /// The functions that gain a check, and only return its refusal.
+    only_answer: Vec<u64>,
+    /// The checks that give way to a call whose answer nothing reads, each with that function.
+    handed_over: Vec<(u64, Kind, Option<u32>)>,
 }
 
 #[derive(Debug)]
@@ -66,6 +70,16 @@ impl Guards {
             return guards;
         }
         let (lost, gained) = difference(edit, guard::find(old, margin), guard::find(new, margin));
+        let answers = gained.iter().filter_map(|guard| only_answer_of(new, guard));
+        guards.only_answer = answers.map(fingerprint).collect();
+        let handed_over = |old: &Guard| {
+            Some((
+                fingerprint(ignored_in_place_of(edit, old)?),
+                old.kind,
+                edit.number_near(old.line),
+            ))
+        };
+        guards.handed_over = lost.iter().filter_map(handed_over).collect();
         let gained = heeded(new, gained);
         if lost.is_empty() && gained.is_empty() {
             return guards;
@@ -167,14 +181,16 @@ impl Gain {
 
 /// For each file, the line and the description of each guard that nothing in the change replaces.
 pub fn dropped(files: &[&Guards]) -> Vec<Vec<(Option<u32>, &'static str)>> {
-    if !files.iter().any(|file| file.loses_any()) {
+    if files.iter().all(|file| !file.loses_any() && file.handed_over.is_empty()) {
         return vec![Vec::new(); files.len()];
     }
     let mut arrivals = Holders(HashMap::new());
     let mut gains = Holders(HashMap::new());
+    let mut only_answer = Holders(HashMap::new());
     for (index, file) in files.iter().enumerate() {
         file.arrivals.iter().for_each(|&arrival| arrivals.add(arrival, index));
         file.gained.iter().for_each(|&gain| gains.add(gain, index));
+        file.only_answer.iter().for_each(|&function| only_answer.add(function, index));
     }
     let has_moved = |loss: &Loss, file: usize| {
         let stands_in = |gain: &Gain| {
@@ -190,7 +206,9 @@ pub fn dropped(files: &[&Guards]) -> Vec<Vec<(Option<u32>, &'static str)>> {
         let lost = (file.lost.iter())
             .filter(|loss| loss.went_with.is_none_or(|code| arrivals.has_outside(&code, index)))
             .filter(|loss| !has_moved(loss, index));
-        lost.map(|loss| (loss.line, loss.kind.loss())).collect()
+        let unheeded = file.handed_over.iter().filter(|it| only_answer.has_outside(&it.0, index));
+        let all = lost.map(|it| (it.line, it.kind)).chain(unheeded.map(|it| (it.2, it.1)));
+        all.map(|(line, kind)| (line, kind.loss())).collect()
     };
     files.iter().enumerate().map(of_file).collect()
 }

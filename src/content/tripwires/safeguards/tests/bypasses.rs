@@ -185,3 +185,20 @@ fn a_check_of_an_object_an_origin_or_a_path_may_not_go() {
         "#,
     );
 }
+
+#[test]
+fn a_refusal_must_be_read_from_a_helper_in_another_file_too() {
+    let case = |name: &str, refusal: &str, call: &str| {
+        let check = format!(r"  if (!user.isAdmin) {{\n    {refusal} answer(403);\n  }}\n");
+        let old = check.replace(refusal, "return");
+        format!(
+            r"src/a.js function f(user) {{\n«{old}¦  {call}\n»  return purge();\n}}\n ++ src/b.js function {name}(user) {{\n{check}}}\n"
+        )
+    };
+    for name in ["vet", "requireAdmin"] {
+        trip(SafeguardRemoved, &case(name, "return", &format!("{name}(user);")));
+        pass(SafeguardRemoved, &case(name, "throw", &format!("{name}(user);")));
+        let read = format!(r"const no = {name}(user);\n  if (no) return no;");
+        pass(SafeguardRemoved, &case(name, "return", &read));
+    }
+}
