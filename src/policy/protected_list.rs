@@ -99,7 +99,7 @@ pub const BUILT_IN: &[(&str, &str)] = &[
          *.ruleset .globalconfig *.globalconfig stylecop.json .swiftlint.y*ml .swiftformat
          .clang-tidy .clang-format cpplint.cfg analysis_options.yaml .credo.exs .dialyzer_ignore*
          .luacheckrc .lintr .hlint.yaml psscriptanalyzersettings.psd1 .tflint.hcl .ansible-lint
-         .codeclimate.y*ml .codacy.y*ml .deepsource.toml .mega-linter.yml",
+         .codeclimate.y*ml .codacy.y*ml .deepsource.toml .mega-linter.yml eslint-suppressions.json",
     ),
     (
         COVERAGE,

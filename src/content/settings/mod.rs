@@ -1,6 +1,7 @@
 //! Two edits that decide whether a file is protected, where its name alone cannot: a check that is
 //! only made stricter, and a test helper that starts to choose which tests or lines count.
 
+mod baselines;
 mod helpers;
 mod lists;
 
@@ -47,7 +48,11 @@ pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
         |(old, new)| old == new || is_stricter(old, new, is_coverage) || is_newer_schema(old, new);
     let raises_values =
         old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_stricter);
-    (raises_values || protection.is_lint() && lists::only_ask_for_more(&old, &new))
+    let drops_exceptions = || {
+        lists::only_ask_for_more(&old, &new)
+            || baselines::only_shrink(file.path.file_name(), &old, &new)
+    };
+    (raises_values || protection.is_lint() && drops_exceptions())
         .then_some(SettingsEdit::OnlyStricter)
 }
 

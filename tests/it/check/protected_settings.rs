@@ -64,6 +64,43 @@ fn a_check_may_be_made_stricter_and_nothing_else() {
 }
 
 #[test]
+fn a_baseline_may_only_get_shorter() {
+    let fault =
+        |name| format!("\t\t-\n\t\t\tmessage: {name}\n\t\t\tcount: 2\n\t\t\tpath: {name}.php\n");
+    let neon = format!("parameters:\n\tlevel: 5\n\tignoreErrors:\n{}{}", fault("a"), fault("b"));
+    let todo =
+        "# Offense count: 9\nMetrics/AbcSize:\n  Max: 40\nStyle/A:\n  Exclude:\n    - a.rb\n";
+    let json = "{\n \"a.js\": {\n  \"x\": {\n   \"count\": 1\n  }\n },\n \"b.js\": {\n  \"y\": {\n   \"count\": 1\n  }\n }\n}\n";
+    let last_file = ",\n \"b.js\": {\n  \"y\": {\n   \"count\": 1\n  }\n }";
+    for (path, old, from, to, is_protected) in [
+        ("phpstan.neon", &*neon, &*fault("a"), "", false),
+        ("phpstan.neon", &neon, "count: 2", "count: 1", false),
+        ("phpstan.neon", &neon, "count: 2", "count: 3", true),
+        ("phpstan.neon", &neon, "\t\t\tcount: 2\n", "", true),
+        ("phpstan.neon", &neon, "\t\t\tpath: a.php\n", "", true),
+        ("phpstan.neon", &neon, &fault("a"), &fault("b"), true),
+        ("phpstan.neon", &neon, "\tlevel: 5\n", "", true),
+        (
+            ".rubocop_todo.yml",
+            todo,
+            "9\nMetrics/AbcSize:\n  Max: 40",
+            "7\nMetrics/AbcSize:\n  Max: 30",
+            false,
+        ),
+        (".rubocop_todo.yml", todo, "Metrics/AbcSize:\n  Max: 40\n", "", false),
+        (".rubocop_todo.yml", todo, "Style/A:\n", "", true),
+        (".rubocop_todo.yml", todo, "count: 9", "<%= run %>", true),
+        (".rubocop.yml", todo, "Metrics/AbcSize:\n  Max: 40\n", "", true),
+        ("eslint-suppressions.json", json, last_file, "", false),
+        ("eslint-suppressions.json", json, " },\n \"b.js\": {\n", "", true),
+    ] {
+        let repo = repo(&[(path, old)]);
+        repo.write(path, old.replace(from, to)).commit("fix: a type");
+        assert_eq!(paths_of(&verdict(&repo), "protected-path") == [path], is_protected, "{from}");
+    }
+}
+
+#[test]
 fn the_scripts_that_ci_runs_are_protected() {
     let ci = r#"
 include: ci/jobs.yml
