@@ -64,7 +64,9 @@ impl Fit {
             self.allow.insert(pattern);
             return;
         }
-        if top.is_some_and(|top| !is_literal(top)) || place.starts_with("/.") {
+        let is_hidden =
+            place.starts_with("/.") && !(top == Some(".config") && is_dependency_file(file));
+        if top.is_some_and(|top| !is_literal(top)) || is_hidden {
             return;
         }
         if top.is_some_and(|top| listed(OPERATIONS, &top.to_ascii_lowercase())) {

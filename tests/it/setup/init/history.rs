@@ -95,6 +95,16 @@ fn a_bot_in_the_history_brings_minor_bumps_and_the_files_for_them() {
 }
 
 #[test]
+fn the_manifest_of_dotnet_tools_is_allowed_alone_in_its_folder() {
+    let repo = Repo::new();
+    repo.write(".config/dotnet-tools.json", "{}").write(".config/a.js", "").write("app/A.cs", "");
+    repo.commit("start");
+    init(&repo, &[]);
+    let allowed = json!(["/app/", "/.config/dotnet-tools.json"]);
+    assert_eq!(written_charter(&repo)["paths"]["allow"], allowed);
+}
+
+#[test]
 fn a_bot_is_known_by_a_name_of_several_words() {
     for (author, is_bot) in [
         ("Scala Steward <me@example.org>", true),
