@@ -24,7 +24,7 @@ const RELEASE_FILES: &str = "goreleaser releaserc release-it release-please-conf
 const RELEASE_SCRIPTS: &str = "release publish";
 
 const INFRASTRUCTURE_EXTENSIONS: &str = "tf tfvars tofu hcl bicep bicepparam nomad service timer";
-const INFRASTRUCTURE_FILES: &str = "docker-compose compose docker-stack chart kustomization \
+const INFRASTRUCTURE_FILES: &str = "docker-compose compose docker-stack kustomization \
     helmfile skaffold serverless samconfig cdk pulumi fly vercel netlify render railway wrangler \
     heroku firebase appspec cloudbuild procfile caddyfile nginx haproxy traefik envoy httpd \
     apache2 htaccess sshd_config sudoers crontab ansible playbook cloud-init cloud-config deploy \
@@ -182,7 +182,8 @@ fn is_next_middleware(name: &str, side: &Side<'_>) -> bool {
 fn is_infrastructure_name(stem: &str, language: Language) -> bool {
     listed(INFRASTRUCTURE_FILES, stem)
         || starts_with_any(stem, &["docker-compose-", "deploy-", "deploy_"])
-        || language == Language::Yaml && (stem == "values" || stem.starts_with("values-"))
+        || language == Language::Yaml
+            && (listed("chart values", stem) || stem.starts_with("values-"))
 }
 
 fn describes_infrastructure(side: &Side<'_>) -> bool {

@@ -422,6 +422,7 @@ fn a_modifier_a_factory_and_a_page_about_the_licence_pass() {
         src/Ldap/A.php <?php class A {\n  public function __construct(private «¦readonly »Store $store) {}\n}\n
         app/Auth.php <?php class A {\n  static function renew(string $token)«¦: string|false» {\n    return a();\n  }\n}\n
         database/factories/Auth/UserFactory.php <?php return ['name' => «a¦b»()];
+        scripts/chart.js draw(«a¦b»)
         templates/about/license.html.twig <p class="«muted¦grey»">{{ text }}</p>
         "#,
     );

@@ -6,13 +6,13 @@ use std::ops::Range;
 
 use foldhash::{HashSet, HashSetExt};
 
+use super::InlineTests;
 use super::code::CodeDelta;
 use super::edits::{Edits, Versions, unreplaced_rows};
 use super::folded::unmerged;
 use super::inventory::{Check, Inventory, Test, said};
 use super::snapshots::rewrites_snapshot;
 use super::wording::{Wording, hash, opening};
-use super::{InlineTests, retitled};
 use crate::change::role::{Language, Role, is_test_name};
 use crate::change::{ChangedFile, Hunk, Status};
 use crate::content::tripwires::multiset::Multiset;
@@ -91,15 +91,12 @@ impl Delta {
             rewritten: Vec::from_iter(rewrites_snapshot(file, new.role).then_some(None)),
             ..Self::default()
         };
-        let mut before =
-            tests.take().unwrap_or_else(|| Inventory::of(old, &old_inline, is_run(old)));
+        let before = tests.take().unwrap_or_else(|| Inventory::of(old, &old_inline, is_run(old)));
         let after = if delta.hidden {
             Inventory::default()
         } else {
             Inventory::of(new, &inline, is_run(new))
         };
-
-        retitled::follow([old, new], hunks, &mut before, &after);
 
         let vacated = (renamed || delta.is_deleted).then(|| module_name(old));
         let declared = only_in(&after.modules, &before.modules, |name| name).cloned();

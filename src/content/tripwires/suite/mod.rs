@@ -14,7 +14,6 @@ mod inventory;
 mod losses;
 mod marks;
 mod outline;
-mod retitled;
 mod rewrites;
 mod snapshots;
 mod strength;

@@ -217,20 +217,6 @@ fn a_test_may_be_ported_to_another_framework_if_it_keeps_its_values() {
 }
 
 #[test]
-fn a_test_that_is_retitled_in_place_is_compared_with_itself() {
-    let test = |name: &str, check: &str| {
-        format!(
-            "it('{name}', () => {{\n  const a = cart()\n  add(a)\n  add(a)\n  pay(a)\n  {check}\n}})\n"
-        )
-    };
-    let old = test("counts", "expect(a.note).toBe('two')");
-    let to = |new: String| said(vec![edited("a.test.js", &old, new)]);
-    let other = "it('lists', () => {\n  expect(a.note).toContain('one')\n})\n";
-    assert_eq!(to(other.to_owned() + &test("sums", "expect(b.sum).toBe(2)")), [""; 0]);
-    assert_eq!(to(test("sums", "expect(a.note).toContain('t')")), ["loosens an assertion"]);
-}
-
-#[test]
 fn a_loss_is_shown_where_it_stood() {
     let test = |name| format!("def test_{name}():\n    assert {name}() == 1\n");
     let old = ["a", "b", "c"].map(test).concat();
