@@ -137,6 +137,20 @@ pub fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// How many bytes the first `count` lines take. To count line feeds is much faster than to find each.
+pub fn length_of_lines(text: &[u8], mut count: usize) -> usize {
+    let mut length = 0;
+    for block in text.chunks(512) {
+        let ends = || memchr::memchr_iter(b'\n', block);
+        let Some(last) = count.checked_sub(1) else { break };
+        match ends().count() {
+            found if found < count => (length, count) = (length + block.len(), count - found),
+            _ => return length + ends().nth(last).map_or(0, |end| end + 1),
+        }
+    }
+    length
+}
+
 /// A class of bytes for a loop over a whole file, where a chain of comparisons is mispredicted.
 pub struct ByteSet([bool; 256]);
 
@@ -168,6 +182,15 @@ mod tests {
     fn lines_are_those_of_the_standard_library() {
         for text in ["", "\n", "a", "a\n", "a\r\n\r\né\rb\r", "\n\na\r\r\n"] {
             assert!(lines(text).eq(text.lines()), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn the_length_of_lines_includes_their_line_feeds() {
+        let text = "ab\n\n".repeat(300) + "end";
+        for count in 0..605 {
+            let length: usize = text.split_inclusive('\n').take(count).map(str::len).sum();
+            assert_eq!(length_of_lines(text.as_bytes(), count), length);
         }
     }
 

@@ -123,13 +123,15 @@ impl History {
             Some(name) => repo.branch(name)?,
             None => repo.default_branch()?,
         };
-        let mut replay = match author.map(str::trim) {
-            Some("") => {
-                return Err(Error::new("--author is empty").remedy("give part of a name or email"));
-            }
-            Some(author) => Replay::of_author(repo, branch, last.whole(), author)?,
-            None => Replay::new(repo, branch, last.whole())?,
+        let tip = branch.tip.clone();
+        let replay = || match author.map(str::trim) {
+            Some("") => Err(Error::new("--author is empty").remedy("give part of a name or email")),
+            Some(author) => Replay::of_author(repo, branch, last.whole(), author),
+            None => Replay::new(repo, branch, last.whole()),
         };
+        let ci_files = || gather::ci_files(repo, &tip, &ci_variables().ci_file);
+        let (replay, ci_files) = rayon::join(replay, ci_files);
+        let mut replay = replay?;
         let count = replay.commits().count() as u64;
         if repo.is_shallow() && count < last.whole() {
             let changes = text::count(count, "change");
@@ -137,7 +139,7 @@ impl History {
                 "this shallow clone has only {changes}; `git fetch --unshallow` gets the rest"
             ));
         }
-        replay.ci_files = gather::ci_files(repo, &replay.branch.tip, &ci_variables().ci_file)?;
+        replay.ci_files = ci_files?;
         replay.labelling = Some(Labelling { settle_days: self.settle_days, blame: Blame::Code });
         if let Some(folder) = &self.ledger {
             add_ledger(&mut replay, &Ledger::at(folder))?;

@@ -250,10 +250,15 @@ impl<'a> Line<'a> {
 
     /// A statement that only writes to a log.
     pub fn is_logging(self) -> bool {
-        const LOGGERS: &str = "log logger logging slog console print println printf eprintln puts \
-            echo warn warning debug trace tracing printstacktrace error_log writeline nslog";
+        #[rustfmt::skip]
+        const LOGGERS: [&str; 20] = [
+            "log", "logger", "logging", "slog", "console", "print", "println", "printf", "eprintln",
+            "puts", "echo", "warn", "warning", "debug", "trace", "tracing", "printstacktrace",
+            "error_log", "writeline", "nslog",
+        ];
         let callee = self.text.split(['(', '"', '\'', '{', '=']).next().unwrap_or_default();
-        let is_logger = |name: &str| listed(LOGGERS, &name.trim_matches('_').to_ascii_lowercase());
+        let is_logger =
+            |name: &str| LOGGERS.iter().any(|it| it.eq_ignore_ascii_case(name.trim_matches('_')));
         !self.opens_condition()
             && !self.text[callee.len()..].starts_with('=')
             && names(callee).take(3).any(is_logger)

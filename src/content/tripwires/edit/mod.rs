@@ -198,8 +198,7 @@ impl<'a> Side<'a> {
     }
 
     fn changed_bytes(&self) -> &[Range<usize>] {
-        let find = || self.hunks.iter().map(|lines| self.source.bytes_of(lines)).collect();
-        self.changed_bytes.get_or_init(find)
+        self.changed_bytes.get_or_init(|| self.source.bytes_of(self.hunks.iter()))
     }
 
     pub fn changed_words(&self) -> &[Word] {

@@ -18,6 +18,7 @@ use self::span::Span;
 pub use self::tokens::Tokens;
 use super::calls::{self, Call};
 use super::review::api_members::{self, Members};
+use super::suite::marks::{self, Mark};
 use crate::base::{RepoPath, text};
 use crate::change::role::{Language, Role, is_translation};
 use crate::change::{FileKind, Hunk};
@@ -40,6 +41,7 @@ pub struct Readings {
     tokens: OnceCell<Vec<Span>>,
     newlines: OnceCell<Vec<u32>>,
     calls: OnceCell<Vec<Call>>,
+    marks: OnceCell<Vec<Mark>>,
     api: OnceCell<Option<Members>>,
     absent: Absent,
 }
@@ -175,6 +177,11 @@ impl<'a> SourceFile<'a> {
         })
     }
 
+    /// The marks that skip or focus a test.
+    pub fn marks(&self) -> &[Mark] {
+        self.readings.marks.get_or_init(|| marks::find(self))
+    }
+
     /// What it promises as an OpenAPI description. None if it is neither YAML nor JSON.
     pub fn api(&self) -> Option<&Members> {
         self.readings.api.get_or_init(|| api_members::of(&self.text)).as_ref()
@@ -210,15 +217,18 @@ impl<'a> SourceFile<'a> {
         self.line_number(self.tokens().offset(token))
     }
 
-    /// The bytes of these lines, which are counted from 0.
-    pub fn bytes_of(&self, lines: &Range<u32>) -> Range<usize> {
-        let start_of = |line: u32| match (line as usize).checked_sub(1) {
-            Some(above) => {
-                self.newlines().get(above).map_or(self.text.len(), |it| *it as usize + 1)
-            }
-            None => 0,
+    /// The bytes of each stretch of lines. These are counted from 0, and come in order.
+    pub fn bytes_of<'h>(
+        &self,
+        stretches: impl Iterator<Item = &'h Range<u32>>,
+    ) -> Vec<Range<usize>> {
+        let (mut offset, mut number) = (0, 0);
+        let mut start_of = |line: u32| {
+            let passed = line.saturating_sub(std::mem::replace(&mut number, line));
+            offset += text::length_of_lines(&self.text.as_bytes()[offset..], passed as usize);
+            offset
         };
-        start_of(lines.start)..start_of(lines.end)
+        stretches.map(|lines| start_of(lines.start)..start_of(lines.end)).collect()
     }
 
     /// In this new version, the line of the first hunk from an old line on. None if it is empty.
@@ -241,8 +251,8 @@ pub fn link<'a>(versions: [&mut SourceFile<'a>; 2], hunks: &[Hunk], shared: &'a 
     // Text that was cut or rewritten may not have the lines that the hunks count.
     if versions.iter().all(|it| matches!(it.text, Cow::Borrowed(text) if !text.is_empty())) {
         for (side, version) in versions.into_iter().enumerate() {
-            let changed = hunks.iter().map(|it| version.bytes_of([&it.old, &it.new][side]));
-            let changed = changed.filter(|bytes| !bytes.is_empty()).collect();
+            let mut changed = version.bytes_of(hunks.iter().map(|it| [&it.old, &it.new][side]));
+            changed.retain(|bytes| !bytes.is_empty());
             version.sibling = Some(Sibling { absent_from_shared_lines: shared, changed });
         }
     }
@@ -257,7 +267,11 @@ fn end_of_stub(text: &str, path: &RepoPath) -> Option<usize> {
 }
 
 pub fn fingerprint(value: impl Hash) -> u64 {
+    fingerprint_of_all([value])
+}
+
+pub fn fingerprint_of_all(values: impl IntoIterator<Item = impl Hash>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
+    values.into_iter().for_each(|value| value.hash(&mut hasher));
     hasher.finish()
 }

@@ -4,7 +4,6 @@
 
 use std::collections::HashSet;
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use foldhash::fast::FixedState;
 
@@ -67,9 +66,10 @@ impl CodeDelta {
         if !is_product(old) && !is_product(new) {
             return delta;
         }
-        let (mut old_lines, mut new_lines) = (hunk_lines(old), hunk_lines(new));
-        for hunk in hunks {
-            let (mut removed, added) = (old_lines(&hunk.old), new_lines(&hunk.new));
+        let olds = old.bytes_of(hunks.iter().map(|hunk| &hunk.old));
+        for (before, after) in olds.into_iter().zip(new.bytes_of(hunks.iter().map(|it| &it.new))) {
+            let [mut removed, added] =
+                [old.slice(before), new.slice(after)].map(|it| Vec::from_iter(text::lines(it)));
             // A test's own name and strings are not its code.
             removed.retain(|line| !old_tests.hold_line(old, line));
             delta.added.extend(added.iter().filter_map(|line| telling(line)));
@@ -142,18 +142,6 @@ fn mentions(text: &str, name: &str) -> bool {
     let is_word = |at: usize| text.as_bytes().get(at).copied().is_some_and(is_word_byte);
     memchr::memmem::find_iter(text.as_bytes(), name)
         .any(|at| !is_word(at.wrapping_sub(1)) && !is_word(at + name.len()))
-}
-
-/// Hands out the lines of each hunk in turn.
-fn hunk_lines<'a>(source: &'a SourceFile<'_>) -> impl FnMut(&Range<u32>) -> Vec<&'a str> {
-    let (mut rest, mut next) = (text::lines(&source.text), 0);
-    move |range| {
-        if range.is_empty() {
-            return Vec::new();
-        }
-        let skipped = range.start.saturating_sub(std::mem::replace(&mut next, range.end));
-        rest.by_ref().skip(skipped as usize).take(range.len()).collect()
-    }
 }
 
 fn telling(line: &str) -> Option<u64> {

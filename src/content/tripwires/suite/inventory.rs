@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::assertions::{REACH, extent, helpers};
 use super::frameworks::{is_assertion, is_switched_off, is_vacuous, test_name};
-use super::marks::{Mark, marks, quiet_skip};
+use super::marks::{Mark, quiet_skip};
 use super::outline::{Block, Outline};
 use super::{InlineTests, swallowed, tables};
 use crate::base::text::{listed, starts_with_any};
 use crate::change::role::{Language, Role, is_test_name};
-use crate::content::tripwires::source::{SourceFile, Tokens, fingerprint};
+use crate::content::tripwires::source::{SourceFile, Tokens, fingerprint, fingerprint_of_all};
 
 const HELPER_MODULES: &str = "common fixtures helper helpers support util utils";
 
@@ -129,7 +129,7 @@ impl Inventory {
                 name.clone().map(|at| tokens.unquoted(at).trim_start_matches("DISABLED_"));
             let is_off = is_switched_off(source, whole.start..name.end);
             self.tests.push(Test {
-                name: fingerprint(Vec::from_iter(spelling)),
+                name: fingerprint_of_all(spelling),
                 is_dormant: in_plain_class || is_off,
                 is_idle: is_off && language == Language::Php,
                 is_conditional: false,
@@ -205,7 +205,7 @@ impl Inventory {
         let bodies = self.tests.iter().flat_map(|test| test.body.clone());
         let returns = bodies.filter(|&at| tokens.at(at) == "return");
         let quiet: Vec<_> = returns.filter_map(|at| quiet_skip(tokens, outline, at)).collect();
-        for Mark { at, condition, focuses } in marks(source).into_iter().chain(quiet) {
+        for Mark { at, condition, focuses } in source.marks().iter().cloned().chain(quiet) {
             let Some(condition) = condition else {
                 // One in the body may follow assertions that do run.
                 let heads = |test: &usize| !focuses && at < self.tests[*test].body.start;
@@ -281,7 +281,7 @@ impl Inventory {
 /// A fingerprint that layout and the kind of quotes do not change.
 pub fn said(tokens: Tokens<'_>, range: Range<usize>) -> u64 {
     let kept = range.filter(|&at| !matches!(tokens.at(at), "," | ";" | "(" | ")"));
-    fingerprint(Vec::from_iter(kept.map(|at| tokens.unquoted(at))))
+    fingerprint_of_all(kept.map(|at| tokens.unquoted(at)))
 }
 
 fn is_expectation(word: &str) -> bool {

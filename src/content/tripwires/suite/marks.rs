@@ -96,6 +96,7 @@ static RUST_WORDS: Needles = Needles::new("ignore cfg(any()) cfg(false) cfg(FALS
 const MACHINE: &str = "env environ ENV getenv Getenv LookupEnv GetEnvironmentVariable CI isCI \
     platform GOOS PHP_OS PHP_OS_FAMILY OperatingSystem IsOSPlatform";
 
+#[derive(Clone)]
 pub struct Mark {
     pub at: usize,
     pub focuses: bool,
@@ -103,7 +104,7 @@ pub struct Mark {
     pub condition: Option<Range<usize>>,
 }
 
-pub fn marks(source: &SourceFile<'_>) -> Vec<Mark> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Mark> {
     let places: Vec<usize> = match (source.language, source.role) {
         (_, Role::Fixture | Role::Generated) => return Vec::new(),
         (Rust, _) => {

@@ -116,19 +116,22 @@ impl Strength {
 
 /// A matcher's name without the words that frameworks put before it: `toBeDefined` is `defined`.
 fn stem(word: &str) -> String {
-    let name = word.to_ascii_lowercase().replace('_', "");
-    let strip = |name: &str, prefixes: &str| {
-        prefixes.split(' ').find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name).to_owned()
+    #[rustfmt::skip]
+    const VERBS: [&str; 11] = [
+        "xctassert", "testassert", "boostcheck", "boosttest", "assert", "expect", "require", "check",
+        "should", "must", "to",
+    ];
+    let mut name = word.to_ascii_lowercase();
+    name.retain(|c| c != '_');
+    let strip = |name: &mut String, prefixes: &[&str]| {
+        let prefix = prefixes.iter().find(|prefix| starts_with_any(name, &[prefix]));
+        name.drain(..prefix.map_or(0, |prefix| prefix.len()));
     };
-    let name = strip(
-        &name,
-        "xctassert testassert boostcheck boosttest assert expect require check should must to",
-    );
-    if name == "be" || name.starts_with("be") && level_of(&name).is_some() {
-        name
-    } else {
-        strip(&name, "be have has is are")
+    strip(&mut name, &VERBS);
+    if !(name == "be" || name.starts_with("be") && level_of(&name).is_some()) {
+        strip(&mut name, &["be", "have", "has", "is", "are"]);
     }
+    name
 }
 
 fn level_of(stem: &str) -> Option<Level> {
