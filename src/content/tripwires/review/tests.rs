@@ -155,7 +155,6 @@ fn only_a_removal_from_a_contract_trips() {
         a.graphql type Query {\n  «"Old"¦"New"»\n  a(b: Int«¦, c: Int»): A«¦ @deprecated(reason: "slow")»\n}
         a.graphql query A {\n  b\n«  c\n¦»}
         api.yml openapi: 3.1.0\npaths:\n  /a:\n    get: {«summary: Old, ¦»responses: {200: {}}}\n
-        api.yml openapi: 3.1.0\npaths: {/a: {get: {schema: {«properties: {b: {}}¦$ref: B»}}}}
         "#,
     );
 }
@@ -441,4 +440,72 @@ fn the_breach_of_a_contract_has_the_line_of_what_changed() {
         let lines = Vec::from_iter(scan(case, "\n").sightings.iter().map(|it| it.line));
         assert_eq!(lines, [Some(line)], "{case}");
     }
+}
+
+#[test]
+fn a_schema_is_held_to_its_promises_wherever_a_reference_puts_it() {
+    let api = |operation: &str, schemas: &str| {
+        let schemas = schemas.replace("$", "$ref: '#/components/schemas/");
+        let operation = operation.replace("$", "$ref: '#/components/schemas/");
+        format!(
+            r"api.yml openapi: 3.1.0\ncomponents: {{schemas: {{{schemas}}}}}\npaths: {{/a: {{put: {{{operation}}}}}}}"
+        )
+    };
+    let (gives, takes) = ("responses: {200: {schema: {«OLD¦NEW»}}}", "requestBody: {«OLD¦NEW»}");
+    let (two, one) = ("properties: {a: {type: string}, b: {}}", "properties: {a: {type: string}}");
+    let required = &*format!("{two}, required: [a]");
+    for (frame, old, new, schemas, trips) in [
+        (gives, two, "$A'", &*format!("«¦A: {{{two}}}»"), false),
+        (gives, two, "allOf: [{$A'}, {properties: {b: {}}}]", &format!("«¦A: {{{one}}}»"), false),
+        (gives, "$A'", two, &format!("«A: {{{two}}}¦»"), false),
+        (gives, "$A'", "$B'", &format!("«A¦B»: {{{two}}}"), false),
+        (gives, "$A'", "$B'", "«A¦B»: {properties: {next: {«$A'¦$B'»}}}", false),
+        (gives, "$A'", "$A'", &format!("A: {{«{two}¦{required}»}}"), false),
+        (gives, two, "$A'", &format!("«¦A: {{{one}}}»"), true),
+        (gives, one, "$A'", "«¦A: {properties: {a: {type: integer}}}»", true),
+        (gives, "$A'", "$B'", &format!("A: {{{two}}}, B: {{{one}}}"), true),
+        (gives, "$A'", "$A'", &format!("«A: {{{two}}}¦»"), true),
+        (gives, two, "$A'", "«¦A: {$A'}»", true),
+        (
+            gives,
+            "oneOf: [{$A'}, {$B'}]",
+            "oneOf: [{$B'}]",
+            &format!("A: {{{two}}}, B: {{{one}}}"),
+            true,
+        ),
+        (takes, two, "$A'", &format!("«¦A: {{{required}}}»"), true),
+        (takes, "$A'", "$A'", &format!("A: {{items: {{$B'}}}}, B: {{«{two}¦{required}»}}"), true),
+        (
+            takes,
+            "oneOf: [{$A'}]",
+            "oneOf: [{$A'}, {$B'}]",
+            &format!("A: {{}}«¦, B: {{{required}}}»"),
+            false,
+        ),
+        (takes, "required: false", "required: true", "", true),
+        (takes, "maxLength: 80", "maxLength: 20", "", true),
+        (takes, "maxLength: 80", "maxLength: 200", "", false),
+        (gives, "maxLength: 80", "maxLength: 20", "", false),
+        ("parameters: [«OLD¦NEW»]", "", "{$P'}", "P: {name: a, required: true}", true),
+        ("parameters: [«OLD¦NEW»]", "{name: a}", "{$P'}", "«¦P: {name: a}»", false),
+    ] {
+        let case = api(&frame.replace("OLD", old).replace("NEW", new), schemas);
+        [pass, trip][usize::from(trips)](NeedsReview, &case);
+    }
+    trip(
+        NeedsReview,
+        r"
+        api/schemas/order.yaml properties: {a: {}«, b: {}¦»}
+        api.yml openapi: 3.1.0\npaths: {/a: {get: {schema: {«properties: {b: {}}¦$ref: b.yml»}}}}
+        api.yml openapi: 3.1.0\nx-all: &all [a«, b¦»]\npaths: {/a: {get: {enum: *all}}}
+        ",
+    );
+    pass(
+        NeedsReview,
+        r"
+        api.yml openapi: 3.1.0\npaths: {/a: {get: {«¦example: {$ref: '#/components/examples/a'}»}}}
+        a.yml openapi: 3.1.0\npaths: {/a: {}«, /b: {get: {}}¦»} ++ b.yml openapi: 3.1.0\npaths: {/b: {get: {}}}
+        api/paths/order.yaml parameters: [{name: id, required: true}]
+        ",
+    );
 }

@@ -17,7 +17,7 @@ pub use self::span::Kind;
 use self::span::Span;
 pub use self::tokens::Tokens;
 use super::calls::{self, Call};
-use super::review::api_members::{self, Members};
+use super::review::contract::Document;
 use super::suite::marks::{self, Mark};
 use crate::base::{RepoPath, text};
 use crate::change::role::{Language, Role, is_translation};
@@ -42,7 +42,7 @@ pub struct Readings {
     newlines: OnceCell<Vec<u32>>,
     calls: OnceCell<Vec<Call>>,
     marks: OnceCell<Vec<Mark>>,
-    api: OnceCell<Option<Members>>,
+    api: OnceCell<Option<Document>>,
     absent: Absent,
 }
 
@@ -182,9 +182,9 @@ impl<'a> SourceFile<'a> {
         self.readings.marks.get_or_init(|| marks::find(self))
     }
 
-    /// What it promises as an OpenAPI description. None if it is neither YAML nor JSON.
-    pub fn api(&self) -> Option<&Members> {
-        self.readings.api.get_or_init(|| api_members::of(&self.text)).as_ref()
+    /// Read as an OpenAPI description. None if it is neither YAML nor JSON.
+    pub fn api(&self) -> Option<&Document> {
+        self.readings.api.get_or_init(|| Document::of(&self.text)).as_ref()
     }
 
     /// Empty when the range is not one of whole characters.
@@ -231,9 +231,10 @@ impl<'a> SourceFile<'a> {
         stretches.map(|lines| start_of(lines.start)..start_of(lines.end)).collect()
     }
 
-    /// In this new version, the line of the first hunk from an old line on. None if it is empty.
+    /// In this new version, the first hunk from an old line on, or else the last. None if it is empty.
     pub fn place_of(&self, old_number: u32, hunks: &[Hunk]) -> Option<u32> {
-        let hunk = hunks.get(hunks.partition_point(|hunk| hunk.old.end < old_number))?;
+        let next = hunks.get(hunks.partition_point(|hunk| hunk.old.end < old_number));
+        let hunk = next.or(hunks.last())?;
         Some(self.line_number(self.text.len().checked_sub(1)?).min(hunk.new.start + 1))
     }
 

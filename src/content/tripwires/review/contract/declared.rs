@@ -1,88 +1,50 @@
-//! What a change takes out of an API contract or a database schema, or newly demands of callers.
+//! Contracts in the languages that declare members between braces: protobuf, Thrift, GraphQL and
+//! Prisma.
+
+use std::collections::HashMap;
 
 use bstr::ByteVec;
 
-use super::api_members::{Member, Members};
+use super::Changes;
 use crate::base::text::{listed, offset_in, starts_with_any};
-use crate::change::role::{Language, Role};
-use crate::content::tripwires::edit::comments;
 use crate::content::tripwires::edit::words::names;
-use crate::content::tripwires::edit::{Edit, Finding, Findings, Side};
 use crate::content::tripwires::source::fingerprint;
-
-const FROM_API: &str = "removes or changes part of an API contract";
-const FROM_SCHEMA: &str = "is a data migration that removes or changes part of the schema";
-const DEMANDS: &str = "makes callers of an API send something that they did not need to";
-const UNREADABLE: &str = "changes an API contract that cannot be read";
 
 const TEMPLATE_MARKS: [&str; 2] = ["gql`", "`#graphql"];
 
 /// The words that open a block of members.
 const BLOCKS: &str = "message enum service type interface input struct union exception model";
 
-pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
-    let (old, new) = (&edit.old, &edit.new);
-    if matches!(old.source.role, Role::Test | Role::Fixture | Role::Generated) {
-        return;
-    }
-    let extension = old.source.path.extension();
-    let what = if extension == "prisma" { FROM_SCHEMA } else { FROM_API };
-    let mut compare =
-        |[before, after]: [&Members; 2]| compare_members(edit, before, after, what, findings);
-    if listed("proto graphql graphqls gql thrift prisma", &extension) {
-        compare(
-            [old, new].map(|it| declared(&comments::blank(it.source)[0], &extension)).each_ref(),
-        );
-    } else if old.source.language == Language::JavaScript && has_templates(&old.source.text) {
-        compare([old, new].map(|it| declared(&in_templates(&it.source.text), "gql")).each_ref());
-    } else if is_openapi(old) || is_openapi(new) {
-        match new.source.api() {
-            Some(after) => compare([old.source.api().unwrap_or(&Members::default()), after]),
-            None => findings.raise(UNREADABLE, None),
-        }
-    }
+/// Each is known by a fingerprint, and comes with its line.
+#[derive(Default)]
+struct Members {
+    members: HashMap<u64, u32>,
+    /// What a caller must send, after the member that takes it.
+    required: HashMap<(u64, u64), u32>,
 }
 
-fn compare_members(
-    edit: &Edit<'_>,
-    before: &Members,
-    after: &Members,
-    what: &'static str,
-    findings: &mut Findings,
-) {
-    let is_new_demand = |(key, _): &(&(u64, u64), _)| {
+/// The texts have no comments.
+pub fn compare(texts: [String; 2], extension: &str) -> Changes {
+    let [before, after] = texts.map(|text| declared(&text, extension));
+    let lost = before.members.iter().filter(|(key, _)| !after.members.contains_key(key));
+    let gained = after.members.keys().filter(|key| !before.members.contains_key(key));
+    let demands = (after.required.iter()).filter(|(key, _)| {
         !before.required.contains_key(key) && before.members.contains_key(&key.0)
-    };
-    if let Some(line) = after.required.iter().filter(is_new_demand).map(|(_, line)| *line).min() {
-        findings.raise(DEMANDS, Some(line));
+    });
+    Changes {
+        lost: lost.map(|(key, line)| (*line, *key)).collect(),
+        gained: gained.copied().collect(),
+        demands: demands.map(|(_, line)| *line).collect(),
+        ..Changes::default()
     }
-    let lost = (before.members.iter())
-        .filter(|(key, it)| !after.members.contains_key(key) && !before.is_moved_in(**it, after));
-    let mut lost = Vec::from_iter(lost.map(|(key, member)| (member.line, *key)));
-    lost.sort_unstable();
-    let finding = |(line, key)| Finding { what, line: edit.place_of_number(line), key };
-    findings.raised.extend(lost.into_iter().map(finding));
-    findings.excuses.extend(after.members.keys().filter(|key| !before.members.contains_key(key)));
 }
 
-fn is_openapi(side: &Side<'_>) -> bool {
-    let source = side.source;
-    let declares = |line: &str| {
-        let (key, version) = line.split_once(':').unwrap_or_default();
-        listed("openapi swagger asyncapi", key.trim_matches(['{', ' ', '\t', '"', '\'']))
-            && version.trim_start_matches([' ', '"', '\'']).starts_with(['2', '3'])
-    };
-    matches!(source.language, Language::Yaml | Language::Json)
-        && (source.after(0, 2048).lines().any(declares)
-            || side.is_named("openapi swagger") && source.text.contains("paths"))
-}
-
-fn has_templates(script: &str) -> bool {
+pub fn has_templates(script: &str) -> bool {
     TEMPLATE_MARKS.iter().any(|mark| script.contains(mark))
 }
 
 /// The GraphQL that a script holds, without its comments and descriptions, and on the same lines.
-fn in_templates(script: &str) -> String {
+pub fn in_templates(script: &str) -> String {
     let templates = TEMPLATE_MARKS.into_iter().flat_map(|mark| script.split(mark).skip(1));
     let schemas = templates.filter_map(|rest| rest.split('`').next());
     let lines = schemas.flat_map(|it| it.split("\"\"\"").step_by(2)).flat_map(str::lines);
@@ -94,7 +56,6 @@ fn in_templates(script: &str) -> String {
     kept.into_string_lossy()
 }
 
-/// In the languages that declare members between braces.
 fn declared(text: &str, extension: &str) -> Members {
     let is_graphql = extension.starts_with('g');
     let (mut found, mut is_input) = (Members::default(), false);
@@ -102,7 +63,7 @@ fn declared(text: &str, extension: &str) -> Members {
     let mut blocks: Vec<Option<u64>> = Vec::new();
     let (mut start, mut depth, mut next_line) = (0, 0_usize, 1);
     for (at, byte) in text.bytes().enumerate() {
-        let member = Member { line: next_line, under: None };
+        let line = next_line;
         next_line += u32::from(byte == b'\n');
         depth = (depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
         let ends_line = byte == b'\n' && extension != "proto";
@@ -115,7 +76,7 @@ fn declared(text: &str, extension: &str) -> Members {
         let keyword = words.next().unwrap_or_default();
         if byte == b'{' && listed(BLOCKS, keyword) {
             let block = fingerprint((owner, words.next()));
-            found.members.insert(block, member);
+            found.members.insert(block, line);
             is_input = keyword == "input";
             blocks.push(Some(block));
             continue;
@@ -125,8 +86,8 @@ fn declared(text: &str, extension: &str) -> Members {
         }
         if let Some(owner) = owner.filter(|_| !listed("option reserved", keyword)) {
             match is_graphql {
-                true => found.add_field(owner, statement, is_input, member),
-                false => found.add_member(owner, statement, member),
+                true => found.add_field(owner, statement, is_input, line),
+                false => found.add_member(owner, statement, line),
             }
         }
         match byte {
@@ -140,43 +101,43 @@ fn declared(text: &str, extension: &str) -> Members {
 
 impl Members {
     /// Callers rely on names, types and numbers, and not on options or defaults.
-    fn add_member(&mut self, owner: u64, statement: &str, at: Member) {
+    fn add_member(&mut self, owner: u64, statement: &str, line: u32) {
         let member = statement.split(['@', '[']).next().unwrap_or_default();
         let member = Vec::from_iter(names(member).filter(|name| *name != "optional"));
         if !member.is_empty() {
-            self.members.insert(fingerprint((owner, &member)), at);
+            self.members.insert(fingerprint((owner, &member)), line);
         }
         // Prisma's constraints, on one field or on several.
         let constraints = statement.split('@').skip(1);
         for constraint in constraints.filter(|it| starts_with_any(it, &["unique", "id"])) {
             let said = Vec::from_iter(names(constraint));
-            self.members.insert(fingerprint((owner, said, member.first())), at);
+            self.members.insert(fingerprint((owner, said, member.first())), line);
         }
         if member.iter().take(2).any(|name| *name == "required") {
-            self.required.insert((owner, fingerprint(&member)), at.line);
+            self.required.insert((owner, fingerprint(&member)), line);
         }
     }
 
     /// In GraphQL each field, argument and type counts by itself, so a new argument removes nothing.
-    fn add_field(&mut self, owner: u64, statement: &str, is_input: bool, at: Member) {
+    fn add_field(&mut self, owner: u64, statement: &str, is_input: bool, line: u32) {
         let field = Vec::from_iter(statement.split('"').step_by(2)).join(" ");
         let said = field.split_whitespace().filter(|it| !starts_with_any(it, &["@", "reason:"]));
         let said = Vec::from_iter(said.flat_map(names));
         let Some(name) = said.first() else { return };
         let part = |part: &str| fingerprint((owner, name, part));
-        self.members.extend(said.iter().map(|it| (part(it), at)));
+        self.members.extend(said.iter().map(|it| (part(it), line)));
 
         // Callers rely on an answer that is never null.
         let answer = field.rsplit("):").next().and_then(|it| it.split('@').next());
         if !is_input && answer.is_some_and(|it| it.trim().ends_with('!')) {
-            self.members.insert(part("!"), at);
+            self.members.insert(part("!"), line);
         }
         let (taker, values) = match is_input {
             true => (owner, field.as_str()),
             false => (part(name), field.split_once('(').unwrap_or_default().1),
         };
         let values = values.rsplit_once("):").map_or(values, |(values, _)| values);
-        self.required.extend(required_in(values).map(|name| ((taker, fingerprint(name)), at.line)));
+        self.required.extend(required_in(values).map(|name| ((taker, fingerprint(name)), line)));
     }
 }
 
