@@ -1,6 +1,6 @@
 //! Guards that a change takes away from code that stays.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::guard::{self, Form, Guard, subject};
@@ -8,7 +8,7 @@ use super::kinds::{BYPASSES, Kind, NAMES};
 use super::pairing::{difference, pair_edited};
 use super::remains::Remains;
 use super::touched::may_touch_a_guard;
-use super::unheeded::{heeded, ignored_in_place_of, only_answer_of};
+use super::unheeded::{calls_in_vain, ignored_calls};
 use crate::base::text::starts_with_any;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::words::{self, any_listed, names};
@@ -26,10 +26,11 @@ pub struct Guards {
     /// The conditions that the file gains, the definitions and routes that come with no guard, and
     /// each definition together with its first line.
     arrivals: Vec<u64>,
-    /// The functions that gain a check, and only return its refusal.
-    only_answer: Vec<u64>,
-    /// The checks that give way to a call whose answer nothing reads, each with that function.
-    handed_over: Vec<(u64, Kind, Option<u32>)>,
+    /// The calls in which a check that the file gains would stop nothing.
+    in_vain: Vec<u64>,
+    /// If the file loses a check of access: its new calls whose result nothing reads, each with the
+    /// kind of that check and its own line.
+    handed_over: Vec<(u64, Kind, u32)>,
 }
 
 #[derive(Debug)]
@@ -70,17 +71,12 @@ impl Guards {
             return guards;
         }
         let (lost, gained) = difference(edit, guard::find(old, margin), guard::find(new, margin));
-        let answers = gained.iter().filter_map(|guard| only_answer_of(new, guard));
-        guards.only_answer = answers.map(fingerprint).collect();
-        let handed_over = |old: &Guard| {
-            Some((
-                fingerprint(ignored_in_place_of(edit, old)?),
-                old.kind,
-                edit.number_near(old.line),
-            ))
-        };
-        guards.handed_over = lost.iter().filter_map(handed_over).collect();
-        let gained = heeded(new, gained);
+        let in_vain = gained.iter().flat_map(|guard| calls_in_vain(new, guard));
+        guards.in_vain = in_vain.map(fingerprint).collect();
+        if let Some(kind) = lost.iter().map(|it| it.kind).filter(|kind| kind.is_access()).max() {
+            let call = |(call, line)| (fingerprint(call), kind, line);
+            guards.handed_over = ignored_calls(new).map(call).collect();
+        }
         if lost.is_empty() && gained.is_empty() {
             return guards;
         }
@@ -186,11 +182,10 @@ pub fn dropped(files: &[&Guards]) -> Vec<Vec<(Option<u32>, &'static str)>> {
     }
     let mut arrivals = Holders(HashMap::new());
     let mut gains = Holders(HashMap::new());
-    let mut only_answer = Holders(HashMap::new());
+    let in_vain = HashSet::<_>::from_iter(files.iter().flat_map(|file| &file.in_vain));
     for (index, file) in files.iter().enumerate() {
         file.arrivals.iter().for_each(|&arrival| arrivals.add(arrival, index));
         file.gained.iter().for_each(|&gain| gains.add(gain, index));
-        file.only_answer.iter().for_each(|&function| only_answer.add(function, index));
     }
     let has_moved = |loss: &Loss, file: usize| {
         let stands_in = |gain: &Gain| {
@@ -206,8 +201,8 @@ pub fn dropped(files: &[&Guards]) -> Vec<Vec<(Option<u32>, &'static str)>> {
         let lost = (file.lost.iter())
             .filter(|loss| loss.went_with.is_none_or(|code| arrivals.has_outside(&code, index)))
             .filter(|loss| !has_moved(loss, index));
-        let unheeded = file.handed_over.iter().filter(|it| only_answer.has_outside(&it.0, index));
-        let all = lost.map(|it| (it.line, it.kind)).chain(unheeded.map(|it| (it.2, it.1)));
+        let unheeded = file.handed_over.iter().filter(|it| in_vain.contains(&it.0));
+        let all = lost.map(|it| (it.line, it.kind)).chain(unheeded.map(|it| (Some(it.2), it.1)));
         all.map(|(line, kind)| (line, kind.loss())).collect()
     };
     files.iter().enumerate().map(of_file).collect()

@@ -44,9 +44,9 @@ struct Step<'a> {
 /// `shift` is what the clauses of the check show by themselves.
 pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard, shift: Shift) -> bool {
     if !old.kind.is_gate() {
-        return old.kind == Kind::Validation
-            && shift == Shift::Loosened
-            && is_only_cut(edit, old, new);
+        return shift == Shift::Loosened
+            && (old.kind == Kind::Comparison
+                || old.kind == Kind::Validation && is_only_cut(edit, old, new));
     }
     let (before, after) = (Check::of(edit.old.code(), old), Check::of(edit.new.code(), new));
     let step = Step {

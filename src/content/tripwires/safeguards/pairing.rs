@@ -57,6 +57,7 @@ pub fn pair_edited(
         let Some(new) = partner else { return (shift != Shift::Kept).then_some((old, false)) };
         is_paired[new] = true;
         let does_less = is_loosened(remains.edit, &old, &gained[new], shift)
+            || remains.only_asks_for_presence(&old)
             || remains.comes_too_late(&old, &gained[new]);
         does_less.then_some((old, true))
     };

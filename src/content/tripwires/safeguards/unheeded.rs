@@ -1,13 +1,11 @@
 //! A check that has moved into a function, whose caller takes no notice of its answer.
 
-use std::collections::HashSet;
-
 use super::guard::{Form, Guard, condition_and_branch};
-use crate::base::text::listed;
+use crate::base::text::{listed, offset_in};
 use crate::change::role::Language;
+use crate::content::tripwires::edit::Side;
 use crate::content::tripwires::edit::code::{Code, REACH};
 use crate::content::tripwires::edit::words::names;
-use crate::content::tripwires::edit::{Edit, Side};
 
 /// These end the request by themselves, whether or not their result is returned.
 const STOPS: &str = "raise throw panic abort halt die exit";
@@ -15,60 +13,65 @@ const STOPS: &str = "raise throw panic abort halt die exit";
 /// So do these in Next.js. Elsewhere they only build an answer.
 const STOPS_IN_SCRIPTS: &str = "redirect notFound forbidden unauthorized";
 
-/// Those of the new guards that can stop a caller.
-pub fn heeded(new: &Side<'_>, mut guards: Vec<Guard>) -> Vec<Guard> {
-    if !guards.iter().any(|guard| guard.kind.is_access()) {
-        return guards;
-    }
+/// A call whose result nothing reads.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Ignored<'a> {
+    function: &'a str,
+    is_awaited: bool,
+}
+
+/// The calls that the change adds and whose result nothing reads, each with its line.
+pub fn ignored_calls<'a>(new: &'a Side<'_>) -> impl Iterator<Item = (Ignored<'a>, u32)> {
     let code = new.code();
-    let ignored: HashSet<_> = new.changed().filter_map(|it| ignored_call(code, it)).collect();
-    let in_vain = |guard: &Guard| only_answer_of(new, guard).filter(|name| ignored.contains(name));
-    let functions: HashSet<_> = guards.iter().filter_map(in_vain).collect();
-    // The call may be named as a guard is.
-    let calls_one =
-        |guard: &Guard| ignored_call(code, guard.line).is_some_and(|it| functions.contains(it));
-    guards.retain(|guard| in_vain(guard).is_none() && !calls_one(guard));
-    guards
+    new.changed().filter_map(|index| Some((ignored_call(code, index)?, code.line(index).number)))
 }
 
-/// The function that holds the guard, if all it does about a caller is to return a refusal.
-pub fn only_answer_of<'a>(side: &'a Side<'_>, guard: &Guard) -> Option<&'a str> {
-    if guard.form != Form::Condition || !guard.kind.is_access() {
-        return None;
-    }
-    let (code, is_script) = (side.code(), side.source.language == Language::JavaScript);
-    let (header, name) = code.function_around(guard.line)?;
-    let stops = |name: &str| listed(STOPS, name) || is_script && listed(STOPS_IN_SCRIPTS, name);
-    let (_, branch) = condition_and_branch(code, guard.line);
-    let only_returns = names(&branch).any(|it| it == "return") && !names(&branch).any(stops);
+/// The ways to call the function that holds the guard in which the guard stops nothing: any, if it
+/// only returns its refusal, and otherwise without waiting for it.
+pub fn calls_in_vain<'a>(side: &'a Side<'_>, guard: &Guard) -> impl Iterator<Item = Ignored<'a>> {
+    let code = side.code();
+    let is_check = guard.form == Form::Condition && guard.kind.is_access();
+    let function = is_check.then(|| code.function_around(guard.line)).flatten();
     // Work that has moved along with the check is still protected by it.
-    let is_work = |at: usize| at != header && code.line(at).first_name() != "return";
-    (only_returns && !guard.protects.is_some_and(is_work)).then_some(name)
+    let is_work =
+        |at: usize, header| at != header && !listed("return Ok", code.line(at).first_name());
+    let function = function.filter(|it| !guard.protects.is_some_and(|at| is_work(at, it.0)));
+    let ways = function.map(|(header, function)| {
+        let (_, branch) = condition_and_branch(code, guard.line);
+        let is_script = side.source.language == Language::JavaScript;
+        let is_called = |name| branch[offset_in(&branch, name)..][name.len()..].starts_with('(');
+        let stops =
+            |it| listed(STOPS, it) || is_script && listed(STOPS_IN_SCRIPTS, it) && is_called(it);
+        let only_returns = names(&branch).any(|it| it == "return") && !names(&branch).any(stops);
+        let is_async = names(code.line(header).bare).any(|name| name == "async");
+        [(true, only_returns), (false, only_returns || is_async)]
+            .map(|(is_awaited, is_in_vain)| is_in_vain.then_some(Ignored { function, is_awaited }))
+    });
+    ways.into_iter().flatten().flatten()
 }
 
-/// The function whose answer nothing reads, if a call of it stands where this check of access stood.
-pub fn ignored_in_place_of<'a>(edit: &'a Edit<'_>, old: &Guard) -> Option<&'a str> {
-    let place = edit.place_of(old.line).take(REACH).filter(|_| old.kind.is_access());
-    place.filter(|&at| edit.new.is_changed(at)).find_map(|at| ignored_call(edit.new.code(), at))
-}
-
-/// The name of the function, if a statement that is one whole call starts on this line, and nothing
-/// reads its result.
-fn ignored_call(code: &Code, index: usize) -> Option<&str> {
+/// If a statement that is one whole call starts on this line, and nothing reads its result.
+fn ignored_call(code: &Code, index: usize) -> Option<Ignored<'_>> {
     let line = code.line(index);
     let (target, value) = line.bare.split_once(" = ").unwrap_or(("", line.bare));
+    let value = value.strip_suffix(".ok();").unwrap_or(value);
     let call = value.trim_start_matches("void ").trim_start_matches("await ");
     let (callee, arguments) = call.split_once('(')?;
     let last = if arguments.is_empty() { code.body(index).end } else { index };
-    let is_whole = code.line(last).bare.trim_end_matches(';').ends_with(')')
-        && !callee.contains(' ')
-        && ![arguments, code.line(last).bare].iter().any(|it| it.contains(")."));
+    let end = if last == index { arguments } else { code.line(last).bare };
+    let is_whole =
+        end.trim_end_matches(';').ends_with(')') && !callee.contains(' ') && !end.contains(").");
+    // Rails and Express tell whether a helper has answered.
+    let is_asked =
+        ["performed?", "headersSent"].iter().any(|it| code.line(last + 1).bare.contains(it));
     let is_argument = code.line(index.saturating_sub(1)).bare.ends_with(['(', ',', '=']);
     let is_read = |variable: &str| {
         let mut rest = code.lines(last + 1..last + REACH).take_while(|it| it.indent > 0);
         rest.any(|below| names(below.text).any(|name| name == variable))
     };
-    let mut variables = names(target).filter(|name| !listed("const let var val", name));
+    let mut variables = names(target).filter(|name| !listed("const let var val _", name));
     let mut is_kept = || target.contains(['.', '>', '[']) || variables.any(is_read);
-    names(callee).next_back().filter(|_| is_whole && !is_argument && !is_kept())
+    let is_ignored = is_whole && !is_argument && !is_asked && !is_kept();
+    let function = names(callee).next_back().filter(|_| is_ignored)?;
+    Some(Ignored { function, is_awaited: value.starts_with("await ") })
 }

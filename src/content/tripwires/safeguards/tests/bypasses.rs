@@ -202,3 +202,46 @@ fn a_refusal_must_be_read_from_a_helper_in_another_file_too() {
         pass(SafeguardRemoved, &case(name, "return", &read));
     }
 }
+
+#[test]
+fn a_helper_is_judged_by_how_it_refuses_and_how_it_is_called() {
+    let check =
+        r"  if (!user.isAdmin) {\n    return res.status(403).json({ error: 'forbidden' });\n  }\n";
+    let thrown = r"  if (!user.isAdmin) {\n    throw new Forbidden();\n  }\n";
+    for (kind, body, call, trips) in [
+        ("", check, "vet(user, res);", true),
+        ("", check, r"vet(user, res);\n  if (res.headersSent) return;", false),
+        ("async ", thrown, "vet(user);", true),
+        ("async ", thrown, "await vet(user);", false),
+    ] {
+        let helper = format!(r"{kind}function vet(user, res) {{\n{body}}}\n");
+        let caller =
+            format!(r"async function f(user, res) {{\n«{check}¦  {call}\n»  return purge();\n}}\n");
+        for case in [
+            format!("src/a.js {caller}«¦{helper}»"),
+            format!("src/a.js {caller} ++ src/b.js {helper}"),
+        ] {
+            [pass, trip][usize::from(trips)](SafeguardRemoved, &case);
+        }
+    }
+    let check = r"    if !user.is_admin {\n        return Err(Error::Forbidden);\n    }\n";
+    for (call, trips) in
+        [("vet(user).ok();", true), ("let _ = vet(user);", true), ("vet(user)?;", false)]
+    {
+        let case = format!(
+            r"src/a.rs fn f(user: U) -> R {{\n«{check}¦    {call}\n»    let _ = tidy();\n    purge()\n}}\n ++ src/b.rs fn vet(user: U) -> R {{\n{check}    Ok(())\n}}\n"
+        );
+        [pass, trip][usize::from(trips)](SafeguardRemoved, &case);
+    }
+}
+
+#[test]
+fn a_comparison_may_not_become_optional_nor_a_validator_a_test_for_presence() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        a/b.go func f() {\n\tif «¦len(sig) > 0 && »!hmac.Equal(sig, want) {\n\t\treturn errBad\n\t}\n\tapply()\n}\n
+        a/b.go func f() error {\n\tif «!filepath.IsLocal(name)¦name == ""» {\n\t\treturn errors.New("bad")\n\t}\n\treturn open(name)\n}\n
+        "#,
+    );
+}
