@@ -207,9 +207,13 @@ impl Inventory {
         let quiet: Vec<_> = returns.filter_map(|at| quiet_skip(tokens, outline, at)).collect();
         for Mark { at, condition, focuses } in source.marks().iter().cloned().chain(quiet) {
             let Some(condition) = condition else {
-                // One in the body may follow assertions that do run.
-                let heads = |test: &usize| !focuses && at < self.tests[*test].body.start;
-                if let Some(test) = self.test_at(at).filter(heads) {
+                // Further down, it may follow assertions that do run.
+                let heads = |test: &usize| {
+                    source.line_of_token(at)
+                        <= source.line_of_token(self.tests[*test].title.start) + 1
+                };
+                let still_runs = focuses || tokens.reads(at, "xfail|expectedFailure|failing|fails");
+                if let Some(test) = self.test_at(at).filter(heads).filter(|_| !still_runs) {
                     self.tests[test].is_idle = true;
                 }
                 continue;

@@ -125,7 +125,10 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Mark> {
             let is_name = |at: usize| tokens.is_word(at) && !is_literal(tokens, at);
             condition.clone().any(|at| is_name(at) && tokens.at(at) != "not")
         };
+        // xUnit gives the reason and the condition side by side.
+        let option = (at..at + 8).find(|&at| tokens.reads(at, "SkipWhen|SkipUnless ="));
         let condition = match effect {
+            _ if let Some(option) = option => Some(option..tokens.group_end(option + 3)),
             SkipsSometimes => Some(at..tokens.group_end(at + 1).min(at + REACH)),
             SkipsIf => Some(argument(tokens, at + 2)).filter(is_variable),
             Skips => guard(tokens, &outline, at).filter(is_variable),

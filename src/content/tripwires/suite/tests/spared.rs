@@ -193,6 +193,19 @@ fn a_test_that_never_ran_may_go() {
     for (path, frame, off, on) in [
         ("ATest.java", "MARK@Test\nvoid a() {\n  assertTrue(b());\n}\n", "@Disabled\n", ""),
         ("a.test.js", "itMARK('a', () => {\n  expect(b()).toBe(1)\n})\n", ".skip", ".only"),
+        ("test_a.py", "@mark.MARK\ndef test_a():\n    assert b()\n", "skip", "xfail(strict=True)"),
+        (
+            "a_test.go",
+            "func TestA(t *T) {\n\tMARK\n\tassert.True(t, b())\n}\n",
+            "t.Skip()",
+            "c(t)\n\tt.Skip()",
+        ),
+        (
+            "ATests.cs",
+            "[Fact(Skip = \"a\"MARK)]\nvoid A()\n{\n  B();\n}\n",
+            "",
+            ", SkipUnless = nameof(C)",
+        ),
         ("test_a.py", "@mark.MARK\ndef test_a():\n    assert b()\n", "skip", "skipif(WIN)"),
         (
             "ATest.php",
