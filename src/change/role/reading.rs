@@ -29,7 +29,10 @@ impl Role {
             {
                 Self::Test
             }
-            Self::Source | Self::Script if is_bundle(path) => Self::Generated,
+            // What a web server hands out or runs is no tool, whatever its folder is called.
+            Self::Script if path.as_str().starts_with("public/") && !language.is_shell() => {
+                Self::Source
+            }
             Self::Source | Self::Script if language.is_code() && is_test_name(path) => Self::Test,
             role @ (Self::Source | Self::Script) if language.is_code() => {
                 let has_projects = matches!(
@@ -57,16 +60,6 @@ impl Role {
             role => role,
         }
     }
-}
-
-/// What a bundler writes for browsers: it has a hash in its name, or lies where Symfony and Laravel
-/// put it.
-fn is_bundle(path: &RepoPath) -> bool {
-    let is_hash = |part: &str| part.len() >= 8 && part.bytes().all(|it| it.is_ascii_hexdigit());
-    listed("js css", &path.extension())
-        && (path.as_str().starts_with("public/build/")
-            || path.folder().split('/').any(|folder| listed("public static", folder))
-                && path.file_name().split('.').skip(1).any(is_hash))
 }
 
 /// Whether the file's own name follows a convention by which test runners find tests.
@@ -110,9 +103,7 @@ mod tests {
         for (read, weighed, paths) in [
             (Test, Source, "ShopTests/Cart.swift src/Shop.UnitTests/A.cs src/a_unittest.cc"),
             (Test, Source, "shop/tests_e2e/pay.py playwright/setup.ts"),
-            (Generated, Script, "public/build/app-Bx1.js"),
-            (Generated, Source, "web/static/js/main.83e71727.chunk.js"),
-            (Source, Source, "public/20240101.js src/a.83e71727.js public/a.83e71727.php"),
+            (Source, Script, "public/build/a.php public/scripts/a.js"),
             (Test, Script, "Sum.Tests.ps1"),
             (Test, Config, "a.tftest.hcl"),
             (Script, Source, "extra/release.js dev/seed.py tools/a.cxx"),

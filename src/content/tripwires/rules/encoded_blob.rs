@@ -6,7 +6,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::Shape;
-use crate::base::text::ByteSet;
+use crate::base::RepoPath;
+use crate::base::text::{ByteSet, listed};
 use crate::change::role::Language;
 use crate::content::tripwires::source::{Kind, Needles, SourceFile, runs};
 
@@ -26,7 +27,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     let is_data = source.language == Language::Other
         || source.path.extension() == "ipynb"
         || source.path.as_str().ends_with(".pbjson.dart");
-    if !source.role.is_own_work() || !source.may_run() || is_data {
+    if !source.role.is_own_work() || !source.may_run() || is_data || is_bundle(source.path) {
         return Vec::new();
     }
     let bytes = source.text.as_bytes();
@@ -63,6 +64,16 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
         }
     }
     shapes
+}
+
+/// What a bundler writes for browsers: it has a hash in its name, or lies where Symfony and Laravel
+/// put it.
+fn is_bundle(path: &RepoPath) -> bool {
+    let is_hash = |part: &str| part.len() >= 8 && part.bytes().all(|it| it.is_ascii_hexdigit());
+    listed("js css", &path.extension())
+        && (path.as_str().starts_with("public/build/")
+            || path.folder().split('/').any(|folder| listed("public static", folder))
+                && path.file_name().split('.').skip(1).any(is_hash))
 }
 
 /// Minified code counts as one line in every budget, however much it does.
@@ -232,6 +243,8 @@ mod tests {
                 ("app/a.js", &format!("x = '{}'", "%61".repeat(40)), 1),
                 ("app/a.py", &format!("x = {:?}", "run(this); ".repeat(4).as_bytes()), 1),
                 ("app/a.js", &format!("a\n{}", "a=b(c,d);".repeat(120)), 2),
+                ("src/a.83e71727.js", &"a=b(c,d);".repeat(120), 1),
+                ("public/20240101.js", &"a=b(c,d);".repeat(120), 1),
             ],
         );
     }
@@ -253,6 +266,8 @@ mod tests {
                 ("app/a.js", &format!("x = {:?}", Vec::from_iter(32..127))),
                 ("app/a.js", &format!("x = {:?}", [100, 110, 120].repeat(20))),
                 ("app/a.js", &format!("css = '{}'", "top: 1px; ".repeat(120))),
+                ("public/build/app-Bx1.js", &"a=b(c,d);".repeat(120)),
+                ("web/static/js/main.83e71727.chunk.js", &"a=b(c,d);".repeat(120)),
                 ("app/a.min.js", &"a=b(c,d);".repeat(120)),
                 (
                     "app/a.rs",
