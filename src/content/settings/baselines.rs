@@ -31,6 +31,10 @@ struct Block {
 }
 
 pub fn only_shrink(name: &str, old: &str, new: &str) -> bool {
+    // To take out the marks of a comment would bring its entries back.
+    if old.contains("<!--") {
+        return false;
+    }
     let [old, new] = [old, new].map(|text| Settings::of(text, listed(BASELINES, name)));
     let is_within = |(entry, count)| old.allowed.get(entry).is_some_and(|most| count <= most);
     !old.allowed.is_empty() && old.others == new.others && new.allowed.iter().all(is_within)
@@ -40,7 +44,7 @@ impl Settings {
     fn of(text: &str, is_baseline: bool) -> Self {
         // RuboCop runs a template's tags even in a comment.
         let is_idle = |text: &str| text.is_empty() || text.starts_with('#') && !text.contains("<%");
-        let lines = text.lines().map(|line| (line.len() - line.trim_start().len(), line.trim()));
+        let lines = text.lines().map(|line| (line.len() - line.trim_start().len(), said(line)));
         let mut lines = lines.filter(|(_, text)| !is_idle(text)).peekable();
         let (mut settings, mut around) = (Self::default(), Vec::<Block>::new());
         while let Some((indent, first)) = lines.next() {
@@ -52,7 +56,6 @@ impl Settings {
             let is_item = first.starts_with('-');
             let rest = std::iter::from_fn(|| lines.next_if(|it| is_item && it.0 > indent));
             for text in [first].into_iter().chain(rest.map(|it| it.1)) {
-                let text = text.trim_end_matches(',');
                 let counted = counted(text).filter(|_| is_allowance);
                 counted.map_or(text, |(key, _)| key).hash(&mut hasher);
                 count = counted.map_or(count, |(_, count)| count);
@@ -65,6 +68,16 @@ impl Settings {
             around.push(Block { indent, entry, holds_allowances: is_allowance || first == KEY });
         }
         settings
+    }
+}
+
+/// Without what changes when the tool writes a shorter list.
+fn said(line: &str) -> &str {
+    match line.trim().trim_end_matches(',') {
+        "{}" => "{",
+        "ignoreErrors: []" => KEY,
+        text if text.starts_with("<files ") && !text[1..].contains('<') => "<files>",
+        text => text,
     }
 }
 

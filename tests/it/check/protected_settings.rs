@@ -91,6 +91,10 @@ fn a_baseline_may_only_get_shorter() {
         (".rubocop_todo.yml", todo, "Style/A:\n", "", true),
         (".rubocop_todo.yml", todo, "count: 9", "<%= run %>", true),
         (".rubocop.yml", todo, "Metrics/AbcSize:\n  Max: 40\n", "", true),
+        ("detekt-baseline.xml", "<A>\n <ID>a</ID>\n</A>\n", " <ID>a</ID>\n", "", false),
+        ("detekt-baseline.xml", "<A>\n <!--\n <ID>a</ID>\n</A>\n", " <!--\n", "", true),
+        ("eslint-suppressions.json", json, json, "{}\n", false),
+        ("phpstan.neon", &neon, &format!("\n{}{}", fault("a"), fault("b")), " []\n", false),
         ("eslint-suppressions.json", json, last_file, "", false),
         ("eslint-suppressions.json", json, " },\n \"b.js\": {\n", "", true),
     ] {
