@@ -434,6 +434,12 @@ fn the_breach_of_a_contract_has_the_line_of_what_changed() {
     for (case, line) in [
         (&*format!(r"{api}      tags: [a]\n«    post: {{}}\n¦»  /b: {{}}\n"), 7),
         (&format!(r"{api}      parameters:\n      - name: a\n        required: «false¦true»\n"), 8),
+        (
+            &format!(
+                r"{api}      a: b\n      $ref: '#/«A¦B»'\nA: {{enum: [1]}}\nB: {{}}\nC: «1¦2»\n"
+            ),
+            7,
+        ),
         (r"a.proto // «a¦b»\n\nmessage A {\n  int32 a = 1;\n«  int32 b = 2;\n¦»}\n", 5),
         (r"src/a.ts «a¦b»()\nconst s = gql`\n  type A {\n    «a¦b»: Int\n  }\n`\n", 4),
     ] {

@@ -23,6 +23,8 @@ struct Step {
     /// Of the last key that leads to it, and a fingerprint of them all.
     keyword: Keyword,
     path: u64,
+    /// The old line of the reference through which it was reached. The change is there.
+    reached_from: Option<u32>,
 }
 
 struct Comparison<'a> {
@@ -37,17 +39,19 @@ struct Comparison<'a> {
 /// None if it would take too long.
 pub fn compare(old: &Document, new: &Document) -> Option<Changes> {
     let nodes = [old, new].map(|document| Vec::from_iter(document.root));
-    let next = vec![Step { nodes, keyword: Other, path: 0 }];
+    let next = vec![Step { nodes, keyword: Other, path: 0, reached_from: None }];
     let has_operations = ["#/paths", "#/channels"].iter().any(|it| old.resolve(it).is_some());
     let mut comparison = Comparison { old, new, has_operations, next, changes: Changes::default() };
     let mut budget = MOST_READINGS * (old.nodes.len() + new.nodes.len());
     let mut seen = HashSet::default();
-    while let Some(step) = comparison.next.pop() {
+    while let Some(mut step) = comparison.next.pop() {
         let [before, after] = [(old, &step.nodes[0]), (new, &step.nodes[1])]
             .map(|(document, nodes)| nodes.iter().map(|&it| document.nodes[it].digest));
         if before.ne(after) && seen.insert(step.nodes.clone()) {
             let [before, mut after] = Place::pair([old, new], &step.nodes, step.keyword);
             budget = budget.checked_sub(before.size() + after.size())?;
+            let referrer = step.nodes[0].first().filter(|_| before.follows_a_reference);
+            step.reached_from = step.reached_from.or(referrer.map(|&it| old.nodes[it].line));
             for (key, olds) in before.entries {
                 comparison.had(&step, key, [olds, after.entries.remove(&key).unwrap_or_default()]);
             }
@@ -74,7 +78,8 @@ impl Comparison<'_> {
             Some(new) => self.compare_limits(old, new),
             None if is_judged_elsewhere() => return,
             None if step.promises(key, old) => {
-                return self.changes.lost.push((old.line, step.identity(key, old)));
+                let line = step.reached_from.unwrap_or(old.line);
+                return self.changes.lost.push((line, step.identity(key, old)));
             }
             None => {}
         }
@@ -117,6 +122,7 @@ impl Step {
         matches!(key, Key::Written(_) | Key::Parameter(_)).then_some(Self {
             nodes,
             keyword: node.keyword,
+            reached_from: self.reached_from,
             path,
         })
     }

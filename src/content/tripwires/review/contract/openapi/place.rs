@@ -27,6 +27,7 @@ pub struct Place<'a> {
     keyword: Keyword,
     pub entries: BTreeMap<Key, Vec<usize>>,
     pub has_choices: bool,
+    pub follows_a_reference: bool,
     /// The references that have not been followed.
     references: Vec<usize>,
     seen: HashSet<usize>,
@@ -43,8 +44,15 @@ impl<'a> Place<'a> {
         let [mut old, mut new] = [0, 1].map(|side| {
             let (entries, references, seen) = Default::default();
             let document = documents[side];
-            let mut place =
-                Self { document, keyword, entries, has_choices: false, references, seen };
+            let mut place = Self {
+                document,
+                keyword,
+                entries,
+                has_choices: false,
+                follows_a_reference: false,
+                references,
+                seen,
+            };
             place.read(nodes[side].clone());
             place
         });
@@ -54,7 +62,10 @@ impl<'a> Place<'a> {
                 let node = &place.document.nodes[index];
                 let address = node.reference().filter(|it| !shared.contains(it));
                 match address.and_then(|it| place.document.resolve(it)) {
-                    Some(target) => place.read(vec![target]),
+                    Some(target) => {
+                        place.follows_a_reference = true;
+                        place.read(vec![target]);
+                    }
                     None => place.add(Key::Reference(node.digest), index),
                 }
             }
