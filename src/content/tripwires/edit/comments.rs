@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use bstr::ByteVec;
 
-use crate::base::text::listed;
+use crate::base::text::{listed, offset_in};
+use crate::change::role::Language;
 use crate::content::tripwires::source::{Kind, SourceFile};
 
 /// Formats that the lexer does not know: their extensions, what starts a comment to the end of the
@@ -32,6 +33,10 @@ pub fn blank(source: &SourceFile<'_>) -> [String; 2] {
         space_out(&mut text, done..span.start);
         done = span.end;
         match kind {
+            Kind::Comment if source.language == Language::Php => {
+                wipe(&mut text, span.clone());
+                restore_annotations(&mut text, source, span);
+            }
             Kind::Comment => wipe(&mut text, span),
             _ if is_sentence(source.slice(span.clone())) => sentences.push(span),
             _ => {}
@@ -41,6 +46,20 @@ pub fn blank(source: &SourceFile<'_>) -> [String; 2] {
     let mut bare = text.clone();
     sentences.into_iter().for_each(|span| wipe(&mut bare, span));
     [text, bare].map(ByteVec::into_string_lossy)
+}
+
+/// Symfony and Doctrine obey a line such as `* @IsGranted("ROLE_ADMIN")` in a comment. It is put
+/// where an attribute would stand.
+fn restore_annotations(text: &mut [u8], source: &SourceFile<'_>, comment: Range<usize>) {
+    let comment =
+        Some(source.slice(comment)).filter(|it| it.starts_with("/**")).unwrap_or_default();
+    for line in comment.lines().skip(1) {
+        let Some((indent, rest)) = line.split_once(" * ") else { continue };
+        if matches!(rest.as_bytes(), [b'@', b'A'..=b'Z', .., b')']) && indent.trim().is_empty() {
+            text[offset_in(&source.text, line) + indent.len()..][..rest.len()]
+                .copy_from_slice(rest.as_bytes());
+        }
+    }
 }
 
 /// Between tokens, a tab or a backslash is as good as a space.

@@ -421,6 +421,7 @@ fn a_modifier_a_factory_and_a_page_about_the_licence_pass() {
         src/Ldap/A.php <?php class A {\n  public function __construct(private «¦readonly »Store $store) {}\n}\n
         app/Auth.php <?php class A {\n  static function renew(string $token)«¦: string|false» {\n    return a();\n  }\n}\n
         database/factories/Auth/UserFactory.php <?php return ['name' => «a¦b»()];
+        doc/netlify.toml publish = "«a¦b»"
         scripts/chart.js draw(«a¦b»)
         templates/about/license.html.twig <p class="«muted¦grey»">{{ text }}</p>
         "#,
@@ -485,6 +486,13 @@ fn a_schema_is_held_to_its_promises_wherever_a_reference_puts_it() {
             takes,
             "oneOf: [{$A'}]",
             "oneOf: [{$A'}, {$B'}]",
+            &format!("A: {{}}«¦, B: {{{required}}}»"),
+            false,
+        ),
+        (
+            takes,
+            "required: [c], oneOf: [{$A'}]",
+            "required: [c], oneOf: [{$A'}, {$B'}]",
             &format!("A: {{}}«¦, B: {{{required}}}»"),
             false,
         ),

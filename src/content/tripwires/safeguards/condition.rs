@@ -58,6 +58,8 @@ impl Condition {
             Some(parse(rest)?.negated_if(true))
         } else if let Some(rest) = text.strip_prefix('(').filter(|_| is_bracketed) {
             parse(rest.strip_suffix(')')?)
+        } else if let Some((item, whole)) = split(text, &[" not in "]) {
+            Some(Self::of_clause(&format!("{item} in {whole}")).negated_if(true))
         } else if let Some(answer) = code.and_then(|code| answer_of(text, code)) {
             Self::within(answer, None, room)
         } else {

@@ -211,6 +211,9 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
             continue;
         };
         let lead = line.bare.get(..words[phrase.end - 1].at as usize).unwrap_or_default();
+        if what == ORIGIN && multiplies(side, line, lead) {
+            continue;
+        }
         if what == LOGGED && lead.ends_with(['"', '\'', '`']) {
             continue;
         }
@@ -237,7 +240,20 @@ fn find(side: &Side<'_>) -> Vec<Finding> {
 
 /// In a page, a string that names a switch is the text beside it.
 fn is_label(side: &Side<'_>, lead: &str) -> bool {
-    side.is_view() && lead.matches(['"', '\'']).count() % 2 == 1
+    side.is_view() && ends_in_a_string(lead)
+}
+
+/// Whether the star after `lead` is no wildcard.
+fn multiplies(side: &Side<'_>, line: Line<'_>, lead: &str) -> bool {
+    let language = side.source.language;
+    language.is_code()
+        && !language.is_shell()
+        && line.bare[lead.len()..].starts_with("* ")
+        && !ends_in_a_string(lead)
+}
+
+fn ends_in_a_string(lead: &str) -> bool {
+    lead.matches(['"', '\'', '`']).count() % 2 == 1
 }
 
 fn finding(what: &'static str, line: Line<'_>) -> Finding {
@@ -303,7 +319,7 @@ fn only_names(line: Line<'_>, words: &[Word], phrase: &Range<usize>) -> bool {
 fn asks_for_development(header: Line<'_>) -> bool {
     let words = words::of(header.text);
     header.opens_condition()
-        && any_listed(&words, "dev development debug test testing local")
+        && any_listed(&words, "dev development debug test testing local localhost")
         && !any_listed(&words, "! != not unless")
 }
 

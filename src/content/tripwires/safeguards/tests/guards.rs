@@ -355,6 +355,9 @@ fn a_refusal_may_gain_a_log_and_a_name_may_only_sound_like_a_guard() {
         src/a.rs fn f() {\n    «verify(otp, config)¦verify_async(otp, config).await»?;\n    save();\n}\n
         a/b.py def f(url):\n    page = scraper(url«¦, raw_html=raw_html»)\n
         lib/db.js function run(query) {\n  return query«\n    .catch(e => {\n      console.error(e);\n    })\n    .finally(end);¦.catch(e => {\n    console.error(e);\n  });»\n}\n
+        a/b.py def f(url):\n    if «not url.scheme in¦url.scheme not in» ["https"]:\n        raise ValueError()\n    get(url)\n
+        a/b.go func f() {\n\tsum += «a¦copyOrigin» * blocks\n}\n
+        a/settings.py A = 1\n«¦if DOMAIN == "localhost":\n    SESSION_COOKIE_SECURE = False\n»
         playwright.config.ts export default {\n«¦  ignoreHTTPSErrors: true,\n»};\n
         web/Form.tsx const a = (\n«¦  <Item\n    label={t("allow-public-access")}\n  />\n»);\n
         "#,
@@ -362,9 +365,26 @@ fn a_refusal_may_gain_a_log_and_a_name_may_only_sound_like_a_guard() {
     trip(
         SafeguardRemoved,
         r#"
+        a/b.py def f(user):\n    if user.role «not ¦»in ADMINS:\n        raise Forbidden()\n    purge()\n
         next.config.js module.exports = {\n«¦  rejectUnauthorized: false,\n»};\n
         a/b.py @app.get("/a")\ndef f(a: int«, key: str = Security(api_key_header)¦»):\n    return load(a)\n
         a/B.cshtml <p>«@Model.Name¦@Html.Raw(Model.Name)»</p>\n
         "#,
     );
+}
+
+#[test]
+fn an_annotation_in_a_comment_of_php_is_a_guard() {
+    let action = |head: &str| {
+        format!(
+            r"src/A.php <?php class A {{\n    /**\n     * Pays.\n{head}    public function pay()\n    {{\n        charge();\n    }}\n}}\n"
+        )
+    };
+    let moved = |right| {
+        format!(r"«     * @IsGranted('ROLE_ADMIN')\n¦»     */\n«¦    #[IsGranted('{right}')]\n»")
+    };
+    trip(SafeguardRemoved, &action(r"«     * @IsGranted('ROLE_ADMIN')\n¦»     */\n"));
+    pass(SafeguardRemoved, &action(&moved("ROLE_ADMIN")));
+    trip(SafeguardRemoved, &action(&moved("PUBLIC_ACCESS")));
+    pass(SafeguardRemoved, &action(r"«     * @throws Forbidden(403)\n¦»     */\n"));
 }

@@ -52,11 +52,15 @@ pub fn compare(old: &Document, new: &Document) -> Option<Changes> {
             budget = budget.checked_sub(before.size() + after.size())?;
             let referrer = step.nodes[0].first().filter(|_| before.follows_a_reference);
             step.reached_from = step.reached_from.or(referrer.map(|&it| old.nodes[it].line));
+            // What a new alternative requires binds nobody who keeps to an old one.
+            if after.choices > before.choices.max(1) {
+                after.entries.remove(&Key::Written(fingerprint("required")));
+            }
             for (key, olds) in before.entries {
                 comparison.had(&step, key, [olds, after.entries.remove(&key).unwrap_or_default()]);
             }
             for (key, news) in after.entries {
-                comparison.gains(&step, key, news, after.has_choices);
+                comparison.gains(&step, key, news);
             }
         }
     }
@@ -87,7 +91,7 @@ impl Comparison<'_> {
     }
 
     /// Only the new version has the key.
-    fn gains(&mut self, step: &Step, key: Key, news: Vec<usize>, is_one_choice: bool) {
+    fn gains(&mut self, step: &Step, key: Key, news: Vec<usize>) {
         let Some(&index) = news.first() else { return };
         let new = &self.new.nodes[index];
         self.changes.gained.extend(step.promises(key, new).then(|| step.identity(key, new)));
@@ -97,8 +101,7 @@ impl Comparison<'_> {
         }
         // Nobody calls a new operation yet, or sends a new field.
         let leads_on = match new.keyword {
-            Required => !is_one_choice,
-            Names | Components | Definitions | Parameters | Body => true,
+            Required | Names | Components | Definitions | Parameters | Body => true,
             _ => matches!(key, Key::Parameter(_)),
         };
         self.next.extend(step.under(key, new, [Vec::new(), news]).filter(|_| leads_on));

@@ -26,7 +26,8 @@ pub struct Place<'a> {
     /// That of the key which leads to it.
     keyword: Keyword,
     pub entries: BTreeMap<Key, Vec<usize>>,
-    pub has_choices: bool,
+    /// How many alternatives it lists.
+    pub choices: usize,
     pub follows_a_reference: bool,
     /// The references that have not been followed.
     references: Vec<usize>,
@@ -48,7 +49,7 @@ impl<'a> Place<'a> {
                 document,
                 keyword,
                 entries,
-                has_choices: false,
+                choices: 0,
                 follows_a_reference: false,
                 references,
                 seen,
@@ -100,7 +101,9 @@ impl<'a> Place<'a> {
                 Value::List(_) | Value::Alias(_) => next.extend(node.children()),
                 Value::Map(children) => {
                     for &child in children {
-                        self.has_choices |= nodes[child].keyword == Keyword::Choices;
+                        if nodes[child].keyword == Keyword::Choices {
+                            self.choices += nodes[child].children().len();
+                        }
                         match nodes[child].keyword {
                             Keyword::Reference => self.references.push(child),
                             Keyword::Parts | Keyword::Choices => next.push(child),
