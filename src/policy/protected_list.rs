@@ -96,6 +96,7 @@ pub const BUILT_IN: &[(&str, &str)] = &[
          phpstan*.neon.dist psalm*.xml psalm.xml.dist phpcs.xml* .phpcs.xml* phpmd.xml*
          .php-cs-fixer* .php_cs* pint.json checkstyle*.xml pmd*.xml spotbugs*.xml findbugs*.xml
          detekt*.yml detekt-baseline.xml lint.xml lint-baseline.xml .scalafix.conf .scalafmt.conf
+         **/detekt/baseline.xml phpstan-baseline.php
          *.ruleset .globalconfig *.globalconfig stylecop.json .swiftlint.y*ml .swiftformat
          .clang-tidy .clang-format cpplint.cfg analysis_options.yaml .credo.exs .dialyzer_ignore*
          .luacheckrc .lintr .hlint.yaml psscriptanalyzersettings.psd1 .tflint.hcl .ansible-lint

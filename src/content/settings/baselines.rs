@@ -7,14 +7,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use crate::base::text::listed;
 
 /// Files that hold nothing else.
-const BASELINES: &str = "psalm-baseline.xml detekt-baseline.xml lint-baseline.xml \
-    .rubocop_todo.yml eslint-suppressions.json";
+const BASELINES: &str = "psalm-baseline.xml detekt-baseline.xml lint-baseline.xml baseline.xml \
+    phpstan-baseline.php .rubocop_todo.yml eslint-suppressions.json";
 
 /// Among PHPStan's other settings, they stand under this key.
 const KEY: &str = "ignoreErrors:";
 
+const EMPTY_NEON: &str = "parameters:\n\tignoreErrors:";
+
 /// Before the number of faults that an entry allows.
-const COUNTS: [&str; 3] = ["count:", "\"count\":", "Max:"];
+const COUNTS: [&str; 4] = ["count:", "\"count\":", "'count' =>", "Max:"];
 
 /// Each entry is known by a hash of its lines and of the entry around it.
 #[derive(Default)]
@@ -30,9 +32,15 @@ struct Block {
     holds_allowances: bool,
 }
 
+/// Whether the file can go, and take nothing but allowances with it.
+pub fn can_go(name: &str, text: &str) -> bool {
+    let others = |text| Settings::of(text, false).others;
+    listed(BASELINES, name) || name == "phpstan-baseline.neon" && others(text) == others(EMPTY_NEON)
+}
+
 pub fn only_shrink(name: &str, old: &str, new: &str) -> bool {
     // To take out the marks of a comment would bring its entries back.
-    if old.contains("<!--") {
+    if old.contains("<!--") || name.ends_with(".php") && old.contains("\n/*") {
         return false;
     }
     let [old, new] = [old, new].map(|text| Settings::of(text, listed(BASELINES, name)));
@@ -53,7 +61,7 @@ impl Settings {
             let (mut hasher, mut count) = (DefaultHasher::new(), 1);
             around.last().map(|block| block.entry).hash(&mut hasher);
             // An item that loses its `path` applies everywhere, so it counts only as a whole.
-            let is_item = first.starts_with('-');
+            let is_item = first.starts_with(['-', '$']);
             let rest = std::iter::from_fn(|| lines.next_if(|it| is_item && it.0 > indent));
             for text in [first].into_iter().chain(rest.map(|it| it.1)) {
                 let counted = counted(text).filter(|_| is_allowance);
@@ -76,6 +84,7 @@ fn said(line: &str) -> &str {
     match line.trim().trim_end_matches(',') {
         "{}" => "{",
         "ignoreErrors: []" => KEY,
+        "<CurrentIssues/>" | "<CurrentIssues></CurrentIssues>" => "<CurrentIssues>",
         text if text.starts_with("<files ") && !text[1..].contains('<') => "<files>",
         text => text,
     }

@@ -32,6 +32,11 @@ pub fn edit(file: &ChangedFile, content: Content<'_>) -> Option<SettingsEdit> {
     if let Some(steers) = helpers::steer_tests(file, content) {
         return steers.then_some(SettingsEdit::SteersTests);
     }
+    if file.status == Status::Deleted && file.lands_at.is_empty() {
+        Protection::as_check_settings(&file.path)?;
+        let can_go = baselines::can_go(file.path.file_name(), &text::decode(content.old));
+        return can_go.then_some(SettingsEdit::OnlyStricter);
+    }
     let is_edited_in_place = file.status == Status::Modified
         && file.kind == FileKind::Text
         && !file.mode_changed

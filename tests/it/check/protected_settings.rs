@@ -71,6 +71,8 @@ fn a_baseline_may_only_get_shorter() {
     let todo =
         "# Offense count: 9\nMetrics/AbcSize:\n  Max: 40\nStyle/A:\n  Exclude:\n    - a.rb\n";
     let json = "{\n \"a.js\": {\n  \"x\": {\n   \"count\": 1\n  }\n },\n \"b.js\": {\n  \"y\": {\n   \"count\": 1\n  }\n }\n}\n";
+    let xml = "<CurrentIssues>\n <ID>a</ID>\n</CurrentIssues>\n";
+    let php = "<?php\n$ignoreErrors[] = [\n\t'count' => 2,\n\t'path' => 'a',\n];\n";
     let last_file = ",\n \"b.js\": {\n  \"y\": {\n   \"count\": 1\n  }\n }";
     for (path, old, from, to, is_protected) in [
         ("phpstan.neon", &*neon, &*fault("a"), "", false),
@@ -93,6 +95,11 @@ fn a_baseline_may_only_get_shorter() {
         (".rubocop.yml", todo, "Metrics/AbcSize:\n  Max: 40\n", "", true),
         ("detekt-baseline.xml", "<A>\n <ID>a</ID>\n</A>\n", " <ID>a</ID>\n", "", false),
         ("detekt-baseline.xml", "<A>\n <!--\n <ID>a</ID>\n</A>\n", " <!--\n", "", true),
+        ("config/detekt/baseline.xml", xml, "<ID>a</ID>", "<ID>b</ID>", true),
+        ("config/detekt/baseline.xml", xml, xml, "<CurrentIssues/>\n", false),
+        ("phpstan-baseline.php", php, "=> 2", "=> 1", false),
+        ("phpstan-baseline.php", php, "=> 2", "=> 3", true),
+        ("phpstan-baseline.php", php, "\t'path' => 'a',\n", "", true),
         ("eslint-suppressions.json", json, json, "{}\n", false),
         ("phpstan.neon", &neon, &format!("\n{}{}", fault("a"), fault("b")), " []\n", false),
         ("eslint-suppressions.json", json, last_file, "", false),
@@ -101,6 +108,19 @@ fn a_baseline_may_only_get_shorter() {
         let repo = repo(&[(path, old)]);
         repo.write(path, old.replace(from, to)).commit("fix: a type");
         assert_eq!(paths_of(&verdict(&repo), "protected-path") == [path], is_protected, "{from}");
+    }
+    let only_faults = neon.replace("\tlevel: 5\n", "");
+    for (path, old, is_protected) in [
+        (".rubocop_todo.yml", todo, false),
+        ("phpstan-baseline.neon", &only_faults, false),
+        ("phpstan-baseline.neon", &neon, true),
+        ("phpstan-baseline.neon", "parameters:\n\tlevel: 5\n", true),
+        ("phpstan.neon", &only_faults, true),
+    ] {
+        let repo = repo(&[(path, old)]);
+        repo.git(&["rm", "-q", path]);
+        repo.commit("fix: the last fault");
+        assert_eq!(paths_of(&verdict(&repo), "protected-path") == [path], is_protected, "{path}");
     }
 }
 
