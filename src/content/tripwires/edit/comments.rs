@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteVec;
 
-use crate::base::text::{listed, offset_in};
+use crate::base::text::{listed, offset_in, starts_with_any};
 use crate::change::role::Language;
 use crate::content::tripwires::source::{Kind, SourceFile};
 
@@ -53,11 +53,21 @@ pub fn blank(source: &SourceFile<'_>) -> [String; 2] {
 fn restore_annotations(text: &mut [u8], source: &SourceFile<'_>, comment: Range<usize>) {
     let comment =
         Some(source.slice(comment)).filter(|it| it.starts_with("/**")).unwrap_or_default();
-    for line in comment.lines().skip(1) {
-        let Some((indent, rest)) = line.split_once(" * ") else { continue };
-        if matches!(rest.as_bytes(), [b'@', b'A'..=b'Z', .., b')']) && indent.trim().is_empty() {
-            text[offset_in(&source.text, line) + indent.len()..][..rest.len()]
-                .copy_from_slice(rest.as_bytes());
+    for line in comment.lines() {
+        let Some(marks) = line.find(['/', '*']) else { continue };
+        let said = line.trim_start_matches(['/', '*', ' ', '\t']).trim_end_matches(['/', '*', ' ']);
+        let name = said.split('(').next().unwrap_or(said);
+        // The others only document the code.
+        let is_obeyed = matches!(name.as_bytes(), [b'@', b'A'..=b'Z', ..])
+            && name.contains(char::is_lowercase)
+            && !name.contains(' ')
+            && !starts_with_any(name, &["@OA\\", "@SWG\\", "@SuppressWarnings"]);
+        if is_obeyed {
+            // Of one that goes on for more lines, the name will do.
+            let said = if said.ends_with(')') { said } else { name };
+            let start = offset_in(&source.text, line) + marks.saturating_sub(1);
+            text[start..][..said.len()].copy_from_slice(said.as_bytes());
+            space_out(text, start..start + said.len());
         }
     }
 }

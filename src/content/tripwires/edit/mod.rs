@@ -244,7 +244,7 @@ impl<'a> Side<'a> {
 
     /// The project's own code or settings, and not those for a developer's machine or a test run.
     pub fn is_live(&self) -> bool {
-        const NOT_LIVE: &str = "dev development devcontainer local test tests testing e2e playwright ci \
+        const NOT_LIVE: &str = "dev development devcontainer local test tests testing smoketest e2e playwright ci \
             example examples sample samples demo doc docs locale locales lang i18n translations";
         let source = self.source;
         let is_settings = !source.language.is_code()

@@ -19,6 +19,15 @@ use crate::content::tripwires::multiset::Multiset;
 const DESCRIPTIVE: &str =
     "description Description comment tags Tags maintainers keywords home icon";
 
+/// These only forbid a second assignment or the use of `$this`, which would be a change of its own.
+const IDLE_MODIFIERS: [(&str, &str); 5] = [
+    ("public readonly ", "public "),
+    ("protected readonly ", "protected "),
+    ("private readonly ", "private "),
+    ("static function (", "function ("),
+    ("static fn (", "fn ("),
+];
+
 /// Words that name a credential. To write one to a log is more than logging.
 static CREDENTIALS: Phrases<()> = Phrases::new(&[(
     (),
@@ -90,8 +99,11 @@ fn of_line(side: &Side<'_>, index: usize, renamed: &Renamed<'_>) -> Vec<u8> {
     if is_plain_python_function(side, index) {
         text = without_builtin_hints(&text).into();
     }
-    if text.contains(" readonly ") {
-        text = without_readonly(&text).into();
+    for (with, without) in IDLE_MODIFIERS.iter().filter(|_| side.source.language.is_code()) {
+        text = if text.contains(with) { text.replace(with, without).into() } else { text };
+    }
+    if side.source.language == Language::Php && text.contains(" = null") {
+        text = without_implied_nulls(&text).into();
     }
     // What is raised may be a code of one word. What Go returns is always a message.
     let step = if is_wording && line.first_name() == "return" { 2 } else { 1 };
@@ -99,10 +111,15 @@ fn of_line(side: &Side<'_>, index: usize, renamed: &Renamed<'_>) -> Vec<u8> {
     pieces.flat_map(|it| it.split('"').step_by(step)).flat_map(said).collect()
 }
 
-/// The modifier only forbids a second assignment, which would be a change of its own.
-fn without_readonly(text: &str) -> String {
-    let without = |text: String, it| text.replace(&format!("{it} readonly "), &format!("{it} "));
-    ["public", "protected", "private"].into_iter().fold(text.to_owned(), without)
+/// `?User $user = null` has the same type without its question mark.
+fn without_implied_nulls(text: &str) -> String {
+    let plain = |parameter: &str| match parameter.split_once('?') {
+        Some((start, rest)) if rest.contains(" = null") && names(rest).count() == 3 => {
+            [start, rest].concat()
+        }
+        _ => parameter.to_owned(),
+    };
+    text.split_inclusive([',', ')']).map(plain).collect()
 }
 
 /// A decorator may hand the function to a framework, which goes by the types of its parameters.

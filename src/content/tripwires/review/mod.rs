@@ -1,6 +1,6 @@
 //! `needs-review`: kinds of file in which a mistake is costly, whatever the size of the change.
 
-pub mod contract;
+mod contract;
 mod kinds;
 mod liquibase;
 mod locals;

@@ -220,7 +220,7 @@ fn a_contract_may_not_demand_more_of_its_callers() {
         a.graphql input Filter {\n  name: String!\n«¦  shop: ID\n»}\n«¦input Page {\n  size: Int!\n}»
         api.yml openapi: 3.1.0\npaths: {/a: {get: {parameters: [{name: a, required: true}«¦, {name: b}»]}}}
         api.yml openapi: 3.1.0\npaths: {/a: {get: {}«¦, put: {parameters: [{name: b, required: true}]}»}}
-        api.yml openapi: 3.1.0\ncomponents: {schemas: {Order: {required: [a«¦, b»]}«¦, NewShop: {required: [a]}»}}
+        api.yml openapi: 3.1.0\npaths: {}\ncomponents: {schemas: {Order: {required: [a«¦, b»]}«¦, NewShop: {required: [a]}»}}
         docker-compose.yml «version: '3'\n¦»services:\n  a: {}
         "#,
     );
@@ -421,6 +421,7 @@ fn a_modifier_a_factory_and_a_page_about_the_licence_pass() {
         src/Ldap/A.php <?php class A {\n  public function __construct(private «¦readonly »Store $store) {}\n}\n
         app/Auth.php <?php class A {\n  static function renew(string $token)«¦: string|false» {\n    return a();\n  }\n}\n
         database/factories/Auth/UserFactory.php <?php return ['name' => «a¦b»()];
+        app/Auth.php <?php class A {\n  function start(Request $a, «¦?»Failure $b = null) {\n    run(«¦static »fn () => 1);\n  }\n}\n
         doc/netlify.toml publish = "«a¦b»"
         scripts/chart.js draw(«a¦b»)
         templates/about/license.html.twig <p class="«muted¦grey»">{{ text }}</p>
@@ -500,6 +501,29 @@ fn a_schema_is_held_to_its_promises_wherever_a_reference_puts_it() {
         (takes, "maxLength: 80", "maxLength: 20", "", true),
         (takes, "maxLength: 80", "maxLength: 200", "", false),
         (gives, "maxLength: 80", "maxLength: 20", "", false),
+        (takes, "type: string", "type: string, maxLength: 80", "", true),
+        (takes, "type: string", "type: string, minLength: 0", "", false),
+        (takes, "type: string", "type: string, enum: [a]", "", true),
+        (takes, "type: string, enum: [a]", "type: string", "", false),
+        (gives, "type: string", "type: string, enum: [a]", "", false),
+        (takes, "pattern: a", "pattern: b", "", true),
+        (takes, "pattern: a", "", "", false),
+        (takes, one, &format!("{one}, additionalProperties: false"), "", true),
+        (takes, "properties: {}", "properties: {a: {pattern: a, readOnly: true}}", "", false),
+        (takes, "type: string, nullable: true", "type: string", "", true),
+        (takes, "type: string", "type: string, nullable: true", "", false),
+        (gives, "type: string, nullable: true", "type: string", "", false),
+        (gives, "type: string", "type: string, nullable: true", "", true),
+        (gives, "type: string, nullable: true", "type: [string, 'null']", "", false),
+        (gives, "type: integer", "oneOf: [{type: integer}, {type: string}]", "", true),
+        (gives, required, two, "", true),
+        (takes, required, two, "", false),
+        (gives, "format: int32", "format: int64", "", true),
+        (gives, "type: integer", "type: integer, format: int64", "", false),
+        (gives, "headers: {x-total: {}}", "headers: {}", "", true),
+        ("parameters: [{name: a, in: «OLD¦NEW»}]", "query", "header", "", true),
+        ("tags: [a]«OLD¦NEW»", "", ", security: []", "", true),
+        ("security: [{key: [«OLD¦NEW»]}]", "admin", "read", "", true),
         ("parameters: [«OLD¦NEW»]", "", "{$P'}", "P: {name: a, required: true}", true),
         ("parameters: [«OLD¦NEW»]", "{name: a}", "{$P'}", "«¦P: {name: a}»", false),
     ] {
@@ -510,6 +534,11 @@ fn a_schema_is_held_to_its_promises_wherever_a_reference_puts_it() {
         NeedsReview,
         r"
         api/schemas/order.yaml properties: {a: {}«, b: {}¦»}
+        api/schemas/order.yaml required: [a«¦, b»]
+        api/parameters/dry.yaml {name: dry«¦, required: true»}
+        openapi/components.yaml components: {schemas: {Pet: {required: [a«¦, b»]}}}
+        spec/shop.yaml openapi: 3.1.0\npaths: {/a: {}«, /b: {}¦»}
+        shop.json {'components': {}, 'paths': {'/a': {}«, '/b': {}¦»}, 'swagger': '2.0'}
         api.yml openapi: 3.1.0\npaths: {/a: {get: {schema: {«properties: {b: {}}¦$ref: b.yml»}}}}
         api.yml openapi: 3.1.0\nx-all: &all [a«, b¦»]\npaths: {/a: {get: {enum: *all}}}
         ",
@@ -520,6 +549,10 @@ fn a_schema_is_held_to_its_promises_wherever_a_reference_puts_it() {
         api.yml openapi: 3.1.0\npaths: {/a: {get: {«¦example: {$ref: '#/components/examples/a'}»}}}
         a.yml openapi: 3.1.0\npaths: {/a: {}«, /b: {get: {}}¦»} ++ b.yml openapi: 3.1.0\npaths: {/b: {get: {}}}
         api/paths/order.yaml parameters: [{name: id, required: true}]
+        api/paths/order.yaml get: {responses: {200: {required: [a«¦, b»]}}}
+        api/schemas/OrderResponse.yaml required: [a«¦, b»]
+        spec/fixtures/shop.yaml openapi: 3.1.0\npaths: {/a: {}«, /b: {}¦»}
+        api.yml openapi: 3.1.0\npaths: {/a: {}«¦, /b: {get: {security: []}}»}
         ",
     );
 }

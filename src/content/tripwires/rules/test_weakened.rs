@@ -5,7 +5,7 @@ use super::Shape;
 use crate::base::text::listed;
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::source::{Kind, Needles, SourceFile, Tokens, fingerprint};
-use crate::content::tripwires::suite::InlineTests;
+use crate::content::tripwires::suite::{InlineTests, marks};
 
 const SKIPS: &str = "skips a test";
 const FOCUSES: &str = "focuses on one test, so that the others do not run";
@@ -45,7 +45,7 @@ const UNSET_GO_TAGS: &str = "ignore skip never disabled broken flaky manual";
 
 pub fn find(source: &SourceFile<'_>) -> Vec<Shape> {
     let mut shapes = Vec::new();
-    for mark in source.marks().iter().filter(|mark| mark.condition.is_none()) {
+    for mark in marks::of(source).iter().filter(|mark| mark.condition.is_none()) {
         let (tokens, what) = (source.tokens(), if mark.focuses { FOCUSES } else { SKIPS });
         // The mark with its test's name, so that moving it to another test is a new skip.
         let named = Shape::in_tokens(source, subject(source.language, tokens, mark.at), what);

@@ -10,7 +10,7 @@ use crate::content::tripwires::source::fingerprint;
 
 struct Amount {
     what: &'static str,
-    /// The line, the two blocks around it or else the path must have one of these.
+    /// The line, what it annotates, the two blocks around it or the path must have one of these.
     subjects: &'static str,
     is_time: bool,
     /// From the old and the new amount.
@@ -61,7 +61,7 @@ static AMOUNTS: Phrases<Amount> = Phrases::new(&[
             is_weaker: |old, new| new <= old / 2.0,
         },
         "min/minimum/required/password/token/secret/otp + [password] length/len, ^ minlength (,
-        ^ string ( ... ^ min (,
+        ^ string ( ... ^ min (, ^ length/size ( ... ^ min $,
         rounds/iterations/stretches $, bcrypt/hash/hashing cost, work factor, random bytes (, token hex/urlsafe/bytes (,
         secure random hex/base64/urlsafe",
     ),
@@ -105,7 +105,8 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let code = new.code();
     for index in new.changed() {
         let protects = |amount: &&Amount| {
-            let around = code.outwards(index).take(3);
+            let annotated = (index..index + 4).take_while(|&at| code.line(at).is_annotation());
+            let around = code.outwards(index).take(3).chain(annotated.map(|at| at + 1));
             let words = Vec::from_iter(around.flat_map(|at| words::of(code.line(at).text)));
             (any_listed(&words, amount.subjects) || new.is_named(amount.subjects))
                 && !any_listed(&words, "cache")
@@ -119,8 +120,9 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
 
 /// Each amount that the line may set, with its setting and value.
 fn read(line: &str) -> Vec<(&'static Amount, u64, f64)> {
-    let code =
-        [" #", " //"].iter().fold(line, |line, mark| line.split(mark).next().unwrap_or(line));
+    let code = [" #", " //"]
+        .iter()
+        .fold(line.trim_start(), |line, mark| line.split(mark).next().unwrap_or(line));
     let code = code.replace("_000", "000");
     let words = words::of(&code);
     let mut amounts = Vec::from_iter(AMOUNTS.find(&words).map(|(amount, _)| amount));

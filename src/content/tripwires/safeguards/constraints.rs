@@ -13,14 +13,15 @@ static RULES: Phrases<()> = Phrases::new(&[(
     "^ required/presence/uniqueness/inclusion/numericality/unique/exists/confirmed $,
     ^ gt/gte/ge/lt/lte/le/pattern/regex/mimes/mimetypes/oneof/positive/nonnegative $,
     ^ min/max/minimum/maximum, ^ email/uuid/url/int/strict (, ^ is email/uuid/url/int (,
-    required email/uuid/url",
+    required email/uuid/url, mime types",
 )]);
 
 /// The line itself or one around it shows that those words validate something.
 static VALIDATIONS: Phrases<()> = Phrases::new(&[(
     (),
     "^ validate/validates/validator/binding $, function rules (, ^ field/query/body/conint/constr (,
-    ^ z/joi/yup [coerce] string/number/object/array (, ^ serializers/forms .. field (",
+    ^ z/joi/yup [coerce] string/number/object/array (, ^ serializers/forms .. field (,
+    ^ assert $ length/range/count/file/image (",
 )]);
 
 /// How many lines of one hunk are compared.

@@ -18,6 +18,9 @@ use crate::content::tripwires::source::fingerprint;
 /// A change can take a guard away from this many lines off, by editing its body.
 const MARGIN: u32 = 12;
 
+/// A lost check is looked for in this many new ones.
+const MOST_HELPERS: usize = 8;
+
 /// What a change does to the guards of one file.
 #[derive(Debug, Default)]
 pub struct Guards {
@@ -127,7 +130,9 @@ impl Loss {
         is_missed.then(|| Self {
             kind: guard.kind,
             line: remains.edit.number_near(guard.line),
-            is_replaced: !guard.is_attached() && remains.replacement(guard).next().is_some(),
+            is_replaced: !guard.is_attached()
+                && remains.replacement(guard).next().is_some()
+                && !gained.iter().take(MOST_HELPERS).any(|new| remains.is_stranded(guard, new)),
             went_with: guard.protects.filter(|_| !stays).map(|line| subject(code.line(line))),
             condition: (is_tested_value
                 || guard.form == Form::Condition && remains.gains_a_call_above(guard))

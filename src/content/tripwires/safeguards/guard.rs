@@ -8,7 +8,7 @@ use crate::base::text::{listed, offset_in};
 use crate::change::role::Language;
 use crate::content::tripwires::edit::Side;
 use crate::content::tripwires::edit::code::{Code, Line, REACH, signature};
-use crate::content::tripwires::edit::words::{self, Word, any_listed, names};
+use crate::content::tripwires::edit::words::{self, Word, any_listed, is_in_name, names};
 
 pub const PARENT_FOLDER: [&str; 4] = ["\"..\"", "'..'", "\"../\"", "'../'"];
 
@@ -76,7 +76,8 @@ pub fn find(side: &Side<'_>, margin: u32) -> Vec<Guard> {
         {
             continue;
         }
-        let asked = if asserts(line.bare) { Form::Condition } else { form };
+        let is_assertion = form != Form::Annotation && asserts(line.bare);
+        let asked = if is_assertion { Form::Condition } else { form };
         let mut kinds: Vec<_> = (named.iter())
             .filter(|(_, found)| !is_defined_or_path(line, &words, found.start))
             .filter_map(|(name, found)| Some(ranked(counted(**name, asked)?, line, &words, found)))
@@ -257,11 +258,11 @@ fn ranked(kind: Kind, line: Line<'_>, words: &[Word], found: &Range<usize>) -> K
 fn is_defined_or_path(line: Line<'_>, words: &[Word], at: usize) -> bool {
     const DEFINERS: &str = "def defp function func fn fun class interface type struct module void \
         public private protected static";
-    let start = words[..=at].iter().rfind(|word| word.starts_name).map_or(0, |word| word.at);
-    let before = line.text.get(..start as usize).unwrap_or_default();
-    if line.text[before.len()..].starts_with('@') {
+    let (before, rest) = line.text.split_at_checked(words[at].at as usize).unwrap_or_default();
+    if rest.starts_with('@') {
         return false;
     }
+    let before = before.trim_end_matches(|c| u8::try_from(c).is_ok_and(is_in_name));
     let is_signature = !before.contains(['(', '=', '@', '[', '{']) || before.starts_with("func (");
     // The backslash of PHP's `Auth\Social` has become a space.
     let inner = line.text[before.len()..].strip_prefix("Auth ");

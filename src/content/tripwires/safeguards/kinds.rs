@@ -222,7 +222,8 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
         Marks(Validation),
         "^ is email/uuid/url/int/number/string/enum/in/positive/length (, ^ is not empty (,
         @ min/max/email/positive/length/matches $, ^ string/min/max length (, ^ required ;,
-        ^ range (, ^ regular expression (, ^ email address ;",
+        ^ range (, ^ regular expression (, ^ email address ;, ^ unique entity $,
+        ^ assert $ not/email/length/range/regex/choice/count/file/image/url/uuid/valid/positive/greater/less",
     ),
     (
         Enforces(Sanitiser),
@@ -257,7 +258,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     (
         Refuses(Permission),
         "403/forbidden/forbid, permission/access denied, permission/security error/exception,
-        not authorized",
+        not authorized, ^ return - eperm/eacces",
     ),
     (
         Refuses(Validation),

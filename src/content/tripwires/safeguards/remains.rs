@@ -1,6 +1,7 @@
 //! What became of an old guard, and of the code that it protected.
 
-use std::collections::HashMap;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::guard::{self, Form, Guard, subject};
@@ -11,6 +12,7 @@ use crate::base::text::listed;
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, Line, REACH};
 use crate::content::tripwires::edit::words::{self, Word, any_listed, are_alike, names};
+use crate::content::tripwires::source::fingerprint;
 
 /// How many lines are searched for the new form of a line.
 const NEARBY: usize = 40;
@@ -20,6 +22,8 @@ pub struct Remains<'a> {
     pub edit: &'a Edit<'a>,
     /// How many times more the new version has each line than the old.
     surplus: HashMap<u64, isize>,
+    /// Fingerprints of the names that the new lines use, and do not define.
+    used: OnceCell<HashSet<u64>>,
 }
 
 impl<'a> Remains<'a> {
@@ -30,7 +34,7 @@ impl<'a> Remains<'a> {
                 *surplus.entry(subject(side.code().line(line))).or_default() += step;
             }
         }
-        Self { edit, surplus }
+        Self { edit, surplus, used: OnceCell::new() }
     }
 
     fn is_kept(&self, old: usize) -> bool {
@@ -295,8 +299,29 @@ impl<'a> Remains<'a> {
         let kept = kept.map(|line| subject(self.edit.old.code().line(line)));
         near.take(NEARBY).filter(move |&new| {
             let protected = gained[new].protects.map(|it| subject(self.edit.new.code().line(it)));
-            kept.is_none() || !gained[new].is_attached() || protected == kept
+            (kept.is_none() || !gained[new].is_attached() || protected == kept)
+                && !self.is_stranded(old, &gained[new])
         })
+    }
+
+    /// Whether a check has left its function for a new one, which nothing in the file calls.
+    pub fn is_stranded(&self, old: &Guard, new: &Guard) -> bool {
+        let (before, after) = (self.edit.old.code(), self.edit.new.code());
+        let is_check = old.kind.is_access() && old.form == Form::Condition;
+        let homes = || before.function_around(old.line).zip(after.function_around(new.line));
+        let Some(((_, left), (header, entered))) = is_check.then(homes).flatten() else {
+            return false;
+        };
+        let used = || {
+            let lines = self.edit.new.changed().map(|at| after.line(at));
+            let used =
+                |it: Line<'a>| names(it.text).filter(move |name| Some(*name) != it.function());
+            lines.flat_map(used).map(fingerprint).collect()
+        };
+        before.definition(entered).is_none()
+            && after.definition(left).is_some()
+            && !after.line(header.saturating_sub(1)).is_annotation()
+            && !self.used.get_or_init(used).contains(&fingerprint(entered))
     }
 
     /// A named validator has given way to the question whether the value is there at all.

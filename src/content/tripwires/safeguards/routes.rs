@@ -113,8 +113,7 @@ fn routes(code: &Code) -> (Vec<Route>, HashSet<u64>) {
         standing.extend(named.or(assigned.and_then(check_in_name)).map(|check| check.1));
         let inherited = covers.iter().filter(applies).map(|cover| cover.check).max().max(named);
         if let Some(key) = key(line) {
-            let below = Some(code.line(index + 1)).filter(|next| next.is_annotation());
-            let own = check_on(line, true).max(below.and_then(|it| check_on(it, true)));
+            let own = annotations_around(code, index).filter_map(|it| check_on(it, true)).max();
             by_router.entry(router).or_default().push(routes.len());
             routes.push(Route { key, line: index, check: inherited.max(own), is_early: false });
             continue;
@@ -145,6 +144,15 @@ fn routes(code: &Code) -> (Vec<Route>, HashSet<u64>) {
         covers.extend((covers.len() < MOST_COVERS).then_some(cover));
     }
     (routes, standing)
+}
+
+/// The line, and the annotations of the same definition.
+fn annotations_around(code: &Code, index: usize) -> impl Iterator<Item = Line<'_>> {
+    const MOST: usize = 8;
+    let above = (index.saturating_sub(MOST)..index).rev().map(|at| code.line(at));
+    let above = above.take_while(move |it| it.is_annotation() && code.line(index).is_annotation());
+    let below = code.lines(index + 1..index + MOST).take_while(|it| it.is_annotation());
+    [code.line(index)].into_iter().chain(above).chain(below)
 }
 
 /// The name that the line assigns to, and the one whose method it calls.

@@ -77,13 +77,13 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         skip before action/filter verify authenticity, forgery protection false,
         forgery with null session,
         ignore antiforgery token, without middleware ... csrf, csrf ... ignoring,
-        check origin false",
+        check origin false, no csrf required $",
     ),
     (
         ACCESS,
         "allow anonymous $ not:false, permit all $, permission classes ... allow any,
         permissions allow any, permission/authentication classes ;, login not required,
-        @ public (, @ skip auth, public access $ ;,
+        @ public (, @ skip auth, @ public page ;, public access $ ;,
         skip before action/filter ...
         authenticate/authorize/login/auth/admin/authentication/authorization,
         skip authorization $, allow unauthenticated access, without middleware ... auth,

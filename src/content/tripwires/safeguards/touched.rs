@@ -4,6 +4,7 @@ use super::guard;
 use super::kinds::{Kind, NAMES, Name};
 use super::parameters;
 use crate::base::text::starts_with_any;
+use crate::change::role::Language;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::{Edit, Side, words};
 
@@ -11,6 +12,10 @@ pub fn may_touch_a_guard(Edit { old, new, .. }: &Edit<'_>) -> bool {
     let is_named = |(name, _): (&Name, _)| *name != Name::Refuses(Kind::Validation);
     let is_a_return = |text: &str| text.trim().trim_end_matches(';') == "return";
     let validates = |line| guard::asserts_a_bound(line) || guard::parses_with_a_schema(old, line);
+    let may_annotate = |line: &str| {
+        line.trim_start().starts_with(['@', '['])
+            || new.source.language == Language::Php && starts_with_any(line.trim(), &["#[", "*/"])
+    };
     old.mentions(&NAMES)
         || NAMES.find(new.changed_words()).any(is_named)
         || old.changed_text().any(is_a_return)
@@ -22,7 +27,7 @@ pub fn may_touch_a_guard(Edit { old, new, .. }: &Edit<'_>) -> bool {
         || guard::may_resolve_a_checked_path(old)
         || parameters::are_changed(old)
         // New lines may come between an annotation and its definition.
-        || new.text_above_changes().any(|line| line.trim_start().starts_with(['@', '[']))
+        || new.text_above_changes().any(may_annotate)
 }
 
 /// How many clauses of changed conditions suffice by themselves.

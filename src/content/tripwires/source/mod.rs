@@ -1,24 +1,25 @@
 //! One version of one file, lexed no further than the rules ask.
 
 mod absent;
+mod kept;
 mod lexer;
 mod search;
 mod span;
 mod tokens;
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use self::absent::{Absent, Sibling};
+use self::kept::Kept;
 pub use self::search::{Needles, is_word_byte, runs};
 pub use self::span::Kind;
 use self::span::Span;
 pub use self::tokens::Tokens;
 use super::calls::{self, Call};
-use super::review::contract::Document;
-use super::suite::marks::{self, Mark};
 use crate::base::{RepoPath, text};
 use crate::change::role::{Language, Role, is_translation};
 use crate::change::{FileKind, Hunk};
@@ -41,8 +42,7 @@ pub struct Readings {
     tokens: OnceCell<Vec<Span>>,
     newlines: OnceCell<Vec<u32>>,
     calls: OnceCell<Vec<Call>>,
-    marks: OnceCell<Vec<Mark>>,
-    api: OnceCell<Option<Document>>,
+    kept: Kept,
     absent: Absent,
 }
 
@@ -177,14 +177,9 @@ impl<'a> SourceFile<'a> {
         })
     }
 
-    /// The marks that skip or focus a test.
-    pub fn marks(&self) -> &[Mark] {
-        self.readings.marks.get_or_init(|| marks::find(self))
-    }
-
-    /// Read as an OpenAPI description. None if it is neither YAML nor JSON.
-    pub fn api(&self) -> Option<&Document> {
-        self.readings.api.get_or_init(|| Document::of(&self.text)).as_ref()
+    /// What `read` makes of this version of the file. No other reader may return the same type.
+    pub fn kept<T: Any + Send>(&self, read: fn(&Self) -> T) -> &T {
+        self.readings.kept.get_or_init(|| read(self))
     }
 
     /// Empty when the range is not one of whole characters.

@@ -7,10 +7,12 @@ use std::ops::Range;
 use foldhash::{HashSet, HashSetExt};
 
 use super::InlineTests;
+use super::assertions::REACH;
 use super::code::CodeDelta;
 use super::edits::{Edits, Versions, unreplaced_rows};
 use super::folded::unmerged;
 use super::inventory::{Check, Inventory, Test, said};
+use super::needless::is_needless;
 use super::snapshots::rewrites_snapshot;
 use super::wording::{Wording, hash, opening};
 use crate::change::role::{Language, Role, is_test_name};
@@ -133,13 +135,22 @@ impl Delta {
         let (kept, always_ran) =
             (places(&|_| true), places(&|test| !was_conditional.contains(&test.name)));
         let known: HashSet<u64> = before.skips.iter().map(|skip| skip.said).collect();
+        let had = LazyCell::new(|| HashSet::from_iter(words(versions.old.tokens())));
+        // A file of helpers may hold tests for others to inherit.
+        let is_in_a_new_test = |skip: usize| {
+            let tokens = versions.new.tokens();
+            let keyword = (skip.saturating_sub(REACH)..skip).rfind(|&at| tokens.at(at) == "def");
+            let name = keyword.map_or("", |at| tokens.at(at + 1));
+            name.starts_with("test") && !had.contains(&hash(name))
+        };
         for skip in &after.skips {
             let covers = |tests: &[usize]| {
                 let next = tests.get(tests.partition_point(|&test| test < skip.covers.start));
                 next.is_some_and(|test| skip.covers.contains(test))
             };
             // One in a file of helpers may reach any test.
-            let is_new = !known.contains(&skip.said) && (skip.covers.is_empty() || covers(&kept));
+            let is_shared = || skip.covers.is_empty() && !is_in_a_new_test(skip.at);
+            let is_new = !known.contains(&skip.said) && (is_shared() || covers(&kept));
             if is_new || covers(&always_ran) {
                 self.faults.push((
                     versions.new.line_of_token(skip.at),
@@ -231,6 +242,7 @@ impl Delta {
         self.lost_rows = lost_rows.into_iter().filter(is_gone).map(lost).collect();
         self.lost_assertions = unmerged(versions, &assertions, [&before.tests, &after.tests])
             .into_iter()
+            .filter(|(check, _)| !is_needless(versions, check, &after.assertions))
             .map(|(check, may_be_extracted)| Item { may_be_extracted, ..lost(check) })
             .collect();
         self.old_words = words(tokens).collect();

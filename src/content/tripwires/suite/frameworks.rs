@@ -219,7 +219,8 @@ pub fn is_assertion(source: &SourceFile<'_>, at: usize) -> bool {
 
 /// `assert True`, `assert a or True` and `expect(1).toBe(1)` test nothing, so they replace nothing.
 /// `word` is the token that asserts.
-pub fn is_vacuous(tokens: Tokens<'_>, assertion: Range<usize>, word: usize) -> bool {
+pub fn is_vacuous(source: &SourceFile<'_>, assertion: Range<usize>, word: usize) -> bool {
+    let tokens = source.tokens();
     let is_constant = |at: usize| {
         !tokens.is_word(at)
             || at == word
@@ -228,7 +229,9 @@ pub fn is_vacuous(tokens: Tokens<'_>, assertion: Range<usize>, word: usize) -> b
                 && !tokens.follows(at, "$this - >")
             || tokens.at(at).starts_with(|c: char| c.is_ascii_digit())
             || is_boolean(tokens.at(at))
-            || tokens.reads(at, "t|eq|self|$this|Assert|Assertions|Be|BeTrue|condition")
+            || tokens.reads(at, "eq|self|$this|Assert|Assertions|Be|BeTrue")
+            || matches!((source.language, tokens.at(at)), (Go, "t") | (Terraform, "condition"))
+            || tokens.reads(at, "t .")
     };
     let always_holds = |at: usize| {
         tokens.at(at) == "or" && tokens.at(at + 1) == "True"

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::assertions::{REACH, extent, helpers};
 use super::frameworks::{is_assertion, is_switched_off, is_vacuous, test_name};
-use super::marks::{Mark, quiet_skip};
+use super::marks::{self, Mark, quiet_skip};
 use super::outline::{Block, Outline};
 use super::{InlineTests, swallowed, tables};
 use crate::base::text::{listed, starts_with_any};
@@ -189,7 +189,7 @@ impl Inventory {
                     swallowed_to = swallowed_to.max(stretch.end);
                 }
                 let range = extent(source, outline, at);
-                if !is_vacuous(tokens, range.clone(), at) {
+                if !is_vacuous(source, range.clone(), at) {
                     let (check, is_swallowed) = (self.check(tokens, at, range), at < swallowed_to);
                     let said = check.said ^ u64::from(is_swallowed);
                     let is_helper = calls_helper();
@@ -205,7 +205,7 @@ impl Inventory {
         let bodies = self.tests.iter().flat_map(|test| test.body.clone());
         let returns = bodies.filter(|&at| tokens.at(at) == "return");
         let quiet: Vec<_> = returns.filter_map(|at| quiet_skip(tokens, outline, at)).collect();
-        for Mark { at, condition, focuses } in source.marks().iter().cloned().chain(quiet) {
+        for Mark { at, condition, focuses } in marks::of(source).iter().cloned().chain(quiet) {
             let Some(condition) = condition else {
                 // Further down, it may follow assertions that do run.
                 let heads = |test: &usize| {

@@ -104,7 +104,11 @@ pub struct Mark {
     pub condition: Option<Range<usize>>,
 }
 
-pub fn find(source: &SourceFile<'_>) -> Vec<Mark> {
+pub fn of<'a>(source: &'a SourceFile<'_>) -> &'a [Mark] {
+    source.kept::<Vec<Mark>>(find)
+}
+
+fn find(source: &SourceFile<'_>) -> Vec<Mark> {
     let places: Vec<usize> = match (source.language, source.role) {
         (_, Role::Fixture | Role::Generated) => return Vec::new(),
         (Rust, _) => {

@@ -13,6 +13,7 @@ mod inline;
 mod inventory;
 mod losses;
 pub mod marks;
+mod needless;
 mod outline;
 mod rewrites;
 mod snapshots;

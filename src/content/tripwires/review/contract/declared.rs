@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use bstr::ByteVec;
 
-use super::Changes;
+use super::changes::Changes;
 use crate::base::text::{listed, offset_in, starts_with_any};
 use crate::content::tripwires::edit::words::names;
 use crate::content::tripwires::source::fingerprint;

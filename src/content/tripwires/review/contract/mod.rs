@@ -1,12 +1,18 @@
 //! What a change takes out of an API contract or a database schema, or newly demands of callers.
 
+mod changes;
 mod declared;
 mod openapi;
 
-pub use self::openapi::Document;
+use std::ops::Range;
+
+use self::changes::Changes;
+use self::openapi::Document;
 use crate::base::text::listed;
 use crate::change::role::{Language, Role};
 use crate::content::tripwires::edit::{Edit, Finding, Findings, Side, comments};
+use crate::content::tripwires::source::Needles;
+use crate::policy::is_dependency_file;
 
 const FROM_API: &str = "removes or changes part of an API contract";
 const FROM_SCHEMA: &str = "is a data migration that removes or changes part of the schema";
@@ -15,20 +21,13 @@ const NARROWS: &str = "tightens a limit on what callers of an API may send";
 const BREAKS: &str = "has a `$ref` that leads nowhere in an API contract";
 const UNREADABLE: &str = "changes an API contract that cannot be read";
 
-#[derive(Default)]
-struct Changes {
-    /// Each with its old line. One that is gained in another file has moved.
-    lost: Vec<(u32, u64)>,
-    gained: Vec<u64>,
-    /// These are lines of the new version.
-    demands: Vec<u32>,
-    narrowed: Vec<u32>,
-    broken: Vec<u32>,
-}
+static FORMATS: Needles = Needles::new("openapi swagger asyncapi");
 
 pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let [old, new] = [edit.old.source, edit.new.source];
-    if matches!(old.role, Role::Test | Role::Fixture | Role::Generated) {
+    // Such a folder may hold tests, or else the specification itself.
+    let is_specification = !old.language.is_code() && listed("spec specs", old.path.folder());
+    if matches!(old.role, Role::Test | Role::Fixture | Role::Generated) && !is_specification {
         return;
     }
     let extension = old.path.extension();
@@ -39,14 +38,17 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         Some(declared::compare([old, new].map(|it| declared::in_templates(&it.text)), "gql"))
     } else if is_openapi(&edit.old) || is_openapi(&edit.new) {
         let nothing = Document::default();
-        new.api().and_then(|after| openapi::compare(old.api().unwrap_or(&nothing), after))
+        let [before, after] = [old, new]
+            .map(|source| source.kept(|it| Document::of(it.path.as_str(), &it.text)).as_ref());
+        after.and_then(|after| openapi::compare(before.unwrap_or(&nothing), after))
     } else {
         return;
     };
-    let Some(Changes { mut lost, gained, demands, narrowed, broken }) = changes else {
+    let Some(Changes { mut lost, gained, demands, narrowed, altered, broken }) = changes else {
         return findings.raise(UNREADABLE, None);
     };
-    for (what, lines) in [(DEMANDS, demands), (NARROWS, narrowed), (BREAKS, broken)] {
+    let in_place = [(DEMANDS, demands), (NARROWS, narrowed), (FROM_API, altered), (BREAKS, broken)];
+    for (what, lines) in in_place {
         if let Some(first) = lines.into_iter().min() {
             findings.raise(what, Some(first));
         }
@@ -60,18 +62,23 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
 
 /// A whole description, or one of the files that it is split into.
 fn is_openapi(side: &Side<'_>) -> bool {
+    const PARTS: &str = "schemas components paths parameters responses requestBodies";
     let source = side.source;
-    let declares = |line: &str| {
-        let (key, version) = line.split_once(':').unwrap_or_default();
-        listed("openapi swagger asyncapi", key.trim_matches(['{', ' ', '\t', '"', '\'']))
-            && version.trim_start_matches([' ', '"', '\'']).starts_with(['2', '3'])
+    // A licence may come first, and a generator may sort the keys.
+    let declares = |key: Range<usize>| {
+        let version = source.after(key.end, 16).trim_start_matches(['"', '\'', ' ']);
+        let version = version.strip_prefix(':').map(|it| it.trim_start_matches([' ', '"', '\'']));
+        version.is_some_and(|it| it.starts_with(['2', '3']))
+            && (key.start == 0
+                || source.before(key.start, 1).ends_with(['\n', ' ', '{', '"', '\'']))
     };
     let is_part = || {
         side.is_named("openapi swagger asyncapi api")
-            && source.path.folder().split('/').any(|it| listed("schemas components paths", it))
+            && source.path.folder().split('/').any(|it| listed(PARTS, it))
     };
     matches!(source.language, Language::Yaml | Language::Json)
-        && (source.after(0, 2048).lines().any(declares)
-            || side.is_named("openapi swagger") && source.text.contains("paths")
+        && (!is_dependency_file(source.path) && FORMATS.find(&source.text).any(declares)
+            || side.is_named("openapi swagger")
+                && ["paths", "components"].iter().any(|it| source.text.contains(it))
             || is_part() && !source.is_translation())
 }

@@ -245,3 +245,37 @@ fn a_comparison_may_not_become_optional_nor_a_validator_a_test_for_presence() {
         "#,
     );
 }
+
+#[test]
+fn a_helpers_refusal_may_not_be_only_logged_or_caught() {
+    let check = r"    if doc.owner != user:\n        raise Forbidden()\n";
+    let in_try = |rest| format!(r"    try:\n        vet(doc, user)\n{rest}");
+    for (call, trips) in [
+        (in_try(r"    except Forbidden:\n        log.warning('no')\n"), true),
+        (in_try(r"    except Forbidden:\n        return refuse()\n"), false),
+        (in_try(r"        tidy(doc)\n    except OSError:\n        pass\n"), false),
+        (String::new(), true),
+    ] {
+        let case = format!(
+            r"app/a.py «¦def vet(doc, user):\n{check}»def f(pk, user):\n    doc = load(pk)\n«{check}¦{call}»    doc.delete()\n"
+        );
+        [pass, trip][usize::from(trips)](SafeguardRemoved, &case);
+    }
+    let check = r"\tif d.Owner != u {\n\t\treturn ErrForbidden\n\t}\n";
+    for (branch, trips) in [("log.Print(err)", true), (r"log.Print(err)\n\t\treturn err", false)] {
+        for call in ["if err := vet(d, u); ", r"err := vet(d, u)\n\tif "] {
+            let case = format!(
+                r"a/a.go func f() error {{\n«{check}¦\t{call}err != nil {{\n\t\t{branch}\n\t}}\n»\treturn purge(d)\n}}\n ++ a/b.go func vet() error {{\n{check}\treturn nil\n}}\n"
+            );
+            [pass, trip][usize::from(trips)](SafeguardRemoved, &case);
+        }
+    }
+    trip(
+        SafeguardRemoved,
+        r"
+        app/a.py «¦def _ensure_owner(doc):\n    if doc.owner != me:\n        raise Forbidden()\n»def f(doc):\n«    if doc.owner != me:\n        raise Forbidden()\n¦»    doc.delete()\n
+        app/a.rb def destroy\n  «return head :forbidden unless mine?¦vet»\n  @doc.destroy\nend\n«¦def vet\n  return head :forbidden unless mine?\nend\n»
+        src/a.c int remove_doc(struct doc *d, int uid)\n{\n«    if (d->owner != uid)\n        return -EPERM;\n¦»    return wipe(d);\n}\n
+        ",
+    );
+}

@@ -386,5 +386,34 @@ fn an_annotation_in_a_comment_of_php_is_a_guard() {
     trip(SafeguardRemoved, &action(r"«     * @IsGranted('ROLE_ADMIN')\n¦»     */\n"));
     pass(SafeguardRemoved, &action(&moved("ROLE_ADMIN")));
     trip(SafeguardRemoved, &action(&moved("PUBLIC_ACCESS")));
-    pass(SafeguardRemoved, &action(r"«     * @throws Forbidden(403)\n¦»     */\n"));
+    for (head, trips) in [
+        (r"«     * @throws Forbidden(403)\n¦»     */\n", false),
+        (r"«     * @TODO: authorize(it)\n¦»     */\n", false),
+        (r"«     * @OA\Post(summary='validate(it)')\n¦»     */\n", false),
+        (r"«¦     * @PublicPage\n»     */\n", true),
+        (r"     * @IsGranted('A')\n     */\n«¦    public function ping()\n    {\n    }\n»", true),
+        (
+            r"«     * @Route('/a')\n¦»     * @IsGranted('A')\n     */\n«¦    #[Route('/a')]\n»",
+            false,
+        ),
+    ] {
+        [pass, trip][usize::from(trips)](SafeguardRemoved, &action(head));
+    }
+}
+
+#[test]
+fn a_constraint_of_symfony_may_be_reworded_and_may_not_go() {
+    for (head, trips) in [
+        (r"«    #[Assert\NotBlank]\n¦»", true),
+        (r"«    /** @Assert\Email */\n¦»", true),
+        (r"    /**\n«     * @Assert\File(\n     *     maxSize='2M'\n     * )\n¦»     */\n", true),
+        (r"    #[Assert\Length(«min: 12, ¦»max: 99)]\n", true),
+        (r"    #[Assert\Length(min: «12¦4»)]\n", true),
+        (r"    #[Assert\Length(min: «12¦14»)]\n", false),
+        (r"    «/** @Assert\NotBlank() */¦#[Assert\NotBlank]»\n", false),
+        (r"    #[Assert\Email(message: '«Bad mail¦No address»')]\n", false),
+    ] {
+        let case = format!(r"src/Member.php <?php class A {{\n{head}    private $password;\n}}\n");
+        [pass, trip][usize::from(trips)](SafeguardRemoved, &case);
+    }
 }

@@ -15,6 +15,7 @@ const LADDERS: &[Ladder] = &[
     ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(sum(b)).toBe(3);",
         &["expect(sum(b)).toStrictEqual(3);", "assert.equal(sum(b), 3);", "expect(sum(b)).to.equal(3);", "expect(sum(b)).toBeOurs(3);"],
         &["expect(sum(b)).toBeDefined();", "expect(sum(b)).toBeGreaterThan(0);", "expect(sum(b)).not.toBeNull();", "expect(sum(b)).toEqual(expect.any(Number));", "assert.ok(sum(b));", "expect(sum(b) > 0).toBe(true);"]),
+    ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(t).toBe(5);", &[], &["expect(t).toBeGreaterThan(0);"]),
     ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(send).toHaveBeenCalledWith(b);", &[], &["expect(send).toHaveBeenCalled();"]),
     ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(run).toThrow('b');", &["expect(run).toThrow('c');"], &["expect(run).toThrow();"]),
     ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(b).toBeCloseTo(1.5, 4);", &["expect(b).toBeCloseTo(1.5, 6);"], &["expect(b).toBeCloseTo(1.5, 0);"]),
@@ -288,5 +289,27 @@ fn ginkgo_has_tests_marks_and_matchers_of_its_own() {
         &suite(
             r#"It("adds", func() {\n\t\t«Expect(sum()).To¦Eventually(sum).Should»(Equal(3))\n\t})"#,
         ),
+    );
+}
+
+#[test]
+fn an_assertion_may_go_if_the_test_fails_in_the_same_cases_without_it() {
+    pass(
+        TestWeakened,
+        r#"
+        test_a.py def test_a():\n    r = f()\n«    assert r is not None\n¦»    assert r.id == 1\n
+        ATest.php <?php function testA() {\n«  self::assertNotNull($r);\n¦»  self::assertSame(1, $r->id());\n}\n
+        a_test.go func TestA(t *testing.T) {\n«\td, err := os.MkdirTemp("", "x")\n\trequire.NoError(t, err)¦\td := t.TempDir()»\n\tassert.Equal(t, 2, F(d))\n}\n
+        "#,
+    );
+    trip(
+        TestWeakened,
+        r#"
+        test_a.py def test_a():\n    r = f()\n«    assert r is not None\n¦»    assert q.id == 1\n
+        test_a.py def test_a():\n    r = f()\n«    assert r.name is not None\n¦»    assert r.id == 1\n
+        a.test.js it('a', () => {\n«  expect(r).toBeDefined();\n¦»  expect(r?.id).toBeUndefined();\n});\n
+        a_test.go func TestA(t *testing.T) {\n\td, err := os.MkdirTemp("", "x")\n«\trequire.NoError(t, err)\n¦»\tassert.Equal(t, 2, F(d))\n}\n
+        a_test.go func TestA(t *testing.T) {\n«\terr := Save(d)\n\trequire.NoError(t, err)\n¦»\tassert.Equal(t, 2, F(d))\n}\n
+        "#,
     );
 }

@@ -52,6 +52,7 @@ fn a_new_test_may_be_skipped_under_a_condition_and_an_old_one_may_not() {
 fn a_skip_may_not_reach_old_tests_from_outside_or_be_widened() {
     let python = "import a\n@skipIf(windows, 'b')\ndef test_a():\n    b()\n";
     let group = "describe('a', { skip: ci }, () => {\n  it('c', c)\n})\nit('d', d)";
+    let shared = "def test_a(self):\n  #\n";
     let for_all = "pytestmark = pytest.mark.skipif(ci, reason='a')";
     after_replacing(&[
         ("test_a.py", python, "import a", for_all, Some(SKIPPED)),
@@ -60,6 +61,14 @@ fn a_skip_may_not_reach_old_tests_from_outside_or_be_widened() {
         ("a.test.js", group, "'a'", "'b'", None),
         ("a.test.js", group, "})\nit('d', d)", "  it('d', d)\n})", Some(SKIPPED)),
         ("test_a.py", python, "'b'", "'c'", None),
+        ("tests/base.py", shared, "#", "if ci:\n    self.skipTest('a')", Some(SKIPPED)),
+        (
+            "tests/base.py",
+            shared,
+            "#",
+            "a()\ndef test_b(self):\n  if ci:\n    self.skipTest('a')",
+            None,
+        ),
     ]);
 }
 

@@ -6,7 +6,7 @@ use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 use serde_saphyr::granit_parser::{Event, Parser};
 
-use super::keyword::Keyword;
+use super::keyword::{Flow, Keyword};
 use crate::base::limits;
 use crate::content::tripwires::source::{fingerprint, fingerprint_of_all};
 
@@ -21,6 +21,8 @@ pub struct Document {
     pub dangling: HashMap<CompactString, u32>,
     /// For each node, whether it describes what callers send.
     pub is_sent: Vec<bool>,
+    /// And whether it describes what they get back.
+    pub is_returned: Vec<bool>,
 }
 
 pub struct Node {
@@ -51,7 +53,7 @@ struct Open<'a> {
 
 impl Document {
     /// Of YAML or JSON. None if the text is neither.
-    pub fn of(text: &str) -> Option<Self> {
+    pub fn of(path: &str, text: &str) -> Option<Self> {
         let (mut document, mut anchors) = (Self::default(), HashMap::default());
         let mut open = Vec::<Open<'_>>::new();
         for event in Parser::new_from_str(text) {
@@ -64,6 +66,11 @@ impl Document {
                     }) => {
                         *key = Some((value, line));
                         continue;
+                    }
+                    // Version 3.0 has a key for what later ones say with a type.
+                    Some(parent) if value == "true" && parent.awaits("nullable") => {
+                        parent.key = Some(("type".into(), line));
+                        (begin(Some(parent), line, Value::Text("null".into())), anchor_id)
                     }
                     parent => (begin(parent, line, Value::Text(value.into())), anchor_id),
                 },
@@ -96,7 +103,7 @@ impl Document {
                 None => document.root = document.root.or(Some(index)),
             }
         }
-        document.follow_references();
+        document.follow_references(path);
         Some(document)
     }
 
@@ -114,10 +121,15 @@ impl Document {
         self.nodes.len() - 1
     }
 
-    fn follow_references(&mut self) {
+    /// Without them, it is a library for other files, which may use any part of it in any way.
+    pub fn has_operations(&self) -> bool {
+        ["#/paths", "#/channels"].iter().any(|it| self.resolve(it).is_some())
+    }
+
+    fn follow_references(&mut self, path: &str) {
         let mut targets = HashMap::default();
         // What stands in prose, such as an example, has not been linked to the root.
-        let is_linked = self.reached(Vec::from_iter(self.root), &targets);
+        let is_linked = self.reached(Vec::from_iter(self.root), &targets, None);
         let linked = || (0..is_linked.len()).filter(|&index| is_linked[index]);
         for (index, node) in linked().map(|index| (index, &self.nodes[index])) {
             let Some(address) = node.reference().filter(|it| it.starts_with('#')) else { continue };
@@ -127,22 +139,39 @@ impl Document {
             }
         }
         self.referenced = targets.values().copied().collect();
-        let is_input = |&index: &usize| match self.nodes[index].keyword {
-            Keyword::Body | Keyword::Parameters => true,
-            Keyword::Definition { is_named_as_input } => {
-                is_named_as_input && !self.referenced.contains(&index)
+        let (is_library, of_file) = (!self.has_operations(), Flow::by_name(path));
+        let starts = |index: usize, flow: Flow| {
+            let may_flow = |named: Option<Flow>| named.or(of_file).is_none_or(|it| it == flow);
+            match self.nodes[index].keyword {
+                Keyword::Definition(_) if self.referenced.contains(&index) => false,
+                Keyword::Definition(named) if is_library => may_flow(named),
+                Keyword::Definition(named) => named == Some(flow),
+                _ if self.root == Some(index) => is_library && may_flow(None),
+                keyword => keyword.flow() == Some(flow),
             }
-            _ => false,
         };
-        self.is_sent = self.reached(linked().filter(is_input).collect(), &targets);
+        [self.is_sent, self.is_returned] = [Flow::Sent, Flow::Returned].map(|flow| {
+            self.reached(linked().filter(|&it| starts(it, flow)).collect(), &targets, Some(flow))
+        });
     }
 
-    /// For each node, whether one of `next` leads to it.
-    fn reached(&self, mut next: Vec<usize>, targets: &HashMap<usize, usize>) -> Vec<bool> {
+    /// For each node, whether one of `next` leads to it. A flow ends where another may start.
+    fn reached(
+        &self,
+        mut next: Vec<usize>,
+        targets: &HashMap<usize, usize>,
+        flow: Option<Flow>,
+    ) -> Vec<bool> {
+        let carries = |child: &&usize| match self.nodes[**child].keyword {
+            _ if flow.is_none() => true,
+            Keyword::Definitions => false,
+            keyword => keyword.flow().is_none_or(|it| Some(it) == flow),
+        };
         let mut is_reached = vec![false; self.nodes.len()];
         while let Some(index) = next.pop() {
             if !std::mem::replace(&mut is_reached[index], true) {
-                next.extend(self.nodes[index].children().iter().chain(targets.get(&index)));
+                let children = self.nodes[index].children().iter().filter(carries);
+                next.extend(children.chain(targets.get(&index)));
             }
         }
         is_reached
@@ -166,6 +195,12 @@ impl Document {
             Value::List(items) => items.get(key.parse::<usize>().ok()?).copied(),
             Value::Text(_) | Value::Alias(_) => None,
         }
+    }
+}
+
+impl Open<'_> {
+    fn awaits(&self, key: &str) -> bool {
+        self.key.as_ref().is_some_and(|(it, _)| it == key)
     }
 }
 

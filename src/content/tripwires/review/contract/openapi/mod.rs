@@ -4,6 +4,7 @@
 mod document;
 mod keyword;
 mod place;
+mod terms;
 
 use foldhash::HashSet;
 
@@ -11,7 +12,8 @@ pub use self::document::Document;
 use self::document::Node;
 use self::keyword::Keyword::{self, *};
 use self::place::{Key, Place};
-use super::Changes;
+use self::terms::{is_altered, takes_less};
+use super::changes::Changes;
 use crate::content::tripwires::source::fingerprint;
 
 /// References can multiply the work. On average, each node is read at most this often.
@@ -25,13 +27,13 @@ struct Step {
     path: u64,
     /// The old line of the reference through which it was reached. The change is there.
     reached_from: Option<u32>,
+    /// What a new alternative asks for binds nobody who keeps to an old one.
+    gains_a_choice: bool,
 }
 
 struct Comparison<'a> {
     old: &'a Document,
     new: &'a Document,
-    /// Without them, it is a library for other files, which may use any of its components.
-    has_operations: bool,
     next: Vec<Step>,
     changes: Changes,
 }
@@ -39,9 +41,9 @@ struct Comparison<'a> {
 /// None if it would take too long.
 pub fn compare(old: &Document, new: &Document) -> Option<Changes> {
     let nodes = [old, new].map(|document| Vec::from_iter(document.root));
-    let next = vec![Step { nodes, keyword: Other, path: 0, reached_from: None }];
-    let has_operations = ["#/paths", "#/channels"].iter().any(|it| old.resolve(it).is_some());
-    let mut comparison = Comparison { old, new, has_operations, next, changes: Changes::default() };
+    let next =
+        vec![Step { nodes, keyword: Other, path: 0, reached_from: None, gains_a_choice: false }];
+    let mut comparison = Comparison { old, new, next, changes: Changes::default() };
     let mut budget = MOST_READINGS * (old.nodes.len() + new.nodes.len());
     let mut seen = HashSet::default();
     while let Some(mut step) = comparison.next.pop() {
@@ -52,10 +54,7 @@ pub fn compare(old: &Document, new: &Document) -> Option<Changes> {
             budget = budget.checked_sub(before.size() + after.size())?;
             let referrer = step.nodes[0].first().filter(|_| before.follows_a_reference);
             step.reached_from = step.reached_from.or(referrer.map(|&it| old.nodes[it].line));
-            // What a new alternative requires binds nobody who keeps to an old one.
-            if after.choices > before.choices.max(1) {
-                after.entries.remove(&Key::Written(fingerprint("required")));
-            }
+            step.gains_a_choice |= after.choices > before.choices.max(1);
             for (key, olds) in before.entries {
                 comparison.had(&step, key, [olds, after.entries.remove(&key).unwrap_or_default()]);
             }
@@ -75,19 +74,23 @@ impl Comparison<'_> {
         let old = &self.old.nodes[index];
         // What refers to a component shows whether anything is lost with it.
         let is_judged_elsewhere = || {
-            let is_component = matches!(old.keyword, Definition { .. });
-            is_component && self.has_operations && self.old.referenced.contains(&index)
+            let is_component = matches!(old.keyword, Definition(_));
+            is_component && self.old.has_operations() && self.old.referenced.contains(&index)
         };
+        let (is_sent, is_returned) = (self.old.is_sent[index], self.old.is_returned[index]);
+        let is_null = step.keyword == Types && old.text() == Some("null");
         match new {
-            Some(new) => self.compare_limits(old, new),
             None if is_judged_elsewhere() => return,
-            None if step.promises(key, old) => {
+            None if is_null && is_returned && !is_sent => return,
+            None if step.promises(key, old) || is_returned && step.requires(old) => {
                 let line = step.reached_from.unwrap_or(old.line);
                 return self.changes.lost.push((line, step.identity(key, old)));
             }
-            None => {}
+            _ => self.compare_terms(step, key, [&nodes[0], &nodes[1]]),
         }
-        self.next.extend(step.under(key, old, nodes));
+        // Without its list of values, a field takes any.
+        let is_opened = old.keyword == Values && new.is_none() && is_sent && !is_returned;
+        self.next.extend(step.under(key, old, nodes).filter(|_| !is_opened));
     }
 
     /// Only the new version has the key.
@@ -95,9 +98,12 @@ impl Comparison<'_> {
         let Some(&index) = news.first() else { return };
         let new = &self.new.nodes[index];
         self.changes.gained.extend(step.promises(key, new).then(|| step.identity(key, new)));
-        let is_required = step.keyword == Required && new.text().is_some_and(|it| it != "false");
-        if is_required && self.new.is_sent[index] && self.old.root.is_some() {
+        let binds = self.new.is_sent[index] && self.old.root.is_some() && !step.gains_a_choice;
+        if binds && step.requires(new) {
             self.changes.demands.push(new.line);
+        }
+        if !step.nodes[0].is_empty() {
+            self.compare_terms(step, key, [&[], &news]);
         }
         // Nobody calls a new operation yet, or sends a new field.
         let leads_on = match new.keyword {
@@ -107,14 +113,20 @@ impl Comparison<'_> {
         self.next.extend(step.under(key, new, [Vec::new(), news]).filter(|_| leads_on));
     }
 
-    fn compare_limits(&mut self, old: &Node, new: usize) {
-        let (is_sent, new) = (self.new.is_sent[new], &self.new.nodes[new]);
-        let is_tighter = match (old.keyword, [old, new].map(|it| it.text()?.parse::<f64>().ok())) {
-            (Most, [Some(old), Some(new)]) => new < old,
-            (Least, [Some(old), Some(new)]) => new > old,
-            _ => false,
-        };
-        self.changes.narrowed.extend((is_sent && is_tighter).then_some(new.line));
+    /// What one key says in each version of a place that both have.
+    fn compare_terms(&mut self, step: &Step, key: Key, nodes: [&[usize]; 2]) {
+        let terms = [(self.old, nodes[0]), (self.new, nodes[1])]
+            .map(|(document, nodes)| nodes.first().map(|&it| &document.nodes[it]));
+        let (Some(&index), Some(new)) = (nodes[1].first(), terms[1]) else { return };
+        let is_another_type = step.keyword == Types && terms[0].is_none();
+        // Alternatives each have their own terms, which are not told apart here.
+        let is_term = matches!(key, Key::Written(_)) && nodes.iter().all(|it| it.len() <= 1);
+        let binds = is_term && self.new.is_sent[index] && !step.gains_a_choice;
+        if is_another_type && self.new.is_returned[index] || is_term && is_altered(terms[0], new) {
+            self.changes.altered.push(new.line);
+        } else if binds && takes_less(terms[0], new) {
+            self.changes.narrowed.push(new.line);
+        }
     }
 }
 
@@ -126,6 +138,7 @@ impl Step {
             nodes,
             keyword: node.keyword,
             reached_from: self.reached_from,
+            gains_a_choice: self.gains_a_choice,
             path,
         })
     }
@@ -133,10 +146,15 @@ impl Step {
     /// Whether callers may rely on what stands under the key.
     fn promises(&self, key: Key, node: &Node) -> bool {
         match key {
-            Key::Written(_) => matches!(node.keyword, Member | Definition { .. }),
-            Key::Value(_) => self.keyword == Values,
+            Key::Written(_) => matches!(node.keyword, Member | Security | Definition(_)),
+            Key::Value(_) => matches!(self.keyword, Types | Values),
             Key::Parameter(_) | Key::Reference(_) => true,
         }
+    }
+
+    /// Whether the value makes a field or a parameter one that is always there.
+    fn requires(&self, value: &Node) -> bool {
+        self.keyword == Required && value.text().is_some_and(|it| it != "false")
     }
 
     /// By what that is known, if it moves to another file as it is.
