@@ -20,7 +20,7 @@ use crate::base::Result;
 const SHORTEST_RUN: usize = 24;
 
 /// And at most this many, so that the threads end together.
-const LONGEST_RUN: usize = 96;
+const LONGEST_RUN: usize = 48;
 
 /// The files of a change, before any is read.
 #[derive(Debug)]
