@@ -14,6 +14,7 @@ use super::folded::unmerged;
 use super::inventory::{Check, Inventory, Test, said};
 use super::needless::is_needless;
 use super::snapshots::rewrites_snapshot;
+use super::subtests::skips_of_new_subtests;
 use super::wording::{Wording, hash, opening};
 use crate::change::role::{Language, Role, is_test_name};
 use crate::change::{ChangedFile, Hunk, Status};
@@ -143,7 +144,8 @@ impl Delta {
             let name = keyword.map_or("", |at| tokens.at(at + 1));
             name.starts_with("test") && !had.contains(&hash(name))
         };
-        for skip in &after.skips {
+        let spared = skips_of_new_subtests(versions, before, after);
+        for skip in after.skips.iter().filter(|skip| !spared.contains(&skip.at)) {
             let covers = |tests: &[usize]| {
                 let next = tests.get(tests.partition_point(|&test| test < skip.covers.start));
                 next.is_some_and(|test| skip.covers.contains(test))

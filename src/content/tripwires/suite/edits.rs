@@ -208,7 +208,7 @@ pub fn strength(source: &SourceFile<'_>, check: &Check) -> Strength {
 fn is_glue(word: &str) -> bool {
     const GLUE: &str = "is Is in not Not not_to or and be eq That pytest mock len length size abs \
         rel delta places accuracy int str dict list float Number String Object Array class strings \
-        ok by by_at_least by_at_most catch Error Throwable BaseException";
+        ok new calls by by_at_least by_at_most catch Error Throwable BaseException";
     listed(GLUE, word)
 }
 

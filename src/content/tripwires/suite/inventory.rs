@@ -67,6 +67,8 @@ pub struct ConditionalSkip {
     pub at: usize,
     /// As indexes into the file's tests.
     pub covers: Range<usize>,
+    /// The `t.Run` that holds it, which is all that it skips.
+    pub subtest: Option<Range<usize>>,
 }
 
 impl Inventory {
@@ -221,6 +223,9 @@ impl Inventory {
             let is_group = |block: &&Block| {
                 tokens.reads(block.head, "describe|Describe|context|Context|When|suite|test|RSpec")
             };
+            let is_subtest = |block: &&Block| {
+                tokens.reads(block.head, "t . Run (") && tokens.is_text(block.head + 4)
+            };
             let stands_on = |block: &&Block| at < block.head || is_group(block);
             let is_heading = !tokens.starts_line(at) && !tokens.follows(at, "test|this .")
                 || tokens.at(at + 1) == ":";
@@ -244,6 +249,7 @@ impl Inventory {
                 said: fingerprint((subject, said(tokens, condition))),
                 at,
                 covers,
+                subtest: outline.around(at).take(DEEPEST).find(is_subtest).map(Block::range),
             });
         }
         let mut ranges: Vec<_> = self.skips.iter().map(|skip| skip.covers.clone()).collect();

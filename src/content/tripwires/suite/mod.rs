@@ -18,6 +18,7 @@ mod outline;
 mod rewrites;
 mod snapshots;
 mod strength;
+mod subtests;
 mod swallowed;
 mod tables;
 #[cfg(test)]

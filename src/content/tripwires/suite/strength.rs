@@ -199,6 +199,7 @@ fn by_matcher(tokens: Tokens<'_>, range: Range<usize>) -> Option<Level> {
             Some(Weak)
         }
         Exact if delta(tokens, matcher).is_some() => Some(Partial),
+        Exact if rest.clone().any(|at| tokens.reads(at, ") . or")) => Some(Partial),
         Exact if operands.clone().any(is_vague) || tokens.reads(matcher + 1, "<|>") && is_chain => {
             Some(Partial)
         }

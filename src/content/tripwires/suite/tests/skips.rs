@@ -89,3 +89,21 @@ fn a_return_that_depends_on_the_machine_is_a_conditional_skip() {
         ("a_test.go", go, "run()", "if c.wantErr {\n\t\treturn\n\t}", None),
     ]);
 }
+
+#[test]
+fn a_new_subtest_of_go_may_be_skipped_unless_it_takes_over_old_code() {
+    let test = "func TestA(t *testing.T) {\n\tpay(t)\n\t//\n}\n";
+    let skipped = |title, work| {
+        format!(
+            "t.Run(\"{title}\", func(t *testing.T) {{\n\t\tif ci {{\n\t\t\tt.Skip()\n\t\t}}\n\t\t{work}\n\t}})"
+        )
+    };
+    let (links, pays) = (skipped("links", "link(t)"), skipped("pays", "pay(t)"));
+    let plain = test.replace("//", "t.Run(\"a\", func(t *testing.T) {\n\t\t//\n\t\tb(t)\n\t})");
+    after_replacing(&[
+        ("a_test.go", test, "//", &links, None),
+        ("a_test.go", &test.replace("pay(t)", &pays), "//", &links, None),
+        ("a_test.go", test, "pay(t)", &pays, Some(SKIPPED)),
+        ("a_test.go", &plain, "//", "if ci {\n\t\t\tt.Skip()\n\t\t}", Some(SKIPPED)),
+    ]);
+}
