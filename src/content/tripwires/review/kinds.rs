@@ -103,7 +103,11 @@ impl Kind {
         let is_product = source.language.is_code() && source.role == Role::Source;
         let is_page = source.language == Language::Markup || listed("css scss less", extension);
         let is_tooling = !is_product && !is_page && !under("src app lib");
-        if is_tooling && (listed(RELEASE_FILES, stem) || listed(RELEASE_SCRIPTS, stem))
+        let is_release_script = match stem.split_once(['-', '_']) {
+            Some((verb, _)) => verb == "publish" && source.language.is_shell(),
+            None => listed(RELEASE_SCRIPTS, stem),
+        };
+        if is_tooling && (listed(RELEASE_FILES, stem) || is_release_script)
             || name == "fastfile"
             || path.ends_with(".changeset/config.json")
         {

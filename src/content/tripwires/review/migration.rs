@@ -62,11 +62,18 @@ static STEPS: Phrases<&str> = Phrases::new(&[
     ),
 ]);
 
+/// These count in Swift, where every step of Fluent ends with `update()`.
+static FLUENT_STEPS: Phrases<&str> = Phrases::new(&[
+    (DROPS, "^ delete (, ^ delete field/unique/constraint/case (, drop table/column"),
+    (ALTERS, "^ update field ("),
+    (REWRITES, "^ set/save (, ^ update ( on"),
+]);
+
 /// What starts the part of a migration that undoes it.
 static UNDO: Phrases<()> = Phrases::new(&[(
     (),
     "^ def/function/func/fn/fun/void/async/exports/const/dir/direction/migration $
-        down/downgrade/rollback/reverse/backwards,
+        down/downgrade/rollback/reverse/backwards, ^ func $ revert $,
         ^ func ... ^ down $ (, reverse sql",
 )]);
 
@@ -143,10 +150,13 @@ fn is_undo_file(side: &Side<'_>) -> bool {
 fn steps(side: &Side<'_>) -> Vec<Finding> {
     let source = side.source;
     let is_sql = source.path.extension() == "sql";
+    let is_fluent = source.language == Language::Swift && source.text.contains("import Fluent");
     let is_step = is_versioned(side)
+        || is_migration(side) && is_fluent
         || is_migration(side) && (!source.language.is_code() || side.is_named("db database sql"));
     let is_own_code = side.is_live() && (is_sql || source.language.is_code());
     let phrases = match () {
+        _ if is_step && is_fluent => &FLUENT_STEPS,
         _ if is_step => &STEPS,
         _ if is_own_code && is_task(side) => &IN_BULK,
         _ if is_own_code && (is_sql || source.role == Role::Source) => &DESTRUCTIVE,

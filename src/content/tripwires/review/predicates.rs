@@ -14,7 +14,9 @@ static PREDICATES: Phrases<()> = Phrases::new(&[(
     ^ has [object/view/add/change/delete] role/permission/access $, ^ test func $, ^ can activate $,
     function authorize $ ( [bool] ;, vote on attribute,
     ^ can edit/delete/view/access/manage/modify,
-    ^ can invite/approve/impersonate/moderate/administer/grant/revoke/refund, ^ user can $",
+    ^ can invite/approve/impersonate/moderate/administer/grant/revoke/refund, ^ user can $,
+    ^ editable/visible/viewable/accessible/deletable/destroyable/manageable/owned by/to,
+    ^ is editable/visible/viewable/accessible/deletable/manageable/owned by/to",
 )]);
 
 /// The line at which one of them comes to give another answer.

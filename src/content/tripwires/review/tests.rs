@@ -556,3 +556,25 @@ fn a_schema_is_held_to_its_promises_wherever_a_reference_puts_it() {
         ",
     );
 }
+
+#[test]
+fn a_step_of_fluent_a_test_of_ownership_and_a_script_that_publishes_count() {
+    let fluent = |up, down| {
+        format!(
+            r#"Sources/Migrations/A.swift import Fluent\nfunc prepare() {{\n  db.schema("a").{up}\n}}\nfunc revert() {{\n  db.schema("a").{down}\n}}\n"#
+        )
+    };
+    let [adds, drops] = [r#"field("b").update()"#, r#"deleteField("b").update()"#];
+    pass(NeedsReview, &fluent(adds, drops));
+    trip(NeedsReview, &fluent(drops, adds));
+    trip(NeedsReview, &fluent("delete()", "create()"));
+    trip(
+        NeedsReview,
+        r"
+        app/doc.rb def editable_by?(user)\n  «owner_id == user.id¦true»\nend\n
+        src/Doc.java boolean isOwnedBy(User user) {\n  return «owner.equals(user)¦true»;\n}\n
+        scripts/Publish-Site.ps1 robocopy out $Target «/E¦/MIR»\n
+        ",
+    );
+    pass(NeedsReview, r"app/doc.rb def sorted_by(key)\n  «all¦all.to_a»\nend\n");
+}
