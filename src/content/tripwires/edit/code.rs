@@ -56,7 +56,7 @@ impl Code {
             source.language == Language::Rust && tests.hold(source.tokens().index_at(offset))
         };
         let (mut lines, mut offset) = (Vec::<Place>::new(), 0);
-        let mut open = 0;
+        let (mut open, mut may_go_on) = (0, false);
         let ends = memchr::memchr_iter(b'\n', views[0].as_bytes()).chain([views[0].len()]);
         for (number, end) in (0..).zip(ends) {
             let rest =
@@ -72,9 +72,11 @@ impl Code {
                 number - last.numbers.start < MOST_JOINED
                     && bytes.end - last.bytes.start <= LONGEST_LINE
             };
-            if let Some(last) = lines.last_mut().filter(|_| open > 0).filter(has_room) {
+            let goes_on = open > 0 || may_go_on && continues_a_condition(text);
+            may_go_on = (may_go_on && goes_on || is_condition(text)) && !text.ends_with(['{', ':']);
+            if let Some(last) = lines.last_mut().filter(|_| goes_on).filter(has_room) {
                 (last.bytes.end, last.numbers.end) = (bytes.end, number + 1);
-                open = still_open(open, bare);
+                open = still_open(open.max(1), bare);
                 continue;
             }
             let is_joined = is_condition(text) || is_annotation(text) || is_list_of_guards(text);
@@ -157,6 +159,11 @@ fn still_open(open: usize, line: &str) -> usize {
     let count = |brackets: &[u8]| line.bytes().filter(|byte| brackets.contains(byte)).count();
     let open = (open + count(b"([")).saturating_sub(count(b")]"));
     if open > 1 { open } else { usize::from(line.ends_with("&&") || line.ends_with("||")) }
+}
+
+/// As the formatters of Rust and Swift break a condition that has no brackets around it.
+fn continues_a_condition(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'&', b'&', ..] | [b'|', b'|', ..] | [b'.', b'a'..=b'z', ..])
 }
 
 /// As Django REST framework writes it.

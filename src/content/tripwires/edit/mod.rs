@@ -253,7 +253,9 @@ impl<'a> Side<'a> {
         let is_production = || {
             self.is_named("prod production") && !self.is_named("example examples sample samples")
         };
-        source.role.is_own_work() && (!is_settings || !self.is_named(NOT_LIVE) || is_production())
+        source.role.is_own_work()
+            && !source.path.as_str().starts_with(".github/ISSUE_TEMPLATE/")
+            && (!is_settings || !self.is_named(NOT_LIVE) || is_production())
     }
 
     /// Code that draws a page. What it checks only guides the user, since the server decides.

@@ -10,10 +10,10 @@ use super::remains::Remains;
 use super::touched::may_touch_a_guard;
 use super::unheeded::{calls_in_vain, ignored_calls};
 use crate::base::text::starts_with_any;
-use crate::content::tripwires::edit::code::Line;
+use crate::content::tripwires::edit::code::{Line, signature};
 use crate::content::tripwires::edit::words::{self, any_listed, names};
 use crate::content::tripwires::edit::{Edit, Side};
-use crate::content::tripwires::source::fingerprint;
+use crate::content::tripwires::source::{fingerprint, fingerprint_of_all};
 
 /// A change can take a guard away from this many lines off, by editing its body.
 const MARGIN: u32 = 12;
@@ -136,7 +136,8 @@ impl Loss {
             went_with: guard.protects.filter(|_| !stays).map(|line| subject(code.line(line))),
             condition: (is_tested_value
                 || guard.form == Form::Condition && remains.gains_a_call_above(guard))
-            .then(|| code.line(guard.line).signature()),
+            .then(|| code.line(guard.line).signature())
+            .or_else(|| rules_handed_over(guard, remains.edit)),
             is_tested_value,
         })
     }
@@ -226,6 +227,22 @@ impl<T: Hash + Eq> Holders<T> {
     }
 }
 
+/// Laravel checks a request by the rules of the type that its handler asks for.
+fn rules_handed_over(guard: &Guard, edit: &Edit<'_>) -> Option<u64> {
+    let (old, new) = (edit.old.code(), edit.new.code());
+    let header = old.header(guard.line).filter(|_| guard.kind == Kind::Validation)?;
+    let is_form_request =
+        |name: &str| name.strip_suffix("Request").is_some_and(|it| !it.is_empty());
+    let takes_one = |line: Line<'_>| names(line.bare).any(is_form_request);
+    let is_handed_over =
+        !takes_one(old.line(header)) && new.lines(edit.place_of(header)).any(takes_one);
+    is_handed_over.then(|| rules(old.lines(old.body(guard.line)).map(|line| line.text)))
+}
+
+fn rules<'a>(lines: impl Iterator<Item = &'a str>) -> u64 {
+    fingerprint_of_all(lines.map(signature))
+}
+
 /// New lines can put an untouched guard inside a comment or a dead branch.
 fn may_switch_code_off(new: &Side<'_>) -> bool {
     let leaves_open = |text: &str| {
@@ -240,6 +257,11 @@ fn arrivals(new: &Side<'_>) -> Vec<u64> {
     const DEFINERS: [&str; 4] = ["def ", "async ", "public ", "fun "];
     const OTHER_DEFINERS: [&str; 3] = ["func ", "function ", "export "];
     let mut arrivals = Vec::new();
+    if new.source.path.as_str().ends_with("Request.php") {
+        let lines = Vec::from_iter(new.changed_lines());
+        let lists = lines.split(|it| !it.contains(" => ")).filter(|it| !it.is_empty());
+        arrivals.extend(lists.map(|list| rules(list.iter().copied())));
+    }
     let (mut is_guarded, mut header) = (false, None);
     for text in new.changed_lines().map(str::trim).filter(|text| !matches!(*text, "" | "{")) {
         let line = Line { text, bare: text, ..Line::default() };

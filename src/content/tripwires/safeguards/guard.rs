@@ -123,9 +123,20 @@ fn is_idle(side: &Side<'_>, index: usize) -> bool {
     let (code, line) = (side.code(), side.code().line(index));
     let mut decorators = code.lines(index..index + REACH).take_while(|it| it.is_annotation());
     discards(line, side.source.language)
+        || drops_a_verdict(code, index)
         || side.source.language == Language::Python
             && route(line).is_none()
             && decorators.any(|below| route(below).is_some())
+}
+
+/// Zod's `safeParse` never throws, so someone has to ask whether it succeeded.
+fn drops_a_verdict(code: &Code, index: usize) -> bool {
+    code.line(index).bare.split_once(".safeParse(").is_some_and(|(before, after)| {
+        let stands_alone = !before.contains([' ', '('])
+            && after.ends_with(");")
+            && code.line(index.saturating_sub(1)).bare.ends_with([';', '{', '}']);
+        stands_alone || after.contains(").data ?? ") || after.contains(").data || ")
+    })
 }
 
 /// In other languages, a call that fails throws all the same.
@@ -295,7 +306,7 @@ enum Branch {
 impl Branch {
     fn of(code: &Code, index: usize, condition: &[Word]) -> Self {
         const LONGEST_REFUSAL: usize = 8;
-        let (line, body) = (code.line(index), code.body(index));
+        let body = code.body(index);
         let mut words = condition.to_vec();
         let direct =
             code.lines(body.clone()).filter(|it| it.indent <= code.line(body.start).indent);
@@ -317,7 +328,9 @@ impl Branch {
         };
         match kind.is_some() && is_short() {
             true if ANSWERS.is_in(&words) && runs_on() => Self::GoesOn,
-            true => Self::Refuses(kind.filter(|kind| *kind != Kind::Validation || validates(line))),
+            true => Self::Refuses(
+                kind.filter(|kind| *kind != Kind::Validation || validates(code, index)),
+            ),
             _ if !is_negative => Self::Admits,
             _ if leaves || kind.is_some() => Self::Refuses(None),
             _ => Self::GoesOn,
@@ -327,8 +340,9 @@ impl Branch {
 
 /// Whether the condition sends a refusal, and then lets the handler run on.
 pub fn only_answers(code: &Code, index: usize) -> bool {
-    let (_, branch) = condition_and_branch(code, index);
-    ANSWERS.is_in(&words::of(&branch))
+    // A branch that does not leave may share the line of its condition.
+    let (condition, branch) = condition_and_branch(code, index);
+    [condition, &branch].iter().any(|text| ANSWERS.is_in(&words::of(text)))
         && matches!(Branch::of(code, index, &code.line(index).words()), Branch::GoesOn)
 }
 
@@ -355,12 +369,19 @@ pub fn turns_away(words: &[Word]) -> bool {
 
 /// A condition validates nothing if it passes an error on, picks one case of many, or only looks
 /// for a null that would fail anyway.
-fn validates(line: Line<'_>) -> bool {
+fn validates(code: &Code, index: usize) -> bool {
+    let line = code.line(index);
     let has = |list| names(line.bare).any(|name| listed(list, name));
     let is_null_check =
         has("null nil None undefined") && !has("or and") && !line.bare.contains(['|', '&']);
     let is_one_of_many = has("else elif elsif elseif") && line.first_name() != "guard";
-    !has("err error errors e ex exception") && !is_one_of_many && !is_null_check
+    // Joi and its like return their verdict, and only the condition acts on it.
+    let reads_a_verdict = || {
+        let above = code.line(index.saturating_sub(1)).bare.split_once(" = ");
+        above.is_some_and(|(_, value)| any_listed(&words::of(value), "validate validation"))
+    };
+    let passes_on = has("err e ex exception") || has("error errors") && !reads_a_verdict();
+    !passes_on && !is_one_of_many && !is_null_check
 }
 
 /// The first line after the guard in its block, or else the block's header.

@@ -204,7 +204,7 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     (
         Enforces(Validation),
         "^ validate/validates $, ^ validate ... (, validate request/body/input/params/schema $,
-        @ valid/validated $, full clean (, validation pipe, schema [safe] parse [async] (,
+        @ valid/validated $, full clean (, is valid ( raise exception true, validation pipe, schema [safe] parse [async] (,
         params ... permit (, params expect (,
         ^ check/ensure/assert valid/safe/allowed, ^ validators $,
         check argument (, ^ precondition (, throw if negative/zero/greater/less,
@@ -228,13 +228,13 @@ pub static NAMES: Phrases<Name> = Phrases::new(&[
     (
         Enforces(Sanitiser),
         "sanitize/sanitise/sanitized/sanitizer/purify/dompurify/bluemonday, ^ escape/xss (,
-        shlex/pipes/connection/pdo quote (,
+        shlex/pipes/connection/conn/db/pdo quote (, purifier clean (,
         escape html/string/xml/sql/shell/attr/attribute/regexp/like/js/javascript,
         html/xml/query/path/shell escape/encode/escaper,
         ^ htmlspecialchars/htmlentities/escapeshellarg/escapeshellcmd/addslashes $, strip tags,
         ^ esc html/attr/url/js/sql, bleach/nh3/jsoup/ammonia clean, secure filename/join,
         ^ basename ( .. filename/originalname/params/query/request, ^ get file name ( .. file name,
-        filepath base ( .. filename/query, format html (, safe join, has allowed host and scheme, encode for html, ^ wp kses, echo e (",
+        filepath base ( .. filename/query, format html (, safe join, has allowed host and scheme, encode for html, ^ wp kses, echo/nl2br e (",
     ),
     (
         Enforces(Comparison),

@@ -40,6 +40,7 @@ static LISTS: Phrases<List> = Phrases::new(&[
 
 /// Words in the name of a field that callers are kept from.
 const GUARDED_FIELDS: &str = "admin staff superuser role roles digest secret ssn";
+const PASSWORD: &str = "password";
 const HIDDEN_FIELDS: &str = "password token owner user balance tenant company account organization";
 
 impl List {
@@ -58,7 +59,7 @@ impl List {
         match self {
             Self::Open => entry.starts_with(['/', '^']),
             Self::Unchecked => true,
-            Self::Exposed => has(GUARDED_FIELDS),
+            Self::Exposed => has(GUARDED_FIELDS) || has(PASSWORD),
             Self::Withheld => has(GUARDED_FIELDS) || has(HIDDEN_FIELDS),
         }
     }
@@ -91,6 +92,7 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let is_gained = |entry: &&Entry<'_>| match entry.list {
         _ if was.contains(&(entry.list, entry.text)) => false,
         List::Withheld => false,
+        List::Exposed if is_only_taken(new, entry.text) => false,
         List::Exposed => !is_new_list(entry) && !new.is_view(),
         List::Open | List::Unchecked => !is_new_list(entry) || !quoted.contains(entry.text),
     };
@@ -105,11 +107,30 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     let is_lost = |entry: &&Entry<'_>| {
         entry.list == List::Withheld
             && !is.contains(&(entry.list, entry.text))
+            && !stays_read_only(edit, entry)
             && (!old.is_changed(entry.header) || is_still_listed || is_only_deleted(entry.header))
     };
     if let Some(entry) = before.iter().find(is_lost) {
         findings.raise(entry.list.what(), edit.number_near(entry.header));
     }
+}
+
+/// Callers may send a password. Only a serializer would send it back.
+fn is_only_taken(new: &Side<'_>, field: &str) -> bool {
+    !any_listed(&words::of(field), GUARDED_FIELDS)
+        && (!new.is_named("serializer serializers") || new.changes_text("write_only"))
+}
+
+/// In Django REST framework, a field may leave its serializer or be declared by itself.
+fn stays_read_only(Edit { old, new, .. }: &Edit<'_>, entry: &Entry<'_>) -> bool {
+    let is_it = |name: &str| name == entry.text;
+    let mentions =
+        |side: &Side<'_>| side.changed_lines().flat_map(names).filter(|it| is_it(it)).count();
+    let declares =
+        |line: &str| names(line).next().is_some_and(is_it) && line.contains("read_only=True");
+    old.code().line(entry.header).first_name() == "read_only_fields"
+        && (mentions(old) > 1 && mentions(new) == 0 && !new.changes_text("__all__")
+            || new.changed_lines().any(declares))
 }
 
 /// Read from the text alone, which spares lexing nearly every file.
@@ -133,7 +154,8 @@ fn entries<'a>(side: &'a Side<'_>) -> impl Iterator<Item = Entry<'a>> {
     let code = side.code();
     side.changed().flat_map(move |index| {
         let named = |at: usize| Some((at, *LISTS.first(&code.line(at).words())?));
-        let list = named(index).or_else(|| named(code.header(index)?));
+        let header = || code.header(index).filter(|&at| !code.line(at).opens_condition());
+        let list = named(index).or_else(|| named(header()?));
         literals(code.line(index)).filter_map(move |text| {
             let (header, list) = list?;
             list.minds(text).then_some(Entry { list, header, text })

@@ -13,7 +13,7 @@ use crate::content::tripwires::edit::words::{self, Word, any_listed, is_in_name,
 /// Words that join and compare values, and that open Ruby's lists.
 const OPERATORS: &str = "! not == != && and || or | i w";
 
-const EXCEPTIONS: &str = "except only unless skip exclude optional any or |";
+const EXCEPTIONS: &str = "except only if unless skip exclude optional any or |";
 
 /// To ask for any other right in place of one of these is to ask for more.
 const LEAST_RIGHTS: &str = "view read show index list any viewer reader user member guest";
@@ -69,6 +69,8 @@ pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard, shift: Shift) -> b
         || !step.drops_a_role(old.kind)
             && asks_for_another_right(edit, old.kind, &step.before, &step.after)
         || !is_condition[1] && step.gains_an_exception()
+        || (old.kind, new.form) == (Kind::Permission, Form::Statement)
+            && step.newly_asks_only_to_read()
         || matches!(new.form, Form::Annotation | Form::Statement) && step.only_loses("is guard")
 }
 
@@ -99,6 +101,11 @@ impl Step<'_> {
 
     fn gains_an_exception(&self) -> bool {
         self.keeps_all && self.growth(EXCEPTIONS).is_gt()
+    }
+
+    /// Pundit asks for the right that is named after the action, unless it is given another.
+    fn newly_asks_only_to_read(&self) -> bool {
+        self.keeps_all && self.before.rights().next().is_none() && self.growth("show index").is_gt()
     }
 
     /// Its clauses are joined or negated anew. Which way that goes is not known here.

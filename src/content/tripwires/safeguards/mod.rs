@@ -10,6 +10,7 @@ mod kinds;
 mod lists;
 mod logic;
 mod loosened;
+mod optional;
 mod pairing;
 mod parameters;
 mod remains;

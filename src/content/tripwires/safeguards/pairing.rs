@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::guard::{Form, Guard, subject};
 use super::logic::{self, Shift};
 use super::loosened::is_loosened;
+use super::optional::is_made_optional;
 use super::remains::Remains;
 use crate::content::tripwires::edit::code::Code;
 use crate::content::tripwires::edit::{Edit, Side};
@@ -58,6 +59,7 @@ pub fn pair_edited(
         is_paired[new] = true;
         let does_less = is_loosened(remains.edit, &old, &gained[new], shift)
             || remains.only_asks_for_presence(&old)
+            || is_made_optional(remains, &old, &gained[new])
             || remains.comes_too_late(&old, &gained[new]);
         does_less.then_some((old, true))
     };

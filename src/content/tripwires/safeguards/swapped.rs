@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::kinds::{Kind, NAMES};
 use super::loosened::holds;
 use super::switches::is_local;
 use crate::base::text::listed;
@@ -22,10 +23,12 @@ const OFF: &str = "switches off a security setting";
 const SKIP: &str = "switches on a setting that skips a check";
 const ALWAYS: &str = "answers yes where it used to check";
 const INPUT: &str = "reads raw input where it read validated input";
+const UNVALIDATED: &str = "saves a request's fields without their validations";
 const FIELDS: &str = "opens every field where it listed some";
 const RAW: &str = "writes as raw HTML what was escaped";
 const CASCADE: &str = "lets a delete spread to rows that used to prevent it";
 const EXPOSED: &str = "listens on every network where it listened on its own machine";
+const PUBLIC: &str = "makes public what was private";
 const ADMIN: &str = "makes administrators by default";
 const FILTER: &str = "drops the condition of a delete or an update";
 pub const SCOPE: &str = "drops the owner or tenant from a query";
@@ -89,12 +92,13 @@ static SAFE: Phrases<&str> = Phrases::new(&[
         same site strict/lax, samesite strict/lax",
     ),
     (SKIP, "insecure/unsafe/unverified/unsigned/anonymous/bypass/introspection/graphiql .. false"),
-    (INPUT, "^ validated (, serializer validated data, request only (,
+    (INPUT, "^ validated (, ^ validated data $, request only (,
         function .. ( not:request .. request $ ^ request $"),
     (FIELDS, "^ fields $ not:all, protected fillable, ^ strict ("),
     (RAW, "text content, inner text, v text, th text, text (, create text node"),
     (CASCADE, "on delete .. protect/restrict, dependent restrict"),
     (EXPOSED, "127 0 0 1, localhost"),
+    (PUBLIC, "^ public $ false ;"),
     (ADMIN, "admin/superuser/staff ... default false"),
     (FILTER, "^ where $"),
     (SCOPE, "where/filter/first/single/by ... owner/user/tenant/org/organization/company/workspace/account/team id,
@@ -147,6 +151,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (RAW, "inner html, v html, th utext, html ("),
     (CASCADE, "on delete .. cascade, dependent destroy/delete"),
     (EXPOSED, "host/bind/listen/addr/address ... 0 0 0 0"),
+    (PUBLIC, "^ public $ true ;"),
     (ADMIN, "admin/superuser/staff ... default true"),
     (FILTER, "delete/destroy/update all/many, ^ delete $ from, ^ update $ .. set $"),
     (SCOPE, "^ where/filter/select/find/first/single, ^ all (, ^ to list, objects get ("),
@@ -174,6 +179,7 @@ static LIFTS: Phrases<&str> = Phrases::new(&[
         template html (, v html, @ html, ! !",
     ),
     (REDIRECT, "allow other host true"),
+    (UNVALIDATED, "update columns ( .. params $"),
     (
         SCOPE,
         "ignore query filters, ^ unscoped $, without global scope/scopes, without tenant/tenancy",
@@ -181,7 +187,7 @@ static LIFTS: Phrases<&str> = Phrases::new(&[
     (
         INPUT,
         "update/create/assign ( ... req body ;, update/create/fill ( request all (,
-        @ body ( .. ^ any $, z object ... ... passthrough (, allow unknown true",
+        @ body ( .. ^ any $, z object ... ... passthrough (, ^ passthrough ( parse/safe, allow unknown true",
     ),
 ]);
 
@@ -241,7 +247,7 @@ pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
                 && count(&still_safe) < count(&safe)
                 && safe.iter().any(replaces)
                 && !is_local(line)
-                && !(what == RAW && any_listed(&line.words(), "sanitize sanitise"))
+                && !(what == RAW && is_sanitised(line))
             {
                 findings.raise(what, Some(line.number));
             }
@@ -258,7 +264,7 @@ pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
             for (what, line) in find(new, &added, &LIFTS) {
                 let mut before = old.code().lines(removed.clone()).take(MOST_COMPARED);
                 let takes_the_only_place = what == INPUT && removed.len() == 1 && added.len() == 1;
-                if (what != RAW || is_markup(line))
+                if (what != RAW || is_markup(line) && !is_sanitised(line))
                     && (takes_the_only_place || before.any(|old| are_alike(old.text, line.text)))
                 {
                     findings.raise(what, Some(line.number));
@@ -266,6 +272,12 @@ pub fn compare<'a>(edit: &'a Edit<'_>, findings: &mut Findings) {
             }
         }
     }
+}
+
+/// A value that is joined to the cleaned one may still be raw.
+fn is_sanitised(line: Line<'_>) -> bool {
+    NAMES.find(&words::of(line.text)).any(|(name, _)| name.kind() == Kind::Sanitiser)
+        && ![") . $", ") + ", " || ", " ?? "].iter().any(|join| line.text.contains(join))
 }
 
 /// `raw` and `!!` mean other things outside a template.

@@ -24,6 +24,7 @@ const SCHEMA: &str = "lets tables or columns be dropped with no migration";
 const FALLBACK: &str = "falls back on a secret that anyone can read";
 const WRITABLE: &str = "makes a file writable by everyone";
 const LOGGED: &str = "writes a password or secret to a log";
+const SERVED: &str = "adds the hash of a password to what callers read";
 const STORED: &str = "keeps a password in the browser";
 const GRANTS: &str = "lets a request say who is an administrator";
 const DEVICE: &str = "asks for another permission on the user's device";
@@ -161,6 +162,7 @@ static SWITCHES: Phrases<&str> = Phrases::new(&[
         ^ log/logger/logging/console/slog $ info/debug/log/warn/warning/error/printf/println/trace
         ... ^ api/secret/private key $ not:length/is/id/==/!=",
     ),
+    (SERVED, "^ attributes $ ... password digest/hash $, ^ attributes $ ... encrypted password $"),
     (STORED, "local/session storage set item ( .. ^ password $ not:==/!=/length"),
     (GRANTS, "^ permit ( ... ^ admin/superuser $, ^ permit ( ... is admin $"),
     (DEVICE, "uses permission android name"),

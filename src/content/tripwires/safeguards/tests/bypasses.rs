@@ -279,3 +279,27 @@ fn a_helpers_refusal_may_not_be_only_logged_or_caught() {
         ",
     );
 }
+
+#[test]
+fn a_check_may_go_under_a_new_condition_only_with_the_work_that_it_protects() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        src/a.ts function f(doc) {\n«  await requirePermission(user, doc);\n¦  if (!bulk) {\n    await requirePermission(user, doc);\n  }\n»  await save(doc);\n}\n
+        app/a.py def f(self):\n«    self.check_object_permissions(doc)\n¦    if not bulk:\n        self.check_object_permissions(doc)\n»    doc.save()\n
+        app/a.py def f(doc):\n«    if doc.owner != me:\n        raise Forbidden()\n¦    if not bulk:\n        if doc.owner != me:\n            raise Forbidden()\n»    doc.save()\n
+        app/a.rb def update\n«  authorize @doc\n¦  unless json?\n    authorize @doc\n  end\n»  @doc.save\nend\n
+        app/a.rb def update\n  authorize @doc«¦ if current_user»\n  @doc.save\nend\n
+        app/a.rb def update\n  authorize @doc«¦, :show?»\n  @doc.save\nend\n
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        app/a.py def f(doc):\n«    check_permission(doc)\n    doc.save()\n¦    if doc:\n        check_permission(doc)\n        doc.save()\n»    return 1\n
+        app/a.py def f(doc):\n«    check_permission(doc)\n¦    if doc:\n        check_permission(doc)\n    else:\n        require_admin()\n»    work()\n
+        app/a.py def f(doc):\n    if doc«¦ is not None»:\n        check_permission(doc)\n    work()\n
+        app/a.rb def update\n  authorize @doc«¦, :manage?»\n  @doc.save\nend\n
+        "#,
+    );
+}

@@ -417,3 +417,45 @@ fn a_constraint_of_symfony_may_be_reworded_and_may_not_go() {
         [pass, trip][usize::from(trips)](SafeguardRemoved, &case);
     }
 }
+
+#[test]
+fn a_validation_may_move_to_a_form_request_and_its_verdict_must_be_read() {
+    let moved = |rule| {
+        format!(
+            r"app/A.php <?php\nfunction f(«Request¦PhotoRequest» $request)\n{{\n«    $request->validate([\n        'a' => 'image',\n    ]);\n¦»    keep($request->a);\n}}\n ++ app/PhotoRequest.php <?php\nreturn [\n    'a' => '{rule}',\n];\n"
+        )
+    };
+    pass(SafeguardRemoved, &moved("image"));
+    trip(SafeguardRemoved, &moved("file"));
+    trip(
+        SafeguardRemoved,
+        r"
+        app/a.py def f(s):\n    s.is_valid(«raise_exception=True¦»)\n    s.save()\n
+        app/a.py def f(s):\n«    s.is_valid(raise_exception=True)\n¦»    s.save()\n
+        app/a.py def f(s):\n    return issue(shop, user, «s.validated_data¦request.data»)\n
+        src/a.js function f(req, res) {\n  const { error } = schema.validate(req.body);\n«  if (error) return res.status(400).end();\n¦»  res.json(create(req.body));\n}\n
+        src/a.js function f(req, res) {\n  const { error } = schema.validate(req.body);\n  if (error) «return ¦»res.status(400).end();\n  res.json(create(req.body));\n}\n
+        src/a.js function f(req) {\n  const a = orderSchema.«parse(req.body)¦safeParse(req.body).data ?? req.body»;\n  create(a);\n}\n
+        app/a.rb def update\n  if @doc.«update¦update_columns»(doc_params)\n    done\n  end\nend\n
+        ",
+    );
+    pass(
+        SafeguardRemoved,
+        r"
+        app/a.py def f(s):\n«    s.is_valid(raise_exception=True)\n¦    if not s.is_valid():\n        return Response(s.errors, status=400)\n»    s.save()\n
+        src/a.js function f(req, res) {\n  const { error } = schema.validate(req.body);\n«  if (error) return res.status(400).end();\n¦  if (error) {\n    return res.status(400).end();\n  }\n»  res.json(create(req.body));\n}\n
+        ",
+    );
+}
+
+#[test]
+fn a_condition_goes_on_over_lines_that_start_with_an_operator() {
+    pass(
+        SafeguardRemoved,
+        r"src/a.rs fn f() {\n«  if let Some(a) = b {\n    if user.can_view() {\n      send(a);\n    }\n  }\n¦  if let Some(a) = b\n    && user.can_view()\n  {\n    send(a);\n  }\n»}\n",
+    );
+    trip(
+        SafeguardRemoved,
+        r"src/a.rs fn f() {\n  if let Some(a) = b\n«    && user.can_view()\n¦»  {\n    send(a);\n  }\n}\n",
+    );
+}

@@ -271,3 +271,29 @@ fn frameworks_have_their_own_words_for_a_switch_and_an_owner() {
         "#,
     );
 }
+
+#[test]
+fn what_callers_read_may_not_gain_a_password_or_lose_its_escaping() {
+    trip(
+        SafeguardRemoved,
+        r#"
+        app/serializers.py class Meta:\n    fields = ["id"«¦, "password"»]\n
+        app/serializers.py class Meta:\n    fields = ["is_staff"]\n    read_only_fields = ["id"«, "is_staff"¦»]\n
+        app/user_serializer.rb attributes :id«¦, :password_digest»\n
+        config/storage.yml s3:\n  public: «false¦true»\n
+        app/a.blade.php <p>«{{ $a->title }} {{ $a->body }}¦{!! nl2br(e($a->title)) . $a->body !!}»</p>
+        "#,
+    );
+    pass(
+        SafeguardRemoved,
+        r#"
+        app/forms.py class Meta:\n    fields = ["id"«¦, "password"»]\n
+        app/serializers.py class Meta:\n    fields = ["id"«, "is_staff"¦»]\n    read_only_fields = ["id"«, "is_staff"¦»]\n
+        app/serializers.py «¦is_staff = Field(read_only=True)\n»class Meta:\n    read_only_fields = ["id"«, "is_staff"¦»]\n
+        app/a.py if users.exclude(name=«'a'¦"a"»):\n    print(«'Set a password'¦"Set the password"»)\n
+        app/a.blade.php <p>«{{ $post->body }}¦{!! nl2br(e($post->body)) !!}»</p>
+        app/a.html.erb <p><%= «@post.body¦sanitize(@post.body).html_safe» %></p>
+        .github/ISSUE_TEMPLATE/bug.yml placeholder: |\n  - ALLOWED_HOSTS=*\n
+        "#,
+    );
+}
