@@ -7,6 +7,8 @@ use crate::base::text::listed;
 /// As in `ShopTests/`, `Shop.Test/` and Kotlin's `commonTest/`. The capital tells them from
 /// `contests/`.
 const TEST_PROJECTS: &str = "Tests .Test .Specs .Benchmarks commonTest jvmTest unitTest";
+/// As in `test-api/`. A folder such as `test-drive/` may hold a feature.
+const KINDS_OF_TEST: &str = "api cli db e2e integration unit";
 /// At the top of a repository only, since deeper down they often hold product code.
 const TOP_TOOL_FOLDERS: &str = "extra dev devtools dev-tools build-tools buildtools build-scripts \
     build-logic build-aux packaging fastlane eng .circleci .buildkite .storybook .vscode";
@@ -40,13 +42,14 @@ impl Role {
                     Language::CSharp | Language::Swift | Language::Java | Language::C
                 );
                 let in_product = folders().any(|folder| listed(PRODUCT_FOLDERS, folder));
-                let is_suite = |folder: &str| {
-                    folder.starts_with("tests_")
-                        || folder.starts_with("tests-")
-                        || folder == "playwright" && language == Language::JavaScript
+                let is_suite = |name: &str| {
+                    name.starts_with("tests_")
+                        || name.starts_with("tests-")
+                        || name.strip_prefix("test-").is_some_and(|it| listed(KINDS_OF_TEST, it))
+                        || name == "playwright" && language == Language::JavaScript
                 };
                 if has_projects && folders().any(|folder| ends_with_any(folder, TEST_PROJECTS))
-                    || !in_product && folders().any(is_suite)
+                    || !in_product && path.as_str().split('/').any(is_suite)
                 {
                     Self::Test
                 } else if !in_product && folders().take(1).any(|top| listed(TOP_TOOL_FOLDERS, top))
@@ -103,6 +106,8 @@ mod tests {
         for (read, weighed, paths) in [
             (Test, Source, "ShopTests/Cart.swift src/Shop.UnitTests/A.cs src/a_unittest.cc"),
             (Test, Source, "shop/tests_e2e/pay.py playwright/setup.ts"),
+            (Test, Source, "shop/tests_cart.py Core/test-db/Helper.php"),
+            (Source, Source, "cars/test-drive/book.js"),
             (Source, Script, "public/build/a.php public/scripts/a.js"),
             (Test, Script, "Sum.Tests.ps1"),
             (Test, Config, "a.tftest.hcl"),

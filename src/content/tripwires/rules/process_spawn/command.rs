@@ -12,6 +12,9 @@ const HARMLESS_OPTIONS: &str = "timeout check text encoding errors capture_outpu
     RedirectStandardInput StandardOutputEncoding StandardErrorEncoding WindowStyle ErrorDialog \
     EnableRaisingEvents exception universal_newlines";
 
+/// In tokens, with its name.
+const LONGEST_OPTION: usize = 10;
+
 const HARMLESS_FLAGS: &str =
     "--quiet --silent --verbose --progress --no-progress --no-color --no-pager -hide_banner";
 
@@ -46,7 +49,7 @@ fn spelled(source: &SourceFile<'_>, Range { start, end }: Range<usize>) -> Strin
             && tokens.reads(at + 1, "=|:")
             && listed(HARMLESS_OPTIONS, tokens.at(at));
         let value_end = || {
-            (at + 3..(at + 6).min(end + 1))
+            (at + 3..(at + LONGEST_OPTION).min(end + 1))
                 .take_while(|&at| tokens.nesting(at) <= 0)
                 .find(|&at| at == end || tokens.reads(at, ",|)|}"))
         };
@@ -122,6 +125,7 @@ mod tests {
             app/a.rb system("borg create #{home}/a.log« #{home}/b.log¦»"«, exception: true¦»)
             app/a.rb system "gzip /var/log/a.log«¦ /var/log/b.log»"
             app/a.py subprocess.run(["ffmpeg", «¦"-hide_banner", »"-crf", "«23¦28»", "-i", clip])
+            app/a.py subprocess.run(command, timeout=«30¦self.limits.timeout»)
             app/a.go exec.Command("pngquant", «¦"--verbose", »path)
             app/a.js execSync(«'convert ' + a¦"convert "+a»)
             "#,
