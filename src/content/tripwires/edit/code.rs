@@ -268,7 +268,8 @@ impl<'a> Line<'a> {
             |name: &str| LOGGERS.iter().any(|it| it.eq_ignore_ascii_case(name.trim_matches('_')));
         !self.opens_condition()
             && !self.text[callee.len()..].starts_with('=')
-            && names(callee).take(3).any(is_logger)
+            && (names(callee).take(3).any(is_logger) || callee == "Write-Host ")
+            && self.bare.split_once(';').is_none_or(|(_, rest)| names(rest).next().is_none())
     }
 
     /// The same for any spacing, quotes and trailing commas.

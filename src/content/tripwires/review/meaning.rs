@@ -215,9 +215,12 @@ fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize
     code.all().filter(move |&index| {
         let line = code.line(index);
         let is_aside = match language.is_code() {
-            // `echo` also writes files.
+            // `echo` also writes files, and other commands may follow it.
             true if language.is_shell() => {
-                line.is_logging() && !line.text.contains(['>', '|', '$'])
+                line.is_logging()
+                    && !line.text.contains(['>', '|', '$', '`'])
+                    && !line.bare.contains(['&', '('])
+                    && code.body(index).is_empty()
             }
             // Under an alias, an import gives an old name to other code.
             true if line.is_import() => !line.text.contains(" as ") || line.text.contains("* as "),

@@ -578,3 +578,26 @@ fn a_step_of_fluent_a_test_of_ownership_and_a_script_that_publishes_count() {
     );
     pass(NeedsReview, r"app/doc.rb def sorted_by(key)\n  «all¦all.to_a»\nend\n");
 }
+
+#[test]
+fn a_message_may_change_and_no_work_may_hide_behind_it() {
+    trip(
+        NeedsReview,
+        r#"
+        deploy.sh echo "all done"«¦; rm -r data»\n
+        deploy.sh echo "all done"«¦ && rm -r data»\n
+        deploy.sh echo "all done«¦ `rm -r data`»"\n
+        deploy.sh echo "all done" \ \n  && rm -r «cache¦data»\n
+        publish.ps1 Write-Host «'all done'¦(Remove-Item data)»\n
+        src/auth.js console.log("signed in");«¦ user.admin = true;»\n
+        "#,
+    );
+    pass(
+        NeedsReview,
+        r#"
+        deploy.sh echo "all done«¦; build & test passed»"\n
+        publish.ps1 Write-Host 'Publishing«¦ the site (again)»'\n
+        src/auth.js console.log("signed in«¦; going on»");\n
+        "#,
+    );
+}
