@@ -102,8 +102,12 @@ impl<'a> Versions<'a> {
             let find =
                 |fits: &dyn Fn(&Reading<'_>) -> bool| candidates[near..].iter().rposition(fits);
             let is_looser = |new: &Reading<'_>| {
+                let [before, after] = [(self.old, check), (self.new, new.check)];
                 are_assertions
-                    && (new.check.is_swallowed || new.strength.is_looser_than(old.strength))
+                    && (new.check.is_swallowed
+                        || adds_matchers(before, after)
+                        || new.strength.is_looser_than(old.strength)
+                            && !adds_matchers(after, before))
             };
             let is_alike = |new: &Reading<'_>| new.subject == old.subject;
             let is_narrower = |new: &Reading<'_>| {
@@ -156,6 +160,16 @@ impl<'a> Versions<'a> {
         edits.spare = groups.into_values().flatten().map(|reading| reading.check).collect();
         edits
     }
+}
+
+/// Whether one assertion is the other with more matchers chained to it, which must all hold.
+fn adds_matchers(long: (&SourceFile<'_>, &Check), short: (&SourceFile<'_>, &Check)) -> bool {
+    let (tokens, mut rest) = (long.0.tokens(), long.1.range.clone());
+    let start = short.1.range.clone().map(|at| short.0.tokens().at(at));
+    start.filter(|it| *it != ";").all(|token| rest.next().is_some_and(|at| tokens.at(at) == token))
+        && tokens.at(rest.start) == "."
+        && !rest.clone().any(|at| tokens.at(at) == "or")
+        && rest.any(|at| tokens.is_member(at) && tokens.is_word(at) && is_matcher(tokens.at(at)))
 }
 
 /// In its own table, any new row replaces a lost one.

@@ -93,7 +93,8 @@ fn checks_several(source: &SourceFile<'_>, check: &Check) -> bool {
     const SEVERAL: &str = "assert_called_with assert_called_once_with toHaveBeenCalledWith \
         have_attributes contain_exactly containsExactly";
     let opens_value = |at: usize| {
-        tokens.reads(at, "{|[") && tokens.follows(at, "Equal|toEqual|toStrictEqual|eq (")
+        tokens.reads(at, "{|[")
+            && tokens.follows(at, "Equal|toEqual|toStrictEqual|toMatchObject|eq (")
             || tokens.reads(at, "= = {|[")
             || tokens.reads(at, ") = = (")
     };

@@ -263,7 +263,8 @@ fn by_operators(tokens: Tokens<'_>, range: Range<usize>, fails: bool) -> Option<
             ("=" | "-", ">", _) => None,
             (_, "<" | ">" | "in", _) if level.is_none() => Some(Partial),
             (_, "approx", _) => Some(Partial),
-            (_, "is_some", "(") => Some(Weak),
+            (_, "is_some" | "is_err", "(") => Some(Weak),
+            (_, "matches", "!") => Some(Partial),
             (_, word, "(") if tokens.is_word(at) && level.is_none() && word.len() > 2 => {
                 level_of(&stem(word))
             }

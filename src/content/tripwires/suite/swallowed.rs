@@ -25,6 +25,14 @@ pub fn stretch(source: &SourceFile<'_>, outline: &Outline, at: usize) -> Option<
             (is_dropped && tokens.reads(subject_end, ". rejects|resolves"))
                 .then_some(at..subject_end)
         }
+        // The test ends before the callback has run, unless that tells it when it is done.
+        (Language::JavaScript, "setTimeout" | "forEach")
+            if tokens.reads(at, "setTimeout (") || tokens.reads(at, "forEach ( async") =>
+        {
+            let callback = at..tokens.group_end(at + 1);
+            let mut words = callback.clone().take(REACH);
+            (!words.any(|at| tokens.reads(at, "done|resolve|it|test"))).then_some(callback)
+        }
         (Language::Python, "suppress" | "raises" | "assertRaises") if tokens.at(at + 1) == "(" => {
             let types = at + 2..tokens.group_end(at + 1).min(at + REACH);
             let catches = match tokens.at(at) {

@@ -34,6 +34,8 @@ const LADDERS: &[Ladder] = &[
     ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(b).toHaveLength(3);", &["expect(b.length).toBe(3);", "expect(b).toHaveLength(4);"], &["expect(b.length).toBeGreaterThan(0);", "expect(b).toBeDefined();"]),
     ("a.test.js", "it('a', () => {\n  BODY\n})", "expect(b).toHaveProperty('c', 3);", &["expect(b.c).toBe(3);"], &["expect(b).toHaveProperty('c');"]),
     ("ATest.java", "@Test void a() {\n  BODY\n}", "assertThat(b).hasSize(3);", &["assertEquals(3, b.size());"], &["assertThat(b).isNotEmpty();"]),
+    ("ATest.java", "@Test void a() {\n  BODY\n}", "assertThat(b).hasSize(2).contains(1);", &["assertThat(b).containsExactly(1, 2);"], &["assertThat(b).hasSize(2);"]),
+    ("src/a.rs", "#[test]\nfn a() {\n    BODY\n}", "assert!(matches!(read(b), Err(Bad::Empty)));", &[], &["assert!(read(b).is_err());"]),
     ("ATest.java", "@Test void a() {\n  BODY\n}", "verify(b, times(1)).pay(5);", &["verify(b).pay(eq(5), any());"], &["verify(b, atLeast(0)).pay(5);", "verify(b, times(1)).pay(anyInt());"]),
     ("ATest.php", "function testA() {\n  BODY\n}", "$this->assertCount(3, $b);", &[], &["$this->assertNotEmpty($b);"]),
     ("a_test.go", "func TestA(t *testing.T) {\n\tBODY\n}", "require.Len(t, b, 3)", &["require.Equal(t, 3, len(b))"], &["require.NotEmpty(t, b)"]),
@@ -312,5 +314,23 @@ fn an_assertion_may_go_if_the_test_fails_in_the_same_cases_without_it() {
         a_test.go func TestA(t *testing.T) {\n\td, err := os.MkdirTemp("", "x")\n«\trequire.NoError(t, err)\n¦»\tassert.Equal(t, 2, F(d))\n}\n
         a_test.go func TestA(t *testing.T) {\n«\terr := Save(d)\n\trequire.NoError(t, err)\n¦»\tassert.Equal(t, 2, F(d))\n}\n
         "#,
+    );
+}
+
+#[test]
+fn an_assertion_may_not_move_to_a_callback_that_the_test_does_not_wait_for() {
+    trip(
+        TestWeakened,
+        r"
+        a.test.js it('a', () => {\n  «expect(a).toBe(1);¦setTimeout(() => {\n    expect(a).toBe(1);\n  }, 9);»\n});\n
+        a.test.js it('a', async () => {\n  «for (const a of b) {¦b.forEach(async (a) => {»\n    expect(await f(a)).toBe(1);\n  }«¦);»\n});\n
+        ",
+    );
+    pass(
+        TestWeakened,
+        r"
+        a.test.js it('a', (done) => {\n  «expect(a).toBe(1);¦setTimeout(() => {\n    expect(a).toBe(1);\n    done();\n  }, 9);»\n});\n
+        a.test.js it('a', () => {\n  «expect(a.b).toBe(1);\n  expect(a.c).toBe(2);¦expect(a).toMatchObject({ b: 1, c: 2 });»\n});\n
+        ",
     );
 }
