@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::comments;
 use super::words::{self, Word, names};
-use crate::base::text::listed;
+use crate::base::text::{listed, starts_with_any};
 use crate::change::role::Language;
 use crate::content::tripwires::source::{SourceFile, fingerprint};
 use crate::content::tripwires::suite::InlineTests;
@@ -22,6 +22,9 @@ const DEEPEST: usize = 8;
 
 /// How many lines of one condition or annotation are joined.
 const MOST_JOINED: u32 = 12;
+
+/// Their arguments need no brackets.
+const RUBY_MACROS: [&str; 2] = ["before_action ", "validates "];
 
 /// Without blank lines, comments and inline tests. Lines are named by their index.
 #[derive(Default)]
@@ -56,7 +59,7 @@ impl Code {
             source.language == Language::Rust && tests.hold(source.tokens().index_at(offset))
         };
         let (mut lines, mut offset) = (Vec::<Place>::new(), 0);
-        let (mut open, mut may_go_on) = (0, false);
+        let (mut open, mut head, mut previous) = (0, "", "");
         let ends = memchr::memchr_iter(b'\n', views[0].as_bytes()).chain([views[0].len()]);
         for (number, end) in (0..).zip(ends) {
             let rest =
@@ -72,15 +75,15 @@ impl Code {
                 number - last.numbers.start < MOST_JOINED
                     && bytes.end - last.bytes.start <= LONGEST_LINE
             };
-            let goes_on = open > 0 || may_go_on && continues_a_condition(text);
-            may_go_on = (may_go_on && goes_on || is_condition(text)) && !text.ends_with(['{', ':']);
+            let goes_on = open > 0 || !head.is_empty() && continues(head, previous, text);
+            previous = text;
             if let Some(last) = lines.last_mut().filter(|_| goes_on).filter(has_room) {
                 (last.bytes.end, last.numbers.end) = (bytes.end, number + 1);
                 open = still_open(open.max(1), bare);
                 continue;
             }
             let is_joined = is_condition(text) || is_annotation(text) || is_list_of_guards(text);
-            open = if is_joined { still_open(1, bare) } else { 0 };
+            (open, head) = if is_joined { (still_open(1, bare), text) } else { (0, "") };
             let mut start = bytes.start;
             while start < bytes.end {
                 let end = views[0].floor_char_boundary(start + LONGEST_LINE).min(bytes.end);
@@ -161,14 +164,23 @@ fn still_open(open: usize, line: &str) -> usize {
     if open > 1 { open } else { usize::from(line.ends_with("&&") || line.ends_with("||")) }
 }
 
-/// As the formatters of Rust and Swift break a condition that has no brackets around it.
-fn continues_a_condition(text: &str) -> bool {
-    matches!(text.as_bytes(), [b'&', b'&', ..] | [b'|', b'|', ..] | [b'.', b'a'..=b'z', ..])
+/// Whether `text` belongs to the statement that starts with `head`, though no bracket is open.
+fn continues(head: &str, previous: &str, text: &str) -> bool {
+    let is_link =
+        matches!(text.as_bytes(), [b'&', b'&', ..] | [b'|', b'|', ..] | [b'.', b'a'..=b'z', ..]);
+    let is_swift_guard = head.starts_with("guard ");
+    match previous.as_bytes().last() {
+        Some(b'{' | b':') => false,
+        Some(b',') => is_swift_guard || starts_with_any(head, &RUBY_MACROS),
+        _ => is_link && is_condition(head) || is_swift_guard && text.starts_with("else"),
+    }
 }
 
-/// As Django REST framework writes it.
+/// As Django REST framework, Laravel and Rails write it.
 fn is_list_of_guards(text: &str) -> bool {
-    text.starts_with("permission_classes") || text.starts_with("authentication_classes")
+    const LISTS: [&str; 4] =
+        ["permission_classes", "authentication_classes", "abort_if(", "abort_unless("];
+    starts_with_any(text, &LISTS) || starts_with_any(text, &RUBY_MACROS)
 }
 
 fn is_condition(text: &str) -> bool {
@@ -202,13 +214,11 @@ impl<'a> Line<'a> {
 
     /// Without sentences. The strings of an annotation, and Ruby's lists of symbols, are none.
     pub fn words(self) -> Vec<Word> {
-        words::of(
-            if self.is_annotation() || self.text.ends_with(']') && self.text.contains("%i[") {
-                self.text
-            } else {
-                self.bare
-            },
-        )
+        words::of(if self.is_annotation() || self.text.contains('%') && self.text.contains("%i[") {
+            self.text
+        } else {
+            self.bare
+        })
     }
 
     pub fn first_name(self) -> &'a str {
@@ -269,6 +279,8 @@ impl<'a> Line<'a> {
         !self.opens_condition()
             && !self.text[callee.len()..].starts_with('=')
             && (names(callee).take(3).any(is_logger) || callee == "Write-Host ")
+            // In Go, these also end the program.
+            && !callee.contains(".Fatal") && !callee.contains(".Panic")
             && self.bare.split_once(';').is_none_or(|(_, rest)| names(rest).next().is_none())
     }
 

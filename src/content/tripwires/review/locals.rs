@@ -81,7 +81,10 @@ fn declared<'a>(side: &'a Side<'_>, index: usize) -> Option<&'a str> {
     let (first, rest) = target.split_once(' ')?;
     let is_name = |name: &&str| name.bytes().all(is_in_name);
     match first {
-        "let" | "const" | "var" | "val" => names(rest).find(|name| *name != "mut"),
+        // Rust drops what it gives to `_` at once, and so lets go of a lock.
+        "let" | "const" | "var" | "val" => {
+            names(rest).find(|name| *name != "mut").filter(|name| *name != "_")
+        }
         _ if target.ends_with(" :") => names(target).next(),
         _ if !rest.is_empty() || !needs_no_keyword => None,
         _ => Some(first.trim_start_matches('$')).filter(is_name),

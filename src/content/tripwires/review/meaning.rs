@@ -31,7 +31,8 @@ const IDLE_MODIFIERS: [(&str, &str); 5] = [
 /// Words that name a credential. To write one to a log is more than logging.
 static CREDENTIALS: Phrases<()> = Phrases::new(&[(
     (),
-    "token/secret/password/cookie/authorization ;, api/jwt/private/signing/secret key ;",
+    "token/secret/password/cookie/authorization ;, api/jwt/private/signing/secret key ;,
+    ^ request/req/r form/body/header/headers/cookies/post ;, process env ;, os environ ;, ^ locals (",
 )]);
 
 /// A file that is renamed into or out of its kind comes or goes whole.
@@ -79,6 +80,7 @@ fn of(side: &Side<'_>, kind: Kind, renamed: &Renamed<'_>) -> Vec<u8> {
     }
     let is_indented = matches!(side.source.language, Language::Python | Language::Yaml);
     let (mut meaning, mut indents, mut brackets) = (Vec::new(), Vec::new(), 0_usize);
+    meaning.extend(directives(side).flat_map(said));
     for index in significant(side, kind) {
         let line = side.code().line(index);
         if is_indented && brackets == 0 {
@@ -90,6 +92,15 @@ fn of(side: &Side<'_>, kind: Kind, renamed: &Renamed<'_>) -> Vec<u8> {
         meaning.extend(of_line(side, index, renamed));
     }
     meaning
+}
+
+/// Comments that are obeyed: the flags of a script's interpreter, and the builds that take a Go file.
+fn directives<'a>(side: &'a Side<'_>) -> impl Iterator<Item = &'a str> {
+    const START: usize = 4096;
+    side.source.after(0, START).lines().filter_map(|line| {
+        let flags = || Some(line.strip_prefix("#!")?.split_once(" -")?.1);
+        line.strip_prefix("//go:build").or_else(flags)
+    })
 }
 
 fn of_line(side: &Side<'_>, index: usize, renamed: &Renamed<'_>) -> Vec<u8> {
@@ -180,7 +191,8 @@ fn opened(line: Line<'_>) -> isize {
 fn only_words_an_error(line: Line<'_>) -> bool {
     let raises = listed("raise throw", line.first_name())
         || line.first_name() == "return"
-            && ["errors.New(", "errors.Wrap(", ".Errorf("].iter().any(|it| line.bare.contains(it));
+            && ["errors.New(", "errors.Wrap(", ".Errorf("].iter().any(|it| line.bare.contains(it))
+        || line.bare.starts_with("log.Fatal");
     raises
         && line.text.matches(['"', '\'']).count() == 2
         && !line.text.contains(['{', '$'])
@@ -241,7 +253,9 @@ fn significant<'a>(side: &'a Side<'_>, kind: Kind) -> impl Iterator<Item = usize
 
 fn logs_a_credential(code: &Code, index: usize) -> bool {
     let lines = code.lines(index..code.body(index).end);
-    let outside_strings = lines.flat_map(|line| line.bare.split('"').step_by(2));
+    // A key in brackets names a value, and is no part of the message.
+    let lines = Vec::from_iter(lines.map(|line| line.bare.replace("[\"", " ").replace("\"]", "")));
+    let outside_strings = lines.iter().flat_map(|line| line.split('"').step_by(2));
     let mut values = outside_strings.flat_map(|text| text.split([',', ')', '}']));
     values.any(|value| CREDENTIALS.is_in(&words::of(value)))
 }

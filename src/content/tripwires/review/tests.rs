@@ -601,3 +601,26 @@ fn a_message_may_change_and_no_work_may_hide_behind_it() {
         "#,
     );
 }
+
+#[test]
+fn a_log_a_comment_or_a_local_name_counts_where_it_does_more() {
+    trip(
+        NeedsReview,
+        r#"
+        auth/a.go if key == "" {\n\tlog.«Fatal¦Println»("no key")\n}\n
+        auth/a.go «//go:build dev\n\n¦»package auth\n
+        auth/a.py logger.info("signed in %s", «user¦request.form["password"]»)\n
+        auth/a.js logger.info("signed in"«¦, req.body»);\n
+        src/auth.rs fn f() {\n    let «_held¦_» = LOCK.lock();\n    work();\n}\n
+        deploy.sh #!/bin/bash« -e¦»\nmake\n
+        "#,
+    );
+    pass(
+        NeedsReview,
+        r#"
+        auth/a.go if key == "" {\n\tlog.Fatal("«no key¦the key is missing»")\n}\n
+        auth/a.py logger.info("signed in %s", «user¦request.form["name"]»)\n
+        deploy.sh #!«/bin/bash¦/usr/bin/env bash»\nmake\n
+        "#,
+    );
+}

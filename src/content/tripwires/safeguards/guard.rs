@@ -228,8 +228,11 @@ fn asserts(line: &str) -> bool {
 /// Other assertions mostly state what the code already ensures.
 pub fn asserts_a_bound(line: &str) -> bool {
     let is_in_range = || line.split_once(" in ").is_some_and(|(_, range)| range.contains(".."));
+    let is_inside = || line.contains("require(") && line.contains(".startsWith(");
     asserts(line)
-        && ([" < ", " <= ", " > ", " >= "].iter().any(|it| line.contains(it)) || is_in_range())
+        && ([" < ", " <= ", " > ", " >= "].iter().any(|it| line.contains(it))
+            || is_in_range()
+            || is_inside())
 }
 
 /// A schema's `parse` fails on a value of another shape, whatever the schema is called.

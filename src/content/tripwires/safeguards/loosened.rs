@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::guard::{Form, Guard, condition_and_branch};
 use super::kinds::{Kind, NAMES, Name};
 use super::logic::Shift;
+use super::remains::called;
 use crate::base::text::{listed, offset_in};
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, Line};
@@ -56,9 +57,15 @@ pub fn is_loosened(edit: &Edit<'_>, old: &Guard, new: &Guard, shift: Shift) -> b
         after,
     };
     let is_condition = [old, new].map(|guard| guard.form == Form::Condition);
-    // A promise that nobody waits for counts as true.
-    let awaited = || condition_and_branch(edit.old.code(), old.line).0.contains("await");
-    if is_condition[1] && step.only_loses("await") && awaited() && !edit.old.changes_text("async ")
+    // A promise that nobody waits for counts as true, and stops nothing.
+    let is_awaited = match old.form {
+        Form::Condition => {
+            is_condition[1] && condition_and_branch(edit.old.code(), old.line).0.contains("await")
+        }
+        form => form == Form::Statement && called(step.before.line) == called(step.after.line),
+    };
+    if is_awaited && step.only_loses("await") && !edit.old.changes_text("async ")
+        || step.covers_fewer_actions(edit.new.code())
     {
         return true;
     } else if matches!(shift, Shift::Loosened | Shift::Kept) {
@@ -101,6 +108,14 @@ impl Step<'_> {
 
     fn gains_an_exception(&self) -> bool {
         self.keeps_all && self.growth(EXCEPTIONS).is_gt()
+    }
+
+    /// A filter no longer names an action that its file still has.
+    fn covers_fewer_actions(&self, code: &Code) -> bool {
+        let actions = self.before.line.text.split_once("only:").map_or("", |(_, actions)| actions);
+        let is_named = |action: &str| names(self.after.line.text).any(|it| it == action);
+        self.after.count("only") > 0
+            && names(actions).any(|it| !is_named(it) && code.definition(it).is_some())
     }
 
     /// Pundit asks for the right that is named after the action, unless it is given another.

@@ -352,7 +352,7 @@ pub fn called(line: Line<'_>) -> Option<&str> {
 /// The values that a line works on: its names that are neither keywords nor called.
 fn inputs(line: Line<'_>) -> impl Iterator<Item = &str> {
     const KEYWORDS: &str = "if unless elif else not and or in is return raise throw new self this \
-        null nil None true false True False const let var val await err len length typeof \
+        null nil None true false True False const let var val await err length typeof \
         undefined";
     const MOST_INPUTS: usize = 12;
     let value = line.bare.split_once(" = ").filter(|_| !line.opens_condition());

@@ -145,17 +145,24 @@ fn calls(side: &Side<'_>, discards: &[&str]) -> Vec<(usize, u64, Fate)> {
     let call = |(index, fate): (usize, Option<Fate>)| {
         let line = code.line(index);
         let discard = discards.iter().find_map(|mark| line.bare.find(mark));
+        // What becomes of a chain's result stands at its ends. A link such as `.clone()` cannot fail.
+        let is_chained = language == Language::Rust && !line.bare.ends_with("()");
+        let ends = if is_chained { ends_of_chain(code, index) } else { [line; 2] };
+        let ends_have = |mark: &str| ends.iter().any(|end| end.bare.contains(mark));
         let unhandled = match language {
             Language::Go if is_bare_call(code, index) => Fate::Ignored,
             Language::Go if !line.bare.starts_with("return ") || line.bare.contains("= ") => {
                 Fate::Handled
             }
-            Language::Rust if !line.bare.contains('?') && !line.bare.contains(".expect(") => {
+            Language::Rust
+                if !["?", ".expect("].iter().any(|it| line.bare.contains(it) || ends_have(it)) =>
+            {
                 Fate::Handled
             }
             _ => Fate::Raised,
         };
-        let fate = if discard.is_some() { Fate::Ignored } else { fate.unwrap_or(unhandled) };
+        let is_discarded = discard.is_some() || discards.iter().any(|mark| ends_have(mark));
+        let fate = if is_discarded { Fate::Ignored } else { fate.unwrap_or(unhandled) };
         let command = match language {
             Language::Ruby | Language::Shell | Language::PowerShell => {
                 line.text.get(..discard.unwrap_or(line.text.len()))
@@ -166,6 +173,15 @@ fn calls(side: &Side<'_>, discards: &[&str]) -> Vec<(usize, u64, Fate)> {
         Some((index, signature(command.filter(|_| may_fail)?), fate))
     };
     side.around_changes(MARGIN).map(|index| (index, fates[index])).filter_map(call).collect()
+}
+
+/// The first and the last line of the chain of calls that holds this one.
+fn ends_of_chain(code: &Code, index: usize) -> [Line<'_>; 2] {
+    const LONGEST: usize = 12;
+    let starts = |at: usize| !code.line(at).text.starts_with('.');
+    let first = (index.saturating_sub(LONGEST)..=index).rfind(|&at| starts(at));
+    let last = (index..index + LONGEST).find(|&at| starts(at + 1));
+    [first, last].map(|at| code.line(at.unwrap_or(index)))
 }
 
 /// The name and the arguments of the first call on the line.

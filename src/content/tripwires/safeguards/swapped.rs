@@ -35,6 +35,7 @@ pub const SCOPE: &str = "drops the owner or tenant from a query";
 const ORIGINS: &str = "drops the list of allowed origins";
 const QUIET: &str = "ignores an error that used to be raised";
 const GOES_ON: &str = "carries on after an error that used to stop the script";
+const DETACHED: &str = "no longer waits for the work in a loop, or hears its errors";
 const EXPIRY: &str = "signs a token that no longer expires";
 const IDENTITY: &str = "lets a request say who is asking";
 const ROLE: &str = "lets a request choose a role that was fixed";
@@ -52,8 +53,19 @@ const STORE: &str = "keeps in plain storage what was kept encrypted";
 const SHORTENED: [&str; 5] = [FILTER, SCOPE, ORIGINS, QUIET, EXPIRY];
 
 /// Here the unsafe form need not look like the safe line.
-const ON_ANY_LINE: [&str; 10] =
-    [PASSWORD_HASH, HASH, RANDOM, PARSER, TOKEN, TEMPLATES, FIELDS, FOLDER, ROLE, BODY_ROLE];
+const ON_ANY_LINE: [&str; 11] = [
+    DETACHED,
+    PASSWORD_HASH,
+    HASH,
+    RANDOM,
+    PARSER,
+    TOKEN,
+    TEMPLATES,
+    FIELDS,
+    FOLDER,
+    ROLE,
+    BODY_ROLE,
+];
 
 /// With one of these, a rewritten query may still be kept to its owner.
 pub const HOLDERS: &str = "owner owned user tenant organization org workspace account team company \
@@ -106,6 +118,7 @@ static SAFE: Phrases<&str> = Phrases::new(&[
     (ORIGINS, "^ origin/origins $"),
     (QUIET, "^ save/destroy ! ;, ^ save/update/create ! (, ^ check true"),
     (GOES_ON, "error action [preference] stop"),
+    (DETACHED, "^ for [await] const/let ... ^ of $, await promise all ("),
     (EXPIRY, "expires in"),
     (FOLDER, "send from directory"),
     (IDENTITY, "req/request/ctx/session/claims/current user, get [string] ( user/tenant id"),
@@ -158,6 +171,7 @@ static UNSAFE: Phrases<&str> = Phrases::new(&[
     (ORIGINS, "^ cors ("),
     (QUIET, "^ save/destroy $ ;, ^ save/update/create (, subprocess run ("),
     (GOES_ON, "error action [preference] silently/ignore/continue"),
+    (DETACHED, "for each ( async"),
     (EXPIRY, "jwt sign ("),
     (FOLDER, "^ send file ("),
     (IDENTITY, "^ query/params/param/body/header/headers/args/form $ [get] [x] user/owner/tenant id"),

@@ -1,5 +1,6 @@
 mod bypasses;
 mod errors;
 mod guards;
+mod layout;
 mod loosened;
 mod switches;

@@ -6,7 +6,12 @@ use super::parameters;
 use crate::base::text::starts_with_any;
 use crate::change::role::Language;
 use crate::content::tripwires::edit::code::Line;
+use crate::content::tripwires::edit::phrases::Phrases;
 use crate::content::tripwires::edit::{Edit, Side, words};
+
+/// What starts a guard whose further lines may have no telling word.
+static JOINED: Phrases<()> =
+    Phrases::new(&[((), "permission classes, abort if/unless, before action, ^ guard $ let/var")]);
 
 pub fn may_touch_a_guard(Edit { old, new, .. }: &Edit<'_>) -> bool {
     let is_named = |(name, _): (&Name, _)| *name != Name::Refuses(Kind::Validation);
@@ -23,6 +28,7 @@ pub fn may_touch_a_guard(Edit { old, new, .. }: &Edit<'_>) -> bool {
         || alternatives(old) > alternatives(new)
         || old.changed_text().zip(old.text_below_changes()).any(ends_above_a_refusal)
         || new.changed_text().zip(new.text_below_changes()).any(hands_over_a_refusal)
+        || JOINED.is_in(old.header_words())
         || guard::PARENT_FOLDER.iter().any(|mark| old.changes_text(mark))
         || guard::may_resolve_a_checked_path(old)
         || parameters::are_changed(old)
@@ -32,15 +38,25 @@ pub fn may_touch_a_guard(Edit { old, new, .. }: &Edit<'_>) -> bool {
 
 /// How many clauses of changed conditions suffice by themselves.
 fn alternatives(side: &Side<'_>) -> usize {
-    let conditions = side.changed_lines().filter(|line| line.trim_ascii_start().starts_with("if "));
-    conditions.map(|line| line.matches(" || ").count() + line.matches(" or ").count()).sum()
+    let lines = side.changed_lines().map(str::trim_ascii);
+    let conditions = lines.filter(|line| line.starts_with("if ") || is_a_clause(line));
+    conditions.flat_map(|line| line.split(' ')).filter(|it| matches!(*it, "||" | "or")).count()
+}
+
+/// It is one line of a longer condition.
+fn is_a_clause(line: &str) -> bool {
+    starts_with_any(line, &["&& ", "|| ", "and ", "or "])
+        || line.ends_with("&&")
+        || line.ends_with("||")
 }
 
 /// A condition need have no telling word, if a line below it turns the caller away.
 fn ends_above_a_refusal((hunk, below): (&str, &str)) -> bool {
-    let branches =
-        |line: &str| starts_with_any(line.trim_start_matches([' ', '\t', '}']), &["if ", "else"]);
-    hunk.lines().next_back().is_some_and(branches) && opens_with_a_refusal(below)
+    let branches = |line: &str| {
+        starts_with_any(line.trim_start_matches([' ', '\t', '}']), &["if ", "else", "guard "])
+    };
+    hunk.lines().next_back().is_some_and(|it| branches(it) || is_a_clause(it.trim_ascii()))
+        && opens_with_a_refusal(below)
 }
 
 /// When a check moves into a helper, a diff may leave its lines alone and rename their function.
