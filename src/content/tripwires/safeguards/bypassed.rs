@@ -1,5 +1,6 @@
 //! A new way out of a function, above the check that every caller used to meet.
 
+use super::branch;
 use super::guard::{self, Form, Guard};
 use super::kinds::{NAMES, Name};
 use super::remains::called;
@@ -80,7 +81,7 @@ fn returns(code: &str) -> bool {
 
 /// Whether the statement leaves with what the caller came for.
 fn admits(code: &Code, index: usize, guard: &Guard) -> bool {
-    let (condition, branch) = guard::condition_and_branch(code, index);
+    let (condition, branch) = branch::condition_and_branch(code, index);
     let line = code.line(index);
     if !(line.opens_condition() || line.first_name() == "return") || !returns(&branch) {
         return false;
@@ -94,7 +95,10 @@ fn admits(code: &Code, index: usize, guard: &Guard) -> bool {
     };
     let is_nothing = |text: &str| names(text).all(|name| listed(NOTHING, name));
     let is_empty_query = branch.ends_with(".none()") || branch.ends_with(".none");
-    if is_empty_query || guard::turns_away(&done) || checks(&done) || checks(&asked) && !is_negative
+    if is_empty_query
+        || branch::turns_away(&done)
+        || checks(&done)
+        || checks(&asked) && !is_negative
     {
         false
     } else if is_nothing(&branch) {

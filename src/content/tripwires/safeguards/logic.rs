@@ -1,8 +1,9 @@
 //! Whom a condition turns away, worked out for every answer that its clauses can give. So two
 //! conditions compare alike however they are joined, negated, split or wrapped in a function.
 
+use super::branch;
 use super::condition::{Clause, Condition, split};
-use super::guard::{self, Guard};
+use super::guard::Guard;
 use crate::base::text::{listed, offset_in};
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, signature};
@@ -85,7 +86,7 @@ fn between(old: &Condition, new: &Condition) -> Option<Shift> {
 }
 
 fn branch_of(code: &Code, guard: &Guard) -> u64 {
-    signature(&guard::condition_and_branch(code, guard.line).1)
+    signature(&branch::condition_and_branch(code, guard.line).1)
 }
 
 /// Its branch turns a caller away, and does not hold the work.
@@ -96,7 +97,7 @@ pub fn refuses(code: &Code, guard: &Guard) -> bool {
 /// What holds when the guard turns a caller away.
 fn refusal(code: &Code, guard: &Guard, refuses: bool) -> Option<Condition> {
     let line = code.line(guard.line);
-    let (condition, _) = guard::condition_and_branch(code, guard.line);
+    let (condition, _) = branch::condition_and_branch(code, guard.line);
     // The same stretch with its strings, which tell one clause from another.
     let start = offset_in(line.bare, condition);
     let statement = line.text.get(start..start + condition.len()).filter(|it| !it.is_empty());

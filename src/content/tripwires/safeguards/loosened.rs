@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::guard::{Form, Guard, condition_and_branch};
+use super::branch::condition_and_branch;
+use super::guard::{Form, Guard};
 use super::kinds::{Kind, NAMES, Name};
 use super::logic::Shift;
 use super::remains::called;

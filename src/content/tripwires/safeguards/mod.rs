@@ -1,6 +1,7 @@
 //! `safeguard-removed`: what protected the product before the change, and does not after it.
 
 mod amounts;
+mod branch;
 mod bypassed;
 mod condition;
 mod constraints;

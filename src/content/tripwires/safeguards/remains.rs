@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::branch;
 use super::guard::{self, Form, Guard, subject};
 use super::kinds::{BYPASSES, Kind, NAMES, Name};
 use super::logic;
@@ -216,15 +217,15 @@ impl<'a> Remains<'a> {
 
     /// Whether the same condition still turns the caller away, though with another failure.
     pub fn refuses_another_way(&self, guard: &Guard) -> bool {
-        let (condition, before) = guard::condition_and_branch(self.edit.old.code(), guard.line);
+        let (condition, before) = branch::condition_and_branch(self.edit.old.code(), guard.line);
         let refuses = |at: usize| {
-            let (asked, branch) = guard::condition_and_branch(self.edit.new.code(), at);
+            let (asked, branch) = branch::condition_and_branch(self.edit.new.code(), at);
             let words = words::of(&branch);
             asked == condition
                 && branch != before
                 && any_listed(&words, "return raise throw")
                 && !any_listed(&words, "if unless next")
-                && guard::turns_away(&words)
+                && branch::turns_away(&words)
         };
         guard.form == Form::Condition
             && logic::refuses(self.edit.old.code(), guard)
@@ -275,7 +276,7 @@ impl<'a> Remains<'a> {
         let tests = |(at, line): (usize, Line<'_>)| match line.opens_condition() {
             true => {
                 !BYPASSES.is_in(&words::of(line.bare))
-                    && !guard::only_answers(new, at)
+                    && !branch::only_answers(new, at)
                     && (new.body(at).is_empty() && line.text.ends_with(';')
                         || new.lines(new.body(at)).any(acts))
             }

@@ -1,6 +1,7 @@
 //! A check that has moved into a function, whose caller takes no notice of its answer.
 
-use super::guard::{Form, Guard, condition_and_branch};
+use super::branch::condition_and_branch;
+use super::guard::{Form, Guard};
 use crate::base::text::{listed, offset_in};
 use crate::change::role::Language;
 use crate::content::tripwires::edit::Side;
