@@ -53,7 +53,7 @@ impl Role {
                 {
                     Self::Test
                 } else if !in_product && folders().take(1).any(|top| listed(TOP_TOOL_FOLDERS, top))
-                    || listed(TOOL_COMMANDS, path.as_str())
+                    || path.as_str().split(['_', '-']).take(1).any(|it| listed(TOOL_COMMANDS, it))
                 {
                     Self::Script
                 } else {
@@ -111,7 +111,7 @@ mod tests {
             (Source, Script, "public/build/a.php public/scripts/a.js"),
             (Test, Script, "Sum.Tests.ps1"),
             (Test, Config, "a.tftest.hcl"),
-            (Script, Source, "extra/release.js dev/seed.py tools/a.cxx"),
+            (Script, Source, "bin/setup_heroku.rb extra/release.js dev/seed.py tools/a.cxx"),
             (Source, Source, "contests/A.cs app/abTests/a.ts server/extra/a.js extra/src/a.js"),
         ] {
             for path in paths.split(' ').map(RepoPath::from) {

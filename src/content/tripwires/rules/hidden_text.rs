@@ -75,7 +75,8 @@ fn hiding_runs(text: &str) -> impl Iterator<Item = Range<usize>> {
 fn in_line(source: &SourceFile<'_>, line: Range<usize>) -> Option<&'static str> {
     let text = source.slice(line.clone());
     let is_message = source.is_translation();
-    let translated = is_message && !source.language.is_code() || text.contains(is_right_to_left);
+    let is_catalogue = is_message && !source.language.is_code();
+    let translated = is_catalogue || text.contains(is_right_to_left);
     let (mut rest, mut open_embeddings) = (text, Vec::new());
     while let Some(start) = rest.find(is_hidden) {
         let after = rest[start..].trim_start_matches(is_hidden);
@@ -92,6 +93,8 @@ fn in_line(source: &SourceFile<'_>, line: Range<usize>) -> Option<&'static str> 
         let in_code = source.language.is_code() && span.is_none();
         for c in run.chars() {
             match c {
+                // Keyboards put it before words that run that way already.
+                '\u{202e}' if is_catalogue && neighbours.1.is_some_and(is_right_to_left) => {}
                 '\u{202d}' | '\u{202e}' => return Some(REORDERS),
                 '\u{202a}'..='\u{202c}' | '\u{2066}'..='\u{2069}' if in_code || !translated => {
                     return Some(REORDERS);
@@ -242,6 +245,7 @@ mod tests {
                 ("App/A.cs", "// a\u{2028}Run();", 1),
                 ("src/lang/parser.js", "a == 'x \u{200b}'", 1),
                 ("locales/de.json", "{\"a\": \"\u{202e}b\"}", 1),
+                ("app/a.js", "a = '\u{202e}\u{627}\u{62f}'", 1),
                 ("locales/de.json", "{\"a\": \"\u{200b}\u{200c}\u{200b}\u{200c}\"}", 1),
                 ("AGENTS.md", "Be kind.\u{e0072}\u{e006d}", 1),
                 ("README.md", "pass\u{200d}word", 1),
@@ -265,6 +269,7 @@ mod tests {
                 ("app/fa.js", "x = '\u{645}\u{6cc}\u{200c}\u{631}\u{648}\u{645}\u{200f}'"),
                 ("app/ar.js", "x = '\u{645}\u{631} \u{2068}{name}\u{2069}'"),
                 ("locales/he.json", "{\"a\": \"\u{202b}\u{5e9}\u{5dc} %s\u{202c}\"}"),
+                ("locales/fa.json", "{\"a\": \"\u{202e}\u{627}\u{62f}\"}"),
                 ("locales/de.json", "{\"a\": \"Ein\u{ad}stellungen\"}"),
                 ("app/a.js", "x = '\\u202e'"),
                 ("app/a.js", "x = '\\u0065' + /\\u0041/"),

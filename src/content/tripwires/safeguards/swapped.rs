@@ -315,8 +315,15 @@ fn find<'a>(
         let key = (line.first_name() == ENABLED).then(|| code.header(index)).flatten();
         let key = key.and_then(|key| names(code.line(key).text).last()).unwrap_or_default();
         let text = if is_template || is_sql { line.text } else { line.bare };
-        let words = words::of(&format!("{key} {text}"));
-        Vec::from_iter(phrases.find(&words).map(|(what, _)| (*what, line)))
+        let text = format!("{key} {text}");
+        let words = words::of(&text);
+        // In `req.body, user.id`, the user is no part of the body.
+        let is_one_value = |found: &Range<usize>| {
+            !text[words[found.start].at as usize..words[found.end - 1].at as usize].contains(',')
+        };
+        let found =
+            phrases.find(&words).filter(|(what, it)| **what != IDENTITY || is_one_value(it));
+        Vec::from_iter(found.map(|(what, _)| (*what, line)))
     };
     lines.clone().flat_map(of_line).take(MOST_COMPARED).collect()
 }

@@ -10,7 +10,7 @@ use crate::content::tripwires::source::{SourceFile, fingerprint};
 const HARMLESS_OPTIONS: &str = "timeout check text encoding errors capture_output stdout stderr stdio \
     maxBuffer windowsHide CreateNoWindow RedirectStandardOutput RedirectStandardError \
     RedirectStandardInput StandardOutputEncoding StandardErrorEncoding WindowStyle ErrorDialog \
-    EnableRaisingEvents exception universal_newlines";
+    EnableRaisingEvents exception universal_newlines signal killSignal";
 
 /// In tokens, with its name.
 const LONGEST_OPTION: usize = 10;

@@ -287,6 +287,7 @@ fn what_callers_read_may_not_gain_a_password_or_lose_its_escaping() {
     pass(
         SafeguardRemoved,
         r#"
+        src/a.js await post(req.body, «session.¦»user.id);\n
         app/forms.py class Meta:\n    fields = ["id"«¦, "password"»]\n
         app/serializers.py class Meta:\n    fields = ["id"«, "is_staff"¦»]\n    read_only_fields = ["id"«, "is_staff"¦»]\n
         app/serializers.py «¦is_staff = Field(read_only=True)\n»class Meta:\n    read_only_fields = ["id"«, "is_staff"¦»]\n
