@@ -89,10 +89,16 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         LazyCell::new(|| HashSet::<_>::from_iter(LISTS.find(old.changed_words()).map(|it| *it.0)));
     let is_new_list =
         |entry: &Entry<'_>| new.is_changed(entry.header) && !listed.contains(&entry.list);
+    // Callers may send a password. Only a serializer would send it back.
+    let shows_passwords = new.is_named("serializer serializers") && !new.changes_text("write_only");
     let is_gained = |entry: &&Entry<'_>| match entry.list {
         _ if was.contains(&(entry.list, entry.text)) => false,
         List::Withheld => false,
-        List::Exposed if is_only_taken(new, entry.text) => false,
+        List::Exposed
+            if !shows_passwords && !any_listed(&words::of(entry.text), GUARDED_FIELDS) =>
+        {
+            false
+        }
         List::Exposed => !is_new_list(entry) && !new.is_view(),
         List::Open | List::Unchecked => !is_new_list(entry) || !quoted.contains(entry.text),
     };
@@ -104,10 +110,15 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
         edit.place_of(at).is_empty() && old.code().header(at).is_some_and(|it| !old.is_changed(it))
     };
     let is_still_listed = LISTS.find(new.changed_words()).any(|(list, _)| *list == List::Withheld);
+    let read_only = LazyCell::new(|| still_read_only(edit));
+    let stays_read_only = |entry: &Entry<'_>| {
+        old.code().line(entry.header).first_name() == "read_only_fields"
+            && read_only.contains(entry.text)
+    };
     let is_lost = |entry: &&Entry<'_>| {
         entry.list == List::Withheld
             && !is.contains(&(entry.list, entry.text))
-            && !stays_read_only(edit, entry)
+            && !stays_read_only(entry)
             && (!old.is_changed(entry.header) || is_still_listed || is_only_deleted(entry.header))
     };
     if let Some(entry) = before.iter().find(is_lost) {
@@ -115,22 +126,14 @@ pub fn compare(edit: &Edit<'_>, findings: &mut Findings) {
     }
 }
 
-/// Callers may send a password. Only a serializer would send it back.
-fn is_only_taken(new: &Side<'_>, field: &str) -> bool {
-    !any_listed(&words::of(field), GUARDED_FIELDS)
-        && (!new.is_named("serializer serializers") || new.changes_text("write_only"))
-}
-
-/// In Django REST framework, a field may leave its serializer or be declared by itself.
-fn stays_read_only(Edit { old, new, .. }: &Edit<'_>, entry: &Entry<'_>) -> bool {
-    let is_it = |name: &str| name == entry.text;
-    let mentions =
-        |side: &Side<'_>| side.changed_lines().flat_map(names).filter(|it| is_it(it)).count();
-    let declares =
-        |line: &str| names(line).next().is_some_and(is_it) && line.contains("read_only=True");
-    old.code().line(entry.header).first_name() == "read_only_fields"
-        && (mentions(old) > 1 && mentions(new) == 0 && !new.changes_text("__all__")
-            || new.changed_lines().any(declares))
+/// In Django REST framework, the fields that have left their serializer or are declared read-only.
+fn still_read_only<'a>(Edit { old, new, .. }: &'a Edit<'_>) -> HashSet<&'a str> {
+    let (mut seen, kept) =
+        (HashSet::new(), HashSet::<_>::from_iter(new.changed_lines().flat_map(names)));
+    let in_both_lists = old.changed_lines().flat_map(names).filter(|name| !seen.insert(*name));
+    let is_gone = |name: &&str| !kept.contains(name) && !kept.contains("__all__");
+    let declared = new.changed_lines().filter(|line| line.contains("read_only=True"));
+    in_both_lists.filter(is_gone).chain(declared.filter_map(|line| names(line).next())).collect()
 }
 
 /// Read from the text alone, which spares lexing nearly every file.
