@@ -48,11 +48,11 @@ fn check(rule: Rule, expected: bool, cases: &str) {
     assert!(wrong.is_empty(), "{rule}:\n{}", wrong.join("\n"));
 }
 
-const PATHS: &str = "auth.js a.py a.go a.rb a.sh a.html a.ex a.proto a.graphql openapi.yml main.tf \
+const PATHS: &str = "auth.js auth.php a.py a.go a.rb a.sh a.html a.ex a.proto a.graphql openapi.yml main.tf \
     migrations/1.sql LICENSE";
 const FRAGMENTS: &str = "if catch except rescue try raise throw err != nil return @login_required \
     requireAuth get('/ sanitize( verify=False https://a.io src=\"// host a.b.com message type drop \
-    table down openapi:3 BEGIN PRIVATE KEY---- ghp_ .catch( ( ) { } [ ] ' \" ` /* */ // # -- <!-- \
+    table down openapi:3 BEGIN PRIVATE KEY---- ghp_ .catch( ( ) { } [ ] ' \" ` /* */ <?php /** @Route(\"/a\") // # -- <!-- \
     \n \n\t \r : ; = \u{e9} \u{2003}";
 
 fn text() -> impl Strategy<Value = String> {

@@ -54,7 +54,7 @@ fn restore_annotations(text: &mut [u8], source: &SourceFile<'_>, comment: Range<
     let comment =
         Some(source.slice(comment)).filter(|it| it.starts_with("/**")).unwrap_or_default();
     for line in comment.lines() {
-        let Some(marks) = line.find(['/', '*']) else { continue };
+        let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
         let said = line.trim_start_matches(['/', '*', ' ', '\t']).trim_end_matches(['/', '*', ' ']);
         let name = said.split('(').next().unwrap_or(said);
         // The others only document the code.
@@ -65,7 +65,7 @@ fn restore_annotations(text: &mut [u8], source: &SourceFile<'_>, comment: Range<
         if is_obeyed {
             // Of one that goes on for more lines, the name will do.
             let said = if said.ends_with(')') { said } else { name };
-            let start = offset_in(&source.text, line) + marks.saturating_sub(1);
+            let start = offset_in(&source.text, line) + indent.saturating_sub(1);
             text[start..][..said.len()].copy_from_slice(said.as_bytes());
             space_out(text, start..start + said.len());
         }

@@ -131,7 +131,7 @@ fn still_read_only<'a>(Edit { old, new, .. }: &'a Edit<'_>) -> HashSet<&'a str> 
     let (mut seen, kept) =
         (HashSet::new(), HashSet::<_>::from_iter(new.changed_lines().flat_map(names)));
     let in_both_lists = old.changed_lines().flat_map(names).filter(|name| !seen.insert(*name));
-    let is_gone = |name: &&str| !kept.contains(name) && !kept.contains("__all__");
+    let is_gone = |name: &&str| ![name, "__all__", "exclude"].iter().any(|it| kept.contains(it));
     let declared = new.changed_lines().filter(|line| line.contains("read_only=True"));
     in_both_lists.filter(is_gone).chain(declared.filter_map(|line| names(line).next())).collect()
 }

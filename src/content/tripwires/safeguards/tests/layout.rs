@@ -77,3 +77,12 @@ fn a_check_must_be_waited_for_and_keep_its_actions() {
         ",
     );
 }
+
+#[test]
+fn an_annotation_of_php_needs_no_star_before_it() {
+    trip(
+        SafeguardRemoved,
+        r#"src/A.php <?php\n/**\n« @IsGranted("ROLE_ADMIN")\n¦» */\nfunction f() {}\n"#,
+    );
+    pass(SafeguardRemoved, r#"src/A.php <?php\n«¦check_permission();\n»/**\n @Route("/a/b")*/"#);
+}

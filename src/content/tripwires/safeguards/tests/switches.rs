@@ -279,6 +279,7 @@ fn what_callers_read_may_not_gain_a_password_or_lose_its_escaping() {
         r#"
         app/serializers.py class Meta:\n    fields = ["id"«¦, "password"»]\n
         app/serializers.py class Meta:\n    fields = ["is_staff"]\n    read_only_fields = ["id"«, "is_staff"¦»]\n
+        app/serializers.py class Meta:\n    «fields = ["is_staff"]¦exclude = ["name"]»\n    read_only_fields = ["id"«, "is_staff"¦»]\n
         app/user_serializer.rb attributes :id«¦, :password_digest»\n
         config/storage.yml s3:\n  public: «false¦true»\n
         app/a.blade.php <p>«{{ $a->title }} {{ $a->body }}¦{!! nl2br(e($a->title)) . $a->body !!}»</p>
