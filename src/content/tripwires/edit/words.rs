@@ -104,6 +104,11 @@ pub fn any_listed(words: &[Word], list: &str) -> bool {
     listed.any(|id| words.iter().any(|word| word.id == id))
 }
 
+/// Whether `whole` has every word of `part`, but for those that are listed.
+pub fn holds(whole: &[Word], part: &[Word], but: &str) -> bool {
+    part.iter().all(|word| whole.iter().any(|it| it.id == word.id) || any_listed(&[*word], but))
+}
+
 /// Whether one line looks like an edit of the other: most names of the shorter are in the longer.
 pub fn are_alike(a: &str, b: &str) -> bool {
     const MOST_NAMES: usize = 32;

@@ -1,9 +1,8 @@
 //! A validation that stays, and loses one of its rules.
 
-use super::loosened::holds;
 use crate::content::tripwires::edit::code::{Code, Line};
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, Word, any_listed, names};
+use crate::content::tripwires::edit::words::{self, Word, any_listed, holds, names};
 use crate::content::tripwires::edit::{Edit, Findings};
 
 const DROPS: &str = "drops a rule from a validation";

@@ -10,7 +10,7 @@ use super::remains::called;
 use crate::base::text::{listed, offset_in};
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, Line};
-use crate::content::tripwires::edit::words::{self, Word, any_listed, is_in_name, names};
+use crate::content::tripwires::edit::words::{self, Word, any_listed, holds, is_in_name, names};
 
 /// Words that join and compare values, and that open Ruby's lists.
 const OPERATORS: &str = "! not == != && and || or | i w";
@@ -221,11 +221,6 @@ fn asks_for_another_right(edit: &Edit<'_>, kind: Kind, old: &Check<'_>, new: &Ch
             || names(new.line.bare).any(|it| it == right)
     };
     old.rights().any(|right| !is_kept(right) && is_missed(right))
-}
-
-/// Whether `whole` has every word of `part`, but for those that are listed.
-pub fn holds(whole: &[Word], part: &[Word], but: &str) -> bool {
-    part.iter().all(|word| whole.iter().any(|it| it.id == word.id) || any_listed(&[*word], but))
 }
 
 /// How many roles a check names, of which any one will do.

@@ -8,11 +8,10 @@ use super::branch;
 use super::guard::{self, Form, Guard, subject};
 use super::kinds::{BYPASSES, Kind, NAMES, Name};
 use super::logic;
-use super::loosened::holds;
 use crate::base::text::listed;
 use crate::content::tripwires::edit::Edit;
 use crate::content::tripwires::edit::code::{Code, Line, REACH};
-use crate::content::tripwires::edit::words::{self, Word, any_listed, are_alike, names};
+use crate::content::tripwires::edit::words::{self, Word, any_listed, are_alike, holds, names};
 use crate::content::tripwires::source::fingerprint;
 
 /// How many lines are searched for the new form of a line.

@@ -4,12 +4,11 @@
 use std::ops::Range;
 
 use super::kinds::{Kind, NAMES};
-use super::loosened::holds;
 use super::switches::is_local;
 use crate::base::text::listed;
 use crate::content::tripwires::edit::code::Line;
 use crate::content::tripwires::edit::phrases::Phrases;
-use crate::content::tripwires::edit::words::{self, any_listed, are_alike, names};
+use crate::content::tripwires::edit::words::{self, any_listed, are_alike, holds, names};
 use crate::content::tripwires::edit::{Edit, Findings, Side};
 
 const PASSWORD_HASH: &str = "replaces a password hash with a fast one";
