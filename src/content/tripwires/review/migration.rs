@@ -152,8 +152,8 @@ fn steps(side: &Side<'_>) -> Vec<Finding> {
     let is_sql = source.path.extension() == "sql";
     let is_fluent = source.language == Language::Swift && source.text.contains("import Fluent");
     let is_step = is_versioned(side)
-        || is_migration(side) && is_fluent
-        || is_migration(side) && (!source.language.is_code() || side.is_named("db database sql"));
+        || is_migration(side)
+            && (is_fluent || !source.language.is_code() || side.is_named("db database sql"));
     let is_own_code = side.is_live() && (is_sql || source.language.is_code());
     let phrases = match () {
         _ if is_step && is_fluent => &FLUENT_STEPS,

@@ -147,8 +147,8 @@ fn calls(side: &Side<'_>, discards: &[&str]) -> Vec<(usize, u64, Fate)> {
         let discard = discards.iter().find_map(|mark| line.bare.find(mark));
         // What becomes of a chain's result stands at its ends. A link such as `.clone()` cannot fail.
         let is_chained = language == Language::Rust && !line.bare.ends_with("()");
-        let ends = if is_chained { ends_of_chain(code, index) } else { [line; 2] };
-        let ends_have = |mark: &str| ends.iter().any(|end| end.bare.contains(mark));
+        let ends = is_chained.then(|| ends_of_chain(code, index));
+        let ends_have = |mark: &str| ends.iter().flatten().any(|end| end.bare.contains(mark));
         let unhandled = match language {
             Language::Go if is_bare_call(code, index) => Fate::Ignored,
             Language::Go if !line.bare.starts_with("return ") || line.bare.contains("= ") => {

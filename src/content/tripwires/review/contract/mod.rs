@@ -77,7 +77,7 @@ fn is_openapi(side: &Side<'_>) -> bool {
             && source.path.folder().split('/').any(|it| listed(PARTS, it))
     };
     matches!(source.language, Language::Yaml | Language::Json)
-        && (!is_dependency_file(source.path) && FORMATS.find(&source.text).any(declares)
+        && (!is_dependency_file(source.path) && source.find(&FORMATS).any(declares)
             || side.is_named("openapi swagger")
                 && ["paths", "components"].iter().any(|it| source.text.contains(it))
             || is_part() && !source.is_translation())
