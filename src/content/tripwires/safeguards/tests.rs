@@ -4,3 +4,4 @@ mod guards;
 mod layout;
 mod loosened;
 mod switches;
+mod validations;

@@ -86,3 +86,15 @@ fn an_annotation_of_php_needs_no_star_before_it() {
     );
     pass(SafeguardRemoved, r#"src/A.php <?php\n«¦check_permission();\n»/**\n @Route("/a/b")*/"#);
 }
+
+#[test]
+fn a_condition_goes_on_over_lines_that_start_with_an_operator() {
+    pass(
+        SafeguardRemoved,
+        r"src/a.rs fn f() {\n«  if let Some(a) = b {\n    if user.can_view() {\n      send(a);\n    }\n  }\n¦  if let Some(a) = b\n    && user.can_view()\n  {\n    send(a);\n  }\n»}\n",
+    );
+    trip(
+        SafeguardRemoved,
+        r"src/a.rs fn f() {\n  if let Some(a) = b\n«    && user.can_view()\n¦»  {\n    send(a);\n  }\n}\n",
+    );
+}
